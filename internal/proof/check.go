@@ -1,0 +1,69 @@
+// Package proof decides, from evidence, whether work is done. It does no I/O
+// and reads no clock: facts go in, and a verdict comes out.
+//
+// Every zero value here is the cautious one. An empty outcome is not a pass,
+// and an empty verdict is not proven.
+package proof
+
+// Kind says what a check examines.
+type Kind string
+
+// The kinds of check. A command of the user's that we cannot place is a test,
+// the kind that is judged most strictly.
+const (
+	KindTest      Kind = "test"
+	KindTypecheck Kind = "typecheck"
+	KindLint      Kind = "lint"
+)
+
+// Static reports whether checks of this kind read code without running it.
+func (k Kind) Static() bool { return k == KindTypecheck || k == KindLint }
+
+// Origin says who chose a check.
+type Origin string
+
+// The origins of a check.
+const (
+	Detected     Origin = "detected"
+	FromSettings Origin = "settings"
+	FromFlag     Origin = "flag"
+)
+
+// A Check is one of the project's own commands.
+type Check struct {
+	// Name is unique in a policy: "test" at the root, "test@web" for the
+	// package in web/.
+	Name string `json:"name"`
+	// Command is a shell command line.
+	Command string `json:"command"`
+	Kind    Kind   `json:"kind"`
+	// Dir is where it runs: a slash path under the root, or "" for the root.
+	Dir    string `json:"dir,omitempty"`
+	Origin Origin `json:"origin"`
+	// Why names the file that led to a detected check, as in
+	// "pnpm-lock.yaml selects pnpm".
+	Why string `json:"why,omitempty"`
+	// JUnit is a glob, relative to Dir, of the JUnit XML files it writes.
+	JUnit string `json:"junit,omitempty"`
+}
+
+// Role says what a changed file is to the checks.
+type Role string
+
+// The roles of a file. Tests, support and configuration are the check files.
+const (
+	// RoleSource is what is being checked.
+	RoleSource Role = "source"
+	// RoleProse is documentation that no check reads.
+	RoleProse Role = "prose"
+	// RoleTest holds tests.
+	RoleTest Role = "test"
+	// RoleSupport exists only for tests: helpers, fixtures, snapshots.
+	RoleSupport Role = "support"
+	// RoleConfig steers a check: runner and lint configuration, check
+	// scripts, script definitions.
+	RoleConfig Role = "config"
+)
+
+// CheckFile reports whether files in this role take part in the judging.
+func (r Role) CheckFile() bool { return r == RoleTest || r == RoleSupport || r == RoleConfig }
