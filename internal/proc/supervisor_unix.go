@@ -1,0 +1,243 @@
+//go:build unix
+
+package proc
+
+import (
+	"bufio"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strconv"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// supervisorName, as the whole argv, makes this binary a supervisor. It leaves
+// out the product's name, so that whoever kills us by name spares the process
+// that cleans up after us.
+const supervisorName = "child-supervisor"
+
+const (
+	// ordersFD carries a job, then perhaps one byte that asks to stop it. Its
+	// end means that the parent is dead.
+	ordersFD = 3
+	// reportsFD carries a startReport, then a Result.
+	reportsFD = 4
+)
+
+const (
+	// settleTime lets a descendant that is about to exit anyway, such as the
+	// tee in "cmd > >(tee log)", finish its work.
+	settleTime = 100 * time.Millisecond
+	// killPatience is how long we go on killing. What survives it belongs to
+	// another user or is stuck in the kernel, and must not hang us.
+	killPatience = 10 * time.Second
+	killInterval = 20 * time.Millisecond
+)
+
+type startReport struct {
+	Pid   int
+	Errno syscall.Errno
+}
+
+// init runs on the main thread, to which Go pins it. The child's signal mask
+// and parent-death signal both depend on that.
+func init() {
+	if len(os.Args) != 1 || os.Args[0] != supervisorName {
+		return
+	}
+	// os.Exit would run the hooks of race and coverage builds.
+	if err := supervise(os.NewFile(ordersFD, "orders"), os.NewFile(reportsFD, "reports")); err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", supervisorName, err)
+		syscall.Exit(1)
+	}
+	syscall.Exit(0)
+}
+
+// A supervisor watches one child.
+type supervisor struct {
+	job
+	pid int
+	// stop is a request to stop politely, and orphaned the parent's death.
+	stop     chan os.Signal
+	orphaned chan struct{}
+	// exited closes once status and ended are set; childless, once there is
+	// nothing left to reap.
+	exited, childless chan struct{}
+	status            syscall.WaitStatus
+	ended             time.Time
+}
+
+func supervise(ordersPipe, reportsPipe *os.File) error {
+	s := &supervisor{
+		stop: make(chan os.Signal, 1), orphaned: make(chan struct{}),
+		exited: make(chan struct{}), childless: make(chan struct{}),
+	}
+	// exec keeps a signal ignored, but resets one that is handled. These are
+	// the ones that Go would leave as it found them, or die of.
+	signal.Notify(s.stop, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)
+	signal.Notify(make(chan os.Signal, 1), unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU, unix.SIGCONT)
+	if err := errors.Join(hideDescriptors(), becomeReaper()); err != nil {
+		return err
+	}
+	orders, reports := bufio.NewReader(ordersPipe), gob.NewEncoder(reportsPipe)
+	if err := gob.NewDecoder(orders).Decode(&s.job); err != nil {
+		return err
+	}
+
+	began := time.Now()
+	pid, err := syscall.ForkExec(s.Path, s.Argv, &syscall.ProcAttr{
+		Dir: s.Dir, Env: s.Env, Files: []uintptr{0, 1, 2}, Sys: childAttributes(),
+	})
+	if err != nil {
+		errno := syscall.EINVAL
+		errors.As(err, &errno)
+		return reports.Encode(startReport{Errno: errno})
+	}
+	s.pid = pid
+	go s.reap()
+	go s.listen(orders)
+	// A dead parent is no reason to return early: the clean-up is still due.
+	err = reports.Encode(startReport{Pid: pid})
+	return errors.Join(err, reports.Encode(s.watch(began)))
+}
+
+// hideDescriptors keeps everything but the standard three from the child.
+func hideDescriptors() error {
+	dir, err := os.Open(descriptorsDir)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(0)
+	for _, name := range names {
+		if fd, err := strconv.Atoi(name); err == nil && fd > 2 {
+			syscall.CloseOnExec(fd)
+		}
+	}
+	return err
+}
+
+func (s *supervisor) listen(orders *bufio.Reader) {
+	defer close(s.orphaned)
+	for {
+		if _, err := orders.ReadByte(); err != nil {
+			return
+		}
+		select {
+		case s.stop <- unix.SIGTERM:
+		default:
+		}
+	}
+}
+
+func (s *supervisor) reap() {
+	defer close(s.childless)
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, 0, nil)
+		if err != nil && !errors.Is(err, syscall.EINTR) {
+			return
+		}
+		// A later descendant may be given the same id.
+		if pid == s.pid && !closed(s.exited) {
+			s.status, s.ended = status, time.Now()
+			close(s.exited)
+		}
+	}
+}
+
+func (s *supervisor) watch(began time.Time) Result {
+	var res Result
+	polite := unix.SIGTERM
+	if s.Interrupt {
+		polite = unix.SIGINT
+	}
+	select {
+	case <-s.exited:
+		if !s.awaitGone(settleTime, s.orphaned) {
+			res.Leftovers = s.end(unix.SIGTERM)
+		}
+	case <-s.deadline():
+		res.TimedOut = true
+		s.end(polite)
+	case <-s.stop:
+		res.Cancelled = true
+		s.end(polite)
+	case <-s.orphaned:
+		s.kill()
+	}
+
+	if !closed(s.exited) {
+		res.Exit, res.Signal, res.Duration = 128+int(unix.SIGKILL), "SIGKILL", time.Since(began)
+		return res
+	}
+	res.Exit, res.Duration = s.status.ExitStatus(), s.ended.Sub(began)
+	if s.status.Signaled() {
+		res.Exit, res.Signal = 128+int(s.status.Signal()), signalName(s.status.Signal())
+	}
+	return res
+}
+
+// end ends every descendant, politely first, and returns how many there were.
+func (s *supervisor) end(polite syscall.Signal) int {
+	if s.Grace <= 0 {
+		return s.kill()
+	}
+	n := signalDescendants(s.pid, polite)
+	if !s.awaitGone(s.Grace, s.orphaned) {
+		s.kill()
+	}
+	return n
+}
+
+// kill repeats itself because a descendant may fork while we look for it.
+func (s *supervisor) kill() int {
+	n := signalDescendants(s.pid, unix.SIGKILL)
+	for limit := time.Now().Add(killPatience); !s.awaitGone(killInterval, nil) && time.Now().Before(limit); {
+		signalDescendants(s.pid, unix.SIGKILL)
+	}
+	return n
+}
+
+// awaitGone reports whether every descendant ended before the limit or abort.
+func (s *supervisor) awaitGone(limit time.Duration, abort <-chan struct{}) bool {
+	expired := time.After(limit)
+	childless := s.childless
+	var again <-chan time.Time
+	for {
+		select {
+		case <-childless:
+			childless = nil
+		case <-again:
+		case <-expired:
+			return false
+		case <-abort:
+			return false
+		}
+		if !straysRemain(s.pid) {
+			return true
+		}
+		again = time.After(killInterval)
+	}
+}
+
+func closed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+func signalName(sig syscall.Signal) string {
+	if name := unix.SignalName(sig); name != "" {
+		return name
+	}
+	return "SIG" + strconv.Itoa(int(sig))
+}

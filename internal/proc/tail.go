@@ -1,0 +1,62 @@
+package proc
+
+import (
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+// A Tail is an io.Writer that keeps only the last bytes written to it. It is
+// safe for concurrent use.
+type Tail struct {
+	mu   sync.Mutex
+	size int
+	// buf grows to twice size before it is cut, so small writes stay cheap.
+	buf     []byte
+	written int64
+}
+
+// NewTail returns a Tail that keeps n bytes.
+func NewTail(n int) *Tail { return &Tail{size: max(n, 0)} }
+
+// Write never fails.
+func (t *Tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.written += int64(len(p))
+	kept := last(p, t.size)
+	if len(t.buf)+len(kept) > 2*t.size {
+		t.buf = append(t.buf[:0], last(t.buf, t.size-len(kept))...)
+	}
+	t.buf = append(t.buf, kept...)
+	return len(p), nil
+}
+
+// Truncated reports whether more was written than is kept.
+func (t *Tail) Truncated() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.written > int64(t.size)
+}
+
+// String returns what is kept, as at most n bytes of valid UTF-8. Bytes that
+// are not text become U+FFFD.
+func (t *Tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	text := string(last(t.buf, t.size))
+	if t.written > int64(t.size) {
+		text = dropPartialRune(text)
+	}
+	// The replacement is longer than the byte that it stands for.
+	return dropPartialRune(last(strings.ToValidUTF8(text, "\uFFFD"), t.size))
+}
+
+func last[S string | []byte](s S, n int) S { return s[max(len(s)-n, 0):] }
+
+func dropPartialRune(s string) string {
+	for i := 1; i < utf8.UTFMax && s != "" && !utf8.RuneStart(s[0]); i++ {
+		s = s[1:]
+	}
+	return s
+}
