@@ -1,0 +1,277 @@
+// Package runner knows each ecosystem's habits: which checks a project has,
+// which of its files take part in judging it, and what its dependencies need
+// in order to work in a copy. It reads files and starts no process.
+package runner
+
+import (
+	"bytes"
+	"fmt"
+	"iter"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Files is a stored tree, without its ignored files.
+type Files interface {
+	// Paths returns the slash paths, sorted.
+	Paths() []string
+	ReadFile(path string) ([]byte, error)
+}
+
+// A tree answers questions about Files, reading each file at most once.
+// Folders are slash paths, and the root is "".
+type tree struct {
+	files  Files
+	paths  []string
+	texts  map[string]string
+	failed map[string]error
+	names  map[string][]string
+	memos  map[[2]string]any
+}
+
+func newTree(files Files) *tree {
+	t := &tree{
+		files: files, texts: map[string]string{}, failed: map[string]error{},
+		names: map[string][]string{}, memos: map[[2]string]any{},
+	}
+	if files != nil {
+		t.paths = files.Paths()
+	}
+	return t
+}
+
+// memo computes one fact about a subject once per tree.
+func memo[T any](t *tree, fact, subject string, compute func() T) T {
+	key := [2]string{fact, subject}
+	if v, ok := t.memos[key].(T); ok {
+		return v
+	}
+	v := compute()
+	t.memos[key] = v
+	return v
+}
+
+func (t *tree) has(p string) bool {
+	_, ok := slices.BinarySearch(t.paths, p)
+	return ok
+}
+
+const byteOrderMark = "\xef\xbb\xbf"
+
+// text is the file's content without a byte-order mark. It is empty for a file
+// that is missing or unreadable; load tells which.
+func (t *tree) text(p string) string {
+	if s, ok := t.texts[p]; ok || !t.has(p) {
+		return s
+	}
+	data, err := t.files.ReadFile(p)
+	if err != nil {
+		t.failed[p] = err
+	}
+	t.texts[p] = string(bytes.TrimPrefix(data, []byte(byteOrderMark)))
+	return t.texts[p]
+}
+
+func (t *tree) load(p string) ([]byte, error) {
+	s := t.text(p)
+	if err := t.failed[p]; err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", p, err)
+	}
+	return []byte(s), nil
+}
+
+// under lists every file below dir.
+func (t *tree) under(dir string) []string {
+	if dir == "" {
+		return t.paths
+	}
+	from, _ := slices.BinarySearch(t.paths, dir+"/")
+	to, _ := slices.BinarySearch(t.paths, dir+"0") // the byte after the slash
+	return t.paths[from:to]
+}
+
+// in lists the files directly in dir.
+func (t *tree) in(dir string) []string {
+	return memo(t, "in", dir, func() []string {
+		return filter(t.under(dir), func(p string) bool { return dirOf(p) == dir })
+	})
+}
+
+// named lists the files with this name, in any folder.
+func (t *tree) named(name string) []string {
+	if _, ok := t.names[name]; !ok {
+		suffix := "/" + name
+		t.names[name] = filter(t.paths, func(p string) bool { return p == name || strings.HasSuffix(p, suffix) })
+	}
+	return t.names[name]
+}
+
+// first returns the path of the first of the names that dir holds, or "".
+func (t *tree) first(dir string, names ...string) string {
+	for _, name := range names {
+		if p := join(dir, name); t.has(p) {
+			return p
+		}
+	}
+	return ""
+}
+
+// nearest is like first, but goes on upwards to the root.
+func (t *tree) nearest(dir string, names ...string) string {
+	for d := range upwards(dir) {
+		if p := t.first(d, names...); p != "" {
+			return p
+		}
+	}
+	return ""
+}
+
+// searchLimit bounds the files that one question may read, so that a huge tree
+// costs no more than a large one.
+const searchLimit = 3000
+
+// around yields the wanted files below root, those nearest to p first.
+func (t *tree) around(p, root string, want func(string) bool) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		left, searched := searchLimit, ""
+		for dir := range upwards(dirOf(p)) {
+			for _, q := range t.under(dir) {
+				if q == p || searched != "" && within(q, searched) || !want(q) || vendored(q) {
+					continue
+				}
+				if left--; left < 0 || !yield(q) {
+					return
+				}
+			}
+			if searched = dir; dir == root {
+				return
+			}
+		}
+	}
+}
+
+// upwards yields dir and then each folder above it, ending with the root.
+func upwards(dir string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for d := dir; yield(d) && d != ""; {
+			d = dirOf(d)
+		}
+	}
+}
+
+func dirOf(p string) string { return p[:max(strings.LastIndexByte(p, '/'), 0)] }
+
+func join(parts ...string) string {
+	if p := path.Join(parts...); p != "." {
+		return p
+	}
+	return ""
+}
+
+// within reports whether p is dir or lies below it.
+func within(p, dir string) bool {
+	return dir == "" || strings.HasPrefix(p, dir) && (len(p) == len(dir) || p[len(dir)] == '/')
+}
+
+// below is p relative to dir, which holds it.
+func below(p, dir string) string { return strings.TrimPrefix(strings.TrimPrefix(p, dir), "/") }
+
+// stem is the file's name up to its last dot.
+func stem(p string) string { return strings.TrimSuffix(path.Base(p), path.Ext(p)) }
+
+// inFolder reports whether any folder above p has one of the names.
+func inFolder(p string, names set) bool {
+	for name := range strings.SplitSeq(dirOf(p), "/") {
+		if names[name] {
+			return true
+		}
+	}
+	return false
+}
+
+var vendorFolders = words("node_modules vendor third_party site-packages .venv venv .yarn .tox")
+
+func vendored(p string) bool { return inFolder(p, vendorFolders) }
+
+type set map[string]bool
+
+func words(list string) set {
+	s := set{}
+	for w := range strings.FieldsSeq(list) {
+		s[w] = true
+	}
+	return s
+}
+
+func (s set) any(items []string) bool {
+	return slices.ContainsFunc(items, func(item string) bool { return s[item] })
+}
+
+func filter[T any](items []T, keep func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+func containsAny(s string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
+}
+
+func hasAnyPrefix(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
+}
+
+func isWordByte(b byte) bool {
+	return b == '_' || b >= 0x80 || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
+}
+
+// mentions reports whether text holds word, other than inside a longer word.
+func mentions(text, word string) bool {
+	for from := 0; word != ""; {
+		i := strings.Index(text[from:], word)
+		if i < 0 {
+			break
+		}
+		start, end := from+i, from+i+len(word)
+		if (start == 0 || !isWordByte(text[start-1])) && (end == len(text) || !isWordByte(text[end])) {
+			return true
+		}
+		from = start + 1
+	}
+	return false
+}
+
+// lineAt is the line number of a byte offset.
+func lineAt(text string, offset int) int {
+	return 1 + strings.Count(text[:min(max(offset, 0), len(text))], "\n")
+}
+
+// An edit replaces text[start:end].
+type edit struct {
+	start, end int
+	text       string
+}
+
+// apply makes the edits. One that overlaps an earlier one is dropped.
+func apply(text string, edits []edit) string {
+	slices.SortStableFunc(edits, func(a, b edit) int {
+		if a.start != b.start {
+			return a.start - b.start
+		}
+		return a.end - b.end
+	})
+	var out strings.Builder
+	at := 0
+	for _, e := range edits {
+		if e.start >= at {
+			out.WriteString(text[at:e.start] + e.text)
+			at = e.end
+		}
+	}
+	return out.String() + text[at:]
+}

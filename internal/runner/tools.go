@@ -1,0 +1,176 @@
+package runner
+
+import (
+	"slices"
+	"strings"
+
+	"loopproof/internal/proof"
+)
+
+var (
+	// Each of these runs the rest of its command line.
+	launchers = words(`env exec time nice nohup command timeout xargs xvfb-run cross-env dotenv npx pnpx bunx uvx c8 nyc
+		corepack uv:run poetry:run pipenv:run pdm:run hatch:run pipx:run bundle:exec coverage:run npm:exec pnpm:exec
+		pnpm:dlx yarn:exec yarn:dlx bun:x go:tool`)
+	launcherValued = words(`-u -n -p -s -k -e -r --package --with --group --extra --python --project --directory
+		--env-file --source --rcfile --reporter --from --lines --branches --functions --include --exclude`)
+)
+
+func isPython(name string) bool {
+	return strings.TrimRight(name, "0123456789.") == "python" || name == "py" || name == "pypy3"
+}
+
+// unwrap moves launchers out of the way of the command that does the work.
+func unwrap(c call) call {
+	for {
+		n := launcherLength(c)
+		if n == 0 || n >= len(c.args) {
+			return c
+		}
+		head := call{args: c.args[:n]}
+		for _, dir := range head.values("--directory") {
+			c.dir = join(c.dir, dir)
+		}
+		c.launcher, c.args = append(slices.Clone(c.launcher), head.args...), c.args[n:]
+	}
+}
+
+func launcherLength(c call) int {
+	n := 1
+	switch name := c.name(); {
+	case isPython(name):
+		for i := 1; i < len(c.args) && (strings.HasPrefix(c.args[i], "-") || c.args[i-1] == "-W" || c.args[i-1] == "-X"); i++ {
+			if c.args[i] == "-m" {
+				return i + 1
+			}
+		}
+		return 0
+	case len(c.args) > 1 && launchers[name+":"+c.args[1]]:
+		n = 2
+	case !launchers[name] || name == "command" && c.hasArg("-v"):
+		return 0
+	}
+	for ; n < len(c.args); n++ {
+		arg := c.args[n]
+		if launcherValued[arg] {
+			n++
+		} else if arg != "" && arg[0] != '-' && !strings.Contains(arg, "=") && (arg[0] < '0' || arg[0] > '9') {
+			break
+		}
+	}
+	return n
+}
+
+// A tool is a program that we know to check code.
+type tool struct {
+	name string
+	lang language
+	kind proof.Kind
+}
+
+var tools = []struct {
+	lang  language
+	kind  proof.Kind
+	names set
+}{
+	{langGo, proof.KindTest, words("go:test gotestsum ginkgo richgo")},
+	{langGo, proof.KindTypecheck, words("go:build")},
+	{langGo, proof.KindLint, words("go:vet go:fmt golangci-lint staticcheck revive gofmt gofumpt goimports errcheck govulncheck")},
+	{langJS, proof.KindTest, words("vitest jest mocha ava tap tape uvu jasmine karma node:--test bun:test deno:test playwright:test cypress:run react-scripts:test ng:test")},
+	{langJS, proof.KindTypecheck, words("tsc tsgo vue-tsc svelte-check flow deno:check astro:check")},
+	{langJS, proof.KindLint, words("eslint oxlint biome prettier stylelint xo standard deno:lint next:lint knip")},
+	{langPython, proof.KindTest, words("pytest py.test unittest doctest nose2 tox nox")},
+	{langPython, proof.KindTypecheck, words("mypy pyright basedpyright ty pyrefly")},
+	{langPython, proof.KindLint, words("ruff flake8 pylint pyflakes pycodestyle black isort bandit")},
+	{langRust, proof.KindTest, words("cargo:test cargo:t cargo:nextest")},
+	{langRust, proof.KindTypecheck, words("cargo:check cargo:build")},
+	{langRust, proof.KindLint, words("cargo:clippy cargo:fmt rustfmt")},
+	{langShell, proof.KindLint, words("shellcheck shfmt")},
+	{langOther, proof.KindLint, words("rubocop clang-tidy clang-format swiftlint ktlint")},
+	{noLanguage, proof.KindLint, words("markdownlint markdownlint-cli2 yamllint hadolint actionlint codespell")},
+}
+
+func toolOf(c call) (tool, bool) {
+	name, _, _ := strings.Cut(c.name(), "@")
+	withVerb := name
+	if verbs := filter(c.operands(toolValued), func(arg string) bool { return !strings.HasPrefix(arg, "+") }); len(verbs) > 0 {
+		withVerb += ":" + verbs[0]
+	}
+	if (name == "node" || name == "tsx") && c.hasArg("--test") {
+		withVerb = "node:--test"
+	}
+	for _, group := range tools {
+		for _, key := range []string{withVerb, name} {
+			if group.names[key] {
+				return tool{key, group.lang, group.kind}, true
+			}
+		}
+	}
+	return tool{}, false
+}
+
+var (
+	toolValued = words("-C --manifest-path --color")
+	// These neither check nor run anything of the project's.
+	inert = words("echo printf true : set export exit pwd mkdir rm touch cp mv sleep dirname basename popd trap unset mktemp command which tee")
+	// These judge what they are given, and run nothing.
+	comparers = words("test [ grep egrep fgrep rg diff cmp jq sha256sum shasum md5sum")
+	// These only pass text along.
+	textTools = words("cat head tail sort uniq wc tr cut sed find ls read false")
+)
+
+// KindOf places a user's command. It is lint or typecheck only when the whole
+// command plainly is one, since those are judged less strictly than tests.
+func KindOf(command string) proof.Kind {
+	s, _ := readShell(command, "", "")
+	return kindOfCalls(s.calls)
+}
+
+func kindOfCalls(calls []call) proof.Kind {
+	var kinds []proof.Kind
+	for i, c := range calls {
+		kind, known := kindOfCall(c)
+		switch {
+		case known && kind.Static():
+			kinds = append(kinds, kind)
+		case inert[c.name()] || c.observed && c.hasArg("list", "ls-files"):
+		case i > 0 && c.hasArg("-z") && calls[i-1].observed && len(kinds) > 0: // test -z "$(gofmt -l .)"
+		default:
+			return proof.KindTest
+		}
+	}
+	switch {
+	case len(kinds) == 0:
+		return proof.KindTest
+	case slices.Contains(kinds, proof.KindLint):
+		return proof.KindLint
+	}
+	return proof.KindTypecheck
+}
+
+var (
+	scriptRunners  = words("npm pnpm yarn bun make just")
+	typecheckNames = []string{"typecheck", "type-check", "check-types", "check:types", "test:types", "test:typecheck", "lint:types", "types:check", "tsc"}
+)
+
+func kindOfCall(c call) (proof.Kind, bool) {
+	if t, ok := toolOf(c); ok {
+		return t.kind, true
+	}
+	operands := c.operands(words("-C --dir --prefix --cwd --filter -f"))
+	if len(operands) > 0 && operands[0] == "run" {
+		operands = operands[1:]
+	}
+	switch {
+	case !scriptRunners[c.name()] || len(operands) == 0:
+	case len(operands) > 1 && (c.name() == "make" || c.name() == "just"):
+	case slices.Contains(typecheckNames, operands[0]):
+		return proof.KindTypecheck, true
+	case operands[0] == "lint" || strings.HasPrefix(operands[0], "lint:"):
+		return proof.KindLint, true
+	case c.name() != "make" && c.name() != "just":
+		t, ok := toolOf(call{args: operands})
+		return t.kind, ok
+	}
+	return "", false
+}

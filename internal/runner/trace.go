@@ -1,0 +1,361 @@
+package runner
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"loopproof/internal/proof"
+)
+
+// A trace follows checks through scripts and task runners, down to the
+// programs that do the work. Its paths need not exist: a file that would steer
+// a check if it were added is listed too.
+type trace struct {
+	tree *tree
+	// calls are the commands that could be followed no further.
+	calls []call
+	// roles are the check files that commands execute or consult.
+	roles map[string]proof.Role
+	// subjects are the files that commands examine or exercise.
+	subjects set
+	// named are all the paths and globs that commands mention.
+	named set
+	// tasks are the scripts, targets and recipes used, by the file that defines them.
+	tasks map[string]set
+	// opaque are the folders where something ran that we could not read.
+	opaque set
+	seen   set
+	// depth counts the script files between the check and the present command.
+	depth int
+}
+
+func follow(t *tree, checks ...proof.Check) *trace {
+	tr := &trace{
+		tree: t, roles: map[string]proof.Role{}, subjects: set{}, named: set{},
+		tasks: map[string]set{}, opaque: set{}, seen: set{},
+	}
+	for _, c := range checks {
+		tr.shell(c.Command, c.Dir, "")
+	}
+	return tr
+}
+
+// once reports whether this is the first visit, which ends cycles.
+func (tr *trace) once(key ...string) bool {
+	k := strings.Join(key, unknown)
+	first := !tr.seen[k]
+	tr.seen[k] = true
+	return first
+}
+
+// task records a use of a task, and reports whether it is the first.
+func (tr *trace) task(file, name string) bool {
+	if tr.tasks[file] == nil {
+		tr.tasks[file] = set{}
+	}
+	tr.tasks[file][name] = true
+	return tr.once("task", file, name)
+}
+
+func (tr *trace) shell(source, dir, self string) {
+	s, ok := readShell(source, dir, self)
+	if !ok {
+		tr.opaque[dir] = true
+	}
+	for _, c := range s.calls {
+		tr.call(c, s)
+	}
+}
+
+func (tr *trace) call(c call, in script) {
+	for _, arg := range append([]string{c.stdin}, c.args...) {
+		if p, ok := resolve(c.dir, arg); ok {
+			tr.named[p] = true
+		}
+	}
+	for _, e := range ecosystems {
+		if r, ok := e.(taskRunner); ok && r.follow(tr, c) {
+			return
+		}
+	}
+	if code := c.values("-c", "-ec", "-lc", "-euc"); shells[c.name()] && len(code) > 0 {
+		tr.shell(code[0], c.dir, "")
+		return
+	}
+	_, known := toolOf(c)
+	switch {
+	case known:
+		tr.configuredBy(c)
+	case in.functions[c.args[0]]:
+		tr.mark(c.dir, filter(c.args[1:], namedLikeExpectation), proof.RoleSupport)
+		return
+	case comparers[c.name()] || textTools[c.name()]:
+		tr.compares(c, in)
+	case inert[c.name()]:
+	case tr.executes(c, in):
+		return
+	default:
+		tr.configuredBy(c)
+		tr.opaque[c.dir] = true
+	}
+	tr.calls = append(tr.calls, c)
+}
+
+// expand turns a word, which may be a glob, into paths under the root.
+func (tr *trace) expand(dir, word string) []string {
+	p, ok := resolve(dir, word)
+	if !ok || p == "" {
+		return nil
+	}
+	if !strings.ContainsAny(p, "*?[{") {
+		return []string{p}
+	}
+	fixed, _ := doublestar.SplitPattern(p)
+	return filter(tr.tree.under(join(fixed)), func(q string) bool { return matches(p, q) })
+}
+
+func matches(glob, p string) bool {
+	ok, err := doublestar.Match(glob, p)
+	return ok && err == nil
+}
+
+func (tr *trace) mark(dir string, names []string, role proof.Role) {
+	for _, name := range names {
+		for _, p := range tr.expand(dir, name) {
+			tr.roles[p] = role
+		}
+	}
+}
+
+// configuredBy records the files that a tool's flags load.
+func (tr *trace) configuredBy(c call) {
+	files := c.values("-c", "--config", "--config-file", "-config", "--rcfile", "--project", "-p", "--ignore-path", "--cov-config")
+	tr.mark(c.dir, filter(files, func(f string) bool {
+		_, known := toolOf(c)
+		return known && path.Ext(f) != "" && !isManifest(f)
+	}), proof.RoleConfig)
+	if t, _ := toolOf(c); t.kind == proof.KindTest {
+		tr.mark(c.dir, c.values("-r", "--require", "--import", "--loader", "--preload", "--setupFiles",
+			"--setupFilesAfterEnv", "--globalSetup", "--test-reporter", "--test-global-setup", "--reporter", "-exec"), proof.RoleConfig)
+	}
+}
+
+// compares tells the right answer from the thing that is compared with it.
+func (tr *trace) compares(c call, in script) {
+	files := c.operands(nil)
+	if c.stdin != "" {
+		files = append(files, c.stdin)
+	}
+	answers := filter(files, namedLikeExpectation)
+	switch name := c.name(); {
+	case name == "diff" || name == "cmp":
+		answers = tr.rightAnswers(c, in, answers)
+	case strings.HasSuffix(name, "sum"):
+		answers = c.values("-c", "--check")
+	case strings.HasSuffix(name, "grep") || name == "jq":
+		answers = c.values("-f", "--file", "-qf", "-Ff", "-qFf", "-Fxf", "-qFxf")
+	case name == "test" || name == "[":
+		answers = nil
+	}
+	tr.mark(c.dir, answers, proof.RoleSupport)
+	for _, f := range files {
+		for _, p := range tr.expand(c.dir, f) {
+			tr.subjects[p] = true
+		}
+	}
+}
+
+// rightAnswers picks the side of a comparison that holds the right answer: the
+// one so named, else the one that the check does not produce itself.
+func (tr *trace) rightAnswers(c call, in script, named []string) []string {
+	if len(named) == 1 {
+		return named
+	}
+	sides := filter(c.args[1:], func(arg string) bool { return arg == "-" || !strings.HasPrefix(arg, "-") })
+	stored := filter(sides, func(side string) bool {
+		p, ok := resolve(c.dir, side)
+		return ok && side != "-" && !in.written[p] && !outputWords.any(nameWords(stem(p)))
+	})
+	if len(sides) == 2 && len(stored) == 1 || len(sides) == 2 && len(stored) == 0 && !in.written[join(c.dir, sides[1])] && sides[0] == "-" {
+		return append(stored, sides[1])[:1]
+	}
+	if len(stored) == 2 {
+		if p, _ := resolve(c.dir, stored[1]); tr.tree.has(p) {
+			return stored[1:]
+		}
+		return stored[:1]
+	}
+	return named
+}
+
+var (
+	shells       = words("sh bash dash zsh ksh")
+	interpreters = words("node nodejs tsx ts-node deno bun ruby perl php lua Rscript bats pwsh awk")
+	outputWords  = words("out output actual got result results")
+	checkWords   = words("check checks test tests runtests verify validate lint ci smoke assert asserts grade judge selftest typecheck acceptance")
+	productWords = words("main app cli index server serve build generate gen render compile bundle install manage")
+	libraryWords = words("helper helpers common env setup support harness testlib")
+)
+
+// program returns the word that names the file which the call executes, and its arguments.
+func program(c call) (word string, args []string) {
+	name := c.name()
+	if !shells[name] && !interpreters[name] && !isPython(name) && name != "source" && c.args[0] != "." && (name != "go" || !c.hasArg("run")) {
+		switch {
+		case len(c.launcher) > 0 && c.launcher[len(c.launcher)-1] == "-m":
+			return strings.ReplaceAll(c.args[0], ".", "/") + ".py", c.args[1:]
+		case strings.Contains(c.args[0], "/") || IsCode(c.args[0]):
+			return c.args[0], c.args[1:]
+		}
+		return "", nil
+	}
+	operands := filter(c.operands(interpreterValued), func(arg string) bool { return arg != "run" && arg != "pipefail" })
+	if len(operands) == 0 {
+		return c.stdin, nil
+	}
+	if !shells[name] && c.hasArg("-c", "-e", "-p", "--eval") {
+		return "", nil
+	}
+	return operands[0], c.args[slices.Index(c.args, operands[0])+1:]
+}
+
+var interpreterValued = words("-r --require --import --loader -W -X -I")
+
+// executes follows a call that runs a file of the project's, and reports whether it is one.
+func (tr *trace) executes(c call, in script) bool {
+	word, args := program(c)
+	files := tr.expand(c.dir, word)
+	if len(files) == 1 && c.name() == "go" && path.Ext(files[0]) != ".go" {
+		files = tr.tree.in(files[0])
+	}
+	tr.mark(c.dir, filter(append([]string{c.stdin}, args...), func(arg string) bool {
+		return path.Ext(arg) != "" && namedLikeExpectation(arg)
+	}), proof.RoleSupport)
+	for _, p := range files {
+		if !tr.judges(p, len(args) > 0, c, in) {
+			tr.subjects[p], tr.opaque[c.dir] = true, true
+			continue
+		}
+		tr.roles[p] = proof.RoleConfig
+		if !tr.isShell(p) {
+			tr.opaque[c.dir] = true
+			tr.launchedBy(p, c.dir)
+		} else if tr.once("script", p, c.dir) {
+			tr.depth++
+			tr.shell(tr.tree.text(p), c.dir, p)
+			tr.depth--
+		}
+	}
+	return len(files) > 0
+}
+
+var quotedScript = pattern(`["' ]([\w./-]+\.(?:sh|py|[cm]?js|rb))["' ]`)
+
+// launchedBy records the further check scripts that one in another language names.
+func (tr *trace) launchedBy(p, dir string) {
+	for _, m := range quotedScript().FindAllStringSubmatch(tr.tree.text(p), -1) {
+		for _, q := range []string{join(dir, m[1]), join(dirOf(p), m[1])} {
+			if tr.tree.has(q) && checkWords.any(nameWords(stem(q))) && tr.asserts(q) && tr.roles[q] == "" {
+				tr.roles[q] = proof.RoleConfig
+				tr.launchedBy(q, dir)
+			}
+		}
+	}
+}
+
+func (tr *trace) isShell(p string) bool {
+	if lang := languageOf(p); lang != noLanguage {
+		return lang == langShell
+	}
+	first, _, _ := strings.Cut(tr.tree.text(p), "\n")
+	return !strings.Contains(first, "\x00") && (!strings.HasPrefix(first, "#!") || strings.Contains(first, "sh"))
+}
+
+// judges reports whether an executed file is a check script, and not the
+// program that the check exercises.
+func (tr *trace) judges(p string, hasArgs bool, c call, in script) bool {
+	name := nameWords(stem(p))
+	checkName := checkWords.any(name) || checkWords[path.Base(dirOf(p))]
+	switch {
+	case c.name() == "source" || c.args[0] == ".":
+		return checkName || tr.isCheckLibrary(p, in)
+	case testSide(tr.tree, p):
+		return true
+	case c.observed || hasArgs && c.tested && tr.depth > 0:
+		return checkName && !hasArgs && tr.asserts(p)
+	case checkName:
+		return true
+	case !tr.tree.has(p):
+		return false
+	case tr.runsTool(p):
+		return !productWords.any(name)
+	case productWords.any(name):
+		return false
+	}
+	// Where a later command does the judging, this one only prepares for it.
+	judgedLater := slices.ContainsFunc(in.calls, func(other call) bool { return comparers[other.name()] })
+	if tr.depth == 0 && !judgedLater {
+		return tr.asserts(p) || tr.isShell(p) && !hasArgs
+	}
+	return !hasArgs && tr.asserts(p)
+}
+
+// isCheckLibrary tells a sourced file of helpers from the shell library under test.
+func (tr *trace) isCheckLibrary(p string, in script) bool {
+	library, _ := readShell(tr.tree.text(p), "", p)
+	for function := range library.functions {
+		if w := nameWords(function); len(w) > 0 && (checkWords[w[0]] || w[0] == "expect" || w[0] == "fail") && w[0] != "validate" {
+			return true
+		}
+	}
+	return libraryWords.any(nameWords(stem(p))) && len(library.functions) == 0 ||
+		!slices.ContainsFunc(in.calls, func(c call) bool { return library.functions[c.args[0]] && (c.observed || c.tested) })
+}
+
+func (tr *trace) runsTool(p string) bool {
+	if !tr.isShell(p) {
+		return false
+	}
+	s, _ := readShell(tr.tree.text(p), "", p)
+	return slices.ContainsFunc(s.calls, func(c call) bool {
+		_, known := toolOf(c)
+		return known || scriptRunners[c.name()] && checkWords.any(c.args)
+	})
+}
+
+var assertion = pattern(`(?m)^\s*assert\b|\bassert[.(_A-Z]|AssertionError|\bFAIL|\b[Ee]xpected\b|\bunittest\b|\bpytest\b|exit\(1\)|exit\(0 if|exit\(.*\? *[01] *:|exitCode = 1`)
+
+// asserts reports whether the file passes judgement on something.
+func (tr *trace) asserts(p string) bool {
+	if !tr.isShell(p) {
+		return assertion().MatchString(tr.tree.text(p))
+	}
+	s, _ := readShell(tr.tree.text(p), "", p)
+	return slices.ContainsFunc(s.calls, func(c call) bool {
+		word, _ := program(c)
+		_, known := toolOf(c)
+		return known || word != "" && (c.observed || checkWords.any(nameWords(stem(word)))) ||
+			comparers[c.name()] && slices.ContainsFunc(c.args[1:], func(arg string) bool { return tr.tree.has(join(arg)) })
+	})
+}
+
+// names reports whether a command mentions the file, or a glob that matches it.
+func (tr *trace) names(p string) bool {
+	for name := range tr.named {
+		if name == p || strings.Contains(name, "*") && matches(name, p) {
+			return true
+		}
+	}
+	return false
+}
+
+// using lists the calls of the named tools.
+func (tr *trace) using(names ...string) []call {
+	return filter(tr.calls, func(c call) bool {
+		t, _ := toolOf(c)
+		return slices.Contains(names, t.name)
+	})
+}
