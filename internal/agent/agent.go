@@ -9,7 +9,7 @@ import (
 	"loopproof/internal/budget"
 )
 
-var agents = []Agent{claude{}}
+var agents = []Agent{claude{}, codex{}, gemini{}}
 
 // Names lists the agents, most preferred first. Each is also its program's name.
 func Names() []string {

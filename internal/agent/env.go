@@ -2,6 +2,7 @@ package agent
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -48,6 +49,22 @@ func detached(env []string) []string {
 		env = without(env, h.markers...)
 	}
 	return without(env, sessionVars...)
+}
+
+var (
+	ourVar    = regexp.MustCompile(`^LOOPPROOF_\w+$`)
+	secretVar = regexp.MustCompile(`KEY|TOKEN|SECRET|PASSWORD|STORE`)
+)
+
+// runVars names the variables that an agent's shell needs to find its run.
+// They may be put on a command line, so those that hold secrets are left out.
+func runVars(env []string) (found names) {
+	for _, entry := range env {
+		if name, _, _ := strings.Cut(entry, "="); ourVar.MatchString(name) && !secretVar.MatchString(name) {
+			found.add(name)
+		}
+	}
+	return found
 }
 
 // getenv takes the last entry for a name, as a started process would.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -210,4 +211,16 @@ func (t tally) total() *int64 {
 		return nil
 	}
 	return &t.sum
+}
+
+var retryPhrase = regexp.MustCompile(`(?i)(?:retry|retrying|try again|reset) (?:in|after) ((?:[\d.]+(?:ms|h|m|s))+)`)
+
+// retryIn finds a wait such as "Please retry in 1m30s" in a provider's error.
+func retryIn(message string) time.Duration {
+	m := retryPhrase.FindStringSubmatch(message)
+	if m == nil {
+		return 0
+	}
+	wait, _ := time.ParseDuration(m[1]) // 0 if malformed, which is "not said"
+	return wait
 }
