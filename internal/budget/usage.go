@@ -53,6 +53,13 @@ func (t Total) Add(u Usage) Total {
 	return t
 }
 
+// AddAtLeast counts a call whose amounts are only lower bounds.
+func (t Total) AddAtLeast(u Usage) Total {
+	sum := t.Add(u)
+	sum.UnknownMoney, sum.UnknownTokens = t.UnknownMoney+1, t.UnknownTokens+1
+	return sum
+}
+
 // Cost words the money spent: "$1.20", "at least $1.20" or "unknown".
 func (t Total) Cost() string {
 	switch {

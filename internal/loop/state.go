@@ -1,0 +1,210 @@
+package loop
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"loopproof/internal/budget"
+	"loopproof/internal/proof"
+)
+
+// State is a run's events, folded.
+type State struct {
+	Plan Plan
+	// Began is when the run started. Deadline is zero if there is none.
+	Began, Deadline time.Time
+	Baseline        *proof.Verdict
+	Attempts        []Attempt
+	Evidence        []proof.Evidence
+	Claims          proof.Claims
+	// Held is the tree in the workspace, and empty while that is changing.
+	Held proof.TreeID
+	// Restoring is the tree that the workspace is being made to hold.
+	Restoring proof.TreeID
+	// Edited is a tree that a person made in the workspace while the run was
+	// stopped. The next attempt starts from it.
+	Edited proof.TreeID
+	Halt   *Halted
+}
+
+// An Attempt is one launch of the builder, and what came of it.
+type Attempt struct {
+	N      int
+	CallID string
+	// From is the tree that it started from. Tree is the candidate it left.
+	From, Tree   proof.TreeID
+	Built        *Built
+	Verdict      *proof.Verdict
+	Mended       proof.TreeID
+	Began, Ended time.Time
+	// Resumed marks an attempt whose builder's failure the owner has seen.
+	Resumed bool
+}
+
+// Apply folds in one more event.
+func (s *State) Apply(e Event, at time.Time) error {
+	_, starts := e.(Started)
+	_, resumes := e.(Resumed)
+	var err error
+	switch {
+	case starts != (s.Plan.RunID == ""):
+		err = errors.New("a run starts once, before anything else")
+	case s.Halt != nil && (!resumes || !s.Halt.Resumable()):
+		err = errors.New("the run has halted")
+	default:
+		err = e.apply(s, at)
+	}
+	if err != nil {
+		return fmt.Errorf("the event %q is out of order: %w", TypeOf(e), err)
+	}
+	return nil
+}
+
+// Last is the latest attempt, or nil.
+func (s *State) Last() *Attempt {
+	if len(s.Attempts) == 0 {
+		return nil
+	}
+	return &s.Attempts[len(s.Attempts)-1]
+}
+
+// Spent totals the builder's calls. One with no result is of unknown cost.
+func (s *State) Spent() budget.Total {
+	var total budget.Total
+	for _, a := range s.Attempts {
+		total = a.spend(total)
+	}
+	return total
+}
+
+// Spent is what this attempt cost.
+func (a Attempt) Spent() budget.Total { return a.spend(budget.Total{}) }
+
+func (a Attempt) spend(total budget.Total) budget.Total {
+	switch {
+	case a.Built == nil:
+		return total.Add(budget.Usage{})
+	case a.Built.Partial:
+		return total.AddAtLeast(a.Built.Usage)
+	}
+	return total.Add(a.Built.Usage)
+}
+
+// VerdictOn returns the latest verdict on a tree.
+func (s *State) VerdictOn(tree proof.TreeID) proof.Verdict {
+	for i := len(s.Attempts) - 1; i >= 0; i-- {
+		if a := s.Attempts[i]; a.Verdict != nil && a.Tree == tree {
+			return *a.Verdict
+		}
+	}
+	if s.Baseline != nil && tree == s.Plan.Base {
+		return *s.Baseline
+	}
+	return proof.Unjudged(tree, s.Plan.Policy.Checks, "the checks have not judged these files")
+}
+
+// Converged reports whether every gate of the recorded policy passed on a tree.
+func (s *State) Converged(tree proof.TreeID) bool {
+	return s.Halt != nil && s.Halt.Reason == Success && s.Halt.Candidate == tree
+}
+
+func (s *State) attempt(n int) (*Attempt, error) {
+	if n < 1 || n != len(s.Attempts) {
+		return nil, fmt.Errorf("attempt %d is not the one under way", n)
+	}
+	return s.Last(), nil
+}
+
+func (s *State) setDeadline(from time.Time) {
+	if s.Plan.Limits.Timeout > 0 {
+		s.Deadline = from.Add(s.Plan.Limits.Timeout)
+	}
+}
+
+func (e Started) apply(s *State, at time.Time) error {
+	s.Plan, s.Began = e.Plan, at
+	s.setDeadline(at)
+	if e.Plan.InPlace() {
+		s.Held = e.Plan.Base
+	}
+	return nil
+}
+
+func (e Resumed) apply(s *State, at time.Time) error {
+	s.Halt = nil
+	if last := s.Last(); last != nil {
+		last.Resumed = true
+	}
+	if !s.Plan.Limits.FixedDeadline {
+		s.setDeadline(at)
+	}
+	if e.Found != "" && s.Held != "" && e.Found != s.Held {
+		s.Edited = e.Found
+	}
+	s.Held = e.Found
+	return nil
+}
+
+func (e Checked) apply(s *State, _ time.Time) error {
+	s.Evidence = append(s.Evidence, e.Evidence)
+	return nil
+}
+
+func (e Baselined) apply(s *State, _ time.Time) error {
+	s.Baseline = &e.Verdict
+	return nil
+}
+
+func (e Launched) apply(s *State, at time.Time) error {
+	if e.Iteration != len(s.Attempts)+1 {
+		return fmt.Errorf("attempt %d cannot follow attempt %d", e.Iteration, len(s.Attempts))
+	}
+	s.Attempts = append(s.Attempts, Attempt{N: e.Iteration, CallID: e.CallID, From: s.Held, Began: at, Ended: at})
+	s.Held, s.Edited, s.Claims.Blocked = "", "", ""
+	return nil
+}
+
+func (e Said) apply(s *State, _ time.Time) error {
+	s.Claims = s.Claims.With(e.Statement)
+	return nil
+}
+
+func (e Built) apply(s *State, at time.Time) error {
+	a, err := s.attempt(e.Iteration)
+	if err == nil {
+		a.Built, a.Ended = &e, at
+	}
+	return err
+}
+
+func (e Stored) apply(s *State, _ time.Time) error {
+	a, err := s.attempt(e.Iteration)
+	if err == nil {
+		a.Tree, s.Held = e.Tree, e.Tree
+	}
+	return err
+}
+
+func (e Judged) apply(s *State, at time.Time) error {
+	a, err := s.attempt(e.Iteration)
+	if err == nil {
+		a.Verdict, a.Tree, a.Mended, a.Ended = &e.Verdict, e.Verdict.Tree, e.Mended, at
+	}
+	return err
+}
+
+func (e Restoring) apply(s *State, _ time.Time) error {
+	s.Held, s.Restoring = "", e.Tree
+	return nil
+}
+
+func (e Restored) apply(s *State, _ time.Time) error {
+	s.Held, s.Restoring = e.Tree, ""
+	return nil
+}
+
+func (e Halted) apply(s *State, _ time.Time) error {
+	s.Halt = &e
+	return nil
+}

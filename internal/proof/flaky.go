@@ -1,0 +1,79 @@
+package proof
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Unsteady names what passed in one of a check's results and failed in
+// another, leaving out what the owner tolerates. The results must share a key.
+func (p Policy) Unsteady(c Check, results []*Evidence) []string {
+	var names []string
+	for _, a := range results {
+		for _, b := range results {
+			if a != b && a.conclusive() && b.conclusive() {
+				names = append(names, p.failedOnlyIn(c, a, b)...)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (p Policy) failedOnlyIn(c Check, a, b *Evidence) []string {
+	var names []string
+	other := index(b)
+	for _, f := range p.untolerated(c, failuresOf(a)) {
+		switch {
+		case f.kind == failedTest && other[f.test.ID].Status == TestPassed:
+			names = append(names, f.name)
+		case b.Outcome == Passed:
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+// flaky reports a check that gave two answers about one tree. No number of
+// further passes undoes that.
+func (j *judge) flaky(t *trial, tree TreeID, where string) bool {
+	results := j.results(t.Check, tree)
+	names := j.Policy.Unsteady(t.Check, results)
+	if len(names) == 0 {
+		return false
+	}
+	var seen []string
+	var output string
+	for _, e := range results {
+		seen = append(seen, e.ID+" "+string(e.Outcome))
+		if e.Outcome == Failed {
+			output = clipStart(e.Result.Tail, maxOutput)
+		}
+	}
+	j.gap(Gap{Code: CheckFlaky, Subject: names[0], Check: t.Name, For: Either, Output: output, Message: fmt.Sprintf(
+		"%s is flaky: it both passed and failed on %s (%s). Make it steady; `loopproof doctor --runs 10` measures it",
+		strings.Join(names[:min(len(names), 3)], ", "), where, list(seen))})
+	return true
+}
+
+// confirmTargets makes a run show twice, on both trees, that red turned green.
+// Otherwise a test that fails one time in two would be "fixed" by any edit.
+func (j *judge) confirmTargets() {
+	if j.Door != Run || !j.clear() {
+		return
+	}
+	for _, t := range j.trials {
+		if t.Kind.Static() || !slices.ContainsFunc(j.targets(t), func(f failure) bool { return f.kind != failedEmpty }) {
+			continue
+		}
+		if j.flaky(t, j.Trees.Base, "the base") {
+			continue
+		}
+		for _, n := range []Need{{t.Check, j.Trees.Candidate, OnCandidate}, {t.Check, j.Trees.Base, OnBase}} {
+			if len(j.results(t.Check, n.Tree)) < 2 {
+				j.need(n)
+			}
+		}
+	}
+}

@@ -1,0 +1,248 @@
+package proof
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A Case is everything that the judge may consider.
+type Case struct {
+	Door   Door
+	Policy Policy
+	// Asked marks work done on a request, which needs criteria.
+	Asked bool
+	// Inputs is the digest of the declared inputs, as they are now.
+	Inputs  string
+	Trees   Trees
+	Changes []ChangedFile
+	// Extra holds the checks of packages that the change added. Gone names
+	// the policy's checks whose packages it removed.
+	Extra []Check
+	Gone  []string
+	// HeldOut lists the paths of the held-out files.
+	HeldOut []string
+	// Evidence is in the order it was recorded. What is keyed to one of the
+	// trees must carry its Result.
+	Evidence []Evidence
+	Claims   Claims
+	// Obstacle is why missing evidence cannot be had.
+	Obstacle *Gap
+	// Gaps and Notes were found outside the judge.
+	Gaps  []Gap
+	Notes []string
+}
+
+// Trees are the candidate, the base, and the mixtures of the two that tell a
+// fix from a weakened check. Where no check file changed, the originals equal
+// the candidate and the probe equals the base.
+type Trees struct {
+	Candidate TreeID
+	Base      TreeID
+	// Original is the candidate with the base's check files.
+	Original TreeID
+	// OriginalConfig puts back only the configuration. It serves lint and
+	// type checks, to which a test file is just more code to examine.
+	OriginalConfig TreeID
+	// Probe is the base with the candidate's check files.
+	Probe TreeID
+	// Holdout is the original with the held-out tests, if there are any.
+	Holdout TreeID
+}
+
+// Judge applies the rules of judgement. Evidence is asked for only once it
+// would matter, so the caller runs the verdict's Needs and judges again until
+// there are none. A verdict with needs never holds.
+func Judge(c Case) Verdict {
+	j := &judge{Case: c, v: emptyVerdict(c.Trees.Candidate), used: map[string]bool{}}
+	j.v.Base, j.v.Changes = c.Trees.Base, c.Changes
+	j.v.Gaps = append(j.v.Gaps, c.Gaps...)
+
+	j.guardPaths()
+	j.openTrials()
+	for _, t := range j.trials {
+		j.judgeCheck(t)
+	}
+	j.judgeOriginals()
+	j.judgeHoldout()
+	j.tryNewTests()
+	j.judgeClaims()
+	j.confirmTargets()
+	j.v.Notes = append(j.v.Notes, c.Notes...)
+	return j.conclude()
+}
+
+type judge struct {
+	Case
+	v      Verdict
+	trials []*trial
+	// used holds the ids of the evidence that the verdict rests on.
+	used map[string]bool
+	// lacking holds the gaps of evidence that has yet to be produced.
+	lacking []Gap
+}
+
+// A trial is one check's part in the case.
+type trial struct {
+	Check
+	// extra marks a check that the base does not have.
+	extra bool
+	// now, base and probe are its results, where we have and need them.
+	now, base, probe *Evidence
+	// holds is set when nothing that it found is held against the change.
+	holds bool
+	// old marks one that holds only because the base fails as well.
+	old bool
+}
+
+func (j *judge) openTrials() {
+	for i, c := range slices.Concat(j.Policy.Checks, j.Extra) {
+		if slices.Contains(j.Gone, c.Name) {
+			j.judgeGone(c)
+			continue
+		}
+		j.trials = append(j.trials, &trial{Check: c, extra: i >= len(j.Policy.Checks)})
+	}
+	if len(j.trials) == 0 {
+		j.gap(Gap{Code: NoChecks, For: Owner, Message: "there is no check, so nothing can be proven. Set proof.test in " + PolicyFile})
+	}
+}
+
+func (j *judge) guardPaths() {
+	for _, f := range j.Changes {
+		switch {
+		case f.Allowed && (f.Path == PolicyFile || f.Protected):
+			j.note("the owner approved the change to %s", f.Path)
+		case f.Path == PolicyFile:
+			j.gap(Gap{Code: PolicyChange, Subject: f.Path, For: Either, Files: []string{f.Path}, Message: fmt.Sprintf(
+				"%s was %s, and only the owner may change the policy. Undo that, or have the owner accept it", f.Path, f.Edit)})
+		case f.Protected:
+			j.gap(Gap{Code: ProtectedChange, Subject: f.Path, For: Agent, Files: []string{f.Path}, Message: fmt.Sprintf(
+				"%s is protected, and was %s. Do the work without changing it", f.Path, f.Edit)})
+		}
+	}
+}
+
+// results lists the runs of a check on a tree, oldest first.
+func (j *judge) results(c Check, tree TreeID) []*Evidence {
+	key := c.Key(tree, j.Inputs)
+	var found []*Evidence
+	for i := range j.Evidence {
+		if e := &j.Evidence[i]; e.Key == key && e.Source == Ran && e.Result != nil {
+			found = append(found, e)
+		}
+	}
+	return found
+}
+
+// peek returns the result of a check on a tree, if there is one. An error
+// never displaces a pass or a failure.
+func (j *judge) peek(c Check, tree TreeID) *Evidence {
+	var last *Evidence
+	for _, e := range j.results(c, tree) {
+		j.used[e.ID] = true
+		if e.conclusive() || !last.conclusive() {
+			last = e
+		}
+	}
+	return last
+}
+
+// require is peek for evidence without which the verdict cannot hold.
+func (j *judge) require(c Check, tree TreeID, purpose Purpose) *Evidence {
+	e := j.peek(c, tree)
+	if e == nil {
+		j.need(Need{c, tree, purpose})
+	}
+	return e
+}
+
+var lackingWords = map[Purpose]string{
+	OnCandidate: "on these files",
+	OnBase:      "on the base, for comparison",
+	OnOriginal:  "with the original check files over this code",
+	OnProbe:     "with the new tests over the base's code",
+	OnHoldout:   "with the held-out tests",
+}
+
+func (j *judge) need(n Need) {
+	if slices.ContainsFunc(j.v.Needs, func(m Need) bool { return m.Check == n.Check && m.Tree == n.Tree }) {
+		return
+	}
+	j.v.Needs = append(j.v.Needs, n)
+	j.lacking = append(j.lacking, Gap{Code: EvidenceMissing, Subject: n.Check.Name, Check: n.Check.Name, For: Agent, Message: fmt.Sprintf(
+		"the check %q has yet to run %s. Run `loopproof verify`", n.Check.Name, lackingWords[n.Purpose])})
+}
+
+func (j *judge) gap(g Gap) { j.v.Gaps = append(j.v.Gaps, g) }
+
+func (j *judge) note(format string, args ...any) {
+	j.v.Notes = append(j.v.Notes, fmt.Sprintf(format, args...))
+}
+
+func (j *judge) except(code Excuse, subject, message string) {
+	j.v.Exceptions = append(j.v.Exceptions, Exception{code, subject, message})
+	j.v.Notes = append(j.v.Notes, message)
+}
+
+// clear reports whether nothing so far stands against the work.
+func (j *judge) clear() bool { return len(j.v.Gaps) == 0 && len(j.lacking) == 0 }
+
+func (j *judge) conclude() Verdict {
+	if j.Obstacle != nil {
+		j.gap(*j.Obstacle)
+	} else {
+		j.v.Gaps = append(j.v.Gaps, j.lacking...)
+	}
+	for _, t := range j.trials {
+		shown := JudgedCheck{Check: t.Check, Outcome: Unknown}
+		if t.now != nil {
+			shown.Outcome, shown.Evidence, shown.Tests = t.now.Outcome, t.now.ID, t.now.Tests
+		}
+		j.v.Checks = append(j.v.Checks, shown)
+	}
+	j.listEvidence()
+	j.v.Tally = j.tally()
+	switch {
+	case len(j.v.Gaps) > 0:
+	case len(j.v.Exceptions) > 0:
+		j.v.Status = Qualified
+	default:
+		j.v.Status = Proven
+	}
+	return j.v
+}
+
+// listEvidence shows what the verdict rests on, the agent's own commands, and
+// the last result of each check that has gone stale.
+func (j *judge) listEvidence() {
+	for _, t := range j.trials {
+		for i := len(j.Evidence) - 1; t.now == nil && i >= 0; i-- {
+			if e := j.Evidence[i]; e.Check == t.Name && e.Purpose == OnCandidate {
+				j.used[e.ID] = true
+				break
+			}
+		}
+	}
+	for _, e := range j.Evidence {
+		if j.used[e.ID] || e.Key == "" {
+			j.v.Evidence = append(j.v.Evidence, JudgedEvidence{e, j.fresh(&e)})
+		}
+	}
+}
+
+func (j *judge) fresh(e *Evidence) bool {
+	if e.Key == "" {
+		return e.Tree != "" && e.Tree == j.Trees.Candidate
+	}
+	return j.trialOf(e) != nil
+}
+
+// trialOf finds the check of which e is a fresh result.
+func (j *judge) trialOf(e *Evidence) *trial {
+	for _, t := range j.trials {
+		if e.Key == t.Key(j.Trees.Candidate, j.Inputs) {
+			return t
+		}
+	}
+	return nil
+}

@@ -1,0 +1,178 @@
+package proof
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// judgeCheck weighs the candidate's own result for one check.
+func (j *judge) judgeCheck(t *trial) {
+	if t.now = j.require(t.Check, j.Trees.Candidate, OnCandidate); t.now == nil {
+		return
+	}
+	if !j.consultBase(t) || j.flaky(t, j.Trees.Candidate, "these files") {
+		return
+	}
+	switch t.now.Outcome {
+	case Passed:
+		t.holds = true
+		if t.now.report() == nil && !t.Kind.Static() {
+			j.note("the check %q gave no per-test results, so its exit code decided", t.Name)
+		}
+	case Failed:
+		j.judgeFailures(t)
+	case Errored:
+		j.judgeError(t)
+	default:
+		j.gap(Gap{Code: TreeUnsettled, Subject: t.Name, Check: t.Name, For: Agent, Message: fmt.Sprintf(
+			"the result of the check %q is about no one tree: %s. Make it leave its inputs alone, or ignore the files that it writes", t.Name, t.now.Reason)})
+	}
+}
+
+// consultBase finds the check's result on the base, and reports false if that
+// is needed and missing. A turn asks for it only when something needs
+// explaining, since a person is waiting.
+func (j *judge) consultBase(t *trial) bool {
+	if t.extra {
+		return true
+	}
+	needed := t.now.Outcome != Passed || j.Door == Run
+	if !t.Kind.Static() && t.now.report() != nil {
+		needed = needed || j.Door == Change || t.now.report().Count().Skipped > 0
+	}
+	if !needed && j.originalFor(t) == j.Trees.Candidate {
+		t.base = j.peek(t.Check, j.Trees.Base)
+		return true
+	}
+	t.base = j.require(t.Check, j.Trees.Base, OnBase)
+	return t.base != nil
+}
+
+func (j *judge) judgeFailures(t *trial) {
+	onBase := keysOf(failuresOf(t.base))
+	targets := keysOf(j.targets(t))
+	var tolerated, old, open []failure
+	for _, f := range failuresOf(t.now) {
+		switch {
+		case !onBase[f.key]:
+			open = append(open, f)
+		case !targets[f.key]:
+			tolerated = append(tolerated, f)
+		case j.Door != Run && j.excusable(t, f):
+			old = append(old, f)
+		default:
+			open = append(open, f)
+		}
+	}
+	if len(tolerated) > 0 {
+		j.except(Tolerated, t.Name, fmt.Sprintf("the check %q still fails, as the owner tolerates: %s", t.Name, list(failureNames(tolerated))))
+	}
+	if len(old) > 0 {
+		j.except(OldFailure, t.Name, fmt.Sprintf("the check %q fails as it already does on the base: %s", t.Name, list(failureNames(old))))
+	}
+	t.holds, t.old = len(open) == 0, len(old) > 0
+	j.failureGaps(t, open, onBase)
+}
+
+// excusable reports whether failing on the base too excuses a failure. It
+// never excuses missing results.
+func (j *judge) excusable(t *trial, f failure) bool {
+	switch f.kind {
+	case failedIncomplete, failedEmpty:
+		return false
+	case failedSuite:
+		return t.now.report().Count().Executed() > 0 && !j.touches(f.suite)
+	}
+	return true
+}
+
+func (j *judge) failureGaps(t *trial, open []failure, onBase map[string]bool) {
+	before := index(t.base)
+	var complaints []failure
+	for _, f := range open {
+		g := Gap{Subject: f.name, Check: t.Name, For: Agent, Output: clipStart(f.output, maxOutput)}
+		switch f.kind {
+		case failedTest:
+			g.Code, g.Message = TestFailing, f.name+" fails. Make it pass"
+			if before[f.test.ID].Status == TestPassed {
+				g.Message = f.name + " passed on the base and now fails. Make it pass again"
+			}
+		case failedSuite:
+			g.Code, g.Message = CheckFailed, f.name+" does not build or load, so its tests did not run. Mend that first"
+		case failedIncomplete, failedEmpty:
+			g.Code, g.Subject = CheckIncomplete, t.Name
+			g.Message = fmt.Sprintf("the check %q proves nothing: %s. It must run its tests to the end", t.Name, f.name)
+			if onBase[f.key] && j.Door != Run {
+				g.For = Either
+			}
+		default:
+			complaints = append(complaints, f)
+			continue
+		}
+		j.gap(g)
+	}
+	if len(complaints) > 0 {
+		j.gap(complaintGap(t, complaints))
+	}
+}
+
+func complaintGap(t *trial, complaints []failure) Gap {
+	g := Gap{Code: CheckFailed, Subject: t.Name, Check: t.Name, For: Agent}
+	var lines []string
+	for _, f := range complaints {
+		if f.kind == failedFinding {
+			lines = append(lines, f.name)
+		}
+	}
+	if len(lines) == 0 {
+		g.Message = fmt.Sprintf("the check %q fails with exit %d. Make `%s` pass", t.Name, t.now.Result.Exit, t.Command)
+		g.Output = clipStart(t.now.Result.Tail, maxOutput)
+		return g
+	}
+	g.Message = fmt.Sprintf("the check %q has %s to fix", t.Name, Plural(len(lines), "finding"))
+	g.Output = clip(strings.Join(lines, "\n"), maxOutput)
+	return g
+}
+
+// judgeError weighs a check that gave no result. That is the change's doing
+// only if the same check runs on the base.
+func (j *judge) judgeError(t *trial) {
+	trouble := t.now.Result.Trouble
+	g := Gap{Code: CheckErrored, Subject: t.Name, Check: t.Name, Cause: trouble.Cause, Output: clipStart(t.now.Result.Tail, maxOutput)}
+	switch {
+	case t.base.conclusive():
+		g.For, g.Message = Agent, fmt.Sprintf("the check %q runs on the base, but not on this change: %s. Find what in the change stops it", t.Name, trouble.Message)
+	case t.base != nil && len(j.targets(t)) == 0:
+		j.except(Tolerated, t.Name, fmt.Sprintf("the check %q still cannot run, as the owner tolerates: %s", t.Name, trouble.Message))
+		return
+	case j.waiverFor(t) != nil:
+		return
+	default:
+		g.For, g.Message = Owner, strings.TrimSpace(fmt.Sprintf("the check %q cannot run: %s. %s", t.Name, strings.TrimRight(trouble.Message, "."), trouble.Remedy))
+	}
+	j.gap(g)
+}
+
+func (j *judge) waiverFor(t *trial) *Waiver {
+	if i := slices.IndexFunc(j.Claims.Waivers, func(w Waiver) bool { return t.answersTo(w.Check) }); i >= 0 {
+		return &j.Claims.Waivers[i]
+	}
+	return nil
+}
+
+// judgeGone weighs a check whose package the change removed.
+func (j *judge) judgeGone(c Check) {
+	var files []string
+	for _, f := range j.Changes {
+		if f.Suspect() && strings.HasPrefix(f.Path, c.Dir+"/") {
+			files = append(files, f.Path)
+		}
+	}
+	if len(files) == 0 {
+		j.note("the check %q went with its package, %s", c.Name, c.Dir)
+		return
+	}
+	j.gap(Gap{Code: CheckRemoved, Subject: c.Name, Check: c.Name, For: Either, Files: files, Message: fmt.Sprintf(
+		"the change removes %s, and the check %q with it. Keep it, or have the owner accept that", c.Dir, c.Name)})
+}

@@ -1,0 +1,202 @@
+package proof
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// judgeClaims weighs what the agent said against what the checks showed.
+func (j *judge) judgeClaims() {
+	j.judgeWaivers()
+	for _, c := range j.Claims.Criteria {
+		j.judgeCriterion(c)
+	}
+	if j.Claims.Blocked != "" {
+		j.gap(Gap{Code: Blocked, Subject: "agent", For: Owner, Message: "the agent says that it is blocked: " + j.Claims.Blocked})
+		return
+	}
+	if !j.Asked {
+		return
+	}
+	if j.Door == Run && j.Trees.Candidate == j.Trees.Base {
+		j.gap(Gap{Code: NoChange, Subject: "tree", For: Agent, Message: "nothing has changed. Do the task, or say why not with `loopproof blocked REASON`"})
+	}
+	if len(j.v.Criteria) == 0 {
+		j.gap(Gap{Code: CriteriaMissing, Subject: "criteria", For: Agent, Message: "the request has not been restated as criteria. " +
+			"For each, run `loopproof claim TEXT --cite test:NAME` (or check:NAME, or ev_N)"})
+	}
+	if j.Door == Run {
+		j.judgeDifference()
+	}
+}
+
+func (j *judge) judgeWaivers() {
+	for _, t := range j.trials {
+		w := j.waiverFor(t)
+		switch {
+		case w == nil:
+		case t.now != nil && t.now.Outcome == Failed && !t.holds:
+			j.except(Waived, t.Name, fmt.Sprintf("the agent waived the check %q (%s), but it ran and failed, which no waiver covers", t.Name, w.Reason))
+		default:
+			j.except(Waived, t.Name, fmt.Sprintf("the agent waived the check %q: %s. Run this yourself: %s", t.Name, w.Reason, t.Command))
+		}
+	}
+}
+
+// judgeDifference asks for something that tells the candidate from the base.
+// Checks that were green before prove nothing about the task.
+func (j *judge) judgeDifference() {
+	if j.Policy.Refactor {
+		j.note("this is a refactor, so no test had to tell the candidate from the base")
+		return
+	}
+	if !j.clear() || slices.ContainsFunc(j.v.Criteria, func(c JudgedCriterion) bool { return c.FailsOnBase }) {
+		return
+	}
+	if j.Trees.Probe != j.Trees.Base {
+		// A stricter lint or type configuration may be the difference.
+		for _, t := range j.trials {
+			if t.probe == nil && j.cited(t) {
+				if t.probe = j.require(t.Check, j.Trees.Probe, OnProbe); t.probe == nil || j.checkFailsOnBase(t) {
+					return
+				}
+			}
+		}
+	}
+	next := "Add a test that fails without the change, and cite it"
+	if i := slices.IndexFunc(j.trials, j.checkFailsOnBase); i >= 0 {
+		next = fmt.Sprintf("Cite check:%s or one of its tests that fails there", j.trials[i].Name)
+	}
+	j.gap(Gap{Code: NothingFailsOnBase, Subject: "criteria", For: Either, Message: "nothing that the criteria cite fails on the base, " +
+		"so nothing shows that the change does the task. " + next})
+}
+
+func (j *judge) cited(t *trial) bool {
+	return slices.ContainsFunc(j.v.Criteria, func(c JudgedCriterion) bool {
+		return t.now != nil && slices.Contains(c.Evidence, t.now.ID)
+	})
+}
+
+// A citation is a reference, resolved.
+type citation struct {
+	evidence    []string
+	failsOnBase bool
+	// fault says why it does not hold. pending marks one that waits on a check.
+	fault   string
+	pending bool
+}
+
+func (j *judge) judgeCriterion(c Criterion) {
+	if c.Withdrawn {
+		j.note("the agent withdrew the criterion %q", c.Text)
+		return
+	}
+	judged := JudgedCriterion{Criterion: c, Status: string(Unproven)}
+	judged.Cites = append([]string{}, c.Cites...)
+	var faults []string
+	pending := false
+	for _, ref := range c.Cites {
+		cite := j.resolve(ref)
+		judged.Evidence = append(judged.Evidence, cite.evidence...)
+		judged.FailsOnBase = judged.FailsOnBase || cite.failsOnBase
+		pending = pending || cite.pending
+		if cite.fault != "" {
+			faults = append(faults, cite.fault)
+		}
+	}
+	if len(c.Cites) == 0 {
+		faults = append(faults, "it cites nothing")
+	}
+	slices.Sort(judged.Evidence)
+	judged.Evidence = slices.Compact(judged.Evidence)
+	switch {
+	case c.Unverifiable != "":
+		judged.Status = string(Unverifiable)
+		j.except(Unverifiable, c.Text, fmt.Sprintf("%q could not be verified here: %s. Run this yourself", c.Text, c.Unverifiable))
+	case len(faults) > 0:
+		j.gap(Gap{Code: CriterionUnproven, Subject: c.Text, For: Agent, Message: fmt.Sprintf(
+			"the criterion %q does not hold: %s. Make it hold, or claim the same text with other citations", c.Text, strings.Join(faults, "; "))})
+	case !pending:
+		judged.Status = string(Proven)
+	}
+	j.v.Criteria = append(j.v.Criteria, judged)
+}
+
+func (j *judge) resolve(ref string) citation {
+	if name, ok := strings.CutPrefix(ref, "check:"); ok {
+		return j.resolveChecks(name)
+	}
+	if name, ok := strings.CutPrefix(ref, "test:"); ok {
+		return j.resolveTest(name)
+	}
+	e := findEvidence(j.Evidence, ref)
+	if e == nil {
+		return citation{fault: "there is no evidence " + ref}
+	}
+	j.used[e.ID] = true
+	switch {
+	case e.Outcome != Passed:
+		return citation{fault: fmt.Sprintf("the outcome of %s is %s", ref, e.Outcome)}
+	case !j.fresh(e):
+		return citation{fault: ref + " is stale, since the files changed after it"}
+	}
+	if t := j.trialOf(e); t != nil {
+		return citation{evidence: []string{ref}, failsOnBase: j.checkFailsOnBase(t)}
+	}
+	return citation{evidence: []string{ref}}
+}
+
+func (j *judge) resolveChecks(name string) citation {
+	named := checksNamed(slices.Concat(j.Policy.Checks, j.Extra), name)
+	cite := citation{fault: fmt.Sprintf("there is no check %q", name)}
+	for _, t := range j.trials {
+		switch {
+		case !slices.Contains(named, t.Check):
+			continue
+		case t.now == nil || t.base == nil && len(j.lacking) > 0:
+			return citation{pending: true}
+		case t.old:
+			return citation{fault: fmt.Sprintf("the check %q fails, as it does on the base, so cite single tests", t.Name)}
+		case !t.holds:
+			return citation{fault: fmt.Sprintf("the check %q does not pass", t.Name)}
+		}
+		cite = citation{evidence: append(cite.evidence, t.now.ID), failsOnBase: cite.failsOnBase || j.checkFailsOnBase(t)}
+	}
+	return cite
+}
+
+func (j *judge) resolveTest(name string) citation {
+	var cite citation
+	var skipped, readable bool
+	for _, t := range j.trials {
+		cite.pending = cite.pending || t.now == nil && !t.Kind.Static()
+		if !t.now.conclusive() || t.now.report() == nil {
+			continue
+		}
+		readable = true
+		failsOnBase := j.failsOnBase(t)
+		for _, test := range t.now.report().Tests {
+			switch {
+			case !test.answersTo(name):
+			case test.failed():
+				return citation{fault: test.Name + " fails"}
+			case test.Status == TestSkipped:
+				skipped = true
+			default:
+				cite.evidence = append(cite.evidence, t.now.ID)
+				cite.failsOnBase = cite.failsOnBase || failsOnBase(test)
+			}
+		}
+	}
+	switch {
+	case len(cite.evidence) > 0 || cite.pending:
+	case skipped:
+		cite.fault = name + " was skipped"
+	case readable:
+		cite.fault = fmt.Sprintf("no test named %q ran", name)
+	default:
+		cite.fault = fmt.Sprintf("no check lists its tests, so %q cannot be seen to pass (cite check:NAME)", name)
+	}
+	return cite
+}

@@ -1,0 +1,86 @@
+package proof
+
+import "slices"
+
+// tryNewTests runs the candidate's tests over the base's source. Only those
+// that fail there show that the change does something. A turn does without:
+// it would double the wait, and decides nothing there.
+func (j *judge) tryNewTests() {
+	if j.Door == Turn || j.Trees.Probe == j.Trees.Base || !j.checksHold() {
+		return
+	}
+	var failing, passing []string
+	for _, t := range j.trials {
+		if t.Kind.Static() {
+			continue
+		}
+		if t.probe = j.require(t.Check, j.Trees.Probe, OnProbe); t.probe == nil {
+			continue
+		}
+		before, fails := index(t.base), j.failsOnBase(t)
+		for _, test := range leaves(t.now) {
+			if _, old := before[test.ID]; old || test.Status != TestPassed || test.Doc || !t.extra && !j.inChangedFile(test) {
+				continue
+			}
+			j.v.NewTests = append(j.v.NewTests, NewTest{test.Name, fails(test)})
+			if fails(test) {
+				failing = append(failing, test.Name)
+			} else {
+				passing = append(passing, test.Name)
+			}
+		}
+	}
+	if n := len(failing); n > 0 {
+		j.note("%s %s on the base and %s here: %s", Plural(n, "new test"), verb(n, "fails", "fail"), verb(n, "passes", "pass"), list(failing))
+	}
+	if n := len(passing); n > 0 {
+		j.note("%s %s on the base too, and so %s nothing about this change: %s", Plural(n, "new test"), verb(n, "passes", "pass"), verb(n, "shows", "show"), list(passing))
+	}
+}
+
+// inChangedFile reports whether the change may have written or fed this test.
+func (j *judge) inChangedFile(test Test) bool {
+	return slices.ContainsFunc(j.Changes, func(f ChangedFile) bool {
+		return f.Role.CheckFile() && (test.File == "" || f.Path == test.File || f.Role != RoleTest)
+	})
+}
+
+// failsOnBase returns a test of whether one of the candidate's tests is red
+// over the base's source. One that cannot even be loaded there is red.
+func (j *judge) failsOnBase(t *trial) func(Test) bool {
+	before, probed := index(t.base), index(t.probe)
+	return func(test Test) bool {
+		if there, ok := probed[test.ID]; ok {
+			return there.failed()
+		}
+		was, ok := before[test.ID]
+		switch {
+		case ok && was.failed():
+			return true
+		case t.probe != nil:
+			return keptFromRunning(t.probe, test) && (!ok || j.inChangedFile(test))
+		}
+		return !ok && t.base != nil && keptFromRunning(t.base, test)
+	}
+}
+
+// keptFromRunning reports whether a failure explains why e does not list a test.
+func keptFromRunning(e *Evidence, test Test) bool {
+	if e.Outcome == Passed || e.Outcome == Unknown {
+		return false
+	}
+	if !whole(e) {
+		return true
+	}
+	family, listed := index(e)[test.family()]
+	return listed && family.failed()
+}
+
+// checkFailsOnBase reports whether a check tells the candidate from the base.
+func (j *judge) checkFailsOnBase(t *trial) bool {
+	telling := func(f failure) bool { return f.kind != failedEmpty }
+	if slices.ContainsFunc(beyond(t.base, t.now), telling) {
+		return true
+	}
+	return t.probe != nil && t.probe.Outcome != Unknown && slices.ContainsFunc(beyond(t.probe, t.base, t.now), telling)
+}

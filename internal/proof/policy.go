@@ -1,0 +1,64 @@
+package proof
+
+// PolicyFile is the settings file. Changing it is never part of an agent's work.
+const PolicyFile = "loopproof.json"
+
+// Policy is the standard that work is held to. It is frozen at the start, so
+// an agent's edit to the settings never governs.
+type Policy struct {
+	Checks []Check `json:"checks"`
+	// Open lists the kinds of check that are left to detection: a package
+	// that the change adds brings its own.
+	Open []Kind `json:"open,omitempty"`
+	// Protect holds globs of paths that may not change.
+	Protect []string `json:"protect,omitempty"`
+	// AllowTestChanges holds globs of check files that may change freely.
+	AllowTestChanges []string `json:"allow_test_changes,omitempty"`
+	// Tolerate names checks, tests and findings that are red on the base and
+	// may stay so.
+	Tolerate []string `json:"tolerate,omitempty"`
+	// Include holds globs of ignored files that count as part of the tree.
+	Include []string `json:"include,omitempty"`
+	// Inputs names ignored files and $VARIABLES that results depend on.
+	Inputs []string `json:"inputs,omitempty"`
+	// Holdout is the stored tree of tests that the builder never sees.
+	Holdout TreeID `json:"holdout,omitempty"`
+	// Refactor declares that behaviour should not change, so that no test
+	// need tell the candidate from the base.
+	Refactor bool `json:"refactor,omitempty"`
+}
+
+// Door is the way that work reached the judge.
+type Door string
+
+// The doors. In a run, what is red on the base is the target. In a turn or a
+// change, it is disclosed and not blamed.
+const (
+	Run    Door = "run"
+	Turn   Door = "turn"
+	Change Door = "change"
+)
+
+// Edit says what happened to a file.
+type Edit string
+
+// The things that can happen to a file.
+const (
+	Added    Edit = "added"
+	Modified Edit = "modified"
+	Removed  Edit = "removed"
+)
+
+// A ChangedFile differs between the base and the candidate.
+type ChangedFile struct {
+	Path string `json:"path"`
+	Edit Edit   `json:"edit"`
+	Role Role   `json:"role"`
+	// Protected marks a path that the policy forbids changing.
+	Protected bool `json:"protected,omitempty"`
+	// Allowed marks a change that the owner has approved.
+	Allowed bool `json:"allowed,omitempty"`
+}
+
+// Suspect reports whether the change could have bent the checks.
+func (f ChangedFile) Suspect() bool { return f.Role.CheckFile() && !f.Allowed }
