@@ -1,0 +1,76 @@
+package results
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var pythonName = regexp.MustCompile(`^(?:python|pypy)[\d.]*$|^coverage$`)
+
+// runner names the runner that the call starts, if we can read it.
+func (c call) runner() string {
+	args := c.args[1:]
+	switch name := c.program(); {
+	case name == "go":
+		if _, isTest := parseGoCall(args, ""); isTest {
+			return goTest
+		}
+	case name == "node" || name == "tsx":
+		if i := slices.Index(args, "--test"); i >= 0 && !slices.ContainsFunc(args[:i], isOperand) {
+			return nodeTest
+		}
+	case name == "vitest" || name == "jest":
+		return name
+	case name == "pytest" || name == "py.test" || name == "pytest-3":
+		return pytest
+	case pythonName.MatchString(name):
+		if i := slices.Index(args, "-m"); i >= 0 && i+1 < len(args) && args[i+1] == "pytest" {
+			return pytest
+		}
+	}
+	return ""
+}
+
+func isOperand(arg string) bool { return !strings.HasPrefix(arg, "-") }
+
+// names reports whether the command may start the runner.
+func (p *plan) names(runner string) bool {
+	return slices.ContainsFunc(p.calls, func(c call) bool { return c.runner() == runner })
+}
+
+// expected lists the runners that a successful command must have started, and
+// that nothing in it keeps us from reaching.
+func (p *Probe) expected() []string {
+	var runners []string
+	for _, c := range p.plan.calls {
+		if runner := c.runner(); runner != "" && c.certain && !slices.ContainsFunc(c.args, asksOnly.MatchString) && p.reaches(c) {
+			runners = append(runners, runner)
+		}
+	}
+	return runners
+}
+
+var (
+	asksOnly   = regexp.MustCompile(`^(?:--version|--help|-h|-V|--clearCache|--showConfig|bench)$`)
+	clearsEnv  = regexp.MustCompile(`\benv\s+(?:-i|-\s|--ignore-environment)`)
+	setsPath   = regexp.MustCompile(`\bPATH\s*[:+?]?=`)
+	definesOwn = regexp.MustCompile(`(?m)^\s*(?:function\s+)?(?:go|cargo|node|pytest|jest|vitest)\s*\(\)`)
+)
+
+func (p *Probe) reaches(c call) bool {
+	if p.plan.mentions(clearsEnv) || p.plan.mentions(definesOwn) {
+		return false
+	}
+	return c.runner() == goTest && p.meetsShim(c)
+}
+
+// meetsShim reports whether the call is sure to go through a shim.
+func (p *Probe) meetsShim(c call) bool {
+	unreadSource := func(c call) bool { return (c.args[0] == "." || c.args[0] == "source") && !c.followed }
+	if p.plan.mentions(setsPath) || slices.ContainsFunc(p.plan.calls, unreadSource) {
+		return false
+	}
+	path, found := p.env.lookPath(c.dir, c.args[0])
+	return found && inProbe(path)
+}

@@ -1,0 +1,124 @@
+package results
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"loopproof/internal/proof"
+)
+
+const (
+	maxFindings    = 20_000
+	maxFindingText = 400
+)
+
+// findings lists the complaints that the report does not already explain.
+func (p *Probe) findings(exit int, report *proof.Report) (found []proof.Finding, overflow bool) {
+	explained := report != nil && (report.Count().Failed > 0 || len(report.Broken) > 0)
+	formats := p.plan.listsUnformatted()
+	if exit == 0 && !formats || explained && !p.plan.goesBeyondTests() {
+		return nil, false
+	}
+	d := &diagnoser{site: p.site, dir: p.dir(), formats: formats, afterTests: report != nil}
+	p.lines(d.take)
+	switch {
+	case exit == 0:
+		found = d.where(func(c complaint) bool { return c.Rule == formatRule })
+		return found, len(found) > 0 && d.overflow
+	case explained:
+		quoted := failureText(report)
+		found = d.where(func(c complaint) bool { return c.sure && !c.warning && !strings.Contains(quoted, c.message) })
+		return found, len(found) > 0 && (d.overflow || p.output.lost)
+	}
+	// Warnings did not fail a command that has errors, unless it says so.
+	hasErrors := slices.ContainsFunc(d.complaints, func(c complaint) bool { return !c.warning })
+	warnings := !hasErrors || p.plan.mentions(strictWarnings)
+	found = d.where(func(c complaint) bool { return warnings || !c.warning })
+	overflow = d.overflow || p.output.lost
+	if !hasErrors || !p.plan.allReadable() {
+		for _, line := range d.others {
+			if len(found) == 0 || len(d.complaints) == 0 || !patterns().tally.MatchString(line) {
+				found = append(found, proof.Finding{Key: steady(line), Text: line})
+			}
+		}
+		overflow = overflow || d.othersOverflow
+	}
+	return found[:min(len(found), maxFindings)], overflow || len(found) > maxFindings
+}
+
+var strictWarnings = regexp.MustCompile(`--max-warnings|--(?:deny-|error-on-)?warnings`)
+
+func failureText(report *proof.Report) string {
+	var b strings.Builder
+	for _, t := range report.Tests {
+		b.WriteString(t.Output)
+	}
+	for _, broken := range report.Broken {
+		b.WriteString(broken.Output)
+	}
+	return b.String()
+}
+
+// listsUnformatted reports whether the command has a formatter list files,
+// which it does with exit 0. One that also rewrites them has no complaint left.
+func (p *plan) listsUnformatted() bool {
+	return slices.ContainsFunc(p.calls, func(c call) bool {
+		return c.is("gofmt", "goimports", "gofumpt") && !slices.Contains(c.args, "-w") &&
+			(slices.Contains(c.args, "-l") || slices.Contains(c.args, "-d"))
+	})
+}
+
+// glue reports whether the call makes no complaints of its own.
+func (c call) glue() bool {
+	return c.followed || slices.Contains([]string{"cd", "set", "export", "echo", "printf", "true", ":", "exit", "mkdir", "rm", "tee", "test", "["}, c.program())
+}
+
+func (p *plan) goesBeyondTests() bool {
+	return slices.ContainsFunc(p.calls, func(c call) bool { return !c.glue() && c.runner() == "" })
+}
+
+// allReadable reports whether every complaint that the command can make has a
+// form that we know, so that the rest of its output is decoration.
+func (p *plan) allReadable() bool {
+	return !slices.ContainsFunc(p.calls, func(c call) bool {
+		name := c.program()
+		if i := slices.Index(c.args, "-m"); pythonName.MatchString(name) && i > 0 && i+1 < len(c.args) {
+			name = c.args[i+1]
+		}
+		return !c.glue() && c.runner() == "" && (!readable.MatchString(name) || slices.Contains(c.args, "run") && (name == "go" || name == "cargo"))
+	})
+}
+
+var readable = regexp.MustCompile(`^(?:go|gofmt|goimports|gofumpt|staticcheck|golangci-lint|tsc|vue-tsc|eslint|biome|oxlint|prettier|ruff|flake8|mypy|pyright|cargo|rustc)$`)
+
+type rewrite struct {
+	pattern *regexp.Regexp
+	with    string
+}
+
+var unsteady = sync.OnceValue(func() []rewrite {
+	rule := func(pattern, with string) rewrite { return rewrite{regexp.MustCompile(pattern), with} }
+	return []rewrite{
+		rule(`(^|[\s"'(=\[])(?:/private)?(?:/tmp|/var/tmp|/var/folders|/dev/shm)/[^\s"':)\]]+`, "${1}<temp>"),
+		rule(`\d{4}[-/]\d\d[-/]\d\d[T _]\d\d[:_]\d\d[:_]\d\d(?:[.,_]\d+)?(?:Z|[+-]\d\d:?\d\d)?|\b\d\d:\d\d:\d\d(?:[.,]\d+)?\b`, "<time>"),
+		rule(`\b(?:\d+[hm] ?)*\d+(?:\.\d+)? ?(?:[nuµm]?s|secs?|seconds?|milliseconds?|minutes?)\b`, "<time>"),
+		rule(`(?i)\b(duration\w*|time|elapsed|seed|pid)([:= ]+)[\d.:]+`, "$1$2<n>"),
+		rule(`(\.[A-Za-z]\w*|[Mm]akefile)(?::\d+)+|(\.[A-Za-z]\w*)\(\d+,\d+\)`, "$1$2"),
+		rule(`(?i)\b(lines?|col|column) \d+`, "$1 <n>"),
+		rule(`^(\S+): \d+:`, "$1:"),
+		rule(`^[>\s]*\d+ ?[|│]`, "|"),
+		rule(`^@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@`, "@@"),
+		rule(`\b0x[0-9a-f]{6,}\b`, "<address>"),
+		rule(`\s+`, " "),
+	}
+})
+
+// steady removes from text what differs between two runs of the same failure.
+func steady(text string) string {
+	for _, r := range unsteady() {
+		text = r.pattern.ReplaceAllString(text, r.with)
+	}
+	return strings.TrimSpace(text)
+}

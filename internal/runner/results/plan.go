@@ -1,0 +1,274 @@
+package results
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A plan is what can be told about a command by reading it, and the scripts
+// and recipes that it names.
+type plan struct {
+	calls []call
+	// text is every command and script that was read.
+	text strings.Builder
+	env  environ
+	// followed guards against scripts that name each other.
+	followed map[string]bool
+}
+
+// A call is one program with its arguments, launchers such as env and npx
+// removed. A word that only the shell can know is unknownWord.
+type call struct {
+	args []string
+	via  []string
+	scope
+	// followed says that the script it names was read into the plan.
+	followed bool
+}
+
+// A scope is the circumstances in which a piece of shell runs.
+type scope struct {
+	dir string
+	// certain says that it runs whenever the command succeeds, and optional
+	// that the command provides for its failure.
+	certain, optional bool
+}
+
+const (
+	unknownWord = "\x00"
+	maxFollowed = 200
+)
+
+func (c call) program() string { return programName(c.args[0]) }
+
+func programName(path string) string { return strings.TrimSuffix(filepath.Base(path), ".exe") }
+
+func readPlan(command, dir string, env environ) *plan {
+	p := &plan{env: env, followed: map[string]bool{}}
+	p.shell(command, scope{dir: dir, certain: true})
+	return p
+}
+
+func (p *plan) mentions(pattern *regexp.Regexp) bool { return pattern.MatchString(p.text.String()) }
+
+func (p *plan) uses(programs ...string) bool {
+	return slices.ContainsFunc(p.calls, func(c call) bool { return c.is(programs...) })
+}
+
+func (c call) is(programs ...string) bool {
+	return slices.Contains(programs, c.program()) || slices.ContainsFunc(c.via, func(v string) bool { return slices.Contains(programs, programName(v)) })
+}
+
+// enter reports whether the script with this key is still to be read.
+func (p *plan) enter(key ...string) bool {
+	id := strings.Join(key, "\x00")
+	if p.followed[id] || len(p.followed) >= maxFollowed {
+		return false
+	}
+	p.followed[id] = true
+	return true
+}
+
+func (p *plan) shell(source string, in scope) {
+	p.text.WriteString(source + "\n")
+	if file, err := syntax.NewParser().Parse(strings.NewReader(source), ""); err == nil {
+		p.statements(file.Stmts, &in)
+	}
+}
+
+func (p *plan) statements(list []*syntax.Stmt, in *scope) {
+	for _, stmt := range list {
+		p.statement(stmt, in)
+	}
+}
+
+func (p *plan) statement(stmt *syntax.Stmt, in *scope) {
+	switch cmd := stmt.Cmd.(type) {
+	case nil:
+	case *syntax.CallExpr:
+		p.possibly(cmd, *in)
+		p.simple(literals(cmd.Args), in)
+	case *syntax.Block:
+		p.statements(cmd.Stmts, in)
+	case *syntax.Subshell:
+		inner := *in
+		p.statements(cmd.Stmts, &inner)
+	case *syntax.TimeClause:
+		if cmd.Stmt != nil {
+			p.statement(cmd.Stmt, in)
+		}
+	case *syntax.BinaryCmd:
+		p.binary(cmd, in)
+	default:
+		p.possibly(cmd, scope{dir: in.dir, optional: true})
+		in.certain = in.certain && !mayLeave(cmd)
+	}
+}
+
+func (p *plan) binary(cmd *syntax.BinaryCmd, in *scope) {
+	if cmd.Op != syntax.OrStmt {
+		p.statement(cmd.X, in)
+		p.statement(cmd.Y, in)
+		in.certain = in.certain && !mayLeave(cmd.Y)
+		return
+	}
+	left, chained := cmd.X.Cmd.(*syntax.BinaryCmd)
+	first := scope{dir: in.dir, certain: in.certain && (!chained || left.Op != syntax.AndStmt), optional: true}
+	p.statement(cmd.X, &first)
+	p.statement(cmd.Y, &scope{dir: in.dir, optional: true})
+	in.dir, in.certain = first.dir, in.certain && !mayLeave(cmd.Y)
+}
+
+// possibly reads the statements nested in node, none of which is sure to run.
+func (p *plan) possibly(node syntax.Node, in scope) {
+	in.certain = false
+	syntax.Walk(node, func(n syntax.Node) bool {
+		stmt, ok := n.(*syntax.Stmt)
+		if ok {
+			p.statement(stmt, &in)
+		}
+		return !ok
+	})
+}
+
+// mayLeave reports whether node can end its script with success.
+func mayLeave(node syntax.Node) (leaves bool) {
+	syntax.Walk(node, func(n syntax.Node) bool {
+		if cmd, ok := n.(*syntax.CallExpr); ok && len(cmd.Args) > 0 {
+			args := literals(cmd.Args)
+			leaves = leaves || args[0] == "exec" || args[0] == "exit" && (len(args) == 1 || args[1] == "0" || args[1] == unknownWord)
+		}
+		return !leaves
+	})
+	return leaves
+}
+
+func literals(words []*syntax.Word) []string {
+	args := make([]string, len(words))
+	for i, word := range words {
+		args[i] = literal(word.Parts)
+	}
+	return args
+}
+
+func literal(parts []syntax.WordPart) string {
+	var b strings.Builder
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			b.WriteString(part.Value)
+		case *syntax.SglQuoted:
+			b.WriteString(part.Value)
+		case *syntax.DblQuoted:
+			b.WriteString(literal(part.Parts))
+		default:
+			b.WriteString(unknownWord)
+		}
+	}
+	return b.String()
+}
+
+func (p *plan) simple(args []string, in *scope) {
+	c := call{scope: *in}
+	if c.args, c.via = unwrap(args); len(c.args) == 0 {
+		return
+	}
+	switch c.program() {
+	case "cd", "pushd":
+		// A folder that only the shell can know is most often the script's
+		// way back to the root. What follows is read, but not relied on.
+		if len(c.args) == 2 && !strings.Contains(c.args[1], unknownWord) {
+			in.dir = from(in.dir, c.args[1])
+		} else {
+			in.certain = false
+		}
+	case "npm", "pnpm", "yarn", "bun":
+		c.followed = p.packageManager(c)
+	case "make", "gmake":
+		c.followed = p.make(c)
+	case "just":
+		c.followed = p.just(c)
+	case "sh", "bash", "dash", "zsh", ".", "source":
+		c.followed = p.interpreter(c)
+	default:
+		c.followed = strings.Contains(c.args[0], "/") && p.script(c.args[0], c.scope, true)
+	}
+	p.calls = append(p.calls, c)
+}
+
+func (p *plan) interpreter(c call) bool {
+	i := 1 + slices.IndexFunc(c.args[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") && arg != "pipefail" })
+	if i == 0 {
+		return false
+	}
+	options := strings.Join(c.args[1:i], "")
+	if strings.Contains(options, "l") || strings.Contains(strings.ReplaceAll(options, "pipefail", ""), "n") {
+		c.certain = false
+	}
+	if strings.HasSuffix(options, "c") {
+		p.shell(strings.ReplaceAll(c.args[i], unknownWord, "$unknown"), c.scope)
+		return true
+	}
+	return p.script(c.args[i], c.scope, false)
+}
+
+var shellShebang = regexp.MustCompile(`^#!.*\b(?:ba|da|z|k)?sh\b`)
+
+// script follows a shell script of the project's. Programs that a package
+// manager installed are not the project's.
+func (p *plan) script(name string, in scope, executed bool) bool {
+	path := from(in.dir, name)
+	source := readText(path)
+	if source == "" || executed && (!shellShebang.MatchString(source) && !strings.HasSuffix(name, ".sh") || strings.Contains(name, "/.bin/")) {
+		return false
+	}
+	if p.enter(path) {
+		p.shell(source, in)
+	}
+	return true
+}
+
+// launchers run the command that follows their own options. Each has a pattern
+// for those options that take a value.
+var launchers = func() map[string]*regexp.Regexp {
+	all := map[string]*regexp.Regexp{}
+	for names, valued := range map[string]string{
+		"exec,time,nohup,cross-env,bunx,bun x,yarn exec,poetry run,pdm run,pipenv run,pnpm exec": ``,
+		"env":          `-u|--unset`,
+		"nice":         `-n`,
+		"timeout":      `-[sk]|--signal|--kill-after`,
+		"npx,npm exec": `-p|--package`,
+		"c8,nyc":       `-[rxno]|--(?:reporter|include|exclude|lines|branches|functions|statements)`,
+		"uv run":       `-p|--(?:python|with|extra|group|package|project|env-file)`,
+	} {
+		for name := range strings.SplitSeq(names, ",") {
+			all[name] = regexp.MustCompile(`^(?:` + valued + `)$`)
+		}
+	}
+	return all
+}()
+
+var launcherOperand = regexp.MustCompile(`^(?:-|\w+=|[\d.]+[smhd]?$)`)
+
+func unwrap(args []string) (rest, via []string) {
+	for len(args) > 0 {
+		n, valued := 1, launchers[programName(args[0])]
+		if valued == nil && len(args) > 1 {
+			n, valued = 2, launchers[programName(args[0])+" "+args[1]]
+		}
+		if valued == nil {
+			break
+		}
+		for ; n < len(args) && launcherOperand.MatchString(args[n]); n++ {
+			if valued.MatchString(args[n]) {
+				n++
+			}
+		}
+		via, args = append(via, args[0]), args[min(n, len(args)):]
+	}
+	return args, via
+}

@@ -1,0 +1,163 @@
+package results
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"loopproof/internal/proof"
+)
+
+// trouble tells a command that could not run from one that failed. Words alone
+// never do: a test may print any. They must be about a program or an argument
+// that the command is known to use.
+func (p *Probe) trouble(exit int, tail string, report *proof.Report) *proof.Trouble {
+	if report.Count().Failed > 0 {
+		return nil
+	}
+	lines := p.bothEnds(tail)
+	if t := p.missingProgram(exit, lines, report); t != nil || exit == 0 {
+		return t
+	}
+	for i, line := range lines {
+		for _, r := range refusals() {
+			if t := r.match(p, line, exit, report); t != nil {
+				t.Message = quote(lines[i:])
+				return t
+			}
+		}
+	}
+	return nil
+}
+
+// bothEnds gives the first and the last lines, where tools refuse to work.
+func (p *Probe) bothEnds(tail string) []string {
+	const keep = 200
+	last := splitLines(tail)
+	lines := splitLines(p.site.scrub(p.output.start()))
+	return slices.Concat(lines[:min(len(lines), keep)], []string{""}, last[max(0, len(last)-keep):])
+}
+
+// quote gives a complaint with the lines that continue it.
+func quote(lines []string) string {
+	n := 1
+	for n < min(len(lines), 3) && strings.TrimSpace(lines[n]) != "" && !strings.HasPrefix(lines[n], "    at ") {
+		n++
+	}
+	return shorten(strings.TrimSpace(strings.Join(lines[:n], "\n")))
+}
+
+var (
+	notFound = []*regexp.Regexp{
+		regexp.MustCompile(`^\S+: (?:line )?\d+: (?:exec: )?([^:]+): (?:(?:command )?not found|No such file or directory|Permission denied|[Ii]s a directory|cannot execute.*|.*bad interpreter.*)$`),
+		regexp.MustCompile(`^(?:\S*sh|g?make(?:\[\d+\])?|\S*env|loopproof|pyenv): (?:exec: )?['‘]?([^:'’]+)['’]?: (?:(?:command )?not found|Command not found|No such file or directory|Permission denied|.*bad interpreter.*)$`),
+		regexp.MustCompile(`^(?:\S*sh:(?:\d+:)? |bun: )?command not found: (\S+)$`),
+		regexp.MustCompile(`^timeout: failed to run command ['‘](.+)['’]: `),
+	}
+	cannotOpen = regexp.MustCompile(`^\S*sh: \d+: (?:\.: )?(?:cannot open|Can't open) ([^:]+)`)
+	relayed127 = regexp.MustCompile(`(?:\] Error|exit code|exited with code|exited \() ?12[67]\b`)
+)
+
+func (p *Probe) missingProgram(exit int, lines []string, report *proof.Report) *proof.Trouble {
+	byStatus := exit == 126 || exit == 127 || exit != 0 && p.plan.uses("make", "gmake", "just", "npm", "pnpm", "yarn", "bun") && slices.ContainsFunc(lines, relayed127.MatchString)
+	for _, line := range slices.Backward(lines) {
+		name := ""
+		for _, pattern := range notFound {
+			if m := pattern.FindStringSubmatch(line); m != nil {
+				name = m[1]
+			}
+		}
+		if m := cannotOpen.FindStringSubmatch(line); m != nil && p.plan.passes(m[1], "sh", "dash", "bash", ".") {
+			return &proof.Trouble{Cause: proof.MissingTool, Message: line, Remedy: p.remedy(m[1])}
+		}
+		// A pipe or a substitution hides the status, not the absence.
+		if name != "" && (byStatus || p.needsAbsent(name) && (exit != 0 || report.Count().Passed == 0)) {
+			return &proof.Trouble{Cause: proof.MissingTool, Message: line, Remedy: p.remedy(name)}
+		}
+	}
+	return nil
+}
+
+func (p *Probe) needsAbsent(name string) bool {
+	return slices.ContainsFunc(p.plan.calls, func(c call) bool {
+		if c.optional || c.args[0] != name && !slices.Contains(c.via, name) {
+			return false
+		}
+		_, found := p.env.lookPath(c.dir, name)
+		return !found
+	})
+}
+
+// passes reports whether one of programs is given the word, as an operand or as
+// an option's name. With no programs, any that is not echo or printf will do.
+func (p *plan) passes(word string, programs ...string) bool {
+	plain := func(s string) string {
+		name, _, _ := strings.Cut(s, "=")
+		return strings.ToLower(strings.ReplaceAll(name, "-", ""))
+	}
+	return slices.ContainsFunc(p.calls, func(c call) bool {
+		return (c.is(programs...) || len(programs) == 0 && !c.is("echo", "printf")) &&
+			slices.ContainsFunc(c.args, func(arg string) bool { return plain(arg) == plain(word) })
+	})
+}
+
+// A refusal is the way in which some tools say that they will not run.
+type refusal struct {
+	// tools must be in the command; with none, any program will do.
+	tools []string
+	// The first group of pattern, if there is one, is an argument that the tool
+	// must have been given.
+	pattern *regexp.Regexp
+	// exit is the status that goes with it, where the words are not enough.
+	exit int
+	// missing names what is not installed: "$1" for the argument. It is empty
+	// when the arguments are at fault.
+	missing string
+}
+
+func (r refusal) match(p *Probe, line string, exit int, report *proof.Report) *proof.Trouble {
+	m := r.pattern.FindStringSubmatch(line)
+	switch {
+	case m == nil, r.exit != 0 && exit != r.exit:
+		return nil
+	case len(m) > 1 && !p.plan.passes(m[1], r.tools...):
+		return nil
+	case len(m) == 1 && len(r.tools) > 0 && !p.plan.uses(r.tools...) && !p.plan.names(r.tools[0]):
+		return nil
+	case len(m) == 1 && report != nil && len(report.Broken) > 0:
+		return nil
+	case r.missing == "":
+		return &proof.Trouble{Cause: proof.BadArguments, Remedy: "Correct the check's command, or the script that it runs."}
+	}
+	return &proof.Trouble{Cause: proof.MissingTool, Remedy: p.remedy(strings.ReplaceAll(r.missing, "$1", m[len(m)-1]))}
+}
+
+var nodeTools = []string{"vitest", "jest", "tsc", "eslint", "prettier", "biome", "oxlint", "mocha", "tsx", "vue-tsc", "next", "turbo", "nx"}
+
+// remedy says how to get the missing program.
+func (p *Probe) remedy(name string) string {
+	if strings.Contains(name, "/") || strings.HasSuffix(name, ".sh") {
+		if !strings.Contains(name, "node_modules/") {
+			return fmt.Sprintf("Make sure that %s exists and is executable, or correct the check's command.", name)
+		}
+		name = filepath.Base(name)
+	}
+	dir, scripts := packageScripts(p.dir())
+	if slices.Contains(nodeTools, name) || installHints[name] == "" && scripts != nil && !exists(filepath.Join(dir, "node_modules")) {
+		manager := "npm"
+		for _, other := range []string{"pnpm", "yarn", "bun"} {
+			if p.plan.uses(other) {
+				manager = other
+			}
+		}
+		return fmt.Sprintf("Install the project's dependencies with `%s install`; they should include %s.", manager, name)
+	}
+	switch name {
+	case "pytest", "ruff", "mypy", "pyright", "tox", "nox", "flake8", "black", "pylint", "coverage":
+		return fmt.Sprintf("Install %s in the project's environment with `python3 -m pip install %[1]s` or `uv add --dev %[1]s`, or activate the environment that has it.", name)
+	}
+	return cmp.Or(installHints[name], fmt.Sprintf("Install %s and put it on PATH, or correct the check's command.", name))
+}
