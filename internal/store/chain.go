@@ -1,0 +1,86 @@
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"time"
+)
+
+// An Event is one entry of a stream.
+type Event struct {
+	Stream string `json:"stream"`
+	// Seq counts from 1.
+	Seq  int64  `json:"seq"`
+	Type string `json:"type"`
+	// Version is that of the body's format.
+	Version int `json:"version"`
+	// Key is optional, and need not be unique. Find looks it up.
+	Key string `json:"key,omitempty"`
+	// Time comes back in UTC.
+	Time time.Time `json:"time"`
+	// Body is stored and hashed byte for byte. Beware that encoding/json may
+	// respell it, unless it also wrote it and does not indent.
+	Body json.RawMessage `json:"body,omitempty"`
+	// Prev is the Hash of the event before, or "" in the first.
+	Prev string `json:"prev"`
+	// Hash covers every other field.
+	Hash string `json:"hash"`
+}
+
+// Verify tests that events are an unbroken chain from the start of one stream,
+// and returns a *DamageError if not. It cannot tell that the end is missing:
+// for that, compare the last Hash with one that you trust.
+func Verify(events []Event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	prev := Event{Stream: events[0].Stream}
+	for _, e := range events {
+		if err := e.follows(prev); err != nil {
+			return err
+		}
+		prev = e
+	}
+	return nil
+}
+
+func (e Event) follows(prev Event) error {
+	switch seq := prev.Seq + 1; {
+	case e.Stream != prev.Stream:
+		return damaged(prev.Stream, seq, fmt.Sprintf("it belongs to %q", e.Stream))
+	case e.Seq != seq:
+		return damaged(prev.Stream, seq, fmt.Sprintf("event %d stands in its place", e.Seq))
+	case e.Prev != prev.Hash:
+		return damaged(prev.Stream, seq, "it does not follow from the event before")
+	}
+	return e.intact()
+}
+
+func (e Event) intact() error {
+	if e.Hash != e.sum() {
+		return damaged(e.Stream, e.Seq, "it does not match its hash")
+	}
+	return nil
+}
+
+func (e Event) sum() string {
+	return digest("loopproof event 1", e.Stream, decimal(e.Seq), e.Type, strconv.Itoa(e.Version), e.Key,
+		e.Time.UTC().Format(time.RFC3339Nano), string(e.Body), e.Prev)
+}
+
+// digest is the SHA-256 of the fields as netstrings ("3:abc,"), so that no two
+// lists of fields read alike.
+func digest(fields ...string) string {
+	var text []byte
+	for _, field := range fields {
+		text = strconv.AppendInt(text, int64(len(field)), 10)
+		text = append(append(append(text, ':'), field...), ',')
+	}
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:])
+}
+
+func decimal(n int64) string { return strconv.FormatInt(n, 10) }
