@@ -1,0 +1,101 @@
+package config
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"loopproof/internal/proof"
+)
+
+// Proof is the settings' checks, in the order written. Names are unique.
+type Proof []CheckSetting
+
+// A CheckSetting adds a check, or changes a detected one. A zero field was not
+// set.
+type CheckSetting struct {
+	Name string
+	// Off stands for false, and Required for true. Either comes alone.
+	Off, Required bool
+	Command       string
+	Kind          proof.Kind
+	// Dir is a clean slash path inside the project: "." for its root.
+	Dir   string
+	JUnit string
+	// Line is where Name is written.
+	Line int
+}
+
+// checkObject is the long way to write a CheckSetting.
+type checkObject struct {
+	Command string     `json:"command,omitempty" rule:"command" jsonschema:"The shell command. Default: the detected one."`
+	Kind    proof.Kind `json:"kind,omitempty" rule:"kind" jsonschema:"What the check examines."`
+	Dir     string     `json:"dir,omitempty" rule:"folder" jsonschema:"The folder to run it in, from the project's root."`
+	JUnit   string     `json:"junit,omitempty" rule:"glob" jsonschema:"A glob, from dir, of the JUnit XML files that it writes."`
+}
+
+var builtInChecks = []string{"test", "typecheck", "lint", "browser"}
+
+func (p *Proof) decode(n node) error {
+	members, err := n.members(`{"test": "make test"}`)
+	if err != nil {
+		return err
+	}
+	for _, m := range members {
+		check, err := decodeCheck(m)
+		if err != nil {
+			return err
+		}
+		*p = append(*p, check)
+	}
+	return nil
+}
+
+func decodeCheck(m member) (CheckSetting, error) {
+	check := CheckSetting{Name: m.name, Line: m.line()}
+	if _, err := oneLine(m.name); err != nil || m.name != strings.TrimSpace(m.name) {
+		return check, m.errorAt(fmt.Sprintf("%q cannot name a check", m.name), `use a word such as "test", with no space around it`)
+	}
+	var object checkObject
+	var err error
+	switch m.value.kind() {
+	case 't', 'f':
+		check.Required, check.Off = m.value.kind() == 't', m.value.kind() == 'f'
+		err = refuseMisspeltCheck(m)
+	case '"':
+		err = decodeValue(m.value, reflect.ValueOf(&object.Command).Elem(), valueRules["command"])
+	case '{':
+		err = decodeValue(m.value, reflect.ValueOf(&object).Elem(), valueRule{})
+	default:
+		err = m.value.fault("cannot be "+m.value.String(), `write one command in quotes, true to require the check, false to turn it off, or {"command": "..."}`)
+	}
+	check.Command, check.Kind, check.Dir, check.JUnit = object.Command, object.Kind, object.Dir, object.JUnit
+	return check, err
+}
+
+// refuseMisspeltCheck catches a switch that would silently switch nothing.
+func refuseMisspeltCheck(m member) error {
+	name, _, _ := strings.Cut(m.name, "@")
+	known, distance := nearestWord(name, builtInChecks)
+	if name == known || distance > 1 {
+		return nil
+	}
+	return m.errorAt(fmt.Sprintf("there is no check %q to turn on or off", m.name),
+		fmt.Sprintf("did you mean %q? To add a check, give it a command", known+m.name[len(name):]))
+}
+
+func proofSchema() (*jsonschema.Schema, error) {
+	object, err := schemaOf(reflect.TypeFor[checkObject](), nil)
+	if err != nil {
+		return nil, err
+	}
+	command := &jsonschema.Schema{Type: "string", Description: "The shell command, in place of a detected one."}
+	valueRules["command"].describe(command)
+	return &jsonschema.Schema{Type: "object", AdditionalProperties: &jsonschema.Schema{AnyOf: []*jsonschema.Schema{
+		command,
+		{Type: "boolean", Description: "true requires the check; false turns it off."},
+		object,
+	}}}, nil
+}

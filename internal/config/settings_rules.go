@@ -1,0 +1,151 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"loopproof/internal/proof"
+)
+
+// A valueRule narrows the strings or numbers that a field, or each element of
+// it, may hold. The zero rule allows them all.
+type valueRule struct {
+	// oneOf lists the only strings allowed.
+	oneOf []string
+	// clean returns a string's usual form. Its error completes the sentence
+	// that the setting's name starts, as "is empty; fill it in".
+	clean func(string) (string, error)
+	// pattern tells editors as much of clean as a regular expression can.
+	pattern string
+	minimum *float64
+}
+
+const (
+	notBlank     = `\S`
+	scopePattern = `^[A-Za-z0-9._-]*[A-Za-z0-9_-][A-Za-z0-9._-]*$`
+)
+
+// valueRules are the values of the rule tag.
+var valueRules = map[string]valueRule{
+	"":            {},
+	"agent":       {oneOf: []string{"claude", "codex", "gemini"}},
+	"kind":        {oneOf: []string{string(proof.KindTest), string(proof.KindTypecheck), string(proof.KindLint)}},
+	"line":        {clean: oneLine, pattern: notBlank},
+	"command":     {clean: cleanCommand, pattern: notBlank},
+	"scope":       {clean: cleanScope, pattern: scopePattern},
+	"glob":        {clean: CleanGlob, pattern: notBlank},
+	"folder":      {clean: cleanFolder, pattern: notBlank},
+	"input":       {clean: cleanInput, pattern: notBlank},
+	"positive":    {minimum: new(1.0)},
+	"nonnegative": {minimum: new(0.0)},
+}
+
+func (r valueRule) apply(text string) (string, error) {
+	if r.oneOf != nil && !slices.Contains(r.oneOf, text) {
+		return "", fmt.Errorf("cannot be %q; use one of %s", text, strings.Join(r.oneOf, ", "))
+	}
+	if r.clean != nil {
+		return r.clean(text)
+	}
+	return text, nil
+}
+
+func (r valueRule) describe(s *jsonschema.Schema) {
+	for _, value := range r.oneOf {
+		s.Enum = append(s.Enum, value)
+	}
+	if r.pattern != "" {
+		s.Pattern = r.pattern
+	}
+	if r.minimum != nil {
+		s.Minimum = r.minimum
+	}
+}
+
+func oneLine(text string) (string, error) {
+	text = strings.TrimSpace(text)
+	if text == "" {
+		return "", errors.New("is empty; fill it in, or remove it")
+	}
+	return text, refuseControls(text, "")
+}
+
+// refuseControls catches Windows paths, where JSON reads the \f of
+// "tests\fixtures" as a form feed.
+func refuseControls(text, allowed string) error {
+	for _, r := range text {
+		if unicode.IsControl(r) && !strings.ContainsRune(allowed, r) {
+			return fmt.Errorf(`holds the control character %q; write / in paths, and \\ for a backslash`, r)
+		}
+	}
+	return nil
+}
+
+func cleanCommand(command string) (string, error) {
+	if strings.TrimSpace(command) == "" {
+		return "", errors.New("is an empty command, which would always pass; write the command, or remove it (false turns a check off)")
+	}
+	return command, refuseControls(command, "\n\t")
+}
+
+func cleanScope(scope string) (string, error) {
+	if !regexp.MustCompile(scopePattern).MatchString(scope) {
+		return "", fmt.Errorf(`cannot be %q; use only letters, digits and . _ -, as in "my-site"`, scope)
+	}
+	return scope, nil
+}
+
+func cleanInput(input string) (string, error) {
+	input, err := oneLine(input)
+	if strings.HasPrefix(input, "$") && !regexp.MustCompile(`^\$[A-Za-z_][A-Za-z0-9_]*$`).MatchString(input) {
+		return "", fmt.Errorf(`is %q, which names no variable; write one name, as in "$DATABASE_URL"`, input)
+	}
+	return input, err
+}
+
+func cleanFolder(dir string) (string, error) {
+	dir, err := oneLine(dir)
+	switch {
+	case err != nil:
+		return "", err
+	case strings.Contains(dir, `\`):
+		return "", fmt.Errorf("has a backslash in %#q; separate folders with /", dir)
+	case dir[0] == '/', strings.HasPrefix(dir, "~/"), strings.HasPrefix(dir[1:], ":/"), slices.Contains(strings.Split(dir, "/"), ".."):
+		return "", fmt.Errorf(`is %q, which does not start inside the project; write a relative path, with no leading / and no ".."`, dir)
+	}
+	return path.Clean(dir), nil
+}
+
+// CleanGlob returns a doublestar pattern that matches clean slash paths under
+// the root: "./docs/" becomes "docs/**". It refuses one that could never match
+// as meant. The error reads on from the name of the setting or flag.
+func CleanGlob(glob string) (string, error) {
+	glob, err := oneLine(glob)
+	if err != nil {
+		return "", err
+	}
+	// Brackets occur in real file names. Any other backslash is a separator.
+	unescaped := strings.NewReplacer(`\[`, "[", `\]`, "]", `\{`, "{", `\}`, "}").Replace(glob)
+	if _, err := cleanFolder(unescaped); err != nil {
+		return "", err
+	}
+	clean := path.Clean(glob)
+	if strings.HasSuffix(glob, "/") || clean == "." {
+		clean = path.Join(clean, "**")
+	}
+	switch {
+	case glob[0] == '!':
+		return "", fmt.Errorf("is %q, but a glob cannot be negated; list only the paths that it should match", glob)
+	case !doublestar.ValidatePattern(clean):
+		return "", fmt.Errorf(`is %q, which is not a valid glob; close every [ and {, as in "src/**/*.{js,ts}"`, glob)
+	}
+	return clean, nil
+}
