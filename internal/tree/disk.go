@@ -1,0 +1,170 @@
+package tree
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// kind is what a name in a folder stands for. The values are stored in stat caches.
+type kind uint8
+
+const (
+	kindOther kind = iota // a socket, FIFO or device
+	kindFile
+	kindLink
+	kindFolder
+)
+
+func kindOf(mode fs.FileMode) kind {
+	switch mode.Type() {
+	case 0:
+		return kindFile
+	case fs.ModeSymlink:
+		return kindLink
+	case fs.ModeDir:
+		return kindFolder
+	}
+	return kindOther
+}
+
+// stamp is the part of a file's status that changes when the file does. No
+// call lets a program set ctime back.
+type stamp struct {
+	size, mtime, ctime int64
+	inode              uint64
+	mode               fs.FileMode
+}
+
+const stampSize = 4*8 + 4
+
+func (s stamp) kind() kind { return kindOf(s.mode) }
+
+func (s stamp) entryMode() Mode {
+	switch {
+	case s.kind() == kindLink:
+		return Link
+	case s.mode&0o100 != 0:
+		return Exec
+	}
+	return File
+}
+
+// coarse reports whether the file system seems to keep only hundredths of a second, or less.
+func (s stamp) coarse() bool { return s.ctime%int64(10*time.Millisecond) == 0 }
+
+// settled reports whether any write after now is sure to change the stamp.
+// Timestamps tick coarsely, and a long write sets them only as it starts.
+func (s stamp) settled(now time.Time) bool {
+	margin := 100 * time.Millisecond
+	if s.coarse() || s.kind() == kindFile && s.size > maxPacked {
+		margin = 3 * time.Second
+	}
+	return s.ctime < now.Add(-margin).UnixNano()
+}
+
+func (s stamp) append(b []byte) []byte {
+	for _, field := range [...]uint64{uint64(s.size), uint64(s.mtime), uint64(s.ctime), s.inode} {
+		b = binary.BigEndian.AppendUint64(b, field)
+	}
+	return binary.BigEndian.AppendUint32(b, uint32(s.mode))
+}
+
+// is reports whether encoded is what append writes for s.
+func (s stamp) is(encoded string) bool {
+	var b [stampSize]byte
+	return string(s.append(b[:0])) == encoded
+}
+
+// errReplaced means that a path stopped being a regular file before it was opened.
+var errReplaced = errors.New("no longer a regular file")
+
+// gone reports whether err means that nothing is at the path.
+func gone(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// realRoot returns the absolute path of a project's folder, free of links.
+func realRoot(root string) (string, error) {
+	resolved, err := filepath.Abs(root)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	var st stamp
+	if err == nil {
+		st, err = lstat(resolved)
+	}
+	if err == nil && st.kind() != kindFolder {
+		err = syscall.ENOTDIR
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot use the folder %s: %w", root, err)
+	}
+	return resolved, nil
+}
+
+// makeRoot is realRoot for a folder that may not exist yet.
+func makeRoot(root string) (string, error) {
+	if err := os.MkdirAll(root, 0o777); err != nil {
+		return "", err
+	}
+	return realRoot(root)
+}
+
+func unreadable(path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot read %q: %w. Make it readable, or add it to .gitignore if it is no part of the project", path, err)
+}
+
+// readString reads a file of about this size without a second copy of it.
+func readString(path string, size int64) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	var text strings.Builder
+	text.Grow(int(size))
+	_, err = stream(context.Background(), &text, f)
+	return text.String(), err
+}
+
+// buffers can each hold the largest packed blob, and one byte to show that there is more.
+var buffers = sync.Pool{New: func() any { return new([maxPacked + 1]byte) }}
+
+// stream is io.Copy that can be cancelled.
+func stream(ctx context.Context, w io.Writer, r io.Reader) (written int64, err error) {
+	buffer := buffers.Get().(*[maxPacked + 1]byte)
+	defer buffers.Put(buffer)
+	for ctx.Err() == nil {
+		n, readErr := r.Read(buffer[:128<<10])
+		if _, err := w.Write(buffer[:n]); err != nil {
+			return written, err
+		}
+		written += int64(n)
+		if readErr == io.EOF {
+			return written, nil
+		} else if readErr != nil {
+			return written, readErr
+		}
+	}
+	return written, ctx.Err()
+}
+
+func removeIfThere(path string) error {
+	if err := os.Remove(path); !gone(err) {
+		return err
+	}
+	return nil
+}

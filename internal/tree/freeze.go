@@ -1,0 +1,275 @@
+package tree
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Freeze records the rules in force at root now: every .gitignore, those above
+// root included; each repository's info/exclude, core.excludesFile and
+// core.ignoreCase; and the tracked files that would otherwise be left out.
+// It needs neither git nor a repository.
+func Freeze(root string, o Options) (*Rules, error) {
+	root, err := realRoot(root)
+	if err != nil {
+		return nil, err
+	}
+	return freeze(context.Background(), &lister{root: root}, o, nil)
+}
+
+// Freeze is the function Freeze, made cheaper by the store's memory of root's folders.
+func (s *Store) Freeze(root string, o Options) (*Rules, error) {
+	root, err := realRoot(root)
+	if err != nil {
+		return nil, err
+	}
+	return freeze(context.Background(), s.lister(root), o, nil)
+}
+
+// history stands in for the ignore files on disk when rules are frozen at a commit.
+type history struct {
+	ignores map[string]string // by folder, relative to the root
+	above   map[string]string // by folder, relative to the repository's top
+	repos   map[string]bool   // true for a submodule read at its commit, false for one taken as present
+	tracked []indexEntry
+}
+
+// governs reports whether the folder's ignore file is to be taken from history.
+func (h *history) governs(dir string) bool {
+	if h == nil {
+		return false
+	}
+	for ; dir != ""; dir = dir[:strings.LastIndexByte(dir[:len(dir)-1], '/')+1] {
+		if recorded, ok := h.repos[dir]; ok {
+			return recorded
+		}
+	}
+	return true
+}
+
+type freezer struct {
+	*Rules
+	root    string
+	past    *history
+	indexes [][]indexEntry
+}
+
+// freezing is a folder that waits to be visited.
+type freezing struct {
+	place
+	fold     bool
+	children []child
+}
+
+func freeze(ctx context.Context, l *lister, o Options, past *history) (*Rules, error) {
+	r, err := newRules(o)
+	if err != nil {
+		return nil, err
+	}
+	f := &freezer{Rules: r, root: l.root, past: past}
+	if past != nil {
+		f.track("", past.tracked)
+	}
+	fold, err := f.addOuterRepo(ctx)
+	if err != nil {
+		return nil, err
+	}
+	seen := 0
+	for level := []freezing{{fold: fold}}; len(level) > 0; {
+		if seen += len(level); seen > MaxFiles || level[0].depth > MaxDepth {
+			return nil, tooBig(l.root, &level[0].place)
+		}
+		if err := parallel(ctx, len(level), func(i int) error {
+			// A folder that cannot be listed hides nothing: the scan will refuse it.
+			level[i].children, _ = l.landmarks(level[i].path)
+			return nil
+		}); err != nil {
+			return nil, err
+		}
+		var next []freezing
+		for i := range level {
+			if next, err = f.visit(ctx, &level[i], next); err != nil {
+				return nil, err
+			}
+		}
+		level = next
+	}
+	f.keepTracked()
+	return r, nil
+}
+
+// addOuterRepo adds the repository that root lies in. One that ignores all of
+// root, as a repository of dotfiles does, has no say in the project.
+func (f *freezer) addOuterRepo(ctx context.Context) (fold bool, err error) {
+	repo := findRepo(f.root)
+	if repo == nil {
+		return false, nil
+	}
+	tracked, fold, err := f.addRepo(ctx, repo, "")
+	if err != nil {
+		return false, err
+	}
+	disowned := false
+	for at := 0; at < len(repo.prefix); {
+		dir := repo.prefix[:at]
+		text := ""
+		if f.past != nil {
+			text = f.past.above[dir]
+		} else if text, err = readIgnore(repo.top, dir); err != nil {
+			return false, err
+		}
+		f.addIgnore("", repo.prefix[at:], text, fold)
+		at += strings.IndexByte(repo.prefix[at:], '/') + 1
+		disowned = disowned || ignoresAncestor(f.ignores[""], len(repo.prefix)-at)
+	}
+	if disowned && tracked == 0 {
+		delete(f.ignores, "")
+	}
+	return fold, nil
+}
+
+// ignoresAncestor judges the folder that ends short bytes before the root.
+func ignoresAncestor(files []*ignoreFile, short int) bool {
+	for _, file := range slices.Backward(files) {
+		path := file.above[:len(file.above)-short-1]
+		fromOwnFolder := *file
+		fromOwnFolder.above = ""
+		if p := fromOwnFolder.match(path, path[strings.LastIndexByte(path, '/')+1:], true); p != nil {
+			return !p.negated
+		}
+	}
+	return false
+}
+
+// addRepo adds what a repository says of the folder dir, apart from its .gitignore files.
+func (f *freezer) addRepo(ctx context.Context, repo *repo, dir string) (tracked int, fold bool, err error) {
+	var config settings
+	var index []indexEntry
+	if err := both(
+		func() (err error) { config, err = readSettings(ctx, repo.top); return err },
+		func() (err error) { index, err = repo.index(); return err },
+	); err != nil {
+		return 0, false, err
+	}
+	fold = config.on("core.ignorecase")
+	f.addIgnore(dir, repo.prefix, config.globalExcludes(repo.top), fold)
+	if !f.past.governs(dir) {
+		file := filepath.Join(repo.common, "info", "exclude")
+		text, err := readText(file)
+		if err != nil {
+			return 0, false, unreadable(file, err)
+		}
+		f.addIgnore(dir, repo.prefix, text, fold)
+	}
+	f.track(dir, index)
+	return len(index), fold, nil
+}
+
+// track notes the submodules, and the folders that hold tracked files.
+func (f *freezer) track(dir string, index []indexEntry) {
+	f.indexes = append(f.indexes, index)
+	previous := ""
+	for i := range index {
+		e := &index[i]
+		e.path = dir + e.path
+		if e.submodule {
+			f.repos[e.path+"/"] = true
+			f.leadTo(e.path + "/")
+		}
+		folder := parent(e.path)
+		for d := folder; d != "" && d != previous; d = parent(d) {
+			if mayBeSource(d[strings.LastIndexByte(d, '/')+1:]) {
+				f.sources[d+"/"] = true
+			}
+		}
+		previous = folder
+	}
+}
+
+func (f *freezer) keepTracked() {
+	for _, index := range f.indexes {
+		c := cursor{rules: f.Rules}
+		for _, e := range index {
+			in := c.seek(e.path)
+			if e.submodule || in.path == e.path {
+				continue
+			}
+			if class := f.fileClass(in, e.path); class == ignored || class == cache {
+				f.tracked[e.path] = true
+				f.leadTo(e.path)
+			}
+		}
+	}
+}
+
+// visit records one folder, and appends to next the subfolders that can count.
+func (f *freezer) visit(ctx context.Context, d *freezing, next []freezing) ([]freezing, error) {
+	was := d.class
+	f.recognise(f.root, &d.place, d.children)
+	switch {
+	case d.class == barred:
+		f.worktrees[d.path] = true
+	case d.class != was:
+		f.targets[d.path] = true
+	case d.class == counted:
+		if err := f.addCounted(ctx, d); err != nil {
+			return nil, err
+		}
+	}
+	if !f.reaches(&d.place) {
+		return next, nil
+	}
+	f.arrive(&d.place)
+	for _, c := range d.children {
+		if c.kind != kindFolder {
+			continue
+		}
+		if p := f.enter(&d.place, c.name); f.reaches(&p) {
+			next = append(next, freezing{place: p, fold: d.fold})
+		}
+	}
+	return next, nil
+}
+
+func (f *freezer) addCounted(ctx context.Context, d *freezing) (err error) {
+	if d.venv {
+		f.venvs[d.path] = true
+	}
+	if len(d.children) > 0 && mayBeSource(d.name()) {
+		f.sources[d.path] = true
+	}
+	fromHistory := f.past.governs(d.path)
+	if d.path != "" && holdsAny(d.children, ".git") && (!fromHistory || f.repos[d.path]) {
+		if repo := openRepo(onDisk(f.root, d.path)); repo != nil {
+			f.repos[d.path] = true
+			f.leadTo(d.path)
+			if _, d.fold, err = f.addRepo(ctx, repo, d.path); err != nil {
+				return err
+			}
+		}
+	}
+	text := ""
+	if fromHistory {
+		text = f.past.ignores[d.path]
+	} else if holdsAny(d.children, ".gitignore") {
+		text, err = readIgnore(f.root, d.path)
+	}
+	f.addIgnore(d.path, "", text, d.fold)
+	return err
+}
+
+// readIgnore reads a folder's .gitignore. Like git, it follows no link.
+func readIgnore(root, dir string) (string, error) {
+	file := onDisk(root, dir+".gitignore")
+	st, err := lstat(file)
+	if gone(err) || err == nil && st.kind() != kindFile {
+		return "", nil
+	}
+	text, err := readText(file)
+	if err != nil {
+		return "", unreadable(file, err)
+	}
+	return text, nil
+}

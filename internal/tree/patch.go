@@ -1,0 +1,109 @@
+package tree
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+)
+
+// maxPatched is the size of the largest file whose lines Patch shows.
+const maxPatched = 4 << 20
+
+var gitModes = map[Mode]string{File: "100644", Exec: "100755", Link: "120000"}
+
+// Patch writes changes as a unified diff in git's form, which `git apply`
+// accepts if they are all text. Binary and very large files are only named.
+func (s *Store) Patch(w io.Writer, changes []Change) error {
+	for _, c := range changes {
+		steps := []Change{c}
+		if c.Old != nil && c.New != nil && (c.Old.Mode == Link) != (c.New.Mode == Link) {
+			steps = []Change{{Path: c.Path, Old: c.Old}, {Path: c.Path, New: c.New}}
+		}
+		for _, step := range steps {
+			text, err := s.patchOne(step)
+			if err != nil {
+				return fmt.Errorf("cannot show the change to %q: %w", c.Path, err)
+			}
+			if _, err := io.WriteString(w, text); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Store) patchOne(c Change) (string, error) {
+	from, to := quotePath("a/"+c.Path), quotePath("b/"+c.Path)
+	head := "diff --git " + from + " " + to + "\n"
+	switch {
+	case c.Old == nil && c.New == nil, c.Old != nil && c.New != nil && *c.Old == *c.New:
+		return "", nil
+	case c.Old == nil:
+		head, from = head+"new file mode "+gitModes[c.New.Mode]+"\n", "/dev/null"
+	case c.New == nil:
+		head, to = head+"deleted file mode "+gitModes[c.Old.Mode]+"\n", "/dev/null"
+	case c.Old.Mode != c.New.Mode:
+		head += "old mode " + gitModes[c.Old.Mode] + "\nnew mode " + gitModes[c.New.Mode] + "\n"
+		if c.Old.Sum == c.New.Sum {
+			return head, nil
+		}
+	}
+	before, beforeIsText, err := s.text(c.Old)
+	if err != nil {
+		return "", err
+	}
+	after, afterIsText, err := s.text(c.New)
+	if err != nil {
+		return "", err
+	}
+	if !beforeIsText || !afterIsText {
+		// Without an index line, git would take this for an empty file and apply it.
+		return fmt.Sprintf("%sindex %.12s..%.12s\nBinary files %s and %s differ\n", head, sumOrZero(c.Old), sumOrZero(c.New), from, to), nil
+	}
+	hunks, err := udiff.ToUnified(label(from), label(to), before, udiff.Lines(before, after), udiff.DefaultContextLines)
+	return head + hunks, err
+}
+
+func sumOrZero(e *Entry) Sum {
+	if e == nil {
+		return Sum{}
+	}
+	return e.Sum
+}
+
+func (s *Store) text(e *Entry) (content string, isText bool, err error) {
+	if e == nil || e.Size > maxPatched {
+		return "", e == nil, nil
+	}
+	data, err := s.Get(e.Sum)
+	return string(data), bytes.IndexByte(data, 0) < 0, err
+}
+
+// label ends a name that has spaces with a tab, to show where it stops.
+func label(name string) string {
+	if strings.Contains(name, " ") {
+		return name + "\t"
+	}
+	return name
+}
+
+// quotePath quotes as git does by default, so no name can disturb a terminal or a parser.
+func quotePath(path string) string {
+	var quoted strings.Builder
+	for _, c := range []byte(path) {
+		if i := strings.IndexByte("\"\\\t\n\r", c); i >= 0 {
+			quoted.WriteString(`\` + `"\tnr`[i:i+1])
+		} else if c < ' ' || c > '~' {
+			fmt.Fprintf(&quoted, `\%03o`, c)
+		} else {
+			quoted.WriteByte(c)
+		}
+	}
+	if quoted.Len() == len(path) {
+		return path
+	}
+	return `"` + quoted.String() + `"`
+}

@@ -1,0 +1,242 @@
+package tree
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Options adjusts what counts. Both are doublestar globs relative to the root;
+// one that matches a folder covers everything in it.
+type Options struct {
+	Include []string // count even where ignored
+	Exclude []string // never in a tree or an ignored copy, even when tracked or included
+}
+
+// Rules say which files make up a project's tree. They do not change once
+// frozen, and do not depend on where the project lies, so they also scan a
+// copy. The zero Rules leave out only the built-in caches.
+type Rules struct {
+	include, exclude []string
+
+	// Folders are keyed by their path and a final slash; the root is "".
+	ignores   map[string][]*ignoreFile // in rising precedence
+	repos     map[string]bool          // where outer ignore files stop applying
+	sources   map[string]bool          // folders named like a tool's, known to hold source
+	venvs     map[string]bool
+	targets   map[string]bool
+	worktrees map[string]bool
+	tracked   map[string]bool // only the files that would otherwise be left out
+	leads     map[string]bool // folders on the way to something in tracked or repos
+}
+
+func newRules(o Options) (*Rules, error) {
+	include, err := cleanGlobs(o.Include)
+	if err != nil {
+		return nil, err
+	}
+	exclude, err := cleanGlobs(o.Exclude)
+	if err != nil {
+		return nil, err
+	}
+	return &Rules{
+		include: include, exclude: exclude, ignores: map[string][]*ignoreFile{},
+		repos: setOf[string](), sources: setOf[string](), venvs: setOf[string](), targets: setOf[string](),
+		worktrees: setOf[string](), tracked: setOf[string](), leads: setOf[string](),
+	}, nil
+}
+
+func cleanGlobs(globs []string) ([]string, error) {
+	var cleaned []string
+	for _, glob := range globs {
+		clean := strings.TrimPrefix(path.Clean(glob), "/")
+		if clean == "" || clean == "." || strings.HasPrefix(clean+"/", "../") || !doublestar.ValidatePattern(clean) {
+			return nil, fmt.Errorf("%q is not a glob for files in the project: write it like \"dist/**\"", glob)
+		}
+		cleaned = append(cleaned, clean)
+	}
+	return cleaned, nil
+}
+
+// leadTo makes scans pass through every folder above path, ignored or not.
+func (r *Rules) leadTo(path string) {
+	for dir := parent(path); dir != "" && !r.leads[dir+"/"]; dir = parent(dir) {
+		r.leads[dir+"/"] = true
+	}
+}
+
+// Ignored reports whether a file at this slash path would be left out of a
+// tree. With a final slash, it reports whether nothing in that folder can
+// count. It reads no disk, so unlike a scan it does not know of virtualenvs,
+// build targets and worktrees that appeared after the rules were frozen.
+func (r *Rules) Ignored(path string) bool {
+	if checkPath(strings.TrimSuffix(path, "/")) != nil {
+		return true
+	}
+	c := cursor{rules: r}
+	in := c.seek(path)
+	if in.path == path {
+		return !r.reaches(in)
+	}
+	return r.fileClass(in, path) != counted
+}
+
+// place is what the rules know on arriving in a folder.
+type place struct {
+	path           string // ends in a slash; "" for the root
+	depth          int
+	ignores        []*ignoreFile
+	class          class
+	included       bool
+	fixtures       bool // in or below a folder of test data
+	dependency     bool // in or below node_modules or a virtualenv's parts
+	venv           bool
+	manifest       bool // holds a Cargo.toml or a pom.xml
+	besideManifest bool
+}
+
+func (p *place) name() string { return path.Base(p.path) }
+
+// enter steps into a subfolder. The result needs arrive before it is used to
+// judge what lies inside.
+func (r *Rules) enter(in *place, name string) place {
+	dir := in.path + name + "/"
+	bare := dir[:len(dir)-1]
+	p := place{
+		path: dir, depth: in.depth + 1, ignores: in.ignores, class: r.classify(in, bare, name, r.sources[dir], true),
+		included: in.included || matchAny(r.include, bare), fixtures: in.fixtures || isFixtures(name), besideManifest: in.manifest,
+		dependency: in.dependency || name == "node_modules" || in.venv && isVenvPart(name),
+	}
+	switch {
+	case p.class == barred || r.worktrees[dir]:
+		p.class = barred
+	case r.repos[dir]:
+		p.class = counted
+	case r.targets[dir]:
+		p.class = cache
+	}
+	return p
+}
+
+// arrive adds what was frozen about the folder itself.
+func (r *Rules) arrive(p *place) {
+	if r.repos[p.path] {
+		p.ignores = nil
+	}
+	if own := r.ignores[p.path]; own != nil {
+		p.ignores = slices.Concat(p.ignores, own)
+	}
+	p.venv = p.venv || r.venvs[p.path]
+}
+
+// recognise adds what a folder's listing shows it to be. Folders that held
+// source when the rules were frozen cannot be disguised as a tool's.
+func (r *Rules) recognise(root string, p *place, children []child) {
+	p.manifest = holdsAny(children, "Cargo.toml", "pom.xml")
+	if p.path == "" || r.repos[p.path] {
+		return
+	}
+	p.venv = p.venv || (!p.fixtures || p.class != counted) && isVenv(children)
+	if p.name() == "target" && !r.sources[p.path] && isBuildTarget(p, children) {
+		p.class = max(p.class, cache)
+	}
+	if holdsAny(children, ".git") && isWorktree(root, p) {
+		p.class = barred
+	}
+}
+
+// classify judges a path without regard to what is tracked or included.
+func (r *Rules) classify(in *place, path, name string, source, dir bool) class {
+	if in.class == barred || isGit(name) || matchAny(r.exclude, path) {
+		return barred
+	}
+	builtin := counted
+	if !source {
+		builtin = max(builtinClass(in, name, dir), classIf(in.venv && isVenvPart(name), ignored))
+	}
+	if in.class != counted {
+		return max(in.class, builtin)
+	}
+	switch p := decide(in.ignores, path, name, dir); {
+	case p == nil:
+		return builtin
+	case !p.negated:
+		return max(builtin, ignored)
+	case p.specific() && name != ".loopproof":
+		return counted
+	}
+	return builtin
+}
+
+// fileClass judges the file at path, which lies directly in the folder.
+func (r *Rules) fileClass(in *place, path string) class {
+	name := path[len(in.path):]
+	// A virtualenv made later in a source folder does not own that folder's .gitignore.
+	source := in.venv && name == ".gitignore" && !r.venvs[in.path] && r.ignores[in.path] != nil
+	c := r.classify(in, path, name, source, false)
+	if c != counted && c != barred && (in.included || r.tracked[path] || matchAny(r.include, path)) {
+		return counted
+	}
+	return c
+}
+
+// reaches reports whether anything in or below the folder can count.
+func (r *Rules) reaches(p *place) bool {
+	if p.class == counted || p.class == barred {
+		return p.class == counted
+	}
+	return p.included || r.leads[p.path] || slices.ContainsFunc(r.include, func(glob string) bool { return mayMatchBelow(glob, p.path) })
+}
+
+func matchAny(globs []string, path string) bool {
+	for _, glob := range globs {
+		if doublestar.MatchUnvalidated(glob, path) {
+			return true
+		}
+	}
+	return false
+}
+
+// mayMatchBelow errs towards true.
+func mayMatchBelow(glob, dir string) bool {
+	for name := range strings.SplitSeq(strings.TrimSuffix(dir, "/"), "/") {
+		part, rest, more := strings.Cut(glob, "/")
+		if strings.Contains(part, "**") || !doublestar.ValidatePattern(part) {
+			return true
+		}
+		if !more || !doublestar.MatchUnvalidated(part, name) {
+			return false
+		}
+		glob = rest
+	}
+	return true
+}
+
+// cursor finds the places of paths with no disk to walk, quickly when they come sorted.
+type cursor struct {
+	rules *Rules
+	stack []place
+}
+
+// seek returns the place of the folder that holds path.
+func (c *cursor) seek(path string) *place {
+	if c.stack == nil {
+		c.stack = make([]place, 1, 16)
+		c.rules.arrive(&c.stack[0])
+	}
+	for !strings.HasPrefix(path, c.stack[len(c.stack)-1].path) {
+		c.stack = c.stack[:len(c.stack)-1]
+	}
+	for {
+		top := &c.stack[len(c.stack)-1]
+		name, _, more := strings.Cut(path[len(top.path):], "/")
+		if !more || name == "" {
+			return top
+		}
+		c.stack = append(c.stack, c.rules.enter(top, name))
+		c.rules.arrive(&c.stack[len(c.stack)-1])
+	}
+}

@@ -1,0 +1,290 @@
+package tree
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+)
+
+// ErrTooBig means that a project is past MaxFiles or MaxDepth.
+var ErrTooBig = errors.New("the project is too big")
+
+func tooBig(root string, p *place) error {
+	if p.depth > MaxDepth {
+		return fmt.Errorf("%w: folders nest more than %d deep under %q. Remove them, or add them to .gitignore",
+			ErrTooBig, MaxDepth, onDisk(root, p.path[:strings.IndexByte(p.path, '/')]))
+	}
+	return fmt.Errorf("%w: %s holds more than %d files and folders. Start in the project's own folder, or add what is generated to .gitignore",
+		ErrTooBig, root, MaxFiles)
+}
+
+// Scan digests the files under root that r lets count, and stores none of
+// them. It skips sockets, FIFOs and devices, and fails on what it cannot read.
+func (s *Store) Scan(ctx context.Context, root string, r *Rules) (*Tree, error) {
+	return s.scan(ctx, root, r, nil)
+}
+
+// Snapshot is Scan that also stores the contents and the manifest, durably.
+// What is stored matches the tree even if files change while they are read.
+func (s *Store) Snapshot(ctx context.Context, root string, r *Rules) (*Tree, error) {
+	return s.snapshot(ctx, root, r, false)
+}
+
+// Rehash is Snapshot that takes nothing on trust. It reads every file, so it
+// sees even a write through a memory map, which changes no timestamp; and it
+// verifies the stored copies, replacing any that are damaged.
+func (s *Store) Rehash(ctx context.Context, root string, r *Rules) (*Tree, error) {
+	return s.snapshot(ctx, root, r, true)
+}
+
+func (s *Store) snapshot(ctx context.Context, root string, r *Rules, distrust bool) (*Tree, error) {
+	var t *Tree
+	if err := s.write(ctx, func(b *batch) (err error) {
+		b.distrust = distrust
+		if t, err = s.scan(ctx, root, r, b); err != nil {
+			return err
+		}
+		return b.putTree(t)
+	}); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// scanner finds every file before it reads any, so that limits are met early
+// and the reading is shared evenly however the files are spread.
+type scanner struct {
+	*lister
+	rules *Rules
+	batch *batch // nil when only digesting
+	store string // never part of a tree, should it lie in one
+	found atomic.Int64
+}
+
+// scanned is a folder that a scan has reached.
+type scanned struct {
+	place
+	entries []Entry // its own files; a zero Sum marks one that is unread or went away
+	unread  []unread
+	subs    []*scanned
+	at      int // how many of the parent's entries sort before this folder
+
+	// A folder whose record is out of date keeps what the next is made of.
+	stale    bool
+	stamp    stamp
+	children []child
+}
+
+type unread struct {
+	in           *scanned
+	entry, child int
+}
+
+func (s *Store) scan(ctx context.Context, root string, r *Rules, b *batch) (*Tree, error) {
+	root, err := realRoot(root)
+	if err != nil {
+		return nil, err
+	}
+	sc := &scanner{lister: s.lister(root), rules: r, batch: b, store: s.dir}
+	if b != nil && b.distrust {
+		clear(sc.records)
+	}
+	folders := []*scanned{{}}
+	var files []unread
+	for done := 0; done < len(folders); {
+		level := folders[done:]
+		if err := parallel(ctx, len(level), func(i int) error { return sc.visit(level[i]) }); err != nil {
+			return nil, err
+		}
+		done = len(folders)
+		for _, d := range level {
+			folders, files = append(folders, d.subs...), append(files, d.unread...)
+		}
+	}
+	if err := parallel(ctx, len(files), func(i int) error { return sc.read(ctx, files[i]) }); err != nil {
+		return nil, err
+	}
+	if records, changed := sc.encode(folders); changed {
+		s.writeCache(statCache, root, "", records)
+	}
+	return &Tree{entries: folders[0].flatten(make([]Entry, 0, sc.found.Load()))}, nil
+}
+
+func (sc *scanner) visit(d *scanned) error {
+	path := onDisk(sc.root, d.path)
+	if path == sc.store {
+		return nil
+	}
+	h, st, err := openFolder(path)
+	if err != nil {
+		return sc.folderError(d, err)
+	}
+	defer h.Close()
+	var scratch [64]child
+	children, cached, err := sc.list(d.path, st, scratch[:])
+	if err != nil {
+		return sc.folderError(d, err)
+	}
+	sc.rules.recognise(sc.root, &d.place, children)
+	sc.rules.arrive(&d.place)
+	if sc.rules.reaches(&d.place) {
+		if err := sc.sift(d, h, children); err != nil {
+			return err
+		}
+	}
+	if sc.found.Add(int64(len(d.entries)+len(d.subs))) > MaxFiles || d.depth > MaxDepth {
+		return tooBig(sc.root, &d.place)
+	}
+	if d.stale = !cached || len(d.unread) > 0; d.stale {
+		d.children = append(d.children, children...)
+		if st.settled(sc.started) {
+			d.stamp = st
+		}
+	}
+	return nil
+}
+
+// folderError forgives a folder that went away, and a closed one that is
+// ignored and was tried only in case it held something included.
+func (sc *scanner) folderError(d *scanned, err error) error {
+	if d.path != "" && gone(err) || errors.Is(err, fs.ErrPermission) && d.class != counted && !d.included && !sc.rules.leads[d.path] {
+		return nil
+	}
+	return unreadable(onDisk(sc.root, d.path), err)
+}
+
+// sift sorts a folder's children into subfolders, known files and unread ones.
+func (sc *scanner) sift(d *scanned, h handle, children []child) error {
+	d.entries = make([]Entry, 0, len(children))
+	for i := range children {
+		c := &children[i]
+		if c.kind == kindFolder {
+			if p := sc.rules.enter(&d.place, c.name); sc.rules.reaches(&p) {
+				d.subs = append(d.subs, &scanned{place: p, at: len(d.entries)})
+			}
+			continue
+		}
+		e := Entry{Path: d.path + c.name}
+		if c.kind == kindOther || sc.rules.fileClass(&d.place, e.Path) != counted {
+			continue
+		}
+		if known, err := sc.recall(h, c, &e); err != nil {
+			return unreadable(onDisk(sc.root, e.Path), err)
+		} else if !known {
+			d.unread = append(d.unread, unread{d, len(d.entries), i})
+		}
+		d.entries = append(d.entries, e)
+	}
+	return nil
+}
+
+// recall fills in e when the file is as remembered and, for a snapshot, stored.
+func (sc *scanner) recall(h handle, c *child, e *Entry) (bool, error) {
+	if c.memo == "" {
+		return false, nil
+	}
+	st, err := h.lstat(c.name)
+	if err != nil && !gone(err) {
+		return false, err
+	}
+	var sum Sum
+	copy(sum[:], c.memo[stampSize:])
+	if !st.is(c.memo[:stampSize]) || sc.batch != nil && !sc.batch.holds(sum, st.size) {
+		return false, nil
+	}
+	e.Mode, e.Size, e.Sum = st.entryMode(), st.size, sum
+	return true, nil
+}
+
+func (sc *scanner) read(ctx context.Context, u unread) error {
+	e, c := &u.in.entries[u.entry], &u.in.children[u.child]
+	c.memo = ""
+	st, err := sc.readEntry(ctx, e, c.kind)
+	if errors.Is(err, errReplaced) {
+		if st, err = lstat(onDisk(sc.root, e.Path)); err == nil {
+			st, err = sc.readEntry(ctx, e, st.kind())
+		}
+	}
+	if _, ours := errors.AsType[*storeError](err); ours || ctx.Err() != nil {
+		return err
+	}
+	if err != nil && !gone(err) {
+		return unreadable(onDisk(sc.root, e.Path), err)
+	}
+	if err == nil && !e.Sum.IsZero() && st.size == e.Size && st.settled(sc.started) {
+		c.memo = string(append(st.append(make([]byte, 0, memoSize)), e.Sum[:]...))
+	}
+	return nil
+}
+
+// readEntry fills in e, and returns the stamp from before the reading.
+func (sc *scanner) readEntry(ctx context.Context, e *Entry, k kind) (stamp, error) {
+	path := onDisk(sc.root, e.Path)
+	switch k {
+	case kindFile:
+		h, st, err := openFile(path)
+		if err != nil {
+			return st, err
+		}
+		defer h.Close()
+		e.Mode = st.entryMode()
+		e.Sum, e.Size, err = sc.batch.digest(ctx, h)
+		return st, err
+	case kindLink:
+		st, err := lstat(path)
+		if err != nil {
+			return st, err
+		} else if st.kind() != kindLink {
+			return st, errReplaced
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			return st, err
+		}
+		e.Mode = Link
+		e.Sum, e.Size, err = sc.batch.digest(ctx, bytes.NewReader([]byte(filepath.ToSlash(target))))
+		return st, err
+	}
+	return stamp{}, nil
+}
+
+// encode returns the next stat cache, if it differs from the last.
+func (sc *scanner) encode(folders []*scanned) (records []byte, changed bool) {
+	size := 0
+	for _, d := range folders {
+		if d.stale {
+			record := encodeRecord(d.stamp, d.children)
+			changed = changed || record != sc.records[d.path]
+			sc.records[d.path] = record
+		}
+		size += len(d.path) + len(sc.records[d.path]) + 8
+	}
+	if !changed {
+		return nil, false
+	}
+	records = make([]byte, 0, size)
+	for _, d := range folders {
+		records = appendString(appendString(records, d.path), sc.records[d.path])
+	}
+	return records, true
+}
+
+// flatten appends the entries in and below d, in order.
+func (d *scanned) flatten(all []Entry) []Entry {
+	subs := d.subs
+	for i := 0; i <= len(d.entries); i++ {
+		for ; len(subs) > 0 && subs[0].at == i; subs = subs[1:] {
+			all = subs[0].flatten(all)
+		}
+		if i < len(d.entries) && !d.entries[i].Sum.IsZero() {
+			all = append(all, d.entries[i])
+		}
+	}
+	return all
+}

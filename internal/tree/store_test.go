@@ -1,0 +1,268 @@
+package tree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestBlobsRoundTrip(t *testing.T) {
+	t.Parallel()
+	s := newStore(t)
+	other := reopen(t, s.dir)
+	for _, content := range []string{"", "small", strings.Repeat("x", maxPacked), large("y")} {
+		if _, err := other.Get(SumOf([]byte(content))); !errors.Is(err, ErrMissing) || other.Has(SumOf([]byte(content))) {
+			t.Fatalf("before Put: %v", err)
+		}
+		sum, size, err := s.PutFile(filepath.Join(files{"f": content, "l": "-> f"}.write(t, t.TempDir()), "l"))
+		if check(t, err); sum != must(s.Put([]byte(content))) || size != int64(len(content)) || string(must(other.Get(sum))) != content || !other.Has(sum) {
+			t.Fatalf("%.10q did not come back", content)
+		}
+	}
+	check(t, filepath.WalkDir(s.dir, func(path string, d fs.DirEntry, err error) error {
+		if mode := must(d.Info()).Mode(); path != s.dir && mode&0o077 != 0 {
+			t.Errorf("%s has mode %v", path, mode)
+		}
+		return err
+	}))
+}
+
+func TestPacksStayFew(t *testing.T) {
+	t.Parallel()
+	s := newStore(t)
+	reader := reopen(t, s.dir)
+	var sums []Sum
+	for n := range 5 * maxPacks {
+		sums = append(sums, must(s.Put(fmt.Append(nil, n))))
+		must(reader.Get(sums[n/2]))
+	}
+	for _, sum := range sums {
+		must(reopen(t, s.dir).Get(sum))
+	}
+	if n := len(must(os.ReadDir(filepath.Join(s.dir, packDir)))); n > maxPacks+1 {
+		t.Fatalf("%d packs", n)
+	}
+}
+
+func spoil(t *testing.T, dir string, how func([]byte) []byte) {
+	for _, file := range must(os.ReadDir(dir)) {
+		path := filepath.Join(dir, file.Name())
+		check(t, os.WriteFile(path, how(must(os.ReadFile(path))), 0o600))
+	}
+}
+
+func flipFirst(b []byte) []byte { b[0] ^= 1; return b }
+func cutInHalf(b []byte) []byte { return b[:len(b)/2] }
+
+func TestDamageIsReportedAndRepaired(t *testing.T) {
+	t.Parallel()
+	for dir, content := range map[string]string{packDir: "small", largeDir: large("big")} {
+		for _, how := range []func([]byte) []byte{flipFirst, cutInHalf} {
+			first, root := newStore(t), files{"f": content}.write(t, t.TempDir())
+			tree := must(first.Snapshot(t.Context(), root, &Rules{}))
+			spoil(t, filepath.Join(first.dir, dir), how)
+			for range 2 {
+				dst := t.TempDir()
+				if err := reopen(t, first.dir).Checkout(t.Context(), dst, &Rules{}, tree); !errors.Is(err, ErrCorrupt) {
+					t.Fatalf("%s: got %v", dir, err)
+				}
+				wantFiles(t, dst, files{})
+			}
+			must(reopen(t, first.dir).Snapshot(t.Context(), root, &Rules{}))
+			must(reopen(t, first.dir).Get(tree.entries[0].Sum))
+
+			spoil(t, filepath.Join(first.dir, dir), how)
+			must(reopen(t, first.dir).Rehash(t.Context(), root, &Rules{}))
+			must(reopen(t, first.dir).Get(tree.entries[0].Sum))
+		}
+	}
+}
+
+func TestSaveAndLoad(t *testing.T) {
+	t.Parallel()
+	s := newStore(t)
+	sum := must(s.Put([]byte("x")))
+	var entries []Entry
+	for n := range 5 * pageEntries {
+		entries = append(entries, Entry{Path: fmt.Sprint("d/", n), Mode: Mode(n % 3), Size: 1, Sum: sum})
+	}
+	tree := (&Tree{}).With(entries, nil)
+	if _, err := s.Load(tree.ID()); !errors.Is(err, ErrMissing) {
+		t.Fatalf("before Save: %v", err)
+	}
+	check(t, s.Save(tree))
+	wantPaths(t, changedPaths(tree, must(s.Load(tree.ID()))))
+	if _, err := s.Load(ID(sum)); !errors.Is(err, ErrCorrupt) {
+		t.Errorf("a blob as a tree: %v", err)
+	}
+	if err := s.Save(tree.With([]Entry{{Path: "new", Sum: Sum{1}}}, nil)); !errors.Is(err, ErrMissing) {
+		t.Errorf("a tree without its contents: %v", err)
+	}
+}
+
+func TestNewerStoreIsRefused(t *testing.T) {
+	t.Parallel()
+	if _, err := Open(files{formatFile: "loopproof blobs 2\n"}.write(t, t.TempDir())); err == nil || !strings.Contains(err.Error(), "upgrade") {
+		t.Fatalf("got %v", err)
+	}
+}
+
+func TestCollect(t *testing.T) {
+	t.Parallel()
+	s := newStore(t)
+	kept := files{"a": "shared", "big": large("kept")}.stored(t, s)
+	dropped := files{"a": "shared", "b": "dropped", "big": large("dropped")}.stored(t, s)
+	files{"a": "again", "b": "beside"}.stored(t, s)
+	keptBlob, droppedBlob := must(s.Put([]byte("kept"))), must(s.Put([]byte("lost")))
+	cutoff := time.Now()
+	again := files{"a": "again"}.stored(t, s)
+	goneRoot := files{"a": "again"}.write(t, t.TempDir())
+	must(s.Scan(t.Context(), goneRoot, &Rules{}))
+	check(t, os.RemoveAll(goneRoot))
+	collect := func(dryRun bool) int64 {
+		return must(s.Collect(t.Context(), []ID{kept.ID(), {1}}, []Sum{keptBlob}, cutoff, dryRun))
+	}
+
+	before := fingerprint(t, s.dir)
+	promised := collect(true)
+	if fingerprint(t, s.dir) != before {
+		t.Fatal("a dry run changed the store")
+	}
+	if freed := collect(false); freed != promised || freed < maxPacked || collect(false) != 0 {
+		t.Fatalf("promised %d, freed %d", promised, freed)
+	}
+	for _, tree := range []*Tree{kept, again} {
+		check(t, s.Checkout(t.Context(), t.TempDir(), &Rules{}, must(s.Load(tree.ID()))))
+	}
+	for _, sum := range []Sum{droppedBlob, Sum(dropped.ID()), dropped.entries[1].Sum, dropped.entries[2].Sum, SumOf([]byte("beside"))} {
+		if s.Has(sum) {
+			t.Errorf("%s was kept", sum)
+		}
+	}
+	if _, err := os.Stat(s.cachePath(statCache, goneRoot, "")); !gone(err) || !s.Has(keptBlob) {
+		t.Errorf("stat cache: %v; blob kept: %t", err, s.Has(keptBlob))
+	}
+}
+
+// runChild plays another process that uses the store in args[0].
+func runChild(role string, args []string) error {
+	ctx := context.Background()
+	s, err := Open(args[0])
+	if err != nil {
+		return err
+	}
+	switch role {
+	case "scan":
+		_, err := s.Scan(ctx, args[1], &Rules{})
+		return err
+	case "sync":
+		return s.SyncIgnored(ctx, args[1], args[2], &Rules{})
+	case "checkout":
+		return s.Checkout(ctx, args[1], &Rules{}, must(s.Load(must(ParseID(args[2])))))
+	}
+	for n, start := 0, time.Now(); ; n++ {
+		if role == "collect" {
+			must(s.Collect(ctx, nil, nil, start.Add(-time.Hour), false))
+			time.Sleep(20 * time.Millisecond)
+			continue
+		}
+		if err := os.WriteFile(filepath.Join(args[1], fmt.Sprint(n%5)), fmt.Append(nil, role, n), 0o644); err != nil {
+			return err
+		}
+		fmt.Println(must(s.Snapshot(ctx, args[1], &Rules{})).ID())
+	}
+}
+
+func asProcess(role string, args ...string) *exec.Cmd {
+	cmd := exec.Command(must(os.Executable()), args...)
+	cmd.Env = append(os.Environ(), childVar+"="+role)
+	return cmd
+}
+
+func TestWhatKilledProcessesReportedIsThere(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(t.TempDir(), "new")
+	reported := make(chan string)
+	var children []*exec.Cmd
+	for _, role := range []string{"one", "two", "three", "collect"} {
+		cmd := asProcess(role, dir, t.TempDir())
+		cmd.Stdout, cmd.Stderr = lineWriter(reported), lineWriter(reported)
+		check(t, cmd.Start())
+		children = append(children, cmd)
+	}
+	var ids []string
+	for len(ids) < 4*maxPacks {
+		if ids = append(ids, strings.Fields(<-reported)...); len(ids[len(ids)-1]) != 64 {
+			break
+		}
+	}
+	go func() {
+		for _, cmd := range children {
+			_ = cmd.Process.Kill()
+		}
+		for _, cmd := range children {
+			_ = cmd.Wait()
+		}
+		close(reported)
+	}()
+	for lines := range reported {
+		ids = append(ids, strings.Fields(lines)...)
+	}
+	s := reopen(t, dir)
+	must(s.Collect(t.Context(), nil, nil, time.Time{}, false))
+	for _, text := range ids {
+		id, err := ParseID(text)
+		if err != nil {
+			t.Fatalf("a child failed: %s", ids)
+		}
+		for _, e := range must(s.Load(id)).entries {
+			must(s.Get(e.Sum))
+		}
+	}
+}
+
+type lineWriter chan string
+
+func (w lineWriter) Write(p []byte) (int, error) { w <- string(p); return len(p), nil }
+
+func FuzzPack(f *testing.F) {
+	s := newStore(f)
+	must(s.Put([]byte("seed")))
+	dir := filepath.Join(s.dir, packDir)
+	f.Add(must(readText(filepath.Join(dir, must(os.ReadDir(dir))[0].Name()))))
+	f.Fuzz(func(t *testing.T, data string) {
+		p, err := readPack("", strings.NewReader(data), int64(len(data)))
+		if err != nil {
+			return
+		}
+		for _, row := range must(p.rows()) {
+			p.find(row.sum)
+			if blob, err := p.read(row); err == nil && SumOf(blob) != row.sum {
+				t.Fatal("read returned the wrong bytes")
+			}
+		}
+	})
+}
+
+func FuzzRecords(f *testing.F) {
+	must(encodeManifest([]Entry{{Path: "a/b", Size: 300}, {Path: "c", Mode: Link}}, func(_ Sum, b []byte) error { f.Add(string(b)); return nil }))
+	f.Add(encodeRecord(stamp{}, []child{{name: "a", kind: kindFile}}))
+	f.Add(saved{at: time.Unix(1, 0)}.String())
+	f.Fuzz(func(t *testing.T, data string) {
+		decodeRecord(nil, data)
+		parseJournal(data)
+		entries, _ := decodePage(nil, []byte(data))
+		for _, e := range entries {
+			if !filepath.IsLocal(e.Path) {
+				t.Fatalf("accepted %q", e.Path)
+			}
+		}
+	})
+}
