@@ -45,7 +45,8 @@ func signalDescendants(_ int, sig syscall.Signal) (alive int) {
 			send = unix.SIGTERM
 		}
 		_ = unix.Kill(p.pid, send)
-		if p.stopped {
+		// A stopped process acts on a polite signal only once it is continued.
+		if sig != unix.SIGKILL {
 			_ = unix.Kill(p.pid, unix.SIGCONT)
 		}
 		// This reaches forks too quick for the listing. The child has its own
@@ -58,8 +59,8 @@ func signalDescendants(_ int, sig syscall.Signal) (alive int) {
 }
 
 type process struct {
-	pid, parent, group                int
-	zombie, stopped, ignoresInterrupt bool
+	pid, parent, group       int
+	zombie, ignoresInterrupt bool
 }
 
 // descendants lists parents before their children.
@@ -93,7 +94,7 @@ func readProcess(pid int) (process, bool) {
 	if len(fields) <= ignored {
 		return process{}, false
 	}
-	p := process{pid: pid, zombie: fields[state] == "Z", stopped: fields[state] == "T"}
+	p := process{pid: pid, zombie: fields[state] == "Z"}
 	p.parent, _ = strconv.Atoi(fields[parent])
 	p.group, _ = strconv.Atoi(fields[group])
 	mask, _ := strconv.ParseUint(fields[ignored], 10, 64)

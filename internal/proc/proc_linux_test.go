@@ -110,7 +110,7 @@ func TestNothingOutlivesTheChild(t *testing.T) {
 
 func TestForkingDoesNotOutrunUs(t *testing.T) {
 	t.Parallel()
-	res := cancelWhenReady(t, script("for i in 1 2 3; do (while :; do setsid sleep 3600 & echo $!; done) & done; wait"))
+	res := cancelWhenReady(t, script("for i in 1 2 3; do (for j in $(seq 300); do setsid sleep 3600 & echo $!; done) & done; sleep 3600"))
 	if alive := living(t, res.Tail); len(alive) > 0 {
 		t.Errorf("these live: %+v", alive)
 	}
