@@ -207,19 +207,28 @@ func TestCounters(t *testing.T) {
 
 func TestAnUnfinishedUpdateWritesNothing(t *testing.T) {
 	conform(t, func(f fixture) {
-		s, refused := f.store(), errors.New("refused")
-		for name, end := range map[string]func(*Tx, context.CancelFunc) error{
-			"error":         func(*Tx, context.CancelFunc) error { return refused },
-			"panic":         func(*Tx, context.CancelFunc) error { panic(refused) },
-			"cancellation":  func(_ *Tx, cancel context.CancelFunc) error { cancel(); return nil },
-			"dropped error": func(tx *Tx, _ context.CancelFunc) error { _ = tx.exec(`nonsense`); return nil },
-		} {
+		s := f.store()
+		for _, ending := range []string{"error", "panic", "cancellation", "dropped error"} {
 			func() {
 				ctx, cancel := context.WithCancel(f.Context())
 				defer cancel()
-				defer func() { equal(f, recover() != nil, name == "panic") }()
-				if s.Update(ctx, func(tx *Tx) error { must(f, reserve(tx)); return end(tx, cancel) }) == nil {
-					f.Errorf("%s: Update succeeded", name)
+				defer func() { equal(f, recover() != nil, ending == "panic") }()
+				err := s.Update(ctx, func(tx *Tx) error {
+					must(f, reserve(tx))
+					switch ending {
+					case "error":
+						return errExhausted
+					case "panic":
+						panic(ending)
+					case "cancellation":
+						cancel()
+					default:
+						_ = tx.exec(`nonsense`)
+					}
+					return nil
+				})
+				if err == nil {
+					f.Errorf("%s: Update succeeded", ending)
 				}
 			}()
 			equal(f, reservations(f, s), 0)

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Any, as Append's after, appends to a stream of any length.
+// Any tells Append that the stream may have any length.
 const Any int64 = -1
 
 const (

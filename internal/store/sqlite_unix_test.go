@@ -40,7 +40,11 @@ func init() {
 }
 
 func TestAReadOnlyFolderCanBeReadAndSaysWhyNotWritten(t *testing.T) {
-	f := onSQLite(t)
+	t.Run("at rest", func(t *testing.T) { testReadOnlyFolder(onSQLite(t), true) })
+	t.Run("beside a writer", func(t *testing.T) { testReadOnlyFolder(onSQLite(t), false) })
+}
+
+func testReadOnlyFolder(f fixture, atRest bool) {
 	// The parents of t.TempDir are closed to other users.
 	dir, err := os.MkdirTemp("", "store")
 	must(f, err)
@@ -48,7 +52,9 @@ func TestAReadOnlyFolderCanBeReadAndSaysWhyNotWritten(t *testing.T) {
 	f.address = filepath.Join(dir, "events.db")
 	s := f.store()
 	must(f, s.Update(f.Context(), reserve))
-	must(f, s.Close())
+	if atRest {
+		must(f, s.Close())
+	}
 
 	entries, err := os.ReadDir(dir)
 	must(f, err)
