@@ -54,6 +54,8 @@ func (s snag) explain() (cause, fix string) {
 		return fmt.Sprintf("%c is a curly quote, as word processors type", r), curlyQuoteFix
 	case r == '"' && strings.HasPrefix(s.complaint, "invalid literal"):
 		return explainString(s.rest[1:])
+	case strings.HasPrefix(s.rest, "```"):
+		return "this line is a Markdown fence, not JSON", "remove it"
 	case r == '\'' || r == '`':
 		return "JSON has no single quotes or backticks", `use double quotes (")`
 	case r == '#':

@@ -16,8 +16,6 @@ const FileName = "loopproof.json"
 // Schema both follow its tags: json names it, and requires it unless it is
 // omitempty; jsonschema describes it; rule picks one of valueRules. For a rule
 // across fields, make the struct a validator.
-//
-// Globs come out as CleanGlob leaves them.
 type Settings struct {
 	Schema string `json:"$schema,omitempty" jsonschema:"Where an editor finds this schema. loopproof does not read it."`
 	Proof  Proof  `json:"proof,omitempty" jsonschema:"The checks, by name. test, typecheck and lint are detected; other names add checks."`

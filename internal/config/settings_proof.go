@@ -33,7 +33,7 @@ type checkObject struct {
 	Command string     `json:"command,omitempty" rule:"command" jsonschema:"The shell command. Default: the detected one."`
 	Kind    proof.Kind `json:"kind,omitempty" rule:"kind" jsonschema:"What the check examines."`
 	Dir     string     `json:"dir,omitempty" rule:"folder" jsonschema:"The folder to run it in, from the project's root."`
-	JUnit   string     `json:"junit,omitempty" rule:"glob" jsonschema:"A glob, from dir, of the JUnit XML files that it writes."`
+	JUnit   string     `json:"junit,omitempty" rule:"files" jsonschema:"A glob, from dir, of the JUnit XML files that it writes."`
 }
 
 var builtInChecks = []string{"test", "typecheck", "lint", "browser"}

@@ -42,7 +42,8 @@ var valueRules = map[string]valueRule{
 	"command":     {clean: cleanCommand, pattern: notBlank},
 	"scope":       {clean: cleanScope, pattern: scopePattern},
 	"glob":        {clean: CleanGlob, pattern: notBlank},
-	"folder":      {clean: cleanFolder, pattern: notBlank},
+	"files":       {clean: cleanFiles, pattern: notBlank},
+	"folder":      {clean: cleanPath, pattern: notBlank},
 	"input":       {clean: cleanInput, pattern: notBlank},
 	"positive":    {minimum: new(1.0)},
 	"nonnegative": {minimum: new(0.0)},
@@ -83,7 +84,7 @@ func oneLine(text string) (string, error) {
 func refuseControls(text, allowed string) error {
 	for _, r := range text {
 		if unicode.IsControl(r) && !strings.ContainsRune(allowed, r) {
-			return fmt.Errorf(`holds the control character %q; write / in paths, and \\ for a backslash`, r)
+			return fmt.Errorf(`holds the control character %q; remove it, or if you meant a backslash, write \\ (or / in a path)`, r)
 		}
 	}
 	return nil
@@ -111,22 +112,22 @@ func cleanInput(input string) (string, error) {
 	return input, err
 }
 
-func cleanFolder(dir string) (string, error) {
-	dir, err := oneLine(dir)
+func cleanPath(name string) (string, error) {
+	name, err := oneLine(name)
 	switch {
 	case err != nil:
 		return "", err
-	case strings.Contains(dir, `\`):
-		return "", fmt.Errorf("has a backslash in %#q; separate folders with /", dir)
-	case dir[0] == '/', strings.HasPrefix(dir, "~/"), strings.HasPrefix(dir[1:], ":/"), slices.Contains(strings.Split(dir, "/"), ".."):
-		return "", fmt.Errorf(`is %q, which does not start inside the project; write a relative path, with no leading / and no ".."`, dir)
+	case strings.Contains(name, `\`):
+		return "", fmt.Errorf("has a backslash in %#q; separate folders with /", name)
+	case name[0] == '/', strings.HasPrefix(name, "~/"), strings.HasPrefix(name[1:], ":/"), slices.Contains(strings.Split(name, "/"), ".."):
+		return "", fmt.Errorf(`is %q, which may lead out of the project; write a relative path, with no ".."`, name)
 	}
-	return path.Clean(dir), nil
+	return path.Clean(name), nil
 }
 
-// CleanGlob returns a doublestar pattern that matches clean slash paths under
-// the root: "./docs/" becomes "docs/**". It refuses one that could never match
-// as meant. The error reads on from the name of the setting or flag.
+// CleanGlob trims a glob, and refuses one that could never match as meant. Its
+// slashes stay, since they say where it is anchored, as in .gitignore. The
+// error reads on from the name of the setting or flag.
 func CleanGlob(glob string) (string, error) {
 	glob, err := oneLine(glob)
 	if err != nil {
@@ -134,18 +135,24 @@ func CleanGlob(glob string) (string, error) {
 	}
 	// Brackets occur in real file names. Any other backslash is a separator.
 	unescaped := strings.NewReplacer(`\[`, "[", `\]`, "]", `\{`, "{", `\}`, "}").Replace(glob)
-	if _, err := cleanFolder(unescaped); err != nil {
+	if strings.HasPrefix(unescaped, "/") {
+		unescaped = "." + unescaped
+	}
+	switch _, err := cleanPath(unescaped); {
+	case err != nil:
 		return "", err
-	}
-	clean := path.Clean(glob)
-	if strings.HasSuffix(glob, "/") || clean == "." {
-		clean = path.Join(clean, "**")
-	}
-	switch {
 	case glob[0] == '!':
 		return "", fmt.Errorf("is %q, but a glob cannot be negated; list only the paths that it should match", glob)
-	case !doublestar.ValidatePattern(clean):
+	case !doublestar.ValidatePattern(glob):
 		return "", fmt.Errorf(`is %q, which is not a valid glob; close every [ and {, as in "src/**/*.{js,ts}"`, glob)
 	}
-	return clean, nil
+	return glob, nil
+}
+
+// cleanFiles is for a glob that is joined to a folder, and so has no anchor.
+func cleanFiles(glob string) (string, error) {
+	if _, err := CleanGlob(glob); err != nil {
+		return "", err
+	}
+	return cleanPath(glob)
 }
