@@ -30,6 +30,7 @@ func (p *Probe) neutralise() {
 		with("NX_DAEMON", "false").
 		with("WIREIT_CACHE", "none").
 		with("RUFF_NO_CACHE", "true").
+		with("MYPY_CACHE_DIR", p.mypyCache()).
 		with("PYTHONPYCACHEPREFIX", filepath.Join(p.site.Home, "bytecode"))
 }
 

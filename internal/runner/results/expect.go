@@ -1,6 +1,7 @@
 package results
 
 import (
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +17,8 @@ func (c call) runner() string {
 		if _, isTest := parseGoCall(args, ""); isTest {
 			return goTest
 		}
+	case name == "cargo" && parseCargoCall(args).isTest():
+		return cargoTest
 	case name == "node" || name == "tsx":
 		if i := slices.Index(args, "--test"); i >= 0 && !slices.ContainsFunc(args[:i], isOperand) {
 			return nodeTest
@@ -54,6 +57,8 @@ func (p *Probe) expected() []string {
 var (
 	asksOnly   = regexp.MustCompile(`^(?:--version|--help|-h|-V|--clearCache|--showConfig|bench)$`)
 	clearsEnv  = regexp.MustCompile(`\benv\s+(?:-i|-\s|--ignore-environment)`)
+	isolated   = regexp.MustCompile(`(?:python|pypy)[\d.]*(?: -\w+)* -[a-zA-Z]*[IES]`)
+	bunRuntime = regexp.MustCompile(`\s--bun\b`)
 	setsPath   = regexp.MustCompile(`\bPATH\s*[:+?]?=`)
 	definesOwn = regexp.MustCompile(`(?m)^\s*(?:function\s+)?(?:go|cargo|node|pytest|jest|vitest)\s*\(\)`)
 )
@@ -62,7 +67,24 @@ func (p *Probe) reaches(c call) bool {
 	if p.plan.mentions(clearsEnv) || p.plan.mentions(definesOwn) {
 		return false
 	}
-	return c.runner() == goTest && p.meetsShim(c)
+	switch c.runner() {
+	case goTest, cargoTest:
+		return p.meetsShim(c)
+	case pytest:
+		path, _ := p.env.lookPath(c.dir, c.args[0])
+		if isolated.MatchString(strings.Join(c.args, " ")) || isolatedScript(path) {
+			return false
+		}
+		return !p.plan.mentions(setsPythonPath) || len(c.via) == 0 && p.meetsShim(c)
+	}
+	return !p.plan.mentions(setsNodeOptions) && !p.plan.mentions(bunRuntime) && !strings.Contains(readText(filepath.Join(c.dir, "bunfig.toml")), "bun = true")
+}
+
+// isolatedScript reports whether a program's first line has Python ignore the
+// environment, as those that pipx installs do.
+func isolatedScript(path string) bool {
+	first, _, _ := strings.Cut(readText(path), "\n")
+	return strings.HasPrefix(first, "#!") && isolated.MatchString(first)
 }
 
 // meetsShim reports whether the call is sure to go through a shim.

@@ -9,9 +9,12 @@ package results
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"loopproof/internal/proof"
@@ -42,6 +45,8 @@ type Probe struct {
 	plan   *plan
 	env    environ
 	output *spool
+	// oldReports are the JUnit files that were there before the run.
+	oldReports map[string]fs.FileInfo
 }
 
 // Prepare sets a probe up in s.Temp. It writes nothing under s.Root.
@@ -71,7 +76,8 @@ func (p *Probe) install() error {
 	}
 	p.neutralise()
 	p.output = &spool{path: filepath.Join(p.site.Home, "output")}
-	if err := p.installShims(); err != nil {
+	p.oldReports = p.junitFiles()
+	if err := errors.Join(p.installHooks(), p.installShims()); err != nil {
 		return err
 	}
 	p.env = p.env.with("GOFLAGS", p.goFlags())
@@ -108,6 +114,9 @@ func (p *Probe) Finish(exit int, tail string) (r proof.Result, written []string)
 		return r, written
 	}
 	r.Findings, r.Overflow = p.findings(exit, r.Report)
+	if exit == 0 {
+		r.Findings = append(r.Findings, p.idleTypecheck()...)
+	}
 	return r, written
 }
 
@@ -115,11 +124,16 @@ func (p *Probe) Finish(exit int, tail string) (r proof.Result, written []string)
 // took part.
 func (p *Probe) report(exit int) (*proof.Report, []string) {
 	runs := p.ownRuns(readRecords(p.site.records()))
-	var written []string
-	runs = append(runs, p.missingRuns(runs, exit)...)
-	report := merge(runs, p.site, exit)
+	junit, written := p.junitRuns(runs)
+	if len(junit) == 0 {
+		runs = append(runs, p.textRuns(runs)...)
+	}
+	report := merge(slices.Concat(runs, junit, p.missingRuns(runs, exit)), p.site, exit)
 	if report == nil {
-		return nil, written
+		if why := p.hollow(); why != "" && exit == 0 {
+			report = &proof.Report{Runner: "package script", Incomplete: why}
+		}
+		return report, written
 	}
 	// `go test -run '^$'` is a fair way to check types.
 	if p.setup.Check.Kind.Static() && len(report.Tests)+len(report.Broken) == 0 {

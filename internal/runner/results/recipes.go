@@ -59,7 +59,7 @@ func (p *plan) packageManager(c call) bool {
 			p.simple(c.args[i:], &in)
 			return true
 		}
-		return false
+		return slices.Contains(c.args, "--if-present")
 	}
 	if in.dir = dir; p.enter(dir, "package.json", name) {
 		p.shell(scripts["pre"+name], scope{dir: dir, optional: in.optional})

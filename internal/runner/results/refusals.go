@@ -43,6 +43,7 @@ var refusals = sync.OnceValue(func() []refusal {
 		rule("jest", `^\W*Unrecognized CLI Parameters:`, 0, ""),
 		rule("tsc", `^error TS502[35]: Unknown compiler option '(.+?)'`, 0, ""),
 		rule("eslint", `^Invalid option '(.+?)'`, 0, ""),
+		rule(managers, `^"?Error: no test specified"?$`, 0, ""),
 		rule("npm", `^Unknown command: "(.+)"`, 0, ""),
 		rule(managers, `(?:Missing script: |^error Command |^error: Script not found |find a script named |EXEC_FIRST_FAIL.*Command )"?([^"\s]+)`, 0, ""),
 		rule("npm", `^npm (?:error|ERR!) enoent Could not read package\.json`, 0, ""),

@@ -27,9 +27,13 @@ type shim struct {
 
 // shimmed gives the function that stands in for a tool, or nil.
 func shimmed(name string) func(*shim) (int, error) {
-	switch name {
-	case "go":
+	switch {
+	case name == "go":
 		return (*shim).goCommand
+	case name == "cargo":
+		return (*shim).cargoCommand
+	case name == "node" || startsPython.MatchString(name):
+		return (*shim).rehook
 	}
 	return nil
 }
@@ -93,10 +97,6 @@ func (p *Probe) installShims() error {
 		}
 	}
 	return nil
-}
-
-func (p *Probe) wantedShims() []string {
-	return []string{"go"}
 }
 
 func (s site) shimFolder(name string) string { return filepath.Join(s.Home, "bin", name) }

@@ -1,0 +1,74 @@
+// @ts-check
+// Follows jest through its JSON results, which leave its reporters in place.
+"use strict";
+
+const fs = require("node:fs");
+const path = require("node:path");
+const { Record, describe, home, leave, rewriteArguments } = require("./record.cjs");
+
+/**
+ * @typedef {{ancestorTitles: string[], title: string, status: string, failing?: boolean, failureMessages?: string[]}} Assertion
+ * @typedef {{name: string, status: string, message: string, assertionResults: Assertion[]}} FileResult
+ * @typedef {{success: boolean, wasInterrupted: boolean, testResults: FileResult[]}} Results
+ */
+
+/**
+ * @param {Record} record
+ * @param {Results} results
+ */
+function write(record, results) {
+  for (const { name: file, status, message, assertionResults } of results.testResults) {
+    for (const test of assertionResults) {
+      record.test({
+        suite: file,
+        file,
+        name: [...test.ancestorTitles, test.title].join(" > "),
+        status: test.status === "failed" ? "failed" : test.status === "passed" && !test.failing ? "passed" : "skipped",
+        output: (test.failureMessages ?? []).map((stack) => describe({ message: "", stack })).join("\n"),
+      });
+    }
+    if (status === "failed" && !assertionResults.some((test) => test.status === "failed")) record.broken(file, message);
+  }
+  if (results.wasInterrupted) record.doubt("jest was interrupted");
+}
+
+/** @param {string} file */
+function version(file) {
+  return fs.statSync(file, { throwIfNoEntry: false, bigint: true })?.ctimeNs;
+}
+
+/** @param {string[]} args */
+function watch(args) {
+  const record = new Record("jest");
+  leave();
+  if (args.some((arg) => /^(-h|-v|--(help|version|init|showConfig|clearCache|listTests))$/.test(arg))) {
+    return record.put({ aside: !args.includes("--listTests"), exit: 0 });
+  }
+  const at = args.findIndex((arg) => /^--output(File|-file)(=|$)/.test(arg));
+  const own = at < 0 ? "" : args[at].replace(/^[^=]*=?/, "") || args[at + 1];
+  const file = own ? path.resolve(own) : path.join(home, `jest-${path.basename(record.path, ".jsonl")}.json`);
+  const before = version(file);
+  const added = ["--json", "--watch=false", "--watchAll=false", "--bail=0", ...(own ? [] : [`--outputFile=${file}`])];
+  rewriteArguments(/^(-b|--(json|watch|watchAll|watch-all|bail))(=|$)/, added);
+  if (!own) hideNotice();
+  process.on("exit", (code) => {
+    if (version(file) === before) {
+      record.doubt("jest exited before it reported");
+      return record.end(code);
+    }
+    const text = fs.readFileSync(file, "utf8");
+    if (!own && args.includes("--json")) process.stdout.write(text);
+    /** @type {Results} */
+    const results = JSON.parse(text);
+    write(record, results);
+    record.end(code || (results.success ? 0 : 1));
+  });
+}
+
+/** Keeps the name of our file out of the output. */
+function hideNotice() {
+  const print = process.stderr.write;
+  process.stderr.write = (/** @type {any[]} */ ...args) => String(args[0]).startsWith("Test results written to: ") || Reflect.apply(print, process.stderr, args);
+}
+
+module.exports = { watch };

@@ -1,0 +1,110 @@
+// @ts-check
+// Follows vitest with a reporter. Its JSON report hides inverted tests and
+// unhandled errors.
+"use strict";
+
+const path = require("node:path");
+const { pathToFileURL } = require("node:url");
+const { Record, describe, leave, rewriteArguments } = require("./record.cjs");
+
+/**
+ * @typedef {object} Task
+ * @property {string} name
+ * @property {string} mode
+ * @property {boolean} [fails]
+ * @property {Task[]} [tasks]
+ * @property {{state: string, errors?: unknown[], note?: string}} [result]
+ *
+ * @typedef {Task & {filepath: string, projectName?: string}} File
+ */
+
+/**
+ * @param {Record} record
+ * @param {string} file
+ * @param {Task} task
+ * @param {string[]} names
+ */
+function write(record, file, task, names) {
+  const state = task.result?.state ?? task.mode;
+  const output = (task.result?.errors ?? []).map(describe).join("\n");
+  if (task.tasks) {
+    if (state === "fail" && output) record.broken(file, output);
+    for (const child of task.tasks) write(record, file, child, [...names, child.name]);
+  } else if (state === "run" || state === "queued") {
+    record.doubt(`vitest did not finish the tests of ${file}`);
+  } else {
+    const status = state === "fail" ? "failed" : state === "pass" && !task.fails ? "passed" : "skipped";
+    record.test({ suite: file, file, name: names.join(" > "), status, output: status === "failed" ? output : task.result?.note });
+  }
+}
+
+/**
+ * Starts the configuration's reporters, which naming ours has displaced.
+ * @param {any} vitest
+ */
+async function restoreReporters(vitest) {
+  const configured = [(vitest.vite ?? vitest.server)?.config?.test?.reporters ?? []].flat();
+  for (const entry of configured) {
+    const [name, options = {}] = [entry].flat();
+    if (typeof name === "string" && /^(default|basic|verbose|dot|tree|agent|minimal)$/.test(name)) continue;
+    const reporter = typeof name === "string" ? new (await reporterClass(vitest, name))(options) : name;
+    vitest.reporters.push(reporter);
+    await reporter.onInit?.(vitest);
+  }
+}
+
+/**
+ * @param {any} vitest
+ * @param {string} name
+ */
+async function reporterClass(vitest, name) {
+  for (const file of ["node.js", "reporters.js"]) {
+    const { ReportersMap } = await import(pathToFileURL(path.join(vitest.distPath, file)).href);
+    if (ReportersMap?.[name]) return ReportersMap[name];
+    if (ReportersMap) break;
+  }
+  const id = name === "html" ? "@vitest/ui/reporter" : name.startsWith(".") ? path.resolve(vitest.config.root, name) : name;
+  return (await (vitest.import ? vitest.import(id) : vitest.runner.executeId(id))).default;
+}
+
+/** @param {string[]} args */
+function watch(args) {
+  const record = new Record("vitest");
+  leave();
+  if (/^(list|bench|init)$/.test(args[0] ?? "") || args.some((arg) => /^(-h|-v|--(help|version|clearCache))$/.test(arg))) {
+    return record.put({ aside: args[0] !== "list", exit: 0 });
+  }
+  const ownReporter = args.some((arg) => /^--reporters?(=|$)/.test(arg));
+  /** @type {any} */
+  let vitest;
+  let finished = false;
+  /** @type {any} */ (globalThis)[Symbol.for("loopproof.reporter")] = class {
+    /** @param {unknown} instance */
+    async onInit(instance) {
+      vitest = instance;
+      if (!ownReporter) await restoreReporters(vitest).catch((error) => console.error(`loopproof: a configured reporter did not start: ${error}`));
+    }
+    // Vitest 3 renamed this event.
+    onFinished() {
+      finished = true;
+    }
+    onTestRunEnd() {
+      finished = true;
+    }
+  };
+  if (/^(watch|dev)$/.test(args[0] ?? "")) process.argv[2] = "run";
+  const reporters = [...(ownReporter ? [] : ["default"]), path.join(__dirname, "reporter.mjs")];
+  rewriteArguments(/^(-w|--(watch|no-watch|run|bail))(=|$)/, ["--run", "--bail=0", ...reporters.map((name) => `--reporter=${name}`)]);
+  process.on("exit", (code) => {
+    /** @type {File[]} */
+    const files = vitest?.state.getFiles() ?? [];
+    files.sort((a, b) => (a.projectName ?? "").localeCompare(b.projectName ?? ""));
+    for (const file of files) write(record, file.filepath, file, []);
+    const unhandled = vitest?.config.dangerouslyIgnoreUnhandledErrors ? [] : (vitest?.state.getUnhandledErrors() ?? []);
+    for (const error of unhandled) record.broken(error?.VITEST_TEST_PATH ?? vitest.config.root, `Unhandled error: ${describe(error)}`);
+    if (!finished) record.doubt("vitest exited before it reported");
+    record.end(process.exitCode ?? code);
+  });
+}
+
+module.exports = { watch };
