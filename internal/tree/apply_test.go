@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,6 +9,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"loopproof/internal/testenv"
 )
 
 // anyFiles draws from few names, so that files, folders and links often swap.
@@ -50,6 +51,7 @@ func TestCheckoutTurnsAnyTreeIntoAnyOther(t *testing.T) {
 
 func TestGitAppliesPatches(t *testing.T) {
 	t.Parallel()
+	testenv.Need(t, "git")
 	s := newStore(t)
 	rapid.Check(t, func(rt *rapid.T) {
 		from, to := anyFiles(rt, "from"), anyFiles(rt, "to")
@@ -65,9 +67,6 @@ func TestGitAppliesPatches(t *testing.T) {
 		if patch.Len() > 0 {
 			root := from.write(rt, t.TempDir())
 			_, err := gitWithInput(t.Context(), root, patch.String(), "apply")
-			if errors.Is(err, ErrNoGit) {
-				sh(t, root, "")
-			}
 			check(rt, err)
 			wantFiles(rt, root, to)
 		}

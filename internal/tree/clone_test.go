@@ -2,8 +2,13 @@ package tree
 
 import (
 	"path/filepath"
+	"regexp"
 	"testing"
 )
+
+// objectTimes finds the times of object files. Git renews those of a borrowed
+// object that it would have written, to keep it from being pruned.
+var objectTimes = regexp.MustCompile(`(/objects/\w+/\S+ \{\d+) \d+ \d+`)
 
 // workspace copies a project as a run does.
 func workspace(t *testing.T, project string) string {
@@ -37,14 +42,17 @@ func TestCloneGit(t *testing.T) {
 			want := sh(t, project, view)
 			before := fingerprint(t, top)
 			dst := workspace(t, project)
+			if fingerprint(t, top) != before {
+				t.Errorf("cloning wrote to the project")
+			}
 			if got := sh(t, dst, view); got != want {
 				t.Errorf("got:\n%s\nwant:\n%s", got, want)
 			}
 			if remotes := sh(t, dst, "git remote; if [ -d lib ]; then cd lib; git remote; echo own >a; git commit -qam x; cd ..; fi; git commit -qm own; git branch -f side; git tag own"); remotes != "" {
 				t.Errorf("remotes: %s", remotes)
 			}
-			if after := fingerprint(t, top); after != before && name != "sparse" && name != "submodule" {
-				t.Errorf("the project changed")
+			if objectTimes.ReplaceAllString(fingerprint(t, top), "$1") != objectTimes.ReplaceAllString(before, "$1") {
+				t.Errorf("work in the clone changed the project")
 			}
 			if got := sh(t, project, view); got != want {
 				t.Errorf("the project now shows:\n%s", got)

@@ -42,7 +42,7 @@ func parseJournal(text string) (items []saved) {
 // time from well before the lists were drawn up. Writers wait while it runs.
 // With dryRun, it only reports what it would free.
 func (s *Store) Collect(ctx context.Context, keepTrees []ID, keepBlobs []Sum, olderThan time.Time, dryRun bool) (freedBytes int64, err error) {
-	c := &collector{Store: s, live: setOf(keepBlobs...), olderThan: olderThan, dryRun: dryRun}
+	c := &collector{Store: s, live: setOf(keepBlobs...), dryRun: dryRun}
 	err = s.locked(ctx, true, func() error {
 		text, err := readText(filepath.Join(s.dir, journalFile))
 		if err != nil {
@@ -69,10 +69,9 @@ func (s *Store) Collect(ctx context.Context, keepTrees []ID, keepBlobs []Sum, ol
 
 type collector struct {
 	*Store
-	live      map[Sum]bool
-	olderThan time.Time
-	dryRun    bool
-	freed     int64
+	live   map[Sum]bool
+	dryRun bool
+	freed  int64
 }
 
 // mark finds the live blobs. A kept tree that is damaged stops it, since what
@@ -135,10 +134,10 @@ func (c *collector) sweepFiles() error {
 		c.sweep(damagedDir, unneeded),
 		// With no writer at work, a temporary file is a leftover, or a cache that can be spared.
 		c.sweep(tempDir, func(string, fs.FileInfo) bool { return true }),
-		c.sweep(cacheDir, func(path string, info fs.FileInfo) bool {
+		c.sweep(cacheDir, func(path string, _ fs.FileInfo) bool {
 			root, _ := readCacheFile(path)
 			_, err := os.Stat(root)
-			return gone(err) || strings.HasPrefix(info.Name(), commitCache) && info.ModTime().Before(c.olderThan)
+			return gone(err)
 		}),
 	)
 }
@@ -197,5 +196,3 @@ func (c *collector) sweepPacks(ctx context.Context) error {
 	}
 	return nil
 }
-
-const commitCache = "commit"

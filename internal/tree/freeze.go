@@ -154,15 +154,16 @@ func (f *freezer) addRepo(ctx context.Context, repo *repo, dir string) (tracked 
 		return 0, false, err
 	}
 	fold = config.on("core.ignorecase")
-	f.addIgnore(dir, repo.prefix, config.globalExcludes(repo.top), fold)
-	if !f.past.governs(dir) {
-		file := filepath.Join(repo.common, "info", "exclude")
-		text, err := readText(file)
-		if err != nil {
-			return 0, false, unreadable(file, err)
+	info, file := "", filepath.Join(repo.common, "info", "exclude")
+	if f.past.governs(dir) {
+		if config, err = readUserSettings(ctx, repo.top); err != nil {
+			return 0, false, err
 		}
-		f.addIgnore(dir, repo.prefix, text, fold)
+	} else if info, err = readText(file); err != nil {
+		return 0, false, unreadable(file, err)
 	}
+	f.addIgnore(dir, repo.prefix, config.globalExcludes(repo.top), fold)
+	f.addIgnore(dir, repo.prefix, info, fold)
 	f.track(dir, index)
 	return len(index), fold, nil
 }

@@ -44,7 +44,10 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 }
 
 func gitWithInput(ctx context.Context, dir, input string, args ...string) (string, error) {
-	cmd := gitCommand(ctx, dir, args...)
+	return output(ctx, gitCommand(ctx, dir, args...), args[0], input)
+}
+
+func output(ctx context.Context, cmd *exec.Cmd, verb, input string) (string, error) {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	if input != "" {
@@ -59,7 +62,7 @@ func gitWithInput(ctx context.Context, dir, input string, args ...string) (strin
 	case errors.Is(err, exec.ErrNotFound):
 		return "", fmt.Errorf("%w: install it to work with commits", ErrNoGit)
 	}
-	return "", fmt.Errorf("git %s in %s: %w: %s", args[0], dir, err, bytes.TrimSpace(stderr.Bytes()))
+	return "", fmt.Errorf("git %s in %s: %w: %s", verb, cmd.Dir, err, bytes.TrimSpace(stderr.Bytes()))
 }
 
 // saidNo reports whether git ran well and found nothing.
@@ -79,13 +82,29 @@ func readSettings(ctx context.Context, dir string) (settings, error) {
 	}
 	s := settings{}
 	for item := range strings.SplitSeq(out, "\x00") {
-		key, value, ok := strings.Cut(item, "\n")
-		if !ok {
-			value = "true"
-		}
-		s[key] = value
+		s.add(item)
 	}
 	return s, nil
+}
+
+// readUserSettings leaves out what the repository's own files say.
+func readUserSettings(ctx context.Context, dir string) (settings, error) {
+	out, err := git(ctx, dir, "config", "-z", "--list", "--show-scope")
+	s := settings{}
+	for d := (decoder{rest: out}); d.more(); {
+		if scope, item := d.cstring(), d.cstring(); scope != "local" && scope != "worktree" {
+			s.add(item)
+		}
+	}
+	return s, err
+}
+
+func (s settings) add(item string) {
+	key, value, ok := strings.Cut(item, "\n")
+	if !ok {
+		value = "true"
+	}
+	s[key] = value
 }
 
 func (s settings) on(key string) bool {

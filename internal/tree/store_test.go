@@ -154,6 +154,11 @@ func TestCollect(t *testing.T) {
 // runChild plays another process that uses the store in args[0].
 func runChild(role string, args []string) error {
 	ctx := context.Background()
+	if role == "scan" || role == "sync" || role == "checkout" {
+		if err := shedRoot(); err != nil {
+			return err
+		}
+	}
 	s, err := Open(args[0])
 	if err != nil {
 		return err
@@ -165,7 +170,11 @@ func runChild(role string, args []string) error {
 	case "sync":
 		return s.SyncIgnored(ctx, args[1], args[2], &Rules{})
 	case "checkout":
-		return s.Checkout(ctx, args[1], &Rules{}, must(s.Load(must(ParseID(args[2])))))
+		tree, err := s.Snapshot(ctx, args[1], &Rules{})
+		if err != nil {
+			return err
+		}
+		return s.Checkout(ctx, args[2], &Rules{}, tree)
 	}
 	for n, start := 0, time.Now(); ; n++ {
 		if role == "collect" {

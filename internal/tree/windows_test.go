@@ -1,0 +1,5 @@
+//go:build windows
+
+package tree
+
+func shedRoot() error { return nil }
