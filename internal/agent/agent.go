@@ -33,8 +33,8 @@ func Lookup(name string) (Agent, bool) {
 // An Agent is one CLI.
 type Agent interface {
 	Name() string
-	// Command says what to start in Launch.Dir, with the prompt on stdin. It
-	// may write to Launch.Temp, and nowhere else.
+	// Command says what to start in Launch.Dir, with Command.Stdin on stdin.
+	// It may write to Launch.Temp, and nowhere else.
 	Command(Launch) (Command, error)
 	// NewReader reads one launch. Call it before the process starts, with the
 	// Launch that Command was given.
@@ -65,7 +65,8 @@ type Launch struct {
 	Env []string
 	// ReadOnly takes away the shell and every way to write.
 	ReadOnly bool
-	// Images are PNG files that the model receives with the prompt, in order.
+	// Images are PNG files for the model to see, in order. A session in which
+	// it did not receive them all has failed.
 	Images []string
 }
 
@@ -75,11 +76,23 @@ type Command struct {
 	Argv []string
 	// Env is the process's whole environment.
 	Env []string
-	// Preface goes on stdin directly before the prompt.
+	// Preface is text that goes before the prompt. Stdin puts it there.
 	Preface string
 	// Interrupt asks that the process group be ended with SIGINT first, and
 	// given a few seconds, because only then does the CLI report its usage.
 	Interrupt bool
+
+	// envelop wraps the text for a CLI that takes its images on stdin.
+	envelop func(text string) string
+}
+
+// Stdin is what to send the process for a prompt. For a launch without images
+// that is always Preface + prompt.
+func (c Command) Stdin(prompt string) string {
+	if c.envelop != nil {
+		return c.envelop(c.Preface + prompt)
+	}
+	return c.Preface + prompt
 }
 
 // A Reader follows a CLI's stdout in bounded memory. Write never fails, and

@@ -1,6 +1,10 @@
 package agent
 
-import "fmt"
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+)
 
 type claude struct{}
 
@@ -41,7 +45,7 @@ func (claude) Command(l Launch) (Command, error) {
 	if err := l.check(); err != nil {
 		return Command{}, err
 	}
-	images, preface, err := l.stageImages(func(path string) string { return `@"` + path + `"` })
+	images, err := l.readImages()
 	if err != nil {
 		return Command{}, err
 	}
@@ -52,12 +56,28 @@ func (claude) Command(l Launch) (Command, error) {
 	if l.MaxMoney > 0 {
 		argv = append(argv, "--max-budget-usd", fmt.Sprintf("%d.%06d", l.MaxMoney/1e6, l.MaxMoney%1e6))
 	}
-	env := claudeEnv(l)
+	cmd := Command{Argv: argv, Env: claudeEnv(l), Preface: l.imagePreface(), Interrupt: true}
 	if len(images) > 0 {
-		argv = append(argv, "--add-dir", l.imageDir())
-		env = without(env, "CLAUDE_CODE_DISABLE_ATTACHMENTS", "CLAUDE_CODE_DISABLE_FILE_MENTIONS", "CLAUDE_CODE_SIMPLE")
+		// An "@file" in the prompt would do for small images, but a large one is dropped without a word.
+		cmd.Argv = append(cmd.Argv, "--input-format", "stream-json")
+		cmd.envelop = func(text string) string { return claudeUserMessage(text, images) }
 	}
-	return Command{Argv: argv, Env: env, Preface: preface, Interrupt: true}, nil
+	return cmd, nil
+}
+
+func claudeUserMessage(text string, images [][]byte) string {
+	type object = map[string]any
+	var content []object
+	for _, data := range images {
+		content = append(content, object{"type": "image", "source": object{"type": "base64", "media_type": "image/png", "data": data}})
+	}
+	content = append(content, object{"type": "text", "text": text})
+	line, _ := json.Marshal(object{"type": "user", "message": object{"role": "user", "content": content}}) // strings and bytes always encode
+	return string(line) + "\n"
+}
+
+func claudeHome(env []string) string {
+	return cmp.Or(getenv(env, "CLAUDE_CONFIG_DIR"), underHome(env, ".claude"))
 }
 
 func claudePermissions(l Launch) []string {

@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -18,7 +17,6 @@ type claudeEvent struct {
 	// Error is a kind, such as "rate_limit".
 	Error string
 
-	Model          string
 	PermissionMode string
 	Tools          []string
 
@@ -38,7 +36,7 @@ type claudeEvent struct {
 	APIStatus      int    `json:"api_error_status"`
 	Result         string
 	Errors         []string
-	Cost           *float64 `json:"total_cost_usd"`
+	Cost           *price `json:"total_cost_usd"`
 	ModelUsage     map[string]claudeModelUsage
 	Denials        []struct {
 		Tool  string      `json:"tool_name"`
@@ -55,10 +53,10 @@ type claudeMessage struct {
 		IsError              bool   `json:"is_error"`
 	}
 	Usage struct {
-		Input      *int64 `json:"input_tokens"`
-		Output     *int64 `json:"output_tokens"`
-		CacheRead  *int64 `json:"cache_read_input_tokens"`
-		CacheWrite *int64 `json:"cache_creation_input_tokens"`
+		Input      *count `json:"input_tokens"`
+		Output     *count `json:"output_tokens"`
+		CacheRead  *count `json:"cache_read_input_tokens"`
+		CacheWrite *count `json:"cache_creation_input_tokens"`
 	}
 }
 
@@ -71,9 +69,9 @@ type claudeInput struct {
 func (in claudeInput) path() string { return cmp.Or(in.File, in.Notebook) }
 
 type claudeModelUsage struct {
-	InputTokens, OutputTokens                      *int64
-	CacheReadInputTokens, CacheCreationInputTokens *int64
-	CostUSD                                        *float64
+	InputTokens, OutputTokens                      *count
+	CacheReadInputTokens, CacheCreationInputTokens *count
+	CostUSD                                        *price
 	CostBasis                                      string
 }
 
@@ -87,10 +85,9 @@ type claudeStream struct {
 	pending calls
 	// result is the latest: a session may give several, each with running totals.
 	result *claudeEvent
-	// unsettled counts the messages since result; recent keeps their ids,
-	// because a message comes once for each of its blocks.
+	// unsettled counts the messages since result. Each comes once per block.
 	unsettled tally
-	recent    []string
+	messages  recent
 	models    names
 	apiError  string
 	resetsAt  int64
@@ -172,9 +169,8 @@ func (s *claudeStream) refusal(status int, kind, detail string) fault {
 func (s *claudeStream) answered(e claudeEvent) {
 	m := e.Message
 	s.apiError = ""
-	s.models.add(m.Model)
-	if id := cut(m.ID, maxMessage); !slices.Contains(s.recent, id) {
-		s.recent = append(s.recent[max(0, len(s.recent)-maxTracked):], id)
+	s.models.add(claudeModel(m.Model))
+	if s.messages.first(m.ID) {
 		s.unsettled.add(m.Usage.Input, m.Usage.Output, m.Usage.CacheRead, m.Usage.CacheWrite)
 	}
 	for _, block := range m.Content {
@@ -246,7 +242,7 @@ func (s *claudeStream) usage() Outcome {
 			if u.CostBasis == "unknown" {
 				u.CostUSD = nil // the CLI made a price up
 			}
-			money.add(microDollars(u.CostUSD))
+			money.add((*count)(u.CostUSD))
 		}
 		if len(e.ModelUsage) == 0 && !partial && e.Cost != nil && *e.Cost == 0 {
 			tokens.any, money.any = true, true // refused before anything was billed
@@ -255,7 +251,10 @@ func (s *claudeStream) usage() Outcome {
 		partial = partial || e.TerminalReason == "aborted_streaming" && s.cause.kind != Login && s.cause.kind != RateLimit
 	}
 	return Outcome{
-		Usage:   budget.Usage{Model: models.String(), Tokens: tokens.total(), Money: (*budget.Money)(money.total())},
+		Usage: budget.Usage{
+			Model: models.String(), Reasoning: claudeEfforts(claudeHome(s.launch.Env), s.session).String(),
+			Tokens: tokens.total(), Money: (*budget.Money)(money.total()),
+		},
 		Partial: partial || tokens.flawed || money.flawed && money.any,
 	}
 }
@@ -264,11 +263,4 @@ func (s *claudeStream) usage() Outcome {
 func claudeModel(name string) string {
 	name, _, _ = strings.Cut(name, "[")
 	return name
-}
-
-func microDollars(dollars *float64) *int64 {
-	if dollars == nil || *dollars < 0 || *dollars > 1e12 {
-		return nil
-	}
-	return new(int64(math.Round(*dollars * 1e6)))
 }

@@ -74,20 +74,19 @@ func (codex) Command(l Launch) (Command, error) {
 	if err := l.check(); err != nil {
 		return Command{}, err
 	}
-	images, preface, err := l.stageImages(func(string) string { return "" })
-	if err != nil {
+	if err := l.stageImages(); err != nil {
 		return Command{}, err
 	}
 	cmd := Command{
 		Argv:    []string{"codex", "exec", "--json", "--skip-git-repo-check", "-c", `approval_policy="never"`},
 		Env:     detached(l.Env),
-		Preface: preface,
+		Preface: l.imagePreface(),
 	}
 	if l.Model != "" {
 		cmd.Argv = append(cmd.Argv, "--model", l.Model)
 	}
-	for _, path := range images {
-		cmd.Argv = append(cmd.Argv, "--image="+path)
+	for i := range l.Images {
+		cmd.Argv = append(cmd.Argv, "--image="+l.imagePath(i))
 	}
 	config := readCodexConfig(l.Env)
 	if l.ReadOnly {

@@ -25,8 +25,8 @@ type codexItem struct {
 
 // codexUsage's input includes what was cached, and its output the reasoning.
 type codexUsage struct {
-	Input  *int64 `json:"input_tokens"`
-	Output *int64 `json:"output_tokens"`
+	Input  *count `json:"input_tokens"`
+	Output *count `json:"output_tokens"`
 }
 
 type codexStream struct {
@@ -66,7 +66,10 @@ func (s *codexStream) event(line []byte) {
 	}
 }
 
-var codexShellWrapper = regexp.MustCompile(`^\S*sh -l?c `)
+var (
+	codexShellWrapper = regexp.MustCompile(`^\S*sh -l?c `)
+	codexNoSandbox    = regexp.MustCompile(`^(bwrap|sandbox-exec): `)
+)
 
 func (s *codexStream) item(item codexItem) {
 	if item.Type != "error" {
@@ -78,6 +81,11 @@ func (s *codexStream) item(item codexItem) {
 	case "command_execution":
 		s.doing("Bash", strings.Trim(codexShellWrapper.ReplaceAllString(item.Command, ""), `'"`))
 		s.work.succeeded(call{shell: item.Status == "completed"})
+		if item.Status == "failed" && !s.work.ran && !s.work.edited && !s.launch.ReadOnly && codexNoSandbox.MatchString(item.Output) {
+			f := s.notPermitted("its sandbox cannot start: " + item.Output)
+			f.remedy = "Allow unprivileged user namespaces on this machine or container, or choose another --agent."
+			s.doom(f)
+		}
 	case "file_change":
 		s.work.succeeded(call{edit: item.Status == "completed"})
 		if len(item.Changes) > 0 {
@@ -93,7 +101,7 @@ func (s *codexStream) item(item codexItem) {
 	}
 }
 
-// retrying lets one refusal pass: that is how an expired token is renewed.
+// retrying lets the first refusals pass: that is how an expired token is renewed.
 func (s *codexStream) retrying(message string) {
 	s.doing("Retry", strings.TrimPrefix(message, "Reconnecting... "))
 	if f := s.classify(message); f.kind != Crashed {
@@ -164,7 +172,7 @@ func (s *codexStream) usage() Outcome {
 	if t.tokens.any && t.tokens.sum >= tokens.sum {
 		tokens = t.tokens
 	}
-	refused := s.cause.kind != "" || s.failure != "" && s.classify(s.failure).kind != Crashed
+	refused := s.cause.kind == Login || s.cause.kind == RateLimit || s.failure != "" && s.classify(s.failure).kind != Crashed
 	if refused && t.found && !t.answered && !s.work.ran && !s.work.edited {
 		tokens.any = true // nothing was billed
 	}

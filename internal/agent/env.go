@@ -26,10 +26,11 @@ var sessionVars = []string{
 	"AI_AGENT",
 	"CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_MESSAGING_SOCKET",
 	"CLAUDE_CODE_MESSAGING_TOKEN", "CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_TOOL_USE_ID",
+	"CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
 	"CLAUDE_EFFORT", "CLAUDE_ENV_FILE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR",
 	"CODEX_CI", "CODEX_INTERNAL_ORIGINATOR_OVERRIDE", "CODEX_PERMISSION_PROFILE", "CODEX_TOOL_CALL_ID", "CODEX_VERSION",
 	"GEMINI_CLI_IDE_AUTH_TOKEN", "GEMINI_CLI_IDE_PID", "GEMINI_CLI_IDE_SERVER_PORT", "GEMINI_CLI_IDE_WORKSPACE_PATH",
-	"GEMINI_CLI_NO_RELAUNCH", "GEMINI_CWD", "GEMINI_PROJECT_DIR",
+	"GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_DEBUG_LOG_FILE", "GEMINI_CWD", "GEMINI_PROJECT_DIR",
 }
 
 // Inside reports whether env is that of a command run by an agent, and which.
@@ -65,6 +66,16 @@ func runVars(env []string) (found names) {
 		}
 	}
 	return found
+}
+
+// redact hides env's secrets in text, since a provider's error may quote the key.
+func redact(text string, env []string) string {
+	for _, entry := range env {
+		if name, value, _ := strings.Cut(entry, "="); len(value) >= 8 && strings.Contains(text, value) && secretVar.MatchString(name) {
+			text = strings.ReplaceAll(text, value, "$"+name)
+		}
+	}
+	return text
 }
 
 // getenv takes the last entry for a name, as a started process would.

@@ -1,10 +1,7 @@
 package agent
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -73,6 +70,12 @@ decision = "allow"
 priority = 0
 allowRedirection = true
 allowCommandSubstitution = true
+
+# Unattended, leaving plan mode switches every approval off.
+[[rule]]
+toolName = "enter_plan_mode"
+decision = "deny"
+priority = 999
 `
 
 const geminiCriticPolicy = `[[rule]]
@@ -92,23 +95,26 @@ func (gemini) Command(l Launch) (Command, error) {
 	if err := l.check(); err != nil {
 		return Command{}, err
 	}
-	images, preface, err := l.stageImages(func(path string) string { return "@" + strings.ReplaceAll(path, " ", `\ `) })
-	if err != nil {
+	if err := l.needPlainTemp(); err != nil {
+		return Command{}, err
+	}
+	if err := l.stageImages(); err != nil {
 		return Command{}, err
 	}
 	// --skip-trust lasts for this process, and loads none of the project's hooks or servers.
 	cmd := Command{
 		Argv:    []string{"gemini", "--output-format", "stream-json", "--skip-trust", "--approval-mode", "default"},
-		Preface: preface, Interrupt: true,
+		Preface: geminiPreface(l), Interrupt: true,
 	}
 	if l.Model != "" {
 		cmd.Argv = append(cmd.Argv, "--model", l.Model)
 	}
 	var dirs []string
 	if !l.ReadOnly {
-		dirs = slices.Clone(l.Writable)
+		// A comma would split the path. The shell can write there all the same.
+		dirs = slices.DeleteFunc(slices.Clone(l.Writable), func(dir string) bool { return strings.Contains(dir, ",") })
 	}
-	if len(images) > 0 {
+	if len(l.Images) > 0 {
 		dirs = append(dirs, l.imageDir())
 	}
 	for _, dir := range dirs {
@@ -123,6 +129,19 @@ func (gemini) Command(l Launch) (Command, error) {
 	}
 	cmd.Argv = append(cmd.Argv, policies...)
 	return cmd, nil
+}
+
+// geminiPreface asks the model to fetch the images, since Gemini CLI drops one
+// that is attached with "@". The reader holds it to that.
+func geminiPreface(l Launch) string {
+	if len(l.Images) == 0 {
+		return ""
+	}
+	preface := l.imagePreface() + "Before anything else, look at every one of them with read_file, at these paths:\n"
+	for i := range l.Images {
+		preface += l.imagePath(i) + "\n"
+	}
+	return preface + "\n"
 }
 
 func geminiPolicies(l Launch) ([]string, error) {
@@ -143,10 +162,10 @@ func geminiEnv(l Launch) ([]string, error) {
 	if l.ReadOnly || getenv(l.Env, "GEMINI_CLI") != "" {
 		env = without(env, "GEMINI_CLI_TRUST_WORKSPACE")
 	}
-	// As two processes it would get our interrupt twice, and quit with no usage.
+	// One process, so that our interrupt reaches it once.
 	env = with(env, "GEMINI_CLI_NO_RELAUNCH", "true")
 	env = with(env, "GEMINI_DEBUG_LOG_FILE", l.geminiLog())
-	if err := os.Remove(l.geminiLog()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := os.WriteFile(l.geminiLog(), nil, 0o600); err != nil {
 		return nil, err
 	}
 	onGitHub := getenv(env, "GITHUB_SHA") != "" || getenv(env, "SURFACE") == "Github"
@@ -168,5 +187,5 @@ func withRunVarsInBash(env []string, bin string) ([]string, error) {
 		return nil, err
 	}
 	err := os.WriteFile(filepath.Join(bin, "bash"), []byte(script+`exec bash "$@"`+"\n"), 0o700)
-	return with(env, "PATH", bin+":"+cmp.Or(getenv(env, "PATH"), "/usr/bin:/bin")), err
+	return with(env, "PATH", bin+":"+getenv(env, "PATH")), err
 }

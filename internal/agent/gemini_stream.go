@@ -2,12 +2,18 @@ package agent
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
+	"sync"
 	"time"
+
+	"loopproof/internal/budget"
 )
 
 type geminiEvent struct {
@@ -23,7 +29,7 @@ type geminiEvent struct {
 	Error struct{ Type, Message string }
 	Stats *struct {
 		// Total is the only count that includes thinking.
-		Total  *int64 `json:"total_tokens"`
+		Total  *count `json:"total_tokens"`
 		Models map[string]struct {
 			Total int64 `json:"total_tokens"`
 		}
@@ -37,12 +43,19 @@ type geminiStream struct {
 	spoken    []byte
 	result    *geminiEvent
 	lastError string
-	watching  bool
-	finished  bool
+	// unseen holds the images that the model has yet to read.
+	unseen   []string
+	watching bool
+	finished chan struct{}
+	finish   func()
 }
 
 func (g gemini) NewReader(l Launch) Reader {
-	s := &geminiStream{pending: calls{}}
+	s := &geminiStream{pending: calls{}, finished: make(chan struct{})}
+	s.finish = sync.OnceFunc(func() { close(s.finished) })
+	for i := range l.Images {
+		s.unseen = append(s.unseen, l.imagePath(i))
+	}
 	s.reader = newReader(g.Name(), l, s)
 	return s
 }
@@ -69,14 +82,12 @@ func (s *geminiStream) event(line []byte) {
 		s.spoken = s.spoken[:0]
 		p := e.Parameters
 		s.doing(cmp.Or(geminiVerbs[e.Tool], e.Tool), cmp.Or(s.short(p.File), p.Command, p.Pattern))
-		s.pending.put(e.ToolID, call{edit: e.Tool == "write_file" || e.Tool == "replace", shell: e.Tool == "run_shell_command", path: p.File})
+		s.pending.put(e.ToolID, call{
+			edit: e.Tool == "write_file" || e.Tool == "replace", shell: e.Tool == "run_shell_command",
+			read: e.Tool == "read_file", path: p.File,
+		})
 	case "tool_result":
-		c := s.pending.take(e.ToolID)
-		if e.Status == "success" {
-			s.work.succeeded(c)
-		} else if c.edit && (e.Error.Type == "tool_not_registered" || e.Error.Type == "policy_violation" || e.Error.Type == "permission_denied") {
-			s.editRefused(c.path)
-		}
+		s.returned(s.pending.take(e.ToolID), e)
 	case "error":
 		s.lastError = e.Message
 	case "result":
@@ -84,39 +95,46 @@ func (s *geminiStream) event(line []byte) {
 	}
 }
 
-// watchLog follows the debug log until Finish. Gemini CLI retries a rate limit
-// for four minutes, and says nothing of it on stdout.
-func (s *geminiStream) watchLog() {
-	log := lines{emit: s.logged}
-	var offset int64
-	buffer := make([]byte, 64<<10)
-	for {
-		n := readAt(s.launch.geminiLog(), buffer, offset)
-		offset += int64(n)
-		s.mu.Lock()
-		finished := s.finished
-		if !finished {
-			_, _ = log.Write(buffer[:n]) // never fails
+func (s *geminiStream) returned(c call, e geminiEvent) {
+	if e.Status != "success" {
+		if c.edit && slices.Contains([]string{"tool_not_registered", "policy_violation", "permission_denied"}, e.Error.Type) {
+			s.editRefused(c.path)
 		}
-		s.mu.Unlock()
-		if finished {
-			return
-		}
-		if n < len(buffer) {
-			time.Sleep(250 * time.Millisecond)
-		}
+		return
+	}
+	s.work.succeeded(c)
+	if c.read {
+		s.unseen = slices.DeleteFunc(s.unseen, func(image string) bool {
+			return image == filepath.Clean(c.path) || image == filepath.Join(s.launch.Dir, c.path)
+		})
 	}
 }
 
-// readAt reads nothing from a file that is not there yet.
-func readAt(path string, buffer []byte, offset int64) int {
-	file, err := os.Open(path)
+// watchLog follows the debug log until Finish. Gemini CLI retries a rate limit
+// for four minutes, and says nothing of it on stdout.
+func (s *geminiStream) watchLog() {
+	file, err := os.OpenFile(s.launch.geminiLog(), os.O_RDWR, 0)
 	if err != nil {
-		return 0
+		return // the limit still shows, when the retries end
 	}
 	defer file.Close()
-	n, _ := io.NewSectionReader(file, offset, int64(len(buffer))).Read(buffer)
-	return n
+	log := lines{emit: s.logged}
+	for {
+		if _, err := io.Copy(&log, file); err != nil {
+			return
+		}
+		// The log repeats the whole conversation at each tool call, so it would fill the disk.
+		if size, err := file.Seek(0, io.SeekCurrent); err == nil && size > maxLine && file.Truncate(0) == nil {
+			if _, err := file.Seek(0, io.SeekStart); err != nil {
+				return
+			}
+		}
+		select {
+		case <-s.finished:
+			return
+		case <-time.After(250 * time.Millisecond):
+		}
+	}
 }
 
 var geminiRetry = regexp.MustCompile(`^\[[^]]+\] \[WARN\] (Attempt (\d+) failed.*)`)
@@ -126,6 +144,8 @@ func (s *geminiStream) logged(line []byte) {
 	if m == nil {
 		return
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	detail := string(m[1])
 	s.doing("Retry", detail)
 	attempt, _ := strconv.Atoi(string(m[2]))
@@ -146,13 +166,18 @@ const (
 )
 
 func (s *geminiStream) outcome(exit int, stderr string) (Outcome, fault) {
-	s.finished, s.said = true, string(s.spoken)
+	s.finish()
+	s.said = string(s.spoken)
 	e := cmp.Or(s.result, &geminiEvent{})
 	detail := cmp.Or(e.Error.Message, s.lastError, stderr)
 	is := func(status int) bool { return exit == status || exit == status%256 && s.result != nil }
 	var f fault
 	switch {
 	case e.Status == "success" && exit == 0:
+		if len(s.unseen) > 0 {
+			f = s.crashed(fmt.Sprintf("the model did not look at %d of its %d images", len(s.unseen), len(s.launch.Images)))
+			f.remedy = "Try again, or use claude or codex, which send images with the prompt."
+		}
 	case exit == geminiExitLogin || is(http.StatusUnauthorized) || is(http.StatusForbidden) || geminiLogin.MatchString(e.Error.Message):
 		f = s.loginFailed(detail, "Run `gemini` and log in, or set GEMINI_API_KEY to a valid key.")
 	case is(http.StatusTooManyRequests) || geminiLimit.MatchString(e.Error.Message):
@@ -164,15 +189,20 @@ func (s *geminiStream) outcome(exit int, stderr string) (Outcome, fault) {
 	default:
 		f = s.endedEarly(exit, stderr)
 	}
-	out := e.usage()
 	// Unless a refusal ended it, an answer may have been cut off, billed and unreported.
-	out.Partial = out.Partial || f.kind == Crashed && s.cause.kind == ""
+	out := s.usage(exit)
+	out.Partial = out.Partial || f.kind == Crashed && e.Status != "success" && s.cause.kind == ""
 	return out, f
 }
 
-func (e geminiEvent) usage() Outcome {
-	if e.Stats == nil {
-		return Outcome{Partial: true}
+func (s *geminiStream) usage(exit int) Outcome {
+	e := cmp.Or(s.result, &geminiEvent{})
+	if s.session == "" && (exit == geminiExitLogin || exit == geminiExitUntrusted) {
+		return Outcome{Usage: budget.Usage{Tokens: new(int64)}} // it never began
+	}
+	if e.Stats == nil { // on a signal, its exit often outruns its result
+		tokens, models := geminiTranscript(geminiHome(s.launch.Env), s.session)
+		return Outcome{Usage: budget.Usage{Model: models.String(), Tokens: tokens.total()}, Partial: true}
 	}
 	var tokens tally
 	tokens.add(e.Stats.Total)

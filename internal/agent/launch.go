@@ -1,10 +1,10 @@
 package agent
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"image/png"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,47 +29,62 @@ func (l Launch) check() error {
 
 func (l Launch) imageDir() string { return filepath.Join(l.Temp, "images") }
 
-// stageImages copies the images under plain names, because each CLI splits a
-// path at some character or other. It returns the copies, and a preface that
-// names each original, followed by whatever mention attaches its copy.
-func (l Launch) stageImages(mention func(path string) string) (paths []string, preface string, err error) {
-	if len(l.Images) == 0 {
-		return nil, "", nil
-	}
-	if err := os.MkdirAll(l.imageDir(), 0o700); err != nil {
-		return nil, "", fmt.Errorf("cannot prepare the agent's images: %w", err)
-	}
-	var text strings.Builder
-	text.WriteString("These images are attached, in this order.\n")
-	for i, original := range l.Images {
-		path := filepath.Join(l.imageDir(), fmt.Sprintf("%03d.png", i+1))
-		if err := copyPNG(path, original); err != nil {
-			return nil, "", fmt.Errorf("cannot show %s to the agent: %w", original, err)
-		}
-		paths = append(paths, path)
-		fmt.Fprintf(&text, "Image %d is %s %s\n", i+1, oneLine(filepath.Base(original), maxMessage), mention(path))
-	}
-	return paths, text.String() + "\n", nil
+// imagePath is a plain name for a copy, because the CLIs split paths at commas and the like.
+func (l Launch) imagePath(i int) string {
+	return filepath.Join(l.imageDir(), fmt.Sprintf("%03d.png", i+1))
 }
 
-func copyPNG(to, from string) error {
-	source, err := os.Open(from)
+// imagePreface tells the model which image is which.
+func (l Launch) imagePreface() string {
+	if len(l.Images) == 0 {
+		return ""
+	}
+	preface := "The images, in order:\n"
+	for i, path := range l.Images {
+		preface += fmt.Sprintf("%d. %s\n", i+1, oneLine(filepath.Base(path), maxMessage))
+	}
+	return preface + "\n"
+}
+
+func (l Launch) readImages() ([][]byte, error) {
+	images := make([][]byte, len(l.Images))
+	for i, path := range l.Images {
+		data, err := os.ReadFile(path)
+		if err == nil {
+			_, err = png.Decode(bytes.NewReader(data))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot show %s to the agent, which needs a whole PNG file: %w", path, err)
+		}
+		images[i] = data
+	}
+	return images, nil
+}
+
+// stageImages copies the images to their imagePath.
+func (l Launch) stageImages() error {
+	images, err := l.readImages()
+	if err != nil || len(images) == 0 {
+		return err
+	}
+	if err := l.needPlainTemp(); err != nil {
+		return err
+	}
+	err = errors.Join(os.RemoveAll(l.imageDir()), os.MkdirAll(l.imageDir(), 0o700))
+	for i, data := range images {
+		err = errors.Join(err, os.WriteFile(l.imagePath(i), data, 0o600))
+	}
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot prepare the agent's images: %w", err)
 	}
-	defer source.Close()
-	if _, err := png.DecodeConfig(source); err != nil {
-		return err
+	return nil
+}
+
+func (l Launch) needPlainTemp() error {
+	if strings.Contains(l.Temp, ",") {
+		return fmt.Errorf("the agent would split the path %s at its comma; set LOOPPROOF_HOME to a folder without one", l.Temp)
 	}
-	if _, err := source.Seek(0, io.SeekStart); err != nil {
-		return err
-	}
-	target, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
+	return nil
 }
 
 // within reports whether path is dir or lies under it.

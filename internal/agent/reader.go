@@ -2,7 +2,6 @@ package agent
 
 import (
 	"fmt"
-	"math"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -88,7 +87,7 @@ func (r *reader) Finish(exit int, stderrTail string) Outcome {
 		f = r.notPermitted("every edit was refused, the first to " + r.work.firstRefused)
 	}
 	out.Session, out.Said = cut(r.session, maxMessage), cut(r.said, maxString)
-	out.Failure, out.Message, out.Remedy = f.kind, oneLine(f.message, maxMessage), f.remedy
+	out.Failure, out.Message, out.Remedy = f.kind, oneLine(redact(f.message, r.launch.Env), maxMessage), f.remedy
 	out.RetryAfter = max(f.retryAfter, 0)
 	return out
 }
@@ -101,7 +100,7 @@ func (r *reader) doom(f fault) {
 }
 
 func (r *reader) doing(verb, object string) {
-	r.activity = oneLine(verb+" "+object, maxActivity)
+	r.activity = oneLine(redact(verb+" "+object, r.launch.Env), maxActivity)
 }
 
 // short gives a path relative to the working directory, where it lies in it.
@@ -186,31 +185,16 @@ func (n *names) add(name string) {
 
 func (n names) String() string { return strings.Join(n, ",") }
 
-// A tally adds up reported amounts. One that makes no sense is left out and
-// remembered, so that the sum stays a lower bound.
-type tally struct {
-	sum         int64
-	any, flawed bool
-}
+// recent remembers the latest ids.
+type recent []string
 
-// add takes amounts that must be there, so nil is a flaw.
-func (t *tally) add(amounts ...*int64) {
-	for _, n := range amounts {
-		if n == nil || *n < 0 || *n > math.MaxInt64-t.sum {
-			t.flawed = true
-			continue
-		}
-		t.sum += *n
-		t.any = true
+// first reports whether id is new.
+func (r *recent) first(id string) bool {
+	if id = cut(id, maxMessage); slices.Contains(*r, id) {
+		return false
 	}
-}
-
-// total is nil when nothing is known.
-func (t tally) total() *int64 {
-	if !t.any {
-		return nil
-	}
-	return &t.sum
+	*r = append((*r)[max(0, len(*r)-maxTracked):], id)
+	return true
 }
 
 var retryPhrase = regexp.MustCompile(`(?i)(?:retry|retrying|try again|reset) (?:in|after) ((?:[\d.]+(?:ms|h|m|s))+)`)

@@ -53,8 +53,8 @@ func changedSince(dir string, start time.Time) (changed bool) {
 
 // A call is a tool call that awaits its result.
 type call struct {
-	edit, shell bool
-	path        string
+	edit, shell, read bool
+	path              string
 }
 
 func (w *work) succeeded(c call) {
