@@ -179,6 +179,6 @@ func (s *codexStream) usage() Outcome {
 	var out Outcome
 	out.Usage.Model, out.Usage.Reasoning = t.models.String(), t.efforts.String()
 	out.Usage.Tokens = tokens.total()
-	out.Partial = tokens.flawed || !s.completed && !(refused && t.found)
+	out.Partial = tokens.flawed || !s.completed && (!refused || !t.found)
 	return out
 }

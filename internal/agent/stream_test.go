@@ -41,7 +41,7 @@ type want struct {
 	partial, doomed bool
 }
 
-func judge(t *testing.T, name, stream string, exit int, w want) agent.Outcome {
+func judge(t *testing.T, name, stream string, exit int, w want) {
 	t.Helper()
 	r := follow(t, name, agent.Launch{Dir: "/project"}, stream)
 	early := doomed(r)
@@ -49,7 +49,6 @@ func judge(t *testing.T, name, stream string, exit int, w want) agent.Outcome {
 	if got := (want{out.Failure, amount(out.Usage.Tokens), amount(out.Usage.Money), out.Partial, early}); got != w {
 		t.Errorf("got %+v (%s), want %+v", got, out.Message, w)
 	}
-	return out
 }
 
 // The streams come from `go test -run Real -record`. With no transcript beside
