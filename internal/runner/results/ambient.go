@@ -2,14 +2,13 @@ package results
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
 
 // steering matches the variables that select tests, replace a runner, rewrite
 // expectations or hide a status. A command that wants one sets it itself.
-var steering = regexp.MustCompile(`^(?:NODE_TEST_CONTEXT|JEST_WORKER_ID|VITEST|VITEST_(?:WORKER_ID|POOL_ID|MODE)|UPDATE_SNAPSHOTS?|` +
+var steering = lazy(`^(?:NODE_TEST_CONTEXT|JEST_WORKER_ID|VITEST|VITEST_(?:WORKER_ID|POOL_ID|MODE)|UPDATE_SNAPSHOTS?|` +
 	`PYTEST_(?:CURRENT_TEST|XDIST_WORKER|XDIST_WORKER_COUNT|XDIST_TESTRUNUID)|PYTHONOPTIMIZE|PYTHONINSPECT|` +
 	`CARGO_TARGET_\w+_RUNNER|RUST_TEST_NOCAPTURE|INSTA_(?:UPDATE|FORCE_PASS)|UPDATE_EXPECT|` +
 	`MAKEFLAGS|MFLAGS|GNUMAKEFLAGS|MAKELEVEL|JUST_DRY_RUN|(?i:npm_config_(?:script[_-]shell|if[_-]present)))=`)
@@ -17,8 +16,8 @@ var steering = regexp.MustCompile(`^(?:NODE_TEST_CONTEXT|JEST_WORKER_ID|VITEST|V
 // neutralise removes what the surrounding environment would silently change
 // about a result, and turns off watch modes and caches of results.
 func (p *Probe) neutralise() {
-	env := slices.DeleteFunc(slices.Clone(p.env), steering.MatchString)
-	if jobs := makeJobs.FindStringSubmatch(p.env.get("MAKEFLAGS")); jobs != nil {
+	env := slices.DeleteFunc(slices.Clone(p.env), steering.matches)
+	if jobs := makeJobs.groups(p.env.get("MAKEFLAGS")); jobs != nil {
 		env = env.with("MAKEFLAGS", jobs[1])
 	}
 	p.env = env.
@@ -35,31 +34,31 @@ func (p *Probe) neutralise() {
 }
 
 var (
-	makeJobs = regexp.MustCompile(`(?:^|\s)(-j\d+)`)
+	makeJobs = lazy(`(?:^|\s)(-j\d+)`)
 
-	pytestValued   = regexp.MustCompile(`^(?:-[kmc]|--(?:deselect|ignore|ignore-glob|maxfail|lfnf|last-failed-no-failures))$`)
-	pytestSwitches = regexp.MustCompile(`^(?:-[km].+|-[qvs]*x[qvs]*|-[fhV]|--(?:exitfirst|lf|last-failed|sw|stepwise|sw-skip|stepwise-skip|co|collect-only|collectonly|` +
+	pytestValued   = lazy(`^(?:-[kmc]|--(?:deselect|ignore|ignore-glob|maxfail|lfnf|last-failed-no-failures))$`)
+	pytestSwitches = lazy(`^(?:-[km].+|-[qvs]*x[qvs]*|-[fhV]|--(?:exitfirst|lf|last-failed|sw|stepwise|sw-skip|stepwise-skip|co|collect-only|collectonly|` +
 		`setup-only|setup-plan|fixtures|markers|help|version|looponfail|pdb|trace|testmon|picked|snapshot-update)|[^-].*(?:\.py|::.*))$`)
-	nodeValued   = regexp.MustCompile(`^--test-(?:name-pattern|skip-pattern|shard)$`)
-	nodeSwitches = regexp.MustCompile(`^--(?:test-only|test-update-snapshots|watch|inspect-brk)$`)
-	goSwitches   = regexp.MustCompile(`^--?(?:test\.)?(?:run|skip|short|count|list|exec|failfast|json|bench|fuzz|c|n)$`)
+	nodeValued   = lazy(`^--test-(?:name-pattern|skip-pattern|shard)$`)
+	nodeSwitches = lazy(`^--(?:test-only|test-update-snapshots|watch|inspect-brk)$`)
+	goSwitches   = lazy(`^--?(?:test\.)?(?:run|skip|short|count|list|exec|failfast|json|bench|fuzz|c|n)$`)
 
-	quotedWord = regexp.MustCompile(`(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|\S)+`)
+	quotedWord = lazy(`(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|\S)+`)
 )
 
 // withoutOptions removes options from a list, and keeps the quoting of the
 // rest. Those that match valued take the next word unless they hold an "=".
-func withoutOptions(options string, valued, switches *regexp.Regexp) string {
+func withoutOptions(options string, valued, switches pattern) string {
 	var kept []string
-	words := quotedWord.FindAllString(options, -1)
+	words := quotedWord().FindAllString(options, -1)
 	for i := 0; i < len(words); i++ {
 		name, _, joined := strings.Cut(strings.Trim(words[i], `"'`), "=")
 		switch {
-		case valued != nil && valued.MatchString(name):
+		case valued != nil && valued.matches(name):
 			if !joined {
 				i++
 			}
-		case !switches.MatchString(name):
+		case !switches.matches(name):
 			kept = append(kept, words[i])
 		}
 	}
@@ -74,7 +73,7 @@ func (p *Probe) goFlags() string {
 		flags = savedGoFlags(p.env)
 	}
 	flags = withoutOptions(flags, nil, goSwitches) + " -count=1"
-	if p.plan.names(goTest) && !slices.Contains(p.expected(), goTest) {
+	if p.mayMiss(goTest) {
 		flags += " -v"
 	}
 	return strings.TrimSpace(flags)

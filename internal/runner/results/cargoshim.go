@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -50,7 +49,7 @@ func (c cargoCall) option(name string) string {
 	return ""
 }
 
-var cargoQuiet = regexp.MustCompile(`^(?:-q|--quiet|--format=terse)$`)
+var cargoQuiet = lazy(`^(?:-q|--quiet|--format=terse)$`)
 
 // naming gives the arguments that make cargo name every test and run every
 // target, and says whether the user asked for less.
@@ -63,18 +62,18 @@ func (c cargoCall) naming() (args []string, quiet bool) {
 	if i := slices.Index(args, "--format"); i >= 0 && i+1 < len(args) && args[i+1] == "terse" {
 		args = slices.Delete(args, i, i+2)
 	}
-	args = slices.DeleteFunc(args, cargoQuiet.MatchString)
+	args = slices.DeleteFunc(args, cargoQuiet.matches)
 	return args, len(args) < all
 }
 
 var (
-	cargoBuilds = regexp.MustCompile(`^(?:t|test|b|build|c|check|clippy|r|run|nextest)$`)
-	cargoAside  = regexp.MustCompile(`^(?:--no-run|--list|-h|--help|(?:--format=)?(?:json|junit))$`)
+	cargoBuilds = lazy(`^(?:t|test|b|build|c|check|clippy|r|run|nextest)$`)
+	cargoAside  = lazy(`^(?:--no-run|--list|-h|--help|(?:--format=)?(?:json|junit))$`)
 )
 
 func (s *shim) cargoCommand() (int, error) {
 	call := parseCargoCall(s.args)
-	if !cargoBuilds.MatchString(call.subcommand) {
+	if !cargoBuilds.matches(call.subcommand) {
 		return s.handOver()
 	}
 	space := s.cargoWorkspace(call)
@@ -88,7 +87,7 @@ func (s *shim) cargoCommand() (int, error) {
 		if err := s.forgetBuilds(space, call); err != nil {
 			r.doubt("cargo may have run an old build: " + err.Error())
 		}
-		if slices.Contains(call.own, "--no-run") || slices.Contains(call.own, "--help") || slices.ContainsFunc(call.harness, cargoAside.MatchString) {
+		if slices.Contains(call.own, "--no-run") || slices.Contains(call.own, "--help") || slices.ContainsFunc(call.harness, cargoAside.matches) {
 			r.aside = !slices.Contains(call.harness, "--list")
 			r.exit, err = wait(s.command(s.args...))
 			return err
@@ -97,7 +96,7 @@ func (s *shim) cargoCommand() (int, error) {
 	})
 }
 
-var cargoChatter = regexp.MustCompile(`^(?: +(?:Compiling|Finished|Running|Doc-tests|Locking) |test .* \.\.\. ok$)`)
+var cargoChatter = lazy(`^(?: +(?:Compiling|Finished|Running|Doc-tests|Locking) |test .* \.\.\. ok$)`)
 
 func (s *shim) cargoTest(call cargoCall, space *cargoWorkspace, r *run) (err error) {
 	args, quiet := call.naming()
@@ -113,7 +112,7 @@ func (s *shim) cargoTest(call cargoCall, space *cargoWorkspace, r *run) (err err
 			if out = os.Stderr; text.take(line) || strings.HasPrefix(line, `{"`) {
 				out = os.Stdout
 			}
-			if quiet && cargoChatter.MatchString(line) {
+			if quiet && cargoChatter.matches(line) {
 				return
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -75,12 +74,12 @@ func (w *cargoWorkspace) localPackages() map[string]bool {
 	return local
 }
 
-var firstSource = regexp.MustCompile(`: ((?:\\ |\S)+\.rs)`)
+var firstSource = lazy(`: ((?:\\ |\S)+\.rs)`)
 
 // crateRoot gives the source file that a test binary was built from, or "" for
 // a binary of another workspace. Cargo's own heading does not name the package.
 func (w *cargoWorkspace) crateRoot(binary string) string {
-	m := firstSource.FindStringSubmatch(readText(strings.TrimSuffix(from(w.dir, binary), ".exe") + ".d"))
+	m := firstSource.groups(readText(strings.TrimSuffix(from(w.dir, binary), ".exe") + ".d"))
 	if m == nil {
 		return ""
 	}

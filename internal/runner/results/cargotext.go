@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,16 +51,16 @@ type testBlock struct {
 }
 
 var (
-	cargoRunning  = regexp.MustCompile("   Running (?:(?:unittests )?(.+\\.rs) \\((.+)\\)|`(?:[^`]* )?(\\S+[/\\\\](?:deps|examples)[/\\\\]\\w+-[0-9a-f]{16}(?:\\.exe)?)(?: .*)?`)$")
-	cargoDocTests = regexp.MustCompile(`   Doc-tests (\S+)$`)
-	cargoUnbuilt  = regexp.MustCompile("^error: (?:could not compile|failed to run custom build command for) `([^` ]+)[^`]*`(?: \\((.*?)\\))?")
-	cargoFailed   = regexp.MustCompile(`error: (?:doc)?test failed, to rerun`)
-	blockStart    = regexp.MustCompile(`^running (\d+) tests?$`)
-	blockEnd      = regexp.MustCompile(`^test result: \w+\. (\d+) passed; (\d+) failed`)
-	blockTest     = regexp.MustCompile(`(?:^test (.+?)|test (\S+(?: - should panic)?)) \.\.\. ?(.*)`)
-	blockSection  = regexp.MustCompile(`^---- (.+) std(?:out|err) ----$`)
-	rustMode      = regexp.MustCompile(` - (?:should panic|compile fail|compile)$`)
-	doctestName   = regexp.MustCompile(`^(.+?) - (.*?) ?\(line (\d+)\)$`)
+	cargoRunning  = lazy("   Running (?:(?:unittests )?(.+\\.rs) \\((.+)\\)|`(?:[^`]* )?(\\S+[/\\\\](?:deps|examples)[/\\\\]\\w+-[0-9a-f]{16}(?:\\.exe)?)(?: .*)?`)$")
+	cargoDocTests = lazy(`   Doc-tests (\S+)$`)
+	cargoUnbuilt  = lazy("^error: (?:could not compile|failed to run custom build command for) `([^` ]+)[^`]*`(?: \\((.*?)\\))?")
+	cargoFailed   = lazy(`error: (?:doc)?test failed, to rerun`)
+	blockStart    = lazy(`^running (\d+) tests?$`)
+	blockEnd      = lazy(`^test result: \w+\. (\d+) passed; (\d+) failed`)
+	blockTest     = lazy(`(?:^test (.+?)|test (\S+(?: - should panic)?)) \.\.\. ?(.*)`)
+	blockSection  = lazy(`^---- (.+) std(?:out|err) ----$`)
+	rustMode      = lazy(` - (?:should panic|compile fail|compile)$`)
+	doctestName   = lazy(`^(.+?) - (.*?) ?\(line (\d+)\)$`)
 )
 
 // take reads a line, and reports whether a test binary printed it.
@@ -74,18 +73,18 @@ func (c *cargoText) take(line string) bool {
 		return false
 	}
 	c.target.output.add(line + "\n")
-	if cargoFailed.MatchString(line) && (c.block == nil || !c.block.summarising) {
+	if cargoFailed.matches(line) && (c.block == nil || !c.block.summarising) {
 		c.target.failed = true
 		return false
 	}
-	m := blockStart.FindStringSubmatch(line)
+	m := blockStart.groups(line)
 	switch {
 	case m != nil && c.block == nil:
 		c.block = &testBlock{announced: number(m[1]), endings: map[string]string{}, outputs: map[string]*excerpt{}}
 	case c.block == nil:
 		return !c.target.failed
-	case c.block.nested == 0 && blockEnd.MatchString(line):
-		c.closeBlock(blockEnd.FindStringSubmatch(line))
+	case c.block.nested == 0 && blockEnd.matches(line):
+		c.closeBlock(blockEnd.groups(line))
 	default:
 		c.block.take(line)
 	}
@@ -101,11 +100,11 @@ func number(digits string) int {
 // others come from a test that runs cargo.
 func (c *cargoText) heading(line string) bool {
 	var next *testBinary
-	if m := cargoRunning.FindStringSubmatch(line); m != nil && !strings.Contains(line, "--crate-name") {
+	if m := cargoRunning.groups(line); m != nil && !strings.Contains(line, "--crate-name") {
 		if source := c.space.crateRoot(m[2] + m[3]); source != "" || c.block == nil {
 			next = &testBinary{suite: cmp.Or(source, m[1], m[3])}
 		}
-	} else if m := cargoDocTests.FindStringSubmatch(line); m != nil && (c.block == nil || c.space.documents(m[1])) {
+	} else if m := cargoDocTests.groups(line); m != nil && (c.block == nil || c.space.documents(m[1])) {
 		next = &testBinary{suite: "doc:" + m[1], doc: true}
 	}
 	if next == nil {
@@ -120,7 +119,7 @@ func (c *cargoText) heading(line string) bool {
 }
 
 func (c *cargoText) building(line string) {
-	if m := cargoUnbuilt.FindStringSubmatch(line); m != nil {
+	if m := cargoUnbuilt.groups(line); m != nil {
 		source := c.space.source(m[1], m[2])
 		c.run.broken = append(c.run.broken, proof.Broken{Suite: cmp.Or(source, m[1]), Path: source, Output: cmp.Or(c.errors.String(), line)})
 		c.run.doubt("cargo ran no tests, because the build failed")
@@ -132,10 +131,10 @@ func (c *cargoText) building(line string) {
 }
 
 func (b *testBlock) take(line string) {
-	switch section := blockSection.FindStringSubmatch(line); {
-	case blockStart.MatchString(line):
+	switch section := blockSection.groups(line); {
+	case blockStart.matches(line):
 		b.nested++
-	case blockEnd.MatchString(line):
+	case blockEnd.matches(line):
 		b.nested--
 	case b.nested > 0:
 	case line == "failures:" || line == "successes:":
@@ -146,9 +145,9 @@ func (b *testBlock) take(line string) {
 		b.outputs[b.section] = &excerpt{}
 		return
 	case !b.summarising:
-		if m := blockTest.FindStringSubmatch(line); m != nil {
-			b.endings[rustMode.ReplaceAllString(m[1]+m[2], "")] = m[3]
-			if blockStart.MatchString(m[3]) {
+		if m := blockTest.groups(line); m != nil {
+			b.endings[rustMode().ReplaceAllString(m[1]+m[2], "")] = m[3]
+			if blockStart.matches(m[3]) {
 				b.nested++
 			}
 		}
@@ -199,7 +198,7 @@ func failureList(output string) (names []string) {
 
 func (c *cargoText) describe(name string) rustTest {
 	t := rustTest{Test: proof.Test{Suite: c.target.suite, Name: name, Doc: c.target.doc}}
-	if m := doctestName.FindStringSubmatch(name); m != nil {
+	if m := doctestName.groups(name); m != nil {
 		t.Name, t.line = strings.TrimSuffix(m[1]+" - "+m[2], " - "), number(m[3])
 		if file := from(cmp.Or(c.space.Root, c.space.dir), m[1]); exists(file) {
 			t.File = file

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -42,17 +41,17 @@ type diagnoser struct {
 }
 
 type diagnosticPatterns struct {
-	located                                           []*regexp.Regexp
-	stylish, arrow, heading, unformatted, biome, rule *regexp.Regexp
-	frame, noise, chatter, tally, severity            *regexp.Regexp
+	located                                           []pattern
+	stylish, arrow, heading, unformatted, biome, rule pattern
+	frame, noise, chatter, tally, severity            pattern
 }
 
 var patterns = sync.OnceValue(func() *diagnosticPatterns {
 	const file = `((?:[A-Za-z]:)?[^\s:()"'][^:()"']*?\.[A-Za-z]\w*|\S+?\.[A-Za-z]\w*)`
-	re := regexp.MustCompile
+	re := lazy
 	return &diagnosticPatterns{
 		// Each gives a file, a column and a message.
-		located: []*regexp.Regexp{
+		located: []pattern{
 			re(`^` + file + `\(\d+,(\d+)\): (.+)`),
 			re(`^\s*` + file + `:\d+:(\d+) - (.+)`),
 			re(`^(?:vet: )?` + file + `:\d+(?::(\d+))?(?::\d+:\d+)?: (.+)`),
@@ -89,11 +88,11 @@ func (d *diagnoser) take(line string) {
 		return
 	}
 	p := patterns()
-	if d.diffing && strings.ContainsAny(line[:1], "+-@ \\") || d.framed && p.frame.MatchString(line) {
+	if d.diffing && strings.ContainsAny(line[:1], "+-@ \\") || d.framed && p.frame.matches(line) {
 		return
 	}
 	d.framed, d.diffing = false, false
-	if d.othersOverflow = len(d.others) >= maxFindings; d.othersOverflow || p.noise.MatchString(line) || d.afterTests && p.chatter.MatchString(line) {
+	if d.othersOverflow = len(d.others) >= maxFindings; d.othersOverflow || p.noise.matches(line) || d.afterTests && p.chatter.matches(line) {
 		return
 	}
 	d.others = append(d.others, line)
@@ -110,17 +109,17 @@ func (d *diagnoser) recognise(line string) bool {
 	if !strings.ContainsAny(line, ":[━") && !strings.Contains(line, "diff ") && !strings.Contains(line, "reformat") {
 		return false
 	}
-	if m := p.unformatted.FindStringSubmatch(line); m != nil {
+	if m := p.unformatted.groups(line); m != nil {
 		d.add(cmp.Or(m[1:]...), formatRule, "not formatted", line, false, true)
 		d.diffing = true
-	} else if m := p.arrow.FindStringSubmatch(line); m != nil {
+	} else if m := p.arrow.groups(line); m != nil {
 		d.pointed(m[1], line)
-	} else if m := p.stylish.FindStringSubmatch(line); m != nil {
-		if !p.stylish.MatchString(d.previous) && !strings.HasPrefix(d.previous, " ") && d.previous != "" {
+	} else if m := p.stylish.groups(line); m != nil {
+		if !p.stylish.matches(d.previous) && !strings.HasPrefix(d.previous, " ") && d.previous != "" {
 			d.file = d.reclaim()
 		}
 		d.add(d.file, m[3], m[2], d.file+":"+strings.Join(strings.Fields(line), " "), m[1] == "warning", true)
-	} else if m := p.biome.FindStringSubmatch(line); m != nil && strings.Contains(m[1], ".") {
+	} else if m := p.biome.groups(line); m != nil && strings.Contains(m[1], ".") {
 		d.add(m[1], m[2], m[2], strings.TrimRight(line, "━ "), false, true)
 	} else {
 		return d.located(line)
@@ -140,10 +139,14 @@ func (d *diagnoser) reclaim() string {
 func (d *diagnoser) pointed(file, line string) {
 	p := patterns()
 	heading := d.reclaim()
-	if m := p.severity.FindStringSubmatch(heading); m != nil && m[1] != "" || strings.Trim(heading, " |") == "" {
+	if m := p.severity.groups(heading); m != nil && m[1] != "" || strings.Trim(heading, " |") == "" {
 		return
 	}
-	m := p.heading.FindStringSubmatch(heading)
+	if strings.HasPrefix(heading, "unformatted: ") {
+		d.add(file, formatRule, "not formatted", heading+"\n"+line, false, true)
+		return
+	}
+	m := p.heading.groups(heading)
 	warning := m[1] == "warning" || m[1] == "!" || m[1] == "⚠"
 	d.add(file, cmp.Or(m[2], m[3]), m[4], strings.TrimSpace(heading)+"\n"+line, warning, true)
 }
@@ -151,8 +154,8 @@ func (d *diagnoser) pointed(file, line string) {
 // located reads the forms that have a place and a message on one line.
 func (d *diagnoser) located(line string) bool {
 	p := patterns()
-	for _, pattern := range p.located {
-		m := pattern.FindStringSubmatch(line)
+	for _, form := range p.located {
+		m := form.groups(line)
 		if m == nil {
 			continue
 		}
@@ -162,12 +165,12 @@ func (d *diagnoser) located(line string) bool {
 				continue
 			}
 		}
-		severity := p.severity.FindStringSubmatch(message)
+		severity := p.severity.groups(message)
 		if severity != nil && severity[1] != "" {
 			return true
 		}
 		rule := ""
-		if r := p.rule.FindStringSubmatch(message); r != nil {
+		if r := p.rule.groups(message); r != nil {
 			rule = cmp.Or(r[1:]...)
 		}
 		d.add(file, rule, message, strings.TrimSpace(line), severity != nil, column != "" || strings.HasPrefix(message, "error"))

@@ -3,7 +3,6 @@ package results
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -56,12 +55,12 @@ func (e environ) drop(name string, unwanted func(string) bool) environ {
 
 func inProbe(dir string) bool { return strings.Contains(filepath.ToSlash(dir), "/"+homeName+"/") }
 
-var preloadOption = regexp.MustCompile(`--require "[^"]*` + homeName + `[^"]*" ?`)
+var preloadOption = lazy(`--require "[^"]*` + homeName + `[^"]*" ?`)
 
 // withoutProbes removes every way in which a probe reaches a runner.
 func (e environ) withoutProbes() environ {
 	e = e.drop("PATH", inProbe).drop("PYTHONPATH", inProbe)
-	return e.with("NODE_OPTIONS", preloadOption.ReplaceAllString(e.get("NODE_OPTIONS"), ""))
+	return e.with("NODE_OPTIONS", preloadOption().ReplaceAllString(e.get("NODE_OPTIONS"), ""))
 }
 
 // lookPath finds a program as the shell would in dir.

@@ -2,12 +2,11 @@ package results
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
 
-var pythonName = regexp.MustCompile(`^(?:python|pypy)[\d.]*$|^coverage$`)
+var pythonName = lazy(`^(?:python|pypy)[\d.]*$|^coverage$`)
 
 // runner names the runner that the call starts, if we can read it.
 func (c call) runner() string {
@@ -27,7 +26,7 @@ func (c call) runner() string {
 		return name
 	case name == "pytest" || name == "py.test" || name == "pytest-3":
 		return pytest
-	case pythonName.MatchString(name):
+	case pythonName.matches(name):
 		if i := slices.Index(args, "-m"); i >= 0 && i+1 < len(args) && args[i+1] == "pytest" {
 			return pytest
 		}
@@ -47,20 +46,25 @@ func (p *plan) names(runner string) bool {
 func (p *Probe) expected() []string {
 	var runners []string
 	for _, c := range p.plan.calls {
-		if runner := c.runner(); runner != "" && c.certain && !slices.ContainsFunc(c.args, asksOnly.MatchString) && p.reaches(c) {
+		if runner := c.runner(); runner != "" && c.certain && !slices.ContainsFunc(c.args, asksOnly.matches) && p.reaches(c) {
 			runners = append(runners, runner)
 		}
 	}
 	return runners
 }
 
+// mayMiss reports whether the command may start the runner out of our reach.
+func (p *Probe) mayMiss(runner string) bool {
+	return slices.ContainsFunc(p.plan.calls, func(c call) bool { return c.runner() == runner && !p.reaches(c) })
+}
+
 var (
-	asksOnly   = regexp.MustCompile(`^(?:--version|--help|-h|-V|--clearCache|--showConfig|bench)$`)
-	clearsEnv  = regexp.MustCompile(`\benv\s+(?:-i|-\s|--ignore-environment)`)
-	isolated   = regexp.MustCompile(`(?:python|pypy)[\d.]*(?: -\w+)* -[a-zA-Z]*[IES]`)
-	bunRuntime = regexp.MustCompile(`\s--bun\b`)
-	setsPath   = regexp.MustCompile(`\bPATH\s*[:+?]?=`)
-	definesOwn = regexp.MustCompile(`(?m)^\s*(?:function\s+)?(?:go|cargo|node|pytest|jest|vitest)\s*\(\)`)
+	asksOnly   = lazy(`^(?:--version|--help|-h|-V|--clearCache|--showConfig|bench)$`)
+	clearsEnv  = lazy(`\benv\s+(?:-i|-\s|--ignore-environment)`)
+	isolated   = lazy(`(?:python|pypy)[\d.]*(?: -\w+)* -[a-zA-Z]*[IES]`)
+	bunRuntime = lazy(`\s--bun\b`)
+	setsPath   = lazy(`\bPATH\s*[:+?]?=`)
+	definesOwn = lazy(`(?m)^\s*(?:function\s+)?(?:go|cargo|node|pytest|jest|vitest)\s*\(\)`)
 )
 
 func (p *Probe) reaches(c call) bool {
@@ -72,7 +76,7 @@ func (p *Probe) reaches(c call) bool {
 		return p.meetsShim(c)
 	case pytest:
 		path, _ := p.env.lookPath(c.dir, c.args[0])
-		if isolated.MatchString(strings.Join(c.args, " ")) || isolatedScript(path) {
+		if isolated.matches(strings.Join(c.args, " ")) || isolatedScript(path) {
 			return false
 		}
 		return !p.plan.mentions(setsPythonPath) || len(c.via) == 0 && p.meetsShim(c)
@@ -84,7 +88,7 @@ func (p *Probe) reaches(c call) bool {
 // environment, as those that pipx installs do.
 func isolatedScript(path string) bool {
 	first, _, _ := strings.Cut(readText(path), "\n")
-	return strings.HasPrefix(first, "#!") && isolated.MatchString(first)
+	return strings.HasPrefix(first, "#!") && isolated.matches(first)
 }
 
 // meetsShim reports whether the call is sure to go through a shim.

@@ -1,7 +1,6 @@
 package results
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -11,7 +10,7 @@ import (
 func (p *Probe) textRuns(recorded []*run) []*run {
 	var runs []*run
 	for runner, read := range map[string]func(*run){goTest: p.readGoText, cargoTest: p.readCargoText} {
-		if !p.plan.names(runner) || slices.Contains(p.expected(), runner) || slices.ContainsFunc(recorded, func(r *run) bool { return r.runner == runner }) {
+		if !p.mayMiss(runner) || slices.ContainsFunc(recorded, func(r *run) bool { return r.runner == runner }) {
 			continue
 		}
 		r := &run{runner: runner, ended: true}
@@ -28,7 +27,7 @@ func (p *Probe) readCargoText(r *run) {
 	text.finish()
 }
 
-var goPackageLine = regexp.MustCompile(`^(ok  |FAIL)\t(\S+)\s`)
+var goPackageLine = lazy(`^(ok  |FAIL)\t(\S+)\s`)
 
 // readGoText turns the output of go test -v into events. A package is named
 // only after its tests.
@@ -37,14 +36,14 @@ func (p *Probe) readGoText(r *run) {
 	var pending []goEvent
 	current := ""
 	p.lines(func(line string) {
-		if m := goProgressLine.FindStringSubmatch(line); m != nil {
+		if m := goProgressLine.groups(line); m != nil {
 			if current = m[2]; m[1] == "RUN" {
 				pending = append(pending, goEvent{Action: "run", Test: current})
 			}
-		} else if m := goResultLine.FindStringSubmatch(line); m != nil {
+		} else if m := goResultLine.groups(line); m != nil {
 			current = ""
 			pending = append(pending, goEvent{Action: "output", Test: m[2], Output: line}, goEvent{Action: strings.ToLower(m[1]), Test: m[2]})
-		} else if m := goPackageLine.FindStringSubmatch(line); m == nil {
+		} else if m := goPackageLine.groups(line); m == nil {
 			if len(pending) < 10*maxFindings || current == "" && len(line) == len("PASS") {
 				pending = append(pending, goEvent{Action: "output", Test: current, Output: line + "\n"})
 			}

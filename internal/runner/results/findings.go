@@ -1,7 +1,6 @@
 package results
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -37,9 +36,9 @@ func (p *Probe) findings(exit int, report *proof.Report) (found []proof.Finding,
 	warnings := !hasErrors || p.plan.mentions(strictWarnings)
 	found = d.where(func(c complaint) bool { return warnings || !c.warning })
 	overflow = d.overflow || p.output.lost
-	if !hasErrors || !p.plan.allReadable() {
+	if !hasErrors || !p.plan.allReadable(report != nil) {
 		for _, line := range d.others {
-			if len(found) == 0 || len(d.complaints) == 0 || !patterns().tally.MatchString(line) {
+			if len(d.complaints) == 0 || !patterns().tally.matches(line) {
 				found = append(found, proof.Finding{Key: steady(line), Text: line})
 			}
 		}
@@ -48,7 +47,7 @@ func (p *Probe) findings(exit int, report *proof.Report) (found []proof.Finding,
 	return found[:min(len(found), maxFindings)], overflow || len(found) > maxFindings
 }
 
-var strictWarnings = regexp.MustCompile(`--max-warnings|--(?:deny-|error-on-)?warnings`)
+var strictWarnings = lazy(`--max-warnings|--(?:deny-|error-on-)?warnings`)
 
 func failureText(report *proof.Report) string {
 	var b strings.Builder
@@ -81,25 +80,28 @@ func (p *plan) goesBeyondTests() bool {
 
 // allReadable reports whether every complaint that the command can make has a
 // form that we know, so that the rest of its output is decoration.
-func (p *plan) allReadable() bool {
+func (p *plan) allReadable(reported bool) bool {
 	return !slices.ContainsFunc(p.calls, func(c call) bool {
 		name := c.program()
-		if i := slices.Index(c.args, "-m"); pythonName.MatchString(name) && i > 0 && i+1 < len(c.args) {
+		if i := slices.Index(c.args, "-m"); pythonName.matches(name) && i > 0 && i+1 < len(c.args) {
 			name = c.args[i+1]
 		}
-		return !c.glue() && c.runner() == "" && (!readable.MatchString(name) || slices.Contains(c.args, "run") && (name == "go" || name == "cargo"))
+		if c.runner() != "" {
+			return !reported
+		}
+		return !c.glue() && (!readable.matches(name) || slices.Contains(c.args, "run") && (name == "go" || name == "cargo"))
 	})
 }
 
-var readable = regexp.MustCompile(`^(?:go|gofmt|goimports|gofumpt|staticcheck|golangci-lint|tsc|vue-tsc|eslint|biome|oxlint|prettier|ruff|flake8|mypy|pyright|cargo|rustc)$`)
+var readable = lazy(`^(?:go|gofmt|goimports|gofumpt|staticcheck|golangci-lint|tsc|vue-tsc|eslint|biome|oxlint|prettier|ruff|flake8|mypy|pyright|cargo|rustc)$`)
 
 type rewrite struct {
-	pattern *regexp.Regexp
-	with    string
+	form pattern
+	with string
 }
 
 var unsteady = sync.OnceValue(func() []rewrite {
-	rule := func(pattern, with string) rewrite { return rewrite{regexp.MustCompile(pattern), with} }
+	rule := func(pattern, with string) rewrite { return rewrite{lazy(pattern), with} }
 	return []rewrite{
 		rule(`(^|[\s"'(=\[])(?:/private)?(?:/tmp|/var/tmp|/var/folders|/dev/shm)/[^\s"':)\]]+`, "${1}<temp>"),
 		rule(`\d{4}[-/]\d\d[-/]\d\d[T _]\d\d[:_]\d\d[:_]\d\d(?:[.,_]\d+)?(?:Z|[+-]\d\d:?\d\d)?|\b\d\d:\d\d:\d\d(?:[.,]\d+)?\b`, "<time>"),
@@ -118,7 +120,7 @@ var unsteady = sync.OnceValue(func() []rewrite {
 // steady removes from text what differs between two runs of the same failure.
 func steady(text string) string {
 	for _, r := range unsteady() {
-		text = r.pattern.ReplaceAllString(text, r.with)
+		text = r.form().ReplaceAllString(text, r.with)
 	}
 	return strings.TrimSpace(text)
 }

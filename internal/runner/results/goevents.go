@@ -3,7 +3,6 @@ package results
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"loopproof/internal/proof"
@@ -72,12 +71,12 @@ func (g *goEvents) take(e goEvent) {
 	}
 }
 
-var goUnbuilt = regexp.MustCompile(`^FAIL\s+(\S+) \[(?:build|setup) failed\]`)
+var goUnbuilt = lazy(`^FAIL\s+(\S+) \[(?:build|setup) failed\]`)
 
 // takeUnframed reads the plain line with which go before 1.24 reports a
 // package that does not build.
 func (g *goEvents) takeUnframed(line string) {
-	if m := goUnbuilt.FindStringSubmatch(line); m != nil {
+	if m := goUnbuilt.groups(line); m != nil {
 		g.take(goEvent{Action: "output", Package: m[1], Output: line})
 		g.take(goEvent{Action: "fail", Package: m[1], FailedBuild: m[1]})
 	}
@@ -109,16 +108,16 @@ func (p *goPackage) takeTest(e goEvent) {
 }
 
 var (
-	goResultLine   = regexp.MustCompile(`^\s*--- (PASS|FAIL|SKIP): (\S+)`)
-	goProgressLine = regexp.MustCompile(`^=== (RUN|PAUSE|CONT|NAME|ATTR|ARTIFACTS) +(\S*)`)
+	goResultLine   = lazy(`^\s*--- (PASS|FAIL|SKIP): (\S+)`)
+	goProgressLine = lazy(`^=== (RUN|PAUSE|CONT|NAME|ATTR|ARTIFACTS) +(\S*)`)
 )
 
 func isGoResult(line string) bool {
-	return strings.Contains(line, "--- ") && goResultLine.MatchString(line)
+	return strings.Contains(line, "--- ") && goResultLine.matches(line)
 }
 
 func isGoProgress(line string) bool {
-	return strings.HasPrefix(line, "=== ") && goProgressLine.MatchString(line)
+	return strings.HasPrefix(line, "=== ") && goProgressLine.matches(line)
 }
 
 // finish fills r. Filtered says that the command line selects among the tests.

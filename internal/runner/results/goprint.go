@@ -3,7 +3,6 @@ package results
 import (
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -34,7 +33,7 @@ func (p *goPrinter) write(w io.Writer, text string) {
 	}
 }
 
-var goSummaryLine = regexp.MustCompile(`^(?:ok  |FAIL|\?   )\t|^\t\S+\t+coverage: `)
+var goSummaryLine = lazy(`^(?:ok  |FAIL|\?   )\t|^\t\S+\t+coverage: `)
 
 func (p *goPrinter) event(e goEvent, line []byte) {
 	p.failed = p.failed || e.Action == "fail"
@@ -50,7 +49,7 @@ func (p *goPrinter) event(e goEvent, line []byte) {
 		if e.Output != e.Test+"\n" {
 			p.write(p.stdout, p.release(e.Package, "")+e.Output)
 		}
-	case e.Test == "" && goSummaryLine.MatchString(e.Output):
+	case e.Test == "" && goSummaryLine.matches(e.Output):
 		if text := p.releaseAll(e.Package); strings.HasPrefix(e.Output, "FAIL") {
 			p.write(p.stdout, text)
 		}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -19,7 +18,7 @@ type goCall struct {
 	files []string
 }
 
-var goValued = regexp.MustCompile(`^(?:C|run|skip|count|list|bench|benchtime|fuzz|fuzztime|fuzzminimizetime|cpu|parallel|timeout|shuffle|vet|exec|o|p|` +
+var goValued = lazy(`^(?:C|run|skip|count|list|bench|benchtime|fuzz|fuzztime|fuzzminimizetime|cpu|parallel|timeout|shuffle|vet|exec|o|p|` +
 	`tags|mod|modfile|overlay|pgo|pkgdir|toolexec|buildmode|compiler|installsuffix|outputdir|trace|covermode|coverpkg|\w+flags|\w+profile(?:rate|fraction)?)$`)
 
 // parseGoCall reports false for every subcommand but test.
@@ -46,7 +45,7 @@ func parseGoCall(args []string, goflags string) (goCall, bool) {
 		case forBinary && !prefixed:
 		case joined:
 			c.flags[name] = value
-		case goValued.MatchString(name) && i+1 < len(words):
+		case goValued.matches(name) && i+1 < len(words):
 			i++
 			c.flags[name] = words[i]
 		default:

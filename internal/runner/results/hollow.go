@@ -3,7 +3,6 @@ package results
 import (
 	"encoding/json"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/tailscale/hujson"
@@ -12,8 +11,8 @@ import (
 )
 
 var (
-	scriptShell = regexp.MustCompile(`(?m)^\s*script-shell\s*=\s*"?([^"\r\n]*?)"?\s*$`)
-	realShell   = regexp.MustCompile(`(?i)(?:sh|cmd|powershell)(?:\.exe)?$|^$`)
+	scriptShell = lazy(`(?m)^\s*script-shell\s*=\s*"?([^"\r\n]*?)"?\s*$`)
+	realShell   = lazy(`(?i)(?:sh|cmd|powershell)(?:\.exe)?$|^$`)
 )
 
 // hollow says why a package manager succeeded without running anything, if it
@@ -24,7 +23,7 @@ func (p *Probe) hollow() string {
 	}
 	dir, _ := packageScripts(p.dir())
 	for _, at := range []string{dir, p.setup.Root} {
-		if m := scriptShell.FindStringSubmatch(readText(filepath.Join(at, ".npmrc"))); m != nil && !realShell.MatchString(m[1]) && p.plan.uses("npm", "pnpm") {
+		if m := scriptShell.groups(readText(filepath.Join(at, ".npmrc"))); m != nil && !realShell.matches(m[1]) && p.plan.uses("npm", "pnpm") {
 			return ".npmrc has scripts run by " + m[1] + ", which is not a shell"
 		}
 	}
@@ -54,7 +53,7 @@ func (p *Probe) idleTypecheck() []proof.Finding {
 	}
 	data, err := hujson.Standardize([]byte(readText(file)))
 	if err != nil || json.Unmarshal(data, &config) != nil {
-		return nil //nolint:nilerr // tsc has accepted it, and knows better
+		return nil
 	}
 	if config.Files == nil || len(config.Files)+len(config.Include) > 0 || config.Extends != nil && config.Include == nil {
 		return nil

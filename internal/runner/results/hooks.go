@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 )
 
@@ -26,7 +25,7 @@ func (p *Probe) installHooks() error {
 // hooked makes node and Python load the hooks. Doing it twice changes nothing.
 func (s site) hooked(env environ) environ {
 	preload := filepath.ToSlash(filepath.Join(s.Home, "node", "preload.cjs"))
-	options := `--require "` + preload + `" ` + preloadOption.ReplaceAllString(env.get("NODE_OPTIONS"), "")
+	options := `--require "` + preload + `" ` + preloadOption().ReplaceAllString(env.get("NODE_OPTIONS"), "")
 	python := filepath.Join(s.Home, "python")
 	return env.with("NODE_OPTIONS", strings.TrimSpace(options)).
 		drop("PYTHONPATH", inProbe).
@@ -40,9 +39,9 @@ func (s *shim) rehook() (int, error) {
 }
 
 var (
-	setsPythonPath  = regexp.MustCompile(`\bPYTHONPATH\b`)
-	setsNodeOptions = regexp.MustCompile(`\bNODE_OPTIONS\b`)
-	startsPython    = regexp.MustCompile(`^(?:python[\d.]*|pytest|py\.test|coverage|uv|poetry)$`)
+	setsPythonPath  = lazy(`\bPYTHONPATH\b`)
+	setsNodeOptions = lazy(`\bNODE_OPTIONS\b`)
+	startsPython    = lazy(`^(?:python[\d.]*|pytest|py\.test|coverage|uv|poetry)$`)
 )
 
 // wantedShims leaves the interpreters alone unless the command is seen to set
@@ -55,7 +54,7 @@ func (p *Probe) wantedShims() []string {
 	if p.plan.mentions(setsPythonPath) {
 		names = append(names, "python", "python3", "pytest", "uv", "poetry")
 		for _, c := range p.plan.calls {
-			if startsPython.MatchString(c.args[0]) {
+			if startsPython.matches(c.args[0]) {
 				names = append(names, c.args[0])
 			}
 		}

@@ -8,11 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 )
 
-var namesMypy = regexp.MustCompile(`\bmypy\b`)
+var namesMypy = lazy(`\bmypy\b`)
 
 // mypyCache chooses a cache that cannot be stale. Mypy trusts any file whose
 // size and second of modification it has seen, so the project keeps its cache

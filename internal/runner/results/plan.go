@@ -2,7 +2,6 @@ package results
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -53,7 +52,7 @@ func readPlan(command, dir string, env environ) *plan {
 	return p
 }
 
-func (p *plan) mentions(pattern *regexp.Regexp) bool { return pattern.MatchString(p.text.String()) }
+func (p *plan) mentions(form pattern) bool { return form.matches(p.text.String()) }
 
 func (p *plan) uses(programs ...string) bool {
 	return slices.ContainsFunc(p.calls, func(c call) bool { return c.is(programs...) })
@@ -75,9 +74,12 @@ func (p *plan) enter(key ...string) bool {
 
 func (p *plan) shell(source string, in scope) {
 	p.text.WriteString(source + "\n")
-	if file, err := syntax.NewParser().Parse(strings.NewReader(source), ""); err == nil {
-		p.statements(file.Stmts, &in)
+	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	if err != nil {
+		p.calls = append(p.calls, call{args: []string{unknownWord}, scope: in})
+		return
 	}
+	p.statements(file.Stmts, &in)
 }
 
 func (p *plan) statements(list []*syntax.Stmt, in *scope) {
@@ -216,14 +218,14 @@ func (p *plan) interpreter(c call) bool {
 	return p.script(c.args[i], c.scope, false)
 }
 
-var shellShebang = regexp.MustCompile(`^#!.*\b(?:ba|da|z|k)?sh\b`)
+var shellShebang = lazy(`^#!.*\b(?:ba|da|z|k)?sh\b`)
 
 // script follows a shell script of the project's. Programs that a package
 // manager installed are not the project's.
 func (p *plan) script(name string, in scope, executed bool) bool {
 	path := from(in.dir, name)
 	source := readText(path)
-	if source == "" || executed && (!shellShebang.MatchString(source) && !strings.HasSuffix(name, ".sh") || strings.Contains(name, "/.bin/")) {
+	if source == "" || executed && (!shellShebang.matches(source) && !strings.HasSuffix(name, ".sh") || strings.Contains(name, "/.bin/")) {
 		return false
 	}
 	if p.enter(path) {
@@ -234,8 +236,8 @@ func (p *plan) script(name string, in scope, executed bool) bool {
 
 // launchers run the command that follows their own options. Each has a pattern
 // for those options that take a value.
-var launchers = func() map[string]*regexp.Regexp {
-	all := map[string]*regexp.Regexp{}
+var launchers = func() map[string]pattern {
+	all := map[string]pattern{}
 	for names, valued := range map[string]string{
 		"exec,time,nohup,cross-env,bunx,bun x,yarn exec,poetry run,pdm run,pipenv run,pnpm exec": ``,
 		"env":          `-u|--unset`,
@@ -246,13 +248,13 @@ var launchers = func() map[string]*regexp.Regexp {
 		"uv run":       `-p|--(?:python|with|extra|group|package|project|env-file)`,
 	} {
 		for name := range strings.SplitSeq(names, ",") {
-			all[name] = regexp.MustCompile(`^(?:` + valued + `)$`)
+			all[name] = lazy(`^(?:` + valued + `)$`)
 		}
 	}
 	return all
 }()
 
-var launcherOperand = regexp.MustCompile(`^(?:-|\w+=|[\d.]+[smhd]?$)`)
+var launcherOperand = lazy(`^(?:-|\w+=|[\d.]+[smhd]?$)`)
 
 func unwrap(args []string) (rest, via []string) {
 	for len(args) > 0 {
@@ -263,8 +265,8 @@ func unwrap(args []string) (rest, via []string) {
 		if valued == nil {
 			break
 		}
-		for ; n < len(args) && launcherOperand.MatchString(args[n]); n++ {
-			if valued.MatchString(args[n]) {
+		for ; n < len(args) && launcherOperand.matches(args[n]); n++ {
+			if valued.matches(args[n]) {
 				n++
 			}
 		}

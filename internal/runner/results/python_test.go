@@ -59,6 +59,7 @@ def test_setup(absent): pass
 			more: func(t *testing.T, o observed) { equal(t, "doc", o.test(t, "m.py::m").Doc, true) }},
 		{name: "nothing selected", command: "pytest -k none || true", outcome: failed},
 		{name: "collect only", command: "pytest --collect-only", outcome: failed},
+		{name: "help in the configuration", files: files{"pytest.ini": "[pytest]\naddopts = --help\n"}, outcome: failed},
 		{name: "deselected", files: hooked("def pytest_collection_modifyitems(items): items[:] = items[:1]"), outcome: passed, tests: "+test_a"},
 		{name: "returned and shadowed", command: "pytest -W ignore", files: second("def test_b(): assert False\ndef test_b(): return False"), outcome: passed, tests: "+test_a, +test_b"},
 		{name: "import error", files: second("import absent"), outcome: failed, tests: "+test_a", broken: "test_b.py",

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -12,19 +11,19 @@ import (
 // operands separates a tool's plain words from its options, and applies the
 // option that changes folder. Plain is false after an option that we do not
 // know to be harmless.
-func operands(c call, chdir, harmless *regexp.Regexp) (words []string, in scope, plain bool) {
+func operands(c call, chdir, harmless pattern) (words []string, in scope, plain bool) {
 	in, plain = c.scope, true
 	for i := 1; i < len(c.args) && c.args[i] != "--"; i++ {
 		name, value, joined := strings.Cut(c.args[i], "=")
 		switch {
 		case !strings.HasPrefix(name, "-"):
 			words = append(words, c.args[i])
-		case chdir.MatchString(name) && joined:
+		case chdir.matches(name) && joined:
 			in.dir = from(in.dir, value)
-		case chdir.MatchString(name) && i+1 < len(c.args):
+		case chdir.matches(name) && i+1 < len(c.args):
 			i++
 			in.dir = from(in.dir, c.args[i])
-		case !harmless.MatchString(name):
+		case !harmless.matches(name):
 			plain = false
 		}
 	}
@@ -32,10 +31,10 @@ func operands(c call, chdir, harmless *regexp.Regexp) (words []string, in scope,
 }
 
 var (
-	packageChdir = regexp.MustCompile(`^(?:--prefix|--dir|--cwd|-C)$`)
+	packageChdir = lazy(`^(?:--prefix|--dir|--cwd|-C)$`)
 	// Options after a script's name mostly belong to the script.
-	packageHarmless  = regexp.MustCompile(`^(?:-s|--(?:silent|if-present|run|ci|coverage|watch|watchAll|runInBand|reporter|verbose|passWithNoTests|offline))$`)
-	workspaceOptions = regexp.MustCompile(`^(?:-[rwF]|-ws|--(?:recursive|filter|workspaces?))(?:=|$)`)
+	packageHarmless  = lazy(`^(?:-s|--(?:silent|if-present|run|ci|coverage|watch|watchAll|runInBand|reporter|verbose|passWithNoTests|offline))$`)
+	workspaceOptions = lazy(`^(?:-[rwF]|-ws|--(?:recursive|filter|workspaces?))(?:=|$)`)
 )
 
 func (p *plan) packageManager(c call) bool {
@@ -45,7 +44,7 @@ func (p *plan) packageManager(c call) bool {
 	if explicit {
 		words = words[1:]
 	}
-	if len(words) == 0 || c.program() == "bun" && !explicit || slices.ContainsFunc(c.args, workspaceOptions.MatchString) {
+	if len(words) == 0 || c.program() == "bun" && !explicit || slices.ContainsFunc(c.args, workspaceOptions.matches) {
 		return false
 	}
 	name := words[0]
@@ -98,10 +97,10 @@ type recipe struct {
 }
 
 var (
-	recipeHead  = regexp.MustCompile(`^@?([^\s:=#][^:=#]*?)\s*::?(?:$|([^=].*))`)
-	assignment  = regexp.MustCompile(`^(?:export\s+|override\s+)?([\w.-]+)\s*([:?+!]*)=\s*(.*)`)
-	conditional = regexp.MustCompile(`^\s*(?:(ifn?eq|ifn?def|define)|(endif|endef))\b`)
-	continued   = regexp.MustCompile(`\\\r?\n\s*`)
+	recipeHead  = lazy(`^@?([^\s:=#][^:=#]*?)\s*::?(?:$|([^=].*))`)
+	assignment  = lazy(`^(?:export\s+|override\s+)?([\w.-]+)\s*([:?+!]*)=\s*(.*)`)
+	conditional = lazy(`^\s*(?:(ifn?eq|ifn?def|define)|(endif|endef))\b`)
+	continued   = lazy(`\\\r?\n\s*`)
 )
 
 // readCookbook reads the first of names in dir. Recipe lines start with one of
@@ -114,17 +113,17 @@ func (p *plan) readCookbook(dir, indent string, names ...string) *cookbook {
 	b := &cookbook{path: filepath.Join(dir, names[i]), recipes: map[string]*recipe{}, vars: map[string]string{"MAKE": "make"}}
 	var current []*recipe
 	depth := 0
-	for _, line := range splitLines(continued.ReplaceAllString(readText(b.path), " ")) {
-		if m := conditional.FindStringSubmatch(line); m != nil {
+	for _, line := range splitLines(continued().ReplaceAllString(readText(b.path), " ")) {
+		if m := conditional.groups(line); m != nil {
 			depth += cmp.Compare(m[1], m[2])
 		} else if line != "" && strings.Contains(indent, line[:1]) {
 			for _, r := range current {
 				r.lines, r.conditional = append(r.lines, strings.TrimLeft(line, " \t@+-")), r.conditional || depth > 0
 			}
-		} else if m := assignment.FindStringSubmatch(line); m != nil {
+		} else if m := assignment.groups(line); m != nil {
 			p.text.WriteString(line + "\n")
 			b.assign(m[1], m[3], depth == 0 && m[2] != "+" && m[2] != "!" && (m[2] != "?" || p.env.get(m[1]) == ""))
-		} else if m := recipeHead.FindStringSubmatch(line); m != nil {
+		} else if m := recipeHead.groups(line); m != nil {
 			p.text.WriteString(line + "\n")
 			current = b.declare(strings.Fields(m[1]), m[2])
 		}
@@ -176,7 +175,7 @@ func (p *plan) cook(b *cookbook, name string, in scope, expand func(string) stri
 		p.cook(b, need, inner, expand)
 	}
 	if len(r.lines) > 0 && strings.HasPrefix(r.lines[0], "#!") {
-		in.certain = in.certain && shellShebang.MatchString(r.lines[0])
+		in.certain = in.certain && shellShebang.matches(r.lines[0])
 		p.shell(expand(strings.Join(r.lines, "\n")), in)
 		return true
 	}
@@ -187,12 +186,12 @@ func (p *plan) cook(b *cookbook, name string, in scope, expand func(string) stri
 }
 
 var (
-	makeChdir    = regexp.MustCompile(`^(?:-C|--directory)$`)
-	makeHarmless = regexp.MustCompile(`^(?:-[skB]+|-j\d*|--(?:silent|quiet|jobs|keep-going|no-print-directory))$`)
-	makeVariable = regexp.MustCompile(`\$\$|\$\([^()]*\)|\$\{[^{}]*\}`)
-	justChdir    = regexp.MustCompile(`^(?:-d|--working-directory)$`)
-	justHarmless = regexp.MustCompile(`^(?:-[qv]|--(?:quiet|verbose|yes))$`)
-	justVariable = regexp.MustCompile(`\{\{.*?\}\}`)
+	makeChdir    = lazy(`^(?:-C|--directory)$`)
+	makeHarmless = lazy(`^(?:-[skB]+|-j\d*|--(?:silent|quiet|jobs|keep-going|no-print-directory))$`)
+	makeVariable = lazy(`\$\$|\$\([^()]*\)|\$\{[^{}]*\}`)
+	justChdir    = lazy(`^(?:-d|--working-directory)$`)
+	justHarmless = lazy(`^(?:-[qv]|--(?:quiet|verbose|yes))$`)
+	justVariable = lazy(`\{\{.*?\}\}`)
 )
 
 func (p *plan) make(c call) bool {
@@ -221,7 +220,7 @@ func (p *plan) make(c call) bool {
 }
 
 func (b *cookbook) expand(line string, depth int) string {
-	return makeVariable.ReplaceAllStringFunc(line, func(ref string) string {
+	return makeVariable().ReplaceAllStringFunc(line, func(ref string) string {
 		if ref == "$$" {
 			return "$"
 		}
@@ -239,5 +238,5 @@ func (p *plan) just(c call) bool {
 		return false
 	}
 	in.certain = in.certain && plain
-	return p.cook(b, append(words, b.first)[0], in, func(line string) string { return justVariable.ReplaceAllLiteralString(line, "${unknown}") })
+	return p.cook(b, append(words, b.first)[0], in, func(line string) string { return justVariable().ReplaceAllLiteralString(line, "${unknown}") })
 }

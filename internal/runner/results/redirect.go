@@ -3,7 +3,6 @@ package results
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -87,7 +86,7 @@ func children(dir string) []string {
 	return paths
 }
 
-var finderMapping = regexp.MustCompile(`['"]([\w.]+)['"][:,] ['"]([^'"]+)['"]`)
+var finderMapping = lazy(`['"]([\w.]+)['"][:,] ['"]([^'"]+)['"]`)
 
 // editableSources lists the folders that installs in dir import from.
 func editableSources(dir string) []string {
@@ -101,7 +100,7 @@ func editableSources(dir string) []string {
 				}
 			}
 		case strings.HasSuffix(name, ".py") && (strings.HasPrefix(name, "__editable__") || strings.HasPrefix(name, "_editable_impl_")):
-			for _, m := range finderMapping.FindAllStringSubmatch(readText(path), -1) {
+			for _, m := range finderMapping().FindAllStringSubmatch(readText(path), -1) {
 				target := strings.TrimSuffix(strings.TrimSuffix(filepath.ToSlash(m[2]), ".py"), "/__init__")
 				if parent, ok := strings.CutSuffix(target, "/"+strings.ReplaceAll(m[1], ".", "/")); ok {
 					sources = append(sources, filepath.FromSlash(parent))

@@ -1,14 +1,13 @@
 package results
 
 import (
-	"regexp"
 	"strings"
 	"sync"
 )
 
 var refusals = sync.OnceValue(func() []refusal {
 	rule := func(tools, pattern string, exit int, missing string) refusal {
-		return refusal{strings.Fields(tools), regexp.MustCompile(pattern), exit, missing}
+		return refusal{strings.Fields(tools), lazy(pattern), exit, missing}
 	}
 	const managers = "npm pnpm yarn bun"
 	// These are the tools whose options we trust not to be under test.

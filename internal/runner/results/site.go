@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -110,13 +109,13 @@ func exists(path string) bool {
 	return err == nil
 }
 
-var escapes = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][A-Z0-9])`)
+var escapes = lazy(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][A-Z0-9])`)
 
 func uncoloured(text string) string {
 	if !strings.Contains(text, "\x1b") {
 		return text
 	}
-	return escapes.ReplaceAllString(text, "")
+	return escapes().ReplaceAllString(text, "")
 }
 
 // scrub makes text the same wherever the tree lies, and safe to store.

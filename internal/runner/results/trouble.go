@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -51,26 +50,26 @@ func quote(lines []string) string {
 }
 
 var (
-	notFound = []*regexp.Regexp{
-		regexp.MustCompile(`^\S+: (?:line )?\d+: (?:exec: )?([^:]+): (?:(?:command )?not found|No such file or directory|Permission denied|[Ii]s a directory|cannot execute.*|.*bad interpreter.*)$`),
-		regexp.MustCompile(`^(?:\S*sh|g?make(?:\[\d+\])?|\S*env|loopproof|pyenv): (?:exec: )?['‘]?([^:'’]+)['’]?: (?:(?:command )?not found|Command not found|No such file or directory|Permission denied|.*bad interpreter.*)$`),
-		regexp.MustCompile(`^(?:\S*sh:(?:\d+:)? |bun: )?command not found: (\S+)$`),
-		regexp.MustCompile(`^timeout: failed to run command ['‘](.+)['’]: `),
+	notFound = []pattern{
+		lazy(`^\S+: (?:line )?\d+: (?:exec: )?([^:]+): (?:(?:command )?not found|No such file or directory|Permission denied|[Ii]s a directory|cannot execute.*|.*bad interpreter.*)$`),
+		lazy(`^(?:\S*sh|g?make(?:\[\d+\])?|\S*env|loopproof|pyenv): (?:exec: )?['‘]?([^:'’]+)['’]?: (?:(?:command )?not found|Command not found|No such file or directory|Permission denied|.*bad interpreter.*)$`),
+		lazy(`^(?:\S*sh:(?:\d+:)? |bun: )?command not found: (\S+)$`),
+		lazy(`^timeout: failed to run command ['‘](.+)['’]: `),
 	}
-	cannotOpen = regexp.MustCompile(`^\S*sh: \d+: (?:\.: )?(?:cannot open|Can't open) ([^:]+)`)
-	relayed127 = regexp.MustCompile(`(?:\] Error|exit code|exited with code|exited \() ?12[67]\b`)
+	cannotOpen = lazy(`^\S*sh: \d+: (?:\.: )?(?:cannot open|Can't open) ([^:]+)`)
+	relayed127 = lazy(`(?:\] Error|exit code|exited with code|exited \() ?12[67]\b`)
 )
 
 func (p *Probe) missingProgram(exit int, lines []string, report *proof.Report) *proof.Trouble {
-	byStatus := exit == 126 || exit == 127 || exit != 0 && p.plan.uses("make", "gmake", "just", "npm", "pnpm", "yarn", "bun") && slices.ContainsFunc(lines, relayed127.MatchString)
+	byStatus := exit == 126 || exit == 127 || exit != 0 && p.plan.uses("make", "gmake", "just", "npm", "pnpm", "yarn", "bun") && slices.ContainsFunc(lines, relayed127.matches)
 	for _, line := range slices.Backward(lines) {
 		name := ""
-		for _, pattern := range notFound {
-			if m := pattern.FindStringSubmatch(line); m != nil {
+		for _, form := range notFound {
+			if m := form.groups(line); m != nil {
 				name = m[1]
 			}
 		}
-		if m := cannotOpen.FindStringSubmatch(line); m != nil && p.plan.passes(m[1], "sh", "dash", "bash", ".") {
+		if m := cannotOpen.groups(line); m != nil && p.plan.passes(m[1], "sh", "dash", "bash", ".") {
 			return &proof.Trouble{Cause: proof.MissingTool, Message: line, Remedy: p.remedy(m[1])}
 		}
 		// A pipe or a substitution hides the status, not the absence.
@@ -108,9 +107,9 @@ func (p *plan) passes(word string, programs ...string) bool {
 type refusal struct {
 	// tools must be in the command; with none, any program will do.
 	tools []string
-	// The first group of pattern, if there is one, is an argument that the tool
+	// The first group of form, if there is one, is an argument that the tool
 	// must have been given.
-	pattern *regexp.Regexp
+	form pattern
 	// exit is the status that goes with it, where the words are not enough.
 	exit int
 	// missing names what is not installed: "$1" for the argument. It is empty
@@ -119,7 +118,7 @@ type refusal struct {
 }
 
 func (r refusal) match(p *Probe, line string, exit int, report *proof.Report) *proof.Trouble {
-	m := r.pattern.FindStringSubmatch(line)
+	m := r.form.groups(line)
 	switch {
 	case m == nil, r.exit != 0 && exit != r.exit:
 		return nil
@@ -145,8 +144,8 @@ func (p *Probe) remedy(name string) string {
 		}
 		name = filepath.Base(name)
 	}
-	dir, scripts := packageScripts(p.dir())
-	if slices.Contains(nodeTools, name) || installHints[name] == "" && scripts != nil && !exists(filepath.Join(dir, "node_modules")) {
+	dir, _ := packageScripts(p.dir())
+	if slices.Contains(nodeTools, name) || installHints[name] == "" && p.plan.uses("npm", "pnpm", "yarn", "bun") && !exists(filepath.Join(dir, "node_modules")) {
 		manager := "npm"
 		for _, other := range []string{"pnpm", "yarn", "bun"} {
 			if p.plan.uses(other) {

@@ -8,15 +8,14 @@ import os
 import re
 import sys
 import tempfile
-from typing import Any, Callable, Generator
+from collections.abc import Callable, Generator
+from typing import Any
 
 import pytest
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 HOME = os.path.dirname(os.path.dirname(HERE))
 MAX_CANARIES = 20
-
-Wrapper = Generator[None, Any, None]
 
 # Given by sitecustomize: a path's place in the copy that is being checked.
 twin: Callable[[str], str] = getattr(__spec__, "loader_state", None) or str
@@ -50,7 +49,7 @@ def canary_passes(parent: Any) -> bool:
         item = pytest.Function.from_parent(parent, name="test_must_fail", callobj=test_must_fail)
         del item.fixturenames[:]
         reports = runtestprotocol(item, log=False, nextitem=None)
-    except (Exception, pytest.exit.Exception):
+    except (Exception, pytest.exit.Exception):  # noqa: BLE001
         # Some plugin cannot handle a test that it did not collect.
         return False
     return any(report.when == "call" and report.passed for report in reports)
@@ -90,7 +89,7 @@ class Recorder:
         return {"suite": file, "file": file, "name": name, "group": group, "status": "skipped", "output": ""}
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_collection(self, session: Any) -> Wrapper:
+    def pytest_collection(self, session: Any) -> Generator[None, Any, None]:
         self.session = session
         # One file that cannot be imported should not hide the others' results.
         self.config.option.continue_on_collection_errors = True
@@ -117,7 +116,7 @@ class Recorder:
             self.put(began=self.running[nodeid])
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_runtest_makereport(self, item: Any, call: Any) -> Wrapper:
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
         yield
         if call.excinfo is None:
             self.raised.discard((item.nodeid, call.when))
@@ -129,7 +128,9 @@ class Recorder:
         test = self.running.setdefault(report.nodeid, self.describe(report.nodeid))
         if report.passed and (report.nodeid, report.when) in self.raised and not hasattr(report, "wasxfail"):
             self.put(incomplete=f"{report.nodeid} raised an error, and a hook reported it as passed")
-        if report.failed:
+        if report.outcome == "rerun":
+            test.update(status="rerun")
+        elif report.failed:
             test.update(status="failed", output=test["output"] + report.longreprtext)
         elif test["status"] != "failed" and (report.skipped or hasattr(report, "wasxfail")):
             test.update(status="skipped", output=skip_reason(report))
@@ -138,12 +139,12 @@ class Recorder:
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         test = self.running.pop(nodeid, None)
-        if test and not self.worker:
+        if test and test["status"] != "rerun" and not self.worker:
             self.finished += 1
             self.put(test=test)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_sessionfinish(self) -> Wrapper:
+    def pytest_sessionfinish(self) -> Generator[None, Any, None]:
         # A worker may be ended as soon as it has said that it is finished.
         if self.worker:
             self.close()
@@ -168,7 +169,7 @@ class Recorder:
             return
         if self.worker:
             self.audit()
-        informs = self.config.getoption("help", False) or self.config.getoption("version", False)
+        informs = {"-h", "--help", "-V", "--version"}.intersection(self.config.invocation_params.args)
         self.put(exit=int(getattr(self.session, "exitstatus", 0)), aside=bool(self.worker or informs))
         os.close(self.fd)
         self.fd = None
@@ -189,7 +190,7 @@ def skip_reason(report: Any) -> str:
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_load_initial_conftests(early_config: Any) -> Wrapper:
+def pytest_load_initial_conftests(early_config: Any) -> Generator[None, Any, None]:
     """Begin before any of the project's code runs, unless a test started this session."""
     if Recorder.active:
         yield
