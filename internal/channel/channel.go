@@ -1,0 +1,209 @@
+// Package channel carries requests from a run's commands to its engine, so
+// that they need no access to the store.
+//
+// It is a folder of small files rather than a socket, because agents'
+// sandboxes allow writing a file where they forbid a connection. The engine
+// holds a lock in the folder, which is how a caller knows that it is alive.
+package channel
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"loopproof/internal/fault"
+	"loopproof/internal/home"
+	"loopproof/internal/loop"
+	"loopproof/internal/proof"
+)
+
+// Variable holds the channel's address in a command's environment.
+const Variable = "LOOPPROOF_CHANNEL"
+
+const (
+	poll       = 10 * time.Millisecond
+	maxRequest = 1 << 20
+)
+
+// A Request asks for one thing. It is untrusted input.
+type Request struct {
+	// Say records a statement.
+	Say *proof.Statement `json:"say,omitempty"`
+	// Status asks for the verdict on the workspace. Verify runs the missing
+	// checks first.
+	Status bool `json:"status,omitempty"`
+	Verify bool `json:"verify,omitempty"`
+	// Digest asks which tree the workspace holds.
+	Digest bool `json:"digest,omitempty"`
+	// Ran records a command that the caller ran.
+	Ran *Command `json:"ran,omitempty"`
+}
+
+// A Command is what `exec` saw.
+type Command struct {
+	Line string `json:"line"`
+	// Before is the tree that it started on.
+	Before proof.TreeID `json:"before"`
+	Result proof.Result `json:"result"`
+	Millis int64        `json:"duration_ms"`
+}
+
+// A Reply answers a request.
+type Reply struct {
+	Verdict  *proof.Verdict  `json:"verdict,omitempty"`
+	Tree     proof.TreeID    `json:"tree,omitempty"`
+	Evidence *proof.Evidence `json:"evidence,omitempty"`
+}
+
+type envelope struct {
+	Reply
+	Reason loop.Reason `json:"reason,omitempty"`
+	Cause  string      `json:"cause,omitempty"`
+	Error  string      `json:"error,omitempty"`
+}
+
+// A Handler answers requests. Calls may overlap.
+type Handler func(context.Context, Request) (Reply, error)
+
+// Serve answers requests in dir until stop is called. Stop cancels the
+// handlers, waits for them, and removes dir.
+func Serve(ctx context.Context, dir string, handle Handler) (stop func() error, err error) {
+	alive, err := home.Lock(ctx, filepath.Join(dir, "alive"), 0)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the run's channel: %w", err)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() {
+		tick := time.NewTicker(poll)
+		defer tick.Stop()
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick.C:
+			}
+			for _, name := range take(dir) {
+				running.Go(func() { answer(ctx, name, handle) })
+			}
+		}
+	})
+	return func() error {
+		cancel()
+		running.Wait()
+		return errors.Join(alive.Close(), os.RemoveAll(dir))
+	}, nil
+}
+
+// take claims the waiting requests, and returns their paths less the suffix.
+func take(dir string) []string {
+	// A folder that cannot be listed has no requests, and its callers fail.
+	entries, _ := os.ReadDir(dir)
+	var names []string
+	for _, e := range entries {
+		name, ok := strings.CutSuffix(filepath.Join(dir, e.Name()), ".request")
+		if ok && e.Type().IsRegular() && os.Rename(name+".request", name+".taken") == nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func answer(ctx context.Context, name string, handle Handler) {
+	var out envelope
+	var r Request
+	err := read(name+".taken", maxRequest, &r)
+	if err == nil {
+		out.Reply, err = handle(ctx, r)
+	}
+	if err != nil {
+		out = envelope{Reason: loop.InternalError, Error: err.Error()}
+		if f, ok := errors.AsType[*fault.Error](err); ok {
+			out.Reason, out.Cause = f.Reason, f.Cause
+		}
+	}
+	// Once the request is gone, a caller who finds no reply gives up.
+	_ = write(name+".reply", out)
+	_ = os.Remove(name + ".taken")
+}
+
+// Inside reports whether this process was started by a run.
+func Inside() bool { return os.Getenv("LOOPPROOF_RUN_ID") != "" || os.Getenv(Variable) != "" }
+
+// Call sends a request to the run that started this process. If that is gone
+// it fails: it never falls back to a store.
+func Call(ctx context.Context, r Request) (Reply, error) {
+	dir := os.Getenv(Variable)
+	gone := fault.Invalid("channel_gone", "the run that started this command is no longer listening, so nothing was recorded\n"+
+		"This works only while the builder is running. Outside a run, unset LOOPPROOF_RUN_ID and %s.", Variable)
+	if dir == "" || !alive(ctx, dir) {
+		return Reply{}, gone
+	}
+	name := filepath.Join(dir, rand.Text())
+	if err := write(name+".request", r); err != nil {
+		return Reply{}, fault.Invalid("channel_gone", "cannot reach the run: %w", err)
+	}
+	for ctx.Err() == nil {
+		waiting := alive(ctx, dir) && (exists(name+".request") || exists(name+".taken"))
+		var in envelope
+		switch err := read(name+".reply", 1<<30, &in); {
+		case err == nil && in.Error != "":
+			return Reply{}, fault.New(in.Reason, in.Cause, "%s", in.Error)
+		case err == nil:
+			return in.Reply, nil
+		case !errors.Is(err, fs.ErrNotExist):
+			return Reply{}, err
+		case !waiting:
+			return Reply{}, gone
+		}
+		time.Sleep(poll)
+	}
+	return Reply{}, ctx.Err()
+}
+
+func alive(ctx context.Context, dir string) bool {
+	path := filepath.Join(dir, "alive")
+	if !exists(path) {
+		return false
+	}
+	f, err := home.Lock(ctx, path, 0)
+	if err == nil {
+		_ = f.Close()
+	}
+	return errors.Is(err, home.ErrBusy)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func read(path string, limit int64, value any) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return json.NewDecoder(io.LimitReader(f, limit)).Decode(value)
+}
+
+// write makes the file appear whole.
+func write(path string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(path+".part", data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".part", path)
+}

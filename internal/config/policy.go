@@ -1,0 +1,185 @@
+// Package config turns settings, flags and detection into a frozen policy.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"loopproof/internal/proof"
+	"loopproof/internal/runner"
+)
+
+var detectable = []proof.Kind{proof.KindTest, proof.KindTypecheck, proof.KindLint}
+
+// Flags are the parts of a policy that the command line can give. Checks
+// replace all others; the lists add to the settings'.
+type Flags struct {
+	Checks           []string
+	Protect          []string
+	AllowTestChanges []string
+	Tolerate         []string
+	Refactor         bool
+}
+
+// Validate refuses an empty command or a malformed glob.
+func (f Flags) Validate() error {
+	if slices.ContainsFunc(f.Checks, func(c string) bool { return strings.TrimSpace(c) == "" }) {
+		return errors.New("--check needs a command")
+	}
+	for _, glob := range slices.Concat(f.Protect, f.AllowTestChanges) {
+		if glob == "" || !doublestar.ValidatePattern(glob) || path.IsAbs(glob) || strings.HasPrefix(glob, "../") {
+			return fmt.Errorf("%q is not a glob within the project, such as tests/** or *.lock", glob)
+		}
+	}
+	return nil
+}
+
+// Load reads the settings in the project's folder. It reports whether there
+// is a file at all.
+func Load(project string) (s Settings, found bool, err error) {
+	return Read(func(name string) ([]byte, error) { return os.ReadFile(filepath.Join(project, name)) })
+}
+
+// Read is Load for any source of files, such as a stored tree.
+func Read(readFile func(string) ([]byte, error)) (s Settings, found bool, err error) {
+	data, err := readFile(FileName)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Settings{}, false, nil
+	} else if err != nil {
+		return Settings{}, false, err
+	}
+	s, err = Parse(data)
+	return s, true, err
+}
+
+// Counted lists what belongs to the tree even if it is ignored: the settings,
+// the ignored deliverables, and protected files that are named outright.
+func Counted(s Settings, f Flags) []string {
+	counted := append([]string{FileName}, s.Include...)
+	for _, glob := range slices.Concat(s.Protect, f.Protect) {
+		if !strings.ContainsAny(glob, "*?[{") && !strings.HasSuffix(glob, "/") {
+			counted = append(counted, path.Clean(glob))
+		}
+	}
+	return counted
+}
+
+// Resolve freezes the policy for the tree in files. It may have no checks.
+func Resolve(s Settings, f Flags, files runner.Files, project string) (proof.Policy, error) {
+	p := proof.Policy{
+		Protect:          slices.Concat(s.Protect, f.Protect),
+		AllowTestChanges: slices.Concat(s.AllowTestChanges, f.AllowTestChanges),
+		Tolerate:         slices.Concat(s.Tolerate, f.Tolerate),
+		Include:          s.Include,
+		Inputs:           s.Inputs,
+		Refactor:         f.Refactor,
+	}
+	if len(f.Checks) > 0 {
+		p.Checks = flagChecks(f.Checks)
+		return p, nil
+	}
+	p.Open = slices.DeleteFunc(slices.Clone(detectable), func(kind proof.Kind) bool {
+		return slices.ContainsFunc(s.Proof, func(c CheckSetting) bool { return c.Name == string(kind) && (c.Off || c.Command != "") })
+	})
+	var err error
+	if len(p.Open) > 0 {
+		if p.Checks, err = runner.Detect(files, project); err != nil {
+			return p, err
+		}
+	}
+	for _, setting := range s.Proof {
+		if p.Checks, err = override(p.Checks, setting); err != nil {
+			return p, err
+		}
+	}
+	return p, nil
+}
+
+func flagChecks(commands []string) []proof.Check {
+	var checks []proof.Check
+	seen := map[proof.Kind]int{}
+	for _, command := range commands {
+		kind := runner.KindOf(command)
+		name := string(kind)
+		if seen[kind]++; seen[kind] > 1 {
+			name = fmt.Sprint(name, "-", seen[kind])
+		}
+		checks = append(checks, proof.Check{Name: name, Command: command, Kind: kind, Origin: proof.FromFlag})
+	}
+	return checks
+}
+
+// override applies one entry of the settings. A kind's name stands for every
+// detected check of that kind, so that one line can rule a monorepo.
+func override(checks []proof.Check, s CheckSetting) ([]proof.Check, error) {
+	named := func(c proof.Check) bool {
+		return c.Origin == proof.Detected && (c.Name == s.Name || string(c.Kind) == s.Name)
+	}
+	first := slices.IndexFunc(checks, named)
+	switch {
+	case s.Off:
+		return slices.DeleteFunc(checks, named), nil
+	case s.Command == "" && first < 0:
+		return nil, fmt.Errorf("%s:%d: the check %q is required, but none was detected. Give its command in place of true", FileName, s.Line, s.Name)
+	case s.Command == "":
+		for i, c := range checks {
+			if named(c) {
+				checks[i].Kind, checks[i].Dir, checks[i].JUnit = cmp.Or(s.Kind, c.Kind), cmp.Or(cleanDir(s.Dir), c.Dir), s.JUnit
+			}
+		}
+		return checks, nil
+	}
+	c := proof.Check{Name: s.Name, Command: s.Command, Kind: s.Kind, Dir: cleanDir(s.Dir), JUnit: s.JUnit, Origin: proof.FromSettings}
+	switch {
+	case slices.Contains(detectable, proof.Kind(s.Name)):
+		c.Kind = cmp.Or(c.Kind, proof.Kind(s.Name))
+	case first >= 0:
+		c.Kind, c.Dir = cmp.Or(c.Kind, checks[first].Kind), cmp.Or(c.Dir, checks[first].Dir)
+	default:
+		c.Kind = cmp.Or(c.Kind, runner.KindOf(s.Command))
+	}
+	return append(slices.DeleteFunc(checks, named), c), nil
+}
+
+func cleanDir(dir string) string {
+	if dir = path.Clean(dir); dir == "." {
+		return ""
+	}
+	return dir
+}
+
+// Match reports whether one of the globs covers a path. As in .gitignore, a
+// glob with no slash matches at any depth, and a folder covers what is in it.
+func Match(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		anchored := strings.Contains(strings.TrimSuffix(glob, "/"), "/")
+		if glob = strings.TrimPrefix(path.Clean(glob), "/"); glob == "." {
+			return true
+		}
+		if !anchored {
+			glob = "**/" + glob
+		}
+		return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)
+	})
+}
+
+// Instructions returns the project's own advice to agents, if it has any.
+func Instructions(project string) (string, error) {
+	const limit = 64 << 10
+	for _, name := range []string{"LOOPPROOF.md", "LOOPCODE.md"} {
+		data, err := os.ReadFile(filepath.Join(project, name))
+		if !errors.Is(err, fs.ErrNotExist) {
+			return strings.ToValidUTF8(string(data[:min(len(data), limit)]), ""), err
+		}
+	}
+	return "", nil
+}

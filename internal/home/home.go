@@ -1,0 +1,101 @@
+// Package home lays out loopproof's state, which lives outside every project.
+//
+//	events.db    the events: the only truth
+//	blobs/       trees, results and prompts, by content
+//	runs/ID/     a run's workspace and scratch copy
+//	scratch/     scratch copies for judging a project where it stands
+//	cache/       whatever makes checks faster; safe to delete
+package home
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"loopproof/internal/fault"
+	"loopproof/internal/store"
+	"loopproof/internal/tree"
+)
+
+// A Home is the state, open.
+type Home struct {
+	Dir    string
+	Events *store.Store
+	Blobs  *tree.Store
+}
+
+// Locate finds the state's folder: $LOOPPROOF_HOME, else the platform's.
+func Locate() (string, error) {
+	if dir := os.Getenv("LOOPPROOF_HOME"); dir != "" {
+		return resolve(dir)
+	}
+	base, err := stateDir()
+	if err != nil {
+		return "", fault.Invalid("no_home", "cannot tell where to keep state: %w\nSet LOOPPROOF_HOME to a folder outside the project.", err)
+	}
+	return resolve(filepath.Join(base, "loopproof"))
+}
+
+func stateDir() (string, error) {
+	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		return dir, nil
+	}
+	switch runtime.GOOS {
+	case "windows":
+		return os.UserCacheDir()
+	case "darwin":
+		return os.UserConfigDir()
+	}
+	dir, err := os.UserHomeDir()
+	return filepath.Join(dir, ".local", "state"), err
+}
+
+// Open opens the state in dir, and creates it if need be.
+func Open(ctx context.Context, dir string) (*Home, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fault.Invalid("home_unwritable", "cannot create the state folder: %w\nSet LOOPPROOF_HOME to a folder that you can write to.", err)
+	}
+	return open(ctx, dir, store.Open)
+}
+
+// OpenReadOnly opens the state for reading. Where there is none yet, the error
+// is store.ErrNotFound.
+func OpenReadOnly(ctx context.Context, dir string) (*Home, error) {
+	return open(ctx, dir, store.OpenReadOnly)
+}
+
+func open(ctx context.Context, dir string, openEvents func(context.Context, string) (*store.Store, error)) (*Home, error) {
+	events, err := openEvents(ctx, filepath.Join(dir, "events.db"))
+	if err != nil {
+		return nil, err
+	}
+	blobs, err := tree.Open(filepath.Join(dir, "blobs"))
+	if err != nil {
+		return nil, errors.Join(err, events.Close())
+	}
+	return &Home{Dir: dir, Events: events, Blobs: blobs}, nil
+}
+
+// Close releases the stores.
+func (h *Home) Close() error { return errors.Join(h.Events.Close(), h.Blobs.Close()) }
+
+// RunDir holds a run's workspace and its other working files.
+func (h *Home) RunDir(id string) string { return filepath.Join(h.Dir, "runs", id) }
+
+// ScratchDir holds the scratch copy for judging a project outside a run.
+func (h *Home) ScratchDir(project string) string {
+	return filepath.Join(h.Dir, "scratch", ProjectKey(project))
+}
+
+// CacheDir persists between checks.
+func (h *Home) CacheDir() string { return filepath.Join(h.Dir, "cache") }
+
+// ProjectKey names a checkout by its path.
+func ProjectKey(project string) string {
+	sum := sha256.Sum256([]byte(project))
+	return hex.EncodeToString(sum[:8])
+}

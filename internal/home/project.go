@@ -1,0 +1,91 @@
+package home
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"loopproof/internal/fault"
+	"loopproof/internal/proof"
+)
+
+// manifests mark a project that has neither settings nor a repository.
+var manifests = []string{"go.work", "go.mod", "package.json", "pyproject.toml", "setup.py", "Cargo.toml"}
+
+// FindProject returns the project's root, with links resolved: workdir if it
+// is given, else the nearest folder at or above the current one that has
+// settings or a repository, else a manifest, else the current folder.
+func FindProject(workdir string) (string, error) {
+	start := workdir
+	if start == "" {
+		start = "."
+	}
+	dir, err := resolve(start)
+	if err != nil {
+		return "", fault.Invalid("no_project", "cannot find the project: %w", err)
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return "", fault.Invalid("no_project", "%s is not a folder. Give --workdir the project's root.", start)
+	}
+	if workdir != "" {
+		return dir, nil
+	}
+	for _, markers := range [][]string{{proof.PolicyFile, ".git"}, manifests} {
+		if root, ok := nearest(dir, markers); ok {
+			return root, nil
+		}
+	}
+	return dir, nil
+}
+
+// nearest never climbs into the user's home or the temporary folder: a
+// repository of dotfiles there does not make it everything's project.
+func nearest(dir string, markers []string) (string, bool) {
+	userHome, _ := os.UserHomeDir()
+	for {
+		for _, name := range markers {
+			if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+				return dir, true
+			}
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir || parent == userHome || parent == filepath.Clean(os.TempDir()) {
+			return "", false
+		}
+		dir = parent
+	}
+}
+
+// resolve makes a path absolute and free of links, as far as it exists.
+func resolve(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if errors.Is(err, fs.ErrNotExist) && filepath.Dir(path) != path {
+		parent, err := resolve(filepath.Dir(path))
+		return filepath.Join(parent, filepath.Base(path)), err
+	}
+	if err != nil {
+		return path, nil //nolint:nilerr // Whoever opens the path reports why it cannot be used.
+	}
+	return resolved, nil
+}
+
+// Within returns path relative to dir, if it lies there.
+func Within(dir, path string) (string, bool) {
+	rel, err := filepath.Rel(dir, path)
+	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
+}
+
+// Apart refuses a state folder inside the project, where an agent would edit
+// it and every snapshot would contain the last one.
+func Apart(stateDir, project string) error {
+	if _, inside := Within(project, stateDir); inside {
+		return fault.Invalid("home_in_project", "the state folder %s is inside the project %s\n"+
+			"Set LOOPPROOF_HOME to a folder outside it, or name the project with --workdir.", stateDir, project)
+	}
+	return nil
+}

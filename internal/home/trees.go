@@ -1,0 +1,76 @@
+package home
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"loopproof/internal/proof"
+	"loopproof/internal/tree"
+)
+
+// IDOf gives a tree's digest as the judge and the events spell it.
+func IDOf(t *tree.Tree) proof.TreeID { return proof.TreeID(t.ID().String()) }
+
+// Tree loads a stored tree.
+func (h *Home) Tree(id proof.TreeID) (*tree.Tree, error) {
+	parsed, err := tree.ParseID(string(id))
+	if err != nil {
+		return nil, err
+	}
+	return h.Blobs.Load(parsed)
+}
+
+// Changes lists what differs between two stored trees.
+func (h *Home) Changes(from, to proof.TreeID) ([]tree.Change, error) {
+	a, err := h.Tree(from)
+	if err != nil {
+		return nil, err
+	}
+	b, err := h.Tree(to)
+	if err != nil {
+		return nil, err
+	}
+	return tree.Diff(a, b), nil
+}
+
+// Put stores bytes durably, and returns their name.
+func (h *Home) Put(data []byte) (string, error) {
+	sum, err := h.Blobs.Put(data)
+	return sum.String(), err
+}
+
+// Get returns the bytes with that name.
+func (h *Home) Get(name string) ([]byte, error) {
+	sum, err := tree.ParseSum(name)
+	if err != nil {
+		return nil, err
+	}
+	return h.Blobs.Get(sum)
+}
+
+// PutJSON stores a value durably, and returns its name.
+func (h *Home) PutJSON(value any) (string, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return "", err
+	}
+	return h.Put(data)
+}
+
+// GetJSON loads what PutJSON stored.
+func (h *Home) GetJSON(name string, value any) error {
+	data, err := h.Get(name)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, value); err != nil {
+		return fmt.Errorf("the stored file %s is malformed: %w", name, err)
+	}
+	return nil
+}
+
+// Rules loads frozen ignore rules.
+func (h *Home) Rules(name string) (*tree.Rules, error) {
+	rules := new(tree.Rules)
+	return rules, h.GetJSON(name, rules)
+}

@@ -1,0 +1,182 @@
+// Package journal reads and writes the typed events of runs, scopes and
+// checkouts. It holds no state of its own: everything is folded from the store.
+package journal
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"loopproof/internal/fault"
+	"loopproof/internal/home"
+	"loopproof/internal/loop"
+	"loopproof/internal/store"
+)
+
+const runKind = "run"
+
+// RunStream names the stream of a run.
+func RunStream(id string) string { return runKind + "/" + id }
+
+// A Run is a run's record, and the state that it folds to.
+type Run struct {
+	loop.State
+	Entries []Entry
+	// Damage says why the record could not be read to its end.
+	Damage error
+
+	events *store.Store
+}
+
+// An Entry is an event with its place in the record.
+type Entry struct {
+	Seq   int64
+	Time  time.Time
+	Event loop.Event
+}
+
+// CreateRun records the start of a run. An id is never reused.
+func CreateRun(ctx context.Context, events *store.Store, plan loop.Plan) (*Run, error) {
+	r := &Run{events: events}
+	err := r.append(ctx, loop.Started{Plan: plan}, func(tx *store.Tx) error {
+		return tx.Create(store.Stream{Name: RunStream(plan.RunID), Kind: runKind, Project: plan.Project, Scope: plan.Scope})
+	})
+	if errors.Is(err, store.ErrExists) {
+		return nil, errInUse(plan.RunID)
+	}
+	return r, err
+}
+
+// Rehearse starts a run that is recorded nowhere.
+func Rehearse(ctx context.Context, plan loop.Plan) (*Run, error) {
+	r := &Run{}
+	return r, r.Append(ctx, loop.Started{Plan: plan})
+}
+
+// Unused refuses the id of an earlier run.
+func Unused(ctx context.Context, events *store.Store, id string) error {
+	_, err := events.Stream(ctx, RunStream(id))
+	switch {
+	case err == nil:
+		return errInUse(id)
+	case errors.Is(err, store.ErrNotFound):
+		return nil
+	}
+	return err
+}
+
+func errInUse(id string) error {
+	return fault.Invalid("run_id_in_use", "the run id %q is in use\nChoose another, or go on with that run: loopproof run --resume --run-id %s", id, id)
+}
+
+// Append makes an event durable, and only then folds it in. It is not
+// cancellable: what has happened must be recorded even as we are stopping.
+func (r *Run) Append(ctx context.Context, e loop.Event) error {
+	return r.append(ctx, e, func(*store.Tx) error { return nil })
+}
+
+func (r *Run) append(ctx context.Context, e loop.Event, first func(*store.Tx) error) error {
+	body, err := json.Marshal(e)
+	if err != nil {
+		return err
+	}
+	// Folding what was written, and not e itself, keeps a live run and a
+	// resumed one in the same state.
+	stored := store.Event{Type: loop.TypeOf(e), Version: loop.EventVersion, Time: time.Now(), Body: body, Seq: int64(len(r.Entries)) + 1}
+	if r.events == nil {
+		return r.fold(stored)
+	}
+	id := r.Plan.RunID
+	if started, ok := e.(loop.Started); ok {
+		id = started.Plan.RunID
+	}
+	err = r.events.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
+		if err := first(tx); err != nil {
+			return err
+		}
+		_, err := tx.Append(RunStream(id), stored.Seq-1, stored)
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("cannot record the run, so it stops here: %w", err)
+	}
+	return r.fold(stored)
+}
+
+func (r *Run) fold(stored store.Event) error {
+	e, err := loop.Decode(stored.Type, stored.Version, stored.Body)
+	if err != nil {
+		return err
+	}
+	if err := r.Apply(e, stored.Time); err != nil {
+		return err
+	}
+	r.Entries = append(r.Entries, Entry{stored.Seq, stored.Time, e})
+	return nil
+}
+
+// ReadRun folds as much of a run's record as can be trusted. Whoever acts on
+// a run uses OpenRun instead.
+func ReadRun(ctx context.Context, events *store.Store, id string) (*Run, error) {
+	stored, err := events.Read(ctx, RunStream(id), 0)
+	var damage *store.DamageError
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return nil, NoSuchRun(id)
+	case err != nil && !errors.As(err, &damage):
+		return nil, err
+	}
+	r := &Run{events: events, Damage: err}
+	for _, e := range stored {
+		if damage != nil && e.Seq >= damage.Seq {
+			break
+		}
+		if err := r.fold(e); err != nil {
+			r.Damage = fmt.Errorf("event %d: %w", e.Seq, err)
+			break
+		}
+	}
+	if r.Plan.RunID == "" {
+		r.Plan.RunID = id
+	}
+	return r, nil
+}
+
+// OpenRun is ReadRun for a record that must be whole.
+func OpenRun(ctx context.Context, events *store.Store, id string) (*Run, error) {
+	r, err := ReadRun(ctx, events, id)
+	if err == nil && r.Damage != nil {
+		return nil, fault.New(loop.ObjectiveUnverified, "record_damaged", "the record of run %s cannot be trusted: %w\n"+
+			"`loopproof report --run-id %s` shows what is readable.", id, r.Damage, id)
+	}
+	return r, err
+}
+
+// NoSuchRun is the error for an id that names no run, or for no id where
+// there is no run at all.
+func NoSuchRun(id string) error {
+	if id == "" {
+		return fault.Invalid("run_not_found", "this project has no run yet\nStart one with `loopproof run`, or name one with --run-id.")
+	}
+	return fault.Invalid("run_not_found", "there is no run %q\nLeave out --run-id for this project's latest run, or check LOOPPROOF_HOME.", id)
+}
+
+// LatestRun finds the project's newest run. A run's own workspace stands for
+// that run.
+func LatestRun(ctx context.Context, h *home.Home, project string) (string, error) {
+	if rel, inside := home.Within(h.RunDir(""), project); inside && rel != "." {
+		id, _, _ := strings.Cut(rel, "/")
+		return id, nil
+	}
+	streams, err := h.Events.Streams(ctx, store.Filter{Kind: runKind, Project: project, Limit: 1})
+	if err != nil {
+		return "", err
+	}
+	if len(streams) == 0 {
+		return "", NoSuchRun("")
+	}
+	return strings.TrimPrefix(streams[0].Name, RunStream("")), nil
+}

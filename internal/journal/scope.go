@@ -1,0 +1,106 @@
+package journal
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"loopproof/internal/proof"
+	"loopproof/internal/store"
+)
+
+// A Scope is the record of one asset or objective. Decisions and promotions
+// belong to it, so they never disturb a run's own record.
+type Scope struct {
+	Events *store.Store
+	Name   string
+}
+
+// A Decision is an owner's acceptance of a candidate as it is. It does not
+// make the run converged.
+type Decision struct {
+	RunID     string       `json:"run_id"`
+	Candidate proof.TreeID `json:"candidate_id"`
+	By        string       `json:"by"`
+	Reason    string       `json:"reason"`
+	At        time.Time    `json:"at"`
+	// Gaps are those that remained.
+	Gaps []proof.Gap `json:"gaps"`
+}
+
+// PromotionState is how far a promotion has got. Each step is recorded before
+// the project is touched, and again after.
+type PromotionState string
+
+// The states of a promotion.
+const (
+	Applying PromotionState = "applying"
+	Applied  PromotionState = "applied"
+	Undoing  PromotionState = "undoing"
+	Undone   PromotionState = "undone"
+)
+
+// A Promotion applies a candidate to a project.
+type Promotion struct {
+	// N numbers the scope's promotions from 1.
+	N         int            `json:"n"`
+	State     PromotionState `json:"state"`
+	RunID     string         `json:"run_id"`
+	Candidate proof.TreeID   `json:"candidate_id"`
+	Project   string         `json:"project"`
+	// Backup is the project's whole tree before, and Result its tree after.
+	Backup proof.TreeID `json:"backup"`
+	Result proof.TreeID `json:"result"`
+	By     string       `json:"by"`
+	At     time.Time    `json:"at"`
+}
+
+const (
+	decisionType  = "decision"
+	promotionType = "promotion"
+)
+
+func (s Scope) stream() store.Stream {
+	return store.Stream{Name: "scope/" + s.Name, Kind: "scope", Scope: s.Name}
+}
+
+// Decide records a decision.
+func (s Scope) Decide(ctx context.Context, d Decision) error {
+	return s.Events.Update(ctx, func(tx *store.Tx) error { return put(tx, s.stream(), decisionType, decisionType, d) })
+}
+
+// Decisions lists the scope's decisions, oldest first.
+func (s Scope) Decisions(ctx context.Context) ([]Decision, error) {
+	return decodeAll[Decision](s.Events.Find(ctx, s.stream().Name, decisionType))
+}
+
+// Record notes a promotion's state, and numbers a new one.
+func (s Scope) Record(ctx context.Context, p *Promotion) error {
+	return s.Events.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
+		if err := ensure(tx, s.stream()); err != nil {
+			return err
+		}
+		if p.N == 0 {
+			n, err := tx.Add(s.stream().Name, promotionType, 1)
+			if err != nil {
+				return err
+			}
+			p.N = int(n)
+		}
+		return put(tx, s.stream(), promotionType, promotionType, p)
+	})
+}
+
+// Promotions lists the scope's promotions in their latest states, oldest first.
+func (s Scope) Promotions(ctx context.Context) ([]Promotion, error) {
+	steps, err := decodeAll[Promotion](s.Events.Find(ctx, s.stream().Name, promotionType))
+	var promotions []Promotion
+	for _, step := range steps {
+		if i := slices.IndexFunc(promotions, func(p Promotion) bool { return p.N == step.N }); i >= 0 {
+			promotions[i] = step
+		} else {
+			promotions = append(promotions, step)
+		}
+	}
+	return promotions, err
+}

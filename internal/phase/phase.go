@@ -1,0 +1,160 @@
+// Package phase gives a user's command what every phase is promised: its
+// variables, its request file, an output folder, and loopproof on its PATH.
+package phase
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"loopproof/internal/budget"
+	"loopproof/internal/home"
+	"loopproof/internal/proof"
+	"loopproof/internal/tree"
+)
+
+// A Request tells a command what it is being run for.
+type Request struct {
+	SchemaVersion int          `json:"schema_version"`
+	RunID         string       `json:"run_id,omitempty"`
+	Iteration     int          `json:"iteration"`
+	Phase         string       `json:"phase"`
+	Task          string       `json:"task,omitempty"`
+	Candidate     proof.TreeID `json:"candidate_id,omitempty"`
+	Check         string       `json:"check,omitempty"`
+	Gaps          []proof.Gap  `json:"gaps,omitempty"`
+}
+
+// A Stage is the private folder of one command.
+type Stage struct {
+	// Env is the command's whole environment.
+	Env []string
+	// Out is kept as evidence. Temp is for our own files.
+	Out, Temp string
+	dir       string
+}
+
+// withheld are our secrets, the variables of an enclosing phase, and those
+// that would point git at the user's own repository.
+var withheld = []string{
+	"LOOPPROOF_ATTEST_KEY", "LOOPPROOF_STORE", "LOOPPROOF_RUN_ID", "LOOPPROOF_ITERATION", "LOOPPROOF_PROMPT_FILE", "LOOPPROOF_CHANNEL",
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "OLDPWD",
+}
+
+// Begin sets a stage under parent for a command that will run in workdir.
+func Begin(parent, workdir string, r Request) (*Stage, error) {
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(parent, r.Phase+"-")
+	if err != nil {
+		return nil, err
+	}
+	s := &Stage{dir: dir, Out: filepath.Join(dir, "out"), Temp: filepath.Join(dir, "temp")}
+	if err := s.furnish(r); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot prepare the %s phase: %w", r.Phase, err), s.End())
+	}
+	s.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.Contains(withheld, name)
+	})
+	s.Set("PATH", filepath.Join(dir, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
+	s.Set("PWD", workdir)
+	s.Set("LOOPPROOF_REQUEST", filepath.Join(dir, "request.json"))
+	s.Set("LOOPPROOF_OUT", s.Out)
+	s.Set("LOOPPROOF_USAGE", filepath.Join(dir, "usage.json"))
+	if r.RunID != "" {
+		s.Set("LOOPPROOF_RUN_ID", r.RunID)
+		s.Set("LOOPPROOF_ITERATION", strconv.Itoa(r.Iteration))
+	}
+	return s, nil
+}
+
+func (s *Stage) furnish(r Request) error {
+	r.SchemaVersion = 1
+	request, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	bin := filepath.Join(s.dir, "bin")
+	return errors.Join(
+		os.Mkdir(s.Out, 0o700), os.Mkdir(s.Temp, 0o700), os.Mkdir(bin, 0o700),
+		os.WriteFile(filepath.Join(s.dir, "request.json"), request, 0o600),
+		offerSelf(bin),
+	)
+}
+
+// offerSelf puts this very program in bin, whatever its file is called.
+func offerSelf(bin string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if runtime.GOOS == "windows" {
+		return os.WriteFile(filepath.Join(bin, "loopproof.cmd"), []byte(`@"`+self+`" %*`), 0o700)
+	}
+	return os.Symlink(self, filepath.Join(bin, "loopproof"))
+}
+
+// Set sets a variable.
+func (s *Stage) Set(name, value string) {
+	s.Env = append(slices.DeleteFunc(s.Env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") }), name+"="+value)
+}
+
+// File gives the command a file, named by a variable.
+func (s *Stage) File(variable, name string, data []byte) error {
+	path := filepath.Join(s.dir, name)
+	s.Set(variable, path)
+	return os.WriteFile(path, data, 0o600)
+}
+
+// Keep stores the regular files that the command left in Out.
+func (s *Stage) Keep(blobs *tree.Store) ([]proof.File, error) {
+	var files []proof.File
+	err := filepath.WalkDir(s.Out, func(path string, d fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrNotExist) || err == nil && !d.Type().IsRegular() {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		sum, size, err := blobs.PutFile(path)
+		name, _ := home.Within(s.Out, path)
+		files = append(files, proof.File{Name: name, SHA256: sum.String(), Size: size})
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot keep the files in $LOOPPROOF_OUT: %w", err)
+	}
+	return files, nil
+}
+
+// Usage reads what the command reported. With no report, all is unknown.
+func (s *Stage) Usage() (budget.Usage, error) {
+	path := filepath.Join(s.dir, "usage.json")
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return budget.Usage{}, nil
+	}
+	if err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
+		return budget.Usage{}, errors.New("$LOOPPROOF_USAGE is not a readable file of at most 1 MiB")
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return budget.Usage{}, err
+	}
+	var u budget.Usage
+	if err := json.Unmarshal(data, &u); err != nil {
+		return budget.Usage{}, fmt.Errorf("$LOOPPROOF_USAGE is malformed: %w", err)
+	}
+	return u, nil
+}
+
+// End removes the stage.
+func (s *Stage) End() error { return home.RemoveAll(s.dir) }
