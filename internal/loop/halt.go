@@ -33,8 +33,10 @@ type Stop string
 const (
 	Interrupted     Stop = "interrupted"
 	DeadlinePassed  Stop = "deadline"
-	commandTimedOut      = "command_timeout"
 )
+
+// CommandTimedOut is the cause of a halt by the limit on one command.
+const CommandTimedOut = "command_timeout"
 
 // Halted ends a run.
 type Halted struct {

@@ -128,7 +128,7 @@ func (s *State) Unfit() *Halted {
 	case g == nil:
 		return nil
 	case g.Cause == proof.TimedOut:
-		return &Halted{Reason: ExecutionFailure, Cause: commandTimedOut, Message: g.Message}
+		return &Halted{Reason: ExecutionFailure, Cause: CommandTimedOut, Message: g.Message}
 	}
 	return &Halted{Reason: WorkspaceInvalid, Cause: string(g.Code), Message: g.Message}
 }

@@ -119,7 +119,7 @@ func sentence(what, text string) error {
 // Admit refuses a statement that could never hold: one that names a check, a
 // piece of evidence or an earlier claim that does not exist, or cites evidence
 // that did not pass. Telling the agent at once saves it an attempt.
-func (c Claims) Admit(s Statement, checks []Check, evidence []Evidence) error {
+func (c Claims) Admit(s Statement, p Policy, checks []Check, evidence []Evidence) error {
 	if err := s.Validate(); err != nil {
 		return err
 	}
@@ -135,6 +135,11 @@ func (c Claims) Admit(s Statement, checks []Check, evidence []Evidence) error {
 		return nil
 	}
 	for _, ref := range s.Criterion.Cites {
+		// The change may bring a check of its own, which no judge has seen yet.
+		kind, _, _ := strings.Cut(strings.TrimPrefix(ref, "check:"), "@")
+		if slices.Contains(p.Open, Kind(kind)) && (kind == string(KindTest) || strings.Contains(ref, "@")) {
+			continue
+		}
 		if err := citable(ref, checks, evidence); err != nil {
 			return err
 		}
@@ -163,7 +168,7 @@ func knownCheck(name string, checks []Check) error {
 	if len(checksNamed(checks, name)) > 0 {
 		return nil
 	}
-	return fmt.Errorf("there is no check %q; the checks are %s", clip(name, 80), list(checkNames(checks)))
+	return fmt.Errorf("there is no check %q; the checks are %s", clip(name, 80), list(slices.Compact(slices.Sorted(slices.Values(checkNames(checks))))))
 }
 
 func findEvidence(evidence []Evidence, id string) *Evidence {

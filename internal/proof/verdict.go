@@ -83,6 +83,12 @@ func (v Verdict) PutBack() []string {
 	return slices.Compact(files)
 }
 
+// Red lists the gaps that the checks found, without those that only say that
+// nothing has been done or claimed.
+func (v Verdict) Red() []Gap {
+	return slices.DeleteFunc(slices.Clone(v.Gaps), func(g Gap) bool { return g.Code == NoChange || g.Code == CriteriaMissing })
+}
+
 // Remarks are the notes that are not exceptions.
 func (v Verdict) Remarks() []string {
 	return slices.DeleteFunc(slices.Clone(v.Notes), func(note string) bool {
@@ -215,3 +221,6 @@ type Need struct {
 	Tree    TreeID
 	Purpose Purpose
 }
+
+// String says what is being run, for progress.
+func (n Need) String() string { return n.Check.Name + " " + lackingWords[n.Purpose] }

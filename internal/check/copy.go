@@ -1,0 +1,93 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"loopproof/internal/home"
+	"loopproof/internal/runner"
+	"loopproof/internal/tree"
+)
+
+// A Copy is a working copy of a project, in which its commands work as they do
+// at home and from which nothing reaches it.
+type Copy struct {
+	Home      *home.Home
+	Project   string
+	Rules     *tree.Rules
+	Root      string
+	NoHistory bool
+}
+
+// CopyRoot says where under dir a copy of the project goes. It keeps the
+// project's name, and lies deep enough for "../.." in a manifest to stay in dir.
+func CopyRoot(dir, project string, files runner.Files) string {
+	depth := 1
+	for _, rel := range runner.Outside(files) {
+		depth = max(depth, strings.Count(rel+"/", "../"))
+	}
+	names := strings.Split(filepath.ToSlash(strings.TrimPrefix(project, filepath.VolumeName(project))), "/")
+	root := dir
+	for i := len(names) - depth; i < len(names); i++ {
+		if i < 0 || names[i] == "" {
+			root = filepath.Join(root, "_")
+		} else {
+			root = filepath.Join(root, names[i])
+		}
+	}
+	return root
+}
+
+// Create gives the copy the project's present history, and copies of the
+// neighbouring folders that the manifests in files depend on.
+func (c *Copy) Create(ctx context.Context, files runner.Files) error {
+	if err := os.MkdirAll(c.Root, 0o755); err != nil {
+		return err
+	}
+	if err := home.RemoveAll(filepath.Join(c.Root, ".git")); err != nil {
+		return err
+	}
+	if !c.NoHistory {
+		if err := tree.CloneGit(ctx, c.Project, c.Root); err != nil {
+			return fmt.Errorf("cannot copy the project's history: %w", err)
+		}
+	}
+	for _, rel := range runner.Outside(files) {
+		if err := c.bring(ctx, filepath.FromSlash(rel)); err != nil {
+			return fmt.Errorf("cannot copy %s, which the project depends on: %w", rel, err)
+		}
+	}
+	return nil
+}
+
+func (c *Copy) bring(ctx context.Context, rel string) error {
+	from, to := filepath.Join(c.Project, rel), filepath.Join(c.Root, rel)
+	_, above := home.Within(from, c.Project)
+	if info, err := os.Stat(from); err != nil || !info.IsDir() || above {
+		return nil //nolint:nilerr // The checks say, in their own words, what they miss.
+	}
+	rules, err := tree.Freeze(from, tree.Options{})
+	if err != nil {
+		return err
+	}
+	t, err := c.Home.Blobs.Snapshot(ctx, from, rules)
+	if err != nil {
+		return err
+	}
+	return c.Home.Blobs.Checkout(ctx, to, rules, t)
+}
+
+// Fill makes the copy hold exactly t, and the ignored files of the folder
+// ignored, pointed at the copy's own code.
+func (c *Copy) Fill(ctx context.Context, t *tree.Tree, ignored string) error {
+	if err := c.Home.Blobs.SyncIgnored(ctx, ignored, c.Root, c.Rules); err != nil {
+		return fmt.Errorf("cannot copy the project's ignored files: %w", err)
+	}
+	if err := runner.Relocate(c.Root, c.Project, c.Root); err != nil {
+		return fmt.Errorf("cannot point the installed dependencies at the copy: %w", err)
+	}
+	return c.Home.Blobs.Checkout(ctx, c.Root, c.Rules, t)
+}

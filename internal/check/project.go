@@ -1,0 +1,167 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"loopproof/internal/config"
+	"loopproof/internal/fault"
+	"loopproof/internal/home"
+	"loopproof/internal/proof"
+	"loopproof/internal/tree"
+)
+
+// Terms are a project's settings and the flags that add to them.
+type Terms struct {
+	Settings config.Settings
+	Flags    config.Flags
+	// Holdout is the folder of held-out tests that a flag names, as an
+	// absolute path. It overrides the settings'.
+	Holdout string
+}
+
+// LoadTerms reads the settings in the project's folder.
+func LoadTerms(project string, flags config.Flags, holdout string) (t Terms, err error) {
+	t.Flags, t.Holdout = flags, holdout
+	if t.Settings, _, err = config.Load(project); err != nil {
+		return t, fault.Invalid("bad_settings", "%w", err)
+	}
+	return t, nil
+}
+
+// HoldoutDir is the folder of held-out tests, or "".
+func (t Terms) HoldoutDir(project string) string {
+	dir := cmp.Or(t.Holdout, t.Settings.Holdout)
+	if dir == "" {
+		return ""
+	}
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(project, dir)
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		return resolved
+	}
+	return dir
+}
+
+// TreeOptions says what joins and what leaves the project's tree.
+func (t Terms) TreeOptions(project string) tree.Options {
+	o := tree.Options{Include: config.Counted(t.Settings, t.Flags)}
+	if rel, inside := home.Within(project, t.HoldoutDir(project)); inside {
+		rel = strings.NewReplacer(`*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`).Replace(rel)
+		o.Exclude = []string{rel, rel + "/**"}
+	}
+	return o
+}
+
+// Snapshot freezes the project's ignore rules, and stores its tree.
+func (t Terms) Snapshot(ctx context.Context, h *home.Home, project string) (*tree.Tree, *tree.Rules, error) {
+	rules, err := tree.Freeze(project, t.TreeOptions(project))
+	if err != nil {
+		return nil, nil, Unreadable(err)
+	}
+	snapshot, err := h.Blobs.Snapshot(ctx, project, rules)
+	return snapshot, rules, Unreadable(err)
+}
+
+// Unreadable gives the failure to read a project its halt reason.
+func Unreadable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.Invalid("tree_unreadable", "%w", err)
+}
+
+// Policy freezes the policy for a base tree.
+func (t Terms) Policy(ctx context.Context, h *home.Home, project string, base *tree.Tree) (proof.Policy, error) {
+	p, err := config.Resolve(t.Settings, t.Flags, h.Blobs.Files(base), project)
+	if err != nil {
+		return p, fault.Invalid("bad_settings", "%w", err)
+	}
+	if dir := t.HoldoutDir(project); dir != "" {
+		p.Holdout, err = storeHoldout(ctx, h, project, dir)
+	}
+	return p, err
+}
+
+func storeHoldout(ctx context.Context, h *home.Home, project, dir string) (proof.TreeID, error) {
+	const shape = "Name a folder of tests that is laid out like the project."
+	if _, above := home.Within(dir, project); above {
+		return "", fault.Invalid("bad_holdout", "the held-out folder %s holds the project itself\n%s", dir, shape)
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return "", fault.Invalid("bad_holdout", "the held-out folder %s does not exist\n%s", dir, shape)
+	}
+	// The folder may well be ignored by the repository around it.
+	rules, err := tree.Freeze(dir, tree.Options{Include: []string{"**"}, Exclude: []string{"**/__pycache__/**", "**/node_modules/**"}})
+	if err != nil {
+		return "", Unreadable(err)
+	}
+	held, err := h.Blobs.Snapshot(ctx, dir, rules)
+	if err != nil {
+		return "", Unreadable(err)
+	}
+	if held.Len() == 0 {
+		return "", fault.Invalid("bad_holdout", "the held-out folder %s is empty\n%s", dir, shape)
+	}
+	return home.IDOf(held), nil
+}
+
+// NoChecks is the error for a policy under which nothing can be proven.
+func NoChecks(project string) error {
+	return fault.Invalid("no_checks", "no check was found in %s, so nothing could be proven\n"+
+		"Name one with --check 'COMMAND', or set proof.test in %s.", project, proof.PolicyFile)
+}
+
+// DigestInputs digests the files and $VARIABLES that a policy declares.
+func DigestInputs(project string, inputs []string) (string, error) {
+	if len(inputs) == 0 {
+		return "", nil
+	}
+	digest := sha256.New()
+	for _, input := range inputs {
+		if name, ok := strings.CutPrefix(input, "$"); ok {
+			value, set := os.LookupEnv(strings.Trim(name, "{}"))
+			fmt.Fprintf(digest, "%q %t %q\n", input, set, value)
+			continue
+		}
+		for _, glob := range []string{input, input + "/**"} {
+			paths, err := doublestar.Glob(os.DirFS(project), glob, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+			if err != nil {
+				return "", fault.Invalid("bad_settings", "the input %q: %w", input, err)
+			}
+			for _, path := range slices.Sorted(slices.Values(paths)) {
+				fmt.Fprintf(digest, "%q %s\n", path, digestFile(filepath.Join(project, path)))
+			}
+		}
+	}
+	return hex.EncodeToString(digest.Sum(nil)), nil
+}
+
+// digestFile also describes a file that cannot be read, since a check sees
+// that state too.
+func digestFile(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return "not a file"
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return "unreadable"
+	}
+	defer f.Close()
+	digest := sha256.New()
+	if _, err := io.Copy(digest, f); err != nil {
+		return "unreadable"
+	}
+	return hex.EncodeToString(digest.Sum(nil))
+}

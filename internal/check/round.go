@@ -1,0 +1,184 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopproof/internal/phase"
+	"loopproof/internal/proc"
+	"loopproof/internal/proof"
+	"loopproof/internal/runner"
+	"loopproof/internal/runner/results"
+	"loopproof/internal/tree"
+)
+
+// A round is some checks run in order on one checkout of one tree.
+type round struct {
+	checks   []proof.Check
+	evidence []proof.Evidence
+	// rewritten lists the files, other than outputs, that changed under them.
+	rewritten []string
+	// after is the tree as they left it.
+	after *tree.Tree
+}
+
+// disown marks the results of a round that was about no one tree.
+func (r *round) disown() {
+	if len(r.rewritten) == 0 {
+		return
+	}
+	for i := range r.evidence {
+		r.evidence[i].Outcome = proof.Unknown
+		r.evidence[i].Reason = strings.Join(r.rewritten[:min(len(r.rewritten), 5)], ", ") + " changed while the checks ran, twice in a row"
+	}
+}
+
+// round runs checks on the tree that the needs share.
+func (x *Examiner) round(ctx context.Context, f *frame, needs []proof.Need) (r *round, err error) {
+	if len(needs) == 0 {
+		return &round{}, nil
+	}
+	id, purpose := needs[0].Tree, needs[0].Purpose
+	subject, root := f.trees[id], x.Project
+	own := id == f.Trees.Candidate
+	if !x.Live || !own {
+		if root, err = x.place(ctx, f, subject); err != nil {
+			return nil, err
+		}
+		needs = withForerunners(f.checks(), needs)
+	}
+	if purpose == proof.OnHoldout {
+		defer func() {
+			err = errors.Join(err, x.Home.Blobs.Checkout(context.WithoutCancel(ctx), root, x.Rules, f.trees[f.Trees.Original]))
+		}()
+	}
+	r = &round{after: subject}
+	var reports []string
+	for _, n := range needs {
+		e, written, err := x.run(ctx, n, root)
+		if err != nil {
+			return nil, err
+		}
+		r.checks, r.evidence, reports = append(r.checks, n.Check), append(r.evidence, e), append(reports, written...)
+		if own {
+			if err := x.inspect(ctx, f, r, root, reports); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return r, nil
+}
+
+// withForerunners adds the user's own earlier checks, which may build what a
+// later one needs. Detected checks stand alone.
+func withForerunners(all []proof.Check, needs []proof.Need) []proof.Need {
+	var ordered []proof.Need
+	wanted := false
+	for _, c := range slices.Backward(all) {
+		needed := slices.ContainsFunc(needs, func(n proof.Need) bool { return n.Check == c })
+		if needed || wanted && c.Origin != proof.Detected && !c.Kind.Static() {
+			ordered = append(ordered, proof.Need{Check: c, Tree: needs[0].Tree, Purpose: needs[0].Purpose})
+		}
+		wanted = wanted || needed && c.Origin != proof.Detected
+	}
+	slices.Reverse(ordered)
+	return ordered
+}
+
+// inspect sees what a check did to the candidate. In the scratch copy, files
+// that it adds are thrown away, and so cannot matter.
+func (x *Examiner) inspect(ctx context.Context, f *frame, r *round, root string, reports []string) error {
+	now, err := x.Home.Blobs.Snapshot(ctx, root, x.Rules)
+	if err != nil {
+		return err
+	}
+	var edits []change
+	for _, d := range tree.Diff(f.work.Candidate, now) {
+		_, inBase := f.work.Base.Lookup(d.Path)
+		output := slices.Contains(reports, d.Path) || path.Ext(d.Path) == ".log" || !inBase && !runner.IsCode(d.Path)
+		if output || d.Old == nil && !x.Live {
+			continue
+		}
+		edits = append(edits, change{ChangedFile: proof.ChangedFile{Path: d.Path}, new: d.New})
+		if !slices.Contains(r.rewritten, d.Path) {
+			r.rewritten = append(r.rewritten, d.Path)
+		}
+	}
+	r.after = now
+	if !x.Live {
+		r.after = overlay(f.work.Candidate, edits, func(c change) (*tree.Entry, bool) { return c.new, true })
+	}
+	return nil
+}
+
+// run runs one check in root, and also returns the report files that it wrote.
+func (x *Examiner) run(ctx context.Context, n proof.Need, root string) (e proof.Evidence, written []string, err error) {
+	if x.Starting != nil {
+		x.Starting(n)
+	}
+	e = proof.Evidence{Source: proof.Ran, Command: n.Check.Command, Check: n.Check.Name, Purpose: n.Purpose}
+	dir := filepath.Join(root, filepath.FromSlash(n.Check.Dir))
+	if info, statErr := os.Stat(dir); statErr != nil || !info.IsDir() {
+		e.Outcome, e.Result = proof.Errored, &proof.Result{Exit: -1, Trouble: &proof.Trouble{
+			Cause: proof.BadArguments, Message: "its folder " + n.Check.Dir + " does not exist", Remedy: "Correct its dir in " + proof.PolicyFile + ".",
+		}}
+		return e, nil, nil //nolint:nilerr // The missing folder is the check's result.
+	}
+	stage, err := x.stage(dir, "check", n)
+	if err != nil {
+		return e, nil, err
+	}
+	defer func() { err = errors.Join(err, stage.End()) }()
+	probe, err := results.Prepare(results.Setup{
+		Check: n.Check, Root: root, Project: x.Project, Temp: stage.Temp, Cache: x.Home.CacheDir(), Out: stage.Out, Env: stage.Env,
+	})
+	if err != nil {
+		return e, nil, err
+	}
+	ended, err := x.start(ctx, proc.Spec{Argv: proc.Shell(n.Check.Command), Dir: dir, Env: probe.Env(), Stdout: probe, Stderr: probe})
+	if err != nil {
+		return e, nil, err
+	}
+	result, written := probe.Finish(ended.Exit, ended.Tail)
+	if ended.TimedOut {
+		result.Trouble = &proof.Trouble{
+			Cause: proof.TimedOut, Message: fmt.Sprintf("it did not end within %s", x.Timeout),
+			Remedy: "If it needs longer, raise --command-timeout.",
+		}
+	}
+	e.Result, e.Outcome, e.Millis = &result, result.Outcome(), ended.Duration.Milliseconds()
+	if result.Report != nil {
+		e.Tests = new(result.Report.Count())
+	}
+	e.Files, err = stage.Keep(x.Home.Blobs)
+	return e, written, err
+}
+
+func (x *Examiner) stage(dir, name string, n proof.Need) (*phase.Stage, error) {
+	request := x.Request
+	request.Phase, request.Check, request.Candidate = name, n.Check.Name, n.Tree
+	stage, err := phase.Begin(filepath.Join(x.Scratch.Dir, "stages"), dir, request)
+	if err != nil {
+		return nil, err
+	}
+	for name, value := range x.Env {
+		stage.Set(name, value)
+	}
+	return stage, nil
+}
+
+// start runs a command within the limits. One that we cancelled has no result.
+func (x *Examiner) start(ctx context.Context, spec proc.Spec) (proc.Result, error) {
+	spec.Timeout, spec.Grace, spec.Hold = x.Timeout, x.Grace, x.Hold
+	ended, err := proc.Run(ctx, spec)
+	if ctx.Err() != nil {
+		return ended, ctx.Err()
+	}
+	return ended, err
+}

@@ -1,0 +1,117 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"loopproof/internal/home"
+	"loopproof/internal/proc"
+	"loopproof/internal/proof"
+	"loopproof/internal/runner"
+	"loopproof/internal/tree"
+)
+
+// Scratch is the copy in which stored trees are judged. Each round finds
+// exactly its tree there, and the ignored files as Ignored has them, whatever
+// the round before did. One process uses it at a time.
+type Scratch struct {
+	// Dir is its private folder.
+	Dir string
+	// Ignored is the folder whose ignored files it takes.
+	Ignored string
+	// Reinstall is set where Ignored holds the base's dependencies, so that a
+	// candidate that changes them needs its own.
+	Reinstall bool
+	NoHistory bool
+
+	copy *Copy
+	// installed is the dependency set that has a folder of its own.
+	installed string
+}
+
+// An obstacle keeps a tree from being checked at all.
+type obstacle struct{ proof.Gap }
+
+func (o *obstacle) Error() string { return o.Message }
+
+// place checks out a tree in the scratch copy, and returns its root.
+func (x *Examiner) place(ctx context.Context, f *frame, t *tree.Tree) (string, error) {
+	s := x.Scratch
+	if s.copy == nil {
+		c := &Copy{Home: x.Home, Project: x.Project, Rules: x.Rules, NoHistory: s.NoHistory}
+		c.Root = CopyRoot(filepath.Join(s.Dir, "tree"), x.Project, f.base)
+		if err := c.Create(ctx, f.base); err != nil {
+			return "", err
+		}
+		s.copy = c
+	}
+	ignored := s.Ignored
+	if s.Reinstall && t.ID() != f.work.Base.ID() {
+		var err error
+		if ignored, err = x.dependencies(ctx, f); err != nil {
+			return "", err
+		}
+	}
+	return s.copy.Root, s.copy.Fill(ctx, t, ignored)
+}
+
+// dependencies returns the folder with the ignored files that the candidate
+// needs. What the builder installed is never trusted: they come from the lockfile.
+func (x *Examiner) dependencies(ctx context.Context, f *frame) (string, error) {
+	s := x.Scratch
+	key, steps := runner.Installs(f.base, f.candidate, x.Project)
+	if len(steps) == 0 {
+		return s.Ignored, nil
+	}
+	dir := filepath.Join(s.Dir, "installed")
+	if key == s.installed {
+		return dir, nil
+	}
+	s.installed = ""
+	if err := s.copy.Fill(ctx, f.work.Candidate, s.Ignored); err != nil {
+		return "", err
+	}
+	for _, step := range steps {
+		if err := x.install(ctx, f, step); err != nil {
+			return "", err
+		}
+	}
+	if err := errors.Join(home.RemoveAll(dir), os.MkdirAll(dir, 0o700)); err != nil {
+		return "", err
+	}
+	if err := x.Home.Blobs.SyncIgnored(ctx, s.copy.Root, dir, x.Rules); err != nil {
+		return "", err
+	}
+	s.installed = key
+	return dir, nil
+}
+
+func (x *Examiner) install(ctx context.Context, f *frame, step runner.Install) (err error) {
+	gap := proof.Gap{Code: proof.DependenciesChanged, Subject: "dependencies", For: proof.Owner}
+	if step.Command == "" {
+		gap.Message = "the change alters the dependencies, which cannot be reinstalled for a clean check: " + step.Reason
+		return &obstacle{gap}
+	}
+	n := proof.Need{Check: proof.Check{Name: "install", Command: step.Command}, Tree: f.Trees.Candidate, Purpose: proof.OnCandidate}
+	if x.Starting != nil {
+		x.Starting(n)
+	}
+	dir := filepath.Join(x.Scratch.copy.Root, filepath.FromSlash(step.Dir))
+	stage, err := x.stage(dir, "install", n)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, stage.End()) }()
+	stage.Set("CI", "true")
+	ended, err := x.start(ctx, proc.Spec{Argv: proc.Shell(step.Command), Dir: dir, Env: stage.Env})
+	if err != nil || ended.OK() {
+		return err
+	}
+	gap.For, gap.Output = proof.Either, ended.Tail
+	gap.Message = fmt.Sprintf("the change alters the dependencies, and `%s` failed in a clean checkout. "+
+		"Bring the lockfile up to date, or have the owner install them and verify", step.Command)
+	return &obstacle{gap}
+}

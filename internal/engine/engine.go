@@ -1,0 +1,199 @@
+// Package engine carries out a run. It decides nothing: it does what
+// loop.Next says, and records each intent before acting on it.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"loopproof/internal/channel"
+	"loopproof/internal/check"
+	"loopproof/internal/fault"
+	"loopproof/internal/home"
+	"loopproof/internal/journal"
+	"loopproof/internal/loop"
+	"loopproof/internal/phase"
+	"loopproof/internal/proof"
+	"loopproof/internal/tree"
+)
+
+// A Watcher follows a run as it goes. Calls may come from several goroutines.
+type Watcher interface {
+	// Recorded follows each event. The state is valid only during the call.
+	Recorded(*loop.State, loop.Event)
+	// Doing says in a few words what is under way.
+	Doing(string)
+}
+
+type engine struct {
+	home  *home.Home
+	watch Watcher
+	// dir holds the run's working files.
+	dir   string
+	locks []*os.File
+
+	base  *tree.Tree
+	rules *tree.Rules
+
+	// mu guards the record, which the channel's handlers also write to.
+	mu  sync.Mutex
+	run *journal.Run
+	// broken is the first failure to record. Nothing is launched after it.
+	broken error
+	// abort ends the step under way.
+	abort context.CancelFunc
+
+	// examining guards the examiner and its scratch copy.
+	examining sync.Mutex
+	examiner  *check.Examiner
+}
+
+func (e *engine) lock(ctx context.Context, id, project string, inPlace bool, wait time.Duration) error {
+	e.dir = e.home.RunDir(id)
+	if inPlace {
+		f, err := e.home.LockProject(ctx, project, wait)
+		if errors.Is(err, home.ErrBusy) {
+			return fault.Invalid("project_busy", "another loopproof is already working in place in %s\nWait for it to end, or leave out --in-place.", project)
+		} else if err != nil {
+			return err
+		}
+		e.locks = append(e.locks, f)
+	}
+	f, err := home.Lock(ctx, filepath.Join(e.dir, "lock"), wait)
+	if errors.Is(err, home.ErrBusy) {
+		return fault.Invalid("run_id_in_use", "the run %s is in use: it is still going in another process\nWait for it to end, or stop it with Ctrl-C.", id)
+	} else if err != nil {
+		return err
+	}
+	e.locks = append(e.locks, f)
+	return nil
+}
+
+func (e *engine) release() {
+	for _, f := range e.locks {
+		_ = f.Close()
+	}
+}
+
+// load reads what the plan names, and sets up the examiner.
+func (e *engine) load() (err error) {
+	if e.examiner != nil {
+		return nil
+	}
+	plan := e.run.Plan
+	if e.base, err = e.home.Tree(plan.Base); err != nil {
+		return fmt.Errorf("cannot load the run's base: %w", err)
+	}
+	if e.rules, err = e.home.Rules(plan.Rules); err != nil {
+		return fmt.Errorf("cannot load the run's ignore rules: %w", err)
+	}
+	e.examiner = &check.Examiner{
+		Home: e.home, Project: plan.Project, Rules: e.rules, Policy: plan.Policy, Inputs: plan.Inputs, Ledger: ledger{e},
+		Scratch: &check.Scratch{Dir: filepath.Join(e.dir, "scratch"), Ignored: e.ignoredDir(), Reinstall: true, NoHistory: plan.NoHistory},
+		Timeout: plan.Limits.CommandTimeout, Grace: plan.Limits.Grace, Hold: e.locks,
+		Request:  phase.Request{RunID: plan.RunID, Task: plan.Task},
+		Env:      map[string]string{channel.Variable: e.channelDir()},
+		Starting: func(n proof.Need) { e.watch.Doing(n.String()) },
+	}
+	return nil
+}
+
+func (e *engine) drive(ctx context.Context) (err error) {
+	if err := e.load(); err != nil {
+		return err
+	}
+	if !e.run.Deadline.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, e.run.Deadline)
+		defer cancel()
+	}
+	for {
+		step := loop.Next(&e.run.State, stopOf(ctx))
+		if step.Action == loop.Done {
+			return e.tidy()
+		}
+		err := e.do(ctx, step)
+		if e.broken != nil {
+			return e.broken
+		}
+		// A step that was cut short has recorded nothing, and Next will stop.
+		if err != nil && (ctx.Err() == nil || !errors.Is(err, ctx.Err())) {
+			return err
+		}
+	}
+}
+
+func stopOf(ctx context.Context) loop.Stop {
+	switch {
+	case ctx.Err() == nil:
+		return ""
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return loop.DeadlinePassed
+	}
+	return loop.Interrupted
+}
+
+func (e *engine) do(ctx context.Context, step loop.Step) error {
+	// Keeping the work is never cut short.
+	keep := context.WithoutCancel(ctx)
+	switch step.Action {
+	case loop.Baseline:
+		return e.serving(ctx, e.baseline)
+	case loop.Restore:
+		return e.restore(keep, step.Tree)
+	case loop.Build:
+		return e.build(ctx)
+	case loop.Settle:
+		return e.record(keep, loop.Built{
+			Iteration: e.run.Last().N, Exit: -1, Failure: string(loop.Interrupted), Message: "loopproof was killed while the builder ran",
+		})
+	case loop.Store:
+		return e.store(keep)
+	case loop.Judge:
+		return e.serving(ctx, e.judge)
+	case loop.Halt:
+		return e.record(keep, step.Halt)
+	}
+	return fault.New(loop.InvariantFailed, "unknown_step", "the engine has no step %d", step.Action)
+}
+
+// record makes an event durable. A failed write stops the run.
+func (e *engine) record(ctx context.Context, event loop.Event) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.recordLocked(ctx, event)
+}
+
+func (e *engine) recordLocked(ctx context.Context, event loop.Event) error {
+	if e.broken == nil {
+		e.broken = e.run.Append(ctx, event)
+	}
+	if e.broken == nil {
+		e.watch.Recorded(&e.run.State, event)
+	} else if e.abort != nil {
+		e.abort()
+	}
+	return e.broken
+}
+
+// A ledger keeps a run's evidence in its own record.
+type ledger struct{ *engine }
+
+func (l ledger) Find(_ context.Context, key proof.Key) ([]proof.Evidence, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(l.run.Evidence), func(e proof.Evidence) bool { return e.Key != key }), nil
+}
+
+func (l ledger) Record(ctx context.Context, e proof.Evidence) (proof.Evidence, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	e.ID = proof.EvidenceID(len(l.run.Evidence) + 1)
+	return e, l.recordLocked(ctx, loop.Checked{Iteration: len(l.run.Attempts), Evidence: e})
+}

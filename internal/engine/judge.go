@@ -1,0 +1,73 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"loopproof/internal/check"
+	"loopproof/internal/loop"
+	"loopproof/internal/proof"
+	"loopproof/internal/tree"
+)
+
+func (e *engine) baseline(ctx context.Context) error {
+	if err := e.keepIgnored(ctx); err != nil {
+		return err
+	}
+	return e.judgeBase(ctx)
+}
+
+func (e *engine) judgeBase(ctx context.Context) error {
+	v, err := e.examine(ctx, e.base, (*check.Examiner).Prove)
+	if err != nil {
+		return err
+	}
+	return e.record(ctx, loop.Baselined{Verdict: v})
+}
+
+func (e *engine) judge(ctx context.Context) error {
+	if err := e.keepIgnored(ctx); err != nil {
+		return err
+	}
+	n, id := e.run.Last().N, e.run.Last().Tree
+	candidate, err := e.home.Tree(id)
+	if err != nil {
+		return err
+	}
+	v, err := e.examine(ctx, candidate, (*check.Examiner).Prove)
+	if err != nil {
+		return err
+	}
+	mended, err := e.examiner.Mend(e.base, v)
+	if err != nil {
+		return err
+	}
+	return e.record(ctx, loop.Judged{Iteration: n, Verdict: v, Mended: mended})
+}
+
+type examination func(*check.Examiner, context.Context, check.Work) (proof.Verdict, error)
+
+// examine puts a stored tree before the judge. Each attempt runs the checks
+// for itself, even on a tree that was seen before: a second answer that
+// differs is how flakiness shows.
+func (e *engine) examine(ctx context.Context, candidate *tree.Tree, how examination) (proof.Verdict, error) {
+	e.examining.Lock()
+	defer e.examining.Unlock()
+
+	e.mu.Lock()
+	w := check.Work{
+		Door: proof.Run, Asked: e.run.Plan.Task != "", Base: e.base, Candidate: candidate,
+		Claims: e.run.Claims, Evidence: slices.Clone(e.run.Evidence),
+	}
+	iteration, current := len(e.run.Attempts), map[string]bool{}
+	for _, entry := range e.run.Entries {
+		if checked, ok := entry.Event.(loop.Checked); ok && checked.Iteration == iteration {
+			current[checked.Evidence.ID] = true
+		}
+	}
+	e.mu.Unlock()
+
+	w.Again = func(latest proof.Evidence) bool { return !current[latest.ID] }
+	e.examiner.Request.Iteration = iteration
+	return how(e.examiner, ctx, w)
+}

@@ -1,0 +1,104 @@
+package engine
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+	"text/template"
+
+	"loopproof/internal/loop"
+	"loopproof/internal/proof"
+	"loopproof/internal/runner"
+	"loopproof/internal/tree"
+)
+
+//go:embed prompt.tmpl
+var promptText string
+
+// A prompt shows this many gaps, the first few with their output.
+const (
+	shownGaps    = 30
+	shownOutputs = 10
+	shownFiles   = 15
+)
+
+type promptData struct {
+	loop.Plan
+	N          int
+	Gaps       []proof.Gap
+	MoreGaps   int
+	PutBack    []string
+	Earlier    []earlierAttempt
+	Criteria   []proof.JudgedCriterion
+	SingleTest string
+}
+
+type earlierAttempt struct {
+	N        int
+	Files    []string
+	Said     string
+	Problems []string
+}
+
+// latestVerdict is the verdict on the work that the next attempt continues.
+func latestVerdict(s *loop.State) proof.Verdict {
+	for _, a := range slices.Backward(s.Attempts) {
+		if a.Verdict != nil {
+			return *a.Verdict
+		}
+	}
+	if s.Baseline == nil {
+		return proof.Verdict{}
+	}
+	// That nothing has been done or claimed yet is no news to a first attempt.
+	v := *s.Baseline
+	v.Gaps = v.Red()
+	return v
+}
+
+// prompt tells a builder with no memory all that it needs for the next attempt.
+func (e *engine) prompt() (string, error) {
+	v := latestVerdict(&e.run.State)
+	d := promptData{Plan: e.run.Plan, N: len(e.run.Attempts) + 1, PutBack: v.PutBack(), Criteria: v.Criteria}
+	d.Gaps, d.MoreGaps = slices.Clone(v.Gaps[:min(len(v.Gaps), shownGaps)]), max(0, len(v.Gaps)-shownGaps)
+	for i := shownOutputs; i < len(d.Gaps); i++ {
+		d.Gaps[i].Output = ""
+	}
+	if i := slices.IndexFunc(d.Policy.Checks, func(c proof.Check) bool { return !c.Kind.Static() }); i >= 0 {
+		d.SingleTest = runner.SingleTest(d.Policy.Checks[i], e.home.Blobs.Files(e.base))
+	}
+	for _, a := range e.run.Attempts[max(0, len(e.run.Attempts)-8):] {
+		changes, err := e.home.Changes(a.From, a.Tree)
+		if err != nil {
+			return "", err
+		}
+		d.Earlier = append(d.Earlier, summarise(a, changes))
+	}
+	t, err := template.New("prompt").Funcs(template.FuncMap{"join": strings.Join, "indent": indent}).Parse(promptText)
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	err = t.Execute(&text, d)
+	return text.String(), err
+}
+
+func summarise(a loop.Attempt, changes []tree.Change) earlierAttempt {
+	summary := earlierAttempt{N: a.N, Said: a.Built.Summary}
+	for _, c := range changes[:min(len(changes), shownFiles)] {
+		summary.Files = append(summary.Files, c.Path)
+	}
+	if a.Built.Failure != "" {
+		summary.Problems = []string{a.Built.Failure}
+	}
+	if a.Verdict != nil {
+		for _, g := range a.Verdict.Gaps[:min(len(a.Verdict.Gaps), 5)] {
+			summary.Problems = append(summary.Problems, string(g.Code)+" ("+g.Subject+")")
+		}
+	}
+	return summary
+}
+
+func indent(text string) string {
+	return "    " + strings.ReplaceAll(strings.Trim(text, "\n"), "\n", "\n    ")
+}

@@ -1,0 +1,128 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"loopproof/internal/check"
+	"loopproof/internal/fault"
+	"loopproof/internal/home"
+	"loopproof/internal/loop"
+	"loopproof/internal/proof"
+	"loopproof/internal/tree"
+)
+
+// ignoredDir holds the project's ignored files as they were at the start.
+// Every verdict rests on these, never on what the builder left.
+func (e *engine) ignoredDir() string { return filepath.Join(e.dir, "ignored") }
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// keepIgnored fills ignoredDir, once. It appears whole or not at all.
+func (e *engine) keepIgnored(ctx context.Context) error {
+	if exists(e.ignoredDir()) {
+		return nil
+	}
+	e.watch.Doing("copying the project's dependencies")
+	part := e.ignoredDir() + ".part"
+	if err := os.MkdirAll(part, 0o700); err != nil {
+		return err
+	}
+	if err := e.home.Blobs.SyncIgnored(ctx, e.run.Plan.Project, part, e.rules); err != nil {
+		return fmt.Errorf("cannot copy the project's ignored files: %w", err)
+	}
+	return os.Rename(part, e.ignoredDir())
+}
+
+func (e *engine) readyMark() string { return filepath.Join(e.dir, "workspace.ready") }
+
+func (e *engine) hasWorkspace() bool {
+	return exists(e.run.Plan.Workspace) && (e.run.Plan.InPlace() || exists(e.readyMark()))
+}
+
+// restore makes the workspace hold a tree. What it held is stored first.
+func (e *engine) restore(ctx context.Context, id proof.TreeID) error {
+	wanted, err := e.home.Tree(id)
+	if err != nil {
+		return err
+	}
+	if e.hasWorkspace() {
+		err = e.replace(ctx, wanted)
+	} else {
+		err = e.create(ctx, wanted)
+	}
+	if err != nil {
+		return err
+	}
+	return e.record(ctx, loop.Restored{Tree: id})
+}
+
+func (e *engine) replace(ctx context.Context, wanted *tree.Tree) error {
+	root := e.run.Plan.Workspace
+	held, err := e.home.Blobs.Rehash(ctx, root, e.rules)
+	if err != nil {
+		return check.Unreadable(err)
+	}
+	if err := e.record(ctx, loop.Restoring{Tree: home.IDOf(wanted), Replaced: home.IDOf(held)}); err != nil {
+		return err
+	}
+	return e.home.Blobs.Apply(ctx, root, tree.Diff(held, wanted))
+}
+
+func (e *engine) create(ctx context.Context, wanted *tree.Tree) error {
+	plan := e.run.Plan
+	if plan.InPlace() {
+		return fault.Invalid("no_project", "the project %s is gone\nPut it back, then resume.", plan.Project)
+	}
+	if err := e.keepIgnored(ctx); err != nil {
+		return err
+	}
+	e.watch.Doing("making the workspace")
+	if err := os.RemoveAll(e.readyMark()); err != nil {
+		return err
+	}
+	workspace := check.Copy{Home: e.home, Project: plan.Project, Rules: e.rules, Root: plan.Workspace, NoHistory: plan.NoHistory}
+	if err := workspace.Create(ctx, e.home.Blobs.Files(e.base)); err != nil {
+		return err
+	}
+	if err := workspace.Fill(ctx, wanted, e.ignoredDir()); err != nil {
+		return err
+	}
+	return os.WriteFile(e.readyMark(), nil, 0o600)
+}
+
+// store keeps what the builder left. Were the stat cache ever fooled, the
+// candidate would lack an edit; it would still be exactly what is judged.
+func (e *engine) store(ctx context.Context) error {
+	last := e.run.Last()
+	if !e.hasWorkspace() {
+		if err := e.record(ctx, loop.Stored{Iteration: last.N, Tree: last.From}); err != nil {
+			return err
+		}
+		return e.restore(ctx, last.From)
+	}
+	t, err := e.home.Blobs.Snapshot(ctx, e.run.Plan.Workspace, e.rules)
+	if err != nil {
+		return fault.Invalid("tree_unreadable", "cannot store the builder's work: %w\nIt is still in %s. Mend that, then resume.", err, e.run.Plan.Workspace)
+	}
+	return e.record(ctx, loop.Stored{Iteration: last.N, Tree: home.IDOf(t)})
+}
+
+// tidy frees the copies that only a run that can go on has use for.
+func (e *engine) tidy() error {
+	errs := []error{home.RemoveAll(filepath.Join(e.dir, "scratch")), home.RemoveAll(filepath.Join(e.dir, "stages"))}
+	if !e.run.Halt.Resumable() {
+		errs = append(errs, home.RemoveAll(e.ignoredDir()))
+	}
+	if err := errors.Join(errs...); err != nil {
+		// The run has its answer, and a leftover folder does not change it.
+		e.watch.Doing("could not tidy up: " + err.Error())
+	}
+	return nil
+}
