@@ -52,7 +52,7 @@ type Examiner struct {
 // Work is what is put before the judge. Both trees must be stored.
 type Work struct {
 	Door            proof.Door
-	Asked           bool
+	Asked, Baseless bool
 	Base, Candidate *tree.Tree
 	Claims          proof.Claims
 	// Evidence is what else may be cited or shown.
@@ -101,18 +101,25 @@ func (x *Examiner) Prove(ctx context.Context, w Work) (proof.Verdict, error) {
 	}
 }
 
-// Repeat runs every check on one tree once more, whatever is known of it, and
-// returns those results.
-func (x *Examiner) Repeat(ctx context.Context, t *tree.Tree) ([]proof.Evidence, error) {
-	f, err := x.frame(Work{Base: t, Candidate: t})
+// A Repetition is one more result for each check.
+type Repetition struct {
+	Checks   []proof.Check
+	Evidence []proof.Evidence
+}
+
+// Repeat runs every check on the candidate, whatever is known of it.
+func (x *Examiner) Repeat(ctx context.Context, w Work) (Repetition, error) {
+	f, err := x.frame(w)
 	if err != nil {
-		return nil, err
+		return Repetition{}, err
 	}
 	r, err := x.round(ctx, f, f.everyCheck())
 	if err != nil {
-		return nil, err
+		return Repetition{}, err
 	}
-	return x.record(ctx, f, r, t)
+	r.disown()
+	evidence, err := x.record(ctx, f, r, w.Candidate)
+	return Repetition{r.checks, evidence}, err
 }
 
 // A sitting is one call of Prove.

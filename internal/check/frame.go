@@ -35,7 +35,7 @@ type change struct {
 
 func (x *Examiner) frame(w Work) (*frame, error) {
 	f := &frame{
-		Case: proof.Case{Door: w.Door, Policy: x.Policy, Asked: w.Asked, Inputs: x.Inputs, Claims: w.Claims, Gaps: w.Gaps},
+		Case: proof.Case{Door: w.Door, Policy: x.Policy, Asked: w.Asked, Baseless: w.Baseless, Inputs: x.Inputs, Claims: w.Claims, Gaps: w.Gaps},
 		work: w, base: x.Home.Blobs.Files(w.Base), candidate: x.Home.Blobs.Files(w.Candidate),
 		trees: map[proof.TreeID]*tree.Tree{},
 	}

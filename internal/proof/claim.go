@@ -177,3 +177,19 @@ func findEvidence(evidence []Evidence, id string) *Evidence {
 	}
 	return nil
 }
+
+// String says the statement back.
+func (s Statement) String() string {
+	switch c := s.Criterion; {
+	case s.Waiver != nil:
+		return fmt.Sprintf("the check %q is waived: %s", s.Waiver.Check, s.Waiver.Reason)
+	case c == nil:
+		return "blocked: " + s.Blocked
+	case c.Withdrawn:
+		return fmt.Sprintf("the criterion %q is withdrawn", c.Text)
+	case c.Unverifiable != "":
+		return fmt.Sprintf("the criterion %q is unverifiable: %s", c.Text, c.Unverifiable)
+	default:
+		return fmt.Sprintf("the criterion %q cites %s", c.Text, strings.Join(c.Cites, ", "))
+	}
+}

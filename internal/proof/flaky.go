@@ -35,6 +35,11 @@ func (p Policy) failedOnlyIn(c Check, a, b *Evidence) []string {
 	return names
 }
 
+// Fails reports whether something that Unsteady named failed in this result.
+func (e *Evidence) Fails(name string) bool {
+	return name == e.Check && e.Outcome == Failed || slices.ContainsFunc(failuresOf(e), func(f failure) bool { return f.name == name })
+}
+
 // flaky reports a check that gave two answers about one tree. No number of
 // further passes undoes that.
 func (j *judge) flaky(t *trial, tree TreeID, where string) bool {

@@ -11,6 +11,8 @@ type Case struct {
 	Policy Policy
 	// Asked marks work done on a request, which needs criteria.
 	Asked bool
+	// Baseless marks work with nothing to compare to, so that no failure is old.
+	Baseless bool
 	// Inputs is the digest of the declared inputs, as they are now.
 	Inputs  string
 	Trees   Trees
@@ -100,7 +102,7 @@ func (j *judge) openTrials() {
 			j.judgeGone(c)
 			continue
 		}
-		j.trials = append(j.trials, &trial{Check: c, extra: i >= len(j.Policy.Checks)})
+		j.trials = append(j.trials, &trial{Check: c, extra: j.Baseless || i >= len(j.Policy.Checks)})
 	}
 	if len(j.trials) == 0 {
 		j.gap(Gap{Code: NoChecks, For: Owner, Message: "there is no check, so nothing can be proven. Set proof.test in " + PolicyFile})

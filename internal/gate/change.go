@@ -1,0 +1,273 @@
+// Package gate judges the work in a person's own checkout.
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"loopproof/internal/channel"
+	"loopproof/internal/check"
+	"loopproof/internal/config"
+	"loopproof/internal/fault"
+	"loopproof/internal/home"
+	"loopproof/internal/journal"
+	"loopproof/internal/loop"
+	"loopproof/internal/proof"
+	"loopproof/internal/tree"
+)
+
+// Options say which change to judge, and how.
+type Options struct {
+	Project string
+	// Base is a git revision. Empty means HEAD, if there is one.
+	Base    string
+	Flags   config.Flags
+	Holdout string
+	// Timeout bounds each check. Nil leaves it to the settings.
+	Timeout  *time.Duration
+	Starting func(proof.Need)
+}
+
+// A Change is a checkout as it stands, beside a commit.
+type Change struct {
+	home      *home.Home
+	checkout  journal.Checkout
+	examiner  *check.Examiner
+	work      check.Work
+	approvals []journal.Approval
+}
+
+// OpenChange stores both trees and freezes the policy.
+func OpenChange(ctx context.Context, h *home.Home, o Options) (*Change, error) {
+	if err := home.Apart(h.Dir, o.Project); err != nil {
+		return nil, err
+	}
+	terms, err := check.LoadTerms(o.Project, o.Flags, o.Holdout)
+	if err != nil {
+		return nil, err
+	}
+	c := &Change{home: h, checkout: journal.Checkout{Events: h.Events, Project: o.Project}}
+	c.work = check.Work{Door: proof.Change, Approved: c.approved}
+	if c.approvals, err = c.checkout.Approvals(ctx); err != nil {
+		return nil, err
+	}
+	rules, err := c.readTrees(ctx, o, terms)
+	if err != nil {
+		return nil, err
+	}
+	policy, settings, err := c.governing(ctx, o, terms)
+	if err != nil {
+		return nil, err
+	}
+	if c.examiner, err = InCheckout(h, o.Project, rules, policy, settings); err != nil {
+		return nil, err
+	}
+	c.examiner.Starting, c.examiner.Timeout = o.Starting, *cmp.Or(o.Timeout, &c.examiner.Timeout)
+	return c, nil
+}
+
+// InCheckout sets up an examiner that keeps its evidence with the checkout.
+// Hold its scratch copy while it runs checks.
+func InCheckout(h *home.Home, project string, rules *tree.Rules, policy proof.Policy, s config.Settings) (*check.Examiner, error) {
+	inputs, err := check.DigestInputs(project, policy.Inputs)
+	limits := loop.DefaultLimits()
+	return &check.Examiner{
+		Home: h, Project: project, Rules: rules, Policy: policy, Inputs: inputs, Live: true,
+		Ledger:  journal.Checkout{Events: h.Events, Project: project},
+		Scratch: &check.Scratch{Dir: h.ScratchDir(project), Ignored: project},
+		Timeout: *cmp.Or((*time.Duration)(s.CommandTimeout), &limits.CommandTimeout),
+		Grace:   *cmp.Or((*time.Duration)(s.TerminateGrace), &limits.Grace),
+	}, err
+}
+
+// Hold runs do with the examiner's scratch copy to itself. Two judgements of
+// one checkout take turns, and the second finds the first's evidence.
+func Hold(ctx context.Context, x *check.Examiner, do func() error) error {
+	lock, err := home.Lock(ctx, filepath.Join(x.Scratch.Dir, "lock"), 24*time.Hour)
+	if err != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+	x.Hold = append(x.Hold[:0], lock)
+	return errors.Join(do(), lock.Close())
+}
+
+func (c *Change) readTrees(ctx context.Context, o Options, terms check.Terms) (rules *tree.Rules, err error) {
+	commit, err := baseCommit(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	if commit == "" {
+		c.work.Candidate, rules, err = terms.Snapshot(ctx, c.home, o.Project)
+		c.work.Base, c.work.Baseless = c.work.Candidate, true
+		c.work.Notes = append(c.work.Notes, "there is no commit to compare with, so changed tests cannot be seen and every failure counts")
+		return rules, err
+	}
+	if c.work.Base, rules, err = c.home.Blobs.FromGit(ctx, o.Project, commit, terms.TreeOptions(o.Project)); err != nil {
+		return nil, check.Unreadable(err)
+	}
+	if c.work.Candidate, err = c.home.Blobs.Snapshot(ctx, o.Project, rules); err != nil {
+		return nil, check.Unreadable(err)
+	}
+	if c.work.Candidate.ID() == c.work.Base.ID() {
+		c.work.Notes = append(c.work.Notes, fmt.Sprintf("nothing differs from %s, so any failure counts as an old one. "+
+			"To judge commits, name where they start with --base", cmp.Or(o.Base, "HEAD")))
+	}
+	return rules, nil
+}
+
+// baseCommit is where the change forked from the base, since what the base has
+// gained since is not the change's doing. It is "" if there is no history.
+func baseCommit(ctx context.Context, o Options) (string, error) {
+	commit, err := tree.Resolve(ctx, o.Project, cmp.Or(o.Base, "HEAD"))
+	switch {
+	case o.Base == "" && (errors.Is(err, tree.ErrNoRepository) || errors.Is(err, tree.ErrNoCommit)):
+		return "", nil
+	case err != nil:
+		return "", fault.Invalid("bad_base", "cannot use the base: %w", err)
+	case o.Base == "":
+		return commit, nil
+	}
+	if fork, err := tree.MergeBase(ctx, o.Project, commit, "HEAD"); err == nil {
+		return fork, nil
+	}
+	return commit, nil
+}
+
+// governing picks the policy. It is the base's, so that a change cannot set its
+// own standard, unless the owner has approved the present settings or the base
+// has none.
+func (c *Change) governing(ctx context.Context, o Options, present check.Terms) (proof.Policy, config.Settings, error) {
+	under := func(terms check.Terms) (proof.Policy, config.Settings, error) {
+		p, err := terms.Policy(ctx, c.home, o.Project, c.work.Base)
+		return p, terms.Settings, err
+	}
+	was, had := c.work.Base.Lookup(proof.PolicyFile)
+	now, has := c.work.Candidate.Lookup(proof.PolicyFile)
+	content := ""
+	if has {
+		content = now.Sum.String()
+	}
+	if was == now || c.approved(proof.PolicyFile, content) {
+		return under(present)
+	}
+	former := present
+	var err error
+	if former.Settings, _, err = config.Read(c.home.Blobs.Files(c.work.Base).ReadFile); err != nil {
+		// Mending the settings is itself a change for the owner to approve.
+		return under(present)
+	}
+	before, settings, err := under(former)
+	if err != nil || had || o.Base != "" && len(before.Checks) > 0 {
+		return before, settings, err
+	}
+	after, settings, err := under(present)
+	if err == nil && onlyAdds(before, after) {
+		c.work.Base = c.work.Base.With([]tree.Entry{now}, nil)
+		c.work.Notes = append(c.work.Notes, proof.PolicyFile+" is not in the base. It governs all the same, since it loosens nothing")
+		err = c.home.Blobs.Save(c.work.Base)
+	}
+	return after, settings, err
+}
+
+func onlyAdds(before, after proof.Policy) bool {
+	dropped := slices.ContainsFunc(before.Checks, func(b proof.Check) bool {
+		return !slices.ContainsFunc(after.Checks, func(a proof.Check) bool { return a.Command == b.Command && a.Dir == b.Dir })
+	})
+	return !dropped && len(after.Tolerate) == len(before.Tolerate) && len(after.AllowTestChanges) == len(before.AllowTestChanges)
+}
+
+func (c *Change) approved(path, content string) bool {
+	return slices.ContainsFunc(c.approvals, func(a journal.Approval) bool {
+		approved, listed := a.Files[path]
+		return listed && approved == content
+	})
+}
+
+// Answer serves the requests that a run's channel serves inside a run.
+func (c *Change) Answer(ctx context.Context, r channel.Request) (channel.Reply, error) {
+	reply := channel.Reply{Tree: home.IDOf(c.work.Candidate)}
+	if r.Digest {
+		return reply, nil
+	}
+	if err := c.recall(ctx); err != nil {
+		return reply, err
+	}
+	var v proof.Verdict
+	var err error
+	switch {
+	case r.Say != nil:
+		return reply, c.say(ctx, *r.Say)
+	case r.Ran != nil:
+		e, err := check.CommandEvidence(c.home, r.Ran.Line, r.Ran.Result, r.Ran.Millis, r.Ran.Before, reply.Tree)
+		if err == nil {
+			e, err = c.checkout.RecordCommand(ctx, c.era(), e)
+		}
+		return channel.Reply{Evidence: &e}, err
+	case r.Verify:
+		// A failure may have been the machine's fault, so it gets another run.
+		// Should that pass, the two answers together are a flaky check.
+		c.work.Again = func(latest proof.Evidence) bool { return latest.Outcome != proof.Passed }
+		err = Hold(ctx, c.examiner, func() (err error) {
+			v, err = c.examiner.Prove(ctx, c.work)
+			return err
+		})
+	default:
+		v, err = c.examiner.Weigh(ctx, c.work)
+	}
+	reply.Verdict = &v
+	return reply, err
+}
+
+// era is what statements and commands belong to: they lapse with the base.
+func (c *Change) era() proof.TreeID {
+	if c.work.Baseless {
+		return ""
+	}
+	return home.IDOf(c.work.Base)
+}
+
+func (c *Change) recall(ctx context.Context) error {
+	recent, errRecent := c.checkout.Recent(ctx)
+	commands, errCommands := c.checkout.Commands(ctx, c.era())
+	claims, errClaims := c.checkout.Claims(ctx, c.era())
+	c.work.Claims = claims
+	c.work.Evidence = append(slices.DeleteFunc(recent, func(e proof.Evidence) bool { return e.Key == "" }), commands...)
+	return errors.Join(errRecent, errCommands, errClaims)
+}
+
+func (c *Change) say(ctx context.Context, s proof.Statement) error {
+	if err := c.work.Claims.Admit(s, c.examiner.Policy, c.examiner.Policy.Checks, c.work.Evidence); err != nil {
+		return fault.New(loop.ObjectiveUnverified, "statement_refused", "%w", err)
+	}
+	return c.checkout.Say(ctx, c.era(), s)
+}
+
+// Approve records the owner's consent to the changes in check files and the
+// policy, as they are now, and returns their paths.
+func (c *Change) Approve(ctx context.Context, by, reason string) ([]string, error) {
+	v, err := c.examiner.Weigh(ctx, c.work)
+	if err != nil {
+		return nil, err
+	}
+	approval := journal.Approval{By: by, Reason: reason, At: time.Now(), Files: map[string]string{}}
+	var paths []string
+	for _, f := range v.Changes {
+		if f.Allowed || f.Protected || !f.Role.CheckFile() && f.Path != proof.PolicyFile {
+			continue
+		}
+		paths, approval.Files[f.Path] = append(paths, f.Path), ""
+		if entry, exists := c.work.Candidate.Lookup(f.Path); exists {
+			approval.Files[f.Path] = entry.Sum.String()
+		}
+	}
+	if len(paths) == 0 {
+		return nil, fault.Invalid("nothing_to_accept", "no change to a check file or to the policy is waiting for approval\n"+
+			"To accept a run's candidate, give --run-id. For committed changes, give --base.")
+	}
+	return paths, c.checkout.Approve(ctx, approval)
+}

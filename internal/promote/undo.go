@@ -1,0 +1,62 @@
+package promote
+
+import (
+	"context"
+	"slices"
+
+	"loopproof/internal/fault"
+	"loopproof/internal/home"
+	"loopproof/internal/journal"
+	"loopproof/internal/store"
+	"loopproof/internal/tree"
+)
+
+// Undo takes back the project's latest promotion that still stands, or the
+// latest of one run. It never overwrites an edit made since.
+func Undo(ctx context.Context, h *home.Home, project, runID string) (Result, error) {
+	p, err := standing(ctx, h, project, runID)
+	if err != nil {
+		return Result{}, err
+	}
+	run, err := journal.OpenRun(ctx, h.Events, p.RunID)
+	if err != nil {
+		return Result{}, err
+	}
+	s, err := enter(ctx, h, project, run.Plan)
+	if err != nil {
+		return Result{}, err
+	}
+	defer s.lock.Close()
+	now, merged, err := s.merge(ctx, p.Result, p.Backup, "Set those edits aside and undo again, or reverse the change by hand from `loopproof diff --run-id "+p.RunID+"`.")
+	if err != nil {
+		return Result{}, err
+	}
+	changes := tree.Diff(now, merged)
+	return Result{p, changes}, s.write(ctx, p, changes, journal.Undoing, journal.Undone)
+}
+
+func standing(ctx context.Context, h *home.Home, project, runID string) (*journal.Promotion, error) {
+	scopes, err := h.Events.Streams(ctx, store.Filter{Kind: "scope"})
+	if err != nil {
+		return nil, err
+	}
+	var latest *journal.Promotion
+	for _, scope := range scopes {
+		promotions, err := journal.Scope{Events: h.Events, Name: scope.Scope}.Promotions(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range slices.Backward(promotions) {
+			if p.Project == project && p.State != journal.Undone && (runID == "" || p.RunID == runID) {
+				if latest == nil || p.At.After(latest.At) {
+					latest = &p
+				}
+				break
+			}
+		}
+	}
+	if latest == nil {
+		return nil, fault.Invalid("nothing_to_undo", "there is no promotion to undo in %s", project)
+	}
+	return latest, nil
+}

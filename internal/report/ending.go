@@ -1,0 +1,203 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"loopproof/internal/journal"
+	"loopproof/internal/loop"
+	"loopproof/internal/proof"
+	"loopproof/internal/tree"
+)
+
+// Ending says how a run ended, what it proved, and what to do now.
+func (p *Page) Ending(r *Record) {
+	s := &r.Run.State
+	p.Line("")
+	p.halt(r)
+	last := s.Last()
+	if last == nil {
+		if unfit := s.Unfit(); unfit != nil {
+			p.quote(s.Baseline.Gap(proof.Code(unfit.Cause), proof.CheckErrored).Output, 15)
+		}
+		p.Line("No builder was started.")
+		p.nextSteps(r)
+		return
+	}
+	if last.Verdict == nil && last.Built != nil && last.Built.Failure != "" {
+		p.quote(last.Built.Tail, 15)
+	}
+	v := r.Verdict()
+	if s.Halt != nil && s.Halt.Reason != loop.Success {
+		p.Line("%s", retention(r))
+	}
+	p.Verdict(v)
+	if last.Verdict != nil && last.Tree != r.Run.Outcome() {
+		p.heading(fmt.Sprintf("Why attempt %d was not kept", last.N))
+		p.gaps(last.Verdict.Gaps[:min(len(last.Verdict.Gaps), 3)], 6)
+	}
+	if v.Holds() {
+		p.Line("\n%s", faint("Not proven: whatever these checks do not test, and that the criteria say what you meant."))
+	}
+	p.nextSteps(r)
+}
+
+func (p *Page) halt(r *Record) {
+	s := &r.Run.State
+	totals := fmt.Sprintf("%s, %s", proof.Plural(len(s.Attempts), "attempt"), span(r.elapsed()))
+	if len(s.Attempts) > 0 {
+		totals += ", " + costWords(s.Spent().Cost())
+	}
+	if s.Halt == nil {
+		p.Line("%s: it is still going, or was cut off (%s)", wary("The run has not halted"), totals)
+		return
+	}
+	title := bad("Stopped")
+	switch s.Halt.Reason {
+	case loop.Success:
+		title = good("Converged, " + string(r.Verdict().Status))
+	case loop.HumanRequired:
+		title = wary("Needs your decision")
+	}
+	message, remedy, _ := strings.Cut(s.Halt.Message, "\n")
+	p.Line("%s: %s", title, message)
+	if remedy != "" {
+		p.Line("%s", remedy)
+	}
+	p.Line("%s", faint(string(s.Halt.Reason)+"; "+totals))
+}
+
+// retention says which tree the rest of the page is about.
+func retention(r *Record) string {
+	outcome := r.Run.Outcome()
+	for _, a := range slices.Backward(r.Run.Attempts) {
+		switch {
+		case outcome == r.Run.Plan.Base:
+			return "No change was retained."
+		case a.Tree == outcome:
+			return fmt.Sprintf("Retained, not proven: attempt %d (%s).", a.N, outcome.Short())
+		case a.Mended == outcome:
+			return fmt.Sprintf("Retained, not proven: attempt %d, with %s put back (%s).", a.N, strings.Join(a.Verdict.PutBack(), ", "), outcome.Short())
+		}
+	}
+	return ""
+}
+
+func (p *Page) nextSteps(r *Record) {
+	s, id := &r.Run.State, " --run-id "+r.Run.Plan.RunID
+	step := func(what, command string) { p.Line("  %-16s %s", what, strong("loopproof "+command)) }
+	if len(r.Changes) > 0 {
+		p.heading("Change")
+		p.Changes(r.Changes)
+	}
+	if advice := outlook(s); advice != "" {
+		p.Line("\n%s", advice)
+	}
+	p.Line("")
+	if len(r.Changes) > 0 {
+		step("See it", "diff"+id)
+	}
+	if last := s.Last(); last != nil && last.Tree != "" && last.Tree != r.Run.Outcome() && last.Tree != s.Plan.Base {
+		step(fmt.Sprintf("See attempt %d", last.N), fmt.Sprintf("diff%s --candidate %d", id, last.N))
+	}
+	switch {
+	case len(r.Changes) == 0:
+	case r.promoted():
+		step("Undo it", "promote --undo"+id)
+	case !s.Converged(r.Run.Outcome()) && !r.accepted():
+		step("Take it as it is", "accept"+id+" --reason TEXT, then promote")
+	case !s.Plan.InPlace():
+		step("Apply it", "promote"+id)
+	}
+	switch {
+	case s.Halt == nil || s.Halt.Resumable() && s.Halt.Cause != string(loop.DeadlinePassed) && s.Unfit() == nil:
+		step("Resume", "run --resume"+id)
+	case s.Halt.Reason != loop.Success && len(r.Changes) > 0:
+		step("Go on from it", "run --from "+s.Plan.RunID)
+	}
+}
+
+// outlook says whether more attempts would help.
+func outlook(s *loop.State) string {
+	if s.Halt == nil || len(s.Attempts) == 0 {
+		return ""
+	}
+	switch s.Halt.Reason {
+	case loop.Success:
+		if s.Plan.InPlace() {
+			return "No more attempts are needed. The change is in your project."
+		}
+		return "No more attempts are needed."
+	case loop.MaxIterations:
+		if s.Stalled() == 0 {
+			return "More attempts may help: the last one was still making progress."
+		}
+		return fmt.Sprintf("More attempts may not help: the last %s made no progress.", proof.Plural(s.Stalled(), "attempt"))
+	case loop.NoProgress, loop.Oscillation, loop.SameTestRegressed:
+		return "More of the same attempts are unlikely to help. Sharpen the task, or try another builder."
+	case loop.CheckFlaky:
+		return "More attempts would not help: a flaky check can prove nothing. Make it steady, or name it with --tolerate."
+	case loop.ExecutionFailure:
+		return "More attempts may help: the run stopped before it had an answer. Its work is kept."
+	case loop.HumanRequired:
+		if s.Halt.Cause == string(proof.NothingFailsOnBase) {
+			return "More attempts would not help. If behaviour is not meant to change, run with --refactor."
+		}
+	}
+	return "More attempts would not help until you have looked at this."
+}
+
+// Changes lists changed files.
+func (p *Page) Changes(changes []tree.Change) {
+	const shown = 25
+	for _, c := range changes[:min(len(changes), shown)] {
+		p.Line("  %-8s %s", EditOf(c), c.Path)
+	}
+	if more := len(changes) - shown; more > 0 {
+		p.Line("  and %d more", more)
+	}
+}
+
+// EditOf says what happened to a file.
+func EditOf(c tree.Change) proof.Edit {
+	switch {
+	case c.Old == nil:
+		return proof.Added
+	case c.New == nil:
+		return proof.Removed
+	}
+	return proof.Modified
+}
+
+// Run is the whole account of a run, from its record.
+func (p *Page) Run(r *Record) {
+	for _, warning := range r.Warnings {
+		p.Line("%s %s", wary("warning:"), warning)
+	}
+	s := &r.Run.State
+	if len(r.Run.Entries) == 0 {
+		return
+	}
+	p.Plan(s.Plan, "cost: "+s.Spent().Cost())
+	if s.Baseline != nil {
+		p.Baseline(*s.Baseline)
+	}
+	for _, a := range s.Attempts {
+		p.Attempt(s, a)
+	}
+	for _, d := range r.Decisions {
+		p.Line("%s %s by %s: %s", wary("accepted"), d.Candidate.Short(), d.By, d.Reason)
+	}
+	for _, promotion := range r.Promotions {
+		p.Line("%s of %s by %s: %s", wary("promotion"), promotion.Candidate.Short(), promotion.By, promotionWords[promotion.State])
+	}
+	p.Ending(r)
+}
+
+var promotionWords = map[journal.PromotionState]string{
+	journal.Applied:  "applied",
+	journal.Undone:   "undone",
+	journal.Applying: "cut short; finish it with `loopproof promote`, or undo it",
+	journal.Undoing:  "its undoing was cut short; finish that with `loopproof promote --undo`",
+}
