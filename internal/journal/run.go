@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -179,4 +180,14 @@ func LatestRun(ctx context.Context, h *home.Home, project string) (string, error
 		return "", NoSuchRun("")
 	}
 	return strings.TrimPrefix(streams[0].Name, RunStream("")), nil
+}
+
+// RunIsLatest reports whether a run, and not the checkout itself, is what was
+// last judged in a project.
+func RunIsLatest(ctx context.Context, h *home.Home, project string) (bool, error) {
+	streams, err := h.Events.Streams(ctx, store.Filter{Project: project})
+	if _, inside := home.Within(h.RunDir(""), project); inside || err != nil || len(streams) == 0 {
+		return inside, err
+	}
+	return slices.MaxFunc(streams, func(a, b store.Stream) int { return a.Updated.Compare(b.Updated) }).Kind == runKind, nil
 }

@@ -193,3 +193,19 @@ func (s Statement) String() string {
 		return fmt.Sprintf("the criterion %q cites %s", c.Text, strings.Join(c.Cites, ", "))
 	}
 }
+
+var refList = regexp.MustCompile(`, *(ev_[0-9]|check:|test:)`)
+
+// SplitRefs also accepts references joined by commas. A comma inside a test's
+// name stays there.
+func SplitRefs(typed []string) []string {
+	var refs []string
+	for _, text := range typed {
+		start := 0
+		for _, m := range refList.FindAllStringSubmatchIndex(text, -1) {
+			refs, start = append(refs, text[start:m[0]]), m[2]
+		}
+		refs = append(refs, text[start:])
+	}
+	return refs
+}

@@ -18,9 +18,7 @@ func (p *Page) Ending(r *Record) {
 	p.halt(r)
 	last := s.Last()
 	if last == nil {
-		if unfit := s.Unfit(); unfit != nil {
-			p.quote(s.Baseline.Gap(proof.Code(unfit.Cause), proof.CheckErrored).Output, 15)
-		}
+		p.unfit(s)
 		p.Line("No builder was started.")
 		p.nextSteps(r)
 		return
@@ -41,6 +39,19 @@ func (p *Page) Ending(r *Record) {
 		p.Line("\n%s", faint("Not proven: whatever these checks do not test, and that the criteria say what you meant."))
 	}
 	p.nextSteps(r)
+}
+
+// DryRun ends a run that was only rehearsed.
+func (p *Page) DryRun(s *loop.State) {
+	p.unfit(s)
+	p.Line("\nThis was a dry run: no builder was started, and nothing was recorded.")
+}
+
+// unfit quotes a check that cannot run on the base.
+func (p *Page) unfit(s *loop.State) {
+	if s.Unfit() != nil && s.Baseline.Gap(proof.CheckErrored) != nil {
+		p.quote(s.Baseline.Gap(proof.CheckErrored).Output, 15)
+	}
 }
 
 func (p *Page) halt(r *Record) {
@@ -179,7 +190,7 @@ func (p *Page) Run(r *Record) {
 	if len(r.Run.Entries) == 0 {
 		return
 	}
-	p.Plan(s.Plan, "cost: "+s.Spent().Cost())
+	p.Plan(s.Plan, "")
 	if s.Baseline != nil {
 		p.Baseline(*s.Baseline)
 	}

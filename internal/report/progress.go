@@ -37,7 +37,9 @@ func (p *Page) Plan(plan loop.Plan, billing string) {
 		}
 	}
 	field("builder", "%s", builderWords(plan.Builder))
-	field("billing", "%s", billing)
+	if billing != "" {
+		field("billing", "%s", billing)
+	}
 	field("limits", "%s", limitWords(plan.Limits))
 }
 

@@ -135,3 +135,11 @@ func checkResult(c proof.JudgedCheck) string {
 	}
 	return fmt.Sprintf("%d of %s passed (%s)", c.Tests.Passed, proof.Plural(c.Tests.Executed(), "test"), c.Evidence)
 }
+
+// Approval tells the owner how to clear gaps that only need their consent.
+func (p *Page) Approval(base string) {
+	if base != "" {
+		base = " --base " + base
+	}
+	p.Line("\nIf these changes are meant, the owner can approve them: %s", strong("loopproof accept"+base+" --reason TEXT"))
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"loopproof/internal/channel"
+	"loopproof/internal/gate"
+	"loopproof/internal/proof"
+	"loopproof/internal/report"
+)
+
+type statementReply struct {
+	envelope
+	proof.Statement
+}
+
+func (a *app) claimCommand() command {
+	var c proof.Criterion
+	cmd := &cobra.Command{
+		Use:   "claim TEXT --cite REF...",
+		Short: "State a criterion, and cite what shows it",
+		Long: "Restate part of the request as something that can be checked. A REF is test:NAME, check:NAME or ev_N.\n" +
+			"Tests and checks are looked up when the work is judged; an ev_N goes stale with the next edit.\n" +
+			"Claiming the same text again replaces its citations.",
+		Example: "  loopproof claim \"empty input parses\" --cite test:TestParse/empty",
+		Args:    cobra.MinimumNArgs(1),
+	}
+	cmd.Flags().StringArrayVar(&c.Cites, "cite", nil, "a `ref`: test:NAME, check:NAME or ev_N; repeatable")
+	cmd.Flags().StringVar(&c.Unverifiable, "unverifiable", "", "the `reason` why it cannot be checked here")
+	cmd.Flags().BoolVar(&c.Withdrawn, "withdraw", false, "take back the criterion with this text")
+	cmd.MarkFlagsMutuallyExclusive("cite", "unverifiable", "withdraw")
+	return command{Command: cmd, run: func(ctx context.Context, args []string) (reply, error) {
+		if len(args) > 1 && len(c.Cites) == 0 {
+			return nil, usagef("the criterion must be one argument, so put it in quotes")
+		}
+		c.Text, c.Cites = args[0], proof.SplitRefs(append(c.Cites, args[1:]...))
+		return a.say(ctx, proof.Statement{Criterion: &c})
+	}}
+}
+
+func (a *app) waiveCommand() command {
+	var w proof.Waiver
+	cmd := &cobra.Command{
+		Use:     "waive CHECK --reason TEXT",
+		Short:   "Say that a check cannot be run here",
+		Long:    "Say that a check cannot be run here. The verdict is then at best qualified.\nA waiver never covers a check that ran and failed.",
+		Example: "  loopproof waive e2e --reason \"it needs a phone\"",
+		Args:    cobra.ExactArgs(1),
+	}
+	cmd.Flags().StringVar(&w.Reason, "reason", "", "why (required)")
+	return command{Command: cmd, run: func(ctx context.Context, args []string) (reply, error) {
+		w.Check = args[0]
+		return a.say(ctx, proof.Statement{Waiver: &w})
+	}}
+}
+
+func (a *app) blockedCommand() command {
+	cmd := &cobra.Command{
+		Use:     "blocked REASON",
+		Short:   "Say that the work cannot go on without a person",
+		Example: "  loopproof blocked \"the two tests contradict each other\"",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("give the reason as one argument, in quotes")
+			}
+			return nil
+		},
+	}
+	return command{Command: cmd, run: func(ctx context.Context, args []string) (reply, error) {
+		return a.say(ctx, proof.Statement{Blocked: args[0]})
+	}}
+}
+
+func (a *app) say(ctx context.Context, s proof.Statement) (reply, error) {
+	if err := s.Validate(); err != nil {
+		return nil, usageError{err}
+	}
+	if _, err := a.ask(ctx, gate.Options{}, channel.Request{Say: &s}); err != nil {
+		return nil, err
+	}
+	out := &statementReply{Statement: s}
+	out.text = func(p *report.Page) { p.Line("Recorded: %s", s) }
+	return out, nil
+}

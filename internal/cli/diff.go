@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"loopproof/internal/journal"
+	"loopproof/internal/proof"
+	"loopproof/internal/report"
+	"loopproof/internal/tree"
+)
+
+type changedFile struct {
+	Path string     `json:"path"`
+	Edit proof.Edit `json:"edit"`
+}
+
+func changedFiles(changes []tree.Change) []changedFile {
+	files := make([]changedFile, len(changes))
+	for i, c := range changes {
+		files[i] = changedFile{c.Path, report.EditOf(c)}
+	}
+	return files
+}
+
+type diffReply struct {
+	envelope
+	Candidate proof.TreeID  `json:"candidate_id"`
+	Files     []changedFile `json:"files"`
+	Patch     string        `json:"diff"`
+}
+
+func candidateFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("candidate", "", "an attempt's number, or the start of a candidate's `id` (default: the one that the run halted on)")
+}
+
+func (a *app) diffCommand() command {
+	cmd := &cobra.Command{
+		Use:     "diff",
+		Short:   "Print a run's change as a patch",
+		Example: "  loopproof diff\n  loopproof diff --candidate 2",
+		Args:    cobra.NoArgs,
+	}
+	ref := candidateFlag(cmd)
+	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
+		run, err := a.readRun(ctx, journal.OpenRun)
+		if err != nil {
+			return nil, err
+		}
+		candidate, err := run.Candidate(*ref)
+		if err != nil {
+			return nil, err
+		}
+		changes, err := a.home.Changes(run.Plan.Base, candidate)
+		if err != nil {
+			return nil, err
+		}
+		out := &diffReply{Candidate: candidate, Files: changedFiles(changes)}
+		if out.Patch, err = a.patch(changes); err != nil {
+			return nil, err
+		}
+		out.RunID, out.raw = run.Plan.RunID, out.Patch
+		if isTerminal(os.Stdout) {
+			out.raw, out.text = "", func(p *report.Page) { p.Patch(out.Patch) }
+		}
+		if len(changes) == 0 {
+			fmt.Fprintln(os.Stderr, "That candidate does not differ from the base.")
+		}
+		return out, nil
+	}}
+}
+
+func (a *app) patch(changes []tree.Change) (string, error) {
+	var patch strings.Builder
+	err := a.home.Blobs.Patch(&patch, changes)
+	return patch.String(), err
+}

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"loopproof/internal/gate"
+	"loopproof/internal/loop"
+	"loopproof/internal/proof"
+	"loopproof/internal/report"
+)
+
+type doctorReply struct {
+	envelope
+	Checks []gate.Health `json:"checks"`
+}
+
+func (a *app) doctorCommand() command {
+	var runs int
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "See whether the checks run in a clean copy, and whether they are steady",
+		Long: "Run each check on a clean copy of the present files. A red check is no fault here.\n" +
+			"Exits 30 if a check cannot run, and 14 if one both passed and failed.",
+		Example: "  loopproof doctor --runs 10",
+		Args:    cobra.NoArgs,
+	}
+	cmd.Flags().IntVar(&runs, "runs", 1, "how many times to run each check")
+	flags := newChangeFlags(cmd).bound()
+	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
+		if runs < 1 {
+			return nil, usagef("--runs must be at least 1")
+		}
+		o, err := flags.options()
+		if err != nil {
+			return nil, err
+		}
+		watch := newProgress()
+		defer watch.close()
+		o.Starting = watch.starting
+		change, err := a.openChange(ctx, o)
+		if err != nil {
+			return nil, err
+		}
+		out := &doctorReply{}
+		if out.Checks, err = change.Measure(ctx, runs); err != nil {
+			return nil, err
+		}
+		for _, h := range out.Checks {
+			if h.Trouble != nil {
+				out.halt(loop.WorkspaceInvalid, string(proof.CheckErrored))
+				out.Errors = append(out.Errors, h.Trouble.Message)
+			} else if len(h.Flaky) > 0 && out.HaltReason == "" {
+				out.halt(loop.CheckFlaky, string(proof.CheckFlaky))
+			}
+		}
+		out.text = out.show
+		return out, nil
+	}}
+}
+
+func (r *doctorReply) show(p *report.Page) {
+	for _, h := range r.Checks {
+		p.Line("%s: %s", h.Name, h.Command)
+		if h.Trouble != nil {
+			p.Line("  cannot run: %s. %s", strings.TrimRight(h.Trouble.Message, "."), h.Trouble.Remedy)
+			continue
+		}
+		p.Line("  passed %d of %s, in %.1fs each", h.Passed, proof.Plural(h.Runs, "run"), float64(h.Millis)/1000)
+		if h.Tests != nil {
+			p.Line("  %s reported %s, and %d skipped", h.Runner, proof.Plural(h.Tests.Executed(), "test"), h.Tests.Skipped)
+		} else if !h.Kind.Static() {
+			p.Line("  it gives no per-test results, so its exit code decides")
+		}
+		for _, flake := range h.Flaky {
+			p.Line("  flaky: %s failed %d of %d", flake.Name, flake.Failed, h.Runs)
+		}
+	}
+	if r.Checks[0].Runs == 1 {
+		p.Line("\nOne run cannot show flakiness. Try --runs 10.")
+	}
+}

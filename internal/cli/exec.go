@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"mvdan.cc/sh/v3/syntax"
+
+	"loopproof/internal/channel"
+	"loopproof/internal/gate"
+	"loopproof/internal/loop"
+	"loopproof/internal/proc"
+	"loopproof/internal/proof"
+)
+
+// exitNotStarted is what a shell gives for a command that it cannot find.
+const exitNotStarted = 127
+
+type execReply struct {
+	envelope
+	Exit     int             `json:"exit"`
+	Evidence *proof.Evidence `json:"evidence"`
+}
+
+func (a *app) execCommand() command {
+	cmd := &cobra.Command{
+		Use:     "exec -- CMD...",
+		Short:   "Run a command, keep its result as evidence, and exit as it did",
+		Long:    "Run a command, without a shell, and keep its result as evidence that a criterion can cite.\nIt never stands in for one of the project's checks.",
+		Example: "  loopproof exec -- curl -fsS localhost:8080/health",
+		Args:    cobra.MinimumNArgs(1),
+	}
+	cmd.Flags().SetInterspersed(false)
+	return command{Command: cmd, run: func(ctx context.Context, argv []string) (reply, error) {
+		before, err := a.ask(ctx, gate.Options{}, channel.Request{Digest: true})
+		if err != nil {
+			return nil, err
+		}
+		ran := a.execute(ctx, argv)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		ran.Before = before.Tree
+		after, err := a.ask(ctx, gate.Options{}, channel.Request{Ran: &ran})
+		if err != nil {
+			return nil, err
+		}
+		e := after.Evidence
+		fmt.Fprintln(os.Stderr, strings.TrimSuffix(fmt.Sprintf("loopproof: %s %s: %s", e.ID, e.Outcome, e.Reason), ": "))
+		out := &execReply{Exit: ran.Result.Exit, Evidence: e}
+		out.exit = ran.Result.Exit
+		return out, nil
+	}}
+}
+
+func (a *app) execute(ctx context.Context, argv []string) channel.Command {
+	spec := proc.Spec{Argv: argv, Dir: a.workdir, Env: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr, Grace: loop.DefaultLimits().Grace}
+	if a.json {
+		spec.Stdout = os.Stderr
+	}
+	if !isTerminal(os.Stdin) {
+		spec.Stdin = os.Stdin
+	}
+	ended, err := proc.Run(ctx, spec)
+	result := proof.Result{Exit: ended.Exit, Tail: ended.Tail}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "loopproof:", err)
+		result.Exit, result.Trouble = exitNotStarted, &proof.Trouble{Cause: proof.MissingTool, Message: err.Error()}
+	}
+	words := make([]string, len(argv))
+	for i, arg := range argv {
+		if words[i], err = syntax.Quote(arg, syntax.LangBash); err != nil {
+			words[i] = arg
+		}
+	}
+	return channel.Command{Line: strings.Join(words, " "), Result: result, Millis: ended.Duration.Milliseconds()}
+}

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"loopproof/internal/loop"
+	"loopproof/internal/report"
+)
+
+// A reply is a command's result. Each command has a type of its own, which
+// embeds envelope and is printed as it is for --json.
+type reply interface{ head() *envelope }
+
+// An envelope holds what every reply has.
+type envelope struct {
+	Tool    string `json:"tool"`
+	Version string `json:"version"`
+	// Status is "ok", "halted" for a run or a verdict with a halt reason, or
+	// "error".
+	Status       string      `json:"status"`
+	Errors       []string    `json:"errors"`
+	RunID        string      `json:"run_id,omitempty"`
+	Iteration    *int        `json:"iteration,omitempty"`
+	HaltReason   loop.Reason `json:"halt_reason,omitempty"`
+	FailureCause string      `json:"failure_cause,omitempty"`
+
+	exit int
+	// text renders the reply for a person. raw follows it unaltered.
+	text func(*report.Page)
+	raw  string
+}
+
+func (e *envelope) head() *envelope { return e }
+
+// halt makes the reason the reply's exit code.
+func (e *envelope) halt(reason loop.Reason, cause string) {
+	e.Status, e.HaltReason, e.FailureCause, e.exit = "halted", reason, cause, exitCode(reason)
+}
+
+// conclude prints the reply or the error, and returns the exit code.
+func (a *app) conclude(cmd *cobra.Command, r reply, err error) int {
+	if r == nil && err == nil {
+		return 0
+	}
+	if r == nil {
+		r = &envelope{}
+	}
+	e := r.head()
+	e.Tool, e.Version, e.Errors = "loopproof", version, append([]string{}, e.Errors...)
+	if e.Status == "" {
+		e.Status = "ok"
+	}
+	if err != nil {
+		e.HaltReason, e.FailureCause, e.exit = classify(err)
+		message := err.Error()
+		switch e.FailureCause {
+		case "usage":
+			message = fmt.Sprintf("%s\nSee `%s --help`.", strings.TrimSpace(message), cmd.CommandPath())
+		case string(loop.Interrupted):
+			message = "interrupted"
+		}
+		e.Status, e.Errors = "error", append(e.Errors, message)
+		defer fmt.Fprintln(os.Stderr, "loopproof: "+report.CleanLines(message))
+	}
+	if err := a.print(r); err != nil {
+		fmt.Fprintln(os.Stderr, "loopproof: cannot print the result:", err)
+		if e.exit == 0 {
+			return exitCode(loop.InternalError)
+		}
+	}
+	return e.exit
+}
+
+func (a *app) print(r reply) error {
+	if a.json {
+		out := json.NewEncoder(os.Stdout)
+		out.SetEscapeHTML(false)
+		return out.Encode(r)
+	}
+	page := pageFor(os.Stdout)
+	if text := r.head().text; text != nil {
+		text(page)
+	}
+	if all := page.String() + r.head().raw; all != "" {
+		_, err := os.Stdout.WriteString(all)
+		return err
+	}
+	return nil
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+func pageFor(f *os.File) *report.Page {
+	return &report.Page{Colour: isTerminal(f) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}

@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"loopproof/internal/agent"
+	"loopproof/internal/channel"
+	"loopproof/internal/config"
+	"loopproof/internal/engine"
+	"loopproof/internal/fault"
+	"loopproof/internal/journal"
+	"loopproof/internal/loop"
+	"loopproof/internal/proof"
+	"loopproof/internal/report"
+)
+
+type runFlags struct {
+	engine.Options
+	policy                         policyFlags
+	taskFile                       string
+	once, resume, dryRun, exitZero bool
+}
+
+type runReply struct {
+	envelope
+	Workspace string        `json:"workspace,omitempty"`
+	Candidate proof.TreeID  `json:"candidate_id,omitempty"`
+	Message   string        `json:"message,omitempty"`
+	Proof     proof.Verdict `json:"proof"`
+	Budget    report.Budget `json:"budget"`
+	Plan      *loop.Plan    `json:"plan,omitempty"`
+}
+
+func (a *app) runCommand() command {
+	var r runFlags
+	cmd := &cobra.Command{
+		Use:   "run [TASK]",
+		Short: "Let an agent work in a private copy until the checks prove it done",
+		Long: "Run the checks, hand what is red and the task to a builder, and judge what it leaves, within limits.\n" +
+			"The project does not change until `loopproof promote`. With no task, the task is to make the checks pass.\n" +
+			"A run that converges exits 10.",
+		Example: "  loopproof run \"fix the failing test\"\n  loopproof run --exec ./my-agent.sh --check 'make test' --max-iterations 5",
+		Args:    atMostOne("task"),
+	}
+	r.register(cmd)
+	return command{Command: cmd, run: func(ctx context.Context, args []string) (reply, error) {
+		if err := r.parse(cmd, args); err != nil {
+			return nil, err
+		}
+		return a.carryOut(ctx, &r, newProgress())
+	}}
+}
+
+func atMostOne(what string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) > 1 {
+			return fmt.Errorf("the %s must be one argument, so put it in quotes", what)
+		}
+		return nil
+	}
+}
+
+func (r *runFlags) register(cmd *cobra.Command) {
+	f, limits := cmd.Flags(), loop.DefaultLimits()
+	f.SortFlags = false
+	f.StringVar(&r.taskFile, "task-file", "", "read the task from a `file`")
+	f.StringVar(&r.Builder.Agent, "agent", "", "the builder's `name`: "+strings.Join(agent.Names(), ", ")+" (default: the settings', else the one on PATH)")
+	f.StringVar(&r.Builder.Model, "model", "", "the agent's model `id`")
+	f.StringVar(&r.Builder.Exec, "exec", "", "a shell `command` as the builder; it gets the prompt on stdin")
+	r.policy.register(cmd)
+	f.BoolVar(&r.policy.Refactor, "refactor", false, "behaviour should not change, so no test need fail on the base")
+	f.Int("max-iterations", limits.MaxIterations, "the most attempts")
+	f.BoolVar(&r.once, "once", false, "make one attempt")
+	f.Int("no-progress-k", limits.NoProgress, "stop after this many attempts in a row without progress; 0 is off")
+	f.Duration("timeout", limits.Timeout, "the limit for the whole run; 0 is off")
+	f.Duration("command-timeout", limits.CommandTimeout, "the limit for each builder and check; 0 is off")
+	f.Duration("terminate-grace", limits.Grace, "the time between asking a command to end and killing it")
+	f.StringVar(&r.Scope, "scope", "", "a stable `name` for what is being worked on (default: the settings', else the project's)")
+	f.BoolVar(&r.InPlace, "in-place", false, "work in the project itself")
+	f.StringVar(&r.From, "from", "", "start from the candidate of the run with this `id`")
+	f.BoolVar(&r.resume, "resume", false, "go on with a run that was interrupted or whose builder failed")
+	f.BoolVar(&r.dryRun, "dry-run", false, "print the plan and run the baseline; launch no builder")
+	f.BoolVar(&r.exitZero, "exit-zero", false, "exit 0, not 10, on convergence")
+	for _, pair := range [][]string{{"exec", "agent"}, {"exec", "model"}, {"resume", "dry-run"}, {"resume", "from"}} {
+		cmd.MarkFlagsMutuallyExclusive(pair...)
+	}
+}
+
+func (r *runFlags) parse(cmd *cobra.Command, args []string) error {
+	g := given{cmd: cmd}
+	r.MaxIterations, r.NoProgress = g.count("max-iterations", 1), g.count("no-progress-k", 0)
+	r.Timeout, r.CommandTimeout, r.Grace = g.duration("timeout"), g.duration("command-timeout"), g.duration("terminate-grace")
+	if err := errors.Join(g.err, r.policy.validate()); err != nil {
+		return err
+	}
+	switch {
+	case r.once && r.MaxIterations != nil && *r.MaxIterations != 1:
+		return usagef("--once and --max-iterations %d contradict each other", *r.MaxIterations)
+	case len(args) > 0 && r.taskFile != "":
+		return usagef("give the task or --task-file, not both")
+	case cmd.Flags().Changed("exec") && strings.TrimSpace(r.Builder.Exec) == "":
+		return usagef("--exec needs a command")
+	case r.Builder.Agent != "" && !slices.Contains(agent.Names(), r.Builder.Agent):
+		return usagef("--agent must be one of %s; for any other, use --exec", strings.Join(agent.Names(), ", "))
+	case r.Scope != "" && !engine.ValidName(r.Scope):
+		return usagef("--scope may hold letters, digits and . _ - only")
+	case r.once:
+		r.MaxIterations = new(1)
+	}
+	r.Flags, r.Holdout = r.policy.Flags, r.policy.holdout
+	return r.readTask(args)
+}
+
+func (r *runFlags) readTask(args []string) error {
+	if len(args) > 0 {
+		r.Task = args[0]
+	}
+	if r.taskFile != "" {
+		text, err := config.ReadText(r.taskFile)
+		if err != nil {
+			return fault.Invalid("bad_task_file", "cannot read the task: %w", err)
+		}
+		r.Task = text
+	}
+	if r.Task = strings.TrimSpace(r.Task); r.Task == "" && (len(args) > 0 || r.taskFile != "") {
+		return usagef("the task is empty; leave it out to just make the checks pass")
+	}
+	return nil
+}
+
+func (a *app) carryOut(ctx context.Context, r *runFlags, watch *progress) (reply, error) {
+	defer watch.close()
+	if a.runID != "" && !engine.ValidName(a.runID) {
+		return nil, usagef("--run-id may hold letters, digits and . _ - only, at most 100 of them")
+	}
+	if channel.Inside() && os.Getenv(channel.Variable) != "" {
+		return nil, fault.Invalid("nested_run", "a run cannot be started from inside run %s, whose limits it would escape", os.Getenv("LOOPPROOF_RUN_ID"))
+	}
+	var err error
+	if r.Project, err = a.open(ctx); err != nil {
+		return nil, err
+	}
+	r.RunID = a.runID
+	begin := engine.Start
+	switch {
+	case r.dryRun:
+		begin = engine.Rehearse
+	case r.resume:
+		begin = engine.Resume
+		if r.RunID, err = a.chosenRun(ctx, r.Project); err != nil {
+			return nil, err
+		}
+	}
+	run, err := begin(ctx, a.home, r.Options, watch)
+	if run == nil {
+		return nil, err
+	}
+	out := a.runReply(context.WithoutCancel(ctx), run, r.dryRun)
+	switch {
+	case err != nil && !r.dryRun:
+		out.text = nil
+		err = fmt.Errorf("%w\nThe work so far is kept. To go on: loopproof run --resume --run-id %s", err, run.Plan.RunID)
+	case out.HaltReason == loop.Success && r.exitZero:
+		out.exit = 0
+	}
+	return out, err
+}
+
+func (a *app) runReply(ctx context.Context, run *journal.Run, dry bool) *runReply {
+	record := report.Gather(ctx, a.home, run)
+	out := &runReply{Proof: record.Verdict(), Budget: record.Report().Budget}
+	out.RunID, out.Iteration = run.Plan.RunID, new(len(run.Attempts))
+	if dry {
+		out.Plan, out.text = &run.Plan, func(p *report.Page) { p.DryRun(&run.State) }
+		return out
+	}
+	out.Workspace, out.Candidate, out.text = run.Plan.Workspace, run.Outcome(), func(p *report.Page) { p.Ending(record) }
+	if h := run.Halt; h != nil {
+		out.halt(h.Reason, h.Cause)
+		out.Message = h.Message
+		if h.Reason == loop.WorkspaceInvalid || h.Reason == loop.ExecutionFailure {
+			out.Errors = []string{h.Message}
+		}
+		if a.json && h.Resumable() {
+			fmt.Fprintf(os.Stderr, "To go on: loopproof run --resume --run-id %s\n", run.Plan.RunID)
+		}
+	}
+	return out
+}
