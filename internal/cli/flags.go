@@ -25,7 +25,7 @@ func (p *policyFlags) register(cmd *cobra.Command) {
 }
 
 func (p *policyFlags) validate() (err error) {
-	if err := p.Validate(); err != nil {
+	if err := p.Clean(); err != nil {
 		return usageError{err}
 	}
 	if p.holdout != "" {

@@ -30,14 +30,17 @@ type Flags struct {
 	Refactor         bool
 }
 
-// Validate refuses an empty command or a malformed glob.
-func (f Flags) Validate() error {
+// Clean spells the globs as the settings do, and refuses a malformed one or an
+// empty command.
+func (f *Flags) Clean() (err error) {
 	if slices.ContainsFunc(f.Checks, func(c string) bool { return strings.TrimSpace(c) == "" }) {
 		return errors.New("--check needs a command")
 	}
-	for _, glob := range slices.Concat(f.Protect, f.AllowTestChanges) {
-		if glob == "" || !doublestar.ValidatePattern(glob) || path.IsAbs(glob) || strings.HasPrefix(glob, "../") {
-			return fmt.Errorf("%q is not a glob within the project, such as tests/** or *.lock", glob)
+	for _, globs := range [][]string{f.Protect, f.AllowTestChanges} {
+		for i := range globs {
+			if globs[i], err = CleanGlob(globs[i]); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -176,10 +179,23 @@ func Match(globs []string, name string) bool {
 func Instructions(project string) (string, error) {
 	const limit = 64 << 10
 	for _, name := range []string{"LOOPPROOF.md", "LOOPCODE.md"} {
-		data, err := os.ReadFile(filepath.Join(project, name))
+		text, err := ReadText(filepath.Join(project, name))
 		if !errors.Is(err, fs.ErrNotExist) {
-			return strings.ToValidUTF8(string(data[:min(len(data), limit)]), ""), err
+			return strings.ToValidUTF8(text[:min(len(text), limit)], ""), err
 		}
 	}
 	return "", nil
+}
+
+// ReadText reads a file that a person typed, however their editor saved it.
+func ReadText(name string) (string, error) {
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return "", err
+	}
+	text, err := plainText(data)
+	if err != nil {
+		return "", fmt.Errorf("%s is neither UTF-8 nor UTF-16 text; save it as UTF-8", name)
+	}
+	return string(text), nil
 }

@@ -16,7 +16,6 @@ import (
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
 	"loopproof/internal/loop"
-	"loopproof/internal/proof"
 	"loopproof/internal/tree"
 )
 
