@@ -20,6 +20,7 @@ import (
 	"sync"
 	"time"
 
+	"loopproof/internal/budget"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 	"loopproof/internal/loop"
@@ -46,6 +47,10 @@ type Request struct {
 	Digest bool `json:"digest,omitempty"`
 	// Ran records a command that the caller ran.
 	Ran *Command `json:"ran,omitempty"`
+	// Allowance asks what is left of the run's scope. Reserve takes a call
+	// from it first.
+	Allowance bool         `json:"allowance,omitempty"`
+	Reserve   *budget.Call `json:"reserve,omitempty"`
 }
 
 // A Command is what `exec` saw.
@@ -59,9 +64,10 @@ type Command struct {
 
 // A Reply answers a request.
 type Reply struct {
-	Verdict  *proof.Verdict  `json:"verdict,omitempty"`
-	Tree     proof.TreeID    `json:"tree,omitempty"`
-	Evidence *proof.Evidence `json:"evidence,omitempty"`
+	Verdict  *proof.Verdict   `json:"verdict,omitempty"`
+	Tree     proof.TreeID     `json:"tree,omitempty"`
+	Evidence *proof.Evidence  `json:"evidence,omitempty"`
+	Standing *budget.Standing `json:"standing,omitempty"`
 }
 
 type envelope struct {

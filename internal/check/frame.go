@@ -44,6 +44,7 @@ func (x *Examiner) frame(w Work) (*frame, error) {
 	if err := x.classify(f, diff); err != nil {
 		return nil, err
 	}
+	f.narrow()
 	original := overlay(w.Candidate, f.changes, func(c change) (*tree.Entry, bool) { return c.original, c.Suspect() })
 	f.Trees = proof.Trees{
 		Candidate: f.add(w.Candidate), Base: f.add(w.Base), Original: f.add(original),

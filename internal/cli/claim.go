@@ -17,6 +17,10 @@ type statementReply struct {
 	proof.Statement
 }
 
+func (a *app) turnCommands() []command {
+	return []command{a.claimCommand(), a.execCommand(), a.waiveCommand(), a.blockedCommand()}
+}
+
 func (a *app) claimCommand() command {
 	var c proof.Criterion
 	cmd := &cobra.Command{

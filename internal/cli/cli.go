@@ -96,9 +96,10 @@ func (a *app) root(result *reply) *cobra.Command {
 		title    string
 		commands []command
 	}{
-		{"Unattended runs:", []command{a.demoCommand(), a.runCommand(), a.reportCommand(), a.diffCommand(), a.acceptCommand(), a.promoteCommand()}},
-		{"Judging a change:", []command{a.verifyCommand(), a.statusCommand(), a.doctorCommand()}},
-		{"For agents:", []command{a.claimCommand(), a.execCommand(), a.waiveCommand(), a.blockedCommand()}},
+		{"Unattended runs:", slices.Concat([]command{a.demoCommand(), a.runCommand()}, a.budgetCommands())},
+		{"Results and decisions:", a.recordCommands()},
+		{"Judging a change:", slices.Concat([]command{a.verifyCommand(), a.statusCommand(), a.doctorCommand()}, a.browserCommands())},
+		{"Inside your agent:", a.turnCommands()},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, c := range group.commands {

@@ -26,7 +26,7 @@ func (p *policyFlags) register(cmd *cobra.Command) {
 
 func (p *policyFlags) validate() (err error) {
 	if err := p.Clean(); err != nil {
-		return usageError{err}
+		return usagef("the glob or check %w", err)
 	}
 	if p.holdout != "" {
 		p.holdout, err = filepath.Abs(p.holdout)

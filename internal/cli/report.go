@@ -19,6 +19,10 @@ type reportReply struct {
 	Report    report.Report  `json:"report"`
 }
 
+func (a *app) recordCommands() []command {
+	return []command{a.reportCommand(), a.diffCommand(), a.acceptCommand(), a.promoteCommand()}
+}
+
 func (a *app) reportCommand() command {
 	var markdown bool
 	cmd := &cobra.Command{

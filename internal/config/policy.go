@@ -34,7 +34,7 @@ type Flags struct {
 // empty command.
 func (f *Flags) Clean() (err error) {
 	if slices.ContainsFunc(f.Checks, func(c string) bool { return strings.TrimSpace(c) == "" }) {
-		return errors.New("--check needs a command")
+		return errors.New("is empty")
 	}
 	for _, globs := range [][]string{f.Protect, f.AllowTestChanges} {
 		for i := range globs {

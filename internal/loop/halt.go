@@ -31,8 +31,8 @@ type Stop string
 
 // The outside reasons to end. Each is also the halt's cause.
 const (
-	Interrupted     Stop = "interrupted"
-	DeadlinePassed  Stop = "deadline"
+	Interrupted    Stop = "interrupted"
+	DeadlinePassed Stop = "deadline"
 )
 
 // CommandTimedOut is the cause of a halt by the limit on one command.

@@ -14,6 +14,8 @@ const (
 	KindTest      Kind = "test"
 	KindTypecheck Kind = "typecheck"
 	KindLint      Kind = "lint"
+	// KindBrowser applies only to a change that touches the user interface.
+	KindBrowser Kind = "browser"
 )
 
 // Static reports whether checks of this kind read code without running it.

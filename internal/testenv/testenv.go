@@ -7,9 +7,9 @@ import (
 	"testing"
 )
 
-// strictVar turns every skip into a failure. It is not CI itself, which
+// StrictVar turns every skip into a failure. It is not CI itself, which
 // loopproof sets for the checks that it runs, its own tests among them.
-const strictVar = "LOOPPROOF_TEST_NO_SKIP"
+const StrictVar = "LOOPPROOF_TEST_NO_SKIP"
 
 // Need skips the test unless every tool is on PATH.
 func Need(tb testing.TB, tools ...string) {
@@ -24,7 +24,7 @@ func Need(tb testing.TB, tools ...string) {
 // Skip skips the test on a user's machine, and fails it under .ci/run.
 func Skip(tb testing.TB, reason string) {
 	tb.Helper()
-	if os.Getenv(strictVar) != "" {
+	if os.Getenv(StrictVar) != "" {
 		tb.Fatalf("no test may skip in CI: %s", reason)
 	}
 	tb.Skip(reason)

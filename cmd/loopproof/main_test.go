@@ -1,0 +1,185 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"loopproof/internal/testenv"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"loopproof": main})
+}
+
+// TestScripts runs testdata/AREA/NAME.txtar, each as TestScripts/AREA/NAME.
+// A script's project is $WORK/p, where it starts; its state is beside that.
+func TestScripts(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		testenv.Skip(t, "the scripts need a POSIX shell")
+	}
+	testenv.Need(t, "git")
+	t.Parallel()
+	areas, err := filepath.Glob("testdata/*")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, area := range areas {
+		if scripts, _ := filepath.Glob(filepath.Join(area, "*.txtar")); len(scripts) == 0 {
+			continue
+		}
+		t.Run(filepath.Base(area), func(t *testing.T) {
+			t.Parallel()
+			testscript.Run(t, scriptParams(area))
+		})
+	}
+}
+
+func scriptParams(dir string) testscript.Params {
+	return testscript.Params{
+		Dir: dir, RequireExplicitExec: true, RequireUniqueNames: true, Setup: setUp,
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits": exits, "json": jsonMatches, "jsonenv": jsonEnv, "need": need, "commit": commit, "await": await,
+		},
+	}
+}
+
+// toolEnv lets the real toolchains find their installations and warm caches.
+var toolEnv = sync.OnceValue(func() []string {
+	cache, _ := exec.Command("go", "env", "GOCACHE").Output()
+	env := []string{"GOCACHE=" + strings.TrimSpace(string(cache)), "GOTOOLCHAIN=local", "GOPROXY=off", "GOFLAGS=-buildvcs=false", "CGO_ENABLED=0"}
+	userHome, _ := os.UserHomeDir()
+	for name, dir := range map[string]string{"RUSTUP_HOME": ".rustup", "CARGO_HOME": ".cargo", "PYENV_ROOT": ".pyenv"} {
+		value := os.Getenv(name)
+		if value == "" {
+			value = filepath.Join(userHome, dir)
+		}
+		env = append(env, name+"="+value)
+	}
+	return append(env, "GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
+		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com")
+})
+
+func setUp(env *testscript.Env) error {
+	env.Cd = filepath.Join(env.WorkDir, "p")
+	userHome := filepath.Join(env.WorkDir, "user")
+	env.Vars = append(env.Vars, toolEnv()...)
+	env.Values[skipKey{}] = env.T()
+	env.Setenv("HOME", userHome)
+	env.Setenv("LOOPPROOF_HOME", filepath.Join(env.WorkDir, "state"))
+	env.Setenv("NO_SKIP", os.Getenv(testenv.StrictVar))
+	return errors.Join(os.MkdirAll(env.Cd, 0o755), os.MkdirAll(userHome, 0o755))
+}
+
+// exits CODE COMMAND ARGS... runs a command, and wants that exit code.
+func exits(ts *testscript.TestScript, neg bool, args []string) {
+	code := 0
+	if err := ts.Exec(args[1], args[2:]...); err != nil {
+		exit, ok := errors.AsType[*exec.ExitError](err)
+		if !ok {
+			ts.Fatalf("%v", err)
+		}
+		code = exit.ExitCode()
+	}
+	if (strconv.Itoa(code) == args[0]) == neg {
+		ts.Fatalf("exit code %d", code)
+	}
+}
+
+// json PATH REGEXP wants stdout to be one JSON object, in which a value at the
+// dotted path matches in full. A * stands for any element, and # for a length.
+func jsonMatches(ts *testscript.TestScript, neg bool, args []string) {
+	values := jsonValues(ts, args[0])
+	want, found := regexp.MustCompile(`(?s)^(?:`+args[1]+`)$`), false
+	for _, value := range values {
+		found = found || want.MatchString(value)
+	}
+	if found == neg {
+		ts.Fatalf("%s is %q", args[0], values)
+	}
+}
+
+// jsonenv NAME PATH sets a variable to the value at a path in stdout.
+func jsonEnv(ts *testscript.TestScript, _ bool, args []string) {
+	values := jsonValues(ts, args[1])
+	if len(values) == 0 {
+		ts.Fatalf("nothing at %s", args[1])
+	}
+	ts.Setenv(args[0], values[0])
+}
+
+func jsonValues(ts *testscript.TestScript, path string) []string {
+	var object map[string]any
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &object))
+	return valuesAt(object, strings.Split(path, "."))
+}
+
+func valuesAt(value any, path []string) []string {
+	if len(path) == 0 {
+		if text, ok := value.(string); ok {
+			return []string{text}
+		}
+		data, _ := json.Marshal(value)
+		return []string{string(data)}
+	}
+	var found []string
+	switch value := value.(type) {
+	case map[string]any:
+		if child, ok := value[path[0]]; ok {
+			found = valuesAt(child, path[1:])
+		}
+	case []any:
+		if path[0] == "#" {
+			return []string{strconv.Itoa(len(value))}
+		}
+		for i, child := range value {
+			if path[0] == "*" || path[0] == strconv.Itoa(i) {
+				found = append(found, valuesAt(child, path[1:])...)
+			}
+		}
+	}
+	return found
+}
+
+// need TOOL... skips the script without them, and fails it in CI.
+func need(ts *testscript.TestScript, _ bool, tools []string) {
+	for _, tool := range tools {
+		if _, err := exec.LookPath(tool); err == nil {
+			continue
+		}
+		reason := fmt.Sprintf("%s is not installed; .ci/run installs it", tool)
+		if ts.Getenv("NO_SKIP") != "" {
+			ts.Fatalf("no test may skip in CI: %s", reason)
+		}
+		ts.Value(skipKey{}).(testscript.T).Skip(reason)
+	}
+}
+
+type skipKey struct{}
+
+// commit commits everything in the current folder, making a repository first.
+func commit(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Check(ts.Exec("sh", "-c", "{ test -e .git || git init -q -b main; } && git add -A && git commit -q --allow-empty -m work"))
+}
+
+// await FILE waits for a background command to create a file.
+func await(ts *testscript.TestScript, _ bool, args []string) {
+	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if _, err := os.Stat(ts.MkAbs(args[0])); err == nil {
+			return
+		}
+	}
+	ts.Fatalf("%s never appeared", args[0])
+}

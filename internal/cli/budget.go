@@ -1,0 +1,3 @@
+package cli
+
+func (a *app) budgetCommands() []command { return nil }
