@@ -36,6 +36,10 @@ type Settings struct {
 	Timeout        *Duration `json:"timeout,omitempty" jsonschema:"The time limit for a whole run, such as \"2h\". 0 is off."`
 	CommandTimeout *Duration `json:"command_timeout,omitempty" jsonschema:"The time limit for each command, such as \"10m\". 0 is off."`
 	TerminateGrace *Duration `json:"terminate_grace,omitempty" jsonschema:"How long a command gets to stop before it is killed, such as \"5s\". 0 kills it at once."`
+
+	AllowanceSettings
+	BrowserSettings
+	TurnSettings
 }
 
 // A Duration is written as in Go, "1h30m", and is never negative.

@@ -1,0 +1,4 @@
+package config
+
+// BrowserSettings say how to check the pages.
+type BrowserSettings struct{}
