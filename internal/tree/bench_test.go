@@ -1,3 +1,5 @@
+//go:build unix
+
 package tree
 
 import (
@@ -6,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -24,23 +27,29 @@ func sourceTree(b *testing.B, n int) string {
 	return f.write(b, b.TempDir())
 }
 
-// against times work and a git script by turns, each after its own untimed
-// preparation, and reports the ratio of their best times, which load disturbs least.
+// cost is the least time that something has taken, which load disturbs least.
+type cost struct{ wall, cpu time.Duration }
+
+func (c *cost) measure(work func()) {
+	start, used := time.Now(), cpuTime()
+	work()
+	c.wall, c.cpu = min(c.wall, time.Since(start)), min(c.cpu, cpuTime()-used)
+}
+
+// against times a git script and work by turns, after an untimed preparation.
+// On a busy machine, cpu-ratio is the figure to trust.
 func against(b *testing.B, root, script string, prepare, work func()) {
-	ours, theirs := time.Hour, time.Hour
+	ours, theirs := cost{time.Hour, time.Hour}, cost{time.Hour, time.Hour}
 	for b.Loop() {
 		b.StopTimer()
 		prepare()
-		start := time.Now()
-		sh(b, root, script)
-		theirs = min(theirs, time.Since(start))
+		theirs.measure(func() { sh(b, root, script) })
 		b.StartTimer()
-		start = time.Now()
-		work()
-		ours = min(ours, time.Since(start))
+		ours.measure(work)
 	}
-	b.ReportMetric(theirs.Seconds()*1000, "git-ms")
-	b.ReportMetric(ours.Seconds()/theirs.Seconds(), "ratio")
+	b.ReportMetric(theirs.wall.Seconds()*1000, "git-ms")
+	b.ReportMetric(ours.wall.Seconds()/theirs.wall.Seconds(), "ratio")
+	b.ReportMetric(ours.cpu.Seconds()/theirs.cpu.Seconds(), "cpu-ratio")
 }
 
 // BenchmarkDigest does all that status does: open, freeze, scan and name the tree.
@@ -90,4 +99,15 @@ func BenchmarkSnapshotOfLargeFiles(b *testing.B) {
 	sh(b, root, "git init -q; git config core.compression 0; git add -A")
 	snapshot()
 	against(b, root, "git add -A; git write-tree", func() { rewrite(10) }, snapshot)
+}
+
+// cpuTime is what this process and its finished children have used.
+func cpuTime() (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		if syscall.Getrusage(who, &usage) == nil {
+			total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+		}
+	}
+	return total
 }

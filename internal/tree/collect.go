@@ -167,7 +167,7 @@ func (c *collector) sweep(dir string, dead func(path string, info fs.FileInfo) b
 // room on a disk that is nearly full.
 func (c *collector) sweepPacks(ctx context.Context) error {
 	own := &packSet{dir: c.dir}
-	defer own.close() //nolint:errcheck // its files were only read
+	defer own.close()
 	if err := own.refresh(); err != nil {
 		return err
 	}

@@ -148,7 +148,7 @@ func isEmpty(dir string) bool {
 	}
 	defer f.Close()
 	_, err = f.Readdirnames(1)
-	return err == io.EOF
+	return errors.Is(err, io.EOF)
 }
 
 // inside reports whether path is dir or lies under it. Both are real roots.

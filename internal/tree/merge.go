@@ -28,7 +28,7 @@ func (s *Store) mergePacks(ctx context.Context) error {
 	}
 	defer lock.Close()
 	own := &packSet{dir: s.dir}
-	defer own.close() //nolint:errcheck // its files were only read
+	defer own.close()
 	if err := own.refresh(); err != nil {
 		return err
 	}

@@ -140,9 +140,10 @@ func (y *syncer) visit(p *pair) error {
 	}
 	p.venv = p.venv || inDst.venv
 	y.rules.arrive(&p.place)
-	if p.class == cache {
+	switch p.class {
+	case cache:
 		return nil
-	} else if p.class == barred {
+	case barred:
 		p.from, p.srcMode = nil, 0
 	}
 	wanted := map[string]bool{}
