@@ -32,8 +32,11 @@ func (tr *trace) covers(p string) bool {
 		if used.lang != languageOf(p) {
 			return false
 		}
-		if used.lang == langGo {
+		switch used.lang {
+		case langGo:
 			return goCovers(tr.tree, c, p)
+		case langRust:
+			return cargoCovers(tr.tree, c, p)
 		}
 		return within(p, c.dir)
 	})

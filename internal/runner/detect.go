@@ -22,7 +22,7 @@ type taskRunner interface {
 	follow(tr *trace, c call) bool
 }
 
-var ecosystems = []ecosystem{golang{}}
+var ecosystems = []ecosystem{golang{}, python{}, rust{}}
 
 var kindOrder = []proof.Kind{proof.KindTest, proof.KindTypecheck, proof.KindLint}
 

@@ -16,6 +16,3 @@ func Relocate(_, _, _ string) error { return errors.Join() }
 
 // Outside is not built yet.
 func Outside(Files) []string { return nil }
-
-func rustSpans(text string) []span       { return scanText("x.c", text) }
-func inlineTest(*tree, string, int) bool { return false }

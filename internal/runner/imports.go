@@ -1,0 +1,152 @@
+package runner
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"loopproof/internal/proof"
+)
+
+// A moduleSystem is what we must know of a language to tell its test helpers
+// from the code under test.
+type moduleSystem interface {
+	language() language
+	// imports lists the files of the tree that p imports.
+	imports(t *tree, p string) []string
+	// traits describes the module from its text and its package's manifest.
+	traits(t *tree, p string) traits
+}
+
+type traits struct {
+	// entry means that the package offers it to its users.
+	entry bool
+	// packaged means that it lies in the package's source, and stray that the
+	// package has such a place and it lies elsewhere.
+	packaged, stray bool
+	// framework means that it imports a test framework.
+	framework bool
+	// asserts means that it defines something like an assertion.
+	asserts bool
+	// onlyData means that it defines no behaviour.
+	onlyData bool
+	// tests means that it defines tests.
+	tests bool
+}
+
+// modules answers questions about one tree's imports.
+type modules struct {
+	moduleSystem
+	ch   *change
+	tree *tree
+}
+
+// moduleName is the word by which others import p.
+func moduleName(p string) string {
+	if name := stem(p); name != "index" && name != "__init__" {
+		return name
+	}
+	return path.Base(dirOf(p))
+}
+
+// importers lists the check files that import p, or reports that the product does.
+func (m modules) importers(p string) (judges []string, product bool) {
+	name := moduleName(p)
+	for q := range m.tree.around(p, "", func(q string) bool { return languageOf(q) == m.language() }) {
+		if !strings.Contains(m.tree.text(q), name) && dirOf(q) != dirOf(p) || !slices.Contains(m.imports(m.tree, q), p) {
+			continue
+		}
+		if !m.ch.judging(m.tree, q) && !m.helper(q) {
+			return nil, true
+		}
+		judges = append(judges, q)
+	}
+	return judges, false
+}
+
+// role decides a module that no configuration names.
+func (m modules) role(p string) proof.Role {
+	dir, amongTests := testFolder(m.tree, p)
+	if !amongTests && !namedLikeTest(p) {
+		// A new module that the product needs is the product's, whatever it looks like.
+		if m.helper(p) {
+			return proof.RoleSupport
+		}
+		return proof.RoleSource
+	}
+	is := m.traits(m.tree, p)
+	// A product may have a module test_runner, or a package named test.
+	if !is.tests && (!amongTests || is.packaged && !strings.HasPrefix(path.Base(dir), "_")) {
+		if _, product := m.importers(p); product || is.entry {
+			return proof.RoleSource
+		}
+	}
+	if is.tests || namedLikeTest(p) && !namedLikeHelper(subjectName(p)) {
+		return proof.RoleTest
+	}
+	return proof.RoleSupport
+}
+
+// helper reports whether a module outside the test folders exists only for
+// tests. That only tests import it is not enough: so it is with most libraries.
+func (m modules) helper(p string) bool {
+	return memo(m.tree, "helper", p, func() bool {
+		m.tree.memos[[2]string{"helper", p}] = false // ends import cycles
+		is, name := m.traits(m.tree, p), moduleName(p)
+		declared := is.framework || namedLikeHelper(name) || inFolder(p, helperWords) || namedLikeHelper(path.Base(dirOf(p))) && !is.entry
+		hinted := is.asserts || !is.packaged && (is.onlyData || is.stray || weakHelperWords.any(nameWords(name)))
+		if is.entry || !declared && !hinted || name == "testing" && (is.packaged || !is.framework && !is.asserts) {
+			return false
+		}
+		judges, product := m.importers(p)
+		if product {
+			return false
+		}
+		return slices.ContainsFunc(judges, func(q string) bool { return m.serves(p, q, declared) }) &&
+			(is.framework || !slices.ContainsFunc(judges, func(q string) bool { return subjectName(q) == subjectName(name+".x") }))
+	})
+}
+
+// serves reports whether q, which imports p, is checking something other than p.
+func (m modules) serves(p, q string, declared bool) bool {
+	if subjectName(q) == subjectName(moduleName(p)+".x") && namedLikeTest(q) {
+		return false
+	}
+	if !namedLikeTest(q) && m.ch.trace.roles[q] == "" {
+		return declared || !testSide(m.tree, q) || path.Base(q) == "conftest.py"
+	}
+	others := filter(append(slices.Clone(m.imports(m.tree, q)), m.imports(m.tree, p)...), func(other string) bool {
+		return other != p && !testSide(m.tree, other) && !within(p, strings.TrimSuffix(other, "/__init__.py"))
+	})
+	if declared {
+		return len(others) > 0 || m.traits(m.tree, p).framework || namedLikeHelper(moduleName(p)) && !m.traits(m.tree, p).packaged
+	}
+	is := m.traits(m.tree, p)
+	if is.asserts || weakHelperWords.any(nameWords(moduleName(p))) && !m.hasOwnTest(p, q) {
+		return len(others) > 0
+	}
+	if deliverableWords.any(nameWords(p)) || inFolder(p, toolFolders) || m.hasOwnTest(p, q) || slices.Contains(nameWords(stem(p)), "constants") {
+		return false
+	}
+	return slices.ContainsFunc(others, func(other string) bool {
+		return subjectName(moduleName(other)+".x") == subjectName(q) || is.stray && m.traits(m.tree, other).packaged
+	})
+}
+
+var (
+	toolFolders = words("scripts script bin tools examples benchmarks")
+	testTitle   = pattern(`(?m)^\s*(?:async )?(?:def test|class Test)(\w+)|\b(?:describe|it|test)\(\s*["'\x60]([^"'\x60\n]+)`)
+	definedName = pattern(`(?m)^(?:export )?(?:default )?(?:async )?(?:def|class|function) +(\w+)|^export const (\w+) *= *(?:async *)?\(`)
+)
+
+// hasOwnTest reports whether a test in q is named after p or something that it defines.
+func (m modules) hasOwnTest(p, q string) bool {
+	squash := func(name string) string { return strings.Join(nameWords(name), "") }
+	names := []string{squash(moduleName(p))}
+	for _, d := range definedName().FindAllStringSubmatch(m.tree.text(p), -1) {
+		names = append(names, squash(d[1]+d[2]))
+	}
+	return slices.ContainsFunc(testTitle().FindAllStringSubmatch(m.tree.text(q), -1), func(title []string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return name != "" && strings.HasPrefix(squash(title[1]+title[2]), name) })
+	})
+}
