@@ -109,6 +109,7 @@ type Repetition struct {
 
 // Repeat runs every check on the candidate, whatever is known of it.
 func (x *Examiner) Repeat(ctx context.Context, w Work) (Repetition, error) {
+	w.Door = "" // At no door, every check applies.
 	f, err := x.frame(w)
 	if err != nil {
 		return Repetition{}, err

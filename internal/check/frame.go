@@ -62,7 +62,7 @@ func (x *Examiner) frame(w Work) (*frame, error) {
 		}
 		f.HeldOut, f.Trees.Holdout = held.Paths(), f.add(original.With(held.Entries(), nil))
 	}
-	f.Notes = slices.Concat(w.Notes, f.disclosures())
+	f.Notes = slices.Concat(w.Notes, f.Notes, f.disclosures())
 	return f, nil
 }
 

@@ -76,16 +76,17 @@ func (x *Examiner) round(ctx context.Context, f *frame, needs []proof.Need) (r *
 }
 
 // withForerunners adds the user's own earlier checks, which may build what a
-// later one needs. Detected checks stand alone.
+// later one needs. Detected and built-in checks stand alone.
 func withForerunners(all []proof.Check, needs []proof.Need) []proof.Need {
 	var ordered []proof.Need
 	wanted := false
 	for _, c := range slices.Backward(all) {
 		needed := slices.ContainsFunc(needs, func(n proof.Need) bool { return n.Check == c })
-		if needed || wanted && c.Origin != proof.Detected && !c.Kind.Static() {
+		chained := c.Origin != proof.Detected && !c.BuiltIn()
+		if needed || wanted && chained && !c.Kind.Static() {
 			ordered = append(ordered, proof.Need{Check: c, Tree: needs[0].Tree, Purpose: needs[0].Purpose})
 		}
-		wanted = wanted || needed && c.Origin != proof.Detected
+		wanted = wanted || needed && chained
 	}
 	slices.Reverse(ordered)
 	return ordered

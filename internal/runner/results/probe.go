@@ -106,6 +106,9 @@ func (p *Probe) Write(b []byte) (int, error) {
 func (p *Probe) Finish(exit int, tail string) (r proof.Result, written []string) {
 	p.output.close()
 	r = proof.Result{Exit: exit, Tail: p.site.scrub(tail)}
+	if own, ok := p.browserResult(exit, r.Tail); ok {
+		return own, nil
+	}
 	r.Report, written = p.report(exit)
 	if r.Trouble = p.trouble(exit, r.Tail, r.Report); r.Trouble != nil {
 		if r.Report.Count().Executed() == 0 {
