@@ -1,0 +1,14 @@
+package allowance
+
+import (
+	"fmt"
+
+	"golang.org/x/sys/unix"
+)
+
+// birth identifies a folder across renames.
+func birth(dir string) (string, bool) {
+	var s unix.Stat_t
+	err := unix.Stat(dir, &s)
+	return fmt.Sprintf("%d@%d.%09d", s.Ino, s.Btim.Sec, s.Btim.Nsec), err == nil && s.Btim.Sec > 0
+}

@@ -1,0 +1,126 @@
+package allowance
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"loopproof/internal/budget"
+	"loopproof/internal/store"
+)
+
+// A scope's stream holds its terms, its calls keyed by id, and its imports.
+// Counters beside it make a reservation cost the same however many came before.
+const (
+	bodyVersion = 1
+
+	termsType  = "terms"
+	callType   = "call"
+	importType = "import"
+	markType   = "mark"
+
+	termsCounter = "terms"
+	callsCounter = "calls"
+)
+
+func phaseCounter(phase string) string { return "phase/" + phase }
+func callKey(id string) string         { return "call/" + id }
+
+func scopeStream(scope string) store.Stream {
+	return store.Stream{Name: "allowance/" + scope, Kind: "allowance", Scope: scope}
+}
+
+// runStream repeats the calls of one run, so that they are found at once.
+func runStream(id string) store.Stream { return store.Stream{Name: "calls/" + id, Kind: "calls"} }
+
+// markStream says which scopes have been used where. Its keys are marks.
+var markStream = store.Stream{Name: "allowance-marks", Kind: "allowance-marks"}
+
+type markBody struct {
+	Scope string `json:"scope"`
+}
+
+// Terms are a scope's limits, from the moment that they were pinned or amended.
+type Terms struct {
+	// Allowance is nil where the owner lifted the limits.
+	Allowance *budget.Allowance `json:"allowance"`
+	At        time.Time         `json:"at"`
+	// By and Reason are set in an amendment.
+	By     string `json:"by,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+func (t *Terms) amended() bool { return t != nil && t.Reason != "" }
+
+func (t *Terms) allowance() *budget.Allowance {
+	if t == nil {
+		return nil
+	}
+	return t.Allowance
+}
+
+// readTerms returns all of a scope's terms, oldest first.
+func readTerms(tx *store.Tx, scope string) ([]Terms, error) {
+	stream := scopeStream(scope).Name
+	terms, err := bodies[Terms](tx.Find(stream, termsType))
+	if err != nil {
+		return nil, err
+	}
+	// A look-up cannot tell that an event is missing, and no terms is no limit.
+	n, err := counter(tx, stream, termsCounter)
+	if err == nil && n != len(terms) {
+		err = &store.DamageError{Stream: stream, Reason: "some of its limits are missing"}
+	}
+	return terms, err
+}
+
+// counter is 0 in a stream that does not exist yet.
+func counter(tx *store.Tx, stream, name string) (int, error) {
+	n, err := tx.Counter(stream, name)
+	if errors.Is(err, store.ErrNotFound) {
+		return 0, nil
+	}
+	return int(n), err
+}
+
+// put appends an event for each body, and creates the stream if need be.
+func put[T any](tx *store.Tx, stream store.Stream, typ string, key func(T) string, values ...T) error {
+	events := make([]store.Event, len(values))
+	for i, value := range values {
+		body, err := json.Marshal(value)
+		if err != nil {
+			return err
+		}
+		events[i] = store.Event{Type: typ, Version: bodyVersion, Key: key(value), Body: body}
+	}
+	_, err := tx.Append(stream.Name, store.Any, events...)
+	if errors.Is(err, store.ErrNotFound) {
+		if err = tx.Create(stream); err == nil {
+			_, err = tx.Append(stream.Name, store.Any, events...)
+		}
+	}
+	return err
+}
+
+func putOne(tx *store.Tx, stream store.Stream, typ, key string, value any) error {
+	return put(tx, stream, typ, func(any) string { return key }, value)
+}
+
+// bodies decodes what a look-up returned. A stream that does not exist yet has
+// no events.
+func bodies[T any](events []store.Event, err error) ([]T, error) {
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
+	values := make([]T, len(events))
+	for i, e := range events {
+		if e.Version > bodyVersion {
+			return nil, fmt.Errorf("the record of %q %w; upgrade loopproof", e.Stream, store.ErrNewerSchema)
+		}
+		if err := json.Unmarshal(e.Body, &values[i]); err != nil {
+			return nil, &store.DamageError{Stream: e.Stream, Seq: e.Seq, Reason: err.Error()}
+		}
+	}
+	return values, nil
+}
