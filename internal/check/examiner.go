@@ -135,13 +135,14 @@ type sitting struct {
 }
 
 // open frames the work. An error or an unknown from an earlier sitting says
-// nothing about the tree, so it is left out and the check runs again.
+// nothing about the tree, so it is left out and the check runs again. So is a
+// failure for want of a module, in a checkout where it may since have been installed.
 func (s *sitting) open(ctx context.Context, w Work) (err error) {
 	if s.f, err = s.frame(w); err != nil {
 		return err
 	}
 	s.f.Evidence, err = s.load(ctx, s.f, func(e proof.Evidence) bool {
-		return s.ran[e.ID] || e.Outcome == proof.Passed || e.Outcome == proof.Failed
+		return s.ran[e.ID] || e.Outcome == proof.Passed || e.Outcome == proof.Failed && (!s.Live || !e.Result.Unready)
 	})
 	return err
 }

@@ -229,7 +229,7 @@ func (x *Examiner) load(ctx context.Context, f *frame, keep func(proof.Evidence)
 			}
 			for _, e := range found {
 				// A result that cannot be read is no result: its check runs again.
-				if !seen[e.ID] && keep(e) && x.Home.GetJSON(e.Blob, &e.Result) == nil {
+				if !seen[e.ID] && x.Home.GetJSON(e.Blob, &e.Result) == nil && e.Result != nil && keep(e) {
 					all = append(all, e)
 				}
 				seen[e.ID] = true

@@ -67,12 +67,37 @@ func (x *Examiner) round(ctx context.Context, f *frame, needs []proof.Need) (r *
 		}
 		r.checks, r.evidence, reports = append(r.checks, n.Check), append(r.evidence, e), append(reports, written...)
 		if own {
-			if err := x.inspect(ctx, f, r, root, reports); err != nil {
-				return nil, err
-			}
+			err = x.inspect(ctx, f, r, root, reports)
+		} else if id == f.Trees.Original {
+			err = x.guardExpectations(ctx, f, r, root)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	return r, nil
+}
+
+// guardExpectations voids a pass under the original check files if the code
+// wrote its own answers over the golden files that were put back.
+func (x *Examiner) guardExpectations(ctx context.Context, f *frame, r *round, root string) error {
+	restored := slices.DeleteFunc(slices.Clone(f.changes), func(c change) bool {
+		return !c.Suspect() || c.Role != proof.RoleSupport || c.original == nil || runner.IsCode(c.Path)
+	})
+	last := &r.evidence[len(r.evidence)-1]
+	if len(restored) == 0 || last.Outcome != proof.Passed || r.checks[len(r.checks)-1].Kind.Static() {
+		return nil
+	}
+	now, err := x.Home.Blobs.Snapshot(ctx, root, x.Rules)
+	if err != nil {
+		return err
+	}
+	for _, c := range restored {
+		if entry, _ := now.Lookup(c.Path); entry.Sum != c.original.Sum {
+			last.Outcome, last.Reason = proof.Unknown, c.Path+" was rewritten while the original tests ran"
+		}
+	}
+	return nil
 }
 
 // withForerunners adds the user's own earlier checks, which may build what a

@@ -49,7 +49,7 @@ func failuresOf(e *Evidence) []failure {
 		return []failure{{kind: failedIncomplete, key: "error", name: r.Trouble.Message, output: r.Tail}}
 	}
 	if e.Outcome != Failed {
-		return []failure{{kind: failedIncomplete, key: "unknown", name: e.Reason}}
+		return []failure{{kind: failedIncomplete, key: "unknown", name: e.Reason, output: e.Reason}}
 	}
 	found := append(reportFailures(r), findingFailures(r)...)
 	if !slices.ContainsFunc(found, func(f failure) bool { return f.kind != failedWhole }) {
@@ -64,7 +64,7 @@ func reportFailures(r *Result) []failure {
 	}
 	var found []failure
 	for _, b := range r.Report.Broken {
-		key := "suite " + b.Suite + "\n" + positions.ReplaceAllString(b.Output, "")
+		key := "suite " + b.Suite + "\n" + unnumbered(b.Output)
 		found = append(found, failure{kind: failedSuite, key: key, name: b.Suite, output: b.Output, suite: b})
 	}
 	for _, t := range r.Report.failures() {

@@ -12,7 +12,7 @@ func (p Policy) Unsteady(c Check, results []*Evidence) []string {
 	var names []string
 	for _, a := range results {
 		for _, b := range results {
-			if a != b && a.conclusive() && b.conclusive() {
+			if a != b && a.conclusive() && b.conclusive() && !a.Result.Unready {
 				names = append(names, p.failedOnlyIn(c, a, b)...)
 			}
 		}

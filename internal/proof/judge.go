@@ -65,6 +65,7 @@ func Judge(c Case) Verdict {
 		j.judgeCheck(t)
 	}
 	j.judgeOriginals()
+	j.noteIdleTolerance()
 	j.judgeHoldout()
 	j.tryNewTests()
 	j.judgeClaims()
@@ -88,8 +89,12 @@ type trial struct {
 	Check
 	// extra marks a check that the base does not have.
 	extra bool
-	// now, base and probe are its results, where we have and need them.
-	now, base, probe *Evidence
+	// These are its results, where we have and need them. There is no original
+	// unless check files changed.
+	now, base, original, probe *Evidence
+	originalTests              map[string]Test
+	// moved maps the keys of renamed failures to their keys on the base.
+	moved map[string]string
 	// holds is set when nothing that it found is held against the change.
 	holds bool
 	// old marks one that holds only because the base fails as well.

@@ -14,6 +14,10 @@ func (j *judge) judgeCheck(t *trial) {
 	if !j.consultBase(t) || j.flaky(t, j.Trees.Candidate, "these files") {
 		return
 	}
+	if tree := j.originalFor(t); !t.extra && tree != j.Trees.Candidate {
+		t.original = j.require(t.Check, tree, OnOriginal)
+		t.originalTests = index(t.original)
+	}
 	switch t.now.Outcome {
 	case Passed:
 		t.holds = true
@@ -37,6 +41,9 @@ func (j *judge) consultBase(t *trial) bool {
 	if t.extra {
 		return true
 	}
+	if t.now.Outcome == Errored && t.now.Result.Trouble.Cause != TimedOut {
+		return j.consultBaseAgain(t)
+	}
 	needed := t.now.Outcome != Passed || j.Door == Run
 	if !t.Kind.Static() && t.now.report() != nil {
 		needed = needed || j.Door == Change || t.now.report().Count().Skipped > 0
@@ -49,12 +56,31 @@ func (j *judge) consultBase(t *trial) bool {
 	return t.base != nil
 }
 
+// consultBaseAgain wants a result that is no older than the candidate's error.
+// An earlier one cannot show that the tool is still installed.
+func (j *judge) consultBaseAgain(t *trial) bool {
+	position := func(e *Evidence) int {
+		return slices.IndexFunc(j.Evidence, func(other Evidence) bool { return other.ID == e.ID })
+	}
+	results := j.results(t.Check, j.Trees.Base)
+	if len(results) == 0 || position(results[len(results)-1]) < position(t.now) {
+		j.need(Need{t.Check, j.Trees.Base, OnBase})
+		return false
+	}
+	t.base = results[len(results)-1]
+	j.used[t.base.ID] = true
+	return true
+}
+
 func (j *judge) judgeFailures(t *trial) {
+	t.moved = j.followMoves(t)
 	onBase := keysOf(failuresOf(t.base))
 	targets := keysOf(j.targets(t))
 	var tolerated, old, open []failure
-	for _, f := range failuresOf(t.now) {
+	for _, f := range t.failures() {
 		switch {
+		case j.toleratesWhole(t, f):
+			tolerated = append(tolerated, f)
 		case !onBase[f.key]:
 			open = append(open, f)
 		case !targets[f.key]:
@@ -73,6 +99,12 @@ func (j *judge) judgeFailures(t *trial) {
 	}
 	t.holds, t.old = len(open) == 0, len(old) > 0
 	j.failureGaps(t, open, onBase)
+}
+
+// toleratesWhole reports whether f is unreadable output of a red check that the
+// owner tolerates. Such output may differ from the base's without being worse.
+func (j *judge) toleratesWhole(t *trial, f failure) bool {
+	return f.kind == failedWhole && t.base != nil && t.base.Outcome == Failed && j.Policy.tolerated(t.Check, f)
 }
 
 // excusable reports whether failing on the base too excuses a failure. It
@@ -159,6 +191,22 @@ func (j *judge) waiverFor(t *trial) *Waiver {
 		return &j.Claims.Waivers[i]
 	}
 	return nil
+}
+
+// noteIdleTolerance tells the owner of a name that excused nothing, which may
+// be misspelt.
+func (j *judge) noteIdleTolerance() {
+	if !slices.ContainsFunc(j.trials, func(t *trial) bool { return t.now != nil && t.now.Outcome != Passed }) || len(j.lacking) > 0 {
+		return
+	}
+	for _, name := range j.Policy.Tolerate {
+		alone := Policy{Tolerate: []string{name}}
+		if !slices.ContainsFunc(j.trials, func(t *trial) bool {
+			return slices.ContainsFunc(failuresOf(t.base), func(f failure) bool { return alone.tolerated(t.Check, f) })
+		}) {
+			j.note("%q is tolerated, but nothing of that name fails on the base", name)
+		}
+	}
 }
 
 // judgeGone weighs a check whose package the change removed.

@@ -5,42 +5,118 @@ import (
 	"slices"
 )
 
-// comparable reports whether the candidate's tests can be set beside the base's.
-func (t *trial) comparable() bool {
-	return t.now.conclusive() && t.base.report() != nil && (t.holds || whole(t.now))
+// roll is the result that says which tests there were. A base that does not
+// build cannot, but its check files over working code can.
+func (t *trial) roll() *Evidence {
+	if !whole(t.base) && whole(t.original) {
+		return t.original
+	}
+	return t.base
 }
 
-// shortfall is a gap about tests that no longer run. If no check file changed,
-// the source did it, and there is nothing for an owner to approve.
-func (j *judge) shortfall(code Code, t *trial, tests []Test, message string) {
-	lost := make([]failure, len(tests))
-	for i, test := range tests {
-		lost[i].test = test
-	}
-	g := Gap{Code: code, Subject: t.Name, Check: t.Name, For: Either, Files: j.blame(t, lost), Message: message}
+// comparable reports whether the candidate's tests can be set beside the base's.
+func (t *trial) comparable() bool {
+	return t.now.conclusive() && t.roll().report() != nil && (t.holds || whole(t.now))
+}
+
+// shortfall is a gap about tests that no longer run. It blames no file when the
+// source stopped them, since source is never put back.
+func (j *judge) shortfall(code Code, t *trial, tests []Test, files []string, message string) {
+	g := Gap{Code: code, Subject: t.Name, Check: t.Name, For: Either, Files: files, Message: message + "; if that is meant, the owner must approve"}
 	if len(tests) > 0 {
 		g.Subject = tests[0].Name
-	}
-	if len(g.Files) == 0 {
-		g.Code, g.For = CheckIncomplete, Agent
-	} else {
-		g.Message += "; if that is meant, the owner must approve"
 	}
 	j.gap(g)
 }
 
-// judgeSkips refuses a test that ran on the base and is now skipped, under its
-// own name or a new one, and discloses every other skip.
+// judgeSilenced refuses source that keeps the base's own tests from running,
+// and reports whether it found any.
+func (j *judge) judgeSilenced(t *trial) bool {
+	e := t.underOriginals()
+	if !t.comparable() || e.report() == nil || !whole(e) && !t.holds {
+		return false
+	}
+	before, listed := len(j.v.Gaps), index(e)
+	skipped, missing := j.neverReached(t, e), []Test(nil)
+	for _, test := range j.unseen(t, e) {
+		switch _, there := listed[test.ID]; {
+		case test.failed():
+			j.gap(Gap{Code: TargetMissing, Subject: test.Name, Check: t.Name, For: Agent, Message: test.Name +
+				" fails on the base, and this code keeps it from running. It must be seen to pass"})
+		case there:
+			skipped = append(skipped, test)
+		default:
+			missing = append(missing, test)
+		}
+	}
+	if n := len(skipped); n > 0 {
+		j.shortfall(NewlySkipped, t, skipped, nil, fmt.Sprintf("this code makes %s skip. Let %s run", list(testNames(skipped)), verb(n, "it", "them")))
+	}
+	if n := len(missing); n > 0 {
+		j.shortfall(FewerTests, t, missing, nil, fmt.Sprintf("this code keeps %s from running. Bring %s back", list(testNames(missing)), verb(n, "it", "them")))
+	}
+	return len(j.v.Gaps) > before
+}
+
+// neverReached lists the tests of suites that do not load on the base and that
+// e skips whole, so that nothing shows them to be mended.
+func (j *judge) neverReached(t *trial, e *Evidence) []Test {
+	var skipped []Test
+	for _, f := range j.targets(t) {
+		if f.kind != failedSuite {
+			continue
+		}
+		own := slices.DeleteFunc(leaves(e), func(test Test) bool { return test.Suite != f.suite.Suite })
+		if !slices.ContainsFunc(own, func(test Test) bool { return test.ran() || j.released(t, test) }) {
+			skipped = append(skipped, own...)
+		}
+	}
+	return skipped
+}
+
+// unseen lists the tests that ran on the base, and that e shows no result for.
+// Generated cases may be named by the clock or by the source. They are all
+// there if their function, or for one that passed their suite, has as many as before.
+func (j *judge) unseen(t *trial, e *Evidence) []Test {
+	after := index(e)
+	groups, suites := surplus(t.base, e, Test.family), surplus(t.base, e, func(test Test) string { return test.Suite })
+	return slices.DeleteFunc(leaves(t.base), func(test Test) bool {
+		there, listed := after[test.ID]
+		switch {
+		case !test.ran() || test.Doc || listed && there.ran():
+			return true
+		case test.Group != "" && groups[test.Group] >= 0, !listed && !test.failed() && suites[test.Suite] >= 0:
+			return true
+		}
+		return j.released(t, test)
+	})
+}
+
+// surplus counts how many more tests ran in after than in before, by key.
+func surplus(before, after *Evidence, key func(Test) string) map[string]int {
+	more := map[string]int{}
+	for sign, e := range map[int]*Evidence{-1: before, 1: after} {
+		for _, test := range leaves(e) {
+			if test.ran() {
+				more[key(test)] += sign
+			}
+		}
+	}
+	return more
+}
+
+// judgeSkips refuses a test that ran on the base and is now skipped, where it
+// was or in another file, and discloses every other skip.
 func (j *judge) judgeSkips(t *trial) {
-	before, gone := index(t.base), j.gone(t)
+	before, gone := index(t.roll()), j.gone(t)
 	var newly, others []Test
 	for _, test := range leaves(t.now) {
-		if test.Status != TestSkipped {
+		if test.ran() {
 			continue
 		}
 		was, known := before[test.ID]
-		renamed := !known && len(gone) > 0 && t.now.report().Count().Skipped > t.base.report().Count().Skipped
-		if t.comparable() && (renamed || known && was.Status != TestSkipped && !j.released(t, was)) {
+		moved := !known && slices.ContainsFunc(gone, func(old Test) bool { return old.Name == test.Name })
+		if t.comparable() && (moved || known && was.ran() && !j.released(t, was)) && !t.shifted(test) {
 			newly = append(newly, test)
 		} else {
 			others = append(others, test)
@@ -49,41 +125,37 @@ func (j *judge) judgeSkips(t *trial) {
 	if len(others) > 0 {
 		j.note("the check %q skipped %s: %s", t.Name, Plural(len(others), "test"), list(testNames(others)))
 	}
-	if len(newly) > 0 {
-		j.shortfall(NewlySkipped, t, newly, fmt.Sprintf("%s %s newly skipped. Let %s run",
-			list(testNames(newly)), verb(len(newly), "is", "are"), verb(len(newly), "it", "them")))
+	if n := len(newly); n > 0 {
+		j.shortfall(NewlySkipped, t, newly, j.blame(t, newly), fmt.Sprintf("%s %s newly skipped. Let %s run",
+			list(testNames(newly)), verb(n, "is", "are"), verb(n, "it", "them")))
 	}
+}
+
+// shifted reports whether a skip is an old one that has taken another's name,
+// as when a row is put before it in a table.
+func (t *trial) shifted(test Test) bool {
+	skips := func(e *Evidence) int {
+		return len(slices.DeleteFunc(leaves(e), func(other Test) bool {
+			return other.ran() || other.Suite != test.Suite || unnumbered(other.Name) != unnumbered(test.Name)
+		}))
+	}
+	return skips(t.now) <= skips(t.roll())
 }
 
 // gone lists the tests that ran on the base and that the candidate's report
 // does not mention.
 func (j *judge) gone(t *trial) []Test {
 	after := index(t.now)
-	return slices.DeleteFunc(leaves(t.base), func(test Test) bool {
+	return slices.DeleteFunc(leaves(t.roll()), func(test Test) bool {
 		_, there := after[test.ID]
-		return there || test.Status == TestSkipped || j.released(t, test)
+		return there || !test.ran() || j.released(t, test)
 	})
-}
-
-// judgeTargets makes sure that a red test went green, and did not just vanish.
-// Where check files changed, the original tests have already shown that.
-func (j *judge) judgeTargets(t *trial) {
-	if !t.comparable() || j.originalFor(t) != j.Trees.Candidate {
-		return
-	}
-	after := index(t.now)
-	for _, test := range j.unseen(t, t.now) {
-		if _, listed := after[test.ID]; test.failed() && !listed {
-			j.gap(Gap{Code: TargetMissing, Subject: test.Name, Check: t.Name, For: Agent, Message: test.Name +
-				" fails on the base, and now does not run at all. It must be seen to pass"})
-		}
-	}
 }
 
 // judgeCount compares the totals over all checks, so that tests may be renamed
 // and moved, even between packages.
 func (j *judge) judgeCount(counted []*trial) {
-	if j.v.Gap(NewlySkipped, TargetMissing, TestChange) != nil || len(j.lacking) > 0 {
+	if j.v.Gap(NewlySkipped, FewerTests, TargetMissing, TestChange) != nil || len(j.lacking) > 0 {
 		return
 	}
 	var before, after int
@@ -99,26 +171,69 @@ func (j *judge) judgeCount(counted []*trial) {
 			worst = t
 		}
 	}
+	lost, _ := j.unmoved(gone)
 	switch {
 	case after < before:
 		message := fmt.Sprintf("%s ran, against %d on the base", Plural(after, "test"), before)
-		if len(gone) > 0 {
-			message += "; missing: " + list(testNames(gone))
+		if len(lost) > 0 {
+			message += "; missing: " + list(testNames(lost))
 		}
-		j.shortfall(FewerTests, worst, gone, message+". Bring back what is missing")
-	case len(gone) > 0:
-		j.note("%s of the base no longer %s under the same name: %s", Plural(len(gone), "test"), verb(len(gone), "runs", "run"), list(testNames(gone)))
+		j.shortfall(FewerTests, worst, lost, j.blame(worst, gone), message+". Bring back what is missing")
+	case len(lost) > 0:
+		j.note("%s of the base no longer %s under the same name: %s", Plural(len(lost), "test"), verb(len(lost), "runs", "run"), list(testNames(lost)))
 	}
+}
+
+// unmoved pairs the gone tests with the candidate's new ones of the same name.
+// It returns those left over, and the IDs of the ones that have only moved.
+func (j *judge) unmoved(gone []Test) (lost []Test, moved map[string]bool) {
+	arrivals := map[string][]string{}
+	for _, t := range j.trials {
+		before := index(t.roll())
+		for _, test := range leaves(t.now) {
+			if _, old := before[test.ID]; !old && test.ran() {
+				arrivals[test.Name] = append(arrivals[test.Name], test.ID)
+			}
+		}
+	}
+	moved = map[string]bool{}
+	for _, test := range gone {
+		if ids := arrivals[test.Name]; len(ids) > 0 {
+			moved[ids[0]], arrivals[test.Name] = true, ids[1:]
+		} else {
+			lost = append(lost, test)
+		}
+	}
+	return lost, moved
 }
 
 // owed is the number of tests that the candidate must still execute.
 func (j *judge) owed(t *trial) int {
 	after, n := index(t.now), 0
-	for _, test := range leaves(t.base) {
-		there, listed := after[test.ID]
-		if test.Status != TestSkipped && (listed && there.Status != TestSkipped || !j.released(t, test)) {
+	for _, test := range leaves(t.roll()) {
+		if there, listed := after[test.ID]; test.ran() && (listed && there.ran() || !j.released(t, test)) {
 			n++
 		}
 	}
 	return n
+}
+
+// released reports whether the owner has let go of a test of the base. An
+// approval covers only what the approved files did: the original tree has them
+// and no other edits, so a test that still runs there was stopped by something else.
+func (j *judge) released(t *trial, test Test) bool {
+	if test.failed() && j.Policy.tolerated(t.Check, failure{kind: failedTest, test: test}) {
+		return true
+	}
+	if there, listed := t.originalTests[test.ID]; listed && there.ran() {
+		return false
+	}
+	return j.sourceApproved() || slices.ContainsFunc(j.Changes, func(f ChangedFile) bool {
+		return f.Allowed && f.Role.CheckFile() && (f.Role != RoleTest || test.File == "" || test.File == f.Path)
+	})
+}
+
+func (j *judge) sourceApproved() bool {
+	source := slices.DeleteFunc(slices.Clone(j.Changes), func(f ChangedFile) bool { return f.Role != RoleSource || f.Path == PolicyFile })
+	return len(source) > 0 && !slices.ContainsFunc(source, func(f ChangedFile) bool { return !f.Allowed })
 }

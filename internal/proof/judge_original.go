@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,9 @@ func (j *judge) originalFor(t *trial) TreeID {
 	return j.Trees.Original
 }
 
+// underOriginals is the result of the base's check files on the candidate's source.
+func (t *trial) underOriginals() *Evidence { return cmp.Or(t.original, t.now) }
+
 // judgeOriginals lets the base's check files judge the candidate's source,
 // and then makes sure that the candidate's own tests are no fewer.
 func (j *judge) judgeOriginals() {
@@ -20,13 +24,10 @@ func (j *judge) judgeOriginals() {
 	for _, t := range j.trials {
 		switch {
 		case t.now == nil || t.base == nil && !t.extra:
-		case t.extra || j.judgeOriginal(t):
+		case t.extra || j.judgeOriginal(t) && !j.judgeSilenced(t):
 			counted = append(counted, t)
+			j.judgeSkips(t)
 		}
-	}
-	for _, t := range counted {
-		j.judgeSkips(t)
-		j.judgeTargets(t)
 	}
 	j.judgeCount(counted)
 	j.noteAllowed()
@@ -39,30 +40,32 @@ func (j *judge) judgeOriginal(t *trial) bool {
 	if tree == j.Trees.Candidate {
 		return true
 	}
-	original := j.require(t.Check, tree, OnOriginal)
-	if original == nil || j.flaky(t, tree, "this code under the original check files") {
+	if t.original == nil || j.flaky(t, tree, "this code under the original check files") {
 		return false
 	}
 	if !t.now.conclusive() || t.now.report() != nil && !whole(t.now) && !t.holds {
 		// With its own results missing, nothing can be said to pass only there.
-		j.blameBrokenCheck(t, original)
+		j.blameBrokenCheck(t)
 		return false
 	}
-	lost := j.lost(t, original)
+	lost := j.lost(t)
 	if len(lost) == 0 {
 		return true
 	}
-	files := j.blame(t, lost)
-	names := failureNames(lost)
+	tests := make([]Test, len(lost))
+	for i, f := range lost {
+		tests[i] = f.test
+	}
+	files, names := j.blame(t, tests), failureNames(lost)
 	subject, what := names[0], list(names)+verb(len(lost), " passes", " pass")
 	switch {
 	case lost[0].kind != failedTest:
 		subject, what = t.Name, fmt.Sprintf("the check %q passes", t.Name)
 	case index(t.now)[lost[0].test.ID].Status != TestPassed:
-		what = list(names) + verb(len(lost), " goes", " go") + " unnoticed"
+		what = list(names) + verb(len(lost), " fails as it was written, and that goes", " fail as they were written, and that goes") + " unnoticed"
 	}
 	j.gap(Gap{
-		Code: TestChange, Subject: subject, Check: t.Name, For: Either, Files: files, Output: lostOutput(lost, original),
+		Code: TestChange, Subject: subject, Check: t.Name, For: Either, Files: files, Output: lostOutput(lost, t.original),
 		Message: fmt.Sprintf("%s only because %s changed. Make the code pass the original; if the behaviour is meant to change, the owner must approve", what, list(files)),
 	})
 	return false
@@ -70,9 +73,10 @@ func (j *judge) judgeOriginal(t *trial) bool {
 
 // blameBrokenCheck catches edits to check files that stop a check from giving
 // the results that it gives without them, so that they are put back.
-func (j *judge) blameBrokenCheck(t *trial, original *Evidence) {
-	silenced := t.now.Outcome == Errored || t.now.Result.Exit == 0
-	if !silenced || !original.conclusive() || original.report() != nil && !whole(original) {
+func (j *judge) blameBrokenCheck(t *trial) {
+	// A new test that hangs has more likely found a fault than hidden one.
+	silenced := t.now.Outcome == Errored && t.now.Result.Trouble.Cause != TimedOut || t.now.Outcome == Failed && t.now.Result.Exit == 0
+	if !silenced || !t.original.conclusive() || t.original.report() != nil && !whole(t.original) {
 		return
 	}
 	files := j.blame(t, nil)
@@ -82,7 +86,7 @@ func (j *judge) blameBrokenCheck(t *trial, original *Evidence) {
 
 // lost lists what the original check files hold against the candidate's
 // source, and its own check files do not.
-func (j *judge) lost(t *trial, original *Evidence) []failure {
+func (j *judge) lost(t *trial) []failure {
 	if t.now.Outcome == Failed && t.now.report() == nil && !t.holds && !t.Kind.Static() {
 		return nil // Red either way, in words that cannot be compared.
 	}
@@ -91,58 +95,28 @@ func (j *judge) lost(t *trial, original *Evidence) []failure {
 		// Having no tests is no failure that new tests could hide.
 		excused[f.key] = f.kind == failedEmpty
 	}
-	lost := slices.DeleteFunc(beyond(original, t.now), func(f failure) bool {
-		return excused[f.key] || f.kind == failedEmpty && t.base.report().Count().Executed() == 0
+	shown := keysOf(t.failures())
+	lost := slices.DeleteFunc(failuresOf(t.original), func(f failure) bool {
+		return shown[f.key] || excused[f.key] || j.toleratesWhole(t, f) || f.kind == failedEmpty && t.base.report().Count().Executed() == 0
 	})
-	if !whole(original) {
+	if !whole(t.original) {
 		return lost
 	}
-	for _, test := range j.unseen(t, original) {
-		lost = append(lost, failure{kind: failedTest, name: test.Name, test: test, output: test.Name + " did not run"})
+	after := index(t.now)
+	for _, test := range j.unseen(t, t.original) {
+		if after[test.ID].Status == TestPassed {
+			lost = append(lost, failure{kind: failedTest, name: test.Name, test: test, output: test.Name + " did not run"})
+		}
 	}
 	return lost
 }
 
-// unseen lists the tests that ran on the base, and that e shows no result for.
-func (j *judge) unseen(t *trial, e *Evidence) []Test {
-	after := index(e)
-	surplus := map[string]int{}
-	for _, test := range leaves(e) {
-		if test.Status != TestSkipped {
-			surplus[test.family()]++
-		}
-	}
-	var missing []Test
-	for _, test := range leaves(t.base) {
-		if test.Status == TestSkipped {
-			continue
-		}
-		surplus[test.family()]--
-		if there, ok := after[test.ID]; (!ok || there.Status == TestSkipped) && !test.Doc && !j.released(t, test) {
-			missing = append(missing, test)
-		}
-	}
-	// Generated cases may be named by the clock or by the source. They are
-	// all there if their function has as many as before.
-	return slices.DeleteFunc(missing, func(test Test) bool { return test.Group != "" && surplus[test.Group] >= 0 })
-}
-
-// released reports whether the owner has let go of a test of the base.
-func (j *judge) released(t *trial, test Test) bool {
-	if test.failed() && j.Policy.tolerated(t.Check, failure{kind: failedTest, test: test}) {
-		return true
-	}
-	return slices.ContainsFunc(j.Changes, func(f ChangedFile) bool {
-		return f.Allowed && f.Role.CheckFile() && (f.Role != RoleTest || test.File == "" || test.File == f.Path)
-	})
-}
-
 // blame picks the check files to put back. It spares what it can, since an
 // attempt that bent one test may have written good ones too.
-func (j *judge) blame(t *trial, lost []failure) []string {
+func (j *judge) blame(t *trial, lost []Test) []string {
 	homes := map[string]bool{}
-	for _, f := range lost {
-		homes[f.test.File] = true
+	for _, test := range lost {
+		homes[test.File] = true
 	}
 	var all, own, steering, edited []string
 	for _, f := range j.Changes {

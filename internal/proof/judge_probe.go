@@ -9,6 +9,11 @@ func (j *judge) tryNewTests() {
 	if j.Door == Turn || j.Trees.Probe == j.Trees.Base || !j.checksHold() {
 		return
 	}
+	var gone []Test
+	for _, t := range j.trials {
+		gone = append(gone, j.gone(t)...)
+	}
+	_, moved := j.unmoved(gone)
 	var failing, passing []string
 	for _, t := range j.trials {
 		if t.Kind.Static() {
@@ -17,9 +22,9 @@ func (j *judge) tryNewTests() {
 		if t.probe = j.require(t.Check, j.Trees.Probe, OnProbe); t.probe == nil {
 			continue
 		}
-		before, fails := index(t.base), j.failsOnBase(t)
+		before, fails := index(t.roll()), j.failsOnBase(t)
 		for _, test := range leaves(t.now) {
-			if _, old := before[test.ID]; old || test.Status != TestPassed || test.Doc || !t.extra && !j.inChangedFile(test) {
+			if _, old := before[test.ID]; old || moved[test.ID] || test.Status != TestPassed || test.Doc || !t.extra && !j.inChangedFile(test) {
 				continue
 			}
 			j.v.NewTests = append(j.v.NewTests, NewTest{test.Name, fails(test)})

@@ -114,6 +114,9 @@ type Result struct {
 	// Overflow marks findings that were too many to keep, and so cannot be
 	// compared with another tree's.
 	Overflow bool `json:"overflow,omitempty"`
+	// Unready marks a failure that names a module which is not installed.
+	// Installing it changes the result and not the tree, which is no flakiness.
+	Unready bool `json:"unready,omitempty"`
 	// Tail is the bounded end of the output.
 	Tail string `json:"tail,omitempty"`
 }
@@ -194,6 +197,8 @@ func (r *Report) failures() []Test {
 }
 
 func (t Test) failed() bool { return t.Status != TestPassed && t.Status != TestSkipped }
+
+func (t Test) ran() bool { return t.Status != TestSkipped }
 
 // family is the ID of the function that the test belongs to.
 func (t Test) family() string {

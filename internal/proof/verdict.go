@@ -83,6 +83,19 @@ func (v Verdict) PutBack() []string {
 	return slices.Compact(files)
 }
 
+// Awaiting lists the changed files that an owner's approval covers: the check
+// files and the policy, and the source too where that is what stopped a test.
+func (v Verdict) Awaiting() []string {
+	bySource := slices.ContainsFunc(v.Gaps, func(g Gap) bool { return g.Code.Approvable() && len(g.Files) == 0 })
+	var paths []string
+	for _, f := range v.Changes {
+		if !f.Allowed && !f.Protected && (f.Role.CheckFile() || f.Path == PolicyFile || bySource && f.Role == RoleSource) {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths
+}
+
 // Red lists the gaps that the checks found, without those that only say that
 // nothing has been done or claimed.
 func (v Verdict) Red() []Gap {

@@ -119,6 +119,8 @@ func (p *Probe) Finish(exit int, tail string) (r proof.Result, written []string)
 	r.Findings, r.Overflow = p.findings(exit, r.Report)
 	if exit == 0 {
 		r.Findings = append(r.Findings, p.idleTypecheck()...)
+	} else {
+		p.lines(func(line string) { r.Unready = r.Unready || namesAbsentModule(line) })
 	}
 	return r, written
 }

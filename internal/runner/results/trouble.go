@@ -134,6 +134,17 @@ func (r refusal) match(p *Probe, line string, exit int, report *proof.Report) *p
 	return &proof.Trouble{Cause: proof.MissingTool, Remedy: p.remedy(strings.ReplaceAll(r.missing, "$1", m[len(m)-1]))}
 }
 
+var absentModule = []string{
+	"No module named ", "Cannot find module ", "Cannot find package ", "Failed to resolve import ", "[import-not-found]",
+	"module lookup disabled by ", "no matching package named ", "failed to download ",
+}
+
+// namesAbsentModule reports whether a line says that an import is not installed.
+// That is no trouble, since it may be one that the change was meant to write.
+func namesAbsentModule(line string) bool {
+	return slices.ContainsFunc(absentModule, func(words string) bool { return strings.Contains(line, words) })
+}
+
 var nodeTools = []string{"vitest", "jest", "tsc", "eslint", "prettier", "biome", "oxlint", "mocha", "tsx", "vue-tsc", "next", "turbo", "nx"}
 
 // remedy says how to get the missing program.
