@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -50,19 +51,20 @@ func sameLines(a, b string) bool {
 
 var iniHeader = pattern(`(?m)^\[([^\]\n]+)\]`)
 
-func iniSections(text string) []block {
-	var sections []block
-	for i, m := range iniHeader().FindAllStringSubmatchIndex(text, -1) {
+// sections cuts a text at each header, whose first group is the key.
+func sections(text string, header *regexp.Regexp) []block {
+	var all []block
+	for i, m := range header.FindAllStringSubmatchIndex(text, -1) {
 		if i > 0 {
-			sections[i-1].end = m[0]
+			all[i-1].end = m[0]
 		}
-		sections = append(sections, block{text[m[2]:m[3]], m[0], len(text)})
+		all = append(all, block{text[m[2]:m[3]], m[0], len(text)})
 	}
-	return sections
+	return all
 }
 
 func iniSection(text, name string) string {
-	for _, s := range iniSections(text) {
+	for _, s := range sections(text, iniHeader()) {
 		if s.key == name {
 			return text[s.start:s.end]
 		}

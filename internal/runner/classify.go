@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"maps"
 	"path"
 	"strings"
 
@@ -69,12 +70,24 @@ func (ch *change) classify(p string) Part {
 	return Part{Role: ch.conventional(p)}
 }
 
+func (ch *change) candidateTrace() *trace {
+	return memo(ch.candidate, "trace", "", func() *trace { return follow(ch.candidate, ch.checks...) })
+}
+
+// tasks are the scripts or targets of a file that the checks use, before or after the change.
+func (ch *change) tasks(file string) set {
+	all := set{}
+	maps.Copy(all, ch.trace.tasks[file])
+	maps.Copy(all, ch.candidateTrace().tasks[file])
+	return all
+}
+
 // traced is the role that a check's command gives to p, or to a folder above it.
 func (ch *change) traced(p string) proof.Role {
 	role := ch.trace.roles[p]
 	if role == "" && !ch.base.has(p) {
 		// A new file matters where a glob takes it in, or an edited script runs it.
-		role = memo(ch.candidate, "trace", "", func() *trace { return follow(ch.candidate, ch.checks...) }).roles[p]
+		role = ch.candidateTrace().roles[p]
 	}
 	if role == proof.RoleConfig && namedLikeTest(p) && languageOf(p) != langShell {
 		return proof.RoleTest

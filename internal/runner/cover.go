@@ -2,6 +2,7 @@ package runner
 
 import (
 	"slices"
+	"strings"
 
 	"loopproof/internal/proof"
 )
@@ -42,11 +43,25 @@ func (tr *trace) covers(p string) bool {
 	})
 }
 
+var singleTests = map[string]string{
+	"go:test":     "go test ./... -run '^TestName$'",
+	"vitest":      "npx vitest run FILE -t 'test name'",
+	"jest":        "npx jest FILE -t 'test name'",
+	"node:--test": "node --test --test-name-pattern='test name' FILE",
+	"cargo:test":  "cargo test test_name",
+}
+
 // SingleTest is an example of a command that runs one test of the check's, in
 // the check's folder. It is empty when the runner is unknown.
 func SingleTest(c proof.Check, files Files) string {
-	if len(follow(newTree(files), c).using("go:test")) > 0 {
-		return "go test ./... -run '^TestName$'"
+	for _, run := range follow(newTree(files), c).calls {
+		used, _ := toolOf(run)
+		if used.name == "pytest" && strings.HasSuffix(c.Command, "pytest") {
+			return c.Command + " FILE::test_name"
+		}
+		if example := singleTests[used.name]; example != "" {
+			return example
+		}
 	}
 	return ""
 }

@@ -22,7 +22,7 @@ type taskRunner interface {
 	follow(tr *trace, c call) bool
 }
 
-var ecosystems = []ecosystem{golang{}, python{}, rust{}}
+var ecosystems = []ecosystem{recipes{makeDialect}, recipes{justDialect}, golang{}, javascript{}, python{}, rust{}}
 
 var kindOrder = []proof.Kind{proof.KindTest, proof.KindTypecheck, proof.KindLint}
 
@@ -31,14 +31,19 @@ var kindOrder = []proof.Kind{proof.KindTest, proof.KindTypecheck, proof.KindLint
 // The commands hold no absolute path, so they also work in a copy.
 func Detect(files Files, project string) ([]proof.Check, error) {
 	t := newTree(files)
-	var checks []proof.Check
+	var native, cooked []proof.Check
 	for _, e := range ecosystems {
 		found, err := e.detect(t, project)
 		if err != nil {
 			return nil, err
 		}
-		checks = append(checks, found...)
+		if _, ok := e.(recipes); ok {
+			cooked = append(cooked, found...)
+		} else {
+			native = append(native, found...)
+		}
 	}
+	checks := preferRecipes(t, native, cooked)
 	slices.SortStableFunc(checks, func(a, b proof.Check) int {
 		if a.Kind != b.Kind {
 			return slices.Index(kindOrder, a.Kind) - slices.Index(kindOrder, b.Kind)
@@ -46,6 +51,14 @@ func Detect(files Files, project string) ([]proof.Check, error) {
 		return strings.Compare(a.Dir, b.Dir)
 	})
 	return nameChecks(checks), nil
+}
+
+// alreadyRun reports whether one of the checks, in c's folder or above, does all that c does.
+func alreadyRun(t *tree, checks []proof.Check, c proof.Check) bool {
+	work := traceOf(t, c).work
+	return len(work) > 0 && slices.ContainsFunc(checks, func(other proof.Check) bool {
+		return other.Kind == c.Kind && within(c.Dir, other.Dir) && traceOf(t, other).work.holds(work)
+	})
 }
 
 // nameChecks gives the plain name to the first check of a kind in a folder.

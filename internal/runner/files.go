@@ -10,6 +10,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Files is a stored tree, without its ignored files.
@@ -127,6 +129,24 @@ func (t *tree) nearest(dir string, names ...string) string {
 	return ""
 }
 
+// expand turns a word, which may be a glob, into paths under the root.
+func (t *tree) expand(dir, word string) []string {
+	p, ok := resolve(dir, word)
+	if !ok || p == "" {
+		return nil
+	}
+	if !strings.ContainsAny(p, "*?[{") {
+		return []string{p}
+	}
+	fixed, _ := doublestar.SplitPattern(p)
+	return filter(t.under(join(fixed)), func(q string) bool { return matches(p, q) })
+}
+
+func matches(glob, p string) bool {
+	ok, err := doublestar.Match(glob, p)
+	return ok && err == nil
+}
+
 // searchLimit bounds the files that one question may read, so that a huge tree
 // costs no more than a large one.
 const searchLimit = 3000
@@ -206,6 +226,15 @@ func words(list string) set {
 
 func (s set) any(items []string) bool {
 	return slices.ContainsFunc(items, func(item string) bool { return s[item] })
+}
+
+func (s set) holds(other set) bool {
+	for item := range other {
+		if !s[item] {
+			return false
+		}
+	}
+	return true
 }
 
 func filter[T any](items []T, keep func(T) bool) []T {

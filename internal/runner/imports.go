@@ -64,6 +64,11 @@ func (m modules) importers(p string) (judges []string, product bool) {
 	return judges, false
 }
 
+func (m modules) inProduct(p string) bool {
+	_, imported := m.importers(p)
+	return imported || m.traits(m.tree, p).entry
+}
+
 // role decides a module that no configuration names.
 func (m modules) role(p string) proof.Role {
 	dir, amongTests := testFolder(m.tree, p)
@@ -77,7 +82,7 @@ func (m modules) role(p string) proof.Role {
 	is := m.traits(m.tree, p)
 	// A product may have a module test_runner, or a package named test.
 	if !is.tests && (!amongTests || is.packaged && !strings.HasPrefix(path.Base(dir), "_")) {
-		if _, product := m.importers(p); product || is.entry {
+		if m.inProduct(p) {
 			return proof.RoleSource
 		}
 	}

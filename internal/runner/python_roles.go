@@ -71,7 +71,7 @@ func pytestPluginKeys(ch *change, p string) []string {
 
 func graftSetupCfg(source, checks string) (string, bool) {
 	return graftBlocks(source, checks, func(text string) []block {
-		return filter(iniSections(text), func(s block) bool {
+		return filter(sections(text, iniHeader()), func(s block) bool {
 			return hasAnyPrefix(s.key, "tool:pytest", "pytest", "mypy", "flake8", "coverage:", "pycodestyle", "isort", "pylint", "tox:", "testenv")
 		})
 	}, sameLines), true

@@ -2,86 +2,12 @@ package runner
 
 import (
 	"errors"
-	"maps"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 )
-
-// A table is a decoded TOML, JSON or YAML object. Keys are dotted paths.
-type table map[string]any
-
-func (t table) get(key string) any {
-	var at any = map[string]any(t)
-	for name := range strings.SplitSeq(key, ".") {
-		at = asTable(at)[name]
-	}
-	return at
-}
-
-func asTable(v any) table {
-	m, _ := v.(map[string]any)
-	return m
-}
-
-func (t table) table(key string) table { return asTable(t.get(key)) }
-
-func (t table) text(key string) string {
-	s, _ := t.get(key).(string)
-	return s
-}
-
-// list reads an array of strings, or one string of words.
-func (t table) list(key string) []string {
-	if s, ok := t.get(key).(string); ok {
-		return strings.Fields(s)
-	}
-	items, _ := t.get(key).([]any)
-	var out []string
-	for _, item := range items {
-		if s, ok := item.(string); ok {
-			out = append(out, s)
-		}
-	}
-	return out
-}
-
-func (t table) keys() []string { return slices.Sorted(maps.Keys(t)) }
-
-// put sets a key, or removes it and the tables that this leaves empty.
-func (t table) put(key string, value any) {
-	name, rest, nested := strings.Cut(key, ".")
-	if nested {
-		inner := asTable(t[name])
-		if inner == nil && value == nil {
-			return
-		}
-		if inner == nil {
-			inner = table{}
-		}
-		if inner.put(rest, value); len(inner) > 0 {
-			value = map[string]any(inner)
-		}
-	}
-	if t[name] = value; value == nil {
-		delete(t, name)
-	}
-}
-
-// walk visits every value below v, with the key that holds it.
-func walk(key string, v any, visit func(key string, v any)) {
-	visit(key, v)
-	for _, name := range asTable(v).keys() {
-		walk(name, asTable(v)[name], visit)
-	}
-	items, _ := v.([]any)
-	for _, item := range items {
-		walk(key, item, visit)
-	}
-}
 
 func decodeTOML(text string) (table, error) {
 	doc := map[string]any{}

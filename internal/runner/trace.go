@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"loopproof/internal/proof"
 )
 
@@ -25,6 +23,10 @@ type trace struct {
 	named set
 	// tasks are the scripts, targets and recipes used, by the file that defines them.
 	tasks map[string]set
+	// cookbooks are the Makefiles and justfiles used, by each file that is part of one.
+	cookbooks map[string]*cookbook
+	// work identifies the commands that do more than start others.
+	work set
 	// opaque are the folders where something ran that we could not read.
 	opaque set
 	seen   set
@@ -35,13 +37,20 @@ type trace struct {
 func follow(t *tree, checks ...proof.Check) *trace {
 	tr := &trace{
 		tree: t, roles: map[string]proof.Role{}, subjects: set{}, named: set{},
-		tasks: map[string]set{}, opaque: set{}, seen: set{},
+		tasks: map[string]set{}, cookbooks: map[string]*cookbook{}, work: set{}, opaque: set{}, seen: set{},
 	}
 	for _, c := range checks {
 		tr.shell(c.Command, c.Dir, "")
 	}
 	return tr
 }
+
+func traceOf(t *tree, c proof.Check) *trace {
+	return memo(t, "trace", c.Dir+unknown+c.Command, func() *trace { return follow(t, c) })
+}
+
+// does records a command that does some of a check's work.
+func (tr *trace) does(c call) { tr.work[c.dir+unknown+strings.Join(c.args, unknown)] = true }
 
 // once reports whether this is the first visit, which ends cycles.
 func (tr *trace) once(key ...string) bool {
@@ -64,6 +73,7 @@ func (tr *trace) shell(source, dir, self string) {
 	s, ok := readShell(source, dir, self)
 	if !ok {
 		tr.opaque[dir] = true
+		tr.does(call{dir: dir, args: []string{source}})
 	}
 	for _, c := range s.calls {
 		tr.call(c, s)
@@ -85,6 +95,9 @@ func (tr *trace) call(c call, in script) {
 		tr.shell(code[0], c.dir, "")
 		return
 	}
+	if !inert[c.name()] {
+		tr.does(c)
+	}
 	_, known := toolOf(c)
 	switch {
 	case known:
@@ -104,27 +117,9 @@ func (tr *trace) call(c call, in script) {
 	tr.calls = append(tr.calls, c)
 }
 
-// expand turns a word, which may be a glob, into paths under the root.
-func (tr *trace) expand(dir, word string) []string {
-	p, ok := resolve(dir, word)
-	if !ok || p == "" {
-		return nil
-	}
-	if !strings.ContainsAny(p, "*?[{") {
-		return []string{p}
-	}
-	fixed, _ := doublestar.SplitPattern(p)
-	return filter(tr.tree.under(join(fixed)), func(q string) bool { return matches(p, q) })
-}
-
-func matches(glob, p string) bool {
-	ok, err := doublestar.Match(glob, p)
-	return ok && err == nil
-}
-
 func (tr *trace) mark(dir string, names []string, role proof.Role) {
 	for _, name := range names {
-		for _, p := range tr.expand(dir, name) {
+		for _, p := range tr.tree.expand(dir, name) {
 			tr.roles[p] = role
 		}
 	}
@@ -162,7 +157,7 @@ func (tr *trace) compares(c call, in script) {
 	}
 	tr.mark(c.dir, answers, proof.RoleSupport)
 	for _, f := range files {
-		for _, p := range tr.expand(c.dir, f) {
+		for _, p := range tr.tree.expand(c.dir, f) {
 			tr.subjects[p] = true
 		}
 	}
@@ -227,7 +222,7 @@ var interpreterValued = words("-r --require --import --loader -W -X -I")
 // executes follows a call that runs a file of the project's, and reports whether it is one.
 func (tr *trace) executes(c call, in script) bool {
 	word, args := program(c)
-	files := tr.expand(c.dir, word)
+	files := tr.tree.expand(c.dir, word)
 	if len(files) == 1 && c.name() == "go" && path.Ext(files[0]) != ".go" {
 		files = tr.tree.in(files[0])
 	}

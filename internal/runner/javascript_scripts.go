@@ -1,0 +1,253 @@
+package runner
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"loopproof/internal/proof"
+)
+
+func (javascript) follow(tr *trace, c call) bool {
+	pkg := packageOf(tr.tree, c.dir)
+	switch c.name() {
+	case "npm", "pnpm", "yarn", "bun":
+		return followManager(tr, c)
+	case "npm-run-all", "npm-run-all2", "run-s", "run-p":
+		for _, task := range c.operands(words("--max-parallel")) {
+			pkg.runMatching(tr, task)
+		}
+	case "concurrently":
+		for _, command := range c.operands(words("-n --names -c --prefix-colors -m --max-processes -s --success -p --prefix")) {
+			if prefix, task, short := strings.Cut(command, ":"); short && scriptRunners[prefix] {
+				pkg.runMatching(tr, task)
+			} else {
+				tr.shell(command, c.dir, "")
+			}
+		}
+	case "turbo", "lerna", "nx":
+		followOrchestrator(tr, c, pkg)
+	default:
+		if scripts := c.values("--run"); c.name() == "node" && len(scripts) > 0 {
+			pkg.run(tr, scripts[0], nil)
+			return true
+		}
+		if used, _ := toolOf(c); used.lang == langJS {
+			loadedBySettings(tr, c)
+		}
+		return false
+	}
+	return true
+}
+
+// run follows a script with those before and after it. Each is recorded even
+// if the package lacks it, since adding it would change the check.
+func (pkg jsPackage) run(tr *trace, name string, args []string) {
+	for _, step := range []string{"pre" + name, name, "post" + name} {
+		source := pkg.script(step)
+		if !tr.task(pkg.manifest(), step) || source == "" {
+			continue
+		}
+		if step == name {
+			source += " " + quoteAll(args)
+		}
+		tr.shell(source, pkg.dir, "")
+	}
+}
+
+func quoteAll(args []string) string {
+	var quoted []string
+	for _, arg := range args {
+		if arg != "--" && !strings.Contains(arg, unknown) {
+			quoted = append(quoted, quote(arg))
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+// runMatching follows the scripts that a pattern such as test:* or /^test:/ selects.
+func (pkg jsPackage) runMatching(tr *trace, task string) {
+	task, _, _ = strings.Cut(task, " ")
+	prefix, _, wild := strings.Cut(task, "*")
+	if expr, ok := strings.CutPrefix(task, "/"); ok {
+		prefix, wild = scriptStem().FindString(strings.TrimPrefix(expr, "^")), true
+	}
+	if !wild {
+		pkg.run(tr, task, nil)
+		return
+	}
+	for _, name := range pkg.doc.table("scripts").keys() {
+		if strings.HasPrefix(name, prefix) {
+			pkg.run(tr, name, nil)
+		}
+	}
+}
+
+var (
+	scriptStem    = pattern(`^[\w:-]*`)
+	managerValued = words("-C --dir --prefix --cwd --filter -F --workspace --loglevel --workspace-concurrency --include --exclude --from -j --jobs")
+	managerVerbs  = words("run run-script workspaces foreach recursive")
+	// These are the managers' own commands, which check nothing.
+	managerChores = words("install i ci add audit pack link config version rebuild")
+)
+
+// A managerCall is a package manager's command line, taken apart.
+type managerCall struct {
+	dir      string
+	explicit bool
+	// all and filters select members of the workspace.
+	all     bool
+	filters []string
+	// rest is a script or program, and its arguments.
+	rest []string
+}
+
+func readManagerCall(c call) managerCall {
+	m := managerCall{dir: c.dir}
+	options := call{args: c.args}
+	for i := 1; i < len(c.args) && m.rest == nil; i++ {
+		switch arg := c.args[i]; {
+		case managerValued[arg] || arg == "-w" && c.name() == "npm":
+			i++
+		case arg == "workspace" && i+1 < len(c.args):
+			m.filters, i = append(m.filters, c.args[i+1]), i+1
+		case managerVerbs[arg]:
+			m.explicit = true
+		case !strings.HasPrefix(arg, "-"):
+			m.rest, options.args = c.args[i:], c.args[:i]
+		}
+	}
+	// npm takes its options from anywhere before the double dash.
+	if c.name() == "npm" && m.rest != nil {
+		end := slices.Index(append(slices.Clone(c.args), "--"), "--")
+		options.args, m.rest = c.args[:end], append(m.rest[:1:1], c.args[end:]...)
+		m.filters = options.values("-w")
+	}
+	for _, dir := range options.values("-C", "--dir", "--prefix", "--cwd") {
+		if dir, ok := resolve(c.dir, dir); ok {
+			m.dir = dir
+		}
+	}
+	m.filters = append(m.filters, options.values("--filter", "-F", "--workspace")...)
+	m.all = options.hasArg("-r", "--recursive", "recursive", "-ws", "--ws", "--workspaces", "workspaces")
+	return m
+}
+
+func (m managerCall) packages(t *tree) []jsPackage {
+	pkg := packageOf(t, m.dir)
+	if !m.all && len(m.filters) == 0 {
+		return []jsPackage{pkg}
+	}
+	return filter(pkg.root().members(), func(member jsPackage) bool {
+		return len(m.filters) == 0 || slices.ContainsFunc(m.filters, func(selector string) bool {
+			// A selector that we cannot evaluate may take in any member.
+			name := member.doc.text("name")
+			return containsAny(selector, "...", "!", "[", "{", unknown) || matches(selector, name) || matches(selector, path.Base(name)) ||
+				matches(join(m.dir, selector), member.dir) || within(member.dir, join(m.dir, selector))
+		})
+	})
+}
+
+func followManager(tr *trace, c call) bool {
+	m := readManagerCall(c)
+	if len(m.rest) == 0 || !m.explicit && managerChores[m.rest[0]] {
+		return false
+	}
+	name, args := m.rest[0], m.rest[1:]
+	if name == "t" && !m.explicit {
+		name = "test"
+	}
+	packages := m.packages(tr.tree)
+	if c.name() == "bun" && (IsCode(name) || name == "test" && !m.explicit && len(m.filters) == 0) {
+		loadedBySettings(tr, c)
+		return false
+	}
+	for _, pkg := range packages {
+		_, isTool := toolOf(call{args: m.rest})
+		inner := c
+		switch inner.dir = pkg.dir; {
+		case name == "exec" && len(args) > 0:
+			inner.args = args
+			tr.call(unwrap(inner), script{})
+		case pkg.script(name) == "" && (isTool || pkg.has(name) || name == "node") && c.name() != "npm":
+			// All but npm run a program of that name, until a script takes it over.
+			tr.task(pkg.manifest(), name)
+			inner.args = m.rest
+			tr.call(unwrap(inner), script{})
+		case strings.HasPrefix(name, "/"):
+			pkg.runMatching(tr, name)
+		default:
+			pkg.run(tr, name, args)
+		}
+	}
+	return true
+}
+
+// followOrchestrator follows a tool that runs one script in every package.
+func followOrchestrator(tr *trace, c call, pkg jsPackage) {
+	tasks := append(c.operands(words("--filter -F --scope --concurrency")), c.values("--target", "--targets")...)
+	found := false
+	for _, member := range pkg.root().members() {
+		for _, name := range tasks {
+			if member.script(name) != "" {
+				member.run(tr, name, nil)
+				found = true
+			}
+		}
+	}
+	if !found {
+		tr.opaque[c.dir] = true
+		tr.does(c)
+	}
+}
+
+var (
+	loadingSetting = pattern(`\b(?:setupFiles|setupFilesAfterEnv|globalSetup|globalTeardown|testEnvironment|environment|reporters?|runner|` +
+		`testRunner|testSequencer|sequencer|snapshotSerializers|snapshotResolver|resolver|transform|preset|testResultsProcessor|` +
+		`supportFile|require|preload|extends)["']?\s*[:=]\s*(\[[^\]]*\]|\{[^}]*\}|\w[\w.]*\(.*|[^,\n]*(?:\n\s+- .*)*)`)
+	settingPath = pattern(`[\w@./-]+`)
+)
+
+// loadedBySettings records the files that a tool's configuration has it load,
+// such as setup files, reporters and the configuration that it extends.
+func loadedBySettings(tr *trace, c call) {
+	var files []string
+	for dir := range upwards(c.dir) {
+		files = append(files, filter(tr.tree.in(dir), func(p string) bool {
+			return namedLikeConfig(p) || isViteConfig(p) || path.Base(p) == "package.json"
+		})...)
+	}
+	for _, named := range c.values("-c", "--config") {
+		files = append(files, join(c.dir, named))
+	}
+	for len(files) > 0 {
+		config := files[0]
+		if files = files[1:]; !tr.once("settings", config) {
+			continue
+		}
+		for _, p := range filesLoadedBy(tr.tree, config) {
+			if tr.roles[p] = proof.RoleConfig; path.Ext(p) == ".json" {
+				files = append(files, p)
+			}
+		}
+	}
+}
+
+func filesLoadedBy(t *tree, config string) []string {
+	text := t.text(config)
+	if path.Base(config) == "package.json" {
+		// Elsewhere in it, "require" names what the package exports.
+		text = jsonOf(t, config).only(packageCheckKeys...).String()
+	}
+	var found []string
+	for _, m := range loadingSetting().FindAllStringSubmatch(text, -1) {
+		for _, word := range settingPath().FindAllString(strings.ReplaceAll(m[1], "<rootDir>", "."), -1) {
+			if p := findJSFile(t, join(dirOf(config), word)); p != "" && strings.ContainsAny(word, "./") && strings.Trim(word, "./") != "" && !isManifest(p) {
+				found = append(found, p)
+			}
+		}
+	}
+	return found
+}
+
+func isViteConfig(p string) bool { return stem(p) == "vite.config" }
