@@ -99,10 +99,14 @@ func Resolve(s Settings, f Flags, files runner.Files, project string) (proof.Pol
 			return p, err
 		}
 	}
-	for _, setting := range s.Proof {
+	for _, setting := range slices.DeleteFunc(slices.Clone(s.Proof), CheckSetting.isBrowser) {
 		if p.Checks, err = override(p.Checks, setting); err != nil {
 			return p, err
 		}
+	}
+	p.Checks = append(p.Checks, BrowserChecks(s, files)...)
+	if !slices.ContainsFunc(s.Proof, func(c CheckSetting) bool { return c.Name == browserName && c.decided() }) {
+		p.Open = append(p.Open, proof.KindBrowser)
 	}
 	return p, nil
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"strings"
@@ -24,6 +25,8 @@ type CheckSetting struct {
 	// Dir is a clean slash path inside the project: "." for its root.
 	Dir   string
 	JUnit string
+	// PageCheck, if any of it is set, asks for the built-in browser check.
+	PageCheck PageCheck
 	// Line is where Name is written.
 	Line int
 }
@@ -34,6 +37,14 @@ type checkObject struct {
 	Kind    proof.Kind `json:"kind,omitempty" rule:"kind" jsonschema:"What the check examines."`
 	Dir     string     `json:"dir,omitempty" rule:"folder" jsonschema:"The folder to run it in, from the project's root."`
 	JUnit   string     `json:"junit,omitempty" rule:"files" jsonschema:"A glob, from dir, of the JUnit XML files that it writes."`
+	PageCheck
+}
+
+func (o *checkObject) validate(n node) error {
+	if o.given() && (o.Command != "" || o.Kind != "" || o.JUnit != "") {
+		return n.fault("mixes a command's settings with those of the built-in browser check", `to have a command serve the pages, write it as "serve", with no "command", "kind" or "junit"`)
+	}
+	return cmp.Or(o.check(n), checkPages(n, o.Pages...))
 }
 
 var builtInChecks = []string{"test", "typecheck", "lint", "browser"}
@@ -72,6 +83,10 @@ func decodeCheck(m member) (CheckSetting, error) {
 		err = m.value.fault("cannot be "+m.value.String(), `write one command in quotes, true to require the check, false to turn it off, or {"command": "..."}`)
 	}
 	check.Command, check.Kind, check.Dir, check.JUnit = object.Command, object.Kind, object.Dir, object.JUnit
+	check.PageCheck = object.PageCheck
+	if family, _, _ := strings.Cut(m.name, "@"); err == nil && object.given() && family != browserName {
+		err = m.errorAt(fmt.Sprintf("the check %q has settings of the built-in browser check", m.name), `name it "browser", or "browser@FOLDER" for one package`)
+	}
 	return check, err
 }
 
@@ -87,7 +102,7 @@ func refuseMisspeltCheck(m member) error {
 }
 
 func proofSchema() (*jsonschema.Schema, error) {
-	object, err := schemaOf(reflect.TypeFor[checkObject](), nil)
+	object, err := schemaOf(reflect.TypeFor[checkObject](), map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[Duration](): durationSchema()})
 	if err != nil {
 		return nil, err
 	}

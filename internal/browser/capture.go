@@ -1,0 +1,170 @@
+package browser
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/chromedp/chromedp"
+)
+
+// DefaultWarmup is the number of warm-up frames for a shoot that names none.
+const DefaultWarmup = 3
+
+// A Shoot is the views to capture of a site.
+type Shoot struct {
+	Views []View
+	// Warmup is the number of frames drawn between the ready signal and the picture.
+	Warmup int
+	// Pose and Conditions are JavaScript expressions, by which a page says
+	// where its camera is and what else a fair comparison depends on.
+	Pose, Conditions string
+}
+
+// A View is one page at one size.
+type View struct {
+	ID, Page string
+	Viewport Viewport
+}
+
+// Captures is what every captures command prints.
+type Captures struct {
+	Engine     string     `json:"engine"`
+	Warmup     int        `json:"warmup"`
+	Conditions Conditions `json:"conditions"`
+	Views      []Captured `json:"views"`
+	// Diagnostics holds the warnings of each view that has any.
+	Diagnostics map[string][]Problem `json:"diagnostics"`
+}
+
+// Conditions are what the pixels depend on, beside the candidate and the engine.
+type Conditions struct {
+	Renderer string `json:"renderer"`
+	Platform string `json:"platform"`
+	// Views holds what each page said of itself.
+	Views map[string]json.RawMessage `json:"views,omitempty"`
+}
+
+// Captured is one view's picture.
+type Captured struct {
+	ID string `json:"id"`
+	// File is its name in the output folder.
+	File string `json:"file"`
+	Pose Pose   `json:"pose"`
+}
+
+// A Pose is equal for two pictures that were taken from the same place.
+type Pose struct {
+	Page     string          `json:"page"`
+	Viewport Viewport        `json:"viewport"`
+	Camera   json.RawMessage `json:"camera,omitempty"`
+}
+
+//go:embed still.js
+var still string
+
+// Capture writes a PNG file of each view in the folder out. A page that would
+// fail Check is an error, and its picture is left for diagnosis.
+func Capture(ctx context.Context, site Site, shoot Shoot, out string) (Captures, error) {
+	c := Captures{
+		Warmup: shoot.Warmup, Diagnostics: map[string][]Problem{},
+		Conditions: Conditions{Renderer: "software", Platform: runtime.GOOS + "/" + runtime.GOARCH, Views: map[string]json.RawMessage{}},
+	}
+	err := site.with(ctx, func(s *session) error {
+		c.Engine = s.chromium.version
+		for _, view := range shoot.Views {
+			if err := c.add(s, shoot, view, out); err != nil {
+				return fmt.Errorf("cannot capture the view %q: %w", view.ID, err)
+			}
+		}
+		return nil
+	})
+	if ctx.Err() != nil {
+		return c, ctx.Err()
+	}
+	return c, err
+}
+
+func (c *Captures) add(s *session, shoot Shoot, view View, out string) error {
+	taken := Captured{ID: view.ID, File: view.ID + ".png", Pose: Pose{Page: view.Page, Viewport: view.Viewport}}
+	var conditions json.RawMessage
+	seen, err := s.open(visit{page: view.Page, viewport: view.Viewport, prelude: still, look: func(ctx context.Context, t *tab) error {
+		if err := t.settle(ctx); err != nil || !t.arrived() {
+			return err
+		}
+		picture, err := t.takeStill(ctx, shoot.Warmup)
+		if err != nil {
+			return err
+		}
+		var errPose, errConditions error
+		taken.Pose.Camera, errPose = ask(ctx, "pose", shoot.Pose)
+		conditions, errConditions = ask(ctx, "conditions", shoot.Conditions)
+		return errors.Join(errPose, errConditions, os.WriteFile(filepath.Join(out, taken.File), picture, 0o644))
+	}})
+	if failed := failures(seen.problems); len(failed) > 0 {
+		lines := make([]string, len(failed))
+		for i, p := range failed {
+			lines[i] = view.Page + ": " + p.String()
+		}
+		return errors.New(strings.Join(lines, "\n"))
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(out, taken.File)); err != nil {
+		return fmt.Errorf("%s led to %s, which is no page of the server's", view.Page, s.server.scrub(seen.address))
+	}
+	c.Views = append(c.Views, taken)
+	if conditions != nil {
+		c.Conditions.Views[view.ID] = conditions
+	}
+	if len(seen.problems) > 0 {
+		c.Diagnostics[view.ID] = seen.problems
+	}
+	return nil
+}
+
+// takeStill draws frames until the page is ready, with its clock at zero. Then
+// it draws the warm-up frames, a sixtieth of a second apart, and no more.
+func (t *tab) takeStill(ctx context.Context, warmup int) ([]byte, error) {
+	// What a frame asks for arrives before the next, however slow the machine.
+	draw := func(ctx context.Context, call string) error {
+		before := t.state().started
+		_, err := evaluate[bool](ctx, "loopproofStill."+call+".then(() => true)")
+		if err != nil || t.state().started == before {
+			return err
+		}
+		return t.settle(ctx)
+	}
+	if err := t.awaitReady(ctx, func(ctx context.Context) error { return draw(ctx, "frame()") }); err != nil {
+		return nil, err
+	}
+	if err := draw(ctx, fmt.Sprintf("warmUp(%d)", warmup)); err != nil {
+		return nil, err
+	}
+	picture, blank, err := t.screenshot(ctx)
+	if blank {
+		t.report(BlankPage, "the page is blank")
+	}
+	return picture, err
+}
+
+// ask returns an expression's value as JSON, and nil for no expression.
+func ask(ctx context.Context, name, expression string) (json.RawMessage, error) {
+	if expression == "" {
+		return nil, nil
+	}
+	text, err := evaluate[string](ctx, "(async () => JSON.stringify(await ("+expression+"\n)) ?? '')()")
+	if _, threw := errors.AsType[*chromedp.ExceptionError](err); threw {
+		return nil, badExpression(name, expression, err)
+	} else if err == nil && text == "" {
+		return nil, badExpression(name, expression, errors.New("it is undefined"))
+	}
+	return json.RawMessage(text), err
+}

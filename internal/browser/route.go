@@ -1,0 +1,111 @@
+package browser
+
+import (
+	"context"
+	"io/fs"
+	"net/url"
+	"os"
+	"path"
+	"slices"
+	"strings"
+)
+
+// The most pages that we open unasked. A dev server compiles each one.
+const (
+	maxStaticPages = 50
+	maxLinkedPages = 10
+)
+
+// A route is the pages of a check, in order. It may grow on the way.
+type route struct {
+	pages []string
+	// followed is nil unless links add to the route, and then marks the pages that they added.
+	followed map[string]bool
+	// left counts the pages that were found, and were too many.
+	left int
+}
+
+// route is the pages that were listed; else a folder's HTML files; else the
+// server's front page and those that it links to.
+func (s *session) route(listed []string) *route {
+	switch {
+	case len(listed) > 0:
+		return &route{pages: listed}
+	case s.Serve != "":
+		return &route{pages: []string{"/"}, followed: map[string]bool{}}
+	}
+	pages := staticPages(os.DirFS(s.Static))
+	n := min(len(pages), maxStaticPages)
+	return &route{pages: pages[:n], left: len(pages) - n}
+}
+
+// notSite holds the folders whose HTML is a tool's input or output.
+var notSite = strings.Fields(`node_modules vendor third_party venv target dist build coverage htmlcov playwright-report test-results
+	test tests testdata fixtures e2e templates layouts partials includes`)
+
+// staticPages lists the whole documents among the files, shallowest first.
+func staticPages(files fs.FS) []string {
+	var pages []string
+	// What cannot be read cannot be served, and a page that needs it says so.
+	_ = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		base := path.Base(name)
+		hidden := strings.HasPrefix(base, ".") || strings.HasPrefix(base, "_")
+		switch {
+		case err != nil, name == ".":
+		case entry.IsDir() && (hidden || slices.Contains(notSite, base)):
+			return fs.SkipDir
+		case !hidden && name != "index.html" && path.Ext(name) == ".html" && isDocument(files, name):
+			pages = append(pages, (&url.URL{Path: strings.TrimSuffix("/"+name, "/index.html")}).EscapedPath())
+			if base == "index.html" {
+				pages[len(pages)-1] += "/"
+			}
+		}
+		return nil
+	})
+	slices.SortStableFunc(pages, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	if _, err := fs.Stat(files, "index.html"); err == nil || len(pages) == 0 {
+		return append([]string{"/"}, pages...)
+	}
+	return pages
+}
+
+// isDocument tells a page from a fragment that another page includes.
+func isDocument(files fs.FS, name string) bool {
+	data, err := fs.ReadFile(files, name)
+	text := strings.ToLower(string(data))
+	return err == nil && slices.ContainsFunc([]string{"<!doctype", "<html", "<body", "<title", "<script"}, func(tag string) bool { return strings.Contains(text, tag) })
+}
+
+const links = `[...document.querySelectorAll("a[href]:not([download], [rel~=nofollow], [data-method])")].map(a => String(a.href))`
+
+// acts holds words that suggest that following a link does something.
+var acts = strings.Fields("logout log-out signout sign-out delete remove destroy unsubscribe reset /api/")
+
+// follow adds the pages that the front page links to.
+func (r *route) follow(ctx context.Context, t *tab) error {
+	if r.followed == nil || len(r.followed) > 0 || !t.arrived() {
+		return nil
+	}
+	addresses, err := evaluate[[]string](ctx, links)
+	var found []string
+	for _, address := range addresses {
+		u, err := url.Parse(address)
+		if err != nil || !t.server.owns(address) || u.Path == "/" && !strings.HasPrefix(u.Fragment, "/") {
+			continue
+		}
+		page := u.EscapedPath()
+		if strings.HasPrefix(u.Fragment, "/") {
+			page += "#" + u.EscapedFragment()
+		}
+		risky := u.RawQuery != "" || slices.ContainsFunc(acts, func(word string) bool { return strings.Contains(strings.ToLower(page), word) })
+		if ext := path.Ext(u.Path); (ext == "" || ext == ".html") && !risky && !slices.Contains(found, page) {
+			found = append(found, page)
+		}
+	}
+	n := min(len(found), maxLinkedPages)
+	r.pages, r.left = append(r.pages, found[:n]...), len(found)-n
+	for _, page := range found[:n] {
+		r.followed[page] = true
+	}
+	return err
+}

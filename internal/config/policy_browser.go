@@ -1,0 +1,78 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"loopproof/internal/proof"
+	"loopproof/internal/runner"
+)
+
+const browserName = string(proof.KindBrowser)
+
+// isBrowser reports whether an entry of the settings is about a browser check.
+func (s CheckSetting) isBrowser() bool {
+	family, _, _ := strings.Cut(s.Name, "@")
+	return s.Kind == "" && family == browserName
+}
+
+// decided reports whether a browser entry leaves nothing to detection.
+func (s CheckSetting) decided() bool {
+	return s.Off || s.Command != "" || s.PageCheck.Serve != "" || s.PageCheck.Static != ""
+}
+
+// BrowserChecks applies the settings to the browser checks that the files
+// suggest. One that is required and has no way to run is kept, with no Why: it
+// says what to set when a change needs it.
+func BrowserChecks(s Settings, files runner.Files) []proof.Check {
+	// The entry for the whole project goes first, so that a package's overrules it.
+	all := CheckSetting{Name: browserName}
+	var others []CheckSetting
+	for _, setting := range s.Proof {
+		if setting.isBrowser() && setting.Name == browserName {
+			all = setting
+		} else if setting.isBrowser() {
+			others = append(others, setting)
+		}
+	}
+	checks := all.browserChecks(s.BrowserSettings, files)
+	for _, setting := range others {
+		checks = slices.DeleteFunc(checks, func(c proof.Check) bool { return c.Name == setting.Name })
+		checks = append(checks, setting.browserChecks(s.BrowserSettings, files)...)
+	}
+	return checks
+}
+
+func (s CheckSetting) browserChecks(b BrowserSettings, files runner.Files) []proof.Check {
+	_, place, _ := strings.Cut(s.Name, "@")
+	own := proof.Check{
+		Name: s.Name, Command: cmp.Or(s.Command, s.PageCheck.command(b)), Kind: proof.KindBrowser,
+		Dir: cleanDir(cmp.Or(s.Dir, place)), JUnit: s.JUnit, Origin: proof.FromSettings,
+	}
+	written := s.Line > 0
+	switch {
+	case s.Off:
+		return nil
+	case s.decided():
+		return []proof.Check{own}
+	case !written:
+		own.Origin = proof.Detected
+	}
+	var checks []proof.Check
+	for _, found := range runner.DetectPages(files, runner.PageSearch{Insist: written, NoScripts: s.PageCheck.given()}) {
+		c, pages := own, s.PageCheck
+		pages.Serve, pages.Static = found.Serve, found.Static
+		c.Command, c.Dir, c.Why = cmp.Or(found.Script, pages.command(b)), found.Dir, found.Why
+		if own.Dir == "" && found.Dir != "" {
+			c.Name += "@" + found.Dir
+		}
+		if own.Dir == "" || own.Dir == found.Dir {
+			checks = append(checks, c)
+		}
+	}
+	if checks == nil && written {
+		return []proof.Check{own}
+	}
+	return checks
+}
