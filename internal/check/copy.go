@@ -77,6 +77,9 @@ func (c *Copy) bring(ctx context.Context, rel string) error {
 	if err != nil {
 		return err
 	}
+	if err := c.Home.Blobs.SyncIgnored(ctx, from, to, rules); err != nil {
+		return err
+	}
 	return c.Home.Blobs.Checkout(ctx, to, rules, t)
 }
 
@@ -86,8 +89,11 @@ func (c *Copy) Fill(ctx context.Context, t *tree.Tree, ignored string) error {
 	if err := c.Home.Blobs.SyncIgnored(ctx, ignored, c.Root, c.Rules); err != nil {
 		return fmt.Errorf("cannot copy the project's ignored files: %w", err)
 	}
-	if err := runner.Relocate(c.Root, c.Project, c.Root); err != nil {
+	if err := c.Home.Blobs.Checkout(ctx, c.Root, c.Rules, t); err != nil {
+		return err
+	}
+	if err := runner.Relocate(c.Project, c.Root, c.Home.Blobs.Files(t)); err != nil {
 		return fmt.Errorf("cannot point the installed dependencies at the copy: %w", err)
 	}
-	return c.Home.Blobs.Checkout(ctx, c.Root, c.Rules, t)
+	return nil
 }

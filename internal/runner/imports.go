@@ -123,10 +123,11 @@ func (m modules) serves(p, q string, declared bool) bool {
 	others := filter(append(slices.Clone(m.imports(m.tree, q)), m.imports(m.tree, p)...), func(other string) bool {
 		return other != p && !testSide(m.tree, other) && !within(p, strings.TrimSuffix(other, "/__init__.py"))
 	})
-	if declared {
-		return len(others) > 0 || m.traits(m.tree, p).framework || namedLikeHelper(moduleName(p)) && !m.traits(m.tree, p).packaged
-	}
 	is := m.traits(m.tree, p)
+	if declared {
+		setsUp := !namedLikeTest(q) && !m.ch.trace.asserts(q)
+		return len(others) > 0 || is.framework || namedLikeHelper(moduleName(p)) && (!is.packaged || setsUp)
+	}
 	if is.asserts || weakHelperWords.any(nameWords(moduleName(p))) && !m.hasOwnTest(p, q) {
 		return len(others) > 0
 	}

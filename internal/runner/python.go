@@ -26,7 +26,8 @@ type pythonProject struct {
 	venv string
 }
 
-func (python) detect(t *tree, project string) ([]proof.Check, error) {
+// pythonFolders lists the folders that may be projects, outer ones first.
+func pythonFolders(t *tree) []string {
 	dirs := []string{""}
 	for _, name := range pythonMarkers {
 		for _, p := range manifests(t, name) {
@@ -36,7 +37,11 @@ func (python) detect(t *tree, project string) ([]proof.Check, error) {
 		}
 	}
 	slices.Sort(dirs)
-	dirs = slices.Compact(dirs)
+	return slices.Compact(dirs)
+}
+
+func (python) detect(t *tree, project string) ([]proof.Check, error) {
+	dirs := pythonFolders(t)
 	var checks []proof.Check
 	for _, dir := range dirs {
 		doc, err := readTOML(t, join(dir, "pyproject.toml"))
@@ -241,7 +246,7 @@ func (py *pythonProject) discovery(tests []string) string {
 // importPath puts the project's own code ahead of any installed copy of it,
 // unless its configuration or its package manager sees to that.
 func (py *pythonProject) importPath(options pytestConfig, tests []string) string {
-	installed := strings.HasSuffix(py.launcher, " ") && (py.doc["build-system"] != nil || py.doc.get("tool.uv.package") == true)
+	installed := strings.HasPrefix(py.launcher, "uv ") && (py.doc["build-system"] != nil || py.doc.get("tool.uv.package") == true)
 	switch {
 	case len(options.pythonpath) > 0 || installed:
 		return ""

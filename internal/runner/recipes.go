@@ -69,8 +69,8 @@ func (r *recipeReader) read(depth int) []clause {
 	const deepest = 32
 	var all []clause
 	for r.at < len(r.text) {
-		start, line := r.at, r.line()
-		trimmed := strings.TrimSpace(line)
+		start := r.at
+		trimmed := strings.TrimSpace(r.line())
 		word, _, _ := strings.Cut(strings.Replace(trimmed, "(", " ", 1), " ")
 		c := clause{block: block{key: trimmed}}
 		switch {
