@@ -1,0 +1,161 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/base64"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopproof/internal/proof"
+)
+
+// A Call is one use of a tool.
+type Call struct {
+	// ID is the host's own, and empty if it has none.
+	ID string
+	// Line says what was done: a shell command, or a tool and its subject.
+	Line string
+	// ReadOnly marks a tool that cannot change a file.
+	ReadOnly bool
+	// Edits lists the files that an edit tool names. What any other tool
+	// changes shows only in the tree.
+	Edits []string
+	// Shows marks evidence: a command, a browser's action, a screenshot or a log.
+	Shows bool
+
+	// The rest is known once the call has ended. Reason explains an outcome
+	// that is neither a pass nor a failure.
+	Outcome proof.Outcome
+	Reason  string
+	Exit    int
+	Output  string
+	Images  [][]byte
+	Millis  int64
+
+	shell bool
+}
+
+// toolNames sorts a host's tools by what they can do. Each is a list of words.
+type toolNames struct{ shell, edit, read, inert string }
+
+func among(words, word string) bool { return slices.Contains(strings.Fields(words), word) }
+
+func (h *Host) call(p *payload, moment Moment, env []string) Call {
+	c := Call{ID: cut(p.CallID, 200), Millis: p.Millis}
+	file := cmp.Or(p.Input.FilePath, p.Input.Notebook, p.Input.Path)
+	c.Line = strings.TrimSpace(p.Tool + " " + cmp.Or(file, p.Input.URL))
+	switch t := h.tools; {
+	case among(t.shell, p.Tool):
+		c.Line, c.Shows, c.shell = p.Input.Command, strings.TrimSpace(p.Input.Command) != "", true
+	case among(t.edit, p.Tool) && file != "":
+		c.Edits = []string{file}
+	case among(t.edit, p.Tool):
+		c.Edits = patchedFiles(p.Input.Command)
+	case among(t.read, p.Tool):
+		c.ReadOnly, c.Shows = true, logOrImage(file)
+	case among(t.inert, p.Tool):
+		c.ReadOnly = true
+	default:
+		c.Shows = drivesBrowser(p.Tool)
+	}
+	if moment == AfterTool && c.Shows {
+		h.conclude(p, &c)
+	}
+	c.Line, c.Output = head(c.Line, maxCommand, env), tail(c.Output, maxOutput, env)
+	return c
+}
+
+// conclude takes the outcome from the host's result, unless the command itself
+// keeps its status from the host.
+func (h *Host) conclude(p *payload, c *Call) {
+	c.Outcome, c.Reason, c.Exit = proof.Unknown, h.Title+" gave no result for it", -1
+	h.finish(p, c)
+	if !c.shell {
+		return
+	}
+	switch hidden := hidesStatus(c.Line); {
+	case onlyOurs(c.Line, c.Output):
+		c.Shows = false
+	case p.Interrupted:
+		c.unknown("it was interrupted")
+	case p.Input.RunInBackground || p.Input.IsBackground:
+		c.unknown(inBackground)
+	case hidden != "":
+		c.unknown(hidden)
+	}
+}
+
+const inBackground = "it went on in the background"
+
+func (c *Call) unknown(reason string) { c.Outcome, c.Reason = proof.Unknown, reason }
+
+func (c *Call) exited(code int) {
+	c.Outcome, c.Reason, c.Exit = proof.Failed, "", code
+	if code == 0 {
+		c.Outcome = proof.Passed
+	}
+}
+
+// returned concludes a tool that has no exit code, from its result or its error.
+func (c *Call) returned(result any, failure string) {
+	c.gather(result)
+	switch fields, _ := result.(object); {
+	case failure != "" || fields["isError"] == true || fields["is_error"] == true || fields["error"] != nil:
+		c.Output += failure
+		c.exited(1)
+	case result != nil:
+		c.exited(0)
+	}
+}
+
+// gather collects the texts and images in a result, however they are nested.
+func (c *Call) gather(result any) {
+	const maxImages = 4
+	switch result := result.(type) {
+	case string:
+		c.Output += result + "\n"
+	case []any:
+		for _, item := range result {
+			c.gather(item)
+		}
+	case object:
+		for _, key := range slices.Sorted(maps.Keys(result)) {
+			text, isText := result[key].(string)
+			switch {
+			case !isText || among("text content llmContent text_result_for_llm", key):
+				c.gather(result[key])
+			case among("data base64", key) && len(c.Images) < maxImages:
+				if image, err := base64.StdEncoding.DecodeString(text); err == nil && len(image) > 0 {
+					c.Images = append(c.Images, image)
+				}
+			}
+		}
+	}
+}
+
+func logOrImage(file string) bool {
+	file = strings.ToLower(filepath.ToSlash(file))
+	return among(".log .out .output .png .jpg .jpeg .webp .gif", path.Ext(file)) ||
+		strings.Contains(path.Base(file), ".log.") || among("log logs", path.Base(path.Dir(file))) && among(". .txt .jsonl", cmp.Or(path.Ext(file), "."))
+}
+
+func drivesBrowser(tool string) bool {
+	return slices.ContainsFunc([]string{"browser", "playwright", "puppeteer", "chrome", "screenshot"}, func(word string) bool {
+		return strings.Contains(strings.ToLower(tool), word)
+	})
+}
+
+// patchedFiles lists the files in a patch of the form that apply_patch takes.
+func patchedFiles(patch string) (files []string) {
+	for line := range strings.Lines(patch) {
+		for _, verb := range []string{"*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "} {
+			if file, ok := strings.CutPrefix(line, verb); ok {
+				files = append(files, strings.TrimSpace(file))
+			}
+		}
+	}
+	return files
+}

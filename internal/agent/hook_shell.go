@@ -1,0 +1,213 @@
+package agent
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// hidesStatus says why exit 0 from a command line would not show that
+// everything in it succeeded. It is "" if it would.
+func hidesStatus(line string) string { return shellOptions{}.script(line) }
+
+func parseShell(line string) (*syntax.File, error) {
+	return syntax.NewParser().Parse(strings.NewReader(line), "")
+}
+
+// shellOptions are those that pass on a failure which would otherwise be lost.
+type shellOptions struct{ errexit, pipefail bool }
+
+func (o shellOptions) script(line string) string {
+	file, err := parseShell(line)
+	if err != nil {
+		return "it could not be read as a shell command"
+	}
+	return o.list(file.Stmts)
+}
+
+func (o *shellOptions) list(all []*syntax.Stmt) string {
+	for i, s := range all {
+		if reason := o.statement(s); reason != "" {
+			return reason
+		}
+		// Even under errexit, the shell goes on after a chain that broke off.
+		_, simple := s.Cmd.(*syntax.CallExpr)
+		if stops := o.errexit && (simple || isPipe(s.Cmd)); i < len(all)-1 && !stops && !prepares(s) {
+			return "a later command hides an earlier one's exit status; join them with &&"
+		}
+	}
+	return ""
+}
+
+func (o *shellOptions) statement(s *syntax.Stmt) string {
+	switch {
+	case s.Background || s.Coprocess:
+		return inBackground
+	case s.Negated:
+		return "! turns its exit status round"
+	}
+	switch cmd := s.Cmd.(type) {
+	case nil, *syntax.TestClause, *syntax.ArithmCmd:
+		return ""
+	case *syntax.DeclClause:
+		return substitution(cmd)
+	case *syntax.CallExpr:
+		return o.command(cmd)
+	case *syntax.BinaryCmd:
+		return o.binary(cmd)
+	case *syntax.Block:
+		return o.list(cmd.Stmts)
+	case *syntax.Subshell:
+		inner := *o
+		return inner.list(cmd.Stmts)
+	case *syntax.TimeClause:
+		if cmd.Stmt != nil {
+			return o.statement(cmd.Stmt)
+		}
+	}
+	return "a loop, condition or function hides its exit status"
+}
+
+func (o *shellOptions) binary(cmd *syntax.BinaryCmd) string {
+	switch {
+	case cmd.Op == syntax.OrStmt:
+		return "|| hides its exit status"
+	case isPipe(cmd) && !o.pipefail:
+		return "a pipe hides its exit status"
+	}
+	// The shell ignores errexit on the left of a chain.
+	left := shellOptions{pipefail: o.pipefail}
+	if reason := left.statement(cmd.X); reason != "" {
+		return reason
+	}
+	if !isPipe(cmd) {
+		o.pipefail = left.pipefail
+	}
+	return o.statement(cmd.Y)
+}
+
+func isPipe(cmd syntax.Command) bool {
+	binary, ok := cmd.(*syntax.BinaryCmd)
+	return ok && (binary.Op == syntax.Pipe || binary.Op == syntax.PipeAll)
+}
+
+func (o *shellOptions) command(cmd *syntax.CallExpr) string {
+	words := literals(cmd)
+	if len(words) == 0 || among("echo printf true : cat", words[0]) {
+		return substitution(cmd)
+	}
+	if words[0] == "set" {
+		o.set(words[1:])
+		return ""
+	}
+	if among("eval trap nohup setsid daemon", words[0]) || words[0] == "find" && slices.Contains(words, "-exec") {
+		return words[0] + " hides its exit status"
+	}
+	// A shell may stand behind wrappers: env, timeout, xargs, loopproof exec.
+	i := slices.IndexFunc(words, func(word string) bool { return among("sh bash zsh dash ksh", path.Base(word)) })
+	for j := i + 1; i >= 0 && j < len(words)-1; j++ {
+		if flag := words[j]; strings.HasPrefix(flag, "-") && !strings.HasPrefix(flag, "--") && strings.Contains(flag, "c") {
+			if words[j+1] == "" {
+				return "the script that it runs cannot be read"
+			}
+			var inner shellOptions
+			inner.set(words[i+1 : j+1])
+			return inner.script(words[j+1])
+		}
+	}
+	return ""
+}
+
+func (o *shellOptions) set(args []string) {
+	on := false
+	for _, arg := range args {
+		flags := strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") || strings.HasPrefix(arg, "+")
+		if flags {
+			on = arg[0] == '-'
+		}
+		switch {
+		case arg == "pipefail":
+			o.pipefail = on
+		case arg == "errexit" || flags && strings.Contains(arg, "e"):
+			o.errexit = on
+		}
+	}
+}
+
+// substitution is for commands that succeed whatever runs in their arguments.
+func substitution(cmd syntax.Node) (reason string) {
+	syntax.Walk(cmd, func(n syntax.Node) bool {
+		switch n.(type) {
+		case *syntax.CmdSubst, *syntax.ProcSubst:
+			reason = "a substitution hides its exit status"
+		}
+		return reason == ""
+	})
+	return reason
+}
+
+// prepares reports whether a statement only sets the stage, so that its own
+// status is no part of the result.
+func prepares(s *syntax.Stmt) bool {
+	switch cmd := s.Cmd.(type) {
+	case *syntax.DeclClause:
+		return true
+	case *syntax.CallExpr:
+		words := literals(cmd)
+		return len(words) == 0 || among("cd set unset echo printf sleep mkdir", words[0])
+	}
+	return false
+}
+
+// literals gives a command's words. One that needs expanding is "".
+func literals(cmd *syntax.CallExpr) []string {
+	words := make([]string, len(cmd.Args))
+	for i, arg := range cmd.Args {
+		words[i], _ = literal(arg.Parts)
+	}
+	return words
+}
+
+func literal(parts []syntax.WordPart) (string, bool) {
+	var text strings.Builder
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			text.WriteString(part.Value)
+		case *syntax.SglQuoted:
+			text.WriteString(part.Value)
+		case *syntax.DblQuoted:
+			inner, ok := literal(part.Parts)
+			if !ok {
+				return "", false
+			}
+			text.WriteString(inner)
+		default:
+			return "", false
+		}
+	}
+	return text.String(), true
+}
+
+// onlyOurs reports whether a line does nothing but talk to loopproof, which
+// keeps its own record. An exec that a sandbox kept from doing so is the
+// exception.
+func onlyOurs(line, output string) bool {
+	file, err := parseShell(line)
+	if err != nil || !strings.Contains(line, "loopproof") {
+		return false
+	}
+	ours, others := false, false
+	syntax.Walk(file, func(n syntax.Node) bool {
+		if cmd, ok := n.(*syntax.CallExpr); ok && len(cmd.Args) > 0 {
+			words := literals(cmd)
+			recorded := !slices.Contains(words, "exec") || strings.Contains(output, "loopproof: ev_")
+			mine := path.Base(words[0]) == "loopproof" && recorded
+			ours, others = ours || mine, others || !mine && words[0] != "cd"
+		}
+		return true
+	})
+	return ours && !others
+}
