@@ -82,7 +82,9 @@ func usualPlaces() []string {
 var switches = []string{
 	// The browser has no business of its own on the network.
 	"disable-quic", "disable-component-update", "disable-domain-reliability", "no-pings",
-	"disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,NetworkTimeServiceQuerying",
+	"disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,NetworkTimeServiceQuerying," +
+		// Nobody sees its toolbar, which would take processes of its own.
+		"InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess",
 	// Everything is drawn in software, WebGL too, so that no graphics card has a say in the pixels.
 	"use-gl=angle", "use-angle=swiftshader", "enable-unsafe-swiftshader", "disable-gpu-rasterization", "disable-gpu-compositing",
 	"disable-accelerated-2d-canvas", "disable-partial-raster", "disable-skia-runtime-opts", "disable-lcd-text", "font-render-hinting=none",

@@ -178,7 +178,7 @@ func (o *output) lastWords() string {
 	if len(lines) == 0 {
 		return ""
 	}
-	return "; the server printed:\n" + strings.Join(lines[max(0, len(lines)-12):], "\n")
+	return "; the server printed:\n" + strings.Join(lines[max(0, len(lines)-9):], "\n")
 }
 
 func serveFolder(dir string) (*server, error) {

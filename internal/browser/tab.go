@@ -60,7 +60,7 @@ func (s *session) open(v visit) (seen state, err error) {
 
 func (s *session) openOnce(v visit) (state, error) {
 	t := &tab{&watch{server: s.server, ignore: s.Ignore, open: map[network.RequestID]request{}}, s.Ready}
-	life, closeTab := chromedp.NewContext(s.chromium.ctx)
+	life, closeTab := chromedp.NewContext(s.chromium.ctx, chromedp.WithNewWindow(false))
 	defer closeTab()
 	ctx, crash := context.WithCancelCause(life)
 	defer crash(nil)

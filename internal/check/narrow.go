@@ -87,7 +87,9 @@ func (f *frame) cites(c proof.Check, others []proof.Check) bool {
 // addNewPages gives a user interface that the change brings its own check. It
 // stands in for a required one that had no way to run.
 func (f *frame) addNewPages() {
-	reshaped := slices.ContainsFunc(f.Changes, func(c proof.ChangedFile) bool { return c.Edit == proof.Added || strings.HasSuffix(c.Path, "package.json") })
+	reshaped := slices.ContainsFunc(f.Changes, func(c proof.ChangedFile) bool {
+		return c.Edit == proof.Added || strings.HasSuffix(c.Path, "package.json")
+	})
 	if !reshaped || !slices.Contains(f.Policy.Open, proof.KindBrowser) {
 		return
 	}

@@ -12,10 +12,9 @@ import (
 const browserName = string(proof.KindBrowser)
 
 // isBrowser reports whether an entry of the settings is about a browser check.
-func (s CheckSetting) isBrowser() bool {
-	family, _, _ := strings.Cut(s.Name, "@")
-	return s.Kind == "" && family == browserName
-}
+func (s CheckSetting) isBrowser() bool { return s.Kind == "" && namedForBrowser(s.Name) }
+
+func namedForBrowser(name string) bool { return strings.HasPrefix(name+"@", browserName+"@") }
 
 // decided reports whether a browser entry leaves nothing to detection.
 func (s CheckSetting) decided() bool {
@@ -30,9 +29,13 @@ func BrowserChecks(s Settings, files runner.Files) []proof.Check {
 	all := CheckSetting{Name: browserName}
 	var others []CheckSetting
 	for _, setting := range s.Proof {
-		if setting.isBrowser() && setting.Name == browserName {
+		if !namedForBrowser(setting.Name) {
+			continue
+		}
+		// One that is given another kind takes the name, and is no browser check.
+		if setting.Off = setting.Off || !setting.isBrowser(); setting.Name == browserName {
 			all = setting
-		} else if setting.isBrowser() {
+		} else {
 			others = append(others, setting)
 		}
 	}

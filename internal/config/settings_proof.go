@@ -37,10 +37,15 @@ type checkObject struct {
 	Kind    proof.Kind `json:"kind,omitempty" rule:"kind" jsonschema:"What the check examines."`
 	Dir     string     `json:"dir,omitempty" rule:"folder" jsonschema:"The folder to run it in, from the project's root."`
 	JUnit   string     `json:"junit,omitempty" rule:"files" jsonschema:"A glob, from dir, of the JUnit XML files that it writes."`
+}
+
+// browserObject is the long way to write a check that is named for the browser.
+type browserObject struct {
+	checkObject
 	PageCheck
 }
 
-func (o *checkObject) validate(n node) error {
+func (o *browserObject) validate(n node) error {
 	if o.given() && (o.Command != "" || o.Kind != "" || o.JUnit != "") {
 		return n.fault("mixes a command's settings with those of the built-in browser check", `to have a command serve the pages, write it as "serve", with no "command", "kind" or "junit"`)
 	}
@@ -69,7 +74,7 @@ func decodeCheck(m member) (CheckSetting, error) {
 	if _, err := oneLine(m.name); err != nil || m.name != strings.TrimSpace(m.name) {
 		return check, m.errorAt(fmt.Sprintf("%q cannot name a check", m.name), `use a word such as "test", with no space around it`)
 	}
-	var object checkObject
+	var object browserObject
 	var err error
 	switch m.value.kind() {
 	case 't', 'f':
@@ -78,15 +83,16 @@ func decodeCheck(m member) (CheckSetting, error) {
 	case '"':
 		err = decodeValue(m.value, reflect.ValueOf(&object.Command).Elem(), valueRules["command"])
 	case '{':
-		err = decodeValue(m.value, reflect.ValueOf(&object).Elem(), valueRule{})
+		long := reflect.ValueOf(&object.checkObject)
+		if namedForBrowser(m.name) {
+			long = reflect.ValueOf(&object)
+		}
+		err = decodeValue(m.value, long.Elem(), valueRule{})
 	default:
 		err = m.value.fault("cannot be "+m.value.String(), `write one command in quotes, true to require the check, false to turn it off, or {"command": "..."}`)
 	}
 	check.Command, check.Kind, check.Dir, check.JUnit = object.Command, object.Kind, object.Dir, object.JUnit
 	check.PageCheck = object.PageCheck
-	if family, _, _ := strings.Cut(m.name, "@"); err == nil && object.given() && family != browserName {
-		err = m.errorAt(fmt.Sprintf("the check %q has settings of the built-in browser check", m.name), `name it "browser", or "browser@FOLDER" for one package`)
-	}
 	return check, err
 }
 
@@ -102,15 +108,24 @@ func refuseMisspeltCheck(m member) error {
 }
 
 func proofSchema() (*jsonschema.Schema, error) {
-	object, err := schemaOf(reflect.TypeFor[checkObject](), map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[Duration](): durationSchema()})
+	plain, err := checkSchema(reflect.TypeFor[checkObject]())
+	if err != nil {
+		return nil, err
+	}
+	browser, err := checkSchema(reflect.TypeFor[browserObject]())
+	return &jsonschema.Schema{Type: "object", PatternProperties: map[string]*jsonschema.Schema{"^" + browserName + "(@|$)": browser}, AdditionalProperties: plain}, err
+}
+
+func checkSchema(long reflect.Type) (*jsonschema.Schema, error) {
+	object, err := schemaOf(long, map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[Duration](): durationSchema()})
 	if err != nil {
 		return nil, err
 	}
 	command := &jsonschema.Schema{Type: "string", Description: "The shell command, in place of a detected one."}
 	valueRules["command"].describe(command)
-	return &jsonschema.Schema{Type: "object", AdditionalProperties: &jsonschema.Schema{AnyOf: []*jsonschema.Schema{
+	return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{
 		command,
 		{Type: "boolean", Description: "true requires the check; false turns it off."},
 		object,
-	}}}, nil
+	}}, nil
 }

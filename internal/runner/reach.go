@@ -16,7 +16,7 @@ import (
 // A Reach is the packages that a change can affect: those that hold its files,
 // and those that depend on them, however indirectly.
 type Reach struct {
-	trees   []*tree
+	trees []*tree
 	// affected holds the packages' folders. With the root, it is all of them.
 	affected set
 }
