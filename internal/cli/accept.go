@@ -86,11 +86,7 @@ func (a *app) acceptCandidate(ctx context.Context, ref, reason string) (reply, e
 }
 
 func (a *app) approve(ctx context.Context, o gate.Options, reason string) (reply, error) {
-	change, err := gate.OpenChange(ctx, a.home, o)
-	if err != nil {
-		return nil, err
-	}
-	paths, err := change.Approve(ctx, owner(), reason)
+	paths, err := gate.Approve(ctx, a.home, o, owner(), reason)
 	if err != nil {
 		return nil, err
 	}

@@ -3,11 +3,14 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
 
 	"github.com/spf13/cobra"
 
+	"loopproof/internal/agent"
 	"loopproof/internal/channel"
 	"loopproof/internal/gate"
+	"loopproof/internal/home"
 	"loopproof/internal/proof"
 	"loopproof/internal/report"
 )
@@ -18,7 +21,7 @@ type statementReply struct {
 }
 
 func (a *app) turnCommands() []command {
-	return []command{a.claimCommand(), a.execCommand(), a.waiveCommand(), a.blockedCommand()}
+	return []command{a.initCommand(), a.claimCommand(), a.execCommand(), a.waiveCommand(), a.blockedCommand(), a.hookCommand(), a.mcpCommand()}
 }
 
 func (a *app) claimCommand() command {
@@ -82,10 +85,38 @@ func (a *app) say(ctx context.Context, s proof.Statement) (reply, error) {
 	if err := s.Validate(); err != nil {
 		return nil, usageError{err}
 	}
+	out := &statementReply{Statement: s}
+	if sandboxed() {
+		return out, a.post(out.head(), gate.Letter{Say: &s})
+	}
 	if _, err := a.ask(ctx, gate.Options{}, channel.Request{Say: &s}); err != nil {
 		return nil, err
 	}
-	out := &statementReply{Statement: s}
 	out.text = func(p *report.Page) { p.Line("Recorded: %s", s) }
 	return out, nil
+}
+
+// sandboxed reports whether the state is out of this command's reach.
+func sandboxed() bool {
+	if channel.Inside() {
+		return false
+	}
+	dir, err := home.Locate()
+	return err != nil || !home.Writable(dir)
+}
+
+// post leaves a request for the host's next hook to answer.
+func (a *app) post(out *envelope, l gate.Letter) error {
+	project, err := home.FindProject(a.workdir)
+	if err != nil {
+		return err
+	}
+	l.Session = agent.Session(os.Environ())
+	if err := gate.Post(project, l); err != nil {
+		return err
+	}
+	out.Status, out.text = "posted", func(p *report.Page) {
+		p.Line("The state cannot be written from here, so this is left for loopproof's hook, which answers after this command.")
+	}
+	return nil
 }

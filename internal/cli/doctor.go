@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,14 +16,16 @@ import (
 type doctorReply struct {
 	envelope
 	Checks []gate.Health `json:"checks"`
+	Hooks  []gate.Hooks  `json:"hooks"`
 }
 
 func (a *app) doctorCommand() command {
 	var runs int
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "See whether the checks run in a clean copy, and whether they are steady",
+		Short: "See whether the checks run and are steady, and whether the hooks will fire",
 		Long: "Run each check on a clean copy of the present files. A red check is no fault here.\n" +
+			"Read the agents' settings, to see what would keep installed hooks from firing.\n" +
 			"Exits 30 if a check cannot run, and 14 if one both passed and failed.",
 		Example: "  loopproof doctor --runs 10",
 		Args:    cobra.NoArgs,
@@ -40,12 +43,18 @@ func (a *app) doctorCommand() command {
 		watch := newProgress()
 		defer watch.close()
 		o.Starting = watch.starting
-		change, err := a.openChange(ctx, o)
+		if err := a.locate(ctx, &o); err != nil {
+			return nil, err
+		}
+		change, err := gate.OpenChange(ctx, a.home, o)
 		if err != nil {
 			return nil, err
 		}
 		out := &doctorReply{}
 		if out.Checks, err = change.Measure(ctx, runs); err != nil {
+			return nil, err
+		}
+		if out.Hooks, err = gate.ExamineHooks(ctx, a.home, o.Project); err != nil {
 			return nil, err
 		}
 		for _, h := range out.Checks {
@@ -78,7 +87,31 @@ func (r *doctorReply) show(p *report.Page) {
 			p.Line("  flaky: %s failed %d of %d", flake.Name, flake.Failed, h.Runs)
 		}
 	}
+	r.showHooks(p)
 	if r.Checks[0].Runs == 1 {
 		p.Line("\nOne run cannot show flakiness. Try --runs 10.")
+	}
+}
+
+func (r *doctorReply) showHooks(p *report.Page) {
+	p.Line("")
+	if len(r.Hooks) == 0 {
+		p.Line("No hooks are installed. `loopproof init` does that.")
+	}
+	for _, h := range r.Hooks {
+		switch {
+		case !h.WillFire:
+			p.Line("%s: the hooks in %s will not all fire", h.Agent, h.File)
+		case h.Untested:
+			p.Line("%s: the hooks in %s are in order by its documentation; its trust cannot be seen from here", h.Agent, h.File)
+		default:
+			p.Line("%s: the hooks in %s will fire", h.Agent, h.File)
+		}
+		for _, o := range h.Obstacles {
+			p.Line("  %s. %s", o.Problem, o.Remedy)
+		}
+		if !h.Heard.IsZero() {
+			p.Line("  they last fired at %s", h.Heard.Local().Format(time.DateTime))
+		}
 	}
 }

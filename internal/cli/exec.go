@@ -35,6 +35,13 @@ func (a *app) execCommand() command {
 	}
 	cmd.Flags().SetInterspersed(false)
 	return command{Command: cmd, run: func(ctx context.Context, argv []string) (reply, error) {
+		if sandboxed() {
+			// The host's hook keeps the result, as it does any command's.
+			out := &execReply{Exit: a.execute(ctx, argv).Result.Exit}
+			out.exit = out.Exit
+			fmt.Fprintln(os.Stderr, "loopproof: the state cannot be written from here, so only a hook can keep this result")
+			return out, ctx.Err()
+		}
 		before, err := a.ask(ctx, gate.Options{}, channel.Request{Digest: true})
 		if err != nil {
 			return nil, err

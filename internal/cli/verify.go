@@ -1,13 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"loopproof/internal/agent"
 	"loopproof/internal/channel"
 	"loopproof/internal/check"
+	"loopproof/internal/fault"
 	"loopproof/internal/gate"
 	"loopproof/internal/loop"
 	"loopproof/internal/proof"
@@ -28,7 +31,7 @@ type changeFlags struct {
 
 func newChangeFlags(cmd *cobra.Command) *changeFlags {
 	c := &changeFlags{cmd: cmd}
-	cmd.Flags().StringVar(&c.base, "base", "", "the git `revision` that the change starts from, whose policy governs (default: HEAD)")
+	cmd.Flags().StringVar(&c.base, "base", "", "the git `revision` that the change starts from, whose policy governs (default: the latest turn's start, else HEAD)")
 	c.policy.register(cmd)
 	return c
 }
@@ -55,22 +58,26 @@ func (c *changeFlags) options() (gate.Options, error) {
 	return o, g.err
 }
 
-func (a *app) openChange(ctx context.Context, o gate.Options) (change *gate.Change, err error) {
+// locate opens the state, and says where the request comes from.
+func (a *app) locate(ctx context.Context, o *gate.Options) (err error) {
 	if a.runID != "" {
-		return nil, usagef("this command is about the checkout, not a run; for a run, use `loopproof report`")
+		return usagef("this command is about the checkout, not a run; for a run, use `loopproof report`")
 	}
-	if o.Project, err = a.open(ctx); err != nil {
-		return nil, err
-	}
-	return gate.OpenChange(ctx, a.home, o)
+	o.Session = cmp.Or(o.Session, agent.Session(os.Environ()))
+	o.Project, err = a.open(ctx)
+	return err
 }
 
-// ask puts a request to the run that started us or, outside one, to the checkout.
+// ask puts a request to the run that started us or, outside one, to the turn
+// or the checkout.
 func (a *app) ask(ctx context.Context, o gate.Options, r channel.Request) (channel.Reply, error) {
 	if channel.Inside() {
 		return channel.Call(ctx, r)
 	}
-	change, err := a.openChange(ctx, o)
+	if err := a.locate(ctx, &o); err != nil {
+		return channel.Reply{}, err
+	}
+	change, err := gate.Open(ctx, a.home, o)
 	if err != nil {
 		return channel.Reply{}, err
 	}
@@ -86,6 +93,10 @@ func (a *app) statusCommand() command {
 	}
 	flags, markdown := newChangeFlags(cmd), markdownFlag(cmd)
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
+		if inSandboxedAgent() {
+			out := &envelope{}
+			return out, a.post(out, gate.Letter{Status: true})
+		}
 		out, err := a.judge(ctx, flags, channel.Request{Status: true}, *markdown)
 		if err != nil {
 			return nil, err
@@ -98,14 +109,18 @@ func (a *app) verifyCommand() command {
 	cmd := &cobra.Command{
 		Use:   "verify",
 		Short: "Run the checks that lack fresh evidence, then judge the change",
-		Long: "Judge the checkout against a commit. If the change touches tests or their configuration, the\n" +
-			"originals judge the new code too, in a scratch copy.\n" +
+		Long: "Judge the checkout against the start of the latest turn, or a commit. If the change touches tests\n" +
+			"or their configuration, the originals judge the new code too, in a scratch copy.\n" +
 			"Exits 0 if the proof holds, 11 if it needs the owner's approval, and 13 if it is unproven.",
 		Example: "  loopproof verify\n  loopproof verify --base origin/main --markdown >> \"$GITHUB_STEP_SUMMARY\"",
 		Args:    cobra.NoArgs,
 	}
 	flags, markdown := newChangeFlags(cmd).bound(), markdownFlag(cmd)
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
+		if inSandboxedAgent() {
+			return nil, fault.Invalid("home_unwritable", "the state cannot be written from inside this sandbox, so no check was run\n"+
+				"State your criteria with `loopproof claim`, and finish: the checks are then run for you.")
+		}
 		out, err := a.judge(ctx, flags, channel.Request{Verify: true}, *markdown)
 		if err != nil {
 			return nil, err
@@ -122,6 +137,11 @@ func (a *app) verifyCommand() command {
 		}
 		return out, nil
 	}}
+}
+
+func inSandboxedAgent() bool {
+	_, inside := agent.Inside(os.Environ())
+	return inside && sandboxed()
 }
 
 func markdownFlag(cmd *cobra.Command) *bool {

@@ -6,10 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"loopproof/internal/agent"
 	"loopproof/internal/channel"
 	"loopproof/internal/check"
 	"loopproof/internal/config"
@@ -24,8 +26,12 @@ import (
 // Options say which change to judge, and how.
 type Options struct {
 	Project string
-	// Base is a git revision. Empty means HEAD, if there is one.
-	Base    string
+	// Base is a git revision. Empty means the turn's base, else HEAD, if there is one.
+	Base string
+	// Session is the conversation that is asking, if the host says. A caller
+	// that may outlive it, as a server does, sets Lasting.
+	Session string
+	Lasting bool
 	Flags   config.Flags
 	Holdout string
 	// Timeout bounds each check. Nil leaves it to the settings.
@@ -33,13 +39,51 @@ type Options struct {
 	Starting func(proof.Need)
 }
 
-// A Change is a checkout as it stands, beside a commit.
+// A Change is a checkout as it stands, beside a commit or a turn's base.
 type Change struct {
 	home      *home.Home
 	checkout  journal.Checkout
+	record    record
 	examiner  *check.Examiner
 	work      check.Work
-	approvals []journal.Approval
+	approvals approvals
+	// Turn is nil for a change that is judged against a commit.
+	Turn *journal.Turn
+}
+
+// A record keeps what is said and run in the course of one piece of work.
+type record interface {
+	Say(context.Context, proof.Statement) error
+	RecordCommand(context.Context, proof.Evidence) (proof.Evidence, error)
+	Said(context.Context) (proof.Claims, []proof.Evidence, error)
+}
+
+// Open opens the caller's turn, else the worktree's latest. With no turn, or
+// with a base, it is OpenChange.
+func Open(ctx context.Context, h *home.Home, o Options) (*Change, error) {
+	if o.Base != "" {
+		return OpenChange(ctx, h, o)
+	}
+	found, err := findTurn(ctx, h, o)
+	if err != nil {
+		return nil, err
+	}
+	if found == nil {
+		return OpenChange(ctx, h, o)
+	}
+	t, err := loadTurn(ctx, h, found)
+	if err != nil {
+		return nil, err
+	}
+	t.grantLaterSettings()
+	return t.Change, t.frame(ctx, o)
+}
+
+func newChange(ctx context.Context, h *home.Home, project string, door proof.Door) (c *Change, err error) {
+	c = &Change{home: h, checkout: journal.Checkout{Events: h.Events, Project: project}}
+	c.approvals, err = c.checkout.Approvals(ctx)
+	c.work = check.Work{Door: door, Approved: c.approvals.cover}
+	return c, err
 }
 
 // OpenChange stores both trees and freezes the policy.
@@ -51,9 +95,8 @@ func OpenChange(ctx context.Context, h *home.Home, o Options) (*Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Change{home: h, checkout: journal.Checkout{Events: h.Events, Project: o.Project}}
-	c.work = check.Work{Door: proof.Change, Approved: c.approved}
-	if c.approvals, err = c.checkout.Approvals(ctx); err != nil {
+	c, err := newChange(ctx, h, o.Project, proof.Change)
+	if err != nil {
 		return nil, err
 	}
 	rules, err := c.readTrees(ctx, o, terms)
@@ -64,11 +107,18 @@ func OpenChange(ctx context.Context, h *home.Home, o Options) (*Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.examiner, err = InCheckout(h, o.Project, rules, policy, settings); err != nil {
-		return nil, err
+	era := journal.Era{Checkout: c.checkout}
+	if !c.work.Baseless {
+		era.Base = home.IDOf(c.work.Base)
 	}
+	c.record = era
+	return c, c.examine(o, rules, policy, settings)
+}
+
+func (c *Change) examine(o Options, rules *tree.Rules, policy proof.Policy, settings config.Settings) (err error) {
+	c.examiner, err = InCheckout(c.home, c.checkout.Project, rules, policy, settings)
 	c.examiner.Starting, c.examiner.Timeout = o.Starting, *cmp.Or(o.Timeout, &c.examiner.Timeout)
-	return c, nil
+	return err
 }
 
 // InCheckout sets up an examiner that keeps its evidence with the checkout.
@@ -147,12 +197,8 @@ func (c *Change) governing(ctx context.Context, o Options, present check.Terms) 
 		return p, terms.Settings, err
 	}
 	was, had := c.work.Base.Lookup(proof.PolicyFile)
-	now, has := c.work.Candidate.Lookup(proof.PolicyFile)
-	content := ""
-	if has {
-		content = now.Sum.String()
-	}
-	if was == now || c.approved(proof.PolicyFile, content) {
+	now, _ := c.work.Candidate.Lookup(proof.PolicyFile)
+	if was == now || c.approvals.cover(proof.PolicyFile, contentOf(c.work.Candidate, proof.PolicyFile)) {
 		return under(present)
 	}
 	former := present
@@ -181,13 +227,6 @@ func onlyAdds(before, after proof.Policy) bool {
 	return !dropped && len(after.Tolerate) == len(before.Tolerate) && len(after.AllowTestChanges) == len(before.AllowTestChanges)
 }
 
-func (c *Change) approved(path, content string) bool {
-	return slices.ContainsFunc(c.approvals, func(a journal.Approval) bool {
-		approved, listed := a.Files[path]
-		return listed && approved == content
-	})
-}
-
 // Answer serves the requests that a run's channel serves inside a run.
 func (c *Change) Answer(ctx context.Context, r channel.Request) (channel.Reply, error) {
 	reply := channel.Reply{Tree: home.IDOf(c.work.Candidate)}
@@ -203,19 +242,17 @@ func (c *Change) Answer(ctx context.Context, r channel.Request) (channel.Reply, 
 	case r.Say != nil:
 		return reply, c.say(ctx, *r.Say)
 	case r.Ran != nil:
-		e, err := check.CommandEvidence(c.home, r.Ran.Line, r.Ran.Result, r.Ran.Millis, r.Ran.Before, reply.Tree)
+		r.Ran.Result.Tail = agent.Redact(r.Ran.Result.Tail, os.Environ())
+		e, err := check.CommandEvidence(c.home, agent.Redact(r.Ran.Line, os.Environ()), r.Ran.Result, r.Ran.Millis, r.Ran.Before, reply.Tree)
 		if err == nil {
-			e, err = c.checkout.RecordCommand(ctx, c.era(), e)
+			e, err = c.record.RecordCommand(ctx, e)
 		}
 		return channel.Reply{Evidence: &e}, err
 	case r.Verify:
 		// A failure may have been the machine's fault, so it gets another run.
 		// Should that pass, the two answers together are a flaky check.
 		c.work.Again = func(latest proof.Evidence) bool { return latest.Outcome != proof.Passed }
-		err = Hold(ctx, c.examiner, func() (err error) {
-			v, err = c.examiner.Prove(ctx, c.work)
-			return err
-		})
+		v, err = c.prove(ctx)
 	default:
 		v, err = c.examiner.Weigh(ctx, c.work)
 	}
@@ -223,51 +260,25 @@ func (c *Change) Answer(ctx context.Context, r channel.Request) (channel.Reply, 
 	return reply, err
 }
 
-// era is what statements and commands belong to: they lapse with the base.
-func (c *Change) era() proof.TreeID {
-	if c.work.Baseless {
-		return ""
-	}
-	return home.IDOf(c.work.Base)
+func (c *Change) prove(ctx context.Context) (v proof.Verdict, err error) {
+	err = Hold(ctx, c.examiner, func() (err error) {
+		v, err = c.examiner.Prove(ctx, c.work)
+		return err
+	})
+	return v, err
 }
 
 func (c *Change) recall(ctx context.Context) error {
 	recent, errRecent := c.checkout.Recent(ctx)
-	commands, errCommands := c.checkout.Commands(ctx, c.era())
-	claims, errClaims := c.checkout.Claims(ctx, c.era())
+	claims, commands, errSaid := c.record.Said(ctx)
 	c.work.Claims = claims
 	c.work.Evidence = append(slices.DeleteFunc(recent, func(e proof.Evidence) bool { return e.Key == "" }), commands...)
-	return errors.Join(errRecent, errCommands, errClaims)
+	return errors.Join(errRecent, errSaid)
 }
 
 func (c *Change) say(ctx context.Context, s proof.Statement) error {
 	if err := c.work.Claims.Admit(s, c.examiner.Policy, c.examiner.Policy.Checks, c.work.Evidence); err != nil {
 		return fault.New(loop.ObjectiveUnverified, "statement_refused", "%w", err)
 	}
-	return c.checkout.Say(ctx, c.era(), s)
-}
-
-// Approve records the owner's consent to the changes in check files and the
-// policy, as they are now, and returns their paths.
-func (c *Change) Approve(ctx context.Context, by, reason string) ([]string, error) {
-	v, err := c.examiner.Weigh(ctx, c.work)
-	if err != nil {
-		return nil, err
-	}
-	approval := journal.Approval{By: by, Reason: reason, At: time.Now(), Files: map[string]string{}}
-	var paths []string
-	for _, f := range v.Changes {
-		if f.Allowed || f.Protected || !f.Role.CheckFile() && f.Path != proof.PolicyFile {
-			continue
-		}
-		paths, approval.Files[f.Path] = append(paths, f.Path), ""
-		if entry, exists := c.work.Candidate.Lookup(f.Path); exists {
-			approval.Files[f.Path] = entry.Sum.String()
-		}
-	}
-	if len(paths) == 0 {
-		return nil, fault.Invalid("nothing_to_accept", "no change to a check file or to the policy is waiting for approval\n"+
-			"To accept a run's candidate, give --run-id. For committed changes, give --base.")
-	}
-	return paths, c.checkout.Approve(ctx, approval)
+	return c.record.Say(ctx, s)
 }

@@ -28,7 +28,25 @@ type Approval struct {
 	Files map[string]string `json:"files"`
 }
 
+// Unapproved is an agent's change to a check file or to the policy, which only
+// the owner can approve.
+type Unapproved struct {
+	Path string `json:"path"`
+	// Content is the SHA-256 of the file as the agent left it, and Was that of
+	// the owner's last version. Each is "" for no file.
+	Content string `json:"content"`
+	Was     string `json:"was"`
+}
+
+// Waiting is all that waits for the owner in a checkout.
+type Waiting struct {
+	Files []Unapproved `json:"files"`
+	// Head is the commit as an agent last left it. Later ones are the owner's.
+	Head string `json:"head,omitempty"`
+}
+
 const (
+	waitingType   = "waiting"
 	evidenceType  = "evidence"
 	statementType = "statement"
 	approvalType  = "approval"
@@ -48,30 +66,23 @@ func (c Checkout) Record(ctx context.Context, e proof.Evidence) (proof.Evidence,
 	return c.record(ctx, e, string(e.Key))
 }
 
-// RecordCommand is Record for a command that is no check. It belongs to the
-// work on one base.
-func (c Checkout) RecordCommand(ctx context.Context, base proof.TreeID, e proof.Evidence) (proof.Evidence, error) {
-	return c.record(ctx, e, "commands "+string(base))
-}
-
 func (c Checkout) record(ctx context.Context, e proof.Evidence, key string) (proof.Evidence, error) {
-	err := c.Events.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
-		if err := ensure(tx, c.stream()); err != nil {
+	err := c.Events.Update(context.WithoutCancel(ctx), func(tx *store.Tx) (err error) {
+		if e.ID, err = c.nextEvidence(tx); err != nil {
 			return err
 		}
-		n, err := tx.Add(c.stream().Name, evidenceType, 1)
-		if err != nil {
-			return err
-		}
-		e.ID = proof.EvidenceID(int(n))
 		return put(tx, c.stream(), evidenceType, key, e)
 	})
 	return e, err
 }
 
-// Commands lists what RecordCommand kept for a base.
-func (c Checkout) Commands(ctx context.Context, base proof.TreeID) ([]proof.Evidence, error) {
-	return decodeAll[proof.Evidence](c.Events.Find(ctx, c.stream().Name, "commands "+string(base)))
+// nextEvidence gives out ids that mean one thing in the whole checkout.
+func (c Checkout) nextEvidence(tx *store.Tx) (string, error) {
+	if err := ensure(tx, c.stream()); err != nil {
+		return "", err
+	}
+	n, err := tx.Add(c.stream().Name, evidenceType, 1)
+	return proof.EvidenceID(int(n)), err
 }
 
 // Recent lists the evidence among the last events, to show what has gone stale.
@@ -93,19 +104,31 @@ func (c Checkout) Recent(ctx context.Context) ([]proof.Evidence, error) {
 	return decodeAll[proof.Evidence](checks, err)
 }
 
-// Say keeps a statement about the work on one base.
-func (c Checkout) Say(ctx context.Context, base proof.TreeID, s proof.Statement) error {
-	return c.Events.Update(ctx, func(tx *store.Tx) error { return put(tx, c.stream(), statementType, "said "+string(base), s) })
+// An Era is the work on one base, outside any turn. Its statements and
+// commands lapse with that base.
+type Era struct {
+	Checkout
+	Base proof.TreeID
 }
 
-// Claims folds the statements about the work on one base.
-func (c Checkout) Claims(ctx context.Context, base proof.TreeID) (proof.Claims, error) {
-	statements, err := decodeAll[proof.Statement](c.Events.Find(ctx, c.stream().Name, "said "+string(base)))
-	var claims proof.Claims
+// RecordCommand is Record for a command that is no check.
+func (e Era) RecordCommand(ctx context.Context, command proof.Evidence) (proof.Evidence, error) {
+	return e.record(ctx, command, "commands "+string(e.Base))
+}
+
+// Say keeps a statement.
+func (e Era) Say(ctx context.Context, s proof.Statement) error {
+	return e.Events.Update(ctx, func(tx *store.Tx) error { return put(tx, e.stream(), statementType, "said "+string(e.Base), s) })
+}
+
+// Said returns the statements and the commands' evidence so far.
+func (e Era) Said(ctx context.Context) (claims proof.Claims, commands []proof.Evidence, err error) {
+	statements, errSaid := decodeAll[proof.Statement](e.Events.Find(ctx, e.stream().Name, "said "+string(e.Base)))
 	for _, s := range statements {
 		claims = claims.With(s)
 	}
-	return claims, err
+	commands, err = decodeAll[proof.Evidence](e.Events.Find(ctx, e.stream().Name, "commands "+string(e.Base)))
+	return claims, commands, errors.Join(errSaid, err)
 }
 
 // Approve records an approval.
@@ -116,4 +139,20 @@ func (c Checkout) Approve(ctx context.Context, a Approval) error {
 // Approvals lists the approvals, oldest first.
 func (c Checkout) Approvals(ctx context.Context) ([]Approval, error) {
 	return decodeAll[Approval](c.Events.Find(ctx, c.stream().Name, approvalType))
+}
+
+// Waiting returns what was last left for the owner.
+func (c Checkout) Waiting(ctx context.Context) (Waiting, error) {
+	e, err := c.Events.Last(ctx, c.stream().Name, waitingType)
+	if errors.Is(err, store.ErrNotFound) {
+		return Waiting{}, nil
+	} else if err != nil {
+		return Waiting{}, err
+	}
+	return decode[Waiting](e)
+}
+
+// SetWaiting replaces what waits for the owner.
+func (c Checkout) SetWaiting(ctx context.Context, w Waiting) error {
+	return c.Events.Update(ctx, func(tx *store.Tx) error { return put(tx, c.stream(), waitingType, "", w) })
 }

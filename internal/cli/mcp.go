@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+
+	"loopproof/internal/agent"
+	"loopproof/internal/channel"
+	"loopproof/internal/gate"
+	"loopproof/internal/proof"
+	"loopproof/internal/report"
+)
+
+type claimInput struct {
+	Text         string   `json:"text" jsonschema:"Part of the request, restated so that it can be checked."`
+	Cites        []string `json:"cites,omitempty" jsonschema:"What shows it: test:NAME, check:NAME or ev_N."`
+	Unverifiable string   `json:"unverifiable,omitempty" jsonschema:"In place of cites: why it cannot be checked here."`
+	Withdraw     bool     `json:"withdraw,omitempty" jsonschema:"Take back the criterion with this text."`
+}
+
+type waiveInput struct {
+	Check  string `json:"check" jsonschema:"The check's name."`
+	Reason string `json:"reason" jsonschema:"Why it cannot be run here."`
+}
+
+type blockedInput struct {
+	Reason string `json:"reason" jsonschema:"What is needed from a person."`
+}
+
+func (a *app) mcpCommand() command {
+	cmd := &cobra.Command{
+		Use:     "mcp",
+		Short:   "Serve status, verify, claim, waive and blocked to an agent, over stdio",
+		Long:    "Serve the Model Context Protocol on stdin and stdout. The server runs the project's checks, and no command of the agent's choosing.",
+		Example: "  claude mcp add loopproof -- loopproof mcp",
+		Args:    cobra.NoArgs,
+	}
+	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
+		if err := a.mcpServer().Run(ctx, &mcp.StdioTransport{}); !errors.Is(err, io.EOF) && ctx.Err() == nil {
+			return nil, err
+		}
+		return nil, nil
+	}}
+}
+
+type toolServer struct {
+	*mcp.Server
+	app *app
+	// opening guards the state, which the first call opens.
+	opening sync.Mutex
+}
+
+func (a *app) mcpServer() *toolServer {
+	s := &toolServer{app: a, Server: mcp.NewServer(&mcp.Implementation{Name: "loopproof", Version: version}, nil)}
+	addTool(s, &mcp.Tool{
+		Name: "status", Description: "Show the checks, evidence and gaps for the present files. Runs nothing.",
+		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true},
+	}, func(struct{}) channel.Request { return channel.Request{Status: true} })
+	addTool(s, &mcp.Tool{
+		Name: "verify", Description: "Run the project's checks that lack fresh evidence, and give the verdict with its gaps.",
+	}, func(struct{}) channel.Request { return channel.Request{Verify: true} })
+	addTool(s, &mcp.Tool{
+		Name: "claim", Description: "State a criterion, and cite what shows it. The same text again replaces its citations.",
+	}, func(in claimInput) channel.Request {
+		c := proof.Criterion{Text: in.Text, Cites: proof.SplitRefs(in.Cites), Unverifiable: in.Unverifiable, Withdrawn: in.Withdraw}
+		return channel.Request{Say: &proof.Statement{Criterion: &c}}
+	})
+	addTool(s, &mcp.Tool{
+		Name: "waive", Description: "Say that a check cannot be run here. It never covers a check that ran and failed.",
+	}, func(in waiveInput) channel.Request {
+		return channel.Request{Say: &proof.Statement{Waiver: &proof.Waiver{Check: in.Check, Reason: in.Reason}}}
+	})
+	addTool(s, &mcp.Tool{
+		Name: "blocked", Description: "Say that the work cannot go on without a person. It then ends unproven.",
+	}, func(in blockedInput) channel.Request {
+		return channel.Request{Say: &proof.Statement{Blocked: in.Reason}}
+	})
+	return s
+}
+
+func addTool[In any](s *toolServer, tool *mcp.Tool, request func(In) channel.Request) {
+	mcp.AddTool(s.Server, tool, func(ctx context.Context, call *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
+		// Codex names the conversation with each call. Claude Code does so only when it starts us.
+		session, _ := call.Params.Meta["sessionId"].(string)
+		o := gate.Options{Session: cmp.Or(session, agent.Session(os.Environ())), Lasting: session == ""}
+		result, err := s.serve(ctx, o, request(in))
+		return result, nil, err
+	})
+}
+
+func (s *toolServer) serve(ctx context.Context, o gate.Options, r channel.Request) (*mcp.CallToolResult, error) {
+	if !channel.Inside() {
+		s.opening.Lock()
+		_, err := s.app.open(ctx)
+		s.opening.Unlock()
+		if err != nil {
+			return nil, err
+		}
+	}
+	answer, err := s.app.ask(ctx, o, r)
+	if err != nil {
+		return nil, err
+	}
+	var page report.Page
+	result := &mcp.CallToolResult{}
+	if r.Say != nil {
+		page.Line("Recorded: %s", r.Say)
+	} else {
+		page.Headline(*answer.Verdict)
+		page.Verdict(*answer.Verdict)
+		result.StructuredContent = map[string]any{"proof": answer.Verdict}
+	}
+	result.Content = []mcp.Content{&mcp.TextContent{Text: page.String()}}
+	return result, nil
+}

@@ -1,0 +1,171 @@
+package gate
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"loopproof/internal/fault"
+	"loopproof/internal/home"
+	"loopproof/internal/journal"
+	"loopproof/internal/proof"
+	"loopproof/internal/tree"
+)
+
+type approvals []journal.Approval
+
+// cover reports whether the owner has approved this content at this path.
+func (all approvals) cover(path, content string) bool {
+	return slices.ContainsFunc(all, func(a journal.Approval) bool {
+		approved, listed := a.Files[path]
+		return listed && approved == content
+	})
+}
+
+// contentOf is the SHA-256 of a file in a tree, or "" if there is none.
+func contentOf(t *tree.Tree, path string) string {
+	if entry, exists := t.Lookup(path); exists {
+		return entry.Sum.String()
+	}
+	return ""
+}
+
+// Approve records the owner's consent to the changes in check files and the
+// policy, as they are now, and returns their paths. Those that turns have left
+// for the owner come first. With none, it is those since the commit.
+func Approve(ctx context.Context, h *home.Home, o Options, by, reason string) ([]string, error) {
+	var files map[string]string
+	var err error
+	if o.Base == "" {
+		files, err = leftByTurns(ctx, h, o)
+	}
+	if err == nil && len(files) == 0 {
+		var c *Change
+		if c, err = OpenChange(ctx, h, o); err == nil {
+			files, err = c.changedCheckFiles(ctx)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(files) == 0 {
+		return nil, fault.Invalid("nothing_to_accept", "no change to a check file or to the policy is waiting for approval\n"+
+			"To accept a run's candidate, give --run-id. For committed changes, give --base.")
+	}
+	approval := journal.Approval{By: by, Reason: reason, At: time.Now(), Files: files}
+	return slices.Sorted(maps.Keys(files)), journal.Checkout{Events: h.Events, Project: o.Project}.Approve(ctx, approval)
+}
+
+func leftByTurns(ctx context.Context, h *home.Home, o Options) (map[string]string, error) {
+	c, err := Open(ctx, h, o)
+	if err != nil || c.Turn == nil {
+		return nil, err
+	}
+	files, err := c.changedCheckFiles(ctx)
+	if err != nil {
+		return nil, err
+	}
+	waiting, err := c.checkout.Waiting(ctx)
+	for _, f := range c.approvals.outstanding(waiting.Files, c.work.Candidate) {
+		files[f.Path] = f.Content
+	}
+	return files, err
+}
+
+func (c *Change) changedCheckFiles(ctx context.Context) (map[string]string, error) {
+	v, err := c.examiner.Weigh(ctx, c.work)
+	files := map[string]string{}
+	for _, path := range v.Awaiting() {
+		files[path] = contentOf(c.work.Candidate, path)
+	}
+	return files, err
+}
+
+// outstanding leaves out what has since been approved, or changed again.
+func (all approvals) outstanding(files []journal.Unapproved, now *tree.Tree) []journal.Unapproved {
+	return slices.DeleteFunc(slices.Clone(files), func(f journal.Unapproved) bool {
+		return contentOf(now, f.Path) != f.Content || all.cover(f.Path, f.Content)
+	})
+}
+
+// leaveForOwner adds this turn's unapproved changes to those that still wait,
+// and returns the earlier ones. A changed policy is among them even if no
+// verdict says so, since it must not govern the next turn.
+func (t *turn) leaveForOwner(ctx context.Context, v *proof.Verdict) (earlier []journal.Unapproved, err error) {
+	waiting, err := t.checkout.Waiting(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	if t.governing() != contentOf(t.work.Candidate, proof.PolicyFile) {
+		paths = append(paths, proof.PolicyFile)
+	}
+	if v != nil {
+		paths = append(paths, approvable(*v)...)
+	}
+	files := t.approvals.outstanding(waiting.Files, t.work.Candidate)
+	earlier = slices.DeleteFunc(slices.Clone(files), func(f journal.Unapproved) bool {
+		return contentOf(t.work.Base, f.Path) != f.Content
+	})
+	for _, path := range paths {
+		f := journal.Unapproved{Path: path, Content: contentOf(t.work.Candidate, path), Was: contentOf(t.work.Base, path)}
+		if path == proof.PolicyFile {
+			f.Was = t.governing()
+		}
+		// The base's own version of the file waits only if an earlier turn left it so.
+		if f.Content != contentOf(t.work.Base, path) && !slices.ContainsFunc(files, func(g journal.Unapproved) bool { return g.Path == path }) {
+			files = append(files, f)
+		}
+	}
+	return earlier, setWaiting(ctx, t.checkout, waiting, files)
+}
+
+// approvable lists the files whose approval would clear some of a verdict's gaps.
+func approvable(v proof.Verdict) (paths []string) {
+	for _, g := range v.Gaps {
+		if !g.Code.Approvable() {
+			continue
+		}
+		if len(g.Files) == 0 {
+			return v.Awaiting()
+		}
+		paths = append(paths, g.Files...)
+	}
+	return paths
+}
+
+func setWaiting(ctx context.Context, checkout journal.Checkout, was journal.Waiting, files []journal.Unapproved) error {
+	now := journal.Waiting{Files: files}
+	if len(files) > 0 {
+		now.Head, _ = tree.Resolve(ctx, checkout.Project, "HEAD") // With no commit, there is none to note.
+	}
+	if now.Head == was.Head && slices.Equal(now.Files, was.Files) {
+		return nil
+	}
+	return checkout.SetWaiting(ctx, now)
+}
+
+// stillWaiting says what waits for the owner as a turn begins. What they have
+// committed since an agent last worked here, they have taken as their own.
+func stillWaiting(ctx context.Context, h *home.Home, project string, now *tree.Tree) ([]journal.Unapproved, error) {
+	checkout := journal.Checkout{Events: h.Events, Project: project}
+	waiting, err := checkout.Waiting(ctx)
+	if err != nil || len(waiting.Files) == 0 {
+		return nil, err
+	}
+	all, err := checkout.Approvals(ctx)
+	if err != nil {
+		return nil, err
+	}
+	files := approvals(all).outstanding(waiting.Files, now)
+	if head, _ := tree.Resolve(ctx, project, "HEAD"); head != "" && head != waiting.Head && len(files) > 0 {
+		committed := (&commits{home: h, project: project}).changes(ctx, waiting.Head, head)
+		files = slices.DeleteFunc(files, func(f journal.Unapproved) bool {
+			return slices.ContainsFunc(committed, func(c tree.Change) bool {
+				return c.Path == f.Path && (c.New == nil && f.Content == "" || c.New != nil && c.New.Sum.String() == f.Content)
+			})
+		})
+	}
+	return files, setWaiting(ctx, checkout, waiting, files)
+}

@@ -1,0 +1,199 @@
+package gate
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"loopproof/internal/agent"
+	"loopproof/internal/home"
+	"loopproof/internal/journal"
+	"loopproof/internal/proof"
+	"loopproof/internal/report"
+	"loopproof/internal/tree"
+)
+
+// attribute moves the base over the changes that are not this agent's. A change
+// is the agent's unless something shows otherwise.
+func (t *turn) attribute(ctx context.Context) error {
+	if t.unchanged() {
+		return nil
+	}
+	if err := t.followHead(ctx); err != nil {
+		return err
+	}
+	if err := t.excuseOthers(ctx); err != nil {
+		return err
+	}
+	// A host writes its own settings, as when the person allows a command.
+	t.excuse(func(path string) bool {
+		return !t.wrote(path) && slices.ContainsFunc(agent.Hosts(), func(h *agent.Host) bool { return h.File == path })
+	})
+	if t.history.Read && !t.history.Acted && !t.Turn.Late && t.history.Blocks() == 0 {
+		t.disclose("changed while the agent only read", t.excuse(func(string) bool { return true }))
+	}
+	if was, waits := formerSettings(t.Turn.Unapproved, t.work.Base); waits && was == contentOf(t.work.Candidate, proof.PolicyFile) {
+		// The agent has put the owner's settings back.
+		t.excuse(func(path string) bool { return path == proof.PolicyFile })
+	}
+	return nil
+}
+
+func (t *turn) wrote(path string) bool { return !t.history.Wrote[path].IsZero() }
+
+// excuse takes the changes to the picked paths into the base, and lists them.
+func (t *turn) excuse(pick func(path string) bool) []string {
+	return t.rebase(slices.DeleteFunc(tree.Diff(t.work.Base, t.work.Candidate), func(c tree.Change) bool { return !pick(c.Path) }))
+}
+
+func (t *turn) rebase(changes []tree.Change) (paths []string) {
+	var put []tree.Entry
+	var remove []string
+	for _, c := range changes {
+		if paths = append(paths, c.Path); c.New == nil {
+			remove = append(remove, c.Path)
+		} else {
+			put = append(put, *c.New)
+		}
+	}
+	if len(paths) > 0 {
+		t.work.Base = t.work.Base.With(put, remove)
+	}
+	return paths
+}
+
+func (t *turn) disclose(how string, paths []string) {
+	if len(paths) > 0 {
+		t.excused = append(t.excused, "not judged as this turn's work, since it "+how+": "+report.Few(paths))
+	}
+}
+
+// excuseOthers leaves to other conversations what their tools wrote meanwhile.
+func (t *turn) excuseOthers(ctx context.Context) error {
+	others, err := journal.WorktreeTurns(ctx, t.home.Events, t.Turn.Project, t.Turn.At)
+	if err != nil {
+		return err
+	}
+	theirs := map[string]bool{}
+	for _, other := range others {
+		if other.Session == t.Turn.Session {
+			continue
+		}
+		history, err := other.History(ctx)
+		if err != nil {
+			return err
+		}
+		for path, at := range history.Wrote {
+			theirs[path] = theirs[path] || at.After(t.Turn.At)
+		}
+	}
+	// Settings stay as they were, or one agent could set another's standard.
+	paths := t.excuse(func(path string) bool { return theirs[path] && !t.wrote(path) })
+	if slices.Contains(paths, proof.PolicyFile) {
+		opened, err := t.home.Tree(t.Turn.Base)
+		if err != nil {
+			return err
+		}
+		was, waits := formerSettings(t.Turn.Unapproved, opened)
+		if !waits {
+			was = contentOf(opened, proof.PolicyFile)
+		}
+		t.Turn.Unapproved = append(t.Turn.Unapproved, journal.Unapproved{Path: proof.PolicyFile, Content: contentOf(t.work.Base, proof.PolicyFile), Was: was})
+	}
+	t.disclose("was written by another conversation", paths)
+	return nil
+}
+
+// followHead takes into the base what pulls and switches brought in. A file
+// that the agent has committed stays its own, wherever that commit travels.
+func (t *turn) followHead(ctx context.Context) error {
+	moves := tree.MovesSince(ctx, t.Turn.Project, t.Turn.Mark)
+	if !slices.ContainsFunc(moves, func(m tree.Move) bool { return !m.Authored && m.From != m.To }) {
+		return nil
+	}
+	own, err := t.writtenElsewhere(ctx)
+	if err != nil {
+		return err
+	}
+	history := &commits{home: t.home, project: t.Turn.Project}
+	brought := map[string]tree.Change{}
+	for _, m := range joinArrivals(moves) {
+		for _, c := range history.changes(ctx, m.From, m.To) {
+			if m.Authored {
+				own[c.Path] = true
+			} else if !own[c.Path] {
+				brought[c.Path] = c
+			}
+		}
+	}
+	// HEAD can move and leave the files alone, as in a soft reset.
+	paths := t.rebase(slices.DeleteFunc(slices.Collect(maps.Values(brought)), func(c tree.Change) bool {
+		return contentOf(t.work.Base, c.Path) == contentOf(t.work.Candidate, c.Path)
+	}))
+	if len(paths) > 0 {
+		slices.Sort(paths)
+		t.work.Notes = append(t.work.Notes, "git brought in changes to "+report.Few(paths)+", which are not this turn's work")
+	}
+	return ctx.Err()
+}
+
+// writtenElsewhere holds what this turn wrote in other worktrees, which is the
+// agent's work still when it is merged here.
+func (t *turn) writtenElsewhere(ctx context.Context) (map[string]bool, error) {
+	paths := map[string]bool{}
+	parts, err := journal.CurrentTurns(ctx, t.home.Events, t.Turn.Session)
+	if err != nil {
+		return nil, err
+	}
+	for _, part := range parts {
+		if part.Lead != t.Turn.ID {
+			continue
+		}
+		history, err := part.History(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for path := range history.Wrote {
+			paths[path] = true
+		}
+	}
+	return paths, nil
+}
+
+// joinArrivals makes one move of those between commits, such as a rebase's steps.
+func joinArrivals(moves []tree.Move) (joined []tree.Move) {
+	for _, m := range moves {
+		if last := len(joined) - 1; last >= 0 && !m.Authored && !joined[last].Authored {
+			joined[last].To = m.To
+		} else {
+			joined = append(joined, m)
+		}
+	}
+	return joined
+}
+
+// commits reads a project's commits, each once.
+type commits struct {
+	home    *home.Home
+	project string
+	trees   map[string]*tree.Tree
+}
+
+// changes lists what differs between two commits, of which "" is the empty one.
+// One that cannot be read shows no change, and so excuses none.
+func (c *commits) changes(ctx context.Context, from, to string) []tree.Change {
+	if c.trees == nil {
+		c.trees = map[string]*tree.Tree{"": {}}
+	}
+	for _, commit := range []string{from, to} {
+		if c.trees[commit] != nil {
+			continue
+		}
+		read, _, err := c.home.Blobs.FromGit(ctx, c.project, commit, tree.Options{})
+		if err != nil {
+			return nil
+		}
+		c.trees[commit] = read
+	}
+	return tree.Diff(c.trees[from], c.trees[to])
+}

@@ -1,0 +1,150 @@
+package gate
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"time"
+
+	"loopproof/internal/channel"
+	"loopproof/internal/fault"
+	"loopproof/internal/journal"
+	"loopproof/internal/proof"
+	"loopproof/internal/report"
+)
+
+// The inbox lies in the project, where a sandboxed agent can write. No tree
+// counts it.
+const (
+	inboxParent = ".loopproof"
+	inboxDir    = inboxParent + "/inbox"
+	maxLetter   = 64 << 10
+	maxLetters  = 100
+)
+
+// A Letter is a request from an agent that cannot reach the state. It is
+// untrusted, so it can carry no result and start no command.
+type Letter struct {
+	Session string           `json:"session,omitempty"`
+	Say     *proof.Statement `json:"say,omitempty"`
+	Status  bool             `json:"status,omitempty"`
+}
+
+// Post leaves a letter for the next hook, which runs outside the sandbox.
+func Post(project string, l Letter) error {
+	if err := post(project, l); err != nil {
+		return fault.Invalid("home_unwritable", "neither the state folder nor the project's %s can be written: %w\n"+
+			"Use the tools of `loopproof mcp`, which runs outside the sandbox.", inboxDir, err)
+	}
+	return nil
+}
+
+func post(project string, l Letter) error {
+	data, err := json.Marshal(l)
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(project)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := root.MkdirAll(inboxDir, 0o755); err != nil {
+		return err
+	}
+	// Names sort by time, since a later claim replaces an earlier one.
+	name := path.Join(inboxDir, fmt.Sprintf("%020d-%s", time.Now().UnixNano(), rand.Text()[:8]))
+	return errors.Join(
+		root.WriteFile(path.Join(inboxParent, ".gitignore"), []byte("*\n"), 0o644),
+		root.WriteFile(name, data, 0o644),
+		root.Rename(name, name+".json"),
+	)
+}
+
+// takeInbox removes and returns this conversation's letters. It leaves those of
+// any other that we know.
+func (k *hook) takeInbox(ctx context.Context, project string) (letters []Letter, err error) {
+	root, err := os.OpenRoot(project)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	for _, dir := range []string{inboxParent, inboxDir} {
+		if info, _ := root.Lstat(dir); info == nil || !info.IsDir() {
+			return nil, nil
+		}
+	}
+	entries, err := fs.ReadDir(root.FS(), inboxDir)
+	for _, entry := range entries {
+		name := path.Join(inboxDir, entry.Name())
+		if !entry.Type().IsRegular() || path.Ext(name) != ".json" || len(letters) == maxLetters {
+			continue
+		}
+		letter := readLetter(root, name)
+		if letter.Session != "" && letter.Session != k.Session {
+			if theirs, _ := journal.CurrentTurns(ctx, k.home.Events, letter.Session); len(theirs) > 0 {
+				continue
+			}
+		}
+		// Of two hooks at once, the one that removes it has it.
+		if root.Remove(name) == nil {
+			letters = append(letters, letter)
+		}
+	}
+	return letters, err
+}
+
+// readLetter gives an empty letter for a file that is none.
+func readLetter(root *os.Root, name string) (l Letter) {
+	file, err := root.Open(name)
+	if err != nil {
+		return Letter{}
+	}
+	defer file.Close()
+	if json.NewDecoder(io.LimitReader(file, maxLetter)).Decode(&l) != nil {
+		return Letter{}
+	}
+	return l
+}
+
+// serveInbox answers the letters, in words for the agent.
+func (k *hook) serveInbox(ctx context.Context, record *journal.Turn) (replies []string, err error) {
+	letters, err := k.takeInbox(ctx, record.Project)
+	if err != nil || len(letters) == 0 {
+		return nil, err
+	}
+	t, err := loadTurn(ctx, k.home, record)
+	if err == nil {
+		err = t.frame(ctx, Options{})
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, l := range letters {
+		replies = append(replies, "loopproof: "+t.answerLetter(ctx, l))
+	}
+	return replies, nil
+}
+
+func (t *turn) answerLetter(ctx context.Context, l Letter) string {
+	if l.Say == nil && !l.Status {
+		return "a file in " + inboxDir + " was no statement, and is ignored"
+	}
+	reply, err := t.Answer(ctx, channel.Request{Say: l.Say})
+	switch {
+	case err != nil:
+		return "refused: " + report.Clean(err.Error())
+	case l.Say != nil:
+		return "recorded: " + report.Clean(l.Say.String())
+	}
+	var page report.Page
+	page.Headline(*reply.Verdict)
+	page.Verdict(*reply.Verdict)
+	return page.String()
+}

@@ -1,0 +1,236 @@
+package gate
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"loopproof/internal/agent"
+	"loopproof/internal/check"
+	"loopproof/internal/config"
+	"loopproof/internal/fault"
+	"loopproof/internal/home"
+	"loopproof/internal/journal"
+	"loopproof/internal/proof"
+	"loopproof/internal/report"
+	"loopproof/internal/runner"
+)
+
+// InstructionsFile is the project's advice to agents.
+const InstructionsFile = "LOOPPROOF.md"
+
+// Program is the shell's word for this program: its name if it is on PATH,
+// which suits every machine, and otherwise its path.
+func Program() string {
+	const name = "loopproof"
+	if _, err := exec.LookPath(name); err == nil {
+		return name
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return name
+	}
+	if quoted, err := syntax.Quote(filepath.ToSlash(self), syntax.LangPOSIX); err == nil {
+		return quoted
+	}
+	return name
+}
+
+// An Action is what becomes of a file.
+type Action string
+
+// The actions.
+const (
+	Created   Action = "created"
+	Updated   Action = "updated"
+	Removed   Action = "removed"
+	Unchanged Action = "unchanged"
+)
+
+// An Edit is what init does to one file.
+type Edit struct {
+	Path   string `json:"path"`
+	Action Action `json:"action"`
+	// Agent is the host that reads it, if it is for one.
+	Agent string `json:"agent,omitempty"`
+
+	content []byte
+}
+
+// Install writes the instructions and the hosts' hooks, and returns the checks
+// that it found. If any file cannot be understood, it writes none.
+func Install(ctx context.Context, h *home.Home, project string, hosts []*agent.Host) ([]Edit, []proof.Check, error) {
+	terms, err := check.LoadTerms(project, config.Flags{}, "")
+	if err != nil {
+		return nil, nil, err
+	}
+	now, _, err := terms.Snapshot(ctx, h, project)
+	if err != nil {
+		return nil, nil, err
+	}
+	policy, err := terms.Policy(ctx, h, project, now)
+	if err != nil {
+		return nil, nil, err
+	}
+	instructions, err := plan(project, InstructionsFile, func(old []byte) ([]byte, error) {
+		// A new file would hide advice under the older name, so that is carried over.
+		if advice, _ := config.Instructions(project); old == nil && advice != "" {
+			old = []byte(advice)
+		}
+		return report.Instructions(old, policy.Checks, func(c proof.Check) string { return runner.SingleTest(c, h.Blobs.Files(now)) })
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	edits, err := planHooks(project, hosts, (*agent.Host).Install)
+	if err != nil {
+		return nil, nil, err
+	}
+	edits = append([]Edit{instructions}, edits...)
+	return edits, policy.Checks, apply(project, edits)
+}
+
+// Uninstall takes the hosts' hooks out and, with the last of them, the part of
+// the instructions that Install wrote.
+func Uninstall(project string, hosts []*agent.Host) ([]Edit, error) {
+	edits, err := planHooks(project, hosts, (*agent.Host).Uninstall)
+	if err != nil {
+		return nil, err
+	}
+	if err := apply(project, edits); err != nil || len(Hooked(project)) > 0 {
+		return edits, err
+	}
+	instructions, err := plan(project, InstructionsFile, func(old []byte) ([]byte, error) { return report.WithoutInstructions(old), nil })
+	if err != nil {
+		return edits, err
+	}
+	return append(edits, instructions), apply(project, []Edit{instructions})
+}
+
+func planHooks(project string, hosts []*agent.Host, edit func(*agent.Host, []byte, string) ([]byte, error)) (edits []Edit, err error) {
+	for _, host := range hosts {
+		e, err := plan(project, host.File, func(old []byte) ([]byte, error) { return edit(host, old, Program()) })
+		if err != nil {
+			return nil, err
+		}
+		e.Agent = host.Name
+		edits = append(edits, e)
+	}
+	return edits, nil
+}
+
+// plan works out an edit. Nil content is no file.
+func plan(project, name string, edit func(old []byte) ([]byte, error)) (Edit, error) {
+	e := Edit{Path: name, Action: Updated}
+	old, err := os.ReadFile(filepath.Join(project, name))
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		e.content, err = edit(old)
+	}
+	switch {
+	case err != nil:
+		return e, fault.Invalid("bad_agent_settings", "cannot edit %s: %w\nMend that file, and run this again. It was left as it is.", name, err)
+	case bytes.Equal(old, e.content):
+		e.Action = Unchanged
+	case old == nil:
+		e.Action = Created
+	case e.content == nil:
+		e.Action = Removed
+	}
+	return e, nil
+}
+
+func apply(project string, edits []Edit) error {
+	for _, e := range edits {
+		var err error
+		switch file := filepath.Join(project, e.Path); e.Action {
+		case Unchanged:
+		case Removed:
+			err = os.Remove(file)
+			// Its folders go too, as far as they are empty.
+			for dir := filepath.Dir(file); dir != project; dir = filepath.Dir(dir) {
+				if info, _ := os.Lstat(dir); info == nil || !info.IsDir() || os.Remove(dir) != nil {
+					break
+				}
+			}
+		default:
+			err = replace(file, e.content)
+		}
+		if err != nil {
+			return fault.Invalid("project_unwritable", "cannot write %s: %w", e.Path, err)
+		}
+	}
+	return nil
+}
+
+// replace writes a file whole or not at all. A link stays a link, and the
+// file keeps its mode.
+func replace(file string, content []byte) error {
+	if target, err := filepath.EvalSymlinks(file); err == nil {
+		file = target
+	}
+	mode := fs.FileMode(0o644)
+	if info, err := os.Stat(file); err == nil {
+		mode = info.Mode().Perm()
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return err
+	}
+	temp, err := os.CreateTemp(filepath.Dir(file), ".loopproof-*.tmp")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name())
+	_, err = temp.Write(content)
+	if err := errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temp.Name(), file)
+}
+
+// Hooks says whether one host's hooks will fire.
+type Hooks struct {
+	Agent     string           `json:"agent"`
+	File      string           `json:"file"`
+	WillFire  bool             `json:"will_fire"`
+	Untested  bool             `json:"untested,omitempty"`
+	Obstacles []agent.Obstacle `json:"obstacles"`
+	// Heard is when they last fired here, among the recent turns.
+	Heard time.Time `json:"last_heard,omitzero"`
+}
+
+// Hooked examines the hosts that have our hooks in the project, as if each
+// were started in the current folder.
+func Hooked(project string) []Hooks {
+	dir, _ := os.Getwd()
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	all := []Hooks{}
+	for _, host := range agent.Hosts() {
+		if installed, found := host.Examine(project, dir, Program(), os.Environ()); installed {
+			all = append(all, Hooks{Agent: host.Name, File: host.File, WillFire: len(found) == 0, Untested: host.Untested, Obstacles: append([]agent.Obstacle{}, found...)})
+		}
+	}
+	return all
+}
+
+// ExamineHooks is Hooked, with when each host was last heard from.
+func ExamineHooks(ctx context.Context, h *home.Home, project string) ([]Hooks, error) {
+	all := Hooked(project)
+	turns, err := journal.WorktreeTurns(ctx, h.Events, project, time.Time{})
+	for i := range all {
+		for _, t := range turns {
+			if t.Host == all[i].Agent && t.Updated().After(all[i].Heard) {
+				all[i].Heard = t.Updated()
+			}
+		}
+	}
+	return all, err
+}

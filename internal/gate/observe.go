@@ -1,0 +1,160 @@
+package gate
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"loopproof/internal/agent"
+	"loopproof/internal/check"
+	"loopproof/internal/home"
+	"loopproof/internal/journal"
+	"loopproof/internal/proof"
+	"loopproof/internal/tree"
+)
+
+// callKey pairs the start of a call with its end.
+func (k *hook) callKey() string {
+	if k.Call.ID != "" {
+		return k.Call.ID
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(k.Call.Line)))
+}
+
+// opaque reports whether only the tree can show what a call changed.
+func (k *hook) opaque() bool { return !k.Call.ReadOnly && k.Call.Edits == nil }
+
+func (k *hook) snapshot(ctx context.Context, t *journal.Turn) (*tree.Tree, error) {
+	rules, err := k.home.Rules(t.Rules)
+	if err != nil {
+		return nil, err
+	}
+	return k.home.Blobs.Snapshot(ctx, t.Project, rules)
+}
+
+func (k *hook) beforeTool(ctx context.Context) error {
+	if k.Call.ReadOnly {
+		return nil
+	}
+	t, err := k.turn(ctx)
+	if err != nil || !k.opaque() {
+		return err
+	}
+	before, err := k.snapshot(ctx, t)
+	if err != nil {
+		return err
+	}
+	return t.Begin(ctx, k.callKey(), home.IDOf(before))
+}
+
+// afterTool notes what a call wrote, keeps what it showed, and tells the agent
+// the evidence's id.
+func (k *hook) afterTool(ctx context.Context) (answer agent.Answer, err error) {
+	t, err := k.turn(ctx)
+	if err != nil {
+		return answer, err
+	}
+	call := journal.Call{ReadOnly: k.Call.ReadOnly, Wrote: k.edited(t.Project)}
+	if k.opaque() || k.Call.Shows {
+		if err := k.compare(ctx, t, &call); err != nil {
+			return answer, err
+		}
+	}
+	if call, err = t.End(ctx, k.callKey(), k.Call.ID != "", call); err != nil {
+		return answer, err
+	}
+	var lines []string
+	if e := call.Evidence; e != nil {
+		lines = append(lines, evidenceLine(e))
+	}
+	replies, err := k.serveInbox(ctx, t)
+	answer.Context = strings.Join(append(lines, replies...), "\n")
+	return answer, err
+}
+
+// edited places the files that an edit tool named.
+func (k *hook) edited(project string) (paths []string) {
+	for _, file := range k.Call.Edits {
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(k.Dir, file)
+		}
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(file)); err == nil {
+			file = filepath.Join(dir, filepath.Base(file))
+		}
+		if path, inside := home.Within(project, file); inside {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// compare sets the tree beside the one on which the call began, if we saw that.
+func (k *hook) compare(ctx context.Context, t *journal.Turn, call *journal.Call) error {
+	now, err := k.snapshot(ctx, t)
+	if err != nil {
+		return err
+	}
+	after := home.IDOf(now)
+	before, err := t.Began(ctx, k.callKey())
+	if err != nil {
+		return err
+	}
+	if before == "" {
+		before = after
+	}
+	if before != after {
+		changes, err := k.home.Changes(before, after)
+		if err != nil {
+			return err
+		}
+		for _, c := range changes {
+			call.Wrote = append(call.Wrote, c.Path)
+		}
+		if onlyOutputs(changes) {
+			before = after
+		}
+	}
+	if k.Call.Shows {
+		call.Evidence, err = k.evidence(before, after)
+	}
+	return err
+}
+
+// onlyOutputs reports whether a call merely saved screenshots or logs, which
+// takes nothing from what it showed.
+func onlyOutputs(changes []tree.Change) bool {
+	for _, c := range changes {
+		if ext := filepath.Ext(c.Path); ext != ".log" && (c.Old != nil || ext != ".png" && ext != ".jpeg" && ext != ".jpg") {
+			return false
+		}
+	}
+	return true
+}
+
+func (k *hook) evidence(before, after proof.TreeID) (*proof.Evidence, error) {
+	c := k.Call
+	e, err := check.CommandEvidence(k.home, c.Line, proof.Result{Exit: c.Exit, Tail: c.Output}, c.Millis, before, after)
+	if err != nil {
+		return nil, err
+	}
+	if e.Source = proof.Observed; c.Outcome != proof.Passed {
+		e.Outcome, e.Reason = c.Outcome, c.Reason
+	}
+	for i, image := range c.Images {
+		sum, err := k.home.Put(image)
+		if err != nil {
+			return nil, err
+		}
+		e.Files = append(e.Files, proof.File{Name: fmt.Sprint("image-", i+1), SHA256: sum, Size: int64(len(image))})
+	}
+	return &e, nil
+}
+
+func evidenceLine(e *proof.Evidence) string {
+	if e.Reason == "" {
+		return fmt.Sprintf("loopproof: %s %s", e.ID, e.Outcome)
+	}
+	return fmt.Sprintf("loopproof: %s %s, so it cannot be cited: %s", e.ID, e.Outcome, e.Reason)
+}

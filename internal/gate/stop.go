@@ -1,0 +1,174 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"loopproof/internal/agent"
+	"loopproof/internal/config"
+	"loopproof/internal/home"
+	"loopproof/internal/journal"
+	"loopproof/internal/proof"
+	"loopproof/internal/report"
+	"loopproof/internal/runner"
+)
+
+// The limits of a turn, where the settings give none. Both are below the
+// hosts' own: eight blocks, and ten minutes for a hook that was set up by hand.
+const (
+	defaultMaxBlocks = 6
+	defaultTimeout   = 9 * time.Minute
+)
+
+// stop judges the turn and, if the agent stops in another worktree, its work
+// there too. What a subagent left in a worktree of its own is judged when it is
+// merged.
+func (k *hook) stop(ctx context.Context) (agent.Answer, error) {
+	here, err := k.turn(ctx)
+	if err != nil {
+		return agent.Answer{}, err
+	}
+	answer, err := k.stopIn(ctx, here)
+	if err != nil || answer.Block != "" || here.Lead == "" {
+		return answer, err
+	}
+	lead, err := k.stopIn(ctx, k.current[0])
+	lead.Message = strings.TrimSpace(answer.Message + "\n\n" + lead.Message)
+	return lead, err
+}
+
+func (k *hook) stopIn(ctx context.Context, record *journal.Turn) (answer agent.Answer, err error) {
+	// Statements that cannot be recorded show up as gaps.
+	refusals, _ := k.serveInbox(ctx, record)
+	t, err := loadTurn(ctx, k.home, record)
+	if err != nil {
+		return answer, err
+	}
+	stop := t.judge(ctx)
+
+	// The record is made even if it was an interrupt that ended the judging.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	earlier, err := t.leaveForOwner(ctx, stop.Verdict)
+	if err != nil {
+		return answer, err
+	}
+	// A block that is not on the record would not count towards the limit.
+	if err := record.Stop(ctx, stop); err != nil {
+		return answer, err
+	}
+	t.history.Stops = append(t.history.Stops, stop)
+	closing := report.Closing{Request: record.Request, Stop: stop, Blocks: t.history.Blocks(), MaxBlocks: t.maxBlocks(), Earlier: earlier, Program: Program()}
+	answer.Message = agent.Redact(closing.ForPerson(), os.Environ())
+	if stop.Ending == journal.SentBack {
+		answer.Block = agent.Redact(strings.Join(append([]string{closing.ForAgent()}, refusals...), "\n"), os.Environ())
+	}
+	return answer, nil
+}
+
+func (t *turn) maxBlocks() int { return *cmp.Or(t.settings.Turn.MaxBlocks, new(defaultMaxBlocks)) }
+
+// judge runs the checks that lack fresh evidence, if the turn needs any.
+func (t *turn) judge(ctx context.Context) journal.Stop {
+	stop := journal.Stop{Ending: journal.Unchanged, Tree: home.IDOf(t.work.Candidate), Notes: t.excused}
+	blocked := t.history.Claims.Blocked != ""
+	if t.unchanged() && !blocked {
+		return stop
+	}
+	var v proof.Verdict
+	err := errors.Join(t.frame(ctx, Options{}), t.recall(ctx))
+	switch {
+	case err != nil:
+	case blocked:
+		v, err = t.examiner.Weigh(ctx, t.work)
+	case !t.work.Asked:
+		return stop
+	default:
+		v, err = t.proveInTime(ctx)
+	}
+	if err != nil {
+		stop.Ending, stop.Fault = journal.NotJudged, err.Error()
+		return stop
+	}
+	return journal.Stop{Ending: t.ending(v), Verdict: &v, Tree: v.Tree}
+}
+
+func (t *turn) proveInTime(ctx context.Context) (proof.Verdict, error) {
+	limit := time.Duration(*cmp.Or(t.settings.Turn.Timeout, new(config.Duration(defaultTimeout))))
+	if longest := deadline(agent.Stop); limit == 0 || limit > longest {
+		limit = longest
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	v, err := t.prove(ctx)
+	switch {
+	case err == nil:
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		err = fmt.Errorf("the checks did not end within %s, which is turn.timeout in %s", limit, proof.PolicyFile)
+	case ctx.Err() != nil:
+		err = errors.New("the checks were interrupted")
+	}
+	return v, err
+}
+
+// ending decides whether sending the agent back could do any good.
+func (t *turn) ending(v proof.Verdict) journal.Ending {
+	switch {
+	case v.Holds():
+		return journal.Held
+	case v.Gap(proof.Blocked) != nil || !slices.ContainsFunc(v.Gaps, t.agentCanClear):
+		return journal.ForOwner
+	case t.redAsWritten(v):
+		return journal.RedAsWritten
+	case t.history.Blocks() >= t.maxBlocks():
+		return journal.OutOfBlocks
+	}
+	return journal.SentBack
+}
+
+// agentCanClear puts a gap that either party could clear to the agent once. If
+// it stands by its work, the gap is the owner's.
+func (t *turn) agentCanClear(g proof.Gap) bool {
+	switch {
+	case g.For == proof.Owner || g.Code == proof.TestChange || g.Code == proof.PolicyChange:
+		return false
+	case g.For == proof.Agent:
+		return true
+	}
+	return !slices.ContainsFunc(t.history.Stops, func(s journal.Stop) bool {
+		return s.Verdict != nil && slices.ContainsFunc(s.Verdict.Gaps, func(told proof.Gap) bool { return told.Code == g.Code && told.Check == g.Check })
+	})
+}
+
+// redAsWritten recognises test-first work: tests fail, nothing but tests has
+// changed, and none of the old ones was weakened.
+func (t *turn) redAsWritten(v proof.Verdict) bool {
+	red := slices.ContainsFunc(v.Checks, func(c proof.JudgedCheck) bool {
+		return c.Outcome == proof.Failed && !c.Kind.Static() && slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return g.Check == c.Name })
+	})
+	if !red || !v.Intact() || len(v.Changes) == 0 {
+		return false
+	}
+	var paths []string
+	for _, f := range v.Changes {
+		paths = append(paths, f.Path)
+	}
+	base, wroteTest := t.home.Blobs.Files(t.work.Base), false
+	for _, part := range runner.Classify(t.examiner.Policy.Checks, base, t.home.Blobs.Files(t.work.Candidate), paths) {
+		if part.Role == proof.RoleSource || part.Role == proof.RoleConfig {
+			return false
+		}
+		// In a file that holds both, the source must be as it was.
+		if old, _ := base.ReadFile(part.Path); part.Mixed && !slices.Equal(strings.Fields(string(old)), strings.Fields(string(part.Original))) {
+			return false
+		}
+		wroteTest = wroteTest || part.Role.CheckFile()
+	}
+	return wroteTest
+}

@@ -1,0 +1,208 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+	"time"
+
+	"loopproof/internal/check"
+	"loopproof/internal/config"
+	"loopproof/internal/fault"
+	"loopproof/internal/home"
+	"loopproof/internal/journal"
+	"loopproof/internal/proof"
+	"loopproof/internal/tree"
+)
+
+// A turn is the change that an agent has made since a prompt.
+type turn struct {
+	*Change
+	history  journal.History
+	rules    *tree.Rules
+	settings config.Settings
+	// excused says which changes were not taken for the agent's, and why.
+	excused []string
+}
+
+// begin stores the base of a turn, and records its start.
+func begin(ctx context.Context, h *home.Home, o journal.Opening) (*journal.Turn, error) {
+	if err := home.Apart(h.Dir, o.Project); err != nil {
+		return nil, err
+	}
+	o.ID, o.At, o.Mark = "turn-"+strings.ToLower(rand.Text()[:12]), time.Now(), tree.MarkHead(ctx, o.Project)
+	// Settings that cannot be read stop no question. They are reported if there is work to judge.
+	terms, _ := check.LoadTerms(o.Project, config.Flags{}, "")
+	base, rules, err := terms.Snapshot(ctx, h, o.Project)
+	if err != nil {
+		return nil, err
+	}
+	if o.Unapproved, err = stillWaiting(ctx, h, o.Project, base); err != nil {
+		return nil, err
+	}
+	if was, waits := formerSettings(o.Unapproved, base); waits {
+		terms.Settings, _ = settingsOf(h, was)
+		if base, rules, err = terms.Snapshot(ctx, h, o.Project); err != nil {
+			return nil, err
+		}
+	}
+	if o.Late {
+		committed, theirs, err := h.Blobs.FromGit(ctx, o.Project, "HEAD", terms.TreeOptions(o.Project))
+		if o.Baseless = err != nil; !o.Baseless {
+			base, rules = committed, theirs
+		}
+	}
+	if terms.HoldoutDir(o.Project) != "" {
+		policy, _ := terms.Policy(ctx, h, o.Project, base)
+		o.Holdout = policy.Holdout
+	}
+	o.Base = home.IDOf(base)
+	if o.Rules, err = h.PutJSON(rules); err != nil {
+		return nil, err
+	}
+	return journal.OpenTurn(ctx, h.Events, o)
+}
+
+// findTurn gives the asking conversation's turn in the project, else the
+// worktree's latest, else nil.
+func findTurn(ctx context.Context, h *home.Home, o Options) (*journal.Turn, error) {
+	if o.Session == "" {
+		return journal.LatestTurn(ctx, h.Events, o.Project)
+	}
+	current, err := journal.CurrentTurns(ctx, h.Events, o.Session)
+	if err != nil {
+		return nil, err
+	}
+	own := partIn(current, o.Project)
+	if own == nil && len(current) > 0 && !linkedWorktree(o.Project) {
+		if _, inside := home.Within(current[0].Project, o.Project); inside {
+			own = current[0]
+		}
+	}
+	if own != nil {
+		if history, err := own.History(ctx); err != nil || !o.Lasting || !history.Ended {
+			return own, err
+		}
+	}
+	return journal.LatestTurn(ctx, h.Events, o.Project)
+}
+
+func partIn(turns []*journal.Turn, project string) *journal.Turn {
+	if i := slices.IndexFunc(turns, func(t *journal.Turn) bool { return t.Project == project }); i >= 0 {
+		return turns[i]
+	}
+	return nil
+}
+
+// loadTurn stores the present files, and works out which changes are the
+// agent's. It needs no policy, so it works whatever the settings say.
+func loadTurn(ctx context.Context, h *home.Home, record *journal.Turn) (*turn, error) {
+	c, err := newChange(ctx, h, record.Project, proof.Turn)
+	if err != nil {
+		return nil, err
+	}
+	c.Turn, c.record, c.work.Baseless = record, record, record.Baseless
+	t := &turn{Change: c}
+	if t.history, err = record.History(ctx); err != nil {
+		return nil, err
+	}
+	if t.rules, err = h.Rules(record.Rules); err != nil {
+		return nil, err
+	}
+	if c.work.Base, err = h.Tree(record.Base); err != nil {
+		return nil, err
+	}
+	if c.work.Candidate, err = h.Blobs.Snapshot(ctx, record.Project, t.rules); err != nil {
+		return nil, check.Unreadable(err)
+	}
+	return t, t.attribute(ctx)
+}
+
+func (t *turn) unchanged() bool {
+	return t.work.Base.ID() == t.work.Candidate.ID() && !t.work.Baseless
+}
+
+// frame readies the turn for the judge. A turn that changed only prose was
+// asked for nothing that evidence could show.
+func (t *turn) frame(ctx context.Context, o Options) (err error) {
+	if t.settings, err = settingsOf(t.home, t.governing()); err != nil {
+		return err
+	}
+	if err := t.home.Blobs.Save(t.work.Base); err != nil {
+		return err
+	}
+	terms := check.Terms{Settings: t.settings, Flags: o.Flags, Holdout: o.Holdout}
+	frozen := t.Turn.Holdout != "" && o.Holdout == ""
+	if frozen {
+		terms.Settings.Holdout = ""
+	}
+	policy, err := terms.Policy(ctx, t.home, t.Turn.Project, t.work.Base)
+	if err != nil {
+		return err
+	}
+	if frozen {
+		policy.Holdout = t.Turn.Holdout
+	}
+	if err := t.examine(o, t.rules, policy, t.settings); err != nil {
+		return err
+	}
+	t.work.Notes = append(t.work.Notes, t.excused...)
+	if t.Turn.Late {
+		t.work.Notes = append(t.work.Notes, "the start of this turn was not seen, so all that is not committed counts as its work")
+	}
+	v, err := t.examiner.Weigh(ctx, t.work)
+	t.work.Asked = t.work.Baseless || slices.ContainsFunc(v.Changes, func(f proof.ChangedFile) bool { return f.Role != proof.RoleProse || f.Protected })
+	return err
+}
+
+// governing names the content of the settings that govern: the last that the
+// owner wrote or approved.
+func (t *turn) governing() string {
+	if now := contentOf(t.work.Candidate, proof.PolicyFile); t.approvals.cover(proof.PolicyFile, now) {
+		return now
+	}
+	base := contentOf(t.work.Base, proof.PolicyFile)
+	if was, waits := formerSettings(t.Turn.Unapproved, t.work.Base); waits && !t.approvals.cover(proof.PolicyFile, base) {
+		return was
+	}
+	return base
+}
+
+// formerSettings gives the owner's settings, if those in a tree are an agent's.
+func formerSettings(unapproved []journal.Unapproved, t *tree.Tree) (content string, waits bool) {
+	for _, f := range unapproved {
+		if f.Path == proof.PolicyFile && f.Content == contentOf(t, f.Path) {
+			return f.Was, true
+		}
+	}
+	return "", false
+}
+
+func settingsOf(h *home.Home, content string) (config.Settings, error) {
+	if content == "" {
+		return config.Settings{}, nil
+	}
+	data, err := h.Get(content)
+	if err != nil {
+		return config.Settings{}, err
+	}
+	s, err := config.Parse(data)
+	if err != nil {
+		return s, fault.Invalid("bad_settings", "%w", err)
+	}
+	return s, nil
+}
+
+// grantLaterSettings takes an edit to the settings for the owner's if it came
+// after the turn had ended.
+func (t *turn) grantLaterSettings() {
+	if !t.history.Ended {
+		return
+	}
+	last, err := t.home.Tree(cmp.Or(t.history.LastStop().Tree, t.Turn.Base))
+	if err == nil && contentOf(last, proof.PolicyFile) != contentOf(t.work.Candidate, proof.PolicyFile) {
+		t.excuse(func(path string) bool { return path == proof.PolicyFile })
+	}
+}

@@ -1,0 +1,329 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"loopproof/internal/fault"
+	"loopproof/internal/proof"
+	"loopproof/internal/store"
+	"loopproof/internal/tree"
+)
+
+const (
+	turnKind = "turn"
+
+	openedType  = "opened"
+	beganType   = "call_began"
+	calledType  = "call_ended"
+	stoppedType = "stopped"
+)
+
+// An Opening is all that is fixed when a turn begins.
+type Opening struct {
+	ID      string    `json:"id"`
+	At      time.Time `json:"at"`
+	Host    string    `json:"host"`
+	Session string    `json:"session"`
+	Project string    `json:"project"`
+	// PromptID is the host's name for the turn, if it has one.
+	PromptID string `json:"prompt_id,omitempty"`
+	Request  string `json:"request"`
+	// Lead is set for the part of a turn that is done in another worktree. It
+	// is the id of the turn that the prompt opened.
+	Lead string       `json:"lead,omitempty"`
+	Base proof.TreeID `json:"base"`
+	// Late marks a turn whose start we missed, so that its base is HEAD.
+	// Baseless marks such a turn where there is no commit.
+	Late     bool `json:"late,omitempty"`
+	Baseless bool `json:"baseless,omitempty"`
+	// Rules is the blob of the frozen ignore rules.
+	Rules   string       `json:"rules"`
+	Holdout proof.TreeID `json:"holdout,omitempty"`
+	Mark    tree.Mark    `json:"head,omitempty"`
+	// Unapproved is what earlier turns left for the owner.
+	Unapproved []Unapproved `json:"unapproved,omitempty"`
+}
+
+// A Beginning is the tree on which a call started.
+type Beginning struct {
+	Tree proof.TreeID `json:"tree"`
+}
+
+// A Call is a use of a tool that has ended.
+type Call struct {
+	ReadOnly bool `json:"read_only,omitempty"`
+	// Wrote lists the files that it is known to have changed.
+	Wrote    []string        `json:"wrote,omitempty"`
+	Evidence *proof.Evidence `json:"evidence,omitempty"`
+}
+
+// An Ending says what became of an attempt to stop.
+type Ending string
+
+// The endings. Every one but SentBack lets the turn end.
+const (
+	SentBack Ending = "sent_back"
+	// Held means proven or qualified.
+	Held Ending = "held"
+	// Unchanged means that the agent changed nothing that a check reads.
+	Unchanged Ending = "unchanged"
+	// RedAsWritten is a turn that only wrote tests, which fail.
+	RedAsWritten Ending = "red_as_written"
+	// ForOwner means that the agent is blocked, or can clear none of the gaps.
+	ForOwner    Ending = "for_owner"
+	OutOfBlocks Ending = "out_of_blocks"
+	// NotJudged means that a deadline, an interrupt or a fault came first.
+	NotJudged Ending = "not_judged"
+)
+
+// A Stop is one attempt to end a turn.
+type Stop struct {
+	Ending Ending `json:"ending"`
+	// Verdict is nil if there was nothing to judge, or no way to.
+	Verdict *proof.Verdict `json:"verdict,omitempty"`
+	Tree    proof.TreeID   `json:"tree,omitempty"`
+	// Fault says why it was not judged.
+	Fault string `json:"fault,omitempty"`
+	// Notes name changes that were not taken for the agent's.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// A Turn is the record of one prompt and the work on it. Its check results
+// are the checkout's, so that the next turn finds them.
+type Turn struct {
+	Opening
+	events *store.Store
+	// updated is when it was last heard from.
+	updated time.Time
+}
+
+// A History is what has happened in a turn so far.
+type History struct {
+	Claims proof.Claims
+	// Evidence is that of the agent's own commands.
+	Evidence []proof.Evidence
+	// Wrote holds the last time that each file is known to have been changed.
+	Wrote map[string]time.Time
+	// Read is set once a tool has only read, and Acted once any other has been
+	// used, or a statement made.
+	Read, Acted bool
+	Stops       []Stop
+	// Ended is set if a stop was let through, and no work has followed.
+	Ended bool
+}
+
+// Blocks counts the times that the agent was sent back.
+func (h History) Blocks() (n int) {
+	for _, s := range h.Stops {
+		if s.Ending == SentBack {
+			n++
+		}
+	}
+	return n
+}
+
+// LastStop returns the latest stop. With none, its Ending is empty.
+func (h History) LastStop() Stop {
+	if len(h.Stops) == 0 {
+		return Stop{}
+	}
+	return h.Stops[len(h.Stops)-1]
+}
+
+func turnStream(id string) string { return turnKind + "/" + id }
+
+// conversationScope files a turn under its conversation. No objective's scope
+// can have such a name.
+func conversationScope(session string) string { return "conversation/" + session }
+
+func (t *Turn) stream() store.Stream {
+	return store.Stream{Name: turnStream(t.ID), Kind: turnKind, Project: t.Project, Scope: conversationScope(t.Session)}
+}
+
+// OpenTurn records the start of a turn.
+func OpenTurn(ctx context.Context, events *store.Store, o Opening) (*Turn, error) {
+	t := &Turn{Opening: o, events: events, updated: o.At}
+	return t, t.put(ctx, openedType, openedType, o)
+}
+
+func (t *Turn) put(ctx context.Context, typ, key string, body any) error {
+	return t.events.Update(ctx, func(tx *store.Tx) error { return put(tx, t.stream(), typ, key, body) })
+}
+
+// ReadTurn finds a turn by its id.
+func ReadTurn(ctx context.Context, events *store.Store, id string) (*Turn, error) {
+	stream, err := events.Stream(ctx, turnStream(id))
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, fault.Invalid("no_such_turn", "there is no turn %q", id)
+	} else if err != nil {
+		return nil, err
+	}
+	return readOpening(ctx, events, stream)
+}
+
+func readOpening(ctx context.Context, events *store.Store, stream store.Stream) (*Turn, error) {
+	first, err := events.Last(ctx, stream.Name, openedType)
+	if err != nil {
+		return nil, err
+	}
+	o, err := decode[Opening](first)
+	return &Turn{Opening: o, events: events, updated: stream.Updated}, err
+}
+
+// nearby bounds how many turns can be under way at once in one worktree, or
+// one conversation, and still be told apart.
+const nearby = 32
+
+// WorktreeTurns lists a worktree's recent turns that were heard from since a
+// time, the last heard from first.
+func WorktreeTurns(ctx context.Context, events *store.Store, project string, since time.Time) ([]*Turn, error) {
+	streams, err := recentTurns(ctx, events, project)
+	if err != nil {
+		return nil, err
+	}
+	var turns []*Turn
+	for _, stream := range streams {
+		if stream.Updated.Before(since) {
+			break
+		}
+		t, err := readOpening(ctx, events, stream)
+		if err != nil {
+			return nil, err
+		}
+		turns = append(turns, t)
+	}
+	return turns, nil
+}
+
+// LatestTurn finds the worktree's turn that was last heard from, or nil.
+func LatestTurn(ctx context.Context, events *store.Store, project string) (*Turn, error) {
+	streams, err := recentTurns(ctx, events, project)
+	if err != nil || len(streams) == 0 {
+		return nil, err
+	}
+	return readOpening(ctx, events, streams[0])
+}
+
+func recentTurns(ctx context.Context, events *store.Store, project string) ([]store.Stream, error) {
+	streams, err := events.Streams(ctx, store.Filter{Kind: turnKind, Project: project, Limit: nearby})
+	slices.SortStableFunc(streams, func(a, b store.Stream) int { return b.Updated.Compare(a.Updated) })
+	return streams, err
+}
+
+// CurrentTurns lists what a conversation's latest prompt began: the turn that
+// it opened, and then that turn's parts in other worktrees.
+func CurrentTurns(ctx context.Context, events *store.Store, session string) ([]*Turn, error) {
+	streams, err := events.Streams(ctx, store.Filter{Kind: turnKind, Scope: conversationScope(session), Limit: nearby})
+	if err != nil || len(streams) == 0 {
+		return nil, err
+	}
+	var parts []*Turn
+	for _, stream := range streams {
+		t, err := readOpening(ctx, events, stream)
+		if err != nil || t.Lead == "" {
+			return append([]*Turn{t}, parts...), err
+		}
+		parts = append(parts, t)
+	}
+	lead, err := ReadTurn(ctx, events, parts[0].Lead)
+	return append([]*Turn{lead}, parts...), err
+}
+
+// Updated is when the turn was last heard from.
+func (t *Turn) Updated() time.Time { return t.updated }
+
+// History folds the turn's events.
+func (t *Turn) History(ctx context.Context) (History, error) {
+	h := History{Wrote: map[string]time.Time{}}
+	events, err := t.events.Read(ctx, t.stream().Name, 0)
+	for _, e := range events {
+		err = errors.Join(err, h.fold(e))
+	}
+	return h, err
+}
+
+func (h *History) fold(e store.Event) error {
+	switch e.Type {
+	case beganType:
+		h.Acted, h.Ended = true, false
+	case calledType:
+		c, err := decode[Call](e)
+		h.Read, h.Acted, h.Ended = h.Read || c.ReadOnly, h.Acted || !c.ReadOnly, h.Ended && len(c.Wrote) == 0
+		for _, path := range c.Wrote {
+			h.Wrote[path] = e.Time
+		}
+		if c.Evidence != nil {
+			h.Evidence = append(h.Evidence, *c.Evidence)
+		}
+		return err
+	case statementType:
+		s, err := decode[proof.Statement](e)
+		h.Claims, h.Acted = h.Claims.With(s), true
+		return err
+	case stoppedType:
+		s, err := decode[Stop](e)
+		h.Stops, h.Ended = append(h.Stops, s), s.Ending != SentBack
+		return err
+	}
+	return nil
+}
+
+// Begin records the tree on which a call starts. key pairs it with its end.
+func (t *Turn) Begin(ctx context.Context, key string, on proof.TreeID) error {
+	return t.put(ctx, beganType, "call "+key, Beginning{on})
+}
+
+// Began returns the tree on which a call that has yet to end started, or "".
+func (t *Turn) Began(ctx context.Context, key string) (proof.TreeID, error) {
+	events, err := t.events.Find(ctx, t.stream().Name, "call "+key)
+	if err != nil || len(events) == 0 || events[len(events)-1].Type != beganType {
+		return "", err
+	}
+	b, err := decode[Beginning](events[len(events)-1])
+	return b.Tree, err
+}
+
+// End records a call, and numbers its evidence. If key is unique to the call,
+// a second delivery records nothing, and returns the first.
+func (t *Turn) End(ctx context.Context, key string, unique bool, c Call) (Call, error) {
+	err := t.events.Update(ctx, func(tx *store.Tx) error {
+		earlier, err := tx.Find(t.stream().Name, "call "+key)
+		if err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(earlier, func(e store.Event) bool { return e.Type == calledType }); unique && i >= 0 {
+			c, err = decode[Call](earlier[i])
+			return err
+		}
+		if c.Evidence != nil {
+			if c.Evidence.ID, err = (Checkout{Project: t.Project}).nextEvidence(tx); err != nil {
+				return err
+			}
+		}
+		return put(tx, t.stream(), calledType, "call "+key, c)
+	})
+	return c, err
+}
+
+// RecordCommand keeps the evidence of a command that we ran for the agent.
+func (t *Turn) RecordCommand(ctx context.Context, e proof.Evidence) (proof.Evidence, error) {
+	_, err := t.End(context.WithoutCancel(ctx), "exec", false, Call{Evidence: &e})
+	return e, err
+}
+
+// Say keeps a statement.
+func (t *Turn) Say(ctx context.Context, s proof.Statement) error {
+	return t.put(ctx, statementType, "", s)
+}
+
+// Said returns the statements and the commands' evidence so far.
+func (t *Turn) Said(ctx context.Context) (proof.Claims, []proof.Evidence, error) {
+	h, err := t.History(ctx)
+	return h.Claims, h.Evidence, err
+}
+
+// Stop records an attempt to end the turn.
+func (t *Turn) Stop(ctx context.Context, s Stop) error { return t.put(ctx, stoppedType, "", s) }

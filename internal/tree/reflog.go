@@ -1,0 +1,68 @@
+package tree
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Move is one step that HEAD took.
+type Move struct {
+	From, To string
+	// Authored marks a step that made a commit, as against one that went to
+	// commits which were there already: a checkout, pull, merge, rebase or reset.
+	Authored bool
+}
+
+// A Mark is a place in HEAD's history, from which to list the later moves. It
+// is empty where there is no repository, no commit or no git.
+type Mark string
+
+const (
+	// markLength lines tell a place even among steps of the same second.
+	markLength = 3
+	maxMoves   = 500
+)
+
+// reflog gives HEAD's latest steps, newest first: the commit, the time, and
+// git's word for the step.
+func reflog(ctx context.Context, root string, n int) []string {
+	if findRepo(root) == nil {
+		return nil
+	}
+	out, err := git(ctx, root, "log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %<(12,trunc)%gs", "-n", strconv.Itoa(n), "HEAD", "--")
+	if err != nil || out == "" {
+		return nil
+	}
+	return strings.Split(strings.ToValidUTF8(out, "?"), "\n")
+}
+
+// MarkHead marks where HEAD is now.
+func MarkHead(ctx context.Context, root string) Mark {
+	return Mark(strings.Join(reflog(ctx, root, markLength), "\n"))
+}
+
+// MovesSince lists HEAD's steps after a mark, oldest first. It lists none if
+// git's record no longer reaches back to the mark.
+func MovesSince(ctx context.Context, root string, mark Mark) []Move {
+	if mark == "" {
+		return nil
+	}
+	marked, lines := strings.Split(string(mark), "\n"), reflog(ctx, root, maxMoves+markLength)
+	var moves []Move
+	for i := 0; i+len(marked) <= len(lines); i++ {
+		if slices.Equal(lines[i:i+len(marked)], marked) {
+			slices.Reverse(moves)
+			return moves
+		}
+		if i+1 < len(lines) {
+			to, from := strings.Fields(lines[i]), strings.Fields(lines[i+1])
+			authored := len(to) > 2 && slices.ContainsFunc([]string{"commit", "cherry", "revert", "am:"}, func(verb string) bool { return strings.HasPrefix(to[2], verb) })
+			// The commit that concludes a merge is mostly the other side's work.
+			merge := len(to) > 3 && strings.HasPrefix(to[3], "(me")
+			moves = append(moves, Move{From: from[0], To: to[0], Authored: authored && !merge})
+		}
+	}
+	return nil
+}
