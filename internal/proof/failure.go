@@ -3,7 +3,6 @@ package proof
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -37,8 +36,6 @@ const (
 
 // maxOutput bounds a tool's words in one gap, in bytes.
 const maxOutput = 6000
-
-var positions = regexp.MustCompile(`[0-9]+`)
 
 func failuresOf(e *Evidence) []failure {
 	if e == nil || e.Result == nil || e.Outcome == Passed {

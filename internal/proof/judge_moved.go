@@ -2,6 +2,7 @@ package proof
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -26,7 +27,8 @@ func (j *judge) followMoves(t *trial) map[string]string {
 				j.changed(was.finding.File) && j.changed(now.finding.File)
 		})
 		if i >= 0 {
-			moved[now.key], vanished = vanished[i].key, slices.Delete(vanished, i, i+1)
+			moved[now.key] = vanished[i].key
+			vanished = slices.Delete(vanished, i, i+1)
 		}
 	}
 	return moved
@@ -47,10 +49,11 @@ func (j *judge) changed(file string) bool {
 	return slices.ContainsFunc(j.Changes, func(f ChangedFile) bool { return f.Path == file })
 }
 
-// resembles reports whether two failed tests have one name but for an index,
-// or one complaint but for their names.
+// resembles reports whether two failed tests have one name but for their groups
+// and an index, or one complaint but for their names.
 func (t Test) resembles(other Test) bool {
-	return unnumbered(t.Name) == unnumbered(other.Name) || t.Output != "" && t.complaint() == other.complaint()
+	own := func(t Test) string { return unnumbered(path.Base(separators.Replace(t.Name))) }
+	return own(t) == own(other) || t.Output != "" && t.complaint() == other.complaint()
 }
 
 func (t Test) complaint() string {
@@ -61,6 +64,9 @@ func (t Test) complaint() string {
 	return unnumbered(text)
 }
 
-func unnumbered(text string) string { return positions.ReplaceAllString(text, "") }
+var numbers = regexp.MustCompile(`0x[0-9a-f]+|[0-9]+`)
+
+// unnumbered drops the lines, indexes, times and addresses from text.
+func unnumbered(text string) string { return numbers.ReplaceAllString(text, "") }
 
 func (f Finding) unplaced() string { return strings.TrimPrefix(f.Key, f.File) }
