@@ -46,10 +46,10 @@ func (f failure) countable() bool {
 }
 
 func (t *trial) fixed(targets []failure) int {
-	if t.holds {
+	if t.holds && !t.old {
 		return len(targets)
 	}
-	after, still := index(t.now), keysOf(failuresOf(t.now))
+	after, still := index(t.now), keysOf(t.failures())
 	n := 0
 	for _, f := range targets {
 		switch {
