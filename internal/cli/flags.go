@@ -2,10 +2,13 @@ package cli
 
 import (
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"loopproof/internal/budget"
 	"loopproof/internal/config"
 )
 
@@ -25,8 +28,11 @@ func (p *policyFlags) register(cmd *cobra.Command) {
 }
 
 func (p *policyFlags) validate() (err error) {
+	if slices.ContainsFunc(p.Checks, func(c string) bool { return strings.TrimSpace(c) == "" }) {
+		return usagef("--check is empty; fill it in, or leave it out")
+	}
 	if err := p.Clean(); err != nil {
-		return usagef("the glob or check %w", err)
+		return usagef("a glob of --protect or --allow-test-changes %w", err)
 	}
 	if p.holdout != "" {
 		p.holdout, err = filepath.Abs(p.holdout)
@@ -61,4 +67,24 @@ func (g *given) duration(name string) *time.Duration {
 		g.err = usagef("--%s cannot be negative; 0 turns it off", name)
 	}
 	return &d
+}
+
+func (g *given) dollars(name string) *budget.Money {
+	if !g.cmd.Flags().Changed(name) {
+		return nil
+	}
+	amount, err := budget.ParseDollars(g.cmd.Flag(name).Value.String())
+	if err != nil && g.err == nil {
+		g.err = usagef("--%s %w", name, err)
+	}
+	return &amount
+}
+
+// filled refuses flags that were typed with nothing in them.
+func (g *given) filled(names ...string) {
+	for _, name := range names {
+		if flag := g.cmd.Flag(name); flag.Changed && strings.TrimSpace(flag.Value.String()) == "" && g.err == nil {
+			g.err = usagef("--%s is empty; fill it in, or leave it out", name)
+		}
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"loopproof/internal/agent"
+	"loopproof/internal/budget"
 	"loopproof/internal/loop"
 	"loopproof/internal/proof"
 	"loopproof/internal/report"
@@ -23,6 +24,8 @@ type progress struct {
 	doing string
 	since time.Time
 	done  chan struct{}
+	// shown counts the lines so far, of the base and then of the attempts.
+	shown int
 	// scripted marks the demo's builder, whose words are part of the show.
 	scripted bool
 }
@@ -88,17 +91,20 @@ func (p *progress) Doing(what string) {
 
 func (p *progress) starting(n proof.Need) { p.Doing(n.String()) }
 
+// Planned implements engine.Watcher.
+func (p *progress) Planned(s *loop.State, standing budget.Standing) {
+	page := pageFor(os.Stderr)
+	page.Plan(s.Plan, p.billing(s.Plan.Builder))
+	page.Allowance(standing)
+	p.show(page)
+}
+
 // Recorded implements engine.Watcher.
 func (p *progress) Recorded(s *loop.State, event loop.Event) {
 	page := pageFor(os.Stderr)
 	switch e := event.(type) {
-	case loop.Started:
-		page.Plan(s.Plan, p.billing(s.Plan.Builder))
 	case loop.Resumed:
-		page.Plan(s.Plan, p.billing(s.Plan.Builder))
 		page.Line("\nresuming after %s", proof.Plural(len(s.Attempts), "attempt"))
-	case loop.Baselined:
-		page.Baseline(e.Verdict)
 	case loop.Built:
 		if p.scripted {
 			page.Line("\nscripted agent: %q", e.Summary)
@@ -106,9 +112,29 @@ func (p *progress) Recorded(s *loop.State, event loop.Event) {
 		if e.Failure != "" {
 			page.Attempt(s, *s.Last())
 		}
-	case loop.Judged:
-		page.Attempt(s, *s.Last())
+	case loop.Baselined, loop.Judged, loop.Listed, loop.Scored, loop.Barred:
+		p.conclude(page, s)
 	}
+	p.show(page)
+}
+
+// conclude gives the base or the attempt its line, once its phases have ended.
+func (p *progress) conclude(page *report.Page, s *loop.State) {
+	last, barred := s.Last(), s.Barred != nil
+	switch {
+	case p.shown > len(s.Attempts) || s.Baseline == nil:
+		return
+	case last == nil && (barred || !s.BaseAwaitsScore()):
+		page.Baseline(s)
+	case last != nil && last.Verdict != nil && (barred || s.Complete(last)):
+		page.Attempt(s, *last)
+	default:
+		return
+	}
+	p.shown = len(s.Attempts) + 1
+}
+
+func (p *progress) show(page *report.Page) {
 	if text := page.String(); text != "" {
 		p.clear()
 		fmt.Fprint(os.Stderr, text)

@@ -97,5 +97,7 @@ func (a *app) print(r reply) error {
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 func pageFor(f *os.File) *report.Page {
-	return &report.Page{Colour: isTerminal(f) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	// What is no terminal has no width.
+	width, _, _ := term.GetSize(int(f.Fd()))
+	return &report.Page{Width: max(width, 0), Colour: isTerminal(f) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }

@@ -82,12 +82,20 @@ func (r *runFlags) register(cmd *cobra.Command) {
 	f.Duration("timeout", limits.Timeout, "the limit for the whole run; 0 is off")
 	f.Duration("command-timeout", limits.CommandTimeout, "the limit for each builder and check; 0 is off")
 	f.Duration("terminate-grace", limits.Grace, "the time between asking a command to end and killing it")
+	f.String("budget-usd", "", "stop once this many `dollars` are spent; the last call may pass it")
+	f.Int("max-tokens", 0, "stop once this many tokens are used")
 	f.StringVar(&r.Scope, "scope", "", "a stable `name` for what is being worked on (default: the settings', else the project's)")
 	f.BoolVar(&r.InPlace, "in-place", false, "work in the project itself")
 	f.StringVar(&r.From, "from", "", "start from the candidate of the run with this `id`")
-	f.BoolVar(&r.resume, "resume", false, "go on with a run that was interrupted or whose builder failed")
+	f.BoolVar(&r.resume, "resume", false, "go on with a run that stopped before it had an answer")
 	f.BoolVar(&r.dryRun, "dry-run", false, "print the plan and run the baseline; launch no builder")
 	f.BoolVar(&r.exitZero, "exit-zero", false, "exit 0, not 10, on convergence")
+	f.StringVar(&r.Workflow, "workflow", "", "run a LoopExec workflow `file`, in place")
+	f.StringVar(&r.Lists.Failures, "failures-cmd", "", "a `command` that prints the open failures, one a line; a set seen before halts the run")
+	f.StringVar(&r.Lists.Integrity, "integrity-cmd", "", "a `command` that prints identities, one a line; losing one halts the run")
+	for _, own := range []string{"agent", "model", "exec", "check", "protect", "allow-test-changes", "tolerate", "holdout", "refactor", "from"} {
+		cmd.MarkFlagsMutuallyExclusive("workflow", own)
+	}
 	for _, pair := range [][]string{{"exec", "agent"}, {"exec", "model"}, {"resume", "dry-run"}, {"resume", "from"}} {
 		cmd.MarkFlagsMutuallyExclusive(pair...)
 	}
@@ -97,6 +105,9 @@ func (r *runFlags) parse(cmd *cobra.Command, args []string) error {
 	g := given{cmd: cmd}
 	r.MaxIterations, r.NoProgress = g.count("max-iterations", 1), g.count("no-progress-k", 0)
 	r.Timeout, r.CommandTimeout, r.Grace = g.duration("timeout"), g.duration("command-timeout"), g.duration("terminate-grace")
+	r.Money, r.MaxTokens = g.dollars("budget-usd"), g.count("max-tokens", 1)
+	g.filled("exec", "workflow", "failures-cmd", "integrity-cmd")
+	r.InPlace = r.InPlace || r.Workflow != ""
 	if err := errors.Join(g.err, r.policy.validate()); err != nil {
 		return err
 	}
@@ -105,8 +116,6 @@ func (r *runFlags) parse(cmd *cobra.Command, args []string) error {
 		return usagef("--once and --max-iterations %d contradict each other", *r.MaxIterations)
 	case len(args) > 0 && r.taskFile != "":
 		return usagef("give the task or --task-file, not both")
-	case cmd.Flags().Changed("exec") && strings.TrimSpace(r.Builder.Exec) == "":
-		return usagef("--exec needs a command")
 	case r.Builder.Agent != "" && !slices.Contains(agent.Names(), r.Builder.Agent):
 		return usagef("--agent must be one of %s; for any other, use --exec", strings.Join(agent.Names(), ", "))
 	case r.Scope != "" && !engine.ValidName(r.Scope):
@@ -142,6 +151,10 @@ func (a *app) carryOut(ctx context.Context, r *runFlags, watch *progress) (reply
 	}
 	if channel.Inside() && os.Getenv(channel.Variable) != "" {
 		return nil, fault.Invalid("nested_run", "a run cannot be started from inside run %s, whose limits it would escape", os.Getenv("LOOPPROOF_RUN_ID"))
+	}
+	// A workflow's relative paths start where it is run.
+	if r.Workflow != "" && a.workdir == "" {
+		a.workdir = "."
 	}
 	var err error
 	if r.Project, err = a.open(ctx); err != nil {
@@ -185,7 +198,7 @@ func (a *app) runReply(ctx context.Context, run *journal.Run, dry bool) *runRepl
 	if h := run.Halt; h != nil {
 		out.halt(h.Reason, h.Cause)
 		out.Message = h.Message
-		if h.Reason == loop.WorkspaceInvalid || h.Reason == loop.ExecutionFailure {
+		if slices.Contains([]loop.Reason{loop.WorkspaceInvalid, loop.ExecutionFailure, loop.CostAnomaly, loop.ObjectiveUnverified}, h.Reason) {
 			out.Errors = []string{h.Message}
 		}
 		if a.json && h.Resumable() {

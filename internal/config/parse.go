@@ -2,7 +2,9 @@ package config
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"os"
 	"reflect"
 	"strings"
 	"unicode/utf8"
@@ -32,6 +34,20 @@ func Parse(data []byte) (Settings, error) {
 		return Settings{}, err
 	}
 	return s, nil
+}
+
+// ParseFile reads any other JSON file that people type, as Parse does, into the
+// struct that target points to. Errors name the file and the line.
+func ParseFile(file string, target any) error {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	err = parseInto(data, target)
+	if e, ok := errors.AsType[*Error](err); ok {
+		return fmt.Errorf("%s:%d: %s; %s", file, e.Line, e.Cause, e.Fix)
+	}
+	return err
 }
 
 // parseInto fills the struct that target points to.

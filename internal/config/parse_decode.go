@@ -53,6 +53,8 @@ type settingField struct {
 	reflect.StructField
 	key      string
 	required bool
+	// nullable marks a field, tagged default:"zero", that may be null or left out.
+	nullable bool
 	rule     valueRule
 }
 
@@ -66,7 +68,8 @@ func settingFields(t reflect.Type) (fields []settingField, keys []string) {
 		if !ok {
 			panic("config: " + f.Name + " has an unknown rule")
 		}
-		fields = append(fields, settingField{f, key, !strings.Contains(options, "omit"), rule})
+		nullable := f.Tag.Get("default") == "zero"
+		fields = append(fields, settingField{f, key, !nullable && !strings.Contains(options, "omit"), nullable, rule})
 		keys = append(keys, key)
 	}
 	return fields, keys
@@ -82,6 +85,9 @@ func decodeStruct(n node, v reflect.Value) error {
 		i := slices.Index(keys, m.name)
 		if i < 0 {
 			return unknownKey(n, m, keys)
+		}
+		if fields[i].nullable && m.value.kind() == 'n' {
+			continue
 		}
 		if err := decodeValue(m.value, v.FieldByIndex(fields[i].Index), fields[i].rule); err != nil {
 			return err

@@ -15,8 +15,10 @@ func Schema() ([]byte, error) {
 		return nil, err
 	}
 	s, err := schemaOf(reflect.TypeFor[Settings](), map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[Proof]():    checks,
-		reflect.TypeFor[Duration](): durationSchema(),
+		reflect.TypeFor[Proof]():     checks,
+		reflect.TypeFor[Duration]():  durationSchema(),
+		reflect.TypeFor[Dollars]():   dollarsSchema(),
+		reflect.TypeFor[Direction](): directionSchema(),
 	})
 	if err != nil {
 		return nil, err

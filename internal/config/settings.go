@@ -37,6 +37,9 @@ type Settings struct {
 	CommandTimeout *Duration `json:"command_timeout,omitempty" jsonschema:"The time limit for each command, such as \"10m\". 0 is off."`
 	TerminateGrace *Duration `json:"terminate_grace,omitempty" jsonschema:"How long a command gets to stop before it is killed, such as \"5s\". 0 kills it at once."`
 
+	Score *ScoreSettings `json:"score,omitempty" jsonschema:"A number that ranks the candidates whose checks hold, and its target."`
+
+	MeterSettings
 	AllowanceSettings
 	BrowserSettings
 	TurnSettings

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"loopproof/internal/budget"
 	"loopproof/internal/channel"
 	"loopproof/internal/check"
 	"loopproof/internal/fault"
@@ -25,6 +26,8 @@ import (
 
 // A Watcher follows a run as it goes. Calls may come from several goroutines.
 type Watcher interface {
+	// Planned comes before anything is spent, on a resume too.
+	Planned(*loop.State, budget.Standing)
 	// Recorded follows each event. The state is valid only during the call.
 	Recorded(*loop.State, loop.Event)
 	// Doing says in a few words what is under way.
@@ -97,7 +100,7 @@ func (e *engine) load() (err error) {
 		Home: e.home, Project: plan.Project, Rules: e.rules, Policy: plan.Policy, Inputs: plan.Inputs, Ledger: ledger{e},
 		Scratch: &check.Scratch{Dir: filepath.Join(e.dir, "scratch"), Ignored: e.ignoredDir(), Reinstall: true, NoHistory: plan.NoHistory},
 		Timeout: plan.Limits.CommandTimeout, Grace: plan.Limits.Grace, Hold: e.locks,
-		Request:  phase.Request{RunID: plan.RunID, Task: plan.Task},
+		Request:  phase.Request{RunID: plan.RunID, Task: plan.Task, Meter: e.meter},
 		Env:      map[string]string{channel.Variable: e.channelDir()},
 		Starting: func(n proof.Need) { e.watch.Doing(n.String()) },
 	}
@@ -123,7 +126,7 @@ func (e *engine) drive(ctx context.Context) (err error) {
 			return e.broken
 		}
 		// A step that was cut short has recorded nothing, and Next will stop.
-		if err != nil && (ctx.Err() == nil || !errors.Is(err, ctx.Err())) {
+		if err != nil && !errors.Is(err, errRecorded) && (ctx.Err() == nil || !errors.Is(err, ctx.Err())) {
 			return err
 		}
 	}
@@ -155,8 +158,14 @@ func (e *engine) do(ctx context.Context, step loop.Step) error {
 		})
 	case loop.Store:
 		return e.store(keep)
+	case loop.Meter:
+		return e.serving(keep, e.settleWorkflow)
 	case loop.Judge:
 		return e.serving(ctx, e.judge)
+	case loop.List:
+		return e.serving(ctx, func(ctx context.Context) error { return e.list(ctx, step) })
+	case loop.Score:
+		return e.serving(ctx, func(ctx context.Context) error { return e.score(ctx, step) })
 	case loop.Halt:
 		return e.record(keep, step.Halt)
 	}

@@ -17,8 +17,15 @@ func (e *engine) baseline(ctx context.Context) error {
 	return e.judgeBase(ctx)
 }
 
-func (e *engine) judgeBase(ctx context.Context) error {
-	v, err := e.examine(ctx, e.base, (*check.Examiner).Prove)
+func (e *engine) judgeBase(ctx context.Context) (err error) {
+	plan := e.run.Plan
+	v := proof.Unjudged(plan.Base, plan.Policy.Checks, "the workflow does not check what is there at the start")
+	switch {
+	case plan.Workflow == nil:
+		v, err = e.examine(ctx, e.base, (*check.Examiner).Prove)
+	case plan.Workflow.Baseline:
+		v, err = e.checkWorkflow(ctx, 0, e.base)
+	}
 	if err != nil {
 		return err
 	}
@@ -33,6 +40,13 @@ func (e *engine) judge(ctx context.Context) error {
 	candidate, err := e.home.Tree(id)
 	if err != nil {
 		return err
+	}
+	if e.run.Plan.Workflow != nil {
+		v, err := e.checkWorkflow(ctx, n, candidate)
+		if err != nil {
+			return err
+		}
+		return e.record(ctx, loop.Judged{Iteration: n, Verdict: v, Mended: id})
 	}
 	v, err := e.examine(ctx, candidate, (*check.Examiner).Prove)
 	if err != nil {

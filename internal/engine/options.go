@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"loopproof/internal/agent"
+	"loopproof/internal/budget"
 	"loopproof/internal/config"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
@@ -30,20 +31,34 @@ type Options struct {
 	// From names a run whose candidate the first attempt starts from.
 	From    string
 	InPlace bool
+	// Workflow is the path of a LoopExec workflow, which works in place.
+	Workflow string
+	Lists    loop.Lists
 
-	MaxIterations, NoProgress      *int
-	Timeout, CommandTimeout, Grace *time.Duration
+	MaxIterations, NoProgress, MaxTokens *int
+	Money                                *budget.Money
+	Timeout, CommandTimeout, Grace       *time.Duration
 }
 
 func (o Options) limits(s config.Settings) loop.Limits {
+	defaults := loop.DefaultLimits()
+	if s.CostSigma != nil {
+		defaults.Meter.Sigma, defaults.Meter.Ratio = *s.CostSigma, 0
+	}
 	return o.overLimits(Options{
+		Money: (*budget.Money)(s.Money), MaxTokens: s.MaxTokens,
 		MaxIterations: s.MaxIterations, NoProgress: s.NoProgressK, Timeout: (*time.Duration)(s.Timeout),
 		CommandTimeout: (*time.Duration)(s.CommandTimeout), Grace: (*time.Duration)(s.TerminateGrace),
-	}.overLimits(loop.DefaultLimits()))
+	}.overLimits(defaults))
 }
 
 func (o Options) overLimits(l loop.Limits) loop.Limits {
+	l.Meter.Money = *cmp.Or(o.Money, &l.Meter.Money)
+	if o.MaxTokens != nil {
+		l.Meter.Tokens = int64(*o.MaxTokens)
+	}
 	return loop.Limits{
+		Meter:          l.Meter,
 		MaxIterations:  *cmp.Or(o.MaxIterations, &l.MaxIterations),
 		NoProgress:     *cmp.Or(o.NoProgress, &l.NoProgress),
 		Timeout:        *cmp.Or(o.Timeout, &l.Timeout),

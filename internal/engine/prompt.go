@@ -2,6 +2,7 @@ package engine
 
 import (
 	_ "embed"
+	"fmt"
 	"slices"
 	"strings"
 	"text/template"
@@ -31,12 +32,18 @@ type promptData struct {
 	Earlier    []earlierAttempt
 	Criteria   []proof.JudgedCriterion
 	SingleTest string
+	// BaseScore and BestScore are empty where there is none.
+	BaseScore, BestScore string
+	// Restored says where the files come from, if not from the last attempt.
+	Restored string
+	Failures []string
 }
 
 type earlierAttempt struct {
 	N        int
 	Files    []string
 	Said     string
+	Score    string
 	Problems []string
 }
 
@@ -59,15 +66,16 @@ func latestVerdict(s *loop.State) proof.Verdict {
 // prompt tells a builder with no memory all that it needs for the next attempt.
 func (e *engine) prompt() (string, error) {
 	v := latestVerdict(&e.run.State)
-	d := promptData{Plan: e.run.Plan, N: len(e.run.Attempts) + 1, PutBack: v.PutBack(), Criteria: v.Criteria}
+	d := promptData{Plan: e.run.Plan, N: e.run.Upcoming(), PutBack: v.PutBack(), Criteria: v.Criteria}
 	d.Gaps, d.MoreGaps = slices.Clone(v.Gaps[:min(len(v.Gaps), shownGaps)]), max(0, len(v.Gaps)-shownGaps)
 	for i := shownOutputs; i < len(d.Gaps); i++ {
 		d.Gaps[i].Output = ""
 	}
+	d.describeScores(&e.run.State)
 	if i := slices.IndexFunc(d.Policy.Checks, func(c proof.Check) bool { return !c.Kind.Static() }); i >= 0 {
 		d.SingleTest = runner.SingleTest(d.Policy.Checks[i], e.home.Blobs.Files(e.base))
 	}
-	for _, a := range e.run.Attempts[max(0, len(e.run.Attempts)-8):] {
+	for _, a := range e.run.Attempts[max(0, d.N-9) : d.N-1] {
 		changes, err := e.home.Changes(a.From, a.Tree)
 		if err != nil {
 			return "", err
@@ -83,8 +91,40 @@ func (e *engine) prompt() (string, error) {
 	return text.String(), err
 }
 
+func (d *promptData) describeScores(s *loop.State) {
+	d.BaseScore = scoreOf(s.BaseScore)
+	if s.Numeric.Best != nil {
+		d.BestScore = loop.Number(*s.Numeric.Best)
+	}
+	last := s.Last()
+	if last == nil {
+		return
+	}
+	if last.Listed != nil {
+		d.Failures = last.Listed.Failures[:min(len(last.Listed.Failures), shownGaps)]
+	}
+	if best := loop.Retain(s); last.Outscored && s.Held != last.Mended {
+		d.Restored = "the start"
+		if best != nil {
+			d.Restored = fmt.Sprintf("attempt %d", best.N)
+		}
+	}
+}
+
+func scoreOf(e *loop.Scored) string {
+	if e == nil || e.Value == nil {
+		return ""
+	}
+	return loop.Number(*e.Value)
+}
+
+// ownWords leaves out what our own commands told a builder that is a script.
+func ownWords(said string) string {
+	return strings.Join(slices.DeleteFunc(strings.Split(said, "\n"), func(line string) bool { return strings.HasPrefix(line, "Recorded") }), "\n")
+}
+
 func summarise(a loop.Attempt, changes []tree.Change) earlierAttempt {
-	summary := earlierAttempt{N: a.N, Said: a.Built.Summary}
+	summary := earlierAttempt{N: a.N, Said: ownWords(a.Built.Summary), Score: scoreOf(a.Score)}
 	for _, c := range changes[:min(len(changes), shownFiles)] {
 		summary.Files = append(summary.Files, c.Path)
 	}

@@ -35,12 +35,16 @@ func (e *engine) serving(ctx context.Context, step func(context.Context) error) 
 }
 
 // answer serves the builder. The checks run the candidate's code, so they may
-// not speak for it.
+// not speak for it, though any phase may reserve a model call.
 func (e *engine) answer(ctx context.Context, r channel.Request) (channel.Reply, error) {
 	e.mu.Lock()
 	building := e.run.Last() != nil && e.run.Last().Built == nil
 	e.mu.Unlock()
 	switch {
+	case r.Allowance || r.Reserve != nil:
+		return e.answerAllowance(ctx, r)
+	case e.run.Plan.Workflow != nil:
+		return channel.Reply{}, fault.Invalid("in_a_workflow", "a workflow is judged by its own check and score hooks, so that has no meaning here")
 	case !building:
 		return channel.Reply{}, fault.Invalid("not_the_builder", "only the builder can do that, and it is not running")
 	case r.Say != nil:
@@ -57,10 +61,10 @@ func (e *engine) answer(ctx context.Context, r channel.Request) (channel.Reply, 
 		reply.Evidence, err = e.keepCommand(ctx, *r.Ran, reply.Tree)
 	case r.Verify:
 		v, err = e.examine(ctx, t, (*check.Examiner).Prove)
-		reply.Verdict = &v
+		reply.Verdict = new(e.run.Unscored(v))
 	case r.Status:
 		v, err = e.examine(ctx, t, (*check.Examiner).Weigh)
-		reply.Verdict = &v
+		reply.Verdict = new(e.run.Unscored(v))
 	}
 	return reply, err
 }

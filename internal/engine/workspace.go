@@ -24,9 +24,10 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// keepIgnored fills ignoredDir, once. It appears whole or not at all.
+// keepIgnored fills ignoredDir, once. It appears whole or not at all. A
+// workflow makes no copies, and so needs none.
 func (e *engine) keepIgnored(ctx context.Context) error {
-	if exists(e.ignoredDir()) {
+	if e.run.Plan.Workflow != nil || exists(e.ignoredDir()) {
 		return nil
 	}
 	e.watch.Doing("copying the project's dependencies")
@@ -118,7 +119,7 @@ func (e *engine) store(ctx context.Context) error {
 func (e *engine) tidy() error {
 	errs := []error{home.RemoveAll(filepath.Join(e.dir, "scratch")), home.RemoveAll(filepath.Join(e.dir, "stages"))}
 	if !e.run.Halt.Resumable() {
-		errs = append(errs, home.RemoveAll(e.ignoredDir()))
+		errs = append(errs, home.RemoveAll(e.ignoredDir()), home.RemoveAll(e.agentDir()))
 	}
 	if err := errors.Join(errs...); err != nil {
 		// The run has its answer, and a leftover folder does not change it.

@@ -68,6 +68,8 @@ func (r *Run) Trees() []proof.TreeID {
 			ids = append(ids, e.Tree)
 		case loop.Judged:
 			ids = append(ids, e.Verdict.Tree, e.Mended)
+		case loop.Strayed:
+			ids = append(ids, e.Tree)
 		case loop.Restoring:
 			ids = append(ids, e.Replaced)
 		case loop.Resumed:

@@ -44,12 +44,15 @@ type Baselined struct {
 }
 
 // Launched is the intent to start the builder. It is durable before the
-// launch, and the attempt is spent from then on.
+// launch, and the attempt is spent from then on. After a rate limit, the same
+// attempt is launched again as a new call.
 type Launched struct {
 	Iteration int    `json:"iteration"`
 	CallID    string `json:"call_id"`
 	// Prompt is the blob that holds what the builder was told.
 	Prompt string `json:"prompt"`
+	// Bounds are what a workflow reserved for the attempt.
+	Bounds []Bound `json:"bounds,omitzero"`
 }
 
 // Said keeps a statement of the builder's.
@@ -69,6 +72,12 @@ type Built struct {
 	Usage   budget.Usage `json:"usage"`
 	// Partial marks usage that is only a lower bound.
 	Partial bool `json:"partial,omitempty"`
+	// UsageFault is why its report of usage cannot be trusted.
+	UsageFault string `json:"usage_fault,omitempty"`
+	// Capped marks an agent that stopped itself at the money limit.
+	Capped bool `json:"capped,omitempty"`
+	// RetryAt is when a rate limit that is to be waited out will end.
+	RetryAt time.Time `json:"retry_at,omitzero"`
 	// Summary is its last words, which decide nothing.
 	Summary string       `json:"summary,omitempty"`
 	Tail    string       `json:"tail,omitempty"`
@@ -88,6 +97,12 @@ type Judged struct {
 	Verdict   proof.Verdict `json:"verdict"`
 	// Mended is the candidate with the files that the gaps blame put back.
 	Mended proof.TreeID `json:"mended"`
+}
+
+// Strayed says that a command which should only have read the workspace left
+// another tree in it.
+type Strayed struct {
+	Tree proof.TreeID `json:"tree"`
 }
 
 // Restoring is the intent to make the workspace hold a tree.
@@ -113,6 +128,11 @@ var eventTypes = map[string]reflect.Type{
 	"builder_finished":  reflect.TypeFor[Built](),
 	"candidate_stored":  reflect.TypeFor[Stored](),
 	"verdict":           reflect.TypeFor[Judged](),
+	"usage":             reflect.TypeFor[Metered](),
+	"lists":             reflect.TypeFor[Listed](),
+	"score":             reflect.TypeFor[Scored](),
+	"barred":            reflect.TypeFor[Barred](),
+	"workspace_changed": reflect.TypeFor[Strayed](),
 	"restore_started":   reflect.TypeFor[Restoring](),
 	"restore_completed": reflect.TypeFor[Restored](),
 	"run_halted":        reflect.TypeFor[Halted](),

@@ -46,8 +46,17 @@ type Halted struct {
 	Message string `json:"message"`
 	// Candidate is the tree that the run halted on, and the workspace holds.
 	Candidate proof.TreeID `json:"candidate,omitempty"`
+	// Mendable marks a cause that the owner can clear without a new run.
+	Mendable bool `json:"mendable,omitempty"`
+}
+
+// Barred keeps a reason to halt that the engine met in the middle of a step,
+// such as a refused reservation. The halt follows once the best is in place.
+type Barred struct {
+	Phase string `json:"phase"`
+	Halted
 }
 
 // Resumable reports whether the run stopped short of an answer, so that
 // --resume can take it further.
-func (h Halted) Resumable() bool { return h.Reason == ExecutionFailure }
+func (h Halted) Resumable() bool { return h.Reason == ExecutionFailure || h.Mendable }

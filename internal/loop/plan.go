@@ -6,6 +6,7 @@ package loop
 import (
 	"time"
 
+	"loopproof/internal/budget"
 	"loopproof/internal/proof"
 )
 
@@ -27,6 +28,8 @@ type Plan struct {
 	// First is the tree that the first attempt starts from: the base, unless
 	// the run continues another's candidate.
 	First proof.TreeID `json:"first"`
+	// Commit is the project's HEAD at the start, if it had one.
+	Commit string `json:"commit,omitempty"`
 	// Rules is the blob that holds the frozen ignore rules.
 	Rules string `json:"rules"`
 	// Inputs is the digest of the declared inputs at the start.
@@ -34,6 +37,58 @@ type Plan struct {
 	// NoHistory keeps git history out of the workspace, because it would show
 	// the held-out tests.
 	NoHistory bool `json:"no_history,omitempty"`
+	// HoldoutDir is the folder that --holdout named.
+	HoldoutDir string `json:"holdout_dir,omitempty"`
+	// Allowance is the settings' limit on the scope's model calls, if any.
+	Allowance *budget.Allowance `json:"allowance,omitempty"`
+	Score     *Scoring          `json:"score,omitempty"`
+	Lists     Lists             `json:"lists,omitzero"`
+	// Pinned lists the files that define the measure. They are protected, and
+	// one change to them ends the run.
+	Pinned   []string  `json:"pinned,omitempty"`
+	Workflow *Workflow `json:"workflow,omitempty"`
+}
+
+// A Workflow is an adapter written for LoopExec: commands that do an attempt's
+// work in place, check it, score it and account for it.
+type Workflow struct {
+	Hash    string   `json:"config_hash"`
+	Mode    Mode     `json:"mode"`
+	Exec    []string `json:"exec"`
+	Check   []string `json:"check"`
+	Score   []string `json:"score,omitempty"`
+	Reserve []string `json:"reserve,omitempty"`
+	Usage   []string `json:"usage,omitempty"`
+	// Root is the folder of the candidate, and Include and Exclude are paths
+	// under it. With no Root, the workflow's files are never put back.
+	Root    string   `json:"root,omitempty"`
+	Include []string `json:"include,omitempty"`
+	Exclude []string `json:"exclude,omitempty"`
+	// Baseline checks and scores what exists, as iteration 0.
+	Baseline bool `json:"baseline,omitempty"`
+}
+
+// Mode says how firmly money is held to its limit.
+type Mode string
+
+// The modes of metering.
+const (
+	// Strict refuses work beforehand unless its bounds fit.
+	Strict Mode = "strict"
+	// Observed stops once the sum reaches the limit, and may pass it by a call.
+	Observed  Mode = "observed"
+	Unmetered Mode = "unmetered"
+)
+
+// Mode is the run's mode of metering.
+func (p Plan) Mode() Mode {
+	switch {
+	case p.Workflow != nil:
+		return p.Workflow.Mode
+	case p.Limits.Meter.Money > 0:
+		return Observed
+	}
+	return Unmetered
 }
 
 // InPlace reports whether the builder works in the project itself.
@@ -56,10 +111,15 @@ type Limits struct {
 	// FixedDeadline marks a Timeout that the owner chose: it runs on while
 	// the run is stopped. The default one is a safety net, and starts afresh
 	// on a resume.
-	FixedDeadline bool `json:"fixed_deadline,omitempty"`
+	FixedDeadline bool         `json:"fixed_deadline,omitempty"`
+	Meter         budget.Meter `json:"meter,omitzero"`
 }
 
-// DefaultLimits apply where neither flags nor settings speak.
+// DefaultLimits apply where neither flags nor settings speak. An agent's
+// attempts differ widely in cost, so a spike must also be thrice the mean.
 func DefaultLimits() Limits {
-	return Limits{MaxIterations: 10, NoProgress: 3, Timeout: 12 * time.Hour, CommandTimeout: time.Hour, Grace: 10 * time.Second}
+	return Limits{
+		MaxIterations: 10, NoProgress: 3, Timeout: 12 * time.Hour, CommandTimeout: time.Hour, Grace: 10 * time.Second,
+		Meter: budget.Meter{Sigma: 3, Ratio: 3},
+	}
 }

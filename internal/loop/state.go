@@ -25,21 +25,55 @@ type State struct {
 	// Edited is a tree that a person made in the workspace while the run was
 	// stopped. The next attempt starts from it.
 	Edited proof.TreeID
-	Halt   *Halted
+
+	Spends []Spend
+	// UsageFault is the first report of usage that could not be trusted.
+	UsageFault string
+	BaseListed *Listed
+	BaseScore  *Scored
+	Numeric    Numeric
+
+	Barred, Halt *Halted
 }
 
-// An Attempt is one launch of the builder, and what came of it.
+// An Attempt is one go of the builder's, and what came of it.
 type Attempt struct {
 	N      int
 	CallID string
 	// From is the tree that it started from. Tree is the candidate it left.
-	From, Tree   proof.TreeID
-	Built        *Built
-	Verdict      *proof.Verdict
-	Mended       proof.TreeID
+	From, Tree proof.TreeID
+	Bounds     []Bound
+	Built      *Built
+	// Waits counts the launches that a rate limit ended.
+	Waits int
+	// Metered is set once a workflow has accounted for the attempt.
+	Metered bool
+	// Verdict is the checks' verdict, with what the lists and the score add.
+	Verdict *proof.Verdict
+	Mended  proof.TreeID
+	Listed  *Listed
+	Score   *Scored
+	// Outscored marks a score that was vetoed, or worse than the best.
+	Outscored    bool
 	Began, Ended time.Time
-	// Resumed marks an attempt whose builder's failure the owner has seen.
+	// Resumed marks an attempt whose failure or cost the owner has seen.
 	Resumed bool
+}
+
+// Waiting reports whether the attempt is to be launched again after a rate limit.
+func (a *Attempt) Waiting() bool { return a != nil && a.Built != nil && !a.Built.RetryAt.IsZero() }
+
+// Upcoming is the number of the attempt that the next launch belongs to.
+func (s *State) Upcoming() int {
+	if s.Last().Waiting() {
+		return len(s.Attempts)
+	}
+	return len(s.Attempts) + 1
+}
+
+// Complete reports whether every phase of the attempt has been run or skipped.
+func (s *State) Complete(a *Attempt) bool {
+	return a.Verdict != nil && !s.awaitsLists(a) && !s.awaitsScore(a)
 }
 
 // Apply folds in one more event.
@@ -67,28 +101,6 @@ func (s *State) Last() *Attempt {
 		return nil
 	}
 	return &s.Attempts[len(s.Attempts)-1]
-}
-
-// Spent totals the builder's calls. One with no result is of unknown cost.
-func (s *State) Spent() budget.Total {
-	var total budget.Total
-	for _, a := range s.Attempts {
-		total = a.spend(total)
-	}
-	return total
-}
-
-// Spent is what this attempt cost.
-func (a Attempt) Spent() budget.Total { return a.spend(budget.Total{}) }
-
-func (a Attempt) spend(total budget.Total) budget.Total {
-	switch {
-	case a.Built == nil:
-		return total.Add(budget.Usage{})
-	case a.Built.Partial:
-		return total.AddAtLeast(a.Built.Usage)
-	}
-	return total.Add(a.Built.Usage)
 }
 
 // VerdictOn returns the latest verdict on a tree.
@@ -132,7 +144,7 @@ func (e Started) apply(s *State, at time.Time) error {
 }
 
 func (e Resumed) apply(s *State, at time.Time) error {
-	s.Halt = nil
+	s.Halt, s.Barred = nil, nil
 	if last := s.Last(); last != nil {
 		last.Resumed = true
 	}
@@ -157,10 +169,15 @@ func (e Baselined) apply(s *State, _ time.Time) error {
 }
 
 func (e Launched) apply(s *State, at time.Time) error {
-	if e.Iteration != len(s.Attempts)+1 {
+	if e.Iteration != s.Upcoming() {
 		return fmt.Errorf("attempt %d cannot follow attempt %d", e.Iteration, len(s.Attempts))
 	}
-	s.Attempts = append(s.Attempts, Attempt{N: e.Iteration, CallID: e.CallID, From: s.Held, Began: at, Ended: at})
+	if last := s.Last(); last.Waiting() {
+		*last = Attempt{N: last.N, CallID: e.CallID, From: last.From, Waits: last.Waits + 1, Began: last.Began, Ended: at}
+	} else {
+		s.Attempts = append(s.Attempts, Attempt{N: e.Iteration, CallID: e.CallID, From: s.Held, Bounds: e.Bounds, Began: at, Ended: at})
+	}
+	s.spend(e.Iteration, budget.Spend{ID: e.CallID, Phase: "builder"})
 	s.Held, s.Edited, s.Claims.Blocked = "", "", ""
 	return nil
 }
@@ -174,6 +191,8 @@ func (e Built) apply(s *State, at time.Time) error {
 	a, err := s.attempt(e.Iteration)
 	if err == nil {
 		a.Built, a.Ended = &e, at
+		s.spend(a.N, budget.Spend{ID: a.CallID, Phase: "builder", Usage: e.Usage, Partial: e.Partial})
+		s.distrust(e.UsageFault)
 	}
 	return err
 }
@@ -189,9 +208,14 @@ func (e Stored) apply(s *State, _ time.Time) error {
 func (e Judged) apply(s *State, at time.Time) error {
 	a, err := s.attempt(e.Iteration)
 	if err == nil {
-		a.Verdict, a.Tree, a.Mended, a.Ended = &e.Verdict, e.Verdict.Tree, e.Mended, at
+		a.Verdict, a.Tree, a.Mended, a.Ended = new(s.unlisted(s.Unscored(e.Verdict))), e.Verdict.Tree, e.Mended, at
 	}
 	return err
+}
+
+func (e Strayed) apply(s *State, _ time.Time) error {
+	s.Held = e.Tree
+	return nil
 }
 
 func (e Restoring) apply(s *State, _ time.Time) error {
@@ -201,6 +225,11 @@ func (e Restoring) apply(s *State, _ time.Time) error {
 
 func (e Restored) apply(s *State, _ time.Time) error {
 	s.Held, s.Restoring = e.Tree, ""
+	return nil
+}
+
+func (e Barred) apply(s *State, _ time.Time) error {
+	s.Barred = &e.Halted
 	return nil
 }
 

@@ -30,6 +30,12 @@ type Request struct {
 	Candidate     proof.TreeID `json:"candidate_id,omitempty"`
 	Check         string       `json:"check,omitempty"`
 	Gaps          []proof.Gap  `json:"gaps,omitempty"`
+	// CallID names the reservation of a model call, and MaxMoney is what is
+	// left of the run's money limit.
+	CallID   string       `json:"call_id,omitempty"`
+	MaxMoney budget.Money `json:"max_microusd,omitempty"`
+	// Meter, if set, hears what the command reported of its usage.
+	Meter func(Request, Report) error `json:"-"`
 }
 
 // A Stage is the private folder of one command.
@@ -39,6 +45,7 @@ type Stage struct {
 	// Out is kept as evidence. Temp is for our own files.
 	Out, Temp string
 	dir       string
+	request   Request
 }
 
 // withheld are our secrets, the variables of an enclosing phase, and those
@@ -57,7 +64,7 @@ func Begin(parent, workdir string, r Request) (*Stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Stage{dir: dir, Out: filepath.Join(dir, "out"), Temp: filepath.Join(dir, "temp")}
+	s := &Stage{dir: dir, request: r, Out: filepath.Join(dir, "out"), Temp: filepath.Join(dir, "temp")}
 	if err := s.furnish(r); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot prepare the %s phase: %w", r.Phase, err), s.End())
 	}
@@ -108,11 +115,11 @@ func (s *Stage) Set(name, value string) {
 	s.Env = append(slices.DeleteFunc(s.Env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") }), name+"="+value)
 }
 
-// File gives the command a file, named by a variable.
-func (s *Stage) File(variable, name string, data []byte) error {
+// File gives the command a file, named by a variable, and returns its path.
+func (s *Stage) File(variable, name string, data []byte) (string, error) {
 	path := filepath.Join(s.dir, name)
 	s.Set(variable, path)
-	return os.WriteFile(path, data, 0o600)
+	return path, os.WriteFile(path, data, 0o600)
 }
 
 // Keep stores the regular files that the command left in Out.
@@ -135,26 +142,12 @@ func (s *Stage) Keep(blobs *tree.Store) ([]proof.File, error) {
 	return files, nil
 }
 
-// Usage reads what the command reported. With no report, all is unknown.
-func (s *Stage) Usage() (budget.Usage, error) {
-	path := filepath.Join(s.dir, "usage.json")
-	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return budget.Usage{}, nil
+// End passes on the command's report of usage, and removes the stage.
+func (s *Stage) End() (err error) {
+	if s.request.Meter != nil {
+		if report := s.Usage(); report != nil {
+			err = s.request.Meter(s.request, *report)
+		}
 	}
-	if err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
-		return budget.Usage{}, errors.New("$LOOPPROOF_USAGE is not a readable file of at most 1 MiB")
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return budget.Usage{}, err
-	}
-	var u budget.Usage
-	if err := json.Unmarshal(data, &u); err != nil {
-		return budget.Usage{}, fmt.Errorf("$LOOPPROOF_USAGE is malformed: %w", err)
-	}
-	return u, nil
+	return errors.Join(err, home.RemoveAll(s.dir))
 }
-
-// End removes the stage.
-func (s *Stage) End() error { return home.RemoveAll(s.dir) }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/budget"
+	"loopproof/internal/home"
 	"loopproof/internal/journal"
 	"loopproof/internal/loop"
 	"loopproof/internal/proof"
@@ -31,6 +33,7 @@ func (p *Page) Ending(r *Record) {
 		p.Line("%s", retention(r))
 	}
 	p.Verdict(v)
+	p.scores(s)
 	if last.Verdict != nil && last.Tree != r.Run.Outcome() {
 		p.heading(fmt.Sprintf("Why attempt %d was not kept", last.N))
 		p.gaps(last.Verdict.Gaps[:min(len(last.Verdict.Gaps), 3)], 6)
@@ -58,7 +61,7 @@ func (p *Page) halt(r *Record) {
 	s := &r.Run.State
 	totals := fmt.Sprintf("%s, %s", proof.Plural(len(s.Attempts), "attempt"), span(r.elapsed()))
 	if len(s.Attempts) > 0 {
-		totals += ", " + costWords(s.Spent().Cost())
+		totals += ", " + costWords(s.Spent().Cost()) + usageWords(s)
 	}
 	if s.Halt == nil {
 		p.Line("%s: it is still going, or was cut off (%s)", wary("The run has not halted"), totals)
@@ -67,6 +70,9 @@ func (p *Page) halt(r *Record) {
 	title := bad("Stopped")
 	switch s.Halt.Reason {
 	case loop.Success:
+		if over := s.Plan.Limits.Meter.Passed(s.Spent(), budget.Total{}); over != nil {
+			defer p.Line("%s the last call passed the run's limit on spending.", wary("Note:"))
+		}
 		title = good("Converged, " + string(r.Verdict().Status))
 	case loop.HumanRequired:
 		title = wary("Needs your decision")
@@ -97,7 +103,7 @@ func retention(r *Record) string {
 
 func (p *Page) nextSteps(r *Record) {
 	s, id := &r.Run.State, " --run-id "+r.Run.Plan.RunID
-	step := func(what, command string) { p.Line("  %-16s %s", what, strong("loopproof "+command)) }
+	step := func(what, command string) { p.Line("  %-17s %s", what, strong("loopproof "+command)) }
 	if len(r.Changes) > 0 {
 		p.heading("Change")
 		p.Changes(r.Changes)
@@ -124,7 +130,7 @@ func (p *Page) nextSteps(r *Record) {
 	switch {
 	case s.Halt == nil || s.Halt.Resumable() && s.Halt.Cause != string(loop.DeadlinePassed) && s.Unfit() == nil:
 		step("Resume", "run --resume"+id)
-	case s.Halt.Reason != loop.Success && len(r.Changes) > 0:
+	case s.Halt.Reason != loop.Success && len(r.Changes) > 0 && s.Plan.Workflow == nil:
 		step("Go on from it", "run --from "+s.Plan.RunID)
 	}
 }
@@ -140,8 +146,16 @@ func outlook(s *loop.State) string {
 			return "No more attempts are needed. The change is in your project."
 		}
 		return "No more attempts are needed."
+	case loop.BudgetExceeded:
+		if !progressing(s) {
+			return "More attempts may not help, and there is no room for them: the last one made no progress."
+		}
+		return "More attempts may help, but there is no room for them."
 	case loop.MaxIterations:
-		if s.Stalled() == 0 {
+		if s.Plan.Score != nil && !progressing(s) {
+			return "More attempts may not help: the last one did not improve the score."
+		}
+		if progressing(s) {
 			return "More attempts may help: the last one was still making progress."
 		}
 		return fmt.Sprintf("More attempts may not help: the last %s made no progress.", proof.Plural(s.Stalled(), "attempt"))
@@ -159,26 +173,22 @@ func outlook(s *loop.State) string {
 	return "More attempts would not help until you have looked at this."
 }
 
+func progressing(s *loop.State) bool {
+	if last := s.Last(); last.Score != nil && last.Score.Value != nil {
+		return s.Numeric.Stale == 0
+	}
+	return s.Stalled() == 0
+}
+
 // Changes lists changed files.
 func (p *Page) Changes(changes []tree.Change) {
 	const shown = 25
 	for _, c := range changes[:min(len(changes), shown)] {
-		p.Line("  %-8s %s", EditOf(c), c.Path)
+		p.Line("  %-8s %s", home.EditOf(c), c.Path)
 	}
 	if more := len(changes) - shown; more > 0 {
 		p.Line("  and %d more", more)
 	}
-}
-
-// EditOf says what happened to a file.
-func EditOf(c tree.Change) proof.Edit {
-	switch {
-	case c.Old == nil:
-		return proof.Added
-	case c.New == nil:
-		return proof.Removed
-	}
-	return proof.Modified
 }
 
 // Run is the whole account of a run, from its record.
@@ -192,7 +202,7 @@ func (p *Page) Run(r *Record) {
 	}
 	p.Plan(s.Plan, "")
 	if s.Baseline != nil {
-		p.Baseline(*s.Baseline)
+		p.Baseline(s)
 	}
 	for _, a := range s.Attempts {
 		p.Attempt(s, a)
@@ -212,3 +222,6 @@ var promotionWords = map[journal.PromotionState]string{
 	journal.Applying: "cut short; finish it with `loopproof promote`, or undo it",
 	journal.Undoing:  "its undoing was cut short; finish that with `loopproof promote --undo`",
 }
+
+// EditOf says what happened to a file.
+func EditOf(c tree.Change) proof.Edit { return home.EditOf(c) }

@@ -1,6 +1,9 @@
 package report
 
 import (
+	"cmp"
+	"fmt"
+	"strings"
 	"time"
 
 	"loopproof/internal/budget"
@@ -15,14 +18,17 @@ type Report struct {
 	Warnings []string `json:"warnings"`
 	// ReceiptStatus describes parsing only: readable, incomplete, missing or
 	// unreadable.
-	ReceiptStatus     string              `json:"receipt_status"`
-	AttestationStatus string              `json:"attestation_status"`
-	Scope             string              `json:"scope,omitempty"`
-	Task              string              `json:"task,omitempty"`
-	Candidate         Candidate           `json:"candidate"`
-	Budget            Budget              `json:"budget"`
-	Decisions         []journal.Decision  `json:"decisions"`
-	Promotions        []journal.Promotion `json:"promotions"`
+	ReceiptStatus     string       `json:"receipt_status"`
+	AttestationStatus string       `json:"attestation_status"`
+	Scope             string       `json:"scope,omitempty"`
+	Task              string       `json:"task,omitempty"`
+	Candidate         Candidate    `json:"candidate"`
+	Numeric           loop.Numeric `json:"numeric"`
+	// ScoreTarget is the gate that the run recorded, whatever was decided since.
+	ScoreTarget *float64            `json:"score_target"`
+	Budget      Budget              `json:"budget"`
+	Decisions   []journal.Decision  `json:"decisions"`
+	Promotions  []journal.Promotion `json:"promotions"`
 }
 
 // A Moment is one event of the timeline.
@@ -39,8 +45,11 @@ type Moment struct {
 	CallID    string        `json:"call_id,omitempty"`
 	Evidence  string        `json:"evidence,omitempty"`
 	Usage     *budget.Usage `json:"usage,omitempty"`
-	Gaps      []proof.Gap   `json:"gaps,omitempty"`
-	Files     []proof.File  `json:"files,omitempty"`
+	// Calls are the work that a phase reported.
+	Calls []budget.Spend `json:"calls,omitempty"`
+	Score *float64       `json:"score,omitempty"`
+	Gaps  []proof.Gap    `json:"gaps,omitempty"`
+	Files []proof.File   `json:"files,omitempty"`
 }
 
 // Candidate describes retention within the run. It says nothing of convergence.
@@ -63,7 +72,10 @@ type Budget struct {
 	Money         budget.Money `json:"microusd"`
 	TokensKnown   bool         `json:"tokens_known"`
 	Tokens        int64        `json:"tokens"`
-	Calls         int          `json:"calls"`
+	// Calls counts every piece of work that was reported, of any phase. The
+	// scope's allowance counts only model calls.
+	Calls int          `json:"calls"`
+	Limit budget.Money `json:"max_microusd,omitempty"`
 }
 
 // Missing is the report of a run that has no record.
@@ -89,8 +101,11 @@ func (r *Record) Report() Report {
 	}
 	spent, whole := run.Spent(), run.Damage == nil
 	out.Budget = Budget{
-		Mode: "unmetered", MonetaryKnown: whole && spent.UnknownMoney == 0, Money: spent.Money,
+		Mode: string(run.Plan.Mode()), Limit: run.Plan.Limits.Meter.Money, MonetaryKnown: whole && spent.UnknownMoney == 0, Money: spent.Money,
 		TokensKnown: whole && spent.UnknownTokens == 0, Tokens: spent.Tokens, Calls: spent.Calls,
+	}
+	if out.Numeric = run.Numeric; run.Plan.Score != nil {
+		out.ScoreTarget = run.Plan.Score.Target
 	}
 	iteration := 0
 	for _, entry := range run.Entries {
@@ -99,6 +114,11 @@ func (r *Record) Report() Report {
 		}
 		m := momentOf(entry.Event)
 		m.Iteration, m.Event, m.Time = iteration, loop.TypeOf(entry.Event), entry.Time
+		if _, judged := entry.Event.(loop.Judged); judged {
+			// The checks' verdict is not the attempt's, where a score follows it.
+			v := run.Attempts[iteration-1].Verdict
+			m.Outcome, m.Gaps = string(v.Status), v.Gaps
+		}
 		out.Timeline = append(out.Timeline, m)
 	}
 	return out
@@ -112,12 +132,15 @@ func candidateOf(s *loop.State) Candidate {
 	}
 	c.AttemptedID = last.Tree
 	if best != nil {
-		c.BestID, c.BestExposed = best.Tree, s.Held == best.Tree
+		c.BestID = best.Tree
+	} else if s.Plan.Workflow != nil && s.Numeric.Best != nil {
+		c.BestID = s.Plan.Base
 	}
+	c.BestExposed = c.BestID != "" && s.Held == c.BestID
 	switch {
-	case best != nil && best.Tree == last.Tree:
+	case best != nil && (best.Tree == last.Tree || s.Held == last.Tree && last.Score != nil && !last.Outscored):
 		c.Status = "accepted"
-	case c.BestExposed:
+	case c.BestExposed, s.Held == s.Plan.Base && last.Tree != s.Held && last.Verdict != nil:
 		c.Status = "restored"
 	case last.Verdict == nil:
 		c.Status = "unjudged"
@@ -125,6 +148,13 @@ func candidateOf(s *loop.State) Candidate {
 		c.Status = "rejected"
 	}
 	return c
+}
+
+func outcomeOf(passed bool) string {
+	if passed {
+		return string(proof.Passed)
+	}
+	return string(proof.Failed)
 }
 
 func momentOf(event loop.Event) Moment {
@@ -139,15 +169,24 @@ func momentOf(event loop.Event) Moment {
 	case loop.Said:
 		return Moment{Phase: "builder", Detail: e.Statement.String()}
 	case loop.Built:
-		m := Moment{Phase: "builder", Outcome: string(proof.Passed), Detail: e.Message, Usage: &e.Usage, Files: e.Files}
-		if e.Failure != "" {
-			m.Outcome = string(proof.Failed)
-		}
-		return m
+		return Moment{Phase: "builder", Outcome: outcomeOf(e.Failure == ""), Detail: e.Message, Usage: &e.Usage, Files: e.Files}
 	case loop.Stored:
 		return Moment{Phase: "candidate", Candidate: e.Tree}
 	case loop.Judged:
 		return Moment{Phase: "verdict", Outcome: string(e.Verdict.Status), Candidate: e.Verdict.Tree, Gaps: e.Verdict.Gaps}
+	case loop.Metered:
+		return Moment{Phase: "usage", Outcome: outcomeOf(e.Fault == ""), Detail: e.Fault, Calls: e.Calls}
+	case loop.Listed:
+		return Moment{Phase: "checks", Detail: fmt.Sprintf("%s open, %d identities", proof.Plural(len(e.Failures), "failure"), len(e.Identities))}
+	case loop.Scored:
+		return Moment{
+			Phase: "score", Outcome: outcomeOf(e.Value != nil && len(e.Vetoes) == 0), Score: e.Value,
+			Detail: cmp.Or(e.Why, strings.Join(e.Vetoes, "; ")), Candidate: e.Tree, Files: e.Files,
+		}
+	case loop.Barred:
+		return Moment{Phase: e.Phase, Outcome: string(proof.Failed), Detail: e.Message}
+	case loop.Strayed:
+		return Moment{Phase: "candidate", Candidate: e.Tree, Detail: "a command that should only read the workspace changed it"}
 	case loop.Restoring:
 		return Moment{Phase: "candidate", Candidate: e.Replaced, Detail: "the workspace was stored before it was replaced"}
 	case loop.Restored:

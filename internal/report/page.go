@@ -13,7 +13,9 @@ import (
 type Page struct {
 	// Colour is set for a terminal that wants it.
 	Colour bool
-	text   strings.Builder
+	// Width is the terminal's, or 0 where there is none.
+	Width int
+	text  strings.Builder
 }
 
 // styled is text of our own with its colour. Every other string that a page is

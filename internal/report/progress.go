@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"loopproof/internal/loop"
 	"loopproof/internal/proof"
@@ -13,34 +14,53 @@ import (
 // Plan says what a run will do, before anything is spent. Billing is a
 // sentence about who pays for the builder.
 func (p *Page) Plan(plan loop.Plan, billing string) {
-	field := func(name, format string, args ...any) {
-		p.Line("%s "+format, append([]any{faint(fmt.Sprintf("%-9s", name))}, args...)...)
-	}
-	field("run", "%s", plan.RunID)
-	field("task", "%s", shorten(cmp.Or(plan.Task, "make the checks pass"), 200))
+	p.field("run", "%s", plan.RunID)
+	p.field("task", "%s", taskWords(plan))
 	if plan.InPlace() {
-		field("project", "%s, edited in place", plan.Project)
+		p.field("project", "%s, edited in place", plan.Project)
 	} else {
-		field("project", "%s, unchanged until you promote", plan.Project)
+		p.field("project", "%s, unchanged until you promote", plan.Project)
 	}
 	label := "checks"
 	for _, c := range plan.Policy.Checks {
-		field(label, "%s: %s  %s", c.Name, c.Command, faint(c.Why))
+		why := ""
+		if c.Why != "" {
+			why = "(" + c.Why + ")"
+		}
+		p.field(label, "%s: %s  %s", c.Name, c.Command, faint(why))
 		label = ""
+	}
+	if plan.Score != nil {
+		p.field("score", "%s", scoringWords(plan.Score))
 	}
 	for _, list := range []struct {
 		name  string
 		items []string
 	}{{"protect", plan.Policy.Protect}, {"may edit", plan.Policy.AllowTestChanges}, {"tolerate", plan.Policy.Tolerate}} {
 		if len(list.items) > 0 {
-			field(list.name, "%s", strings.Join(list.items, ", "))
+			p.field(list.name, "%s", strings.Join(list.items, ", "))
 		}
 	}
-	field("builder", "%s", builderWords(plan.Builder))
+	p.field("builder", "%s", builderWords(plan.Builder))
 	if billing != "" {
-		field("billing", "%s", billing)
+		p.field("billing", "%s", billing)
 	}
-	field("limits", "%s", limitWords(plan.Limits))
+	p.field("limits", "%s", limitWords(plan))
+	p.field("spending", "%s", spendingWords(plan))
+}
+
+func (p *Page) field(name, format string, args ...any) {
+	p.Line("%s "+format, append([]any{faint(fmt.Sprintf("%-9s", name))}, args...)...)
+}
+
+func taskWords(plan loop.Plan) string {
+	switch {
+	case plan.Task != "":
+		return shorten(plan.Task, 200)
+	case plan.Score != nil:
+		return "reach the target score"
+	}
+	return "make the checks pass"
 }
 
 func builderWords(b loop.Builder) string {
@@ -53,23 +73,14 @@ func builderWords(b loop.Builder) string {
 	return b.Agent + ", " + cmp.Or(b.Model, "its default model")
 }
 
-func limitWords(l loop.Limits) string {
-	words := []string{proof.Plural(l.MaxIterations, "attempt")}
-	if l.NoProgress > 0 {
-		words = append(words, fmt.Sprintf("%d in a row without progress", l.NoProgress))
-	}
-	if l.Timeout > 0 {
-		words = append(words, span(l.Timeout)+" in all")
-	}
-	if l.CommandTimeout > 0 {
-		words = append(words, span(l.CommandTimeout)+" for each command")
-	}
-	return strings.Join(words, "; ")
-}
-
 // Baseline says what is red before the first attempt.
-func (p *Page) Baseline(v proof.Verdict) {
-	p.Line("\n%s   %s", strong("baseline"), checksWords(v, nil))
+func (p *Page) Baseline(s *loop.State) {
+	if w := s.Plan.Workflow; w != nil && !w.Baseline {
+		p.Line("")
+		return
+	}
+	v := *s.Baseline
+	p.Line("\n%s   %s   %s", strong("baseline"), checksWords(v, nil), scoreWords(s.BaseScore))
 	red := v.Red()
 	for _, g := range red[:min(len(red), 10)] {
 		p.Line("  %s %s", bad("red:"), firstSentence(g.Message))
@@ -88,19 +99,32 @@ func (p *Page) Baseline(v proof.Verdict) {
 // Attempt gives one attempt its line.
 func (p *Page) Attempt(s *loop.State, a loop.Attempt) {
 	head := strong(fmt.Sprintf("attempt %d of %d", a.N, s.Plan.Limits.MaxIterations))
-	tail := span(a.Ended.Sub(a.Began)) + "   " + costWords(a.Spent().Cost())
+	tail := span(a.Ended.Sub(a.Began)) + "   " + costWords(s.SpentOn(a.N).Cost())
 	v := a.Verdict
 	switch {
 	case a.Built == nil:
 		p.Line("%s   %s", head, "under way, or cut off")
+	case a.Waiting():
+		message, _, _ := strings.Cut(a.Built.Message, "\n")
+		p.Line("%s   %s; it goes on at %s", head, wary(message), a.Built.RetryAt.Local().Format(time.TimeOnly))
 	case v == nil:
 		message, _, _ := strings.Cut(cmp.Or(a.Built.Message, "not judged"), "\n")
 		p.Line("%s   %s   %s", head, bad(message), tail)
 	case !v.Intact():
 		g := v.Gaps[slices.IndexFunc(v.Gaps, func(g proof.Gap) bool { return g.Code.Integrity() })]
-		p.Line("%s   %s %s%s   %s", head, bad("rejected:"), firstSentence(g.Message), putBackWords(a), tail)
+		p.lineOrTwo(head, tail, bad("rejected: "+firstSentence(g.Message)+putBackWords(a)))
 	default:
-		p.Line("%s   %s   %s   %s   %s", head, proof.Plural(len(v.Changes), "file"), checksWords(*v, s.Baseline), tail, standing(*v))
+		facts := []string{proof.Plural(len(v.Changes), "file"), checksWords(*v, s.Baseline), scoreWords(a.Score), tail}
+		p.lineOrTwo(head, strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), "   "), standing(*v))
+	}
+}
+
+// lineOrTwo puts an attempt's outcome on a line of its own, if it would not fit.
+func (p *Page) lineOrTwo(head styled, facts string, outcome styled) {
+	if p.Width > 0 && len(head.text)+len(facts)+len(outcome.text)+6 > p.Width {
+		p.Line("%s   %s\n  %s", head, facts, outcome)
+	} else {
+		p.Line("%s   %s   %s", head, facts, outcome)
 	}
 }
 

@@ -1,0 +1,122 @@
+package budget
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var dollars = regexp.MustCompile(`^\$?([0-9]*)(?:\.([0-9]*))?$`)
+
+// ParseDollars reads an amount above zero exactly, as in "2.50". Its error
+// reads on from the name of the flag or setting.
+func ParseDollars(text string) (Money, error) {
+	m := dollars.FindStringSubmatch(strings.TrimSpace(text))
+	if m == nil || m[1]+m[2] == "" {
+		return 0, fmt.Errorf("cannot be %q; write dollars in digits, as in 2.50", text)
+	}
+	fraction := strings.TrimRight(m[2], "0")
+	if len(fraction) > 6 {
+		return 0, errors.New("is finer than a micro-dollar; use at most six decimals")
+	}
+	amount, err := strconv.ParseInt(m[1]+(fraction + "000000")[:6], 10, 64)
+	switch {
+	case err != nil:
+		return 0, errors.New("is too large; use a smaller amount")
+	case amount == 0:
+		return 0, errors.New("must be above zero; leave it out for no money limit")
+	}
+	return Money(amount), nil
+}
+
+// A Spend is one piece of work that may have cost money.
+type Spend struct {
+	ID    string `json:"call_id"`
+	Phase string `json:"phase"`
+	Usage Usage  `json:"usage"`
+	// Partial marks usage that is only a lower bound.
+	Partial bool `json:"partial,omitempty"`
+}
+
+// With counts one more piece of work.
+func (t Total) With(s Spend) Total {
+	if s.Partial {
+		return t.AddAtLeast(s.Usage)
+	}
+	return t.Add(s.Usage)
+}
+
+// A Meter bounds what one run may spend. A zero field is off.
+type Meter struct {
+	Money  Money `json:"max_microusd,omitempty"`
+	Tokens int64 `json:"max_tokens,omitempty"`
+	Calls  int   `json:"max_calls,omitempty"`
+	// Sigma is how many deviations above the mean of the earlier attempts a
+	// cost may lie. Under Ratio times that mean, it may lie anywhere.
+	Sigma float64 `json:"sigma,omitempty"`
+	Ratio float64 `json:"sigma_ratio,omitempty"`
+}
+
+// A Breach is why a run may spend no more.
+type Breach struct {
+	// Anomaly marks accounts that cannot be trusted, and not a limit reached.
+	Anomaly        bool
+	Cause, Message string
+}
+
+// Audit finds a total that cannot be held to the limits.
+func (m Meter) Audit(t Total) *Breach {
+	const remedy = "A command reports its usage in the file $LOOPPROOF_USAGE. One that was cut off has none."
+	switch {
+	case t.Money == math.MaxInt64 || t.Tokens == math.MaxInt64:
+		return &Breach{true, "usage_overflow", "the reported usage is too large to add up\nMend what the builder reports."}
+	case m.Money > 0 && t.UnknownMoney > 0:
+		return &Breach{true, "usage_missing", fmt.Sprintf("the cost of a call is unknown, so the limit of %s cannot be kept\n%s", m.Money, remedy)}
+	case m.Tokens > 0 && t.UnknownTokens > 0:
+		return &Breach{true, "usage_missing", fmt.Sprintf("a call's tokens are unknown, so the limit of %d cannot be kept\n%s", m.Tokens, remedy)}
+	}
+	return nil
+}
+
+// Reached finds a limit that leaves no room for one more call.
+func (m Meter) Reached(t Total) *Breach {
+	return m.Passed(t, Total{Calls: 1, Money: 1, Tokens: 1})
+}
+
+// Passed finds a limit that the total, with what is to come, would be over.
+func (m Meter) Passed(t, more Total) *Breach {
+	switch {
+	case m.Money > 0 && more.Money > m.Money-t.Money:
+		return &Breach{false, "money_limit", fmt.Sprintf("%s has been spent, and the limit of %s leaves no room for more", t.Money, m.Money)}
+	case m.Tokens > 0 && more.Tokens > m.Tokens-t.Tokens:
+		return &Breach{false, "token_limit", fmt.Sprintf("%d tokens have been used, and the limit of %d leaves no room for more", t.Tokens, m.Tokens)}
+	case m.Calls > 0 && more.Calls > m.Calls-t.Calls:
+		return &Breach{false, "call_limit", fmt.Sprintf("%d calls have been made, and the limit of %d leaves no room for more", t.Calls, m.Calls)}
+	}
+	return nil
+}
+
+// Spike finds a cost far above the earlier ones. It takes three of those, and
+// not all equal, to say what is usual.
+func (m Meter) Spike(earlier []Money, cost Money) *Breach {
+	if m.Sigma == 0 || len(earlier) < 3 || slices.Min(earlier) == slices.Max(earlier) {
+		return nil
+	}
+	var sum, squares float64
+	for _, c := range earlier {
+		sum += float64(c)
+	}
+	mean := sum / float64(len(earlier))
+	for _, c := range earlier {
+		squares += (float64(c) - mean) * (float64(c) - mean)
+	}
+	if float64(cost) <= max(mean+m.Sigma*math.Sqrt(squares/float64(len(earlier))), m.Ratio*mean) {
+		return nil
+	}
+	return &Breach{true, "cost_spike", fmt.Sprintf("the last attempt cost %s, where the earlier ones cost %s on average\n"+
+		"Look at what it did. If that is expected, go on with `run --resume`.", cost, Money(mean))}
+}

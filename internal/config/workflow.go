@@ -1,0 +1,122 @@
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// A Workflow is LoopExec's workflow file. Adapters recompute its hash, so the
+// fields' order and their omitempty marks are part of the format.
+type Workflow struct {
+	SchemaVersion int                `json:"schema_version"`
+	Exec          []string           `json:"exec"`
+	Check         []string           `json:"check"`
+	Metering      WorkflowMetering   `json:"metering" default:"zero"`
+	Candidate     *WorkflowCandidate `json:"candidate,omitempty" default:"zero"`
+	Score         *WorkflowScore     `json:"score,omitempty" default:"zero"`
+}
+
+// WorkflowMetering says how a workflow accounts for its calls.
+type WorkflowMetering struct {
+	Mode      meterMode `json:"mode"`
+	Reserve   []string  `json:"reserve,omitempty" default:"zero"`
+	Usage     []string  `json:"usage,omitempty" default:"zero"`
+	MaxCalls  int       `json:"max_calls,omitempty" rule:"nonnegative"`
+	MaxTokens int64     `json:"max_tokens,omitempty" rule:"nonnegative"`
+	Sigma     float64   `json:"sigma,omitempty" rule:"nonnegative"`
+}
+
+// WorkflowCandidate names the files that a workflow's attempts are about.
+type WorkflowCandidate struct {
+	Root      string   `json:"root" rule:"folder"`
+	Include   []string `json:"include" rule:"folder"`
+	Exclude   []string `json:"exclude" rule:"folder" default:"zero"`
+	Protected []string `json:"protected" rule:"folder" default:"zero"`
+	Baseline  bool     `json:"baseline" default:"zero"`
+}
+
+// WorkflowScore is a workflow's score hook and its rule.
+type WorkflowScore struct {
+	Command        []string  `json:"command"`
+	Direction      Direction `json:"direction"`
+	Min            float64   `json:"min" default:"zero"`
+	Max            float64   `json:"max" default:"zero"`
+	Target         float64   `json:"target" default:"zero"`
+	MinImprovement float64   `json:"min_improvement" rule:"nonnegative" default:"zero"`
+	Tolerance      float64   `json:"tolerance" rule:"nonnegative" default:"zero"`
+	Patience       int       `json:"patience" rule:"positive"`
+}
+
+// ReadWorkflow reads a workflow file, as leniently as the settings.
+func ReadWorkflow(file string) (w Workflow, err error) {
+	err = ParseFile(file, &w)
+	return w, err
+}
+
+// Hash is LoopExec's config_hash.
+func (w Workflow) Hash() string {
+	data, _ := json.Marshal(w) // What was read from JSON always encodes.
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+type meterMode string
+
+func (m *meterMode) decode(n node) error {
+	return decodeWord(n, m, []string{"strict", "observed", "unmetered"})
+}
+
+func decodeWord[T ~string](n node, word *T, known []string) error {
+	return decodeString(n, reflect.ValueOf(word).Elem(), valueRule{oneOf: known})
+}
+
+func needsCommand(n node, name string, argv []string) error {
+	if len(argv) == 0 || strings.TrimSpace(argv[0]) == "" {
+		return n.fault(fmt.Sprintf("has no command in %q", name), `list the program and its arguments, as in ["./adapter", "`+name+`"]`)
+	}
+	return nil
+}
+
+func (w *Workflow) validate(n node) error {
+	if w.SchemaVersion != 1 {
+		return n.fault(fmt.Sprintf("has the schema_version %d", w.SchemaVersion), "only 1 is known")
+	}
+	if err := needsCommand(n, "exec", w.Exec); err != nil {
+		return err
+	}
+	return needsCommand(n, "check", w.Check)
+}
+
+func (m *WorkflowMetering) validate(n node) error {
+	if m.Mode == "strict" {
+		if err := needsCommand(n, "reserve", m.Reserve); err != nil {
+			return err
+		}
+	}
+	if m.Mode != "unmetered" || len(m.Reserve) > 0 || m.MaxCalls > 0 || m.MaxTokens > 0 {
+		return needsCommand(n, "usage", m.Usage)
+	}
+	return nil
+}
+
+func (c *WorkflowCandidate) validate(n node) error {
+	switch {
+	case len(c.Include) == 0:
+		return n.fault("includes nothing", "list the files and folders under its root")
+	case slices.Contains(strings.Split(c.Root, "/"), ".git"):
+		return n.fault("has its root in .git", "choose a folder of the project's own")
+	}
+	return nil
+}
+
+func (s *WorkflowScore) validate(n node) error {
+	if s.Min >= s.Max || s.Target < s.Min || s.Target > s.Max {
+		return n.fault(fmt.Sprintf("has min %v, target %v and max %v", s.Min, s.Target, s.Max), "put min under max, and the target between them")
+	}
+	return needsCommand(n, "command", s.Command)
+}

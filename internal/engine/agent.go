@@ -1,0 +1,114 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"loopproof/internal/agent"
+	"loopproof/internal/loop"
+	"loopproof/internal/phase"
+	"loopproof/internal/proc"
+)
+
+// An attempt waits out this many rate limits. Where the agent does not say how
+// long one lasts, the wait starts at firstWait and doubles.
+const (
+	maxWaits  = 8
+	firstWait = 15 * time.Second
+)
+
+// agentDir is shared by a run's builders, since it holds their build caches.
+func (e *engine) agentDir() string { return filepath.Join(e.dir, "agent") }
+
+func (e *engine) prepareAgent(stage *phase.Stage, prompt string) (launch, error) {
+	plan := e.run.Plan
+	if err := os.MkdirAll(e.agentDir(), 0o700); err != nil {
+		return nil, err
+	}
+	session, err := e.session(plan.Builder.Agent, prompt, agent.Launch{
+		Model: plan.Builder.Model, Dir: plan.Workspace, Writable: []string{e.channelDir(), stage.Out},
+		MaxMoney: e.run.MoneyLeft(), Temp: e.agentDir(), Env: stage.Env,
+	})
+	return func(ctx context.Context) loop.Built {
+		built, outcome := session(ctx)
+		switch {
+		case built.Failure != "" || outcome.Failure == "":
+		case outcome.Failure == agent.MoneyLimit:
+			built.Capped = true
+		default:
+			built.Failure, built.Message = "builder_"+string(outcome.Failure), strings.TrimSpace(outcome.Message+"\n"+outcome.Remedy)
+			if outcome.Failure == agent.RateLimit {
+				e.planRetry(&built, outcome)
+			}
+		}
+		return built
+	}, err
+}
+
+// planRetry has a rate limit waited out, if it ends within the deadline.
+func (e *engine) planRetry(built *loop.Built, outcome agent.Outcome) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	waits := e.run.Last().Waits
+	at := time.Now().Add(cmp.Or(outcome.RetryAfter, firstWait<<waits))
+	switch {
+	case waits >= maxWaits:
+		built.Message = fmt.Sprintf("%s, for the %dth time in one attempt\nResume when the limit has lifted.", outcome.Message, waits+1)
+	case !e.run.Deadline.IsZero() && at.After(e.run.Deadline):
+		built.Message = fmt.Sprintf("%s\nIt will not lift before %s, which is past the run's time limit.", outcome.Message, at.Format(time.DateTime))
+	default:
+		built.RetryAt = at
+	}
+}
+
+// session prepares one session of an agent CLI, and returns it ready to go.
+// The Built has its usage, and only those failures that any command can have.
+func (e *engine) session(name, prompt string, l agent.Launch) (func(context.Context) (loop.Built, agent.Outcome), error) {
+	cli, _ := agent.Lookup(name)
+	command, err := cli.Command(l)
+	if err != nil {
+		return nil, err
+	}
+	spec, stderr := e.spec(l.Dir, command.Argv), proc.NewTail(maxTail)
+	spec.Env, spec.Interrupt, spec.Stdin = command.Env, command.Interrupt, strings.NewReader(command.Stdin(prompt))
+	return func(ctx context.Context) (loop.Built, agent.Outcome) {
+		reader := cli.NewReader(l)
+		spec.Stdout, spec.Stderr = reader, stderr
+		running, stop := context.WithCancel(ctx)
+		followed := make(chan struct{})
+		go func() {
+			defer close(followed)
+			e.follow(running, name, reader)
+			stop()
+		}()
+		ended, err := proc.Run(running, spec)
+		stop()
+		<-followed
+
+		outcome := reader.Finish(ended.Exit, stderr.String())
+		built := e.ending(ctx, ended, err)
+		built.Usage, built.Partial, built.Summary, built.Tail = outcome.Usage, outcome.Partial, outcome.Said, stderr.String()
+		return built, outcome
+	}, nil
+}
+
+// follow shows what the agent is doing, until it ends or is doomed.
+func (e *engine) follow(ctx context.Context, name string, reader agent.Reader) {
+	tick := time.NewTicker(250 * time.Millisecond)
+	defer tick.Stop()
+	for {
+		e.watch.Doing(name + ": " + cmp.Or(reader.Activity(), "starting"))
+		select {
+		case <-ctx.Done():
+			return
+		case <-reader.Doomed():
+			return
+		case <-tick.C:
+		}
+	}
+}

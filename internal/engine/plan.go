@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopproof/internal/agent"
+	"loopproof/internal/allowance"
+	"loopproof/internal/check"
+	"loopproof/internal/config"
+	"loopproof/internal/fault"
+	"loopproof/internal/home"
+	"loopproof/internal/journal"
+	"loopproof/internal/loop"
+	"loopproof/internal/proof"
+	"loopproof/internal/runner"
+	"loopproof/internal/tree"
+)
+
+// plan freezes the project's tree, its policy and the limits.
+func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, err error) {
+	if err := home.Apart(e.home.Dir, o.Project); err != nil {
+		return p, err
+	}
+	var earlier *journal.Run
+	if o.From != "" {
+		if earlier, err = journal.OpenRun(ctx, e.home.Events, o.From); err != nil {
+			return p, err
+		}
+		if o, err = o.inherit(earlier.Plan); err != nil {
+			return p, err
+		}
+	}
+	terms, err := check.LoadTerms(o.Project, o.Flags, o.Holdout)
+	if err != nil {
+		return p, err
+	}
+	p = loop.Plan{
+		RunID: o.RunID, Project: o.Project, Workspace: o.Project, Task: o.Task, Lists: o.Lists, HoldoutDir: o.Holdout,
+		Scope: cmp.Or(o.Scope, terms.Settings.Scope, DefaultScope(o.Project)), Limits: o.limits(terms.Settings),
+	}
+	p.Allowance = terms.Settings.AllowanceFor(p.Scope)
+	if _, err := (allowance.Account{Home: e.home, Project: p.Project, Scope: p.Scope, Allowance: p.Allowance}).Standing(ctx); err != nil {
+		return p, err
+	}
+	var rules *tree.Rules
+	if o.Workflow != "" {
+		rules, err = e.planWorkflow(ctx, &p, o, terms)
+	} else {
+		rules, err = e.planChecks(ctx, &p, o, terms, dry)
+	}
+	if err == nil && earlier != nil {
+		err = e.startFrom(&p, earlier)
+	}
+	if err != nil {
+		return p, err
+	}
+	// A project need have no repository.
+	p.Commit, _ = tree.Resolve(ctx, o.Project, "HEAD")
+	var errs [3]error
+	p.Instructions, errs[0] = config.Instructions(o.Project)
+	p.Inputs, errs[1] = check.DigestInputs(o.Project, p.Policy.Inputs)
+	p.Rules, errs[2] = e.home.PutJSON(rules)
+	return p, errors.Join(errs[:]...)
+}
+
+// planChecks plans a run of our own, from the settings and the flags.
+func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms check.Terms, dry bool) (*tree.Rules, error) {
+	if _, p.NoHistory = home.Within(o.Project, terms.HoldoutDir(o.Project)); p.NoHistory && o.InPlace {
+		return nil, fault.Invalid("bad_holdout", "the held-out tests are inside the project, where a builder working in place would see them\nMove them outside it, or leave out --in-place.")
+	}
+	base, rules, err := terms.Snapshot(ctx, e.home, o.Project)
+	if err != nil {
+		return nil, err
+	}
+	p.Base, p.First = home.IDOf(base), home.IDOf(base)
+	if !o.InPlace {
+		p.Workspace = check.CopyRoot(filepath.Join(e.home.RunDir(o.RunID), "workspace"), o.Project, e.home.Blobs.Files(base))
+	}
+	if p.Policy, err = terms.Policy(ctx, e.home, o.Project, base); err != nil {
+		return nil, err
+	}
+	if len(p.Policy.Checks) == 0 {
+		return nil, check.NoChecks(o.Project)
+	}
+	// A dry run is also how one looks at the checks before installing an agent.
+	if p.Builder, err = o.builder(terms.Settings); err != nil && (!dry || p.Builder.Agent != "") {
+		return nil, err
+	}
+	if err := meterable(p.Builder.Agent, p.Limits); err != nil {
+		return nil, err
+	}
+	return rules, planScore(p, terms.Settings.Score, e.home.Blobs.Files(base))
+}
+
+// meterable refuses a money limit that an agent's reports could not keep.
+func meterable(name string, l loop.Limits) error {
+	if cli, known := agent.Lookup(name); known && l.Meter.Money > 0 && !cli.ReportsMoney() {
+		return fault.Invalid("unmetered_builder", "%s reports tokens but no money, so the limit of %s could not be kept\n"+
+			"Use --max-tokens or an allowance in place of the money limit.", name, l.Meter.Money)
+	}
+	return nil
+}
+
+func planScore(p *loop.Plan, s *config.ScoreSettings, files runner.Files) error {
+	if s == nil {
+		return nil
+	}
+	if s.Command == "" {
+		return fault.Invalid("bad_settings", "%s: score has a target, but nothing gives a score\nAdd score.command.", proof.PolicyFile)
+	}
+	p.Score = &loop.Scoring{
+		Command: s.Command, Minimize: s.Direction.Minimize(), Target: &s.Target, Min: s.Min, Max: s.Max,
+		Tolerance: s.Tolerance, MinImprovement: s.MinImprovement, Patience: *cmp.Or(s.Patience, &p.Limits.NoProgress),
+	}
+	pin(p, runner.Scripts(s.Command, files))
+	return nil
+}
+
+// pin protects files that define the measure.
+func pin(p *loop.Plan, paths []string) {
+	for _, path := range paths {
+		if !slices.Contains(p.Pinned, path) {
+			p.Pinned, p.Policy.Protect = append(p.Pinned, path), append(p.Policy.Protect, "/"+tree.Literal(path))
+		}
+	}
+}
+
+// startFrom starts from another run's work, laid over the project as it is now.
+func (e *engine) startFrom(p *loop.Plan, earlier *journal.Run) error {
+	base, err := e.home.Tree(p.Base)
+	if err != nil {
+		return err
+	}
+	changes, err := e.home.Changes(earlier.Plan.Base, earlier.Outcome())
+	if err != nil {
+		return err
+	}
+	first, conflicts := home.Merge(base, changes)
+	if len(conflicts) > 0 {
+		return fault.Invalid("conflict", "run %s changed files that have since changed in the project too: %s\nLeave out --from to start afresh.",
+			earlier.Plan.RunID, strings.Join(conflicts, ", "))
+	}
+	p.First = home.IDOf(first)
+	return e.home.Blobs.Save(first)
+}

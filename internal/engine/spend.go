@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"loopproof/internal/allowance"
+	"loopproof/internal/budget"
+	"loopproof/internal/channel"
+	"loopproof/internal/fault"
+	"loopproof/internal/home"
+	"loopproof/internal/loop"
+	"loopproof/internal/phase"
+)
+
+func (e *engine) account() allowance.Account {
+	plan := e.run.Plan
+	return allowance.Account{Home: e.home, Project: plan.Project, Scope: plan.Scope, Allowance: plan.Allowance, Frozen: true}
+}
+
+// errRecorded ends a step early, once it has recorded why. Next takes over.
+var errRecorded = errors.New("the step has recorded its own end")
+
+// bar ends the run for a reason that a phase met.
+func (e *engine) bar(ctx context.Context, phase string, h loop.Halted) error {
+	if err := e.record(ctx, loop.Barred{Phase: phase, Halted: h}); err != nil {
+		return err
+	}
+	return errRecorded
+}
+
+// reserve spends a model call. The launch must follow at once.
+func (e *engine) reserve(ctx context.Context, iteration int, call budget.Call) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	call.Run = e.run.Plan.RunID
+	_, err := e.account().Reserve(context.WithoutCancel(ctx), call)
+	if errors.Is(err, allowance.ErrRepeated) {
+		// We were killed between this reservation and its launch. It stays spent.
+		err = e.record(ctx, loop.Metered{Iteration: iteration, Calls: []budget.Spend{{ID: call.ID, Phase: call.Phase}}})
+		return errors.Join(err, errRecorded)
+	}
+	if f, refused := errors.AsType[*fault.Error](err); refused {
+		return e.bar(ctx, call.Phase, loop.Halted{Reason: f.Reason, Cause: f.Cause, Message: f.Error(), Mendable: true})
+	}
+	return err
+}
+
+// answerAllowance serves an adapter's `budget reserve` and `budget status`.
+func (e *engine) answerAllowance(ctx context.Context, r channel.Request) (reply channel.Reply, err error) {
+	account, plan := e.account(), e.run.Plan
+	if r.Policy != nil {
+		root := plan.Workspace
+		// The scratch copy lies as deep in its folder as the workspace does.
+		if rel, copied := home.Within(filepath.Join(e.dir, "workspace"), root); copied {
+			if scratch := filepath.Join(e.examiner.Scratch.Dir, "tree", rel); strings.HasPrefix(r.Policy.File, scratch) {
+				root = scratch
+			}
+		}
+		if account, err = account.Under(*r.Policy, root); err != nil {
+			return reply, err
+		}
+	}
+	reply.Standing = new(budget.Standing)
+	if r.Reserve == nil {
+		*reply.Standing, err = account.Standing(ctx)
+		return reply, err
+	}
+	r.Reserve.Run = plan.RunID
+	*reply.Standing, err = account.Reserve(ctx, *r.Reserve)
+	return reply, err
+}
+
+// meter records what a phase that took no reservation says it cost.
+func (e *engine) meter(r phase.Request, report phase.Report) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	call := budget.Spend{ID: e.run.CallID(r.Iteration, r.Phase), Phase: r.Phase, Usage: report.Usage, Partial: report.Fault != ""}
+	return e.recordLocked(context.Background(), loop.Metered{Iteration: r.Iteration, Calls: []budget.Spend{call}, Fault: report.Fault})
+}
+
+// announce shows the plan, with what is left of the allowance.
+func (e *engine) announce(ctx context.Context) {
+	// An allowance that cannot be read refuses the first reservation, and says why.
+	standing, _ := e.account().Standing(ctx)
+	e.watch.Planned(&e.run.State, standing)
+}

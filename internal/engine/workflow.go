@@ -1,0 +1,163 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"loopproof/internal/check"
+	"loopproof/internal/home"
+	"loopproof/internal/loop"
+	"loopproof/internal/phase"
+	"loopproof/internal/proof"
+	"loopproof/internal/tree"
+	"loopproof/internal/workflow"
+)
+
+// hookArgv writes a hook's request, and gives its command the file's path.
+func hookArgv(stage *phase.Stage, hook []string, r workflow.Request) ([]string, error) {
+	data, err := json.Marshal(r)
+	if err != nil {
+		return nil, err
+	}
+	path, err := stage.File("LOOPPROOF_REQUEST", "request.json", data)
+	return append(slices.Clip(hook), path), err
+}
+
+func (e *engine) hook(ctx context.Context, name string, hook []string, r workflow.Request) (answer, error) {
+	return e.askOn(ctx, e.run.Plan.Workspace, phase.Request{Iteration: r.Iteration, Phase: name}, func(stage *phase.Stage) ([]string, error) {
+		return hookArgv(stage, hook, r)
+	})
+}
+
+// bounds asks a workflow what the attempt may cost, and refuses one that does
+// not fit.
+func (e *engine) bounds(ctx context.Context, n int) ([]loop.Bound, error) {
+	plan := e.run.Plan
+	r := workflow.NewRequest(plan, n, "exec")
+	a, err := e.hook(ctx, "reserve", plan.Workflow.Reserve, r)
+	if err != nil {
+		return nil, err
+	}
+	bounds, total, err := workflow.ReadBounds(a.Stdout, r, plan.Workflow.Mode)
+	if err = cmp.Or(a.Fault, err); err != nil {
+		return nil, e.bar(ctx, "reserve", loop.Halted{Reason: loop.CostAnomaly, Cause: "reserve_invalid", Mendable: true, Message: fmt.Sprintf(
+			"the reserve hook gave no answer that can be used: %v\nNothing was launched. Resuming runs the hook again.", err)})
+	}
+	if h := loop.HaltFor(plan.Limits.Meter.Passed(e.run.Spent(), total)); h != nil {
+		h.Message += fmt.Sprintf("\nAttempt %d would reserve %s, %d tokens and %s.", n, total.Money, total.Tokens, proof.Plural(total.Calls, "call"))
+		return nil, e.bar(ctx, "reserve", *h)
+	}
+	return bounds, nil
+}
+
+// settleWorkflow has a workflow account for its last attempt, however that ended.
+func (e *engine) settleWorkflow(ctx context.Context) error {
+	w, last := e.run.Plan.Workflow, e.run.Last()
+	metered := loop.Metered{Iteration: last.N, Launch: last.CallID}
+	if len(w.Usage) == 0 {
+		return e.record(ctx, metered)
+	}
+	r := workflow.NewRequest(e.run.Plan, last.N, "exec")
+	r.Reservations = last.Bounds
+	a, err := e.hook(ctx, "usage", w.Usage, r)
+	if err != nil {
+		return err
+	}
+	metered.Calls, metered.Whole, err = workflow.ReadUsage(a.Stdout, r, w.Mode, last.Bounds)
+	metered.Whole = metered.Whole && a.Fault == nil
+	// Where money may be unknown, so may the cost of an attempt that was cut off.
+	excused := a.Fault != nil && w.Mode == loop.Unmetered && last.Built.Failure != "" && last.Bounds == nil
+	if err = cmp.Or(a.Fault, err); err != nil && !excused {
+		metered.Fault = fmt.Sprintf("the usage hook's account of attempt %d cannot be trusted: %v\nWhat it did report is counted. Mend the adapter before another run.", last.N, err)
+	}
+	return e.record(ctx, metered)
+}
+
+// candidateRequest is the request of a hook that looks at the workspace.
+func (e *engine) candidateRequest(name string, iteration int, t *tree.Tree) (r workflow.Request, err error) {
+	r = workflow.NewRequest(e.run.Plan, iteration, name)
+	r.Candidate, err = workflow.CandidateID(e.run.Plan, iteration, t)
+	return r, err
+}
+
+// look runs a hook that may only read the candidate.
+func (e *engine) look(ctx context.Context, name string, hook []string, iteration int, t *tree.Tree) (a answer, r workflow.Request, err error) {
+	if r, err = e.candidateRequest(name, iteration, t); err != nil {
+		return a, r, check.Unreadable(err)
+	}
+	if a, err = e.hook(ctx, name, hook, r); err != nil || e.run.Plan.Workflow.Root == "" {
+		return a, r, err
+	}
+	after, err := e.home.Blobs.Snapshot(ctx, e.run.Plan.Workspace, e.rules)
+	if err != nil || after.ID() == t.ID() {
+		return a, r, check.Unreadable(err)
+	}
+	changed := tree.Diff(t, after)[0].Path
+	h := loop.Halted{Reason: loop.ObjectiveUnverified, Cause: "candidate_changed", Message: fmt.Sprintf(
+		"%s changed while the %s hook ran, so its answer is not about the candidate\nOnly exec may write there.", changed, name)}
+	if slices.Contains(e.run.Plan.Pinned, changed) {
+		h.Reason = loop.MetricIntegrity
+	}
+	return a, r, errors.Join(e.record(ctx, loop.Strayed{Tree: home.IDOf(after)}), e.bar(ctx, name, h))
+}
+
+// checkWorkflow judges the workspace by the workflow's check. A changed
+// protected file leaves nothing to ask it.
+func (e *engine) checkWorkflow(ctx context.Context, iteration int, t *tree.Tree) (proof.Verdict, error) {
+	plan, id := e.run.Plan, home.IDOf(t)
+	c := proof.Case{
+		Door: proof.Run, Policy: plan.Policy, Baseless: true,
+		Trees: proof.Trees{Candidate: id, Base: plan.Base, Original: id, OriginalConfig: id, Probe: plan.Base},
+	}
+	for _, d := range tree.Diff(e.base, t) {
+		c.Changes = append(c.Changes, proof.ChangedFile{Path: d.Path, Edit: home.EditOf(d), Role: proof.RoleSource, Protected: slices.Contains(plan.Pinned, d.Path)})
+	}
+	if v := proof.Judge(c); !v.Intact() {
+		return v, nil
+	}
+	a, _, err := e.look(ctx, "check", plan.Workflow.Check, iteration, t)
+	if err != nil {
+		return proof.Verdict{}, err
+	}
+	if a.Exit < 0 || a.TimedOut {
+		return proof.Verdict{}, e.bar(ctx, "check", loop.Halted{Reason: loop.ExecutionFailure, Cause: "check_error", Message: "the workflow's check gave no result: " + a.Fault.Error()})
+	}
+	hook, result := plan.Policy.Checks[0], &proof.Result{Exit: a.Exit, Tail: a.Tail}
+	evidence := proof.Evidence{
+		Outcome: result.Outcome(), Source: proof.Ran, Command: hook.Command, Tree: id, Check: hook.Name, Key: hook.Key(id, ""),
+		Purpose: proof.OnCandidate, Millis: a.Duration.Milliseconds(), Files: a.Files,
+	}
+	if evidence.Blob, err = e.home.PutJSON(result); err != nil {
+		return proof.Verdict{}, err
+	}
+	if evidence, err = (ledger{e}).Record(ctx, evidence); err != nil {
+		return proof.Verdict{}, err
+	}
+	evidence.Result = result
+	c.Evidence = []proof.Evidence{evidence}
+	return proof.Judge(c), nil
+}
+
+func (e *engine) scoreWorkflow(ctx context.Context, step loop.Step) error {
+	t, err := e.home.Tree(step.Tree)
+	if err != nil {
+		return err
+	}
+	a, r, err := e.look(ctx, "score", e.run.Plan.Workflow.Score, step.Iteration, t)
+	if err != nil {
+		return err
+	}
+	scored, err := workflow.ReadScore(a.Stdout, r, e.run.Plan.Score)
+	if err = cmp.Or(a.Fault, err); err == nil && scored.Value == nil && e.run.VerdictOn(step.Tree).Gap(proof.CheckFailed) == nil {
+		err = errors.New("it says that the work failed technically, though the check passed")
+	}
+	if err != nil {
+		return e.unverified(ctx, "score", err)
+	}
+	scored.Iteration, scored.Tree, scored.Files = step.Iteration, step.Tree, a.Files
+	return e.record(ctx, scored)
+}
