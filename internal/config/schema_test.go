@@ -31,8 +31,8 @@ func TestThePublishedSchemaIsCurrent(t *testing.T) {
 
 func TestEverySettingIsDescribed(t *testing.T) {
 	for _, typ := range []reflect.Type{reflect.TypeFor[Settings](), reflect.TypeFor[checkObject]()} {
-		for f := range typ.Fields() {
-			if f.Tag.Get("json") == "" || f.Tag.Get("jsonschema") == "" {
+		for _, f := range reflect.VisibleFields(typ) {
+			if !f.Anonymous && (f.Tag.Get("json") == "" || f.Tag.Get("jsonschema") == "") {
 				t.Errorf("%s.%s needs json and jsonschema tags", typ, f.Name)
 			}
 		}

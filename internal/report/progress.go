@@ -112,7 +112,7 @@ func (p *Page) Attempt(s *loop.State, a loop.Attempt) {
 		p.Line("%s   %s   %s", head, bad(message), tail)
 	case !v.Intact():
 		g := v.Gaps[slices.IndexFunc(v.Gaps, func(g proof.Gap) bool { return g.Code.Integrity() })]
-		p.lineOrTwo(head, tail, bad("rejected: "+firstSentence(g.Message)+putBackWords(a)))
+		p.Line("%s   %s %s%s   %s", head, bad("rejected:"), firstSentence(g.Message), putBackWords(a), tail)
 	default:
 		facts := []string{proof.Plural(len(v.Changes), "file"), checksWords(*v, s.Baseline), scoreWords(a.Score), tail}
 		p.lineOrTwo(head, strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), "   "), standing(*v))

@@ -24,7 +24,7 @@ func Scripts(command string, files Files) []string {
 	s, _ := readShell(command, "", "")
 	for _, c := range s.calls {
 		word, _ := program(c)
-		for _, p := range tr.expand(c.dir, word) {
+		for _, p := range t.expand(c.dir, word) {
 			if t.has(p) && (!c.observed || measureWords.any(nameWords(stem(p)))) {
 				found[p] = true
 			}
