@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopproof/internal/home"
 	"loopproof/internal/journal"
 	"loopproof/internal/proof"
 	"loopproof/internal/report"
@@ -22,7 +23,7 @@ type changedFile struct {
 func changedFiles(changes []tree.Change) []changedFile {
 	files := make([]changedFile, len(changes))
 	for i, c := range changes {
-		files[i] = changedFile{c.Path, report.EditOf(c)}
+		files[i] = changedFile{c.Path, home.EditOf(c)}
 	}
 	return files
 }
@@ -53,6 +54,9 @@ func (a *app) diffCommand() command {
 		}
 		candidate, err := run.Candidate(*ref)
 		if err != nil {
+			return nil, err
+		}
+		if err := (journal.Scope{Events: a.home.Events, Name: run.Plan.Scope}).Kept(ctx, run.Plan.RunID); err != nil {
 			return nil, err
 		}
 		changes, err := a.home.Changes(run.Plan.Base, candidate)

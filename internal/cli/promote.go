@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,7 +16,6 @@ import (
 	"loopproof/internal/promote"
 	"loopproof/internal/proof"
 	"loopproof/internal/report"
-	"loopproof/internal/tree"
 )
 
 type promoteReply struct {
@@ -25,51 +25,64 @@ type promoteReply struct {
 }
 
 func (a *app) promoteCommand() command {
-	var undo, yes, skipChecks bool
+	var undo, yes bool
+	var r promote.Request
 	cmd := &cobra.Command{
 		Use:   "promote",
 		Short: "Apply a converged or accepted candidate to the project, with a backup",
 		Long: "Apply a run's candidate to the project. It shows the change and asks first.\n" +
 			"If you have edited other files since, the checks run on both changes together. If you have\n" +
-			"edited the same files, nothing is changed. Git's index, refs and stash are never touched.",
-		Example: "  loopproof promote\n  loopproof promote --undo",
+			"edited the same files, nothing is changed. Git's index and stash are never touched.",
+		Example: "  loopproof promote\n  loopproof promote --undo\n  loopproof promote --branch fix-rounding",
 		Args:    cobra.NoArgs,
 	}
 	ref := candidateFlag(cmd)
 	cmd.Flags().BoolVar(&undo, "undo", false, "take back the latest promotion")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask; needed where there is no terminal")
-	cmd.Flags().BoolVar(&skipChecks, "skip-checks", false, "do not check the candidate together with your later edits")
+	cmd.Flags().BoolVar(&r.SkipChecks, "skip-checks", false, "do not check the candidate together with your later edits")
+	cmd.Flags().StringVar(&r.Branch, "branch", "", "commit the candidate to a new branch of this `name`, and leave your files alone")
 	cmd.MarkFlagsMutuallyExclusive("undo", "candidate")
-	cmd.MarkFlagsMutuallyExclusive("undo", "skip-checks")
-	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
+	cmd.MarkFlagsMutuallyExclusive("undo", "skip-checks", "branch")
+	return command{Command: cmd, run: func(ctx context.Context, _ []string) (_ reply, err error) {
+		if cmd.Flags().Changed("branch") && r.Branch == "" {
+			return nil, usagef("--branch needs a name")
+		}
 		if err := ownerOnly("promotion"); err != nil {
 			return nil, err
 		}
-		run, project, err := a.openRun(ctx)
-		if err != nil {
+		if undo {
+			return promoted(a.undo(ctx))
+		}
+		if r.Run, r.Project, err = a.openRun(ctx); err != nil {
 			return nil, err
 		}
-		if undo {
-			result, err := promote.Undo(ctx, a.home, project, a.runID)
-			return promoted(result, err)
-		}
-		candidate, err := run.Candidate(*ref)
-		if err != nil {
+		if r.Candidate, err = r.Run.Candidate(*ref); err != nil {
 			return nil, err
 		}
 		watch := newProgress()
 		defer watch.close()
-		return promoted(promote.Apply(ctx, a.home, promote.Request{
-			Run: run, Candidate: candidate, Project: project, By: owner(), SkipChecks: skipChecks, Starting: watch.starting,
-			Confirm: func(changes []tree.Change) error {
-				watch.clear()
-				if yes {
-					return nil
-				}
-				return a.confirm(ctx, project, changes)
-			},
-		}))
+		r.By, r.Starting, r.Confirm = owner(), watch.starting, func(intent promote.Result) error {
+			if watch.clear(); yes {
+				return nil
+			}
+			return a.confirm(ctx, intent)
+		}
+		return promoted(promote.Apply(ctx, a.home, r))
 	}}
+}
+
+// undo needs a run only where that is what names the project.
+func (a *app) undo(ctx context.Context) (promote.Result, error) {
+	project, err := a.open(ctx)
+	if err != nil {
+		return promote.Result{}, err
+	}
+	if _, ours := home.Within(a.home.Dir, project); ours || a.runID != "" {
+		if _, project, err = a.openRun(ctx); err != nil {
+			return promote.Result{}, err
+		}
+	}
+	return promote.Undo(ctx, a.home, project, a.runID)
 }
 
 // openRun opens the run that an owner is deciding on, and finds the project to
@@ -93,17 +106,21 @@ func (a *app) openRun(ctx context.Context) (*journal.Run, string, error) {
 	return run, project, nil
 }
 
-func (a *app) confirm(ctx context.Context, project string, changes []tree.Change) error {
+func (a *app) confirm(ctx context.Context, intent promote.Result) error {
 	if !isTerminal(os.Stdin) {
 		return fault.ForOwner("not_confirmed", "there is no terminal to ask on, so nothing was changed\nLook at `loopproof diff`, then promote with --yes.")
 	}
-	patch, err := a.patch(changes)
+	patch, err := a.patch(slices.Concat(intent.Uncommitted, intent.Changes))
 	if err != nil {
 		return err
 	}
 	page := pageFor(os.Stderr)
 	page.Patch(patch)
-	fmt.Fprintf(os.Stderr, "%s\nChange %s in %s? [y/N] ", page, proof.Plural(len(changes), "file"), report.Clean(project))
+	question := fmt.Sprintf("Change %s in %s?", proof.Plural(len(intent.Changes), "file"), intent.Promotion.Project)
+	if branch := intent.Promotion.Branch; branch != "" {
+		question = fmt.Sprintf("Commit this to the new branch %s?", branch)
+	}
+	fmt.Fprintf(os.Stderr, "%s\n%s [y/N] ", page, report.Clean(question))
 	answers := make(chan string, 1)
 	go func() {
 		// No answer is a no.
@@ -127,20 +144,33 @@ func promoted(result promote.Result, err error) (reply, error) {
 	}
 	p := result.Promotion
 	out := &promoteReply{Promotion: p, Files: changedFiles(result.Changes)}
-	if p == nil {
-		out.text = func(page *report.Page) { page.Line("The project already has this change.") }
-		return out, nil
+	out.text = func(page *report.Page) { tellPromotion(page, result) }
+	if p != nil {
+		out.RunID = p.RunID
 	}
-	out.RunID = p.RunID
-	out.text = func(page *report.Page) {
-		if p.State == journal.Undone {
-			page.Line("Took candidate %s back out of %s", p.Candidate.Short(), p.Project)
-			page.Changes(result.Changes)
-			return
+	return out, nil
+}
+
+func tellPromotion(page *report.Page, result promote.Result) {
+	switch p := result.Promotion; {
+	case p == nil:
+		page.Line("The project already has this change.")
+	case p.State == journal.Undone && p.Branch != "":
+		page.Line("Deleted the branch %s, which was at %.12s", p.Branch, p.Commit)
+	case p.State == journal.Undone:
+		page.Line("Took candidate %s back out of %s", p.Candidate.Short(), p.Project)
+		page.Changes(result.Changes)
+	case p.Branch != "":
+		page.Line("Committed candidate %s to the branch %s, as %.12s", p.Candidate.Short(), p.Branch, p.Commit)
+		page.Changes(result.Changes)
+		if len(result.Uncommitted) > 0 {
+			page.Line("The commit before it holds what was uncommitted when the run started:")
+			page.Changes(result.Uncommitted)
 		}
+		page.Line("Your files are as they were. To go back: loopproof promote --undo --run-id %s", p.RunID)
+	default:
 		page.Line("Promoted candidate %s to %s", p.Candidate.Short(), p.Project)
 		page.Changes(result.Changes)
 		page.Line("The backup is %s. To go back: loopproof promote --undo --run-id %s", p.Backup.Short(), p.RunID)
 	}
-	return out, nil
 }

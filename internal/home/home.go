@@ -5,6 +5,7 @@
 //	runs/ID/     a run's workspace and scratch copy
 //	scratch/     scratch copies for judging a project where it stands
 //	cache/       whatever makes checks faster; safe to delete
+//	trash/       what gc has begun to remove
 package home
 
 import (
@@ -90,6 +91,9 @@ func (h *Home) RunDir(id string) string { return filepath.Join(h.Dir, "runs", id
 func (h *Home) ScratchDir(project string) string {
 	return filepath.Join(h.Dir, "scratch", ProjectKey(project))
 }
+
+// TrashDir holds folders on their way out, so that none is ever seen half removed.
+func (h *Home) TrashDir() string { return filepath.Join(h.Dir, "trash") }
 
 // CacheDir persists between checks.
 func (h *Home) CacheDir() string { return filepath.Join(h.Dir, "cache") }

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 
 	"loopproof/internal/fault"
-	"loopproof/internal/proof"
 )
 
 // manifests mark a project that has neither settings nor a repository.
@@ -31,12 +30,7 @@ func FindProject(workdir string) (string, error) {
 	if workdir != "" {
 		return dir, nil
 	}
-	for _, markers := range [][]string{{proof.PolicyFile, ".git"}, manifests} {
-		if root, ok := nearest(dir, markers); ok {
-			return root, nil
-		}
-	}
-	return dir, nil
+	return rootAbove(dir), nil
 }
 
 // nearest never climbs into the user's home or the temporary folder: a

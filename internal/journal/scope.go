@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -51,9 +52,16 @@ type Promotion struct {
 	// Backup is the project's whole tree before, and Result its tree after.
 	Backup proof.TreeID `json:"backup"`
 	Result proof.TreeID `json:"result"`
-	By     string       `json:"by"`
-	At     time.Time    `json:"at"`
+	// Branch is set where the candidate went to a new branch, as Commit. The
+	// project's files were then left alone, and there is no Backup.
+	Branch string    `json:"branch,omitempty"`
+	Commit string    `json:"commit,omitempty"`
+	By     string    `json:"by"`
+	At     time.Time `json:"at"`
 }
+
+// Unfinished reports whether the promotion, or its undoing, was cut short.
+func (p Promotion) Unfinished() bool { return p.State == Applying || p.State == Undoing }
 
 const (
 	decisionType  = "decision"
@@ -66,7 +74,12 @@ func (s Scope) stream() store.Stream {
 
 // Decide records a decision.
 func (s Scope) Decide(ctx context.Context, d Decision) error {
-	return s.Events.Update(ctx, func(tx *store.Tx) error { return put(tx, s.stream(), decisionType, decisionType, d) })
+	return s.Events.Update(ctx, func(tx *store.Tx) error {
+		if err := s.kept(tx, d.RunID); err != nil {
+			return err
+		}
+		return put(tx, s.stream(), decisionType, decisionType, d)
+	})
 }
 
 // Decisions lists the scope's decisions, oldest first.
@@ -77,7 +90,7 @@ func (s Scope) Decisions(ctx context.Context) ([]Decision, error) {
 // Record notes a promotion's state, and numbers a new one.
 func (s Scope) Record(ctx context.Context, p *Promotion) error {
 	return s.Events.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
-		if err := ensure(tx, s.stream()); err != nil {
+		if err := cmp.Or(ensure(tx, s.stream()), s.kept(tx, p.RunID)); err != nil {
 			return err
 		}
 		if p.N == 0 {

@@ -8,20 +8,13 @@ package promote
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
-	"time"
 
 	"loopproof/internal/check"
-	"loopproof/internal/config"
 	"loopproof/internal/fault"
-	"loopproof/internal/gate"
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
-	"loopproof/internal/loop"
 	"loopproof/internal/proof"
 	"loopproof/internal/tree"
 )
@@ -32,106 +25,50 @@ type Request struct {
 	Candidate proof.TreeID
 	Project   string
 	By        string
+	// Branch names a new branch to commit it to, in place of the project's files.
+	Branch string
 	// SkipChecks applies the candidate over later edits without checking the
 	// two together.
 	SkipChecks bool
-	// Confirm sees what would be written, and returns an error to stop.
-	Confirm  func([]tree.Change) error
+	// Confirm sees what would be done, and returns an error to stop.
+	Confirm  func(Result) error
 	Starting func(proof.Need)
 }
 
 // A Result is what was done to the project.
 type Result struct {
-	// Promotion is nil if the project already had the change.
+	// Promotion is nil if there was nothing to do.
 	Promotion *journal.Promotion
 	Changes   []tree.Change
-}
-
-// A site is a project, locked, with the rules of the run that concerns it.
-type site struct {
-	home    *home.Home
-	project string
-	rules   *tree.Rules
-	scope   journal.Scope
-	lock    *os.File
-}
-
-func enter(ctx context.Context, h *home.Home, project string, plan loop.Plan) (*site, error) {
-	rules, err := h.Rules(plan.Rules)
-	if err != nil {
-		return nil, err
-	}
-	lock, err := h.LockProject(ctx, project, time.Second)
-	if errors.Is(err, home.ErrBusy) {
-		return nil, fault.Invalid("project_busy", "another loopproof is writing to %s\nWait for it to end.", project)
-	}
-	return &site{h, project, rules, journal.Scope{Events: h.Events, Name: plan.Scope}, lock}, err
-}
-
-// merge lays the change between two trees over the project as it is now. The
-// stat cache is not trusted with what may be overwritten.
-func (s *site) merge(ctx context.Context, from, to proof.TreeID, advice string) (now, merged *tree.Tree, err error) {
-	changes, err := s.home.Changes(from, to)
-	if err != nil {
-		return nil, nil, err
-	}
-	if now, err = s.home.Blobs.Rehash(ctx, s.project, s.rules); err != nil {
-		return nil, nil, check.Unreadable(err)
-	}
-	merged, conflicts := home.Merge(now, changes)
-	if len(conflicts) > 0 {
-		return nil, nil, fault.ForOwner("conflict", "these files have been edited since, so nothing was changed: %s\n%s", strings.Join(conflicts, ", "), advice)
-	}
-	return now, merged, s.home.Blobs.Save(merged)
-}
-
-// write carries out a recorded intent.
-func (s *site) write(ctx context.Context, p *journal.Promotion, changes []tree.Change, during, after journal.PromotionState) error {
-	p.State, p.At = during, time.Now()
-	if err := s.scope.Record(ctx, p); err != nil {
-		return err
-	}
-	if err := s.home.Blobs.ApplyDurable(context.WithoutCancel(ctx), s.project, changes); err != nil {
-		return fault.Invalid("promotion_incomplete", "%w\nNothing is lost. Mend that, then finish with `loopproof promote` or go back with `loopproof promote --undo`.", err)
-	}
-	p.State = after
-	return s.scope.Record(ctx, p)
+	// Uncommitted is the owner's own work that goes to a branch beneath Changes.
+	Uncommitted []tree.Change
 }
 
 // Apply writes a converged or accepted candidate into the project.
 func Apply(ctx context.Context, h *home.Home, r Request) (Result, error) {
-	plan := r.Run.Plan
-	if err := authorised(ctx, h, r); err != nil {
-		return Result{}, err
-	}
-	s, err := enter(ctx, h, r.Project, plan)
+	s, err := enter(ctx, h, r.Project, r.Run.Plan)
 	if err != nil {
 		return Result{}, err
 	}
 	defer s.lock.Close()
-	advice := fmt.Sprintf("Set those edits aside and promote again, or merge by hand from `loopproof diff --run-id %s`.", plan.RunID)
-	now, merged, err := s.merge(ctx, plan.Base, r.Candidate, advice)
+	if err := s.authorised(ctx, r); err != nil {
+		return Result{}, err
+	}
+	earlier, err := s.latest(ctx, r)
 	if err != nil {
 		return Result{}, err
 	}
-	changes := tree.Diff(now, merged)
-	p, err := s.intent(ctx, r, now, merged)
-	if p == nil || err != nil {
-		return Result{}, err
+	if r.Branch != "" {
+		return s.toBranch(ctx, r, earlier)
 	}
-	if p.N == 0 && len(changes) > 0 {
-		if err := s.vet(ctx, r, now, merged); err != nil {
-			return Result{}, err
-		}
-	}
-	return Result{p, changes}, s.write(ctx, p, changes, journal.Applying, journal.Applied)
+	return s.toFiles(ctx, r, earlier)
 }
 
-func authorised(ctx context.Context, h *home.Home, r Request) error {
+func (s *site) authorised(ctx context.Context, r Request) error {
 	if r.Run.Converged(r.Candidate) {
 		return nil
 	}
-	decisions, err := journal.Scope{Events: h.Events, Name: r.Run.Plan.Scope}.Decisions(ctx)
+	decisions, err := s.scope.Decisions(ctx)
 	if err != nil || slices.ContainsFunc(decisions, func(d journal.Decision) bool {
 		return d.RunID == r.Run.Plan.RunID && d.Candidate == r.Candidate
 	}) {
@@ -141,80 +78,61 @@ func authorised(ctx context.Context, h *home.Home, r Request) error {
 		"To take it as it is: loopproof accept --run-id %[2]s --candidate %[1]s --reason TEXT", r.Candidate.Short(), r.Run.Plan.RunID)
 }
 
-// intent returns the promotion to carry out: one that was cut short, whose
-// backup must be kept, else a new one, else nil if there is nothing to do.
-func (s *site) intent(ctx context.Context, r Request, now, merged *tree.Tree) (*journal.Promotion, error) {
-	promotions, err := s.scope.Promotions(ctx)
+func (r Request) promotion() *journal.Promotion {
+	return &journal.Promotion{RunID: r.Run.Plan.RunID, Candidate: r.Candidate, Project: r.Project, Branch: r.Branch, By: r.By}
+}
+
+func (s *site) toFiles(ctx context.Context, r Request, earlier journal.Promotion) (Result, error) {
+	plan := r.Run.Plan
+	from, to := plan.Base, r.Candidate
+	if earlier.Unfinished() {
+		from, to = earlier.Backup, earlier.Result
+	}
+	m, err := s.merge(ctx, from, to, fmt.Sprintf("Set those edits aside and promote again, or let git merge the two: loopproof promote --run-id %s --branch NAME", plan.RunID))
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
-	applied := false
-	for _, p := range slices.Backward(promotions) {
-		if p.Project != s.project || p.RunID != r.Run.Plan.RunID || p.Candidate != r.Candidate {
-			continue
-		}
-		if p.State == journal.Applying || p.State == journal.Undoing {
-			return &p, nil
-		}
-		applied = p.State == journal.Applied
-		break
-	}
-	p := &journal.Promotion{RunID: r.Run.Plan.RunID, Candidate: r.Candidate, Project: s.project, By: r.By, Backup: home.IDOf(now), Result: home.IDOf(merged)}
+	p := r.promotion()
 	switch {
-	case now.ID() != merged.ID():
-	case r.Run.Plan.InPlace() && !applied && r.Candidate != r.Run.Plan.Base:
+	case earlier.Unfinished():
+		// Its backup is the one from before any file was changed.
+		p = &earlier
+	case len(m.pending()) > 0:
+		p.Backup, p.Result = home.IDOf(m.now), home.IDOf(m.result)
+	case plan.Workspace == s.project && earlier.State != journal.Applied && r.Candidate != plan.Base:
 		// The run wrote the change itself. Recording that lets it be undone.
-		p.Backup, p.Result = r.Run.Plan.Base, r.Candidate
+		p.Backup, p.Result = plan.Base, r.Candidate
 	default:
-		return nil, nil
+		return Result{}, nil
 	}
-	return p, nil
+	if len(m.pending()) > 0 {
+		if err := s.vet(ctx, r, p, m); err != nil {
+			return Result{}, err
+		}
+	}
+	return s.write(ctx, p, m, journal.Applying, journal.Applied)
 }
 
 // vet checks the candidate together with any later edits, asks the owner, and
 // makes sure that the project did not move meanwhile.
-func (s *site) vet(ctx context.Context, r Request, now, merged *tree.Tree) error {
-	if home.IDOf(merged) != r.Candidate && !r.SkipChecks {
-		if err := s.checkTogether(ctx, r, merged); err != nil {
+func (s *site) vet(ctx context.Context, r Request, p *journal.Promotion, m merge) error {
+	result := home.IDOf(m.result)
+	vetted := result == r.Candidate || p.Unfinished() && result == p.Result
+	if !vetted && !r.SkipChecks {
+		if err := s.checkTogether(ctx, r, m.result); err != nil {
 			return err
 		}
 	}
-	if err := r.Confirm(tree.Diff(now, merged)); err != nil {
+	if err := r.Confirm(Result{Promotion: p, Changes: m.pending()}); err != nil {
 		return err
 	}
-	again, err := s.home.Blobs.Scan(ctx, s.project, s.rules)
-	if err == nil && again.ID() != now.ID() {
+	// Saving both trees again keeps them from gc, however long the owner took.
+	again, err := s.home.Blobs.Snapshot(ctx, s.project, s.rules)
+	if err != nil {
+		return check.Unreadable(err)
+	}
+	if again.ID() != m.now.ID() {
 		return fault.ForOwner("project_changed", "the project changed while the promotion was being prepared, so nothing was written\nPromote again.")
 	}
-	return check.Unreadable(err)
-}
-
-// checkTogether refuses a combined tree that fails anything which the
-// candidate alone did not.
-func (s *site) checkTogether(ctx context.Context, r Request, merged *tree.Tree) error {
-	candidate, err := s.home.Tree(r.Candidate)
-	if err != nil {
-		return err
-	}
-	plan := r.Run.Plan
-	policy := proof.Policy{Checks: plan.Policy.Checks, Inputs: plan.Policy.Inputs}
-	x, err := gate.InCheckout(s.home, s.project, s.rules, policy, config.Settings{})
-	if err != nil {
-		return err
-	}
-	x.Live, x.Starting, x.Timeout, x.Grace = false, r.Starting, plan.Limits.CommandTimeout, plan.Limits.Grace
-	var v proof.Verdict
-	err = gate.Hold(ctx, x, func() (err error) {
-		v, err = x.Prove(ctx, check.Work{Door: proof.Turn, Base: candidate, Candidate: merged, Approved: func(string, string) bool { return true }})
-		return err
-	})
-	if err != nil || v.Holds() {
-		return err
-	}
-	var problems []string
-	for _, g := range v.Gaps[:min(len(v.Gaps), 5)] {
-		problems = append(problems, fmt.Sprintf("%s (%s)", g.Subject, g.Code))
-	}
-	return fault.New(loop.ObjectiveUnverified, "combined_tree_fails", "the project has been edited since the run, and the checks fail on the two changes together: %s\n"+
-		"Nothing was changed. Set your edits aside and promote again, or apply it regardless with --skip-checks.", strings.Join(problems, ", "))
+	return s.home.Blobs.Save(m.result)
 }

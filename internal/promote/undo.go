@@ -8,7 +8,6 @@ import (
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
 	"loopproof/internal/store"
-	"loopproof/internal/tree"
 )
 
 // Undo takes back the project's latest promotion that still stands, or the
@@ -27,12 +26,14 @@ func Undo(ctx context.Context, h *home.Home, project, runID string) (Result, err
 		return Result{}, err
 	}
 	defer s.lock.Close()
-	now, merged, err := s.merge(ctx, p.Result, p.Backup, "Set those edits aside and undo again, or reverse the change by hand from `loopproof diff --run-id "+p.RunID+"`.")
+	if p.Branch != "" {
+		return s.dropBranch(ctx, p)
+	}
+	m, err := s.merge(ctx, p.Result, p.Backup, "Set those edits aside and undo again, or reverse the change by hand from `loopproof diff --run-id "+p.RunID+"`.")
 	if err != nil {
 		return Result{}, err
 	}
-	changes := tree.Diff(now, merged)
-	return Result{p, changes}, s.write(ctx, p, changes, journal.Undoing, journal.Undone)
+	return s.write(ctx, p, m, journal.Undoing, journal.Undone)
 }
 
 func standing(ctx context.Context, h *home.Home, project, runID string) (*journal.Promotion, error) {
@@ -56,7 +57,7 @@ func standing(ctx context.Context, h *home.Home, project, runID string) (*journa
 		}
 	}
 	if latest == nil {
-		return nil, fault.Invalid("nothing_to_undo", "there is no promotion to undo in %s", project)
+		return nil, fault.Invalid("nothing_to_undo", "there is no promotion to undo in %s\nRun this in the project that was promoted to, or name it with --workdir.", project)
 	}
 	return latest, nil
 }

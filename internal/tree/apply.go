@@ -27,12 +27,6 @@ func (s *Store) Apply(ctx context.Context, root string, changes []Change) error 
 	return (&applier{store: s}).run(ctx, root, changes)
 }
 
-// ApplyDurable is Apply that also verifies every blob before it begins, and
-// syncs what it changed before it returns.
-func (s *Store) ApplyDurable(ctx context.Context, root string, changes []Change) error {
-	return (&applier{store: s, durable: true}).run(ctx, root, changes)
-}
-
 // Checkout makes root, created if absent, hold exactly t. It leaves alone what
 // r leaves out, except for pure caches in a folder that must become a file.
 func (s *Store) Checkout(ctx context.Context, root string, r *Rules, t *Tree) error {
@@ -49,14 +43,29 @@ func (s *Store) Checkout(ctx context.Context, root string, r *Rules, t *Tree) er
 
 type applier struct {
 	store   *Store
-	durable bool
+	guarded bool
 	rules   *Rules // when set, says which files are caches that may be cleared away
 	*folders
 	writes  []Entry
 	removes map[string]bool
+	planned map[string]Change
 }
 
-func (a *applier) run(ctx context.Context, root string, changes []Change) (err error) {
+func (a *applier) run(ctx context.Context, root string, changes []Change) error {
+	if err := a.prepare(ctx, root, changes); err != nil {
+		return err
+	}
+	if err := errors.Join(a.change(ctx), a.relock()); err != nil {
+		return fmt.Errorf("stopped part of the way through changing %s: %w. It is safe to try again", a.root, err)
+	}
+	if a.guarded {
+		return a.sync()
+	}
+	return nil
+}
+
+// prepare finds whatever would stop the changes, before any is made.
+func (a *applier) prepare(ctx context.Context, root string, changes []Change) (err error) {
 	if root, err = realRoot(root); err != nil {
 		return err
 	}
@@ -67,26 +76,26 @@ func (a *applier) run(ctx context.Context, root string, changes []Change) (err e
 	if err := a.checkBlobs(ctx); err != nil {
 		return err
 	}
+	if a.guarded {
+		if err := a.survey(ctx, changes); err != nil {
+			return err
+		}
+	}
 	for _, e := range a.writes {
 		if err := a.checkWay(e.Path); err != nil {
 			return err
 		}
 	}
-	if err := errors.Join(a.change(ctx), a.relock()); err != nil {
-		return fmt.Errorf("stopped part of the way through changing %s: %w. It is safe to try again", root, err)
-	}
-	if a.durable {
-		return a.sync()
-	}
 	return nil
 }
 
 func (a *applier) plan(changes []Change) error {
-	a.removes = map[string]bool{}
+	a.removes, a.planned = map[string]bool{}, map[string]Change{}
 	for _, c := range changes {
 		if err := checkPath(c.Path); err != nil {
 			return err
 		}
+		a.planned[c.Path] = c
 		if c.New != nil {
 			a.writes = append(a.writes, Entry{c.Path, c.New.Mode, c.New.Size, c.New.Sum})
 		} else if c.Old != nil {
@@ -104,7 +113,7 @@ func (a *applier) checkBlobs(ctx context.Context) error {
 		return err
 	}
 	return parallel(ctx, len(a.writes), func(i int) error {
-		if e := a.writes[i]; a.durable || !a.store.holds(e.Sum, e.Size) {
+		if e := a.writes[i]; a.guarded || !a.store.holds(e.Sum, e.Size) {
 			if err := a.store.verify(ctx, e.Sum); err != nil {
 				return fmt.Errorf("nothing was changed: %q: %w", e.Path, err)
 			}
@@ -152,7 +161,7 @@ func (a *applier) checkWay(path string) error {
 func (a *applier) change(ctx context.Context) error {
 	removes := sortedKeys(a.removes)
 	for _, path := range removes {
-		if err := errors.Join(ctx.Err(), a.remove(path)); err != nil {
+		if err := errors.Join(ctx.Err(), a.remove(ctx, path)); err != nil {
 			return err
 		}
 	}
@@ -174,12 +183,12 @@ func (a *applier) change(ctx context.Context) error {
 
 // remove passes over a path that is absent, is a folder or lies behind a link,
 // as it may be after an earlier try.
-func (a *applier) remove(path string) error {
+func (a *applier) remove(ctx context.Context, path string) error {
 	found, k, err := a.reach(path)
 	if err != nil || found != path || k == kindFolder {
 		return err
 	}
-	if err := a.unlock(parent(path)); err != nil {
+	if err := errors.Join(a.guard(ctx, path), a.unlock(parent(path))); err != nil {
 		return err
 	}
 	return removeIfThere(onDisk(a.root, path))
@@ -226,19 +235,26 @@ func replace(path string, create func(temp string) error) error {
 func (a *applier) write(ctx context.Context, e Entry) error {
 	path := onDisk(a.root, e.Path)
 	err := replace(path, func(temp string) error {
-		if e.Mode != Link {
-			return a.writeFile(ctx, temp, path, e)
-		}
-		target, err := a.store.Get(e.Sum)
-		if err != nil {
+		if err := a.create(ctx, temp, path, e); err != nil {
 			return err
 		}
-		return os.Symlink(filepath.FromSlash(string(target)), temp)
+		return a.guard(ctx, e.Path)
 	})
 	if err != nil {
 		return fmt.Errorf("cannot write %q: %w", e.Path, err)
 	}
 	return nil
+}
+
+func (a *applier) create(ctx context.Context, temp, path string, e Entry) error {
+	if e.Mode != Link {
+		return a.writeFile(ctx, temp, path, e)
+	}
+	target, err := a.store.Get(e.Sum)
+	if err != nil {
+		return err
+	}
+	return os.Symlink(filepath.FromSlash(string(target)), temp)
 }
 
 func (a *applier) writeFile(ctx context.Context, temp, path string, e Entry) error {
@@ -262,7 +278,7 @@ func (a *applier) writeFile(ctx context.Context, temp, path string, e Entry) err
 		inheritOwner(temp, old)
 		err = f.Chmod(perm) // the umask may have taken bits that the old file had
 	}
-	if err == nil && a.durable {
+	if err == nil && a.guarded {
 		err = f.Sync()
 	}
 	return errors.Join(err, f.Close())

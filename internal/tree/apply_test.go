@@ -116,7 +116,7 @@ func TestApplyKeepsPermissionsAndRenewsTimes(t *testing.T) {
 	sh(t, root, "touch -t 200001010000 shared; ln shared ../hardlink; chmod 640 private; chmod 666 shared; chmod 555 ro/script ro/gone ro")
 	defer sh(t, root, "chmod 755 ro")
 	check(t, os.WriteFile(tempBeside(filepath.Join(root, "private")), []byte("left by a crash"), 0o600))
-	check(t, s.ApplyDurable(t.Context(), root, Diff(from.stored(t, s), to.stored(t, s))))
+	check(t, s.ApplyGuarded(t.Context(), root, Diff(from.stored(t, s), to.stored(t, s))))
 	wantFiles(t, root, to)
 	for path, want := range map[string]fs.FileMode{"private": 0o750, "shared": 0o666, "ro/script": 0o444, "ro": 0o555} {
 		if info := must(os.Stat(filepath.Join(root, path))); info.Mode().Perm() != want || time.Since(info.ModTime()) > time.Hour {

@@ -59,6 +59,9 @@ type batch struct {
 }
 
 func (s *Store) write(ctx context.Context, fill func(*batch) error) error {
+	if err := s.writer.RLock(); err != nil {
+		return s.failed(err)
+	}
 	return s.locked(ctx, false, func() error {
 		b := &batch{Store: s, pack: packWriter{store: s}}
 		defer b.pack.abort()

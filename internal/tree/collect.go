@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // saved is a line of the journal: a tree or a blob was handed to a caller, who
@@ -36,10 +38,25 @@ func parseJournal(text string) (items []saved) {
 	return items
 }
 
+// unrecordedFor is how long a live process may take to record what it saved.
+const unrecordedFor = 24 * time.Hour
+
+// Settled returns a time for Collect: whatever was saved before it has been
+// recorded, or never will be. That is now, unless a Store that has saved
+// something is still open.
+func (s *Store) Settled() (time.Time, error) {
+	now, probe := time.Now(), flock.New(s.writer.Path())
+	alone, err := probe.TryLock()
+	if !alone {
+		now = now.Add(-unrecordedFor)
+	}
+	return now, s.failed(errors.Join(err, probe.Close()))
+}
+
 // Collect removes the blobs that nothing needs, and the caches of folders that
 // are gone. It keeps keepTrees with their contents, keepBlobs, and whatever was
-// saved at or after olderThan, even if the store held it long before. So pass a
-// time from well before the lists were drawn up. Writers wait while it runs.
+// saved at or after olderThan, even if the store held it long before. So call
+// Settled before drawing up the lists. Writers wait while it runs.
 // With dryRun, it only reports what it would free.
 func (s *Store) Collect(ctx context.Context, keepTrees []ID, keepBlobs []Sum, olderThan time.Time, dryRun bool) (freedBytes int64, err error) {
 	c := &collector{Store: s, live: setOf(keepBlobs...), dryRun: dryRun}

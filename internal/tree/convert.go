@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -165,20 +164,12 @@ func (c *checkout) attributes(ctx context.Context, paths []string) (map[string]m
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	dir, err := os.MkdirTemp("", "loopproof-index-")
+	index, err := newPrivateIndex(ctx, c.top, c.commit)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
-	run := func(input string, args ...string) (string, error) {
-		cmd := gitCommand(ctx, c.top, append([]string{"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"}, args...)...)
-		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+filepath.Join(dir, "index"))
-		return output(ctx, cmd, args[0], input)
-	}
-	if _, err := run("", "read-tree", "--no-recurse-submodules", c.commit); err != nil {
-		return nil, err
-	}
-	out, err := run(strings.Join(paths, "\x00"), "check-attr", "--cached", "-z", "--stdin", "text", "eol", "ident", "filter")
+	defer index.remove()
+	out, err := index.git(ctx, strings.Join(paths, "\x00"), "check-attr", "--cached", "-z", "--stdin", "text", "eol", "ident", "filter")
 	attributes := map[string]map[string]string{}
 	for d := (decoder{rest: out}); d.more(); {
 		path, name, value := d.cstring(), d.cstring(), d.cstring()

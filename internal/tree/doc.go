@@ -6,8 +6,8 @@
 //
 // Files are read directly, because git's view of them can be made to lie, by
 // index flags, filters and ignore files among others. Git is only ever asked
-// about its settings and its history, and nothing in a project's repository is
-// written.
+// about its settings and its history, and only [Branch] and
+// [Store.Commit] write to a project's repository.
 //
 // A store's folder holds:
 //

@@ -14,13 +14,14 @@ import (
 // ID. A page lists entries, and ends after a path whose CRC is a multiple of
 // pageEntries, so that trees which differ little share most of their pages.
 const (
-	manifestHeader = "loopproof tree 1\n"
+	// ManifestHeader is how every manifest begins.
+	ManifestHeader = "loopproof tree 1\n"
 	pageEntries    = 1024
 )
 
 // encodeManifest hands each blob of the manifest to emit, which must not keep it.
 func encodeManifest(entries []Entry, emit func(Sum, []byte) error) (ID, error) {
-	top := []byte(manifestHeader)
+	top := []byte(ManifestHeader)
 	var page []byte
 	for i := range entries {
 		e := &entries[i]
@@ -90,17 +91,22 @@ func (s *Store) Load(id ID) (*Tree, error) {
 	return t, nil
 }
 
+// IsManifest reports whether a blob is a tree's manifest, so that its sum is an ID.
+func IsManifest(blob []byte) bool {
+	rest, ok := bytes.CutPrefix(blob, []byte(ManifestHeader))
+	return ok && len(rest)%len(Sum{}) == 0
+}
+
 func (s *Store) pages(id ID) ([]Sum, error) {
 	top, err := s.Get(Sum(id))
 	if err != nil {
 		return nil, fmt.Errorf("tree %.12s: %w", id, err)
 	}
-	rest, ok := bytes.CutPrefix(top, []byte(manifestHeader))
-	if !ok || len(rest)%len(Sum{}) != 0 {
+	if !IsManifest(top) {
 		return nil, fmt.Errorf("tree %.12s: %w: it is not a tree that this version can read", id, ErrCorrupt)
 	}
 	var pages []Sum
-	for sum := range slices.Chunk(rest, len(Sum{})) {
+	for sum := range slices.Chunk(top[len(ManifestHeader):], len(Sum{})) {
 		pages = append(pages, Sum(sum))
 	}
 	return pages, nil

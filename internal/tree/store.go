@@ -27,6 +27,7 @@ const (
 	formatFile  = "format"
 	journalFile = "recent"
 	writeLock   = "lock"
+	writersLock = "writers.lock"
 	mergeLock   = "merge.lock"
 	packDir     = "packs"
 	largeDir    = "large"
@@ -44,6 +45,8 @@ const (
 type Store struct {
 	dir   string
 	packs packSet
+	// writer is held, shared, from the first save until Close.
+	writer *flock.Flock
 }
 
 // Open opens the store in dir, creating it if need be. It reads no pack.
@@ -55,7 +58,7 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{dir: dir, packs: packSet{dir: dir}}
+	s := &Store{dir: dir, packs: packSet{dir: dir}, writer: flock.New(filepath.Join(dir, writersLock))}
 	format, err := readText(filepath.Join(dir, formatFile))
 	switch {
 	case err != nil:
@@ -83,7 +86,7 @@ func (s *Store) create() error {
 }
 
 // Close releases the store's open files.
-func (s *Store) Close() error { return s.packs.close() }
+func (s *Store) Close() error { return errors.Join(s.packs.close(), s.writer.Close()) }
 
 // storeError tells a failure to write the store from a failure to read a project.
 type storeError struct {
@@ -108,7 +111,7 @@ func (s *Store) missing(sum Sum) error {
 	if s.packs.wasDamaged(sum) {
 		return s.corrupt(sum)
 	}
-	return fmt.Errorf("blob %.12s is %w at %s; if gc removed it, make it again with a new run", sum, ErrMissing, s.dir)
+	return fmt.Errorf("blob %.12s is %w at %s; `loopproof report` says whether gc discarded it", sum, ErrMissing, s.dir)
 }
 
 func (s *Store) corrupt(sum Sum) error {

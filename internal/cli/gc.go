@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"loopproof/internal/gc"
+	"loopproof/internal/home"
+	"loopproof/internal/proof"
+	"loopproof/internal/report"
+	"loopproof/internal/store"
+)
+
+type gcReply struct {
+	envelope
+	DryRun bool      `json:"dry_run"`
+	GC     gc.Result `json:"gc"`
+}
+
+func (a *app) gcCommand() command {
+	var o gc.Options
+	cmd := &cobra.Command{
+		Use:   "gc",
+		Short: "Free workspaces and stored files that nothing needs",
+		Long: "Remove finished runs' workspaces, with the ignored files and the builder's commits in them; scratch\n" +
+			"copies; and the snapshots of turns more than 30 days old. Every run's candidates and evidence stay,\n" +
+			"unless you --discard them. No record is ever removed. It covers all your projects, unless --workdir\n" +
+			"or --run-id narrows it.",
+		Example: "  loopproof gc --dry-run\n  loopproof gc --discard --older-than 168h\n  loopproof gc --discard --run-id nightly-7",
+		Args:    cobra.NoArgs,
+	}
+	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "say what would be freed, and remove nothing")
+	cmd.Flags().BoolVar(&o.Discard, "discard", false, "also give up work that was neither accepted nor promoted, and edits made in workspaces")
+	cmd.Flags().DurationVar(&o.OlderThan, "older-than", gc.History, "with --discard, only runs that ended at least this long ago")
+	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
+		switch {
+		case o.OlderThan < 0:
+			return nil, usagef("--older-than cannot be negative")
+		case cmd.Flags().Changed("older-than") && (!o.Discard || a.runID != ""):
+			return nil, usagef("--older-than picks the runs for --discard, so it needs that flag, and no --run-id")
+		case o.Discard && !o.DryRun:
+			if err := ownerOnly("discarding work"); err != nil {
+				return nil, err
+			}
+		}
+		result, err := a.collect(ctx, o)
+		out := &gcReply{DryRun: o.DryRun, GC: result}
+		if err == nil || result.FolderBytes > 0 {
+			out.text = func(p *report.Page) { tellCollection(p, o, result) }
+		}
+		return out, err
+	}}
+}
+
+func (a *app) collect(ctx context.Context, o gc.Options) (gc.Result, error) {
+	o.RunID, o.By, o.Now = a.runID, owner(), time.Now()
+	dir, err := home.Locate()
+	if err == nil && a.workdir != "" && a.runID == "" {
+		o.Project, err = home.FindProject(a.workdir)
+	}
+	if err != nil {
+		return gc.Nothing(), err
+	}
+	open := home.Open
+	if o.DryRun {
+		open = home.OpenReadOnly
+	}
+	if a.home, err = open(ctx, dir); errors.Is(err, store.ErrNotFound) {
+		return gc.Nothing(), nil
+	} else if err != nil {
+		return gc.Nothing(), err
+	}
+	return gc.Collect(ctx, a.home, o)
+}
+
+func tellCollection(p *report.Page, o gc.Options, r gc.Result) {
+	removed, discarded, freed := "Removed", "Discarded", "Freed"
+	if o.DryRun {
+		removed, discarded, freed = "Would remove", "Would discard", "Would free"
+	}
+	along := "the ignored files and the builder's commits"
+	if o.Discard {
+		along = "any edits, ignored files and commits"
+	}
+	if runs := r.Workspaces; len(runs) > 0 {
+		p.Line("%s the workspaces of %s, with %s in them: %s", removed, proof.Plural(len(runs), "run"), along, strings.Join(runs, ", "))
+	}
+	if runs := r.Discarded; len(runs) > 0 {
+		p.Line("%s the candidates and evidence of %s, never accepted or promoted: %s", discarded, proof.Plural(len(runs), "run"), strings.Join(runs, ", "))
+	}
+	for _, kept := range r.Kept {
+		p.Line("Kept %s: %s", kept.RunID, kept.Reason)
+	}
+	p.Line("%s %s of working copies and %s of stored files.", freed, byteWords(r.FolderBytes), byteWords(r.BlobBytes))
+	if n := len(r.Untaken); n > 0 {
+		p.Line("The candidates of %s, neither accepted nor promoted, stay. To give up old ones: loopproof gc --discard", proof.Plural(n, "run"))
+	}
+}
+
+func byteWords(n int64) string {
+	amount, unit := float64(n), "bytes"
+	for _, larger := range []string{"kB", "MB", "GB"} {
+		if amount >= 1000 {
+			amount, unit = amount/1000, larger
+		}
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", amount), ".0") + " " + unit
+}
