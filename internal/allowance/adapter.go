@@ -1,6 +1,8 @@
 package allowance
 
 import (
+	"cmp"
+
 	"loopproof/internal/budget"
 )
 
@@ -49,6 +51,15 @@ func (b *book) survey() (filings, error) {
 	}
 	calls, err := b.unrecorded(entries)
 	return filings{calls, read + len(entries), policy != nil}, err
+}
+
+// catchUp records what a survey finds.
+func (b *book) catchUp() (filings, error) {
+	filed, err := b.survey()
+	if err != nil {
+		return filings{}, err
+	}
+	return filed, cmp.Or(b.pin(), b.spend(filed.calls...), b.noteFiled(filed.count))
 }
 
 // alreadyRead is 0 if the folder no longer has a call of ours where we left off,

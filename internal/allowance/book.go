@@ -217,11 +217,8 @@ func (b *book) spend(calls ...budget.Call) error {
 // crash between the two leaves it spent, since the next survey finds it.
 func (b *book) reserve(call budget.Call) (s budget.Standing, refusal, err error) {
 	for {
-		filed, err := b.survey()
+		filed, err := b.catchUp()
 		if err != nil {
-			return s, nil, err
-		}
-		if err := cmp.Or(b.pin(), b.spend(filed.calls...), b.noteFiled(filed.count)); err != nil {
 			return s, nil, err
 		}
 		known, err := b.find(call.ID)

@@ -1,3 +1,219 @@
 package cli
 
-func (a *app) budgetCommands() []command { return nil }
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"loopproof/internal/allowance"
+	"loopproof/internal/budget"
+	"loopproof/internal/channel"
+	"loopproof/internal/report"
+)
+
+type budgetReply struct {
+	envelope
+	Standing budget.Standing `json:"budget_scope"`
+	// Terms are left out inside a run.
+	Terms    []allowance.Terms   `json:"terms,omitempty"`
+	Imported *allowance.Imported `json:"imported,omitempty"`
+}
+
+func (a *app) budgetCommands() []command {
+	cmd := &cobra.Command{
+		Use:   "budget",
+		Short: "Reserve, inspect, import and amend a scope's allowance of model calls",
+		Long: "An allowance limits the model calls of a scope, across all its runs. A call is reserved before it\n" +
+			"is launched, and is never refunded. The first one pins the limits.",
+		Args: cobra.NoArgs,
+	}
+	return []command{{
+		Command: cmd,
+		run: func(context.Context, []string) (reply, error) {
+			return nil, usagef("budget needs one of reserve, status, import and amend")
+		},
+		sub: []command{a.reserveCommand(), a.standingCommand(), a.importCommand(), a.amendCommand()},
+	}}
+}
+
+func (a *app) reserveCommand() command {
+	var call budget.Call
+	cmd := &cobra.Command{
+		Use:   "reserve --phase PHASE --call-id ID",
+		Short: "Spend one call, just before launching a model",
+		Long: "Spend one call of the allowance. Launch the model only if this exits 0. The call counts whatever\n" +
+			"becomes of it. Exits 18 if none is left, if the id was used before, or if the limits were changed.",
+		Example: "  loopproof budget reserve --phase critic --call-id \"$LOOPPROOF_RUN_ID/$LOOPPROOF_ITERATION/review\" && ./review.sh",
+		Args:    cobra.NoArgs,
+	}
+	flags := newAccountFlags(cmd)
+	cmd.Flags().StringVar(&call.Phase, "phase", "", "the `phase` that makes the call, such as builder or critic (required)")
+	cmd.Flags().StringVar(&call.ID, "call-id", "", "an `id` that no other call of the scope has (required)")
+	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
+		out, err := a.consult(ctx, flags, channel.Request{Reserve: &call}, func(account allowance.Account, out *budgetReply) (err error) {
+			out.Standing, err = account.Reserve(ctx, call)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		out.Status, out.text = "reserved", out.page(fmt.Sprintf("Reserved the %s call %s.", call.Phase, call.ID))
+		return out, nil
+	}}
+}
+
+func (a *app) standingCommand() command {
+	cmd := &cobra.Command{
+		Use:     "status",
+		Short:   "Show what is used and what is left; spend nothing",
+		Example: "  loopproof budget status --scope lighthouse",
+		Args:    cobra.NoArgs,
+	}
+	flags := newAccountFlags(cmd)
+	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
+		out, err := a.consult(ctx, flags, channel.Request{Allowance: true}, func(account allowance.Account, out *budgetReply) (err error) {
+			if out.Standing, err = account.Standing(ctx); err == nil {
+				out.Terms, err = account.History(ctx)
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		out.text = out.page("")
+		return out, nil
+	}}
+}
+
+// consult puts a request to the run that started us or, outside one, lets direct
+// serve it from the state.
+func (a *app) consult(ctx context.Context, flags *accountFlags, r channel.Request, direct func(allowance.Account, *budgetReply) error) (out *budgetReply, err error) {
+	if r.Policy, err = flags.policy(true); err != nil {
+		return nil, err
+	}
+	if !channel.Inside() {
+		account, err := a.account(ctx, flags.scope, r.Policy)
+		if err != nil {
+			return nil, err
+		}
+		out = &budgetReply{}
+		return out, direct(account, out)
+	}
+	if flags.scope != "" {
+		return nil, usagef("inside a run the scope is the run's, so --scope cannot be given")
+	}
+	answer, err := channel.Call(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	if answer.Standing == nil {
+		return nil, errors.New("the run did not say what is left of its allowance, so launch nothing")
+	}
+	return &budgetReply{envelope: envelope{RunID: os.Getenv("LOOPPROOF_RUN_ID")}, Standing: *answer.Standing}, nil
+}
+
+func (a *app) importCommand() command {
+	var from string
+	cmd := &cobra.Command{
+		Use:   "import --from PATH --expect-used N",
+		Short: "As the owner, count the calls of a LoopExec store or of a ledger",
+		Long: "Count calls that were made before loopproof kept the count, failed ones included. A ledger is JSON,\n" +
+			"JSON Lines or CSV, with a call_id and a phase for each call. Unless the counts are as you expect,\n" +
+			"nothing is imported. Importing twice counts once.",
+		Example: "  loopproof budget import --from calls.csv --expect-used 6 --expect-remaining 2",
+		Args:    cobra.NoArgs,
+	}
+	flags := newAccountFlags(cmd)
+	cmd.Flags().StringVar(&from, "from", "", "the `path` of the ledger or the store (required)")
+	cmd.Flags().Int("expect-used", 0, "the `number` of calls that it holds (required)")
+	cmd.Flags().Int("expect-remaining", 0, "the `number` of calls that should be left afterwards")
+	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
+		g := given{cmd: cmd}
+		used, remaining := g.count("expect-used", 0), g.count("expect-remaining", 0)
+		if from == "" || used == nil {
+			return nil, usagef("import needs --from, and --expect-used to check it against")
+		}
+		if g.err != nil {
+			return nil, g.err
+		}
+		account, ledger, err := a.importAccount(ctx, flags, from)
+		if err != nil {
+			return nil, err
+		}
+		done, standing, err := account.Import(ctx, allowance.Import{Ledger: ledger, By: owner(), Used: *used, Remaining: remaining})
+		if err != nil {
+			return nil, err
+		}
+		out := &budgetReply{Standing: standing, Imported: &done}
+		out.text = out.page(fmt.Sprintf("Imported %s: %d new, %d counted before.", done.From, done.New, done.Calls-done.New))
+		return out, nil
+	}}
+}
+
+func (a *app) amendCommand() command {
+	var m allowance.Amendment
+	cmd := &cobra.Command{
+		Use:   "amend --reason TEXT",
+		Short: "As the owner, record new limits; what was spent stays spent",
+		Long: "Edit the limits in the settings or the policy file, then record them here. Until you do, the\n" +
+			"edit stops every call.",
+		Example: "  loopproof budget amend --reason \"two more reviews for the lantern\"",
+		Args:    cobra.NoArgs,
+	}
+	flags := newAccountFlags(cmd)
+	cmd.Flags().StringVar(&m.Reason, "reason", "", "why (required)")
+	cmd.Flags().BoolVar(&m.Separate, "separate", false, "count this scope apart from another that covers the same files")
+	cmd.Flags().BoolVar(&m.Unlimited, "unlimited", false, "lift the limits, once the settings give none")
+	cmd.MarkFlagsMutuallyExclusive("unlimited", "policy")
+	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
+		if strings.TrimSpace(m.Reason) == "" {
+			return nil, usagef("amend needs --reason, which goes on the record")
+		}
+		account, err := a.ownersAccount(ctx, flags, "amending an allowance")
+		if err != nil {
+			return nil, err
+		}
+		out := &budgetReply{}
+		m.By = owner()
+		if out.Standing, err = account.Amend(ctx, m); err != nil {
+			return nil, err
+		}
+		out.Terms, err = account.History(ctx)
+		out.text = out.page("Recorded the amendment.")
+		return out, err
+	}}
+}
+
+// page words the reply, below what was done if anything was.
+func (r *budgetReply) page(done string) func(*report.Page) {
+	return func(p *report.Page) {
+		if done != "" {
+			p.Line("%s", done)
+		}
+		s := r.Standing
+		if s.MaxCalls == nil {
+			p.Line("Scope %s: %d used, with no limit.", s.Scope, s.Used)
+		} else {
+			p.Line("Scope %s: %d of %d used, %d left.", s.Scope, s.Used, *s.MaxCalls, *s.Remaining)
+		}
+		if len(s.PhaseRemaining) > 0 {
+			p.Line("Left of each phase's own limit: %s.", budget.ByPhase(s.PhaseRemaining))
+		}
+		for _, t := range r.Terms {
+			limits, at := "no limit", t.At.Local().Format(time.DateTime)
+			if t.Allowance != nil {
+				limits = t.Allowance.String()
+			}
+			if t.Reason == "" {
+				p.Line("  %s  pinned to %s", at, limits)
+			} else {
+				p.Line("  %s  amended to %s by %s: %s", at, limits, t.By, t.Reason)
+			}
+		}
+	}
+}
