@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -135,6 +137,10 @@ type fuse struct {
 type crash struct{}
 
 func (f *fuse) Err() error {
+	// The database driver asks too, from goroutines of its own.
+	if pc, _, _, _ := runtime.Caller(1); !strings.HasPrefix(runtime.FuncForPC(pc).Name(), "loopproof/") {
+		return nil
+	}
 	if f.steps--; f.steps < 0 {
 		panic(crash{})
 	}
