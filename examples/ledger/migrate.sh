@@ -32,5 +32,5 @@ budget 18 reserve --phase critic --call-id may/1/review --scope lighthouse-2
 # Nor does a higher limit, until the owner puts it on the record.
 sed 's/"max_calls": 8/"max_calls": 10/' loopproof.json >edited && mv edited loopproof.json
 budget 18 reserve --phase critic --call-id may/1/review
-budget 0 amend --reason "two more reviews for the lantern"
+budget 0 amend --reason lantern-needs-two-reviews
 budget 0 reserve --phase critic --call-id may/1/review

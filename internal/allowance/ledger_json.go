@@ -11,6 +11,10 @@ import (
 	"github.com/tailscale/hujson"
 )
 
+// handWritten is the size up to which a file may have comments and trailing
+// commas. Their parser recurses without a limit of its own.
+const handWritten = 256 << 10
+
 func looksLikeJSON(text string) bool {
 	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, "{") || strings.HasPrefix(line, "[") {
@@ -41,8 +45,7 @@ func parseJSON(name, text string) ([]Entry, error) {
 			d.newlines = append(d.newlines, i)
 		}
 	}
-	// The parser recurses, so a file of nothing but brackets must not reach it.
-	if strings.Count(text, "[")+strings.Count(text, "{")-strings.Count(text, "]")-strings.Count(text, "}") < 1000 {
+	if len(text) <= handWritten {
 		if root, err := hujson.Parse([]byte(text + "\n")); err == nil {
 			return d.entries(root, 0)
 		}
