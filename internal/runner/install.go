@@ -72,8 +72,7 @@ func frozenInstall(m manager, lock string) string {
 	case m.name == "yarn" && strings.Contains(lock, "__metadata"):
 		return "yarn install --immutable"
 	}
-	// With --force, these two also copy local folders afresh.
-	return m.name + " install --frozen-lockfile --prefer-offline --force"
+	return m.name + " install --frozen-lockfile --prefer-offline"
 }
 
 func (pkg jsPackage) withMembers() []jsPackage { return append([]jsPackage{pkg}, pkg.members()...) }
