@@ -69,10 +69,9 @@ func (j *judge) confirmTargets() {
 		return
 	}
 	for _, t := range j.trials {
-		if t.Kind.Static() || !slices.ContainsFunc(j.targets(t), func(f failure) bool { return f.kind != failedEmpty }) {
-			continue
-		}
-		if j.flaky(t, j.Trees.Base, "the base") {
+		// Flakiness comes first: a second run that passed leaves no target to see.
+		if t.Kind.Static() || j.flaky(t, j.Trees.Base, "the base") ||
+			!slices.ContainsFunc(j.targets(t), func(f failure) bool { return f.kind != failedEmpty }) {
 			continue
 		}
 		for _, n := range []Need{{t.Check, j.Trees.Candidate, OnCandidate}, {t.Check, j.Trees.Base, OnBase}} {
