@@ -1,8 +1,6 @@
 package runner
 
 import (
-	"encoding/json"
-	"path"
 	"slices"
 	"strings"
 )
@@ -33,23 +31,20 @@ type PageSearch struct {
 func DetectPages(files Files, search PageSearch) []Pages {
 	t := newTree(files)
 	var found []Pages
-	packages := manifests(t, "package.json")
-	slices.SortStableFunc(packages, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
-	for _, manifest := range packages {
-		dir := dirOf(manifest)
-		if slices.ContainsFunc(found, func(p Pages) bool { return p.Script != "" && within(dir, p.Dir) }) {
+	for _, pkg := range jsPackages(t) {
+		if slices.ContainsFunc(found, func(p Pages) bool { return p.Script != "" && within(pkg.dir, p.Dir) }) {
 			continue
 		}
-		if p, ok := endToEnd(t, manifest); ok && !search.NoScripts {
+		if p, ok := pkg.endToEnd(); ok && !search.NoScripts {
 			found = append(found, p)
-		} else if p, ok := devServer(t, manifest); ok {
+		} else if p, ok := pkg.devServer(); ok {
 			found = append(found, p)
 		}
 	}
 	if found != nil {
 		return found
 	}
-	if p, ok := plainServer(t); ok && search.Insist {
+	if p, ok := packageAt(t, "").plainServer(); ok && search.Insist {
 		return []Pages{p}
 	}
 	for _, dir := range siteFolders {
@@ -66,35 +61,19 @@ var (
 	siteFolders     = strings.Fields(". public site www web static app src docs")
 )
 
-func packageScript(t *tree, manifest, name string) string {
-	return memo(t, "scripts", manifest, func() map[string]string {
-		var doc struct{ Scripts map[string]string }
-		_ = json.Unmarshal([]byte(t.text(manifest)), &doc) // Detect reports a malformed manifest.
-		return doc.Scripts
-	})[name]
-}
-
-// runScript is the command that runs a package's script with more arguments.
-func runScript(t *tree, manifest, name, arguments string) string {
-	manager := "npm"
-	switch path.Base(t.nearest(dirOf(manifest), "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb", "package-lock.json")) {
-	case "pnpm-lock.yaml":
-		manager = "pnpm"
-	case "yarn.lock":
-		manager = "yarn"
-	case "bun.lock", "bun.lockb":
-		manager = "bun"
-	}
-	if manager == "npm" && arguments != "" {
+// scriptCommand runs one of the package's scripts, with more arguments.
+func (pkg jsPackage) scriptCommand(name, arguments string) string {
+	m, _ := pkg.manager()
+	if m.name == "npm" && arguments != "" {
 		arguments = "-- " + arguments
 	}
-	return strings.TrimSpace(manager + " run " + name + " " + arguments)
+	return strings.TrimSpace(m.name + " run " + name + " " + arguments)
 }
 
-func endToEnd(t *tree, manifest string) (Pages, bool) {
+func (pkg jsPackage) endToEnd() (Pages, bool) {
 	for _, name := range endToEndScripts {
-		if body := packageScript(t, manifest, name); body != "" && !containsAny(body, "cypress open", "--ui", "--headed", "--watch") {
-			return Pages{Dir: dirOf(manifest), Script: runScript(t, manifest, name, ""), Why: manifest + " has the script " + name}, true
+		if body := pkg.script(name); body != "" && !containsAny(body, "cypress open", "--ui", "--headed", "--watch") {
+			return Pages{Dir: pkg.dir, Script: pkg.scriptCommand(name, ""), Why: pkg.manifest() + " has the script " + name}, true
 		}
 	}
 	return Pages{}, false
@@ -112,10 +91,9 @@ var devServers = map[string]string{
 }
 
 // devServer finds a script that ends in a server we know, so that arguments reach it.
-func devServer(t *tree, manifest string) (Pages, bool) {
-	dir := dirOf(manifest)
+func (pkg jsPackage) devServer() (Pages, bool) {
 	for _, name := range serverScripts {
-		s, _ := readShell(packageScript(t, manifest, name), dir, "")
+		s, _ := readShell(pkg.script(name), pkg.dir, "")
 		if len(s.calls) == 0 {
 			continue
 		}
@@ -125,22 +103,21 @@ func devServer(t *tree, manifest string) (Pages, bool) {
 			server += " " + last.args[1]
 		}
 		// Without a page of its own, Vite serves a library, or another server's assets.
-		pageless := last.name() == "vite" && t.first(dir, "index.html", "src/index.html", "src/app.html", "app/root.tsx") == ""
+		pageless := last.name() == "vite" && pkg.tree.first(pkg.dir, "index.html", "src/index.html", "src/app.html", "app/root.tsx") == ""
 		if arguments, known := devServers[server]; known && !pageless {
-			return Pages{Dir: dir, Serve: runScript(t, manifest, name, arguments), Why: manifest + " starts " + last.name() + " with the script " + name}, true
+			return Pages{Dir: pkg.dir, Serve: pkg.scriptCommand(name, arguments), Why: pkg.manifest() + " starts " + last.name() + " with the script " + name}, true
 		}
 	}
 	return Pages{}, false
 }
 
-// plainServer finds a script of the root's that runs a program which reads $PORT.
-func plainServer(t *tree) (Pages, bool) {
-	const manifest = "package.json"
+// plainServer finds a script that runs a program which reads $PORT.
+func (pkg jsPackage) plainServer() (Pages, bool) {
 	for _, name := range serverScripts {
-		body := packageScript(t, manifest, name)
-		reads := strings.Contains(body, "$PORT") || slices.ContainsFunc(strings.Fields(body), func(word string) bool { return mentions(t.text(join(word)), "PORT") })
+		body := pkg.script(name)
+		reads := strings.Contains(body, "$PORT") || slices.ContainsFunc(strings.Fields(body), func(word string) bool { return mentions(pkg.tree.text(join(pkg.dir, word)), "PORT") })
 		if reads && !strings.Contains(body, "PORT=") {
-			return Pages{Serve: runScript(t, manifest, name, ""), Why: manifest + " has the script " + name + ", which reads $PORT"}, true
+			return Pages{Dir: pkg.dir, Serve: pkg.scriptCommand(name, ""), Why: pkg.manifest() + " has the script " + name + ", which reads $PORT"}, true
 		}
 	}
 	return Pages{}, false

@@ -65,7 +65,7 @@ func (u *uiSearch) touchedBy(f proof.ChangedFile) bool {
 func (u *uiSearch) named(p string) bool {
 	commands := u.check.Command
 	for _, word := range strings.Fields(strings.ReplaceAll(commands, "'", " ")) {
-		commands += "\n" + packageScript(u.tree, join(u.check.Dir, "package.json"), word)
+		commands += "\n" + packageAt(u.tree, u.check.Dir).script(word)
 	}
 	return mentions(commands, path.Base(p)) || dirOf(p) != "" && mentions(commands, below(dirOf(p), u.check.Dir)+"/")
 }

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"encoding/json"
 	"maps"
 	"path"
 	"regexp"
@@ -33,6 +32,9 @@ func NewReach(base, candidate Files, changes []proof.ChangedFile) *Reach {
 			for _, p := range manifests(t, name) {
 				packages[dirOf(p)] = true
 			}
+		}
+		for _, pkg := range jsPackages(t) {
+			packages[pkg.dir] = true
 		}
 	}
 	var queue []string
@@ -150,9 +152,7 @@ func packageName(t *tree, manifest string) string {
 	case "go.mod":
 		return modfile.ModulePath([]byte(t.text(manifest)))
 	case "package.json":
-		var doc struct{ Name string }
-		_ = json.Unmarshal([]byte(t.text(manifest)), &doc) // Its folder's name still counts.
-		return doc.Name
+		return jsonOf(t, manifest).text("name")
 	case "Cargo.toml", "pyproject.toml":
 		doc := tomlOf(t, manifest)
 		return doc.text("package.name") + doc.text("project.name") + doc.text("tool.poetry.name")
