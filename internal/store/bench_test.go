@@ -27,9 +27,9 @@ func spend(tx *Tx) error {
 	return errors.Join(errOf(tx.Find("s", "new")), errOf(tx.Add("s", "used", 1)), errOf(tx.Append("s", Any, note("k"))))
 }
 
-func filled(b *testing.B, events int) string {
-	path := newPath(b)
-	s, err := Open(b.Context(), path)
+func filled(b *testing.B, name string, events int) string {
+	path := backends[name].locate(b)
+	s, err := backends[name].open(b.Context(), path)
 	must(b, err)
 	must(b, s.Create(b.Context(), Stream{Name: "s"}))
 	must(b, errOf(s.Append(b.Context(), "s", 0, slices.Repeat([]Event{note("k")}, events)...)))
@@ -41,7 +41,7 @@ func filled(b *testing.B, events int) string {
 func BenchmarkOpenWriteClose(b *testing.B) {
 	for _, events := range []int{10, 100_000} {
 		b.Run(fmt.Sprint("after-", events), func(b *testing.B) {
-			path := filled(b, events)
+			path := filled(b, "sqlite", events)
 			for b.Loop() {
 				s, err := Open(b.Context(), path)
 				must(b, err)
@@ -52,7 +52,7 @@ func BenchmarkOpenWriteClose(b *testing.B) {
 }
 
 func BenchmarkOpenReadClose(b *testing.B) {
-	path := filled(b, 10)
+	path := filled(b, "sqlite", 10)
 	for b.Loop() {
 		s, err := OpenReadOnly(b.Context(), path)
 		must(b, err)
@@ -61,13 +61,15 @@ func BenchmarkOpenReadClose(b *testing.B) {
 }
 
 func BenchmarkWriters(b *testing.B) {
-	for _, n := range []int{1, 64} {
-		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			path := filled(b, 0)
-			for b.Loop() {
-				race(b, n, "spend", "sqlite", path)
-			}
-			b.ReportMetric(float64(b.N*n*writesPerProcess)/b.Elapsed().Seconds(), "writes/s")
-		})
+	for _, name := range []string{"sqlite", "postgres"} {
+		for _, n := range []int{1, 4, 16, 64} {
+			b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
+				address := filled(b, name, 0)
+				for b.Loop() {
+					race(b, n, "spend", name, address)
+				}
+				b.ReportMetric(float64(b.N*n*writesPerProcess)/b.Elapsed().Seconds(), "writes/s")
+			})
+		}
 	}
 }

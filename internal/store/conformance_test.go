@@ -10,6 +10,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"loopproof/internal/pgtest"
 )
 
 // A backend is a kind of database. Each must pass the whole suite.
@@ -20,7 +22,8 @@ type backend struct {
 }
 
 var backends = map[string]backend{
-	"sqlite": {locate: newPath, open: Open, openReadOnly: OpenReadOnly},
+	"sqlite":   {locate: newPath, open: Open, openReadOnly: OpenReadOnly},
+	"postgres": {locate: pgtest.Address, open: OpenPostgres, openReadOnly: OpenPostgresReadOnly},
 }
 
 func newPath(tb testing.TB) string {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"fmt"
 )
@@ -20,7 +21,25 @@ var (
 	ErrCorrupt     = errors.New("is damaged, or is not a loopproof store")
 	ErrLocked      = errors.New("is locked by another process")
 	ErrNewerSchema = errors.New("was written by a newer loopproof")
+	ErrUnreachable = errors.New("cannot be reached")
+	ErrDenied      = errors.New("refuses access")
+	ErrAddress     = errors.New("the store's address is not valid")
 )
+
+// explained words a driver's error. Its cause is one of the errors above, or nil
+// if it is unknown; remedies has the next step for each.
+func explained(d dialect, err, cause error, remedies map[error]string) error {
+	switch {
+	case cause == nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)):
+		return fmt.Errorf("%s: %w", d, err)
+	case cause == nil:
+		return fmt.Errorf("%s cannot be used: %w; %s", d, err, remedies[nil])
+	case errors.Is(err, cause):
+		return fmt.Errorf("%s %w; %s", d, err, remedies[cause])
+	default:
+		return fmt.Errorf("%s %w: %w; %s", d, cause, err, remedies[cause])
+	}
+}
 
 // A DamageError says that a stream is not as it was written.
 type DamageError struct {

@@ -15,6 +15,8 @@ import (
 	"testing"
 
 	"golang.org/x/sync/errgroup"
+
+	"loopproof/internal/pgtest"
 )
 
 const limit = 300
@@ -107,7 +109,7 @@ func bulky(size int) Event {
 
 func TestMain(m *testing.M) {
 	if len(os.Args) != 5 || os.Args[1] != "role" {
-		os.Exit(m.Run())
+		os.Exit(pgtest.Run(m))
 	}
 	// One byte of input is the starting gun.
 	_, err := os.Stdin.Read(make([]byte, 1))

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -68,6 +69,21 @@ func (s *Store) schemaVersion(ctx context.Context) (version int, err error) {
 		return err
 	})
 	return version, err
+}
+
+// opened finishes opening a store that was found at a version, or closes it.
+func (s *Store) opened(ctx context.Context, version int, err error) (*Store, error) {
+	switch {
+	case err != nil:
+	case s.readOnly && version == 0:
+		err = fmt.Errorf("%s was %w", s.dialect, ErrNotFound)
+	case !s.readOnly && version < len(migrations):
+		err = s.migrate(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
 }
 
 // migrate brings the schema up to date, all or nothing.

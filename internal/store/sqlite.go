@@ -41,13 +41,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 			err = file.explain(err)
 		}
 	}
-	if err == nil && version < len(migrations) {
-		err = s.migrate(ctx)
-	}
-	if err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return s, nil
+	return s.opened(ctx, version, err)
 }
 
 // OpenReadOnly opens a store that exists, or fails with ErrNotFound. It needs
@@ -58,13 +52,7 @@ func OpenReadOnly(ctx context.Context, path string) (*Store, error) {
 		return nil, err
 	}
 	version, err := file.version(ctx, s)
-	if err == nil && version == 0 {
-		err = fmt.Errorf("%s was %w", file, ErrNotFound)
-	}
-	if err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return s, nil
+	return s.opened(ctx, version, err)
 }
 
 // sqliteFile is the dialect of a SQLite database.
@@ -199,19 +187,11 @@ var sqliteRemedies = map[error]string{
 	ErrFull:     "free some space and try again; what was recorded before is safe",
 	ErrCorrupt:  "restore it from a backup, or move it aside to start with no history",
 	ErrLocked:   "try again, or look for a loopproof process that is suspended or stuck",
+	nil:         "check its path, its permissions and the disk",
 }
 
 func (f *sqliteFile) explain(err error) error {
-	switch cause := sqliteCause(err); {
-	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("%s: %w", f, err)
-	case cause == nil:
-		return fmt.Errorf("%s cannot be used: %w; check its path, its permissions and the disk", f, err)
-	case errors.Is(err, cause):
-		return fmt.Errorf("%s %w; %s", f, err, sqliteRemedies[cause])
-	default:
-		return fmt.Errorf("%s %w: %w; %s", f, cause, err, sqliteRemedies[cause])
-	}
+	return explained(f, err, sqliteCause(err), sqliteRemedies)
 }
 
 func sqliteCause(err error) error {
