@@ -102,6 +102,15 @@ func TestAnAmendmentGovernsARunInProgress(t *testing.T) {
 	wantReserve(t, run, builder("3"), "allowance_exhausted")
 }
 
+func TestLimitsThatWereOnceLiftedHoldForALaterRun(t *testing.T) {
+	a := Account{Home: newHome(t), Project: t.TempDir(), Scope: "s"}
+	_, err := a.Amend(t.Context(), Amendment{Reason: "no limits for now", Unlimited: true})
+	must(t, err)
+	a.Allowance, a.Frozen = limit(1), true
+	wantReserve(t, a, builder("1"), "")
+	wantReserve(t, a, builder("2"), "allowance_exhausted")
+}
+
 func TestAPolicyFromTheChannelCannotLeaveItsStore(t *testing.T) {
 	if _, err := (Account{}).Under(budget.Policy{Scope: "../up", Allowance: *limit(1)}, ""); causeOf(err) != "bad_policy" {
 		t.Errorf("got %v", err)

@@ -107,9 +107,7 @@ func (b *book) agree(filed *budget.Policy) error {
 	}
 	b.limits = cmp.Or(pinned, a.Allowance)
 	switch {
-	case a.Frozen && b.terms.amended():
-		b.limits = pinned
-	case pinned == nil, a.Allowance == nil:
+	case pinned == nil, a.Allowance == nil, a.Frozen && b.terms.amended():
 	case !pinned.SameLimits(*a.Allowance), b.statesPaths() && !slices.Equal(pinned.Paths, a.Allowance.Paths):
 		return anomaly("policy_changed", "the scope %q is pinned to %s, but %s now says %s\n%sPut that back, or have the owner record the change with %s.",
 			b.holder, pinned, a.source(), a.Allowance, a.sharing(b.holder), a.amendCommand(""))

@@ -2,10 +2,8 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -97,14 +95,7 @@ func (p *policyFile) validate(n node) error {
 
 // ReadAllowance reads an adapter's policy file, as leniently as the settings.
 func ReadAllowance(file string) (budget.Policy, error) {
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return budget.Policy{}, err
-	}
 	var p policyFile
-	err = parseInto(data, &p)
-	if e, ok := errors.AsType[*Error](err); ok {
-		err = fmt.Errorf("%s:%d: %s; %s", file, e.Line, e.Cause, e.Fix)
-	}
+	err := ParseFile(file, &p)
 	return budget.Policy{Scope: p.Scope, Allowance: budget.Allowance{MaxCalls: p.MaxCalls, PhaseLimits: p.PhaseLimits}, File: file}, err
 }
