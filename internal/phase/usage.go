@@ -6,12 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"math"
 	"math/big"
 	"os"
 	"path/filepath"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"loopproof/internal/budget"
 )
@@ -41,6 +42,24 @@ func (s *Stage) Usage() *Report {
 	return &r
 }
 
+// Abandoned is what a call had reported when loopproof was killed, and its
+// stage under parent was left behind. It is at most a lower bound.
+func Abandoned(parent, callID string) budget.Usage {
+	// With no stage to read, the cost stays unknown.
+	dirs, _ := os.ReadDir(parent)
+	for _, dir := range dirs {
+		s := Stage{dir: filepath.Join(parent, dir.Name())}
+		data, err := os.ReadFile(filepath.Join(s.dir, "request.json"))
+		if err != nil || json.Unmarshal(data, &s.request) != nil || s.request.CallID != callID {
+			continue
+		}
+		if report := s.Usage(); report != nil {
+			return report.Usage
+		}
+	}
+	return budget.Usage{}
+}
+
 func readSmall(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -52,36 +71,51 @@ func readSmall(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-type usageFile struct {
-	Model     string          `json:"model"`
-	Reasoning string          `json:"reasoning"`
-	Money     json.RawMessage `json:"microusd"`
-	Tokens    json.RawMessage `json:"tokens"`
-	RunID     *string         `json:"run_id"`
-	Iteration *int            `json:"iteration"`
-	CallID    *string         `json:"call_id"`
+// A usageLabel is all of a report but its amounts.
+type usageLabel struct {
+	Model     string `json:"model"`
+	Reasoning string `json:"reasoning"`
+	RunID     string `json:"run_id"`
+	Iteration int    `json:"iteration"`
+	CallID    string `json:"call_id"`
 }
 
 // parseUsage keeps every amount that it can read, whatever else is wrong.
-func parseUsage(data []byte, r Request) (u budget.Usage, fault error) {
+func parseUsage(data []byte, r Request) (budget.Usage, error) {
 	data = trimMark(data)
-	values := json.NewDecoder(bytes.NewReader(data))
-	for n := 0; ; n++ {
-		var f usageFile
-		err := values.Decode(&f)
-		if errors.Is(err, io.EOF) {
-			return u, cmp.Or(fault, Strict(data))
+	u, fault := readAmounts(data)
+	label := usageLabel{RunID: r.RunID, Iteration: r.Iteration, CallID: r.CallID}
+	fault = cmp.Or(fault, Decode(data, &label))
+	if label.RunID != r.RunID || label.Iteration != r.Iteration || r.CallID != "" && label.CallID != r.CallID {
+		fault = cmp.Or(fault, errors.New("it is stale, since it names another run, attempt or call"))
+	}
+	u.Model, u.Reasoning = label.Model, label.Reasoning
+	return u, fault
+}
+
+// readAmounts goes token by token, so that a report which is cut short, or
+// gives an amount twice, loses none of them.
+func readAmounts(data []byte) (u budget.Usage, fault error) {
+	d := jsontext.NewDecoder(bytes.NewReader(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for {
+		token, err := d.ReadToken()
+		if err != nil {
+			return u, fault
 		}
-		if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !mistyped {
-			return u, cmp.Or(fault, err)
-		}
-		u.Model, u.Reasoning = cmp.Or(f.Model, u.Model), cmp.Or(f.Reasoning, u.Reasoning)
-		fault = cmp.Or(fault, plainError(err), addAmount(&u.Money, "microusd", f.Money), addAmount(&u.Tokens, "tokens", f.Tokens))
-		switch {
-		case n > 0:
+		if _, reports := d.StackIndex(0); reports > 1 {
 			fault = cmp.Or(fault, errors.New("it holds more than one report"))
-		case *cmp.Or(f.RunID, &r.RunID) != r.RunID, *cmp.Or(f.Iteration, &r.Iteration) != r.Iteration, r.CallID != "" && *cmp.Or(f.CallID, &r.CallID) != r.CallID:
-			fault = cmp.Or(fault, errors.New("it is stale, since it names another run, attempt or call"))
+		}
+		if d.StackDepth() != 1 || token.Kind() != '"' {
+			continue
+		}
+		name := token.String()
+		// What cannot be read is left out here, and Decode says why.
+		value, _ := d.ReadValue()
+		switch name {
+		case "microusd":
+			fault = cmp.Or(fault, addAmount(&u.Money, name, json.RawMessage(value)))
+		case "tokens":
+			fault = cmp.Or(fault, addAmount(&u.Tokens, name, json.RawMessage(value)))
 		}
 	}
 }
