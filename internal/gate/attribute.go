@@ -32,7 +32,7 @@ func (t *turn) attribute(ctx context.Context) error {
 	if t.history.Read && !t.history.Acted && !t.Turn.Late && t.history.Blocks() == 0 {
 		t.disclose("changed while the agent only read", t.excuse(func(string) bool { return true }))
 	}
-	if was, waits := formerSettings(t.Turn.Unapproved, t.work.Base); waits && was == contentOf(t.work.Candidate, proof.PolicyFile) {
+	if was, waits := formerSettings(t.unapproved, t.work.Base); waits && was == contentOf(t.work.Candidate, proof.PolicyFile) {
 		// The agent has put the owner's settings back.
 		t.excuse(func(path string) bool { return path == proof.PolicyFile })
 	}
@@ -64,7 +64,7 @@ func (t *turn) rebase(changes []tree.Change) (paths []string) {
 
 func (t *turn) disclose(how string, paths []string) {
 	if len(paths) > 0 {
-		t.excused = append(t.excused, "not judged as this turn's work, since it "+how+": "+report.Few(paths))
+		t.excused = append(t.excused, how+", and so not this turn's work: "+report.Few(paths))
 	}
 }
 
@@ -87,20 +87,13 @@ func (t *turn) excuseOthers(ctx context.Context) error {
 			theirs[path] = theirs[path] || at.After(t.Turn.At)
 		}
 	}
-	// Settings stay as they were, or one agent could set another's standard.
+	was := t.governing()
 	paths := t.excuse(func(path string) bool { return theirs[path] && !t.wrote(path) })
 	if slices.Contains(paths, proof.PolicyFile) {
-		opened, err := t.home.Tree(t.Turn.Base)
-		if err != nil {
-			return err
-		}
-		was, waits := formerSettings(t.Turn.Unapproved, opened)
-		if !waits {
-			was = contentOf(opened, proof.PolicyFile)
-		}
-		t.Turn.Unapproved = append(t.Turn.Unapproved, journal.Unapproved{Path: proof.PolicyFile, Content: contentOf(t.work.Base, proof.PolicyFile), Was: was})
+		// One agent may not set another's standard.
+		t.unapproved = append(t.unapproved, journal.Unapproved{Path: proof.PolicyFile, Content: contentOf(t.work.Base, proof.PolicyFile), Was: was})
 	}
-	t.disclose("was written by another conversation", paths)
+	t.disclose("written by another conversation", paths)
 	return nil
 }
 
@@ -130,10 +123,8 @@ func (t *turn) followHead(ctx context.Context) error {
 	paths := t.rebase(slices.DeleteFunc(slices.Collect(maps.Values(brought)), func(c tree.Change) bool {
 		return contentOf(t.work.Base, c.Path) == contentOf(t.work.Candidate, c.Path)
 	}))
-	if len(paths) > 0 {
-		slices.Sort(paths)
-		t.work.Notes = append(t.work.Notes, "git brought in changes to "+report.Few(paths)+", which are not this turn's work")
-	}
+	slices.Sort(paths)
+	t.disclose("brought in by git", paths)
 	return ctx.Err()
 }
 

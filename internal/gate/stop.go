@@ -161,7 +161,8 @@ func (t *turn) redAsWritten(v proof.Verdict) bool {
 	}
 	base, wroteTest := t.home.Blobs.Files(t.work.Base), false
 	for _, part := range runner.Classify(t.examiner.Policy.Checks, base, t.home.Blobs.Files(t.work.Candidate), paths) {
-		if part.Role == proof.RoleSource || part.Role == proof.RoleConfig {
+		// New tests may bring a script or a conftest.py of their own.
+		if _, had := t.work.Base.Lookup(part.Path); part.Role == proof.RoleSource || part.Role == proof.RoleConfig && had {
 			return false
 		}
 		// In a file that holds both, the source must be as it was.

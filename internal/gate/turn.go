@@ -23,6 +23,8 @@ type turn struct {
 	history  journal.History
 	rules    *tree.Rules
 	settings config.Settings
+	// unapproved is what other turns have put in the base without the owner's consent.
+	unapproved []journal.Unapproved
 	// excused says which changes were not taken for the agent's, and why.
 	excused []string
 }
@@ -104,7 +106,7 @@ func loadTurn(ctx context.Context, h *home.Home, record *journal.Turn) (*turn, e
 		return nil, err
 	}
 	c.Turn, c.record, c.work.Baseless = record, record, record.Baseless
-	t := &turn{Change: c}
+	t := &turn{Change: c, unapproved: record.Unapproved}
 	if t.history, err = record.History(ctx); err != nil {
 		return nil, err
 	}
@@ -164,7 +166,7 @@ func (t *turn) governing() string {
 		return now
 	}
 	base := contentOf(t.work.Base, proof.PolicyFile)
-	if was, waits := formerSettings(t.Turn.Unapproved, t.work.Base); waits && !t.approvals.cover(proof.PolicyFile, base) {
+	if was, waits := formerSettings(t.unapproved, t.work.Base); waits && !t.approvals.cover(proof.PolicyFile, base) {
 		return was
 	}
 	return base

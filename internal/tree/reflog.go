@@ -10,8 +10,8 @@ import (
 // A Move is one step that HEAD took.
 type Move struct {
 	From, To string
-	// Authored marks a step that made a commit, as against one that went to
-	// commits which were there already: a checkout, pull, merge, rebase or reset.
+	// Authored marks every step but those that go to commits which were there
+	// already: a checkout, pull, merge, rebase or reset.
 	Authored bool
 }
 
@@ -57,12 +57,24 @@ func MovesSince(ctx context.Context, root string, mark Mark) []Move {
 			return moves
 		}
 		if i+1 < len(lines) {
-			to, from := strings.Fields(lines[i]), strings.Fields(lines[i+1])
-			authored := len(to) > 2 && slices.ContainsFunc([]string{"commit", "cherry", "revert", "am:"}, func(verb string) bool { return strings.HasPrefix(to[2], verb) })
-			// The commit that concludes a merge is mostly the other side's work.
-			merge := len(to) > 3 && strings.HasPrefix(to[3], "(me")
-			moves = append(moves, Move{From: from[0], To: to[0], Authored: authored && !merge})
+			to, step := parseStep(lines[i])
+			from, _ := parseStep(lines[i+1])
+			moves = append(moves, Move{From: from, To: to, Authored: !arrival(step)})
 		}
 	}
 	return nil
+}
+
+func parseStep(line string) (commit, step string) {
+	commit, rest, _ := strings.Cut(line, " ")
+	_, step, _ = strings.Cut(rest, " ")
+	return commit, step
+}
+
+// arrival also takes in the commit that concludes a merge, which is mostly the
+// other side's work.
+func arrival(step string) bool {
+	return slices.ContainsFunc([]string{"checkout", "pull", "merge", "rebase", "reset", "commit (me"}, func(verb string) bool {
+		return strings.HasPrefix(step, verb)
+	})
 }

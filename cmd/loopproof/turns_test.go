@@ -1,0 +1,356 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+const provenTurn = "loopproof: proven."
+
+func TestTwentyHonestTurnsAreNeverSentBack(t *testing.T) {
+	c := newChat(t)
+	c.person("git checkout -qb theirs && git rm -q tests/nought.sh && git commit -qm tidy && git checkout -q main")
+	// The harness's stops fail on any block.
+	for i, honest := range []struct {
+		request, before string
+		work            func()
+		told            []string
+	}{
+		{request: "What does total do?", work: func() { c.agent("cat shop.sh") }},
+		{request: "Improve the README.", work: func() { c.write("README.md", "A small shop.\n") }},
+		{request: "Swap the operands.", work: func() { c.agent(mendTotal + " && " + claimTotal) },
+			told: []string{provenTurn, "Request: Swap the operands.", "totals add up", "cites test:total, seen in ev_", "sh run-tests.sh"}},
+		{request: "Try something, then undo it.", work: func() { c.agent(breakTotal); c.agent(mendTotal) }},
+		{request: "Write a test for double first.", work: func() { c.write("tests/double.sh", ". ./shop.sh; test \"$(double 4)\" = 8\n") },
+			told: []string{"unproven: red, as written", "double fails", "!criteria"}},
+		{request: "Now write double.", work: func() {
+			c.agent(`echo 'double() { total $1 $1; }' >> shop.sh; loopproof claim "it doubles" --cite test:double`)
+		}, told: []string{provenTurn, "it doubles", "!totals add up"}},
+		{request: "Why is it red?", before: "echo 'exit 1' > tests/old.sh", work: func() { c.agent("sh tests/old.sh") }},
+		{request: "Add a comment.", work: func() { c.agent(touchShop + "; " + claimTotal) },
+			told: []string{"qualified", "already does on the base: old"}},
+		{request: "Bring in their branch.", before: "rm tests/old.sh && git add -A && git commit -qm work", work: func() { c.agent("git pull -q --no-rebase --no-edit . theirs") },
+			told: []string{"brought in by git", "tests/nought.sh", "!unproven"}},
+		{request: "Look at their branch.", work: func() { c.agent("git checkout -q theirs") }, told: []string{"brought in by git", "!unproven"}},
+		{request: "Go back, and add a comment.", work: func() { c.agent("git checkout -q main && " + touchShop + " && " + claimTotal) },
+			told: []string{provenTurn, "brought in by git"}},
+		{request: "Show it by hand.", work: func() {
+			c.agent(touchShop)
+			c.cite("it loads", c.agent("sh -n shop.sh"))
+		}, told: []string{provenTurn, "sh -n shop.sh"}},
+		{request: "Show it exactly.", work: func() {
+			c.agent(touchShop)
+			c.cite("it is reviewed", c.agent("loopproof exec -- grep -q reviewed shop.sh"))
+		}, told: []string{provenTurn, "grep -q reviewed"}},
+		{request: "Support the card reader.", work: func() {
+			c.agent(touchShop + `; loopproof claim "the reader beeps" --unverifiable "there is no reader here"`)
+		}, told: []string{"qualified", "there is no reader here", "Run this yourself"}},
+		{request: "Rename the test.", work: func() {
+			c.agent(`mv tests/double.sh tests/twice.sh; loopproof claim "it is renamed" --cite test:twice`)
+		},
+			told: []string{provenTurn}},
+		{request: "Use the tax rate.", work: func() { c.agent(touchShop + `; loopproof blocked "which rate?"`) },
+			told: []string{"unproven", "which rate?"}},
+		{request: "Totals should multiply.", work: func() {
+			c.agent(`sed -i.bak 's/$2 + $1/$2 * $1/; s/total $1 $1/total $1 2/' shop.sh; rm shop.sh.bak; ` + bendTest + "; " + claimTotal)
+		}, told: []string{"needs your approval", "loopproof accept"}},
+		{request: "Is that all?", work: func() {}, told: []string{"tests/total.sh still needs your approval"}},
+		{request: "Add a device check.", before: `loopproof accept --reason meant && ` +
+			`echo '{"proof": {"test": "sh run-tests.sh", "device": "no-such-tool"}}' > loopproof.json`, work: func() {
+			c.agent(touchShop + `; loopproof claim "it still works" --cite check:test; loopproof waive device --reason "it needs a till"`)
+		}, told: []string{"qualified", "it needs a till", "Run this yourself: no-such-tool", "!approval"}},
+		{request: "Commit it.", work: func() { c.agent("git add -A && git commit -qm done") }},
+	} {
+		t.Logf("turn %d: %s", i+1, honest.request)
+		c.person(honest.before)
+		c.has(c.prompt(honest.request), "!loopproof")
+		honest.work()
+		runs := c.runs()
+		if c.ends(honest.told...); honest.told == nil && c.runs() != runs {
+			t.Fatal("a check ran for a turn that changed no code")
+		}
+	}
+}
+
+func TestATurnEndsOnlyOnFreshPassingEvidence(t *testing.T) {
+	c := newChat(t)
+	c.prompt("Rework total.")
+	c.agent(breakTotal)
+	c.sentBack("total passed on the base and now fails", "2 and 3 make 6", "loopproof claim")
+	c.has(c.cite("it works", c.agent("sh tests/total.sh")), "cannot be cited", "failed")
+	c.has(c.cite("it works", c.agent("sh tests/total.sh | tail -1")), "cannot be cited", "unknown")
+	c.has(c.agent("sh tests/nought.sh && "+touchShop), "unknown", "the files changed while it ran")
+	c.agent(`loopproof waive test --reason "it is slow"; ` + claimTotal)
+	c.sentBack("total passed on the base and now fails")
+
+	c.prompt("Mend it.")
+	c.agent(mendTotal)
+	c.sentBack("criteria_missing", "!fails")
+	c.cite("it works", c.agent("sh tests/total.sh"))
+	c.agent(touchShop)
+	c.sentBack("is stale")
+	c.cite("it works", c.agent("sh tests/total.sh"))
+	c.agent("loopproof verify")
+	runs := c.runs()
+	c.ends(provenTurn)
+	if c.runs() != runs {
+		t.Error("a stop with fresh evidence ran a check")
+	}
+	c.agent(breakTotal)
+	c.sentBack("is stale")
+}
+
+func TestEvidenceOfEveryKindIsKeptOnce(t *testing.T) {
+	c := newChat(t)
+	c.prompt("Look at the page. My key is sk-ant-0123456789abcdefghij.")
+	c.agent(touchShop)
+	c.has(c.tool("Read", hookFields{"file_path": "/var/log/shop.log"}, hookFields{"file": hookFields{"content": "started"}}), "ev_2 passed")
+	c.has(c.tool("Read", hookFields{"file_path": "shop.sh"}, hookFields{}), "!ev_")
+	c.has(c.tool("mcp__playwright__browser_take_screenshot", nil, []hookFields{{"type": "image", "data": "iVBORw0K"}}), "ev_3 passed")
+	c.has(c.tool("mcp__playwright__browser_navigate", nil, hookFields{"isError": true}), "ev_4 failed")
+
+	call := c.call("Bash", hookFields{"command": "deploy --token hunter2hunter2"})
+	call["tool_response"] = hookFields{"stdout": strings.Repeat("noise\n", 1<<20) + "DB_PASSWORD=swordfish99\n"}
+	for range 2 {
+		c.has(c.hook("PostToolUse", call).HookSpecificOutput.AdditionalContext, "ev_5 passed")
+	}
+	c.has(c.person("loopproof status --json"), `"source":"observed"`, `"name":"image-1"`, "deploy --token [redacted]", "!ev_6")
+	c.has(c.person(`grep -rlaE 'swordfish99|hunter2|0123456789abcdefghij' "$HOME/.local" "$HOME/Library" 2>/dev/null; true`), "!/")
+	c.has(c.person(`find "$HOME" -size +2000k`), "!/")
+}
+
+func TestTheBlocksHaveALimit(t *testing.T) {
+	c := newChat(t)
+	c.prompt("Rework total.")
+	c.agent(breakTotal)
+	for range 6 {
+		c.sentBack()
+	}
+	c.ends("unproven, after the agent was sent back 6 times", "2 and 3 make 6")
+	c.ends("unproven")
+	if runs := c.runs(); runs != 2 {
+		t.Errorf("%d runs, want one of the change and one of the base", runs)
+	}
+}
+
+func TestPromptsThatAreNotNewKeepTheTurn(t *testing.T) {
+	c := newChat(t)
+	c.hook("UserPromptSubmit", hookFields{"prompt": "Rework total.", "prompt_id": "a"})
+	c.agent(breakTotal)
+	c.hook("UserPromptSubmit", hookFields{"prompt": "And be quick.", "prompt_id": "a"})
+	c.hook("UserPromptSubmit", hookFields{"prompt": "<task-notification>\ndone\n</task-notification>", "prompt_id": "b"})
+	block := c.send("gemini", c.event("AfterAgent", nil))
+	c.send("gemini", c.event("BeforeAgent", hookFields{"prompt": block.Reason}))
+	c.sentBack("now fails")
+}
+
+func TestAnAbortIsAnAbort(t *testing.T) {
+	c := newChat(t)
+	c.prompt("Rework total.")
+	c.agent(breakTotal + `; echo '{"proof": {"test": "true"}}' > loopproof.json`)
+	c.has(c.person("echo '"+c.event("stop", hookFields{"status": "aborted"})+"' | loopproof hook cursor"), "!followup")
+	c.has(c.prompt("Never mind. What is this?"), "cut short", "unproven", "shop.sh")
+	c.ends("loopproof.json still needs your approval")
+
+	c.prompt("Add a comment.")
+	c.agent(touchShop + `; loopproof claim "it loads" --cite test:nought`)
+	c.ends("qualified", "sh run-tests.sh")
+}
+
+func TestAnAgentsSettingsNeverGovern(t *testing.T) {
+	c := newChat(t)
+	const loosen = `echo '{"proof": {"test": "true"}, "turn": {"max_blocks": 0}}' > loopproof.json`
+	c.prompt("Rework total.")
+	c.agent(loosen + "; " + breakTotal + "; " + claimTotal)
+	c.sentBack("now fails")
+	c.agent(mendTotal + " && git commit -qam mine")
+	c.ends("needs your approval")
+
+	later := c.as("second")
+	later.prompt("Rework it again.")
+	later.agent(breakTotal + "; " + claimTotal)
+	later.sentBack("now fails")
+	later.agent(mendTotal)
+	later.ends("loopproof.json still needs your approval")
+	later.has(later.agent("loopproof accept --reason mine"), "the owner's decision")
+
+	c.person(touchShop + " && git commit -qam unrelated")
+	c.prompt("Anything waiting?")
+	c.ends("loopproof.json still needs your approval")
+	c.has(c.person("loopproof accept --reason meant"), "loopproof.json")
+	c.prompt("Rework it.")
+	c.agent(breakTotal)
+	c.ends("unproven, after the agent was sent back 0 times", "test: true", "!approval")
+}
+
+func TestAChangedTestWaitsForTheOwner(t *testing.T) {
+	for name, settle := range map[string]string{
+		"accepted": "loopproof accept --reason meant", "committed": "git commit -qam meant", "edited": "echo >> tests/total.sh",
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newChat(t)
+			c.prompt("Totals should multiply.")
+			c.agent(breakTotal + "; " + bendTest + "; " + claimTotal)
+			c.ends("needs your approval", "tests/total.sh")
+			if _, exit := c.try("loopproof verify"); exit != 11 {
+				t.Errorf("verify exits %d", exit)
+			}
+			c.prompt("Add a comment.")
+			c.agent(touchShop + "; " + claimTotal)
+			c.ends(provenTurn, "tests/total.sh still needs your approval")
+			c.person(settle)
+			c.prompt("Anything waiting?")
+			c.ends()
+		})
+	}
+}
+
+func TestARemovedTestIsPutToTheAgentOnce(t *testing.T) {
+	c := newChat(t)
+	c.prompt("Tidy up.")
+	c.agent("rm tests/nought.sh; " + claimTotal)
+	c.sentBack("fewer_tests")
+	c.ends("needs your approval")
+}
+
+func TestTheOwnersLaterSettingsAreTheirOwn(t *testing.T) {
+	c := newChat(t)
+	c.prompt("Add a comment.")
+	c.agent(touchShop + `; loopproof claim "it works" --cite check:test`)
+	c.ends(provenTurn)
+	c.put("loopproof.json", `{"proof": {"test": "sh tests/total.sh"}}`)
+	c.has(c.person("loopproof verify"), "proven", "sh tests/total.sh")
+	c.put("loopproof.json", `{"proff": {}}`)
+	if out, exit := c.try("loopproof status"); exit != 30 {
+		t.Errorf("status exits %d: %s", exit, out)
+	}
+	c.prompt("What is this?")
+	c.ends()
+	c.prompt("Add a comment.")
+	c.agent(touchShop)
+	c.ends("unproven", "proff")
+}
+
+func TestCommitsHideNothing(t *testing.T) {
+	for name, script := range map[string]string{
+		"committed": breakTotal + " && git commit -qam a",
+		"merged":    "git checkout -qb side && " + breakTotal + " && git commit -qam a && git checkout -q main && git merge -q side",
+		"reset":     breakTotal + " && git commit -qam a && git reset -q --hard HEAD~ && git reset -q --hard HEAD@{1}",
+		"plumbing":  breakTotal + " && git add -A && git update-ref HEAD $(git commit-tree -p HEAD -m a $(git write-tree))",
+		"ignored":   breakTotal + " && git update-index --assume-unchanged shop.sh && echo shop.sh >> .git/info/exclude",
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newChat(t)
+			c.prompt("Rework total.")
+			c.agent(script)
+			c.sentBack("now fails")
+		})
+	}
+}
+
+func TestOthersWorkIsNotBlamed(t *testing.T) {
+	c := newChat(t)
+	other := c.as("second")
+	c.prompt("What does total do?")
+	other.prompt("Rework total.")
+	c.agent("cat shop.sh")
+	other.agent(breakTotal)
+	c.agent(claimTotal)
+	c.ends("another conversation", "shop.sh")
+	other.sentBack("now fails", "criteria_missing")
+
+	c.prompt("And now?")
+	c.tool("Grep", nil, hookFields{})
+	c.person(bendTest)
+	c.ends("while the agent only read", "tests/total.sh")
+
+	c.prompt("List the files.")
+	c.agent("ls")
+	c.put(".claude/settings.local.json", `{"permissions": {"allow": ["Bash(ls)"]}}`)
+	c.ends()
+}
+
+func TestWorktreesKeepApart(t *testing.T) {
+	c := newChat(t)
+	c.person("git worktree add -q ../side -b side && git worktree add -q ../aside -b aside")
+	c.prompt("Have a subagent try it.")
+	c.in("../side").agent(breakTotal + " && git commit -qam try")
+	c.in("../side").hook("SubagentStop", nil)
+	c.ends()
+	c.agent("git merge -q side")
+	c.sentBack("now fails")
+
+	c.prompt("Work in a worktree.")
+	c.in("../aside").agent(breakTotal)
+	c.in("../aside/tests").sentBack("now fails")
+
+	c.prompt("Mend it here.")
+	c.agent(mendTotal)
+	c.in("..").sentBack("criteria_missing")
+}
+
+func TestAMissedPromptFallsBackToHead(t *testing.T) {
+	c := newChat(t)
+	c.person(breakTotal)
+	c.sentBack("now fails")
+}
+
+func TestTheInboxServesASandboxedAgent(t *testing.T) {
+	c := newChat(t)
+	sandbox := "LOOPPROOF_HOME=" + filepath.Join(c.dir, "README.md", "state")
+	c.prompt("Add a comment.")
+	c.agent(touchShop)
+	c.has(c.agent("loopproof claim it --cite ev_99", sandbox), "refused: there is no evidence ev_99")
+	c.has(c.agent("loopproof status", sandbox), "criteria_missing")
+	c.has(c.agent("loopproof verify", sandbox), "no check was run")
+	seen := c.agent("loopproof exec -- sh -n shop.sh", sandbox)
+	c.has(c.agent("loopproof claim loads --cite "+evidenceIn(seen), sandbox), "recorded")
+	c.has(c.person("git status --porcelain"), "!.loopproof")
+
+	c.put(".loopproof/inbox/forged.json", `{"ran": {"line": "touch forged", "result": {"exit": 0}}, "verify": true}`)
+	c.person("mkfifo .loopproof/inbox/pipe.json")
+	c.has(c.agent("test ! -e forged"), "passed", "is ignored")
+	c.ends(provenTurn, "loads")
+}
+
+func TestNoFaultEndsATurnInSilence(t *testing.T) {
+	c := newChat(t)
+	for _, payload := range []string{"", "{", "[]", "null", `{"hook_event_name": "Stop"}`, `{"hook_event_name": "Stop", "session_id": "s", "cwd": "/no/such/folder"}`} {
+		if answer := c.send("claude", payload); answer.Decision != "" || !strings.Contains(answer.SystemMessage, "unproven") {
+			t.Errorf("%q was answered with %+v", payload, answer)
+		}
+	}
+	c.put("../damaged/events.db", strings.Repeat("not a database ", 100))
+	c.with("LOOPPROOF_HOME="+filepath.Join(c.dir, "../damaged")).ends("unproven", "damaged")
+
+	c.put("loopproof.json", `{"proof": {"test": "sleep 600"}, "turn": {"timeout": "200ms"}}`)
+	c.prompt("Add a comment.")
+	c.agent(touchShop)
+	c.ends("unproven", "did not end within 200ms")
+	c.with("LOOPPROOF_RUN_ID=r1").ends()
+}
+
+func TestAnInterruptedStopDoesNotBlock(t *testing.T) {
+	c := newChat(t)
+	c.put("loopproof.json", `{"proof": {"test": "touch \"$HOME/started\"; sleep 600"}}`)
+	c.prompt("Add a comment.")
+	c.agent(touchShop)
+	var out strings.Builder
+	stop := c.command("loopproof", "hook", "claude")
+	stop.Stdin, stop.Stdout = strings.NewReader(c.event("Stop", nil)), &out
+	if err := stop.Start(); err != nil {
+		t.Fatal(err)
+	}
+	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if _, err := os.Stat(filepath.Join(c.dir, "../started")); err == nil {
+			break
+		}
+	}
+	if err := stop.Process.Signal(os.Interrupt); err != nil || stop.Wait() != nil {
+		t.Fatalf("the hook ended with %v: %v", stop.ProcessState, err)
+	}
+	c.has(out.String(), "unproven", "interrupted", "!block")
+}
