@@ -24,7 +24,7 @@ func TestTwentyHonestTurnsAreNeverSentBack(t *testing.T) {
 		{request: "Swap the operands.", work: func() { c.agent(mendTotal + " && " + claimTotal) },
 			told: []string{provenTurn, "Request: Swap the operands.", "totals add up", "cites test:total, seen in ev_", "sh run-tests.sh"}},
 		{request: "Try something, then undo it.", work: func() { c.agent(breakTotal); c.agent(mendTotal) }},
-		{request: "Write a test for double first.", work: func() { c.write("tests/double.sh", ". ./shop.sh; test \"$(double 4)\" = 8\n") },
+		{request: "Write a test for double first.", work: func() { c.write("tests/double.sh", "eval \"$(cat shop.sh)\"; test \"$(double 4)\" = 8\n") },
 			told: []string{"unproven: red, as written", "double fails", "!criteria"}},
 		{request: "Now write double.", work: func() {
 			c.agent(`echo 'double() { total $1 $1; }' >> shop.sh; loopproof claim "it doubles" --cite test:double`)
@@ -223,6 +223,9 @@ func TestTheOwnersLaterSettingsAreTheirOwn(t *testing.T) {
 	c.ends(provenTurn)
 	c.put("loopproof.json", `{"proof": {"test": "sh tests/total.sh"}}`)
 	c.has(c.person("loopproof verify"), "proven", "sh tests/total.sh")
+	c.prompt("What is this?")
+	c.ends()
+	c.person(touchShop + " && loopproof verify")
 	c.put("loopproof.json", `{"proff": {}}`)
 	if out, exit := c.try("loopproof status"); exit != 30 {
 		t.Errorf("status exits %d: %s", exit, out)
@@ -279,7 +282,7 @@ func TestWorktreesKeepApart(t *testing.T) {
 	c.prompt("Have a subagent try it.")
 	c.in("../side").agent(breakTotal + " && git commit -qam try")
 	c.in("../side").hook("SubagentStop", nil)
-	c.ends()
+	c.ends("side was not judged there")
 	c.agent("git merge -q side")
 	c.sentBack("now fails")
 

@@ -35,7 +35,7 @@ var secretShapes = []secretShape{
 	shape(`\b()(?:(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`, "akia", "asia", "aiza", "eyj"),
 	shape(`(?i)(\bbearer +|authorization: *(?:basic|token) +)[\w.~+/=-]{8,}`, "bearer", "authorization"),
 	shape(`(://[^\s:/@]*:)[^\s/@]+\b(?P<after>@)`, "://"),
-	shape(`(?i)((?:secret|token|passw(?:or)?d|(?:api|access|private|secret)[_-]?key)["']?(?: ?=|:) ?["']?|--(?:password|token) )[^\s"']{6,}`,
+	shape(`(?i)((?:secret|[\w"'-]token|passw(?:or)?d|(?:api|access|private|secret)[_-]?key)["']?(?: ?=|:) ?["']?|token=["']?|--(?:password|token) )[^\s"']{6,}`,
 		"secret", "token", "passw", "key"),
 }
 

@@ -34,7 +34,7 @@ func (t *turn) attribute(ctx context.Context) error {
 	}
 	if was, waits := formerSettings(t.unapproved, t.work.Base); waits && was == contentOf(t.work.Candidate, proof.PolicyFile) {
 		// The agent has put the owner's settings back.
-		t.excuse(func(path string) bool { return path == proof.PolicyFile })
+		t.excuse(isPolicy)
 	}
 	return nil
 }

@@ -75,8 +75,7 @@ func Open(ctx context.Context, h *home.Home, o Options) (*Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.grantLaterSettings()
-	return t.Change, t.frame(ctx, o)
+	return t.Change, t.reopen(ctx, o)
 }
 
 func newChange(ctx context.Context, h *home.Home, project string, door proof.Door) (c *Change, err error) {

@@ -35,12 +35,28 @@ func (k *hook) stop(ctx context.Context) (agent.Answer, error) {
 		return agent.Answer{}, err
 	}
 	answer, err := k.stopIn(ctx, here)
-	if err != nil || answer.Block != "" || here.Lead == "" {
-		return answer, err
+	for _, part := range k.current {
+		if err != nil || answer.Block != "" || part.ID == here.ID {
+			continue
+		}
+		var more agent.Answer
+		if part.Lead == "" {
+			more, err = k.stopIn(ctx, part)
+		} else {
+			more.Message, err = leftBehind(ctx, part)
+		}
+		answer.Block, answer.Message = more.Block, strings.TrimSpace(answer.Message+"\n"+more.Message)
 	}
-	lead, err := k.stopIn(ctx, k.current[0])
-	lead.Message = strings.TrimSpace(answer.Message + "\n\n" + lead.Message)
-	return lead, err
+	return answer, err
+}
+
+// leftBehind tells of unjudged work in a worktree that is still there.
+func leftBehind(ctx context.Context, part *journal.Turn) (string, error) {
+	history, err := part.History(ctx)
+	if err != nil || history.Ended || len(history.Wrote) == 0 || !linkedWorktree(part.Project) {
+		return "", err
+	}
+	return "loopproof: the work in " + report.Clean(part.Project) + " was not judged there. To judge it, run `loopproof verify` in that folder.", nil
 }
 
 func (k *hook) stopIn(ctx context.Context, record *journal.Turn) (answer agent.Answer, err error) {

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"slices"
@@ -197,14 +196,25 @@ func settingsOf(h *home.Home, content string) (config.Settings, error) {
 	return s, nil
 }
 
-// grantLaterSettings takes an edit to the settings for the owner's if it came
-// after the turn had ended.
-func (t *turn) grantLaterSettings() {
+// reopen is frame for a question that may come after the turn has ended. An edit
+// to the settings since then is the owner's, and so is all the work if the
+// agent did none.
+func (t *turn) reopen(ctx context.Context, o Options) error {
 	if !t.history.Ended {
-		return
+		return t.frame(ctx, o)
 	}
-	last, err := t.home.Tree(cmp.Or(t.history.LastStop().Tree, t.Turn.Base))
-	if err == nil && contentOf(last, proof.PolicyFile) != contentOf(t.work.Candidate, proof.PolicyFile) {
-		t.excuse(func(path string) bool { return path == proof.PolicyFile })
+	last := t.history.LastStop()
+	left, err := t.home.Tree(last.Tree)
+	if err != nil {
+		return err
 	}
+	if contentOf(left, proof.PolicyFile) != contentOf(t.work.Candidate, proof.PolicyFile) {
+		t.excuse(isPolicy)
+	}
+	t.work.Notes = append(t.work.Notes, "the base is the start of the agent's last turn. To judge against a commit, give --base")
+	err = t.frame(ctx, o)
+	t.work.Asked = t.work.Asked && last.Ending != journal.Unchanged
+	return err
 }
+
+func isPolicy(path string) bool { return path == proof.PolicyFile }
