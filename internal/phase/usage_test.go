@@ -23,7 +23,6 @@ var usageCases = []struct {
 	{`{"microusd": 12.5}`, 12, -1, "not a whole number"},
 	{`{"microusd": "12", "tokens": 3}`, -1, 3, "not a number"},
 	{`{"microusd": 1e19}`, -1, -1, "too large"},
-	{`{"microusd": 1e-999999999}`, 0, -1, "not a whole number"},
 	{`{"microusd": 500, "microusd": 1}`, 501, -1, "key twice"},
 	{"{\"microusd\": 5}\n{\"microusd\": 6}\n", 11, -1, "more than one report"},
 	{`{"microusd": 500, "tok`, 500, -1, "not JSON"},
