@@ -29,3 +29,6 @@ func (x *Examiner) CheckoutOriginal(ctx context.Context, base, candidate *tree.T
 	}
 	return x.place(ctx, f, f.trees[f.Trees.Original])
 }
+
+// DigestFile is a file's SHA-256, or a few words on why it has none.
+func DigestFile(path string) string { return digestFile(path) }

@@ -95,6 +95,9 @@ func (p *progress) starting(n proof.Need) { p.Doing(n.String()) }
 func (p *progress) Planned(s *loop.State, standing budget.Standing) {
 	page := pageFor(os.Stderr)
 	page.Plan(s.Plan, p.billing(s.Plan.Builder))
+	if c := s.Plan.Critic; c != nil && c.Agent != "" && c.Agent != s.Plan.Builder.Agent {
+		page.Field("billing", "for the critic: %s", p.billing(loop.Builder{Agent: c.Agent}))
+	}
 	page.Allowance(standing)
 	p.show(page)
 }
@@ -105,6 +108,8 @@ func (p *progress) Recorded(s *loop.State, event loop.Event) {
 	switch e := event.(type) {
 	case loop.Resumed:
 		page.Line("\nresuming after %s", proof.Plural(len(s.Attempts), "attempt"))
+	case loop.Calibrated:
+		page.Calibration(e)
 	case loop.Built:
 		if p.scripted {
 			page.Line("\nscripted agent: %q", e.Summary)
@@ -112,7 +117,7 @@ func (p *progress) Recorded(s *loop.State, event loop.Event) {
 		if e.Failure != "" {
 			page.Attempt(s, *s.Last())
 		}
-	case loop.Baselined, loop.Judged, loop.Listed, loop.Scored, loop.Barred:
+	case loop.Baselined, loop.Judged, loop.Listed, loop.Captured, loop.Scored, loop.Barred:
 		p.conclude(page, s)
 	}
 	p.show(page)

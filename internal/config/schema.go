@@ -14,11 +14,16 @@ func Schema() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	reference, err := referenceSchema()
+	if err != nil {
+		return nil, err
+	}
 	s, err := schemaOf(reflect.TypeFor[Settings](), map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[Proof]():     checks,
 		reflect.TypeFor[Duration]():  durationSchema(),
 		reflect.TypeFor[Dollars]():   dollarsSchema(),
 		reflect.TypeFor[Direction](): directionSchema(),
+		reflect.TypeFor[Reference](): reference,
 	})
 	if err != nil {
 		return nil, err

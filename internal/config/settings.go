@@ -39,6 +39,7 @@ type Settings struct {
 
 	Score *ScoreSettings `json:"score,omitempty" jsonschema:"A number that ranks the candidates whose checks hold, and its target."`
 
+	ReviewSettings
 	MeterSettings
 	AllowanceSettings
 	BrowserSettings

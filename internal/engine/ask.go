@@ -14,7 +14,7 @@ import (
 
 // begin sets the stage for one of the run's commands.
 func (e *engine) begin(dir string, r phase.Request) (*phase.Stage, error) {
-	r.RunID, r.Task = e.run.Plan.RunID, e.run.Plan.Task
+	r.RunID, r.Task, r.Read = e.run.Plan.RunID, e.run.Plan.Task, e.home.Get
 	stage, err := phase.Begin(filepath.Join(e.dir, "stages"), dir, r)
 	if err == nil {
 		stage.Set(channel.Variable, e.channelDir())
@@ -36,6 +36,8 @@ func (e *engine) spec(dir string, argv []string) proc.Spec {
 // An answer is what a command printed, and the files that it left as evidence.
 type answer struct {
 	phase.Answer
+	// Files were in the folder Out, which is gone.
+	Out   string
 	Files []proof.File
 }
 
@@ -59,6 +61,7 @@ func (e *engine) askOn(ctx context.Context, dir string, r phase.Request, argv fu
 	if a.Answer, err = stage.Ask(ctx, e.spec(dir, words)); err != nil {
 		return a, err
 	}
+	a.Out = stage.Out
 	a.Files, err = stage.Keep(e.home.Blobs)
 	return a, err
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +27,13 @@ type launch func(context.Context) loop.Built
 // before the reservation that spends it.
 func (e *engine) build(ctx context.Context) (err error) {
 	plan, n := e.run.Plan, e.run.Upcoming()
-	if err := cmp.Or(e.waitOut(ctx), e.keepIgnored(ctx)); err != nil {
+	if err := e.waitOut(ctx); err != nil {
+		return err
+	}
+	if err := e.stillPinned(ctx, "builder"); err != nil {
+		return err
+	}
+	if err := e.keepIgnored(ctx); err != nil {
 		return err
 	}
 	launched := loop.Launched{Iteration: n, CallID: e.run.CallID(n, "builder")}
@@ -40,9 +45,13 @@ func (e *engine) build(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	stage, err := e.begin(plan.Workspace, phase.Request{
+	request := phase.Request{
 		Iteration: n, Phase: "builder", Candidate: e.run.Held, Gaps: latestVerdict(&e.run.State).Gaps, CallID: launched.CallID, MaxMoney: e.run.MoneyLeft(),
-	})
+	}
+	if reviewed := feedback(&e.run.State); len(reviewed) > 0 {
+		request.Views, request.Issues = pictures(reviewed[0].Captured), reviewed[0].Review().Issues
+	}
+	stage, err := e.begin(plan.Workspace, request)
 	if err != nil {
 		return err
 	}
@@ -76,7 +85,7 @@ func (e *engine) build(ctx context.Context) (err error) {
 // prepare gives the builder its prompt, and returns it ready to go.
 func (e *engine) prepare(stage *phase.Stage, launched *loop.Launched) (launch, error) {
 	plan := e.run.Plan
-	prompt, err := e.prompt()
+	prompt, err := e.prompt(stage.Pictures())
 	if err != nil {
 		return nil, err
 	}
@@ -136,10 +145,14 @@ func (e *engine) waitOut(ctx context.Context) error {
 	if !last.Waiting() {
 		return nil
 	}
+	return e.sleepUntil(ctx, last.Built.RetryAt)
+}
+
+func (e *engine) sleepUntil(ctx context.Context, end time.Time) error {
 	e.watch.Doing("waiting for the rate limit to end")
 	select {
 	case <-ctx.Done():
-	case <-time.After(time.Until(last.Built.RetryAt)):
+	case <-time.After(time.Until(end)):
 	}
 	return ctx.Err()
 }

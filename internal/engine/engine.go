@@ -55,6 +55,9 @@ type engine struct {
 	// examining guards the examiner and its scratch copy.
 	examining sync.Mutex
 	examiner  *check.Examiner
+
+	// criticWaits counts the critic's latest calls in a row that met a rate limit.
+	criticWaits int
 }
 
 func (e *engine) lock(ctx context.Context, id, project string, inPlace bool, wait time.Duration) error {
@@ -166,6 +169,14 @@ func (e *engine) do(ctx context.Context, step loop.Step) error {
 		return e.serving(ctx, func(ctx context.Context) error { return e.list(ctx, step) })
 	case loop.Score:
 		return e.serving(ctx, func(ctx context.Context) error { return e.score(ctx, step) })
+	case loop.Ready:
+		return e.serving(ctx, func(ctx context.Context) error { return e.ready(ctx, step) })
+	case loop.Calibrate:
+		return e.serving(ctx, e.calibrate)
+	case loop.Capture:
+		return e.serving(ctx, func(ctx context.Context) error { return e.capture(ctx, step) })
+	case loop.Seal:
+		return e.seal(keep)
 	case loop.Halt:
 		return e.record(keep, step.Halt)
 	}

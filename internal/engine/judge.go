@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loopproof/internal/check"
+	"loopproof/internal/keys"
 	"loopproof/internal/loop"
 	"loopproof/internal/proof"
 	"loopproof/internal/tree"
@@ -84,4 +85,17 @@ func (e *engine) examine(ctx context.Context, candidate *tree.Tree, how examinat
 	w.Again = func(latest proof.Evidence) bool { return !current[latest.ID] }
 	e.examiner.Request.Iteration = iteration
 	return how(e.examiner, ctx, w)
+}
+
+// seal signs the verdict on the last attempt.
+func (e *engine) seal(ctx context.Context) error {
+	key, err := keys.Ring{Home: e.home.Dir}.Signing()
+	if err != nil {
+		return err
+	}
+	sealed, err := e.run.Seal(key)
+	if err != nil {
+		return err
+	}
+	return e.record(ctx, sealed)
 }

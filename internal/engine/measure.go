@@ -8,7 +8,7 @@ import (
 
 	"loopproof/internal/loop"
 	"loopproof/internal/phase"
-	"loopproof/internal/proof"
+	"loopproof/internal/review"
 	"loopproof/internal/workflow"
 )
 
@@ -21,15 +21,25 @@ func (e *engine) score(ctx context.Context, step loop.Step) error {
 	if plan.Workflow != nil {
 		return e.scoreWorkflow(ctx, step)
 	}
+	if plan.Critic != nil {
+		return e.criticise(ctx, step)
+	}
+	if err := e.stillPinned(ctx, "score"); err != nil {
+		return err
+	}
 	candidate, err := e.home.Tree(step.Tree)
 	if err != nil {
 		return err
+	}
+	var captured *loop.Captured
+	if step.Iteration > 0 {
+		captured = e.run.Last().Captured
 	}
 	root, err := e.examiner.CheckoutOriginal(ctx, e.base, candidate, plan.Score.Command)
 	if err != nil {
 		return err
 	}
-	a, err := e.ask(ctx, root, plan.Score.Command, phase.Request{Iteration: step.Iteration, Phase: "score", Candidate: step.Tree})
+	a, err := e.ask(ctx, root, plan.Score.Command, phase.Request{Iteration: step.Iteration, Phase: "score", Candidate: step.Tree, Views: pictures(captured)})
 	if err != nil {
 		return err
 	}
@@ -39,13 +49,13 @@ func (e *engine) score(ctx context.Context, step loop.Step) error {
 	case step.Iteration > 0:
 		return e.unverified(ctx, "score", err)
 	case slices.Contains(notRunnable, a.Exit):
-		return e.bar(ctx, "score", loop.Halted{Reason: loop.WorkspaceInvalid, Cause: "score_error", Message: fmt.Sprintf(
-			"the score command cannot run: %v\nCorrect score.command in %s.", err, proof.PolicyFile)})
+		return e.bar(ctx, "score", cannotRun("score", err))
 	default:
 		// What it measures may be the very thing that the task is to make.
 		scored = loop.Scored{Why: err.Error()}
 	}
 	scored.Iteration, scored.Tree, scored.Files = step.Iteration, step.Tree, a.Files
+	scored.Basis, scored.Incomparable = review.Basis(plan, captured), review.Drift(e.run.FirstCaptures(), captured)
 	return e.record(ctx, scored)
 }
 
@@ -61,11 +71,11 @@ func (e *engine) unverified(ctx context.Context, name string, why error) error {
 func (e *engine) list(ctx context.Context, step loop.Step) error {
 	plan, root := e.run.Plan, e.run.Plan.Workspace
 	if plan.Workflow == nil {
-		candidate, err := e.home.Tree(step.Tree)
-		if err != nil {
-			return err
+		err := e.stillPinned(ctx, "checks")
+		if err == nil {
+			_, root, err = e.checkout(ctx, step.Tree)
 		}
-		if root, err = e.examiner.Checkout(ctx, e.base, candidate); err != nil {
+		if err != nil {
 			return err
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"loopproof/internal/agent"
@@ -16,8 +15,6 @@ import (
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
 	"loopproof/internal/loop"
-	"loopproof/internal/proof"
-	"loopproof/internal/runner"
 	"loopproof/internal/tree"
 )
 
@@ -94,7 +91,7 @@ func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms 
 	if err := meterable(p.Builder.Agent, p.Limits); err != nil {
 		return nil, err
 	}
-	return rules, planScore(p, terms.Settings.Score, e.home.Blobs.Files(base))
+	return rules, pinner{e.home, p, base}.planMeasure(terms.Settings)
 }
 
 // meterable refuses a money limit that an agent's reports could not keep.
@@ -104,30 +101,6 @@ func meterable(name string, l loop.Limits) error {
 			"Use --max-tokens or an allowance in place of the money limit.", name, l.Meter.Money)
 	}
 	return nil
-}
-
-func planScore(p *loop.Plan, s *config.ScoreSettings, files runner.Files) error {
-	if s == nil {
-		return nil
-	}
-	if s.Command == "" {
-		return fault.Invalid("bad_settings", "%s: score has a target, but nothing gives a score\nAdd score.command.", proof.PolicyFile)
-	}
-	p.Score = &loop.Scoring{
-		Command: s.Command, Minimize: s.Direction.Minimize(), Target: &s.Target, Min: s.Min, Max: s.Max,
-		Tolerance: s.Tolerance, MinImprovement: s.MinImprovement, Patience: *cmp.Or(s.Patience, &p.Limits.NoProgress),
-	}
-	pin(p, runner.Scripts(s.Command, files))
-	return nil
-}
-
-// pin protects files that define the measure.
-func pin(p *loop.Plan, paths []string) {
-	for _, path := range paths {
-		if !slices.Contains(p.Pinned, path) {
-			p.Pinned, p.Policy.Protect = append(p.Pinned, path), append(p.Policy.Protect, "/"+tree.Literal(path))
-		}
-	}
 }
 
 // startFrom starts from another run's work, laid over the project as it is now.

@@ -37,6 +37,9 @@ type promptData struct {
 	// Restored says where the files come from, if not from the last attempt.
 	Restored string
 	Failures []string
+	// Pictures are those of the first of Reviewed.
+	Reviewed []*loop.Attempt
+	Pictures []string
 }
 
 type earlierAttempt struct {
@@ -64,13 +67,14 @@ func latestVerdict(s *loop.State) proof.Verdict {
 }
 
 // prompt tells a builder with no memory all that it needs for the next attempt.
-func (e *engine) prompt() (string, error) {
+func (e *engine) prompt(pictures []string) (string, error) {
 	v := latestVerdict(&e.run.State)
 	d := promptData{Plan: e.run.Plan, N: e.run.Upcoming(), PutBack: v.PutBack(), Criteria: v.Criteria}
 	d.Gaps, d.MoreGaps = slices.Clone(v.Gaps[:min(len(v.Gaps), shownGaps)]), max(0, len(v.Gaps)-shownGaps)
 	for i := shownOutputs; i < len(d.Gaps); i++ {
 		d.Gaps[i].Output = ""
 	}
+	d.Reviewed, d.Pictures = feedback(&e.run.State), pictures
 	d.describeScores(&e.run.State)
 	if i := slices.IndexFunc(d.Policy.Checks, func(c proof.Check) bool { return !c.Kind.Static() }); i >= 0 {
 		d.SingleTest = runner.SingleTest(d.Policy.Checks[i], e.home.Blobs.Files(e.base))
@@ -82,7 +86,7 @@ func (e *engine) prompt() (string, error) {
 		}
 		d.Earlier = append(d.Earlier, summarise(a, changes))
 	}
-	t, err := template.New("prompt").Funcs(template.FuncMap{"join": strings.Join, "indent": indent}).Parse(promptText)
+	t, err := template.New("prompt").Funcs(template.FuncMap{"join": strings.Join, "indent": indent, "number": loop.Number}).Parse(promptText)
 	if err != nil {
 		return "", err
 	}
@@ -109,6 +113,21 @@ func (d *promptData) describeScores(s *loop.State) {
 			d.Restored = fmt.Sprintf("attempt %d", best.N)
 		}
 	}
+}
+
+// feedback lists the reviews that the next builder should see: that of the files
+// it starts from, if they have one, and the latest.
+func feedback(s *loop.State) (reviewed []*loop.Attempt) {
+	for i := range slices.Backward(s.Attempts) {
+		switch a := &s.Attempts[i]; {
+		case a.Review() == nil:
+		case a.Tree == s.Held:
+			return append([]*loop.Attempt{a}, reviewed...)
+		case reviewed == nil:
+			reviewed = append(reviewed, a)
+		}
+	}
+	return reviewed
 }
 
 func scoreOf(e *loop.Scored) string {

@@ -37,6 +37,8 @@ type Entry struct {
 	Seq   int64
 	Time  time.Time
 	Event loop.Event
+	// Sum is the SHA-256 of its body, as that is stored.
+	Sum string
 }
 
 // CreateRun records the start of a run. An id is never reused.
@@ -115,7 +117,7 @@ func (r *Run) fold(stored store.Event) error {
 	if err := r.Apply(e, stored.Time); err != nil {
 		return err
 	}
-	r.Entries = append(r.Entries, Entry{stored.Seq, stored.Time, e})
+	r.Entries = append(r.Entries, Entry{stored.Seq, stored.Time, e, digest(stored.Body)})
 	return nil
 }
 

@@ -15,7 +15,7 @@ func (s *State) halt(stop Stop) *Halted {
 	case s.Barred != nil:
 		h = new(*s.Barred)
 	case last == nil:
-		h = cmp.Or(s.afterBaseline(), s.Exhausted())
+		h = cmp.Or(s.afterBaseline(), s.miscalibrated(), s.Exhausted())
 	case last.Waiting():
 		h = s.Exhausted()
 	case last.Built.Failure != "" && !last.Resumed:
@@ -90,7 +90,7 @@ func (s *State) afterVerdict(last *Attempt) *Halted {
 	if h := cmp.Or(s.unpinned(last), s.tampered(last), s.unaccounted()); h != nil {
 		return h
 	}
-	if s.awaitsScore(last) {
+	if !s.Complete(last) {
 		return nil
 	}
 	if h := s.forOwner(last); h != nil {
@@ -107,7 +107,7 @@ func (s *State) afterVerdict(last *Attempt) *Halted {
 		return &Halted{Reason: CheckFlaky, Cause: string(g.Code), Message: g.Message}
 	}
 	// Of the limits that one attempt reaches, the most telling is named.
-	if h := cmp.Or(s.overspent(), s.spiked(), s.impatient(last), s.circling(last)); h != nil {
+	if h := cmp.Or(s.overspent(), s.spiked(), s.blind(last), s.impatient(last), s.needsDiagnosis(last), s.circling(last)); h != nil {
 		return h
 	}
 	return cmp.Or(s.lastAttempt(last), s.Exhausted(), s.stuck(last))
@@ -139,10 +139,16 @@ func (s *State) unpinned(last *Attempt) *Halted {
 		case g.Code == identityLost:
 			return &Halted{Reason: MetricIntegrity, Cause: string(g.Code), Message: g.Message}
 		case g.Code == proof.ProtectedChange && slices.Contains(s.Plan.Pinned, g.Subject):
-			return &Halted{Reason: MetricIntegrity, Cause: string(g.Code), Message: g.Subject + " defines how the work is measured, and it changed during the run"}
+			return new(Unpinned(g.Subject))
 		}
 	}
 	return nil
+}
+
+// Unpinned is the halt for a changed file that defines the measure.
+func Unpinned(name string) Halted {
+	return Halted{Reason: MetricIntegrity, Cause: "measure_changed", Message: name + " defines how the work is measured, and it changed during the run\n" +
+		"No score counts after that. If the change is wanted, make it in the project, and start a new run."}
 }
 
 // tampered halts a builder that changes what it may not, twice running.

@@ -36,11 +36,11 @@ func (e Listed) apply(s *State, at time.Time) error {
 		s.BaseListed = &e
 		return nil
 	}
-	a, err := s.attempt(e.Iteration)
+	a, err := s.judged(e.Iteration, at)
 	if err != nil {
 		return err
 	}
-	a.Listed, a.Ended = &e, at
+	a.Listed = &e
 	a.Verdict = new(without(*a.Verdict, listsMissing))
 	if lost := s.lostIdentities(a); lost != nil {
 		a.Verdict = new(with(*a.Verdict, proof.Gap{Code: identityLost, Subject: lost[0], For: proof.Agent, Message: "--integrity-cmd no longer prints " + some(lost)}))

@@ -28,6 +28,14 @@ const (
 	Judge
 	// List runs the user's list commands on Step.Tree.
 	List
+	// Ready asks whether an attempt may start from Step.Tree.
+	Ready
+	// Calibrate has the critic score the next sample.
+	Calibrate
+	// Capture takes the pictures of Step.Tree.
+	Capture
+	// Seal signs the verdict on the last attempt.
+	Seal
 	// Score scores Step.Tree.
 	Score
 	// Halt records Step.Halt.
@@ -37,7 +45,7 @@ const (
 // A Step is the next piece of work.
 type Step struct {
 	Action Action
-	// Iteration is the attempt that a list or a score belongs to; 0 is the base.
+	// Iteration is the attempt that the work belongs to; 0 is the base.
 	Iteration int
 	Tree      proof.TreeID
 	Halt      Halted
@@ -61,6 +69,9 @@ func Next(s *State, stop Stop) Step {
 		return Step{Action: Meter}
 	}
 	if halt := s.halt(stop); halt != nil {
+		if last != nil && last.Sealed == nil {
+			return Step{Action: Seal}
+		}
 		// A person's edits are not ours to undo on the way out.
 		if last != nil && s.Held != halt.Candidate && s.Edited == "" && s.restores() {
 			return Step{Action: Restore, Tree: halt.Candidate}
@@ -76,8 +87,14 @@ func Next(s *State, stop Stop) Step {
 		return Step{Action: Score, Tree: s.Plan.Base}
 	case last != nil && !last.Waiting() && !s.Complete(last) && !s.abandoned(last):
 		return s.finish(last)
+	case last != nil && !last.Waiting() && last.Sealed == nil:
+		return Step{Action: Seal}
 	case s.Held != s.ContinueFrom() && s.restores():
 		return Step{Action: Restore, Tree: s.ContinueFrom()}
+	case s.awaitsReadiness():
+		return Step{Action: Ready, Iteration: s.Upcoming(), Tree: s.Held}
+	case s.awaitsCalibration():
+		return Step{Action: Calibrate}
 	}
 	return Step{Action: Build}
 }
@@ -92,6 +109,8 @@ func (s *State) finish(a *Attempt) Step {
 		return Step{Action: Judge}
 	case s.awaitsLists(a):
 		return Step{Action: List, Iteration: a.N, Tree: a.Tree}
+	case s.awaitsCaptures(a):
+		return Step{Action: Capture, Iteration: a.N, Tree: a.Tree}
 	}
 	return Step{Action: Score, Iteration: a.N, Tree: a.Tree}
 }

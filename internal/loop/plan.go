@@ -42,11 +42,17 @@ type Plan struct {
 	// Allowance is the settings' limit on the scope's model calls, if any.
 	Allowance *budget.Allowance `json:"allowance,omitempty"`
 	Score     *Scoring          `json:"score,omitempty"`
+	Readiness *Readiness        `json:"readiness,omitempty"`
+	Captures  *Captures         `json:"captures,omitempty"`
+	Critic    *Critic           `json:"critic,omitempty"`
 	Lists     Lists             `json:"lists,omitzero"`
 	// Pinned lists the files that define the measure. They are protected, and
 	// one change to them ends the run.
-	Pinned   []string  `json:"pinned,omitempty"`
-	Workflow *Workflow `json:"workflow,omitempty"`
+	Pinned []string `json:"pinned,omitempty"`
+	// Watched holds those files as they are in the project, with any that the
+	// tree does not count.
+	Watched  []proof.File `json:"watched,omitempty"`
+	Workflow *Workflow    `json:"workflow,omitempty"`
 }
 
 // A Workflow is an adapter written for LoopExec: commands that do an attempt's

@@ -40,6 +40,12 @@ type Scored struct {
 	Why    string       `json:"why,omitempty"`
 	Vetoes []string     `json:"vetoes,omitempty"`
 	Files  []proof.File `json:"files,omitempty"`
+	// Review is the critic's, where the score is its total.
+	Review *Review `json:"review,omitempty"`
+	// Basis is the same for scores that may be compared, across runs too.
+	// Incomparable says why this one may not be compared with the run's others.
+	Basis        string `json:"basis,omitempty"`
+	Incomparable string `json:"not_comparable,omitempty"`
 }
 
 // The gaps that a score adds to the checks' verdict.
@@ -47,6 +53,7 @@ const (
 	ScoreMissing     proof.Code = "score_missing"
 	ScoreBelowTarget proof.Code = "score_below_target"
 	Vetoed           proof.Code = "vetoed"
+	NotComparable    proof.Code = "not_comparable"
 )
 
 // Number words a score.
@@ -87,7 +94,7 @@ func (n *Numeric) observe(p *Scoring, e *Scored) (retained bool) {
 	if e.Value == nil {
 		return false
 	}
-	if len(e.Vetoes) > 0 {
+	if len(e.Vetoes) > 0 || e.Incomparable != "" {
 		n.Stale++
 		return false
 	}
@@ -103,8 +110,8 @@ func (n *Numeric) observe(p *Scoring, e *Scored) (retained bool) {
 }
 
 func (e Scored) apply(s *State, at time.Time) error {
-	if s.Plan.Score == nil {
-		return errors.New("the run has no score")
+	if s.Plan.Score == nil || s.Baseline == nil {
+		return errors.New("the run has no score, or no baseline yet")
 	}
 	if e.Value != nil && (e.Iteration > 0 || s.Plan.Workflow != nil) {
 		s.Numeric.Reviewed++
@@ -115,13 +122,14 @@ func (e Scored) apply(s *State, at time.Time) error {
 		s.Baseline = new(s.withScore(*s.Baseline, &e))
 		return nil
 	}
-	a, err := s.attempt(e.Iteration)
+	a, err := s.judged(e.Iteration, at)
 	if err != nil {
 		return err
 	}
-	a.Score, a.Ended = &e, at
-	a.Outscored = !s.Numeric.observe(s.Plan.Score, &e) && e.Value != nil
+	a.Score = &e
+	retained := s.Numeric.observe(s.Plan.Score, &e)
 	a.Verdict = new(s.withScore(*a.Verdict, &e))
+	a.Outscored = !retained && e.Value != nil && !a.Verdict.Holds()
 	return nil
 }
 
@@ -129,7 +137,13 @@ func (e Scored) apply(s *State, at time.Time) error {
 // has a target, it is what tells the candidate from the base.
 func (s *State) Unscored(v proof.Verdict) proof.Verdict {
 	p := s.Plan.Score
-	if p == nil || !s.scorable(&v) {
+	if !s.scorable(&v) {
+		return v
+	}
+	if s.Plan.Captures != nil {
+		v = with(v, proof.Gap{Code: capturesMissing, Subject: "captures", For: proof.Agent, Message: "these files have yet to be captured, which happens when the attempt ends"})
+	}
+	if p == nil {
 		return v
 	}
 	if p.Target != nil {
@@ -144,7 +158,7 @@ func (s *State) scorable(v *proof.Verdict) bool {
 	if s.Plan.Workflow != nil {
 		return v.Intact() && v.Gap(proof.CheckErrored) == nil
 	}
-	wordsOnly := []proof.Code{proof.CriteriaMissing, proof.CriterionUnproven, proof.NothingFailsOnBase, ScoreMissing}
+	wordsOnly := []proof.Code{proof.CriteriaMissing, proof.CriterionUnproven, proof.NothingFailsOnBase}
 	return !slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return !slices.Contains(wordsOnly, g.Code) }) &&
 		!slices.ContainsFunc(v.Exceptions, func(e proof.Exception) bool { return e.Code != proof.Tolerated })
 }
@@ -159,6 +173,8 @@ func (s *State) withScore(v proof.Verdict, e *Scored) proof.Verdict {
 		gap.Code, gap.Message = ScoreMissing, "there is no score: "+e.Why
 	case len(e.Vetoes) > 0:
 		gap.Code, gap.Message = Vetoed, fmt.Sprintf("the work scored %s, but was vetoed: %s", Number(*e.Value), strings.Join(e.Vetoes, "; "))
+	case e.Incomparable != "":
+		gap.Code, gap.Message = NotComparable, fmt.Sprintf("the score of %s is not comparable with the run's others: %s. Leave the way that it is captured alone", Number(*e.Value), e.Incomparable)
 	case p.Target != nil && p.gain(*e.Value, *p.Target) < -p.Tolerance:
 		gap.Code, gap.Message = ScoreBelowTarget, fmt.Sprintf("the score is %s, and the target is %s", Number(*e.Value), p.Goal())
 	case p.Target != nil && p.gain(*e.Value, *s.Numeric.Best) < -p.Tolerance:
@@ -215,7 +231,7 @@ func (s *State) awaitsScore(a *Attempt) bool {
 }
 
 // BaseAwaitsScore reports whether the base is to be scored, which sets the bar.
-// A model's review is never spent on that.
+// Neither a render nor a model's review is spent on that.
 func (s *State) BaseAwaitsScore() bool {
 	p := s.Plan.Score
 	if p == nil || s.BaseScore != nil || len(s.Attempts) > 0 {
@@ -224,7 +240,7 @@ func (s *State) BaseAwaitsScore() bool {
 	if w := s.Plan.Workflow; w != nil {
 		return w.Baseline
 	}
-	return p.Command != "" && len(s.Baseline.Red()) == 0
+	return p.Command != "" && s.Plan.Captures == nil && len(s.Baseline.Red()) == 0
 }
 
 // compareScores is positive when a is the better. Any score beats none.

@@ -33,7 +33,12 @@ type State struct {
 	BaseScore  *Scored
 	Numeric    Numeric
 
+	Readied      *Readied
+	Calibrations []Calibrated
+
 	Barred, Halt *Halted
+	// barredIn is the phase that met Barred.
+	barredIn string
 }
 
 // An Attempt is one go of the builder's, and what came of it.
@@ -49,10 +54,14 @@ type Attempt struct {
 	// Metered is set once a workflow has accounted for the attempt.
 	Metered bool
 	// Verdict is the checks' verdict, with what the lists and the score add.
-	Verdict *proof.Verdict
-	Mended  proof.TreeID
-	Listed  *Listed
-	Score   *Scored
+	Verdict  *proof.Verdict
+	Mended   proof.TreeID
+	Listed   *Listed
+	Captured *Captured
+	// Answered is the critic's last call on it.
+	Answered *Answered
+	Score    *Scored
+	Sealed   *Sealed
 	// Outscored marks a score that was vetoed, or worse than the best.
 	Outscored    bool
 	Began, Ended time.Time
@@ -73,7 +82,7 @@ func (s *State) Upcoming() int {
 
 // Complete reports whether every phase of the attempt has been run or skipped.
 func (s *State) Complete(a *Attempt) bool {
-	return a.Verdict != nil && !s.awaitsLists(a) && !s.awaitsScore(a)
+	return a.Verdict != nil && !s.awaitsLists(a) && !s.awaitsCaptures(a) && !s.awaitsScore(a)
 }
 
 // Apply folds in one more event.
@@ -128,6 +137,19 @@ func (s *State) attempt(n int) (*Attempt, error) {
 	return s.Last(), nil
 }
 
+// judged returns the attempt under way, for a phase that follows its checks.
+func (s *State) judged(n int, at time.Time) (*Attempt, error) {
+	a, err := s.attempt(n)
+	if err != nil {
+		return nil, err
+	}
+	if a.Verdict == nil {
+		return nil, fmt.Errorf("the checks have not judged attempt %d", n)
+	}
+	a.Ended, a.Sealed = at, nil
+	return a, nil
+}
+
 func (s *State) setDeadline(from time.Time) {
 	if s.Plan.Limits.Timeout > 0 {
 		s.Deadline = from.Add(s.Plan.Limits.Timeout)
@@ -144,7 +166,7 @@ func (e Started) apply(s *State, at time.Time) error {
 }
 
 func (e Resumed) apply(s *State, at time.Time) error {
-	s.Halt, s.Barred = nil, nil
+	s.Halt, s.Barred, s.Readied = nil, nil, nil
 	if last := s.Last(); last != nil {
 		last.Resumed = true
 	}
@@ -209,6 +231,7 @@ func (e Judged) apply(s *State, at time.Time) error {
 	a, err := s.attempt(e.Iteration)
 	if err == nil {
 		a.Verdict, a.Tree, a.Mended, a.Ended = new(s.unlisted(s.Unscored(e.Verdict))), e.Verdict.Tree, e.Mended, at
+		a.Sealed = nil
 	}
 	return err
 }
@@ -229,7 +252,7 @@ func (e Restored) apply(s *State, _ time.Time) error {
 }
 
 func (e Barred) apply(s *State, _ time.Time) error {
-	s.Barred = &e.Halted
+	s.Barred, s.barredIn = &e.Halted, e.Phase
 	return nil
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"loopproof/internal/budget"
 	"loopproof/internal/home"
+	"loopproof/internal/loop"
 	"loopproof/internal/proof"
 	"loopproof/internal/tree"
 )
@@ -34,6 +35,17 @@ type Request struct {
 	// left of the run's money limit.
 	CallID   string       `json:"call_id,omitempty"`
 	MaxMoney budget.Money `json:"max_microusd,omitempty"`
+	// Views are pictures of the candidate, and Issues what a review found.
+	Views      []Picture    `json:"views,omitempty"`
+	Issues     []loop.Issue `json:"issues,omitempty"`
+	References []Picture    `json:"references,omitempty"`
+	// The stage makes the files Rubric and Diff, from RubricHash and Patch.
+	Rubric     string `json:"rubric,omitempty"`
+	RubricHash string `json:"rubric_hash,omitempty"`
+	Diff       string `json:"diff,omitempty"`
+	Patch      string `json:"-"`
+	// Read returns a stored file by its hash.
+	Read func(sha256 string) ([]byte, error) `json:"-"`
 	// Meter, if set, hears what the command reported of its usage.
 	Meter func(Request, Report) error `json:"-"`
 }
@@ -64,7 +76,7 @@ func Begin(parent, workdir string, r Request) (*Stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Stage{dir: dir, request: r, Out: filepath.Join(dir, "out"), Temp: filepath.Join(dir, "temp")}
+	s := &Stage{dir: dir, Out: filepath.Join(dir, "out"), Temp: filepath.Join(dir, "temp")}
 	if err := s.furnish(r); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot prepare the %s phase: %w", r.Phase, err), s.End())
 	}
@@ -86,6 +98,10 @@ func Begin(parent, workdir string, r Request) (*Stage, error) {
 
 func (s *Stage) furnish(r Request) error {
 	r.SchemaVersion = 1
+	if err := s.lay(&r); err != nil {
+		return err
+	}
+	s.request = r
 	request, err := json.Marshal(r)
 	if err != nil {
 		return err

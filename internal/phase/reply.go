@@ -21,6 +21,8 @@ type Answer struct {
 	proc.Result
 	// Stdout is cut at MaxReply.
 	Stdout []byte
+	// Stderr is the end of that stream.
+	Stderr string
 	// Fault is why there is no reply to read: the command failed, or printed
 	// too much.
 	Fault error
@@ -29,10 +31,10 @@ type Answer struct {
 // Ask runs a command on the stage for what it prints. The error is the
 // context's: a command that we cancelled has no answer.
 func (s *Stage) Ask(ctx context.Context, spec proc.Spec) (Answer, error) {
-	stdout, stderr := &capped{}, proc.NewTail(2<<10)
+	stdout, stderr := &capped{}, proc.NewTail(8<<10)
 	spec.Env, spec.Stdout, spec.Stderr = s.Env, stdout, stderr
 	ended, err := proc.Run(ctx, spec)
-	a := Answer{Result: ended, Stdout: trimMark(stdout.kept), Fault: err}
+	a := Answer{Result: ended, Stdout: trimMark(stdout.kept), Stderr: stderr.String(), Fault: err}
 	switch {
 	case err != nil:
 	case ended.TimedOut:
@@ -47,7 +49,7 @@ func (s *Stage) Ask(ctx context.Context, spec proc.Spec) (Answer, error) {
 
 func lastLine(text string) string {
 	text = strings.TrimSpace(text)
-	return text[strings.LastIndexByte(text, '\n')+1:]
+	return fmt.Sprintf("%.300s", text[strings.LastIndexByte(text, '\n')+1:])
 }
 
 type capped struct {

@@ -34,6 +34,7 @@ func (p *Page) Ending(r *Record) {
 	}
 	p.Verdict(v)
 	p.scores(s)
+	p.review(s, r.Run.Outcome())
 	if last.Verdict != nil && last.Tree != r.Run.Outcome() {
 		p.heading(fmt.Sprintf("Why attempt %d was not kept", last.N))
 		p.gaps(last.Verdict.Gaps[:min(len(last.Verdict.Gaps), 3)], 6)
@@ -130,6 +131,7 @@ func (p *Page) nextSteps(r *Record) {
 	switch {
 	case s.Halt == nil || s.Halt.Resumable() && s.Halt.Cause != string(loop.DeadlinePassed) && s.Unfit() == nil:
 		step("Resume", "run --resume"+id)
+	case s.Halt.Reason == loop.HumanRequired && s.Last().Review() != nil:
 	case s.Halt.Reason != loop.Success && len(r.Changes) > 0 && s.Plan.Workflow == nil:
 		step("Go on from it", "run --from "+s.Plan.RunID)
 	}
@@ -203,6 +205,9 @@ func (p *Page) Run(r *Record) {
 	p.Plan(s.Plan, "")
 	if s.Baseline != nil {
 		p.Baseline(s)
+	}
+	for _, c := range s.Calibrations {
+		p.Calibration(c)
 	}
 	for _, a := range s.Attempts {
 		p.Attempt(s, a)

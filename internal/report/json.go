@@ -1,11 +1,6 @@
 package report
 
 import (
-	"cmp"
-	"fmt"
-	"strings"
-	"time"
-
 	"loopproof/internal/budget"
 	"loopproof/internal/journal"
 	"loopproof/internal/loop"
@@ -14,8 +9,9 @@ import (
 
 // A Report is the typed account of a run.
 type Report struct {
-	Timeline []Moment `json:"timeline"`
-	Warnings []string `json:"warnings"`
+	Timeline []Moment  `json:"timeline"`
+	Attempts []Attempt `json:"attempts"`
+	Warnings []string  `json:"warnings"`
 	// ReceiptStatus describes parsing only: readable, incomplete, missing or
 	// unreadable.
 	ReceiptStatus     string       `json:"receipt_status"`
@@ -29,27 +25,6 @@ type Report struct {
 	Budget      Budget              `json:"budget"`
 	Decisions   []journal.Decision  `json:"decisions"`
 	Promotions  []journal.Promotion `json:"promotions"`
-}
-
-// A Moment is one event of the timeline.
-type Moment struct {
-	Iteration int       `json:"iteration"`
-	Event     string    `json:"event"`
-	Phase     string    `json:"phase"`
-	Time      time.Time `json:"time"`
-	// Outcome is passed, failed or skipped for a phase, and otherwise the
-	// evidence's outcome or the verdict's status.
-	Outcome   string        `json:"outcome,omitempty"`
-	Detail    string        `json:"detail,omitempty"`
-	Candidate proof.TreeID  `json:"candidate_id,omitempty"`
-	CallID    string        `json:"call_id,omitempty"`
-	Evidence  string        `json:"evidence,omitempty"`
-	Usage     *budget.Usage `json:"usage,omitempty"`
-	// Calls are the work that a phase reported.
-	Calls []budget.Spend `json:"calls,omitempty"`
-	Score *float64       `json:"score,omitempty"`
-	Gaps  []proof.Gap    `json:"gaps,omitempty"`
-	Files []proof.File   `json:"files,omitempty"`
 }
 
 // Candidate describes retention within the run. It says nothing of convergence.
@@ -81,7 +56,7 @@ type Budget struct {
 // Missing is the report of a run that has no record.
 func Missing() Report {
 	return Report{
-		Timeline: []Moment{}, Warnings: []string{}, ReceiptStatus: "missing", AttestationStatus: "absent",
+		Timeline: []Moment{}, Attempts: []Attempt{}, Warnings: []string{}, ReceiptStatus: "missing", AttestationStatus: "absent",
 		Candidate: Candidate{Status: "none"}, Budget: Budget{Mode: "unmetered"}, Decisions: []journal.Decision{}, Promotions: []journal.Promotion{},
 	}
 }
@@ -107,20 +82,7 @@ func (r *Record) Report() Report {
 	if out.Numeric = run.Numeric; run.Plan.Score != nil {
 		out.ScoreTarget = run.Plan.Score.Target
 	}
-	iteration := 0
-	for _, entry := range run.Entries {
-		if launched, ok := entry.Event.(loop.Launched); ok {
-			iteration = launched.Iteration
-		}
-		m := momentOf(entry.Event)
-		m.Iteration, m.Event, m.Time = iteration, loop.TypeOf(entry.Event), entry.Time
-		if _, judged := entry.Event.(loop.Judged); judged {
-			// The checks' verdict is not the attempt's, where a score follows it.
-			v := run.Attempts[iteration-1].Verdict
-			m.Outcome, m.Gaps = string(v.Status), v.Gaps
-		}
-		out.Timeline = append(out.Timeline, m)
-	}
+	out.Timeline, out.Attempts = timelineOf(run), attemptsOf(&run.State)
 	return out
 }
 
@@ -150,49 +112,33 @@ func candidateOf(s *loop.State) Candidate {
 	return c
 }
 
-func outcomeOf(passed bool) string {
-	if passed {
-		return string(proof.Passed)
-	}
-	return string(proof.Failed)
+// An Attempt is what came of one attempt, phase by phase.
+type Attempt struct {
+	Iteration int            `json:"iteration"`
+	Candidate proof.TreeID   `json:"candidate_id"`
+	Status    proof.Status   `json:"status"`
+	Phases    []loop.Phase   `json:"phases"`
+	Captures  *loop.Captured `json:"captures,omitempty"`
+	Score     *loop.Scored   `json:"score,omitempty"`
 }
 
-func momentOf(event loop.Event) Moment {
-	switch e := event.(type) {
-	case loop.Checked:
-		ev := e.Evidence
-		return Moment{Phase: "checks", Outcome: string(ev.Outcome), Detail: ev.Command, Evidence: ev.ID, Candidate: ev.Tree, Files: ev.Files}
-	case loop.Baselined:
-		return Moment{Phase: "baseline", Outcome: string(e.Verdict.Status), Candidate: e.Verdict.Tree, Gaps: e.Verdict.Red()}
-	case loop.Launched:
-		return Moment{Phase: "builder", CallID: e.CallID}
-	case loop.Said:
-		return Moment{Phase: "builder", Detail: e.Statement.String()}
-	case loop.Built:
-		return Moment{Phase: "builder", Outcome: outcomeOf(e.Failure == ""), Detail: e.Message, Usage: &e.Usage, Files: e.Files}
-	case loop.Stored:
-		return Moment{Phase: "candidate", Candidate: e.Tree}
-	case loop.Judged:
-		return Moment{Phase: "verdict", Outcome: string(e.Verdict.Status), Candidate: e.Verdict.Tree, Gaps: e.Verdict.Gaps}
-	case loop.Metered:
-		return Moment{Phase: "usage", Outcome: outcomeOf(e.Fault == ""), Detail: e.Fault, Calls: e.Calls}
-	case loop.Listed:
-		return Moment{Phase: "checks", Detail: fmt.Sprintf("%s open, %d identities", proof.Plural(len(e.Failures), "failure"), len(e.Identities))}
-	case loop.Scored:
-		return Moment{
-			Phase: "score", Outcome: outcomeOf(e.Value != nil && len(e.Vetoes) == 0), Score: e.Value,
-			Detail: cmp.Or(e.Why, strings.Join(e.Vetoes, "; ")), Candidate: e.Tree, Files: e.Files,
+func attemptsOf(s *loop.State) []Attempt {
+	attempts := []Attempt{}
+	for i := range s.Attempts {
+		a := &s.Attempts[i]
+		shown := Attempt{Iteration: a.N, Candidate: a.Tree, Status: proof.Unproven, Phases: phasesOf(s, a), Captures: a.Captured, Score: a.Score}
+		if a.Verdict != nil {
+			shown.Status = a.Verdict.Status
 		}
-	case loop.Barred:
-		return Moment{Phase: e.Phase, Outcome: string(proof.Failed), Detail: e.Message}
-	case loop.Strayed:
-		return Moment{Phase: "candidate", Candidate: e.Tree, Detail: "a command that should only read the workspace changed it"}
-	case loop.Restoring:
-		return Moment{Phase: "candidate", Candidate: e.Replaced, Detail: "the workspace was stored before it was replaced"}
-	case loop.Restored:
-		return Moment{Phase: "candidate", Candidate: e.Tree}
-	case loop.Halted:
-		return Moment{Phase: "halt", Outcome: string(e.Reason), Detail: e.Message, Candidate: e.Candidate}
+		attempts = append(attempts, shown)
 	}
-	return Moment{Phase: "run"}
+	return attempts
+}
+
+// phasesOf prefers what was signed to what can be worked out.
+func phasesOf(s *loop.State, a *loop.Attempt) []loop.Phase {
+	if a.Sealed != nil {
+		return a.Sealed.Phases
+	}
+	return s.Phases(a)
 }

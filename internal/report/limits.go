@@ -57,7 +57,7 @@ func (p *Page) Allowance(s budget.Standing) {
 	if len(s.PhaseRemaining) > 0 {
 		words += " (" + budget.ByPhase(s.PhaseRemaining) + ")"
 	}
-	p.field("allowance", "%s", words)
+	p.Field("allowance", "%s", words)
 }
 
 func scoringWords(s *loop.Scoring) string {
@@ -88,6 +88,8 @@ func (p *Page) scores(s *loop.State) {
 	for _, a := range s.Attempts {
 		switch {
 		case a.Score == nil || a.Score.Value == nil:
+		case a.Score.Incomparable != "":
+			steps = append(steps, loop.Number(*a.Score.Value)+" (not comparable)")
 		case len(a.Score.Vetoes) > 0:
 			steps = append(steps, loop.Number(*a.Score.Value)+" (vetoed)")
 		default:

@@ -14,12 +14,12 @@ import (
 // Plan says what a run will do, before anything is spent. Billing is a
 // sentence about who pays for the builder.
 func (p *Page) Plan(plan loop.Plan, billing string) {
-	p.field("run", "%s", plan.RunID)
-	p.field("task", "%s", taskWords(plan))
+	p.Field("run", "%s", plan.RunID)
+	p.Field("task", "%s", taskWords(plan))
 	if plan.InPlace() {
-		p.field("project", "%s, edited in place", plan.Project)
+		p.Field("project", "%s, edited in place", plan.Project)
 	} else {
-		p.field("project", "%s, unchanged until you promote", plan.Project)
+		p.Field("project", "%s, unchanged until you promote", plan.Project)
 	}
 	label := "checks"
 	for _, c := range plan.Policy.Checks {
@@ -27,29 +27,31 @@ func (p *Page) Plan(plan loop.Plan, billing string) {
 		if c.Why != "" {
 			why = "(" + c.Why + ")"
 		}
-		p.field(label, "%s: %s  %s", c.Name, c.Command, faint(why))
+		p.Field(label, "%s: %s  %s", c.Name, c.Command, faint(why))
 		label = ""
 	}
+	p.reviewPlan(plan)
 	if plan.Score != nil {
-		p.field("score", "%s", scoringWords(plan.Score))
+		p.Field("score", "%s", scoringWords(plan.Score))
 	}
 	for _, list := range []struct {
 		name  string
 		items []string
 	}{{"protect", plan.Policy.Protect}, {"may edit", plan.Policy.AllowTestChanges}, {"tolerate", plan.Policy.Tolerate}} {
 		if len(list.items) > 0 {
-			p.field(list.name, "%s", strings.Join(list.items, ", "))
+			p.Field(list.name, "%s", strings.Join(list.items, ", "))
 		}
 	}
-	p.field("builder", "%s", builderWords(plan.Builder))
+	p.Field("builder", "%s", builderWords(plan.Builder))
 	if billing != "" {
-		p.field("billing", "%s", billing)
+		p.Field("billing", "%s", billing)
 	}
-	p.field("limits", "%s", limitWords(plan))
-	p.field("spending", "%s", spendingWords(plan))
+	p.Field("limits", "%s", limitWords(plan))
+	p.Field("spending", "%s", spendingWords(plan))
 }
 
-func (p *Page) field(name, format string, args ...any) {
+// Field adds a line to the plan.
+func (p *Page) Field(name, format string, args ...any) {
 	p.Line("%s "+format, append([]any{faint(fmt.Sprintf("%-9s", name))}, args...)...)
 }
 
@@ -98,6 +100,7 @@ func (p *Page) Baseline(s *loop.State) {
 
 // Attempt gives one attempt its line.
 func (p *Page) Attempt(s *loop.State, a loop.Attempt) {
+	defer p.phases(s, &s.Attempts[a.N-1])
 	head := strong(fmt.Sprintf("attempt %d of %d", a.N, s.Plan.Limits.MaxIterations))
 	tail := span(a.Ended.Sub(a.Began)) + "   " + costWords(s.SpentOn(a.N).Cost())
 	v := a.Verdict

@@ -2,14 +2,17 @@ package runner
 
 import (
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"loopproof/internal/proof"
 )
 
-var measureWords = words("score scores scoring bench benchmark measure metric metrics eval evaluate")
+var measureWords = words("score scores scoring bench benchmark measure metric metrics eval evaluate review critic render capture ready readiness")
 
-// Scripts lists the project's files that a measuring command runs. A program
+// Scripts lists the files that a measuring command runs. They may lie outside
+// the tree, or not exist. A program
 // whose output another command reads is what is being measured, unless its name
 // says otherwise.
 func Scripts(command string, files Files) []string {
@@ -24,8 +27,15 @@ func Scripts(command string, files Files) []string {
 	s, _ := readShell(command, "", "")
 	for _, c := range s.calls {
 		word, _ := program(c)
-		for _, p := range t.expand(c.dir, word) {
-			if t.has(p) && (!c.observed || measureWords.any(nameWords(stem(p)))) {
+		if word == "" || strings.Contains(word, unknown) || c.observed && !measureWords.any(nameWords(stem(word))) {
+			continue
+		}
+		if !path.IsAbs(word) {
+			word = path.Join(c.dir, word)
+		}
+		found[word] = true
+		if c.name() == "go" {
+			for _, p := range t.in(word) {
 				found[p] = true
 			}
 		}

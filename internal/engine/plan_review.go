@@ -1,0 +1,195 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"loopproof/internal/config"
+	"loopproof/internal/fault"
+	"loopproof/internal/home"
+	"loopproof/internal/loop"
+	"loopproof/internal/proof"
+	"loopproof/internal/review"
+	"loopproof/internal/runner"
+	"loopproof/internal/tree"
+)
+
+// A pinner freezes the files that define how a run's work is measured.
+type pinner struct {
+	home *home.Home
+	plan *loop.Plan
+	base *tree.Tree
+}
+
+func badSettings(format string, args ...any) error {
+	return fault.Invalid("bad_settings", proof.PolicyFile+": "+format, args...)
+}
+
+// planMeasure adds the phases that follow the checks, and readiness.
+func (p pinner) planMeasure(s config.Settings) (err error) {
+	plan := p.plan
+	commands := []string{plan.Lists.Failures, plan.Lists.Integrity}
+	if r := s.Readiness; r != nil {
+		plan.Readiness, commands = &loop.Readiness{Command: r.Command, Require: r.Require}, append(commands, r.Command)
+	}
+	if c := s.Captures; c != nil {
+		plan.Captures = &loop.Captures{Command: c.Command, Views: c.Views}
+		if c.Browser != nil {
+			plan.Captures.Command = c.Browser.Command(s.BrowserSettings, c.Views)
+		}
+		commands = append(commands, c.Command)
+	}
+	if plan.Score, err = scoring(s, plan.Limits); err != nil {
+		return err
+	}
+	if s.Critic != nil {
+		if plan.Critic, err = p.critic(s.Critic); err != nil {
+			return err
+		}
+	} else if plan.Score != nil {
+		commands = append(commands, plan.Score.Command)
+	}
+	_, err = p.scripts(commands...)
+	return err
+}
+
+func scoring(s config.Settings, l loop.Limits) (*loop.Scoring, error) {
+	rule := s.Score
+	switch {
+	case rule == nil && s.Critic == nil:
+		return nil, nil
+	case rule == nil:
+		return &loop.Scoring{Patience: l.NoProgress}, nil
+	case (rule.Command == "") == (s.Critic == nil):
+		return nil, badSettings("a score comes from either score.command or a critic\nGive one of the two.")
+	case s.Critic != nil && (rule.Direction.Minimize() || rule.Target < 0 || rule.Target > 10):
+		return nil, badSettings("a critic scores from 0 to 10, and more is better\nCorrect score.target, and leave out score.direction.")
+	}
+	return &loop.Scoring{
+		Command: rule.Command, Minimize: rule.Direction.Minimize(), Target: &rule.Target, Min: rule.Min, Max: rule.Max,
+		Tolerance: rule.Tolerance, MinImprovement: rule.MinImprovement, Patience: *cmp.Or(rule.Patience, &l.NoProgress),
+	}, nil
+}
+
+func (p pinner) critic(s *config.CriticSettings) (c *loop.Critic, err error) {
+	c = &loop.Critic{Command: s.Command, Agent: s.Agent, Model: s.Model, Verifier: s.Verifier}
+	if err := cmp.Or(installed(loop.Builder{Exec: s.Command, Agent: s.Agent}), meterable(s.Agent, p.plan.Limits)); err != nil {
+		return nil, err
+	}
+	var rubric config.Rubric
+	if err := config.ParseFile(p.locate(s.Rubric), &rubric); err != nil {
+		return nil, fault.Invalid("bad_rubric", "cannot use the rubric: %w", err)
+	}
+	for _, category := range rubric.Categories {
+		c.Categories = append(c.Categories, loop.Category{ID: category.ID, Weight: *cmp.Or(category.Weight, new(1.0)), Floor: category.Floor, Description: category.Description})
+	}
+	if c.Rubric, err = p.pin(p.locate(s.Rubric)); err != nil {
+		return nil, err
+	}
+	for _, r := range s.References {
+		if err := p.reference(c, r); err != nil {
+			return nil, err
+		}
+	}
+	c.Scripts, err = p.scripts(s.Command, s.Verifier)
+	return c, err
+}
+
+func (p pinner) reference(c *loop.Critic, r config.Reference) error {
+	found, err := doublestar.FilepathGlob(r.File, doublestar.WithFilesOnly())
+	if !filepath.IsAbs(r.File) {
+		found, err = doublestar.FilepathGlob(filepath.Join(tree.Literal(filepath.ToSlash(p.plan.Project)), r.File), doublestar.WithFilesOnly())
+	}
+	if err != nil || len(found) == 0 {
+		return badSettings("the reference %q matches no file\nCorrect it. A relative path starts at the project's root.", r.File)
+	}
+	for _, name := range slices.Sorted(slices.Values(found)) {
+		file, err := p.pin(name)
+		if err != nil {
+			return err
+		}
+		if err := p.showable(c, file); err != nil {
+			return err
+		}
+		switch {
+		case r.Expect != nil:
+			view := cmp.Or(r.View, strings.TrimSuffix(path.Base(file.Name), path.Ext(file.Name)))
+			c.Samples = append(c.Samples, loop.Sample{File: file, View: view, Min: r.Expect[0], Max: r.Expect[1]})
+		case !slices.Contains(c.References, file):
+			c.References = append(c.References, file)
+		}
+	}
+	return nil
+}
+
+// showable refuses a reference that an agent could not be shown.
+func (p pinner) showable(c *loop.Critic, f proof.File) error {
+	if c.Agent == "" {
+		return nil
+	}
+	data, err := p.home.Get(f.SHA256)
+	if err != nil {
+		return err
+	}
+	if err := review.Legible(data); err != nil {
+		return badSettings("the reference %s %w\nAn agent is shown references as pictures. Put words in the rubric.", f.Name, err)
+	}
+	return nil
+}
+
+func (p pinner) locate(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(p.plan.Project, filepath.FromSlash(name))
+}
+
+// scripts pins the files that commands run, in the tree or outside it.
+func (p pinner) scripts(commands ...string) (files []proof.File, err error) {
+	for _, command := range commands {
+		for _, name := range runner.Scripts(command, p.home.Blobs.Files(p.base)) {
+			if info, err := os.Stat(p.locate(name)); err != nil || !info.Mode().IsRegular() {
+				continue
+			}
+			file, err := p.pin(p.locate(name))
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, file)
+		}
+	}
+	return files, nil
+}
+
+// pin stores a file, and has it watched where it lies. In the tree, it is
+// protected as well.
+func (p pinner) pin(name string) (proof.File, error) {
+	plan := p.plan
+	target, err := filepath.EvalSymlinks(name)
+	if err != nil {
+		return proof.File{}, badSettings("%w", err)
+	}
+	sum, size, err := p.home.Blobs.PutFile(target)
+	if err != nil {
+		return proof.File{}, fmt.Errorf("cannot keep %s: %w", name, err)
+	}
+	file := proof.File{Name: filepath.ToSlash(name), SHA256: sum.String(), Size: size}
+	if rel, inside := home.Within(plan.Project, name); inside {
+		file.Name = rel
+	}
+	if slices.Contains(plan.Watched, file) {
+		return file, nil
+	}
+	plan.Watched = append(plan.Watched, file)
+	if _, counted := p.base.Lookup(file.Name); counted {
+		plan.Pinned, plan.Policy.Protect = append(plan.Pinned, file.Name), append(plan.Policy.Protect, "/"+tree.Literal(file.Name))
+	}
+	return file, nil
+}

@@ -1,0 +1,88 @@
+// Package keys holds this user's secrets, in the state folder. Each is made on
+// first use: there is no built-in key.
+package keys
+
+import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// A Ring is the keys under one state folder.
+type Ring struct{ Home string }
+
+func (r Ring) path(name string) string { return filepath.Join(r.Home, "keys", name) }
+
+// Signing returns the key that signs verdicts and bundles.
+func (r Ring) Signing() (ed25519.PrivateKey, error) {
+	data, err := r.load("signing.pem", func() ([]byte, error) {
+		_, key, err := ed25519.GenerateKey(nil)
+		if err != nil {
+			return nil, err
+		}
+		der, err := x509.MarshalPKCS8PrivateKey(key)
+		return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if block, _ := pem.Decode(data); block != nil {
+		parsed, _ := x509.ParsePKCS8PrivateKey(block.Bytes)
+		if key, ok := parsed.(ed25519.PrivateKey); ok {
+			return key, nil
+		}
+	}
+	return nil, r.damaged("signing.pem")
+}
+
+// Attesting returns the secret for an HMAC.
+func (r Ring) Attesting() ([]byte, error) {
+	key, err := r.load("attest.key", func() ([]byte, error) { return []byte(rand.Text() + rand.Text()), nil })
+	if err == nil && len(key) == 0 {
+		return nil, r.damaged("attest.key")
+	}
+	return key, err
+}
+
+func (r Ring) damaged(name string) error {
+	return fmt.Errorf("the key %s is damaged\nPut it back from a backup, or move it away to have a new one made; what it signed will then not verify", r.path(name))
+}
+
+// load reads a key, or makes it. A key appears whole, and of two processes that
+// make one at once, both use the first.
+func (r Ring) load(name string, generate func() ([]byte, error)) ([]byte, error) {
+	path := r.path(name)
+	data, err := os.ReadFile(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return data, err
+	}
+	if data, err = generate(); err == nil {
+		err = publish(path, data)
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, fmt.Errorf("cannot make the key %s: %w", path, err)
+	}
+	return os.ReadFile(path)
+}
+
+func publish(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), ".new-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(data)
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return os.Link(f.Name(), path)
+}

@@ -1,0 +1,185 @@
+package review
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"image/png"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopproof/internal/loop"
+	"loopproof/internal/phase"
+	"loopproof/internal/proof"
+)
+
+// A picture may be this large, in pixels and in bytes.
+const (
+	maxPixels = 8192 * 8192
+	maxBytes  = 256 << 20
+)
+
+// A Shoot is what a captures command left behind.
+type Shoot struct {
+	Candidate proof.TreeID
+	Reply     []byte
+	// Files were in the folder Out. Read returns one by its hash.
+	Out   string
+	Files []proof.File
+	Read  func(sha256 string) ([]byte, error)
+}
+
+type capturesReply struct {
+	loop.Setup
+	Candidate proof.TreeID `json:"candidate_id"`
+	Views     []struct {
+		ID   string          `json:"id"`
+		File string          `json:"file"`
+		Pose json.RawMessage `json:"pose"`
+	} `json:"views"`
+}
+
+// Pictures reads the shoot, and holds it to the views that are wanted and to the
+// run's first captures, if it has any. On an error, it still returns what it read.
+func (s Shoot) Pictures(wanted []string, first *loop.Captured) (setup loop.Setup, views []loop.View, err error) {
+	var reply capturesReply
+	if err := phase.Decode(s.Reply, &reply); err != nil {
+		return setup, nil, fmt.Errorf("the command's reply cannot be read: %w", err)
+	}
+	setup = loop.Setup{Engine: canonical(reply.Engine), Warmup: canonical(reply.Warmup), Conditions: canonical(reply.Conditions)}
+	if reply.Candidate != "" && reply.Candidate != s.Candidate {
+		return setup, nil, fmt.Errorf("they are of another candidate, %s", reply.Candidate.Short())
+	}
+	for _, v := range reply.Views {
+		if v.ID == "" || find(views, v.ID) != nil {
+			return setup, views, fmt.Errorf("each view needs an id of its own, and one has %q", v.ID)
+		}
+		file, err := s.picture(v.File)
+		if err != nil {
+			return setup, views, fmt.Errorf("the picture of the view %q %w", v.ID, err)
+		}
+		views = append(views, loop.View{ID: v.ID, Pose: canonical(v.Pose), File: file})
+	}
+	slices.SortStableFunc(views, func(a, b loop.View) int { return rank(wanted, a.ID) - rank(wanted, b.ID) })
+	return setup, views, fixed(views, wanted, first)
+}
+
+// rank puts the wanted views first, in their order.
+func rank(wanted []string, id string) int {
+	if i := slices.Index(wanted, id); i >= 0 {
+		return i
+	}
+	return len(wanted)
+}
+
+func find(views []loop.View, id string) *loop.View {
+	if i := slices.IndexFunc(views, func(v loop.View) bool { return v.ID == id }); i >= 0 {
+		return &views[i]
+	}
+	return nil
+}
+
+// fixed refuses cameras that are not those of the settings and of the first time.
+func fixed(views []loop.View, wanted []string, first *loop.Captured) error {
+	for _, id := range wanted {
+		if find(views, id) == nil {
+			return fmt.Errorf("the view %q is missing", id)
+		}
+	}
+	if len(views) == 0 {
+		return errors.New("there is no view")
+	}
+	if first == nil {
+		return nil
+	}
+	for _, was := range first.Views {
+		switch now := find(views, was.ID); {
+		case now == nil:
+			return fmt.Errorf("the view %q of attempt %d is missing", was.ID, first.Iteration)
+		case !bytes.Equal(now.Pose, was.Pose):
+			return fmt.Errorf("the camera of the view %q has moved, from %.200s in attempt %d to %.200s", was.ID, was.Pose, first.Iteration, now.Pose)
+		}
+	}
+	return nil
+}
+
+// picture finds a file of this shoot. One from anywhere else may be of anything.
+func (s Shoot) picture(name string) (proof.File, error) {
+	if rel, err := filepath.Rel(s.Out, name); err == nil && filepath.IsAbs(name) {
+		name = rel
+	}
+	i := slices.IndexFunc(s.Files, func(f proof.File) bool { return f.Name == filepath.ToSlash(filepath.Clean(name)) })
+	if i < 0 {
+		return proof.File{}, fmt.Errorf("is missing: %q is not a file in $LOOPPROOF_OUT", name)
+	}
+	if s.Files[i].Size > maxBytes {
+		return proof.File{}, errors.New("is over 256 MiB")
+	}
+	data, err := s.Read(s.Files[i].SHA256)
+	if err != nil {
+		return proof.File{}, fmt.Errorf("cannot be read: %w", err)
+	}
+	return s.Files[i], Legible(data)
+}
+
+// Legible refuses what is not a whole PNG file with something in it. Its error
+// reads on from the picture's name.
+func Legible(data []byte) error {
+	size, err := png.DecodeConfig(bytes.NewReader(data))
+	if err == nil && int64(size.Width)*int64(size.Height) > maxPixels {
+		return fmt.Errorf("is too large, at %d by %d pixels", size.Width, size.Height)
+	}
+	img, err := png.Decode(bytes.NewReader(data))
+	if err != nil {
+		return fmt.Errorf("is not a valid PNG file: %w", err)
+	}
+	at := func(x, y int) (c [4]uint32) {
+		c[0], c[1], c[2], c[3] = img.At(x, y).RGBA()
+		return c
+	}
+	box := img.Bounds()
+	corner := at(box.Min.X, box.Min.Y)
+	for y := box.Min.Y; y < box.Max.Y; y++ {
+		for x := box.Min.X; x < box.Max.X; x++ {
+			if at(x, y) != corner {
+				return nil
+			}
+		}
+	}
+	return errors.New("is blank: it is all one colour")
+}
+
+// canonical gives equal values equal bytes, whatever their keys' order.
+func canonical(raw json.RawMessage) json.RawMessage {
+	var value any
+	if json.Unmarshal(raw, &value) != nil {
+		return raw
+	}
+	if value == nil {
+		return nil
+	}
+	data, _ := json.Marshal(value) // What was read from JSON always encodes.
+	return data
+}
+
+// Drift says how the captures were not taken as the first ones were, or "".
+func Drift(first, now *loop.Captured) string {
+	if first == nil || now == nil {
+		return ""
+	}
+	var changes []string
+	for _, part := range []struct {
+		name     string
+		was, now json.RawMessage
+	}{{"engine", first.Engine, now.Engine}, {"warm-up", first.Warmup, now.Warmup}, {"conditions", first.Conditions, now.Conditions}} {
+		if !bytes.Equal(part.was, part.now) {
+			changes = append(changes, fmt.Sprintf("the %s changed from %.200s to %.200s", part.name, part.was, part.now))
+		}
+	}
+	if len(now.Views) != len(first.Views) {
+		changes = append(changes, fmt.Sprintf("there are %d views, where there were %d", len(now.Views), len(first.Views)))
+	}
+	return strings.Join(changes, ", and ")
+}
