@@ -65,3 +65,11 @@ func (e *engine) askOn(ctx context.Context, dir string, r phase.Request, argv fu
 	a.Files, err = stage.Keep(e.home.Blobs)
 	return a, err
 }
+
+func (e *engine) keepReply(reply []byte) (proof.File, error) {
+	sum, err := e.home.Put(reply)
+	if err != nil {
+		return proof.File{}, err
+	}
+	return proof.File{Name: "reply", SHA256: sum, Size: int64(len(reply))}, nil
+}

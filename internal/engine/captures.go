@@ -42,7 +42,7 @@ func (e *engine) capture(ctx context.Context, step loop.Step) error {
 		return e.bar(ctx, "captures", cannotRun("captures", a.Fault))
 	}
 	c := loop.Captured{Iteration: step.Iteration, Tree: step.Tree, Tail: a.Stderr}
-	if c.Reply, err = e.home.Put(a.Stdout); err != nil {
+	if c.Reply, err = e.keepReply(a.Stdout); err != nil {
 		return err
 	}
 	changes, err := e.changesIn(ctx, root, t)

@@ -164,7 +164,7 @@ func (e *engine) settleCritic(ctx context.Context, h *hearing, stage *phase.Stag
 		h.Fault, _, _ = strings.Cut(h.halt.Message, "\n")
 	}
 	var errReply, errFiles error
-	h.Reply, errReply = e.home.Put(h.said)
+	h.Reply, errReply = e.keepReply(h.said)
 	h.Files, errFiles = stage.Keep(e.home.Blobs)
 	return errors.Join(e.record(ctx, h.Answered), errReply, errFiles)
 }

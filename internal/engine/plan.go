@@ -28,6 +28,9 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 		if earlier, err = journal.OpenRun(ctx, e.home.Events, o.From); err != nil {
 			return p, err
 		}
+		if err := e.kept(ctx, earlier); err != nil {
+			return p, err
+		}
 		if o, err = o.inherit(earlier.Plan); err != nil {
 			return p, err
 		}
@@ -92,6 +95,11 @@ func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms 
 		return nil, err
 	}
 	return rules, pinner{e.home, p, base}.planMeasure(terms.Settings)
+}
+
+// kept refuses a run whose files the owner has had gc give up.
+func (e *engine) kept(ctx context.Context, run *journal.Run) error {
+	return journal.Scope{Events: e.home.Events, Name: run.Plan.Scope}.Kept(ctx, run.Plan.RunID)
 }
 
 // meterable refuses a money limit that an agent's reports could not keep.

@@ -80,7 +80,7 @@ func scoring(s config.Settings, l loop.Limits) (*loop.Scoring, error) {
 
 func (p pinner) critic(s *config.CriticSettings) (c *loop.Critic, err error) {
 	c = &loop.Critic{Command: s.Command, Agent: s.Agent, Model: s.Model, Verifier: s.Verifier}
-	if err := cmp.Or(installed(loop.Builder{Exec: s.Command, Agent: s.Agent}), meterable(s.Agent, p.plan.Limits)); err != nil {
+	if err := cmp.Or(criticInstalled(c), meterable(s.Agent, p.plan.Limits)); err != nil {
 		return nil, err
 	}
 	var rubric config.Rubric
@@ -100,6 +100,13 @@ func (p pinner) critic(s *config.CriticSettings) (c *loop.Critic, err error) {
 	}
 	c.Scripts, err = p.scripts(s.Command, s.Verifier)
 	return c, err
+}
+
+func criticInstalled(c *loop.Critic) error {
+	if c == nil {
+		return nil
+	}
+	return installed(loop.Builder{Exec: c.Command, Agent: c.Agent})
 }
 
 func (p pinner) reference(c *loop.Critic, r config.Reference) error {

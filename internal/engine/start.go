@@ -102,7 +102,7 @@ func Resume(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journ
 	if e.run.Halt != nil && !e.run.Halt.Resumable() {
 		return e.run, nil
 	}
-	if err := installed(e.run.Plan.Builder); err != nil {
+	if err := cmp.Or(e.kept(ctx, e.run), installed(e.run.Plan.Builder), criticInstalled(e.run.Plan.Critic)); err != nil {
 		return nil, err
 	}
 	e.announce(ctx)

@@ -15,7 +15,11 @@ import (
 )
 
 // A Ring is the keys under one state folder.
-type Ring struct{ Home string }
+type Ring struct {
+	Home string
+	// ReadOnly makes no key: a missing one is fs.ErrNotExist.
+	ReadOnly bool
+}
 
 func (r Ring) path(name string) string { return filepath.Join(r.Home, "keys", name) }
 
@@ -59,7 +63,7 @@ func (r Ring) damaged(name string) error {
 func (r Ring) load(name string, generate func() ([]byte, error)) ([]byte, error) {
 	path := r.path(name)
 	data, err := os.ReadFile(path)
-	if !errors.Is(err, fs.ErrNotExist) {
+	if r.ReadOnly || !errors.Is(err, fs.ErrNotExist) {
 		return data, err
 	}
 	if data, err = generate(); err == nil {

@@ -20,10 +20,10 @@ type Captured struct {
 	Tree      proof.TreeID `json:"tree"`
 	Setup
 	Views []View `json:"views,omitempty"`
-	// Files is whatever else the command left. Reply is the blob of what it
+	// Files is whatever else the command left. Reply is what it
 	// printed, and Tail the end of its diagnostics.
 	Files []proof.File `json:"files,omitempty"`
-	Reply string       `json:"reply,omitempty"`
+	Reply proof.File   `json:"reply,omitzero"`
 	Tail  string       `json:"tail,omitempty"`
 	// Fault is why the pictures were refused.
 	Fault string `json:"fault,omitempty"`

@@ -58,8 +58,8 @@ type Review struct {
 	Uncertainty *float64 `json:"uncertainty,omitempty"`
 	// Vetoes are the critic's own, without those of the rubric's floors.
 	Vetoes []string `json:"vetoes,omitempty"`
-	// Reply is the blob of the critic's own words.
-	Reply string `json:"reply"`
+	// Reply is the critic's own words.
+	Reply proof.File `json:"reply"`
 	// Verified is set if the project's verifier accepted its signature.
 	Verified bool `json:"verified,omitempty"`
 }
@@ -82,8 +82,8 @@ type Called struct {
 type Answered struct {
 	Iteration int          `json:"iteration"`
 	Call      budget.Spend `json:"call"`
-	// Reply is the blob of what it printed, which is kept whatever it was.
-	Reply string       `json:"reply,omitempty"`
+	// Reply is what it printed, which is kept whatever it was.
+	Reply proof.File   `json:"reply,omitzero"`
 	Tail  string       `json:"tail,omitempty"`
 	Files []proof.File `json:"files,omitempty"`
 	// Fault is why that is no review.

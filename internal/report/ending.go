@@ -227,6 +227,3 @@ var promotionWords = map[journal.PromotionState]string{
 	journal.Applying: "cut short; finish it with `loopproof promote`, or undo it",
 	journal.Undoing:  "its undoing was cut short; finish that with `loopproof promote --undo`",
 }
-
-// EditOf says what happened to a file.
-func EditOf(c tree.Change) proof.Edit { return home.EditOf(c) }
