@@ -97,7 +97,7 @@ func (a *app) root(result *reply) *cobra.Command {
 		commands []command
 	}{
 		{"Unattended runs:", slices.Concat([]command{a.demoCommand(), a.runCommand()}, a.budgetCommands())},
-		{"Results and decisions:", a.recordCommands()},
+		{"Results and decisions:", append(a.recordCommands(), a.gcCommand())},
 		{"Judging a change:", slices.Concat([]command{a.verifyCommand(), a.statusCommand(), a.doctorCommand()}, a.browserCommands())},
 		{"Inside your agent:", a.turnCommands()},
 	} {

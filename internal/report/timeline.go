@@ -31,8 +31,8 @@ type Moment struct {
 	Score *float64       `json:"score,omitempty"`
 	Items []loop.Item    `json:"items,omitempty"`
 	Views []loop.View    `json:"views,omitempty"`
-	// Reply is the hash of a critic's own words.
-	Reply string       `json:"reply,omitempty"`
+	// Reply is a critic's own words.
+	Reply proof.File   `json:"reply,omitzero"`
 	Gaps  []proof.Gap  `json:"gaps,omitempty"`
 	Files []proof.File `json:"files,omitempty"`
 }
