@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -17,6 +19,8 @@ import (
 	"loopproof/internal/budget"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
+	"loopproof/internal/pgtest"
+	"loopproof/internal/store"
 )
 
 func must(t rapid.TB, err error) {
@@ -133,6 +137,34 @@ func TestADamagedRecordIsNeverAFreshAllowance(t *testing.T) {
 		must(t, errors.Join(err, db.Close()))
 		a.Allowance = nil
 		wantReserve(t, a, builder("2"), "store_damaged")
+	}
+}
+
+func TestMachinesThatSharePostgresShareTheLimit(t *testing.T) {
+	t.Parallel()
+	address := pgtest.New(t).Address()
+	var machines sync.WaitGroup
+	var granted atomic.Int32
+	for m := range 8 {
+		machines.Go(func() {
+			events, err := store.OpenPostgres(t.Context(), address)
+			if err != nil {
+				t.Error(err)
+				return
+			}
+			defer events.Close()
+			a := Account{Home: &home.Home{Events: events}, Project: t.TempDir(), Scope: "s", Allowance: limit(11)}
+			for n := range 3 {
+				if _, err := a.Reserve(t.Context(), builder(fmt.Sprint(m, "/", n))); err == nil {
+					granted.Add(1)
+				} else if causeOf(err) != "allowance_exhausted" {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	if machines.Wait(); granted.Load() != 11 {
+		t.Errorf("%d calls were granted of 11", granted.Load())
 	}
 }
 
