@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"loopproof/internal/budget"
+	"loopproof/internal/testenv"
 )
 
 func causeOf(b *budget.Breach) string {
@@ -37,7 +38,7 @@ func TestParseDollars(t *testing.T) {
 }
 
 func TestDollarsAreReadExactly(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		want := rapid.Int64Min(1).Draw(t, "micro-dollars")
 		if got, err := budget.ParseDollars(fmt.Sprintf("%d.%06d", want/1e6, want%1e6)); int64(got) != want {
 			t.Fatalf("read %d (%v)", got, err)
@@ -72,7 +73,7 @@ func TestMeterLimits(t *testing.T) {
 }
 
 func TestMeterAdmitsExactlyWhatFits(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		limit, spent, more := rapid.Int64Min(1).Draw(t, "limit"), rapid.Int64Min(0).Draw(t, "spent"), rapid.Int64Min(0).Draw(t, "more")
 		b := budget.Meter{Money: budget.Money(limit)}.Passed(budget.Total{Money: budget.Money(spent)}, budget.Total{Money: budget.Money(more)})
 		if fits := uint64(spent)+uint64(more) <= uint64(limit); fits != (b == nil) {
@@ -82,7 +83,7 @@ func TestMeterAdmitsExactlyWhatFits(t *testing.T) {
 }
 
 func TestTotalNeverShrinksOrForgetsAnUnknown(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		var total budget.Total
 		known := true
 		for range rapid.IntRange(1, 8).Draw(t, "calls") {
