@@ -93,7 +93,7 @@ func (c *collector) sweepRun(ctx context.Context, id string, s store.Stream) err
 	}
 	unwanted := f.discarded || c.Discard && (c.RunID != "" || f.finished() && !s.Updated.After(c.Now.Add(-c.OlderThan)))
 	switch {
-	case f.taken && unwanted:
+	case f.taken && unwanted && c.RunID != "":
 		c.Kept = append(c.Kept, Kept{id, whyTaken})
 	case f.taken || f.discarded:
 	case unwanted:

@@ -1,0 +1,183 @@
+package main
+
+import (
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"loopproof/internal/testenv"
+)
+
+// A crashSite is a project and its state, in which loopproof is killed with
+// SIGKILL just as it is about to make a chosen system call.
+type crashSite struct {
+	*testing.T
+	project, state string
+}
+
+// A crashPoint is the first of some system calls that concerns a path.
+type crashPoint struct{ calls, path string }
+
+const (
+	renames = "/^rename"
+	unlinks = "/^(unlink|rmdir)"
+	mkdirs  = "/^mkdir"
+	writes  = "/^p?write"
+)
+
+// newCrashSite leaves a converged run, "r", that makes every kind of change.
+func newCrashSite(t *testing.T) crashSite {
+	testenv.Need(t, "strace", "git")
+	if out, err := exec.Command("strace", "-o", os.DevNull, "true").CombinedOutput(); err != nil {
+		testenv.Skip(t, "strace cannot trace here: "+string(out))
+	}
+	project, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := crashSite{t, project, project + "-state"}
+	s.sh(`mkdir dir; for f in edit tool gone file dir/x mine; do echo "old $f" > $f; done
+		git init -q; git add -A; git commit -qm first; echo uncommitted >> edit`)
+	s.sh(`loopproof run --run-id r --exit-zero --check 'grep -q new edit' --exec '
+		echo new > edit; chmod +x tool; rm -r gone file dir; mkdir -p file deep/er
+		echo new > file/x; echo new > dir; ln -s edit link; yes | head -c 2000000 > deep/er/big'`)
+	return s
+}
+
+func (s crashSite) command(name string, args ...string) *exec.Cmd {
+	cmd := exec.Command(name, args...)
+	cmd.Dir = s.project
+	cmd.Env = slices.Concat(toolEnv(), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.state, "LOOPPROOF_HOME=" + s.state})
+	return cmd
+}
+
+func (s crashSite) sh(script string) string {
+	s.Helper()
+	out, err := s.command("sh", "-ec", script).CombinedOutput()
+	if err != nil {
+		s.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return string(out)
+}
+
+func (s crashSite) kill(at crashPoint, args ...string) {
+	s.Helper()
+	trace := []string{"-f", "-o", os.DevNull, "-e", "trace=" + at.calls, "-e", "inject=" + at.calls + ":signal=KILL", "-P", filepath.Join(s.project, at.path)}
+	out, err := s.command("strace", slices.Concat(trace, []string{"loopproof"}, args)...).CombinedOutput()
+	if err == nil || !strings.Contains(err.Error(), "killed") {
+		s.Fatalf("%s was not killed at %v: %v\n%s", args, at, err, out)
+	}
+}
+
+// inState gives a path in the state folder as a crashPoint wants it.
+func (s crashSite) inState(path string) string {
+	return filepath.Join("..", filepath.Base(s.state), path)
+}
+
+// files describes the project, a line for each file, link and folder.
+func (s crashSite) files() map[string]bool {
+	lines := map[string]bool{}
+	for line := range strings.Lines(s.sh(`find . -name .git -prune -o -type f -printf '%p %m ' -execdir cksum {} \; -o -printf '%p %y %l\n'`)) {
+		lines[line] = true
+	}
+	return lines
+}
+
+func (s crashSite) want(at crashPoint, script string, want map[string]bool) {
+	s.Helper()
+	s.sh(script)
+	if got := s.files(); !maps.Equal(got, want) {
+		s.Fatalf("killed at %v, then %s:\n got %q\nwant %q", at, script, slices.Sorted(maps.Keys(got)), slices.Sorted(maps.Keys(want)))
+	}
+}
+
+// wantWhole allows each file to be old or new, but nothing in between.
+func (s crashSite) wantWhole(at crashPoint, before, after map[string]bool) {
+	s.Helper()
+	for line := range s.files() {
+		if !before[line] && !after[line] && !strings.Contains(line, "/.loopproof-") {
+			s.Fatalf("killed at %v, the project holds %s", at, line)
+		}
+	}
+}
+
+const (
+	promoteIt = "loopproof promote --yes"
+	undoIt    = "loopproof promote --undo"
+)
+
+func TestPromotionKilledAtEachStepLosesNothing(t *testing.T) {
+	t.Parallel()
+	s := newCrashSite(t)
+	s.sh("echo later >> mine")
+	before := s.files()
+	s.sh(promoteIt)
+	after := s.files()
+	s.want(crashPoint{}, undoIt, before)
+
+	// Until the intent is recorded, nothing has happened.
+	intent := crashPoint{writes, s.inState("events.db-wal")}
+	s.kill(intent, "promote", "--yes")
+	s.want(intent, "! "+undoIt, before)
+
+	for _, at := range []crashPoint{
+		{unlinks, "dir/x"}, {unlinks, "file"}, {unlinks, "gone"}, {mkdirs, "deep"}, {mkdirs, "deep/er"}, {unlinks, "dir"}, {mkdirs, "file"},
+		{renames, "deep/er/big"}, {renames, "dir"}, {renames, "edit"}, {renames, "file/x"}, {renames, "link"}, {renames, "tool"}, {"fsync", "."},
+	} {
+		s.kill(at, "promote", "--yes")
+		s.wantWhole(at, before, after)
+		s.want(at, undoIt, before)
+		s.kill(at, "promote", "--yes")
+		s.want(at, promoteIt, after)
+		s.want(at, undoIt, before)
+	}
+}
+
+func TestUndoKilledAtEachStepLosesNothing(t *testing.T) {
+	t.Parallel()
+	s := newCrashSite(t)
+	before := s.files()
+	s.sh(promoteIt)
+	after := s.files()
+	for _, at := range []crashPoint{
+		{writes, s.inState("events.db-wal")},
+		{unlinks, "deep/er/big"}, {unlinks, "dir"}, {unlinks, "file/x"}, {unlinks, "link"}, {mkdirs, "dir"}, {unlinks, "file"},
+		{renames, "dir/x"}, {renames, "edit"}, {renames, "file"}, {renames, "gone"}, {renames, "tool"},
+		{unlinks, "deep/er"}, {unlinks, "deep"}, {"fsync", "."},
+	} {
+		s.kill(at, "promote", "--undo")
+		s.wantWhole(at, before, after)
+		s.want(at, promoteIt, after)
+		s.kill(at, "promote", "--undo")
+		s.want(at, undoIt, before)
+		s.want(at, promoteIt, after)
+	}
+}
+
+func TestGCKilledAtEachStepLosesNothing(t *testing.T) {
+	t.Parallel()
+	s := newCrashSite(t)
+	before := s.files()
+	s.sh(promoteIt)
+	after := s.files()
+	for _, at := range []crashPoint{
+		{renames, s.inState("runs/r")}, {writes, s.inState("events.db-wal")}, {unlinks, s.inState("trash")},
+		{"fsync", s.inState("blobs/packs")}, {renames, s.inState("blobs/recent")},
+	} {
+		// One pack holds a file of a run to discard, and one that an accepted run needs.
+		s.sh(`echo "unwanted $$" > junk; echo "wanted $$" > shared
+			loopproof run --exit-zero --check true --exec 'echo more >> junk'; rm junk
+			loopproof run --exit-zero --check true --exec 'rm shared'; rm shared
+			loopproof accept --reason needed`)
+		s.kill(at, "gc", "--discard", "--older-than", "0s")
+		s.sh(`loopproof diff | grep '^-wanted'`)
+		s.want(at, undoIt, before)
+		s.want(at, promoteIt+" --run-id r", after)
+	}
+	s.sh(`loopproof gc --discard --older-than 0s; cd "$LOOPPROOF_HOME"; test -z "$(ls runs)"; test ! -e trash; ! grep -r unwanted blobs`)
+	s.want(crashPoint{}, undoIt, before)
+}
