@@ -33,7 +33,10 @@ func begin(ctx context.Context, h *home.Home, o journal.Opening) (*journal.Turn,
 	if err := home.Apart(h.Dir, o.Project); err != nil {
 		return nil, err
 	}
-	o.ID, o.At, o.Mark = "turn-"+strings.ToLower(rand.Text()[:12]), time.Now(), tree.MarkHead(ctx, o.Project)
+	o.ID, o.At = "turn-"+strings.ToLower(rand.Text()[:12]), time.Now()
+	// The person is waiting, and git is as slow as all the rest.
+	mark := make(chan tree.Mark, 1)
+	go func(project string) { mark <- tree.MarkHead(ctx, project) }(o.Project)
 	// Settings that cannot be read stop no question. They are reported if there is work to judge.
 	terms, _ := check.LoadTerms(o.Project, config.Flags{}, "")
 	base, rules, err := terms.Snapshot(ctx, h, o.Project)
@@ -59,7 +62,7 @@ func begin(ctx context.Context, h *home.Home, o journal.Opening) (*journal.Turn,
 		policy, _ := terms.Policy(ctx, h, o.Project, base)
 		o.Holdout = policy.Holdout
 	}
-	o.Base = home.IDOf(base)
+	o.Base, o.Mark = home.IDOf(base), <-mark
 	if o.Rules, err = h.PutJSON(rules); err != nil {
 		return nil, err
 	}
