@@ -117,6 +117,19 @@ func TestRolesUnderAShellCommand(t *testing.T) {
 	})
 }
 
+func TestRolesInAShellProject(t *testing.T) {
+	wantRoles(t, memory{
+		"run-tests.sh":   "for file in tests/*.sh; do sh $file; done",
+		"tests/total.sh": ". ./shop.sh; . ./same.sh; . ./tests/lib/vars.sh; same $(total 2 3) 5",
+		"tests/later.sh": ". ./lib.sh; test $(unwritten) = 1; test $(python3 calc.py) = 1; ./greet.sh Al | grep -q Al",
+		"shop.sh":        "total() { echo 1; }", "lib.sh": "other() { exit 1; }", "same.sh": "same() { [ $1 = $2 ] || exit 1; }",
+		"tests/lib/vars.sh": "", "calc.py": "", "greet.sh": "",
+	}, "sh run-tests.sh", map[string]proof.Role{
+		"shop.sh": source, "lib.sh": source, "calc.py": source, "greet.sh": source, "tests/total.sh": test, "tests/new.sh": test,
+		"run-tests.sh": config, "same.sh": config, "tests/lib/vars.sh": config,
+	})
+}
+
 func TestRolesUnderMake(t *testing.T) {
 	wantRoles(t, memory{"Makefile": "test:\n\tsh ci.sh\n", "ci.sh": "go test ./..."}, "", map[string]proof.Role{
 		"Makefile": source, "GNUmakefile": config, "test": config, "ci.sh": config,

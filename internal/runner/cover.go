@@ -2,7 +2,6 @@ package runner
 
 import (
 	"slices"
-	"strings"
 
 	"loopproof/internal/proof"
 )
@@ -56,7 +55,7 @@ var singleTests = map[string]string{
 func SingleTest(c proof.Check, files Files) string {
 	for _, run := range follow(newTree(files), c).calls {
 		used, _ := toolOf(run)
-		if used.name == "pytest" && strings.HasSuffix(c.Command, "pytest") {
+		if used.name == "pytest" && mentions(c.Command, "pytest") && !containsAny(c.Command, "&", "|", ";") {
 			return c.Command + " FILE::test_name"
 		}
 		if example := singleTests[used.name]; example != "" {

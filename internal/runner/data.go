@@ -86,6 +86,8 @@ func leadsTo(literal, from, p string) bool {
 	switch {
 	case tail == "" || strings.Contains(literal, "://"):
 		return false
+	case tail == path.Base(p) && path.Ext(p) == "":
+		return dirOf(p) == "" || within(p, dirOf(from)) // From afar, it is only a word.
 	case strings.HasSuffix("/"+p, "/"+tail) || path.Base(tail) == path.Base(p) && strings.ContainsAny(dirOf(tail), "${}%"):
 		return true
 	case strings.Contains(tail, "*"):

@@ -63,6 +63,8 @@ func TestDetect(t *testing.T) {
 		"watching script":    {memory{"package.json": scripts(`"test": "mocha --watch", "test:ci": "mocha"`)}, "test: npm run test:ci"},
 		"only watching":      {memory{"package.json": scripts(`"test": "jest --watchAll"`)}, "test: npm test"},
 		"fixing linter":      {memory{"package.json": scripts(`"lint": "eslint --fix .", "lint:check": "eslint ."`)}, "lint: npm run lint:check"},
+		"check of types":     {memory{"package.json": scripts(`"check": "svelte-kit sync && svelte-check"`)}, "typecheck: npm run check"},
+		"check of all":       {memory{"package.json": scripts(`"check": "tsc && npm run e2e"`)}, ""},
 		"tsconfig":           {typescript, "typecheck: npx --no-install tsc --noEmit"},
 		"tsconfig with vue":  {typescript.with(memory{"src/A.vue": ""}), ""},
 		"tsconfig of references": {
@@ -97,7 +99,7 @@ func TestDetect(t *testing.T) {
 		},
 		"poetry": {
 			memory{"pyproject.toml": "[build-system]\nrequires = []\n", "poetry.lock": `name = "pytest"`, "test_a.py": pyTest},
-			"test: PYTHONPATH=. poetry run pytest",
+			"test: poetry run pytest -o pythonpath=.",
 		},
 
 		"cargo":               {memory{"Cargo.toml": crate, "src/lib.rs": rustTest}, "test: cargo test"},
@@ -173,7 +175,7 @@ func onDisk(t *testing.T, dir string, files memory) string {
 func TestDetectUsesTheVirtualEnvironment(t *testing.T) {
 	project := onDisk(t, t.TempDir(), memory{".venv/pyvenv.cfg": "", ".venv/bin/pytest": ""})
 	got := detected(t, memory{"api/pyproject.toml": "[tool.ruff]\nfix = true\n", "api/test_a.py": pyTest}, project)
-	if want := "test@api: PYTHONPATH=. ../.venv/bin/python -m pytest; lint@api: ruff check --no-fix ."; got != want {
+	if want := "test@api: ../.venv/bin/python -m pytest; lint@api: ruff check --no-fix ."; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
@@ -185,6 +187,12 @@ func TestDetectNamesTheLineOfAMalformedManifest(t *testing.T) {
 		if _, err := Detect(memory{p: text}, ""); err == nil || !strings.HasPrefix(err.Error(), p+":2: ") {
 			t.Errorf("%s: got %v", p, err)
 		}
+	}
+}
+
+func TestDetectNamesUTF16(t *testing.T) {
+	if _, err := Detect(memory{"package.json": "\xff\xfe{\x00}\x00"}, ""); err == nil || !strings.Contains(err.Error(), "save it as UTF-8") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -80,6 +80,9 @@ func (t *tree) load(p string) ([]byte, error) {
 	if err := t.failed[p]; err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", p, err)
 	}
+	if hasAnyPrefix(s, "\xff\xfe", "\xfe\xff") {
+		return nil, fmt.Errorf("%s:1: it is UTF-16, which its tools cannot read; save it as UTF-8", p)
+	}
 	return []byte(s), nil
 }
 

@@ -187,6 +187,7 @@ func (pkg jsPackage) checks() []proof.Check {
 			if name == "test" {
 				c.Command = m.test
 			}
+		case pkg.leftToRoot(kind):
 		case kind == proof.KindTest:
 			c.Command, c.Why = pkg.impliedTest(m)
 		case kind == proof.KindTypecheck && len(follow(pkg.tree, checks...).using("tsc")) == 0:
@@ -211,8 +212,28 @@ func (pkg jsPackage) scriptFor(kind proof.Kind) string {
 		s, ok := readShell(pkg.script(name), pkg.dir, "")
 		return !ok || slices.ContainsFunc(s.calls, func(c call) bool { return !inert[c.name()] })
 	})
+	if kind == proof.KindTypecheck {
+		names = append(names, filter([]string{"check", "types"}, pkg.checksTypes)...)
+	}
 	calm := filter(names, func(name string) bool { return !restless.any(strings.Fields(pkg.script(name))) })
 	return slices.Concat(calm, names, []string{""})[0]
+}
+
+// checksTypes reports whether a script with a vague name runs a type checker, and no other check.
+func (pkg jsPackage) checksTypes(script string) bool {
+	s, _ := readShell(pkg.script(script), pkg.dir, "")
+	kinds := set{}
+	for _, c := range s.calls {
+		if kind, known := kindOfCall(c); known || scriptRunners[c.name()] {
+			kinds[string(kind)] = true
+		}
+	}
+	return len(kinds) == 1 && kinds[string(proof.KindTypecheck)]
+}
+
+// leftToRoot reports whether the package's workspace has a script for a kind of check.
+func (pkg jsPackage) leftToRoot(kind proof.Kind) bool {
+	return pkg.root().dir != pkg.dir && pkg.root().scriptFor(kind) != ""
 }
 
 // ownFiles lists the package's code, without that of packages and samples within it.
@@ -228,9 +249,6 @@ var foreignFolders = words("node_modules vendor third_party testdata fixtures __
 
 // impliedTest finds the runner of a package that has tests and no script for them.
 func (pkg jsPackage) impliedTest(m manager) (command, why string) {
-	if pkg.root().dir != pkg.dir && pkg.root().scriptFor(proof.KindTest) != "" {
-		return "", ""
-	}
 	for _, p := range filter(pkg.ownFiles(), func(p string) bool { return testSide(pkg.tree, p) }) {
 		switch imported := jsSpecifiers(pkg.tree, p); {
 		case slices.Contains(imported, "node:test"):

@@ -203,7 +203,7 @@ func (py *pythonProject) testCommand(tests, nested []string) (name, command stri
 		return !strings.Contains(text, "TestCase") || containsAny(text, "import pytest", "from pytest", "\ndef test") ||
 			py.tree.nearest(dirOf(p), "conftest.py") != ""
 	})
-	interpreter := "python3"
+	interpreter, roots := "python3", py.importRoots(options, tests)
 	if py.launcher != "" {
 		interpreter = py.launcher + "python"
 	}
@@ -211,9 +211,15 @@ func (py *pythonProject) testCommand(tests, nested []string) (name, command stri
 	case unittest && py.tree.has(join(py.dir, "manage.py")):
 		return "django", interpreter + " manage.py test"
 	case unittest && py.launcher != "":
-		return "unittest", py.importPath(options, tests) + interpreter + " -m unittest discover" + py.discovery(tests)
+		return "unittest", withImportPath(roots, interpreter+" -m unittest discover"+py.discovery(tests))
 	}
-	command = py.importPath(options, tests) + py.command("pytest")
+	// PYTHONPATH would hide an environment's own pytest from the reader of results.
+	switch command = py.command("pytest"); {
+	case !py.has("pytest"):
+		command = withImportPath(roots, command)
+	case len(roots) > 0 && (roots[0] != "." || !strings.Contains(command, " -m ")):
+		command += " -o " + quote("pythonpath="+strings.Join(roots, " "))
+	}
 	if len(options.testpaths) == 0 {
 		for _, dir := range nested {
 			command += " --ignore=" + quote(below(dir, py.dir))
@@ -243,24 +249,31 @@ func (py *pythonProject) discovery(tests []string) string {
 	return args
 }
 
-// importPath puts the project's own code ahead of any installed copy of it,
+func withImportPath(roots []string, command string) string {
+	if len(roots) == 0 {
+		return command
+	}
+	return "PYTHONPATH=" + strings.Join(roots, ":") + " " + command
+}
+
+// importRoots put the project's own code ahead of any installed copy of it,
 // unless its configuration or its package manager sees to that.
-func (py *pythonProject) importPath(options pytestConfig, tests []string) string {
+func (py *pythonProject) importRoots(options pytestConfig, tests []string) []string {
 	installed := strings.HasPrefix(py.launcher, "uv ") && (py.doc["build-system"] != nil || py.doc.get("tool.uv.package") == true)
 	switch {
 	case len(options.pythonpath) > 0 || installed:
-		return ""
+		return nil
 	case !py.srcLayout():
-		return "PYTHONPATH=. "
+		return []string{"."}
 	case slices.ContainsFunc(tests, func(p string) bool { return importsFromRoot().MatchString(py.tree.text(p)) }):
-		return "PYTHONPATH=src:. "
+		return []string{"src", "."}
 	}
-	return "PYTHONPATH=src "
+	return []string{"src"}
 }
 
 var (
 	importsFromRoot = pattern(`(?m)^\s*(from|import) (src|tests?)\b`)
-	plainWord       = pattern(`^[\w./@-]+$`)
+	plainWord       = pattern(`^[\w./@=-]+$`)
 )
 
 func quote(word string) string {

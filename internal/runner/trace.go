@@ -235,6 +235,10 @@ func (tr *trace) executes(c call, in script) bool {
 			continue
 		}
 		tr.roles[p] = proof.RoleConfig
+		// Scripts that a loop takes from a folder of tests are the tests themselves.
+		if testSide(tr.tree, p) && strings.Contains(word, "*") {
+			tr.roles[p] = proof.RoleTest
+		}
 		if !tr.isShell(p) {
 			tr.opaque[c.dir] = true
 			tr.launchedBy(p, c.dir)
@@ -276,7 +280,7 @@ func (tr *trace) judges(p string, hasArgs bool, c call, in script) bool {
 	checkName := checkWords.any(name) || checkWords[path.Base(dirOf(p))]
 	switch {
 	case c.name() == "source" || c.args[0] == ".":
-		return checkName || tr.isCheckLibrary(p, in)
+		return checkName || testSide(tr.tree, p) || namedLikeHelper(stem(p)) || tr.isCheckLibrary(p, in)
 	case testSide(tr.tree, p):
 		return true
 	case c.observed || hasArgs && c.tested && tr.depth > 0:
@@ -306,8 +310,13 @@ func (tr *trace) isCheckLibrary(p string, in script) bool {
 			return true
 		}
 	}
-	return libraryWords.any(nameWords(stem(p))) && len(library.functions) == 0 ||
-		!slices.ContainsFunc(in.calls, func(c call) bool { return library.functions[c.args[0]] && (c.observed || c.tested) })
+	used := filter(in.calls, func(c call) bool { return library.functions[c.args[0]] })
+	if slices.ContainsFunc(used, func(c call) bool { return c.observed || c.tested }) {
+		return false
+	}
+	// Functions that are called for nothing but to stop the script are assertions.
+	stops := len(used) > 0 && slices.ContainsFunc(library.calls, func(c call) bool { return c.name() == "exit" })
+	return stops || libraryWords.any(nameWords(stem(p))) || tr.runsTool(p)
 }
 
 func (tr *trace) runsTool(p string) bool {
