@@ -53,6 +53,7 @@ func against(b *testing.B, root, script string, prepare, work func()) {
 }
 
 // BenchmarkDigest does all that status does: open, freeze, scan and name the tree.
+// Within a run or a turn, the rules are frozen already.
 func BenchmarkDigest(b *testing.B) {
 	for _, n := range []int{10_000, 100_000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
@@ -68,6 +69,11 @@ func BenchmarkDigest(b *testing.B) {
 			}
 			digest()
 			b.Run("warm", func(b *testing.B) { against(b, root, "git status --porcelain", func() {}, digest) })
+			b.Run("frozen", func(b *testing.B) {
+				s := reopen(b, dir)
+				rules := must(s.Freeze(root, Options{}))
+				against(b, root, "git status --porcelain", func() {}, func() { must(s.Scan(b.Context(), root, rules)).ID() })
+			})
 			b.Run("cold", func(b *testing.B) {
 				against(b, root, "git status --porcelain", func() { check(b, os.RemoveAll(dir)) }, digest)
 			})

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -12,8 +13,8 @@ type pattern struct {
 	negated  bool
 	dirOnly  bool
 	anchored bool // matched against the path, not the name
-	// Every match has these literal parts, which are far cheaper to test.
-	prefix, suffix string
+	// Every match contains literal, which is far cheaper to test.
+	literal string
 }
 
 // specific reports whether the pattern says anything about the name, unlike "*" or "src/**".
@@ -25,7 +26,7 @@ func (p *pattern) match(path, name string, dir bool) bool {
 	if !p.anchored {
 		path = name
 	}
-	if p.dirOnly && !dir || !strings.HasSuffix(name, p.suffix) || !strings.HasPrefix(path, p.prefix) {
+	if p.dirOnly && !dir || !strings.Contains(path, p.literal) {
 		return false
 	}
 	if p.anchored {
@@ -47,21 +48,23 @@ func parsePattern(line string, fold bool) (*pattern, bool) {
 	if p.segments, ok = parseGlob(strings.TrimPrefix(line, "/"), fold); !ok || line == "" {
 		return nil, false
 	}
-	for _, t := range p.segments[0] {
-		b, ok := t.set.only()
-		if !ok {
-			break
-		}
-		p.prefix += string([]byte{b})
-	}
-	for _, t := range slices.Backward(p.segments[len(p.segments)-1]) {
-		b, ok := t.set.only()
-		if !ok {
-			break
-		}
-		p.suffix = string([]byte{b}) + p.suffix
-	}
+	p.literal = longestLiteral(p.segments)
 	return p, true
+}
+
+func longestLiteral(segments []segment) (longest string) {
+	for _, s := range segments {
+		var run []byte
+		for _, t := range s {
+			b, ok := t.set.only()
+			if !ok {
+				run = run[:0]
+			} else if run = append(run, b); len(run) > len(longest) {
+				longest = string(run)
+			}
+		}
+	}
+	return longest
 }
 
 // trimTrailingSpaces keeps a space that a backslash protects.
@@ -73,36 +76,54 @@ func trimTrailingSpaces(line string) string {
 	return trimmed
 }
 
-// ignoreFile is a compiled ignore file. Its patterns are filed by a byte that
-// every match must have, so a path meets only a few of them.
-type ignoreFile struct {
-	dir   string // the folder that it governs, ending in a slash; "" for the root
-	above string // for a file above the root, the way from its folder down to the root
-	text  string
-	fold  bool
+// A sieve holds up to 64 patterns, one to a bit. Each table says which of them
+// allow a byte in one position, so a path meets only a few of them.
+type sieve struct {
+	patterns                      []*pattern
+	nameStart, nameEnd, pathStart [256]uint64
+}
 
-	byNameEnd, byNameStart, byPathStart [32][]*pattern
-	others                              []*pattern
+func newSieve(patterns []*pattern) *sieve {
+	s := &sieve{patterns: patterns}
+	for i, p := range patterns {
+		// An empty segment, like a star, rules nothing out.
+		allow := func(table *[256]uint64, in segment, at int) {
+			for b := range table {
+				if len(in) == 0 || in[at].stars > 0 || in[at].set.has(byte(b)) {
+					table[b] |= 1 << i
+				}
+			}
+		}
+		name, top := p.segments[len(p.segments)-1], segment(nil)
+		if p.anchored {
+			top = p.segments[0]
+		}
+		allow(&s.nameStart, name, 0)
+		allow(&s.nameEnd, name, len(name)-1)
+		allow(&s.pathStart, top, 0)
+	}
+	return s
+}
+
+// ignoreFile is a compiled ignore file.
+type ignoreFile struct {
+	dir    string // the folder that it governs, ending in a slash; "" for the root
+	above  string // for a file above the root, the way from its folder down to the root
+	text   string
+	fold   bool
+	sieves []*sieve // the last pattern comes first
 }
 
 func compileIgnore(dir, above, text string, fold bool) *ignoreFile {
-	f := &ignoreFile{dir: dir, above: above, text: text, fold: fold}
+	var patterns []*pattern
 	for n, line := range slices.Backward(strings.Split(strings.TrimPrefix(text, "\xef\xbb\xbf"), "\n")) {
-		p, ok := parsePattern(line, fold)
-		if !ok {
-			continue
+		if p, ok := parsePattern(line, fold); ok {
+			p.line, patterns = n, append(patterns, p)
 		}
-		p.line = n
-		bucket := &f.others
-		switch {
-		case p.suffix != "":
-			bucket = &f.byNameEnd[p.suffix[len(p.suffix)-1]%32]
-		case p.prefix != "" && p.anchored:
-			bucket = &f.byPathStart[p.prefix[0]%32]
-		case p.prefix != "":
-			bucket = &f.byNameStart[p.prefix[0]%32]
-		}
-		*bucket = append(*bucket, p)
+	}
+	f := &ignoreFile{dir: dir, above: above, text: text, fold: fold}
+	for some := range slices.Chunk(patterns, 64) {
+		f.sieves = append(f.sieves, newSieve(some))
 	}
 	return f
 }
@@ -115,18 +136,14 @@ func (f *ignoreFile) match(path, name string, dir bool) *pattern {
 		path = lowerASCII(path)
 		name = path[len(path)-len(name):]
 	}
-	var last *pattern
-	for _, bucket := range [...][]*pattern{f.byNameEnd[name[len(name)-1]%32], f.byNameStart[name[0]%32], f.byPathStart[path[0]%32], f.others} {
-		for _, p := range bucket {
-			if last != nil && p.line < last.line {
-				break
-			}
-			if p.match(path, name, dir) {
-				last = p
+	for _, s := range f.sieves {
+		for left := s.nameStart[name[0]] & s.nameEnd[name[len(name)-1]] & s.pathStart[path[0]]; left != 0; left &= left - 1 {
+			if p := s.patterns[bits.TrailingZeros64(left)]; p.match(path, name, dir) {
+				return p
 			}
 		}
 	}
-	return last
+	return nil
 }
 
 // decide returns the pattern that settles a path, given files in rising precedence.

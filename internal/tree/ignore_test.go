@@ -81,9 +81,10 @@ func TestManyStarsDoNotExplode(t *testing.T) {
 	}
 }
 
-// The buckets and literal shortcuts must never change an answer.
+// The sieves and literal shortcuts must never change an answer.
 func FuzzIgnoreFile(f *testing.F) {
 	f.Add("*.o\n!/a/**/b[0-9]\n[[:alpha:]]*/\nx\\ ", "a/c/b1", true)
+	f.Add("a*\n"+strings.Repeat("b\n", 70)+"!*c", "ab", false)
 	f.Add("[\\", "\\", false)
 	f.Fuzz(func(t *testing.T, text, path string, dir bool) {
 		if checkPath(path) != nil {
@@ -92,7 +93,7 @@ func FuzzIgnoreFile(f *testing.F) {
 		name, want := path[strings.LastIndexByte(path, '/')+1:], -1
 		for n, line := range strings.Split(strings.TrimPrefix(text, "\xef\xbb\xbf"), "\n") {
 			if p, ok := parsePattern(line, false); ok {
-				if p.prefix, p.suffix = "", ""; p.match(path, name, dir) {
+				if p.literal = ""; p.match(path, name, dir) {
 					want = n
 				}
 			}
