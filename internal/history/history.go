@@ -1,0 +1,162 @@
+// Package history joins the runs, decisions and promotions of scopes. It only
+// reads, starts no process, and takes time in proportion to the record.
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"loopproof/internal/home"
+	"loopproof/internal/journal"
+	"loopproof/internal/store"
+)
+
+// A Query selects scopes.
+type Query struct {
+	// Project selects every scope that it has run under, with the runs of other
+	// checkouts in those scopes. Scope, if set, selects that one alone.
+	Project, Scope string
+	// Limit keeps only that many of the latest runs. At 0 it keeps all.
+	Limit int
+}
+
+// A History is all that was done, decided and promoted. Each list is oldest first.
+type History struct {
+	Scopes     []string    `json:"scopes"`
+	Runs       []Run       `json:"runs"`
+	Decisions  []Decision  `json:"decisions"`
+	Promotions []Promotion `json:"promotions"`
+	// Earlier counts the runs that the limit left out.
+	Earlier int `json:"earlier_runs"`
+	// Warnings name what could not be read.
+	Warnings []string `json:"warnings"`
+}
+
+// A Decision is an owner's, with its scope.
+type Decision struct {
+	Scope string `json:"scope"`
+	journal.Decision
+}
+
+// Empty is the history of a project that has had no run.
+func Empty() *History {
+	return &History{Scopes: []string{}, Runs: []Run{}, Decisions: []Decision{}, Promotions: []Promotion{}, Warnings: []string{}}
+}
+
+type reader struct {
+	*History
+	home *home.Home
+	// discards are the runs whose files gc was told to give up.
+	discards map[string]journal.Discard
+}
+
+// Read gathers a history. Damage is named in it, and is no error.
+func Read(ctx context.Context, h *home.Home, q Query) (*History, error) {
+	r := &reader{History: Empty(), home: h, discards: map[string]journal.Discard{}}
+	streams, err := r.selectRuns(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	if q.Limit > 0 && len(streams) > q.Limit {
+		r.Earlier, streams = len(streams)-q.Limit, streams[len(streams)-q.Limit:]
+	}
+	for _, scope := range r.Scopes {
+		r.readScope(ctx, journal.Scope{Events: h.Events, Name: scope})
+	}
+	for _, stream := range streams {
+		run, err := r.readRun(ctx, stream)
+		if err != nil {
+			return nil, err
+		}
+		r.Runs = append(r.Runs, run)
+	}
+	r.join()
+	return r.History, ctx.Err()
+}
+
+func (r *reader) warn(what string, err error) {
+	if err != nil && !slices.Contains(r.Warnings, what+": "+err.Error()) {
+		r.Warnings = append(r.Warnings, what+": "+err.Error())
+	}
+}
+
+func (r *reader) runs(ctx context.Context, filter store.Filter) ([]store.Stream, error) {
+	filter.Kind = "run"
+	streams, err := r.home.Events.Streams(ctx, filter)
+	if _, damaged := errors.AsType[*store.DamageError](err); damaged {
+		r.warn("a run is left out", err)
+		err = nil
+	}
+	slices.Reverse(streams)
+	return streams, err
+}
+
+func (r *reader) selectRuns(ctx context.Context, q Query) (selected []store.Stream, err error) {
+	scopes := []string{q.Scope}
+	if q.Scope == "" {
+		own, err := r.runs(ctx, store.Filter{Project: q.Project})
+		if err != nil {
+			return nil, err
+		}
+		scopes = nil
+		for _, s := range own {
+			scopes = append(scopes, s.Scope)
+		}
+		slices.Sort(scopes)
+	}
+	for _, scope := range slices.Compact(scopes) {
+		streams, err := r.runs(ctx, store.Filter{Scope: scope})
+		if err != nil {
+			return nil, err
+		} else if len(streams) > 0 {
+			r.Scopes, selected = append(r.Scopes, scope), append(selected, streams...)
+		}
+	}
+	if len(r.Scopes) > 1 {
+		slices.SortStableFunc(selected, func(a, b store.Stream) int { return a.Created.Compare(b.Created) })
+	}
+	return selected, nil
+}
+
+func (r *reader) readScope(ctx context.Context, scope journal.Scope) {
+	decisions, errDecisions := scope.Decisions(ctx)
+	promotions, errPromotions := scope.Promotions(ctx)
+	discards, errDiscards := scope.Discards(ctx)
+	r.warn("decisions and promotions of the scope "+scope.Name+" may be missing", cmp.Or(errDiscards, errDecisions, errPromotions))
+	for _, d := range decisions {
+		r.Decisions = append(r.Decisions, Decision{scope.Name, d})
+	}
+	r.Promotions = append(r.Promotions, Compare(ctx, r.home, scope.Name, promotions)...)
+	for _, d := range discards {
+		r.discards[d.RunID] = d
+	}
+}
+
+// join marks each run with what became of it, and with how its score stands
+// to the scope's latest.
+func (r *reader) join() {
+	byID := make(map[string]*Run, len(r.Runs))
+	latest := map[string]*Run{}
+	for i := range slices.Backward(r.Runs) {
+		run := &r.Runs[i]
+		if byID[run.RunID] = run; run.Score != nil {
+			latest[run.Scope] = cmp.Or(latest[run.Scope], run)
+			run.compareWith(latest[run.Scope])
+		}
+	}
+	for _, d := range r.Decisions {
+		if run := byID[d.RunID]; run != nil {
+			run.Accepted = true
+		}
+	}
+	for _, p := range r.Promotions {
+		if run := byID[p.RunID]; run != nil && p.State == journal.Applied {
+			run.Promoted, run.PromotedID = true, p.Candidate
+		}
+	}
+}
+
+func runID(stream store.Stream) string { return strings.TrimPrefix(stream.Name, journal.RunStream("")) }
