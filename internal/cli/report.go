@@ -20,7 +20,10 @@ type reportReply struct {
 }
 
 func (a *app) recordCommands() []command {
-	return []command{a.reportCommand(), a.diffCommand(), a.acceptCommand(), a.promoteCommand()}
+	return []command{
+		a.reportCommand(), a.diffCommand(), a.acceptCommand(), a.promoteCommand(),
+		a.replayCommand(), a.attestCommand(), a.exportCommand(), a.keyCommand(),
+	}
 }
 
 func (a *app) reportCommand() command {
@@ -53,7 +56,7 @@ func (a *app) reportCommand() command {
 		if markdown {
 			out.raw = record.Markdown()
 		} else {
-			out.text = func(p *report.Page) { p.Run(record) }
+			out.text = func(p *report.Page) { p.Account(record) }
 		}
 		return out, nil
 	}}

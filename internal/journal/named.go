@@ -1,9 +1,12 @@
 package journal
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"path"
 	"reflect"
+	"slices"
 	"strings"
 
 	"loopproof/internal/loop"
@@ -26,7 +29,7 @@ type Named struct {
 // Named lists all that the record names in the blob store, once each. Trees and
 // files are found by their types, so a new kind of event is covered, and private.
 func (r *Run) Named() []Named {
-	n := namer{seen: map[[2]string]bool{}}
+	n := namer{seen: map[Named]bool{}}
 	stage := "base"
 	for _, entry := range r.Entries {
 		if launched, ok := entry.Event.(loop.Launched); ok {
@@ -39,13 +42,16 @@ func (r *Run) Named() []Named {
 
 type namer struct {
 	found []Named
-	seen  map[[2]string]bool
+	seen  map[Named]bool
+	// folder is that of the event in hand, and public its fields that hold nothing private.
+	folder string
+	public []string
 }
 
 func (n *namer) add(named Named) {
-	key := [2]string{named.SHA256}
-	if !named.Tree {
-		key[1] = path.Base(named.Name)
+	key := named
+	if key.Name = path.Base(key.Name); named.Tree {
+		key.Name = ""
 	}
 	if named.SHA256 != "" && !n.seen[key] {
 		n.seen[key], n.found = true, append(n.found, named)
@@ -53,44 +59,61 @@ func (n *namer) add(named Named) {
 }
 
 func (n *namer) event(prefix string, event loop.Event) {
-	folder, private := prefix+loop.TypeOf(event), true
+	n.folder, n.public = prefix+loop.TypeOf(event), nil
 	switch e := event.(type) {
 	case loop.Started:
-		n.add(Named{Name: folder + "/ignore-rules.json", SHA256: e.Plan.Rules, Private: true})
+		n.public = []string{"rubric"}
+		n.file("", "ignore-rules.json", e.Plan.Rules)
 	case loop.Launched:
-		n.add(Named{Name: folder + "/prompt.md", SHA256: e.Prompt, Private: true})
+		n.file("", "prompt.md", e.Prompt)
 	case loop.Checked:
-		folder, private = prefix+e.Evidence.ID, e.Evidence.Purpose == proof.OnHoldout
-		n.add(Named{Name: folder + "/" + e.Evidence.ID + ".json", SHA256: e.Evidence.Blob, Private: private})
-	case loop.Scored:
-		private = false
+		if n.folder = prefix + e.Evidence.ID; e.Evidence.Purpose != proof.OnHoldout {
+			n.public = []string{"", "files"}
+		}
+		n.file("", e.Evidence.ID+".json", e.Evidence.Blob)
+	case loop.Readied, loop.Scored, loop.Calibrated:
+		n.public = []string{"files", "reply"}
+	case loop.Captured:
+		n.public = []string{"file", "reply"}
+	case loop.Answered:
+		if e.Fault == "" {
+			n.public = []string{"reply"}
+		}
 	}
-	n.walk(reflect.ValueOf(event), folder, "", private)
+	n.walk(reflect.ValueOf(event), "")
 }
 
-var fileType, treeType = reflect.TypeFor[proof.File](), reflect.TypeFor[proof.TreeID]()
+func (n *namer) file(field, name, sum string) {
+	n.add(Named{Name: path.Join(n.folder, field) + "/" + name, SHA256: sum, Private: !slices.Contains(n.public, field)})
+}
 
 // walk visits a value that is stored under the JSON name field.
-func (n *namer) walk(v reflect.Value, folder, field string, private bool) {
-	switch {
-	case v.Type() == treeType:
-		n.add(Named{Name: folder + "/" + field, SHA256: v.String(), Tree: true})
-	case v.Type() == fileType:
+func (n *namer) walk(v reflect.Value, field string) {
+	switch v.Type() {
+	case reflect.TypeFor[proof.TreeID]():
+		n.add(Named{Name: n.folder + "/" + field, SHA256: v.String(), Tree: true})
+		return
+	case reflect.TypeFor[proof.File]():
 		file := v.Interface().(proof.File)
-		n.add(Named{Name: folder + "/" + field + "/" + file.Name, SHA256: file.SHA256, Private: private})
-	case v.Kind() == reflect.Pointer && !v.IsNil():
-		n.walk(v.Elem(), folder, field, private)
-	case v.Kind() == reflect.Slice, v.Kind() == reflect.Map:
-		for _, item := range v.Seq2() {
-			n.walk(item, folder, field, private)
+		n.file(field, file.Name, file.SHA256)
+		return
+	case reflect.TypeFor[proof.JudgedEvidence](), reflect.TypeFor[json.RawMessage]():
+		// A verdict only repeats evidence that has an event of its own.
+		return
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		if !v.IsNil() {
+			n.walk(v.Elem(), field)
 		}
-	case v.Kind() == reflect.Struct:
+	case reflect.Slice, reflect.Map:
+		for _, item := range v.Seq2() {
+			n.walk(item, field)
+		}
+	case reflect.Struct:
 		for f, item := range v.Fields() {
 			if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); f.IsExported() && name != "-" {
-				if f.Anonymous {
-					name = field
-				}
-				n.walk(item, folder, name, private)
+				n.walk(item, cmp.Or(name, field))
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"loopproof/internal/fault"
@@ -28,8 +29,8 @@ func (b *Bundle) Vouches(orAccepted bool) error {
 	return b.failed("not_converged", remedy, fmt.Sprintf("it is authentic, but its candidate did not converge (%s)", cmp.Or(string(b.HaltReason), "the run had not halted")))
 }
 
-// Matches fails unless dir holds exactly the bundle's candidate. The files in
-// aside, such as the bundle itself, may lie there too.
+// Matches fails unless dir holds exactly the bundle's candidate. What aside
+// names, such as the bundle itself, may lie there too.
 func (b *Bundle) Matches(ctx context.Context, dir string, aside ...string) error {
 	var entries []tree.Entry
 	rules := new(tree.Rules)
@@ -45,7 +46,7 @@ func (b *Bundle) Matches(ctx context.Context, dir string, aside ...string) error
 	words := map[proof.Edit]string{proof.Added: "is not in the candidate", proof.Removed: "is missing", proof.Modified: "differs"}
 	var problems []string
 	for _, c := range tree.Diff(candidate, present) {
-		if c.Old != nil || !slices.ContainsFunc(aside, func(file string) bool { rel, inside := home.Within(dir, file); return inside && rel == c.Path }) {
+		if c.Old != nil || !slices.ContainsFunc(aside, func(top string) bool { _, in := home.Within(top, filepath.Join(dir, c.Path)); return in }) {
 			problems = append(problems, fmt.Sprintf("%q %s", c.Path, words[home.EditOf(c)]))
 		}
 	}

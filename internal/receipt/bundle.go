@@ -22,6 +22,8 @@ type Bundle struct {
 	Predicate
 	// Run is folded from the bundle's events.
 	Run *journal.Run
+	// Signers holds the key of each signed verdict.
+	Signers []ed25519.PublicKey
 
 	name string
 	held map[string][]byte
@@ -160,12 +162,13 @@ func (r *bundleReader) alteredEvent() string {
 // fold reads the events, and holds the summary to them.
 func (r *bundleReader) fold() error {
 	var events []store.Event
+	var originals []string
 	for line := range bytes.Lines(r.held[eventsFile]) {
-		var e store.Event
+		var e exportedEvent
 		if err := json.Unmarshal(line, &e); err != nil {
 			return fmt.Errorf("event %d is malformed: %w", len(events)+1, err)
 		}
-		events = append(events, e)
+		events, originals = append(events, e.Event), append(originals, e.Original)
 	}
 	r.Run = journal.FoldRun(events)
 	if damage, ok := errors.AsType[*store.DamageError](r.Run.Damage); ok {
@@ -174,5 +177,10 @@ func (r *bundleReader) fold() error {
 	if r.Run.Plan.RunID != r.RunID || r.Run.Converged(r.Candidate) != r.Converged {
 		return errors.New("its events do not bear out its summary")
 	}
-	return nil
+	for i, original := range originals {
+		r.Run.Entries[i].Sum = cmp.Or(original, r.Run.Entries[i].Sum)
+	}
+	var err error
+	r.Signers, err = r.Run.VerifySeals()
+	return err
 }

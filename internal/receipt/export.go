@@ -66,9 +66,9 @@ func (r *Receipt) Export(ctx context.Context, h *home.Home, candidate proof.Tree
 // An exportedEvent is a line of eventsFile.
 type exportedEvent struct {
 	store.Event
-	// Withheld is set where private text was taken out of the body, which then
-	// no longer matches the hash.
-	Withheld bool `json:"withheld,omitempty"`
+	// Original is set where a log was taken out of the body, which then no
+	// longer matches the hash. It is the digest of the body as it was.
+	Original string `json:"original_body_sha256,omitempty"`
 }
 
 func (x *Export) addEvents(r *Receipt) error {
@@ -80,7 +80,7 @@ func (x *Export) addEvents(r *Receipt) error {
 			if err != nil {
 				return err
 			}
-			e.Body, e.Withheld = body, true
+			e.Body, e.Original = body, r.Run.Entries[i].Sum
 		}
 		line, err := json.Marshal(e)
 		if err != nil {
@@ -94,9 +94,13 @@ func (x *Export) addEvents(r *Receipt) error {
 
 // withoutLogs takes out of an event what a model, or its tool, printed.
 func withoutLogs(event loop.Event) (public loop.Event, differs bool) {
-	if built, ok := event.(loop.Built); ok && built.Tail+built.Summary != "" {
-		built.Tail, built.Summary = "", ""
-		return built, true
+	switch e := event.(type) {
+	case loop.Built:
+		differs, e.Tail, e.Summary = e.Tail+e.Summary != "", "", ""
+		return e, differs
+	case loop.Answered:
+		differs, e.Tail = e.Tail != "", ""
+		return e, differs
 	}
 	return event, false
 }

@@ -11,6 +11,7 @@ package receipt
 
 import (
 	"context"
+	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"io"
@@ -27,8 +28,10 @@ import (
 // A Receipt is a run whose chain and stored files were found whole.
 type Receipt struct {
 	Run *journal.Run
-	// Files counts the stored files that were read, and Seals the signed verdicts.
-	Files, Seals int
+	// Files counts the stored files that were read.
+	Files int
+	// Signers holds the key of each signed verdict.
+	Signers []ed25519.PublicKey
 	// Attestation is the latest that the key verified, or nil.
 	Attestation *journal.Attestation
 
@@ -96,6 +99,9 @@ func Open(ctx context.Context, h *home.Home, runID string, key []byte) (*Receipt
 	}
 	if err := r.matchIndex(ctx, h, runID); err != nil {
 		return nil, err
+	}
+	if r.Signers, err = r.Run.VerifySeals(); err != nil {
+		return nil, failed(runID, "seal_broken", restoreRemedy, err.Error())
 	}
 	return r, r.readFiles(ctx, h)
 }

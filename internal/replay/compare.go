@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"loopproof/internal/loop"
@@ -91,18 +90,13 @@ func scoreWords(e loop.Scored) string {
 // varies, so it may move within the tolerance, or anywhere that still meets the target.
 func (s *Step) compareScore(rule loop.Scoring, then, now loop.Scored) {
 	s.Replayed = scoreWords(now)
-	meets := func(score float64) bool {
-		return rule.Target != nil && (within(score, *rule.Target, rule.Tolerance) || (score > *rule.Target) != rule.Minimize)
-	}
+	meets := func(score float64) bool { return rule.Target != nil && rule.Reaches(score, *rule.Target) }
 	same := (then.Value == nil) == (now.Value == nil) && len(then.Vetoes) == len(now.Vetoes)
 	if same && then.Value != nil {
 		a, b := *then.Value, *now.Value
-		same = meets(a) == meets(b) && (meets(a) || within(a, b, rule.Tolerance))
+		same = meets(a) == meets(b) && (meets(a) || rule.Reaches(a, b) && rule.Reaches(b, a))
 	}
 	if !same {
 		s.Differences = append(s.Differences, fmt.Sprintf("it was %s, and is now %s", s.Recorded, s.Replayed))
 	}
 }
-
-// within compares to nine places, as the run did.
-func within(a, b, tolerance float64) bool { return math.Abs(a-b) < tolerance+5e-10 }

@@ -88,7 +88,7 @@ func (r *replayer) score(ctx context.Context) error {
 	}
 	step := Step{Name: "score", Recorded: scoreWords(*recorded)}
 	defer func() { r.add(step) }()
-	if recorded.Review != nil {
+	if recorded.Review != nil && plan.Critic != nil {
 		return r.retotal(&step, *recorded)
 	}
 	if step.Command = plan.Score.Command; r.DryRun {
@@ -117,12 +117,19 @@ func (r *replayer) retotal(step *Step, recorded loop.Scored) error {
 	if r.DryRun {
 		return nil
 	}
-	now, fault := review.Retotal(r.home, r.Run.Plan, recorded)
-	if fault != nil {
+	critic := r.Run.Plan.Critic
+	reply, err := r.home.Get(recorded.Review.Reply.SHA256)
+	if err != nil {
+		return err
+	}
+	if critic.Agent != "" {
+		reply = review.Unwrap(reply)
+	}
+	if read, fault := review.Read(reply, critic); fault != nil {
 		step.unanswered(phase.Answer{}, fault)
 	} else {
-		step.compareScore(loop.Scoring{}, recorded, now)
+		total, vetoes := review.Total(read, critic.Categories)
+		step.compareScore(loop.Scoring{}, recorded, loop.Scored{Value: &total, Vetoes: vetoes})
 	}
 	return nil
 }
-

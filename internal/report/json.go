@@ -82,7 +82,7 @@ func (r *Record) Report() Report {
 	if out.Numeric = run.Numeric; run.Plan.Score != nil {
 		out.ScoreTarget = run.Plan.Score.Target
 	}
-	out.Timeline, out.Attempts = timelineOf(run), attemptsOf(&run.State)
+	out.Timeline, out.Attempts, out.AttestationStatus = timelineOf(run), attemptsOf(&run.State), r.Attestation
 	return out
 }
 

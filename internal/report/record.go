@@ -2,9 +2,11 @@ package report
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
+	"loopproof/internal/history"
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
 	"loopproof/internal/proof"
@@ -18,33 +20,67 @@ type Record struct {
 	Changes    []tree.Change
 	Decisions  []journal.Decision
 	Promotions []journal.Promotion
+	// Placed holds the promotions against the project as it is now.
+	Placed []history.Promotion
+	// Attestation says only whether there is one. Reading never verifies it.
+	Attestation string
 	// Warnings name what could not be read.
 	Warnings []string
 }
 
+const (
+	attestationAbsent     = "absent"
+	attestationPresent    = "present_unverified"
+	attestationUnreadable = "unreadable"
+)
+
 // Gather reads what it can about a run, and names what it cannot.
 func Gather(ctx context.Context, h *home.Home, run *journal.Run) *Record {
-	r := &Record{Run: run, Warnings: []string{}}
-	warn := func(what string, err error) {
-		if err != nil {
-			r.Warnings = append(r.Warnings, what+": "+err.Error())
-		}
+	r := &Record{Run: run, Attestation: attestationAbsent, Warnings: []string{}}
+	r.warn("the record is damaged, and only what comes before the damage is shown", run.Damage)
+	attestations, err := journal.Attestations(ctx, h.Events, run.Plan.RunID)
+	if r.warn("the attestation cannot be read", err); err != nil {
+		r.Attestation = attestationUnreadable
+	} else if len(attestations) > 0 {
+		r.Attestation = attestationPresent
 	}
-	warn("the record is damaged, and only what comes before the damage is shown", run.Damage)
 	if len(run.Entries) == 0 {
 		return r
 	}
-	var err error
-	r.Changes, err = h.Changes(run.Plan.Base, run.Outcome())
-	warn("the candidate cannot be read", err)
+	if run.Halt == nil && run.Damage == nil {
+		r.Warnings = append(r.Warnings, "the record has no halt: the run is still going, or was cut off")
+	}
 	scope := journal.Scope{Events: h.Events, Name: run.Plan.Scope}
+	r.gatherFiles(ctx, h, scope)
 	decisions, err := scope.Decisions(ctx)
-	warn("the decisions cannot be read", err)
+	r.warn("the decisions cannot be read", err)
 	promotions, err := scope.Promotions(ctx)
-	warn("the promotions cannot be read", err)
+	r.warn("the promotions cannot be read", err)
 	r.Decisions = slices.DeleteFunc(decisions, func(d journal.Decision) bool { return d.RunID != run.Plan.RunID })
 	r.Promotions = slices.DeleteFunc(promotions, func(p journal.Promotion) bool { return p.RunID != run.Plan.RunID })
+	r.Placed = history.Compare(ctx, h, scope.Name, r.Promotions)
 	return r
+}
+
+func (r *Record) gatherFiles(ctx context.Context, h *home.Home, scope journal.Scope) {
+	if discarded, ok := errors.AsType[*journal.DiscardedError](scope.Kept(ctx, r.Run.Plan.RunID)); ok {
+		r.Warnings = append(r.Warnings, discarded.Error())
+		return
+	}
+	var err error
+	r.Changes, err = h.Changes(r.Run.Plan.Base, r.Run.Outcome())
+	r.warn("the candidate cannot be read", err)
+	_, missing, err := history.Evidence(h, r.Run)
+	r.warn("the evidence cannot be found", err)
+	for _, name := range missing {
+		r.Warnings = append(r.Warnings, "evidence is missing: "+name)
+	}
+}
+
+func (r *Record) warn(what string, err error) {
+	if err != nil {
+		r.Warnings = append(r.Warnings, what+": "+err.Error())
+	}
 }
 
 // Verdict is the verdict on the run's outcome. A damaged record proves nothing.

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"loopproof/internal/home"
+	"loopproof/internal/loop"
+	"loopproof/internal/proof"
+	"loopproof/internal/replay"
+	"loopproof/internal/report"
+)
+
+type replayReply struct {
+	verification
+	DryRun bool           `json:"dry_run"`
+	Replay *replay.Result `json:"replay,omitempty"`
+}
+
+func (a *app) replayCommand() command {
+	var request replay.Request
+	cmd := &cobra.Command{
+		Use:   "replay",
+		Short: "Run the recorded checks again on the stored candidate, and compare",
+		Long: "Run a run's recorded checks again, in a throw-away copy of its candidate, and compare their outcomes with\n" +
+			"the record. It exits 13 if any differs. No builder, renderer or critic is started, but the checks and a\n" +
+			"score command are executed: it costs nothing only if they do not. --dry-run shows them first.",
+		Example: "  loopproof replay --dry-run\n  loopproof replay --run-id nightly-7",
+		Args:    cobra.NoArgs,
+	}
+	ref := candidateFlag(cmd)
+	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "show what would be executed, and execute nothing")
+	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
+		out := &replayReply{verification: unverified(), DryRun: request.DryRun}
+		r, candidate, err := a.wholeRun(ctx, &out.envelope, *ref)
+		if err != nil {
+			return out, out.refuse(err)
+		}
+		watch := newProgress()
+		defer watch.close()
+		request.Run, request.Candidate, request.Project, request.Doing = r.Run, candidate, r.Run.Plan.Project, watch.Doing
+		if project, err := home.FindProject(a.workdir); err == nil && a.workdir != "" {
+			if _, ours := home.Within(a.home.Dir, project); !ours {
+				request.Project = project
+			}
+		}
+		result, err := replay.Replay(ctx, a.home, request)
+		if err != nil {
+			return out, err
+		}
+		out.Replay, out.Verified, out.text = &result, result.Verified(), func(p *report.Page) { tellReplay(p, request, result) }
+		for _, step := range result.Steps {
+			for _, difference := range step.Differences {
+				out.Problems = append(out.Problems, step.Name+": "+difference)
+			}
+		}
+		if !out.Verified && !request.DryRun {
+			out.halt(loop.ObjectiveUnverified, "replay_mismatch")
+		}
+		return out, nil
+	}}
+}
+
+var purposeWords = map[proof.Purpose]string{proof.OnOriginal: ", under the original check files", proof.OnHoldout: ", with the held-out tests"}
+
+func tellReplay(p *report.Page, request replay.Request, result replay.Result) {
+	subject := "candidate " + result.Candidate.Short() + " of run " + request.Run.Plan.RunID
+	if request.DryRun {
+		p.Line("A replay would do this, in a copy of %s:", subject)
+	}
+	for _, step := range result.Steps {
+		what := step.Command
+		if step.Dir != "" {
+			what += "  (in " + step.Dir + ")"
+		} else if what == "" {
+			what = "total the stored review, with no command"
+		}
+		p.Replayed(step.Name+purposeWords[step.Purpose], what, step.Recorded, step.Replayed, step.Differences, step.Output)
+	}
+	for _, note := range result.Notes {
+		p.Line("Note: %s.", note)
+	}
+	switch {
+	case request.DryRun:
+		p.Line("\nNothing was executed. If the candidate changed its dependencies, a replay also installs them from its lockfile.")
+	case !result.Verified():
+		p.Line("\nNot verified: %s does not come out as recorded.", subject)
+	case request.Run.Converged(result.Candidate):
+		p.Line("\nVerified: %s comes out as recorded. It converged.", subject)
+	default:
+		p.Line("\nVerified: %s comes out as recorded. It did not converge, and a replay does not change that.", subject)
+	}
+}

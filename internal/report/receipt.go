@@ -1,0 +1,122 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"loopproof/internal/history"
+	"loopproof/internal/journal"
+	"loopproof/internal/loop"
+	"loopproof/internal/proof"
+)
+
+// When words a moment for a reader who may be anywhere.
+func When(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") }
+
+// Account is Run, followed by what has been decided since and by how far the
+// record itself can be trusted.
+func (p *Page) Account(r *Record) {
+	p.Run(r)
+	p.heading("Receipt")
+	for _, line := range slices.Concat(r.sequel(), r.standing()) {
+		p.Line("  %s", line)
+	}
+}
+
+// sequel words each decision and promotion.
+func (r *Record) sequel() (lines []string) {
+	for _, d := range r.Decisions {
+		lines = append(lines, DecisionWords(d))
+	}
+	for _, promotion := range r.Placed {
+		lines = append(lines, placedWords(promotion))
+	}
+	return lines
+}
+
+// standing says what reading the record does not show.
+func (r *Record) standing() []string {
+	id := " --run-id " + r.Run.Plan.RunID
+	parsed := "The record is " + r.Report().ReceiptStatus + "."
+	if len(r.Run.Entries) > 0 {
+		parsed += " Reading it runs nothing; to run its checks again: loopproof replay" + id
+	}
+	return []string{parsed, map[string]string{
+		attestationAbsent:     "It has no attestation. To sign it: loopproof attest" + id,
+		attestationPresent:    "An attestation is present, and unverified. To verify it: loopproof attest --verify" + id,
+		attestationUnreadable: "Its attestation is unreadable.",
+	}[r.Attestation]}
+}
+
+// DecisionWords says who accepted what, at which level, and why.
+func DecisionWords(d journal.Decision) string {
+	words := fmt.Sprintf("%s accepted candidate %s on %s", d.By, d.Candidate.Short(), When(d.At))
+	return fmt.Sprintf("%s, with %s remaining: %s", words, proof.Plural(len(d.Gaps), "gap"), d.Reason)
+}
+
+func placedWords(p history.Promotion) string {
+	words := fmt.Sprintf("%s promoted candidate %s on %s", p.By, p.Candidate.Short(), When(p.At))
+	if p.Branch != "" {
+		words += ", to the branch " + p.Branch
+	}
+	return words + ": " + matchWords(p)
+}
+
+func matchWords(p history.Promotion) string {
+	switch {
+	case p.State != journal.Applied:
+		return promotionWords[p.State]
+	case p.Unknown != "":
+		return "whether its files still match is unknown (" + p.Unknown + ")"
+	case p.Matches:
+		return "its files still match"
+	case p.Branch != "":
+		return "the project's own files differ from it in " + Few(p.Unmatched)
+	}
+	return "these files no longer match: " + Few(p.Unmatched)
+}
+
+// Exported says what a verified bundle shows of its candidate.
+func (p *Page) Exported(run *journal.Run, candidate proof.TreeID, decisions []journal.Decision) {
+	p.Field("run", "%s, in the scope %s", run.Plan.RunID, run.Plan.Scope)
+	p.Field("task", "%s", taskWords(run.Plan))
+	standing := good("converged")
+	if !run.Converged(candidate) {
+		standing = bad("did not converge")
+	}
+	p.Field("candidate", "%s, which %s", candidate.Short(), standing)
+	if run.Halt != nil {
+		p.Field("halt", "%s", run.Halt.Reason)
+	}
+	if score := run.ScoreOf(candidate); score != nil {
+		p.Field("score", "%s; the target is %s", loop.Number(*score), run.Plan.Score.Goal())
+	}
+	for _, d := range decisions {
+		p.Field("decision", "%s", DecisionWords(d))
+	}
+	p.Verdict(run.VerdictOn(candidate))
+}
+
+// Replayed shows one step of a replay. In a dry run, it has no result now.
+func (p *Page) Replayed(name, command, then, now string, differences []string, output string) {
+	const shown = 10
+	sign, result := good("same"), now
+	switch {
+	case now == "":
+		sign, result = faint("-   "), "recorded: "+then
+	case len(differences) > 0:
+		sign = bad("DIFF")
+	case now != then:
+		result += "; recorded: " + then
+	}
+	p.Line("  %s %s: %s  %s", sign, name, strings.TrimSpace(command), faint("("+result+")"))
+	for _, difference := range differences[:min(len(differences), shown)] {
+		p.Line("       - %s", difference)
+	}
+	if more := len(differences) - shown; more > 0 {
+		p.Line("       and %d more; --json lists them all", more)
+	}
+	p.quote(output, shown)
+}
