@@ -21,7 +21,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"loopproof": main})
+	testscript.Main(m, map[string]func(){"loopproof": main, "mkpng": mkpng})
 }
 
 // TestScripts runs testdata/AREA/NAME.txtar, each as TestScripts/AREA/NAME.
@@ -77,10 +77,12 @@ func setUp(env *testscript.Env) error {
 	userHome := filepath.Join(env.WorkDir, "user")
 	env.Vars = append(env.Vars, toolEnv()...)
 	env.Values[skipKey{}] = env.T()
+	testdata, err := filepath.Abs("testdata")
+	env.Setenv("TESTDATA", testdata)
 	env.Setenv("HOME", userHome)
 	env.Setenv("LOOPPROOF_HOME", filepath.Join(env.WorkDir, "state"))
 	env.Setenv("NO_SKIP", os.Getenv(testenv.StrictVar))
-	return errors.Join(os.MkdirAll(env.Cd, 0o755), os.MkdirAll(userHome, 0o755))
+	return errors.Join(err, os.MkdirAll(env.Cd, 0o755), os.MkdirAll(userHome, 0o755))
 }
 
 // exits CODE COMMAND ARGS... runs a command, and wants that exit code.

@@ -29,6 +29,9 @@ func Schema() ([]byte, error) {
 		return nil, err
 	}
 	s.Schema = "http://json-schema.org/draft-07/schema#"
+	for section, other := range map[string]string{"captures": "browser", "critic": "agent"} {
+		s.Properties[section].OneOf = []*jsonschema.Schema{{Required: []string{"command"}}, {Required: []string{other}}}
+	}
 	s.Title = FileName
 	s.Description = "A project's settings for loopproof. Every key is optional."
 	s.Extra = map[string]any{"allowComments": true, "allowTrailingCommas": true}
