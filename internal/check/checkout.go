@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loopproof/internal/proof"
+	"loopproof/internal/runner"
 	"loopproof/internal/tree"
 )
 
@@ -18,11 +19,13 @@ func (x *Examiner) Checkout(ctx context.Context, base, candidate *tree.Tree) (st
 }
 
 // CheckoutOriginal is Checkout for a command that measures the candidate. It
-// finds the base's check files there, its own among them, so that an edited
-// benchmark measures nothing.
+// finds the base's check files there, so that an edited benchmark measures
+// nothing. If it is a task of make's or npm's, it finds the base's task too.
 func (x *Examiner) CheckoutOriginal(ctx context.Context, base, candidate *tree.Tree, command string) (string, error) {
 	measuring := *x
-	measuring.Policy.Checks = append(slices.Clip(x.Policy.Checks), proof.Check{Name: "score", Command: command, Kind: proof.KindTest, Origin: proof.FromSettings})
+	if len(runner.Scripts(command, x.Home.Blobs.Files(base))) == 0 {
+		measuring.Policy.Checks = append(slices.Clip(x.Policy.Checks), proof.Check{Name: "score", Command: command, Kind: proof.KindTest, Origin: proof.FromSettings})
+	}
 	f, err := measuring.frame(Work{Door: proof.Run, Base: base, Candidate: candidate})
 	if err != nil {
 		return "", err

@@ -97,6 +97,12 @@ func (p Plan) Mode() Mode {
 	return Unmetered
 }
 
+// Protected lists the globs that the owner protected. The policy also has one
+// for each pinned file, at its end.
+func (p Plan) Protected() []string {
+	return p.Policy.Protect[:max(0, len(p.Policy.Protect)-len(p.Pinned))]
+}
+
 // InPlace reports whether the builder works in the project itself.
 func (p Plan) InPlace() bool { return p.Workspace == p.Project }
 

@@ -141,7 +141,7 @@ func (s *State) Unscored(v proof.Verdict) proof.Verdict {
 		return v
 	}
 	if s.Plan.Captures != nil {
-		v = with(v, proof.Gap{Code: capturesMissing, Subject: "captures", For: proof.Agent, Message: "these files have yet to be captured, which happens when the attempt ends"})
+		v = with(v, proof.Gap{Code: capturesMissing, Subject: "captures", For: proof.Agent, Message: "these files have not been captured; a run does that when an attempt ends"})
 	}
 	if p == nil {
 		return v
@@ -149,7 +149,7 @@ func (s *State) Unscored(v proof.Verdict) proof.Verdict {
 	if p.Target != nil {
 		v = without(v, proof.NothingFailsOnBase)
 	}
-	return with(v, proof.Gap{Code: ScoreMissing, Subject: "score", For: proof.Agent, Message: "these files have yet to be scored, which happens when the attempt ends"})
+	return with(v, proof.Gap{Code: ScoreMissing, Subject: "score", For: proof.Agent, Message: "these files have not been scored; a run does that when an attempt ends"})
 }
 
 // scorable reports whether work is sound enough to score. A workflow's own

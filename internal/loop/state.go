@@ -119,7 +119,11 @@ func (s *State) VerdictOn(tree proof.TreeID) proof.Verdict {
 			return *a.Verdict
 		}
 	}
-	if s.Baseline != nil && tree == s.Plan.Base {
+	switch {
+	case s.Baseline == nil || tree != s.Plan.Base:
+	case s.BaseScore == nil && s.Plan.Workflow == nil:
+		return s.Unscored(*s.Baseline)
+	default:
 		return *s.Baseline
 	}
 	return proof.Unjudged(tree, s.Plan.Policy.Checks, "the checks have not judged these files")

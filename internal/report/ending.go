@@ -39,7 +39,7 @@ func (p *Page) Ending(r *Record) {
 		p.heading(fmt.Sprintf("Why attempt %d was not kept", last.N))
 		p.gaps(last.Verdict.Gaps[:min(len(last.Verdict.Gaps), 3)], 6)
 	}
-	if v.Holds() {
+	if s.Converged(r.Run.Outcome()) {
 		p.Line("\n%s", faint("Not proven: whatever these checks do not test, and that the criteria say what you meant."))
 	}
 	p.nextSteps(r)

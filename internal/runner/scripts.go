@@ -12,15 +12,15 @@ import (
 var measureWords = words("score scores scoring bench benchmark measure metric metrics eval evaluate review critic render capture ready readiness")
 
 // Scripts lists the files that a measuring command runs. They may lie outside
-// the tree, or not exist. A program
-// whose output another command reads is what is being measured, unless its name
-// says otherwise.
+// the tree, or not exist. A program that one of them runs in turn, or whose
+// output another command reads, is what is being measured, unless its name says
+// otherwise.
 func Scripts(command string, files Files) []string {
 	t := newTree(files)
 	tr := follow(t, proof.Check{Command: command})
 	found := set{}
 	for p, role := range tr.roles {
-		if role == proof.RoleConfig && t.has(p) {
+		if role == proof.RoleConfig && t.has(p) && measureWords.any(nameWords(stem(p))) {
 			found[p] = true
 		}
 	}
