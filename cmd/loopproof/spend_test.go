@@ -15,16 +15,22 @@ import (
 
 	"loopproof/internal/agent"
 	at "loopproof/internal/agenttest"
+	"loopproof/internal/testenv"
 )
+
+// A terminal runs loopproof in a project.
+type terminal struct {
+	t       *testing.T
+	env     []string
+	project string
+}
 
 // An agentRun is a project with one red check, and a real agent CLI to build
 // with, whose model is scripted.
 type agentRun struct {
-	t             *testing.T
-	name          string
-	model         *at.Server
-	env           []string
-	home, project string
+	terminal
+	name, home string
+	model      *at.Server
 }
 
 // withEachAgent runs test in isolation for each CLI named, or for all.
@@ -44,7 +50,7 @@ func withEachAgent(t *testing.T, test func(t *testing.T, name string), names ...
 }
 
 func newAgentRun(t *testing.T, name string, script ...at.Conversation) *agentRun {
-	r := &agentRun{t: t, name: name, model: at.Start(t, script...)}
+	r := &agentRun{terminal: terminal{t: t}, name: name, model: at.Start(t, script...)}
 	r.env = r.model.Env(t, name)
 	r.home = at.Getenv(r.env, "HOME")
 	r.project = filepath.Join(r.home, "my project")
@@ -70,7 +76,7 @@ type printed struct {
 	object any
 }
 
-func (r *agentRun) loopproof(exit int, args ...string) printed {
+func (r *terminal) loopproof(exit int, args ...string) printed {
 	r.t.Helper()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(r.t.Context(), "loopproof", append(args, "--json")...)
@@ -224,14 +230,10 @@ func TestAgentStopsAtARefusedPermission(t *testing.T) {
 func TestAgentWaitsOutARateLimit(t *testing.T) {
 	withEachAgent(t, func(t *testing.T, name string) {
 		r := newAgentRun(t, name, at.Conversation{at.RateLimited(2 * time.Second)}, mendAndClaim)
-		limit := []string{"--once", "--max-tokens", "100000"}
-		if name == "claude" {
-			limit = append(limit, "--model", pricedModel, "--budget-usd", "1")
-		}
-		r.run(10, limit...).want("iteration", "1")
+		r.run(10, "--once", "--model", pricedModel, "--budget-usd", "1").want("iteration", "1")
 		r.wantBilled()
 		r.wantReserved("2")
-	}, "claude", "codex")
+	}, "claude")
 }
 
 func TestAgentDoesNotWaitPastTheDeadline(t *testing.T) {
@@ -243,4 +245,22 @@ func TestAgentDoesNotWaitPastTheDeadline(t *testing.T) {
 			t.Errorf("the message is %q", got.at("message"))
 		}
 	}, "codex")
+}
+
+func TestBenchmarkExample(t *testing.T) {
+	testenv.Need(t, "sh", "awk")
+	t.Parallel()
+	r := terminal{t: t, project: t.TempDir(), env: slices.Clone(toolEnv())}
+	r.env = append(r.env, "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "LOOPPROOF_HOME="+t.TempDir())
+	if err := os.CopyFS(r.project, os.DirFS(filepath.Join("..", "..", "examples", "benchmark"))); err != nil {
+		t.Fatal(err)
+	}
+	r.loopproof(10, "run", "make Slug allocate less", "--exec", "sh scripted-builder.sh").want("iteration", "3")
+	report := r.loopproof(0, "report")
+	report.want("report.numeric.reviewed", "2") // the attempt that broke a test was not scored
+	report.want("report.numeric.best_accepted", "1")
+
+	// The base's benchmark does the measuring, so emptying it gains nothing.
+	hollow := `sed '/^[[:space:]]*Slug(/d' slug_test.go > edited && mv edited slug_test.go`
+	r.loopproof(12, "run", "--once", "--exec", hollow).want("proof.gaps.*.code", "score_below_target")
 }

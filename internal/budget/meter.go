@@ -70,7 +70,8 @@ type Breach struct {
 
 // Audit finds a total that cannot be held to the limits.
 func (m Meter) Audit(t Total) *Breach {
-	const remedy = "A command reports its usage in the file $LOOPPROOF_USAGE. One that was cut off has none."
+	const remedy = "The call was cut off, or did not report its usage; a command does that in the file $LOOPPROOF_USAGE.\n" +
+		"Its work is kept. To go on, start a new run, which has limits of its own."
 	switch {
 	case t.Money == math.MaxInt64 || t.Tokens == math.MaxInt64:
 		return &Breach{true, "usage_overflow", "the reported usage is too large to add up\nMend what the builder reports."}

@@ -37,6 +37,14 @@ func TestParseDollars(t *testing.T) {
 	}
 }
 
+func TestMoneyInWords(t *testing.T) {
+	for money, want := range map[budget.Money]string{0: "$0.00", 1: "$0.000001", 17_000: "$0.017", 50_000: "$0.05", 100_000: "$0.10", 1_995_000: "$2.00"} {
+		if money.String() != want {
+			t.Errorf("%d reads %s, want %s", int64(money), money, want)
+		}
+	}
+}
+
 func TestDollarsAreReadExactly(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
 		want := rapid.Int64Min(1).Draw(t, "micro-dollars")

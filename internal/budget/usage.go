@@ -5,15 +5,16 @@ package budget
 import (
 	"fmt"
 	"math"
+	"strings"
 )
 
 // Money is whole micro-dollars.
 type Money int64
 
-// String gives dollars and cents, with more places for less than a cent.
+// String gives dollars and cents. Under ten cents, it is exact.
 func (m Money) String() string {
-	if m > 0 && m < 10_000 {
-		return fmt.Sprintf("$0.%06d", int64(m))
+	if m > 0 && m < 100_000 {
+		return strings.TrimRight(fmt.Sprintf("$0.%06d", int64(m)), "0")
 	}
 	cents := m/10_000 + m%10_000/5_000
 	return fmt.Sprintf("$%d.%02d", cents/100, cents%100)

@@ -32,7 +32,7 @@ func (e *engine) prepareAgent(stage *phase.Stage, prompt string) (launch, error)
 	}
 	session, err := e.session(plan.Builder.Agent, prompt, agent.Launch{
 		Model: plan.Builder.Model, Dir: plan.Workspace, Writable: []string{e.channelDir(), stage.Out},
-		MaxMoney: e.run.MoneyLeft(), Temp: e.agentDir(), Env: stage.Env,
+		MaxMoney: e.run.MoneyLeft(), Temp: e.agentDir(), Env: stage.Env, Images: stage.Pictures(),
 	})
 	return func(ctx context.Context) loop.Built {
 		built, outcome := session(ctx)

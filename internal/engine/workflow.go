@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"loopproof/internal/check"
@@ -31,6 +33,25 @@ func (e *engine) hook(ctx context.Context, name string, hook []string, r workflo
 	return e.askOn(ctx, e.run.Plan.Workspace, phase.Request{Iteration: r.Iteration, Phase: name}, func(stage *phase.Stage) ([]string, error) {
 		return hookArgv(stage, hook, r)
 	})
+}
+
+// keepFolders puts back the candidate's own folders, which a restore removes
+// if it empties them. An adapter expects to write there.
+func (e *engine) keepFolders() error {
+	w, last := e.run.Plan.Workflow, e.run.Last()
+	if w == nil || w.Root == "" || last == nil {
+		return nil
+	}
+	attempted, err := e.home.Tree(last.Tree)
+	if err != nil {
+		return err
+	}
+	for _, folder := range workflow.Folders(w, attempted) {
+		if folder = filepath.Join(e.run.Plan.Workspace, filepath.FromSlash(folder)); !exists(folder) {
+			err = errors.Join(err, os.MkdirAll(folder, 0o755))
+		}
+	}
+	return err
 }
 
 // bounds asks a workflow what the attempt may cost, and refuses one that does

@@ -73,7 +73,12 @@ func TestScores(t *testing.T) {
 		return func(s *story) { p.Command, s.plan.Score = "score", &p }
 	}
 	up := rule(loop.Scoring{Target: new(8.5), MinImprovement: 0.2, Patience: 2})
+	inWorkflow := func(root string) func(*story) {
+		return func(s *story) { up(s); s.plan.Workflow = &loop.Workflow{Mode: loop.Unmetered, Root: root} }
+	}
 	wantEndings(t, work{fixed: targets, score: 5}, []endingCase{
+		{"a workflow goes on from its best", inWorkflow("art"), scoring(8, 7, 9), "success_condition_met after 3 on 9"},
+		{"and halts if it has no candidate to restore", inWorkflow(""), scoring(8, 7, 9), "same_test_regressed after 2 on 7"},
 		{"the target is inclusive", up, scoring(8, 8.5), "success_condition_met after 2 on 8.5"},
 		{"small gains add up", up, scoring(6, 6.1, 6.2, 6.3, 6.35), "no_progress_detected after 5 on 6.35"},
 		{"gains are rounded to nine places", up, scoring(8.1, 8.3, 8.2, 8.5), "success_condition_met after 4 on 8.5"},

@@ -202,6 +202,8 @@ func (w *world) do(step loop.Step) {
 			scored.Vetoes = []string{"no"}
 		}
 		w.record(scored)
+	case loop.Seal:
+		w.record(loop.Sealed{Iteration: last.N})
 	case loop.Halt:
 		w.record(step.Halt)
 	default:

@@ -22,7 +22,14 @@ type scoreReply struct {
 
 // ReadScore reads a score hook's reply, which must name its request in full.
 func ReadScore(data []byte, r Request, rule *loop.Scoring) (loop.Scored, error) {
-	return scoreReply{Technical: new(false), Reviewed: new(false)}.read(data, r, rule)
+	var reply scoreReply
+	if err := reply.read(data, r); err != nil {
+		return loop.Scored{}, err
+	}
+	if reply.Technical == nil || reply.Reviewed == nil {
+		return loop.Scored{}, errors.New(`it must say both "technical" and "reviewed"`)
+	}
+	return reply.scored(rule)
 }
 
 // ReadPlainScore reads what the settings' score command prints: a bare number,
@@ -30,7 +37,10 @@ func ReadScore(data []byte, r Request, rule *loop.Scoring) (loop.Scored, error) 
 func ReadPlainScore(data []byte, r Request, rule *loop.Scoring) (loop.Scored, error) {
 	reply := scoreReply{header: header{1, r.RunID, new(r.Iteration)}, Candidate: r.Candidate}
 	if data = bytes.TrimSpace(data); bytes.HasPrefix(data, []byte("{")) {
-		return reply.read(data, r, rule)
+		if err := reply.read(data, r); err != nil {
+			return loop.Scored{}, err
+		}
+		return reply.scored(rule)
 	}
 	value, err := strconv.ParseFloat(string(data), 64)
 	if err != nil {
@@ -40,17 +50,17 @@ func ReadPlainScore(data []byte, r Request, rule *loop.Scoring) (loop.Scored, er
 	return reply.scored(rule)
 }
 
-func (s scoreReply) read(data []byte, r Request, rule *loop.Scoring) (loop.Scored, error) {
-	if err := cmp.Or(phase.Decode(data, &s), s.answers(r)); err != nil {
-		return loop.Scored{}, err
+func (s *scoreReply) read(data []byte, r Request) error {
+	if err := cmp.Or(phase.Decode(data, s), s.answers(r)); err != nil {
+		return err
 	}
 	if s.Candidate != r.Candidate {
-		return loop.Scored{}, fmt.Errorf("it is stale: it is about the candidate %.80q, and not %s", s.Candidate, r.Candidate)
+		return fmt.Errorf("it is stale: it is about the candidate %.80q, and not %s", s.Candidate, r.Candidate)
 	}
-	return s.scored(rule)
+	return nil
 }
 
-func (s scoreReply) scored(rule *loop.Scoring) (e loop.Scored, err error) {
+func (s *scoreReply) scored(rule *loop.Scoring) (e loop.Scored, err error) {
 	technical := s.Technical == nil || *s.Technical
 	reviewed := *cmp.Or(s.Reviewed, &technical)
 	switch {

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -18,7 +19,9 @@ func ReadSet(data []byte) ([]string, error) {
 		if err := phase.Decode([]byte(text), &reply); err != nil {
 			return nil, err
 		}
-		members = reply.IDs
+		if members = reply.IDs; members == nil {
+			return nil, errors.New("its ids are null, and not a list")
+		}
 	}
 	for i := range members {
 		members[i] = strings.TrimSpace(members[i])

@@ -67,6 +67,21 @@ func Rules(w *loop.Workflow, pinned []string) (*tree.Rules, error) {
 	return tree.Only(o)
 }
 
+// Folders lists the candidate's root, and the folders that a tree shows its
+// includes to be, or to lie in.
+func Folders(w *loop.Workflow, t *tree.Tree) []string {
+	folders := []string{w.Root}
+	for _, name := range w.Include {
+		name = path.Join(w.Root, name)
+		if slices.ContainsFunc(t.Entries(), func(e tree.Entry) bool { return strings.HasPrefix(e.Path, name+"/") }) {
+			folders = append(folders, name)
+		} else if _, isFile := t.Lookup(name); isFile {
+			folders = append(folders, path.Dir(name))
+		}
+	}
+	return folders
+}
+
 // An artifact is one file of LoopExec's manifest, whose JSON adapters hash.
 type artifact struct {
 	Path   string `json:"path"`
