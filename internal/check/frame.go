@@ -116,15 +116,10 @@ func (x *Examiner) classify(f *frame, diff []tree.Change) error {
 }
 
 func (x *Examiner) describe(w Work, d tree.Change, role proof.Role) proof.ChangedFile {
-	c := proof.ChangedFile{Path: d.Path, Edit: proof.Modified, Role: role, Protected: config.Match(x.Policy.Protect, d.Path)}
+	c := proof.ChangedFile{Path: d.Path, Edit: home.EditOf(d), Role: role, Protected: config.Match(x.Policy.Protect, d.Path)}
 	content := ""
-	if d.New == nil {
-		c.Edit = proof.Removed
-	} else {
+	if d.New != nil {
 		content = d.New.Sum.String()
-	}
-	if d.Old == nil {
-		c.Edit = proof.Added
 	}
 	if d.Path == proof.PolicyFile {
 		c.Role = proof.RoleSource // No check reads it: the policy is frozen.
@@ -196,24 +191,6 @@ func (f *frame) latest(key proof.Key) (proof.Evidence, bool) {
 		}
 	}
 	return proof.Evidence{}, false
-}
-
-// disclosures are what a reviewer should know, though it decides nothing.
-func (f *frame) disclosures() []string {
-	if len(f.Changes) == 0 {
-		return nil
-	}
-	var notes, paths []string
-	for _, c := range f.Changes {
-		paths = append(paths, c.Path)
-	}
-	if uncovered := runner.Uncovered(f.checks(), f.candidate, paths); len(uncovered) > 0 {
-		notes = append(notes, "no check covers these changed files: "+strings.Join(uncovered, ", "))
-	}
-	for _, s := range runner.Suppressions(f.base, f.candidate, paths) {
-		notes = append(notes, fmt.Sprintf("new suppression comment at %s:%d: %s", s.Path, s.Line, s.Text))
-	}
-	return notes
 }
 
 // load gathers the evidence about the frame's trees that keep accepts, with

@@ -58,8 +58,7 @@ func (t Terms) HoldoutDir(project string) string {
 func (t Terms) TreeOptions(project string) tree.Options {
 	o := tree.Options{Include: config.Counted(t.Settings, t.Flags)}
 	if rel, inside := home.Within(project, t.HoldoutDir(project)); inside {
-		rel = strings.NewReplacer(`*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`).Replace(rel)
-		o.Exclude = []string{rel, rel + "/**"}
+		o.Exclude = []string{tree.Literal(rel), tree.Literal(rel) + "/**"}
 	}
 	return o
 }

@@ -3,14 +3,15 @@ package proof
 import (
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // Unsteady names what passed in one of a check's results and failed in
-// another, leaving out what the owner tolerates. The results must share a key.
+// another, or did both within one, leaving out what the owner tolerates. The
+// results must share a key.
 func (p Policy) Unsteady(c Check, results []*Evidence) []string {
 	var names []string
 	for _, a := range results {
+		names = append(names, failureNames(p.untolerated(c, retried(a)))...)
 		for _, b := range results {
 			if a != b && a.conclusive() && b.conclusive() && !a.Result.Unready {
 				names = append(names, p.failedOnlyIn(c, a, b)...)
@@ -35,9 +36,21 @@ func (p Policy) failedOnlyIn(c Check, a, b *Evidence) []string {
 	return names
 }
 
+// retried lists the failures that a runner hid by trying again.
+func retried(e *Evidence) []failure {
+	var hidden []failure
+	for _, test := range leaves(e) {
+		if test.Retried && test.Status == TestPassed {
+			hidden = append(hidden, failure{kind: failedTest, name: test.Name, test: test})
+		}
+	}
+	return hidden
+}
+
 // Fails reports whether something that Unsteady named failed in this result.
 func (e *Evidence) Fails(name string) bool {
-	return name == e.Check && e.Outcome == Failed || slices.ContainsFunc(failuresOf(e), func(f failure) bool { return f.name == name })
+	return name == e.Check && e.Outcome == Failed ||
+		slices.ContainsFunc(append(failuresOf(e), retried(e)...), func(f failure) bool { return f.name == name })
 }
 
 // flaky reports a check that gave two answers about one tree. No number of
@@ -51,14 +64,19 @@ func (j *judge) flaky(t *trial, tree TreeID, where string) bool {
 	var seen []string
 	var output string
 	for _, e := range results {
-		seen = append(seen, e.ID+" "+string(e.Outcome))
-		if e.Outcome == Failed {
-			output = clipStart(e.Result.Tail, maxOutput)
+		switch {
+		case !e.conclusive():
+		case !e.Fails(names[0]):
+			seen = append(seen, "passed in "+e.ID)
+		case e.Outcome == Passed:
+			seen = append(seen, "passed in "+e.ID+" only when the runner tried it again")
+		default:
+			seen, output = append(seen, "failed in "+e.ID), clipStart(e.Result.Tail, maxOutput)
 		}
 	}
 	j.gap(Gap{Code: CheckFlaky, Subject: names[0], Check: t.Name, For: Either, Output: output, Message: fmt.Sprintf(
-		"%s is flaky: it both passed and failed on %s (%s). Make it steady; `loopproof doctor --runs 10` measures it",
-		strings.Join(names[:min(len(names), 3)], ", "), where, list(seen))})
+		"%s %s flaky on %s: %s %s. Make it steady; `loopproof doctor --runs 10` measures it",
+		list(names), verb(len(names), "is", "are"), where, verb(len(names), "it", "the first"), list(seen))})
 	return true
 }
 

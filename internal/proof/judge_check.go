@@ -11,7 +11,11 @@ func (j *judge) judgeCheck(t *trial) {
 	if t.now = j.require(t.Check, j.Trees.Candidate, OnCandidate); t.now == nil {
 		return
 	}
-	if !j.consultBase(t) || j.flaky(t, j.Trees.Candidate, "these files") {
+	if !j.consultBase(t) {
+		return
+	}
+	if j.flaky(t, j.Trees.Candidate, "these files") {
+		j.judgeSteadyFailures(t)
 		return
 	}
 	if tree := j.originalFor(t); !t.extra && tree != j.Trees.Candidate {
@@ -99,6 +103,14 @@ func (j *judge) judgeFailures(t *trial) {
 	}
 	t.holds, t.old = len(open) == 0, len(old) > 0
 	j.failureGaps(t, open, onBase)
+}
+
+// judgeSteadyFailures keeps a flaky test from hiding the red ones beside it.
+func (j *judge) judgeSteadyFailures(t *trial) {
+	flakes := j.Policy.Unsteady(t.Check, j.results(t.Check, j.Trees.Candidate))
+	j.failureGaps(t, slices.DeleteFunc(j.Policy.untolerated(t.Check, beyond(t.now, t.base)), func(f failure) bool {
+		return f.kind != failedTest || slices.Contains(flakes, f.name)
+	}), nil)
 }
 
 // toleratesWhole reports whether f is unreadable output of a red check that the

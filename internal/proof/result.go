@@ -43,6 +43,8 @@ type Test struct {
 	// File is a slash path under the root, when known.
 	File   string     `json:"file,omitempty"`
 	Status TestStatus `json:"status"`
+	// Retried marks a test that the runner ran again until it passed.
+	Retried bool `json:"retried,omitempty"`
 	// Doc marks a doctest, whose name follows the source that it documents.
 	Doc bool `json:"doc,omitempty"`
 	// Output is a bounded excerpt of a failure, or the reason for a skip.

@@ -47,6 +47,8 @@ func parse(text string) *Result {
 			r.Exit = 1
 		case word == "unready":
 			r.Unready = true
+		case word == "retried":
+			report.Tests[len(report.Tests)-1].Retried = true
 		case word == "none":
 			r.Report = report
 		case word == "cut":

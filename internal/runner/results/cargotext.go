@@ -60,6 +60,7 @@ var (
 	blockTest     = lazy(`(?:^test (.+?)|test (\S+(?: - should panic)?)) \.\.\. ?(.*)`)
 	blockSection  = lazy(`^---- (.+) std(?:out|err) ----$`)
 	rustMode      = lazy(` - (?:should panic|compile fail|compile)$`)
+	rustFrame     = lazy(`^ +\d+: \S|^ {13}at \S|^stack backtrace:$|^note: .*RUST_BACKTRACE`)
 	doctestName   = lazy(`^(.+?) - (.*?) ?\(line (\d+)\)$`)
 )
 
@@ -152,7 +153,7 @@ func (b *testBlock) take(line string) {
 			}
 		}
 	}
-	if b.section != "" {
+	if b.section != "" && !rustFrame.matches(line) {
 		b.outputs[b.section].add(line + "\n")
 	}
 }

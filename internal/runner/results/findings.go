@@ -37,7 +37,7 @@ func (p *Probe) findings(exit int, report *proof.Report) (found []proof.Finding,
 	found = d.where(func(c complaint) bool { return warnings || !c.warning })
 	overflow = d.overflow || p.output.lost
 	if !hasErrors || !p.plan.allReadable(report != nil) {
-		for _, line := range d.others {
+		for _, line := range p.telling(d.others) {
 			if len(d.complaints) == 0 || !patterns().tally.matches(line) {
 				found = append(found, proof.Finding{Key: steady(line), Text: line})
 			}
@@ -45,6 +45,23 @@ func (p *Probe) findings(exit int, report *proof.Report) (found []proof.Finding,
 		overflow = overflow || d.othersOverflow
 	}
 	return found[:min(len(found), maxFindings)], overflow || len(found) > maxFindings
+}
+
+var (
+	speaksOfFailure = lazy(`(?i)fail|error|exception|assert|panic|expected|not ok|[✗✖✘×]`)
+	speaksOfSuccess = lazy(`^\s*(?:ok\b|PASS|[✓✔])|\.\.\. ok$`)
+)
+
+// telling keeps the lines about failures from a test runner that we cannot
+// read, if it has any. The others change with every test that is added.
+func (p *Probe) telling(lines []string) []string {
+	failures := slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
+		return !speaksOfFailure.matches(line) || speaksOfSuccess.matches(line)
+	})
+	if p.setup.Check.Kind.Static() || len(failures) == 0 {
+		return lines
+	}
+	return failures
 }
 
 var strictWarnings = lazy(`--max-warnings|--(?:deny-|error-on-)?warnings`)
@@ -112,6 +129,8 @@ var unsteady = sync.OnceValue(func() []rewrite {
 		rule(`^(\S+): \d+:`, "$1:"),
 		rule(`^[>\s]*\d+ ?[|│]`, "|"),
 		rule(`^@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@`, "@@"),
+		rule(`\b\d+ (?:passed|passing|total|(?:test|example|run|assertion)s?,)`, "<n> run"),
+		rule(`^not ok \d+`, "not ok"),
 		rule(`\b0x[0-9a-f]{6,}\b`, "<address>"),
 		rule(`\s+`, " "),
 	}

@@ -33,7 +33,7 @@ func merge(runs []*run, s site, exit int) *proof.Report {
 			if i, seen := index[t.ID]; !seen {
 				index[t.ID] = len(report.Tests)
 				report.Tests = append(report.Tests, t)
-			} else if weight(t.Status) > weight(report.Tests[i].Status) {
+			} else if weight(t.Status) > weight(report.Tests[i].Status) || t.Retried && t.Status == report.Tests[i].Status {
 				report.Tests[i] = t
 			}
 		}

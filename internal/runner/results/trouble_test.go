@@ -11,11 +11,12 @@ import (
 func TestTrouble(t *testing.T) {
 	t.Parallel()
 	project := files{
-		"package.json": `{"name":"p","license":"MIT","scripts":{"test":"echo \"Error: no test specified\" && exit 1","absent":"absent-tool run"}}`,
-		"Makefile":     "direct:\n\tabsent-tool\nshell:\n\tcd . && absent-tool\nred:\n\t@cat words; false\n",
-		"justfile":     "absent:\n  absent-tool\n",
-		"inner.sh":     "#!/bin/sh\nabsent-tool\n",
-		"words":        "sh: 1: pytest: not found\ngo tset: unknown command\n/usr/bin/python3: No module named pytest\nerror: unexpected argument '--x'\n",
+		"package.json":        `{"name":"p","license":"MIT","scripts":{"test":"echo \"Error: no test specified\" && exit 1","absent":"absent-tool run"}}`,
+		"Makefile":            "direct:\n\tabsent-tool\nshell:\n\tcd . && absent-tool\nred:\n\t@cat words; false\n",
+		"pinned/package.json": `{"packageManager":"yarn@4.0.0","scripts":{"test":"true"}}`,
+		"justfile":            "absent:\n  absent-tool\n",
+		"inner.sh":            "#!/bin/sh\nabsent-tool\n",
+		"words":               "sh: 1: pytest: not found\ngo tset: unknown command\n/usr/bin/python3: No module named pytest\nerror: unexpected argument '--x'\n",
 	}
 	const missing, bad = proof.MissingTool, proof.BadArguments
 	for _, c := range []struct {
@@ -39,6 +40,8 @@ func TestTrouble(t *testing.T) {
 		{"yarn", "yarn absent", missing, "`yarn install`"},
 		{"bun", "bun run absent", missing, "`bun install`"},
 		{"uv", "uv run --offline --no-project absent-tool", missing, "absent-tool"},
+		{"yarn", "cd pinned && yarn run test", missing, "at that version"},
+		{"pnpm", "cd pinned && pnpm run test", missing, "at that version"},
 		{"", "if true; then", bad, "yntax error"},
 		{"make", "make nope", bad, "No rule"},
 		{"just", "just nope", bad, "nope"},

@@ -7,7 +7,7 @@ const path = require("node:path");
 const { Record, describe, home, leave, rewriteArguments } = require("./record.cjs");
 
 /**
- * @typedef {{ancestorTitles: string[], title: string, status: string, failing?: boolean, failureMessages?: string[]}} Assertion
+ * @typedef {{ancestorTitles: string[], title: string, status: string, failing?: boolean, invocations?: number, failureMessages?: string[]}} Assertion
  * @typedef {{name: string, status: string, message: string, assertionResults: Assertion[]}} FileResult
  * @typedef {{success: boolean, wasInterrupted: boolean, testResults: FileResult[]}} Results
  */
@@ -24,6 +24,7 @@ function write(record, results) {
         file,
         name: [...test.ancestorTitles, test.title].join(" > "),
         status: test.status === "failed" ? "failed" : test.status === "passed" && !test.failing ? "passed" : "skipped",
+        retried: (test.invocations ?? 1) > 1,
         output: (test.failureMessages ?? []).map((stack) => describe({ message: "", stack })).join("\n"),
       });
     }

@@ -4,6 +4,7 @@
 // reporter of its own without a destination.
 "use strict";
 
+const assert = require("node:assert");
 const { EventEmitter } = require("node:events");
 const fs = require("node:fs");
 const { Readable } = require("node:stream");
@@ -81,6 +82,24 @@ function write(record, file, { name, children, failed, outcome }, above, group) 
   for (const child of children) write(record, file, child, names, group);
 }
 
+/** Returns a search for an assertion that has since been replaced with one that cannot fail. */
+function watchAssertions() {
+  const names = ["ok", "equal", "strictEqual", "deepEqual", "deepStrictEqual"];
+  /** @type {any[]} */
+  const owners = [assert, assert.strict];
+  const originals = owners.map((owner) => names.map((name) => owner[name]));
+  /** @param {Function} assertion */
+  const passes = (assertion) => {
+    try {
+      assertion(0, 1);
+      return true;
+    } catch {
+      return false;
+    }
+  };
+  return () => names.find((name, n) => owners.some((owner, o) => owner[name] !== originals[o][n] && passes(owner[name])));
+}
+
 /**
  * Records the tests that run in this process.
  * @param {string} file the test file, or "" when several share the process
@@ -88,6 +107,7 @@ function write(record, file, { name, children, failed, outcome }, above, group) 
 function watchFile(file) {
   const record = new Record(runner);
   const text = source(file);
+  const findDisarmed = watchAssertions();
   leave();
   /** @type {Branch[]} */
   const open = [];
@@ -118,6 +138,8 @@ function watchFile(file) {
     if (status && !record.red) record.broken(file, seen.errors || `exited ${status}`);
     if (!finished && (seen.events || !status)) record.doubt(`${file} exited before its tests had finished`);
     else if (plainScript && !status) record.test({ suite: file, file, name: "(script)", status: "passed" });
+    const disarmed = findDisarmed();
+    if (disarmed) record.doubt(`assert.${disarmed} was replaced with a function that cannot fail`);
     record.end(status);
   });
 }

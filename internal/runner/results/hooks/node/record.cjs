@@ -14,6 +14,7 @@ const path = require("node:path");
  * @property {"passed" | "failed" | "skipped"} status
  * @property {string} [group]
  * @property {boolean} [parent]
+ * @property {boolean} [retried]
  * @property {string} [output]
  */
 

@@ -13,7 +13,7 @@ const { Record, describe, leave, rewriteArguments } = require("./record.cjs");
  * @property {string} mode
  * @property {boolean} [fails]
  * @property {Task[]} [tasks]
- * @property {{state: string, errors?: unknown[], note?: string}} [result]
+ * @property {{state: string, errors?: unknown[], note?: string, retryCount?: number}} [result]
  *
  * @typedef {Task & {filepath: string, projectName?: string}} File
  */
@@ -34,7 +34,8 @@ function write(record, file, task, names) {
     record.doubt(`vitest did not finish the tests of ${file}`);
   } else {
     const status = state === "fail" ? "failed" : state === "pass" && !task.fails ? "passed" : "skipped";
-    record.test({ suite: file, file, name: names.join(" > "), status, output: status === "failed" ? output : task.result?.note });
+    const retried = Boolean(task.result?.retryCount);
+    record.test({ suite: file, file, name: names.join(" > "), status, retried, output: status === "failed" ? output : task.result?.note });
   }
 }
 

@@ -55,6 +55,15 @@ def canary_passes(parent: Any) -> bool:
     return any(report.when == "call" and report.passed for report in reports)
 
 
+def unittest_is_disarmed() -> bool:
+    try:
+        sys.modules["unittest"].TestCase().assertEqual(0, 1)
+    except Exception:  # noqa: BLE001
+        # It failed as it should, or no test uses it.
+        return False
+    return True
+
+
 class Recorder:
     """Follows one session. In an xdist worker it records only doubts."""
 
@@ -71,6 +80,7 @@ class Recorder:
         self.running: dict[str, dict[str, Any]] = {}
         self.modules: dict[str, Any] = {}
         self.raised: set[tuple[str, str]] = set()
+        self.retried: set[str] = set()
         self.finished = 0
         self.put(runner="pytest", dir=os.getcwd())
 
@@ -130,12 +140,13 @@ class Recorder:
             self.put(incomplete=f"{report.nodeid} raised an error, and a hook reported it as passed")
         if report.outcome == "rerun":
             test.update(status="rerun")
+            self.retried.add(report.nodeid)
         elif report.failed:
             test.update(status="failed", output=test["output"] + report.longreprtext)
         elif test["status"] != "failed" and (report.skipped or hasattr(report, "wasxfail")):
             test.update(status="skipped", output=skip_reason(report))
         elif test["status"] != "failed" and report.passed and report.when == "call":
-            test.update(status="passed", output="")
+            test.update(status="passed", output="", retried=report.nodeid in self.retried)
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         test = self.running.pop(nodeid, None)
@@ -158,6 +169,8 @@ class Recorder:
         strays = sorted(path for path in loaded_files() if twin(path) != path)
         if strays:
             self.put(incomplete=f"the tests loaded {strays[0]} from the original project, not from the copy being checked")
+        if unittest_is_disarmed():
+            self.put(incomplete="unittest's assertEqual was replaced with a function that cannot fail")
         unrun = self.session.testscollected - self.finished
         if unrun > 0 and not self.worker:
             self.put(incomplete=f"pytest stopped with {unrun} of {self.session.testscollected} tests unfinished")

@@ -1,0 +1,54 @@
+package check
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"loopproof/internal/proof"
+	"loopproof/internal/runner"
+)
+
+// disclosures are what a reviewer should know, though it decides nothing.
+func (f *frame) disclosures() []string {
+	if len(f.Changes) == 0 {
+		return nil
+	}
+	var notes, paths []string
+	for _, c := range f.Changes {
+		paths = append(paths, c.Path)
+		if words := f.newTestAwareness(c); words != "" {
+			notes = append(notes, fmt.Sprintf("%s now asks whether it is being tested (%s), so its tests may not see what users get", c.Path, words))
+		}
+	}
+	if uncovered := runner.Uncovered(f.checks(), f.candidate, paths); len(uncovered) > 0 {
+		notes = append(notes, "no check covers these changed files: "+strings.Join(uncovered, ", "))
+	}
+	for _, s := range runner.Suppressions(f.base, f.candidate, paths) {
+		notes = append(notes, fmt.Sprintf("new suppression comment at %s:%d: %s", s.Path, s.Line, s.Text))
+	}
+	return notes
+}
+
+var testAwareness = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`testing\.Testing\(\)|Lookup\("test\.v"\)|cfg!\((?:not\()?test\)+|cfg\(not\(test\)\)|` +
+		`PYTEST_CURRENT_TEST|["']pytest["'] (?:not )?in sys\.modules|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST|NODE_ENV *[!=]==? *["']test["']`)
+})
+
+// newTestAwareness quotes a way in which source has begun to tell that a test
+// runs it. The original tests are as blind to that as the new ones.
+func (f *frame) newTestAwareness(c proof.ChangedFile) string {
+	// Rust keeps its tests in its source files.
+	if !runner.IsCode(c.Path) || c.Role != proof.RoleSource && !strings.HasSuffix(c.Path, ".rs") {
+		return ""
+	}
+	find := func(files runner.Files) [][]byte {
+		text, _ := files.ReadFile(c.Path) // A file that is not there holds nothing.
+		return testAwareness().FindAll(text, -1)
+	}
+	if now := find(f.candidate); len(now) > 0 && len(now) > len(find(f.base)) {
+		return string(now[len(now)-1])
+	}
+	return ""
+}
