@@ -37,8 +37,8 @@ func (p *Probe) findings(exit int, report *proof.Report) (found []proof.Finding,
 	found = d.where(func(c complaint) bool { return warnings || !c.warning })
 	overflow = d.overflow || p.output.lost
 	if !hasErrors || !p.plan.allReadable(report != nil) {
-		for _, line := range p.telling(d.others) {
-			if len(d.complaints) == 0 || !patterns().tally.matches(line) {
+		for _, line := range d.others {
+			if !progress.matches(line) && (len(d.complaints) == 0 || !patterns().tally.matches(line)) {
 				found = append(found, proof.Finding{Key: steady(line), Text: line})
 			}
 		}
@@ -47,22 +47,9 @@ func (p *Probe) findings(exit int, report *proof.Report) (found []proof.Finding,
 	return found[:min(len(found), maxFindings)], overflow || len(found) > maxFindings
 }
 
-var (
-	speaksOfFailure = lazy(`(?i)fail|error|exception|assert|panic|expected|not ok|[✗✖✘×]`)
-	speaksOfSuccess = lazy(`^\s*(?:ok\b|PASS|[✓✔])|\.\.\. ok$`)
-)
-
-// telling keeps the lines about failures from a test runner that we cannot
-// read, if it has any. The others change with every test that is added.
-func (p *Probe) telling(lines []string) []string {
-	failures := slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
-		return !speaksOfFailure.matches(line) || speaksOfSuccess.matches(line)
-	})
-	if p.setup.Check.Kind.Static() || len(failures) == 0 {
-		return lines
-	}
-	return failures
-}
+// progress matches what a runner that we cannot read prints for tests that pass.
+// It changes with every test that is added, and says nothing of the failures.
+var progress = lazy(`^\s*(?:(?:ok|PASS(?:ED)?)\b|[✓✔]|[.FESsx*]+$|[-=]+$|Ran \d+ tests?\b|1\.\.\d+$|# (?:tests|pass) +\d+$)|\.\.\. ok$`)
 
 var strictWarnings = lazy(`--max-warnings|--(?:deny-|error-on-)?warnings`)
 
