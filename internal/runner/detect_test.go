@@ -99,7 +99,7 @@ func TestDetect(t *testing.T) {
 		},
 		"poetry": {
 			memory{"pyproject.toml": "[build-system]\nrequires = []\n", "poetry.lock": `name = "pytest"`, "test_a.py": pyTest},
-			"test: poetry run pytest -o pythonpath=.",
+			"test: PYTHONPATH=.:$PYTHONPATH poetry run pytest",
 		},
 
 		"cargo":               {memory{"Cargo.toml": crate, "src/lib.rs": rustTest}, "test: cargo test"},

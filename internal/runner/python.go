@@ -213,13 +213,13 @@ func (py *pythonProject) testCommand(tests, nested []string) (name, command stri
 	case unittest && py.launcher != "":
 		return "unittest", withImportPath(roots, interpreter+" -m unittest discover"+py.discovery(tests))
 	}
-	// PYTHONPATH would hide an environment's own pytest from the reader of results.
 	switch command = py.command("pytest"); {
-	case !py.has("pytest"):
-		command = withImportPath(roots, command)
-	case len(roots) > 0 && (roots[0] != "." || !strings.Contains(command, " -m ")):
-		command += " -o " + quote("pythonpath="+strings.Join(roots, " "))
+	case slices.Equal(roots, []string{"."}) && strings.Contains(command, " -m "):
+		roots = nil // python -m sees to it.
+	case len(roots) > 0 && py.has("pytest"):
+		roots = append(roots, "$PYTHONPATH") // The reader of results has no other way into an environment.
 	}
+	command = withImportPath(roots, command)
 	if len(options.testpaths) == 0 {
 		for _, dir := range nested {
 			command += " --ignore=" + quote(below(dir, py.dir))
@@ -273,7 +273,7 @@ func (py *pythonProject) importRoots(options pytestConfig, tests []string) []str
 
 var (
 	importsFromRoot = pattern(`(?m)^\s*(from|import) (src|tests?)\b`)
-	plainWord       = pattern(`^[\w./@=-]+$`)
+	plainWord       = pattern(`^[\w./@-]+$`)
 )
 
 func quote(word string) string {

@@ -47,10 +47,10 @@ func Relocate(project, root string, tracked Files) error {
 // recordsPaths reports whether installers, or people, write absolute paths into such a file.
 func recordsPaths(p string) bool {
 	name, folder := path.Base(p), path.Base(dirOf(p))
-	switch {
-	case folder == "site-packages":
+	switch folder {
+	case "site-packages":
 		return path.Ext(name) == ".pth" || path.Ext(name) == ".egg-link" || strings.Contains(name, "editable")
-	case folder == "bin" || folder == "Scripts":
+	case "bin", "Scripts":
 		return !strings.Contains(p, "node_modules/")
 	}
 	return folder == ".bin" || hasAnyPrefix(name, ".env", ".pnpm-workspace-state") ||
