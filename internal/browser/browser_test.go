@@ -18,6 +18,7 @@ import (
 
 	"github.com/chromedp/cdproto/network"
 
+	"loopproof/internal/picture"
 	"loopproof/internal/proof"
 	"loopproof/internal/testenv"
 )
@@ -123,9 +124,9 @@ func TestCheckTellsBrokenPagesFromHonestOnes(t *testing.T) {
 		"blank_page /empty.html: the page is blank",
 	)
 	for _, name := range []string{"1-index.png", "4-slow.png"} {
-		picture, _ := os.ReadFile(filepath.Join(out, name))
-		if blank, err := Blank(picture); blank || err != nil {
-			t.Errorf("%s: blank %t, %v", name, blank, err)
+		png, _ := os.ReadFile(filepath.Join(out, name))
+		if err := picture.Legible(png); err != nil {
+			t.Error(name, err)
 		}
 	}
 }

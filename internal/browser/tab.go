@@ -1,12 +1,10 @@
 package browser
 
 import (
-	"bytes"
 	"context"
 	_ "embed"
 	"errors"
 	"fmt"
-	"image/png"
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
@@ -15,6 +13,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
+	"loopproof/internal/picture"
 	"loopproof/internal/proof"
 )
 
@@ -184,7 +183,7 @@ var hasContent string
 
 // screenshot also reports whether the page is blank: it has nothing that could
 // be seen, or is all one colour.
-func (t *tab) screenshot(ctx context.Context) (picture []byte, blank bool, err error) {
+func (t *tab) screenshot(ctx context.Context) (png []byte, blank bool, err error) {
 	content, err := evaluate[bool](ctx, hasContent)
 	if err != nil {
 		return nil, false, err
@@ -193,24 +192,5 @@ func (t *tab) screenshot(ctx context.Context) (picture []byte, blank bool, err e
 	if err != nil {
 		return nil, false, err
 	}
-	plain, err := Blank(shot.Data)
-	return shot.Data, plain || !content, err
-}
-
-// Blank reports whether a PNG image is all one colour.
-func Blank(picture []byte) (bool, error) {
-	decoded, err := png.Decode(bytes.NewReader(picture))
-	if err != nil {
-		return false, fmt.Errorf("it is not a valid PNG image: %w", err)
-	}
-	area := decoded.Bounds()
-	first := decoded.At(area.Min.X, area.Min.Y)
-	for y := area.Min.Y; y < area.Max.Y; y++ {
-		for x := area.Min.X; x < area.Max.X; x++ {
-			if decoded.At(x, y) != first {
-				return false, nil
-			}
-		}
-	}
-	return true, nil
+	return shot.Data, !content || errors.Is(picture.Legible(shot.Data), picture.ErrBlank), nil
 }
