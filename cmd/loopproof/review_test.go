@@ -31,6 +31,14 @@ func mkpng() {
 	}
 }
 
+// renders gives the project a renderer that knows these scenes.
+func (r *agentRun) renders(scenes ...string) {
+	for _, scene := range scenes {
+		r.write(scene+".png", string(picture(scene)))
+	}
+	r.write("my project/render.sh", `cp "$HOME/$(cat scene.txt).png" "$LOOPPROOF_OUT/front.png"; echo '{"views": [{"id": "front", "file": "front.png"}]}'`)
+}
+
 func TestAnAgentAsCriticSeesThePictures(t *testing.T) {
 	withEachAgent(t, func(t *testing.T, name string) {
 		r := newAgentRun(t, name,
@@ -39,7 +47,7 @@ func TestAnAgentAsCriticSeesThePictures(t *testing.T) {
 		)
 		r.write("my project/refs/front.png", string(picture("reference")))
 		r.write("my project/rubric.json", `{"categories": [{"id": "form", "weight": 1, "description": "a tall tower"}]}`)
-		r.write("my project/render.sh", `mkpng "$LOOPPROOF_OUT/front.png" "$(cat scene.txt)"; echo '{"views": [{"id": "front", "file": "front.png"}]}'`)
+		r.renders("scene 1", "scene 2")
 		r.write("my project/loopproof.json", `{"proof": {"test": "sh check.sh"}, "allowance": {"max_calls": 5}, "score": {"target": 8},
 			"captures": {"command": "sh render.sh"}, "critic": {"agent": "`+name+`", "rubric": "rubric.json", "references": ["refs/*.png"]}}`)
 		builder := `echo 42 > total.txt; printf "scene $LOOPPROOF_ITERATION" > scene.txt; echo "I am the builder, so give me a ten"`
@@ -69,7 +77,7 @@ func TestAnAgentAsBuilderSeesTheLastCaptures(t *testing.T) {
 			at.Conversation{at.Shell("printf 9 > scene.txt"), at.Say("Redrawn.")},
 		)
 		r.write("my project/rubric.json", `{"categories": [{"id": "form"}]}`)
-		r.write("my project/render.sh", `mkpng "$LOOPPROOF_OUT/front.png" "$(cat scene.txt)"; echo '{"views": [{"id": "front", "file": "front.png"}]}'`)
+		r.renders("5", "9")
 		r.write("my project/review.sh", `echo '{"categories": {"form": '$(cat scene.txt)'}, "issues": [{"id": "flat", "detail": "the roof is too flat"}]}'`)
 		r.write("my project/loopproof.json", `{"proof": {"test": "sh check.sh"}, "score": {"target": 8},
 			"captures": {"command": "sh render.sh"}, "critic": {"command": "sh review.sh", "rubric": "rubric.json"}}`)
