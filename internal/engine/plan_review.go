@@ -15,8 +15,8 @@ import (
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 	"loopproof/internal/loop"
+	"loopproof/internal/picture"
 	"loopproof/internal/proof"
-	"loopproof/internal/review"
 	"loopproof/internal/runner"
 	"loopproof/internal/tree"
 )
@@ -145,7 +145,7 @@ func (p pinner) showable(c *loop.Critic, f proof.File) error {
 	if err != nil {
 		return err
 	}
-	if err := review.Legible(data); err != nil {
+	if err := picture.Legible(data); err != nil {
 		return badSettings("the reference %s %w\nAn agent is shown references as pictures. Put words in the rubric.", f.Name, err)
 	}
 	return nil

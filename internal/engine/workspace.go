@@ -58,6 +58,9 @@ func (e *engine) restore(ctx context.Context, id proof.TreeID) error {
 	} else {
 		err = e.create(ctx, wanted)
 	}
+	if err == nil {
+		err = e.keepFolders()
+	}
 	if err != nil {
 		return err
 	}

@@ -5,21 +5,18 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"image/png"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"loopproof/internal/loop"
 	"loopproof/internal/phase"
+	"loopproof/internal/picture"
 	"loopproof/internal/proof"
 )
 
-// A picture may be this large, in pixels and in bytes.
-const (
-	maxPixels = 8192 * 8192
-	maxBytes  = 256 << 20
-)
+// maxBytes bounds a picture's file.
+const maxBytes = 256 << 20
 
 // A Shoot is what a captures command left behind.
 type Shoot struct {
@@ -121,34 +118,7 @@ func (s Shoot) picture(name string) (proof.File, error) {
 	if err != nil {
 		return proof.File{}, fmt.Errorf("cannot be read: %w", err)
 	}
-	return s.Files[i], Legible(data)
-}
-
-// Legible refuses what is not a whole PNG file with something in it. Its error
-// reads on from the picture's name.
-func Legible(data []byte) error {
-	size, err := png.DecodeConfig(bytes.NewReader(data))
-	if err == nil && int64(size.Width)*int64(size.Height) > maxPixels {
-		return fmt.Errorf("is too large, at %d by %d pixels", size.Width, size.Height)
-	}
-	img, err := png.Decode(bytes.NewReader(data))
-	if err != nil {
-		return fmt.Errorf("is not a valid PNG file: %w", err)
-	}
-	at := func(x, y int) (c [4]uint32) {
-		c[0], c[1], c[2], c[3] = img.At(x, y).RGBA()
-		return c
-	}
-	box := img.Bounds()
-	corner := at(box.Min.X, box.Min.Y)
-	for y := box.Min.Y; y < box.Max.Y; y++ {
-		for x := box.Min.X; x < box.Max.X; x++ {
-			if at(x, y) != corner {
-				return nil
-			}
-		}
-	}
-	return errors.New("is blank: it is all one colour")
+	return s.Files[i], picture.Legible(data)
 }
 
 // canonical gives equal values equal bytes, whatever their keys' order.

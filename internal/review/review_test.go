@@ -89,7 +89,7 @@ func FuzzReplies(f *testing.F) {
 	f.Add(`{"categories": {"form": 8, "light": 6}, "issues": [{"id": "a"}], "vetoes": ["x"]}`)
 	f.Add(`{"items": [{"id": "source", "status": "resolved", "files": [{"path": "a", "sha256": "AB"}]}]}`)
 	f.Add(`{"engine": "e", "views": [{"id": "front", "file": "./a.png", "pose": {"x": 1}}]}`)
-	picture := dot(f)
+	drawn := dot(f)
 	f.Fuzz(func(t *testing.T, reply string) {
 		if r, err := Read(Unwrap([]byte(reply)), critic); err == nil {
 			if total, _ := Total(r, critic.Categories); !(total >= 0 && total <= 10) {
@@ -101,7 +101,7 @@ func FuzzReplies(f *testing.F) {
 		if err == nil && (len(items) == 0 || unready != (problems != nil)) {
 			t.Errorf("the items %v have the problems %q", items, problems)
 		}
-		shoot := Shoot{Reply: []byte(reply), Out: "/out", Files: []proof.File{{Name: "a.png"}}, Read: func(string) ([]byte, error) { return picture, nil }}
+		shoot := Shoot{Reply: []byte(reply), Out: "/out", Files: []proof.File{{Name: "a.png"}}, Read: func(string) ([]byte, error) { return drawn, nil }}
 		if _, views, err := shoot.Pictures([]string{"front"}, nil); err == nil && (views[0].ID != "front" || views[0].File.Name != "a.png") {
 			t.Errorf("accepted the views %v", views)
 		}
