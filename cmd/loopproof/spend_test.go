@@ -202,14 +202,16 @@ func TestAgentIsGivenTheMoneyThatIsLeft(t *testing.T) {
 
 func TestAgentStopsAtAFailedLogin(t *testing.T) {
 	withEachAgent(t, func(t *testing.T, name string) {
-		r := newAgentRun(t, name, at.Conversation{at.HTTPError(401)})
-		got := r.run(40)
+		r := newAgentRun(t, name, at.Conversation{at.HTTPError(401)}, mendAndClaim)
+		got := r.run(40, "--max-tokens", "100000")
 		got.want("failure_cause", "builder_login")
 		got.want("iteration", "1")
 		if !strings.Contains(got.at("message"), "_API_KEY") {
 			t.Errorf("no remedy in %q", got.at("message"))
 		}
 		r.wantReserved("1")
+		// A refusal is known to be free, so the limit does not bar a resume.
+		r.loopproof(10, "run", "--resume")
 	})
 }
 
@@ -217,20 +219,21 @@ func TestAgentStopsAtARefusedPermission(t *testing.T) {
 	withEachAgent(t, func(t *testing.T, name string) {
 		r := newAgentRun(t, name, at.Conversation{at.WriteFile("total.txt", "42\n"), at.Shell("echo 42 > total.txt"), at.Say("All done.")})
 		r.write(".claude/settings.json", `{"permissions": {"deny": ["Edit(**)", "Bash"]}}`)
-		got := r.run(40, "--model", pricedModel)
+		r.write(".gemini/policies/mine.toml", "[[rule]]\ntoolName = ['write_file', 'run_shell_command']\ndecision = 'deny'\npriority = 1\n")
+		got := r.run(40)
 		got.want("failure_cause", "builder_permission")
 		got.want("iteration", "1")
-		if !strings.Contains(got.at("message"), "settings") {
+		if !strings.Contains(got.at("message"), "Allow edits and commands") {
 			t.Errorf("no remedy in %q", got.at("message"))
 		}
-		r.wantBilled()
-	}, "claude")
+	}, "claude", "gemini")
 }
 
 func TestAgentWaitsOutARateLimit(t *testing.T) {
 	withEachAgent(t, func(t *testing.T, name string) {
-		r := newAgentRun(t, name, at.Conversation{at.RateLimited(2 * time.Second)}, mendAndClaim)
+		r := newAgentRun(t, name, at.Conversation{at.Shell("touch draft"), at.HTTPError(429)}, mendAndClaim)
 		r.run(10, "--once", "--model", pricedModel, "--budget-usd", "1").want("iteration", "1")
+		r.loopproof(0, "report").want("proof.changes.*.path", "draft,total.txt")
 		r.wantBilled()
 		r.wantReserved("2")
 	}, "claude")

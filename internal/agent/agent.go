@@ -65,7 +65,7 @@ type Launch struct {
 	Env []string
 	// ReadOnly takes away the shell and every way to write.
 	ReadOnly bool
-	// Images are PNG files for the model to see, in order. A session in which
+	// Images are PNG files for the model to see, in order. A ReadOnly session in which
 	// it did not receive them all has failed.
 	Images []string
 }

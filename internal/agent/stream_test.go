@@ -190,10 +190,14 @@ func TestProviderErrors(t *testing.T) {
 }
 
 func TestGeminiMustLookAtEveryImage(t *testing.T) {
-	l := agent.Launch{Temp: t.TempDir(), Images: []string{"/a.png", "/b.png"}}
+	l := agent.Launch{ReadOnly: true, Temp: t.TempDir(), Images: []string{"/a.png", "/b.png"}}
 	out := follow(t, "gemini", l, `{"type":"result","status":"success"}`).Finish(0, "")
 	if out.Failure != agent.Crashed || !strings.Contains(out.Message, "2 of its 2 images") {
 		t.Errorf("%+v", out)
+	}
+	l.ReadOnly = false
+	if out := follow(t, "gemini", l, `{"type":"result","status":"success"}`).Finish(0, ""); out.Failure != "" {
+		t.Errorf("a builder that did not look: %+v", out)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 )
@@ -26,7 +25,7 @@ func readLines(path string, emit func(line []byte)) bool {
 	return err == nil
 }
 
-var sessionID = regexp.MustCompile(`^[\w-]{8,100}$`)
+var sessionID = pattern(`^[\w-]{8,100}$`)
 
 // glob treats only pattern as a pattern, whatever characters dir has.
 func glob(dir, pattern string) []string {
@@ -42,7 +41,7 @@ func glob(dir, pattern string) []string {
 
 // claudeEfforts gives the reasoning settings that a session's answers ran at.
 func claudeEfforts(home, session string) (efforts names) {
-	if !sessionID.MatchString(session) {
+	if !sessionID().MatchString(session) {
 		return nil
 	}
 	for _, path := range glob(home, "projects/*/"+session+".jsonl") {
@@ -57,7 +56,7 @@ func claudeEfforts(home, session string) (efforts names) {
 
 // geminiTranscript is a lower bound: it omits subagents and the model router.
 func geminiTranscript(home, session string) (tokens tally, models names) {
-	if !sessionID.MatchString(session) {
+	if !sessionID().MatchString(session) {
 		return tally{}, nil
 	}
 	var seen recent // a message is written again whenever it changes
@@ -87,7 +86,7 @@ type codexTranscripts struct {
 // readCodexTranscripts reads every file written since start, because each
 // subagent has one of its own.
 func readCodexTranscripts(home, session string, start time.Time) (t codexTranscripts) {
-	if !sessionID.MatchString(session) {
+	if !sessionID().MatchString(session) {
 		return t
 	}
 	start = start.Add(-2 * time.Second) // some file systems keep coarse times

@@ -4,26 +4,22 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-var dollars = regexp.MustCompile(`^\$?([0-9]*)(?:\.([0-9]*))?$`)
-
 // ParseDollars reads an amount above zero exactly, as in "2.50". Its error
 // reads on from the name of the flag or setting.
 func ParseDollars(text string) (Money, error) {
-	m := dollars.FindStringSubmatch(strings.TrimSpace(text))
-	if m == nil || m[1]+m[2] == "" {
+	whole, fraction, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(text), "$"), ".")
+	if digits := whole + fraction; digits == "" || strings.Trim(digits, "0123456789") != "" {
 		return 0, fmt.Errorf("cannot be %q; write dollars in digits, as in 2.50", text)
 	}
-	fraction := strings.TrimRight(m[2], "0")
-	if len(fraction) > 6 {
+	if fraction = strings.TrimRight(fraction, "0"); len(fraction) > 6 {
 		return 0, errors.New("is finer than a micro-dollar; use at most six decimals")
 	}
-	amount, err := strconv.ParseInt(m[1]+(fraction + "000000")[:6], 10, 64)
+	amount, err := strconv.ParseInt(whole+(fraction + "000000")[:6], 10, 64)
 	switch {
 	case err != nil:
 		return 0, errors.New("is too large; use a smaller amount")
