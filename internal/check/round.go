@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/agent"
 	"loopproof/internal/phase"
 	"loopproof/internal/proc"
 	"loopproof/internal/proof"
@@ -178,12 +179,35 @@ func (x *Examiner) run(ctx context.Context, n proof.Need, root string) (e proof.
 			Remedy: "If it needs longer, raise --command-timeout.",
 		}
 	}
+	redact(&result)
 	e.Result, e.Outcome, e.Millis = &result, result.Outcome(), ended.Duration.Milliseconds()
 	if result.Report != nil {
 		e.Tests = new(result.Report.Count())
 	}
 	e.Files, err = stage.Keep(x.Home.Blobs)
 	return e, written, err
+}
+
+// redact keeps obvious secrets that a command printed out of the record.
+func redact(r *proof.Result) {
+	texts := []*string{&r.Tail}
+	for i := range r.Findings {
+		texts = append(texts, &r.Findings[i].Key, &r.Findings[i].Text)
+	}
+	if report := r.Report; report != nil {
+		for i := range report.Tests {
+			texts = append(texts, &report.Tests[i].Output)
+		}
+		for i := range report.Broken {
+			texts = append(texts, &report.Broken[i].Output)
+		}
+	}
+	env := os.Environ()
+	for _, text := range texts {
+		if *text != "" {
+			*text = agent.Redact(*text, env)
+		}
+	}
 }
 
 func (x *Examiner) stage(dir, name string, n proof.Need) (*phase.Stage, error) {

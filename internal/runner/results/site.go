@@ -89,7 +89,10 @@ func (s site) inProject(path string) bool {
 // it, and gives it relative to the root.
 func (s site) locate(dir, name string) (string, bool) {
 	if filepath.IsAbs(name) {
-		return s.rel(name)
+		if rel, inside := s.rel(name); inside || filepath.Ext(name) != ".go" {
+			return rel, inside
+		}
+		return s.fromAnotherCopy(name)
 	}
 	for ; ; dir = filepath.Dir(dir) {
 		if _, inside := s.rel(dir); !inside {
@@ -102,6 +105,17 @@ func (s site) locate(dir, name string) (string, bool) {
 			return "", false
 		}
 	}
+}
+
+// fromAnotherCopy finds the file that ends the most like path. Under -trimpath,
+// go vet answers from its cache with the paths of whichever copy it saw first.
+func (s site) fromAnotherCopy(path string) (string, bool) {
+	for rel, more := filepath.ToSlash(path), true; more; {
+		if _, rel, more = strings.Cut(rel, "/"); more && exists(filepath.Join(s.Roots[0], rel)) {
+			return rel, true
+		}
+	}
+	return "", false
 }
 
 func exists(path string) bool {
