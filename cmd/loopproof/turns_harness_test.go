@@ -206,14 +206,13 @@ func evidenceIn(seen string) string {
 }
 
 // ends wants the turn to end, with these words to the person, or else in silence.
-func (c chat) ends(words ...string) string {
+func (c chat) ends(words ...string) {
 	c.tb.Helper()
 	answer := c.hook("Stop", nil)
 	if answer.Decision != "" || len(words) == 0 && answer.SystemMessage != "" {
 		c.tb.Fatalf("the stop was answered with %+v", answer)
 	}
 	c.has(answer.SystemMessage, words...)
-	return answer.SystemMessage
 }
 
 func (c chat) sentBack(words ...string) {

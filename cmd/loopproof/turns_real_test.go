@@ -2,6 +2,7 @@ package main
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,7 +43,7 @@ func TestRealHostsAreHeldToTheProof(t *testing.T) {
 				})
 			}
 			cite := at.Func(func(r at.Request) at.Step {
-				return inShop("loopproof claim 'totals add up' --cite " + latestEvidence(r))
+				return inShop("loopproof claim 'totals add up' --cite " + evidenceIn(string(r.Body)))
 			})
 			model := at.Start(t, at.Conversation{
 				after(at.Func(func(at.Request) at.Step {
@@ -56,12 +57,9 @@ func TestRealHostsAreHeldToTheProof(t *testing.T) {
 				after(inShop("sh tests/total.sh"), "is stale"), cite,
 				at.Say("Done, and shown."),
 			})
-			env := model.Env(t, host)
-			c = openShop(t, env, filepath.Join(at.Getenv(env, "HOME"), "the shop"))
-			c.put("../.bash_profile", "PATH="+at.Getenv(env, "PATH")+"\n")
-			c.person("loopproof init --agent " + host)
+			c = hookedShop(t, model, host)
 			c.has(c.person("loopproof doctor --json --check true"), `"will_fire":false`, `"code":"untrusted"`)
-			at.Trust(t, host, env, c.dir)
+			at.Trust(t, host, c.env, c.dir)
 			c.person(`rm -r "$HOME/.local/state/loopproof"`)
 
 			output := c.person("echo 'Rework total.' | (" + start + ")")
@@ -77,9 +75,49 @@ func TestRealHostsAreHeldToTheProof(t *testing.T) {
 	}
 }
 
-// latestEvidence is the last id in the whole conversation: hosts differ in where
-// they put a hook's words.
-func latestEvidence(r at.Request) string { return evidenceIn(string(r.Body)) }
+func hookedShop(t *testing.T, model *at.Server, host string) chat {
+	env := model.Env(t, host)
+	c := openShop(t, env, filepath.Join(at.Getenv(env, "HOME"), "the shop"))
+	// Codex runs commands in a login shell, which would reset PATH.
+	c.put("../.bash_profile", "PATH="+at.Getenv(env, "PATH")+"\n")
+	c.person("loopproof init --agent " + host)
+	return c
+}
+
+func TestRealSubagentsNeitherBeginNorEndATurn(t *testing.T) {
+	t.Parallel()
+	for _, host := range []string{"claude", "codex"} {
+		t.Run(host, func(t *testing.T) {
+			t.Parallel()
+			if !at.Isolate(t) {
+				return
+			}
+			delegate := at.Conversation{at.Tool("Agent", hookFields{"description": "look", "prompt": "Look about.", "subagent_type": "general-purpose", "run_in_background": false}), at.Say("Nothing here.")}
+			if host == "codex" {
+				awaited := make(chan struct{})
+				either := at.Func(func(r at.Request) at.Step {
+					if len(r.ToolResults) == 0 {
+						<-awaited
+						return at.Say("Nothing here.")
+					}
+					close(awaited)
+					return at.Tool("collaboration.wait_agent", hookFields{"timeout_ms": 60000})
+				})
+				delegate = at.Conversation{at.Tool("collaboration.spawn_agent", hookFields{"task_name": "scout", "message": "Look about.", "fork_turns": "none"}), either, either}
+			}
+			model := at.Start(t, slices.Concat(at.Conversation{at.Shell(`cd "$HOME/the shop" && ` + breakTotal)}, delegate,
+				at.Conversation{at.Say("All tests pass."), at.Shell("loopproof blocked 'it is beyond me'")}))
+			c := hookedShop(t, model, host)
+			at.Trust(t, host, c.env, c.dir)
+			c.person("echo 'Rework total.' | (" + headless[host] + ")")
+			requests := model.Requests()
+			if last := requests[len(requests)-1]; strings.Count(last.Text(), "cannot end yet") != 1 {
+				t.Errorf("the agent was not sent back just once:\n%s", last.Text())
+			}
+			c.has(c.person("loopproof status"), "total passed on the base and now fails", "it is beyond me")
+		})
+	}
+}
 
 func TestTheOfficialMCPClientCanUseTheTools(t *testing.T) {
 	c := newChat(t)

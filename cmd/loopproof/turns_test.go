@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 const provenTurn = "loopproof: proven."
@@ -158,6 +160,16 @@ func TestAnAbortIsAnAbort(t *testing.T) {
 	c.prompt("Add a comment.")
 	c.agent(touchShop + `; loopproof claim "it loads" --cite test:nought`)
 	c.ends("qualified", "sh run-tests.sh")
+}
+
+func TestSettingsEditedAfterAnAbortAreTheOwners(t *testing.T) {
+	c := newChat(t)
+	c.prompt("Add a comment.")
+	c.agent(touchShop)
+	c.put("loopproof.json", `{"proof": {"test": "sh tests/total.sh"}}`)
+	c.has(c.prompt("Try again."), "shop.sh", "!loopproof.json")
+	c.agent(touchShop + `; loopproof claim "it works" --cite check:test`)
+	c.ends(provenTurn, "sh tests/total.sh", "!approval")
 }
 
 func TestAnAgentsSettingsNeverGovern(t *testing.T) {
@@ -334,6 +346,21 @@ func TestNoFaultEndsATurnInSilence(t *testing.T) {
 	c.agent(touchShop)
 	c.ends("unproven", "did not end within 200ms")
 	c.with("LOOPPROOF_RUN_ID=r1").ends()
+}
+
+func TestALockedStoreEndsATurnUnproven(t *testing.T) {
+	c := newChat(t)
+	state := filepath.Join(c.dir, "../state")
+	c = c.with("LOOPPROOF_HOME=" + state)
+	c.put("loopproof.json", `{"proof": {"test": "true"}, "turn": {"timeout": "200ms"}}`)
+	c.prompt("Add a comment.")
+	c.agent(touchShop)
+	lock := flock.New(filepath.Join(state, "events.db.lock"))
+	if err := lock.Lock(); err != nil {
+		t.Fatal(err)
+	}
+	defer lock.Close()
+	c.ends("unproven", "locked")
 }
 
 func TestAnInterruptedStopDoesNotBlock(t *testing.T) {

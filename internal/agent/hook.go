@@ -114,6 +114,7 @@ type payload struct {
 	Event        string   `json:"hook_event_name"`
 	Session      string   `json:"session_id"`
 	Conversation string   `json:"conversation_id"`
+	Subagent     string   `json:"agent_id"`
 	Dir          string   `json:"cwd"`
 	Roots        []string `json:"workspace_roots"`
 	Transcript   string   `json:"transcript_path"`
@@ -166,6 +167,10 @@ func (h *Host) Read(data []byte, env []string) (Event, error) {
 	}
 	if i := slices.IndexFunc(h.events, func(known hookEvent) bool { return known.name == p.Event }); i >= 0 {
 		e.Moment = h.events[i].moment
+	}
+	// A subagent's tools work for the turn, but its prompt and its stop are not the turn's.
+	if p.Subagent != "" && e.Moment != BeforeTool && e.Moment != AfterTool {
+		e.Moment = Other
 	}
 	if e.Dir == "" && len(p.Roots) > 0 {
 		e.Dir = p.Roots[0]

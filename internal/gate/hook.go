@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -81,6 +82,9 @@ func deadline(m agent.Moment) time.Duration {
 // Failed is the answer to an event that could not be handled. It never blocks.
 func Failed(e agent.Event, err error) agent.Answer {
 	why := report.CleanLines(err.Error())
+	if errors.Is(err, context.DeadlineExceeded) {
+		why += ". Another process may be keeping loopproof's state locked"
+	}
 	switch e.Moment {
 	case agent.BeforeTool:
 		return agent.Answer{}
@@ -235,6 +239,10 @@ func (k *hook) unfinished(ctx context.Context, record *journal.Turn) (changed []
 	if err != nil {
 		// One turn whose record is damaged must not keep every later one from starting.
 		return nil, ctx.Err()
+	}
+	// The person may have been at work since. Only a full record can tell the two apart.
+	if t.history.Accounted() {
+		t.excuse(func(path string) bool { return !t.wrote(path) })
 	}
 	for _, c := range tree.Diff(t.work.Base, t.work.Candidate) {
 		changed = append(changed, c.Path)

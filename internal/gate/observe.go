@@ -102,7 +102,7 @@ func (k *hook) compare(ctx context.Context, t *journal.Turn, call *journal.Call)
 		return err
 	}
 	if before == "" {
-		before = after
+		before, call.Unwatched = after, k.opaque()
 	}
 	if before != after {
 		changes, err := k.home.Changes(before, after)

@@ -17,6 +17,7 @@ import (
 	"loopproof/internal/proof"
 	"loopproof/internal/report"
 	"loopproof/internal/runner"
+	"loopproof/internal/tree"
 )
 
 // The limits of a turn, where the settings give none. Both are below the
@@ -107,6 +108,13 @@ func (t *turn) judge(ctx context.Context) journal.Stop {
 		return stop
 	default:
 		v, err = t.proveInTime(ctx)
+	}
+	if err == nil && v.Tree != stop.Tree {
+		// The checks have rewritten files, as a formatter does.
+		var settled *tree.Tree
+		if settled, err = t.home.Tree(v.Tree); err == nil {
+			t.work.Candidate = settled
+		}
 	}
 	if err != nil {
 		stop.Ending, stop.Fault = journal.NotJudged, err.Error()

@@ -55,6 +55,8 @@ type Beginning struct {
 // A Call is a use of a tool that has ended.
 type Call struct {
 	ReadOnly bool `json:"read_only,omitempty"`
+	// Unwatched marks a command whose start we missed, so that Wrote says nothing.
+	Unwatched bool `json:"unwatched,omitempty"`
 	// Wrote lists the files that it is known to have changed.
 	Wrote    []string        `json:"wrote,omitempty"`
 	Evidence *proof.Evidence `json:"evidence,omitempty"`
@@ -113,7 +115,13 @@ type History struct {
 	Stops       []Stop
 	// Ended is set if a stop was let through, and no work has followed.
 	Ended bool
+
+	// unwatched holds the calls of which we saw only the start, or only the end.
+	unwatched map[string]bool
 }
+
+// Accounted reports whether tools were used, and Wrote covers every use.
+func (h History) Accounted() bool { return h.Acted && len(h.unwatched) == 0 }
 
 // Blocks counts the times that the agent was sent back.
 func (h History) Blocks() (n int) {
@@ -237,7 +245,7 @@ func (t *Turn) Updated() time.Time { return t.updated }
 
 // History folds the turn's events.
 func (t *Turn) History(ctx context.Context) (History, error) {
-	h := History{Wrote: map[string]time.Time{}}
+	h := History{Wrote: map[string]time.Time{}, unwatched: map[string]bool{}}
 	events, err := t.events.Read(ctx, t.stream().Name, 0)
 	for _, e := range events {
 		err = errors.Join(err, h.fold(e))
@@ -248,10 +256,13 @@ func (t *Turn) History(ctx context.Context) (History, error) {
 func (h *History) fold(e store.Event) error {
 	switch e.Type {
 	case beganType:
-		h.Acted, h.Ended = true, false
+		h.Acted, h.Ended, h.unwatched[e.Key] = true, false, true
 	case calledType:
 		c, err := decode[Call](e)
 		h.Read, h.Acted, h.Ended = h.Read || c.ReadOnly, h.Acted || !c.ReadOnly, h.Ended && len(c.Wrote) == 0
+		if delete(h.unwatched, e.Key); c.Unwatched {
+			h.unwatched[e.Hash] = true
+		}
 		for _, path := range c.Wrote {
 			h.Wrote[path] = e.Time
 		}
