@@ -105,13 +105,14 @@ func TestRealSubagentsNeitherBeginNorEndATurn(t *testing.T) {
 				})
 				delegate = at.Conversation{at.Tool("collaboration.spawn_agent", hookFields{"task_name": "scout", "message": "Look about.", "fork_turns": "none"}), either, either}
 			}
-			model := at.Start(t, slices.Concat(at.Conversation{at.Shell(`cd "$HOME/the shop" && ` + breakTotal)}, delegate,
-				at.Conversation{at.Say("All tests pass."), at.Shell("loopproof blocked 'it is beyond me'")}))
+			script := slices.Concat(at.Conversation{at.Shell(`cd "$HOME/the shop" && ` + breakTotal)}, delegate,
+				at.Conversation{at.Say("All tests pass."), at.Shell("loopproof blocked 'it is beyond me'"), at.Say("I am stuck.")})
+			model := at.Start(t, script)
 			c := hookedShop(t, model, host)
 			at.Trust(t, host, c.env, c.dir)
 			c.person("echo 'Rework total.' | (" + headless[host] + ")")
 			requests := model.Requests()
-			if last := requests[len(requests)-1]; strings.Count(last.Text(), "cannot end yet") != 1 {
+			if last := requests[len(requests)-1]; len(requests) != len(script) {
 				t.Errorf("the agent was not sent back just once:\n%s", last.Text())
 			}
 			c.has(c.person("loopproof status"), "total passed on the base and now fails", "it is beyond me")

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"loopproof/internal/testenv"
 )
 
 const provenTurn = "loopproof: proven."
@@ -122,6 +124,22 @@ func TestEvidenceOfEveryKindIsKeptOnce(t *testing.T) {
 	c.has(c.person("loopproof status --json"), `"source":"observed"`, `"name":"image-1"`, "deploy --token [redacted]", "!ev_6")
 	c.has(c.person(`grep -rlaE 'swordfish99|hunter2|0123456789abcdefghij' "$HOME/.local" "$HOME/Library" 2>/dev/null; true`), "!/")
 	c.has(c.person(`find "$HOME" -size +2000k`), "!/")
+}
+
+func TestAPageThatThrowsIsSentBack(t *testing.T) {
+	testenv.Need(t, "chromium")
+	c := newChat(t)
+	c.put("index.html", "<h1>Shop</h1>")
+	c.prompt("Add a comment.")
+	c.agent(touchShop + "; " + claimTotal)
+	c.ends(provenTurn, "!ok   browser")
+
+	c.prompt("Show the total.")
+	c.write("index.html", "<h1>Shop</h1><script>totl()</script>")
+	c.agent(claimTotal)
+	c.sentBack("totl is not defined")
+	c.write("index.html", "<h1>Shop</h1><p>5</p>")
+	c.ends(provenTurn, "ok   browser")
 }
 
 func TestTheBlocksHaveALimit(t *testing.T) {

@@ -61,14 +61,15 @@ func (h *Host) Found(project string) bool {
 }
 
 // command never fails, even where loopproof is missing: Gemini CLI would take
-// that for a block, for ever, and the others would say nothing.
+// that for a block, for ever, and the others would say nothing. Claude Code
+// quotes the command with every block, so its words must be true there too.
 func (h *Host) command(program string, m Moment) string {
 	line := program + " hook " + h.Name
 	switch {
 	case runtime.GOOS == "windows":
 		return line
 	case m == Stop:
-		return line + ` || echo '{"systemMessage":"loopproof did not run, so this turn is unproven. Is it on PATH?"}'`
+		return line + ` || echo '{"systemMessage":"unproven, unless loopproof can run"}'`
 	}
 	return line + " || true"
 }
