@@ -3,61 +3,174 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/fault"
+	"loopproof/internal/history"
 	"loopproof/internal/journal"
 	"loopproof/internal/proof"
+	"loopproof/internal/receipt"
 	"loopproof/internal/report"
+	"loopproof/internal/store"
 )
 
-type reportReply struct {
+func (a *app) recordCommands() []command {
+	return []command{
+		a.reportCommand(), a.diffCommand(), a.historyCommand(), a.acceptCommand(), a.promoteCommand(),
+		a.replayCommand(), a.attestCommand(), a.exportCommand(), a.keyCommand(),
+	}
+}
+
+// pageFlags choose the form of a report or a history.
+type pageFlags struct {
+	html     string
+	markdown bool
+}
+
+func (f *pageFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.html, "html", "", "write a page that needs no network to this `file`")
+	cmd.Flags().BoolVar(&f.markdown, "markdown", false, "print Markdown, for a pull request")
+}
+
+func (a *app) validatePage(cmd *cobra.Command, f pageFlags, named ...string) error {
+	if f.markdown && a.json {
+		return usagef("choose --markdown or --json")
+	}
+	g := given{cmd: cmd}
+	g.filled(append(named, "html")...)
+	return g.err
+}
+
+// A pageReply is the part of a reply that can also be a page.
+type pageReply struct {
 	envelope
+	HTML string `json:"html,omitempty"`
+}
+
+// show picks among a reply's forms. A page takes the place of the text.
+func (r *pageReply) show(f pageFlags, text func(*report.Page), markdown func() string, html func(io.Writer) error) (err error) {
+	if f.html != "" {
+		if r.HTML, err = writeFile(f.html, html); err != nil {
+			return err
+		}
+		fmt.Fprintln(os.Stderr, "Wrote", report.Clean(r.HTML))
+	}
+	if f.markdown {
+		r.raw = markdown()
+	} else if f.html == "" {
+		r.text = text
+	}
+	return nil
+}
+
+type reportReply struct {
+	pageReply
+	TurnID    string         `json:"turn_id,omitempty"`
 	Workspace string         `json:"workspace,omitempty"`
 	Proof     *proof.Verdict `json:"proof,omitempty"`
 	Report    report.Report  `json:"report"`
 }
 
-func (a *app) recordCommands() []command {
-	return []command{
-		a.reportCommand(), a.diffCommand(), a.acceptCommand(), a.promoteCommand(),
-		a.replayCommand(), a.attestCommand(), a.exportCommand(), a.keyCommand(),
-	}
-}
-
 func (a *app) reportCommand() command {
-	var markdown bool
+	var page pageFlags
+	var turn bool
+	var turnID, evidence string
 	cmd := &cobra.Command{
-		Use:     "report",
-		Short:   "Show what a run did and proved, from its record",
-		Example: "  loopproof report\n  loopproof report --run-id nightly-7 --json",
+		Use:   "report",
+		Short: "Show what a run or a turn did and proved, from its record",
+		Long: "Show the project's latest run or, if it has had none, its latest turn. It only reads: no check, model or\n" +
+			"renderer is started, and no signature is verified.",
+		Example: "  loopproof report\n  loopproof report --html report.html\n  loopproof report --turn --markdown",
 		Args:    cobra.NoArgs,
 	}
-	cmd.Flags().BoolVar(&markdown, "markdown", false, "print Markdown, for a pull request")
+	page.register(cmd)
+	cmd.Flags().BoolVar(&turn, "turn", false, "show the latest turn, and not a run")
+	cmd.Flags().StringVar(&turnID, "turn-id", "", "show the turn with this `id`")
+	cmd.Flags().StringVar(&evidence, "evidence", "", "also write the run's results, captures, prompts and logs into this new `folder`")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
-		if markdown && a.json {
-			return nil, usagef("choose --markdown or --json")
+		if err := a.validatePage(cmd, page, "turn-id", "evidence"); err != nil {
+			return nil, err
 		}
-		run, err := a.readRun(ctx, journal.ReadRun)
-		if err != nil {
-			out := &reportReply{Report: report.Missing()}
-			if f, ok := errors.AsType[*fault.Error](err); !ok || f.Cause != "run_not_found" {
-				out.Report.ReceiptStatus = "unreadable"
+		forRun, forTurn := a.runID != "" || evidence != "", turn || turnID != ""
+		if forRun && forTurn {
+			return nil, usagef("--turn and --turn-id are for a turn, and --run-id and --evidence for a run: choose one")
+		}
+		out := &reportReply{Report: report.Missing()}
+		var err error
+		if !forTurn {
+			err = a.reportRun(ctx, out, page, evidence)
+		}
+		if forTurn || !forRun && causeOf(err) == "run_not_found" {
+			if turnErr := a.reportTurn(ctx, out, page, turnID); forTurn || causeOf(turnErr) != "no_such_turn" {
+				err = turnErr
 			}
-			return out, err
 		}
-		record := report.Gather(ctx, a.home, run)
-		out := &reportReply{Workspace: run.Plan.Workspace, Proof: new(record.Verdict()), Report: record.Report()}
-		out.RunID, out.Iteration = run.Plan.RunID, new(len(run.Attempts))
-		if run.Halt != nil {
-			out.HaltReason, out.FailureCause = run.Halt.Reason, run.Halt.Cause
+		if err = receipt.Damaged(err); causeOf(err) == "record_damaged" {
+			out.Report.ReceiptStatus, out.Report.Warnings = "unreadable", []string{err.Error()}
 		}
-		if markdown {
-			out.raw = record.Markdown()
-		} else {
-			out.text = func(p *report.Page) { p.Account(record) }
-		}
-		return out, nil
+		return out, err
 	}}
+}
+
+func causeOf(err error) string {
+	if f, ok := errors.AsType[*fault.Error](err); ok {
+		return f.Cause
+	}
+	return ""
+}
+
+// runsOnPage bounds how much of its scope's history a run's page reads.
+const runsOnPage = 60
+
+func (a *app) reportRun(ctx context.Context, out *reportReply, page pageFlags, evidence string) error {
+	run, err := a.readRun(ctx, journal.ReadRun)
+	if err != nil {
+		return err
+	}
+	record := report.Gather(ctx, a.home, run)
+	out.RunID, out.Iteration = run.Plan.RunID, new(len(run.Attempts))
+	out.Workspace, out.Proof, out.Report = run.Plan.Workspace, new(record.Verdict()), record.Report()
+	if run.Halt != nil && run.Damage == nil {
+		out.HaltReason, out.FailureCause = run.Halt.Reason, run.Halt.Cause
+	}
+	if evidence != "" {
+		saved, err := receipt.SaveEvidence(a.home, run, evidence)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintln(os.Stderr, "Wrote", proof.Plural(saved, "file"), "into", report.Clean(evidence))
+	}
+	return out.show(page, func(p *report.Page) { p.Account(record) }, record.PullRequest, func(w io.Writer) error {
+		scope, err := history.Read(ctx, a.home, history.Query{Scope: run.Plan.Scope, Limit: runsOnPage})
+		if err != nil {
+			return err
+		}
+		return record.HTML(w, a.home, scope)
+	})
+}
+
+func (a *app) reportTurn(ctx context.Context, out *reportReply, page pageFlags, id string) error {
+	var turn *journal.Turn
+	project, err := a.openToRead(ctx)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		err = nil
+	case err != nil:
+	case id != "":
+		turn, err = journal.ReadTurn(ctx, a.home.Events, id)
+	default:
+		turn, err = journal.LatestTurn(ctx, a.home.Events, project)
+	}
+	if err != nil {
+		return err
+	} else if turn == nil {
+		return fault.Invalid("no_such_turn", "this project has no turn yet\nInstall the hooks with `loopproof init`, then give your agent a prompt.")
+	}
+	record := report.GatherTurn(ctx, a.home, turn)
+	out.TurnID, out.Iteration, out.Proof, out.Report = turn.ID, new(len(record.Stops)), new(record.Verdict()), record.Report()
+	return out.show(page, func(p *report.Page) { p.Turn(record) }, record.PullRequest, func(w io.Writer) error { return record.HTML(w, a.home) })
 }

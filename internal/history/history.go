@@ -129,7 +129,7 @@ func (r *reader) readScope(ctx context.Context, scope journal.Scope) {
 	for _, d := range decisions {
 		r.Decisions = append(r.Decisions, Decision{scope.Name, d})
 	}
-	r.Promotions = append(r.Promotions, Compare(ctx, r.home, scope.Name, promotions)...)
+	r.Promotions = append(r.Promotions, Compare(r.home, scope.Name, promotions)...)
 	for _, d := range discards {
 		r.discards[d.RunID] = d
 	}

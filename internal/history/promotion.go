@@ -1,7 +1,6 @@
 package history
 
 import (
-	"context"
 	"crypto/sha256"
 	"errors"
 	"io"
@@ -20,44 +19,40 @@ import (
 type Promotion struct {
 	Scope string `json:"scope"`
 	journal.Promotion
-	// Matches is true while every file that it changed is as it left it. For a
-	// branch, it says whether the project's own files have that change.
-	Matches   bool     `json:"matches"`
+	// Matches is true while it stands, and every file that it changed is as it
+	// left it. It is nil where Unknown says why they were not compared.
+	Matches   *bool    `json:"matches"`
 	Unmatched []string `json:"unmatched_files"`
-	// Unknown says why the files could not be compared.
-	Unknown string `json:"unknown,omitempty"`
+	Unknown   string   `json:"unknown,omitempty"`
 }
 
 // Compare reads the files that each of a scope's promotions changed.
-func Compare(ctx context.Context, h *home.Home, scope string, promotions []journal.Promotion) []Promotion {
+func Compare(h *home.Home, scope string, promotions []journal.Promotion) []Promotion {
 	compared := make([]Promotion, len(promotions))
 	onDisk := disk{}
 	for i, p := range promotions {
-		c := Promotion{Scope: scope, Promotion: p, Unmatched: []string{}}
-		changes, err := changesOf(ctx, h, p)
-		if err != nil {
-			c.Unknown = err.Error()
-		}
-		for _, change := range changes {
-			if !onDisk.holds(filepath.Join(p.Project, filepath.FromSlash(change.Path)), change.New) {
-				c.Unmatched = append(c.Unmatched, change.Path)
-			}
-		}
-		c.Matches = err == nil && p.State == journal.Applied && len(c.Unmatched) == 0
-		compared[i] = c
+		compared[i] = Promotion{Scope: scope, Promotion: p, Unmatched: []string{}}
+		compared[i].compare(h, onDisk)
 	}
 	return compared
 }
 
-func changesOf(ctx context.Context, h *home.Home, p journal.Promotion) ([]tree.Change, error) {
-	if p.Branch == "" {
-		return h.Changes(p.Backup, p.Result)
+func (p *Promotion) compare(h *home.Home, onDisk disk) {
+	if p.Branch != "" {
+		p.Unknown = "it went to a branch, and left the project's files alone"
+		return
 	}
-	run, err := journal.ReadRun(ctx, h.Events, p.RunID)
+	changes, err := h.Changes(p.Backup, p.Result)
 	if err != nil {
-		return nil, err
+		p.Unknown = err.Error()
+		return
 	}
-	return h.Changes(run.Plan.Base, p.Candidate)
+	for _, change := range changes {
+		if !onDisk.holds(filepath.Join(p.Project, filepath.FromSlash(change.Path)), change.New) {
+			p.Unmatched = append(p.Unmatched, change.Path)
+		}
+	}
+	p.Matches = new(p.State == journal.Applied && len(p.Unmatched) == 0)
 }
 
 // A disk reads each file once, however many promotions changed it.

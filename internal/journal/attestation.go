@@ -41,16 +41,3 @@ func Attest(ctx context.Context, events *store.Store, a Attestation) error {
 func Attestations(ctx context.Context, events *store.Store, runID string) ([]Attestation, error) {
 	return decodeAll[Attestation](events.Read(ctx, attestationStream(runID).Name, 0))
 }
-
-// FoldRun is ReadRun for events that were read already, or come from elsewhere.
-// The run that it returns is recorded nowhere.
-func FoldRun(events []store.Event) *Run {
-	r := &Run{}
-	for _, e := range events {
-		if err := r.fold(e); err != nil {
-			r.Damage = &store.DamageError{Stream: e.Stream, Seq: e.Seq, Reason: err.Error()}
-			break
-		}
-	}
-	return r
-}

@@ -3,6 +3,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -132,20 +133,25 @@ func ReadRun(ctx context.Context, events *store.Store, id string) (*Run, error) 
 	case err != nil && !errors.As(err, &damage):
 		return nil, err
 	}
-	r := &Run{events: events, Damage: err}
-	for _, e := range stored {
-		if damage != nil && e.Seq >= damage.Seq {
-			break
-		}
+	r := FoldRun(stored)
+	r.events, r.Damage = events, cmp.Or(r.Damage, err)
+	if r.Plan.RunID == "" {
+		r.Plan.RunID = id
+	}
+	return r, nil
+}
+
+// FoldRun folds events up to the first that cannot be. The run that it returns
+// is recorded nowhere.
+func FoldRun(events []store.Event) *Run {
+	r := &Run{}
+	for _, e := range events {
 		if err := r.fold(e); err != nil {
 			r.Damage = fmt.Errorf("event %d: %w", e.Seq, err)
 			break
 		}
 	}
-	if r.Plan.RunID == "" {
-		r.Plan.RunID = id
-	}
-	return r, nil
+	return r
 }
 
 // OpenRun is ReadRun for a record that must be whole.

@@ -170,9 +170,8 @@ func (r *bundleReader) fold() error {
 		}
 		events, originals = append(events, e.Event), append(originals, e.Original)
 	}
-	r.Run = journal.FoldRun(events)
-	if damage, ok := errors.AsType[*store.DamageError](r.Run.Damage); ok {
-		return fmt.Errorf("event %d cannot be read: %s", damage.Seq, damage.Reason)
+	if r.Run = journal.FoldRun(events); r.Run.Damage != nil {
+		return r.Run.Damage
 	}
 	if r.Run.Plan.RunID != r.RunID || r.Run.Converged(r.Candidate) != r.Converged {
 		return errors.New("its events do not bear out its summary")

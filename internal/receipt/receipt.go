@@ -95,7 +95,7 @@ func Open(ctx context.Context, h *home.Home, runID string, key []byte) (*Receipt
 		return nil, err
 	}
 	if r.Run = journal.FoldRun(r.events); r.Run.Damage != nil {
-		return nil, Damaged(r.Run.Damage)
+		return nil, failed(runID, "record_damaged", restoreRemedy, r.Run.Damage.Error())
 	}
 	if err := r.matchIndex(ctx, h, runID); err != nil {
 		return nil, err

@@ -56,7 +56,7 @@ type Budget struct {
 // Missing is the report of a run that has no record.
 func Missing() Report {
 	return Report{
-		Timeline: []Moment{}, Attempts: []Attempt{}, Warnings: []string{}, ReceiptStatus: "missing", AttestationStatus: "absent",
+		Timeline: []Moment{}, Attempts: []Attempt{}, Warnings: []string{}, ReceiptStatus: "missing", AttestationStatus: attestationAbsent,
 		Candidate: Candidate{Status: "none"}, Budget: Budget{Mode: "unmetered"}, Decisions: []journal.Decision{}, Promotions: []journal.Promotion{},
 	}
 }
@@ -66,24 +66,25 @@ func (r *Record) Report() Report {
 	out, run := Missing(), r.Run
 	out.Warnings, out.Scope, out.Task, out.Candidate = r.Warnings, run.Plan.Scope, run.Plan.Task, candidateOf(&run.State)
 	out.Decisions, out.Promotions = append(out.Decisions, r.Decisions...), append(out.Promotions, r.Promotions...)
-	switch {
-	case len(run.Entries) == 0:
-		out.ReceiptStatus = "unreadable"
-	case run.Damage != nil || run.Halt == nil:
-		out.ReceiptStatus = "incomplete"
-	default:
-		out.ReceiptStatus = "readable"
-	}
 	spent, whole := run.Spent(), run.Damage == nil
+	out.ReceiptStatus = receiptStatus(len(run.Entries), whole && run.Halt != nil)
 	out.Budget = Budget{
 		Mode: string(run.Plan.Mode()), Limit: run.Plan.Limits.Meter.Money, MonetaryKnown: whole && spent.UnknownMoney == 0, Money: spent.Money,
 		TokensKnown: whole && spent.UnknownTokens == 0, Tokens: spent.Tokens, Calls: spent.Calls,
 	}
-	if out.Numeric = run.Numeric; run.Plan.Score != nil {
-		out.ScoreTarget = run.Plan.Score.Target
-	}
+	out.Numeric, out.ScoreTarget = run.Numeric, run.Target()
 	out.Timeline, out.Attempts, out.AttestationStatus = timelineOf(run), attemptsOf(&run.State), r.Attestation
 	return out
+}
+
+func receiptStatus(entries int, complete bool) string {
+	switch {
+	case entries == 0:
+		return "unreadable"
+	case !complete:
+		return "incomplete"
+	}
+	return "readable"
 }
 
 func candidateOf(s *loop.State) Candidate {

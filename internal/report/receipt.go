@@ -68,12 +68,10 @@ func matchWords(p history.Promotion) string {
 	switch {
 	case p.State != journal.Applied:
 		return promotionWords[p.State]
-	case p.Unknown != "":
-		return "whether its files still match is unknown (" + p.Unknown + ")"
-	case p.Matches:
+	case p.Matches == nil:
+		return "not compared, since " + p.Unknown
+	case *p.Matches:
 		return "its files still match"
-	case p.Branch != "":
-		return "the project's own files differ from it in " + Few(p.Unmatched)
 	}
 	return "these files no longer match: " + Few(p.Unmatched)
 }

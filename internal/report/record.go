@@ -34,10 +34,12 @@ const (
 	attestationUnreadable = "unreadable"
 )
 
+const damageWords = "the record is damaged, and only what comes before the damage is shown"
+
 // Gather reads what it can about a run, and names what it cannot.
 func Gather(ctx context.Context, h *home.Home, run *journal.Run) *Record {
 	r := &Record{Run: run, Attestation: attestationAbsent, Warnings: []string{}}
-	r.warn("the record is damaged, and only what comes before the damage is shown", run.Damage)
+	r.warn(damageWords, run.Damage)
 	attestations, err := journal.Attestations(ctx, h.Events, run.Plan.RunID)
 	if r.warn("the attestation cannot be read", err); err != nil {
 		r.Attestation = attestationUnreadable
@@ -58,7 +60,7 @@ func Gather(ctx context.Context, h *home.Home, run *journal.Run) *Record {
 	r.warn("the promotions cannot be read", err)
 	r.Decisions = slices.DeleteFunc(decisions, func(d journal.Decision) bool { return d.RunID != run.Plan.RunID })
 	r.Promotions = slices.DeleteFunc(promotions, func(p journal.Promotion) bool { return p.RunID != run.Plan.RunID })
-	r.Placed = history.Compare(ctx, h, scope.Name, r.Promotions)
+	r.Placed = history.Compare(h, scope.Name, r.Promotions)
 	return r
 }
 

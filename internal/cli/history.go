@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"loopproof/internal/history"
+	"loopproof/internal/home"
+	"loopproof/internal/journal"
+	"loopproof/internal/receipt"
+	"loopproof/internal/report"
+	"loopproof/internal/store"
+)
+
+type historyReply struct {
+	pageReply
+	History *history.History `json:"history"`
+}
+
+func (a *app) historyCommand() command {
+	var page pageFlags
+	var q history.Query
+	cmd := &cobra.Command{
+		Use:   "history",
+		Short: "Show a scope's runs, decisions and promotions side by side",
+		Long: "Join the runs, decisions and promotions of this project's scopes, with the runs of other checkouts in\n" +
+			"the same scopes. --scope or --run-id narrows it to one scope. It only reads, and starts no process.",
+		Example: "  loopproof history\n  loopproof history --scope lighthouse --html history.html",
+		Args:    cobra.NoArgs,
+	}
+	page.register(cmd)
+	cmd.Flags().StringVar(&q.Scope, "scope", "", "only the scope with this `name`")
+	cmd.Flags().IntVar(&q.Limit, "limit", 0, "only the latest `n` runs")
+	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
+		switch err := a.validatePage(cmd, page, "scope"); {
+		case err != nil:
+			return nil, err
+		case q.Limit < 0:
+			return nil, usagef("--limit cannot be negative; 0 shows every run")
+		case q.Scope != "" && a.runID != "":
+			return nil, usagef("--scope and --run-id each name a scope: give one")
+		}
+		h, err := a.readHistory(ctx, q)
+		if err != nil {
+			return nil, receipt.Damaged(err)
+		}
+		out := &historyReply{History: h}
+		return out, out.show(page, func(p *report.Page) { p.History(h) }, func() string { return report.HistoryMarkdown(h) },
+			func(w io.Writer) error { return report.HistoryHTML(w, a.home, h) })
+	}}
+}
+
+func (a *app) readHistory(ctx context.Context, q history.Query) (_ *history.History, err error) {
+	if q.Project, err = a.openToRead(ctx); errors.Is(err, store.ErrNotFound) {
+		return history.Empty(), nil
+	} else if err != nil {
+		return nil, err
+	}
+	if _, inWorkspace := home.Within(a.home.RunDir(""), q.Project); q.Scope == "" && (inWorkspace || a.runID != "") {
+		id, err := a.chosenRun(ctx, q.Project)
+		if err != nil {
+			return nil, err
+		}
+		run, err := journal.ReadRun(ctx, a.home.Events, id)
+		if err != nil {
+			return nil, err
+		}
+		q.Scope = run.Plan.Scope
+	}
+	return history.Read(ctx, a.home, q)
+}
