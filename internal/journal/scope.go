@@ -25,6 +25,11 @@ type Decision struct {
 	By        string       `json:"by"`
 	Reason    string       `json:"reason"`
 	At        time.Time    `json:"at"`
+	// Score is the candidate's. AcceptedScore is the level that the owner settled
+	// for, and DesiredTarget the run's own gate, which stays the aim.
+	Score         *float64 `json:"score"`
+	AcceptedScore *float64 `json:"accepted_score"`
+	DesiredTarget *float64 `json:"desired_target"`
 	// Gaps are those that remained.
 	Gaps []proof.Gap `json:"gaps"`
 }

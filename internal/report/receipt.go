@@ -53,6 +53,12 @@ func (r *Record) standing() []string {
 // DecisionWords says who accepted what, at which level, and why.
 func DecisionWords(d journal.Decision) string {
 	words := fmt.Sprintf("%s accepted candidate %s on %s", d.By, d.Candidate.Short(), When(d.At))
+	if d.AcceptedScore != nil {
+		words += ", at a score of " + loop.Number(*d.AcceptedScore)
+	}
+	if d.DesiredTarget != nil {
+		words += " (the target stays " + loop.Number(*d.DesiredTarget) + ")"
+	}
 	return fmt.Sprintf("%s, with %s remaining: %s", words, proof.Plural(len(d.Gaps), "gap"), d.Reason)
 }
 
