@@ -254,7 +254,7 @@ func TestAPageThatNeverLoadsRunsOutOfTime(t *testing.T) {
 	needChromium(t)
 	err := siteOf(t, map[string]string{"index.html": `<p>x</p>`}).with(t.Context(), func(s *session) error {
 		s.Ready, s.Timeout = "new Promise(() => {})", 2*time.Second
-		_, err := s.checkPage(&route{}, "/", filepath.Join(t.TempDir(), "x.png"))
+		_, err := s.checkPage(s.route(nil), 0, t.TempDir())
 		return err
 	})
 	if late, ok := errors.AsType[*trouble](err); !ok || late.Cause != proof.TimedOut {

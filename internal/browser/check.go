@@ -30,7 +30,7 @@ func Check(ctx context.Context, site Site, pages []string, out string, log io.Wr
 		route := s.route(pages)
 		for i := 0; i < len(route.pages); i++ {
 			page := route.pages[i]
-			seen, err := s.checkPage(route, page, filepath.Join(out, screenshotName(i, page)))
+			seen, err := s.checkPage(route, i, out)
 			tell(log, page, seen, err == nil)
 			if err != nil {
 				return err
@@ -63,7 +63,8 @@ func Check(ctx context.Context, site Site, pages []string, out string, log io.Wr
 	return result, os.WriteFile(filepath.Join(out, proof.BrowserResultFile), data, 0o644)
 }
 
-func (s *session) checkPage(r *route, page, file string) ([]Problem, error) {
+func (s *session) checkPage(r *route, index int, out string) ([]Problem, error) {
+	page := r.pages[index]
 	seen, err := s.open(visit{page: page, viewport: DefaultViewport, look: func(ctx context.Context, t *tab) error {
 		if err := t.settle(ctx); err != nil {
 			return err
@@ -77,14 +78,13 @@ func (s *session) checkPage(r *route, page, file string) ([]Problem, error) {
 		if err != nil {
 			return err
 		}
-		return errors.Join(os.WriteFile(file, picture, 0o644), r.follow(ctx, t))
+		return errors.Join(os.WriteFile(filepath.Join(out, screenshotName(index, page)), picture, 0o644), r.follow(ctx, t))
 	}})
 	away := !s.server.owns(seen.address)
 	switch {
 	case err != nil:
-	case r.followed[page] && (away || needsLogin(seen.status) || seen.kind != "text/html" && seen.status < 400):
-		// The link leads to another site, a sign-in or a download.
-		return nil, nil
+	case index >= r.sure && (away || needsLogin(seen.status) || seen.kind != "text/html" && seen.status < 400):
+		return []Problem{{Rule: BadStatus, Message: "not checked: it leads to another site, a sign-in or a download", Warning: true}}, nil
 	case away:
 		return []Problem{{Rule: BadStatus, Message: "the page leads away from the server under check, to " + seen.address}}, nil
 	}

@@ -19,8 +19,10 @@ const (
 // A route is the pages of a check, in order. It may grow on the way.
 type route struct {
 	pages []string
-	// followed is nil unless links add to the route, and then marks the pages that they added.
-	followed map[string]bool
+	// sure counts the first pages, which must be there. The rest are only what we found.
+	sure int
+	// linked is set until the front page's links have been added.
+	linked bool
 	// left counts the pages that were found, and were too many.
 	left int
 }
@@ -30,13 +32,13 @@ type route struct {
 func (s *session) route(listed []string) *route {
 	switch {
 	case len(listed) > 0:
-		return &route{pages: listed}
+		return &route{pages: listed, sure: len(listed)}
 	case s.Serve != "":
-		return &route{pages: []string{"/"}, followed: map[string]bool{}}
+		return &route{pages: []string{"/"}, sure: 1, linked: true}
 	}
 	pages := staticPages(os.DirFS(s.Static))
 	n := min(len(pages), maxStaticPages)
-	return &route{pages: pages[:n], left: len(pages) - n}
+	return &route{pages: pages[:n], sure: 1, left: len(pages) - n}
 }
 
 // notSite holds the folders whose HTML is a tool's input or output.
@@ -47,11 +49,11 @@ var notSite = strings.Fields(`node_modules vendor third_party venv target dist b
 func staticPages(files fs.FS) []string {
 	var pages []string
 	// What cannot be read cannot be served, and a page that needs it says so.
-	_ = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, _ error) error {
 		base := path.Base(name)
 		hidden := strings.HasPrefix(base, ".") || strings.HasPrefix(base, "_")
 		switch {
-		case err != nil, name == ".":
+		case name == ".":
 		case entry.IsDir() && (hidden || slices.Contains(notSite, base)):
 			return fs.SkipDir
 		case !hidden && name != "index.html" && path.Ext(name) == ".html" && isDocument(files, name):
@@ -83,7 +85,7 @@ var acts = strings.Fields("logout log-out signout sign-out delete remove destroy
 
 // follow adds the pages that the front page links to.
 func (r *route) follow(ctx context.Context, t *tab) error {
-	if r.followed == nil || len(r.followed) > 0 || !t.arrived() {
+	if !r.linked || !t.arrived() {
 		return nil
 	}
 	addresses, err := evaluate[[]string](ctx, links)
@@ -104,8 +106,6 @@ func (r *route) follow(ctx context.Context, t *tab) error {
 	}
 	n := min(len(found), maxLinkedPages)
 	r.pages, r.left = append(r.pages, found[:n]...), len(found)-n
-	for _, page := range found[:n] {
-		r.followed[page] = true
-	}
+	r.linked = false
 	return err
 }

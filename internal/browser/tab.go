@@ -47,7 +47,7 @@ type tab struct {
 
 // open returns what was seen on the page, and does so after an error too.
 func (s *session) open(v visit) (seen state, err error) {
-	// Vite refuses the modules of a page while it bundles a new dependency.
+	// While Vite bundles a new dependency, a page may get a mixture of old and new modules.
 	const tries = 3
 	for range tries {
 		if seen, err = s.openOnce(v); err != nil || !seen.outdated {

@@ -66,7 +66,7 @@ type watch struct {
 	open     map[network.RequestID]request
 	started  int
 	problems []Problem
-	// outdated is set when a dev server asks for the page to be loaded again.
+	// outdated is set when a dev server refuses a part for now, or reloads the page.
 	outdated bool
 }
 
@@ -121,6 +121,7 @@ func (w *watch) requested(e *network.EventRequestWillBeSent) {
 	w.frame = cmp.Or(w.frame, e.FrameID)
 	r := request{e.Request.URL, e.Type, e.Type == network.ResourceTypeDocument && e.FrameID == w.frame}
 	if r.own {
+		w.outdated = w.outdated || w.status > 0 && w.address == r.address
 		clear(w.open)
 		w.address, w.status = r.address, 0
 	}

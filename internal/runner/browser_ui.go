@@ -107,6 +107,9 @@ func (u *uiSearch) reaches(p string) bool {
 
 // loads reports whether text has a path, or a package's name, that ends in name.
 func loads(text, name string) bool {
+	if !strings.Contains(text, name) {
+		return false
+	}
 	for _, before := range []string{"/", `"`, "'", "`", "="} {
 		if containsAny(text, before+name+".", before+name+`"`, before+name+"'", before+name+"/") {
 			return true

@@ -117,6 +117,21 @@ type dependency struct {
 	names []string
 	// use matches an import of it, or a path that leads to it.
 	use *regexp.Regexp
+	// clues are words without one of which no line can match.
+	clues []string
+}
+
+// usedIn tries the pattern, which is slow, on few lines.
+func (d dependency) usedIn(text string) bool {
+	if !containsAny(text, d.clues...) {
+		return false
+	}
+	for line := range strings.Lines(text) {
+		if containsAny(line, d.clues...) && d.use.MatchString(line) {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *Reach) describe(dir string) dependency {
@@ -131,19 +146,30 @@ func (r *Reach) describe(dir string) dependency {
 		for _, p := range t.under(dir) {
 			if languageOf(p) == langPython && !testSide(t, p) {
 				top, _, _ := strings.Cut(strings.TrimPrefix(below(p, dir), "src/"), "/")
-				modules[regexp.QuoteMeta(strings.TrimSuffix(top, ".py"))] = true
+				modules[strings.TrimSuffix(top, ".py")] = true
 			}
 		}
 	}
-	folder := regexp.QuoteMeta(path.Base(dir))
-	quoted := []string{folder}
-	for _, name := range d.names {
-		quoted = append(quoted, regexp.QuoteMeta(name))
-	}
+	folder := path.Base(dir)
 	modules[folder] = true
-	d.use = regexp.MustCompile(`["'@` + "`" + `](?:` + strings.Join(quoted, "|") + `)["'/` + "`" + `]|\.\./(?:[\w.-]+/)*` + folder + `\b|` +
-		`["'/]` + regexp.QuoteMeta(dir) + `/\w+[./]|\b(?:import|from) +(?:[\w.]+[.,] *)?(?:` + strings.Join(slices.Sorted(maps.Keys(modules)), "|") + `)\b`)
+	imported := slices.Sorted(maps.Keys(modules))
+	d.clues = slices.Concat(imported, d.names)
+	const quote = "\"'`"
+	d.use = regexp.MustCompile(strings.Join([]string{
+		`[@` + quote + `]` + anyOf(append(d.names, folder)...) + `[/` + quote + `]`,
+		`\.\./(?:[\w.-]+/)*` + anyOf(folder) + `\b`,
+		`[/` + quote + `]` + anyOf(dir) + `/\w+[./]`,
+		`\b(?:import|from) +(?:[\w.]+[.,] *)?` + anyOf(imported...) + `\b`,
+	}, "|"))
 	return d
+}
+
+func anyOf(texts ...string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = regexp.QuoteMeta(strings.ToValidUTF8(text, "?"))
+	}
+	return "(?:" + strings.Join(quoted, "|") + ")"
 }
 
 // packageName is the name that a manifest declares, or "".
@@ -181,7 +207,7 @@ func (d dependency) by(t *tree, dir string, packages set) bool {
 	return slices.ContainsFunc(own, func(p string) bool {
 		text, name := t.text(p), path.Base(p)
 		declares := slices.Contains(packageManifests, name) || strings.HasPrefix(name, "requirements")
-		return t.failed[p] != nil || d.use.MatchString(text) ||
+		return t.failed[p] != nil || d.usedIn(text) ||
 			declares && slices.ContainsFunc(d.names, func(name string) bool { return mentions(strings.ToLower(text), strings.ToLower(name)) })
 	})
 }

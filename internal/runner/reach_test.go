@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -53,6 +54,27 @@ func TestReach(t *testing.T) {
 		got := filter(strings.Fields(c.dirs), func(dir string) bool { return reach.Covers(proof.Check{Dir: join(dir), Command: "go test ./..."}) })
 		if strings.Join(got, " ") != c.want {
 			t.Errorf("%s reaches %q, want %s", c.changed, got, c.want)
+		}
+	}
+}
+
+// BenchmarkReach changes the first of 50 packages, of 100 files each. Ten of
+// them form a chain of dependants.
+func BenchmarkReach(b *testing.B) {
+	files, code := memory{}, strings.Repeat("export const total = (prices) => prices.reduce(add, 0);\n", 80)
+	for i := range 50 {
+		dir := fmt.Sprintf("packages/p%02d/", i)
+		files[dir+"package.json"] = fmt.Sprintf(`{"name": "@x/p%02d"}`, i)
+		for j := range 100 {
+			files[fmt.Sprint(dir, j, ".js")] = code
+		}
+		if i < 10 {
+			files[dir+"z.js"] = fmt.Sprintf(`import "@x/p%02d"`, i-1)
+		}
+	}
+	for b.Loop() {
+		if r := NewReach(files, files, []proof.ChangedFile{{Path: "packages/p00/0.js"}}); len(r.affected) != 10 {
+			b.Fatal(r.affected)
 		}
 	}
 }
