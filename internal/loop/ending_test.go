@@ -78,7 +78,7 @@ func TestScores(t *testing.T) {
 	}
 	wantEndings(t, work{fixed: targets, score: 5}, []endingCase{
 		{"a workflow goes on from its best", inWorkflow("art"), scoring(8, 7, 9), "success_condition_met after 3 on 9"},
-		{"and halts if it has no candidate to restore", inWorkflow(""), scoring(8, 7, 9), "same_test_regressed after 2 on 7"},
+		{"with no candidate, it is never put back", inWorkflow(""), scoring(8, 7, 6), "no_progress_detected after 3 on 6"},
 		{"the target is inclusive", up, scoring(8, 8.5), "success_condition_met after 2 on 8.5"},
 		{"small gains add up", up, scoring(6, 6.1, 6.2, 6.3, 6.35), "no_progress_detected after 5 on 6.35"},
 		{"gains are rounded to nine places", up, scoring(8.1, 8.3, 8.2, 8.5), "success_condition_met after 4 on 8.5"},

@@ -78,13 +78,8 @@ func outside(a, b []string) (rest []string) {
 }
 
 // circling halts on open failures that have been seen before. Under a score,
-// the same failure stays open until the target is met, so patience rules,
-// unless the work got worse and there is no way back to the best.
+// the same failure stays open until the target is met, so patience rules.
 func (s *State) circling(last *Attempt) *Halted {
-	if s.Plan.Score != nil && !s.restores() && s.Numeric.Best != nil && s.rejected(last) {
-		return &Halted{Reason: SameTestRegressed, Cause: "score_regressed", Message: fmt.Sprintf(
-			"the work fell back from its best score, %s, and the workflow names no candidate to restore", Number(*s.Numeric.Best))}
-	}
 	if s.Plan.Score != nil || s.Edited != "" || last.Listed == nil || len(last.Listed.Failures) == 0 {
 		return nil
 	}

@@ -228,6 +228,9 @@ func (w *world) build() {
 
 	w.effect()
 	w.wantRoom()
+	if w.SpentOn(n).UnknownMoney == 0 {
+		w.t.Fatalf("%s is being launched, and the record takes it to be free", id)
+	}
 	did := w.launchAt(len(w.launched))
 	w.launched, w.workspace = append(w.launched, id), cmp.Or(did.tree, w.workspace)
 
