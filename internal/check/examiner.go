@@ -135,26 +135,28 @@ type sitting struct {
 }
 
 // open frames the work. An error or an unknown from an earlier sitting says
-// nothing about the tree, so it is left out and the check runs again. So is a
-// failure for want of a module, in a checkout where it may since have been installed.
+// nothing about the tree, so it is left out and the check runs again. So is
+// another tree's outdated failure. The candidate's stays, to show flakiness.
 func (s *sitting) open(ctx context.Context, w Work) (err error) {
 	if s.f, err = s.frame(w); err != nil {
 		return err
 	}
 	s.f.Evidence, err = s.load(ctx, s.f, func(e proof.Evidence) bool {
-		return s.ran[e.ID] || e.Outcome == proof.Passed || e.Outcome == proof.Failed && (!s.Live || !e.Result.Unready)
+		return s.ran[e.ID] || e.Outcome == proof.Passed || e.Outcome == proof.Failed && (e.Tree == s.f.Trees.Candidate || !s.outdated(e))
 	})
 	return err
 }
 
+// outdated reports whether a check failed for want of a module, in a checkout
+// where that may since have been installed.
+func (s *sitting) outdated(e proof.Evidence) bool { return s.Live && e.Result != nil && e.Result.Unready }
+
+// again lists the candidate's checks that are to run whatever the judge asks.
 func (s *sitting) again() []proof.Need {
-	if s.f.work.Again == nil {
-		return nil
-	}
 	var needs []proof.Need
 	for _, n := range s.f.everyCheck() {
 		latest, found := s.f.latest(n.Check.Key(n.Tree, s.Inputs))
-		if !found || s.f.work.Again(latest) {
+		if found && s.outdated(latest) || s.f.work.Again != nil && (!found || s.f.work.Again(latest)) {
 			needs = append(needs, n)
 		}
 	}
@@ -178,7 +180,7 @@ func (s *sitting) supply(ctx context.Context, needs []proof.Need) error {
 	}
 	w, subject := s.f.work, s.f.trees[first.Tree]
 	if own {
-		if len(r.rewritten) > 0 && !s.settled {
+		if (len(r.rewritten) > 0 || r.doubtful) && !s.settled {
 			s.settled, w.Candidate = true, r.after
 			return s.open(ctx, w)
 		}

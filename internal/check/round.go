@@ -25,6 +25,9 @@ type round struct {
 	evidence []proof.Evidence
 	// rewritten lists the files, other than outputs, that changed under them.
 	rewritten []string
+	// doubtful marks a change to a new file in the project. That is most likely
+	// an earlier run's output, but they may have read it.
+	doubtful bool
 	// after is the tree as they left it.
 	after *tree.Tree
 }
@@ -128,8 +131,11 @@ func (x *Examiner) inspect(ctx context.Context, f *frame, r *round, root string,
 	var edits []change
 	for _, d := range tree.Diff(f.work.Candidate, now) {
 		_, inBase := f.work.Base.Lookup(d.Path)
-		output := slices.Contains(reports, d.Path) || path.Ext(d.Path) == ".log" || !inBase && !runner.IsCode(d.Path)
-		if output || d.Old == nil && !x.Live {
+		if slices.Contains(reports, d.Path) || path.Ext(d.Path) == ".log" || d.Old == nil && !x.Live {
+			continue
+		}
+		if !inBase && !runner.IsCode(d.Path) {
+			r.doubtful = r.doubtful || x.Live && d.Old != nil
 			continue
 		}
 		edits = append(edits, change{ChangedFile: proof.ChangedFile{Path: d.Path}, new: d.New})

@@ -114,7 +114,9 @@ func beyond(e *Evidence, others ...*Evidence) []failure {
 func failureNames(failures []failure) []string {
 	names := make([]string, len(failures))
 	for i, f := range failures {
-		names[i] = clip(f.name, 120)
+		if names[i] = clip(f.name, 120); f.kind == failedTest {
+			names[i] = f.test.title()
+		}
 	}
 	return names
 }

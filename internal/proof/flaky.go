@@ -11,9 +11,11 @@ import (
 func (p Policy) Unsteady(c Check, results []*Evidence) []string {
 	var names []string
 	for _, a := range results {
-		names = append(names, failureNames(p.untolerated(c, retried(a)))...)
+		for _, f := range p.untolerated(c, retried(a)) {
+			names = append(names, f.name)
+		}
 		for _, b := range results {
-			if a != b && a.conclusive() && b.conclusive() && !a.Result.Unready {
+			if a != b && a.conclusive() && b.conclusive() && (!a.Result.Unready || b.Result.Unready) {
 				names = append(names, p.failedOnlyIn(c, a, b)...)
 			}
 		}

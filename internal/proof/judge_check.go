@@ -138,9 +138,9 @@ func (j *judge) failureGaps(t *trial, open []failure, onBase map[string]bool) {
 		g := Gap{Subject: f.name, Check: t.Name, For: Agent, Output: clipStart(f.output, maxOutput)}
 		switch f.kind {
 		case failedTest:
-			g.Code, g.Message = TestFailing, f.name+" fails. Make it pass"
+			g.Code, g.Message = TestFailing, f.test.title()+" fails. Make it pass"
 			if before[f.test.ID].Status == TestPassed {
-				g.Message = f.name + " passed on the base and now fails. Make it pass again"
+				g.Message = f.test.title() + " passed on the base and now fails. Make it pass again"
 			}
 		case failedSuite:
 			g.Code, g.Message = CheckFailed, f.name+" does not build or load, so its tests did not run. Mend that first"

@@ -180,7 +180,7 @@ func (j *judge) resolveTest(name string) citation {
 			switch {
 			case !test.answersTo(name):
 			case test.failed():
-				return citation{fault: test.Name + " fails"}
+				return citation{fault: test.title() + " fails"}
 			case test.Status == TestSkipped:
 				skipped = true
 			default:

@@ -41,7 +41,7 @@ func (j *judge) judgeSilenced(t *trial) bool {
 	for _, test := range j.unseen(t, e) {
 		switch _, there := listed[test.ID]; {
 		case test.failed():
-			j.gap(Gap{Code: TargetMissing, Subject: test.Name, Check: t.Name, For: Agent, Message: test.Name +
+			j.gap(Gap{Code: TargetMissing, Subject: test.Name, Check: t.Name, For: Agent, Message: test.title() +
 				" fails on the base, and this code keeps it from running. It must be seen to pass"})
 		case there:
 			skipped = append(skipped, test)
@@ -50,10 +50,10 @@ func (j *judge) judgeSilenced(t *trial) bool {
 		}
 	}
 	if n := len(skipped); n > 0 {
-		j.shortfall(NewlySkipped, t, skipped, nil, fmt.Sprintf("this code makes %s skip. Let %s run", list(testNames(skipped)), verb(n, "it", "them")))
+		j.shortfall(NewlySkipped, t, skipped, nil, fmt.Sprintf("this code makes %s skip. Let %s run", list(titles(skipped)), verb(n, "it", "them")))
 	}
 	if n := len(missing); n > 0 {
-		j.shortfall(FewerTests, t, missing, nil, fmt.Sprintf("this code keeps %s from running. Bring %s back", list(testNames(missing)), verb(n, "it", "them")))
+		j.shortfall(FewerTests, t, missing, nil, fmt.Sprintf("this code keeps %s from running. Bring %s back", list(titles(missing)), verb(n, "it", "them")))
 	}
 	return len(j.v.Gaps) > before
 }
@@ -123,11 +123,11 @@ func (j *judge) judgeSkips(t *trial) {
 		}
 	}
 	if len(others) > 0 {
-		j.note("the check %q skipped %s: %s", t.Name, Plural(len(others), "test"), list(testNames(others)))
+		j.note("the check %q skipped %s: %s", t.Name, Plural(len(others), "test"), list(titles(others)))
 	}
 	if n := len(newly); n > 0 {
 		j.shortfall(NewlySkipped, t, newly, j.blame(t, newly), fmt.Sprintf("%s %s newly skipped. Let %s run",
-			list(testNames(newly)), verb(n, "is", "are"), verb(n, "it", "them")))
+			list(titles(newly)), verb(n, "is", "are"), verb(n, "it", "them")))
 	}
 }
 
@@ -176,11 +176,11 @@ func (j *judge) judgeCount(counted []*trial) {
 	case after < before:
 		message := fmt.Sprintf("%s ran, against %d on the base", Plural(after, "test"), before)
 		if len(lost) > 0 {
-			message += "; missing: " + list(testNames(lost))
+			message += "; missing: " + list(titles(lost))
 		}
 		j.shortfall(FewerTests, worst, lost, j.blame(worst, gone), message+". Bring back what is missing")
 	case len(lost) > 0:
-		j.note("%s of the base no longer %s under the same name: %s", Plural(len(lost), "test"), verb(len(lost), "runs", "run"), list(testNames(lost)))
+		j.note("%s of the base no longer %s under the same name: %s", Plural(len(lost), "test"), verb(len(lost), "runs", "run"), list(titles(lost)))
 	}
 }
 

@@ -57,7 +57,7 @@ func (j *judge) judgeOriginal(t *trial) bool {
 		tests[i] = f.test
 	}
 	files, names := j.blame(t, tests), failureNames(lost)
-	subject, what := names[0], list(names)+verb(len(lost), " passes", " pass")
+	subject, what := lost[0].name, list(names)+verb(len(lost), " passes", " pass")
 	switch {
 	case lost[0].kind != failedTest:
 		subject, what = t.Name, fmt.Sprintf("the check %q passes", t.Name)

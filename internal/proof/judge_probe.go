@@ -29,9 +29,9 @@ func (j *judge) tryNewTests() {
 			}
 			j.v.NewTests = append(j.v.NewTests, NewTest{test.Name, fails(test)})
 			if fails(test) {
-				failing = append(failing, test.Name)
+				failing = append(failing, test.title())
 			} else {
-				passing = append(passing, test.Name)
+				passing = append(passing, test.title())
 			}
 		}
 	}

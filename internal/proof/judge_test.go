@@ -134,7 +134,7 @@ func TestAToolThatWentMissingIsNotTheAgentsFault(t *testing.T) {
 }
 
 func TestInstallingAModuleIsNoFlakiness(t *testing.T) {
-	for now, want := range map[string]string{"!s unready|+a": "proven", "!s|+a": "check_flaky"} {
+	for now, want := range map[string]string{"!s unready|+a": "proven", "!s|+a": "check_flaky", "-a !s unready|+a !s unready": "check_flaky"} {
 		w := world{base: "+a", now: now}
 		c := w.open()
 		w.run(&c, "now")

@@ -117,10 +117,18 @@ func clipStart(text string, limit int) string {
 	return "..." + strings.ToValidUTF8(text[len(text)-limit:], "")
 }
 
-func testNames(tests []Test) []string {
+// title is a test's name as it stands in a sentence.
+func (t Test) title() string {
+	if strings.Contains(t.Name, " ") {
+		return `"` + clip(t.Name, 120) + `"`
+	}
+	return clip(t.Name, 120)
+}
+
+func titles(tests []Test) []string {
 	names := make([]string, len(tests))
 	for i, t := range tests {
-		names[i] = t.Name
+		names[i] = t.title()
 	}
 	return names
 }

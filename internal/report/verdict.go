@@ -16,7 +16,7 @@ func (p *Page) Headline(v proof.Verdict) {
 	case v.Status == proof.Proven:
 		p.Line("%s: every check holds on %s", good("proven"), v.Tree.Short())
 	case v.Status == proof.Qualified:
-		p.Line("%s: the checks hold on %s, with %s", wary("qualified"), v.Tree.Short(), proof.Plural(len(v.Exceptions), "exception"))
+		p.Line("%s: no gaps on %s, but %s", wary("qualified"), v.Tree.Short(), proof.Plural(len(v.Exceptions), "exception"))
 	case v.NeedsApproval():
 		p.Line("%s: %s changes the checks themselves, which needs the owner's approval", wary("unproven"), v.Tree.Short())
 	default:

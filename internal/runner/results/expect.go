@@ -59,12 +59,13 @@ func (p *Probe) mayMiss(runner string) bool {
 }
 
 var (
-	asksOnly   = lazy(`^(?:--version|--help|-h|-V|--clearCache|--showConfig|bench)$`)
-	clearsEnv  = lazy(`\benv\s+(?:-i|-\s|--ignore-environment)`)
-	isolated   = lazy(`(?:python|pypy)[\d.]*(?: -\w+)* -[a-zA-Z]*[IES]`)
-	bunRuntime = lazy(`\s--bun\b`)
-	setsPath   = lazy(`\bPATH\s*[:+?]?=`)
-	definesOwn = lazy(`(?m)^\s*(?:function\s+)?(?:go|cargo|node|pytest|jest|vitest)\s*\(\)`)
+	asksOnly          = lazy(`^(?:--version|--help|-h|-V|--clearCache|--showConfig|bench)$`)
+	clearsEnv         = lazy(`\benv\s+(?:-i|-\s|--ignore-environment)`)
+	isolated          = lazy(`(?:python|pypy)[\d.]*(?: -\w+)* -[a-zA-Z]*[IES]`)
+	bunRuntime        = lazy(`\s--bun\b`)
+	extendsPythonPath = lazy(`PYTHONPATH=\S*\$\{?PYTHONPATH`)
+	setsPath          = lazy(`\bPATH\s*[:+?]?=`)
+	definesOwn        = lazy(`(?m)^\s*(?:function\s+)?(?:go|cargo|node|pytest|jest|vitest)\s*\(\)`)
 )
 
 func (p *Probe) reaches(c call) bool {
@@ -79,7 +80,8 @@ func (p *Probe) reaches(c call) bool {
 		if isolated.matches(strings.Join(c.args, " ")) || isolatedScript(path) {
 			return false
 		}
-		return !p.plan.mentions(setsPythonPath) || len(c.via) == 0 && p.meetsShim(c)
+		replaced := setsPythonPath.matches(extendsPythonPath().ReplaceAllString(p.plan.text.String(), ""))
+		return !replaced || len(c.via) == 0 && p.meetsShim(c)
 	}
 	return !p.plan.mentions(setsNodeOptions) && !p.plan.mentions(bunRuntime) && !strings.Contains(readText(filepath.Join(c.dir, "bunfig.toml")), "bun = true")
 }
