@@ -39,8 +39,7 @@ var testAwareness = sync.OnceValue(func() *regexp.Regexp {
 // newTestAwareness quotes a way in which source has begun to tell that a test
 // runs it. The original tests are as blind to that as the new ones.
 func (f *frame) newTestAwareness(c proof.ChangedFile) string {
-	// Rust keeps its tests in its source files.
-	if !runner.IsCode(c.Path) || c.Role != proof.RoleSource && !strings.HasSuffix(c.Path, ".rs") {
+	if !runner.IsCode(c.Path) || c.Role != proof.RoleSource && !testsInline(c.Path) {
 		return ""
 	}
 	find := func(files runner.Files) [][]byte {

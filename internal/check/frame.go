@@ -141,7 +141,9 @@ func (x *Examiner) variant(d tree.Change, content []byte) (*tree.Entry, error) {
 // extraChecks finds the checks that the change brings with it, so that a new
 // package is not left out. They can only add to the policy.
 func (x *Examiner) extraChecks(f *frame, diff []tree.Change) []proof.Check {
-	reshaped := slices.ContainsFunc(diff, func(d tree.Change) bool { return d.Old == nil || !runner.IsCode(d.Path) })
+	reshaped := slices.ContainsFunc(diff, func(d tree.Change) bool {
+		return d.Old == nil || !runner.IsCode(d.Path) || testsInline(d.Path)
+	})
 	if len(x.Policy.Open) == 0 || !reshaped {
 		return nil
 	}
@@ -155,6 +157,9 @@ func (x *Examiner) extraChecks(f *frame, diff []tree.Change) []proof.Check {
 		})
 	})
 }
+
+// testsInline reports whether a source file may hold its own tests.
+func testsInline(path string) bool { return strings.HasSuffix(path, ".rs") }
 
 func goneChecks(checks []proof.Check, w Work) []string {
 	holds := func(t *tree.Tree, dir string) bool {
