@@ -11,14 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/home"
-	"loopproof/internal/journal"
 	"loopproof/internal/keys"
 	"loopproof/internal/loop"
 	"loopproof/internal/proof"
 	"loopproof/internal/receipt"
 	"loopproof/internal/report"
-	"loopproof/internal/store"
 )
 
 const attestKeyVar = "LOOPPROOF_ATTEST_KEY"
@@ -101,34 +98,6 @@ func (a *app) attest(ctx context.Context, e *envelope, typed string, verify bool
 		return receipt.Verify(ctx, a.home, e.RunID, key)
 	}
 	return receipt.Attest(ctx, a.home, e.RunID, key, owner())
-}
-
-// findRun opens the state, and names the run that was asked for without reading it.
-func (a *app) findRun(ctx context.Context, toWrite bool) (string, error) {
-	open := a.openToRead
-	if toWrite {
-		open = a.open
-	}
-	project, err := open(ctx)
-	if errors.Is(err, store.ErrNotFound) {
-		return "", journal.NoSuchRun(a.runID)
-	} else if err != nil {
-		return "", err
-	}
-	return a.chosenRun(ctx, project)
-}
-
-// openToRead is open for a command that changes nothing. Where there is no
-// state yet, the error is store.ErrNotFound.
-func (a *app) openToRead(ctx context.Context) (project string, err error) {
-	if project, err = home.FindProject(a.workdir); err != nil || a.home != nil {
-		return project, err
-	}
-	dir, err := home.Locate()
-	if err == nil {
-		a.home, err = home.OpenReadOnly(ctx, dir)
-	}
-	return project, err
 }
 
 // attestKey is nil where this user has none, and none is to be made.

@@ -144,7 +144,7 @@ func (a *app) reportRun(ctx context.Context, out *reportReply, page pageFlags, e
 		}
 		fmt.Fprintln(os.Stderr, "Wrote", proof.Plural(saved, "file"), "into", report.Clean(evidence))
 	}
-	return out.show(page, func(p *report.Page) { p.Account(record) }, record.PullRequest, func(w io.Writer) error {
+	return out.show(page, func(p *report.Page) { p.Run(record) }, record.PullRequest, func(w io.Writer) error {
 		scope, err := history.Read(ctx, a.home, history.Query{Scope: run.Plan.Scope, Limit: runsOnPage})
 		if err != nil {
 			return err

@@ -31,22 +31,37 @@ func (a *app) open(ctx context.Context) (project string, err error) {
 	return project, err
 }
 
-// readRun opens the state for reading, and reads the run that was asked for.
-func (a *app) readRun(ctx context.Context, read func(context.Context, *store.Store, string) (*journal.Run, error)) (*journal.Run, error) {
-	project, err := home.FindProject(a.workdir)
-	if err != nil {
-		return nil, err
+// findRun opens the state, and names the run that was asked for without reading it.
+func (a *app) findRun(ctx context.Context, toWrite bool) (string, error) {
+	open := a.openToRead
+	if toWrite {
+		open = a.open
+	}
+	project, err := open(ctx)
+	if errors.Is(err, store.ErrNotFound) {
+		return "", journal.NoSuchRun(a.runID)
+	} else if err != nil {
+		return "", err
+	}
+	return a.chosenRun(ctx, project)
+}
+
+// openToRead is open for a command that changes nothing. Where there is no
+// state yet, the error is store.ErrNotFound.
+func (a *app) openToRead(ctx context.Context) (project string, err error) {
+	if project, err = home.FindProject(a.workdir); err != nil || a.home != nil {
+		return project, err
 	}
 	dir, err := home.Locate()
-	if err != nil {
-		return nil, err
+	if err == nil {
+		a.home, err = home.OpenReadOnly(ctx, dir)
 	}
-	if a.home, err = home.OpenReadOnly(ctx, dir); errors.Is(err, store.ErrNotFound) {
-		return nil, journal.NoSuchRun(a.runID)
-	} else if err != nil {
-		return nil, err
-	}
-	id, err := a.chosenRun(ctx, project)
+	return project, err
+}
+
+// readRun opens the state for reading, and reads the run that was asked for.
+func (a *app) readRun(ctx context.Context, read func(context.Context, *store.Store, string) (*journal.Run, error)) (*journal.Run, error) {
+	id, err := a.findRun(ctx, false)
 	if err != nil {
 		return nil, err
 	}

@@ -113,12 +113,20 @@ func (s Scope) Record(ctx context.Context, p *Promotion) error {
 func (s Scope) Promotions(ctx context.Context) ([]Promotion, error) {
 	steps, err := decodeAll[Promotion](s.Events.Find(ctx, s.stream().Name, promotionType))
 	var promotions []Promotion
+	place := map[int]int{}
 	for _, step := range steps {
-		if i := slices.IndexFunc(promotions, func(p Promotion) bool { return p.N == step.N }); i >= 0 {
+		if i, seen := place[step.N]; seen {
 			promotions[i] = step
 		} else {
-			promotions = append(promotions, step)
+			place[step.N], promotions = len(promotions), append(promotions, step)
 		}
 	}
 	return promotions, err
+}
+
+// Discards lists the scope's discarded runs. It reads the scope's whole chain,
+// and so also fails if a decision or a promotion has been dropped from it.
+func (s Scope) Discards(ctx context.Context) ([]Discard, error) {
+	events, err := s.Events.Read(ctx, s.stream().Name, 0)
+	return decodeAll[Discard](slices.DeleteFunc(events, func(e store.Event) bool { return e.Type != discardType }), err)
 }

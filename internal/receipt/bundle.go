@@ -129,10 +129,11 @@ func (r *bundleReader) readFile(file proof.File) {
 		defer func() { r.wrote(unwritable(out.Close())) }()
 		sinks = append(sinks, out)
 	}
+	sink := io.MultiWriter(sinks...)
 	r.each('[', ']', func() {
-		_, err := io.MultiWriter(sinks...).Write(r.bytes("the file "+file.Name, smallToken))
-		if r.wrote(unwritable(err)); int64(size)-smallToken > file.Size {
-			r.fail("the file %s is larger than was signed", file.Name)
+		n, err := sink.Write(r.bytes("the file "+file.Name, smallToken))
+		if r.wrote(unwritable(err)); n == 0 || int64(size)-smallToken > file.Size {
+			r.fail("the file %s has been changed", file.Name)
 		}
 	})
 	r.held[file.Name] = content.Bytes()

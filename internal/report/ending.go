@@ -7,7 +7,6 @@ import (
 
 	"loopproof/internal/budget"
 	"loopproof/internal/home"
-	"loopproof/internal/journal"
 	"loopproof/internal/loop"
 	"loopproof/internal/proof"
 	"loopproof/internal/tree"
@@ -64,6 +63,10 @@ func (p *Page) halt(r *Record) {
 	if len(s.Attempts) > 0 {
 		totals += ", " + costWords(s.Spent().Cost()) + usageWords(s)
 	}
+	if r.Run.Damage != nil {
+		p.Line("%s, so it proves nothing (%s before the damage)", bad("The record is damaged"), totals)
+		return
+	}
 	if s.Halt == nil {
 		p.Line("%s: it is still going, or was cut off (%s)", wary("The run has not halted"), totals)
 		return
@@ -108,6 +111,9 @@ func (p *Page) nextSteps(r *Record) {
 	if len(r.Changes) > 0 {
 		p.heading("Change")
 		p.Changes(r.Changes)
+	}
+	if r.Run.Damage != nil || r.discarded {
+		return
 	}
 	if advice := outlook(s); advice != "" {
 		p.Line("\n%s", advice)
@@ -212,18 +218,9 @@ func (p *Page) Run(r *Record) {
 	for _, a := range s.Attempts {
 		p.Attempt(s, a)
 	}
-	for _, d := range r.Decisions {
-		p.Line("%s %s by %s: %s", wary("accepted"), d.Candidate.Short(), d.By, d.Reason)
-	}
-	for _, promotion := range r.Promotions {
-		p.Line("%s of %s by %s: %s", wary("promotion"), promotion.Candidate.Short(), promotion.By, promotionWords[promotion.State])
-	}
 	p.Ending(r)
-}
-
-var promotionWords = map[journal.PromotionState]string{
-	journal.Applied:  "applied",
-	journal.Undone:   "undone",
-	journal.Applying: "cut short; finish it with `loopproof promote`, or undo it",
-	journal.Undoing:  "its undoing was cut short; finish that with `loopproof promote --undo`",
+	p.heading("Receipt")
+	for _, line := range slices.Concat(r.sequel(), r.standing()) {
+		p.Line("  %s", line)
+	}
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -14,16 +13,6 @@ import (
 
 // When words a moment for a reader who may be anywhere.
 func When(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") }
-
-// Account is Run, followed by what has been decided since and by how far the
-// record itself can be trusted.
-func (p *Page) Account(r *Record) {
-	p.Run(r)
-	p.heading("Receipt")
-	for _, line := range slices.Concat(r.sequel(), r.standing()) {
-		p.Line("  %s", line)
-	}
-}
 
 // sequel words each decision and promotion.
 func (r *Record) sequel() (lines []string) {
@@ -40,7 +29,7 @@ func (r *Record) sequel() (lines []string) {
 func (r *Record) standing() []string {
 	id := " --run-id " + r.Run.Plan.RunID
 	parsed := "The record is " + r.Report().ReceiptStatus + "."
-	if len(r.Run.Entries) > 0 {
+	if r.Run.Damage == nil && !r.discarded {
 		parsed += " Reading it runs nothing; to run its checks again: loopproof replay" + id
 	}
 	return []string{parsed, map[string]string{
@@ -68,6 +57,13 @@ func placedWords(p history.Promotion) string {
 		words += ", to the branch " + p.Branch
 	}
 	return words + ": " + matchWords(p)
+}
+
+var promotionWords = map[journal.PromotionState]string{
+	journal.Applied:  "applied",
+	journal.Undone:   "undone",
+	journal.Applying: "cut short; finish it with `loopproof promote`, or undo it",
+	journal.Undoing:  "its undoing was cut short; finish that with `loopproof promote --undo`",
 }
 
 func matchWords(p history.Promotion) string {

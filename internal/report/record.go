@@ -26,6 +26,8 @@ type Record struct {
 	Attestation string
 	// Warnings name what could not be read.
 	Warnings []string
+	// discarded is set where gc was told to give up the run's files.
+	discarded bool
 }
 
 const (
@@ -66,7 +68,7 @@ func Gather(ctx context.Context, h *home.Home, run *journal.Run) *Record {
 
 func (r *Record) gatherFiles(ctx context.Context, h *home.Home, scope journal.Scope) {
 	if discarded, ok := errors.AsType[*journal.DiscardedError](scope.Kept(ctx, r.Run.Plan.RunID)); ok {
-		r.Warnings = append(r.Warnings, discarded.Error())
+		r.discarded, r.Warnings = true, append(r.Warnings, discarded.Error())
 		return
 	}
 	var err error
