@@ -3,6 +3,7 @@ package browser
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -100,8 +101,24 @@ type chromium struct {
 	version string
 }
 
+// ownTempDir holds what Chromium leaves behind when it is killed. Its path is
+// short, since Chromium does not start if that of its socket there is too long.
+func ownTempDir() (string, error) {
+	const longest = 40
+	if runtime.GOOS != "windows" && len(os.TempDir()) > longest {
+		if dir, err := os.MkdirTemp("/tmp", "loopproof"); err == nil {
+			return dir, nil
+		}
+	}
+	return os.MkdirTemp("", "loopproof")
+}
+
 func (s Site) launch(ctx context.Context, program string) (*chromium, error) {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program))
+	temp, err := ownTempDir()
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a temporary folder for Chromium: %w", err)
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.Env("TMPDIR="+temp))
 	for _, text := range switches {
 		if name, value, ok := strings.Cut(text, "="); ok {
 			options = append(options, chromedp.Flag(name, value))
@@ -112,8 +129,12 @@ func (s Site) launch(ctx context.Context, program string) (*chromium, error) {
 	process, kill := chromedp.NewExecAllocator(ctx, options...)
 	// chromedp logs each event that a newer browser words differently.
 	root, release := chromedp.NewContext(process, chromedp.WithErrorf(func(string, ...any) {}))
-	c := &chromium{ctx: root, stop: func() { release(); kill() }}
-	err := s.bounded(ctx, "Chromium did not start", "", func(ctx context.Context) error {
+	c := &chromium{ctx: root, stop: func() {
+		release()
+		kill()
+		_ = os.RemoveAll(temp) // A leftover says nothing about the pages.
+	}}
+	err = s.bounded(ctx, "Chromium did not start", "", func(ctx context.Context) error {
 		// The browser lives as long as the context of its first call.
 		defer context.AfterFunc(ctx, kill)()
 		about, err := chromedp.CallBrowser(root, cdpbrowser.GetVersion, cdp.Empty{})
