@@ -81,7 +81,7 @@ func (a *app) collect(ctx context.Context, o gc.Options) (gc.Result, error) {
 func tellCollection(p *report.Page, o gc.Options, r gc.Result) {
 	removed, discarded, freed := "Removed", "Discarded", "Freed"
 	if o.DryRun {
-		removed, discarded, freed = "Would remove", "Would discard", "Would free"
+		removed, discarded, freed = "Would remove", "Would discard", "Would free about"
 	}
 	along := "the ignored files and the builder's commits"
 	if o.Discard {

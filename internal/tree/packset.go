@@ -137,16 +137,7 @@ func (ps *packSet) wasDamaged(sum Sum) (found bool) {
 	return found || len(ps.broken) > 0
 }
 
-func (ps *packSet) has(sum Sum) bool {
-	ps.mu.RLock()
-	defer ps.mu.RUnlock()
-	for _, p := range ps.list {
-		if _, ok := p.find(sum); ok && !ps.isDamaged(sum, p) {
-			return true
-		}
-	}
-	return false
-}
+func (ps *packSet) has(sum Sum) bool { return ps.holder(sum) != "" }
 
 // get returns the first sound copy of a blob.
 func (ps *packSet) get(sum Sum) ([]byte, bool) {
