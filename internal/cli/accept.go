@@ -2,14 +2,14 @@ package cli
 
 import (
 	"context"
+	"math"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/fault"
 	"loopproof/internal/gate"
 	"loopproof/internal/journal"
+	"loopproof/internal/loop"
 	"loopproof/internal/proof"
 	"loopproof/internal/report"
 )
@@ -22,20 +22,29 @@ type acceptReply struct {
 
 func (a *app) acceptCommand() command {
 	var reason, base string
+	var score float64
 	cmd := &cobra.Command{
 		Use:   "accept --reason TEXT",
 		Short: "As the owner, take a candidate as it is, or approve changed tests",
 		Long: "Record your decision on whichever was judged last: a run's candidate, which can then be promoted,\n" +
 			"or the changes to check files and settings in this checkout. A run's own record does not change.",
-		Example: "  loopproof accept --reason \"the rounding rule did change\"",
+		Example: "  loopproof accept --reason \"the rounding rule did change\"\n  loopproof accept --score 8.1 --reason \"enough for the preview\"",
 		Args:    cobra.NoArgs,
 	}
 	ref := candidateFlag(cmd)
 	cmd.Flags().StringVar(&reason, "reason", "", "why (required)")
 	cmd.Flags().StringVar(&base, "base", "", "approve this checkout's changes since a git `revision`")
+	cmd.Flags().Float64Var(&score, "score", 0, "the `level` that you settle for, which the candidate must reach; the target stays (default: its score)")
 	cmd.MarkFlagsMutuallyExclusive("base", "candidate")
+	cmd.MarkFlagsMutuallyExclusive("base", "score")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
+		var level *float64
+		if cmd.Flags().Changed("score") {
+			level = &score
+		}
 		switch {
+		case math.IsNaN(score) || math.IsInf(score, 0):
+			return nil, usagef("--score must be a number, as in 8.1")
 		case strings.TrimSpace(reason) == "":
 			return nil, usagef("accept needs --reason, which goes on the record")
 		case base != "" && a.runID != "":
@@ -48,20 +57,20 @@ func (a *app) acceptCommand() command {
 		if err != nil {
 			return nil, err
 		}
-		forRun := a.runID != "" || *ref != ""
+		forRun := a.runID != "" || *ref != "" || level != nil
 		if !forRun && base == "" {
 			if forRun, err = journal.RunIsLatest(ctx, a.home, project); err != nil {
 				return nil, err
 			}
 		}
 		if forRun {
-			return a.acceptCandidate(ctx, *ref, reason)
+			return a.acceptCandidate(ctx, *ref, reason, level)
 		}
 		return a.approve(ctx, gate.Options{Project: project, Base: base}, reason)
 	}}
 }
 
-func (a *app) acceptCandidate(ctx context.Context, ref, reason string) (reply, error) {
+func (a *app) acceptCandidate(ctx context.Context, ref, reason string, level *float64) (reply, error) {
 	run, _, err := a.openRun(ctx)
 	if err != nil {
 		return nil, err
@@ -70,16 +79,19 @@ func (a *app) acceptCandidate(ctx context.Context, ref, reason string) (reply, e
 	if err != nil {
 		return nil, err
 	}
-	if candidate == run.Plan.Base {
-		return nil, fault.Invalid("nothing_to_accept", "that candidate of run %s does not differ from the base\nPick an attempt with --candidate; `loopproof report` lists them.", run.Plan.RunID)
+	d, err := run.Acceptance(candidate, owner(), reason, level)
+	if err != nil {
+		return nil, err
 	}
-	d := journal.Decision{RunID: run.Plan.RunID, Candidate: candidate, By: owner(), Reason: reason, At: time.Now(), Gaps: run.VerdictOn(candidate).Gaps}
 	if err := (journal.Scope{Events: a.home.Events, Name: run.Plan.Scope}).Decide(ctx, d); err != nil {
 		return nil, err
 	}
 	out := &acceptReply{Decision: &d}
 	out.RunID, out.text = d.RunID, func(p *report.Page) {
 		p.Line("Accepted candidate %s of run %s, with %s remaining.", candidate.Short(), d.RunID, proof.Plural(len(d.Gaps), "gap"))
+		if d.AcceptedScore != nil && d.DesiredTarget != nil {
+			p.Line("It is accepted at %s. The target stays %s, in this run's receipt and for later runs.", loop.Number(*d.AcceptedScore), loop.Number(*d.DesiredTarget))
+		}
 		p.Line("To apply it: loopproof promote --run-id %s --candidate %s", d.RunID, candidate.Short())
 	}
 	return out, nil
