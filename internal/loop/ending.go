@@ -78,7 +78,7 @@ func (s *State) afterBaseline() *Halted {
 	if h := s.Unfit(); h != nil {
 		return h
 	}
-	unscored := s.Plan.Score != nil && s.BaseScore == nil
+	unscored := s.Plan.Captures != nil || s.Plan.Score != nil && s.BaseScore == nil
 	if s.Baseline != nil && s.Baseline.Holds() && !unscored && s.Plan.Builder.Exec == "" && s.Plan.First == s.Plan.Base {
 		return &Halted{Reason: Success, Message: "nothing is red and there is no task, so no agent was started"}
 	}
