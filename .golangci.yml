@@ -100,3 +100,7 @@ linters:
         path-except: internal/(proof|budget|loop)/
       - linters: [gocognit, forbidigo]
         path: _test\.go
+      # Every event has the same apply, whether or not it can fail.
+      - linters: [unparam]
+        path: internal/loop/
+        text: \)\.apply

@@ -102,7 +102,7 @@ func TestRelocate(t *testing.T) {
 		"node_modules/absolute":           {"-> @P/lib", "-> @C/lib"},
 		"node_modules/relative":           {"-> ../lib", "-> ../lib"},
 		"node_modules/by-name":            {"-> ../../p/lib", "-> @C/lib"},
-		"node_modules/neighbour":          {"-> ../../shared", "-> " + top + "/shared"},
+		"node_modules/neighbour":          {"-> ../../common", "-> " + top + "/common"},
 		"node_modules/linked":             {"-> ../../global/lib", "-> @C/lib"},
 		"bin/tracked":                     {"@P", "@P"},
 		"tracked-link":                    {"-> @P/lib", "-> @P/lib"},

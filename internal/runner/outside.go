@@ -8,7 +8,7 @@ import (
 )
 
 // Outside lists the folders beyond the root that the manifests depend on, as
-// relative slash paths such as ../shared. A copy needs them beside it.
+// relative slash paths such as ../common. A copy needs them beside it.
 func Outside(files Files) []string {
 	t := newTree(files)
 	var all []string
