@@ -161,7 +161,7 @@ func (x *Examiner) run(ctx context.Context, n proof.Need, root string) (e proof.
 		e.Outcome, e.Result = proof.Errored, &proof.Result{Exit: -1, Trouble: &proof.Trouble{
 			Cause: proof.BadArguments, Message: "its folder " + n.Check.Dir + " does not exist", Remedy: "Correct its dir in " + proof.PolicyFile + ".",
 		}}
-		return e, nil, nil //nolint:nilerr // The missing folder is the check's result.
+		return e, nil, nil
 	}
 	stage, err := x.stage(dir, "check", n)
 	if err != nil {

@@ -73,7 +73,7 @@ func (j *judge) flaky(t *trial, tree TreeID, where string) bool {
 		case e.Outcome == Passed:
 			seen = append(seen, "passed in "+e.ID+" only when the runner tried it again")
 		default:
-			seen, output = append(seen, "failed in "+e.ID), clipStart(e.Result.Tail, maxOutput)
+			seen, output = append(seen, "failed in "+e.ID), ending(e.Result.Tail)
 		}
 	}
 	j.gap(Gap{Code: CheckFlaky, Subject: names[0], Check: t.Name, For: Either, Output: output, Message: fmt.Sprintf(

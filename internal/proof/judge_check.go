@@ -135,7 +135,7 @@ func (j *judge) failureGaps(t *trial, open []failure, onBase map[string]bool) {
 	before := index(t.base)
 	var complaints []failure
 	for _, f := range open {
-		g := Gap{Subject: f.name, Check: t.Name, For: Agent, Output: clipStart(f.output, maxOutput)}
+		g := Gap{Subject: f.name, Check: t.Name, For: Agent, Output: ending(f.output)}
 		switch f.kind {
 		case failedTest:
 			g.Code, g.Message = TestFailing, f.test.title()+" fails. Make it pass"
@@ -171,7 +171,7 @@ func complaintGap(t *trial, complaints []failure) Gap {
 	}
 	if len(lines) == 0 {
 		g.Message = fmt.Sprintf("the check %q fails with exit %d. Make `%s` pass", t.Name, t.now.Result.Exit, t.Command)
-		g.Output = clipStart(t.now.Result.Tail, maxOutput)
+		g.Output = ending(t.now.Result.Tail)
 		return g
 	}
 	g.Message = fmt.Sprintf("the check %q has %s to fix", t.Name, Plural(len(lines), "finding"))
@@ -183,7 +183,7 @@ func complaintGap(t *trial, complaints []failure) Gap {
 // only if the same check runs on the base.
 func (j *judge) judgeError(t *trial) {
 	trouble := t.now.Result.Trouble
-	g := Gap{Code: CheckErrored, Subject: t.Name, Check: t.Name, Cause: trouble.Cause, Output: clipStart(t.now.Result.Tail, maxOutput)}
+	g := Gap{Code: CheckErrored, Subject: t.Name, Check: t.Name, Cause: trouble.Cause, Output: ending(t.now.Result.Tail)}
 	switch {
 	case t.base.conclusive():
 		g.For, g.Message = Agent, fmt.Sprintf("the check %q runs on the base, but not on this change: %s. Find what in the change stops it", t.Name, trouble.Message)

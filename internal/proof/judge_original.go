@@ -154,7 +154,7 @@ func lostOutput(lost []failure, original *Evidence) string {
 		}
 	}
 	if len(parts) == 0 {
-		return clipStart(original.Result.Tail, maxOutput)
+		return ending(original.Result.Tail)
 	}
 	return clip(strings.Join(parts, "\n"), maxOutput)
 }

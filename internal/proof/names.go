@@ -110,11 +110,12 @@ func clip(text string, limit int) string {
 	return strings.ToValidUTF8(text[:limit], "") + "..."
 }
 
-func clipStart(text string, limit int) string {
-	if len(text) <= limit {
+// ending keeps the end of a tool's output, where it sums up.
+func ending(text string) string {
+	if len(text) <= maxOutput {
 		return text
 	}
-	return "..." + strings.ToValidUTF8(text[len(text)-limit:], "")
+	return "..." + strings.ToValidUTF8(text[len(text)-maxOutput:], "")
 }
 
 // title is a test's name as it stands in a sentence.
