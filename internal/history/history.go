@@ -73,6 +73,10 @@ func Read(ctx context.Context, h *home.Home, q Query) (*History, error) {
 		}
 		r.Runs = append(r.Runs, run)
 	}
+	if len(r.Scopes) > 1 {
+		slices.SortStableFunc(r.Decisions, func(a, b Decision) int { return a.At.Compare(b.At) })
+		slices.SortStableFunc(r.Promotions, func(a, b Promotion) int { return a.At.Compare(b.At) })
+	}
 	r.join()
 	return r.History, ctx.Err()
 }

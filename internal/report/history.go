@@ -59,8 +59,12 @@ func scopesOf(h *history.History) (sheets []*scopeSheet) {
 				s.Promotions = append(s.Promotions, badge{b.Tone, b.Text, "run " + p.RunID + ": " + placedWords(p)})
 			}
 		}
-		s.States = []badge{s.Runs[0].Outcome, cmp.Or(append(s.Decisions, badge{Tone: tonePlain, Text: "No owner's decision"})...), cmp.Or(append(s.Promotions, badge{Tone: tonePlain, Text: "Not promoted"})...)}
-		s.States[0].Text = "Latest run: " + strings.ToLower(s.States[0].Text)
+		latest := s.Runs[0].Outcome
+		s.States = []badge{
+			{Tone: latest.Tone, Text: "Latest run: " + strings.ToLower(latest.Text)},
+			either(len(s.Decisions) > 0, badge{Tone: toneWary, Text: proof.Plural(len(s.Decisions), "decision") + " by the owner"}, "No owner's decision"),
+			either(len(s.Promotions) > 0, cmp.Or(s.Promotions...), "Not promoted"),
+		}
 		sheets = append(sheets, s)
 	}
 	return sheets
@@ -96,8 +100,8 @@ func scopeMasthead(scope string, runs []history.Run) masthead {
 	if !callsKnown {
 		reserved = "at least " + reserved
 	}
-	m.Figures = append(m.Figures, figure{"Converged", fmt.Sprint(converged), "of " + proof.Plural(len(runs), "run")},
-		figure{"Calls reserved", reserved, "by these runs"}, figure{"Cost", spent.Cost(), "of these runs"})
+	m.Figures = append(m.Figures, figure{Label: "Runs converged", Value: fmt.Sprintf("%d of %d", converged, len(runs))},
+		figure{Label: "Calls reserved", Value: reserved}, figure{Label: "Cost", Value: spent.Cost()})
 	return m
 }
 
@@ -166,7 +170,7 @@ func (r runRow) cells() []string {
 func (s *scopeSheet) totals() string {
 	var words []string
 	for _, f := range s.Figures {
-		words = append(words, fmt.Sprintf("%s: %s (%s)", f.Label, f.Value, f.Note))
+		words = append(words, strings.TrimSuffix(fmt.Sprintf("%s: %s (%s)", f.Label, f.Value, f.Note), " ()"))
 	}
 	return strings.Join(words, ". ") + "."
 }

@@ -71,11 +71,11 @@ type figure struct{ Label, Value, Note string }
 // A sheet is the page of a run or a turn.
 type sheet struct {
 	masthead
-	Verdict proof.Verdict
-	Notes   []string
-	Charts  []*chart
-	Review  *reviewSheet
-	Gallery []viewSheet
+	Verdict          proof.Verdict
+	Notes            []string
+	ByAttempt, ByRun *chart
+	Review           *reviewSheet
+	Gallery          []viewSheet
 	// References are those that belong to no view.
 	References []picture
 	Tests      []testGroup
@@ -122,8 +122,7 @@ var pageFiles embed.FS
 // pageTemplates are parsed on first use, since every hook pays for start-up.
 var pageTemplates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"tone": toneOf, "backing": backing, "result": checkResult, "sentence": sentence, "plural": proof.Plural, "number": loop.Number,
-		"next": func(i int) int { return i + 1 }, "few": Few,
+		"tone": toneOf, "backing": backing, "result": checkResult, "sentence": sentence, "plural": proof.Plural, "number": loop.Number, "few": Few,
 	}).ParseFS(pageFiles, "html/*"))
 })
 

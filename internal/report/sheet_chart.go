@@ -53,9 +53,11 @@ type tick struct {
 }
 
 const (
-	chartTop, chartBottom = 26.0, 178.0
-	chartLabels           = 8
-	roomForPoints         = 60
+	chartTop, chartBottom = 26.0, 172.0
+	// offScale is where a point with no value lies, so that it is not read as one.
+	offScale      = 188.0
+	chartLabels   = 8
+	roomForPoints = 60
 )
 
 // Description is the chart in words, for those who cannot see it.
@@ -140,7 +142,7 @@ func (c *chart) laidOut() *chart {
 	var last *point
 	for i := range c.Points {
 		p := &c.Points[i]
-		p.X, p.Y, p.Labelled = hundredths(slot*(float64(i)+0.5)), chartBottom, (len(c.Points)-1-i)%every == 0
+		p.X, p.Y, p.Labelled = hundredths(slot*(float64(i)+0.5)), offScale, (len(c.Points)-1-i)%every == 0
 		if p.Target != nil {
 			c.extendGoal(hundredths(slot*float64(i)), hundredths(slot*float64(i+1)), y(*p.Target))
 			c.Goal = tick{y(*p.Target), "target " + loop.Number(*p.Target)}

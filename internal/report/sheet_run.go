@@ -21,7 +21,7 @@ func (r *Record) HTML(w io.Writer, h *home.Home, scope *history.History) error {
 	run, album := r.Run, newAlbum(h)
 	s := &sheet{masthead: r.masthead(), Steps: r.steps(), Review: r.review(), Sequel: r.sequel(), Facts: r.facts(), Standing: r.standing()}
 	s.judged(h, r.Verdict(), r.Changes)
-	s.Charts = slices.DeleteFunc([]*chart{attemptChart(run), runChart(scope.Runs, run.Plan.RunID)}, func(c *chart) bool { return c == nil })
+	s.ByAttempt, s.ByRun = attemptChart(run), runChart(scope.Runs, run.Plan.RunID)
 	s.Gallery, s.References = album.gallery(run, scope.Runs)
 	for i, a := range run.Attempts {
 		if a.Captured != nil && len(a.Captured.Views) > 0 {
@@ -166,7 +166,7 @@ func attemptBadge(a *loop.Attempt) badge {
 	case v.Gap(loop.Vetoed) != nil:
 		return badge{toneBad, "Vetoed", strings.Join(a.Score.Vetoes, "; ")}
 	case a.Outscored && a.Score.Incomparable == "":
-		return badge{toneBad, "Worse than the best", "it was set aside"}
+		return badge{Tone: toneBad, Text: "Worse than the best, and set aside"}
 	case v.Gaps[0].Code == loop.ScoreBelowTarget:
 		return badge{Tone: toneWary, Text: "Short of the target"}
 	}
