@@ -89,7 +89,7 @@ func TestRelocate(t *testing.T) {
 	}
 	top, _ := filepath.EvalSymlinks(t.TempDir())
 	project, root := filepath.Join(top, "p"), filepath.Join(top, "state", "deep", "p")
-	onDisk(t, top, memory{"p/lib/a.js": "", "shared/a.js": "", "global/lib": "-> " + project + "/lib"})
+	onDisk(t, top, memory{"p/lib/a.js": "", "common/a.js": "", "global/lib": "-> " + project + "/lib"})
 	const site = ".venv/lib/python3.12/site-packages/"
 	cases := map[string][2]string{
 		site + "a.pth":                    {"@P/src\n@P2/src\n/x@P\n", "@C/src\n@P2/src\n/x@P\n"},
