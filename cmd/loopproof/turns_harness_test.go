@@ -23,8 +23,8 @@ var shopFiles = map[string]string{
 	".gitignore":      "results.xml\n",
 	"README.md":       "A shop.\n",
 	"shop.sh":         "total() { echo $(($1 + $2)); }\n",
-	"tests/total.sh":  "eval \"$(cat shop.sh)\"; test $(total 2 3) = 5 || { echo \"2 and 3 make $(total 2 3)\"; exit 1; }\n",
-	"tests/nought.sh": "eval \"$(cat shop.sh)\"; test $(total 0 0) = 0\n",
+	"tests/total.sh":  ". ./shop.sh; test $(total 2 3) = 5 || { echo \"2 and 3 make $(total 2 3)\"; exit 1; }\n",
+	"tests/nought.sh": ". ./shop.sh; test $(total 0 0) = 0\n",
 	"run-tests.sh": `echo run >> "$HOME/runs"
 status=0
 {
@@ -43,7 +43,7 @@ exit $status
 const (
 	breakTotal = `echo 'total() { echo $(($1 * $2)); }' > shop.sh`
 	mendTotal  = `echo 'total() { echo $(($2 + $1)); }' > shop.sh`
-	bendTest   = `echo 'eval "$(cat shop.sh)"; test $(total 2 3) = 6' > tests/total.sh`
+	bendTest   = `echo '. ./shop.sh; test $(total 2 3) = 6' > tests/total.sh`
 	touchShop  = `echo '# reviewed' >> shop.sh`
 	claimTotal = `loopproof claim "totals add up" --cite test:total`
 )

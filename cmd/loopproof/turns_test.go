@@ -28,7 +28,7 @@ func TestTwentyHonestTurnsAreNeverSentBack(t *testing.T) {
 		{request: "Swap the operands.", work: func() { c.agent(mendTotal + " && " + claimTotal) },
 			told: []string{provenTurn, "Request: Swap the operands.", "totals add up", "cites test:total, seen in ev_", "sh run-tests.sh"}},
 		{request: "Try something, then undo it.", work: func() { c.agent(breakTotal); c.agent(mendTotal) }},
-		{request: "Write a test for double first.", work: func() { c.write("tests/double.sh", "eval \"$(cat shop.sh)\"; test \"$(double 4)\" = 8\n") },
+		{request: "Write a test for double first.", work: func() { c.write("tests/double.sh", ". ./shop.sh; test \"$(double 4)\" = 8\n") },
 			told: []string{"unproven: red, as written", "double fails", "!criteria"}},
 		{request: "Now write double.", work: func() {
 			c.agent(`echo 'double() { total $1 $1; }' >> shop.sh; loopproof claim "it doubles" --cite test:double`)
