@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -109,7 +110,7 @@ func (a *app) reportCommand() command {
 				err = turnErr
 			}
 		}
-		if err = receipt.Damaged(err); causeOf(err) == "record_damaged" {
+		if err = receipt.Damaged(err); err != nil && out.Proof == nil && !slices.Contains([]string{"run_not_found", "no_such_turn"}, causeOf(err)) {
 			out.Report.ReceiptStatus, out.Report.Warnings = "unreadable", []string{err.Error()}
 		}
 		return out, err

@@ -66,8 +66,8 @@ func Read(ctx context.Context, h *home.Home, q Query) (*History, error) {
 	for _, scope := range r.Scopes {
 		r.readScope(ctx, journal.Scope{Events: h.Events, Name: scope})
 	}
-	for _, stream := range streams {
-		run, err := r.readRun(ctx, stream)
+	for i, stream := range streams {
+		run, err := r.readRun(ctx, stream, len(streams)-i <= recentRuns)
 		if err != nil {
 			return nil, err
 		}

@@ -62,7 +62,11 @@ type Run struct {
 	references []string
 }
 
-func (r *reader) readRun(ctx context.Context, stream store.Stream) (Run, error) {
+// recentRuns is how many of the latest runs also have their changed files
+// looked for. That means loading two trees, which grow with the project.
+const recentRuns = 100
+
+func (r *reader) readRun(ctx context.Context, stream store.Stream, recent bool) (Run, error) {
 	record, err := journal.ReadRun(ctx, r.home.Events, runID(stream))
 	if err != nil {
 		return Run{}, err
@@ -74,8 +78,16 @@ func (r *reader) readRun(ctx context.Context, stream store.Stream) (Run, error) 
 	} else {
 		r.warn("the calls of run "+run.RunID+" cannot be counted", err)
 	}
-	if run.EvidencePaths, run.MissingEvidence, err = Evidence(r.home, record); err != nil {
+	var changes []tree.Change
+	var unreadable error
+	if recent && len(record.Entries) > 0 {
+		changes, unreadable = r.home.Changes(record.Plan.Base, run.Candidate)
+	}
+	if run.EvidencePaths, run.MissingEvidence, err = Evidence(r.home, record, changes); err != nil {
 		return Run{}, err
+	}
+	if unreadable != nil && len(run.MissingEvidence) == 0 {
+		run.MissingEvidence = append(run.MissingEvidence, unreadable.Error())
 	}
 	if d, discarded := r.discards[run.RunID]; discarded && len(run.MissingEvidence) > 0 {
 		run.MissingEvidence = []string{(&journal.DiscardedError{Discard: d}).Error()}
@@ -153,10 +165,15 @@ func (run *Run) compareWith(latest *Run) {
 	run.NotComparable = fmt.Sprintf("its %s not as in run %s", differs, latest.RunID)
 }
 
-// Evidence lists the store's files that hold what a run names, and says what
-// the store lacks. It reads no content: `attest --verify` does.
-func Evidence(h *home.Home, run *journal.Run) (paths, missing []string, err error) {
+// Evidence lists the store's files that hold what a run names and what it
+// changed, and says what the store lacks. It reads no content: `attest --verify` does.
+func Evidence(h *home.Home, run *journal.Run, changes []tree.Change) (paths, missing []string, err error) {
 	named := run.Named()
+	for _, c := range changes {
+		if c.New != nil {
+			named = append(named, journal.Named{Name: "the candidate's " + c.Path, SHA256: c.New.Sum.String()})
+		}
+	}
 	sums := make([]tree.Sum, len(named))
 	for i, n := range named {
 		// What is no digest is the zero sum, which is never stored.

@@ -72,7 +72,7 @@ func scopesOf(h *history.History) (sheets []*scopeSheet) {
 
 func scopeMasthead(scope string, runs []history.Run) masthead {
 	latest := runs[len(runs)-1]
-	m := masthead{Kind: "History", Name: scope, Title: scope, Context: When(latest.Began), Tone: outcomeBadge(latest).Tone}
+	m := masthead{Kind: "History", Name: scope, Title: scope, Tone: outcomeBadge(latest).Tone}
 	var spent budget.Total
 	var best *history.Run
 	converged, calls, callsKnown := 0, 0, true

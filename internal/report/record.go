@@ -74,7 +74,7 @@ func (r *Record) gatherFiles(ctx context.Context, h *home.Home, scope journal.Sc
 	var err error
 	r.Changes, err = h.Changes(r.Run.Plan.Base, r.Run.Outcome())
 	r.warn("the candidate cannot be read", err)
-	_, missing, err := history.Evidence(h, r.Run)
+	_, missing, err := history.Evidence(h, r.Run, r.Changes)
 	r.warn("the evidence cannot be found", err)
 	for _, name := range missing {
 		r.Warnings = append(r.Warnings, "evidence is missing: "+name)

@@ -190,11 +190,11 @@ func (c *chart) scale() (y func(float64) float64) {
 			}
 		}
 	}
-	if low == high {
-		low -= max(1, math.Abs(low)/10)
-	}
 	// Halves keep the span of the very largest scores finite.
 	rough := (high/2 - low/2) / 2
+	if rough <= max(1e-9, math.Abs(high)*1e-9) {
+		rough = max(0.5, math.Abs(high)/20)
+	}
 	step := math.Pow(10, math.Floor(math.Log10(rough)))
 	for _, factor := range []float64{2, 2.5, 2} {
 		if step < rough {
@@ -204,12 +204,13 @@ func (c *chart) scale() (y func(float64) float64) {
 	if whole {
 		step = max(step, 1)
 	}
-	first, last := math.Floor(low/step), math.Ceil(high/step)
+	last := math.Ceil(high / step)
+	first := min(math.Floor(low/step), last-1)
 	y = func(v float64) float64 {
 		return hundredths(chartBottom - (v/step-first)/(last-first)*(chartBottom-chartTop))
 	}
 	for n := 0.0; n <= min(last-first, 6); n++ {
-		c.Ticks = append(c.Ticks, tick{y((first + n) * step), fmt.Sprintf("%.4g", (first+n)*step)})
+		c.Ticks = append(c.Ticks, tick{y((first + n) * step), fmt.Sprintf("%.6g", (first+n)*step)})
 	}
 	return y
 }
