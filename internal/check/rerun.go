@@ -38,7 +38,8 @@ func (x *Examiner) Recorded(ctx context.Context, w Work) (needs []proof.Need, ev
 }
 
 // Rerun runs what Recorded listed, in clean checkouts, and returns a result for
-// each need in its order. It records nothing.
+// each need in its order. It records nothing. A tree whose dependencies cannot
+// be installed gives unknown outcomes, with no Result.
 func (x *Examiner) Rerun(ctx context.Context, w Work, needs []proof.Need) ([]proof.Evidence, error) {
 	f, err := x.frame(w)
 	if err != nil {

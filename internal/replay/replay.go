@@ -76,6 +76,8 @@ type replayer struct {
 	dir             string
 	base, candidate *tree.Tree
 	examiner        *check.Examiner
+	// unfit is set once the copy could not be given the candidate's dependencies.
+	unfit bool
 }
 
 // Replay carries out a request.
@@ -94,6 +96,8 @@ func Replay(ctx context.Context, h *home.Home, request Request) (_ Result, err e
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return r.result, err
+		} else if r.unfit {
+			break
 		}
 	}
 	if len(r.result.Steps) == 0 {
@@ -178,6 +182,7 @@ func (r *replayer) checks(ctx context.Context) error {
 		step := stepFor(n, recorded[i])
 		if !r.DryRun {
 			step.compare(recorded[i], again[i])
+			r.unfit = r.unfit || again[i].Result == nil
 		}
 		r.add(step)
 	}
