@@ -97,10 +97,6 @@ func TestPrivateLogsStayOutUnlessAskedFor(t *testing.T) {
 func TestEveryByteOfABundleCounts(t *testing.T) {
 	bundle := written(t, newExport(t, false))
 	for i := range bundle {
-		// Base64 is slow to refuse and all alike, so only some of it is tried.
-		if near := bundle[max(0, i-8):min(len(bundle), i+8)]; i%13 != 0 && !bytes.ContainsAny(near, `"[]{}`) {
-			continue
-		}
 		changed := slices.Clone(bundle)
 		changed[i] ^= 1 << (i % 8)
 		wantRefusal(t, read(t, changed, ""))
