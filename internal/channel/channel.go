@@ -51,6 +51,8 @@ type Request struct {
 	// from it first.
 	Allowance bool         `json:"allowance,omitempty"`
 	Reserve   *budget.Call `json:"reserve,omitempty"`
+	// Scope is the scope that the caller expects the run to have, if it names one.
+	Scope string `json:"scope,omitempty"`
 	// Policy names an adapter's own allowance, in place of the run's.
 	Policy *budget.Policy `json:"policy,omitempty"`
 }

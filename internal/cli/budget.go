@@ -104,9 +104,7 @@ func (a *app) consult(ctx context.Context, flags *accountFlags, r channel.Reques
 		out = &budgetReply{}
 		return out, direct(account, out)
 	}
-	if flags.scope != "" {
-		return nil, usagef("inside a run the scope is the run's, so --scope cannot be given")
-	}
+	r.Scope = flags.scope
 	answer, err := channel.Call(ctx, r)
 	if err != nil {
 		return nil, err

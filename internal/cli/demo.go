@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -9,6 +10,7 @@ import (
 
 	"loopproof/internal/demo"
 	"loopproof/internal/engine"
+	"loopproof/internal/fault"
 	"loopproof/internal/loop"
 )
 
@@ -51,10 +53,30 @@ func (a *app) demo(ctx context.Context, _ []string) (reply, error) {
 	}
 	fmt.Fprint(os.Stderr, "This is the real engine on a tiny project with one bug. The agent is scripted, not a model:\n"+
 		"it will say that it is done, then bend a test, and only then fix the bug.\n\n")
+	if err := a.houseDemo(ctx); err != nil {
+		return nil, err
+	}
 	watch := newProgress()
 	watch.scripted = true
 	return a.carryOut(ctx, &runFlags{
 		Options:  engine.Options{Task: demo.Task, Builder: loop.Builder{Exec: "loopproof demo scripted-agent"}},
 		exitZero: true,
 	}, watch)
+}
+
+// houseDemo opens the state. Where the user has no folder for it, as in a bare
+// container, it makes a temporary one.
+func (a *app) houseDemo(ctx context.Context) error {
+	const variable = "LOOPPROOF_HOME"
+	_, err := a.open(ctx)
+	f, known := errors.AsType[*fault.Error](err)
+	if !known || f.Cause != "no_home" && f.Cause != "home_unwritable" || os.Getenv(variable) != "" {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "loopproof-state-")
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "There is no home folder to keep the record in. For later commands, set %s=%s\n\n", variable, dir)
+	return os.Setenv(variable, dir)
 }

@@ -52,6 +52,9 @@ func ParseFile(file string, target any) error {
 
 // parseInto fills the struct that target points to.
 func parseInto(data []byte, target any) error {
+	if len(data) > maxFileSize {
+		return &Error{1, fmt.Sprintf("the file is over %d KiB", maxFileSize>>10), "keep only settings in it"}
+	}
 	text, err := plainText(data)
 	if err != nil {
 		return err
@@ -68,9 +71,6 @@ func parseInto(data []byte, target any) error {
 
 // plainText returns UTF-8 in which every line ends in a line feed.
 func plainText(data []byte) ([]byte, error) {
-	if len(data) > maxFileSize {
-		return nil, &Error{1, fmt.Sprintf("the file is over %d KiB", maxFileSize>>10), "keep only settings in it"}
-	}
 	if order, ok := utf16Order(data); ok {
 		var err error
 		if data, err = unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Bytes(data); err != nil {

@@ -94,7 +94,10 @@ func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms 
 	if err := meterable(p.Builder.Agent, p.Limits); err != nil {
 		return nil, err
 	}
-	return rules, pinner{e.home, p, base}.planMeasure(terms.Settings)
+	if err := (pinner{e.home, p, base}).planMeasure(terms.Settings); err != nil {
+		return nil, err
+	}
+	return rules, judgesTheCopy(p)
 }
 
 // kept refuses a run whose files the owner has had gc give up.

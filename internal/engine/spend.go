@@ -52,6 +52,9 @@ func (e *engine) reserve(ctx context.Context, iteration int, call budget.Call) e
 // answerAllowance serves an adapter's `budget reserve` and `budget status`.
 func (e *engine) answerAllowance(ctx context.Context, r channel.Request) (reply channel.Reply, err error) {
 	account, plan := e.account(), e.run.Plan
+	if r.Scope != "" && r.Scope != plan.Scope {
+		return reply, fault.Invalid("bad_scope", "this run draws on the scope %q, and not on %q\nLeave out --scope.", plan.Scope, r.Scope)
+	}
 	if r.Policy != nil {
 		root := plan.Workspace
 		// The scratch copy lies as deep in its folder as the workspace does.

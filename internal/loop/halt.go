@@ -60,3 +60,10 @@ type Barred struct {
 // Resumable reports whether the run stopped short of an answer, so that
 // --resume can take it further.
 func (h Halted) Resumable() bool { return h.Reason == ExecutionFailure || h.Mendable }
+
+// WorthResuming reports whether --resume could get any further. It cannot with
+// a check that does not run on the base, or past a deadline that the owner chose.
+func (s *State) WorthResuming() bool {
+	h := s.Halt
+	return h == nil || h.Resumable() && s.Unfit() == nil && (h.Cause != string(DeadlinePassed) || !s.Plan.Limits.FixedDeadline)
+}

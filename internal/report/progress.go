@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +29,9 @@ func (p *Page) Plan(plan loop.Plan, billing string) {
 			why = "(" + c.Why + ")"
 		}
 		p.Field(label, "%s: %s  %s", c.Name, c.Command, faint(why))
+		if !plan.InPlace() && namesFolder(c.Command, plan.Project) {
+			p.Field("", "%s that path is your project, which holds none of the builder's changes; use a relative one for what is checked", wary("warning:"))
+		}
 		label = ""
 	}
 	p.reviewPlan(plan)
@@ -48,6 +52,12 @@ func (p *Page) Plan(plan loop.Plan, billing string) {
 	}
 	p.Field("limits", "%s", limitWords(plan))
 	p.Field("spending", "%s", spendingWords(plan))
+}
+
+// namesFolder reports whether a command spells out the folder, or a path under it.
+func namesFolder(command, folder string) bool {
+	named, _ := regexp.MatchString(`(^|[^\w.-])`+regexp.QuoteMeta(folder)+`($|[^\w.-])`, command)
+	return named
 }
 
 // Field adds a line to the plan.

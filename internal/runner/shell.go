@@ -65,6 +65,8 @@ type script struct {
 	functions set
 	// written are the files that it redirects output into, under the root.
 	written set
+	// entered are the folders that it changes to, as it names them.
+	entered []string
 }
 
 type shellReader struct {
@@ -75,14 +77,20 @@ type shellReader struct {
 
 // readShell reads source that runs in dir. self is the file that holds it, if any.
 func readShell(source, dir, self string) (script, bool) {
+	vars := map[string][]string{}
+	if self != "" {
+		vars["0"], vars["BASH_SOURCE"] = []string{"/" + rootMark + "/" + self}, []string{"/" + rootMark + "/" + self}
+	}
+	return readShellWith(source, dir, vars)
+}
+
+// readShellWith reads source that starts with these variables set.
+func readShellWith(source, dir string, vars map[string][]string) (script, bool) {
 	file, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(source), "")
 	if err != nil {
 		return script{}, false
 	}
-	r := shellReader{script{functions: set{}, written: set{}}, dir, map[string][]string{}}
-	if self != "" {
-		r.vars["0"], r.vars["BASH_SOURCE"] = []string{"/" + rootMark + "/" + self}, []string{"/" + rootMark + "/" + self}
-	}
+	r := shellReader{script{functions: set{}, written: set{}}, dir, vars}
 	r.statements(file.Stmts, call{})
 	return r.script, true
 }
@@ -216,6 +224,7 @@ func (r *shellReader) simple(cmd *syntax.CallExpr, c call) {
 		c.args = append(strings.Fields(c.args[0]), c.args[1:]...)
 	}
 	if c.args[0] == "cd" || c.args[0] == "pushd" {
+		r.entered = append(r.entered, c.args[len(c.args)-1])
 		if dir, ok := resolve(r.dir, c.args[len(c.args)-1]); ok && len(c.args) > 1 {
 			r.dir = dir
 		}
