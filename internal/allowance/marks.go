@@ -13,16 +13,20 @@ import (
 func (a Account) marks() []string {
 	switch {
 	case a.policy != nil:
-		return marksOf(filepath.Dir(a.policy.File), "policy", filepath.Base(a.policy.File))
+		return a.marksOf(filepath.Dir(a.policy.File), "policy", filepath.Base(a.policy.File))
 	case a.Project != "":
-		return marksOf(a.Project, "project", "")
+		return a.marksOf(a.Project, "project", "")
 	}
 	return nil
 }
 
 // marksOf knows a folder by its path; by its birth, which a move keeps; and by
-// its place in its repository, which other worktrees share.
-func marksOf(dir, kind, name string) []string {
+// its place in its repository, which other worktrees share. On a shared
+// store, where paths mean nothing, that place is known by the repository's remote.
+func (a Account) marksOf(dir, kind, name string) []string {
+	if a.Home.Shared() {
+		return []string{fmt.Sprintf("%s %q in %q", kind, name, a.Home.ProjectName(dir))}
+	}
 	var marks []string
 	add := func(dir, below string) {
 		marks = append(marks, fmt.Sprintf("%s %q in %q", kind, below+name, dir))

@@ -53,13 +53,16 @@ func (a *app) acceptCommand() command {
 		if err := ownerOnly("acceptance"); err != nil {
 			return nil, err
 		}
+		if base != "" {
+			a.goLocal()
+		}
 		project, err := a.open(ctx)
 		if err != nil {
 			return nil, err
 		}
 		forRun := a.runID != "" || *ref != "" || level != nil
 		if !forRun && base == "" {
-			if forRun, err = journal.RunIsLatest(ctx, a.home, project); err != nil {
+			if forRun, err = a.runIsLatest(ctx, project); err != nil {
 				return nil, err
 			}
 		}
@@ -71,7 +74,7 @@ func (a *app) acceptCommand() command {
 }
 
 func (a *app) acceptCandidate(ctx context.Context, ref, reason string, level *float64) (reply, error) {
-	run, _, err := a.openRun(ctx)
+	run, err := a.openRun(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -98,6 +101,10 @@ func (a *app) acceptCandidate(ctx context.Context, ref, reason string, level *fl
 }
 
 func (a *app) approve(ctx context.Context, o gate.Options, reason string) (reply, error) {
+	a.goLocal()
+	if _, err := a.open(ctx); err != nil {
+		return nil, err
+	}
 	paths, err := gate.Approve(ctx, a.home, o, owner(), reason)
 	if err != nil {
 		return nil, err

@@ -87,7 +87,7 @@ func (a *app) attestCommand() command {
 
 func (a *app) attest(ctx context.Context, e *envelope, typed string, verify bool) (*receipt.Receipt, error) {
 	var err error
-	if e.RunID, err = a.findRun(ctx, !verify); err != nil {
+	if e.RunID, err = a.fetchRun(ctx, !verify); err != nil {
 		return nil, err
 	}
 	key, err := a.attestKey(typed, !verify)
@@ -115,7 +115,7 @@ func (a *app) attestKey(typed string, create bool) ([]byte, error) {
 // wholeRun reads the run that was asked for, and refuses it if any part of its
 // receipt is not as it was recorded.
 func (a *app) wholeRun(ctx context.Context, e *envelope, ref string) (r *receipt.Receipt, candidate proof.TreeID, err error) {
-	if e.RunID, err = a.findRun(ctx, false); err != nil {
+	if e.RunID, err = a.fetchRun(ctx, false); err != nil {
 		return nil, "", receipt.Damaged(err)
 	}
 	key, err := a.attestKey("", false)

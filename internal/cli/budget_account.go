@@ -70,7 +70,7 @@ func (a *app) account(ctx context.Context, scope string, policy *budget.Policy) 
 		if err != nil {
 			return allowance.Account{}, err
 		}
-		if a.home, err = home.Open(ctx, dir); err != nil {
+		if err := a.openHome(ctx, dir, false); err != nil {
 			return allowance.Account{}, allowance.Damaged(err)
 		}
 		return allowance.Account{Home: a.home}.Under(*policy, "")
@@ -83,7 +83,7 @@ func (a *app) account(ctx context.Context, scope string, policy *budget.Policy) 
 	if err != nil {
 		return allowance.Account{}, fault.Invalid("bad_settings", "%w", err)
 	}
-	scope = cmp.Or(scope, settings.Scope, engine.DefaultScope(project))
+	scope = cmp.Or(scope, settings.Scope, engine.DefaultScope(a.home, project))
 	return allowance.Account{Home: a.home, Project: project, Scope: scope, Allowance: settings.AllowanceFor(scope)}, nil
 }
 
@@ -106,7 +106,7 @@ func (a *app) importAccount(ctx context.Context, flags *accountFlags, from strin
 		return account, allowance.Ledger{}, err
 	}
 	ledger, err := allowance.ReadLedger(from, account.Scope)
-	if ledger.Policy != nil && account.Allowance == nil && account.Scope == engine.DefaultScope(account.Project) {
+	if ledger.Policy != nil && account.Allowance == nil && account.Scope == engine.DefaultScope(a.home, account.Project) {
 		account = allowance.Account{Home: a.home, Scope: ledger.Policy.Scope}
 	}
 	return account, ledger, err

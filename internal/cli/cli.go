@@ -22,6 +22,8 @@ type app struct {
 	json    bool
 	workdir string
 	runID   string
+	// store is the address of the shared store, or "" for the local one.
+	store string
 
 	// started is set once a command is past its flags and arguments.
 	started bool
@@ -77,6 +79,12 @@ type command struct {
 	sub []command
 }
 
+// The commands of these groups use only the local state, and so never wait on a network.
+const (
+	judging     = "Judging a change:"
+	insideAgent = "Inside your agent:"
+)
+
 func (a *app) root(result *reply) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "loopproof",
@@ -91,6 +99,7 @@ func (a *app) root(result *reply) *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON object on stdout, failures included")
 	root.PersistentFlags().StringVar(&a.workdir, "workdir", "", "the project's `folder` (default: found from the current one)")
 	root.PersistentFlags().StringVar(&a.runID, "run-id", "", "the run's `id` (default: a new one for run, else the project's latest)")
+	root.PersistentFlags().StringVar(&a.store, "store", "", "keep runs and allowances in the PostgreSQL at this `address` (default: $"+storeVar+")")
 	cobra.EnableCommandSorting = false
 	for _, group := range []struct {
 		title    string
@@ -98,8 +107,9 @@ func (a *app) root(result *reply) *cobra.Command {
 	}{
 		{"Unattended runs:", slices.Concat([]command{a.demoCommand(), a.runCommand()}, a.budgetCommands())},
 		{"Results and decisions:", append(a.recordCommands(), a.gcCommand())},
-		{"Judging a change:", slices.Concat([]command{a.verifyCommand(), a.statusCommand(), a.doctorCommand()}, a.browserCommands())},
-		{"Inside your agent:", a.turnCommands()},
+		{"Teams and CI:", a.teamCommands()},
+		{judging, slices.Concat([]command{a.verifyCommand(), a.statusCommand(), a.doctorCommand()}, a.browserCommands())},
+		{insideAgent, a.turnCommands()},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, c := range group.commands {
@@ -114,7 +124,12 @@ func (a *app) bind(c command, result *reply) *cobra.Command {
 	if c.run != nil {
 		c.RunE = func(cmd *cobra.Command, args []string) (err error) {
 			a.started = true
-			*result, err = c.run(cmd.Context(), args)
+			if err = a.chooseStore(cmd); err == nil {
+				*result, err = c.run(cmd.Context(), args)
+			}
+			if a.store != "" {
+				return explainShared(err)
+			}
 			return err
 		}
 	}

@@ -66,11 +66,23 @@ func (a *app) collect(ctx context.Context, o gc.Options) (gc.Result, error) {
 	if err != nil {
 		return gc.Nothing(), err
 	}
-	open := home.Open
-	if o.DryRun {
-		open = home.OpenReadOnly
+	if a.store == "" || o.RunID != "" {
+		return a.collectIn(ctx, dir, o)
 	}
-	if a.home, err = open(ctx, dir); errors.Is(err, store.ErrNotFound) {
+	// A team's runs are discarded only by name.
+	ours := o
+	ours.Discard = false
+	shared, err := a.collectIn(ctx, dir, ours)
+	if shared.Untaken = nil; err != nil {
+		return gc.Nothing().And(shared), err
+	}
+	a.goLocal()
+	local, err := a.collectIn(ctx, dir, o)
+	return local.And(shared), err
+}
+
+func (a *app) collectIn(ctx context.Context, dir string, o gc.Options) (gc.Result, error) {
+	if err := a.openHome(ctx, dir, o.DryRun); errors.Is(err, store.ErrNotFound) {
 		return gc.Nothing(), nil
 	} else if err != nil {
 		return gc.Nothing(), err

@@ -53,7 +53,7 @@ func (a *app) promoteCommand() command {
 		if undo {
 			return promoted(a.undo(ctx))
 		}
-		if r.Run, r.Project, err = a.openRun(ctx); err != nil {
+		if r.Run, r.Project, err = a.openSite(ctx); err != nil {
 			return nil, err
 		}
 		if r.Candidate, err = r.Run.Candidate(*ref); err != nil {
@@ -78,32 +78,46 @@ func (a *app) undo(ctx context.Context) (promote.Result, error) {
 		return promote.Result{}, err
 	}
 	if _, ours := home.Within(a.home.Dir, project); ours || a.runID != "" {
-		if _, project, err = a.openRun(ctx); err != nil {
+		if _, project, err = a.openSite(ctx); err != nil {
 			return promote.Result{}, err
 		}
 	}
 	return promote.Undo(ctx, a.home, project, a.runID)
 }
 
-// openRun opens the run that an owner is deciding on, and finds the project to
-// act on: the run's own, unless --workdir names another checkout.
-func (a *app) openRun(ctx context.Context) (*journal.Run, string, error) {
-	project, err := a.open(ctx)
+// openRun opens the run that an owner is deciding on.
+func (a *app) openRun(ctx context.Context) (*journal.Run, error) {
+	id, err := a.findRun(ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	return journal.OpenRun(ctx, a.home.Events, id)
+}
+
+// openSite is openRun, with the checkout to act on.
+func (a *app) openSite(ctx context.Context) (*journal.Run, string, error) {
+	run, err := a.openRun(ctx)
 	if err != nil {
 		return nil, "", err
 	}
-	id, err := a.chosenRun(ctx, project)
-	if err != nil {
-		return nil, "", err
-	}
-	run, err := journal.OpenRun(ctx, a.home.Events, id)
-	if err != nil {
-		return nil, "", err
-	}
-	if _, ours := home.Within(a.home.Dir, project); ours || a.workdir == "" {
+	project, err := a.siteOf(ctx, run)
+	return run, project, err
+}
+
+// siteOf picks the checkout in which to act on a run: its own, unless --workdir
+// names another or, on a shared store, this one is a clone of the same repository.
+func (a *app) siteOf(ctx context.Context, run *journal.Run) (string, error) {
+	project, err := home.FindProject(a.workdir)
+	if _, ours := home.Within(a.home.Dir, project); err != nil || ours {
 		project = run.Plan.Project
 	}
-	return run, project, nil
+	switch {
+	case err == nil && a.workdir != "":
+		return project, nil
+	case a.home.Shared():
+		return run.Clone(ctx, a.home, project)
+	}
+	return run.Plan.Project, nil
 }
 
 func (a *app) confirm(ctx context.Context, intent promote.Result) error {

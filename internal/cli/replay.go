@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/home"
 	"loopproof/internal/loop"
 	"loopproof/internal/proof"
 	"loopproof/internal/replay"
@@ -39,11 +38,9 @@ func (a *app) replayCommand() command {
 		}
 		watch := newProgress()
 		defer watch.close()
-		request.Run, request.Candidate, request.Project, request.Doing = r.Run, candidate, r.Run.Plan.Project, watch.Doing
-		if project, err := home.FindProject(a.workdir); err == nil && a.workdir != "" {
-			if _, ours := home.Within(a.home.Dir, project); !ours {
-				request.Project = project
-			}
+		request.Run, request.Candidate, request.Doing = r.Run, candidate, watch.Doing
+		if request.Project, err = a.siteOf(ctx, r.Run); err != nil {
+			return out, err
 		}
 		result, err := replay.Replay(ctx, a.home, request)
 		if err != nil {

@@ -156,6 +156,7 @@ func (a *app) reportRun(ctx context.Context, out *reportReply, page pageFlags, e
 
 func (a *app) reportTurn(ctx context.Context, out *reportReply, page pageFlags, id string) error {
 	var turn *journal.Turn
+	a.goLocal()
 	project, err := a.openToRead(ctx)
 	switch {
 	case errors.Is(err, store.ErrNotFound):

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"loopproof/internal/config"
 	"loopproof/internal/engine"
 	"loopproof/internal/fault"
+	"loopproof/internal/fleet"
 	"loopproof/internal/journal"
 	"loopproof/internal/loop"
 	"loopproof/internal/proof"
@@ -144,13 +146,24 @@ func (r *runFlags) readTask(args []string) error {
 	return nil
 }
 
+func validRunID(id string) error {
+	if id != "" && !engine.ValidName(id) {
+		return usagef("--run-id may hold letters, digits and . _ - only, at most 100 of them")
+	}
+	return nil
+}
+
+func outsideRun() error {
+	if channel.Inside() && os.Getenv(channel.Variable) != "" {
+		return fault.Invalid("nested_run", "a run cannot be started from inside run %s, whose limits it would escape", os.Getenv("LOOPPROOF_RUN_ID"))
+	}
+	return nil
+}
+
 func (a *app) carryOut(ctx context.Context, r *runFlags, watch *progress) (reply, error) {
 	defer watch.close()
-	if a.runID != "" && !engine.ValidName(a.runID) {
-		return nil, usagef("--run-id may hold letters, digits and . _ - only, at most 100 of them")
-	}
-	if channel.Inside() && os.Getenv(channel.Variable) != "" {
-		return nil, fault.Invalid("nested_run", "a run cannot be started from inside run %s, whose limits it would escape", os.Getenv("LOOPPROOF_RUN_ID"))
+	if err := cmp.Or(validRunID(a.runID), outsideRun()); err != nil {
+		return nil, err
 	}
 	// A workflow's relative paths start where it is run.
 	if r.Workflow != "" && a.workdir == "" {
@@ -160,6 +173,7 @@ func (a *app) carryOut(ctx context.Context, r *runFlags, watch *progress) (reply
 	if r.Project, err = a.open(ctx); err != nil {
 		return nil, err
 	}
+	a.bePatient()
 	r.RunID = a.runID
 	begin := engine.Start
 	switch {
@@ -168,6 +182,11 @@ func (a *app) carryOut(ctx context.Context, r *runFlags, watch *progress) (reply
 	case r.resume:
 		begin = engine.Resume
 		if r.RunID, err = a.chosenRun(ctx, r.Project); err != nil {
+			return nil, err
+		}
+	}
+	if r.RunID != "" && !r.resume && a.home.Shared() {
+		if err := fleet.Unused(ctx, a.home.Events, r.RunID); err != nil {
 			return nil, err
 		}
 	}

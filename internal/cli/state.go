@@ -27,8 +27,7 @@ func (a *app) open(ctx context.Context) (project string, err error) {
 	if err := home.Apart(dir, project); err != nil && a.runID == "" {
 		return "", err
 	}
-	a.home, err = home.Open(ctx, dir)
-	return project, err
+	return project, a.openHome(ctx, dir, false)
 }
 
 // findRun opens the state, and names the run that was asked for without reading it.
@@ -54,7 +53,7 @@ func (a *app) openToRead(ctx context.Context) (project string, err error) {
 	}
 	dir, err := home.Locate()
 	if err == nil {
-		a.home, err = home.OpenReadOnly(ctx, dir)
+		err = a.openHome(ctx, dir, true)
 	}
 	return project, err
 }

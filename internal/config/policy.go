@@ -23,11 +23,11 @@ var detectable = []proof.Kind{proof.KindTest, proof.KindTypecheck, proof.KindLin
 // Flags are the parts of a policy that the command line can give. Checks
 // replace all others; the lists add to the settings'.
 type Flags struct {
-	Checks           []string
-	Protect          []string
-	AllowTestChanges []string
-	Tolerate         []string
-	Refactor         bool
+	Checks           []string `json:"checks,omitempty"`
+	Protect          []string `json:"protect,omitempty"`
+	AllowTestChanges []string `json:"allow_test_changes,omitempty"`
+	Tolerate         []string `json:"tolerate,omitempty"`
+	Refactor         bool     `json:"refactor,omitempty"`
 }
 
 // Clean spells the globs as the settings do, and refuses a malformed one or an

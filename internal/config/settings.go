@@ -44,6 +44,7 @@ type Settings struct {
 	AllowanceSettings
 	BrowserSettings
 	TurnSettings
+	TeamSettings
 }
 
 // A Duration is written as in Go, "1h30m", and is never negative.

@@ -40,6 +40,10 @@ type engine struct {
 	// dir holds the run's working files.
 	dir   string
 	locks []*os.File
+	// dry marks a run that is recorded nowhere. The other two are set on a shared store.
+	dry    bool
+	disown func()
+	parcel *home.Parcel
 
 	base  *tree.Tree
 	rules *tree.Rules
@@ -84,6 +88,9 @@ func (e *engine) lock(ctx context.Context, id, project string, inPlace bool, wai
 func (e *engine) release() {
 	for _, f := range e.locks {
 		_ = f.Close()
+	}
+	if e.disown != nil {
+		e.disown()
 	}
 }
 
@@ -192,6 +199,9 @@ func (e *engine) record(ctx context.Context, event loop.Event) error {
 }
 
 func (e *engine) recordLocked(ctx context.Context, event loop.Event) error {
+	if e.broken == nil {
+		e.broken = e.share(ctx, e.run.Plan, event)
+	}
 	if e.broken == nil {
 		e.broken = e.run.Append(ctx, event)
 	}

@@ -18,29 +18,35 @@ import (
 )
 
 // Options are what the owner asked for. A nil or empty one is left to the
-// settings, and then to the default.
+// settings, and then to the default. As JSON, they are what a job asks of a
+// worker, which has paths of its own.
 type Options struct {
-	Project string
-	RunID   string
-	Task    string
-	Scope   string
-	Builder loop.Builder
-	Flags   config.Flags
+	Project string       `json:"-"`
+	RunID   string       `json:"-"`
+	Task    string       `json:"task,omitempty"`
+	Scope   string       `json:"scope,omitempty"`
+	Builder loop.Builder `json:"builder,omitzero"`
+	Flags   config.Flags `json:"policy,omitzero"`
 	// Holdout is an absolute path.
-	Holdout string
+	Holdout string `json:"-"`
 	// From names a run whose candidate the first attempt starts from.
-	From    string
-	InPlace bool
+	From    string `json:"from,omitempty"`
+	InPlace bool   `json:"-"`
 	// Workflow is the path of a LoopExec workflow, which works in place.
-	Workflow string
-	Lists    loop.Lists
+	Workflow string     `json:"-"`
+	Lists    loop.Lists `json:"lists,omitzero"`
 
-	MaxIterations, NoProgress, MaxTokens *int
-	Money                                *budget.Money
-	Timeout, CommandTimeout, Grace       *time.Duration
+	MaxIterations  *int           `json:"max_iterations,omitempty"`
+	NoProgress     *int           `json:"no_progress_k,omitempty"`
+	MaxTokens      *int           `json:"max_tokens,omitempty"`
+	Money          *budget.Money  `json:"max_microusd,omitempty"`
+	Timeout        *time.Duration `json:"timeout_ns,omitempty"`
+	CommandTimeout *time.Duration `json:"command_timeout_ns,omitempty"`
+	Grace          *time.Duration `json:"terminate_grace_ns,omitempty"`
 }
 
-func (o Options) limits(s config.Settings) loop.Limits {
+// Limits are the options' own, else the settings', else the defaults.
+func (o Options) Limits(s config.Settings) loop.Limits {
 	defaults := loop.DefaultLimits()
 	if s.CostSigma != nil {
 		defaults.Meter.Sigma, defaults.Meter.Ratio = *s.CostSigma, 0
@@ -105,19 +111,21 @@ func installed(b loop.Builder) error {
 }
 
 var (
-	validName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,99}$`)
+	validName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]*$`)
 	notInName = regexp.MustCompile(`[^A-Za-z0-9_]+`)
 )
 
 // ValidName reports whether a run or a scope may be called this.
-func ValidName(name string) bool { return validName.MatchString(name) }
+func ValidName(name string) bool { return len(name) <= 100 && validName.MatchString(name) }
 
-func newRunID() string {
+// NewRunID makes an id that sorts by time.
+func NewRunID() string {
 	return time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
 }
 
 // DefaultScope is the scope of a project that names none.
-func DefaultScope(project string) string {
+func DefaultScope(h *home.Home, project string) string {
+	project = h.ProjectName(project)
 	name := strings.Trim(notInName.ReplaceAllString(filepath.Base(project), "-"), "-")
 	return cmp.Or(name[:min(len(name), 40)], "project") + "-" + home.ProjectKey(project)[:8]
 }

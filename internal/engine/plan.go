@@ -41,7 +41,7 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 	}
 	p = loop.Plan{
 		RunID: o.RunID, Project: o.Project, Workspace: o.Project, Task: o.Task, Lists: o.Lists, HoldoutDir: o.Holdout,
-		Scope: cmp.Or(o.Scope, terms.Settings.Scope, DefaultScope(o.Project)), Limits: o.limits(terms.Settings),
+		Scope: cmp.Or(o.Scope, terms.Settings.Scope, DefaultScope(e.home, o.Project)), Limits: o.Limits(terms.Settings),
 	}
 	p.Allowance = terms.Settings.AllowanceFor(p.Scope)
 	if _, err := (allowance.Account{Home: e.home, Project: p.Project, Scope: p.Scope, Allowance: p.Allowance}).Standing(ctx); err != nil {

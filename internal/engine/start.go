@@ -20,16 +20,16 @@ import (
 func Start(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journal.Run, error) {
 	e := &engine{home: h, watch: watch}
 	defer e.release()
-	o.RunID = cmp.Or(o.RunID, newRunID())
+	o.RunID = cmp.Or(o.RunID, NewRunID())
 	if err := journal.Unused(ctx, h.Events, o.RunID); err != nil {
 		return nil, err
 	}
 	if err := e.lock(ctx, o.RunID, o.Project, o.InPlace, 0); err != nil {
 		return nil, err
 	}
-	plan, err := e.plan(ctx, o, false)
+	ctx, err := e.own(ctx, o.RunID)
 	if err == nil {
-		e.run, err = journal.CreateRun(ctx, h.Events, plan)
+		err = e.open(ctx, o)
 	}
 	if err != nil {
 		// Without a record, an empty folder is all that the run has left.
@@ -37,8 +37,24 @@ func Start(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journa
 		_ = os.Remove(e.dir)
 		return nil, err
 	}
+	if err := e.markTenure(); err != nil {
+		return e.run, err
+	}
 	e.announce(ctx)
 	return e.run, e.drive(ctx)
+}
+
+// open makes the plan, and records it.
+func (e *engine) open(ctx context.Context, o Options) error {
+	plan, err := e.plan(ctx, o, false)
+	if err != nil {
+		return err
+	}
+	if err := e.share(ctx, plan, loop.Started{Plan: plan}); err != nil {
+		return err
+	}
+	e.run, err = journal.CreateRun(ctx, e.home, plan)
+	return err
 }
 
 // Rehearse makes the plan and runs the baseline. It launches no builder, and
@@ -49,8 +65,8 @@ func Rehearse(ctx context.Context, h *home.Home, o Options, watch Watcher) (run 
 			return nil, err
 		}
 	}
-	o.RunID = cmp.Or(o.RunID, newRunID())
-	e := &engine{home: h, watch: watch, dir: h.RunDir(".dry-" + newRunID())}
+	o.RunID = cmp.Or(o.RunID, NewRunID())
+	e := &engine{home: h, watch: watch, dry: true, dir: h.RunDir(".dry-" + NewRunID())}
 	defer func() { err = errors.Join(err, home.RemoveAll(e.dir)) }()
 	plan, err := e.plan(ctx, o, true)
 	if err != nil {
@@ -96,13 +112,19 @@ func Resume(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journ
 	if err := e.lock(ctx, o.RunID, run.Plan.Project, run.Plan.InPlace(), 3*time.Second); err != nil {
 		return nil, err
 	}
-	if e.run, err = journal.OpenRun(ctx, h.Events, o.RunID); err != nil {
+	if ctx, err = e.own(ctx, o.RunID); err != nil {
+		return nil, err
+	}
+	if e.run, err = journal.OpenRun(ctx, e.home.Events, o.RunID); err != nil {
 		return nil, err
 	}
 	if e.run.Halt != nil && !e.run.Halt.Resumable() {
 		return e.run, nil
 	}
 	if err := cmp.Or(e.kept(ctx, e.run), installed(e.run.Plan.Builder), criticInstalled(e.run.Plan.Critic)); err != nil {
+		return nil, err
+	}
+	if err := e.adopt(ctx, o.Project); err != nil {
 		return nil, err
 	}
 	e.announce(ctx)
@@ -124,5 +146,8 @@ func (e *engine) reopen(ctx context.Context) error {
 		}
 		resumed.Found = home.IDOf(found)
 	}
-	return e.record(ctx, resumed)
+	if err := e.record(ctx, resumed); err != nil {
+		return err
+	}
+	return e.markTenure()
 }

@@ -80,8 +80,18 @@ func Collect(ctx context.Context, h *home.Home, o Options) (Result, error) {
 		return c.Result, err
 	}
 	defer lock.Close()
+	// Looking for what is needed here must not bring a shared store's files.
+	h.Blobs.DrawOn(nil)
 	err = c.collect(ctx)
 	return c.Result, err
+}
+
+// And adds the result of a pass over another state.
+func (r Result) And(o Result) Result {
+	return Result{
+		Workspaces: append(r.Workspaces, o.Workspaces...), Discarded: append(r.Discarded, o.Discarded...), Kept: append(r.Kept, o.Kept...),
+		Untaken: append(r.Untaken, o.Untaken...), FolderBytes: r.FolderBytes + o.FolderBytes, BlobBytes: r.BlobBytes + o.BlobBytes,
+	}
 }
 
 // Nothing is the result where there is no state at all.

@@ -76,7 +76,7 @@ func (c *collector) sweepRun(ctx context.Context, id string, s store.Stream) err
 		return err
 	}
 	c.given[s.Name] = f.discarded
-	if c.RunID != "" && c.RunID != id || c.Project != "" && c.Project != s.Project {
+	if c.RunID != "" && c.RunID != id || c.Project != "" && c.home.ProjectName(c.Project) != s.Project {
 		return nil
 	}
 	dir := c.home.RunDir(id)

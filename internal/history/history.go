@@ -101,7 +101,7 @@ func (r *reader) runs(ctx context.Context, filter store.Filter) ([]store.Stream,
 func (r *reader) selectRuns(ctx context.Context, q Query) (selected []store.Stream, err error) {
 	scopes := []string{q.Scope}
 	if q.Scope == "" {
-		own, err := r.runs(ctx, store.Filter{Project: q.Project})
+		own, err := r.runs(ctx, store.Filter{Project: r.home.ProjectName(q.Project)})
 		if err != nil {
 			return nil, err
 		}

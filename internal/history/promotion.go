@@ -42,6 +42,10 @@ func (p *Promotion) compare(h *home.Home, onDisk disk) {
 		p.Unknown = "it went to a branch, and left the project's files alone"
 		return
 	}
+	if _, err := os.Stat(p.Project); err != nil && h.Shared() {
+		p.Unknown = "it was made in a checkout that is not on this machine"
+		return
+	}
 	changes, err := h.Changes(p.Backup, p.Result)
 	if err != nil {
 		p.Unknown = err.Error()

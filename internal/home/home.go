@@ -6,6 +6,7 @@
 //	scratch/     scratch copies for judging a project where it stands
 //	cache/       whatever makes checks faster; safe to delete
 //	trash/       what gc has begun to remove
+//	shared/KEY/  blobs/ and runs/ again, for a store on PostgreSQL
 package home
 
 import (
@@ -27,6 +28,10 @@ type Home struct {
 	Dir    string
 	Events *store.Store
 	Blobs  *tree.Store
+
+	// shared and worker are the folders under Dir, if any, for a shared store's
+	// files and for one worker's runs. owned is the run that Own gave it.
+	shared, worker, owned string
 }
 
 // Locate finds the state's folder: $LOOPPROOF_HOME, else the platform's.
@@ -85,11 +90,11 @@ func open(ctx context.Context, dir string, openEvents func(context.Context, stri
 func (h *Home) Close() error { return errors.Join(h.Events.Close(), h.Blobs.Close()) }
 
 // RunDir holds a run's workspace and its other working files.
-func (h *Home) RunDir(id string) string { return filepath.Join(h.Dir, "runs", id) }
+func (h *Home) RunDir(id string) string { return filepath.Join(h.Dir, h.shared, h.worker, "runs", id) }
 
 // ScratchDir holds the scratch copy for judging a project outside a run.
 func (h *Home) ScratchDir(project string) string {
-	return filepath.Join(h.Dir, "scratch", ProjectKey(project))
+	return filepath.Join(h.Dir, h.shared, "scratch", ProjectKey(project))
 }
 
 // TrashDir holds folders on their way out, so that none is ever seen half removed.

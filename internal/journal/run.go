@@ -43,10 +43,10 @@ type Entry struct {
 }
 
 // CreateRun records the start of a run. An id is never reused.
-func CreateRun(ctx context.Context, events *store.Store, plan loop.Plan) (*Run, error) {
-	r := &Run{events: events}
+func CreateRun(ctx context.Context, h *home.Home, plan loop.Plan) (*Run, error) {
+	r := &Run{events: h.Events}
 	err := r.append(ctx, loop.Started{Plan: plan}, func(tx *store.Tx) error {
-		return tx.Create(store.Stream{Name: RunStream(plan.RunID), Kind: runKind, Project: plan.Project, Scope: plan.Scope})
+		return tx.Create(store.Stream{Name: RunStream(plan.RunID), Kind: runKind, Project: h.ProjectName(plan.Project), Scope: plan.Scope})
 	})
 	if errors.Is(err, store.ErrExists) {
 		return nil, errInUse(plan.RunID)
@@ -180,7 +180,7 @@ func LatestRun(ctx context.Context, h *home.Home, project string) (string, error
 		id, _, _ := strings.Cut(rel, "/")
 		return id, nil
 	}
-	streams, err := h.Events.Streams(ctx, store.Filter{Kind: runKind, Project: project, Limit: 1})
+	streams, err := h.Events.Streams(ctx, store.Filter{Kind: runKind, Project: h.ProjectName(project), Limit: 1})
 	if err != nil {
 		return "", err
 	}
@@ -191,11 +191,15 @@ func LatestRun(ctx context.Context, h *home.Home, project string) (string, error
 }
 
 // RunIsLatest reports whether a run, and not the checkout itself, is what was
-// last judged in a project.
-func RunIsLatest(ctx context.Context, h *home.Home, project string) (bool, error) {
-	streams, err := h.Events.Streams(ctx, store.Filter{Project: project})
-	if _, inside := home.Within(h.RunDir(""), project); inside || err != nil || len(streams) == 0 {
-		return inside, err
+// last judged in a project, in any of the states.
+func RunIsLatest(ctx context.Context, project string, states ...*home.Home) (bool, error) {
+	var streams []store.Stream
+	for _, h := range states {
+		more, err := h.Events.Streams(ctx, store.Filter{Project: h.ProjectName(project)})
+		if _, inside := home.Within(h.RunDir(""), project); inside || err != nil {
+			return inside, err
+		}
+		streams = append(streams, more...)
 	}
-	return slices.MaxFunc(streams, func(a, b store.Stream) int { return a.Updated.Compare(b.Updated) }).Kind == runKind, nil
+	return len(streams) > 0 && slices.MaxFunc(streams, func(a, b store.Stream) int { return a.Updated.Compare(b.Updated) }).Kind == runKind, nil
 }

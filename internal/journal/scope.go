@@ -94,11 +94,12 @@ func (s Scope) Decisions(ctx context.Context) ([]Decision, error) {
 
 // Record notes a promotion's state, and numbers a new one.
 func (s Scope) Record(ctx context.Context, p *Promotion) error {
+	isNew := p.N == 0
 	return s.Events.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
 		if err := cmp.Or(ensure(tx, s.stream()), s.kept(tx, p.RunID)); err != nil {
 			return err
 		}
-		if p.N == 0 {
+		if isNew {
 			n, err := tx.Add(s.stream().Name, promotionType, 1)
 			if err != nil {
 				return err

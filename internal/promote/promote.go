@@ -54,6 +54,8 @@ func Apply(ctx context.Context, h *home.Home, r Request) (Result, error) {
 	if err := s.authorised(ctx, r); err != nil {
 		return Result{}, err
 	}
+	// The change alone can be applied without the rest. What needs more says so.
+	_ = r.Run.Fetch(ctx, h, r.Project)
 	earlier, err := s.latest(ctx, r)
 	if err != nil {
 		return Result{}, err

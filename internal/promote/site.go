@@ -103,6 +103,9 @@ func (s *site) carryOut(ctx context.Context, p *journal.Promotion, during, after
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if err := p.Share(ctx, s.home, s.home); err != nil {
+		return err
+	}
 	p.State, p.At = during, time.Now()
 	if err := s.scope.Record(ctx, p); err != nil {
 		return err

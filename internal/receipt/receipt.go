@@ -109,7 +109,7 @@ func Open(ctx context.Context, h *home.Home, runID string, key []byte) (*Receipt
 // matchIndex tests what the store files the run under, which no event's hash covers.
 func (r *Receipt) matchIndex(ctx context.Context, h *home.Home, runID string) error {
 	stream, err := h.Events.Stream(ctx, journal.RunStream(runID))
-	if plan := r.Run.Plan; err == nil && (plan.RunID != runID || plan.Project != stream.Project || plan.Scope != stream.Scope) {
+	if plan := r.Run.Plan; err == nil && (plan.RunID != runID || plan.Project != stream.Project && !h.Shared() || plan.Scope != stream.Scope) {
 		return failed(runID, "record_damaged", restoreRemedy, fmt.Sprintf("event 1 starts the run %q of the scope %q in %s, which is not how it is filed", plan.RunID, plan.Scope, plan.Project))
 	}
 	return Damaged(err)

@@ -60,6 +60,7 @@ type postgresServer struct {
 	// name is the address less its secrets.
 	name, schema               string
 	answerTimeout, lockTimeout time.Duration
+	config                     *pgx.ConnConfig
 }
 
 // openServer does not touch the network yet.
@@ -71,7 +72,7 @@ func openServer(address string, readOnly bool) (*Store, *postgresServer, error) 
 	p := &postgresServer{
 		name:          fmt.Sprintf("postgres://%s@%s/%s", config.User, net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))), config.Database),
 		schema:        cmp.Or(config.RuntimeParams["search_path"], defaultSchema),
-		answerTimeout: answerTimeout, lockTimeout: lockTimeout,
+		answerTimeout: answerTimeout, lockTimeout: lockTimeout, config: config,
 	}
 	delete(config.RuntimeParams, "search_path")
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "loopproof")

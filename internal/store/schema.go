@@ -48,6 +48,27 @@ CREATE TABLE counters (
 	hash   TEXT   NOT NULL,
 	PRIMARY KEY (stream, name)
 );
+
+CREATE TABLE blobs (
+	name TEXT   NOT NULL,
+	part BIGINT NOT NULL,
+	data {bytes},
+	PRIMARY KEY (name, part)
+);
+
+CREATE TABLE leases (
+	name   TEXT   NOT NULL PRIMARY KEY,
+	token  TEXT   NOT NULL,
+	holder TEXT   NOT NULL,
+	term   BIGINT NOT NULL,
+	beat   BIGINT NOT NULL
+);
+
+CREATE TABLE commits (
+	time  BIGINT NOT NULL,
+	token TEXT   NOT NULL,
+	PRIMARY KEY (time, token)
+);
 `}
 
 // schemaVersion refuses a version that this build does not know.

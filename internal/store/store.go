@@ -19,6 +19,9 @@ type Store struct {
 	db       *sql.DB
 	dialect  dialect
 	readOnly bool
+	// Either may be nil. Patient and Under set them.
+	patience *patience
+	lease    *Lease
 }
 
 // A dialect is all that differs between databases. The SQL outside it is
@@ -53,12 +56,18 @@ func (s *Store) Update(ctx context.Context, fn func(*Tx) error) error {
 	if s.readOnly {
 		return fmt.Errorf("%s %w: it was opened for reading only", s.dialect, ErrReadOnly)
 	}
-	return s.write(ctx, func(tx *Tx) error { return tx.run(fn) })
+	once := s.patience.once(func(tx *Tx) error {
+		if err := tx.fence(s.lease); err != nil {
+			return err
+		}
+		return fn(tx)
+	})
+	return s.patience.retry(ctx, func() error { return s.write(ctx, func(tx *Tx) error { return tx.run(once) }) })
 }
 
 // View runs fn against one consistent state of the store.
 func (s *Store) View(ctx context.Context, fn func(*Tx) error) error {
-	return s.read(ctx, func(tx *Tx) error { return tx.run(fn) })
+	return s.patience.retry(ctx, func() error { return s.read(ctx, func(tx *Tx) error { return tx.run(fn) }) })
 }
 
 func (s *Store) write(ctx context.Context, fn func(*Tx) error) error {

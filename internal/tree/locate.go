@@ -1,14 +1,15 @@
 package tree
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 )
 
 // Locate gives the file that holds each blob, or "" for one that is missing or
-// known to be damaged. Small blobs share a file. It reads no content.
+// known to be damaged. Small blobs share a file. It reads no content that is here.
 func (s *Store) Locate(sums []Sum) ([]string, error) {
-	if err := s.packs.refresh(); err != nil {
+	if err := cmp.Or(s.Fetch(sums...), s.packs.refresh()); err != nil {
 		return nil, err
 	}
 	files := make([]string, len(sums))

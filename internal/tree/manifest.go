@@ -56,6 +56,11 @@ func decodePage(entries []Entry, page []byte) ([]Entry, bool) {
 // Save stores t's manifest durably. Its contents must be in the store already;
 // if they are not, the error is ErrMissing.
 func (s *Store) Save(t *Tree) error {
+	if s.source != nil {
+		if err := s.Fetch(t.Sums()...); err != nil {
+			return err
+		}
+	}
 	return s.write(context.Background(), func(b *batch) error {
 		for _, e := range t.entries {
 			if err := checkPath(e.Path); err != nil {

@@ -47,6 +47,7 @@ type Store struct {
 	packs packSet
 	// writer is held, shared, from the first save until Close.
 	writer *flock.Flock
+	source Source
 }
 
 // Open opens the store in dir, creating it if need be. It reads no pack.
@@ -110,6 +111,9 @@ func (s *Store) failed(err error) error {
 func (s *Store) missing(sum Sum) error {
 	if s.packs.wasDamaged(sum) {
 		return s.corrupt(sum)
+	}
+	if s.source != nil {
+		return fmt.Errorf("blob %.12s is %w, here or where it is shared; if it is one of a run's unchanged files, fetch the commit that the run started from", sum, ErrMissing)
 	}
 	return fmt.Errorf("blob %.12s is %w at %s; `loopproof report` says whether gc discarded it", sum, ErrMissing, s.dir)
 }
@@ -228,6 +232,16 @@ func (s *Store) Reader(sum Sum) (io.ReadCloser, error) {
 
 // find returns a packed blob's bytes, or a reader of a large one.
 func (s *Store) find(sum Sum) (data []byte, large io.ReadCloser, err error) {
+	if data, large, err = s.findHere(sum); s.source == nil || !errors.Is(err, ErrMissing) && !errors.Is(err, ErrCorrupt) {
+		return data, large, err
+	}
+	if err := s.Fetch(sum); err != nil {
+		return nil, nil, err
+	}
+	return s.findHere(sum)
+}
+
+func (s *Store) findHere(sum Sum) (data []byte, large io.ReadCloser, err error) {
 	if data, ok := s.packs.get(sum); ok {
 		return data, nil, nil
 	}

@@ -66,7 +66,7 @@ func Record(tb testing.TB, h *home.Home, id string) *journal.Run {
 		return proof.File{Name: name, SHA256: Must(h.Put([]byte(Contents[name])))(tb), Size: int64(len(Contents[name]))}
 	}
 	base, candidate := with("untouched.txt"), with("answer.txt")
-	run := Must(journal.CreateRun(ctx, h.Events, loop.Plan{
+	run := Must(journal.CreateRun(ctx, h, loop.Plan{
 		RunID: id, Project: project, Scope: "answers", Base: base, First: base, Rules: Must(h.PutJSON(rules))(tb), Limits: loop.DefaultLimits(),
 	}))(tb)
 	for _, e := range []loop.Event{

@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"loopproof/internal/fleet"
+	"loopproof/internal/loop"
+	"loopproof/internal/report"
+	"loopproof/internal/store"
+)
+
+type jobsReply struct {
+	envelope
+	RunIDs []string    `json:"run_ids"`
+	Jobs   []fleet.Job `json:"jobs"`
+}
+
+func newJobsReply(jobs []fleet.Job) *jobsReply {
+	out := &jobsReply{RunIDs: []string{}, Jobs: append([]fleet.Job{}, jobs...)}
+	for _, j := range jobs {
+		out.RunIDs = append(out.RunIDs, j.RunID)
+	}
+	if len(jobs) == 1 {
+		out.RunID = jobs[0].RunID
+	}
+	out.text = func(p *report.Page) { tellJobs(p, jobs) }
+	return out
+}
+
+func (a *app) jobsCommand() command {
+	var halted int
+	cmd := &cobra.Command{
+		Use:     "jobs [ID...]",
+		Short:   "List, wait for and cancel submitted runs",
+		Long:    "List the queued and running jobs of the shared store, with the latest that have halted, or those named.",
+		Example: "  loopproof jobs\n  loopproof jobs wait\n  loopproof jobs cancel nightly-7",
+		Args:    cobra.ArbitraryArgs,
+	}
+	cmd.Flags().IntVar(&halted, "halted", 20, "list the latest `n` of the jobs that have halted")
+	list := func(ctx context.Context, args []string) (reply, error) {
+		jobs, err := a.findJobs(ctx, args, halted)
+		if err != nil {
+			return nil, err
+		}
+		return newJobsReply(jobs), nil
+	}
+	return command{Command: cmd, run: list, sub: []command{a.waitCommand(), a.cancelCommand()}}
+}
+
+func (a *app) jobIDs(args []string) []string {
+	if a.runID != "" {
+		return append(args, a.runID)
+	}
+	return args
+}
+
+// findJobs reads the jobs that are named, else those that have not halted and
+// that many which have.
+func (a *app) findJobs(ctx context.Context, args []string, halted int) ([]fleet.Job, error) {
+	ids := a.jobIDs(args)
+	switch err := a.openTeam(ctx, len(ids) == 0); {
+	case errors.Is(err, store.ErrNotFound):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case len(ids) > 0:
+		return fleet.Read(ctx, a.home.Events, ids...)
+	}
+	return fleet.List(ctx, a.home.Events, halted)
+}
+
+func (a *app) waitCommand() command {
+	cmd := &cobra.Command{
+		Use:   "wait [ID...]",
+		Short: "Wait until these jobs have halted, or all that are queued or running",
+		Long:  "It exits 0 if every run converged, and else as the first that did not. Ctrl-C leaves the jobs going.",
+		Args:  cobra.ArbitraryArgs,
+	}
+	return command{Command: cmd, run: func(ctx context.Context, args []string) (reply, error) {
+		jobs, err := a.findJobs(ctx, args, 0)
+		if err != nil {
+			return nil, err
+		} else if len(jobs) == 0 {
+			return newJobsReply(nil), nil
+		}
+		return a.await(ctx, newJobsReply(jobs).RunIDs)
+	}}
+}
+
+func (a *app) await(ctx context.Context, ids []string) (reply, error) {
+	a.bePatient()
+	jobs, err := fleet.Wait(ctx, a.home.Events, ids, func(j fleet.Job) {
+		if len(ids) > 1 {
+			fmt.Fprintln(os.Stderr, j.RunID, "has halted:", report.Clean(string(j.Halt.Reason)))
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	out := newJobsReply(jobs)
+	out.HaltReason = loop.Success
+	for _, j := range jobs {
+		if j.Halt.Reason != loop.Success {
+			out.halt(j.Halt.Reason, j.Halt.Cause)
+			break
+		}
+	}
+	return out, nil
+}
+
+func (a *app) cancelCommand() command {
+	cmd := &cobra.Command{
+		Use:   "cancel ID...",
+		Short: "Cancel queued or running jobs",
+		Long:  "A running job stops as on Ctrl-C: its work is kept, and `loopproof run --resume` can take it further.",
+		Args:  cobra.ArbitraryArgs,
+	}
+	return command{Command: cmd, run: func(ctx context.Context, args []string) (reply, error) {
+		ids := a.jobIDs(args)
+		if len(ids) == 0 {
+			return nil, usagef("cancel needs the id of a job")
+		}
+		if err := a.openTeam(ctx, false); err != nil {
+			return nil, err
+		}
+		jobs, err := fleet.Cancel(ctx, a.home.Events, owner(), ids...)
+		if err != nil {
+			return nil, err
+		}
+		return newJobsReply(jobs), nil
+	}}
+}
+
+func tellJobs(p *report.Page, jobs []fleet.Job) {
+	if len(jobs) == 0 {
+		p.Line("There are no jobs.")
+	}
+	width := 0
+	for _, j := range jobs {
+		width = max(width, len(j.RunID))
+	}
+	for _, j := range jobs {
+		state := string(j.State)
+		switch {
+		case j.Halt != nil:
+			state = string(j.Halt.Reason)
+		case j.CancelledBy != "":
+			state = "stopping"
+		}
+		task, _, _ := strings.Cut(cmp.Or(j.Options.Task, "make the checks pass"), "\n")
+		p.Line("%-*s  %-22s  %.8s  %.60s", width, j.RunID, state, j.Commit, task)
+		if j.Worker != "" {
+			p.Line("    with %s", j.Worker)
+		} else if j.Halt != nil && j.Halt.Reason != loop.Success {
+			for line := range strings.Lines(j.Halt.Message) {
+				p.Line("    %s", strings.TrimRight(line, "\n"))
+			}
+		}
+	}
+}

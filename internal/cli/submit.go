@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"loopproof/internal/config"
+	"loopproof/internal/engine"
+	"loopproof/internal/fault"
+	"loopproof/internal/fleet"
+	"loopproof/internal/proof"
+	"loopproof/internal/report"
+)
+
+// localOnly are run's flags that mean nothing in a worker's throw-away clone.
+var localOnly = []string{"in-place", "workflow", "resume", "dry-run"}
+
+type submitFlags struct {
+	runFlags
+	source    fleet.Source
+	tasksFile string
+	wait      bool
+}
+
+func (a *app) submitCommand() command {
+	var s submitFlags
+	cmd := &cobra.Command{
+		Use:   "submit --repo URL [--ref REF] [TASK]",
+		Short: "Queue runs for the workers",
+		Long: "Pin a commit, queue a run of it for each task, and print the runs' ids. It takes run's flags. With\n" +
+			"--wait it exits 0 if every run converged, and else as the first that did not.",
+		Example: "  loopproof submit --repo git@example.com:shop/api.git --ref main \"fix the flaky checkout test\"\n" +
+			"  loopproof submit --repo git@example.com:shop/api.git --tasks backlog.txt --budget-usd 5 --wait",
+		Args: atMostOne("task"),
+	}
+	f := cmd.Flags()
+	f.StringVar(&s.source.Repo, "repo", "", "the repository's `address`, without credentials (required)")
+	f.StringVar(&s.source.Ref, "ref", "HEAD", "the branch, tag or full commit `id` to start from")
+	f.StringVar(&s.source.Subdir, "subdir", "", "the project's `folder` in the repository")
+	f.StringVar(&s.tasksFile, "tasks", "", "a `file` with one task a line, each for a run of its own")
+	f.BoolVar(&s.wait, "wait", false, "wait until every run has halted")
+	s.register(cmd)
+	for _, name := range append(localOnly, "exit-zero") {
+		f.Lookup(name).Hidden = true
+	}
+	return command{Command: cmd, run: func(ctx context.Context, args []string) (reply, error) {
+		orders, err := s.orders(cmd, args, a.runID)
+		if err := cmp.Or(err, outsideRun()); err != nil {
+			return nil, err
+		}
+		if err := a.openTeam(ctx, false); err != nil {
+			return nil, err
+		}
+		ids, err := a.submit(ctx, s.source, orders)
+		if err != nil {
+			return nil, err
+		}
+		if s.wait {
+			fmt.Fprintln(os.Stderr, "Waiting for", strings.Join(ids, ", "))
+			return a.await(ctx, ids)
+		}
+		jobs, err := fleet.Read(ctx, a.home.Events, ids...)
+		out := newJobsReply(jobs)
+		out.text = func(p *report.Page) { p.Line("%s", strings.Join(ids, "\n")) }
+		return out, err
+	}}
+}
+
+func (a *app) submit(ctx context.Context, source fleet.Source, orders []fleet.Order) (ids []string, err error) {
+	if source, err = source.Pin(ctx); err != nil {
+		return nil, err
+	}
+	for i := range orders {
+		orders[i].Source, ids = source, append(ids, orders[i].Options.RunID)
+	}
+	queue, err := fleet.OpenQueue(ctx, a.home)
+	if err != nil {
+		return nil, err
+	}
+	defer queue.Close()
+	if err := queue.Submit(ctx, orders); err != nil {
+		return nil, err
+	}
+	fmt.Fprintf(os.Stderr, "Queued %s of %s at %.12s.\n", proof.Plural(len(ids), "run"), report.Clean(source.Repo), source.Commit)
+	return ids, nil
+}
+
+// orders makes one for each task. Several are numbered after the run id.
+func (s *submitFlags) orders(cmd *cobra.Command, args []string, runID string) ([]fleet.Order, error) {
+	for _, name := range localOnly {
+		if cmd.Flags().Changed(name) {
+			return nil, usagef("--%s is for `loopproof run`: a worker starts a new run in a clone of its own", name)
+		}
+	}
+	g := given{cmd: cmd}
+	g.filled("ref", "subdir", "tasks")
+	switch err := errors.Join(g.err, s.parse(cmd, args)); {
+	case err != nil:
+		return nil, err
+	case strings.TrimSpace(s.source.Repo) == "":
+		return nil, usagef("submit needs --repo, the address that the workers clone")
+	case s.source.Subdir != "" && !filepath.IsLocal(s.source.Subdir):
+		return nil, usagef("--subdir must lie inside the repository")
+	case s.tasksFile != "" && s.Task != "":
+		return nil, usagef("give one task or --tasks, not both")
+	}
+	tasks, err := s.tasks()
+	orders := make([]fleet.Order, len(tasks))
+	runID = cmp.Or(runID, engine.NewRunID())
+	for i, task := range tasks {
+		o := s.Options
+		if o.Task, o.RunID = task, runID; s.tasksFile != "" {
+			o.RunID = fmt.Sprint(runID, "-", i+1)
+		}
+		if err := validRunID(o.RunID); err != nil {
+			return nil, err
+		}
+		orders[i] = fleet.Order{Options: o, By: owner()}
+	}
+	return orders, err
+}
+
+func (s *submitFlags) tasks() (tasks []string, err error) {
+	if s.tasksFile == "" {
+		return []string{s.Task}, nil
+	}
+	text, err := config.ReadText(s.tasksFile)
+	if err != nil {
+		return nil, fault.Invalid("bad_task_file", "cannot read the tasks: %w", err)
+	}
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		// "#12 is back" is a task, and "# later" a comment.
+		if task := strings.TrimSpace(line); task != "" && strings.Trim(strings.Fields(task)[0], "#") != "" {
+			tasks = append(tasks, task)
+		}
+	}
+	if tasks == nil {
+		return nil, fault.Invalid("bad_task_file", "%s holds no task\nWrite one a line. Blank lines, and those that start with # and a space, are passed over.", s.tasksFile)
+	}
+	return tasks, nil
+}

@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"loopproof/internal/fault"
+	"loopproof/internal/fleet"
+	"loopproof/internal/home"
+	"loopproof/internal/journal"
+	"loopproof/internal/proof"
+	"loopproof/internal/report"
+	"loopproof/internal/store"
+)
+
+const storeVar = "LOOPPROOF_STORE"
+
+// chooseStore settles which store the command uses, and leaves nothing of it in
+// the environment for any child to inherit.
+func (a *app) chooseStore(cmd *cobra.Command) error {
+	if cmd.Flags().Changed("store") && a.store == "" {
+		return usagef("--store is empty; fill it in, or leave it out")
+	}
+	inherited := strings.TrimSpace(os.Getenv(storeVar))
+	chosen := cmp.Or(a.store, inherited)
+	if a.store = store.Withhold(chosen); chosen != inherited {
+		store.Withhold(inherited)
+	}
+	if cmd.GroupID == judging || cmd.GroupID == insideAgent || cmd.Name() == "demo" {
+		a.store = ""
+	}
+	return os.Unsetenv(storeVar)
+}
+
+// explainShared adds what a user of a shared store needs to know about an error.
+func explainShared(err error) error {
+	if causeOf(err) == "run_not_found" {
+		return fmt.Errorf("%w\nA submitted run has no record until a worker starts it: see `loopproof jobs`", err)
+	}
+	return home.Unusable(err)
+}
+
+// openHome opens the state in dir: the shared one, if there is a store.
+func (a *app) openHome(ctx context.Context, dir string, readOnly bool) (err error) {
+	switch {
+	case a.store != "":
+		a.home, err = home.OpenShared(ctx, dir, a.store, readOnly)
+	case readOnly:
+		a.home, err = home.OpenReadOnly(ctx, dir)
+	default:
+		a.home, err = home.Open(ctx, dir)
+	}
+	return err
+}
+
+// goLocal turns to the local state, where turns and checkouts are recorded.
+func (a *app) goLocal() {
+	if a.home != nil && a.home.Shared() {
+		_ = a.home.Close() // Every write was durable when it returned.
+		a.home = nil
+	}
+	a.store = ""
+}
+
+// runIsLatest is journal.RunIsLatest, where the runs may be shared.
+func (a *app) runIsLatest(ctx context.Context, project string) (bool, error) {
+	if !a.home.Shared() {
+		return journal.RunIsLatest(ctx, project, a.home)
+	}
+	local, err := home.Open(ctx, a.home.Dir)
+	if err != nil {
+		return false, err
+	}
+	defer local.Close()
+	return journal.RunIsLatest(ctx, project, a.home, local)
+}
+
+// fetchRun is findRun for a command that reads every file of the run's trees.
+func (a *app) fetchRun(ctx context.Context, toWrite bool) (string, error) {
+	id, err := a.findRun(ctx, toWrite)
+	if err != nil || !a.home.Shared() {
+		return id, err
+	}
+	run, err := journal.ReadRun(ctx, a.home.Events, id)
+	if err != nil {
+		return id, err
+	}
+	project, err := home.FindProject(a.workdir)
+	if err != nil {
+		return id, err
+	}
+	return id, run.Fetch(ctx, a.home, project)
+}
+
+// openTeam opens the shared state, for a command that needs no project.
+func (a *app) openTeam(ctx context.Context, readOnly bool) error {
+	if a.store == "" {
+		return fault.Invalid("no_store", "this needs a shared store\nSet %s, or --store, to postgres://USER:PASSWORD@HOST:PORT/DATABASE.", storeVar)
+	}
+	dir, err := home.Locate()
+	if err != nil {
+		return err
+	}
+	return a.openHome(ctx, dir, readOnly)
+}
+
+// bePatient keeps long work going through a restart of the shared store.
+func (a *app) bePatient() {
+	a.home.BePatient(func(err error) {
+		cause, _, _ := strings.Cut(err.Error(), ": ")
+		fmt.Fprintf(os.Stderr, "Waiting, because %s.\n", report.Clean(cause))
+	})
+}
+
+func (a *app) teamCommands() []command {
+	return []command{a.submitCommand(), a.jobsCommand(), a.workerCommand(), a.shareCommand()}
+}
+
+type shareReply struct {
+	envelope
+	fleet.Shared
+}
+
+func (a *app) shareCommand() command {
+	var scope string
+	cmd := &cobra.Command{
+		Use:   "share",
+		Short: "Carry a local scope into the shared store, with nothing refilled",
+		Long: "Copy this project's scope from the local state to the shared store: its limits, the calls that it has\n" +
+			"spent, and its runs, decisions and promotions. Sharing again carries only what is new.",
+		Example: "  loopproof share\n  loopproof share --scope lighthouse",
+		Args:    cobra.NoArgs,
+	}
+	cmd.Flags().StringVar(&scope, "scope", "", "the scope's `name` (default: the settings', else the project's)")
+	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
+		if err := cmp.Or(ownerOnly("sharing a scope"), a.openTeam(ctx, false)); err != nil {
+			return nil, err
+		}
+		to, err := a.account(ctx, scope, nil)
+		if err != nil {
+			return nil, err
+		}
+		local := &app{workdir: a.workdir}
+		from, err := local.account(ctx, scope, nil)
+		if err != nil {
+			return nil, err
+		}
+		done, err := fleet.Share(ctx, from, to, owner())
+		if err := errors.Join(err, local.home.Close()); err != nil {
+			return nil, err
+		}
+		out := &shareReply{Shared: done}
+		out.text = func(p *report.Page) {
+			(&budgetReply{Standing: done.Standing}).page(fmt.Sprintf("Carried %s; the shared store has %s of the local scope %s.",
+				proof.Plural(done.Calls, "new call"), proof.Plural(len(done.Runs), "run"), from.Scope))(p)
+			if len(done.Clashes) > 0 {
+				p.Line("These runs stay local, since others there have their ids. Their calls are counted: %s", strings.Join(done.Clashes, ", "))
+			}
+		}
+		return out, nil
+	}}
+}

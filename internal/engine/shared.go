@@ -1,0 +1,135 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"loopproof/internal/check"
+	"loopproof/internal/fault"
+	"loopproof/internal/home"
+	"loopproof/internal/journal"
+	"loopproof/internal/loop"
+	"loopproof/internal/store"
+)
+
+// own makes this process the run's owner until release. The context that it
+// returns ends if another takes over.
+func (e *engine) own(ctx context.Context, id string) (context.Context, error) {
+	owner, err := e.home.Own(ctx, id, home.LeaseTerm, func(l store.Lease) {
+		e.watch.Doing(fmt.Sprintf("waiting up to %s for a sign of life from the run's owner, %s", l.Term, l.Holder))
+	})
+	if errors.Is(err, store.ErrHeld) {
+		return nil, fault.Invalid("run_id_in_use", "%w, and is still going\nWait for it to end, or stop it there.", err)
+	} else if err != nil {
+		return nil, err
+	}
+	e.home, e.disown = owner.Home, owner.Release
+	return owner.Context, nil
+}
+
+// share sends the files that an event names ahead of it, where the store is shared.
+func (e *engine) share(ctx context.Context, plan loop.Plan, event loop.Event) (err error) {
+	if !e.home.Shared() || e.dry {
+		return nil
+	}
+	ctx = context.WithoutCancel(ctx)
+	if e.base == nil {
+		if e.base, err = e.home.Tree(plan.Base); err != nil {
+			return err
+		}
+	}
+	if e.parcel == nil {
+		e.parcel = e.home.NewParcel(e.home)
+		e.parcel.Spare(ctx, plan.Project, plan.Commit)
+	}
+	if err := journal.Pack(e.parcel, e.base, event); err != nil {
+		return err
+	}
+	return e.parcel.Send(ctx)
+}
+
+// tenure tells each stretch of the run from the others: a resume begins a new one.
+func (e *engine) tenure() string {
+	n := 0
+	for _, entry := range e.run.Entries {
+		if _, ok := entry.Event.(loop.Resumed); ok {
+			n++
+		}
+	}
+	return e.run.Entries[0].Sum + " " + strconv.Itoa(n)
+}
+
+func (e *engine) tenureFile() string { return filepath.Join(e.dir, "tenure") }
+
+// markTenure notes that this folder is where the run is going on.
+func (e *engine) markTenure() error {
+	if !e.home.Shared() {
+		return nil
+	}
+	return os.WriteFile(e.tenureFile(), []byte(e.tenure()), 0o600)
+}
+
+// adopt readies a shared run to go on in a clone on this machine. The record
+// keeps the paths that the run started with; only this process's plan changes.
+func (e *engine) adopt(ctx context.Context, project string) error {
+	if !e.home.Shared() {
+		return nil
+	}
+	plan := &e.run.Plan
+	mark, _ := os.ReadFile(e.tenureFile()) // There is none where the run has never been.
+	here := string(mark) == e.tenure()
+	if plan.InPlace() {
+		if !here {
+			return fault.Invalid("run_elsewhere", "run %s worked in place, in a checkout that is not this one, so it can go on only there\n"+
+				"To go on from its work here: loopproof run --from %[1]s", plan.RunID)
+		}
+		return e.run.Fetch(ctx, e.home, plan.Project)
+	}
+	project, err := e.run.Clone(ctx, e.home, project)
+	if err != nil {
+		return err
+	}
+	if err := e.run.Fetch(ctx, e.home, project); err != nil {
+		return err
+	}
+	base, err := e.home.Tree(plan.Base)
+	if err != nil {
+		return err
+	}
+	plan.Workspace = check.CopyRoot(filepath.Join(e.dir, "workspace"), plan.Project, e.home.Blobs.Files(base))
+	plan.Project = project
+	if here {
+		return nil
+	}
+	return cmp.Or(e.sameMeasure(), e.setAside())
+}
+
+// sameMeasure refuses a clone at another commit, before it ends the run for good.
+func (e *engine) sameMeasure() error {
+	plan := &e.run.Plan
+	for _, f := range plan.Watched {
+		if path := (pinner{plan: plan}).locate(f.Name); check.DigestFile(path) != f.SHA256 {
+			return fault.Invalid("measure_differs", "%s is not as it was when run %s started, and the run is measured by it\n"+
+				"Check out the commit %.12s, or put that file back, then resume.", path, plan.RunID, plan.Commit)
+		}
+	}
+	return nil
+}
+
+// setAside keeps a workspace from before the run went on elsewhere from passing
+// for its latest work.
+func (e *engine) setAside() error {
+	workspace := filepath.Join(e.dir, "workspace")
+	if !exists(workspace) {
+		return nil
+	}
+	if err := os.RemoveAll(e.readyMark()); err != nil {
+		return err
+	}
+	return os.Rename(workspace, workspace+"-before-"+NewRunID())
+}

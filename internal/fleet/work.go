@@ -1,0 +1,249 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/riverqueue/river"
+
+	"loopproof/internal/agent"
+	"loopproof/internal/budget"
+	"loopproof/internal/config"
+	"loopproof/internal/engine"
+	"loopproof/internal/fault"
+	"loopproof/internal/home"
+	"loopproof/internal/journal"
+	"loopproof/internal/loop"
+	"loopproof/internal/phase"
+	"loopproof/internal/proc"
+	"loopproof/internal/store"
+	"loopproof/internal/tree"
+)
+
+const (
+	// cloneTries allows for a host that is briefly down.
+	cloneTries = 3
+	// maxTries keeps a job that kills its worker from killing them all for ever.
+	maxTries = 6
+)
+
+// hands do a Worker's jobs.
+type hands struct {
+	river.WorkerDefaults[ticket]
+	Worker
+	home *home.Home
+}
+
+// Work implements river.Worker. It keeps the ticket in the queue until the job's
+// halt is on record.
+func (w *hands) Work(ctx context.Context, row *river.Job[ticket]) error {
+	id := row.Args.RunID
+	log := w.Log.With("run", id)
+	owner, err := w.home.Own(ctx, id, w.Lease, func(store.Lease) {})
+	if err == nil {
+		defer owner.Release()
+		err = (&shift{home: owner.Home, id: id, try: row.Attempt, log: log}).work(owner.Context)
+	}
+	switch {
+	case err == nil:
+		w.tidy(context.WithoutCancel(ctx), id)
+		return nil
+	case causeOf(err) == cloneFailed:
+		log.Warn("to be tried again", "because", err)
+		return err
+	case !errors.Is(err, store.ErrHeld):
+		log.Warn("handed back", "because", err)
+	}
+	return river.JobSnooze(w.Lease / store.LooksPerTerm)
+}
+
+// tidy removes the folder of a job that has halted, unless its run was cut off
+// with work there that is not stored.
+func (w *hands) tidy(ctx context.Context, id string) {
+	if jobs, err := Read(ctx, w.home.Events, id); err != nil || jobs[0].State != Halted {
+		return
+	}
+	if run, err := journal.OpenRun(ctx, w.home.Events, id); err == nil && run.Halt != nil || causeOf(err) == "run_not_found" {
+		if err := home.RemoveAll(w.home.RunDir(id)); err != nil {
+			w.Log.Warn("could not tidy up", "run", id, "because", err)
+		}
+	}
+}
+
+func causeOf(err error) string {
+	if f, ok := errors.AsType[*fault.Error](err); ok {
+		return f.Cause
+	}
+	return ""
+}
+
+// A shift is one worker's time as the owner of a job.
+type shift struct {
+	home *home.Home
+	id   string
+	try  int
+	log  *slog.Logger
+}
+
+// A cancelError ends the context of a job that somebody cancelled.
+type cancelError struct{ by string }
+
+func (c cancelError) Error() string { return cancelled(c.by).Message }
+
+// work records the job's halt, or says why that is left to a later shift.
+func (s *shift) work(ctx context.Context) error {
+	jobs, err := Read(ctx, s.home.Events, s.id)
+	if err != nil || jobs[0].State == Halted {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if by := jobs[0].CancelledBy; by != "" {
+		stop(cancelError{by})
+	}
+	go s.heedCancellation(ctx, stop)
+
+	halt, err := s.carryOut(ctx, jobs[0].Order)
+	cancel, isCancelled := errors.AsType[cancelError](context.Cause(ctx))
+	switch {
+	case answered(halt):
+	case isCancelled:
+		interrupted := cmp.Or(halt, &loop.Halted{})
+		halt = cancelled(cancel.by)
+		halt.Candidate = interrupted.Candidate
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case passing(err) || causeOf(err) == cloneFailed && s.try < cloneTries:
+		return err
+	case err != nil:
+		halt = &loop.Halted{Reason: loop.InternalError, Message: err.Error()}
+		if f, ok := errors.AsType[*fault.Error](err); ok {
+			halt.Reason, halt.Cause = f.Reason, f.Cause
+		}
+	}
+	err = s.home.Events.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error { return note(tx, s.id, haltedType, halt) })
+	if err == nil {
+		s.log.Info("halted", "reason", halt.Reason, "message", halt.Message)
+	}
+	return err
+}
+
+// answered is false for the halt of a run whose worker was told to stop.
+func answered(h *loop.Halted) bool { return h != nil && h.Cause != string(loop.Interrupted) }
+
+// passing reports whether an error says nothing about the job.
+func passing(err error) bool {
+	return errors.Is(err, store.ErrUnreachable) || errors.Is(err, store.ErrLocked) || errors.Is(err, store.ErrFenced) ||
+		errors.Is(err, store.ErrNewerSchema) || causeOf(err) == "run_id_in_use"
+}
+
+func (s *shift) heedCancellation(ctx context.Context, stop context.CancelCauseFunc) {
+	for sleep(ctx, pollInterval) {
+		if jobs, err := Read(ctx, s.home.Events, s.id); err == nil && jobs[0].CancelledBy != "" {
+			stop(cancelError{jobs[0].CancelledBy})
+		}
+	}
+}
+
+// carryOut starts the run, or takes it over from wherever it had got to.
+func (s *shift) carryOut(ctx context.Context, order Order) (*loop.Halted, error) {
+	run, err := journal.OpenRun(context.WithoutCancel(ctx), s.home.Events, s.id)
+	switch {
+	case err != nil && causeOf(err) != "run_not_found":
+		return nil, err
+	case run != nil && answered(run.Halt):
+		return run.Halt, nil
+	case s.try > maxTries:
+		return nil, fault.New(loop.ExecutionFailure, "workers_lost", "it was begun %d times, and no worker saw it to its end\nSee the workers' logs.", maxTries)
+	}
+	o := order.Options
+	if o.RunID = s.id; ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	s.log.Info("cloning", "repo", order.Repo, "commit", order.Commit)
+	dir := filepath.Join(s.home.RunDir(s.id), "source")
+	if err := home.RemoveAll(dir); err != nil {
+		return nil, err
+	}
+	if o.Project, err = order.clone(ctx, filepath.Join(dir, "clone")); err != nil {
+		return nil, err
+	}
+	if err := s.setUp(ctx, o, dir); err != nil {
+		return nil, err
+	}
+	if run != nil {
+		run, err = engine.Resume(ctx, s.home, engine.Options{RunID: s.id, Project: o.Project}, s)
+	} else if o.Holdout, err = s.layHoldout(ctx, order, filepath.Join(dir, "holdout")); err == nil {
+		run, err = engine.Start(ctx, s.home, o, s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return run.Halt, nil
+}
+
+// setUp runs the project's set-up command in its clone.
+func (s *shift) setUp(ctx context.Context, o engine.Options, dir string) (err error) {
+	settings, _, err := config.Load(o.Project)
+	if err != nil {
+		return fault.Invalid("bad_settings", "%w", err)
+	} else if settings.Setup == "" {
+		return nil
+	}
+	stage, err := phase.Begin(dir, o.Project, phase.Request{RunID: s.id, Phase: "setup", Task: o.Task})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, stage.End()) }()
+	s.log.Info("setting up", "command", settings.Setup)
+	limits := o.Limits(settings)
+	ended, err := proc.Run(ctx, proc.Spec{Argv: proc.Shell(settings.Setup), Dir: o.Project, Env: stage.Env, Timeout: limits.CommandTimeout, Grace: limits.Grace})
+	if err != nil || ended.OK() {
+		return err
+	}
+	how := fmt.Sprint("failed with exit ", ended.Exit)
+	if ended.TimedOut {
+		how = fmt.Sprintf("did not end within %s (--command-timeout)", limits.CommandTimeout)
+	}
+	return fault.Invalid("setup_failed", "the set-up command %s, so no agent was started: %s\n%s\nMend it, or the workers' tools, then submit again.",
+		how, settings.Setup, agent.Redact(strings.TrimSpace(ended.Tail), os.Environ()))
+}
+
+// layHoldout returns "" for an order without held-out tests.
+func (s *shift) layHoldout(ctx context.Context, order Order, dir string) (string, error) {
+	if order.Holdout == "" {
+		return "", nil
+	}
+	held, err := s.home.Tree(order.Holdout)
+	if err != nil {
+		return "", err
+	}
+	if err := cmp.Or(os.MkdirAll(dir, 0o700), s.home.Blobs.Fetch(held.Sums()...)); err != nil {
+		return "", err
+	}
+	return dir, s.home.Blobs.Apply(ctx, dir, tree.Diff(new(tree.Tree), held))
+}
+
+// Planned implements engine.Watcher.
+func (s *shift) Planned(state *loop.State, _ budget.Standing) {
+	s.log.Info("running", "scope", state.Plan.Scope, "attempts_so_far", len(state.Attempts))
+}
+
+// Recorded implements engine.Watcher.
+func (s *shift) Recorded(_ *loop.State, event loop.Event) {
+	switch e := event.(type) {
+	case loop.Launched:
+		s.log.Info("building", "attempt", e.Iteration)
+	case loop.Judged:
+		s.log.Info("judged", "attempt", e.Iteration, "verdict", e.Verdict.Status)
+	}
+}
+
+// Doing implements engine.Watcher.
+func (s *shift) Doing(string) {}

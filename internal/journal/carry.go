@@ -1,0 +1,152 @@
+package journal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"loopproof/internal/home"
+	"loopproof/internal/loop"
+	"loopproof/internal/store"
+	"loopproof/internal/tree"
+)
+
+// A Carrier copies records from the local state to a shared one, where they
+// are filed under the repository of Project.
+type Carrier struct {
+	From, To *home.Home
+	Project  string
+}
+
+// Run copies a run with its files, attestations and reviews. Its events keep
+// their hashes. It fails with store.ErrExists if another run has that id there.
+func (c Carrier) Run(ctx context.Context, id string) error {
+	run, err := OpenRun(ctx, c.From.Events, id)
+	if err != nil {
+		return err
+	}
+	parcel := c.To.NewParcel(c.From)
+	parcel.Spare(ctx, c.Project, run.Plan.Commit)
+	// The files of a run that was discarded are gone, and its record is not.
+	if base, err := c.From.Tree(run.Plan.Base); err == nil {
+		for _, entry := range run.Entries {
+			if err := Pack(parcel, base, entry.Event); err != nil {
+				return err
+			}
+		}
+	}
+	if err := parcel.Send(ctx); err != nil {
+		return err
+	}
+	if err := c.stream(ctx, store.Stream{
+		Name: RunStream(id), Kind: runKind, Project: c.To.ProjectName(c.Project), Scope: run.Plan.Scope, Created: run.Began,
+	}); err != nil {
+		return err
+	}
+	// Attestations that were made there in the meantime stand for these.
+	if err := c.stream(ctx, attestationStream(id)); err != nil && !errors.Is(err, store.ErrExists) {
+		return err
+	}
+	return c.reviews(ctx, id)
+}
+
+// stream appends what the copy lacks, unless the two have gone different ways.
+func (c Carrier) stream(ctx context.Context, s store.Stream) error {
+	events, err := c.From.Events.Read(ctx, s.Name, 0)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return c.To.Events.Update(ctx, func(tx *store.Tx) error {
+		if err := ensure(tx, s); err != nil {
+			return err
+		}
+		there, err := tx.Read(s.Name, 0)
+		common := min(len(there), len(events))
+		if err != nil || common > 0 && there[common-1].Hash != events[common-1].Hash {
+			return cmp.Or(err, store.ErrExists)
+		}
+		_, err = tx.Append(s.Name, store.Any, events[common:]...)
+		return err
+	})
+}
+
+// reviews copies those that a run paid for, so that moving buys no second opinion.
+func (c Carrier) reviews(ctx context.Context, id string) error {
+	events, err := c.From.Events.Read(ctx, reviewStream.Name, 0)
+	reviews, err := decodeAll[loop.Review](events, err)
+	there := Reviews{c.To.Events}
+	for i, review := range reviews {
+		if review.RunID != id {
+			continue
+		}
+		known, err := there.Find(ctx, events[i].Key)
+		if err == nil && known == nil {
+			err = there.Keep(ctx, events[i].Key, review)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// Scope copies a scope's decisions, promotions and discards that concern some runs.
+func (c Carrier) Scope(ctx context.Context, name string, runs []string) error {
+	from, to := Scope{c.From.Events, name}, Scope{c.To.Events, name}
+	var errs [5]error
+	var decisions, decided []Decision
+	var promotions, promoted []Promotion
+	var discards []Discard
+	decisions, errs[0] = from.Decisions(ctx)
+	decided, errs[1] = to.Decisions(ctx)
+	promotions, errs[2] = from.Promotions(ctx)
+	promoted, errs[3] = to.Promotions(ctx)
+	discards, errs[4] = from.Discards(ctx)
+	err := cmp.Or(errs[:]...)
+	for _, d := range decisions {
+		if err == nil && slices.Contains(runs, d.RunID) && !slices.ContainsFunc(decided, func(o Decision) bool { return o.At.Equal(d.At) }) {
+			err = to.Decide(ctx, d)
+		}
+	}
+	for _, p := range promotions {
+		same := func(o Promotion) bool {
+			return o.RunID == p.RunID && o.Project == p.Project && o.Backup == p.Backup && o.Result == p.Result && o.Branch == p.Branch
+		}
+		if err == nil && slices.Contains(runs, p.RunID) && !slices.ContainsFunc(promoted, same) {
+			if p.N, err = 0, p.Share(ctx, c.From, c.To); err == nil {
+				err = to.Record(ctx, &p)
+			}
+		}
+	}
+	for _, d := range discards {
+		if err == nil && slices.Contains(runs, d.RunID) && to.Kept(ctx, d.RunID) == nil {
+			if err = to.Discard(ctx, d); errors.Is(err, ErrTaken) {
+				err = nil
+			}
+		}
+	}
+	return err
+}
+
+// Share sends what it takes to show a promotion, or to undo it, where the state
+// to is shared. The rest of its backup stays on this machine.
+func (p Promotion) Share(ctx context.Context, from, to *home.Home) error {
+	if !to.Shared() || p.Backup == "" {
+		return nil
+	}
+	var trees [2]*tree.Tree
+	var errs [2]error
+	trees[0], errs[0] = from.Tree(p.Backup)
+	trees[1], errs[1] = from.Tree(p.Result)
+	if err := cmp.Or(errs[:]...); err != nil {
+		return err
+	}
+	parcel := to.NewParcel(from)
+	if err := parcel.AddChange(trees[0], trees[1]); err != nil {
+		return err
+	}
+	return parcel.Send(ctx)
+}

@@ -1,0 +1,94 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	retryInterval = 250 * time.Millisecond
+	// markLife is far longer than any writer waits to ask about its commit.
+	markLife   = 24 * time.Hour
+	pruneEvery = 256
+)
+
+type patience struct {
+	limit   time.Duration
+	waiting func(error)
+	writes  atomic.Int64
+	// absent is when the present outage was first met.
+	absent atomic.Pointer[time.Time]
+}
+
+// Patient returns the store as one that waits out a server's absence, for up to
+// limit in each outage, and tells waiting when that begins. A transaction's function
+// may then run more than once, but is committed once at most.
+func (s *Store) Patient(limit time.Duration, waiting func(error)) *Store {
+	patient := *s
+	patient.patience = &patience{limit: limit, waiting: waiting}
+	return &patient
+}
+
+// retry makes just one try where p is nil.
+func (p *patience) retry(ctx context.Context, try func() error) error {
+	if p == nil {
+		return try()
+	}
+	for {
+		err := try()
+		if !errors.Is(err, ErrUnreachable) {
+			if ctx.Err() == nil {
+				p.absent.Store(nil)
+			}
+			return err
+		}
+		now := time.Now()
+		if p.absent.CompareAndSwap(nil, &now) {
+			p.waiting(err)
+		}
+		if since := p.absent.Load(); since != nil && now.Sub(*since) > p.limit {
+			return err
+		}
+		if err := pause(ctx, retryInterval); err != nil {
+			return err
+		}
+	}
+}
+
+// once makes fn safe to retry. A commit whose answer was lost may have happened,
+// so each leaves a mark that the next try looks for.
+func (p *patience) once(fn func(*Tx) error) func(*Tx) error {
+	if p == nil {
+		return fn
+	}
+	now, token, inDoubt := time.Now(), rand.Text(), false
+	return func(tx *Tx) error {
+		if inDoubt {
+			if n, err := tx.number(`SELECT COUNT(*) FROM commits WHERE time = $1 AND token = $2`, now.UnixNano(), token); n > 0 || err != nil {
+				return err
+			}
+		}
+		if err := fn(tx); err != nil {
+			return err
+		}
+		if p.writes.Add(1)%pruneEvery == 1 {
+			if err := tx.exec(`DELETE FROM commits WHERE time < $1`, now.Add(-markLife).UnixNano()); err != nil {
+				return err
+			}
+		}
+		inDoubt = true
+		return tx.exec(`INSERT INTO commits (time, token) VALUES ($1, $2)`, now.UnixNano(), token)
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

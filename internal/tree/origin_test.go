@@ -1,0 +1,40 @@
+package tree
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestOriginIsTheSameInEveryClone(t *testing.T) {
+	clone := func(config string) string {
+		root, err := realRoot(t.TempDir())
+		check(t, err)
+		check(t, os.Mkdir(filepath.Join(root, ".git"), 0o755))
+		check(t, os.WriteFile(filepath.Join(root, ".git", "HEAD"), nil, 0o644))
+		check(t, os.WriteFile(filepath.Join(root, ".git", "config"), []byte(config), 0o644))
+		return root
+	}
+	origin := func(address string) string { return "[remote \"origin\"]\r\n\turl = " + address + "\r\n" }
+	const want = "example.com/shop/api"
+	first, alone := clone(origin("https://example.com/shop/api")), clone("[core]\n")
+	for config, want := range map[string]string{
+		origin("https://Example.com/Shop/API.git/"):             want,
+		origin("https://x-token:s3/cr@t@example.com/shop/api"):  want,
+		origin("https://example.com/shop/api.git?token=s3cret"): want,
+		origin("git@example.com:shop/api.git"):                  want,
+		origin("ssh://git@example.com:2222/shop/api.git"):       want,
+		origin(first):                        want,
+		origin(alone):                        alone,
+		origin(filepath.Join(alone, ".git")): alone,
+		"[remote \"up\"]\nurl=\"example.com:shop/api\"":          want,
+		"[remote \"fork\"]\nurl = a.invalid:b\n" + origin(first): want,
+	} {
+		if got := Origin(clone(config)); got != want {
+			t.Errorf("%q gives %q, want %q", config, got, want)
+		}
+	}
+	if got := Origin(filepath.Join(first, "web", "app")); got != want+"//web/app" {
+		t.Errorf("a folder in the repository gives %q", got)
+	}
+}
