@@ -15,7 +15,8 @@ import (
 
 // capture takes the pictures of a candidate, once for each tree.
 func (e *engine) capture(ctx context.Context, step loop.Step) error {
-	if err := e.stillPinned(ctx, "captures"); err != nil {
+	plan := e.run.Plan.Captures
+	if err := e.stillMeasures(ctx, "captures", step.Tree, plan.Command); err != nil {
 		return err
 	}
 	for _, earlier := range e.run.Attempts {
@@ -29,7 +30,6 @@ func (e *engine) capture(ctx context.Context, step loop.Step) error {
 	if err != nil {
 		return err
 	}
-	plan := e.run.Plan.Captures
 	r := phase.Request{Iteration: step.Iteration, Phase: "captures", Candidate: step.Tree}
 	for _, id := range plan.Views {
 		r.Views = append(r.Views, phase.Picture{ID: id})

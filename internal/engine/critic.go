@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"loopproof/internal/budget"
+	"loopproof/internal/check"
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
 	"loopproof/internal/loop"
@@ -37,9 +38,9 @@ type subject struct {
 func (e *engine) criticise(ctx context.Context, step loop.Step) error {
 	plan, captured := e.run.Plan, e.run.Last().Captured
 	scored := loop.Scored{
-		Iteration: step.Iteration, Tree: step.Tree, Basis: review.Basis(plan, captured), Incomparable: review.Drift(e.run.FirstCaptures(), captured),
+		Iteration: step.Iteration, Tree: step.Tree, Basis: review.Footing(plan, captured), Incomparable: review.Drift(e.run.FirstCaptures(), captured),
 	}
-	r, err := e.reviewOf(ctx, subject{step.Iteration, step.Tree, captured, review.Key(plan, string(step.Tree), scored.Basis)})
+	r, err := e.reviewOf(ctx, subject{step.Iteration, step.Tree, captured, review.Key(plan, string(step.Tree), review.Basis(plan, captured))})
 	if err != nil {
 		return err
 	}
@@ -63,7 +64,8 @@ func (e *engine) calibrate(ctx context.Context) error {
 
 // reviewOf pays for a review only if there has never been one.
 func (e *engine) reviewOf(ctx context.Context, s subject) (*loop.Review, error) {
-	if err := e.stillPinned(ctx, "critic"); err != nil {
+	critic := e.run.Plan.Critic
+	if err := e.stillMeasures(ctx, "critic", s.tree, critic.Command, critic.Verifier); err != nil {
 		return nil, err
 	}
 	e.watch.Doing("the critic is reviewing")
@@ -140,6 +142,10 @@ func (e *engine) hear(ctx context.Context, s subject) (r loop.Review, err error)
 	if err != nil {
 		return r, err
 	}
+	held, err := e.inWorkspace(ctx)
+	if err != nil {
+		return r, err
+	}
 	if err := e.reserve(ctx, s.iteration, budget.Call{ID: id, Phase: "critic"}); err != nil {
 		return r, err
 	}
@@ -149,7 +155,10 @@ func (e *engine) hear(ctx context.Context, s subject) (r loop.Review, err error)
 	h := call(ctx)
 	h.Iteration, h.Call.ID, h.Call.Phase = s.iteration, id, "critic"
 	if h.halt == nil && ctx.Err() == nil {
-		r, h.halt, err = e.weigh(ctx, h, stage, root, t)
+		h.halt, err = e.void(context.WithoutCancel(ctx), root, t, held)
+	}
+	if h.halt == nil && ctx.Err() == nil && err == nil {
+		r, h.halt, err = e.weigh(ctx, h, stage, root)
 	}
 	if err := errors.Join(e.settleCritic(ctx, &h, stage), err); err != nil {
 		return r, err
@@ -188,19 +197,50 @@ func (e *engine) afterHearing(ctx context.Context, h hearing, r loop.Review) err
 	return e.bar(ctx, "critic", *h.halt)
 }
 
-// weigh reads a reply, or says why it is void.
-func (e *engine) weigh(ctx context.Context, h hearing, stage *phase.Stage, root string, t *tree.Tree) (loop.Review, *loop.Halted, error) {
+// inWorkspace is what the workspace holds. A resumed run may not have made it
+// again yet, and the base then stands in.
+func (e *engine) inWorkspace(ctx context.Context) (*tree.Tree, error) {
+	if !e.hasWorkspace() {
+		return e.base, nil
+	}
+	t, err := e.home.Blobs.Snapshot(ctx, e.run.Plan.Workspace, e.rules)
+	return t, check.Unreadable(err)
+}
+
+// void refuses a review during which the critic's copy changed, or the files
+// that the workspace held. Others may add to a project that is worked on in place.
+func (e *engine) void(ctx context.Context, root string, shown, held *tree.Tree) (*loop.Halted, error) {
+	halt := func(format string, args ...any) *loop.Halted {
+		return &loop.Halted{Reason: loop.MetricIntegrity, Cause: "review_void", Message: fmt.Sprintf(format, args...) + "\nA critic may write only to $LOOPPROOF_OUT. The stored candidate is unharmed."}
+	}
+	changes, err := e.changesIn(ctx, root, shown)
+	if err != nil {
+		return nil, err
+	}
+	if len(changes) > 0 {
+		return halt("the critic changed %s in its copy of the candidate, so its review is void", changes[0].Path), nil
+	}
+	plan := e.run.Plan
+	now, err := e.inWorkspace(ctx)
+	if err != nil {
+		return nil, err
+	}
+	changes = slices.DeleteFunc(tree.Diff(held, now), func(c tree.Change) bool { return c.Old == nil && plan.InPlace() })
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	// In place, the edit may be a person's, and is not ours to undo.
+	if !plan.InPlace() {
+		err = e.record(ctx, loop.Strayed{Tree: home.IDOf(now)})
+	}
+	return halt("%s changed in %s while the critic ran, so its review is void", changes[0].Path, plan.Workspace), err
+}
+
+// weigh reads a reply, or says why it is no review.
+func (e *engine) weigh(ctx context.Context, h hearing, stage *phase.Stage, root string) (loop.Review, *loop.Halted, error) {
 	critic, reply := e.run.Plan.Critic, h.said
 	invalid := func(format string, args ...any) (loop.Review, *loop.Halted, error) {
 		return loop.Review{}, &loop.Halted{Reason: loop.ObjectiveUnverified, Cause: "review_invalid", Mendable: true, Message: fmt.Sprintf(format, args...)}, nil
-	}
-	changes, err := e.changesIn(context.WithoutCancel(ctx), root, t)
-	if err != nil {
-		return loop.Review{}, nil, err
-	}
-	if len(changes) > 0 {
-		return loop.Review{}, &loop.Halted{Reason: loop.MetricIntegrity, Cause: "review_void", Message: fmt.Sprintf(
-			"the critic changed %s in its copy of the candidate, so its review is void\nA critic may write only to $LOOPPROOF_OUT. The candidate itself is unharmed.", changes[0].Path)}, nil
 	}
 	if critic.Agent != "" {
 		reply = review.Unwrap(reply)

@@ -51,6 +51,8 @@ func (e *engine) runCritic(ctx context.Context, stage *phase.Stage, root string)
 	switch {
 	case slices.Contains(notRunnable, a.Exit):
 		h.halt = new(cannotRun("critic", a.Fault))
+	case a.TimedOut:
+		h.halt = new(e.overran("critic"))
 	case a.Fault != nil:
 		h.halt = &loop.Halted{Reason: loop.ObjectiveUnverified, Cause: "review_invalid", Mendable: true, Message: "the critic gave no review: " + a.Fault.Error()}
 	}

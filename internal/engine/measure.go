@@ -55,7 +55,7 @@ func (e *engine) score(ctx context.Context, step loop.Step) error {
 		scored = loop.Scored{Why: err.Error()}
 	}
 	scored.Iteration, scored.Tree, scored.Files = step.Iteration, step.Tree, a.Files
-	scored.Basis, scored.Incomparable = review.Basis(plan, captured), review.Drift(e.run.FirstCaptures(), captured)
+	scored.Basis, scored.Incomparable = review.Footing(plan, captured), review.Drift(e.run.FirstCaptures(), captured)
 	return e.record(ctx, scored)
 }
 

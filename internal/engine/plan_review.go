@@ -35,20 +35,21 @@ func badSettings(format string, args ...any) error {
 // planMeasure adds the phases that follow the checks, and readiness.
 func (p pinner) planMeasure(s config.Settings) (err error) {
 	plan := p.plan
-	commands := []string{plan.Lists.Failures, plan.Lists.Integrity}
+	var phases []string
 	if r := s.Readiness; r != nil {
-		plan.Readiness, commands = &loop.Readiness{Command: r.Command, Require: r.Require}, append(commands, r.Command)
+		plan.Readiness, phases = &loop.Readiness{Command: r.Command, Require: r.Require}, append(phases, r.Command)
 	}
 	if c := s.Captures; c != nil {
 		plan.Captures = &loop.Captures{Command: c.Command, Views: c.Views}
 		if c.Browser != nil {
 			plan.Captures.Command = c.Browser.Command(s.BrowserSettings, c.Views)
 		}
-		commands = append(commands, c.Command)
+		phases = append(phases, c.Command)
 	}
 	if plan.Score, err = scoring(s, plan.Limits); err != nil {
 		return err
 	}
+	commands := []string{plan.Lists.Failures, plan.Lists.Integrity}
 	if s.Critic != nil {
 		if plan.Critic, err = p.critic(s.Critic); err != nil {
 			return err
@@ -56,7 +57,10 @@ func (p pinner) planMeasure(s config.Settings) (err error) {
 	} else if plan.Score != nil {
 		commands = append(commands, plan.Score.Command)
 	}
-	_, err = p.scripts(commands...)
+	if _, err = p.scripts(runner.Scripts, commands...); err != nil {
+		return err
+	}
+	_, err = p.scripts(phaseScripts, phases...)
 	return err
 }
 
@@ -98,7 +102,12 @@ func (p pinner) critic(s *config.CriticSettings) (c *loop.Critic, err error) {
 			return nil, err
 		}
 	}
-	c.Scripts, err = p.scripts(s.Command, s.Verifier)
+	// A glob may take in a poor sample, which does not show what is wanted.
+	c.References = slices.DeleteFunc(c.References, func(f proof.File) bool {
+		target := p.plan.Score.Target
+		return target != nil && slices.ContainsFunc(c.Samples, func(s loop.Sample) bool { return s.File == f && s.Max < *target })
+	})
+	c.Scripts, err = p.scripts(phaseScripts, s.Command, s.Verifier)
 	return c, err
 }
 
@@ -116,6 +125,10 @@ func (p pinner) reference(c *loop.Critic, r config.Reference) error {
 	}
 	if err != nil || len(found) == 0 {
 		return badSettings("the reference %q matches no file\nCorrect it. A relative path starts at the project's root.", r.File)
+	}
+	// A new match would be a reference in the next run.
+	if glob, inside := home.Within(p.plan.Project, p.locate(r.File)); inside && strings.Contains(glob, "*") {
+		p.plan.Policy.Protect = slices.Insert(p.plan.Policy.Protect, len(p.plan.Protected()), "/"+glob)
 	}
 	for _, name := range slices.Sorted(slices.Values(found)) {
 		file, err := p.pin(name)
@@ -158,10 +171,14 @@ func (p pinner) locate(name string) string {
 	return filepath.Join(p.plan.Project, filepath.FromSlash(name))
 }
 
+func phaseScripts(command string, files runner.Files) []string {
+	return slices.Compact(slices.Sorted(slices.Values(append(runner.Scripts(command, files), runner.NamedScripts(command, files)...))))
+}
+
 // scripts pins the files that commands run, in the tree or outside it.
-func (p pinner) scripts(commands ...string) (files []proof.File, err error) {
+func (p pinner) scripts(find func(string, runner.Files) []string, commands ...string) (files []proof.File, err error) {
 	for _, command := range commands {
-		for _, name := range runner.Scripts(command, p.home.Blobs.Files(p.base)) {
+		for _, name := range find(command, p.home.Blobs.Files(p.base)) {
 			if info, err := os.Stat(p.locate(name)); err != nil || !info.Mode().IsRegular() {
 				continue
 			}

@@ -13,6 +13,7 @@ import (
 	"loopproof/internal/phase"
 	"loopproof/internal/proof"
 	"loopproof/internal/review"
+	"loopproof/internal/runner"
 	"loopproof/internal/tree"
 )
 
@@ -36,16 +37,31 @@ func (e *engine) stillPinned(ctx context.Context, name string) error {
 	return nil
 }
 
+// stillMeasures is stillPinned for a phase that runs commands in a copy of a
+// tree, where the tasks behind them must also be the base's.
+func (e *engine) stillMeasures(ctx context.Context, name string, id proof.TreeID, commands ...string) error {
+	t, err := e.home.Tree(id)
+	if err != nil {
+		return err
+	}
+	for _, command := range commands {
+		if runner.Redefined(command, e.home.Blobs.Files(e.base), e.home.Blobs.Files(t)) {
+			return e.bar(ctx, name, loop.Unpinned("the task behind `"+command+"`"))
+		}
+	}
+	return e.stillPinned(ctx, name)
+}
+
 // ready asks whether the next attempt may spend anything.
 func (e *engine) ready(ctx context.Context, step loop.Step) error {
-	if err := e.stillPinned(ctx, "readiness"); err != nil {
+	r := e.run.Plan.Readiness
+	if err := e.stillMeasures(ctx, "readiness", step.Tree, r.Command); err != nil {
 		return err
 	}
 	_, root, err := e.checkout(ctx, step.Tree)
 	if err != nil {
 		return err
 	}
-	r := e.run.Plan.Readiness
 	a, err := e.ask(ctx, root, r.Command, phase.Request{Iteration: step.Iteration, Phase: "readiness", Candidate: step.Tree})
 	if err != nil {
 		return err
@@ -55,12 +71,15 @@ func (e *engine) ready(ctx context.Context, step loop.Step) error {
 	switch err = cmp.Or(a.Fault, err); {
 	case slices.Contains(notRunnable, a.Exit):
 		readied.Fault = new(cannotRun("readiness", err))
-	case err != nil:
-		readied.Fault = &loop.Halted{Reason: loop.ObjectiveUnverified, Cause: "readiness_invalid", Mendable: true, Message: fmt.Sprintf(
-			"the readiness command gave no answer that can be used: %v\nNothing is spent without one. Resuming runs it again.", err)}
+	case a.TimedOut:
+		readied.Fault = new(e.overran("readiness"))
+	// A command may well exit non-zero because an item is not ready.
 	case problems != nil:
 		readied.Fault = &loop.Halted{Reason: loop.ObjectiveUnverified, Cause: "not_ready", Message: fmt.Sprintf(
 			"the work is not ready: %s\nNothing is spent until it is. Resolve that, then run again.", strings.Join(problems, "; "))}
+	case err != nil:
+		readied.Fault = &loop.Halted{Reason: loop.ObjectiveUnverified, Cause: "readiness_invalid", Mendable: true, Message: fmt.Sprintf(
+			"the readiness command gave no answer that can be used: %v\nNothing is spent without one. Resuming runs it again.", err)}
 	}
 	return e.record(ctx, readied)
 }
@@ -86,4 +105,9 @@ func (a answer) digest(dir, name string) string {
 func cannotRun(name string, why error) loop.Halted {
 	return loop.Halted{Reason: loop.WorkspaceInvalid, Cause: name + "_error", Message: fmt.Sprintf(
 		"the %s command cannot run: %v\nCorrect it in %s.", name, why, proof.PolicyFile)}
+}
+
+func (e *engine) overran(name string) loop.Halted {
+	return loop.Halted{Reason: loop.ExecutionFailure, Cause: loop.CommandTimedOut, Message: fmt.Sprintf(
+		"the %s command did not end within %s (--command-timeout)", name, e.run.Plan.Limits.CommandTimeout)}
 }

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -157,28 +158,38 @@ const (
 	veryStubborn = 5
 )
 
-// needsDiagnosis halts where more opinions would not help.
-func (s *State) needsDiagnosis(last *Attempt) *Halted {
+// reviewed lists the attempts with a review, if the last one has any. One
+// review may stand for several attempts that left the same tree.
+func (s *State) reviewed(last *Attempt) (reviewed []*Attempt) {
 	if last.Review() == nil || s.Edited != "" {
 		return nil
 	}
-	// One review may stand for several attempts that left the same tree.
-	var reviewed []*Attempt
 	for i := range s.Attempts {
 		a := &s.Attempts[i]
 		if a.Review() != nil && !slices.ContainsFunc(reviewed, func(b *Attempt) bool { return b.Tree == a.Tree }) {
 			reviewed = append(reviewed, a)
 		}
 	}
-	cause, finding := "contradictory_reviews", s.contradiction(reviewed)
-	if finding == "" {
-		cause, finding = "repeated_issue", s.repetition(reviewed)
-	}
-	if finding == "" {
-		return nil
-	}
+	return reviewed
+}
+
+func diagnose(cause, finding string) *Halted {
 	return &Halted{Reason: HumanRequired, Cause: cause, Message: finding +
 		"\nThis needs a measured diagnosis: find the cause with a measurement, and make that a check. Another run or another model would only give another opinion."}
+}
+
+// stale halts where more opinions would not help. Exhausted patience stays the
+// reason, but does not hide that the same criticism keeps returning.
+func (s *State) stale(last *Attempt) *Halted {
+	impatient, reviewed := s.impatient(last), s.reviewed(last)
+	if reviewed == nil {
+		return impatient
+	}
+	diagnosis := cmp.Or(s.seesaw(reviewed), s.repetition(reviewed))
+	if impatient != nil && diagnosis != nil {
+		impatient.Message += ", and " + diagnosis.Message
+	}
+	return cmp.Or(impatient, diagnosis)
 }
 
 func topIssue(a *Attempt) string {
@@ -188,7 +199,7 @@ func topIssue(a *Attempt) string {
 	return ""
 }
 
-func (s *State) repetition(reviewed []*Attempt) string {
+func (s *State) repetition(reviewed []*Attempt) *Halted {
 	top, n := topIssue(reviewed[len(reviewed)-1]), 0
 	for _, a := range reviewed {
 		if topIssue(a) == top {
@@ -196,28 +207,32 @@ func (s *State) repetition(reviewed []*Attempt) string {
 		}
 	}
 	if top != "" && (n >= veryStubborn || n >= stubborn && s.Numeric.Stale > 0) {
-		return fmt.Sprintf("%q has been the top issue in %d reviews", top, n)
+		return diagnose("repeated_issue", fmt.Sprintf("%q has been the top issue in %d reviews", top, n))
 	}
-	return ""
+	return nil
 }
 
-// contradiction finds reviews that cannot all be right: two demands, each of
-// which comes back once the other is met, or a model's two different scores for
-// the very same pictures. A command may be measuring more than those.
-func (s *State) contradiction(reviewed []*Attempt) string {
+// seesaw finds two demands, each of which comes back once the other is met.
+func (s *State) seesaw(reviewed []*Attempt) *Halted {
 	n := len(reviewed)
-	last := reviewed[n-1]
-	if n >= 4 && s.Numeric.Stale > 0 && alternate(reviewed[n-4:]) {
-		return fmt.Sprintf("the reviews contradict each other: mending %q brings back %q, and the other way round", topIssue(reviewed[n-2]), topIssue(last))
+	if n < 4 || s.Numeric.Stale == 0 || !alternate(reviewed[n-4:]) {
+		return nil
 	}
-	for _, a := range reviewed[:n-1] {
+	return diagnose("contradictory_reviews", fmt.Sprintf(
+		"the reviews contradict each other: mending %q brings back %q, and the other way round", topIssue(reviewed[n-2]), topIssue(reviewed[n-1])))
+}
+
+// fickle finds a model's two different scores for the very same pictures, the
+// higher of which may be mere luck. A command may be measuring more than those.
+func (s *State) fickle(last *Attempt) *Halted {
+	for _, a := range s.reviewed(last) {
 		apart := math.Abs(*a.Score.Value - *last.Score.Value)
 		if s.Plan.Critic.Agent != "" && samePictures(a.Captured, last.Captured) && apart > 1+doubt(a)+doubt(last) {
-			return fmt.Sprintf("the reviews contradict each other: the same pictures scored %s in attempt %d and %s in attempt %d",
-				Number(*a.Score.Value), a.N, Number(*last.Score.Value), last.N)
+			return diagnose("contradictory_reviews", fmt.Sprintf("the reviews contradict each other: the same pictures scored %s in attempt %d and %s in attempt %d",
+				Number(*a.Score.Value), a.N, Number(*last.Score.Value), last.N))
 		}
 	}
-	return ""
+	return nil
 }
 
 func alternate(four []*Attempt) bool {

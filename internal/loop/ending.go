@@ -100,6 +100,9 @@ func (s *State) afterVerdict(last *Attempt) *Halted {
 		}
 		return h
 	}
+	if h := s.fickle(last); h != nil {
+		return h
+	}
 	if v.Holds() {
 		return &Halted{Reason: Success, Message: "every check holds", Candidate: last.Tree}
 	}
@@ -107,7 +110,7 @@ func (s *State) afterVerdict(last *Attempt) *Halted {
 		return &Halted{Reason: CheckFlaky, Cause: string(g.Code), Message: g.Message}
 	}
 	// Of the limits that one attempt reaches, the most telling is named.
-	if h := cmp.Or(s.overspent(), s.spiked(), s.blind(last), s.impatient(last), s.needsDiagnosis(last), s.circling(last)); h != nil {
+	if h := cmp.Or(s.overspent(), s.spiked(), s.blind(last), s.stale(last), s.circling(last)); h != nil {
 		return h
 	}
 	return cmp.Or(s.lastAttempt(last), s.Exhausted(), s.stuck(last))

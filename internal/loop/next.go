@@ -128,7 +128,7 @@ func (s *State) ContinueFrom() proof.TreeID {
 	switch last := s.Last(); {
 	case last == nil || s.Edited != "":
 		return cmp.Or(s.Edited, s.Plan.First)
-	case s.rejected(last):
+	case s.rejected(last) && !s.bestIsUnscored():
 		return s.fallback()
 	default:
 		return cmp.Or(last.Mended, last.Tree)

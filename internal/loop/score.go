@@ -141,7 +141,7 @@ func (s *State) Unscored(v proof.Verdict) proof.Verdict {
 		return v
 	}
 	if s.Plan.Captures != nil {
-		v = with(v, proof.Gap{Code: capturesMissing, Subject: "captures", For: proof.Agent, Message: "these files have not been captured; a run does that when an attempt ends"})
+		v = with(v, proof.Gap{Code: capturesMissing, Subject: "captures", For: proof.Agent, Message: "these files have not been captured. A run does that when an attempt ends"})
 	}
 	if p == nil {
 		return v
@@ -149,7 +149,7 @@ func (s *State) Unscored(v proof.Verdict) proof.Verdict {
 	if p.Target != nil {
 		v = without(v, proof.NothingFailsOnBase)
 	}
-	return with(v, proof.Gap{Code: ScoreMissing, Subject: "score", For: proof.Agent, Message: "these files have not been scored; a run does that when an attempt ends"})
+	return with(v, proof.Gap{Code: ScoreMissing, Subject: "score", For: proof.Agent, Message: "these files have not been scored. A run does that when an attempt ends"})
 }
 
 // scorable reports whether work is sound enough to score. A workflow's own
@@ -255,6 +255,13 @@ func (s *State) compareScores(a, b *Scored) int {
 		return -1
 	}
 	return 0
+}
+
+// bestIsUnscored reports whether the best attempt never got as far as a score.
+// Going back to it after a veto would only undo what mended its checks.
+func (s *State) bestIsUnscored() bool {
+	best := Retain(s)
+	return s.Plan.Workflow == nil && best != nil && best.Score == nil && !s.baseIsValid()
 }
 
 // impatient halts a run whose scores have stopped improving.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"loopproof/internal/loop"
@@ -32,6 +33,8 @@ type criticReply struct {
 	} `json:"issues"`
 	Uncertainty *float64 `json:"uncertainty"`
 	Vetoes      []words  `json:"vetoes"`
+	// Veto is a score command's word for it, and an easy slip.
+	Veto words `json:"veto"`
 }
 
 // words are text, or any other value as it was written, such as a region's corners.
@@ -72,6 +75,9 @@ func Read(data []byte, critic *loop.Critic) (loop.Review, error) {
 		}
 		r.Issues = append(r.Issues, loop.Issue{ID: string(cmp.Or(issue.ID, issue.Detail)), View: string(issue.View), Region: string(issue.Region), Detail: string(issue.Detail)})
 	}
+	if !slices.Contains([]words{"", "false", "[]"}, reply.Veto) {
+		return r, errors.New(`it has a "veto", which belongs in the list "vetoes"`)
+	}
 	for _, veto := range reply.Vetoes[:min(len(reply.Vetoes), maxRemarks)] {
 		r.Vetoes = append(r.Vetoes, string(cmp.Or(veto, "no reason was given")))
 	}
@@ -106,8 +112,17 @@ func Total(r loop.Review, categories []loop.Category) (total float64, vetoes []s
 	return math.Round(sum/weights*1e9) / 1e9, vetoes
 }
 
-// Basis is the same for two scores only if they may be compared: the same
-// measure, rubric and references, and captures taken in the same way.
+// Footing is the same for two scores only if they may be compared. Captures that
+// do not say how they were taken are trusted to be alike only within their run.
+func Footing(p loop.Plan, c *loop.Captured) string {
+	if c != nil && (c.Engine == nil || c.Conditions == nil || slices.ContainsFunc(c.Views, func(v loop.View) bool { return v.Pose == nil })) {
+		return digest(Basis(p, c), p.RunID)
+	}
+	return Basis(p, c)
+}
+
+// Basis stands for the measure, the rubric and the references, and for all that
+// is known of how the captures were taken.
 func Basis(p loop.Plan, c *loop.Captured) string {
 	parts := []any{p.Score.Command, p.Score.Minimize}
 	if p.Critic != nil {

@@ -58,6 +58,8 @@ func standing(item loop.Item, hash func(string) string) (status, problem string)
 		switch now := hash(f.Path); {
 		case now == "":
 			return "missing", fmt.Sprintf("missing its file %s", f.Path)
+		case f.SHA256 == "":
+			return "missing", fmt.Sprintf("missing the sha256 of its file %s", f.Path)
 		case !strings.EqualFold(now, f.SHA256):
 			return "stale", fmt.Sprintf("stale, since %s no longer has the hash that it gives", f.Path)
 		}

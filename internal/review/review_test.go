@@ -35,6 +35,8 @@ func TestRead(t *testing.T) {
 		`{"categories": {"form": 8, "light": 6}, "vetoes": ["x"], "vetoes": []}`:        {bad: true},
 		`{"categories": {"form": 8, "light": 6}, "issues": [{}]}`:                       {bad: true},
 		`{"categories": {"form": 8, "light": 6}} {}`:                                    {bad: true},
+		`{"categories": {"form": 8, "light": 6}, "veto": true}`:                         {bad: true},
+		`{"categories": {"form": 8, "light": 6}, "veto": false}`:                        {total: 7.5},
 		`null`: {bad: true},
 		``:     {bad: true},
 	} {
@@ -73,6 +75,25 @@ func TestTheTotalLiesBetweenItsCategories(t *testing.T) {
 			t.Fatalf("%v, with the vetoes %q", total, vetoes)
 		}
 	})
+}
+
+func TestUnknownConditionsAreNotComparedAcrossRuns(t *testing.T) {
+	const said = `"engine": "e", "conditions": {}, `
+	for reply, want := range map[string]bool{
+		`{` + said + `"views": [{"id": "a", "file": "a.png", "pose": 1}]}`:       true,
+		`{` + said + `"views": [{"id": "a", "file": "a.png"}]}`:                  false,
+		`{"conditions": {}, "views": [{"id": "a", "file": "a.png", "pose": 1}]}`: false,
+		`{"engine": "e", "views": [{"id": "a", "file": "a.png", "pose": 1}]}`:    false,
+	} {
+		shoot := Shoot{Reply: []byte(reply), Files: []proof.File{{Name: "a.png"}}, Read: func(string) ([]byte, error) { return dot(t), nil }}
+		setup, views, err := shoot.Pictures(nil, nil)
+		in := func(run string) string {
+			return Footing(loop.Plan{RunID: run, Score: &loop.Scoring{}}, &loop.Captured{Setup: setup, Views: views})
+		}
+		if got := in("first") == in("second"); got != want || err != nil {
+			t.Errorf("%s: comparable is %v, %v", reply, got, err)
+		}
+	}
 }
 
 func dot(tb testing.TB) []byte {

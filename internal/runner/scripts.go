@@ -9,7 +9,7 @@ import (
 	"loopproof/internal/proof"
 )
 
-var measureWords = words("score scores scoring bench benchmark measure metric metrics eval evaluate review critic render capture ready readiness")
+var measureWords = words("score scores scoring bench benchmark measure metric metrics eval evaluate review critic render capture captures screenshot ready readiness")
 
 // Scripts lists the files that a measuring command runs. They may lie outside
 // the tree, or not exist. A program that one of them runs in turn, or whose
@@ -41,4 +41,26 @@ func Scripts(command string, files Files) []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(found))
+}
+
+// NamedScripts lists the scripts that a command reaches through a task or hands to
+// another program, as in "blender --python render.py". Only their names tell
+// them from the work itself.
+func NamedScripts(command string, files Files) (found []string) {
+	for _, c := range follow(newTree(files), proof.Check{Command: command}).steps {
+		for _, arg := range c.args {
+			arg = arg[strings.LastIndexByte(arg, '=')+1:]
+			if p, ok := resolve(c.dir, arg); ok && (IsCode(p) || path.Ext(p) == ".gd") && measureWords.any(nameWords(stem(p))) {
+				found = append(found, p)
+			}
+		}
+	}
+	return found
+}
+
+// Redefined reports whether a command would do something else in the candidate,
+// because a task of make's or npm's that it runs has changed.
+func Redefined(command string, base, candidate Files) bool {
+	steps := func(files Files) []call { return follow(newTree(files), proof.Check{Command: command}).steps }
+	return !slices.EqualFunc(steps(base), steps(candidate), func(a, b call) bool { return a.dir == b.dir && slices.Equal(a.args, b.args) })
 }

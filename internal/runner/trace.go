@@ -15,6 +15,8 @@ type trace struct {
 	tree *tree
 	// calls are the commands that could be followed no further.
 	calls []call
+	// steps are the commands that the checks and their tasks spell out, outside any script file.
+	steps []call
 	// roles are the check files that commands execute or consult.
 	roles map[string]proof.Role
 	// subjects are the files that commands examine or exercise.
@@ -94,6 +96,9 @@ func (tr *trace) call(c call, in script) {
 	if code := c.values("-c", "-ec", "-lc", "-euc"); shells[c.name()] && len(code) > 0 {
 		tr.shell(code[0], c.dir, "")
 		return
+	}
+	if tr.depth == 0 {
+		tr.steps = append(tr.steps, c)
 	}
 	if !inert[c.name()] {
 		tr.does(c)
