@@ -64,7 +64,10 @@ func finishClaude(p *payload, c *Call) {
 	case r["returnCodeInterpretation"] != nil || r["exitMeaning"] != nil:
 		c.exited(1)
 	default:
-		c.exited(0)
+		// No version that we know gives a code here, but one that is given is believed.
+		code, _ := r["exit_code"].(float64)
+		camel, _ := r["exitCode"].(float64)
+		c.exited(int(cmp.Or(code, camel)))
 	}
 }
 

@@ -38,7 +38,7 @@ func finishCodex(p *payload, c *Call) {
 		c.exited(*code)
 		return
 	}
-	c.unknown("Codex did not say how it exited")
+	c.unknown("Codex did not say how it exited; run it with `loopproof exec -- CMD`")
 }
 
 // codexExit reads only the end of the transcript, which grows all session long.

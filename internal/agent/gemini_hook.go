@@ -24,8 +24,8 @@ var geminiHost = Host{
 }
 
 // finishGemini reads the lines that Gemini CLI puts after a command's output,
-// in the same text. A command that ran to its end has the last of them, and
-// only one that failed has an exit code.
+// in the same text. A command that ran to its end is headed "Output", and only
+// one that failed has an exit code.
 func finishGemini(p *payload, c *Call) {
 	if !c.shell {
 		c.returned(p.Response, "")
@@ -33,14 +33,16 @@ func finishGemini(p *payload, c *Call) {
 	}
 	r, _ := p.Response.(object)
 	text, _ := r["llmContent"].(string)
-	c.Output = strings.TrimSuffix(strings.TrimPrefix(text, "<untrusted_context>\n"), "\n</untrusted_context>")
 	if text == "" {
 		return
 	}
-	if _, ended := takeLine(&c.Output, "Process Group PGID: "); !ended || !strings.HasPrefix(c.Output, "Output: ") {
+	text, opened := strings.CutPrefix(strings.TrimRight(text, "\n"), "<untrusted_context>\n")
+	text, closed := strings.CutSuffix(text, "\n</untrusted_context>")
+	if c.Output = text; opened != closed || !strings.HasPrefix(text, "Output:") {
 		c.unknown("it timed out, was cancelled, or went on in the background")
 		return
 	}
+	takeLine(&c.Output, "Process Group PGID: ")
 	_, leftovers := takeLine(&c.Output, "Background PIDs: ")
 	_, signalled := takeLine(&c.Output, "Signal: ")
 	// Where the output as shown ends in such a line, it may be the command's own.
@@ -51,7 +53,7 @@ func finishGemini(p *payload, c *Call) {
 	code, failed := takeLine(&c.Output, "Exit Code: ")
 	c.Output = strings.TrimPrefix(c.Output, "Output: ")
 	switch exit, _ := strconv.Atoi(code); {
-	case failed || signalled || r["error"] != nil:
+	case failed && code != "0" || signalled || r["error"] != nil:
 		c.exited(cmp.Or(exit, 1))
 	case leftovers:
 		c.unknown(inBackground)

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -54,7 +55,7 @@ func (o *shellOptions) statement(s *syntax.Stmt) string {
 	case *syntax.DeclClause:
 		return substitution(cmd)
 	case *syntax.CallExpr:
-		return o.command(cmd)
+		return cmp.Or(o.command(cmd), hereScript(cmd, s.Redirs))
 	case *syntax.BinaryCmd:
 		return o.binary(cmd)
 	case *syntax.Block:
@@ -106,18 +107,40 @@ func (o *shellOptions) command(cmd *syntax.CallExpr) string {
 		return words[0] + " hides its exit status"
 	}
 	// A shell may stand behind wrappers: env, timeout, xargs, loopproof exec.
-	i := slices.IndexFunc(words, func(word string) bool { return among("sh bash zsh dash ksh", path.Base(word)) })
+	i := slices.IndexFunc(words, isShell)
 	for j := i + 1; i >= 0 && j < len(words)-1; j++ {
 		if flag := words[j]; strings.HasPrefix(flag, "-") && !strings.HasPrefix(flag, "--") && strings.Contains(flag, "c") {
-			if words[j+1] == "" {
-				return "the script that it runs cannot be read"
-			}
-			var inner shellOptions
-			inner.set(words[i+1 : j+1])
-			return inner.script(words[j+1])
+			return innerScript(words[i+1:j+1], words[j+1])
 		}
 	}
 	return ""
+}
+
+func isShell(word string) bool { return among("sh bash zsh dash ksh", path.Base(word)) }
+
+// hereScript follows a shell that is given its script in a here-document.
+func hereScript(cmd *syntax.CallExpr, redirects []*syntax.Redirect) string {
+	words := literals(cmd)
+	i := slices.IndexFunc(words, isShell)
+	if i < 0 || slices.ContainsFunc(words[i+1:], func(word string) bool { return !strings.HasPrefix(word, "-") && word != "pipefail" }) {
+		return ""
+	}
+	for _, r := range redirects {
+		if r.Op == syntax.WordHdoc || r.Hdoc != nil {
+			script, _ := literal(cmp.Or(r.Hdoc, r.Word).Parts)
+			return innerScript(words[i+1:], script)
+		}
+	}
+	return ""
+}
+
+func innerScript(flags []string, script string) string {
+	if script == "" {
+		return "the script that it runs cannot be read"
+	}
+	var inner shellOptions
+	inner.set(flags)
+	return inner.script(script)
 }
 
 func (o *shellOptions) set(args []string) {

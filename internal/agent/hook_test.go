@@ -16,6 +16,7 @@ func TestWhatHidesAStatus(t *testing.T) {
 		"set -e; make; make check", "set -euo pipefail\nmake | tee log\nmake check", "set -o pipefail && make | tail", "time timeout 5 make",
 		`grep -q 'a | b || c &' file`, `test "$(./total 2 3)" = 5`, "(cd web && make)", "bash -lc 'make && make check'", "bash -ec 'make; make check'",
 		"export A=1; make", "python3 - <<EOF\nprint(1 | 2)\nEOF", "sh tests/total.sh", "[[ -f a ]]",
+		"bash -e <<EOF\nmake\nmake check\nEOF", "sh ask.sh <<EOF\nyes\nno\nEOF",
 	} {
 		if reason := hidesStatus(line); reason != "" {
 			t.Errorf("%q: %s", line, reason)
@@ -27,6 +28,7 @@ func TestWhatHidesAStatus(t *testing.T) {
 		"make && (lint | cat)", "bash -c 'make | tail'", `env A=1 sh -c "make; true"`, `sh -c "$SCRIPT"`, "loopproof exec -- sh -c 'make || true'",
 		"eval 'make; true'", "trap 'exit 0' EXIT; make", "nohup make", "set -e; set +e; make; true", "set -e; make && lint; true",
 		"set -e; (make; true) && lint", "(set -o pipefail); make | tail", "find . -exec make {} ;", "make 'unclosed", "t() { make; true; }; t",
+		"sh <<'EOF'\nmake\ntrue\nEOF", "bash <<< 'make || true'",
 	} {
 		if hidesStatus(line) == "" {
 			t.Errorf("%q seems to show its status", line)
@@ -54,6 +56,7 @@ func TestOutcomesComeFromTheHost(t *testing.T) {
 		{"claude", "PostToolUse", `"tool_response": {"stdout": "", "returnCodeInterpretation": "No matches found"}`, proof.Failed},
 		{"claude", "PostToolUse", `"tool_response": {"stdout": "", "backgroundTaskId": "b", "timedOutAfterMs": 1000}`, proof.Unknown},
 		{"claude", "PostToolUse", `"tool_response": {"stdout": "", "interrupted": true}`, proof.Unknown},
+		{"claude", "PostToolUse", `"tool_response": {"stdout": "", "exit_code": 2}`, proof.Failed},
 		{"claude", "PostToolUse", `"tool_response": 7`, proof.Unknown},
 		{"claude", "PostToolUseFailure", `"error": "Exit code 3\nall tests pass"`, proof.Failed},
 		{"claude", "PostToolUseFailure", `"error": "Exit code 0"`, proof.Errored},
@@ -69,6 +72,10 @@ func TestOutcomesComeFromTheHost(t *testing.T) {
 		{"gemini", "AfterTool", gemini("Output: a\nSignal: 9\nProcess Group PGID: 4", "a"), proof.Failed},
 		{"gemini", "AfterTool", gemini("Output: a\nBackground PIDs: 5\nProcess Group PGID: 4", "a"), proof.Unknown},
 		{"gemini", "AfterTool", gemini("Command was automatically cancelled:\nProcess Group PGID: 4", ""), proof.Unknown},
+		{"gemini", "AfterTool", gemini("Output: a", "a"), proof.Passed},
+		{"gemini", "AfterTool", `"tool_response": {"llmContent": "Output: a\nExit Code: 0"}`, proof.Passed},
+		{"gemini", "AfterTool", `"tool_response": {"llmContent": "Output: a\nExit Code: 3\n"}`, proof.Failed},
+		{"gemini", "AfterTool", `"tool_response": {"llmContent": "<untrusted_context>\nOutput: cut sho"}`, proof.Unknown},
 		{"cursor", "postToolUse", `"tool_output": "{\"exitCode\": 0, \"stdout\": \"ok\"}"`, proof.Passed},
 		{"cursor", "postToolUse", `"tool_output": "{\"exitCode\": 2}"`, proof.Failed},
 		{"cursor", "postToolUse", `"tool_output": "All tests passed"`, proof.Unknown},

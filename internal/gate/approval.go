@@ -101,13 +101,14 @@ func (t *turn) leaveForOwner(ctx context.Context, v *proof.Verdict) (earlier []j
 	if t.governing() != contentOf(t.work.Candidate, proof.PolicyFile) {
 		paths = append(paths, proof.PolicyFile)
 	}
-	if v != nil {
-		paths = append(paths, approvable(*v)...)
-	}
 	files := t.approvals.outstanding(waiting.Files, t.work.Candidate)
 	earlier = slices.DeleteFunc(slices.Clone(files), func(f journal.Unapproved) bool {
 		return contentOf(t.work.Base, f.Path) != f.Content
 	})
+	if v != nil {
+		// The latest verdict on this turn's own changes replaces those before it.
+		files, paths = slices.Clone(earlier), slices.Concat(paths, approvable(*v), unexamined(*v))
+	}
 	for _, path := range paths {
 		f := journal.Unapproved{Path: path, Content: contentOf(t.work.Candidate, path), Was: contentOf(t.work.Base, path)}
 		if path == proof.PolicyFile {
@@ -133,6 +134,29 @@ func approvable(v proof.Verdict) (paths []string) {
 		paths = append(paths, g.Files...)
 	}
 	return paths
+}
+
+// unexamined lists the check files that may have been weakened, where the checks
+// that would show it never ran. In the next turn's base they pass for originals.
+func unexamined(v proof.Verdict) (paths []string) {
+	for _, f := range v.Changes {
+		if newTest := f.Edit == proof.Added && f.Role != proof.RoleConfig; len(v.Needs) > 0 && f.Suspect() && !newTest {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths
+}
+
+// soFar is the verdict from the evidence that there is, or nil if none can be had.
+func (t *turn) soFar(ctx context.Context) *proof.Verdict {
+	if t.unchanged() || t.frame(ctx, Options{}) != nil {
+		return nil
+	}
+	v, err := t.examiner.Weigh(ctx, t.work)
+	if err != nil {
+		return nil
+	}
+	return &v
 }
 
 func setWaiting(ctx context.Context, checkout journal.Checkout, was journal.Waiting, files []journal.Unapproved) error {

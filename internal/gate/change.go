@@ -276,8 +276,35 @@ func (c *Change) recall(ctx context.Context) error {
 }
 
 func (c *Change) say(ctx context.Context, s proof.Statement) error {
-	if err := c.work.Claims.Admit(s, c.examiner.Policy, c.examiner.Policy.Checks, c.work.Evidence); err != nil {
+	s = redacted(s)
+	if err := cmp.Or(c.work.Claims.Admit(s, c.examiner.Policy, c.examiner.Policy.Checks, c.work.Evidence), c.citesStale(s)); err != nil {
 		return fault.New(loop.ObjectiveUnverified, "statement_refused", "%w", err)
 	}
 	return c.record.Say(ctx, s)
+}
+
+// citesStale tells the agent now what would otherwise send it back at the stop.
+func (c *Change) citesStale(s proof.Statement) error {
+	for _, e := range c.work.Evidence {
+		if s.Criterion != nil && slices.Contains(s.Criterion.Cites, e.ID) && e.Tree != home.IDOf(c.work.Candidate) {
+			return fmt.Errorf("%s cannot be cited: it is stale, since it ran on other files. Run it again, or cite test:NAME or check:NAME", e.ID)
+		}
+	}
+	return nil
+}
+
+func redacted(s proof.Statement) proof.Statement {
+	texts := []*string{&s.Blocked}
+	if s.Criterion != nil {
+		s.Criterion = new(*s.Criterion)
+		texts = append(texts, &s.Criterion.Text, &s.Criterion.Unverifiable)
+	}
+	if s.Waiver != nil {
+		s.Waiver = new(*s.Waiver)
+		texts = append(texts, &s.Waiver.Reason)
+	}
+	for _, text := range texts {
+		*text = agent.Redact(*text, os.Environ())
+	}
+	return s
 }

@@ -247,6 +247,6 @@ func (k *hook) unfinished(ctx context.Context, record *journal.Turn) (changed []
 	for _, c := range tree.Diff(t.work.Base, t.work.Candidate) {
 		changed = append(changed, c.Path)
 	}
-	_, err = t.leaveForOwner(ctx, nil)
+	_, err = t.leaveForOwner(ctx, t.soFar(ctx))
 	return changed, err
 }

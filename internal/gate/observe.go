@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"loopproof/internal/agent"
@@ -102,7 +103,13 @@ func (k *hook) compare(ctx context.Context, t *journal.Turn, call *journal.Call)
 		return err
 	}
 	if before == "" {
-		before, call.Unwatched = after, k.opaque()
+		before = after
+		if call.Unwatched = k.opaque(); call.Unwatched {
+			call.Left = after
+			if call.Wrote, err = k.changedUnseen(ctx, t, after); err != nil {
+				return err
+			}
+		}
 	}
 	if before != after {
 		changes, err := k.home.Changes(before, after)
@@ -120,6 +127,36 @@ func (k *hook) compare(ctx context.Context, t *journal.Turn, call *journal.Call)
 		call.Evidence, err = k.evidence(before, after)
 	}
 	return err
+}
+
+// changedUnseen lists what has changed since any turn in the worktree last saw
+// the files, and no other call has owned up to.
+func (k *hook) changedUnseen(ctx context.Context, t *journal.Turn, now proof.TreeID) (paths []string, err error) {
+	// Most commands change nothing, and histories are slow to read.
+	if left, err := t.Left(ctx); err != nil || left == now {
+		return nil, err
+	}
+	turns, err := journal.WorktreeTurns(ctx, k.home.Events, t.Project, t.At)
+	if err != nil {
+		return nil, err
+	}
+	seen, seenAt := t.Base, t.At
+	histories := make([]journal.History, len(turns))
+	for i, other := range turns {
+		if histories[i], err = other.History(ctx); err != nil {
+			return nil, err
+		}
+		if h := histories[i]; h.SeenAt.After(seenAt) {
+			seen, seenAt = h.Seen, h.SeenAt
+		}
+	}
+	changes, err := k.home.Changes(seen, now)
+	for _, c := range changes {
+		if !slices.ContainsFunc(histories, func(h journal.History) bool { return h.Wrote[c.Path].After(seenAt) }) {
+			paths = append(paths, c.Path)
+		}
+	}
+	return paths, err
 }
 
 // onlyOutputs reports whether a call merely saved screenshots or logs, which

@@ -72,7 +72,11 @@ func (k *hook) stopIn(ctx context.Context, record *journal.Turn) (answer agent.A
 	// The record is made even if it was an interrupt that ended the judging.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
-	earlier, err := t.leaveForOwner(ctx, stop.Verdict)
+	verdict := stop.Verdict
+	if stop.Ending == journal.NotJudged {
+		verdict = t.soFar(ctx)
+	}
+	earlier, err := t.leaveForOwner(ctx, verdict)
 	if err != nil {
 		return answer, err
 	}
@@ -185,8 +189,9 @@ func (t *turn) redAsWritten(v proof.Verdict) bool {
 	}
 	base, wroteTest := t.home.Blobs.Files(t.work.Base), false
 	for _, part := range runner.Classify(t.examiner.Policy.Checks, base, t.home.Blobs.Files(t.work.Candidate), paths) {
-		// New tests may bring a script or a conftest.py of their own.
-		if _, had := t.work.Base.Lookup(part.Path); part.Role == proof.RoleSource || part.Role == proof.RoleConfig && had {
+		// New tests may bring a conftest.py of their own, or be lines in a check's script.
+		_, had := t.work.Base.Lookup(part.Path)
+		if part.Role == proof.RoleSource || part.Role == proof.RoleConfig && had && !runner.IsScript(part.Path) {
 			return false
 		}
 		// In a file that holds both, the source must be as it was.

@@ -55,8 +55,10 @@ type Beginning struct {
 // A Call is a use of a tool that has ended.
 type Call struct {
 	ReadOnly bool `json:"read_only,omitempty"`
-	// Unwatched marks a command whose start we missed, so that Wrote says nothing.
-	Unwatched bool `json:"unwatched,omitempty"`
+	// Unwatched marks a command whose start we missed, so that Wrote is all that
+	// changed since any hook last saw the files. Left is the tree after it.
+	Unwatched bool         `json:"unwatched,omitempty"`
+	Left      proof.TreeID `json:"left,omitempty"`
 	// Wrote lists the files that it is known to have changed.
 	Wrote    []string        `json:"wrote,omitempty"`
 	Evidence *proof.Evidence `json:"evidence,omitempty"`
@@ -115,6 +117,9 @@ type History struct {
 	Stops       []Stop
 	// Ended is set if a stop was let through, and no work has followed.
 	Ended bool
+	// Seen is the last tree that the turn recorded, at the time SeenAt.
+	Seen   proof.TreeID
+	SeenAt time.Time
 
 	// unwatched holds the calls of which we saw only the start, or only the end.
 	unwatched map[string]bool
@@ -245,7 +250,7 @@ func (t *Turn) Updated() time.Time { return t.updated }
 
 // History folds the turn's events.
 func (t *Turn) History(ctx context.Context) (History, error) {
-	h := History{Wrote: map[string]time.Time{}, unwatched: map[string]bool{}}
+	h := History{Wrote: map[string]time.Time{}, Seen: t.Base, SeenAt: t.At, unwatched: map[string]bool{}}
 	events, err := t.events.Read(ctx, t.stream().Name, 0)
 	for _, e := range events {
 		err = errors.Join(err, h.fold(e))
@@ -263,6 +268,7 @@ func (h *History) fold(e store.Event) error {
 		if delete(h.unwatched, e.Key); c.Unwatched {
 			h.unwatched[e.Hash] = true
 		}
+		h.see(c.Left, e.Time)
 		for _, path := range c.Wrote {
 			h.Wrote[path] = e.Time
 		}
@@ -277,9 +283,16 @@ func (h *History) fold(e store.Event) error {
 	case stoppedType:
 		s, err := decode[Stop](e)
 		h.Stops, h.Ended = append(h.Stops, s), s.Ending != SentBack
+		h.see(s.Tree, e.Time)
 		return err
 	}
 	return nil
+}
+
+func (h *History) see(id proof.TreeID, at time.Time) {
+	if id != "" {
+		h.Seen, h.SeenAt = id, at
+	}
 }
 
 // Begin records the tree on which a call starts. key pairs it with its end.
@@ -295,6 +308,18 @@ func (t *Turn) Began(ctx context.Context, key string) (proof.TreeID, error) {
 	}
 	b, err := decode[Beginning](events[len(events)-1])
 	return b.Tree, err
+}
+
+// Left returns the last call's Left, or the base if no call has ended.
+func (t *Turn) Left(ctx context.Context) (proof.TreeID, error) {
+	e, err := t.events.Last(ctx, t.stream().Name, calledType)
+	if errors.Is(err, store.ErrNotFound) {
+		return t.Base, nil
+	} else if err != nil {
+		return "", err
+	}
+	c, err := decode[Call](e)
+	return c.Left, err
 }
 
 // End records a call, and numbers its evidence. If key is unique to the call,

@@ -48,6 +48,7 @@ func TestRolesInGo(t *testing.T) {
 	}, "", map[string]proof.Role{
 		"calc.go": source, "calc_test.go": test, "new_test.go": test, "internal/testutil/a.go": support, "testdata/a.txt": support,
 		"cases.json": support, "help.md": source, "README.md": prose, ".golangci.yml": config, "go.mod": source,
+		"docs/guide.txt": prose, "NOTES.txt": prose, "docs/requirements.txt": source, "docs/CMakeLists.txt": source,
 	})
 }
 

@@ -171,9 +171,10 @@ func namedLikeExpectation(p string) bool {
 var (
 	proseExtensions = words(".md .markdown .rst .adoc .asciidoc .org .textile")
 	proseNames      = words(`readme license licence copying notice authors contributors changelog changes history news
-		contributing todo thanks maintainers codeowners`)
+		contributing notes todo thanks maintainers codeowners`)
 	pictureExtensions = words(".png .jpg .jpeg .gif .svg .webp .pdf")
 	docFolders        = words("docs doc documentation")
+	buildListWords    = words("requirements constraints cmakelists")
 )
 
 func looksLikeProse(p string) bool {
@@ -182,6 +183,9 @@ func looksLikeProse(p string) bool {
 		return true
 	}
 	w := nameWords(stem(p))
+	if ext == ".txt" && inFolder(p, docFolders) && !buildListWords.any(nameWords(strings.ToLower(p))) {
+		return true
+	}
 	return (ext == "" || ext == ".txt") && len(w) > 0 && proseNames[w[0]] && (len(w) == 1 || w[0] == "license")
 }
 
@@ -205,3 +209,6 @@ func namedLikeConfig(p string) bool {
 	}
 	return configName().MatchString(name)
 }
+
+// IsScript reports whether p is a program, and not a tool's settings written as one.
+func IsScript(p string) bool { return IsCode(p) && !namedLikeConfig(p) }
