@@ -2,6 +2,7 @@ package home
 
 import (
 	"os"
+	"path/filepath"
 
 	"loopproof/internal/proof"
 )
@@ -32,4 +33,12 @@ func rootAbove(dir string) string {
 		}
 	}
 	return dir
+}
+
+// InRun reports whether path lies in the folder of a run, local or shared, of
+// the state in dir.
+func InRun(dir, path string) bool {
+	_, local := Within(filepath.Join(dir, "runs"), path)
+	_, shared := Within(filepath.Join(dir, "shared"), path)
+	return local || shared
 }
