@@ -52,8 +52,12 @@ func (p *Page) DryRun(s *loop.State) {
 
 // unfit quotes a check that cannot run on the base.
 func (p *Page) unfit(s *loop.State) {
-	if s.Unfit() != nil && s.Baseline.Gap(proof.CheckErrored) != nil {
-		p.quote(s.Baseline.Gap(proof.CheckErrored).Output, 15)
+	if s.Unfit() == nil {
+		return
+	}
+	// A halt's message already has a short output in full.
+	if g := s.Baseline.Gap(proof.CheckErrored); g != nil && (s.Halt == nil || !strings.Contains(s.Halt.Message, strings.Trim(g.Output, ". \n"))) {
+		p.quote(g.Output, 15)
 	}
 }
 
@@ -96,6 +100,8 @@ func retention(r *Record) string {
 		switch {
 		case outcome == r.Run.Plan.Base:
 			return "No change was retained."
+		case a.Tree == outcome && r.Verdict().Holds():
+			return fmt.Sprintf("Retained, not converged, though its checks hold: attempt %d (%s).", a.N, outcome.Short())
 		case a.Tree == outcome:
 			return fmt.Sprintf("Retained, not proven: attempt %d (%s).", a.N, outcome.Short())
 		case a.Mended == outcome:
@@ -135,7 +141,7 @@ func (p *Page) nextSteps(r *Record) {
 		step("Apply it", "promote"+id)
 	}
 	switch {
-	case s.Halt == nil || s.Halt.Resumable() && s.Halt.Cause != string(loop.DeadlinePassed) && s.Unfit() == nil:
+	case s.WorthResuming():
 		step("Resume", "run --resume"+id)
 	case s.Halt.Reason == loop.HumanRequired && s.Last().Review() != nil:
 	case s.Halt.Reason != loop.Success && len(r.Changes) > 0 && s.Plan.Workflow == nil:
@@ -166,19 +172,34 @@ func outlook(s *loop.State) string {
 		if progressing(s) {
 			return "More attempts may help: the last one was still making progress."
 		}
+		if s.Stalled() == 1 {
+			return "More attempts may not help: the last one made no progress."
+		}
 		return fmt.Sprintf("More attempts may not help: the last %s made no progress.", proof.Plural(s.Stalled(), "attempt"))
 	case loop.NoProgress, loop.Oscillation, loop.SameTestRegressed:
 		return "More of the same attempts are unlikely to help. Sharpen the task, or try another builder."
 	case loop.CheckFlaky:
 		return "More attempts would not help: a flaky check can prove nothing. Make it steady, or name it with --tolerate."
 	case loop.ExecutionFailure:
-		return "More attempts may help: the run stopped before it had an answer. Its work is kept."
+		return afterFailure(s)
 	case loop.HumanRequired:
 		if s.Halt.Cause == string(proof.NothingFailsOnBase) {
 			return "More attempts would not help. If behaviour is not meant to change, run with --refactor."
 		}
 	}
 	return "More attempts would not help until you have looked at this."
+}
+
+// afterFailure is the outlook of a run that was stopped, or whose builder failed.
+func afterFailure(s *loop.State) string {
+	switch s.Halt.Cause {
+	case "builder_failed", "builder_not_started", "builder_login", "builder_permission":
+		return "More attempts may help, once whatever stopped the builder is mended."
+	}
+	if !s.WorthResuming() {
+		return "More attempts may help, but this run's time is up. Start a new one, with a longer --timeout."
+	}
+	return "More attempts may help: the run stopped before it had an answer. Its work is kept."
 }
 
 func progressing(s *loop.State) bool {
