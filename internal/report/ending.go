@@ -143,7 +143,7 @@ func (p *Page) nextSteps(r *Record) {
 	switch {
 	case s.WorthResuming():
 		step("Resume", "run --resume"+id)
-	case s.Halt.Reason == loop.HumanRequired && s.Last().Review() != nil:
+	case (s.Halt.Reason == loop.HumanRequired || s.Halt.Reason == loop.NoProgress) && s.Last().Review() != nil:
 	case s.Halt.Reason != loop.Success && len(r.Changes) > 0 && s.Plan.Workflow == nil:
 		step("Go on from it", "run --from "+s.Plan.RunID)
 	}
@@ -177,6 +177,9 @@ func outlook(s *loop.State) string {
 		}
 		return fmt.Sprintf("More attempts may not help: the last %s made no progress.", proof.Plural(s.Stalled(), "attempt"))
 	case loop.NoProgress, loop.Oscillation, loop.SameTestRegressed:
+		if s.Last().Review() != nil {
+			return "More of the same attempts are unlikely to help. Find the cause of the top issue with a measurement first."
+		}
 		return "More of the same attempts are unlikely to help. Sharpen the task, or try another builder."
 	case loop.CheckFlaky:
 		return "More attempts would not help: a flaky check can prove nothing. Make it steady, or name it with --tolerate."
