@@ -97,7 +97,7 @@ func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms 
 	if err := (pinner{e.home, p, base}).planMeasure(terms.Settings); err != nil {
 		return nil, err
 	}
-	return rules, judgesTheCopy(p)
+	return rules, e.staysInTheCopy(p, base)
 }
 
 // kept refuses a run whose files the owner has had gc give up.

@@ -1,29 +1,68 @@
 package engine
 
 import (
+	"cmp"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 	"loopproof/internal/loop"
 	"loopproof/internal/runner"
+	"loopproof/internal/tree"
 )
 
-// judgesTheCopy refuses a command that moves into the project itself. It would
-// never see the builder's work, so it would pass a candidate that is broken.
-func judgesTheCopy(p *loop.Plan) error {
+// staysInTheCopy refuses what would lead from the workspace back to the project.
+// A check would not see the builder's work there, and would pass a broken candidate.
+func (e *engine) staysInTheCopy(p *loop.Plan, base *tree.Tree) error {
 	if p.InPlace() {
 		return nil
 	}
+	return cmp.Or(commandsStay(p), e.linksStay(p.Project, base))
+}
+
+// linksStay refuses an absolute link to the project's own files, through which
+// the builder would also write. A tree is copied exactly, so it cannot be re-aimed.
+func (e *engine) linksStay(project string, base *tree.Tree) error {
+	paths := base.Paths()
+	for _, link := range base.Entries() {
+		if link.Mode != tree.Link {
+			continue
+		}
+		target, err := e.home.Blobs.Get(link.Sum)
+		if err != nil {
+			return err
+		}
+		rel, inside := inProject(project, string(target))
+		if inside && slices.ContainsFunc(paths, func(p string) bool { return rel == "." || p == rel || strings.HasPrefix(p, rel+"/") }) {
+			relative, _ := filepath.Rel(path.Dir(link.Path), rel)
+			return fault.Invalid("link_into_project", "the link %s points at %s, so the builder's copy would lead back to your own files\n"+
+				"Point it at %q instead, or have git ignore it, or run with --in-place.", link.Path, target, relative)
+		}
+	}
+	return nil
+}
+
+// inProject says where an absolute path that exists lies in the project.
+func inProject(project, name string) (string, bool) {
+	resolved, err := filepath.EvalSymlinks(name)
+	if err != nil || !filepath.IsAbs(name) {
+		return "", false
+	}
+	return home.Within(project, resolved)
+}
+
+func commandsStay(p *loop.Plan) error {
 	commands := append(commandsOf(p.Policy.Checks), p.Lists.Failures, p.Lists.Integrity)
 	if p.Score != nil {
 		commands = append(commands, p.Score.Command)
 	}
 	for _, command := range commands {
 		for _, folder := range runner.Entered(command, os.Environ()) {
-			resolved, err := filepath.EvalSymlinks(folder)
-			if rel, inside := home.Within(p.Project, resolved); err == nil && inside {
+			if rel, inside := inProject(p.Project, folder); inside {
 				return fault.Invalid("check_in_project", "`%s` works in your project, so it would never see the builder's changes, which are in a copy\n"+
 					"It starts at the root of that copy, so write %q in place of %s.", command, rel, folder)
 			}
