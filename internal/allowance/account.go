@@ -123,7 +123,7 @@ func anomaly(cause, format string, args ...any) error {
 func (a Account) Refusal(s budget.Standing, phase string) error {
 	switch err := budget.Admit(s, phase); {
 	case errors.Is(err, budget.ErrUnlisted):
-		return fault.Invalid("bad_phase", "%w\nTo allow it, list it in %s.", err, a.thenAmend())
+		return fault.Invalid("bad_phase", "%w\nTo allow it, the owner lists it in %s.", err, a.thenAmend())
 	case err != nil:
 		return fault.New(loop.BudgetExceeded, "allowance_exhausted", "%w\n%sTo go on, the owner raises the limit in %s.", err, a.sharing(s.Scope), a.thenAmend())
 	}

@@ -30,6 +30,6 @@ func (a Account) sharing(holder string) string {
 	if holder == a.Scope {
 		return ""
 	}
-	return fmt.Sprintf("The scope %q draws on the allowance of %q, which covers the same files. If it is other work: %s\n",
+	return fmt.Sprintf("The scope %q draws on the allowance of %q, which covers the same files. If it is other work: %s.\n",
 		a.Scope, holder, a.amendCommand(" --separate"))
 }

@@ -220,7 +220,7 @@ func (a *app) runReply(ctx context.Context, run *journal.Run, dry bool) *runRepl
 		if slices.Contains([]loop.Reason{loop.WorkspaceInvalid, loop.ExecutionFailure, loop.CostAnomaly, loop.ObjectiveUnverified}, h.Reason) {
 			out.Errors = []string{h.Message}
 		}
-		if a.json && h.Resumable() {
+		if a.json && run.WorthResuming() {
 			fmt.Fprintf(os.Stderr, "To go on: loopproof run --resume --run-id %s\n", run.Plan.RunID)
 		}
 	}

@@ -129,7 +129,8 @@ func (e *engine) drive(ctx context.Context) (err error) {
 	for {
 		step := loop.Next(&e.run.State, stopOf(ctx))
 		if step.Action == loop.Done {
-			return e.tidy()
+			e.tidy()
+			return nil
 		}
 		err := e.do(ctx, step)
 		if e.broken != nil {

@@ -119,7 +119,7 @@ func (e *engine) store(ctx context.Context) error {
 }
 
 // tidy frees the copies that only a run that can go on has use for.
-func (e *engine) tidy() error {
+func (e *engine) tidy() {
 	errs := []error{home.RemoveAll(filepath.Join(e.dir, "scratch")), home.RemoveAll(filepath.Join(e.dir, "stages"))}
 	if !e.run.Halt.Resumable() {
 		errs = append(errs, home.RemoveAll(e.ignoredDir()), home.RemoveAll(e.agentDir()))
@@ -128,5 +128,4 @@ func (e *engine) tidy() error {
 		// The run has its answer, and a leftover folder does not change it.
 		e.watch.Doing("could not tidy up: " + err.Error())
 	}
-	return nil
 }
