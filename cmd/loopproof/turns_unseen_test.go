@@ -66,3 +66,15 @@ func TestAClaimIsCheckedAndRedactedAsItIsMade(t *testing.T) {
 	c.person(`loopproof claim "it takes sk-ant-0123456789abcdefghij" --cite check:test`)
 	c.has(c.person("loopproof status --json"), "it takes [redacted]", "!it loads")
 }
+
+func TestAnEditWhileTheShellOnlyReadsIsThePersons(t *testing.T) {
+	c := newChat(t)
+	c.prompt("What does total do?")
+	c.agent("cat shop.sh | head -3")
+	c.person(breakTotal)
+	c.ends("while the agent only read", "shop.sh")
+
+	c.prompt("Copy it.")
+	c.agent("sed -n 'w copy.sh' shop.sh")
+	c.sentBack("criteria_missing")
+}

@@ -20,6 +20,8 @@ type Call struct {
 	Line string
 	// ReadOnly marks a tool that cannot change a file.
 	ReadOnly bool
+	// Looks marks a command that seems only to read. The tree must bear that out.
+	Looks bool
 	// Edits lists the files that an edit tool names. What any other tool
 	// changes shows only in the tree.
 	Edits []string
@@ -50,6 +52,7 @@ func (h *Host) call(p *payload, moment Moment, env []string) Call {
 	switch t := h.tools; {
 	case among(t.shell, p.Tool):
 		c.Line, c.Shows, c.shell = p.Input.Command, strings.TrimSpace(p.Input.Command) != "", true
+		c.Looks = onlyLooks(c.Line)
 	case among(t.edit, p.Tool) && file != "":
 		c.Edits = []string{file}
 	case among(t.edit, p.Tool):

@@ -36,6 +36,18 @@ func TestWhatHidesAStatus(t *testing.T) {
 	}
 }
 
+func TestWhatOnlyLooks(t *testing.T) {
+	for line, want := range map[string]bool{
+		"cd web && rg -n total 2>/dev/null | head -5": true, "sed -n 1,9p a.go 2>&1": true, "git log -3; find . -name '*.go'": true,
+		"cat a > b": false, "cat a >& b": false, "sed -n -i p a": false, "sed s/a/b/ a": false, "git stash": false, "find . -delete": false,
+		"echo $(make)": false, "tail -f log &": false, "ls; make": false, "$EDITOR a": false, "cat 'a": false,
+	} {
+		if onlyLooks(line) != want {
+			t.Errorf("%q: want %t", line, want)
+		}
+	}
+}
+
 func TestOutcomesComeFromTheHost(t *testing.T) {
 	transcript := filepath.Join(t.TempDir(), "rollout.jsonl")
 	const item = `{"payload":{"type":"item_completed","item":{"type":"CommandExecution","id":%q,"aggregated_output":"c3","exit_code":%s}}}` + "\n"

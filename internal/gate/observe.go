@@ -47,7 +47,7 @@ func (k *hook) beforeTool(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return t.Begin(ctx, k.callKey(), home.IDOf(before))
+	return t.Begin(ctx, k.callKey(), journal.Beginning{Tree: home.IDOf(before), Looks: k.Call.Looks})
 }
 
 // afterTool notes what a call wrote, keeps what it showed, and tells the agent
@@ -102,6 +102,7 @@ func (k *hook) compare(ctx context.Context, t *journal.Turn, call *journal.Call)
 	if err != nil {
 		return err
 	}
+	call.ReadOnly = call.ReadOnly || k.Call.Looks && before == after
 	if before == "" {
 		before = after
 		if call.Unwatched = k.opaque(); call.Unwatched {

@@ -50,6 +50,8 @@ type Opening struct {
 // A Beginning is the tree on which a call started.
 type Beginning struct {
 	Tree proof.TreeID `json:"tree"`
+	// Looks marks a command that is expected only to read.
+	Looks bool `json:"looks,omitempty"`
 }
 
 // A Call is a use of a tool that has ended.
@@ -261,7 +263,9 @@ func (t *Turn) History(ctx context.Context) (History, error) {
 func (h *History) fold(e store.Event) error {
 	switch e.Type {
 	case beganType:
-		h.Acted, h.Ended, h.unwatched[e.Key] = true, false, true
+		b, err := decode[Beginning](e)
+		h.Acted, h.Ended, h.unwatched[e.Key] = h.Acted || !b.Looks, false, true
+		return err
 	case calledType:
 		c, err := decode[Call](e)
 		h.Read, h.Acted, h.Ended = h.Read || c.ReadOnly, h.Acted || !c.ReadOnly, h.Ended && len(c.Wrote) == 0
@@ -296,8 +300,8 @@ func (h *History) see(id proof.TreeID, at time.Time) {
 }
 
 // Begin records the tree on which a call starts. key pairs it with its end.
-func (t *Turn) Begin(ctx context.Context, key string, on proof.TreeID) error {
-	return t.put(ctx, beganType, "call "+key, Beginning{on})
+func (t *Turn) Begin(ctx context.Context, key string, b Beginning) error {
+	return t.put(ctx, beganType, "call "+key, b)
 }
 
 // Began returns the tree on which a call that has yet to end started, or "".
