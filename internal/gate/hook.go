@@ -106,7 +106,7 @@ func handle(ctx context.Context, e agent.Event) (answer agent.Answer, err error)
 		return answer, err
 	}
 	// A host may keep a run's variables from its hooks, but not the run's folder.
-	if _, inRun := home.Within((&home.Home{Dir: dir}).RunDir(""), k.project); inRun {
+	if home.InRun(dir, k.project) {
 		return answer, nil
 	}
 	if e.Moment == agent.SessionStart {
