@@ -20,7 +20,7 @@ type Metered struct {
 	Iteration int            `json:"iteration"`
 	Calls     []budget.Spend `json:"calls,omitempty"`
 	// Launch names the workflow launch that Calls are the account of. Unless
-	// that account is whole, the launch's cost stays unknown.
+	// that account is whole, it is only a lower bound.
 	Launch string `json:"launch,omitempty"`
 	Whole  bool   `json:"whole,omitempty"`
 	// Fault is why the report cannot be trusted. What is known of it counts.
@@ -43,10 +43,11 @@ func (e Metered) apply(s *State, _ time.Time) error {
 		}
 		a.Metered = true
 	}
-	if e.Whole {
+	if e.Whole || e.Launch != "" && len(e.Calls) > 0 {
 		s.Spends = slices.DeleteFunc(s.Spends, func(old Spend) bool { return old.ID == e.Launch })
 	}
 	for _, call := range e.Calls {
+		call.Partial = call.Partial || e.Launch != "" && !e.Whole
 		s.spend(e.Iteration, call)
 	}
 	s.distrust(e.Fault)

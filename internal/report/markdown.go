@@ -71,22 +71,3 @@ func fenced(output string) string {
 	}
 	return strings.ReplaceAll("\n"+fence+"\n"+output+"\n"+fence, "\n", "\n  ")
 }
-
-// Markdown renders a run for a pull request.
-func (r *Record) Markdown() string {
-	var b strings.Builder
-	b.WriteString(Markdown(r.Verdict()))
-	s := &r.Run.State
-	facts := []string{fmt.Sprintf("Run %s: %s, %s", inert(s.Plan.RunID), proof.Plural(len(s.Attempts), "attempt"), costWords(s.Spent().Cost()))}
-	if s.Plan.Task != "" {
-		facts = append(facts, "Task: "+inert(s.Plan.Task))
-	}
-	if s.Halt != nil {
-		facts = append(facts, fmt.Sprintf("`%s`: %s", s.Halt.Reason, inert(s.Halt.Message)))
-	}
-	for _, warning := range r.Warnings {
-		facts = append(facts, "Warning: "+inert(warning))
-	}
-	section(&b, "Run", facts)
-	return b.String()
-}
