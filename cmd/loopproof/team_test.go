@@ -12,10 +12,17 @@ import (
 	"loopproof/internal/testenv"
 )
 
-func TestSharedStore(t *testing.T) { runOnServer(t, "testdata/team/shared") }
+func TestSharedStore(t *testing.T) { runOnServer(t, scriptParams("testdata/team/shared")) }
 
-// TestOutage has a server to itself, since it stops it.
-func TestOutage(t *testing.T) { runOnServer(t, "testdata/team/outage") }
+// Each of these stops its server, and so has one to itself.
+func TestOutageOfWorkers(t *testing.T) { runAlone(t, "testdata/team/outage/twenty-jobs.txtar") }
+func TestOutageOfARun(t *testing.T)    { runAlone(t, "testdata/team/outage/run.txtar") }
+
+func runAlone(t *testing.T, script string) {
+	params := scriptParams("")
+	params.Files = []string{script}
+	runOnServer(t, params)
+}
 
 // runOnServer runs scripts that start with an empty store in $LOOPPROOF_STORE,
 // whose password is $SECRET. They have more commands:
@@ -23,11 +30,10 @@ func TestOutage(t *testing.T) { runOnServer(t, "testdata/team/outage") }
 //	machine NAME         turns to another state folder, and clones $WORK/p to $WORK/NAME
 //	sql QUERY            prints the first column of each row
 //	database stop|start  crashes the server, or starts it again
-func runOnServer(t *testing.T, dir string) {
+func runOnServer(t *testing.T, params testscript.Params) {
 	testenv.Need(t, "git")
 	t.Parallel()
 	server := pgtest.New(t)
-	params := scriptParams(dir)
 	params.Setup = func(env *testscript.Env) error {
 		address := server.Address() + "&search_path=s" + strings.ToLower(rand.Text())
 		env.Setenv("LOOPPROOF_STORE", address)

@@ -34,8 +34,8 @@ func (a *app) workerCommand() command {
 			return nil, usagef("--drain-timeout cannot be negative; 0 lets the runs finish")
 		case w.Lease < time.Second:
 			return nil, usagef("--lease must be at least 1s")
-		case a.runID != "" || a.workdir != "":
-			return nil, usagef("a worker takes whichever job is next, so it has no use for --run-id or --workdir")
+		case a.runID != "":
+			return nil, usagef("a worker takes whichever job is next, so it has no use for --run-id")
 		}
 		if err := a.openTeam(ctx, false); err != nil {
 			return nil, err

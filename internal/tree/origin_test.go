@@ -38,3 +38,15 @@ func TestOriginIsTheSameInEveryClone(t *testing.T) {
 		t.Errorf("a folder in the repository gives %q", got)
 	}
 }
+
+func FuzzARemoteLosesItsCredentials(f *testing.F) {
+	f.Add("me:s3/c@r:t?#", "example.com/shop/api.git")
+	f.Add("", "[::1]:22/%zz")
+	f.Fuzz(func(t *testing.T, credentials, rest string) {
+		splitRemote(rest)
+		host, place := splitRemote("https://" + credentials + "@" + rest)
+		if bareHost, barePlace := splitRemote("https://" + rest); host != bareHost || place != barePlace {
+			t.Errorf("got %q and %q, want %q and %q", host, place, bareHost, barePlace)
+		}
+	})
+}
