@@ -65,7 +65,7 @@ func reportFailures(r *Result) []failure {
 		found = append(found, failure{kind: failedSuite, key: key, name: b.Suite, output: b.Output, suite: b})
 	}
 	for _, t := range r.Report.failures() {
-		found = append(found, failure{kind: failedTest, key: "test " + t.ID, name: t.Name, output: t.Output, test: t})
+		found = append(found, failure{kind: failedTest, key: t.key(), name: t.Name, output: t.Output, test: t})
 	}
 	switch {
 	case r.Report.Incomplete != "":
@@ -75,6 +75,8 @@ func reportFailures(r *Result) []failure {
 	}
 	return found
 }
+
+func (t Test) key() string { return "test " + t.ID }
 
 func findingFailures(r *Result) []failure {
 	var found []failure

@@ -62,6 +62,7 @@ func Judge(c Case) Verdict {
 	j.guardPaths()
 	j.openTrials()
 	for _, t := range j.trials {
+		j.steadyIDs(t)
 		j.judgeCheck(t)
 	}
 	j.judgeOriginals()

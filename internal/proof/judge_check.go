@@ -18,9 +18,12 @@ func (j *judge) judgeCheck(t *trial) {
 		j.judgeSteadyFailures(t)
 		return
 	}
-	if tree := j.originalFor(t); !t.extra && tree != j.Trees.Candidate {
+	if tree := j.originalFor(t); t.extra || tree == j.Trees.Candidate {
+		j.suspectRandomNames(t, t.now)
+	} else {
 		t.original = j.require(t.Check, tree, OnOriginal)
 		t.originalTests = index(t.original)
+		j.suspectRandomNames(t, t.original)
 	}
 	switch t.now.Outcome {
 	case Passed:

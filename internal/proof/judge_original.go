@@ -95,14 +95,19 @@ func (j *judge) lost(t *trial) []failure {
 		// Having no tests is no failure that new tests could hide.
 		excused[f.key] = f.kind == failedEmpty
 	}
-	shown := keysOf(t.failures())
+	shown, after := keysOf(t.failures()), index(t.now)
+	for _, test := range leaves(t.original) {
+		// Mending a known bug makes its test pass, and so its marker has to go.
+		if test.Surprise && after[test.ID].Status == TestPassed {
+			shown[test.key()] = true
+		}
+	}
 	lost := slices.DeleteFunc(failuresOf(t.original), func(f failure) bool {
 		return shown[f.key] || excused[f.key] || j.toleratesWhole(t, f) || f.kind == failedEmpty && t.base.report().Count().Executed() == 0
 	})
 	if !whole(t.original) {
 		return lost
 	}
-	after := index(t.now)
 	for _, test := range j.unseen(t, t.original) {
 		if after[test.ID].Status == TestPassed {
 			lost = append(lost, failure{kind: failedTest, name: test.Name, test: test, output: test.Name + " did not run"})

@@ -53,7 +53,7 @@ func (j *judge) inChangedFile(test Test) bool {
 // failsOnBase returns a test of whether one of the candidate's tests is red
 // over the base's source. One that cannot even be loaded there is red.
 func (j *judge) failsOnBase(t *trial) func(Test) bool {
-	before, probed := index(t.base), index(t.probe)
+	before, probed, idle := index(t.base), index(t.probe), t.addsOnlySkips()
 	return func(test Test) bool {
 		if there, ok := probed[test.ID]; ok {
 			return there.failed()
@@ -63,7 +63,7 @@ func (j *judge) failsOnBase(t *trial) func(Test) bool {
 		case ok && was.failed():
 			return true
 		case t.probe != nil:
-			return keptFromRunning(t.probe, test) && (!ok || j.inChangedFile(test))
+			return keptFromRunning(t.probe, test) && (!ok || j.inChangedFile(test) && !idle)
 		}
 		return !ok && t.base != nil && keptFromRunning(t.base, test)
 	}
@@ -87,5 +87,18 @@ func (j *judge) checkFailsOnBase(t *trial) bool {
 	if slices.ContainsFunc(beyond(t.base, t.now), telling) {
 		return true
 	}
-	return t.probe != nil && t.probe.Outcome != Unknown && slices.ContainsFunc(beyond(t.probe, t.base, t.now), telling)
+	if t.probe == nil || t.probe.Outcome == Unknown {
+		return false
+	}
+	after, idle := index(t.now), t.addsOnlySkips()
+	return slices.ContainsFunc(beyond(t.probe, t.base, t.now), func(f failure) bool {
+		return telling(f) && (!idle || f.kind == failedTest && after[f.test.ID].Status == TestPassed)
+	})
+}
+
+// addsOnlySkips reports whether there are new tests and none of them runs. That
+// their file cannot load on the base then shows only that it imports a new name.
+func (t *trial) addsOnlySkips() bool {
+	added := strangers(t.now, t.roll())
+	return len(added) > 0 && !slices.ContainsFunc(added, Test.ran)
 }

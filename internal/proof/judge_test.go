@@ -31,6 +31,12 @@ func TestResults(t *testing.T) {
 		{"old failure", world{base: "-a +b", now: "-a +b"}, "qualified"},
 		{"old failure in a run", world{door: Run, base: "-a +b", now: "-a +b"}, "test_failed"},
 		{"one failure for another", world{base: "-a +b", now: "+a -b"}, "test_failed"},
+		{"old failure with a random name", world{base: "+a -r[xy]|+a -r[xz]", now: "+a -r[q]"}, "qualified"},
+		{"one more like it", world{base: "+a -r[xy]|+a -r[xz]", now: "+a -r[q] -r[s]"}, "test_failed"},
+		{"a steady test named like it", world{base: "+r[a] -r[x]|+r[a] -r[y]", now: "-r[a] +r[z]"}, "test_failed"},
+		{"a name that only the change alters", world{base: "+a -r[x]", now: "+a -r[y]"}, "target_missing test_failed"},
+		{"a random name, mended", world{door: Run, base: "-r1|-r2", now: "+r3|+r4"}, "proven"},
+		{"a random name, tolerated", world{door: Run, policy: tolerate("r"), base: "-a -r[x]|-a -r[y]", now: "+a -r[z]"}, "qualified"},
 		{"old broken suite elsewhere", world{base: "+a !x", now: "+a !x"}, "qualified"},
 		{"old broken suite that the change is in", world{base: "+a !a.go", now: "+a !a.go"}, "check_failed"},
 		{"old finding", world{check: lintCheck, base: "a.go:R1", now: "a.go:R1"}, "qualified"},
@@ -103,6 +109,7 @@ func TestCriteria(t *testing.T) {
 	}
 	fix, green := world{base: "-a +b ~c", now: "+a +b ~c"}, world{base: "+a", now: "+a"}
 	feature := world{changes: files(source, testFile), base: "+a", now: "+a +b +c", original: "+a", probe: "+a -b +c"}
+	idle := world{changes: files(source, testFile), base: "+a", now: "+a ~b", original: "+a", probe: "!s"}
 	refactor := green
 	refactor.policy.Refactor = true
 	judgeAll(t, []judgement{
@@ -116,6 +123,8 @@ func TestCriteria(t *testing.T) {
 		{"no such test", task(fix, cite("test:z")), "criterion_unproven"},
 		{"a telling new test", task(feature, cite("test:b")), "proven"},
 		{"a vacuous new test", task(feature, cite("test:c")), "nothing_fails_on_base"},
+		{"a new test that is skipped", task(idle, cite("check:test")), "nothing_fails_on_base"},
+		{"an old test in its file", task(idle, cite("test:a")), "nothing_fails_on_base"},
 		{"a refactor", task(refactor, cite("check:test")), "proven"},
 		{"blocked", task(green, Claims{Blocked: "no key"}), "blocked"},
 		{"unverifiable", world{claims: Claims{Criteria: []Criterion{{Text: "x", Unverifiable: "no screen"}}}, base: "+a", now: "+a"}, "qualified"},

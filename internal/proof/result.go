@@ -45,6 +45,9 @@ type Test struct {
 	Status TestStatus `json:"status"`
 	// Retried marks a test that the runner ran again until it passed.
 	Retried bool `json:"retried,omitempty"`
+	// Surprise marks a test that failed only for passing, where it was declared
+	// as an expected failure.
+	Surprise bool `json:"surprise,omitempty"`
 	// Doc marks a doctest, whose name follows the source that it documents.
 	Doc bool `json:"doc,omitempty"`
 	// Output is a bounded excerpt of a failure, or the reason for a skip.

@@ -118,7 +118,7 @@ func (ch *change) conventional(p string) proof.Role {
 		return proof.RoleSource
 	case namedLikeConfig(p):
 		return proof.RoleConfig
-	case namedLikeTest(p) && (amongTests || !ch.trace.subjects[p]) || path.Ext(p) == ".feature":
+	case namedLikeTest(p) && (amongTests || !ch.trace.subjects[p]) || path.Ext(p) == ".feature" || ch.isCheckProgram(p):
 		return proof.RoleTest
 	case amongTests && IsCode(p) && !namedLikeHelper(below(p, dirOf(dirOf(p)))) && !weakHelperWords.any(nameWords(p)):
 		return proof.RoleTest

@@ -131,6 +131,24 @@ func TestRolesInAShellProject(t *testing.T) {
 	})
 }
 
+func TestRecordedCases(t *testing.T) {
+	files := memory{
+		"Makefile": "PAGES = $(wildcard pages/*.md)\ntest:\n\tfor p in $(PAGES); do ./app $$p | diff - $${p%.md}.html; done\n\tgrep -q ok b.out\n",
+		"app.c":    "int main() { assert(1); }", "check.c": "void check() { assert(1); }", "check_app.c": "int main() { assert(app()); }",
+	}
+	roles := map[string]proof.Role{
+		"pages/a.html": support, "io/a.in": support, "io/a.out": support, "io/b.txt": support, "io/b.txt.ans": support,
+		"in/1.txt": support, "out/1.txt": support, "input.txt": support, "expected.txt": support,
+		"input.css": source, "output.css": source, "config.h.in": source, "b.out": source,
+	}
+	for p := range roles {
+		files[p] = ""
+	}
+	files["b.in"] = ""
+	wantRoles(t, files, "", roles)
+	wantRoles(t, files, "", map[string]proof.Role{"app.c": source, "check.c": source, "check_app.c": test})
+}
+
 func TestRolesUnderMake(t *testing.T) {
 	wantRoles(t, memory{"Makefile": "test:\n\tsh ci.sh\n", "ci.sh": "go test ./..."}, "", map[string]proof.Role{
 		"Makefile": source, "GNUmakefile": config, "test": config, "ci.sh": config,

@@ -130,6 +130,9 @@ var (
 // dataRole decides a file that is neither code nor prose.
 func (ch *change) dataRole(p string) proof.Role {
 	t := ch.home(p)
+	if ch.isCase(t, p) && hasProductCode(ch, t, p) && !ch.readersOf(t, p).source {
+		return proof.RoleSupport
+	}
 	expectation := namedLikeExpectation(p) || namedLikeHelper(stem(p)) || inFolder(p, helperWords)
 	if !expectation && (ch.trace.subjects[p] || deliverableExtensions[path.Ext(p)] || deliverableWords.any(nameWords(p)) || path.Base(p)[0] == '.') {
 		return proof.RoleSource

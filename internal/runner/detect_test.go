@@ -123,6 +123,7 @@ func TestDetect(t *testing.T) {
 		"make and a test folder": {memory{"Makefile": "test:\n\tsh test/run.sh\n", "test/run.sh": "cmp a b"}, "test: make -B test"},
 		"make check that lints":  {memory{"Makefile": "check:\n\truff check .\n"}, "lint: make check"},
 		"make that does nothing": {memory{"Makefile": ".PHONY: lint\ntest:\n\t@echo none yet\n"}, ""},
+		"make by a pattern":      {memory{"Makefile": "test: $(CASES:.in=.ok)\n%.ok: %.in\n\t./app < $< | diff - $*.out\n"}, "test: make test"},
 		"recursive make":         {memory{"Makefile": "test:\n\t$(MAKE) -C lib test\n", "lib/Makefile": "test:\n\t./t\n"}, "test: make test"},
 		"included target":        {memory{"Makefile": "include mk/*.mk\n", "mk/a.mk": "test:\r\n\tpytest\r\n"}, "test: make test"},
 		"just": {

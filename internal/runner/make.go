@@ -145,6 +145,11 @@ func (b *cookbook) cook(tr *trace, target string) {
 		for _, need := range rule.needs {
 			b.cook(tr, need)
 		}
+		// The work lies in prerequisites that only make can name.
+		if len(rule.recipe) == 0 && strings.Contains(strings.Join(rule.needs, " "), unknownVariable) {
+			tr.opaque[b.dir] = true
+			tr.does(call{dir: b.dir, args: []string{b.program, target}})
+		}
 		first := strings.Join(rule.needs[:min(len(rule.needs), 1)], "")
 		automatic := strings.NewReplacer("$@", target, "$<", first, "$^", strings.Join(rule.needs, " "))
 		for _, source := range b.scripts(rule) {

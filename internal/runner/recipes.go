@@ -217,6 +217,8 @@ var (
 	justReference = pattern(`\{\{.*?\}\}`)
 )
 
+const unknownVariable = "${unknown}"
+
 // expand replaces the variables in a line. What only make or just could tell
 // becomes a shell variable without a value.
 func (b *cookbook) expand(line string) string {
@@ -232,8 +234,11 @@ func (b *cookbook) expand(line string) string {
 				return "$"
 			}
 			value, known := b.variables[strings.Trim(ref, "$(){} ")]
+			if glob, ok := strings.CutPrefix(ref, "$(wildcard "); ok {
+				value, known = strings.TrimSuffix(glob, ")"), true
+			}
 			if budget--; !known || budget < 0 {
-				return "${unknown}"
+				return unknownVariable
 			}
 			return expand(value)
 		})

@@ -304,6 +304,10 @@ func (r *shellReader) parameter(p *syntax.ParamExp) []string {
 		return r.word(p.Exp.Word)
 	case p.Exp.Op == syntax.RemSmallSuffix && len(values) > 0 && r.word(p.Exp.Word)[0] == "/*":
 		return []string{path.Dir(values[0])}
+	case p.Exp.Op == syntax.RemSmallSuffix && len(values) > 0:
+		if rest, ok := strings.CutSuffix(values[0], r.word(p.Exp.Word)[0]); ok {
+			return []string{rest}
+		}
 	}
 	return []string{unknown}
 }

@@ -18,6 +18,11 @@ var refusals = sync.OnceValue(func() []refusal {
 		rule("poetry", `^Command not found: (\S+)`, 0, "$1"),
 		rule("pnpm", `ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL.*Command "(vitest|jest|tsc|eslint|prettier)" not found`, 0, "$1"),
 		rule("pnpm", `^\W*(?:ERROR\W+(?:Refusing to run pnpm@|Failed to switch pnpm|This project is configured to use )|ERR_PNPM_BAD_PM_VERSION)`, 0, "packageManager"),
+		rule("pnpm", `^\W*ERROR\W+Command failed with .*pnpm\S* add (?:pnpm|@pnpm/[\w-]+)@`, 0, "packageManager"),
+		rule(managers, `^(?:Usage Error: |\w*Error: )?(?:This project is configured to use \w+ because|Network access disabled by the environment|`+
+			`Cannot find matching keyid|.* see https://github\.com/nodejs/corepack#troubleshooting)`, 0, "packageManager"),
+		rule(managers, `^\W*ERR_PNPM_UNSUPPORTED_ENGINE|^error \S+ The engine "\w+" is incompatible|^npm (?:error|ERR!) code EBAD(?:DEVENGINES|ENGINE)$|`+
+			`^ERROR: This version of pnpm requires at least Node`, 0, "engines"),
 		rule("yarn", `^error This project's package\.json defines "packageManager"`, 0, "packageManager"),
 		rule("yarn", `^(?:error Command |Usage Error: Couldn't find a script named )"(vitest|jest|tsc|eslint|prettier)"`, 0, "$1"),
 		rule("yarn", `^Usage Error: (?:Couldn't find the node_modules state file|The project in .* doesn't seem to have been installed)`, 0, "node_modules"),
@@ -72,6 +77,7 @@ var installHints = map[string]string{
 	"cc":             "Install a C compiler; for Go, also set CGO_ENABLED=1.",
 	"node_modules":   "Install the project's dependencies with its package manager, as in `npm install`.",
 	"packageManager": "Install the package manager that packageManager names in package.json, at that version.",
+	"engines":        "Install the versions of Node.js and of the package manager that package.json asks for under engines or devEngines.",
 	"pnpm":           "Install pnpm with `npm install -g pnpm` or `corepack enable`.",
 	"yarn":           "Install yarn with `npm install -g yarn` or `corepack enable`.",
 	"bun":            "Install bun from https://bun.sh.",

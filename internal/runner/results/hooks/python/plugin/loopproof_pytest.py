@@ -142,7 +142,9 @@ class Recorder:
             test.update(status="rerun")
             self.retried.add(report.nodeid)
         elif report.failed:
-            test.update(status="failed", output=test["output"] + report.longreprtext)
+            output = test["output"] + report.longreprtext
+            surprise = test["status"] != "failed" and output.startswith("[XPASS(strict)]")
+            test.update(status="failed", output=output, surprise=surprise)
         elif test["status"] != "failed" and (report.skipped or hasattr(report, "wasxfail")):
             test.update(status="skipped", output=skip_reason(report))
         elif test["status"] != "failed" and report.passed and report.when == "call":
