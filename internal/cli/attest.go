@@ -116,7 +116,7 @@ func (a *app) attestKey(typed string, create bool) ([]byte, error) {
 // receipt is not as it was recorded.
 func (a *app) wholeRun(ctx context.Context, e *envelope, ref string) (r *receipt.Receipt, candidate proof.TreeID, err error) {
 	if e.RunID, err = a.fetchRun(ctx, false); err != nil {
-		return nil, "", receipt.Damaged(err)
+		return nil, "", err
 	}
 	key, err := a.attestKey("", false)
 	if err != nil {

@@ -10,7 +10,6 @@ import (
 	"loopproof/internal/history"
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
-	"loopproof/internal/receipt"
 	"loopproof/internal/report"
 	"loopproof/internal/store"
 )
@@ -45,7 +44,7 @@ func (a *app) historyCommand() command {
 		}
 		h, err := a.readHistory(ctx, q)
 		if err != nil {
-			return nil, receipt.Damaged(err)
+			return nil, err
 		}
 		out := &historyReply{History: h}
 		return out, out.show(page, func(p *report.Page) { p.History(h) }, func() string { return report.HistoryMarkdown(h) },

@@ -19,11 +19,19 @@ import (
 	"loopproof/internal/store"
 )
 
+// recordCommands all answer damage to the record as a failure to verify it.
 func (a *app) recordCommands() []command {
-	return []command{
+	commands := []command{
 		a.reportCommand(), a.diffCommand(), a.historyCommand(), a.acceptCommand(), a.promoteCommand(),
 		a.replayCommand(), a.attestCommand(), a.exportCommand(), a.keyCommand(),
 	}
+	for i, c := range commands {
+		commands[i].run = func(ctx context.Context, args []string) (reply, error) {
+			out, err := c.run(ctx, args)
+			return out, receipt.Damaged(err)
+		}
+	}
+	return commands
 }
 
 // pageFlags choose the form of a report or a history.

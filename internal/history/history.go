@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -117,6 +118,8 @@ func (r *reader) selectRuns(ctx context.Context, q Query) (selected []store.Stre
 			return nil, err
 		} else if len(streams) > 0 {
 			r.Scopes, selected = append(r.Scopes, scope), append(selected, streams...)
+		} else if q.Scope != "" {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("no run has the scope %q; leave out --scope to see this project's scopes", scope))
 		}
 	}
 	if len(r.Scopes) > 1 {

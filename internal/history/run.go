@@ -23,7 +23,7 @@ type Run struct {
 	RunID string    `json:"run_id"`
 	Began time.Time `json:"started_at"`
 	Task  string    `json:"task,omitempty"`
-	// HaltReason is empty for a run that has not halted, or whose end is damaged.
+	// HaltReason is empty for a run that has not halted, or whose record is damaged.
 	HaltReason loop.Reason  `json:"halt_reason"`
 	Attempts   int          `json:"attempts"`
 	Candidate  proof.TreeID `json:"candidate_id"`
@@ -108,7 +108,7 @@ func summarise(record *journal.Run) Run {
 		run.Spent.UnknownMoney++
 	}
 	run.MonetaryKnown, run.Money = run.Spent.UnknownMoney == 0, run.Spent.Money
-	if record.Halt != nil {
+	if record.Halt != nil && !run.Damaged {
 		run.HaltReason = record.Halt.Reason
 	}
 	if plan.Critic != nil {

@@ -1,6 +1,7 @@
 package receipt
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"loopproof/internal/allowance"
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
 	"loopproof/internal/store"
@@ -29,12 +31,14 @@ func Attest(ctx context.Context, h *home.Home, runID string, key []byte, by stri
 }
 
 // Verify is Open that also wants an attestation, made with key, of every event.
-// A nil key verifies none.
+// A nil key verifies none. What is recorded beside the run must be whole too.
 func Verify(ctx context.Context, h *home.Home, runID string, key []byte) (*Receipt, error) {
 	r, err := Open(ctx, h, runID, key)
 	switch {
-	case err != nil || r.attested():
-		return r, err
+	case err != nil:
+		return nil, err
+	case r.attested():
+		return r, r.readBeside(ctx, h)
 	case r.Attestation != nil:
 		first := len(r.Attestation.Events)
 		return nil, failed(runID, "attestation_stale", "If you resumed the run, attest it again. If not, do not rely on it.",
@@ -44,6 +48,18 @@ func Verify(ctx context.Context, h *home.Home, runID string, key []byte) (*Recei
 			"its attestation was made with another key, or has been altered")
 	}
 	return nil, failed(runID, "not_attested", "To sign it as it now stands: loopproof attest --run-id "+runID, "it has no attestation")
+}
+
+// readBeside tests the chains that hold the run's calls, and its scope's
+// decisions and promotions. They go on growing, so no attestation covers them.
+func (r *Receipt) readBeside(ctx context.Context, h *home.Home) error {
+	plan := r.Run.Plan
+	calls, errCalls := allowance.Gaps(ctx, h.Events, plan.Scope, plan.RunID)
+	decisions, errDecisions := journal.Scope{Events: h.Events, Name: plan.Scope}.Gaps(ctx)
+	if problems := slices.Concat(calls, decisions); len(problems) > 0 {
+		return failed(plan.RunID, "record_damaged", "The run's own events and files are as attested. Restore the state folder from a backup.", problems...)
+	}
+	return Damaged(cmp.Or(errCalls, errDecisions))
 }
 
 func (r *Receipt) attested() bool {

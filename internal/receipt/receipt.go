@@ -66,10 +66,16 @@ func failed(runID, cause, remedy string, problems ...string) error {
 const restoreRemedy = "Do not rely on it. Restore the state folder from a backup, or run the work again."
 
 // Damaged gives the failure to read a damaged store the exit code of a receipt
-// that does not verify. Other errors pass through.
+// that does not verify. Other errors pass through, as does one that has its reason.
 func Damaged(err error) error {
-	if _, damaged := errors.AsType[*store.DamageError](err); damaged || errors.Is(err, store.ErrCorrupt) {
+	_, explained := errors.AsType[*fault.Error](err)
+	_, damaged := errors.AsType[*store.DamageError](err)
+	switch {
+	case explained:
+	case damaged, errors.Is(err, store.ErrCorrupt):
 		return (&Failure{Subject: "the record", Problems: []string{err.Error()}, Remedy: "Do not rely on it."}).as("record_damaged")
+	case errors.Is(err, tree.ErrMissing), errors.Is(err, tree.ErrCorrupt):
+		return fault.New(loop.ObjectiveUnverified, "evidence_damaged", "%w", err)
 	}
 	return err
 }
@@ -77,17 +83,19 @@ func Damaged(err error) error {
 // Open reads a run's whole receipt, and fails unless all of it is intact. An
 // attestation made with key, if there is one, must match the events that it covers.
 func Open(ctx context.Context, h *home.Home, runID string, key []byte) (*Receipt, error) {
-	attestations, err := journal.Attestations(ctx, h.Events, runID)
+	survey, err := h.Events.Survey(ctx, journal.RunStream(runID))
 	if err != nil {
 		return nil, Damaged(err)
+	} else if len(survey.Damage) > 0 {
+		return nil, failed(runID, "record_damaged", restoreRemedy, survey.Findings()...)
 	}
-	r := &Receipt{}
-	r.events, err = h.Events.Read(ctx, journal.RunStream(runID), 0)
+	r := &Receipt{events: survey.Events}
+	attestations, err := journal.Attestations(ctx, h.Events, runID)
 	switch {
-	case errors.Is(err, store.ErrNotFound) && len(attestations) == 0:
-		return nil, journal.NoSuchRun(runID)
-	case err != nil && !errors.Is(err, store.ErrNotFound):
+	case err != nil:
 		return nil, Damaged(err)
+	case len(r.events) == 0 && len(attestations) == 0:
+		return nil, journal.NoSuchRun(runID)
 	case len(r.events) == 0:
 		return nil, failed(runID, "record_damaged", restoreRemedy, "all its events are gone")
 	}

@@ -7,6 +7,7 @@ import (
 
 	"loopproof/internal/budget"
 	"loopproof/internal/home"
+	"loopproof/internal/journal"
 	"loopproof/internal/loop"
 	"loopproof/internal/proof"
 	"loopproof/internal/tree"
@@ -230,9 +231,11 @@ func (p *Page) Run(r *Record) {
 	}
 	s := &r.Run.State
 	if len(r.Run.Entries) == 0 {
+		p.beyondDamage(r)
 		return
 	}
-	p.Plan(s.Plan, "")
+	p.project(s.Plan, slices.ContainsFunc(r.Promotions, func(p journal.Promotion) bool { return p.State != journal.Undone && p.Branch == "" }))
+	p.terms(s.Plan, "")
 	if s.Baseline != nil {
 		p.Baseline(s)
 	}
@@ -243,8 +246,18 @@ func (p *Page) Run(r *Record) {
 		p.Attempt(s, a)
 	}
 	p.Ending(r)
+	p.beyondDamage(r)
 	p.heading("Receipt")
 	for _, line := range slices.Concat(r.sequel(), r.standing()) {
 		p.Line("  %s", line)
+	}
+}
+
+func (p *Page) beyondDamage(r *Record) {
+	if len(r.later) > 0 {
+		p.heading("Beyond the damage, and not to be trusted")
+	}
+	for i, m := range r.untrusted() {
+		p.Line("  event %d  %s", r.later[i].Seq, strings.TrimSpace(m.Event+"  "+m.Outcome+"  "+shorten(m.Detail, 80)))
 	}
 }

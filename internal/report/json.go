@@ -73,7 +73,7 @@ func (r *Record) Report() Report {
 		TokensKnown: whole && spent.UnknownTokens == 0, Tokens: spent.Tokens, Calls: spent.Calls,
 	}
 	out.Numeric, out.ScoreTarget = run.Numeric, run.Target()
-	out.Timeline, out.Attempts, out.AttestationStatus = timelineOf(run), attemptsOf(&run.State), r.Attestation
+	out.Timeline, out.Attempts, out.AttestationStatus = append(timelineOf(run), r.untrusted()...), attemptsOf(&run.State), r.Attestation
 	return out
 }
 

@@ -15,13 +15,24 @@ import (
 // Plan says what a run will do, before anything is spent. Billing is a
 // sentence about who pays for the builder.
 func (p *Page) Plan(plan loop.Plan, billing string) {
+	p.project(plan, false)
+	p.terms(plan, billing)
+}
+
+func (p *Page) project(plan loop.Plan, promoted bool) {
 	p.Field("run", "%s", plan.RunID)
 	p.Field("task", "%s", taskWords(plan))
-	if plan.InPlace() {
+	switch {
+	case plan.InPlace():
 		p.Field("project", "%s, edited in place", plan.Project)
-	} else {
+	case promoted:
+		p.Field("project", "%s", plan.Project)
+	default:
 		p.Field("project", "%s, unchanged until you promote", plan.Project)
 	}
+}
+
+func (p *Page) terms(plan loop.Plan, billing string) {
 	label := "checks"
 	for _, c := range plan.Policy.Checks {
 		why := ""

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -26,6 +27,8 @@ type Record struct {
 	Attestation string
 	// Warnings name what could not be read.
 	Warnings []string
+	// later are the events that can be read beyond any damage.
+	later []journal.Entry
 	// discarded is set where gc was told to give up the run's files.
 	discarded bool
 }
@@ -36,12 +39,10 @@ const (
 	attestationUnreadable = "unreadable"
 )
 
-const damageWords = "the record is damaged, and only what comes before the damage is shown"
-
 // Gather reads what it can about a run, and names what it cannot.
 func Gather(ctx context.Context, h *home.Home, run *journal.Run) *Record {
-	r := &Record{Run: run, Attestation: attestationAbsent, Warnings: []string{}}
-	r.warn(damageWords, run.Damage)
+	later, gaps := run.Remains(ctx)
+	r := &Record{Run: run, Attestation: attestationAbsent, Warnings: append([]string{}, gaps...), later: later}
 	attestations, err := journal.Attestations(ctx, h.Events, run.Plan.RunID)
 	if r.warn("the attestation cannot be read", err); err != nil {
 		r.Attestation = attestationUnreadable
@@ -56,14 +57,24 @@ func Gather(ctx context.Context, h *home.Home, run *journal.Run) *Record {
 	}
 	scope := journal.Scope{Events: h.Events, Name: run.Plan.Scope}
 	r.gatherFiles(ctx, h, scope)
-	decisions, err := scope.Decisions(ctx)
-	r.warn("the decisions cannot be read", err)
-	promotions, err := scope.Promotions(ctx)
-	r.warn("the promotions cannot be read", err)
-	r.Decisions = slices.DeleteFunc(decisions, func(d journal.Decision) bool { return d.RunID != run.Plan.RunID })
-	r.Promotions = slices.DeleteFunc(promotions, func(p journal.Promotion) bool { return p.RunID != run.Plan.RunID })
-	r.Placed = history.Compare(h, scope.Name, r.Promotions)
+	r.gatherSequel(ctx, h, scope)
 	return r
+}
+
+func (r *Record) gatherSequel(ctx context.Context, h *home.Home, scope journal.Scope) {
+	const lost = "decisions and promotions may be missing"
+	gaps, errGaps := scope.Gaps(ctx)
+	decisions, errDecisions := scope.Decisions(ctx)
+	promotions, errPromotions := scope.Promotions(ctx)
+	for _, gap := range gaps {
+		r.Warnings = append(r.Warnings, lost+": "+gap)
+	}
+	if len(gaps) == 0 {
+		r.warn(lost, cmp.Or(errGaps, errDecisions, errPromotions))
+	}
+	r.Decisions = slices.DeleteFunc(decisions, func(d journal.Decision) bool { return d.RunID != r.Run.Plan.RunID })
+	r.Promotions = slices.DeleteFunc(promotions, func(p journal.Promotion) bool { return p.RunID != r.Run.Plan.RunID })
+	r.Placed = history.Compare(h, scope.Name, r.Promotions)
 }
 
 func (r *Record) gatherFiles(ctx context.Context, h *home.Home, scope journal.Scope) {

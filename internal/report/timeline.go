@@ -35,6 +35,8 @@ type Moment struct {
 	Reply proof.File   `json:"reply,omitzero"`
 	Gaps  []proof.Gap  `json:"gaps,omitempty"`
 	Files []proof.File `json:"files,omitempty"`
+	// Untrusted marks an event that lies beyond damage in the record.
+	Untrusted bool `json:"untrusted,omitempty"`
 }
 
 // timelineOf has a moment for each event and, where an attempt closes, one for
@@ -43,13 +45,8 @@ func timelineOf(run *journal.Run) []Moment {
 	timeline, iteration := []Moment{}, 0
 	for _, entry := range run.Entries {
 		m := momentOf(entry.Event)
+		iteration = cmp.Or(attemptOpenedBy(entry.Event), iteration)
 		switch e := entry.Event.(type) {
-		case loop.Readied:
-			iteration = e.Iteration
-		case loop.Called:
-			iteration = e.Iteration
-		case loop.Launched:
-			iteration = e.Iteration
 		case loop.Judged:
 			// The checks' verdict is not the attempt's, where a score follows it.
 			if v := run.Attempts[e.Iteration-1].Verdict; v != nil {
@@ -66,6 +63,35 @@ func timelineOf(run *journal.Run) []Moment {
 		timeline = append(timeline, m)
 	}
 	return timeline
+}
+
+// attemptOpenedBy is 0 for an event that belongs to the attempt of the one before.
+func attemptOpenedBy(event loop.Event) int {
+	switch e := event.(type) {
+	case loop.Readied:
+		return e.Iteration
+	case loop.Called:
+		return e.Iteration
+	case loop.Launched:
+		return e.Iteration
+	}
+	return 0
+}
+
+// untrusted has a moment for each event beyond the damage. A damaged record
+// proves nothing, so its verdicts and its halt are given no outcome.
+func (r *Record) untrusted() (moments []Moment) {
+	iteration := len(r.Run.Attempts)
+	for _, entry := range r.later {
+		m := momentOf(entry.Event)
+		if m.Phase == "verdict" || m.Phase == "halt" {
+			m.Outcome, m.Detail = "", ""
+		}
+		iteration = cmp.Or(attemptOpenedBy(entry.Event), iteration)
+		m.Iteration, m.Event, m.Time, m.Untrusted = iteration, loop.TypeOf(entry.Event), entry.Time, true
+		moments = append(moments, m)
+	}
+	return moments
 }
 
 func outcomeOf(passed bool) string {

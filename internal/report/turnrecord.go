@@ -28,7 +28,7 @@ func GatherTurn(ctx context.Context, h *home.Home, turn *journal.Turn) *TurnReco
 	r := &TurnRecord{Turn: turn, Warnings: []string{}}
 	var err error
 	if r.Entries, err = turn.Entries(ctx); err != nil {
-		r.damaged, r.Warnings = true, append(r.Warnings, damageWords+": "+err.Error())
+		r.damaged, r.Warnings = true, turn.Gaps(ctx, err)
 	}
 	for _, entry := range r.Entries {
 		if entry.Stop != nil {

@@ -51,11 +51,15 @@ type DamageError struct {
 }
 
 func (e *DamageError) Error() string {
+	return e.finding() + "; restore the store from a backup to use it again"
+}
+
+func (e *DamageError) finding() string {
 	where := ""
 	if e.Seq != 0 {
 		where = fmt.Sprintf(" at event %d", e.Seq)
 	}
-	return fmt.Sprintf("the record of %q is damaged%s: %s; restore the store from a backup to use it again", e.Stream, where, e.Reason)
+	return fmt.Sprintf("the record of %q is damaged%s: %s", e.Stream, where, e.Reason)
 }
 
 func damaged(stream string, seq int64, reason string) error {
