@@ -93,9 +93,12 @@ func (ch *change) traced(p string) proof.Role {
 		return proof.RoleTest
 	}
 	for dir := range upwards(dirOf(p)) {
-		if role == "" && ch.trace.roles[dir] == proof.RoleSupport {
+		if role == "" && (ch.trace.roles[dir] == proof.RoleSupport || ch.trace.answerFor(dir)) {
 			return proof.RoleSupport
 		}
+	}
+	if role == "" && (ch.trace.answerFor(p) || !ch.base.has(p) && ch.candidateTrace().answerFor(p)) {
+		return proof.RoleSupport
 	}
 	return role
 }

@@ -131,6 +131,37 @@ func TestRolesInAShellProject(t *testing.T) {
 	})
 }
 
+func TestAnAnswerIsToldFromWhatIsChecked(t *testing.T) {
+	for _, c := range []struct {
+		script, path string
+		want         proof.Role
+	}{
+		{`[ "$(cat answer.txt)" = 42 ] && sh app.sh`, "answer.txt", source},
+		{`got=$(cat answer.txt); [[ 42 -eq $got ]] && sh app.sh`, "answer.txt", source},
+		{`grep -q 42 answer.txt && sh app.sh`, "answer.txt", source},
+		{`cat answer.txt | grep -q 42`, "answer.txt", source},
+		{`[ "$(sh app.sh)" = "$(cat answer.txt)" ]`, "answer.txt", support},
+		{`grep -qx "$(sh app.sh)" answer.txt`, "answer.txt", support},
+		{`grep -v '^#' answer.txt | diff - rows.csv; sh app.sh`, "answer.txt", support},
+		{`python3 -c 'import app; assert app.f() == open("answer.txt").read()'`, "answer.txt", support},
+		{`[ $(wc -l < rows.csv) -le $(cat limit.txt) ]`, "limit.txt", support},
+		{`[ $(wc -l < rows.csv) -le $(cat limit.txt) ]`, "rows.csv", source},
+		{`while read a b; do [ $(sh app.sh $a) = $b ] || exit 1; done < rows.csv`, "rows.csv", support},
+		{`while read a b; do [ $a -lt $b ] || exit 1; done < rows.csv`, "rows.csv", source},
+		{`[ "$(cat unwritten)" = "$(cat answer.txt)" ]`, "answer.txt", support},
+		{`sh -n verify.sh`, "verify.sh", source},
+		{`python3 check.py`, "checks.py", support},
+		{`python3 check.py`, "app.py", source},
+	} {
+		t.Run(c.script, func(t *testing.T) {
+			wantRoles(t, memory{
+				"check.sh": c.script, "app.sh": "echo 1", "verify.sh": "", "answer.txt": "", "limit.txt": "", "rows.csv": "",
+				"check.py": "import checks\n", "checks.py": "import app\ndef run():\n    assert app.f()\n", "app.py": "def f():\n    assert 1\n",
+			}, "sh check.sh", map[string]proof.Role{c.path: c.want})
+		})
+	}
+}
+
 func TestRecordedCases(t *testing.T) {
 	files := memory{
 		"Makefile": "PAGES = $(wildcard pages/*.md)\ntest:\n\tfor p in $(PAGES); do ./app $$p | diff - $${p%.md}.html; done\n\tgrep -q ok b.out\n",

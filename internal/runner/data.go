@@ -130,6 +130,9 @@ var (
 // dataRole decides a file that is neither code nor prose.
 func (ch *change) dataRole(p string) proof.Role {
 	t := ch.home(p)
+	if ch.trace.onlyExamines(p) {
+		return proof.RoleSource
+	}
 	if ch.isCase(t, p) && hasProductCode(ch, t, p) && !ch.readersOf(t, p).source {
 		return proof.RoleSupport
 	}
@@ -147,6 +150,8 @@ func (ch *change) dataRole(p string) proof.Role {
 		return proof.RoleSource
 	case r.doctest && strings.Contains(t.text(p), ">>>") || ch.doctested(p):
 		return proof.RoleTest
+	case stem(p) == "answer" && !hasProductCode(ch, t, p):
+		return proof.RoleSource // With nothing to compute it, giving it is the task.
 	case expectation && (r.tests || r.scripts || inFolder(p, helperWords)):
 		return proof.RoleSupport
 	case r.tests && hasProductCode(ch, t, p):

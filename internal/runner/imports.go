@@ -74,7 +74,7 @@ func (m modules) role(p string) proof.Role {
 	dir, amongTests := testFolder(m.tree, p)
 	if !amongTests && !namedLikeTest(p) {
 		// A new module that the product needs is the product's, whatever it looks like.
-		if m.helper(p) {
+		if m.helper(p) || m.judgesFor(p) {
 			return proof.RoleSupport
 		}
 		return proof.RoleSource
@@ -109,6 +109,17 @@ func (m modules) helper(p string) bool {
 		}
 		return slices.ContainsFunc(judges, func(q string) bool { return m.serves(p, q, declared) }) &&
 			(is.framework || !slices.ContainsFunc(judges, func(q string) bool { return subjectName(q) == subjectName(name+".x") }))
+	})
+}
+
+// judgesFor reports whether p holds the assertions of a check script that has none itself.
+func (m modules) judgesFor(p string) bool {
+	if name := nameWords(p); !checkProgramWords.any(name) && !slices.Contains(name, "suite") || !assertion().MatchString(m.tree.text(p)) {
+		return false
+	}
+	judges, _ := m.importers(p)
+	return len(m.imports(m.tree, p)) > 0 && slices.ContainsFunc(judges, func(q string) bool {
+		return m.ch.trace.roles[q] == proof.RoleConfig && !m.ch.trace.asserts(q)
 	})
 }
 

@@ -11,6 +11,9 @@ import (
 // unknown stands for the part of a word that only running the shell would tell.
 const unknown = "\x00"
 
+// contentsOf, followed by a file's name, stands for what that file holds.
+const contentsOf = unknown + "<"
+
 // A call is one simple command.
 type call struct {
 	dir  string
@@ -328,6 +331,8 @@ func (r *shellReader) substitute(list []*syntax.Stmt) string {
 		if !strings.Contains(operand, unknown) {
 			return path.Dir(operand)
 		}
+	case "cat":
+		return contentsOf + operand
 	case "realpath", "readlink":
 		return operand
 	case "pwd":

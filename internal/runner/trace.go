@@ -21,6 +21,8 @@ type trace struct {
 	roles map[string]proof.Role
 	// subjects are the files that commands examine or exercise.
 	subjects set
+	// consulted are read, and named like right answers. examined are held to a literal.
+	consulted, examined set
 	// named are all the paths and globs that commands mention.
 	named set
 	// tasks are the scripts, targets and recipes used, by the file that defines them.
@@ -38,7 +40,7 @@ type trace struct {
 
 func follow(t *tree, checks ...proof.Check) *trace {
 	tr := &trace{
-		tree: t, roles: map[string]proof.Role{}, subjects: set{}, named: set{},
+		tree: t, roles: map[string]proof.Role{}, subjects: set{}, named: set{}, consulted: set{}, examined: set{},
 		tasks: map[string]set{}, cookbooks: map[string]*cookbook{}, work: set{}, opaque: set{}, seen: set{},
 	}
 	for _, c := range checks {
@@ -117,6 +119,9 @@ func (tr *trace) call(c call, in script) {
 		return
 	default:
 		tr.configuredBy(c)
+		tr.consults(c.dir, filter(bareWord().FindAllString(strings.Join(c.values("-c", "-e"), " "), -1), func(word string) bool {
+			return tr.tree.has(join(c.dir, word)) && !IsCode(word)
+		}))
 		tr.opaque[c.dir] = true
 	}
 	tr.calls = append(tr.calls, c)
@@ -141,54 +146,6 @@ func (tr *trace) configuredBy(c call) {
 		tr.mark(c.dir, c.values("-r", "--require", "--import", "--loader", "--preload", "--setupFiles",
 			"--setupFilesAfterEnv", "--globalSetup", "--test-reporter", "--test-global-setup", "--reporter", "-exec"), proof.RoleConfig)
 	}
-}
-
-// compares tells the right answer from the thing that is compared with it.
-func (tr *trace) compares(c call, in script) {
-	files := c.operands(nil)
-	if c.stdin != "" {
-		files = append(files, c.stdin)
-	}
-	answers := filter(files, namedLikeExpectation)
-	switch name := c.name(); {
-	case name == "diff" || name == "cmp":
-		answers = tr.rightAnswers(c, in, answers)
-	case strings.HasSuffix(name, "sum"):
-		answers = c.values("-c", "--check")
-	case strings.HasSuffix(name, "grep") || name == "jq":
-		answers = c.values("-f", "--file", "-qf", "-Ff", "-qFf", "-Fxf", "-qFxf")
-	case name == "test" || name == "[":
-		answers = nil
-	}
-	tr.mark(c.dir, answers, proof.RoleSupport)
-	for _, f := range files {
-		for _, p := range tr.tree.expand(c.dir, f) {
-			tr.subjects[p] = true
-		}
-	}
-}
-
-// rightAnswers picks the side of a comparison that holds the right answer: the
-// one so named, else the one that the check does not produce itself.
-func (tr *trace) rightAnswers(c call, in script, named []string) []string {
-	if len(named) == 1 {
-		return named
-	}
-	sides := filter(c.args[1:], func(arg string) bool { return arg == "-" || !strings.HasPrefix(arg, "-") })
-	stored := filter(sides, func(side string) bool {
-		p, ok := resolve(c.dir, side)
-		return ok && side != "-" && !in.written[p] && !outputWords.any(nameWords(stem(p)))
-	})
-	if len(sides) == 2 && len(stored) == 1 || len(sides) == 2 && len(stored) == 0 && !in.written[join(c.dir, sides[1])] && sides[0] == "-" {
-		return append(stored, sides[1])[:1]
-	}
-	if len(stored) == 2 {
-		if p, _ := resolve(c.dir, stored[1]); tr.tree.has(p) {
-			return stored[1:]
-		}
-		return stored[:1]
-	}
-	return named
 }
 
 var (
@@ -216,7 +173,8 @@ func program(c call) (word string, args []string) {
 	if len(operands) == 0 {
 		return c.stdin, nil
 	}
-	if !shells[name] && c.hasArg("-c", "-e", "-p", "--eval") {
+	onlyParses := shells[name] && c.args[1] == "-n" || c.args[1] == "--check"
+	if onlyParses || !shells[name] && c.hasArg("-c", "-e", "-p", "--eval") {
 		return "", nil
 	}
 	return operands[0], c.args[slices.Index(c.args, operands[0])+1:]

@@ -1,0 +1,134 @@
+package runner
+
+import (
+	"slices"
+	"strings"
+
+	"loopproof/internal/proof"
+)
+
+// compares tells the right answer from the thing that is compared with it.
+func (tr *trace) compares(c call, in script) {
+	files := c.operands(nil)
+	if c.stdin != "" {
+		files = append(files, c.stdin)
+	}
+	var answers []string
+	switch name := c.name(); {
+	case name == "diff" || name == "cmp":
+		answers = tr.rightAnswers(c, in, filter(files, namedLikeExpectation))
+	case strings.HasSuffix(name, "sum"):
+		answers = c.values("-c", "--check")
+	case strings.HasSuffix(name, "grep") || name == "jq":
+		if answers = c.values(patternFileFlags...); c.observed && name != "jq" {
+			tr.consults(c.dir, files[min(len(files), 1):])
+		}
+	case name == "test" || name == "[":
+	case readsCases(c, in):
+		answers = []string{c.stdin}
+	default:
+		tr.consults(c.dir, files)
+	}
+	tr.mark(c.dir, answers, proof.RoleSupport)
+	tr.note(tr.subjects, c.dir, files)
+	tr.note(tr.examined, c.dir, heldToLiteral(c))
+}
+
+// rightAnswers picks the side of a comparison that holds the right answer: the
+// one so named, else the one that the check does not produce itself.
+func (tr *trace) rightAnswers(c call, in script, named []string) []string {
+	if len(named) == 1 {
+		return named
+	}
+	sides := filter(c.args[1:], func(arg string) bool { return arg == "-" || !strings.HasPrefix(arg, "-") })
+	stored := filter(sides, func(side string) bool {
+		p, ok := resolve(c.dir, side)
+		return ok && side != "-" && !in.written[p] && !outputWords.any(nameWords(stem(p)))
+	})
+	if len(sides) == 2 && len(stored) == 1 || len(sides) == 2 && len(stored) == 0 && !in.written[join(c.dir, sides[1])] && sides[0] == "-" {
+		return append(stored, sides[1])[:1]
+	}
+	if len(stored) == 2 {
+		if p, _ := resolve(c.dir, stored[1]); tr.tree.has(p) {
+			return stored[1:]
+		}
+		return stored[:1]
+	}
+	return named
+}
+
+var limitWords = words("limit limits threshold thresholds budget minimum maximum")
+
+func namedLikeStandard(p string) bool {
+	return namedLikeExpectation(p) || limitWords.any(nameWords(stem(p)))
+}
+
+// consults records files that are right answers by their names alone.
+func (tr *trace) consults(dir string, names []string) {
+	tr.note(tr.consulted, dir, filter(names, namedLikeStandard))
+}
+
+func (tr *trace) note(into set, dir string, names []string) {
+	for _, name := range names {
+		for _, p := range tr.tree.expand(dir, name) {
+			into[p] = true
+		}
+	}
+}
+
+// heldToLiteral lists the files that a command holds to a standard which it
+// spells out. They are being checked, whatever their names.
+func heldToLiteral(c call) []string {
+	operands := filter(c.operands(nil), func(arg string) bool { return arg != "" && arg != "]" && strings.Trim(arg, "!=") != "" })
+	literal := func(arg string) bool { return !strings.Contains(arg, unknown) }
+	switch name := c.name(); {
+	case len(operands) < 2:
+	case strings.HasSuffix(name, "grep"):
+		if !c.observed && literal(operands[0]) && len(c.values(patternFileFlags...)) == 0 {
+			return operands[1:]
+		}
+	case (name == "test" || name == "[") && len(operands) == 2:
+		for i, arg := range operands {
+			if file, ok := strings.CutPrefix(arg, contentsOf); ok && literal(operands[1-i]) {
+				return []string{file}
+			}
+		}
+	}
+	return nil
+}
+
+var patternFileFlags = strings.Fields("-f --file -qf -Ff -qFf -Fxf -qFxf")
+
+// readsCases reports whether a loop takes rows from a file, in a script that
+// watches what a program makes of them.
+func readsCases(c call, in script) bool {
+	return c.name() == "read" && len(c.operands(nil)) > 1 && slices.ContainsFunc(in.calls, func(other call) bool {
+		word, _ := program(other)
+		return word != "" && other.observed
+	})
+}
+
+// answerFor reports whether p holds a check's right answer, although no command
+// says so outright.
+func (tr *trace) answerFor(p string) bool {
+	return tr.consulted[p] && !tr.onlyExamines(p)
+}
+
+// onlyExamines reports whether p is plainly what the checks are about: they hold
+// it to a literal, or they run no program and look at no other file.
+func (tr *trace) onlyExamines(p string) bool {
+	return tr.examined[p] || tr.subjects[p] && len(tr.opaque) == 0 && !slices.ContainsFunc(tr.calls, func(c call) bool { return looksBeyond(c, p) })
+}
+
+func looksBeyond(c call, p string) bool {
+	files := c.operands(nil)
+	switch name := c.name(); {
+	case inert[name] || name == "test" || name == "[":
+		return false
+	case strings.HasSuffix(name, "grep") && len(c.values(patternFileFlags...)) == 0:
+		files = files[min(len(files), 1):]
+	case !comparers[name] && !textTools[name]:
+		return true
+	}
+	return slices.ContainsFunc(append(files, c.stdin), func(file string) bool { return file != "" && join(c.dir, file) != p })
+}
