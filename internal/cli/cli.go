@@ -128,7 +128,7 @@ func (a *app) bind(c command, result *reply) *cobra.Command {
 				*result, err = c.run(cmd.Context(), args)
 			}
 			if a.store != "" {
-				return explainShared(err)
+				return a.explainShared(cmd.Context(), err)
 			}
 			return err
 		}

@@ -39,8 +39,13 @@ func (a *app) chooseStore(cmd *cobra.Command) error {
 }
 
 // explainShared adds what a user of a shared store needs to know about an error.
-func explainShared(err error) error {
-	if causeOf(err) == "run_not_found" {
+func (a *app) explainShared(ctx context.Context, err error) error {
+	switch job := a.unstarted(ctx, err); {
+	case job != nil && job.Halt != nil:
+		return fault.Invalid("run_not_found", "the job %s halted before its run started: %s", job.RunID, job.Halt.Message)
+	case job != nil:
+		return fault.Invalid("run_not_found", "the job %s is %s, and its run has not started yet\nTo wait for it: loopproof jobs wait %[1]s", job.RunID, job.State)
+	case causeOf(err) == "run_not_found":
 		return fmt.Errorf("%w\nA submitted run has no record until a worker starts it: see `loopproof jobs`", err)
 	}
 	return home.Unusable(err)

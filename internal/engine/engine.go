@@ -158,7 +158,7 @@ func (e *engine) do(ctx context.Context, step loop.Step) error {
 	keep := context.WithoutCancel(ctx)
 	switch step.Action {
 	case loop.Baseline:
-		return e.serving(ctx, e.baseline)
+		return e.serving(ctx, e.judgeBase)
 	case loop.Restore:
 		return e.restore(keep, step.Tree)
 	case loop.Build:

@@ -11,13 +11,6 @@ import (
 	"loopproof/internal/tree"
 )
 
-func (e *engine) baseline(ctx context.Context) error {
-	if err := e.keepIgnored(ctx); err != nil {
-		return err
-	}
-	return e.judgeBase(ctx)
-}
-
 func (e *engine) judgeBase(ctx context.Context) (err error) {
 	plan := e.run.Plan
 	v := proof.Unjudged(plan.Base, plan.Policy.Checks, "the workflow does not check what is there at the start")
@@ -34,9 +27,6 @@ func (e *engine) judgeBase(ctx context.Context) (err error) {
 }
 
 func (e *engine) judge(ctx context.Context) error {
-	if err := e.keepIgnored(ctx); err != nil {
-		return err
-	}
 	n, id := e.run.Last().N, e.run.Last().Tree
 	candidate, err := e.home.Tree(id)
 	if err != nil {

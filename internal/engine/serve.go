@@ -20,6 +20,10 @@ func (e *engine) channelDir() string { return filepath.Join(e.dir, "channel") }
 // serving keeps the channel open for one step, so that between steps nothing
 // but the engine writes to the record.
 func (e *engine) serving(ctx context.Context, step func(context.Context) error) error {
+	// Any step may be the first on this machine.
+	if err := e.keepIgnored(ctx); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	e.abort = cancel

@@ -20,6 +20,7 @@ import (
 	"loopproof/internal/engine"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
+	"loopproof/internal/journal"
 	"loopproof/internal/loop"
 	"loopproof/internal/proof"
 	"loopproof/internal/store"
@@ -78,6 +79,14 @@ func note(tx *store.Tx, id, typ string, body any) error {
 		_, err = tx.Append(jobStream(id), store.Any, store.Event{Type: typ, Version: bodyVersion, Body: data})
 	}
 	return err
+}
+
+// end records a job's halt, in its run too if that was left without one.
+func end(tx *store.Tx, id string, halt *loop.Halted) error {
+	if err := journal.CutOff(tx, id, *halt); err != nil {
+		return err
+	}
+	return note(tx, id, haltedType, halt)
 }
 
 func readJob(tx *store.Tx, id string) (Job, error) {
@@ -207,7 +216,7 @@ func Cancel(ctx context.Context, events *store.Store, by string, ids ...string) 
 				err = note(tx, id, cancelledType, cancellation{by})
 			}
 			if err == nil && j.State == Queued {
-				err = note(tx, id, haltedType, cancelled(by))
+				err = end(tx, id, cancelled(by))
 			}
 			if err != nil {
 				return err

@@ -69,7 +69,7 @@ func (w *hands) tidy(ctx context.Context, id string) {
 	if jobs, err := Read(ctx, w.home.Events, id); err != nil || jobs[0].State != Halted {
 		return
 	}
-	if run, err := journal.OpenRun(ctx, w.home.Events, id); err == nil && run.Halt != nil || causeOf(err) == "run_not_found" {
+	if run, err := journal.OpenRun(ctx, w.home.Events, id); err == nil && !run.WasCutOff() || causeOf(err) == "run_not_found" {
 		if err := home.RemoveAll(w.home.RunDir(id)); err != nil {
 			w.Log.Warn("could not tidy up", "run", id, "because", err)
 		}
@@ -127,7 +127,7 @@ func (s *shift) work(ctx context.Context) error {
 			halt.Reason, halt.Cause = f.Reason, f.Cause
 		}
 	}
-	err = s.home.Events.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error { return note(tx, s.id, haltedType, halt) })
+	err = s.home.Events.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error { return end(tx, s.id, halt) })
 	if err == nil {
 		s.log.Info("halted", "reason", halt.Reason, "message", halt.Message)
 	}
