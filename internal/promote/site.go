@@ -73,6 +73,9 @@ func (s *site) merge(ctx context.Context, from, to proof.TreeID, advice string) 
 	if m.change, err = s.home.Changes(from, to); err != nil {
 		return m, err
 	}
+	if err := s.hasSubmodules(m.change); err != nil {
+		return m, err
+	}
 	if m.now, err = s.home.Blobs.Rehash(ctx, s.project, s.rules); err != nil {
 		return m, check.Unreadable(err)
 	}

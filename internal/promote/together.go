@@ -36,6 +36,9 @@ func (s *site) checkTogether(ctx context.Context, r Request, merged *tree.Tree) 
 	if err != nil || v.Holds() {
 		return err
 	}
+	if err := s.hasSubmodules(tree.Diff(merged, candidate)); err != nil {
+		return err
+	}
 	var problems []string
 	for _, g := range v.Gaps[:min(len(v.Gaps), 5)] {
 		problems = append(problems, fmt.Sprintf("%s (%s)", g.Subject, g.Code))
