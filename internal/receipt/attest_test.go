@@ -147,12 +147,13 @@ func (a attested) copyState(t *testing.T) string {
 func TestAnyEditedRowFails(t *testing.T) {
 	a := newAttested(t)
 	for statement, words := range map[string]string{
-		`UPDATE events SET body = replace(body, 'passed', 'failed') WHERE seq = 6`:                        "event 6",
-		`DELETE FROM events WHERE stream = 'run/r' AND seq = 4`:                                           "event 4",
-		`DELETE FROM events WHERE stream = 'run/r' AND seq > 7`:                                           "event 8",
-		`UPDATE streams SET scope = 'other' WHERE name = 'run/r'`:                                         "index entry",
-		`DELETE FROM events WHERE stream = 'attestation/r'`:                                               "attestation/r",
-		`DELETE FROM events WHERE stream = 'run/r'; DELETE FROM streams WHERE name = 'run/r'`:             "all its events are gone",
+		`UPDATE events SET body = replace(body, 'passed', 'failed') WHERE seq = 6`:            "event 6",
+		`DELETE FROM events WHERE stream = 'run/r' AND seq = 4`:                               "event 4",
+		`DELETE FROM events WHERE stream = 'run/r' AND seq > 7`:                               "event 8",
+		`UPDATE streams SET scope = 'other' WHERE name = 'run/r'`:                             "index entry",
+		`DELETE FROM events WHERE stream = 'attestation/r'`:                                   "attestation/r",
+		`DELETE FROM events WHERE stream = 'run/r'; DELETE FROM streams WHERE name = 'run/r'`: "all its events are gone",
+		`DROP TABLE events`: "is damaged",
 		`UPDATE events SET seq = -seq WHERE seq IN (3, 4); UPDATE events SET seq = 7 + seq WHERE seq < 0`: "event 3: it does not match|event 4: it does not match",
 		`DELETE FROM events WHERE seq IN (2, 7, 8); UPDATE events SET time = 'x' WHERE seq = 4`:           "event 2: it is missing\n|event 4: it holds a value|event 7: it is missing, with all up to event 8\nDo not",
 	} {

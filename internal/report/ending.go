@@ -21,7 +21,9 @@ func (p *Page) Ending(r *Record) {
 	last := s.Last()
 	if last == nil {
 		p.unfit(s)
-		p.Line("No builder was started.")
+		if r.Run.Damage == nil {
+			p.Line("No builder was started.")
+		}
 		p.nextSteps(r)
 		return
 	}

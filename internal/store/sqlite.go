@@ -204,7 +204,8 @@ func sqliteCause(err error) error {
 		return ErrReadOnly
 	case primary == sqlite3.SQLITE_FULL, code == sqlite3.SQLITE_IOERR_SHMSIZE, errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return ErrFull
-	case primary == sqlite3.SQLITE_CORRUPT, primary == sqlite3.SQLITE_NOTADB, errors.Is(err, ErrCorrupt):
+	case primary == sqlite3.SQLITE_CORRUPT, primary == sqlite3.SQLITE_NOTADB, errors.Is(err, ErrCorrupt),
+		primary == sqlite3.SQLITE_ERROR && strings.Contains(err.Error(), "no such table"):
 		return ErrCorrupt
 	case primary == sqlite3.SQLITE_BUSY, errors.Is(err, ErrLocked):
 		return ErrLocked

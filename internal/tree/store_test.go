@@ -112,6 +112,9 @@ func TestNewerStoreIsRefused(t *testing.T) {
 	if _, err := Open(files{formatFile: "loopproof blobs 2\n"}.write(t, t.TempDir())); err == nil || !strings.Contains(err.Error(), "upgrade") {
 		t.Fatalf("got %v", err)
 	}
+	if _, err := Open(files{formatFile: storeFormat + "x"}.write(t, t.TempDir())); !errors.Is(err, ErrCorrupt) {
+		t.Fatalf("a damaged format is not a newer one: got %v", err)
+	}
 }
 
 func TestCollect(t *testing.T) {
