@@ -138,7 +138,7 @@ const runsOnPage = 60
 func (a *app) reportRun(ctx context.Context, out *reportReply, page pageFlags, evidence string) error {
 	run, err := a.readRun(ctx, journal.ReadRun)
 	if err != nil {
-		return err
+		return a.reportJob(ctx, out, page, err)
 	}
 	record := report.Gather(ctx, a.home, run)
 	out.RunID, out.Iteration = run.Plan.RunID, new(len(run.Attempts))
