@@ -60,6 +60,8 @@ func (a *app) conclude(cmd *cobra.Command, r reply, err error) int {
 		e.HaltReason, e.FailureCause, e.exit = classify(err)
 		message := err.Error()
 		switch e.FailureCause {
+		case "":
+			message = withRemedy(err)
 		case "usage":
 			message = fmt.Sprintf("%s\nSee `%s --help`.", strings.TrimSpace(message), cmd.CommandPath())
 		case string(loop.Interrupted):

@@ -111,7 +111,7 @@ func (e *engine) store(ctx context.Context) error {
 		}
 		return e.restore(ctx, last.From)
 	}
-	t, err := e.home.Blobs.Snapshot(ctx, e.run.Plan.Workspace, e.rules)
+	t, err := e.snapshotWork(ctx)
 	if err != nil {
 		return fault.Invalid("tree_unreadable", "cannot store the builder's work: %w\nIt is still in %s. Mend that, then resume.", err, e.run.Plan.Workspace)
 	}

@@ -62,6 +62,9 @@ func stateDir() (string, error) {
 
 // Open opens the state in dir, and creates it if need be.
 func Open(ctx context.Context, dir string) (*Home, error) {
+	if err := recordable(dir); err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fault.Invalid("home_unwritable", "cannot create the state folder: %w\nSet LOOPPROOF_HOME to a folder that you can write to.", err)
 	}

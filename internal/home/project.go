@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"unicode/utf8"
 
 	"loopproof/internal/fault"
 )
@@ -27,10 +28,18 @@ func FindProject(workdir string) (string, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return "", fault.Invalid("no_project", "%s is not a folder. Give --workdir the project's root.", start)
 	}
-	if workdir != "" {
-		return dir, nil
+	if workdir == "" {
+		dir = rootAbove(dir)
 	}
-	return rootAbove(dir), nil
+	return dir, recordable(dir)
+}
+
+// recordable refuses a folder whose path would not survive in an event, which is JSON.
+func recordable(dir string) error {
+	if utf8.ValidString(dir) {
+		return nil
+	}
+	return fault.Invalid("path_not_utf8", "the path %q is not valid UTF-8, so it cannot be recorded\nRename that folder. The files in it may have any names.", dir)
 }
 
 // nearest never climbs into the user's home or the temporary folder: a

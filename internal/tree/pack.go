@@ -160,6 +160,10 @@ func (w *packWriter) finish() error {
 		return w.store.failed(err)
 	}
 	file, dir := w.file, filepath.Join(w.store.dir, packDir)
+	// Somebody short of space may have removed the folder.
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return w.store.failed(err)
+	}
 	w.file = nil
 	if err := publish(file, filepath.Join(dir, rand.Text())); err != nil {
 		return w.store.failed(err)

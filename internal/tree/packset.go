@@ -57,7 +57,7 @@ func parseDamage(marker string) (damage, bool) {
 
 func (ps *packSet) relist() error {
 	files, err := os.ReadDir(filepath.Join(ps.dir, packDir))
-	if err != nil {
+	if err != nil && !gone(err) {
 		return err
 	}
 	unopened := map[string]bool{}
