@@ -9,16 +9,16 @@ import (
 	"loopproof/internal/tree"
 )
 
-// snapshotWork stores the workspace, once its absolute links into itself are
-// relative. Left as they were, they would show the checks the workspace in
-// place of the candidate, and dangle once promoted.
+// snapshotWork stores the workspace, once the builder's absolute links into it,
+// or into the project, are relative. Left as they were, they would show the
+// checks those folders' files in place of the candidate's.
 func (e *engine) snapshotWork(ctx context.Context) (*tree.Tree, error) {
 	root, blobs := e.run.Plan.Workspace, e.home.Blobs
 	t, err := blobs.Snapshot(ctx, root, e.rules)
 	if err != nil || e.run.Plan.InPlace() {
 		return t, err
 	}
-	changes, err := relativeLinks(blobs, root, t)
+	changes, err := e.relativeLinks(t)
 	if err != nil || len(changes) == 0 {
 		return t, err
 	}
@@ -28,17 +28,22 @@ func (e *engine) snapshotWork(ctx context.Context) (*tree.Tree, error) {
 	return blobs.Snapshot(ctx, root, e.rules)
 }
 
-// relativeLinks respells each link of t that names a place in root by its absolute path.
-func relativeLinks(blobs *tree.Store, root string, t *tree.Tree) (changes []tree.Change, err error) {
-	for _, link := range t.Entries() {
-		if link.Mode != tree.Link {
+// relativeLinks respells those links. It leaves the owner's, which the base has.
+func (e *engine) relativeLinks(t *tree.Tree) (changes []tree.Change, err error) {
+	plan, blobs := e.run.Plan, e.home.Blobs
+	for _, change := range tree.Diff(e.base, t) {
+		link := change.New
+		if link == nil || link.Mode != tree.Link {
 			continue
 		}
 		target, err := blobs.Get(link.Sum)
 		if err != nil {
 			return nil, err
 		}
-		place, inside := home.Within(root, string(target))
+		place, inside := home.Within(plan.Workspace, string(target))
+		if !inside {
+			place, inside = home.Within(plan.Project, string(target))
+		}
 		if !inside {
 			continue
 		}
@@ -50,7 +55,7 @@ func relativeLinks(blobs *tree.Store, root string, t *tree.Tree) (changes []tree
 		if mended.Sum, err = blobs.Put([]byte(filepath.ToSlash(relative))); err != nil {
 			return nil, err
 		}
-		changes = append(changes, tree.Change{Path: link.Path, Old: &link, New: &mended})
+		changes = append(changes, tree.Change{Path: link.Path, Old: link, New: &mended})
 	}
 	return changes, nil
 }
