@@ -18,13 +18,17 @@ func CutOff(tx *store.Tx, id string, halt loop.Halted) error {
 	} else if err != nil {
 		return err
 	}
-	if r := FoldRun(stored); r.Halt != nil || r.Damage != nil {
-		return nil
+	if r := FoldRun(stored); r.Halt == nil && r.Damage == nil {
+		return appendHalt(tx, id, int64(len(stored)), halt)
 	}
+	return nil
+}
+
+func appendHalt(tx *store.Tx, id string, after int64, halt loop.Halted) error {
 	halt.Candidate, halt.Mendable = "", true
 	body, err := json.Marshal(halt)
 	if err == nil {
-		_, err = tx.Append(RunStream(id), int64(len(stored)), store.Event{Type: loop.TypeOf(halt), Version: loop.EventVersion, Body: body})
+		_, err = tx.Append(RunStream(id), after, store.Event{Type: loop.TypeOf(halt), Version: loop.EventVersion, Body: body})
 	}
 	return err
 }
