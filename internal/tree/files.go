@@ -1,13 +1,18 @@
 package tree
 
 import (
+	"fmt"
 	"io/fs"
 	"path"
 	"strings"
 )
 
-// maxLinks bounds the links followed for one path, as the kernel does.
-const maxLinks = 40
+const (
+	// maxLinks bounds the links followed for one path, as the kernel does.
+	maxLinks = 40
+	// maxRead keeps an asset from being taken into memory as if it were source.
+	maxRead = 64 << 20
+)
 
 // Files reads the files of a stored tree.
 type Files struct {
@@ -22,7 +27,8 @@ func (s *Store) Files(t *Tree) Files { return Files{s, t} }
 func (f Files) Paths() []string { return f.tree.Paths() }
 
 // ReadFile returns the content at a slash path, following links. A folder, or a
-// link that dangles, loops or leaves the tree, gives fs.ErrNotExist.
+// link that dangles, loops or leaves the tree, gives fs.ErrNotExist. A file
+// past maxRead is an error too.
 func (f Files) ReadFile(name string) ([]byte, error) {
 	at, rest := "", name
 	for links := 0; rest != "" && links <= maxLinks && !path.IsAbs(rest); {
@@ -38,6 +44,9 @@ func (f Files) ReadFile(name string) ([]byte, error) {
 		}
 		if e.Mode != Link && rest != "" {
 			break
+		}
+		if e.Size > maxRead {
+			return nil, &fs.PathError{Op: "read", Path: name, Err: fmt.Errorf("it is over %d MiB, too large to read as text", maxRead>>20)}
 		}
 		data, err := f.store.Get(e.Sum)
 		if err != nil {
