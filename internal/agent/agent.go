@@ -46,6 +46,8 @@ type Agent interface {
 	// Launch.MaxMoney is the caller's to enforce.
 	ReportsMoney() bool
 	InstallHint() string
+	// State is where the CLI keeps its own files in this environment.
+	State(env []string) State
 }
 
 // A Launch describes one session. Every path is absolute.
@@ -65,6 +67,8 @@ type Launch struct {
 	Env []string
 	// ReadOnly takes away the shell and every way to write.
 	ReadOnly bool
+	// Confined marks a session in our sandbox, where the user's own folders are read-only.
+	Confined bool
 	// Images are PNG files for the model to see, in order. A ReadOnly session in which
 	// it did not receive them all has failed.
 	Images []string
@@ -81,6 +85,8 @@ type Command struct {
 	// Interrupt asks that the process group be ended with SIGINT first, and
 	// given a few seconds, because only then does the CLI report its usage.
 	Interrupt bool
+	// Logs are the files in Launch.Temp that the process writes, and its Reader follows.
+	Logs []string
 
 	// envelop wraps the text for a CLI that takes its images on stdin.
 	envelop func(text string) string

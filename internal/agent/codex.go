@@ -98,6 +98,10 @@ func (codex) Command(l Launch) (Command, error) {
 		return Command{}, fmt.Errorf("cannot prepare Codex's build caches: %w", err)
 	}
 	cmd.Argv = append(cmd.Argv, "--sandbox", "workspace-write")
+	if l.Confined {
+		// Its own sandbox does not start with a root that it cannot write to.
+		cmd.Argv, config.Sandbox.Roots = append(cmd.Argv, "-c", "sandbox_workspace_write.writable_roots=[]"), nil
+	}
 	for _, dir := range append([]string{caches}, l.Writable...) {
 		cmd.Argv = append(cmd.Argv, "--add-dir", dir)
 	}

@@ -104,7 +104,7 @@ func (gemini) Command(l Launch) (Command, error) {
 	// --skip-trust lasts for this process, and loads none of the project's hooks or servers.
 	cmd := Command{
 		Argv:    []string{"gemini", "--output-format", "stream-json", "--skip-trust", "--approval-mode", "default"},
-		Preface: geminiPreface(l), Interrupt: true,
+		Preface: geminiPreface(l), Interrupt: true, Logs: []string{l.geminiLog()},
 	}
 	if l.Model != "" {
 		cmd.Argv = append(cmd.Argv, "--model", l.Model)

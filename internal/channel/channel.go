@@ -18,6 +18,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"loopproof/internal/budget"
@@ -197,22 +198,37 @@ func exists(path string) bool {
 	return err == nil
 }
 
+// read follows no link out of the channel and waits on no pipe: a confined
+// command may have put either in a file's place.
 func read(path string, limit int64, value any) error {
-	f, err := os.Open(path)
+	root, err := os.OpenRoot(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	f, err := root.OpenFile(filepath.Base(path), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a file", path)
+	}
 	return json.NewDecoder(io.LimitReader(f, limit)).Decode(value)
 }
 
-// write makes the file appear whole.
+// write makes the file appear whole, and never writes through a link.
 func write(path string, value any) error {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(path+".part", data, 0o600); err != nil {
+	f, err := os.OpenFile(path+".part", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err := errors.Join(err, f.Close()); err != nil {
 		return err
 	}
 	return os.Rename(path+".part", path)

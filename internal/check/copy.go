@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,6 +21,8 @@ type Copy struct {
 	Rules     *tree.Rules
 	Root      string
 	NoHistory bool
+	// Without lists folders that are left out of the neighbours' copies.
+	Without []string
 }
 
 // CopyRoot says where under dir a copy of the project goes. It keeps the
@@ -80,7 +83,15 @@ func (c *Copy) bring(ctx context.Context, rel string) error {
 	if err := c.Home.Blobs.SyncIgnored(ctx, from, to, rules); err != nil {
 		return err
 	}
-	return c.Home.Blobs.Checkout(ctx, to, rules, t)
+	if err := c.Home.Blobs.Checkout(ctx, to, rules, t); err != nil {
+		return err
+	}
+	for _, dir := range c.Without {
+		if under, inside := home.Within(from, dir); inside {
+			err = errors.Join(err, home.RemoveAll(filepath.Join(to, under)))
+		}
+	}
+	return err
 }
 
 // Fill makes the copy hold exactly t, and the ignored files of the folder

@@ -84,6 +84,8 @@ func (x *Examiner) Weigh(ctx context.Context, w Work) (proof.Verdict, error) {
 // then the settled one.
 func (x *Examiner) Prove(ctx context.Context, w Work) (proof.Verdict, error) {
 	s := &sitting{Examiner: x, ran: map[string]bool{}}
+	// What checks rewrite in a copy never reaches a checkout, so only a run can settle on it.
+	s.settled = !x.Live && w.Door != proof.Run && x.Policy.Sandboxed()
 	if err := s.open(ctx, w); err != nil {
 		return proof.Verdict{}, err
 	}
@@ -150,7 +152,7 @@ func (s *sitting) open(ctx context.Context, w Work) (err error) {
 // outdated reports whether a check failed for want of a module, in a checkout
 // where that may since have been installed.
 func (s *sitting) outdated(e proof.Evidence) bool {
-	return s.Live && e.Result != nil && e.Result.Unready
+	return (s.Live || s.Policy.Sandboxed() && !s.Scratch.Reinstall) && e.Result != nil && e.Result.Unready
 }
 
 // again lists the candidate's checks that are to run whatever the judge asks.
@@ -217,7 +219,7 @@ func (x *Examiner) record(ctx context.Context, f *frame, r *round, t *tree.Tree)
 	var recorded []proof.Evidence
 	for i, e := range r.evidence {
 		var err error
-		e.Tree, e.Key = id, r.checks[i].Key(id, x.Inputs)
+		e.Tree, e.Key, e.Sandboxed = id, r.checks[i].Key(id, x.Inputs), x.Policy.Sandboxed()
 		if e.Blob, err = x.Home.PutJSON(e.Result); err != nil {
 			return nil, err
 		}

@@ -219,7 +219,7 @@ func (x *Examiner) load(ctx context.Context, f *frame, keep func(proof.Evidence)
 		}
 	}
 	for _, e := range f.work.Evidence {
-		if !seen[e.ID] {
+		if !seen[e.ID] && x.Policy.Admits(e) {
 			all, seen[e.ID] = append(all, e), true
 		}
 	}

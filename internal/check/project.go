@@ -87,6 +87,7 @@ func (t Terms) Policy(ctx context.Context, h *home.Home, project string, base *t
 	if err != nil {
 		return p, fault.Invalid("bad_settings", "%w", err)
 	}
+	p.Hide(t.Holdout)
 	if dir := t.HoldoutDir(project); dir != "" {
 		p.Holdout, err = storeHoldout(ctx, h, project, dir)
 	}
@@ -122,13 +123,17 @@ func NoChecks(project string) error {
 		"Name one with --check 'COMMAND', or set proof.test in %s.", project, proof.PolicyFile)
 }
 
-// DigestInputs digests the files and $VARIABLES that a policy declares.
-func DigestInputs(project string, inputs []string) (string, error) {
-	if len(inputs) == 0 {
+// DigestInputs digests the files and $VARIABLES that a policy declares, and
+// its sandbox, so that no result from outside that is fresh inside it.
+func DigestInputs(project string, p proof.Policy) (string, error) {
+	if len(p.Inputs) == 0 && !p.Sandboxed() {
 		return "", nil
 	}
 	digest := sha256.New()
-	for _, input := range inputs {
+	if box := p.Sandbox; box != nil {
+		fmt.Fprintf(digest, "sandbox %t %q %q\n", box.Network, box.Read, box.Write)
+	}
+	for _, input := range p.Inputs {
 		if name, ok := strings.CutPrefix(input, "$"); ok {
 			value, set := os.LookupEnv(strings.Trim(name, "{}"))
 			fmt.Fprintf(digest, "%q %t %q\n", input, set, value)

@@ -30,6 +30,8 @@ type round struct {
 	doubtful bool
 	// after is the tree as they left it.
 	after *tree.Tree
+	// confined marks checks whose rewriting is lost with the sandbox's copy.
+	confined bool
 }
 
 // disown marks the results of a round that was about no one tree.
@@ -37,9 +39,13 @@ func (r *round) disown() {
 	if len(r.rewritten) == 0 {
 		return
 	}
+	how := ", twice in a row"
+	if r.confined {
+		how = ". In the sandbox they change only a copy, so make that change in the project"
+	}
 	for i := range r.evidence {
 		r.evidence[i].Outcome = proof.Unknown
-		r.evidence[i].Reason = strings.Join(r.rewritten[:min(len(r.rewritten), 5)], ", ") + " changed while the checks ran, twice in a row"
+		r.evidence[i].Reason = strings.Join(r.rewritten[:min(len(r.rewritten), 5)], ", ") + " changed while the checks ran" + how
 	}
 }
 
@@ -59,10 +65,14 @@ func (x *Examiner) round(ctx context.Context, f *frame, needs []proof.Need) (r *
 	}
 	if purpose == proof.OnHoldout {
 		defer func() {
+			if x.Policy.Sandboxed() {
+				err = errors.Join(err, x.Scratch.discard())
+				return
+			}
 			err = errors.Join(err, x.Home.Blobs.Checkout(context.WithoutCancel(ctx), root, x.Rules, f.trees[f.Trees.Original]))
 		}()
 	}
-	r = &round{after: subject}
+	r = &round{after: subject, confined: x.Policy.Sandboxed() && f.Door != proof.Run}
 	var reports []string
 	for _, n := range needs {
 		e, written, err := x.run(ctx, n, root)
@@ -174,7 +184,7 @@ func (x *Examiner) run(ctx context.Context, n proof.Need, root string) (e proof.
 	if err != nil {
 		return e, nil, err
 	}
-	ended, err := x.start(ctx, proc.Spec{Argv: proc.Shell(n.Check.Command), Dir: dir, Env: probe.Env(), Stdout: probe, Stderr: probe})
+	ended, err := x.start(ctx, stage, proc.Spec{Argv: proc.Shell(n.Check.Command), Dir: dir, Env: probe.Env(), Stdout: probe, Stderr: probe})
 	if err != nil {
 		return e, nil, err
 	}
@@ -226,13 +236,14 @@ func (x *Examiner) stage(dir, name string, n proof.Need) (*phase.Stage, error) {
 	for name, value := range x.Env {
 		stage.Set(name, value)
 	}
+	stage.Confine(x.boxFor(n))
 	return stage, nil
 }
 
 // start runs a command within the limits. One that we cancelled has no result.
-func (x *Examiner) start(ctx context.Context, spec proc.Spec) (proc.Result, error) {
+func (x *Examiner) start(ctx context.Context, stage *phase.Stage, spec proc.Spec) (proc.Result, error) {
 	spec.Timeout, spec.Grace, spec.Hold = x.Timeout, x.Grace, x.Hold
-	ended, err := proc.Run(ctx, spec)
+	ended, err := stage.Run(ctx, spec)
 	if ctx.Err() != nil {
 		return ended, ctx.Err()
 	}

@@ -41,8 +41,9 @@ func (o *obstacle) Error() string { return o.Message }
 func (x *Examiner) place(ctx context.Context, f *frame, t *tree.Tree) (string, error) {
 	s := x.Scratch
 	if s.copy == nil {
-		c := &Copy{Home: x.Home, Project: x.Project, Rules: x.Rules, NoHistory: s.NoHistory}
+		c := &Copy{Home: x.Home, Project: x.Project, Rules: x.Rules, NoHistory: s.NoHistory || x.Policy.HidesHistory()}
 		c.Root = CopyRoot(filepath.Join(s.Dir, "tree"), x.Project, f.base)
+		c.Without = x.Box(c.Root).Holdouts()
 		if err := c.Create(ctx, f.base); err != nil {
 			return "", err
 		}
@@ -106,7 +107,8 @@ func (x *Examiner) install(ctx context.Context, f *frame, step runner.Install) (
 	}
 	defer func() { err = errors.Join(err, stage.End()) }()
 	stage.Set("CI", "true")
-	ended, err := x.start(ctx, proc.Spec{Argv: proc.Shell(step.Command), Dir: dir, Env: stage.Env})
+	stage.Box.Online = true
+	ended, err := x.start(ctx, stage, proc.Spec{Argv: proc.Shell(step.Command), Dir: dir, Env: stage.Env})
 	if err != nil || ended.OK() {
 		return err
 	}

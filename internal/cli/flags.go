@@ -25,6 +25,7 @@ func (p *policyFlags) register(cmd *cobra.Command) {
 	f.StringArrayVar(&p.AllowTestChanges, "allow-test-changes", nil, "a `glob` of check files that may change; repeatable")
 	f.StringArrayVar(&p.Tolerate, "tolerate", nil, "the `name` of a check, test or finding that is red on the base and may stay so; repeatable")
 	f.StringVar(&p.holdout, "holdout", "", "a `folder` of tests that the builder never sees, laid out like the project")
+	f.BoolVar(&p.Sandbox, "sandbox", false, "confine the builder, the checks and the critic; needs Linux and bubblewrap")
 }
 
 func (p *policyFlags) validate() (err error) {

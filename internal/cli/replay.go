@@ -30,6 +30,7 @@ func (a *app) replayCommand() command {
 	}
 	ref := candidateFlag(cmd)
 	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "show what would be executed, and execute nothing")
+	cmd.Flags().BoolVar(&request.Sandbox, "sandbox", false, "confine the commands, as is always done for a run that was confined")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
 		out := &replayReply{verification: unverified(), DryRun: request.DryRun}
 		r, candidate, err := a.wholeRun(ctx, &out.envelope, *ref)

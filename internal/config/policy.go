@@ -28,6 +28,7 @@ type Flags struct {
 	AllowTestChanges []string `json:"allow_test_changes,omitempty"`
 	Tolerate         []string `json:"tolerate,omitempty"`
 	Refactor         bool     `json:"refactor,omitempty"`
+	Sandbox          bool     `json:"sandbox,omitempty"`
 }
 
 // Clean spells the globs as the settings do, and refuses a malformed one or an
@@ -85,6 +86,7 @@ func Resolve(s Settings, f Flags, files runner.Files, project string) (proof.Pol
 		Include:          s.Include,
 		Inputs:           s.Inputs,
 		Refactor:         f.Refactor,
+		Sandbox:          Confinement(s, f),
 	}
 	if len(f.Checks) > 0 {
 		p.Checks = flagChecks(f.Checks)

@@ -45,6 +45,7 @@ type Settings struct {
 	BrowserSettings
 	TurnSettings
 	TeamSettings
+	SandboxSettings
 }
 
 // A Duration is written as in Go, "1h30m", and is never negative.

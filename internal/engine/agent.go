@@ -30,7 +30,7 @@ func (e *engine) prepareAgent(stage *phase.Stage, prompt string) (launch, error)
 	if err := os.MkdirAll(e.agentDir(), 0o700); err != nil {
 		return nil, err
 	}
-	session, err := e.session(plan.Builder.Agent, prompt, agent.Launch{
+	session, err := e.session(stage, plan.Builder.Agent, prompt, agent.Launch{
 		Model: plan.Builder.Model, Dir: plan.Workspace, Writable: []string{e.channelDir(), stage.Out},
 		MaxMoney: e.run.MoneyLeft(), Temp: e.agentDir(), Env: stage.Env, Images: stage.Pictures(),
 	})
@@ -68,12 +68,16 @@ func (e *engine) planRetry(built *loop.Built, outcome agent.Outcome) {
 
 // session prepares one session of an agent CLI, and returns it ready to go.
 // The Built has its usage, and only those failures that any command can have.
-func (e *engine) session(name, prompt string, l agent.Launch) (func(context.Context) (loop.Built, agent.Outcome), error) {
+func (e *engine) session(stage *phase.Stage, name, prompt string, l agent.Launch) (func(context.Context) (loop.Built, agent.Outcome), error) {
 	cli, _ := agent.Lookup(name)
+	if err := lodge(stage, cli, &l); err != nil {
+		return nil, err
+	}
 	command, err := cli.Command(l)
 	if err != nil {
 		return nil, err
 	}
+	stage.Box = stage.Box.Writing(command.Logs...)
 	spec, stderr := e.spec(l.Dir, command.Argv), proc.NewTail(maxTail)
 	spec.Env, spec.Interrupt, spec.Stdin = command.Env, command.Interrupt, strings.NewReader(command.Stdin(prompt))
 	return func(ctx context.Context) (loop.Built, agent.Outcome) {
@@ -86,7 +90,7 @@ func (e *engine) session(name, prompt string, l agent.Launch) (func(context.Cont
 			e.follow(running, name, reader)
 			stop()
 		}()
-		ended, err := proc.Run(running, spec)
+		ended, err := stage.Run(running, spec)
 		stop()
 		<-followed
 

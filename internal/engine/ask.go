@@ -18,6 +18,7 @@ func (e *engine) begin(dir string, r phase.Request) (*phase.Stage, error) {
 	stage, err := phase.Begin(filepath.Join(e.dir, "stages"), dir, r)
 	if err == nil {
 		stage.Set(channel.Variable, e.channelDir())
+		stage.Confine(e.box(r.Phase, dir))
 		if dir != e.run.Plan.Project {
 			stage.Env = results.Redirect(stage.Env, e.run.Plan.Project, dir)
 			// Without a repository of its own, git would find one above the state folder.

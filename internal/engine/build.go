@@ -111,7 +111,7 @@ func (e *engine) prepare(stage *phase.Stage, launched *loop.Launched) (launch, e
 
 func (e *engine) runCommand(ctx context.Context, spec proc.Spec, stage *phase.Stage) loop.Built {
 	e.watch.Doing("the builder is working")
-	ended, err := proc.Run(ctx, spec)
+	ended, err := stage.Run(ctx, spec)
 	built := e.ending(ctx, ended, err)
 	built.Summary = ended.Tail
 	if report := stage.Usage(); report != nil {

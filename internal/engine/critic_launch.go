@@ -33,7 +33,7 @@ func (e *engine) prepareCritic(stage *phase.Stage, root string, s subject, patch
 	if err != nil {
 		return nil, err
 	}
-	session, err := e.session(critic.Agent, prompt, agent.Launch{
+	session, err := e.session(stage, critic.Agent, prompt, agent.Launch{
 		Model: critic.Model, Dir: root, MaxMoney: e.run.MoneyLeft(), Temp: stage.Temp, Env: stage.Env, ReadOnly: true, Images: stage.Pictures(),
 	})
 	return func(ctx context.Context) hearing {

@@ -59,11 +59,14 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 	if err != nil {
 		return p, err
 	}
+	if err := e.bareBox(p).Try(ctx); err != nil {
+		return p, err
+	}
 	// A project need have no repository.
 	p.Commit, _ = tree.Resolve(ctx, o.Project, "HEAD")
 	var errs [3]error
 	p.Instructions, errs[0] = config.Instructions(o.Project)
-	p.Inputs, errs[1] = check.DigestInputs(o.Project, p.Policy.Inputs)
+	p.Inputs, errs[1] = check.DigestInputs(o.Project, p.Policy)
 	p.Rules, errs[2] = e.home.PutJSON(rules)
 	return p, errors.Join(errs[:]...)
 }
@@ -84,6 +87,7 @@ func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms 
 	if p.Policy, err = terms.Policy(ctx, e.home, o.Project, base); err != nil {
 		return nil, err
 	}
+	p.NoHistory = p.NoHistory || p.Policy.HidesHistory()
 	if len(p.Policy.Checks) == 0 {
 		return nil, check.NoChecks(o.Project)
 	}

@@ -40,6 +40,7 @@ func (e *engine) planWorkflow(ctx context.Context, p *loop.Plan, o Options, term
 		return nil, err
 	}
 	translate(p, file)
+	p.Policy.Sandbox = config.Confinement(terms.Settings, o.Flags)
 	if err := cmp.Or(fitsMode(p), hooksExist(p)); err != nil {
 		return nil, err
 	}

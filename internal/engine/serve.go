@@ -91,6 +91,7 @@ func (e *engine) keepCommand(ctx context.Context, c channel.Command, after proof
 	if err != nil {
 		return nil, err
 	}
+	evidence.Sandboxed = e.run.Plan.Policy.Sandboxed()
 	evidence, err = ledger{e}.Record(ctx, evidence)
 	return &evidence, err
 }

@@ -56,6 +56,9 @@ func (e *engine) answerAllowance(ctx context.Context, r channel.Request) (reply 
 		return reply, fault.Invalid("bad_scope", "this run draws on the scope %q, and not on %q\nLeave out --scope.", plan.Scope, r.Scope)
 	}
 	if r.Policy != nil {
+		if err := e.mayFile(*r.Policy); err != nil {
+			return reply, err
+		}
 		root := plan.Workspace
 		// The scratch copy lies as deep in its folder as the workspace does.
 		if rel, copied := home.Within(filepath.Join(e.dir, "workspace"), root); copied {

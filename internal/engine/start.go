@@ -127,6 +127,9 @@ func Resume(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journ
 	if err := e.adopt(ctx, o.Project); err != nil {
 		return nil, err
 	}
+	if err := e.bareBox(e.run.Plan).Try(ctx); err != nil {
+		return nil, err
+	}
 	e.announce(ctx)
 	if err := e.reopen(ctx); err != nil {
 		return e.run, err

@@ -150,7 +150,7 @@ func (e *engine) checkWorkflow(ctx context.Context, iteration int, t *tree.Tree)
 	hook, result := plan.Policy.Checks[0], &proof.Result{Exit: a.Exit, Tail: a.Tail}
 	evidence := proof.Evidence{
 		Outcome: result.Outcome(), Source: proof.Ran, Command: hook.Command, Tree: id, Check: hook.Name, Key: hook.Key(id, ""),
-		Purpose: proof.OnCandidate, Millis: a.Duration.Milliseconds(), Files: a.Files,
+		Purpose: proof.OnCandidate, Millis: a.Duration.Milliseconds(), Files: a.Files, Sandboxed: plan.Policy.Sandboxed(),
 	}
 	if evidence.Blob, err = e.home.PutJSON(result); err != nil {
 		return proof.Verdict{}, err

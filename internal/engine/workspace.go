@@ -92,6 +92,7 @@ func (e *engine) create(ctx context.Context, wanted *tree.Tree) error {
 		return err
 	}
 	workspace := check.Copy{Home: e.home, Project: plan.Project, Rules: e.rules, Root: plan.Workspace, NoHistory: plan.NoHistory}
+	workspace.Without = e.bareBox(plan).Holdouts()
 	if err := workspace.Create(ctx, e.home.Blobs.Files(e.base)); err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ import (
 	"loopproof/internal/loop"
 	"loopproof/internal/phase"
 	"loopproof/internal/proc"
+	"loopproof/internal/sandbox"
 	"loopproof/internal/store"
 	"loopproof/internal/tree"
 )
@@ -203,7 +204,9 @@ func (s *shift) setUp(ctx context.Context, o engine.Options, dir string) (err er
 	defer func() { err = errors.Join(err, stage.End()) }()
 	s.log.Info("setting up", "command", settings.Setup)
 	limits := o.Limits(settings)
-	ended, err := proc.Run(ctx, proc.Spec{Argv: proc.Shell(settings.Setup), Dir: o.Project, Env: stage.Env, Timeout: limits.CommandTimeout, Grace: limits.Grace})
+	stage.Confine(sandbox.Box{Policy: config.Confinement(settings, o.Flags), State: s.home.Dir, Project: o.Project, Online: true}.
+		Reading(filepath.Join(dir, "clone")).Writing(o.Project))
+	ended, err := stage.Run(ctx, proc.Spec{Argv: proc.Shell(settings.Setup), Dir: o.Project, Env: stage.Env, Timeout: limits.CommandTimeout, Grace: limits.Grace})
 	if err != nil || ended.OK() {
 		return err
 	}

@@ -116,6 +116,9 @@ func OpenChange(ctx context.Context, h *home.Home, o Options) (*Change, error) {
 
 func (c *Change) examine(o Options, rules *tree.Rules, policy proof.Policy, settings config.Settings) (err error) {
 	c.examiner, err = InCheckout(c.home, c.checkout.Project, rules, policy, settings)
+	if policy.Sandboxed() {
+		c.work.Notes = append(c.work.Notes, "only checks that ran in the sandbox count")
+	}
 	c.examiner.Starting, c.examiner.Timeout = o.Starting, *cmp.Or(o.Timeout, &c.examiner.Timeout)
 	return err
 }
@@ -123,10 +126,10 @@ func (c *Change) examine(o Options, rules *tree.Rules, policy proof.Policy, sett
 // InCheckout sets up an examiner that keeps its evidence with the checkout.
 // Hold its scratch copy while it runs checks.
 func InCheckout(h *home.Home, project string, rules *tree.Rules, policy proof.Policy, s config.Settings) (*check.Examiner, error) {
-	inputs, err := check.DigestInputs(project, policy.Inputs)
+	inputs, err := check.DigestInputs(project, policy)
 	limits := loop.DefaultLimits()
 	return &check.Examiner{
-		Home: h, Project: project, Rules: rules, Policy: policy, Inputs: inputs, Live: true,
+		Home: h, Project: project, Rules: rules, Policy: policy, Inputs: inputs, Live: !policy.Sandboxed(),
 		Ledger:  journal.Checkout{Events: h.Events, Project: project},
 		Scratch: &check.Scratch{Dir: h.ScratchDir(project), Ignored: project},
 		Timeout: *cmp.Or((*time.Duration)(s.CommandTimeout), &limits.CommandTimeout),
@@ -211,6 +214,11 @@ func (c *Change) governing(ctx context.Context, o Options, present check.Terms) 
 		return before, settings, err
 	}
 	after, settings, err := under(present)
+	if o.Base != "" && before.Sandboxed() {
+		// Somebody else's change does not say how far its own sandbox opens.
+		after.Sandbox = before.Sandbox
+		after.Hide(settings.Holdout)
+	}
 	if err == nil && onlyAdds(before, after) {
 		c.work.Base = c.work.Base.With([]tree.Entry{now}, nil)
 		c.work.Notes = append(c.work.Notes, proof.PolicyFile+" is not in the base. It governs all the same, since it loosens nothing")
@@ -286,7 +294,11 @@ func (c *Change) say(ctx context.Context, s proof.Statement) error {
 // citesStale tells the agent now what would otherwise send it back at the stop.
 func (c *Change) citesStale(s proof.Statement) error {
 	for _, e := range c.work.Evidence {
-		if s.Criterion != nil && slices.Contains(s.Criterion.Cites, e.ID) && e.Tree != home.IDOf(c.work.Candidate) {
+		switch {
+		case s.Criterion == nil || !slices.Contains(s.Criterion.Cites, e.ID):
+		case !c.examiner.Policy.Admits(e):
+			return fmt.Errorf("%s cannot be cited: it ran outside the sandbox that the settings ask for. Cite test:NAME or check:NAME", e.ID)
+		case e.Tree != home.IDOf(c.work.Candidate):
 			return fmt.Errorf("%s cannot be cited: it is stale, since it ran on other files. Run it again, or cite test:NAME or check:NAME", e.ID)
 		}
 	}

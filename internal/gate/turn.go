@@ -148,6 +148,7 @@ func (t *turn) frame(ctx context.Context, o Options) (err error) {
 	}
 	if frozen {
 		policy.Holdout = t.Turn.Holdout
+		policy.Hide(t.settings.Holdout)
 	}
 	if err := t.examine(o, t.rules, policy, t.settings); err != nil {
 		return err

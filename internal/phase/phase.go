@@ -18,6 +18,7 @@ import (
 	"loopproof/internal/home"
 	"loopproof/internal/loop"
 	"loopproof/internal/proof"
+	"loopproof/internal/sandbox"
 	"loopproof/internal/tree"
 )
 
@@ -56,8 +57,10 @@ type Stage struct {
 	Env []string
 	// Out is kept as evidence. Temp is for our own files.
 	Out, Temp string
-	dir       string
-	request   Request
+	// Box is what Confine has granted the command.
+	Box     sandbox.Box
+	dir     string
+	request Request
 }
 
 // withheld are our secrets, the variables of an enclosing phase, and those

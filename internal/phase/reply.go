@@ -29,13 +29,16 @@ type Answer struct {
 }
 
 // Ask runs a command on the stage for what it prints. The error is the
-// context's: a command that we cancelled has no answer.
+// context's or the sandbox's: a command that we cancelled, or could not confine,
+// has no answer.
 func (s *Stage) Ask(ctx context.Context, spec proc.Spec) (Answer, error) {
 	stdout, stderr := &capped{}, proc.NewTail(8<<10)
 	spec.Env, spec.Stdout, spec.Stderr = s.Env, stdout, stderr
-	ended, err := proc.Run(ctx, spec)
+	ended, err := s.Run(ctx, spec)
 	a := Answer{Result: ended, Stdout: trimMark(stdout.kept), Stderr: stderr.String(), Fault: err}
 	switch {
+	case errors.Is(err, proc.ErrCannotConfine):
+		return a, err
 	case err != nil:
 	case ended.TimedOut:
 		a.Fault = fmt.Errorf("it did not end within %s", spec.Timeout)

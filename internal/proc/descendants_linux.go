@@ -34,8 +34,11 @@ func straysRemain(int) bool { return false }
 
 // signalDescendants signals everything below us, and returns how many of them
 // were alive. Errors mean that a process is gone or is not ours to signal.
-func signalDescendants(_ int, sig syscall.Signal) (alive int) {
+func signalDescendants(leader int, sig syscall.Signal, spareLeader bool) (alive int) {
 	for _, p := range descendants() {
+		if spareLeader && p.pid == leader {
+			continue
+		}
 		if !p.zombie {
 			alive++
 		}

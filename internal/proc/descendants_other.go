@@ -21,7 +21,7 @@ func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid
 func straysRemain(leader int) bool { return syscall.Kill(-leader, 0) == nil }
 
 // signalDescendants signals the child's group, and counts it as one.
-func signalDescendants(leader int, sig syscall.Signal) int {
+func signalDescendants(leader int, sig syscall.Signal, _ bool) int {
 	if syscall.Kill(-leader, sig) != nil {
 		return 0
 	}

@@ -20,6 +20,8 @@ type job struct {
 	Argv, Env      []string
 	Timeout, Grace time.Duration
 	Interrupt      bool
+	// Confined means that Path is bubblewrap, and the real child its descendant.
+	Confined bool
 }
 
 func newJob(s Spec) (job, error) {

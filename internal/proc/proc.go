@@ -7,7 +7,7 @@
 // job object does the same work. Either way, the descendants end when we do,
 // even if we are killed.
 //
-// This is not a sandbox: what a child asks an outside daemon to start, or
+// Without a Confinement, what a child asks an outside daemon to start, or
 // starts as another user, is out of reach.
 package proc
 
@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 )
 
@@ -50,6 +51,9 @@ type Spec struct {
 	// descendant is gone. A lock on one outlives our own death by that long.
 	// Windows needs none, since there the descendants die with us.
 	Hold []*os.File
+	// Confinement, if set, is enforced with bubblewrap. A child that a signal
+	// ends then has an Exit, and no Signal.
+	Confinement *Confinement
 }
 
 // A Result says how a child ended.
@@ -92,6 +96,11 @@ func Run(ctx context.Context, s Spec) (Result, error) {
 	if err != nil {
 		return notStarted, fmt.Errorf("cannot start %s: %w", s.Argv[0], err)
 	}
+	if s.Confinement != nil {
+		if err := j.confine(s.Confinement); err != nil {
+			return notStarted, err
+		}
+	}
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -103,6 +112,9 @@ func Run(ctx context.Context, s Spec) (Result, error) {
 	streamErr := std.finish()
 	if err != nil {
 		notStarted.Tail = std.tail.String()
+		if errors.Is(err, ErrCannotConfine) {
+			return notStarted, fmt.Errorf("%w: %s", err, strings.TrimSpace(notStarted.Tail))
+		}
 		return notStarted, fmt.Errorf("cannot start %s: %w", s.Argv[0], err)
 	}
 	res.Tail = std.tail.String()

@@ -30,7 +30,7 @@ func execute(ctx context.Context, j job, std [3]*os.File, hold []*os.File) (Resu
 	defer reports.Close()
 
 	var started startReport
-	var res Result
+	var res endReport
 	dec := gob.NewDecoder(reports)
 	err = gob.NewEncoder(orders).Encode(j)
 	if err == nil {
@@ -46,8 +46,10 @@ func execute(ctx context.Context, j job, std [3]*os.File, hold []*os.File) (Resu
 	switch {
 	case started.Errno != 0:
 		return Result{}, startError(j.Path, started.Errno)
+	case err == nil && res.NeverRan:
+		return Result{}, ErrCannotConfine
 	case err == nil:
-		return res, nil
+		return res.Result, nil
 	case waitErr != nil:
 		return Result{}, fmt.Errorf("lost its supervisor: %w", waitErr)
 	}

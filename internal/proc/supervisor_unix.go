@@ -4,9 +4,11 @@ package proc
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"strconv"
@@ -25,7 +27,7 @@ const (
 	// ordersFD carries a job, then perhaps one byte that asks to stop it. Its
 	// end means that the parent is dead.
 	ordersFD = 3
-	// reportsFD carries a startReport, then a Result.
+	// reportsFD carries a startReport, then an endReport.
 	reportsFD = 4
 )
 
@@ -42,6 +44,12 @@ const (
 type startReport struct {
 	Pid   int
 	Errno syscall.Errno
+}
+
+type endReport struct {
+	Result
+	// NeverRan marks a failure of bubblewrap's, which must not pass for the child's.
+	NeverRan bool
 }
 
 // init runs on the main thread, to which Go pins it. The child's signal mask
@@ -89,10 +97,17 @@ func supervise(ordersPipe, reportsPipe *os.File) error {
 		return err
 	}
 
+	status, theirStatus, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	files := []uintptr{0, 1, 2}
+	if s.Confined {
+		files = append(files, theirStatus.Fd())
+	}
 	began := time.Now()
-	pid, err := syscall.ForkExec(s.Path, s.Argv, &syscall.ProcAttr{
-		Dir: s.Dir, Env: s.Env, Files: []uintptr{0, 1, 2}, Sys: childAttributes(),
-	})
+	pid, err := syscall.ForkExec(s.Path, s.Argv, &syscall.ProcAttr{Dir: s.Dir, Env: s.Env, Files: files, Sys: childAttributes()})
+	theirStatus.Close()
 	if err != nil {
 		errno := syscall.EINVAL
 		errors.As(err, &errno)
@@ -103,7 +118,12 @@ func supervise(ordersPipe, reportsPipe *os.File) error {
 	go s.listen(orders)
 	// A dead parent is no reason to return early: the clean-up is still due.
 	err = reports.Encode(startReport{Pid: pid})
-	return errors.Join(err, reports.Encode(s.watch(began)))
+	end := endReport{Result: s.watch(began)}
+	if s.Confined && !end.TimedOut && !end.Cancelled && end.Signal == "" {
+		said, _ := io.ReadAll(status) // What cannot be read does not show that it ran.
+		end.NeverRan = !bytes.Contains(said, []byte(`"exit-code"`))
+	}
+	return errors.Join(err, reports.Encode(end))
 }
 
 // hideDescriptors keeps everything but the standard three from the child.
@@ -188,7 +208,8 @@ func (s *supervisor) end(polite syscall.Signal) int {
 	if s.Grace <= 0 {
 		return s.kill()
 	}
-	n := signalDescendants(s.pid, polite)
+	// Bubblewrap would die of the signal, and never tell how the child ended.
+	n := signalDescendants(s.pid, polite, s.Confined)
 	if !s.awaitGone(s.Grace, s.orphaned) {
 		s.kill()
 	}
@@ -197,9 +218,9 @@ func (s *supervisor) end(polite syscall.Signal) int {
 
 // kill repeats itself because a descendant may fork while we look for it.
 func (s *supervisor) kill() int {
-	n := signalDescendants(s.pid, unix.SIGKILL)
+	n := signalDescendants(s.pid, unix.SIGKILL, false)
 	for limit := time.Now().Add(killPatience); !s.awaitGone(killInterval, nil) && time.Now().Before(limit); {
-		signalDescendants(s.pid, unix.SIGKILL)
+		signalDescendants(s.pid, unix.SIGKILL, false)
 	}
 	return n
 }

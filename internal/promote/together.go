@@ -22,7 +22,7 @@ func (s *site) checkTogether(ctx context.Context, r Request, merged *tree.Tree) 
 		return err
 	}
 	plan := r.Run.Plan
-	policy := proof.Policy{Checks: plan.Policy.Checks, Inputs: plan.Policy.Inputs}
+	policy := proof.Policy{Checks: plan.Policy.Checks, Inputs: plan.Policy.Inputs, Sandbox: plan.Policy.Sandbox}
 	x, err := gate.InCheckout(s.home, s.project, s.rules, policy, config.Settings{})
 	if err != nil {
 		return err

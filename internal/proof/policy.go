@@ -26,6 +26,8 @@ type Policy struct {
 	// Refactor declares that behaviour should not change, so that no test
 	// need tell the candidate from the base.
 	Refactor bool `json:"refactor,omitempty"`
+	// Sandbox, if set, confines every command.
+	Sandbox *Sandbox `json:"sandbox,omitempty"`
 }
 
 // Door is the way that work reached the judge.

@@ -47,7 +47,8 @@ func (r *Receipt) Export(ctx context.Context, h *home.Home, candidate proof.Tree
 	summary := Summary{
 		RunID: plan.RunID, Scope: plan.Scope, Task: plan.Task, ExportedAt: time.Now().UTC(), Base: plan.Base, Candidate: candidate,
 		Verdict: r.Run.VerdictOn(candidate).Status, Converged: r.Run.Converged(candidate), Private: private,
-		Score: r.Run.ScoreOf(candidate), Target: r.Run.Target(),
+		Sandbox: r.Run.Plan.Policy.Sandboxed(),
+		Score:   r.Run.ScoreOf(candidate), Target: r.Run.Target(),
 		Decisions: slices.DeleteFunc(decisions, func(d journal.Decision) bool { return d.RunID != plan.RunID || d.Candidate != candidate }),
 	}
 	if r.Run.Halt != nil {

@@ -78,6 +78,8 @@ type Summary struct {
 	Score     *float64           `json:"score"`
 	Target    *float64           `json:"score_target"`
 	Decisions []journal.Decision `json:"decisions"`
+	// Sandbox says whether the run's commands were confined.
+	Sandbox bool `json:"sandbox"`
 	// Private is set where prompts, logs and references were included.
 	Private bool `json:"includes_private"`
 }

@@ -32,6 +32,7 @@ func (r *replayer) ask(ctx context.Context, root, name string, argv func(*phase.
 	for variable, value := range x.Env {
 		stage.Set(variable, value)
 	}
+	stage.Confine(x.Box(root))
 	words, err := argv(stage)
 	if err != nil {
 		return phase.Answer{}, err

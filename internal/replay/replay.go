@@ -14,12 +14,14 @@ import (
 
 	"loopproof/internal/channel"
 	"loopproof/internal/check"
+	"loopproof/internal/config"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
 	"loopproof/internal/loop"
 	"loopproof/internal/phase"
 	"loopproof/internal/proof"
+	"loopproof/internal/sandbox"
 	"loopproof/internal/tree"
 )
 
@@ -31,6 +33,8 @@ type Request struct {
 	Project string
 	// DryRun lists the steps, and runs none.
 	DryRun bool
+	// Sandbox confines the commands of a run that was not confined itself.
+	Sandbox bool
 	// Doing hears of each step as it starts.
 	Doing func(string)
 }
@@ -59,8 +63,10 @@ type Result struct {
 	Candidate proof.TreeID `json:"candidate_id"`
 	// Verdict is the recorded one. A failure that comes out the same stays a failure.
 	Verdict proof.Status `json:"recorded_verdict"`
-	Steps   []Step       `json:"steps"`
-	Notes   []string     `json:"notes"`
+	// Sandbox says whether the replay's commands are confined.
+	Sandbox bool     `json:"sandbox"`
+	Steps   []Step   `json:"steps"`
+	Notes   []string `json:"notes"`
 }
 
 // Verified reports whether every step was run, and came out as recorded.
@@ -86,7 +92,7 @@ func Replay(ctx context.Context, h *home.Home, request Request) (_ Result, err e
 	r := &replayer{Request: request, home: h, dir: h.RunDir(".replay-" + rand.Text())}
 	r.result = Result{Candidate: r.Candidate, Verdict: r.Run.VerdictOn(r.Candidate).Status, Steps: []Step{}, Notes: []string{}}
 	defer func() { err = errors.Join(err, home.RemoveAll(r.dir)) }()
-	if err := r.prepare(); err != nil {
+	if err := r.prepare(ctx); err != nil {
 		return r.result, err
 	}
 	steps := []func(context.Context) error{r.checks, r.identities, r.score}
@@ -107,7 +113,7 @@ func Replay(ctx context.Context, h *home.Home, request Request) (_ Result, err e
 	return r.result, nil
 }
 
-func (r *replayer) prepare() error {
+func (r *replayer) prepare(ctx context.Context) error {
 	plan := r.Run.Plan
 	rules, errRules := r.home.Rules(plan.Rules)
 	var errBase, errCandidate error
@@ -124,9 +130,18 @@ func (r *replayer) prepare() error {
 			}
 		}
 	}
-	if inputs, err := check.DigestInputs(r.Project, plan.Policy.Inputs); err != nil || inputs != plan.Inputs {
+	if inputs, err := check.DigestInputs(r.Project, plan.Policy); err != nil || inputs != plan.Inputs {
 		r.note("the declared inputs are not what they were when the run started")
 	}
+	if r.Sandbox && !plan.Policy.Sandboxed() {
+		terms, err := check.LoadTerms(r.Project, config.Flags{Sandbox: true}, "")
+		if err != nil {
+			return err
+		}
+		plan.Policy.Sandbox = config.Confinement(terms.Settings, terms.Flags)
+		plan.Policy.Hide(plan.HoldoutDir)
+	}
+	r.result.Sandbox = plan.Policy.Sandboxed()
 	r.examiner = &check.Examiner{
 		Home: r.home, Project: r.Project, Rules: rules, Policy: plan.Policy, Inputs: plan.Inputs, Ledger: recordOf{r.Run},
 		Scratch: &check.Scratch{Dir: r.dir, Ignored: r.Project, Reinstall: true, NoHistory: plan.NoHistory},
@@ -136,7 +151,10 @@ func (r *replayer) prepare() error {
 		Env:      map[string]string{channel.Variable: filepath.Join(r.dir, "closed")},
 		Starting: func(n proof.Need) { r.Doing(n.String()) },
 	}
-	return nil
+	if r.DryRun {
+		return nil
+	}
+	return sandbox.Box{Policy: plan.Policy.Sandbox, State: r.home.Dir, Project: r.Project}.Try(ctx)
 }
 
 func (r *replayer) iteration() int {

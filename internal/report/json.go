@@ -14,12 +14,14 @@ type Report struct {
 	Warnings []string  `json:"warnings"`
 	// ReceiptStatus describes parsing only: readable, incomplete, missing or
 	// unreadable.
-	ReceiptStatus     string       `json:"receipt_status"`
-	AttestationStatus string       `json:"attestation_status"`
-	Scope             string       `json:"scope,omitempty"`
-	Task              string       `json:"task,omitempty"`
-	Candidate         Candidate    `json:"candidate"`
-	Numeric           loop.Numeric `json:"numeric"`
+	ReceiptStatus     string `json:"receipt_status"`
+	AttestationStatus string `json:"attestation_status"`
+	Scope             string `json:"scope,omitempty"`
+	Task              string `json:"task,omitempty"`
+	// Sandbox says whether the run's commands were confined.
+	Sandbox   bool         `json:"sandbox"`
+	Candidate Candidate    `json:"candidate"`
+	Numeric   loop.Numeric `json:"numeric"`
 	// ScoreTarget is the gate that the run recorded, whatever was decided since.
 	ScoreTarget *float64            `json:"score_target"`
 	Budget      Budget              `json:"budget"`
@@ -66,6 +68,7 @@ func (r *Record) Report() Report {
 	out, run := Missing(), r.Run
 	out.Warnings, out.Scope, out.Task, out.Candidate = r.Warnings, run.Plan.Scope, run.Plan.Task, candidateOf(&run.State)
 	out.Decisions, out.Promotions = append(out.Decisions, r.Decisions...), append(out.Promotions, r.Promotions...)
+	out.Sandbox = run.Plan.Policy.Sandboxed()
 	spent, whole := run.Spent(), run.Damage == nil
 	out.ReceiptStatus = receiptStatus(len(run.Entries), whole && run.Halt != nil)
 	out.Budget = Budget{

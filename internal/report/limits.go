@@ -28,6 +28,20 @@ func limitWords(plan loop.Plan) string {
 	return strings.Join(words, "; ")
 }
 
+func sandboxWords(p proof.Policy) string {
+	if !p.Sandboxed() {
+		return "off"
+	}
+	words := "on; the checks have no network"
+	if p.Sandbox.Network {
+		words = "on; the checks have the network"
+	}
+	if len(p.Sandbox.Write) > 0 {
+		words += "; open for writing: " + strings.Join(p.Sandbox.Write, ", ")
+	}
+	return words
+}
+
 func spendingWords(plan loop.Plan) string {
 	meter := plan.Limits.Meter
 	words := []string{"no money limit"}

@@ -61,6 +61,9 @@ func (p *Page) terms(plan loop.Plan, billing string) {
 	if billing != "" {
 		p.Field("billing", "%s", billing)
 	}
+	if plan.Policy.Sandboxed() {
+		p.Field("sandbox", "%s", sandboxWords(plan.Policy))
+	}
 	p.Field("limits", "%s", limitWords(plan))
 	p.Field("spending", "%s", spendingWords(plan))
 }

@@ -32,7 +32,7 @@ func (r *Record) standing() []string {
 	if r.Run.Damage == nil && !r.discarded {
 		parsed += " Reading it runs nothing; to run its checks again: loopproof replay" + id
 	}
-	return []string{parsed, map[string]string{
+	return []string{parsed, "The sandbox was " + sandboxWords(r.Run.Plan.Policy) + ".", map[string]string{
 		attestationAbsent:     "It has no attestation. To sign it: loopproof attest" + id,
 		attestationPresent:    "An attestation is present, and unverified. To verify it: loopproof attest --verify" + id,
 		attestationUnreadable: "Its attestation is unreadable.",
@@ -82,6 +82,7 @@ func matchWords(p history.Promotion) string {
 func (p *Page) Exported(run *journal.Run, candidate proof.TreeID, decisions []journal.Decision) {
 	p.Field("run", "%s, in the scope %s", run.Plan.RunID, run.Plan.Scope)
 	p.Field("task", "%s", taskWords(run.Plan))
+	p.Field("sandbox", "%s", sandboxWords(run.Plan.Policy))
 	standing := good("converged")
 	if !run.Converged(candidate) {
 		standing = bad("did not converge")

@@ -204,7 +204,7 @@ func (r *Record) facts() []figure {
 	if a := run.AttemptOf(run.Outcome()); a != nil && a.Captured != nil {
 		facts = append(facts, figure{Label: "Engine", Value: strings.Trim(string(a.Captured.Engine), `"`)})
 	}
-	facts = append(facts, figure{Label: "Limits", Value: limitWords(run.Plan) + "; " + spendingWords(run.Plan)})
+	facts = append(facts, figure{Label: "Limits", Value: limitWords(run.Plan) + "; " + spendingWords(run.Plan)}, figure{Label: "Sandbox", Value: sandboxWords(run.Plan.Policy)})
 	return slices.DeleteFunc(facts, func(f figure) bool { return f.Value == "" })
 }
 

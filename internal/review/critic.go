@@ -142,7 +142,11 @@ func Basis(p loop.Plan, c *loop.Captured) string {
 // It leaves out the pixels, which a renderer may not repeat exactly.
 func Key(p loop.Plan, subject, basis string) string {
 	c := p.Critic
-	return digest(subject, basis, p.Task, c.Command, c.Agent, c.Model, c.Verifier, hashes(c.Scripts))
+	parts := []any{subject, basis, p.Task, c.Command, c.Agent, c.Model, c.Verifier, hashes(c.Scripts)}
+	if p.Policy.Sandboxed() {
+		parts = append(parts, "sandbox")
+	}
+	return digest(parts...)
 }
 
 func hashes(files []proof.File) (sums []string) {

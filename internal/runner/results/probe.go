@@ -75,13 +75,13 @@ func (p *Probe) install() error {
 		return err
 	}
 	p.neutralise()
-	p.output = &spool{path: filepath.Join(p.site.Home, "output")}
 	p.oldReports = p.junitFiles()
 	if err := errors.Join(p.installHooks(), p.installShims()); err != nil {
 		return err
 	}
 	p.env = p.env.with("GOFLAGS", p.goFlags())
-	return nil
+	p.output, err = newSpool(filepath.Join(p.site.Home, "output"))
+	return err
 }
 
 // dir is where the command runs.

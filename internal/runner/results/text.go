@@ -42,18 +42,18 @@ type spool struct {
 	lost bool
 }
 
+// newSpool makes its file at once, before the command can put a link there.
+func newSpool(path string) (*spool, error) {
+	file, err := os.Create(path)
+	return &spool{path: path, file: file}, err
+}
+
 func (s *spool) add(b []byte) {
 	if s.lost || len(b) == 0 {
 		return
 	}
-	var err error
-	if s.file == nil {
-		s.file, err = os.Create(s.path)
-	}
 	kept := b[:min(len(b), maxSpool-s.size)]
-	if err == nil {
-		_, err = s.file.Write(kept)
-	}
+	_, err := s.file.Write(kept)
 	s.size += len(kept)
 	s.lost = err != nil || len(kept) < len(b)
 }

@@ -1,0 +1,102 @@
+package proc
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+)
+
+// ErrCannotConfine means that a child was to be confined, and so never ran.
+var ErrCannotConfine = errors.New("the sandbox cannot start")
+
+// A Confinement is all that a child can reach. It has processes and devices of
+// its own, no privileges, and the machine's files to read, but for the Mounts.
+type Confinement struct {
+	// Mounts may come in any order: the deepest governs a path, and of two at
+	// one path, that with the later Access.
+	Mounts []Mount
+	// Online leaves it the machine's network. Otherwise it has a loopback of its own.
+	Online bool
+}
+
+// A Mount says what a confined child finds at a path that has no links in it.
+// The child can neither remove nor replace that path.
+type Mount struct {
+	Path   string
+	Access Access
+	// From, if set, is the file that appears at Path, or the target of a Link.
+	From string
+}
+
+// Access is what a child can do with a Mount.
+type Access int
+
+// The kinds of access.
+const (
+	// Private is an empty folder, thrown away with the child.
+	Private Access = iota
+	// Link is a symbolic link, inside a Private folder.
+	Link
+	ReadOnly
+	Writable
+	// Hidden is an empty folder, or a file that cannot be opened.
+	Hidden
+)
+
+// statusFD is where bubblewrap reports, out of the child's reach, that it ran the child.
+const statusFD = "3"
+
+// confine makes the job bubblewrap's.
+func (j *job) confine(c *Confinement) error {
+	if runtime.GOOS != "linux" {
+		return fmt.Errorf("%w: it needs Linux", ErrCannotConfine)
+	}
+	bwrap, err := exec.LookPath("bwrap")
+	if err != nil {
+		return fmt.Errorf("%w: bubblewrap's bwrap is not on PATH", ErrCannotConfine)
+	}
+	argv := []string{
+		"bwrap", "--json-status-fd", statusFD, "--unshare-all", "--unshare-user", "--cap-drop", "ALL",
+		"--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--chdir", j.Dir,
+	}
+	if os.Geteuid() == 0 {
+		// Root needs this to start a sandbox within the sandbox, as Codex does.
+		argv = append(argv, "--cap-add", "CAP_SETFCAP")
+	}
+	if c.Online {
+		argv = append(argv, "--share-net")
+	}
+	j.Path, j.Argv, j.Confined = bwrap, slices.Concat(argv, mountArgs(c.Mounts), []string{"--"}, j.Argv), true
+	return nil
+}
+
+func mountArgs(mounts []Mount) (args []string) {
+	mounts = slices.SortedFunc(slices.Values(mounts), func(a, b Mount) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(b.Access, a.Access))
+	})
+	// A hidden folder is sealed last, since deeper mounts need their places made in it.
+	var seal []string
+	for _, m := range slices.CompactFunc(mounts, func(a, b Mount) bool { return a.Path == b.Path }) {
+		switch from := cmp.Or(m.From, m.Path); m.Access {
+		case Private:
+			args = append(args, "--tmpfs", m.Path)
+		case Link:
+			args = append(args, "--symlink", from, m.Path)
+		case ReadOnly:
+			args = append(args, "--ro-bind", from, m.Path)
+		case Writable:
+			args = append(args, "--bind", from, m.Path)
+		case Hidden:
+			if info, err := os.Stat(m.Path); err == nil && info.IsDir() {
+				args, seal = append(args, "--tmpfs", m.Path), append(seal, "--remount-ro", m.Path)
+			} else {
+				args = append(args, "--ro-bind", os.DevNull, m.Path)
+			}
+		}
+	}
+	return append(args, seal...)
+}

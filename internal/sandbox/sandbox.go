@@ -1,0 +1,109 @@
+// Package sandbox decides what each confined command can reach, and proc
+// enforces it. Whatever is not granted here is read-only, and loopproof's state
+// and the held-out tests are not there at all.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopproof/internal/fault"
+	"loopproof/internal/loop"
+	"loopproof/internal/proc"
+	"loopproof/internal/proof"
+)
+
+// A Box is what one command is granted.
+type Box struct {
+	// Policy is nil where no sandbox was asked for. The Box then confines nothing.
+	Policy *proof.Sandbox
+	// State is hidden, and Project is read-only, but for what follows.
+	State, Project string
+	// Read and Write are paths of our own making. One that is missing, or is a
+	// link, is left out: an earlier command may have put that there.
+	Read, Write []string
+	// Lent maps a path in a Write folder to the user's file that is written in its place.
+	Lent map[string]string
+	// Cache holds the build caches of the commands that may trust each other's.
+	Cache string
+	// Online gives the network to a command that is of no use without it.
+	Online bool
+}
+
+// On reports whether the Box confines.
+func (b Box) On() bool { return b.Policy != nil }
+
+// Reading also grants paths to read.
+func (b Box) Reading(paths ...string) Box {
+	b.Read = slices.Concat(b.Read, paths)
+	return b
+}
+
+// Writing also grants paths to write.
+func (b Box) Writing(paths ...string) Box {
+	b.Write = slices.Concat(b.Write, paths)
+	return b
+}
+
+// Run is proc.Run in the Box.
+func (b Box) Run(ctx context.Context, spec proc.Spec) (proc.Result, error) {
+	if !b.On() {
+		return proc.Run(ctx, spec)
+	}
+	mounts, err := b.mounts(spec)
+	if err != nil {
+		return proc.Result{Exit: -1}, err
+	}
+	spec.Confinement = &proc.Confinement{Mounts: mounts, Online: b.Online || b.Policy.Network}
+	ended, err := proc.Run(ctx, spec)
+	if errors.Is(err, proc.ErrCannotConfine) {
+		err = fault.New(loop.IsolationUnsatisfiable, "sandbox_unavailable", "%w\n"+
+			"It needs Linux, bubblewrap 0.8 or later, and user namespaces, which some containers forbid. "+
+			`Provide them, or leave out --sandbox and "sandbox" in %s.`, err, proof.PolicyFile)
+	}
+	return ended, err
+}
+
+// Try finds out, before anything is spent, whether commands can run in the Box.
+func (b Box) Try(ctx context.Context) error {
+	if !b.On() {
+		return nil
+	}
+	_, err := b.Run(ctx, proc.Spec{Argv: proc.Shell("exit"), Dir: string(filepath.Separator), Env: os.Environ()})
+	return err
+}
+
+// cacheVars name the caches that tools cannot do without, and keep in the
+// user's home. What is planted in those would run in the user's next build.
+var cacheVars = []string{
+	"GOCACHE", "GOLANGCI_LINT_CACHE", "STATICCHECK_CACHE", "UV_CACHE_DIR", "PIP_CACHE_DIR", "npm_config_cache", "CCACHE_DIR", "CARGO_TARGET_DIR",
+}
+
+// Variables point a command's tools at folders that it can write to.
+func (b Box) Variables() map[string]string {
+	if !b.On() {
+		return nil
+	}
+	variables := map[string]string{"TMPDIR": "/tmp"}
+	for _, name := range cacheVars {
+		value := os.Getenv(name)
+		// By default Cargo builds in the copy.
+		if name == "CARGO_TARGET_DIR" && !filepath.IsAbs(value) || inAny(b.located(b.Policy.Write), value) {
+			continue
+		}
+		variables[name] = filepath.Join(b.Cache, strings.ToLower(name))
+	}
+	return variables
+}
+
+// Entrusted reports whether loopproof may write in a folder at a confined
+// command's request: the owner has named it, and no command can lay links there.
+func (b Box) Entrusted(dir string) bool {
+	writable := slices.Concat(b.Write, b.located(b.Policy.Write))
+	return slices.Contains(b.located(b.Policy.Read), dir) && !inAny(writable, dir) && !inAny(writable, resolved(dir)) &&
+		!slices.ContainsFunc(writable, func(path string) bool { return in(resolved(dir), resolved(path)) })
+}
