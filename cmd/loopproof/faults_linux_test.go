@@ -68,7 +68,7 @@ func TestRunKilledAfterEachEventResumes(t *testing.T) {
 // killAfterCommit kills loopproof once it has synced its events n times, and
 // reports whether it got that far. strace's own count would be for each thread.
 func (s crashSite) killAfterCommit(n int, args []string) (reached bool) {
-	trace := []string{"-f", "-b", "execve", "-qq", "-o", "/dev/stdout", "-e", "signal=none", "-e", "trace=fsync", "-e", "inject=fsync:delay_exit=10ms",
+	trace := []string{"-f", "--seccomp-bpf", "-qq", "-o", "/dev/stdout", "-e", "signal=none", "-e", "trace=fsync", "-e", "inject=fsync:delay_exit=10ms",
 		"-P", filepath.Join(s.state, "events.db-wal"), "loopproof"}
 	cmd := s.command("strace", slices.Concat(trace, args)...)
 	out, err := cmd.StdoutPipe()
