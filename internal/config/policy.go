@@ -50,7 +50,19 @@ func (f *Flags) Clean() (err error) {
 // Load reads the settings in the project's folder. It reports whether there
 // is a file at all.
 func Load(project string) (s Settings, found bool, err error) {
-	return Read(func(name string) ([]byte, error) { return os.ReadFile(filepath.Join(project, name)) })
+	return Read(func(name string) ([]byte, error) {
+		if special(filepath.Join(project, name)) {
+			return nil, fs.ErrNotExist
+		}
+		return os.ReadFile(filepath.Join(project, name))
+	})
+}
+
+// special reports a FIFO, socket or device, which no tree holds and whose
+// reading may never end.
+func special(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
 // Read is Load for any source of files, such as a stored tree.
@@ -185,6 +197,9 @@ func Match(globs []string, name string) bool {
 func Instructions(project string) (string, error) {
 	const limit = 64 << 10
 	for _, name := range []string{"LOOPPROOF.md", "LOOPCODE.md"} {
+		if special(filepath.Join(project, name)) {
+			continue
+		}
 		text, err := ReadText(filepath.Join(project, name))
 		if !errors.Is(err, fs.ErrNotExist) {
 			return strings.ToValidUTF8(text[:min(len(text), limit)], ""), err
