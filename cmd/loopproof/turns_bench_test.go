@@ -12,7 +12,9 @@ import (
 )
 
 // BenchmarkHook times each event of a small project's turn, in turns with
-// `node -e 0`. It builds the program, since the test binary starts more slowly.
+// `node -e 0`: as the caller's environment has it, and in an emptied one, since a
+// variable such as NODE_EXTRA_CA_CERTS slows it a lot. It builds the program,
+// since the test binary starts more slowly.
 func BenchmarkHook(b *testing.B) {
 	testenv.Need(b, "node")
 	program := filepath.Join(b.TempDir(), "loopproof")
@@ -40,17 +42,19 @@ func BenchmarkHook(b *testing.B) {
 				}
 				return time.Since(start)
 			}
-			var ours, node time.Duration
+			var ours, node, bare time.Duration
 			for b.Loop() {
 				fields := c.call(bench.tool, hookFields{"command": "ls", "file_path": "shop.sh"})
 				fields["tool_response"] = hookFields{"stdout": fields["tool_use_id"]}
 				hook := c.command(program, "hook", "claude")
 				hook.Stdin = strings.NewReader(c.event(bench.event, fields))
 				ours += timed(hook)
-				node += timed(c.command("node", "-e", "0"))
+				node += timed(exec.Command("node", "-e", "0"))
+				bare += timed(c.command("node", "-e", "0"))
 			}
 			b.ReportMetric(float64(ours)/float64(b.N), "ns/op")
 			b.ReportMetric(float64(ours)/float64(node), "x-node")
+			b.ReportMetric(float64(ours)/float64(bare), "x-bare-node")
 		})
 	}
 }

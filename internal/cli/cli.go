@@ -37,7 +37,7 @@ func Main(args []string) int {
 	defer stop()
 	a := &app{}
 	var result reply
-	root := a.root(&result)
+	root := a.root(args, &result)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !a.started {
@@ -85,7 +85,7 @@ const (
 	insideAgent = "Inside your agent:"
 )
 
-func (a *app) root(result *reply) *cobra.Command {
+func (a *app) root(args []string, result *reply) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "loopproof",
 		Short: "Make AI agents prove their work",
@@ -100,6 +100,11 @@ func (a *app) root(result *reply) *cobra.Command {
 	root.PersistentFlags().StringVar(&a.workdir, "workdir", "", "the project's `folder` (default: found from the current one)")
 	root.PersistentFlags().StringVar(&a.runID, "run-id", "", "the run's `id` (default: a new one for run, else the project's latest)")
 	root.PersistentFlags().StringVar(&a.store, "store", "", "keep runs and allowances in the PostgreSQL at this `address` (default: $"+storeVar+")")
+	// An agent waits for a hook at every step, so that one skips building the rest.
+	if len(args) > 0 && args[0] == "hook" {
+		root.AddCommand(a.bind(a.hookCommand(), result))
+		return root
+	}
 	cobra.EnableCommandSorting = false
 	for _, group := range []struct {
 		title    string
