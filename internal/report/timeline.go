@@ -60,9 +60,26 @@ func timelineOf(run *journal.Run) []Moment {
 			}
 		}
 		m.Iteration, m.Event, m.Time = iteration, loop.TypeOf(entry.Event), entry.Time
+		if calibrates(entry.Event) {
+			m.Iteration = 0
+		}
 		timeline = append(timeline, m)
 	}
 	return timeline
+}
+
+// calibrates reports whether an event belongs to no attempt, though it comes
+// after the readiness of the first.
+func calibrates(event loop.Event) bool {
+	switch e := event.(type) {
+	case loop.Called:
+		return e.Iteration == 0
+	case loop.Answered:
+		return e.Iteration == 0
+	case loop.Calibrated:
+		return true
+	}
+	return false
 }
 
 // attemptOpenedBy is 0 for an event that belongs to the attempt of the one before.
