@@ -110,6 +110,23 @@ const (
 	undoIt    = "loopproof promote --undo"
 )
 
+// An ending is a script, and the files that it should leave.
+type ending struct {
+	script string
+	files  map[string]bool
+}
+
+// recoversBothWays kills promote twice: to take it back, and then to finish it.
+// It leaves the project as it found it.
+func (s crashSite) recoversBothWays(at crashPoint, flag string, back, on ending) {
+	s.kill(at, "promote", flag)
+	s.wantWhole(at, back.files, on.files)
+	s.want(at, back.script, back.files)
+	s.kill(at, "promote", flag)
+	s.want(at, on.script, on.files)
+	s.want(at, back.script, back.files)
+}
+
 func TestPromotionKilledAtEachStepLosesNothing(t *testing.T) {
 	t.Parallel()
 	s := newCrashSite(t)
@@ -128,12 +145,7 @@ func TestPromotionKilledAtEachStepLosesNothing(t *testing.T) {
 		{unlinks, "dir/x"}, {unlinks, "file"}, {unlinks, "gone"}, {mkdirs, "deep"}, {mkdirs, "deep/er"}, {unlinks, "dir"}, {mkdirs, "file"},
 		{renames, "deep/er/big"}, {renames, "dir"}, {renames, "edit"}, {renames, "file/x"}, {renames, "link"}, {renames, "tool"}, {"fsync", "."},
 	} {
-		s.kill(at, "promote", "--yes")
-		s.wantWhole(at, before, after)
-		s.want(at, undoIt, before)
-		s.kill(at, "promote", "--yes")
-		s.want(at, promoteIt, after)
-		s.want(at, undoIt, before)
+		s.recoversBothWays(at, "--yes", ending{undoIt, before}, ending{promoteIt, after})
 	}
 }
 
@@ -149,12 +161,7 @@ func TestUndoKilledAtEachStepLosesNothing(t *testing.T) {
 		{renames, "dir/x"}, {renames, "edit"}, {renames, "file"}, {renames, "gone"}, {renames, "tool"},
 		{unlinks, "deep/er"}, {unlinks, "deep"}, {"fsync", "."},
 	} {
-		s.kill(at, "promote", "--undo")
-		s.wantWhole(at, before, after)
-		s.want(at, promoteIt, after)
-		s.kill(at, "promote", "--undo")
-		s.want(at, undoIt, before)
-		s.want(at, promoteIt, after)
+		s.recoversBothWays(at, "--undo", ending{promoteIt, after}, ending{undoIt, before})
 	}
 }
 
