@@ -83,7 +83,7 @@ func TestTheLighthouseExample(t *testing.T) {
 	const reviewed = "readiness builder_launched captures critic_launched score"
 	for i, want := range []string{
 		"readiness builder_launched skipped:captures skipped:critic",
-		reviewed, reviewed + " restore_completed", reviewed + " restore_completed", reviewed,
+		reviewed, reviewed + " restore_finished", reviewed + " restore_finished", reviewed,
 	} {
 		if got := strings.Join(attempts[i+1].steps, " "); got != want {
 			t.Errorf("attempt %d went: %s\nwant: %s", i+1, got, want)
@@ -131,7 +131,7 @@ func lighthouseAttempts(t *testing.T, report string) map[int]lighthouseAttempt {
 		switch e.Event {
 		case "score":
 			a.score, a.candidate = e.Score, e.Candidate
-		case "restore_completed":
+		case "restore_finished":
 			a.restored = e.Candidate
 		case "phase_skipped":
 			step = "skipped:" + e.Phase

@@ -23,7 +23,7 @@ func (o Options) inherit(p loop.Plan) (Options, error) {
 		o.Flags.Checks = commandsOf(p.Policy.Checks)
 	}
 	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
-	o.Flags.Protect, o.Flags.Tolerate = union(o.Flags.Protect, p.Protected()), union(o.Flags.Tolerate, p.Policy.Tolerate)
+	o.Flags.Protect, o.Flags.Tolerate = union(o.Flags.Protect, p.Protected), union(o.Flags.Tolerate, p.Policy.Tolerate)
 	o.Flags.AllowTestChanges = union(o.Flags.AllowTestChanges, p.Policy.AllowTestChanges)
 	o.Flags.Refactor, o.Flags.Sandbox = o.Flags.Refactor || p.Policy.Refactor, o.Flags.Sandbox || p.Policy.Sandboxed()
 	o.Task, o.Scope, o.Holdout = cmp.Or(o.Task, p.Task), cmp.Or(o.Scope, p.Scope), cmp.Or(o.Holdout, p.HoldoutDir)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"loopproof/internal/agent"
@@ -87,7 +88,7 @@ func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms 
 	if p.Policy, err = terms.Policy(ctx, e.home, o.Project, base); err != nil {
 		return nil, err
 	}
-	p.NoHistory = p.NoHistory || p.Policy.HidesHistory()
+	p.NoHistory, p.Protected = p.NoHistory || p.Policy.HidesHistory(), slices.Clone(p.Policy.Protect)
 	if len(p.Policy.Checks) == 0 {
 		return nil, check.NoChecks(o.Project)
 	}

@@ -128,7 +128,7 @@ func (p pinner) reference(c *loop.Critic, r config.Reference) error {
 	}
 	// A new match would be a reference in the next run.
 	if glob, inside := home.Within(p.plan.Project, p.locate(r.File)); inside && strings.Contains(glob, "*") {
-		p.plan.Policy.Protect = slices.Insert(p.plan.Policy.Protect, len(p.plan.Protected()), "/"+glob)
+		p.plan.Protected, p.plan.Policy.Protect = append(p.plan.Protected, "/"+glob), append(p.plan.Policy.Protect, "/"+glob)
 	}
 	for _, name := range slices.Sorted(slices.Values(found)) {
 		file, err := p.pin(name)

@@ -62,7 +62,7 @@ type Review struct {
 	// Reply is the critic's own words.
 	Reply proof.File `json:"reply"`
 	// Verified is set if the project's verifier accepted its signature.
-	Verified bool `json:"verified,omitempty"`
+	Verified bool `json:"signature_verified,omitempty"`
 }
 
 // An Issue is one thing that a critic wants changed.

@@ -29,7 +29,7 @@ type Resumed struct {
 	// Found is what the workspace held, if no attempt was in flight. Where
 	// that is not what the run left there, a person has edited it, and the
 	// work goes on from their edits.
-	Found proof.TreeID `json:"found,omitempty"`
+	Found proof.TreeID `json:"found_tree,omitempty"`
 }
 
 // Checked keeps one piece of evidence.
@@ -71,11 +71,11 @@ type Built struct {
 	Message string       `json:"message,omitempty"`
 	Usage   budget.Usage `json:"usage"`
 	// Partial marks usage that is only a lower bound.
-	Partial bool `json:"partial,omitempty"`
+	Partial bool `json:"usage_partial,omitempty"`
 	// UsageFault is why its report of usage cannot be trusted.
 	UsageFault string `json:"usage_fault,omitempty"`
 	// Capped marks an agent that stopped itself at the money limit.
-	Capped bool `json:"capped,omitempty"`
+	Capped bool `json:"at_money_limit,omitempty"`
 	// RetryAt is when a rate limit that is to be waited out will end.
 	RetryAt time.Time `json:"retry_at,omitzero"`
 	// Summary is its last words, which decide nothing.
@@ -96,7 +96,7 @@ type Judged struct {
 	Iteration int           `json:"iteration"`
 	Verdict   proof.Verdict `json:"verdict"`
 	// Mended is the candidate with the files that the gaps blame put back.
-	Mended proof.TreeID `json:"mended"`
+	Mended proof.TreeID `json:"mended_tree"`
 }
 
 // Strayed says that a command which should only have read the workspace left
@@ -109,7 +109,7 @@ type Strayed struct {
 type Restoring struct {
 	Tree proof.TreeID `json:"tree"`
 	// Replaced is what it held. That is stored, so nothing is lost.
-	Replaced proof.TreeID `json:"replaced"`
+	Replaced proof.TreeID `json:"replaced_tree"`
 }
 
 // Restored says that the workspace holds a tree.
@@ -117,7 +117,8 @@ type Restored struct {
 	Tree proof.TreeID `json:"tree"`
 }
 
-// eventTypes names the events in the store. The names never change.
+// eventTypes names the events in the store: a result by a noun, and a step by
+// its subject and what that did. The names never change.
 var eventTypes = map[string]reflect.Type{
 	"run_started":       reflect.TypeFor[Started](),
 	"run_resumed":       reflect.TypeFor[Resumed](),
@@ -137,10 +138,10 @@ var eventTypes = map[string]reflect.Type{
 	"critic_finished":   reflect.TypeFor[Answered](),
 	"calibration":       reflect.TypeFor[Calibrated](),
 	"verdict_signed":    reflect.TypeFor[Sealed](),
-	"barred":            reflect.TypeFor[Barred](),
+	"phase_halted":      reflect.TypeFor[Barred](),
 	"workspace_changed": reflect.TypeFor[Strayed](),
 	"restore_started":   reflect.TypeFor[Restoring](),
-	"restore_completed": reflect.TypeFor[Restored](),
+	"restore_finished":  reflect.TypeFor[Restored](),
 	"run_halted":        reflect.TypeFor[Halted](),
 }
 

@@ -47,7 +47,7 @@ type Halted struct {
 	// Candidate is the tree that the run halted on, and the workspace holds.
 	Candidate proof.TreeID `json:"candidate,omitempty"`
 	// Mendable marks a cause that the owner can clear without a new run.
-	Mendable bool `json:"mendable,omitempty"`
+	Mendable bool `json:"owner_can_mend,omitempty"`
 }
 
 // Barred keeps a reason to halt that the engine met in the middle of a step,

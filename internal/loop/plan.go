@@ -27,13 +27,13 @@ type Plan struct {
 	Base         proof.TreeID `json:"base"`
 	// First is the tree that the first attempt starts from: the base, unless
 	// the run continues another's candidate.
-	First proof.TreeID `json:"first"`
+	First proof.TreeID `json:"first_tree"`
 	// Commit is the project's HEAD at the start, if it had one.
 	Commit string `json:"commit,omitempty"`
 	// Rules is the blob that holds the frozen ignore rules.
-	Rules string `json:"rules"`
+	Rules string `json:"ignore_rules"`
 	// Inputs is the digest of the declared inputs at the start.
-	Inputs string `json:"inputs,omitempty"`
+	Inputs string `json:"inputs_digest,omitempty"`
 	// NoHistory keeps git history out of the workspace, because it would show
 	// the held-out tests.
 	NoHistory bool `json:"no_history,omitempty"`
@@ -46,10 +46,12 @@ type Plan struct {
 	Captures  *Captures         `json:"captures,omitempty"`
 	Critic    *Critic           `json:"critic,omitempty"`
 	Lists     Lists             `json:"lists,omitzero"`
-	// Pinned lists the files that define the measure. They are protected, and
-	// one change to them ends the run.
-	Pinned []string `json:"pinned,omitempty"`
-	// Watched holds those files as they are in the project, with any that the
+	// Protected lists the globs that the owner protected, and Pinned the tree's
+	// files that define the measure. The policy protects both, and one change to
+	// a pinned file ends the run.
+	Protected []string `json:"protected,omitempty"`
+	Pinned    []string `json:"pinned,omitempty"`
+	// Watched holds the pinned files as they are in the project, with any that the
 	// tree does not count.
 	Watched  []proof.File `json:"watched,omitempty"`
 	Workflow *Workflow    `json:"workflow,omitempty"`
@@ -95,12 +97,6 @@ func (p Plan) Mode() Mode {
 		return Observed
 	}
 	return Unmetered
-}
-
-// Protected lists the globs that the owner protected. The policy also has one
-// for each pinned file, at its end.
-func (p Plan) Protected() []string {
-	return p.Policy.Protect[:max(0, len(p.Policy.Protect)-len(p.Pinned))]
 }
 
 // InPlace reports whether the builder works in the project itself.

@@ -21,7 +21,7 @@ type Readied struct {
 	Items     []Item       `json:"items"`
 	Files     []proof.File `json:"files,omitempty"`
 	// Fault names what is not ready. Nothing is then spent.
-	Fault *Halted `json:"fault,omitempty"`
+	Fault *Halted `json:"halt,omitempty"`
 }
 
 // An Item is one thing that must be ready, with the files that show it.

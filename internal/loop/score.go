@@ -37,7 +37,7 @@ type Scored struct {
 	Tree      proof.TreeID `json:"tree"`
 	// Value is nil for work that was not scored, and Why then says why not.
 	Value  *float64     `json:"value,omitempty"`
-	Why    string       `json:"why,omitempty"`
+	Why    string       `json:"not_scored,omitempty"`
 	Vetoes []string     `json:"vetoes,omitempty"`
 	Files  []proof.File `json:"files,omitempty"`
 	// Review is the critic's, where the score is its total.

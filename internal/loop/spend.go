@@ -21,8 +21,8 @@ type Metered struct {
 	Calls     []budget.Spend `json:"calls,omitempty"`
 	// Launch names the workflow launch that Calls are the account of. Unless
 	// that account is whole, it is only a lower bound.
-	Launch string `json:"launch,omitempty"`
-	Whole  bool   `json:"whole,omitempty"`
+	Launch string `json:"launch_id,omitempty"`
+	Whole  bool   `json:"complete,omitempty"`
 	// Fault is why the report cannot be trusted. What is known of it counts.
 	Fault string `json:"fault,omitempty"`
 }

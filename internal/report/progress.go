@@ -52,7 +52,7 @@ func (p *Page) terms(plan loop.Plan, billing string) {
 	for _, list := range []struct {
 		name  string
 		items []string
-	}{{"protect", plan.Protected()}, {"pinned", plan.Pinned}, {"may edit", plan.Policy.AllowTestChanges}, {"tolerate", plan.Policy.Tolerate}} {
+	}{{"protect", plan.Protected}, {"pinned", plan.Pinned}, {"may edit", plan.Policy.AllowTestChanges}, {"tolerate", plan.Policy.Tolerate}} {
 		if len(list.items) > 0 {
 			p.Field(list.name, "%s", strings.Join(list.items, ", "))
 		}
