@@ -94,7 +94,7 @@ func (a Account) Standing(ctx context.Context) (standing budget.Standing, err er
 
 // Calls lists what a run reserved, oldest first, whichever scopes it drew on.
 func (a Account) Calls(ctx context.Context, runID string) ([]budget.Call, error) {
-	calls, err := bodies[budget.Call](a.Home.Events.Read(ctx, runStream(runID).Name, 0))
+	calls, err := store.DecodeAll[budget.Call](a.Home.Events.Read(ctx, runStream(runID).Name, 0))
 	return calls, Damaged(err)
 }
 

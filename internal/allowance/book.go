@@ -72,7 +72,7 @@ func (b *book) findHolder() error {
 // marks that do not lead to the holder yet.
 func (b *book) marked() (scopes, missing []string, err error) {
 	for _, mark := range b.marks {
-		found, err := bodies[markBody](b.tx.Find(markStream.Name, mark))
+		found, err := store.DecodeAll[markBody](b.tx.Find(markStream.Name, mark))
 		if err != nil {
 			return nil, nil, err
 		}
@@ -128,7 +128,7 @@ func (b *book) pin() error {
 
 func (b *book) setTerms(t Terms) error {
 	t.At, b.terms, b.limits = time.Now().UTC(), &t, t.Allowance
-	if err := putOne(b.tx, b.stream(), termsType, termsType, t); err != nil {
+	if err := b.tx.Put(b.stream(), termsType, termsType, t); err != nil {
 		return err
 	}
 	if _, err := b.tx.Add(b.stream().Name, termsCounter, 1); err != nil {
@@ -140,7 +140,7 @@ func (b *book) setTerms(t Terms) error {
 func (b *book) mark() error {
 	_, missing, err := b.marked()
 	for _, mark := range missing {
-		err = cmp.Or(err, putOne(b.tx, markStream, markType, mark, markBody{b.holder}))
+		err = cmp.Or(err, b.tx.Put(markStream, markType, mark, markBody{b.holder}))
 	}
 	return err
 }
@@ -164,7 +164,7 @@ func (b *book) standing(more ...budget.Call) (budget.Standing, error) {
 
 // find returns the recorded call with an id, or nil.
 func (b *book) find(id string) (*budget.Call, error) {
-	calls, err := bodies[budget.Call](b.tx.Find(b.stream().Name, callKey(id)))
+	calls, err := store.DecodeAll[budget.Call](b.tx.Find(b.stream().Name, callKey(id)))
 	if len(calls) == 0 {
 		return nil, err
 	}
@@ -195,11 +195,20 @@ func (b *book) unrecorded(entries []Entry) ([]budget.Call, error) {
 }
 
 // spend records calls, whatever the limits say.
-func (b *book) spend(calls ...budget.Call) error {
+func (b *book) spend(calls ...budget.Call) (err error) {
 	if len(calls) == 0 {
 		return nil
 	}
-	if err := put(b.tx, b.stream(), callType, func(c budget.Call) string { return callKey(c.ID) }, calls...); err != nil {
+	events := make([]store.Event, len(calls))
+	for i, call := range calls {
+		if events[i], err = store.Encode(callType, callKey(call.ID), call); err != nil {
+			return err
+		}
+	}
+	if err := b.tx.Ensure(b.stream()); err != nil {
+		return err
+	}
+	if _, err := b.tx.Append(b.stream().Name, store.Any, events...); err != nil {
 		return err
 	}
 	for phase, n := range (budget.Tally{}).With(calls...).ByPhase {
@@ -207,7 +216,7 @@ func (b *book) spend(calls ...budget.Call) error {
 			return err
 		}
 	}
-	_, err := b.tx.Add(b.stream().Name, callsCounter, int64(len(calls)))
+	_, err = b.tx.Add(b.stream().Name, callsCounter, int64(len(calls)))
 	return err
 }
 
@@ -248,7 +257,7 @@ func (b *book) grant(call budget.Call) (budget.Standing, error) {
 		return budget.Standing{}, err
 	}
 	if call.Run != "" {
-		if err := putOne(b.tx, runStream(call.Run), callType, "", call); err != nil {
+		if err := b.tx.Put(runStream(call.Run), callType, "", call); err != nil {
 			return budget.Standing{}, err
 		}
 	}

@@ -64,12 +64,12 @@ func (b *book) carry(events []store.Event, by string) (int, error) {
 		return 0, nil
 	}
 	origin := events[0].Hash[:12]
-	calls, err := bodies[budget.Call](slices.DeleteFunc(slices.Clone(events), func(e store.Event) bool { return e.Type != callType }), nil)
+	calls, err := store.DecodeAll[budget.Call](slices.DeleteFunc(slices.Clone(events), func(e store.Event) bool { return e.Type != callType }), nil)
 	if err != nil {
 		return 0, err
 	}
 	done := Imported{From: "the local scope " + origin, Calls: len(calls), By: by, At: time.Now().UTC()}
-	earlier, err := bodies[Imported](b.tx.Find(b.stream().Name, importType))
+	earlier, err := store.DecodeAll[Imported](b.tx.Find(b.stream().Name, importType))
 	if err != nil {
 		return 0, err
 	}
@@ -92,5 +92,5 @@ func (b *book) carry(events []store.Event, by string) (int, error) {
 			return 0, err
 		}
 	}
-	return done.New, putOne(b.tx, b.stream(), importType, importType, done)
+	return done.New, b.tx.Put(b.stream(), importType, importType, done)
 }

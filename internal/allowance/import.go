@@ -48,7 +48,7 @@ func (a Account) Import(ctx context.Context, in Import) (done Imported, standing
 		if err := in.checkRemaining(standing); err != nil || done.New == 0 {
 			return err
 		}
-		return putOne(b.tx, b.stream(), importType, importType, done)
+		return b.tx.Put(b.stream(), importType, importType, done)
 	})
 	if err != nil {
 		return Imported{}, budget.Standing{}, err

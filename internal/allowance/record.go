@@ -1,9 +1,7 @@
 package allowance
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
 	"loopproof/internal/budget"
@@ -13,8 +11,6 @@ import (
 // A scope's stream holds its terms, its calls keyed by id, and its imports.
 // Counters beside it make a reservation cost the same however many came before.
 const (
-	bodyVersion = 1
-
 	termsType  = "terms"
 	callType   = "call"
 	importType = "import"
@@ -63,7 +59,7 @@ func (t *Terms) allowance() *budget.Allowance {
 // readTerms returns all of a scope's terms, oldest first.
 func readTerms(tx *store.Tx, scope string) ([]Terms, error) {
 	stream := scopeStream(scope).Name
-	terms, err := bodies[Terms](tx.Find(stream, termsType))
+	terms, err := store.DecodeAll[Terms](tx.Find(stream, termsType))
 	if err != nil {
 		return nil, err
 	}
@@ -82,45 +78,4 @@ func counter(tx *store.Tx, stream, name string) (int, error) {
 		return 0, nil
 	}
 	return int(n), err
-}
-
-// put appends an event for each body, and creates the stream if need be.
-func put[T any](tx *store.Tx, stream store.Stream, typ string, key func(T) string, values ...T) error {
-	events := make([]store.Event, len(values))
-	for i, value := range values {
-		body, err := json.Marshal(value)
-		if err != nil {
-			return err
-		}
-		events[i] = store.Event{Type: typ, Version: bodyVersion, Key: key(value), Body: body}
-	}
-	_, err := tx.Append(stream.Name, store.Any, events...)
-	if errors.Is(err, store.ErrNotFound) {
-		if err = tx.Create(stream); err == nil {
-			_, err = tx.Append(stream.Name, store.Any, events...)
-		}
-	}
-	return err
-}
-
-func putOne(tx *store.Tx, stream store.Stream, typ, key string, value any) error {
-	return put(tx, stream, typ, func(any) string { return key }, value)
-}
-
-// bodies decodes what a look-up returned. A stream that does not exist yet has
-// no events.
-func bodies[T any](events []store.Event, err error) ([]T, error) {
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return nil, err
-	}
-	values := make([]T, len(events))
-	for i, e := range events {
-		if e.Version > bodyVersion {
-			return nil, fmt.Errorf("the record of %q %w; upgrade loopproof", e.Stream, store.ErrNewerSchema)
-		}
-		if err := json.Unmarshal(e.Body, &values[i]); err != nil {
-			return nil, &store.DamageError{Stream: e.Stream, Seq: e.Seq, Reason: err.Error()}
-		}
-	}
-	return values, nil
 }

@@ -39,7 +39,7 @@ func (t *turn) attribute(ctx context.Context) error {
 	return nil
 }
 
-func (t *turn) wrote(path string) bool { return !t.history.Wrote[path].IsZero() }
+func (t *turn) wrote(path string) bool { return t.history.Wrote[path] != 0 }
 
 // excuse takes the changes to the picked paths into the base, and lists them.
 func (t *turn) excuse(pick func(path string) bool) []string {
@@ -70,7 +70,7 @@ func (t *turn) disclose(how string, paths []string) {
 
 // excuseOthers leaves to other conversations what their tools wrote meanwhile.
 func (t *turn) excuseOthers(ctx context.Context) error {
-	others, err := journal.WorktreeTurns(ctx, t.home.Events, t.Turn.Project, t.Turn.At)
+	others, err := journal.WorktreeTurns(ctx, t.home.Events, t.Turn.Project, t.Turn.Opened())
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (t *turn) excuseOthers(ctx context.Context) error {
 			return err
 		}
 		for path, at := range history.Wrote {
-			theirs[path] = theirs[path] || at.After(t.Turn.At)
+			theirs[path] = theirs[path] || at > t.Turn.Opened()
 		}
 	}
 	was := t.governing()

@@ -224,7 +224,7 @@ func Hooked(project string) []Hooks {
 // ExamineHooks is Hooked, with when each host was last heard from.
 func ExamineHooks(ctx context.Context, h *home.Home, project string) ([]Hooks, error) {
 	all := Hooked(project)
-	turns, err := journal.WorktreeTurns(ctx, h.Events, project, time.Time{})
+	turns, err := journal.WorktreeTurns(ctx, h.Events, project, 0)
 	for i := range all {
 		for _, t := range turns {
 			if t.Host == all[i].Agent && t.Updated().After(all[i].Heard) {

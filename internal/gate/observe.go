@@ -137,23 +137,23 @@ func (k *hook) changedUnseen(ctx context.Context, t *journal.Turn, now proof.Tre
 	if left, err := t.Left(ctx); err != nil || left == now {
 		return nil, err
 	}
-	turns, err := journal.WorktreeTurns(ctx, k.home.Events, t.Project, t.At)
+	turns, err := journal.WorktreeTurns(ctx, k.home.Events, t.Project, t.Opened())
 	if err != nil {
 		return nil, err
 	}
-	seen, seenAt := t.Base, t.At
+	seen, seenAt := t.Base, t.Opened()
 	histories := make([]journal.History, len(turns))
 	for i, other := range turns {
 		if histories[i], err = other.History(ctx); err != nil {
 			return nil, err
 		}
-		if h := histories[i]; h.SeenAt.After(seenAt) {
+		if h := histories[i]; h.SeenAt > seenAt {
 			seen, seenAt = h.Seen, h.SeenAt
 		}
 	}
 	changes, err := k.home.Changes(seen, now)
 	for _, c := range changes {
-		if !slices.ContainsFunc(histories, func(h journal.History) bool { return h.Wrote[c.Path].After(seenAt) }) {
+		if !slices.ContainsFunc(histories, func(h journal.History) bool { return h.Wrote[c.Path] > seenAt }) {
 			paths = append(paths, c.Path)
 		}
 	}

@@ -34,10 +34,10 @@ func attestationStream(runID string) store.Stream {
 
 // Attest keeps an attestation.
 func Attest(ctx context.Context, events *store.Store, a Attestation) error {
-	return events.Update(ctx, func(tx *store.Tx) error { return put(tx, attestationStream(a.RunID), attestationType, "", a) })
+	return events.Put(ctx, attestationStream(a.RunID), attestationType, "", a)
 }
 
 // Attestations lists a run's attestations, oldest first. It verifies no HMAC.
 func Attestations(ctx context.Context, events *store.Store, runID string) ([]Attestation, error) {
-	return decodeAll[Attestation](events.Read(ctx, attestationStream(runID).Name, 0))
+	return store.DecodeAll[Attestation](events.Read(ctx, attestationStream(runID).Name, 0))
 }

@@ -60,7 +60,7 @@ func (c Carrier) stream(ctx context.Context, s store.Stream) error {
 		return err
 	}
 	return c.To.Events.Update(ctx, func(tx *store.Tx) error {
-		if err := ensure(tx, s); err != nil {
+		if err := tx.Ensure(s); err != nil {
 			return err
 		}
 		there, err := tx.Read(s.Name, 0)
@@ -76,7 +76,7 @@ func (c Carrier) stream(ctx context.Context, s store.Stream) error {
 // reviews copies those that a run paid for, so that moving buys no second opinion.
 func (c Carrier) reviews(ctx context.Context, id string) error {
 	events, err := c.From.Events.Read(ctx, reviewStream.Name, 0)
-	reviews, err := decodeAll[loop.Review](events, err)
+	reviews, err := store.DecodeAll[loop.Review](events, err)
 	there := Reviews{c.To.Events}
 	for i, review := range reviews {
 		if review.RunID != id {

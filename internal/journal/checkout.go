@@ -58,7 +58,7 @@ func (c Checkout) stream() store.Stream {
 
 // Find lists the evidence with a key, oldest first.
 func (c Checkout) Find(ctx context.Context, key proof.Key) ([]proof.Evidence, error) {
-	return decodeAll[proof.Evidence](c.Events.Find(ctx, c.stream().Name, string(key)))
+	return store.DecodeAll[proof.Evidence](c.Events.Find(ctx, c.stream().Name, string(key)))
 }
 
 // Record numbers a check's evidence, and keeps it.
@@ -71,14 +71,14 @@ func (c Checkout) record(ctx context.Context, e proof.Evidence, key string) (pro
 		if e.ID, err = c.nextEvidence(tx); err != nil {
 			return err
 		}
-		return put(tx, c.stream(), evidenceType, key, e)
+		return tx.Put(c.stream(), evidenceType, key, e)
 	})
 	return e, err
 }
 
 // nextEvidence gives out ids that mean one thing in the whole checkout.
 func (c Checkout) nextEvidence(tx *store.Tx) (string, error) {
-	if err := ensure(tx, c.stream()); err != nil {
+	if err := tx.Ensure(c.stream()); err != nil {
 		return "", err
 	}
 	n, err := tx.Add(c.stream().Name, evidenceType, 1)
@@ -101,7 +101,7 @@ func (c Checkout) Recent(ctx context.Context) ([]proof.Evidence, error) {
 			checks = append(checks, e)
 		}
 	}
-	return decodeAll[proof.Evidence](checks, err)
+	return store.DecodeAll[proof.Evidence](checks, err)
 }
 
 // An Era is the work on one base, outside any turn. Its statements and
@@ -118,27 +118,27 @@ func (e Era) RecordCommand(ctx context.Context, command proof.Evidence) (proof.E
 
 // Say keeps a statement.
 func (e Era) Say(ctx context.Context, s proof.Statement) error {
-	return e.Events.Update(ctx, func(tx *store.Tx) error { return put(tx, e.stream(), statementType, "said "+string(e.Base), s) })
+	return e.Events.Put(ctx, e.stream(), statementType, "said "+string(e.Base), s)
 }
 
 // Said returns the statements and the commands' evidence so far.
 func (e Era) Said(ctx context.Context) (claims proof.Claims, commands []proof.Evidence, err error) {
-	statements, errSaid := decodeAll[proof.Statement](e.Events.Find(ctx, e.stream().Name, "said "+string(e.Base)))
+	statements, errSaid := store.DecodeAll[proof.Statement](e.Events.Find(ctx, e.stream().Name, "said "+string(e.Base)))
 	for _, s := range statements {
 		claims = claims.With(s)
 	}
-	commands, err = decodeAll[proof.Evidence](e.Events.Find(ctx, e.stream().Name, "commands "+string(e.Base)))
+	commands, err = store.DecodeAll[proof.Evidence](e.Events.Find(ctx, e.stream().Name, "commands "+string(e.Base)))
 	return claims, commands, errors.Join(errSaid, err)
 }
 
 // Approve records an approval.
 func (c Checkout) Approve(ctx context.Context, a Approval) error {
-	return c.Events.Update(ctx, func(tx *store.Tx) error { return put(tx, c.stream(), approvalType, approvalType, a) })
+	return c.Events.Put(ctx, c.stream(), approvalType, approvalType, a)
 }
 
 // Approvals lists the approvals, oldest first.
 func (c Checkout) Approvals(ctx context.Context) ([]Approval, error) {
-	return decodeAll[Approval](c.Events.Find(ctx, c.stream().Name, approvalType))
+	return store.DecodeAll[Approval](c.Events.Find(ctx, c.stream().Name, approvalType))
 }
 
 // Waiting returns what was last left for the owner.
@@ -149,10 +149,10 @@ func (c Checkout) Waiting(ctx context.Context) (Waiting, error) {
 	} else if err != nil {
 		return Waiting{}, err
 	}
-	return decode[Waiting](e)
+	return store.Decode[Waiting](e)
 }
 
 // SetWaiting replaces what waits for the owner.
 func (c Checkout) SetWaiting(ctx context.Context, w Waiting) error {
-	return c.Events.Update(ctx, func(tx *store.Tx) error { return put(tx, c.stream(), waitingType, "", w) })
+	return c.Events.Put(ctx, c.stream(), waitingType, "", w)
 }

@@ -39,9 +39,7 @@ var ErrTaken = errors.New("a decision or a promotion rests on it")
 
 // RecordCollection keeps a pass of gc on the record.
 func RecordCollection(ctx context.Context, events *store.Store, c Collection) error {
-	return events.Update(ctx, func(tx *store.Tx) error {
-		return put(tx, store.Stream{Name: "gc", Kind: "gc"}, collectionType, collectionType, c)
-	})
+	return events.Put(ctx, store.Stream{Name: "gc", Kind: "gc"}, collectionType, collectionType, c)
 }
 
 // Discard gives a run up, or fails with ErrTaken. Decide and Record refuse the
@@ -54,7 +52,7 @@ func (s Scope) Discard(ctx context.Context, d Discard) error {
 		} else if slices.Contains(taken, d.RunID) {
 			return ErrTaken
 		}
-		return put(tx, s.stream(), discardType, discardType+" "+d.RunID, d)
+		return tx.Put(s.stream(), discardType, discardType+" "+d.RunID, d)
 	})
 }
 
@@ -68,8 +66,8 @@ func (s Scope) Taken(ctx context.Context) (runs []string, err error) {
 }
 
 func (s Scope) taken(tx *store.Tx) (runs []string, err error) {
-	decisions, errDecisions := decodeAll[Decision](tx.Find(s.stream().Name, decisionType))
-	promotions, errPromotions := decodeAll[Promotion](tx.Find(s.stream().Name, promotionType))
+	decisions, errDecisions := store.DecodeAll[Decision](tx.Find(s.stream().Name, decisionType))
+	promotions, errPromotions := store.DecodeAll[Promotion](tx.Find(s.stream().Name, promotionType))
 	for _, d := range decisions {
 		runs = append(runs, d.RunID)
 	}
@@ -92,7 +90,7 @@ func (s Scope) Kept(ctx context.Context, runID string) error {
 }
 
 func (s Scope) kept(tx *store.Tx, runID string) error {
-	discards, err := decodeAll[Discard](tx.Find(s.stream().Name, discardType+" "+runID))
+	discards, err := store.DecodeAll[Discard](tx.Find(s.stream().Name, discardType+" "+runID))
 	if len(discards) == 0 {
 		return err
 	}

@@ -17,7 +17,7 @@ var reviewStream = store.Stream{Name: "reviews", Kind: "reviews"}
 
 // Find returns the first review with a key, or nil.
 func (r Reviews) Find(ctx context.Context, key string) (*loop.Review, error) {
-	found, err := decodeAll[loop.Review](r.Events.Find(ctx, reviewStream.Name, key))
+	found, err := store.DecodeAll[loop.Review](r.Events.Find(ctx, reviewStream.Name, key))
 	if len(found) == 0 {
 		return nil, err
 	}
@@ -26,5 +26,5 @@ func (r Reviews) Find(ctx context.Context, key string) (*loop.Review, error) {
 
 // Keep records a review. It has been paid for, so this is not cancellable.
 func (r Reviews) Keep(ctx context.Context, key string, review loop.Review) error {
-	return r.Events.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error { return put(tx, reviewStream, reviewType, key, review) })
+	return r.Events.Put(context.WithoutCancel(ctx), reviewStream, reviewType, key, review)
 }

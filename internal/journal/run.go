@@ -193,13 +193,19 @@ func LatestRun(ctx context.Context, h *home.Home, project string) (string, error
 // RunIsLatest reports whether a run, and not the checkout itself, is what was
 // last judged in a project, in any of the states.
 func RunIsLatest(ctx context.Context, project string, states ...*home.Home) (bool, error) {
-	var streams []store.Stream
+	var latest store.Stream
 	for _, h := range states {
-		more, err := h.Events.Streams(ctx, store.Filter{Project: h.ProjectName(project)})
+		streams, err := h.Events.Streams(ctx, store.Filter{Project: h.ProjectName(project)})
 		if _, inside := home.Within(h.RunDir(""), project); inside || err != nil {
 			return inside, err
 		}
-		streams = append(streams, more...)
+		if len(streams) == 0 {
+			continue
+		}
+		// Two stores have nothing but the clock in common.
+		if last := slices.MaxFunc(streams, func(a, b store.Stream) int { return cmp.Compare(a.Tick, b.Tick) }); last.Updated.After(latest.Updated) {
+			latest = last
+		}
 	}
-	return len(streams) > 0 && slices.MaxFunc(streams, func(a, b store.Stream) int { return a.Updated.Compare(b.Updated) }).Kind == runKind, nil
+	return latest.Kind == runKind, nil
 }

@@ -63,6 +63,8 @@ type Promotion struct {
 	Commit string    `json:"commit,omitempty"`
 	By     string    `json:"by"`
 	At     time.Time `json:"at"`
+	// Tick places its latest step among those of every scope.
+	Tick store.Tick `json:"-"`
 }
 
 // Unfinished reports whether the promotion, or its undoing, was cut short.
@@ -83,20 +85,20 @@ func (s Scope) Decide(ctx context.Context, d Decision) error {
 		if err := s.kept(tx, d.RunID); err != nil {
 			return err
 		}
-		return put(tx, s.stream(), decisionType, decisionType, d)
+		return tx.Put(s.stream(), decisionType, decisionType, d)
 	})
 }
 
 // Decisions lists the scope's decisions, oldest first.
 func (s Scope) Decisions(ctx context.Context) ([]Decision, error) {
-	return decodeAll[Decision](s.Events.Find(ctx, s.stream().Name, decisionType))
+	return store.DecodeAll[Decision](s.Events.Find(ctx, s.stream().Name, decisionType))
 }
 
 // Record notes a promotion's state, and numbers a new one.
 func (s Scope) Record(ctx context.Context, p *Promotion) error {
 	isNew := p.N == 0
 	return s.Events.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
-		if err := cmp.Or(ensure(tx, s.stream()), s.kept(tx, p.RunID)); err != nil {
+		if err := cmp.Or(tx.Ensure(s.stream()), s.kept(tx, p.RunID)); err != nil {
 			return err
 		}
 		if isNew {
@@ -106,16 +108,18 @@ func (s Scope) Record(ctx context.Context, p *Promotion) error {
 			}
 			p.N = int(n)
 		}
-		return put(tx, s.stream(), promotionType, promotionType, p)
+		return tx.Put(s.stream(), promotionType, promotionType, p)
 	})
 }
 
 // Promotions lists the scope's promotions in their latest states, oldest first.
 func (s Scope) Promotions(ctx context.Context) ([]Promotion, error) {
-	steps, err := decodeAll[Promotion](s.Events.Find(ctx, s.stream().Name, promotionType))
+	events, err := s.Events.Find(ctx, s.stream().Name, promotionType)
+	steps, err := store.DecodeAll[Promotion](events, err)
 	var promotions []Promotion
 	place := map[int]int{}
-	for _, step := range steps {
+	for n, step := range steps {
+		step.Tick = events[n].Tick
 		if i, seen := place[step.N]; seen {
 			promotions[i] = step
 		} else {
@@ -129,5 +133,5 @@ func (s Scope) Promotions(ctx context.Context) ([]Promotion, error) {
 // and so also fails if a decision or a promotion has been dropped from it.
 func (s Scope) Discards(ctx context.Context) ([]Discard, error) {
 	events, err := s.Events.Read(ctx, s.stream().Name, 0)
-	return decodeAll[Discard](slices.DeleteFunc(events, func(e store.Event) bool { return e.Type != discardType }), err)
+	return store.DecodeAll[Discard](slices.DeleteFunc(events, func(e store.Event) bool { return e.Type != discardType }), err)
 }

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -102,7 +103,8 @@ type Stop struct {
 type Turn struct {
 	Opening
 	events *store.Store
-	// updated is when it was last heard from.
+	// opened is the tick of its opening, and updated when it was last heard from.
+	opened  store.Tick
 	updated time.Time
 }
 
@@ -111,17 +113,17 @@ type History struct {
 	Claims proof.Claims
 	// Evidence is that of the agent's own commands.
 	Evidence []proof.Evidence
-	// Wrote holds the last time that each file is known to have been changed.
-	Wrote map[string]time.Time
+	// Wrote holds the last call that is known to have changed each file.
+	Wrote map[string]store.Tick
 	// Read is set once a tool has only read, and Acted once any other has been
 	// used, or a statement made.
 	Read, Acted bool
 	Stops       []Stop
 	// Ended is set if a stop was let through, and no work has followed.
 	Ended bool
-	// Seen is the last tree that the turn recorded, at the time SeenAt.
+	// Seen is the last tree that the turn recorded, at SeenAt.
 	Seen   proof.TreeID
-	SeenAt time.Time
+	SeenAt store.Tick
 
 	// unwatched holds the calls of which we saw only the start, or only the end.
 	unwatched map[string]bool
@@ -161,11 +163,18 @@ func (t *Turn) stream() store.Stream {
 // OpenTurn records the start of a turn.
 func OpenTurn(ctx context.Context, events *store.Store, o Opening) (*Turn, error) {
 	t := &Turn{Opening: o, events: events, updated: o.At}
-	return t, t.put(ctx, openedType, openedType, o)
+	return t, events.Update(ctx, func(tx *store.Tx) error {
+		if err := tx.Put(t.stream(), openedType, openedType, o); err != nil {
+			return err
+		}
+		stream, err := tx.Stream(t.stream().Name)
+		t.opened = stream.Tick
+		return err
+	})
 }
 
 func (t *Turn) put(ctx context.Context, typ, key string, body any) error {
-	return t.events.Update(ctx, func(tx *store.Tx) error { return put(tx, t.stream(), typ, key, body) })
+	return t.events.Put(ctx, t.stream(), typ, key, body)
 }
 
 // ReadTurn finds a turn by its id.
@@ -184,8 +193,8 @@ func readOpening(ctx context.Context, events *store.Store, stream store.Stream) 
 	if err != nil {
 		return nil, err
 	}
-	o, err := decode[Opening](first)
-	return &Turn{Opening: o, events: events, updated: stream.Updated}, err
+	o, err := store.Decode[Opening](first)
+	return &Turn{Opening: o, events: events, opened: first.Tick, updated: stream.Updated}, err
 }
 
 // nearby bounds how many turns can be under way at once in one worktree, or
@@ -193,15 +202,15 @@ func readOpening(ctx context.Context, events *store.Store, stream store.Stream) 
 const nearby = 32
 
 // WorktreeTurns lists a worktree's recent turns that were heard from since a
-// time, the last heard from first.
-func WorktreeTurns(ctx context.Context, events *store.Store, project string, since time.Time) ([]*Turn, error) {
+// tick, the last heard from first.
+func WorktreeTurns(ctx context.Context, events *store.Store, project string, since store.Tick) ([]*Turn, error) {
 	streams, err := recentTurns(ctx, events, project)
 	if err != nil {
 		return nil, err
 	}
 	var turns []*Turn
 	for _, stream := range streams {
-		if stream.Updated.Before(since) {
+		if stream.Tick < since {
 			break
 		}
 		t, err := readOpening(ctx, events, stream)
@@ -224,7 +233,7 @@ func LatestTurn(ctx context.Context, events *store.Store, project string) (*Turn
 
 func recentTurns(ctx context.Context, events *store.Store, project string) ([]store.Stream, error) {
 	streams, err := events.Streams(ctx, store.Filter{Kind: turnKind, Project: project, Limit: nearby})
-	slices.SortStableFunc(streams, func(a, b store.Stream) int { return b.Updated.Compare(a.Updated) })
+	slices.SortStableFunc(streams, func(a, b store.Stream) int { return cmp.Compare(b.Tick, a.Tick) })
 	return streams, err
 }
 
@@ -247,12 +256,15 @@ func CurrentTurns(ctx context.Context, events *store.Store, session string) ([]*
 	return append([]*Turn{lead}, parts...), err
 }
 
+// Opened places the start of the turn among the store's events.
+func (t *Turn) Opened() store.Tick { return t.opened }
+
 // Updated is when the turn was last heard from.
 func (t *Turn) Updated() time.Time { return t.updated }
 
 // History folds the turn's events.
 func (t *Turn) History(ctx context.Context) (History, error) {
-	h := History{Wrote: map[string]time.Time{}, Seen: t.Base, SeenAt: t.At, unwatched: map[string]bool{}}
+	h := History{Wrote: map[string]store.Tick{}, Seen: t.Base, SeenAt: t.opened, unwatched: map[string]bool{}}
 	events, err := t.events.Read(ctx, t.stream().Name, 0)
 	for _, e := range events {
 		err = errors.Join(err, h.fold(e))
@@ -263,37 +275,37 @@ func (t *Turn) History(ctx context.Context) (History, error) {
 func (h *History) fold(e store.Event) error {
 	switch e.Type {
 	case beganType:
-		b, err := decode[Beginning](e)
+		b, err := store.Decode[Beginning](e)
 		h.Acted, h.Ended, h.unwatched[e.Key] = h.Acted || !b.Looks, false, true
 		return err
 	case calledType:
-		c, err := decode[Call](e)
+		c, err := store.Decode[Call](e)
 		h.Read, h.Acted, h.Ended = h.Read || c.ReadOnly, h.Acted || !c.ReadOnly, h.Ended && len(c.Wrote) == 0
 		if delete(h.unwatched, e.Key); c.Unwatched {
 			h.unwatched[e.Hash] = true
 		}
-		h.see(c.Left, e.Time)
+		h.see(c.Left, e.Tick)
 		for _, path := range c.Wrote {
-			h.Wrote[path] = e.Time
+			h.Wrote[path] = e.Tick
 		}
 		if c.Evidence != nil {
 			h.Evidence = append(h.Evidence, *c.Evidence)
 		}
 		return err
 	case statementType:
-		s, err := decode[proof.Statement](e)
+		s, err := store.Decode[proof.Statement](e)
 		h.Claims, h.Acted = h.Claims.With(s), true
 		return err
 	case stoppedType:
-		s, err := decode[Stop](e)
+		s, err := store.Decode[Stop](e)
 		h.Stops, h.Ended = append(h.Stops, s), s.Ending != SentBack
-		h.see(s.Tree, e.Time)
+		h.see(s.Tree, e.Tick)
 		return err
 	}
 	return nil
 }
 
-func (h *History) see(id proof.TreeID, at time.Time) {
+func (h *History) see(id proof.TreeID, at store.Tick) {
 	if id != "" {
 		h.Seen, h.SeenAt = id, at
 	}
@@ -310,7 +322,7 @@ func (t *Turn) Began(ctx context.Context, key string) (proof.TreeID, error) {
 	if err != nil || len(events) == 0 || events[len(events)-1].Type != beganType {
 		return "", err
 	}
-	b, err := decode[Beginning](events[len(events)-1])
+	b, err := store.Decode[Beginning](events[len(events)-1])
 	return b.Tree, err
 }
 
@@ -322,7 +334,7 @@ func (t *Turn) Left(ctx context.Context) (proof.TreeID, error) {
 	} else if err != nil {
 		return "", err
 	}
-	c, err := decode[Call](e)
+	c, err := store.Decode[Call](e)
 	return c.Left, err
 }
 
@@ -335,7 +347,7 @@ func (t *Turn) End(ctx context.Context, key string, unique bool, c Call) (Call, 
 			return err
 		}
 		if i := slices.IndexFunc(earlier, func(e store.Event) bool { return e.Type == calledType }); unique && i >= 0 {
-			c, err = decode[Call](earlier[i])
+			c, err = store.Decode[Call](earlier[i])
 			return err
 		}
 		if c.Evidence != nil {
@@ -343,7 +355,7 @@ func (t *Turn) End(ctx context.Context, key string, unique bool, c Call) (Call, 
 				return err
 			}
 		}
-		return put(tx, t.stream(), calledType, "call "+key, c)
+		return tx.Put(t.stream(), calledType, "call "+key, c)
 	})
 	return c, err
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"loopproof/internal/proof"
+	"loopproof/internal/store"
 )
 
 // A TurnEntry is one event of a turn. At most one of its pointers is set.
@@ -27,11 +28,11 @@ func (t *Turn) Entries(ctx context.Context) ([]TurnEntry, error) {
 		var err error
 		switch e.Type {
 		case calledType:
-			entry.Call, err = decode[*Call](e)
+			entry.Call, err = store.Decode[*Call](e)
 		case statementType:
-			entry.Statement, err = decode[*proof.Statement](e)
+			entry.Statement, err = store.Decode[*proof.Statement](e)
 		case stoppedType:
-			entry.Stop, err = decode[*Stop](e)
+			entry.Stop, err = store.Decode[*Stop](e)
 		}
 		if err != nil {
 			return entries, cmp.Or(damage, err)

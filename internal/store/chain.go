@@ -26,31 +26,18 @@ type Event struct {
 	Body json.RawMessage `json:"body,omitempty"`
 	// Prev is the Hash of the event before, or "" in the first.
 	Prev string `json:"prev"`
-	// Hash covers every other field.
+	// Hash covers every field above.
 	Hash string `json:"hash"`
+	// Tick is its place in this store, and does not travel with it.
+	Tick Tick `json:"-"`
 }
 
-// Verify tests that events are an unbroken chain from the start of one stream,
-// and returns a *DamageError if not. It cannot tell that the end is missing:
-// for that, compare the last Hash with one that you trust.
-func Verify(events []Event) error {
-	if len(events) == 0 {
-		return nil
-	}
-	prev := Event{Stream: events[0].Stream}
-	for _, e := range events {
-		if err := e.follows(prev); err != nil {
-			return err
-		}
-		prev = e
-	}
-	return nil
-}
+// A Tick numbers all of a store's events from 1, across streams. It tells which
+// of two came first, which their times cannot: a clock may be set back.
+type Tick int64
 
 func (e Event) follows(prev Event) error {
 	switch seq := prev.Seq + 1; {
-	case e.Stream != prev.Stream:
-		return damaged(prev.Stream, seq, fmt.Sprintf("it belongs to %q", e.Stream))
 	case e.Seq != seq:
 		return damaged(prev.Stream, seq, fmt.Sprintf("event %d stands in its place", e.Seq))
 	case e.Prev != prev.Hash:

@@ -18,7 +18,15 @@ func TestTheHashedFormIsFixed(t *testing.T) {
 	equal(t, e.sum(), fmt.Sprintf("%x", sha256.Sum256([]byte(form))))
 }
 
-func TestVerifySeesEveryChange(t *testing.T) {
+func TestEveryChangeBreaksAChain(t *testing.T) {
+	holds := func(chain []Event) bool {
+		for i, e := range chain {
+			if i == 0 && e.follows(Event{}) != nil || i > 0 && e.follows(chain[i-1]) != nil {
+				return false
+			}
+		}
+		return true
+	}
 	changes := []func([]Event, int) []Event{
 		func(c []Event, i int) []Event { c[i].Stream += "x"; return c },
 		func(c []Event, i int) []Event { c[i].Seq++; return c },
@@ -41,11 +49,11 @@ func TestVerifySeesEveryChange(t *testing.T) {
 		}
 		var exported []Event
 		text, err := json.Marshal(chain)
-		if err != nil || json.Unmarshal(text, &exported) != nil || Verify(exported) != nil {
+		if err != nil || json.Unmarshal(text, &exported) != nil || !holds(exported) {
 			t.Fatalf("a sound chain fails after a trip through %s", text)
 		}
 		change := changes[rapid.IntRange(0, len(changes)-1).Draw(t, "change")]
-		if Verify(change(chain, rapid.IntRange(0, len(chain)-2).Draw(t, "at"))) == nil {
+		if holds(change(chain, rapid.IntRange(0, len(chain)-2).Draw(t, "at"))) {
 			t.Fatal("the change went unseen")
 		}
 	})

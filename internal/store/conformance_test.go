@@ -91,7 +91,6 @@ func TestEventsComeBackAsWritten(t *testing.T) {
 		}
 		stored, err := s.Append(ctx, "s", 0, given...)
 		must(f, err)
-		must(f, Verify(stored))
 		equal(f, given[1], Event{Type: "b"})
 		equal(f, stored[0].Body, given[0].Body)
 		equal(f, stored[0].Time, when.UTC())
@@ -107,7 +106,7 @@ func TestEventsComeBackAsWritten(t *testing.T) {
 		}
 		stream, err := reader.Stream(ctx, "s")
 		must(f, err)
-		equal(f, stream, Stream{Name: "s", Created: stream.Created, Updated: stored[2].Time, Seq: 3, Head: stored[2].Hash})
+		equal(f, stream, Stream{Name: "s", Created: stream.Created, Updated: stored[2].Time, Seq: 3, Head: stored[2].Hash, Tick: 3})
 		wantErr(f, errOf(reader.Append(ctx, "s", Any, note(""))), ErrReadOnly)
 	})
 }
@@ -183,6 +182,27 @@ func TestStreamsAreListedInOrderOfCreation(t *testing.T) {
 			equal(f, got, want)
 		}
 	})
+}
+
+func TestTicksOrderEventsAcrossStreamsWhateverTheirTimes(t *testing.T) {
+	conform(t, func(f fixture) {
+		s, ctx := f.store(), f.Context()
+		must(f, s.Create(ctx, Stream{Name: "t"}))
+		for i, name := range []string{"s", "t", "t", "s"} {
+			stored, err := s.Append(ctx, name, Any, Event{Type: "a", Time: time.Now().AddDate(-i, 0, 0)})
+			must(f, err)
+			equal(f, stored[0].Tick, Tick(i+1))
+		}
+	})
+}
+
+func TestABodyThatCannotBeReadIsRefused(t *testing.T) {
+	e, err := Encode("note", "", 1)
+	must(t, err)
+	e.Stream, e.Seq = "s", 2
+	wantDamage(t, errOf(Decode[string](e)), 2)
+	e.Version++
+	wantErr(t, errOf(Decode[int](e)), ErrNewerSchema)
 }
 
 func TestCounters(t *testing.T) {
@@ -283,12 +303,13 @@ func TestTamperingIsExposed(t *testing.T) {
 		`DELETE FROM events`:                                            1,
 		`UPDATE events SET seq = -seq; UPDATE events SET seq = 4 + seq`: 1,
 
-		`INSERT INTO events SELECT stream, 4, type, version, key, time, body, hash, hash FROM events WHERE seq = 3`:    4,
+		`INSERT INTO events SELECT stream, 4, type, version, key, time, body, hash, hash, 4 FROM events WHERE seq = 3`: 4,
 		`DELETE FROM events WHERE seq = 3; UPDATE streams SET seq = 2, head = (SELECT hash FROM events WHERE seq = 2)`: 0,
 
 		`UPDATE streams SET scope = 'x'`:   0,
 		`UPDATE streams SET project = 'x'`: 0,
 		`UPDATE streams SET ordinal = 9`:   0,
+		`UPDATE streams SET tick = 9`:      0,
 		`DELETE FROM streams`:              0,
 	} {
 		t.Run(statement, func(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 const Any int64 = -1
 
 const (
-	eventColumns = `seq, type, version, key, time, body, prev, hash`
+	eventColumns = `seq, type, version, key, time, body, prev, hash, tick`
 	selectEvents = `SELECT ` + eventColumns + ` FROM events WHERE stream = $1 AND `
 	// byKey repeats the condition of its partial index, or that goes unused.
 	byKey      = `key = $2 AND key <> '' ORDER BY seq`
@@ -21,8 +21,8 @@ const (
 )
 
 // Append adds events to a stream, and returns them as stored: with Stream, Seq,
-// Prev and Hash filled in, and Time if it was zero. Each needs a Type, and a
-// Body that is JSON or empty. It fails with ErrConflict unless the stream's Seq
+// Prev, Hash and Tick filled in, and Time if it was zero. Each needs a Type, and
+// a Body that is JSON or empty. It fails with ErrConflict unless the stream's Seq
 // is after, and with a *DamageError if the stream's end is not as written.
 func (tx *Tx) Append(stream string, after int64, events ...Event) ([]Event, error) {
 	entry, err := tx.entry(stream)
@@ -36,10 +36,13 @@ func (tx *Tx) Append(stream string, after int64, events ...Event) ([]Event, erro
 		return nil, err
 	}
 
+	if entry.Tick, err = tx.lastTick(); err != nil {
+		return nil, err
+	}
 	entry.Updated = time.Now().UTC()
 	stored := make([]Event, len(events))
 	for i, e := range events {
-		e.Stream, e.Seq, e.Prev = stream, entry.Seq+1, entry.Head
+		e.Stream, e.Seq, e.Prev, e.Tick = stream, entry.Seq+1, entry.Head, entry.Tick+1
 		if e.Time = e.Time.UTC(); e.Time.IsZero() {
 			e.Time = entry.Updated
 		}
@@ -47,11 +50,11 @@ func (tx *Tx) Append(stream string, after int64, events ...Event) ([]Event, erro
 			return nil, fmt.Errorf("cannot append %q to %q: %w", e.Type, stream, err)
 		}
 		e.Hash = e.sum()
-		stored[i], entry.Seq, entry.Head = e, e.Seq, e.Hash
+		stored[i], entry.Seq, entry.Head, entry.Tick = e, e.Seq, e.Hash, e.Tick
 	}
 	for _, e := range stored {
-		err := tx.exec(`INSERT INTO events (stream, `+eventColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-			e.Stream, e.Seq, e.Type, e.Version, e.Key, e.Time.UnixNano(), []byte(e.Body), e.Prev, e.Hash)
+		err := tx.exec(`INSERT INTO events (stream, `+eventColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+			e.Stream, e.Seq, e.Type, e.Version, e.Key, e.Time.UnixNano(), []byte(e.Body), e.Prev, e.Hash, int64(e.Tick))
 		if err != nil {
 			return nil, err
 		}
@@ -60,6 +63,11 @@ func (tx *Tx) Append(stream string, after int64, events ...Event) ([]Event, erro
 		return nil, err
 	}
 	return stored, nil
+}
+
+func (tx *Tx) lastTick() (Tick, error) {
+	n, err := tx.number(`SELECT COALESCE(MAX(tick), 0) FROM streams`)
+	return Tick(n), err
 }
 
 func (e Event) storable() error {
@@ -167,7 +175,7 @@ func (tx *Tx) pick(stream, clause, arg string) (events []Event, err error) {
 func scanEvent(rows *sql.Rows, stream string) (Event, error) {
 	e := Event{Stream: stream}
 	var nanos int64
-	if err := rows.Scan(&e.Seq, &e.Type, &e.Version, &e.Key, &nanos, (*[]byte)(&e.Body), &e.Prev, &e.Hash); err != nil {
+	if err := rows.Scan(&e.Seq, &e.Type, &e.Version, &e.Key, &nanos, (*[]byte)(&e.Body), &e.Prev, &e.Hash, &e.Tick); err != nil {
 		return Event{}, damaged(stream, e.Seq, "it holds a value of the wrong type")
 	}
 	e.Time = fromNanos(nanos)

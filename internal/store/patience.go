@@ -10,9 +10,9 @@ import (
 
 const (
 	retryInterval = 250 * time.Millisecond
-	// markLife is far longer than any writer waits to ask about its commit.
-	markLife   = 24 * time.Hour
-	pruneEvery = 256
+	// markLife is far more events than pass while a writer waits to ask about its commit.
+	markLife   Tick = 200_000
+	pruneEvery      = 256
 )
 
 type patience struct {
@@ -64,23 +64,27 @@ func (p *patience) once(fn func(*Tx) error) func(*Tx) error {
 	if p == nil {
 		return fn
 	}
-	now, token, inDoubt := time.Now(), rand.Text(), false
-	return func(tx *Tx) error {
+	var tick Tick
+	token, inDoubt := rand.Text(), false
+	return func(tx *Tx) (err error) {
 		if inDoubt {
-			if n, err := tx.number(`SELECT COUNT(*) FROM commits WHERE time = $1 AND token = $2`, now.UnixNano(), token); n > 0 || err != nil {
+			if n, err := tx.number(`SELECT COUNT(*) FROM commits WHERE tick = $1 AND token = $2`, int64(tick), token); n > 0 || err != nil {
 				return err
 			}
 		}
 		if err := fn(tx); err != nil {
 			return err
 		}
+		if tick, err = tx.lastTick(); err != nil {
+			return err
+		}
 		if p.writes.Add(1)%pruneEvery == 1 {
-			if err := tx.exec(`DELETE FROM commits WHERE time < $1`, now.Add(-markLife).UnixNano()); err != nil {
+			if err := tx.exec(`DELETE FROM commits WHERE tick < $1`, int64(tick-markLife)); err != nil {
 				return err
 			}
 		}
 		inDoubt = true
-		return tx.exec(`INSERT INTO commits (time, token) VALUES ($1, $2)`, now.UnixNano(), token)
+		return tx.exec(`INSERT INTO commits (tick, token) VALUES ($1, $2)`, int64(tick), token)
 	}
 }
 

@@ -20,6 +20,7 @@ CREATE TABLE events (
 	body    {bytes},
 	prev    TEXT   NOT NULL,
 	hash    TEXT   NOT NULL,
+	tick    BIGINT NOT NULL,
 	PRIMARY KEY (stream, seq)
 );
 CREATE INDEX events_by_type ON events (stream, type, seq);
@@ -35,10 +36,12 @@ CREATE TABLE streams (
 	updated  BIGINT NOT NULL,
 	seq      BIGINT NOT NULL,
 	head     TEXT   NOT NULL,
+	tick     BIGINT NOT NULL,
 	counters BIGINT NOT NULL,
 	hash     TEXT   NOT NULL
 );
 CREATE INDEX streams_by_project ON streams (project, kind, ordinal);
+CREATE INDEX streams_by_tick ON streams (tick);
 CREATE INDEX streams_by_scope ON streams (scope, kind, ordinal);
 
 CREATE TABLE counters (
@@ -65,9 +68,9 @@ CREATE TABLE leases (
 );
 
 CREATE TABLE commits (
-	time  BIGINT NOT NULL,
+	tick  BIGINT NOT NULL,
 	token TEXT   NOT NULL,
-	PRIMARY KEY (time, token)
+	PRIMARY KEY (tick, token)
 );
 `}
 

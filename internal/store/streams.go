@@ -13,9 +13,10 @@ type Stream struct {
 	Name, Kind, Project, Scope string
 	// Updated is when it was created or last appended to.
 	Created, Updated time.Time
-	// Seq and Head are the Seq and Hash of its last event.
+	// Seq, Head and Tick are the Seq, Hash and Tick of its last event.
 	Seq  int64
 	Head string
+	Tick Tick
 }
 
 // A Filter selects streams. A zero field does not narrow the selection.
@@ -33,11 +34,11 @@ type entry struct {
 	counters int64
 }
 
-const entryColumns = `name, ordinal, kind, project, scope, created, updated, seq, head, counters, hash`
+const entryColumns = `name, ordinal, kind, project, scope, created, updated, seq, head, tick, counters, hash`
 
 func (e entry) sum() string {
 	return digest("loopproof stream 1", e.Name, decimal(e.ordinal), e.Kind, e.Project, e.Scope,
-		decimal(e.Created.UnixNano()), decimal(e.Updated.UnixNano()), decimal(e.Seq), e.Head, decimal(e.counters))
+		decimal(e.Created.UnixNano()), decimal(e.Updated.UnixNano()), decimal(e.Seq), e.Head, decimal(int64(e.Tick)), decimal(e.counters))
 }
 
 // Create adds an empty stream, or fails with ErrExists. It takes the Name,
@@ -59,15 +60,23 @@ func (tx *Tx) Create(s Stream) error {
 	if err != nil {
 		return err
 	}
-	s.Updated, s.Seq, s.Head = s.Created, 0, ""
+	s.Updated, s.Seq, s.Head, s.Tick = s.Created, 0, "", 0
 	e := entry{Stream: s, ordinal: last + 1}
-	return tx.exec(`INSERT INTO streams (`+entryColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $6, 0, '', 0, $7)`,
+	return tx.exec(`INSERT INTO streams (`+entryColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $6, 0, '', 0, 0, $7)`,
 		e.Name, e.ordinal, e.Kind, e.Project, e.Scope, e.Created.UnixNano(), e.sum())
 }
 
+// Ensure is Create for a stream that may exist.
+func (tx *Tx) Ensure(s Stream) error {
+	if err := tx.Create(s); !errors.Is(err, ErrExists) {
+		return err
+	}
+	return nil
+}
+
 func (tx *Tx) saveEntry(e entry) error {
-	return tx.exec(`UPDATE streams SET updated = $1, seq = $2, head = $3, counters = $4, hash = $5 WHERE name = $6`,
-		e.Updated.UnixNano(), e.Seq, e.Head, e.counters, e.sum(), e.Name)
+	return tx.exec(`UPDATE streams SET updated = $1, seq = $2, head = $3, tick = $4, counters = $5, hash = $6 WHERE name = $7`,
+		e.Updated.UnixNano(), e.Seq, e.Head, int64(e.Tick), e.counters, e.sum(), e.Name)
 }
 
 // Stream returns a stream's index entry.
@@ -121,7 +130,7 @@ func scanEntry(rows *sql.Rows) (entry, error) {
 	var e entry
 	var created, updated int64
 	var hash string
-	err := rows.Scan(&e.Name, &e.ordinal, &e.Kind, &e.Project, &e.Scope, &created, &updated, &e.Seq, &e.Head, &e.counters, &hash)
+	err := rows.Scan(&e.Name, &e.ordinal, &e.Kind, &e.Project, &e.Scope, &created, &updated, &e.Seq, &e.Head, &e.Tick, &e.counters, &hash)
 	e.Created, e.Updated = fromNanos(created), fromNanos(updated)
 	if err != nil || hash != e.sum() {
 		return entry{}, damaged(e.Name, 0, "its index entry does not match its hash")
