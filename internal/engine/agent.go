@@ -30,7 +30,7 @@ func (e *engine) prepareAgent(stage *phase.Stage, prompt string) (launch, error)
 	if err := os.MkdirAll(e.agentDir(), 0o700); err != nil {
 		return nil, err
 	}
-	session, err := e.session(stage, plan.Builder.Agent, prompt, agent.Launch{
+	session, err := e.session(stage, "builder", plan.Builder.Agent, prompt, agent.Launch{
 		Model: plan.Builder.Model, Dir: plan.Workspace, Writable: []string{e.channelDir(), stage.Out},
 		MaxMoney: e.run.MoneyLeft(), Temp: e.agentDir(), Env: stage.Env, Images: stage.Pictures(),
 	})
@@ -41,34 +41,43 @@ func (e *engine) prepareAgent(stage *phase.Stage, prompt string) (launch, error)
 		case outcome.Failure == agent.MoneyLimit:
 			built.Capped = true
 		default:
-			built.Failure, built.Message = "builder_"+string(outcome.Failure), strings.TrimSpace(outcome.Message+"\n"+outcome.Remedy)
+			built.Failure, built.Message = "builder_"+string(outcome.Failure), withRemedy(outcome)
 			if outcome.Failure == agent.RateLimit {
-				e.planRetry(&built, outcome)
+				built.RetryAt, built.Message = e.retryAt(outcome, e.run.Last().Waits)
 			}
 		}
 		return built
 	}, err
 }
 
-// planRetry has a rate limit waited out, if it ends within the deadline.
-func (e *engine) planRetry(built *loop.Built, outcome agent.Outcome) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	waits := e.run.Last().Waits
-	at := time.Now().Add(cmp.Or(outcome.RetryAfter, firstWait<<waits))
+func withRemedy(o agent.Outcome) string { return strings.TrimSpace(o.Message + "\n" + o.Remedy) }
+
+// retryAt says when to call again after a rate limit, given the waits so far.
+// It is zero if the limit is not to be waited out, and the message then says why.
+func (e *engine) retryAt(o agent.Outcome, waits int) (at time.Time, message string) {
+	at = time.Now().Add(cmp.Or(o.RetryAfter, firstWait<<waits))
 	switch {
 	case waits >= maxWaits:
-		built.Message = fmt.Sprintf("%s, for the %dth time in one attempt\nResume when the limit has lifted.", outcome.Message, waits+1)
+		return time.Time{}, fmt.Sprintf("%s, for the %dth time in one attempt\nResume when the limit has lifted.", o.Message, waits+1)
 	case !e.run.Deadline.IsZero() && at.After(e.run.Deadline):
-		built.Message = fmt.Sprintf("%s\nIt will not lift before %s, which is past the run's time limit.", outcome.Message, at.Format(time.DateTime))
-	default:
-		built.RetryAt = at
+		return time.Time{}, fmt.Sprintf("%s\nIt will not lift before %s, which is past the run's time limit.", o.Message, at.Format(time.DateTime))
 	}
+	return at, withRemedy(o)
 }
 
-// session prepares one session of an agent CLI, and returns it ready to go.
-// The Built has its usage, and only those failures that any command can have.
-func (e *engine) session(stage *phase.Stage, name, prompt string, l agent.Launch) (func(context.Context) (loop.Built, agent.Outcome), error) {
+func (e *engine) sleepUntil(ctx context.Context, end time.Time) error {
+	e.watch.Doing("waiting for the rate limit to end")
+	select {
+	case <-ctx.Done():
+	case <-time.After(time.Until(end)):
+	}
+	return ctx.Err()
+}
+
+// session prepares one session of an agent CLI as the builder or the critic, and
+// returns it ready to go. The Built has its usage, and only those failures that
+// any command can have.
+func (e *engine) session(stage *phase.Stage, role, name, prompt string, l agent.Launch) (func(context.Context) (loop.Built, agent.Outcome), error) {
 	cli, _ := agent.Lookup(name)
 	if err := lodge(stage, cli, &l); err != nil {
 		return nil, err
@@ -95,7 +104,7 @@ func (e *engine) session(stage *phase.Stage, name, prompt string, l agent.Launch
 		<-followed
 
 		outcome := reader.Finish(ended.Exit, stderr.String())
-		built := e.ending(ctx, ended, err)
+		built := e.ending(ctx, role, ended, err)
 		built.Usage, built.Partial, built.Summary, built.Tail = outcome.Usage, outcome.Partial, outcome.Said, stderr.String()
 		return built, outcome
 	}, nil

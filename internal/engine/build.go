@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"loopproof/internal/budget"
 	"loopproof/internal/loop"
@@ -27,8 +26,10 @@ type launch func(context.Context) loop.Built
 // before the reservation that spends it.
 func (e *engine) build(ctx context.Context) (err error) {
 	plan, n := e.run.Plan, e.run.Upcoming()
-	if err := e.waitOut(ctx); err != nil {
-		return err
+	if last := e.run.Last(); last.Waiting() {
+		if err := e.sleepUntil(ctx, last.Built.RetryAt); err != nil {
+			return err
+		}
 	}
 	if err := e.stillPinned(ctx, "builder"); err != nil {
 		return err
@@ -112,7 +113,7 @@ func (e *engine) prepare(stage *phase.Stage, launched *loop.Launched) (launch, e
 func (e *engine) runCommand(ctx context.Context, spec proc.Spec, stage *phase.Stage) loop.Built {
 	e.watch.Doing("the builder is working")
 	ended, err := stage.Run(ctx, spec)
-	built := e.ending(ctx, ended, err)
+	built := e.ending(ctx, "builder", ended, err)
 	built.Summary = ended.Tail
 	if report := stage.Usage(); report != nil {
 		// One that we cut off may have spent more since it wrote that.
@@ -124,37 +125,19 @@ func (e *engine) runCommand(ctx context.Context, spec proc.Spec, stage *phase.St
 	return built
 }
 
-// ending notes the failures that any builder can have.
-func (e *engine) ending(ctx context.Context, ended proc.Result, err error) loop.Built {
+// ending notes the failures that any builder or critic can have.
+func (e *engine) ending(ctx context.Context, role string, ended proc.Result, err error) loop.Built {
 	built := loop.Built{Exit: ended.Exit, Tail: ended.Tail}
 	switch stop := stopOf(ctx); {
 	case stop != "" && (ended.Cancelled || err != nil):
 		built.Failure, built.Message = string(stop), e.run.StopMessage(stop)
 	case err != nil:
-		built.Failure, built.Message = "builder_not_started", err.Error()
+		built.Failure, built.Message = role+"_not_started", err.Error()
 	case ended.TimedOut:
 		built.Failure = loop.CommandTimedOut
-		built.Message = fmt.Sprintf("the builder did not end within %s (--command-timeout)", e.run.Plan.Limits.CommandTimeout)
+		built.Message = fmt.Sprintf("the %s did not end within %s (--command-timeout)", role, e.run.Plan.Limits.CommandTimeout)
 	}
 	return built
-}
-
-// waitOut waits for the end of a rate limit.
-func (e *engine) waitOut(ctx context.Context) error {
-	last := e.run.Last()
-	if !last.Waiting() {
-		return nil
-	}
-	return e.sleepUntil(ctx, last.Built.RetryAt)
-}
-
-func (e *engine) sleepUntil(ctx context.Context, end time.Time) error {
-	e.watch.Doing("waiting for the rate limit to end")
-	select {
-	case <-ctx.Done():
-	case <-time.After(time.Until(end)):
-	}
-	return ctx.Err()
 }
 
 func lastBytes(text string, limit int) string {

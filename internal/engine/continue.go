@@ -2,10 +2,13 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	"loopproof/internal/fault"
+	"loopproof/internal/home"
+	"loopproof/internal/journal"
 	"loopproof/internal/loop"
 	"loopproof/internal/proof"
 )
@@ -88,4 +91,28 @@ func (o Options) agreesWith(p loop.Plan) error {
 		next = "Leave them out, or start a new run."
 	}
 	return fault.Invalid("plan_changed", "a run resumes as it started, and these flags would change its %s\n%s", strings.Join(differs, " and "), next)
+}
+
+// startFrom starts from another run's work, laid over the project as it is now.
+func (e *engine) startFrom(p *loop.Plan, earlier *journal.Run) error {
+	base, err := e.home.Tree(p.Base)
+	if err != nil {
+		return err
+	}
+	changes, err := e.home.Changes(earlier.Plan.Base, earlier.Outcome())
+	if err != nil {
+		return err
+	}
+	first, conflicts := home.Merge(base, changes)
+	if len(conflicts) > 0 {
+		return fault.Invalid("conflict", "run %s changed files that have since changed in the project too: %s\nLeave out --from to start afresh.",
+			earlier.Plan.RunID, strings.Join(conflicts, ", "))
+	}
+	p.First = home.IDOf(first)
+	return e.home.Blobs.Save(first)
+}
+
+// kept refuses a run whose files the owner has had gc give up.
+func (e *engine) kept(ctx context.Context, run *journal.Run) error {
+	return journal.Scope{Events: e.home.Events, Name: run.Plan.Scope}.Kept(ctx, run.Plan.RunID)
 }

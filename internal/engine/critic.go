@@ -13,10 +13,10 @@ import (
 	"strings"
 	"time"
 
+	"loopproof/internal/agent"
 	"loopproof/internal/budget"
 	"loopproof/internal/check"
 	"loopproof/internal/home"
-	"loopproof/internal/journal"
 	"loopproof/internal/loop"
 	"loopproof/internal/phase"
 	"loopproof/internal/proc"
@@ -24,67 +24,6 @@ import (
 	"loopproof/internal/review"
 	"loopproof/internal/tree"
 )
-
-// A subject is what a critic is asked about: a candidate, or a sample.
-type subject struct {
-	iteration int
-	tree      proof.TreeID
-	captured  *loop.Captured
-	// key names its review across runs.
-	key string
-}
-
-// criticise scores a candidate by its review.
-func (e *engine) criticise(ctx context.Context, step loop.Step) error {
-	plan, captured := e.run.Plan, e.run.Last().Captured
-	scored := loop.Scored{
-		Iteration: step.Iteration, Tree: step.Tree, Basis: review.Footing(plan, captured), Incomparable: review.Drift(e.run.FirstCaptures(), captured),
-	}
-	r, err := e.reviewOf(ctx, subject{step.Iteration, step.Tree, captured, review.Key(plan, string(step.Tree), review.Basis(plan, captured))})
-	if err != nil {
-		return err
-	}
-	total, vetoes := review.Total(*r, plan.Critic.Categories)
-	scored.Value, scored.Vetoes, scored.Review = &total, vetoes, r
-	return e.record(ctx, scored)
-}
-
-// calibrate has the critic score the next sample, not knowing it for one.
-func (e *engine) calibrate(ctx context.Context) error {
-	plan := e.run.Plan
-	sample := plan.Critic.Samples[len(e.run.Calibrations)]
-	captured := &loop.Captured{Views: []loop.View{{ID: sample.View, File: sample.File}}}
-	r, err := e.reviewOf(ctx, subject{0, plan.Base, captured, review.Key(plan, sample.File.SHA256, review.Basis(plan, captured))})
-	if err != nil {
-		return err
-	}
-	total, _ := review.Total(*r, plan.Critic.Categories)
-	return e.record(ctx, loop.Calibrated{Sample: sample, Value: total, Review: *r})
-}
-
-// reviewOf pays for a review only if there has never been one.
-func (e *engine) reviewOf(ctx context.Context, s subject) (*loop.Review, error) {
-	critic := e.run.Plan.Critic
-	if err := e.stillMeasures(ctx, "critic", s.tree, critic.Command, critic.Verifier); err != nil {
-		return nil, err
-	}
-	e.watch.Doing("the critic is reviewing")
-	// Another run may be having this very thing reviewed.
-	lock, err := home.Lock(ctx, filepath.Join(e.home.CacheDir(), "reviews", s.key[:2]), 24*time.Hour)
-	if err != nil {
-		return nil, err
-	}
-	defer lock.Close()
-	reviews := journal.Reviews{Events: e.home.Events}
-	if r, err := reviews.Find(ctx, s.key); r != nil || err != nil {
-		return r, err
-	}
-	r, err := e.hear(ctx, s)
-	if err != nil {
-		return nil, err
-	}
-	return &r, reviews.Keep(ctx, s.key, r)
-}
 
 // steering lists the files through which the builder could instruct an agent.
 var steering = []string{"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"}
@@ -111,9 +50,16 @@ func (e *engine) exhibit(ctx context.Context, id proof.TreeID) (t *tree.Tree, ro
 type hearing struct {
 	loop.Answered
 	said []byte
-	// halt is set for a call that failed, and wait for one to be made again.
-	halt *loop.Halted
-	wait time.Duration
+	// halt is set for a call that failed, and retryAt for one to be made again.
+	halt    *loop.Halted
+	retryAt time.Time
+}
+
+// reviewInvalid is the cause of a halt on a call that ended with no review.
+const reviewInvalid = "review_invalid"
+
+func noReview(format string, args ...any) *loop.Halted {
+	return &loop.Halted{Reason: loop.ObjectiveUnverified, Cause: reviewInvalid, Mendable: true, Message: fmt.Sprintf(format, args...)}
 }
 
 // hear makes one call of the critic, and returns its review if that is valid.
@@ -167,6 +113,72 @@ func (e *engine) hear(ctx context.Context, s subject) (r loop.Review, err error)
 	return r, e.afterHearing(ctx, h, r)
 }
 
+// prepareCritic returns the critic ready to go.
+func (e *engine) prepareCritic(stage *phase.Stage, root string, s subject, patch string) (func(context.Context) hearing, error) {
+	critic := e.run.Plan.Critic
+	if critic.Agent == "" {
+		return func(ctx context.Context) hearing { return e.runCritic(ctx, stage, root) }, nil
+	}
+	brief := review.Brief{Critic: critic, Task: e.run.Plan.Task, Views: cmp.Or(s.captured, &loop.Captured{}).Views, Diff: patch}
+	for i := range e.run.Attempts {
+		for _, issue := range cmp.Or(e.run.Attempts[i].Review(), &loop.Review{}).Issues {
+			if !slices.Contains(brief.Known, issue.ID) {
+				brief.Known = append(brief.Known, issue.ID)
+			}
+		}
+	}
+	prompt, err := brief.Prompt()
+	if err != nil {
+		return nil, err
+	}
+	session, err := e.session(stage, "critic", critic.Agent, prompt, agent.Launch{
+		Model: critic.Model, Dir: root, MaxMoney: e.run.MoneyLeft(), Temp: stage.Temp, Env: stage.Env, ReadOnly: true, Images: stage.Pictures(),
+	})
+	return func(ctx context.Context) hearing {
+		built, outcome := session(ctx)
+		return e.heardFrom(built, outcome)
+	}, err
+}
+
+func (e *engine) runCritic(ctx context.Context, stage *phase.Stage, root string) (h hearing) {
+	// Its error is in the answer's Fault, or in the context.
+	a, _ := stage.Ask(ctx, e.spec(root, proc.Shell(e.run.Plan.Critic.Command)))
+	h.said, h.Tail = a.Stdout, a.Stderr
+	if report := stage.Usage(); report != nil {
+		h.Call.Usage, h.UsageFault, h.Call.Partial = report.Usage, report.Fault, report.Fault != "" || a.Cancelled || a.TimedOut
+	}
+	switch {
+	case slices.Contains(notRunnable, a.Exit):
+		h.halt = new(cannotRun("critic", a.Fault))
+	case a.TimedOut:
+		h.halt = new(e.overran("critic"))
+	case a.Fault != nil:
+		h.halt = noReview("the critic gave no review: %v", a.Fault)
+	}
+	return h
+}
+
+func (e *engine) heardFrom(built loop.Built, outcome agent.Outcome) (h hearing) {
+	h.said, h.Tail, h.Call = []byte(outcome.Said), built.Tail, budget.Spend{Usage: built.Usage, Partial: built.Partial}
+	switch {
+	case built.Failure != "":
+		h.halt = &loop.Halted{Reason: loop.ExecutionFailure, Cause: built.Failure, Message: built.Message}
+	case outcome.Failure == agent.MoneyLimit:
+		h.halt = &loop.Halted{Reason: loop.BudgetExceeded, Cause: "money_limit", Message: "the critic stopped at the limit of " + e.run.Plan.Limits.Meter.Money.String()}
+	case outcome.Failure != "":
+		h.halt = &loop.Halted{Reason: loop.ExecutionFailure, Cause: "critic_" + string(outcome.Failure), Message: withRemedy(outcome)}
+	}
+	switch {
+	case h.halt == nil:
+		e.criticWaits = 0
+	case outcome.Failure == agent.RateLimit:
+		if h.retryAt, h.halt.Message = e.retryAt(outcome, e.criticWaits); !h.retryAt.IsZero() {
+			e.criticWaits++
+		}
+	}
+	return h
+}
+
 // settleCritic records the call's cost and its reply, whatever that was.
 func (e *engine) settleCritic(ctx context.Context, h *hearing, stage *phase.Stage) error {
 	if h.halt != nil {
@@ -178,16 +190,18 @@ func (e *engine) settleCritic(ctx context.Context, h *hearing, stage *phase.Stag
 	return errors.Join(e.record(ctx, h.Answered), errReply, errFiles)
 }
 
+// afterHearing is nil for a review that counts. Otherwise it waits for the next
+// call, or halts the run.
 func (e *engine) afterHearing(ctx context.Context, h hearing, r loop.Review) error {
 	switch {
 	case h.halt == nil && r.Categories != nil:
 		return e.stillPinned(ctx, "critic")
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case h.wait > 0:
-		return cmp.Or(e.sleepUntil(ctx, time.Now().Add(h.wait)), errRecorded)
+	case !h.retryAt.IsZero():
+		return cmp.Or(e.sleepUntil(ctx, h.retryAt), errRecorded)
 	}
-	if h.halt.Cause == "review_invalid" {
+	if h.halt.Cause == reviewInvalid {
 		kept := filepath.Join(e.dir, fmt.Sprintf("reply-%d-%s.txt", h.Iteration, path.Base(h.Call.ID)))
 		if err := os.WriteFile(kept, h.said, 0o600); err != nil {
 			return err
@@ -239,15 +253,12 @@ func (e *engine) void(ctx context.Context, root string, shown, held *tree.Tree) 
 // weigh reads a reply, or says why it is no review.
 func (e *engine) weigh(ctx context.Context, h hearing, stage *phase.Stage, root string) (loop.Review, *loop.Halted, error) {
 	critic, reply := e.run.Plan.Critic, h.said
-	invalid := func(format string, args ...any) (loop.Review, *loop.Halted, error) {
-		return loop.Review{}, &loop.Halted{Reason: loop.ObjectiveUnverified, Cause: "review_invalid", Mendable: true, Message: fmt.Sprintf(format, args...)}, nil
-	}
 	if critic.Agent != "" {
 		reply = review.Unwrap(reply)
 	}
 	r, err := review.Read(reply, critic)
 	if err != nil {
-		return invalid("the critic's reply is not a review: %v", err)
+		return loop.Review{}, noReview("the critic's reply is not a review: %v", err), nil
 	}
 	if critic.Verifier == "" {
 		return r, nil, nil
@@ -259,7 +270,7 @@ func (e *engine) weigh(ctx context.Context, h hearing, stage *phase.Stage, root 
 		return loop.Review{}, nil, err
 	}
 	if r.Verified = a.Fault == nil; !r.Verified {
-		return invalid("the project's verifier refused the critic's signature: %v", a.Fault)
+		return loop.Review{}, noReview("the project's verifier refused the critic's signature: %v", a.Fault), nil
 	}
 	return r, nil, nil
 }

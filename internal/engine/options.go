@@ -84,10 +84,10 @@ func (o Options) builder(s config.Settings) (loop.Builder, error) {
 		b.Agent, b.Model = cmp.Or(b.Agent, s.Agent), cmp.Or(b.Model, s.Model)
 	}
 	if b.Agent != "" {
-		return b, installed(b)
+		return b, installed(b.Agent)
 	}
 	for _, b.Agent = range agent.Names() {
-		if installed(b) == nil {
+		if installed(b.Agent) == nil {
 			return b, nil
 		}
 	}
@@ -96,16 +96,18 @@ func (o Options) builder(s config.Settings) (loop.Builder, error) {
 		strings.Join(agent.Names(), ", "))
 }
 
-func installed(b loop.Builder) error {
-	if b.Exec != "" {
+// installed refuses an agent that could not be launched. A builder or critic
+// that is a command names none.
+func installed(name string) error {
+	if name == "" {
 		return nil
 	}
-	a, known := agent.Lookup(b.Agent)
+	a, known := agent.Lookup(name)
 	if !known {
-		return fault.Invalid("no_builder", "there is no agent %q\nChoose one of %s, or use --exec.", b.Agent, strings.Join(agent.Names(), ", "))
+		return fault.Invalid("no_builder", "there is no agent %q\nChoose one of %s, or use --exec.", name, strings.Join(agent.Names(), ", "))
 	}
-	if _, err := exec.LookPath(b.Agent); err != nil {
-		return fault.Invalid("no_builder", "the agent %s is not on PATH\n%s", b.Agent, a.InstallHint())
+	if _, err := exec.LookPath(name); err != nil {
+		return fault.Invalid("no_builder", "the agent %s is not on PATH\n%s", name, a.InstallHint())
 	}
 	return nil
 }

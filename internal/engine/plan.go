@@ -6,7 +6,6 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"loopproof/internal/agent"
 	"loopproof/internal/allowance"
@@ -105,11 +104,6 @@ func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms 
 	return rules, e.staysInTheCopy(p, base)
 }
 
-// kept refuses a run whose files the owner has had gc give up.
-func (e *engine) kept(ctx context.Context, run *journal.Run) error {
-	return journal.Scope{Events: e.home.Events, Name: run.Plan.Scope}.Kept(ctx, run.Plan.RunID)
-}
-
 // meterable refuses a money limit that an agent's reports could not keep.
 func meterable(name string, l loop.Limits) error {
 	if cli, known := agent.Lookup(name); known && l.Meter.Money > 0 && !cli.ReportsMoney() {
@@ -117,23 +111,4 @@ func meterable(name string, l loop.Limits) error {
 			"Use --max-tokens or an allowance in place of the money limit.", name, l.Meter.Money)
 	}
 	return nil
-}
-
-// startFrom starts from another run's work, laid over the project as it is now.
-func (e *engine) startFrom(p *loop.Plan, earlier *journal.Run) error {
-	base, err := e.home.Tree(p.Base)
-	if err != nil {
-		return err
-	}
-	changes, err := e.home.Changes(earlier.Plan.Base, earlier.Outcome())
-	if err != nil {
-		return err
-	}
-	first, conflicts := home.Merge(base, changes)
-	if len(conflicts) > 0 {
-		return fault.Invalid("conflict", "run %s changed files that have since changed in the project too: %s\nLeave out --from to start afresh.",
-			earlier.Plan.RunID, strings.Join(conflicts, ", "))
-	}
-	p.First = home.IDOf(first)
-	return e.home.Blobs.Save(first)
 }

@@ -11,46 +11,8 @@ import (
 	"loopproof/internal/check"
 	"loopproof/internal/loop"
 	"loopproof/internal/phase"
-	"loopproof/internal/proof"
 	"loopproof/internal/review"
-	"loopproof/internal/runner"
-	"loopproof/internal/tree"
 )
-
-// checkout gives a stored tree a clean copy, which the next one replaces.
-func (e *engine) checkout(ctx context.Context, id proof.TreeID) (t *tree.Tree, root string, err error) {
-	if t, err = e.home.Tree(id); err != nil {
-		return nil, "", err
-	}
-	root, err = e.examiner.Checkout(ctx, e.base, t)
-	return t, root, err
-}
-
-// stillPinned halts the run if a file that defines the measure has changed
-// where it lies, whoever changed it.
-func (e *engine) stillPinned(ctx context.Context, name string) error {
-	for _, f := range e.run.Plan.Watched {
-		if check.DigestFile(pinner{plan: &e.run.Plan}.locate(f.Name)) != f.SHA256 {
-			return e.bar(ctx, name, loop.Unpinned(f.Name))
-		}
-	}
-	return nil
-}
-
-// stillMeasures is stillPinned for a phase that runs commands in a copy of a
-// tree, where the tasks behind them must also be the base's.
-func (e *engine) stillMeasures(ctx context.Context, name string, id proof.TreeID, commands ...string) error {
-	t, err := e.home.Tree(id)
-	if err != nil {
-		return err
-	}
-	for _, command := range commands {
-		if runner.Redefined(command, e.home.Blobs.Files(e.base), e.home.Blobs.Files(t)) {
-			return e.bar(ctx, name, loop.Unpinned("the task behind `"+command+"`"))
-		}
-	}
-	return e.stillPinned(ctx, name)
-}
 
 // ready asks whether the next attempt may spend anything.
 func (e *engine) ready(ctx context.Context, step loop.Step) error {
@@ -100,14 +62,4 @@ func (a answer) digest(dir, name string) string {
 		}
 	}
 	return ""
-}
-
-func cannotRun(name string, why error) loop.Halted {
-	return loop.Halted{Reason: loop.WorkspaceInvalid, Cause: name + "_error", Message: fmt.Sprintf(
-		"the %s command cannot run: %v\nCorrect it in %s.", name, why, proof.PolicyFile)}
-}
-
-func (e *engine) overran(name string) loop.Halted {
-	return loop.Halted{Reason: loop.ExecutionFailure, Cause: loop.CommandTimedOut, Message: fmt.Sprintf(
-		"the %s command did not end within %s (--command-timeout)", name, e.run.Plan.Limits.CommandTimeout)}
 }

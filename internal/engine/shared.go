@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -106,19 +105,12 @@ func (e *engine) adopt(ctx context.Context, project string) error {
 	if here {
 		return nil
 	}
-	return cmp.Or(e.sameMeasure(), e.setAside())
-}
-
-// sameMeasure refuses a clone at another commit, before it ends the run for good.
-func (e *engine) sameMeasure() error {
-	plan := &e.run.Plan
-	for _, f := range plan.Watched {
-		if path := (pinner{plan: plan}).locate(f.Name); check.DigestFile(path) != f.SHA256 {
-			return fault.Invalid("measure_differs", "%s is not as it was when run %s started, and the run is measured by it\n"+
-				"Check out the commit %.12s, or put that file back, then resume.", path, plan.RunID, plan.Commit)
-		}
+	// A clone at another commit is refused here, before it ends the run for good.
+	if name := e.changedPin(); name != "" {
+		return fault.Invalid("measure_differs", "%s is not as it was when run %s started, and the run is measured by it\n"+
+			"Check out the commit %.12s, or put that file back, then resume.", locate(project, name), plan.RunID, plan.Commit)
 	}
-	return nil
+	return e.setAside()
 }
 
 // setAside keeps a workspace from before the run went on elsewhere from passing

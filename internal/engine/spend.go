@@ -20,17 +20,6 @@ func (e *engine) account() allowance.Account {
 	return allowance.Account{Home: e.home, Project: plan.Project, Scope: plan.Scope, Allowance: plan.Allowance, Frozen: true}
 }
 
-// errRecorded ends a step early, once it has recorded why. Next takes over.
-var errRecorded = errors.New("the step has recorded its own end")
-
-// bar ends the run for a reason that a phase met.
-func (e *engine) bar(ctx context.Context, phase string, h loop.Halted) error {
-	if err := e.record(ctx, loop.Barred{Phase: phase, Halted: h}); err != nil {
-		return err
-	}
-	return errRecorded
-}
-
 // reserve spends a model call. The launch must follow at once.
 func (e *engine) reserve(ctx context.Context, iteration int, call budget.Call) error {
 	if ctx.Err() != nil {

@@ -121,7 +121,8 @@ func Resume(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journ
 	if e.run.Halt != nil && !e.run.Halt.Resumable() {
 		return e.run, nil
 	}
-	if err := cmp.Or(e.kept(ctx, e.run), installed(e.run.Plan.Builder), criticInstalled(e.run.Plan.Critic)); err != nil {
+	critic := cmp.Or(e.run.Plan.Critic, &loop.Critic{})
+	if err := cmp.Or(e.kept(ctx, e.run), installed(e.run.Plan.Builder.Agent), installed(critic.Agent)); err != nil {
 		return nil, err
 	}
 	if err := e.adopt(ctx, o.Project); err != nil {

@@ -102,6 +102,15 @@ func (e *engine) create(ctx context.Context, wanted *tree.Tree) error {
 	return os.WriteFile(e.readyMark(), nil, 0o600)
 }
 
+// checkout gives a stored tree a clean copy, which the next one replaces.
+func (e *engine) checkout(ctx context.Context, id proof.TreeID) (t *tree.Tree, root string, err error) {
+	if t, err = e.home.Tree(id); err != nil {
+		return nil, "", err
+	}
+	root, err = e.examiner.Checkout(ctx, e.base, t)
+	return t, root, err
+}
+
 // store keeps what the builder left. Were the stat cache ever fooled, the
 // candidate would lack an edit; it would still be exactly what is judged.
 func (e *engine) store(ctx context.Context) error {

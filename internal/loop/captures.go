@@ -78,9 +78,9 @@ func (s *State) FirstCaptures() *Captured {
 	return nil
 }
 
-// blind halts a run whose captures are refused twice running, or at its end.
+// uncaptured halts a run whose captures are refused twice running, or at its end.
 // Once may be the builder's doing, which it can mend.
-func (s *State) blind(last *Attempt) *Halted {
+func (s *State) uncaptured(last *Attempt) *Halted {
 	refused := func(a *Attempt) bool { return a.Captured != nil && a.Captured.Fault != "" }
 	if !refused(last) || last.N < s.Plan.Limits.MaxIterations && (last.N == 1 || !refused(&s.Attempts[last.N-2])) {
 		return nil

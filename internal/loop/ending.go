@@ -53,7 +53,7 @@ func (s *State) fallback() proof.TreeID {
 		return last.Tree
 	case best != nil:
 		return best.Tree
-	case s.Plan.Workflow != nil, last.Score != nil && s.baseIsValid(), s.lostIdentities(last) != nil:
+	case s.Plan.Workflow != nil, last.Score != nil && s.baseSetsBar(), s.lostIdentities(last) != nil:
 		return s.Plan.Base
 	}
 	return cmp.Or(last.Mended, last.Tree)
@@ -110,7 +110,7 @@ func (s *State) afterVerdict(last *Attempt) *Halted {
 		return &Halted{Reason: CheckFlaky, Cause: string(g.Code), Message: g.Message}
 	}
 	// Of the limits that one attempt reaches, the most telling is named.
-	if h := cmp.Or(s.overspent(), s.spiked(), s.blind(last), s.stale(last), s.circling(last)); h != nil {
+	if h := cmp.Or(s.overspent(), s.spiked(), s.uncaptured(last), s.pointless(last), s.circling(last)); h != nil {
 		return h
 	}
 	return cmp.Or(s.lastAttempt(last), s.Exhausted(), s.stuck(last))

@@ -1,6 +1,8 @@
 package loop
 
-import "loopproof/internal/proof"
+import (
+	"loopproof/internal/proof"
+)
 
 // Reason is why a run, or any other command, stopped.
 type Reason string

@@ -110,6 +110,7 @@ func (s *State) fewerListed(a *Attempt) bool {
 	})
 }
 
+// some words the first few members of a set.
 func some(members []string) string {
 	const shown = 5
 	text := strings.Join(members[:min(len(members), shown)], ", ")

@@ -52,6 +52,7 @@ func (s *State) Technical(a *Attempt) Phase {
 	case a.Verdict == nil:
 		p.Outcome, p.Detail = Skipped, "the attempt ended before them"
 	case s.Plan.Workflow != nil && a.Score != nil && a.Score.Value != nil:
+		// Its check may be red for the score alone, and only sound work has one.
 	default:
 		if i := slices.IndexFunc(a.Verdict.Gaps, func(g proof.Gap) bool { return !slices.Contains(laterGaps, g.Code) }); i >= 0 {
 			p.Outcome, p.Detail = proof.Failed, a.Verdict.Gaps[i].Message

@@ -52,7 +52,7 @@ func Retain(s *State) *Attempt {
 	var best *Attempt
 	for i := range s.Attempts {
 		a := &s.Attempts[i]
-		if !s.eligible(a) || s.baseIsValid() && a.Score != nil && s.compare(a, s.base()) < 0 && !a.Verdict.Holds() {
+		if !s.eligible(a) || s.baseSetsBar() && a.Score != nil && s.compare(a, s.base()) < 0 && !a.Verdict.Holds() {
 			continue
 		}
 		if best == nil || s.compare(a, best) >= 0 {
@@ -62,7 +62,8 @@ func Retain(s *State) *Attempt {
 	return best
 }
 
-func (s *State) baseIsValid() bool {
+// baseSetsBar reports whether the base has a score that an attempt must match.
+func (s *State) baseSetsBar() bool {
 	return s.BaseScore != nil && s.BaseScore.Value != nil && len(s.BaseScore.Vetoes) == 0
 }
 
@@ -114,4 +115,25 @@ func (s *State) Stalled() int {
 		}
 	}
 	return stalled
+}
+
+// compareScores is positive when a is the better. Any score beats none.
+func (s *State) compareScores(a, b *Scored) int {
+	has := func(e *Scored) bool { return e != nil && e.Value != nil }
+	switch {
+	case has(a) && has(b):
+		return cmp.Compare(s.Plan.Score.gain(*a.Value, *b.Value), 0)
+	case has(a):
+		return 1
+	case has(b):
+		return -1
+	}
+	return 0
+}
+
+// bestIsUnscored reports whether the best attempt never got as far as a score.
+// Going back to it after a veto would only undo what mended its checks.
+func (s *State) bestIsUnscored() bool {
+	best := Retain(s)
+	return s.Plan.Workflow == nil && best != nil && best.Score == nil && !s.baseSetsBar()
 }

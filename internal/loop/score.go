@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -75,6 +74,9 @@ func (p *Scoring) gain(a, b float64) float64 {
 	return rounded(a - b)
 }
 
+// Reaches reports whether a score is as good as a level, within the tolerance.
+func (p *Scoring) Reaches(score, level float64) bool { return p.gain(score, level) >= -p.Tolerance }
+
 // Admits reports whether a number can be a score under this rule.
 func (p *Scoring) Admits(x float64) bool {
 	return !math.IsNaN(x) && !math.IsInf(x, 0) && (p.Min == nil || x >= *p.Min) && (p.Max == nil || x <= *p.Max)
@@ -106,7 +108,7 @@ func (n *Numeric) observe(p *Scoring, e *Scored) (retained bool) {
 	if n.Best == nil || p.gain(*e.Value, *n.Best) > 0 {
 		n.Best = e.Value
 	}
-	return p.gain(*e.Value, *n.Best) >= -p.Tolerance
+	return p.Reaches(*e.Value, *n.Best)
 }
 
 func (e Scored) apply(s *State, at time.Time) error {
@@ -175,9 +177,9 @@ func (s *State) withScore(v proof.Verdict, e *Scored) proof.Verdict {
 		gap.Code, gap.Message = Vetoed, fmt.Sprintf("the work scored %s, but was vetoed: %s", Number(*e.Value), strings.Join(e.Vetoes, "; "))
 	case e.Incomparable != "":
 		gap.Code, gap.Message = NotComparable, fmt.Sprintf("the score of %s is not comparable with the run's others: %s. Leave the way that it is captured alone", Number(*e.Value), e.Incomparable)
-	case p.Target != nil && p.gain(*e.Value, *p.Target) < -p.Tolerance:
+	case p.Target != nil && !p.Reaches(*e.Value, *p.Target):
 		gap.Code, gap.Message = ScoreBelowTarget, fmt.Sprintf("the score is %s, and the target is %s", Number(*e.Value), p.Goal())
-	case p.Target != nil && p.gain(*e.Value, *s.Numeric.Best) < -p.Tolerance:
+	case p.Target != nil && !p.Reaches(*e.Value, *s.Numeric.Best):
 		gap.Code, gap.Message = ScoreBelowTarget, fmt.Sprintf("the score is %s, which is worse than the best so far, %s", Number(*e.Value), Number(*s.Numeric.Best))
 	case e.Iteration > 0 && s.changesNothing(v, *e.Value):
 		gap.Code, gap.For = proof.NothingFailsOnBase, proof.Either
@@ -190,9 +192,8 @@ func (s *State) withScore(v proof.Verdict, e *Scored) proof.Verdict {
 
 // changesNothing reports whether a task's candidate cannot be told from the base.
 func (s *State) changesNothing(v proof.Verdict, score float64) bool {
-	base := s.BaseScore
-	return s.Plan.Task != "" && s.Plan.Workflow == nil && !s.Plan.Policy.Refactor && base != nil && base.Value != nil && len(base.Vetoes) == 0 &&
-		s.Plan.Score.gain(score, *base.Value) <= 0 && !slices.ContainsFunc(v.Criteria, func(c proof.JudgedCriterion) bool { return c.FailsOnBase })
+	return s.Plan.Task != "" && s.Plan.Workflow == nil && !s.Plan.Policy.Refactor && s.baseSetsBar() &&
+		s.Plan.Score.gain(score, *s.BaseScore.Value) <= 0 && !slices.ContainsFunc(v.Criteria, func(c proof.JudgedCriterion) bool { return c.FailsOnBase })
 }
 
 // Goal words the target: "8.5 or more".
@@ -206,11 +207,14 @@ func (p *Scoring) Goal() string {
 	return Number(*p.Target) + " or more"
 }
 
+// with adds a gap to a copy of a verdict.
 func with(v proof.Verdict, g proof.Gap) proof.Verdict {
 	v.Gaps, v.Status = append(slices.Clip(v.Gaps), g), proof.Unproven
 	return v
 }
 
+// without clears one kind of gap from a copy of a verdict, which holds if that
+// was the last.
 func without(v proof.Verdict, code proof.Code) proof.Verdict {
 	if v.Gap(code) == nil {
 		return v
@@ -241,27 +245,6 @@ func (s *State) BaseAwaitsScore() bool {
 		return w.Baseline
 	}
 	return p.Command != "" && s.Plan.Captures == nil && len(s.Baseline.Red()) == 0
-}
-
-// compareScores is positive when a is the better. Any score beats none.
-func (s *State) compareScores(a, b *Scored) int {
-	has := func(e *Scored) bool { return e != nil && e.Value != nil }
-	switch {
-	case has(a) && has(b):
-		return cmp.Compare(s.Plan.Score.gain(*a.Value, *b.Value), 0)
-	case has(a):
-		return 1
-	case has(b):
-		return -1
-	}
-	return 0
-}
-
-// bestIsUnscored reports whether the best attempt never got as far as a score.
-// Going back to it after a veto would only undo what mended its checks.
-func (s *State) bestIsUnscored() bool {
-	best := Retain(s)
-	return s.Plan.Workflow == nil && best != nil && best.Score == nil && !s.baseIsValid()
 }
 
 // impatient halts a run whose scores have stopped improving.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"loopproof/internal/loop"
 	"loopproof/internal/phase"
@@ -132,24 +131,4 @@ func canonical(raw json.RawMessage) json.RawMessage {
 	}
 	data, _ := json.Marshal(value) // What was read from JSON always encodes.
 	return data
-}
-
-// Drift says how the captures were not taken as the first ones were, or "".
-func Drift(first, now *loop.Captured) string {
-	if first == nil || now == nil {
-		return ""
-	}
-	var changes []string
-	for _, part := range []struct {
-		name     string
-		was, now json.RawMessage
-	}{{"engine", first.Engine, now.Engine}, {"warm-up", first.Warmup, now.Warmup}, {"conditions", first.Conditions, now.Conditions}} {
-		if !bytes.Equal(part.was, part.now) {
-			changes = append(changes, fmt.Sprintf("the %s changed from %.200s to %.200s", part.name, part.was, part.now))
-		}
-	}
-	if len(now.Views) != len(first.Views) {
-		changes = append(changes, fmt.Sprintf("there are %d views, where there were %d", len(now.Views), len(first.Views)))
-	}
-	return strings.Join(changes, ", and ")
 }

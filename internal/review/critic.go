@@ -3,8 +3,6 @@ package review
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,7 +12,6 @@ import (
 
 	"loopproof/internal/loop"
 	"loopproof/internal/phase"
-	"loopproof/internal/proof"
 )
 
 // A review keeps this many issues and vetoes, and this much of each one's text.
@@ -110,54 +107,4 @@ func Total(r loop.Review, categories []loop.Category) (total float64, vetoes []s
 		}
 	}
 	return math.Round(sum/weights*1e9) / 1e9, vetoes
-}
-
-// Footing is the same for two scores only if they may be compared. Captures that
-// do not say how they were taken are trusted to be alike only within their run.
-func Footing(p loop.Plan, c *loop.Captured) string {
-	if c != nil && (c.Engine == nil || c.Conditions == nil || slices.ContainsFunc(c.Views, func(v loop.View) bool { return v.Pose == nil })) {
-		return digest(Basis(p, c), p.RunID)
-	}
-	return Basis(p, c)
-}
-
-// Basis stands for the measure, the rubric and the references, and for all that
-// is known of how the captures were taken.
-func Basis(p loop.Plan, c *loop.Captured) string {
-	parts := []any{p.Score.Command, p.Score.Minimize}
-	if p.Critic != nil {
-		parts = append(parts, p.Critic.Rubric.SHA256, hashes(p.Critic.References))
-	}
-	if c != nil {
-		poses := map[string]json.RawMessage{}
-		for _, v := range c.Views {
-			poses[v.ID] = v.Pose
-		}
-		parts = append(parts, c.Setup, poses)
-	}
-	return digest(parts...)
-}
-
-// Key is the same for two reviews only if the second would be a second opinion.
-// It leaves out the pixels, which a renderer may not repeat exactly.
-func Key(p loop.Plan, subject, basis string) string {
-	c := p.Critic
-	parts := []any{subject, basis, p.Task, c.Command, c.Agent, c.Model, c.Verifier, hashes(c.Scripts)}
-	if p.Policy.Sandboxed() {
-		parts = append(parts, "sandbox")
-	}
-	return digest(parts...)
-}
-
-func hashes(files []proof.File) (sums []string) {
-	for _, f := range files {
-		sums = append(sums, f.SHA256)
-	}
-	return sums
-}
-
-func digest(parts ...any) string {
-	data, _ := json.Marshal(parts) // Strings and checked JSON always encode.
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
 }

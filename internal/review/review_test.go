@@ -88,7 +88,7 @@ func TestUnknownConditionsAreNotComparedAcrossRuns(t *testing.T) {
 		shoot := Shoot{Reply: []byte(reply), Files: []proof.File{{Name: "a.png"}}, Read: func(string) ([]byte, error) { return dot(t), nil }}
 		setup, views, err := shoot.Pictures(nil, nil)
 		in := func(run string) string {
-			return Footing(loop.Plan{RunID: run, Score: &loop.Scoring{}}, &loop.Captured{Setup: setup, Views: views})
+			return Basis(loop.Plan{RunID: run, Score: &loop.Scoring{}}, &loop.Captured{Setup: setup, Views: views})
 		}
 		if got := in("first") == in("second"); got != want || err != nil {
 			t.Errorf("%s: comparable is %v, %v", reply, got, err)

@@ -2,8 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -20,13 +18,6 @@ import (
 	"loopproof/internal/runner"
 	"loopproof/internal/tree"
 )
-
-// A pinner freezes the files that define how a run's work is measured.
-type pinner struct {
-	home *home.Home
-	plan *loop.Plan
-	base *tree.Tree
-}
 
 func badSettings(format string, args ...any) error {
 	return fault.Invalid("bad_settings", proof.PolicyFile+": "+format, args...)
@@ -84,17 +75,17 @@ func scoring(s config.Settings, l loop.Limits) (*loop.Scoring, error) {
 
 func (p pinner) critic(s *config.CriticSettings) (c *loop.Critic, err error) {
 	c = &loop.Critic{Command: s.Command, Agent: s.Agent, Model: s.Model, Verifier: s.Verifier}
-	if err := cmp.Or(criticInstalled(c), meterable(s.Agent, p.plan.Limits)); err != nil {
+	if err := cmp.Or(installed(c.Agent), meterable(s.Agent, p.plan.Limits)); err != nil {
 		return nil, err
 	}
 	var rubric config.Rubric
-	if err := config.ParseFile(p.locate(s.Rubric), &rubric); err != nil {
+	if err := config.ParseFile(locate(p.plan.Project, s.Rubric), &rubric); err != nil {
 		return nil, fault.Invalid("bad_rubric", "cannot use the rubric: %w", err)
 	}
 	for _, category := range rubric.Categories {
 		c.Categories = append(c.Categories, loop.Category{ID: category.ID, Weight: *cmp.Or(category.Weight, new(1.0)), Floor: category.Floor, Description: category.Description})
 	}
-	if c.Rubric, err = p.pin(p.locate(s.Rubric)); err != nil {
+	if c.Rubric, err = p.pin(locate(p.plan.Project, s.Rubric)); err != nil {
 		return nil, err
 	}
 	for _, r := range s.References {
@@ -111,23 +102,14 @@ func (p pinner) critic(s *config.CriticSettings) (c *loop.Critic, err error) {
 	return c, err
 }
 
-func criticInstalled(c *loop.Critic) error {
-	if c == nil {
-		return nil
-	}
-	return installed(loop.Builder{Exec: c.Command, Agent: c.Agent})
-}
-
+// reference pins the files that a reference matches, as samples if it has a range.
 func (p pinner) reference(c *loop.Critic, r config.Reference) error {
-	found, err := doublestar.FilepathGlob(r.File, doublestar.WithFilesOnly())
-	if !filepath.IsAbs(r.File) {
-		found, err = doublestar.FilepathGlob(filepath.Join(tree.Literal(filepath.ToSlash(p.plan.Project)), r.File), doublestar.WithFilesOnly())
-	}
+	found, err := doublestar.FilepathGlob(locate(tree.Literal(filepath.ToSlash(p.plan.Project)), r.File), doublestar.WithFilesOnly())
 	if err != nil || len(found) == 0 {
 		return badSettings("the reference %q matches no file\nCorrect it. A relative path starts at the project's root.", r.File)
 	}
 	// A new match would be a reference in the next run.
-	if glob, inside := home.Within(p.plan.Project, p.locate(r.File)); inside && strings.Contains(glob, "*") {
+	if glob, inside := home.Within(p.plan.Project, locate(p.plan.Project, r.File)); inside && strings.Contains(glob, "*") {
 		p.plan.Protected, p.plan.Policy.Protect = append(p.plan.Protected, "/"+glob), append(p.plan.Policy.Protect, "/"+glob)
 	}
 	for _, name := range slices.Sorted(slices.Values(found)) {
@@ -162,58 +144,4 @@ func (p pinner) showable(c *loop.Critic, f proof.File) error {
 		return badSettings("the reference %s %w\nAn agent is shown references as pictures. Put words in the rubric.", f.Name, err)
 	}
 	return nil
-}
-
-func (p pinner) locate(name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(p.plan.Project, filepath.FromSlash(name))
-}
-
-func phaseScripts(command string, files runner.Files) []string {
-	return slices.Compact(slices.Sorted(slices.Values(append(runner.Scripts(command, files), runner.NamedScripts(command, files)...))))
-}
-
-// scripts pins the files that commands run, in the tree or outside it.
-func (p pinner) scripts(find func(string, runner.Files) []string, commands ...string) (files []proof.File, err error) {
-	for _, command := range commands {
-		for _, name := range find(command, p.home.Blobs.Files(p.base)) {
-			if info, err := os.Stat(p.locate(name)); err != nil || !info.Mode().IsRegular() {
-				continue
-			}
-			file, err := p.pin(p.locate(name))
-			if err != nil {
-				return nil, err
-			}
-			files = append(files, file)
-		}
-	}
-	return files, nil
-}
-
-// pin stores a file, and has it watched where it lies. In the tree, it is
-// protected as well.
-func (p pinner) pin(name string) (proof.File, error) {
-	plan := p.plan
-	target, err := filepath.EvalSymlinks(name)
-	if err != nil {
-		return proof.File{}, badSettings("%w", err)
-	}
-	sum, size, err := p.home.Blobs.PutFile(target)
-	if err != nil {
-		return proof.File{}, fmt.Errorf("cannot keep %s: %w", name, err)
-	}
-	file := proof.File{Name: filepath.ToSlash(name), SHA256: sum.String(), Size: size}
-	if rel, inside := home.Within(plan.Project, name); inside {
-		file.Name = rel
-	}
-	if slices.Contains(plan.Watched, file) {
-		return file, nil
-	}
-	plan.Watched = append(plan.Watched, file)
-	if _, counted := p.base.Lookup(file.Name); counted {
-		plan.Pinned, plan.Policy.Protect = append(plan.Pinned, file.Name), append(plan.Policy.Protect, "/"+tree.Literal(file.Name))
-	}
-	return file, nil
 }
