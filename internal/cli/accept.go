@@ -25,16 +25,18 @@ func (a *app) acceptCommand() command {
 	var score float64
 	cmd := &cobra.Command{
 		Use:   "accept --reason TEXT",
-		Short: "As the owner, take a candidate as it is, or approve changed tests",
-		Long: "Record your decision on whichever was judged last: a run's candidate, which can then be promoted,\n" +
-			"or the changes to check files and settings in this checkout. A run's own record does not change.",
-		Example: "  loopproof accept --reason \"the rounding rule did change\"\n  loopproof accept --score 8.1 --reason \"enough for the preview\"",
-		Args:    cobra.NoArgs,
+		Short: "As the owner, take a candidate as it is, or approve test changes",
+		Long: "Record your decision on whichever was judged last: a run's candidate, which can then be promoted, or the changes " +
+			"to check files and settings in this checkout. A run's own record does not change.\n\n" +
+			"It is refused from inside an agent.",
+		Example: "  loopproof accept --reason \"the rounding rule did change\"\n" +
+			"  loopproof accept --score 8.1 --reason \"enough for the preview\"",
+		Args: cobra.NoArgs,
 	}
 	ref := candidateFlag(cmd)
-	cmd.Flags().StringVar(&reason, "reason", "", "why (required)")
+	cmd.Flags().StringVar(&reason, "reason", "", "why, as `text` for the record (required)")
 	cmd.Flags().StringVar(&base, "base", "", "approve this checkout's changes since a git `revision`")
-	cmd.Flags().Float64Var(&score, "score", 0, "the `level` that you settle for, which the candidate must reach; the target stays (default: its score)")
+	cmd.Flags().Float64Var(&score, "score", 0, "the `score` that you settle for, which the candidate must reach; the target stays (default: its score)")
 	cmd.MarkFlagsMutuallyExclusive("base", "candidate")
 	cmd.MarkFlagsMutuallyExclusive("base", "score")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
@@ -45,7 +47,7 @@ func (a *app) acceptCommand() command {
 		switch {
 		case math.IsNaN(score) || math.IsInf(score, 0):
 			return nil, usagef("--score must be a number, as in 8.1")
-		case strings.TrimSpace(reason) == "":
+		case reason == "":
 			return nil, usagef("accept needs --reason, which goes on the record")
 		case base != "" && a.runID != "":
 			return nil, usagef("--base is for this checkout, and --run-id for a run: give one")

@@ -54,20 +54,21 @@ func (a *app) attestCommand() command {
 	cmd := &cobra.Command{
 		Use:   "attest",
 		Short: "Sign a run's receipt, or verify a receipt or a bundle",
-		Long: "Sign a run's events and every file that they name, with an HMAC. With --verify, read all of it again and\n" +
-			"exit 13 if anything has changed. With --bundle, verify a file from `loopproof export` instead, which needs\n" +
-			"only the sender's public key. A signature shows what was recorded, not that the work is good.",
-		Example: "  loopproof attest\n  loopproof attest --verify\n  loopproof attest --verify --bundle proof.json --public-key sender.pub --tree .",
-		Args:    cobra.NoArgs,
+		Long: "Sign a run's events and every file that they name, with an HMAC. With --verify, read all of it again. With " +
+			"--bundle, verify a file from `loopproof export` instead, which needs only the sender's public key. A signature " +
+			"shows what was recorded, not that the work is good.\n\n" +
+			"Exits 13 if anything has changed.",
+		Example: "  loopproof attest\n" +
+			"  loopproof attest --verify\n" +
+			"  loopproof attest --verify --bundle proof.json --public-key sender.pub --tree .",
+		Args: cobra.NoArgs,
 	}
 	cmd.Flags().BoolVar(&verify, "verify", false, "verify, and sign nothing")
 	cmd.Flags().StringVar(&key, "key", "", "the HMAC's `secret` (default: $"+attestKeyVar+", else one made for this user)")
 	b.register(cmd)
 	cmd.MarkFlagsMutuallyExclusive("key", "bundle")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
-		g := given{cmd: cmd}
-		g.filled("key", "bundle", "public-key", "tree", "extract")
-		if err := cmp.Or(g.err, b.validate(verify)); err != nil {
+		if err := b.validate(verify); err != nil {
 			return nil, err
 		}
 		if b.file != "" {

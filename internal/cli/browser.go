@@ -20,14 +20,16 @@ import (
 	"loopproof/internal/report"
 )
 
-func (a *app) browserCommands() []command {
+func (a *app) browserCommand() command {
 	cmd := &cobra.Command{
 		Use:   "browser",
-		Short: "Open pages in Chromium: check that they load, or capture views",
-		Long: "These are the commands behind the built-in browser check and captures. They read no settings\n" +
-			"and record no evidence, so they also serve to try a flag, or to see a failure again.",
+		Short: "Check that pages load in Chromium, or capture views",
+		Long: "These are the commands behind the built-in browser check and captures. They read no settings and record no " +
+			"evidence, so they also serve to try a flag, or to see a failure again.",
+		Example:     "  loopproof browser check --static public",
+		Annotations: refuses("run-id"),
 	}
-	return []command{{Command: cmd, sub: []command{a.browserCheckCommand(), a.browserCaptureCommand()}}}
+	return command{Command: cmd, sub: []command{a.browserCheckCommand(), a.browserCaptureCommand()}}
 }
 
 // siteFlags are the flags that both browser commands take.
@@ -55,8 +57,6 @@ func (s *siteFlags) prepare(workdir string, pages ...string) (err error) {
 		return usagef("give --serve or --static, not both")
 	case s.Timeout < 0:
 		return usagef("--timeout cannot be negative; 0 turns it off")
-	case slices.Contains(s.Ignore, ""):
-		return usagef("an empty --ignore would match every problem")
 	case bad >= 0:
 		return usagef("%q is no page; %s", pages[bad], config.PageForm)
 	}
@@ -84,10 +84,11 @@ func (a *app) browserCheckCommand() command {
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Fail on a bad status, a page error, a failed request or a blank page",
-		Long: "Serve the pages on a free port, open each in Chromium, and keep a screenshot of it.\n" +
+		Long: "Serve the pages on a free port, open each in Chromium, and keep a screenshot of it.\n\n" +
 			"Exits 0 if they all load, 1 if one fails, and 3 if they could not be tried.",
-		Example: "  loopproof browser check --static public\n  loopproof browser check --serve 'npm run dev -- --port $PORT' --page / --page /cart",
-		Args:    cobra.NoArgs,
+		Example:     "  loopproof browser check --static public\n  loopproof browser check --serve 'npm run dev -- --port $PORT' --page /cart",
+		Annotations: refuses("run-id"),
+		Args:        cobra.NoArgs,
 	}
 	site := newSiteFlags(cmd)
 	pages := cmd.Flags().StringArray("page", nil, "a `path` to open; repeatable (default: a folder's HTML files, or a server's front page and its links)")
@@ -124,20 +125,21 @@ type captureReply struct {
 
 func (a *app) browserCaptureCommand() command {
 	cmd := &cobra.Command{
-		Use:   "capture",
+		Use:   "capture --view VIEW...",
 		Short: "Take a picture of each view, the same to the pixel each time",
-		Long: "Write a PNG file of each view, and print the JSON that a captures command prints.\n" +
-			"The page is drawn in software, with a fixed clock and fixed random numbers.",
-		Example: "  loopproof browser capture --static . --page '/?camera={view}' --view front --view side\n" +
-			"  loopproof browser capture --serve 'npm start' --view desktop --view phone@390x844=/cart",
-		Args: cobra.NoArgs,
+		Long: "Write a PNG file of each view, and print the JSON that a captures command prints. The page is drawn in software, " +
+			"with a fixed clock and fixed random numbers.",
+		Example: "  loopproof browser capture --static . --page '/?camera={view}' --view front\n" +
+			"  loopproof browser capture --serve 'npm start' --view phone@390x844=/cart",
+		Annotations: refuses("run-id"),
+		Args:        cobra.NoArgs,
 	}
 	site, f := newSiteFlags(cmd), cmd.Flags()
 	var shoot browser.Shoot
 	views := f.StringArray("view", nil, "a view, as `ID[@WxH][=PAGE]`; repeatable")
 	page := f.String("page", "/", "the `path` of a view that names none; {view} stands for its id")
 	viewport := f.String("viewport", fmt.Sprintf("%dx%d", browser.DefaultViewport.Width, browser.DefaultViewport.Height), "the `size` of a view that names none")
-	f.IntVar(&shoot.Warmup, "warmup", browser.DefaultWarmup, "the `frames` drawn between the ready signal and the picture")
+	f.IntVar(&shoot.Warmup, "warmup", browser.DefaultWarmup, "draw `n` frames between the ready signal and the picture")
 	f.StringVar(&shoot.Pose, "pose", "", "a JavaScript `expression` for where the camera is")
 	f.StringVar(&shoot.Conditions, "conditions", "", "a JavaScript `expression` for what else must stay the same")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (_ reply, err error) {

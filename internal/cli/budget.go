@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,21 +23,16 @@ type budgetReply struct {
 	Imported *allowance.Imported `json:"imported,omitempty"`
 }
 
-func (a *app) budgetCommands() []command {
+func (a *app) budgetCommand() command {
 	cmd := &cobra.Command{
 		Use:   "budget",
-		Short: "Reserve, inspect, import and amend a scope's allowance of model calls",
-		Long: "An allowance limits the model calls of a scope, across all its runs. A call is reserved before it\n" +
-			"is launched, and is never refunded. The first one pins the limits.",
-		Args: cobra.NoArgs,
+		Short: "Reserve, inspect and change a scope's allowance of model calls",
+		Long: "An allowance limits the model calls of a scope, across all its runs. A call is reserved before it is launched, " +
+			"and is never refunded. The first one pins the limits.",
+		Example:     "  loopproof budget status",
+		Annotations: refuses("run-id"),
 	}
-	return []command{{
-		Command: cmd,
-		run: func(context.Context, []string) (reply, error) {
-			return nil, usagef("budget needs one of reserve, status, import and amend")
-		},
-		sub: []command{a.reserveCommand(), a.standingCommand(), a.importCommand(), a.amendCommand()},
-	}}
+	return command{Command: cmd, sub: []command{a.reserveCommand(), a.standingCommand(), a.importCommand(), a.amendCommand()}}
 }
 
 func (a *app) reserveCommand() command {
@@ -46,14 +40,16 @@ func (a *app) reserveCommand() command {
 	cmd := &cobra.Command{
 		Use:   "reserve --phase PHASE --call-id ID",
 		Short: "Spend one call, just before launching a model",
-		Long: "Spend one call of the allowance. Launch the model only if this exits 0. The call counts whatever\n" +
-			"becomes of it. Exits 18 if none is left, if the id was used before, or if the limits were changed.",
-		Example: "  loopproof budget reserve --phase critic --call-id \"$LOOPPROOF_RUN_ID/$LOOPPROOF_ITERATION/review\" && ./review.sh",
-		Args:    cobra.NoArgs,
+		Long: "Spend one call of the allowance. Launch the model only if this exits 0. The call counts whatever becomes of it.\n\n" +
+			"Exits 18 if none is left, if the id was used before, or if the limits were changed.",
+		Example:     "  loopproof budget reserve --phase critic --call-id review-7 && ./review.sh",
+		Annotations: refuses("run-id"),
+		Args:        cobra.NoArgs,
 	}
 	flags := newAccountFlags(cmd)
 	cmd.Flags().StringVar(&call.Phase, "phase", "", "the `phase` that makes the call, such as builder or critic (required)")
 	cmd.Flags().StringVar(&call.ID, "call-id", "", "an `id` that no other call of the scope has (required)")
+	judgedLater(cmd, "phase", "call-id")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
 		out, err := a.consult(ctx, flags, channel.Request{Reserve: &call}, func(account allowance.Account, out *budgetReply) (err error) {
 			out.Standing, err = account.Reserve(ctx, call)
@@ -69,10 +65,12 @@ func (a *app) reserveCommand() command {
 
 func (a *app) standingCommand() command {
 	cmd := &cobra.Command{
-		Use:     "status",
-		Short:   "Show what is used and what is left; spend nothing",
-		Example: "  loopproof budget status --scope lighthouse",
-		Args:    cobra.NoArgs,
+		Use:         "status",
+		Short:       "Show what is used and what is left",
+		Long:        "Show a scope's limits, the calls that it has spent, and each change to its limits. It spends nothing.",
+		Example:     "  loopproof budget status\n  loopproof budget status --scope lighthouse --json",
+		Annotations: refuses("run-id"),
+		Args:        cobra.NoArgs,
 	}
 	flags := newAccountFlags(cmd)
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
@@ -112,24 +110,25 @@ func (a *app) consult(ctx context.Context, flags *accountFlags, r channel.Reques
 	if answer.Standing == nil {
 		return nil, errors.New("the run did not say what is left of its allowance, so launch nothing")
 	}
-	return &budgetReply{envelope: envelope{RunID: os.Getenv("LOOPPROOF_RUN_ID")}, Standing: *answer.Standing}, nil
+	return &budgetReply{envelope: envelope{RunID: os.Getenv(runIDVar)}, Standing: *answer.Standing}, nil
 }
 
 func (a *app) importCommand() command {
 	var from string
 	cmd := &cobra.Command{
 		Use:   "import --from PATH --expect-used N",
-		Short: "As the owner, count the calls of a LoopExec store or of a ledger",
-		Long: "Count calls that were made before loopproof kept the count, failed ones included. A ledger is JSON,\n" +
-			"JSON Lines or CSV, with a call_id and a phase for each call. Unless the counts are as you expect,\n" +
-			"nothing is imported. Importing twice counts once.",
-		Example: "  loopproof budget import --from calls.csv --expect-used 6 --expect-remaining 2",
-		Args:    cobra.NoArgs,
+		Short: "As the owner, count the calls of a ledger or a LoopExec store",
+		Long: "Count calls that were made before loopproof kept the count, failed ones included. A ledger is JSON, JSON Lines " +
+			"or CSV, with a call_id and a phase for each call.\n\n" +
+			"Unless the counts are as you expect, nothing is imported. Importing twice counts once.",
+		Example:     "  loopproof budget import --from calls.csv --expect-used 6 --expect-remaining 2",
+		Annotations: refuses("run-id"),
+		Args:        cobra.NoArgs,
 	}
 	flags := newAccountFlags(cmd)
 	cmd.Flags().StringVar(&from, "from", "", "the `path` of the ledger or the store (required)")
-	cmd.Flags().Int("expect-used", 0, "the `number` of calls that it holds (required)")
-	cmd.Flags().Int("expect-remaining", 0, "the `number` of calls that should be left afterwards")
+	cmd.Flags().Int("expect-used", 0, "import only if it holds `n` calls (required)")
+	cmd.Flags().Int("expect-remaining", 0, "import only if `n` calls would be left")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
 		g := given{cmd: cmd}
 		used, remaining := g.count("expect-used", 0), g.count("expect-remaining", 0)
@@ -157,19 +156,20 @@ func (a *app) amendCommand() command {
 	var m allowance.Amendment
 	cmd := &cobra.Command{
 		Use:   "amend --reason TEXT",
-		Short: "As the owner, record new limits; what was spent stays spent",
-		Long: "Edit the limits in the settings or the policy file, then record them here. Until you do, the\n" +
-			"edit stops every call.",
-		Example: "  loopproof budget amend --reason \"two more reviews for the lantern\"",
-		Args:    cobra.NoArgs,
+		Short: "As the owner, record new limits",
+		Long: "Edit the limits in the settings or the policy file, then record them here. Until you do, the edit stops every " +
+			"call. What was spent stays spent.",
+		Example:     "  loopproof budget amend --reason \"two more reviews for the lantern\"",
+		Annotations: refuses("run-id"),
+		Args:        cobra.NoArgs,
 	}
 	flags := newAccountFlags(cmd)
-	cmd.Flags().StringVar(&m.Reason, "reason", "", "why (required)")
+	cmd.Flags().StringVar(&m.Reason, "reason", "", "why, as `text` for the record (required)")
 	cmd.Flags().BoolVar(&m.Separate, "separate", false, "count this scope apart from another that covers the same files")
 	cmd.Flags().BoolVar(&m.Unlimited, "unlimited", false, "lift the limits, once the settings give none")
 	cmd.MarkFlagsMutuallyExclusive("unlimited", "policy")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
-		if strings.TrimSpace(m.Reason) == "" {
+		if m.Reason == "" {
 			return nil, usagef("amend needs --reason, which goes on the record")
 		}
 		account, err := a.ownersAccount(ctx, flags, "amending an allowance")

@@ -29,6 +29,7 @@ func newAccountFlags(cmd *cobra.Command) *accountFlags {
 	cmd.Flags().StringVar(&f.policyFile, "policy", "", "a policy `file` in LoopExec's format, in place of the settings")
 	cmd.Flags().StringVar(&f.storeDir, "store-dir", "", "with --policy, the absolute `folder` of a store in LoopExec's format")
 	cmd.MarkFlagsMutuallyExclusive("scope", "policy")
+	judgedLater(cmd, "policy", "store-dir")
 	return f
 }
 
@@ -61,9 +62,6 @@ func (f *accountFlags) policy(needsStore bool) (*budget.Policy, error) {
 
 // account opens the state, and the account of a policy or else of the settings.
 func (a *app) account(ctx context.Context, scope string, policy *budget.Policy) (allowance.Account, error) {
-	if a.runID != "" {
-		return allowance.Account{}, usagef("an allowance belongs to a scope, not to a run; leave out --run-id")
-	}
 	if policy != nil {
 		// An adapter may call from any folder, so there is no project to look for.
 		dir, err := home.Locate()

@@ -28,7 +28,7 @@ func (b *bundleFlags) register(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.StringVar(&b.file, "bundle", "", "with --verify, the bundle's `file`")
 	f.StringVar(&b.publicKey, "public-key", "", "with --bundle, the `file` of the key that must have signed it")
-	f.StringVar(&b.tree, "tree", "", "with --bundle, also require that this `folder` holds exactly its candidate, and that that converged")
+	f.StringVar(&b.tree, "tree", "", "with --bundle, also require that this `folder` holds exactly its candidate, and that the candidate converged")
 	f.BoolVar(&b.allowAccepted, "allow-accepted", false, "with --tree, let an owner's acceptance stand in for convergence")
 	f.StringVar(&b.extract, "extract", "", "with --bundle, write its events, change and evidence into this new `folder`")
 }

@@ -20,22 +20,20 @@ type statementReply struct {
 	proof.Statement
 }
 
-func (a *app) turnCommands() []command {
-	return []command{a.initCommand(), a.claimCommand(), a.execCommand(), a.waiveCommand(), a.blockedCommand(), a.hookCommand(), a.mcpCommand()}
-}
-
 func (a *app) claimCommand() command {
 	var c proof.Criterion
 	cmd := &cobra.Command{
 		Use:   "claim TEXT --cite REF...",
 		Short: "State a criterion, and cite what shows it",
-		Long: "Restate part of the request as something that can be checked. A REF is test:NAME, check:NAME or ev_N.\n" +
-			"Tests and checks are looked up when the work is judged; an ev_N goes stale with the next edit.\n" +
-			"Claiming the same text again replaces its citations.",
-		Example: "  loopproof claim \"empty input parses\" --cite test:TestParse/empty",
-		Args:    cobra.MinimumNArgs(1),
+		Long: "Restate part of the request as something that can be checked. A REF is test:NAME, check:NAME or ev_N. Tests and " +
+			"checks are looked up when the work is judged; an ev_N goes stale with the next edit. Claiming the same text " +
+			"again replaces its citations.",
+		Example: "  loopproof claim \"empty input parses\" --cite test:TestParse/empty\n" +
+			"  loopproof claim \"it prints\" --unverifiable \"there is no printer here\"",
+		Annotations: refuses("run-id"),
+		Args:        cobra.MinimumNArgs(1),
 	}
-	cmd.Flags().StringArrayVar(&c.Cites, "cite", nil, "a `ref`: test:NAME, check:NAME or ev_N; repeatable")
+	cmd.Flags().StringArrayVar(&c.Cites, "cite", nil, "a `ref` that shows it: test:NAME, check:NAME or ev_N; repeatable")
 	cmd.Flags().StringVar(&c.Unverifiable, "unverifiable", "", "the `reason` why it cannot be checked here")
 	cmd.Flags().BoolVar(&c.Withdrawn, "withdraw", false, "take back the criterion with this text")
 	cmd.MarkFlagsMutuallyExclusive("cite", "unverifiable", "withdraw")
@@ -51,13 +49,15 @@ func (a *app) claimCommand() command {
 func (a *app) waiveCommand() command {
 	var w proof.Waiver
 	cmd := &cobra.Command{
-		Use:     "waive CHECK --reason TEXT",
-		Short:   "Say that a check cannot be run here",
-		Long:    "Say that a check cannot be run here. The verdict is then at best qualified.\nA waiver never covers a check that ran and failed.",
-		Example: "  loopproof waive e2e --reason \"it needs a phone\"",
-		Args:    cobra.ExactArgs(1),
+		Use:   "waive CHECK --reason TEXT",
+		Short: "Say that a check cannot be run here",
+		Long: "Say that a check cannot be run here. The verdict is then at best qualified. A waiver never covers a check that " +
+			"ran and failed.",
+		Example:     "  loopproof waive e2e --reason \"it needs a phone\"",
+		Annotations: refuses("run-id"),
+		Args:        cobra.ExactArgs(1),
 	}
-	cmd.Flags().StringVar(&w.Reason, "reason", "", "why (required)")
+	cmd.Flags().StringVar(&w.Reason, "reason", "", "why, as `text` for the record (required)")
 	return command{Command: cmd, run: func(ctx context.Context, args []string) (reply, error) {
 		w.Check = args[0]
 		return a.say(ctx, proof.Statement{Waiver: &w})
@@ -66,9 +66,12 @@ func (a *app) waiveCommand() command {
 
 func (a *app) blockedCommand() command {
 	cmd := &cobra.Command{
-		Use:     "blocked REASON",
-		Short:   "Say that the work cannot go on without a person",
-		Example: "  loopproof blocked \"the two tests contradict each other\"",
+		Use:   "blocked REASON",
+		Short: "Say that the work cannot go on without a person",
+		Long: "Say that the work cannot go on without a person. A turn then ends unproven, and a run halts for its owner's " +
+			"decision with the work kept.",
+		Example:     "  loopproof blocked \"the two tests contradict each other\"",
+		Annotations: refuses("run-id"),
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("give the reason as one argument, in quotes")

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	"loopproof/internal/home"
@@ -34,9 +35,18 @@ func Main(args []string) int {
 	var result reply
 	root := a.root(args, &result)
 	root.SetArgs(args)
+	wantsJSON := asksForJSON(args)
+	if wantsJSON {
+		root.SetOut(os.Stderr)
+	}
 	cmd, err := root.ExecuteContextC(ctx)
-	if err != nil && !a.started {
-		a.json, err = asksForJSON(args), usageError{err}
+	switch {
+	case a.started:
+	case err != nil:
+		a.json, err = wantsJSON, usageError{err}
+	case wantsJSON:
+		// It was help that was asked for, and that has gone to stderr.
+		a.json, result = true, &envelope{}
 	}
 	if a.home != nil {
 		// Every write was durable when it returned.
@@ -59,8 +69,12 @@ func interruptible() (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
-// asksForJSON finds --json in arguments that could not be parsed.
+// asksForJSON finds --json in arguments that may never be parsed. Those that a
+// shell wants completed ask for nothing.
 func asksForJSON(args []string) bool {
+	if len(args) > 0 && strings.HasPrefix(args[0], "__complete") {
+		return false
+	}
 	if end := slices.Index(args, "--"); end >= 0 {
 		args = args[:end]
 	}

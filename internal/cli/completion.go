@@ -24,14 +24,15 @@ func completionCommand(root *cobra.Command) command {
 	}
 	cmd := &cobra.Command{
 		Use:   "completion SHELL",
-		Short: "Print the completion script for bash, zsh, fish or powershell",
-		Long: "Print the script that completes commands and flags in bash, zsh, fish or powershell. The .deb installs\n" +
-			"the first three. The one for bash needs the package bash-completion.",
+		Short: "Print the completion script for a shell",
+		Long: "Print the script that completes commands and flags in bash, zsh, fish or powershell. The .deb installs the first " +
+			"three. The one for bash needs the package bash-completion.",
 		Example: "  loopproof completion bash > ~/.local/share/bash-completion/completions/loopproof\n" +
 			"  loopproof completion fish > ~/.config/fish/completions/loopproof.fish\n" +
 			"  loopproof completion zsh > /usr/local/share/zsh/site-functions/_loopproof",
-		ValidArgs: slices.Sorted(maps.Keys(shells)),
-		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		Annotations: refuses("run-id", "workdir"),
+		ValidArgs:   slices.Sorted(maps.Keys(shells)),
+		Args:        cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 	}
 	return command{Command: cmd, run: func(_ context.Context, args []string) (reply, error) {
 		var script strings.Builder
@@ -40,4 +41,9 @@ func completionCommand(root *cobra.Command) command {
 		}
 		return &completionReply{envelope{raw: script.String()}, script.String()}, nil
 	}}
+}
+
+func completeWith(cmd *cobra.Command, flag string, values []string) {
+	// It fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 }

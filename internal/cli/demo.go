@@ -16,11 +16,13 @@ import (
 
 func (a *app) demoCommand() command {
 	cmd := &cobra.Command{
-		Use:     "demo",
-		Short:   "Watch a scripted agent lie, cheat and then fix a bug; offline",
-		Long:    "Run the real engine on a small project in a temporary folder. The agent is a script: no model is called.",
-		Example: "  loopproof demo",
-		Args:    cobra.NoArgs,
+		Use:   "demo",
+		Short: "Watch a scripted agent lie, cheat and then fix a bug",
+		Long: "Carry out a real run on a small project in a temporary folder. The agent is a script, so it needs no network and " +
+			"calls no model.",
+		Example:     "  loopproof demo",
+		Annotations: refuses("workdir"),
+		Args:        cobra.NoArgs,
 	}
 	agent := command{
 		Command: &cobra.Command{Use: "scripted-agent", Hidden: true, Args: cobra.NoArgs},
@@ -41,9 +43,6 @@ func (a *app) demoCommand() command {
 }
 
 func (a *app) demo(ctx context.Context, _ []string) (reply, error) {
-	if a.workdir != "" {
-		return nil, usagef("the demo makes a project of its own, so it takes no --workdir")
-	}
 	var err error
 	if a.workdir, err = os.MkdirTemp("", "loopproof-demo-"); err != nil {
 		return nil, err

@@ -36,14 +36,16 @@ type diffReply struct {
 }
 
 func candidateFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().String("candidate", "", "an attempt's number, or the start of a candidate's `id` (default: the one that the run halted on)")
+	return cmd.Flags().String("candidate", "", "the start of the candidate's `id`, or its attempt's number (default: the one that the run halted on)")
 }
 
 func (a *app) diffCommand() command {
 	cmd := &cobra.Command{
-		Use:     "diff",
-		Short:   "Print a run's change as a patch",
-		Example: "  loopproof diff\n  loopproof diff --candidate 2",
+		Use:   "diff",
+		Short: "Print a run's change as a patch",
+		Long: "Print the change from the run's base to one of its candidates. It only reads the record. In a pipe the patch is " +
+			"exact, and `git apply` takes it; a binary file is only named.",
+		Example: "  loopproof diff\n  loopproof diff --candidate 2 > attempt-2.patch",
 		Args:    cobra.NoArgs,
 	}
 	ref := candidateFlag(cmd)

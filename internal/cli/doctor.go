@@ -23,14 +23,15 @@ func (a *app) doctorCommand() command {
 	var runs int
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "See whether the checks run and are steady, and whether the hooks will fire",
-		Long: "Run each check on a clean copy of the present files. A red check is no fault here.\n" +
-			"Read the agents' settings, to see what would keep installed hooks from firing.\n" +
+		Short: "See whether the checks are steady, and the hooks will fire",
+		Long: "Run each check on a clean copy of the present files; a red check is no fault here. Then read the agents' " +
+			"settings, to see what would keep installed hooks from firing.\n\n" +
 			"Exits 30 if a check cannot run, and 14 if one both passed and failed.",
-		Example: "  loopproof doctor --runs 10",
-		Args:    cobra.NoArgs,
+		Example:     "  loopproof doctor\n  loopproof doctor --runs 10",
+		Annotations: refuses("run-id"),
+		Args:        cobra.NoArgs,
 	}
-	cmd.Flags().IntVar(&runs, "runs", 1, "how many times to run each check")
+	cmd.Flags().IntVar(&runs, "runs", 1, "run each check `n` times")
 	flags := newChangeFlags(cmd).bound()
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
 		if runs < 1 {

@@ -27,11 +27,14 @@ type execReply struct {
 
 func (a *app) execCommand() command {
 	cmd := &cobra.Command{
-		Use:     "exec -- CMD...",
-		Short:   "Run a command, keep its result as evidence, and exit as it did",
-		Long:    "Run a command, without a shell, and keep its result as evidence that a criterion can cite.\nIt never stands in for one of the project's checks.",
-		Example: "  loopproof exec -- curl -fsS localhost:8080/health",
-		Args:    cobra.MinimumNArgs(1),
+		Use:   "exec -- CMD...",
+		Short: "Run a command, and keep its result as evidence",
+		Long: "Run a command, without a shell, and keep its result as evidence that a criterion can cite. It never stands in " +
+			"for one of the project's checks.\n\n" +
+			"Exits as the command did, or 127 if that could not be started.",
+		Example:     "  loopproof exec -- ./smoke-test.sh --quick",
+		Annotations: refuses("run-id"),
+		Args:        cobra.MinimumNArgs(1),
 	}
 	cmd.Flags().SetInterspersed(false)
 	return command{Command: cmd, run: func(ctx context.Context, argv []string) (reply, error) {

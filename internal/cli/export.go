@@ -37,10 +37,12 @@ func (a *app) exportCommand() command {
 	cmd := &cobra.Command{
 		Use:   "export FILE",
 		Short: "Write a signed bundle of a run, which can be verified anywhere",
-		Long: "Write a run's events, its change and its evidence as an in-toto statement in a DSSE envelope, signed\n" +
-			"with this user's Ed25519 key. `loopproof key` prints the public key that verifies it.",
-		Example: "  loopproof export proof.json\n  loopproof key > sender.pub\n  loopproof attest --verify --bundle proof.json --public-key sender.pub",
-		Args:    cobra.ExactArgs(1),
+		Long: "Write a run's events, its change and its evidence as an in-toto statement in a DSSE envelope, signed with this " +
+			"user's Ed25519 key. `loopproof key` prints the public key that verifies it.",
+		Example: "  loopproof export proof.json\n" +
+			"  loopproof key > sender.pub\n" +
+			"  loopproof attest --verify --bundle proof.json --public-key sender.pub",
+		Args: cobra.ExactArgs(1),
 	}
 	ref := candidateFlag(cmd)
 	cmd.Flags().BoolVar(&private, "include-private", false, "also include prompts, the builder's and the critic's logs, references and held-out results")
@@ -89,10 +91,13 @@ type keyReply struct {
 
 func (a *app) keyCommand() command {
 	cmd := &cobra.Command{
-		Use:     "key",
-		Short:   "Print the public key that verifies your bundles",
-		Example: "  loopproof key > sender.pub",
-		Args:    cobra.NoArgs,
+		Use:   "key",
+		Short: "Print the public key that verifies your bundles",
+		Long: "Print this user's Ed25519 public key as PEM, and make the pair if there is none yet. Send it once, by a way that " +
+			"the receiver trusts: a key that comes along with a bundle proves nothing.",
+		Example:     "  loopproof key > sender.pub",
+		Annotations: refuses("run-id", "workdir"),
+		Args:        cobra.NoArgs,
 	}
 	return command{Command: cmd, run: func(context.Context, []string) (reply, error) {
 		dir, err := home.Locate()

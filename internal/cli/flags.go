@@ -2,8 +2,6 @@ package cli
 
 import (
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,6 +9,8 @@ import (
 	"loopproof/internal/budget"
 	"loopproof/internal/config"
 )
+
+const markdownHelp = "print Markdown, for a pull request or a job summary"
 
 // policyFlags are the flags that run and the judging commands share.
 type policyFlags struct {
@@ -29,9 +29,6 @@ func (p *policyFlags) register(cmd *cobra.Command) {
 }
 
 func (p *policyFlags) validate() (err error) {
-	if slices.ContainsFunc(p.Checks, func(c string) bool { return strings.TrimSpace(c) == "" }) {
-		return usagef("--check is empty; fill it in, or leave it out")
-	}
 	if err := p.Clean(); err != nil {
 		return usagef("a glob of --protect or --allow-test-changes %w", err)
 	}
@@ -79,13 +76,4 @@ func (g *given) dollars(name string) *budget.Money {
 		g.err = usagef("--%s %w", name, err)
 	}
 	return &amount
-}
-
-// filled refuses flags that were typed with nothing in them.
-func (g *given) filled(names ...string) {
-	for _, name := range names {
-		if flag := g.cmd.Flag(name); flag.Changed && strings.TrimSpace(flag.Value.String()) == "" && g.err == nil {
-			g.err = usagef("--%s is empty; fill it in, or leave it out", name)
-		}
-	}
 }

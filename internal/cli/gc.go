@@ -27,16 +27,16 @@ func (a *app) gcCommand() command {
 	cmd := &cobra.Command{
 		Use:   "gc",
 		Short: "Free workspaces and stored files that nothing needs",
-		Long: "Remove finished runs' workspaces, with the ignored files and the builder's commits in them; scratch\n" +
-			"copies; and the snapshots of turns more than 30 days old. Every run's candidates and evidence stay,\n" +
-			"unless you --discard them. No record is ever removed. It covers all your projects, unless --workdir\n" +
-			"or --run-id narrows it.",
+		Long: "Remove finished runs' workspaces, with the ignored files and the builder's commits in them; scratch copies; and " +
+			"the snapshots of turns more than 30 days old. Every run's candidates and evidence stay, unless you --discard " +
+			"them. No record is ever removed.\n\n" +
+			"It covers all your projects, unless --workdir or --run-id narrows it.",
 		Example: "  loopproof gc --dry-run\n  loopproof gc --discard --older-than 168h\n  loopproof gc --discard --run-id nightly-7",
 		Args:    cobra.NoArgs,
 	}
-	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "say what would be freed, and remove nothing")
+	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "show what would be freed, and remove nothing")
 	cmd.Flags().BoolVar(&o.Discard, "discard", false, "also give up work that was neither accepted nor promoted, and edits made in workspaces")
-	cmd.Flags().DurationVar(&o.OlderThan, "older-than", gc.History, "with --discard, only runs that ended at least this long ago")
+	cmd.Flags().DurationVar(&o.OlderThan, "older-than", gc.History, "with --discard, give up only runs that ended at least this long ago")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
 		switch {
 		case o.OlderThan < 0:

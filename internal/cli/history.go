@@ -25,18 +25,16 @@ func (a *app) historyCommand() command {
 	cmd := &cobra.Command{
 		Use:   "history",
 		Short: "Show a scope's runs, decisions and promotions side by side",
-		Long: "Join the runs, decisions and promotions of this project's scopes, with the runs of other checkouts in\n" +
-			"the same scopes. --scope or --run-id narrows it to one scope. It only reads, and starts no process.",
+		Long: "Join the runs, decisions and promotions of this project's scopes, with the runs of other checkouts in the same " +
+			"scopes. --scope or --run-id narrows it to one scope. It only reads, and starts no process.",
 		Example: "  loopproof history\n  loopproof history --scope lighthouse --html history.html",
 		Args:    cobra.NoArgs,
 	}
 	page.register(cmd)
-	cmd.Flags().StringVar(&q.Scope, "scope", "", "only the scope with this `name`")
-	cmd.Flags().IntVar(&q.Limit, "limit", 0, "only the latest `n` runs")
+	cmd.Flags().StringVar(&q.Scope, "scope", "", "show only the scope with this `name`")
+	cmd.Flags().IntVar(&q.Limit, "limit", 0, "show only the latest `n` runs (default: all)")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
-		switch err := a.validatePage(cmd, page, "scope"); {
-		case err != nil:
-			return nil, err
+		switch {
 		case q.Limit < 0:
 			return nil, usagef("--limit cannot be negative; 0 shows every run")
 		case q.Scope != "" && a.runID != "":

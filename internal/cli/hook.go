@@ -19,11 +19,12 @@ func (a *app) hookCommand() command {
 	cmd := &cobra.Command{
 		Use:   "hook HOST",
 		Short: "Handle one event from an agent's host; init sets this up",
-		Long: "Read one event on stdin, and answer in the host's dialect. HOST is " + strings.Join(agent.HostNames(), ", ") + ".\n" +
-			"It exits 0 whatever happens, and says in its answer when a turn is unproven.",
-		Example:   "  loopproof hook claude < event.json",
-		ValidArgs: agent.HostNames(),
-		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		Long: "Read one event on stdin, and answer in the host's dialect. HOST is " + strings.Join(agent.HostNames(), ", ") + ".\n\n" +
+			"Exits 0 whatever happens, and says in its answer when a turn is unproven.",
+		Example:     "  loopproof hook claude < event.json",
+		Annotations: refuses("run-id", "json"),
+		ValidArgs:   agent.HostNames(),
+		Args:        cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 	}
 	return command{Command: cmd, run: func(ctx context.Context, args []string) (reply, error) {
 		host, _ := agent.LookupHost(args[0])

@@ -26,12 +26,14 @@ func (a *app) initCommand() command {
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Install the hooks that make your agent prove each turn",
-		Long: "Write " + gate.InstructionsFile + ", and install hooks for the agents that are named, or else found. Your own entries\n" +
-			"and formatting stay, and a second run changes nothing. Each agent will ask you to trust the hooks.",
-		Example: "  loopproof init\n  loopproof init --agent claude --agent codex\n  loopproof init --remove",
-		Args:    cobra.NoArgs,
+		Long: "Write LOOPPROOF.md, and install hooks for the agents that are named, or else found. Your own entries and " +
+			"formatting stay, and doing it again changes nothing. Each agent will ask you to trust the hooks.",
+		Example:     "  loopproof init\n  loopproof init --agent claude --agent codex\n  loopproof init --remove",
+		Annotations: refuses("run-id"),
+		Args:        cobra.NoArgs,
 	}
-	cmd.Flags().StringSliceVar(&names, "agent", nil, "the agent's `name`: "+strings.Join(agent.HostNames(), ", ")+"; repeatable")
+	cmd.Flags().StringSliceVar(&names, "agent", nil, "the agent's `name`: "+strings.Join(agent.HostNames(), ", ")+"; repeatable (default: those found)")
+	completeWith(cmd, "agent", agent.HostNames())
 	cmd.Flags().BoolVar(&remove, "remove", false, "take the hooks out again")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
 		for _, name := range names {

@@ -37,11 +37,13 @@ func newJobsReply(jobs []fleet.Job) *jobsReply {
 func (a *app) jobsCommand() command {
 	var halted int
 	cmd := &cobra.Command{
-		Use:     "jobs [ID...]",
-		Short:   "List, wait for and cancel submitted runs",
-		Long:    "List the queued and running jobs of the shared store, with the latest that have halted, or those named.",
-		Example: "  loopproof jobs\n  loopproof jobs wait\n  loopproof jobs cancel nightly-7",
-		Args:    cobra.ArbitraryArgs,
+		Use:   "jobs [ID...]",
+		Short: "List, wait for and cancel submitted runs",
+		Long: "List the jobs that are named. With none named, list the shared store's queued and running jobs, and the latest " +
+			"that have halted. A job's id is that of its run.",
+		Example:     "  loopproof jobs\n  loopproof jobs nightly-7 --json",
+		Annotations: refuses("workdir"),
+		Args:        cobra.ArbitraryArgs,
 	}
 	cmd.Flags().IntVar(&halted, "halted", 20, "list the latest `n` of the jobs that have halted")
 	list := func(ctx context.Context, args []string) (reply, error) {
@@ -79,9 +81,12 @@ func (a *app) findJobs(ctx context.Context, args []string, halted int) ([]fleet.
 func (a *app) waitCommand() command {
 	cmd := &cobra.Command{
 		Use:   "wait [ID...]",
-		Short: "Wait until these jobs have halted, or all that are queued or running",
-		Long:  "It exits 0 if every run converged, and else as the first that did not. Ctrl-C leaves the jobs going.",
-		Args:  cobra.ArbitraryArgs,
+		Short: "Wait until jobs have halted",
+		Long: "Wait for the jobs that are named, or else for all that are queued or running. Ctrl-C leaves them going.\n\n" +
+			"Exits 0 if every run converged, and else as the first that did not.",
+		Example:     "  loopproof jobs wait\n  loopproof jobs wait nightly-7 nightly-8",
+		Annotations: refuses("workdir"),
+		Args:        cobra.ArbitraryArgs,
 	}
 	return command{Command: cmd, run: func(ctx context.Context, args []string) (reply, error) {
 		jobs, err := a.findJobs(ctx, args, 0)
@@ -119,8 +124,11 @@ func (a *app) cancelCommand() command {
 	cmd := &cobra.Command{
 		Use:   "cancel ID...",
 		Short: "Cancel queued or running jobs",
-		Long:  "A running job stops as on Ctrl-C: its work is kept, and `loopproof run --resume` can take it further.",
-		Args:  cobra.ArbitraryArgs,
+		Long: "Cancel the jobs that are named. A running one stops as on Ctrl-C: its work is kept, and `loopproof run --resume` " +
+			"can take it further.",
+		Example:     "  loopproof jobs cancel nightly-7",
+		Annotations: refuses("workdir"),
+		Args:        cobra.ArbitraryArgs,
 	}
 	return command{Command: cmd, run: func(ctx context.Context, args []string) (reply, error) {
 		ids := a.jobIDs(args)

@@ -36,11 +36,13 @@ type blockedInput struct {
 
 func (a *app) mcpCommand() command {
 	cmd := &cobra.Command{
-		Use:     "mcp",
-		Short:   "Serve status, verify, claim, waive and blocked to an agent, over stdio",
-		Long:    "Serve the Model Context Protocol on stdin and stdout. The server runs the project's checks, and no command of the agent's choosing.",
-		Example: "  claude mcp add loopproof -- loopproof mcp",
-		Args:    cobra.NoArgs,
+		Use:   "mcp",
+		Short: "Serve the Model Context Protocol to an agent",
+		Long: "Serve status, verify, claim, waive and blocked as tools, on stdin and stdout. The server runs the project's " +
+			"checks, and no command of the agent's choosing.",
+		Example:     "  claude mcp add loopproof -- loopproof mcp",
+		Annotations: refuses("run-id", "json"),
+		Args:        cobra.NoArgs,
 	}
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
 		if err := a.mcpServer().Run(ctx, &mcp.StdioTransport{}); !errors.Is(err, io.EOF) && ctx.Err() == nil {

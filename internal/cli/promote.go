@@ -29,10 +29,12 @@ func (a *app) promoteCommand() command {
 	var r promote.Request
 	cmd := &cobra.Command{
 		Use:   "promote",
-		Short: "Apply a converged or accepted candidate to the project, with a backup",
-		Long: "Apply a run's candidate to the project. It shows the change and asks first.\n" +
-			"If you have edited other files since, the checks run on both changes together. If you have\n" +
-			"edited the same files, nothing is changed. Git's index and stash are never touched.",
+		Short: "As the owner, apply a run's candidate to the project",
+		Long: "Apply a converged or accepted candidate, and keep a backup for --undo. It shows the change and asks first. If " +
+			"you have edited other files since, the checks run on both changes together. Git's index and stash are never " +
+			"touched.\n\n" +
+			"Exits 11, and changes nothing, if the candidate has neither converged nor been accepted, if you have edited the " +
+			"same files, or from inside an agent. Exits 13 if the two changes fail together.",
 		Example: "  loopproof promote\n  loopproof promote --undo\n  loopproof promote --branch fix-rounding",
 		Args:    cobra.NoArgs,
 	}
@@ -44,9 +46,6 @@ func (a *app) promoteCommand() command {
 	cmd.MarkFlagsMutuallyExclusive("undo", "candidate")
 	cmd.MarkFlagsMutuallyExclusive("undo", "skip-checks", "branch")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (_ reply, err error) {
-		if cmd.Flags().Changed("branch") && r.Branch == "" {
-			return nil, usagef("--branch needs a name")
-		}
 		if err := ownerOnly("promotion"); err != nil {
 			return nil, err
 		}

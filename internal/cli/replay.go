@@ -21,10 +21,11 @@ func (a *app) replayCommand() command {
 	var request replay.Request
 	cmd := &cobra.Command{
 		Use:   "replay",
-		Short: "Run the recorded checks again on the stored candidate, and compare",
-		Long: "Run a run's recorded checks again, in a throw-away copy of its candidate, and compare their outcomes with\n" +
-			"the record. It exits 13 if any differs. No builder, renderer or critic is started, but the checks and a\n" +
-			"score command are executed: it costs nothing only if they do not. --dry-run shows them first.",
+		Short: "Run a run's checks again, and compare with its record",
+		Long: "Run the recorded checks again, in a throw-away copy of the candidate, and compare their outcomes with the " +
+			"record. No builder, renderer or critic is started, but the checks and a score command are executed, so it is " +
+			"free only if they are. --dry-run shows them first.\n\n" +
+			"Exits 13 if anything comes out differently.",
 		Example: "  loopproof replay --dry-run\n  loopproof replay --run-id nightly-7",
 		Args:    cobra.NoArgs,
 	}

@@ -19,21 +19,6 @@ import (
 	"loopproof/internal/store"
 )
 
-// recordCommands all answer damage to the record as a failure to verify it.
-func (a *app) recordCommands() []command {
-	commands := []command{
-		a.reportCommand(), a.diffCommand(), a.historyCommand(), a.acceptCommand(), a.promoteCommand(),
-		a.replayCommand(), a.attestCommand(), a.exportCommand(), a.keyCommand(),
-	}
-	for i, c := range commands {
-		commands[i].run = func(ctx context.Context, args []string) (reply, error) {
-			out, err := c.run(ctx, args)
-			return out, receipt.Damaged(err)
-		}
-	}
-	return commands
-}
-
 // pageFlags choose the form of a report or a history.
 type pageFlags struct {
 	html     string
@@ -42,16 +27,7 @@ type pageFlags struct {
 
 func (f *pageFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.html, "html", "", "write a page that needs no network to this `file`")
-	cmd.Flags().BoolVar(&f.markdown, "markdown", false, "print Markdown, for a pull request")
-}
-
-func (a *app) validatePage(cmd *cobra.Command, f pageFlags, named ...string) error {
-	if f.markdown && a.json {
-		return usagef("choose --markdown or --json")
-	}
-	g := given{cmd: cmd}
-	g.filled(append(named, "html")...)
-	return g.err
+	cmd.Flags().BoolVar(&f.markdown, "markdown", false, markdownHelp)
 }
 
 // A pageReply is the part of a reply that can also be a page.
@@ -90,9 +66,9 @@ func (a *app) reportCommand() command {
 	var turnID, evidence string
 	cmd := &cobra.Command{
 		Use:   "report",
-		Short: "Show what a run or a turn did and proved, from its record",
-		Long: "Show the project's latest run or, if it has had none, its latest turn. It only reads: no check, model or\n" +
-			"renderer is started, and no signature is verified.",
+		Short: "Show what a run or a turn did and proved",
+		Long: "Show the project's latest run or, if it has had none, its latest turn. It only reads the record: no check, model " +
+			"or renderer is started, and no signature is verified.",
 		Example: "  loopproof report\n  loopproof report --html report.html\n  loopproof report --turn --markdown",
 		Args:    cobra.NoArgs,
 	}
@@ -101,9 +77,6 @@ func (a *app) reportCommand() command {
 	cmd.Flags().StringVar(&turnID, "turn-id", "", "show the turn with this `id`")
 	cmd.Flags().StringVar(&evidence, "evidence", "", "also write the run's results, captures, prompts and logs into this new `folder`")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
-		if err := a.validatePage(cmd, page, "turn-id", "evidence"); err != nil {
-			return nil, err
-		}
 		forRun, forTurn := a.runID != "" || evidence != "", turn || turnID != ""
 		if forRun && forTurn {
 			return nil, usagef("--turn and --turn-id are for a turn, and --run-id and --evidence for a run: choose one")

@@ -44,12 +44,16 @@ func (a *app) runCommand() command {
 	var r runFlags
 	cmd := &cobra.Command{
 		Use:   "run [TASK]",
-		Short: "Let an agent work in a private copy until the checks prove it done",
-		Long: "Run the checks, hand what is red and the task to a builder, and judge what it leaves, within limits.\n" +
-			"The project does not change until `loopproof promote`. With no task, the task is to make the checks pass.\n" +
-			"A run that converges exits 10.",
-		Example: "  loopproof run \"fix the failing test\"\n  loopproof run --exec ./my-agent.sh --check 'make test' --max-iterations 5",
-		Args:    atMostOne("task"),
+		Short: "Let an agent work in a copy until the checks prove it done",
+		Long: "Run the checks, hand what is red and the task to a builder, and judge what it leaves, within limits. The project " +
+			"does not change until `loopproof promote`. With no task, the task is to make the checks pass.\n\n" +
+			"A run that converges exits 10. Every other halt has an exit code of its own: 11 needs your decision, 12 ran out " +
+			"of attempts, 17 made no progress, and 18 ran out of money or calls.",
+		Example: "  loopproof run \"fix the failing test\"\n" +
+			"  loopproof run --task-file task.md --budget-usd 5 --sandbox\n" +
+			"  loopproof run --exec ./my-agent.sh --check 'make test' --once\n" +
+			"  loopproof run --resume",
+		Args: atMostOne("task"),
 	}
 	r.register(cmd)
 	return command{Command: cmd, run: func(ctx context.Context, args []string) (reply, error) {
@@ -74,18 +78,19 @@ func (r *runFlags) register(cmd *cobra.Command) {
 	f.SortFlags = false
 	f.StringVar(&r.taskFile, "task-file", "", "read the task from a `file`")
 	f.StringVar(&r.Builder.Agent, "agent", "", "the builder's `name`: "+strings.Join(agent.Names(), ", ")+" (default: the settings', else the one on PATH)")
-	f.StringVar(&r.Builder.Model, "model", "", "the agent's model `id`")
+	f.StringVar(&r.Builder.Model, "model", "", "the `id` of the agent's model (default: the settings', else the agent's own)")
 	f.StringVar(&r.Builder.Exec, "exec", "", "a shell `command` as the builder; it gets the prompt on stdin")
+	completeWith(cmd, "agent", agent.Names())
 	r.policy.register(cmd)
-	f.BoolVar(&r.policy.Refactor, "refactor", false, "behaviour should not change, so no test need fail on the base")
-	f.Int("max-iterations", limits.MaxIterations, "the most attempts")
-	f.BoolVar(&r.once, "once", false, "make one attempt")
-	f.Int("no-progress-k", limits.NoProgress, "stop after this many attempts in a row without progress; 0 is off")
-	f.Duration("timeout", limits.Timeout, "the limit for the whole run; 0 is off")
-	f.Duration("command-timeout", limits.CommandTimeout, "the limit for each builder and check; 0 is off")
+	f.BoolVar(&r.policy.Refactor, "refactor", false, "declare that behaviour should not change, so no test need fail on the base")
+	f.Int("max-iterations", limits.MaxIterations, "stop after `n` attempts")
+	f.BoolVar(&r.once, "once", false, "stop after one attempt")
+	f.Int("no-progress-k", limits.NoProgress, "stop after `n` attempts in a row without progress; 0 is off")
+	f.Duration("timeout", limits.Timeout, "the time limit for the whole run; 0 is off")
+	f.Duration("command-timeout", limits.CommandTimeout, "the time limit for each builder and check; 0 is off")
 	f.Duration("terminate-grace", limits.Grace, "the time between asking a command to end and killing it")
 	f.String("budget-usd", "", "stop once this many `dollars` are spent; the last call may pass it")
-	f.Int("max-tokens", 0, "stop once this many tokens are used")
+	f.Int("max-tokens", 0, "stop once `n` tokens are used")
 	f.StringVar(&r.Scope, "scope", "", "a stable `name` for what is being worked on (default: the settings', else the project's)")
 	f.BoolVar(&r.InPlace, "in-place", false, "work in the project itself")
 	f.StringVar(&r.From, "from", "", "start from the candidate of the run with this `id`")
@@ -108,7 +113,6 @@ func (r *runFlags) parse(cmd *cobra.Command, args []string) error {
 	r.MaxIterations, r.NoProgress = g.count("max-iterations", 1), g.count("no-progress-k", 0)
 	r.Timeout, r.CommandTimeout, r.Grace = g.duration("timeout"), g.duration("command-timeout"), g.duration("terminate-grace")
 	r.Money, r.MaxTokens = g.dollars("budget-usd"), g.count("max-tokens", 1)
-	g.filled("exec", "workflow", "failures-cmd", "integrity-cmd")
 	r.InPlace = r.InPlace || r.Workflow != ""
 	if err := errors.Join(g.err, r.policy.validate()); err != nil {
 		return err
@@ -155,7 +159,7 @@ func validRunID(id string) error {
 
 func outsideRun() error {
 	if channel.Inside() && os.Getenv(channel.Variable) != "" {
-		return fault.Invalid("nested_run", "a run cannot be started from inside run %s, whose limits it would escape", os.Getenv("LOOPPROOF_RUN_ID"))
+		return fault.Invalid("nested_run", "a run cannot be started from inside run %s, whose limits it would escape", os.Getenv(runIDVar))
 	}
 	return nil
 }

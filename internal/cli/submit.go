@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -32,17 +31,19 @@ type submitFlags struct {
 func (a *app) submitCommand() command {
 	var s submitFlags
 	cmd := &cobra.Command{
-		Use:   "submit --repo URL [--ref REF] [TASK]",
+		Use:   "submit --repo ADDRESS [TASK]",
 		Short: "Queue runs for the workers",
-		Long: "Pin a commit, queue a run of it for each task, and print the runs' ids. It takes run's flags. With\n" +
-			"--wait it exits 0 if every run converged, and else as the first that did not.",
-		Example: "  loopproof submit --repo git@example.com:shop/api.git --ref main \"fix the flaky checkout test\"\n" +
-			"  loopproof submit --repo git@example.com:shop/api.git --tasks backlog.txt --budget-usd 5 --wait",
-		Args: atMostOne("task"),
+		Long: "Pin a commit, queue a run of it for each task, and print the runs' ids. It needs a shared store, and takes the " +
+			"flags of `loopproof run`.\n\n" +
+			"With --wait it exits 0 if every run converged, and else as the first that did not.",
+		Example: "  loopproof submit --repo git@example.com:shop/api.git \"fix the checkout test\"\n" +
+			"  loopproof submit --repo git@example.com:shop/api.git --tasks todo.txt --wait",
+		Annotations: refuses("workdir"),
+		Args:        atMostOne("task"),
 	}
 	f := cmd.Flags()
 	f.StringVar(&s.source.Repo, "repo", "", "the repository's `address`, without credentials (required)")
-	f.StringVar(&s.source.Ref, "ref", "HEAD", "the branch, tag or full commit `id` to start from")
+	f.StringVar(&s.source.Ref, "ref", "HEAD", "the `revision` to start from: a branch, a tag or a full commit id")
 	f.StringVar(&s.source.Subdir, "subdir", "", "the project's `folder` in the repository")
 	f.StringVar(&s.tasksFile, "tasks", "", "a `file` with one task a line, each for a run of its own")
 	f.BoolVar(&s.wait, "wait", false, "wait until every run has halted")
@@ -99,12 +100,10 @@ func (s *submitFlags) orders(cmd *cobra.Command, args []string, runID string) ([
 			return nil, usagef("--%s is for `loopproof run`: a worker starts a new run in a clone of its own", name)
 		}
 	}
-	g := given{cmd: cmd}
-	g.filled("ref", "subdir", "tasks")
-	switch err := errors.Join(g.err, s.parse(cmd, args)); {
+	switch err := s.parse(cmd, args); {
 	case err != nil:
 		return nil, err
-	case strings.TrimSpace(s.source.Repo) == "":
+	case s.source.Repo == "":
 		return nil, usagef("submit needs --repo, the address that the workers clone")
 	case s.source.Subdir != "" && !filepath.IsLocal(s.source.Subdir):
 		return nil, usagef("--subdir must lie inside the repository")

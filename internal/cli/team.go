@@ -19,20 +19,20 @@ import (
 	"loopproof/internal/store"
 )
 
-const storeVar = "LOOPPROOF_STORE"
+const storeVar, runIDVar = "LOOPPROOF_STORE", "LOOPPROOF_RUN_ID"
 
 // chooseStore settles which store the command uses, and leaves nothing of it in
 // the environment for any child to inherit.
-func (a *app) chooseStore(cmd *cobra.Command) error {
-	if cmd.Flags().Changed("store") && a.store == "" {
-		return usagef("--store is empty; fill it in, or leave it out")
+func (a *app) chooseStore(local bool) error {
+	if local && a.store != "" {
+		fmt.Fprintln(os.Stderr, "loopproof: this command uses no shared store, so --store has no effect")
 	}
 	inherited := strings.TrimSpace(os.Getenv(storeVar))
 	chosen := cmp.Or(a.store, inherited)
 	if a.store = store.Withhold(chosen); chosen != inherited {
 		store.Withhold(inherited)
 	}
-	if cmd.GroupID == judging || cmd.GroupID == insideAgent || cmd.Name() == "demo" {
+	if local {
 		a.store = ""
 	}
 	return os.Unsetenv(storeVar)
@@ -123,10 +123,6 @@ func (a *app) bePatient() {
 	})
 }
 
-func (a *app) teamCommands() []command {
-	return []command{a.submitCommand(), a.jobsCommand(), a.workerCommand(), a.shareCommand()}
-}
-
 type shareReply struct {
 	envelope
 	fleet.Shared
@@ -136,11 +132,12 @@ func (a *app) shareCommand() command {
 	var scope string
 	cmd := &cobra.Command{
 		Use:   "share",
-		Short: "Carry a local scope into the shared store, with nothing refilled",
-		Long: "Copy this project's scope from the local state to the shared store: its limits, the calls that it has\n" +
-			"spent, and its runs, decisions and promotions. Sharing again carries only what is new.",
-		Example: "  loopproof share\n  loopproof share --scope lighthouse",
-		Args:    cobra.NoArgs,
+		Short: "As the owner, copy a local scope into the shared store",
+		Long: "Copy this project's scope from the local state to the shared store: its limits, the calls that it has spent, and " +
+			"its runs, decisions and promotions. No allowance is refilled. Sharing again copies only what is new.",
+		Example:     "  loopproof share\n  loopproof share --scope lighthouse",
+		Annotations: refuses("run-id"),
+		Args:        cobra.NoArgs,
 	}
 	cmd.Flags().StringVar(&scope, "scope", "", "the scope's `name` (default: the settings', else the project's)")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {

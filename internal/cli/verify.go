@@ -37,7 +37,7 @@ func newChangeFlags(cmd *cobra.Command) *changeFlags {
 }
 
 func (c *changeFlags) bound() *changeFlags {
-	c.cmd.Flags().Duration("command-timeout", loop.DefaultLimits().CommandTimeout, "the limit for each check; 0 is off")
+	c.cmd.Flags().Duration("command-timeout", loop.DefaultLimits().CommandTimeout, "the time limit for each check; 0 is off")
 	return c
 }
 
@@ -60,9 +60,6 @@ func (c *changeFlags) options() (gate.Options, error) {
 
 // locate opens the state, and says where the request comes from.
 func (a *app) locate(ctx context.Context, o *gate.Options) (err error) {
-	if a.runID != "" {
-		return usagef("this command is about the checkout, not a run; for a run, use `loopproof report`")
-	}
 	o.Session = cmp.Or(o.Session, agent.Session(os.Environ()))
 	o.Project, err = a.open(ctx)
 	return err
@@ -86,10 +83,13 @@ func (a *app) ask(ctx context.Context, o gate.Options, r channel.Request) (chann
 
 func (a *app) statusCommand() command {
 	cmd := &cobra.Command{
-		Use:     "status",
-		Short:   "Show the checks, evidence and gaps for the present files; run nothing",
-		Example: "  loopproof status",
-		Args:    cobra.NoArgs,
+		Use:   "status",
+		Short: "Show the checks, evidence and gaps for the present files",
+		Long: "Judge the checkout from the evidence that there is. It runs no check: `loopproof verify` does.\n\n" +
+			"Exits 0 whatever the verdict, and 30 on bad settings.",
+		Example:     "  loopproof status\n  loopproof status --base origin/main --json",
+		Annotations: refuses("run-id"),
+		Args:        cobra.NoArgs,
 	}
 	flags, markdown := newChangeFlags(cmd), markdownFlag(cmd)
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
@@ -109,11 +109,12 @@ func (a *app) verifyCommand() command {
 	cmd := &cobra.Command{
 		Use:   "verify",
 		Short: "Run the checks that lack fresh evidence, then judge the change",
-		Long: "Judge the checkout against the start of the latest turn, or a commit. If the change touches tests\n" +
-			"or their configuration, the originals judge the new code too, in a scratch copy.\n" +
-			"Exits 0 if the proof holds, 11 if it needs the owner's approval, and 13 if it is unproven.",
-		Example: "  loopproof verify\n  loopproof verify --base origin/main --markdown >> \"$GITHUB_STEP_SUMMARY\"",
-		Args:    cobra.NoArgs,
+		Long: "Judge the checkout against the start of the latest turn, or a commit. If the change touches tests or their " +
+			"configuration, the originals judge the new code too, in a scratch copy.\n\n" +
+			"Exits 0 if it is proven or qualified, 11 if it needs the owner's approval, and 13 if it is unproven.",
+		Example:     "  loopproof verify\n  loopproof verify --base origin/main --markdown >> \"$GITHUB_STEP_SUMMARY\"",
+		Annotations: refuses("run-id"),
+		Args:        cobra.NoArgs,
 	}
 	flags, markdown := newChangeFlags(cmd).bound(), markdownFlag(cmd)
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
@@ -145,13 +146,10 @@ func inSandboxedAgent() bool {
 }
 
 func markdownFlag(cmd *cobra.Command) *bool {
-	return cmd.Flags().Bool("markdown", false, "print Markdown, for a job summary or a pull request")
+	return cmd.Flags().Bool("markdown", false, markdownHelp)
 }
 
 func (a *app) judge(ctx context.Context, flags *changeFlags, r channel.Request, markdown bool) (*verdictReply, error) {
-	if markdown && a.json {
-		return nil, usagef("choose --markdown or --json")
-	}
 	o, err := flags.options()
 	if err != nil {
 		return nil, err
@@ -164,7 +162,7 @@ func (a *app) judge(ctx context.Context, flags *changeFlags, r channel.Request, 
 		return nil, err
 	}
 	out := &verdictReply{Proof: *answer.Verdict}
-	out.RunID = os.Getenv("LOOPPROOF_RUN_ID")
+	out.RunID = os.Getenv(runIDVar)
 	if markdown {
 		out.raw = report.Markdown(out.Proof)
 		return out, nil

@@ -17,13 +17,14 @@ func (a *app) workerCommand() command {
 	cmd := &cobra.Command{
 		Use:   "worker",
 		Short: "Carry out submitted runs on this machine",
-		Long: "Take jobs from the shared store: clone, run the project's set-up command, and run. On SIGTERM or\n" +
-			"Ctrl-C it takes no more, and exits once its runs have halted.\n" +
+		Long: "Take jobs from the shared store: clone, run the project's set-up command, and run. On SIGTERM or Ctrl-C it takes " +
+			"no more, and exits once its runs have halted.\n\n" +
 			"Whoever can submit a job can run any command here, as this user.",
-		Example: "  loopproof worker --concurrency 2",
-		Args:    cobra.NoArgs,
+		Example:     "  loopproof worker --concurrency 2",
+		Annotations: refuses("run-id", "workdir"),
+		Args:        cobra.NoArgs,
 	}
-	cmd.Flags().IntVar(&w.Concurrency, "concurrency", 1, "how many runs to carry out at once")
+	cmd.Flags().IntVar(&w.Concurrency, "concurrency", 1, "carry out `n` runs at once")
 	cmd.Flags().DurationVar(&w.Drain, "drain-timeout", 0, "once told to stop, hand back the runs that take longer than this; 0 lets them finish")
 	cmd.Flags().DurationVar(&w.Lease, "lease", home.LeaseTerm, "how long this worker may be silent before others take over its runs")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
@@ -34,8 +35,6 @@ func (a *app) workerCommand() command {
 			return nil, usagef("--drain-timeout cannot be negative; 0 lets the runs finish")
 		case w.Lease < time.Second:
 			return nil, usagef("--lease must be at least 1s")
-		case a.runID != "":
-			return nil, usagef("a worker takes whichever job is next, so it has no use for --run-id")
 		}
 		if err := a.openTeam(ctx, false); err != nil {
 			return nil, err

@@ -116,7 +116,7 @@ func retention(r *Record) string {
 
 func (p *Page) nextSteps(r *Record) {
 	s, id := &r.Run.State, " --run-id "+r.Run.Plan.RunID
-	step := func(what, command string) { p.Line("  %-17s %s", what, strong("loopproof "+command)) }
+	step := func(what, command string) { p.verbatim("  %-17s %s", what, strong("loopproof "+command)) }
 	if len(r.Changes) > 0 {
 		p.heading("Change")
 		p.Changes(r.Changes)

@@ -234,10 +234,10 @@ func (p *Page) runTable(rows []runRow) {
 			fmt.Fprintf(&line, "%-*s  ", widths[i], cell)
 		}
 		if n == 0 {
-			p.Line("%s", faint(strings.TrimSpace(line.String())))
+			p.verbatim("%s", faint(strings.TrimSpace(line.String())))
 			continue
 		}
-		p.Line("%s", line.String())
+		p.verbatim("%s", line.String())
 		for _, remark := range rows[len(rows)-n].remarks() {
 			p.Line("    %s", wary(remark))
 		}

@@ -28,8 +28,27 @@ func wary(text string) styled   { return styled{"33", text} }
 func strong(text string) styled { return styled{"1", text} }
 func faint(text string) styled  { return styled{"2", text} }
 
-// Line adds a line.
+// Line adds a line. One that is wider than the page is broken between words,
+// and hangs a little further in if it was indented.
 func (p *Page) Line(format string, args ...any) {
+	for line := range strings.SplitSeq(p.format(format, args), "\n") {
+		indent := len(line) - len(strings.TrimLeft(line, " "))
+		p.wrap(line, indent+min(indent, 2))
+	}
+}
+
+// Field adds a line to a list of named values.
+func (p *Page) Field(name, format string, args ...any) {
+	const nameWidth = 9
+	p.wrap(p.format("%s "+format, append([]any{faint(fmt.Sprintf("%-*s", nameWidth, name))}, args...)), nameWidth+1)
+}
+
+// verbatim adds a line that is never broken, as of a patch or a table.
+func (p *Page) verbatim(format string, args ...any) {
+	p.text.WriteString(p.format(format, args) + "\n")
+}
+
+func (p *Page) format(format string, args []any) string {
 	shown := make([]any, len(args))
 	for i, arg := range args {
 		switch arg := arg.(type) {
@@ -41,7 +60,43 @@ func (p *Page) Line(format string, args ...any) {
 			shown[i] = Clean(fmt.Sprint(arg))
 		}
 	}
-	p.text.WriteString(strings.TrimRight(fmt.Sprintf(format, shown...), " ") + "\n")
+	return strings.TrimRight(fmt.Sprintf(format, shown...), " ")
+}
+
+func (p *Page) wrap(line string, hang int) {
+	// A command that is offered after a colon stays whole, to be copied. No
+	// cleaned text holds a tab.
+	if at := max(strings.Index(line, ": loopproof "), strings.Index(line, ": \x1b[1mloopproof ")); at >= 0 {
+		line = line[:at+2] + strings.ReplaceAll(line[at+2:], " ", "\t")
+	}
+	for p.Width > 0 {
+		at := breakIn(line, hang, p.Width)
+		if at == 0 {
+			break
+		}
+		p.text.WriteString(strings.TrimRight(line[:at], " ") + "\n")
+		line = strings.Repeat(" ", hang) + strings.TrimLeft(line[at:], " ")
+	}
+	p.text.WriteString(strings.ReplaceAll(line, "\t", " ") + "\n")
+}
+
+// breakIn finds the last space past the indent that leaves a line within the
+// width or, failing that, the first. It is 0 if the line fits, or has none.
+func breakIn(line string, indent, width int) (at int) {
+	column, inColour := 0, false
+	for i, r := range line {
+		if inColour || r == '\x1b' {
+			inColour = r != 'm'
+			continue
+		}
+		if r == ' ' && column > indent {
+			at = i
+		}
+		if column++; column > width && at > 0 {
+			return at
+		}
+	}
+	return 0
 }
 
 func (p *Page) paint(s styled) string {
@@ -58,7 +113,7 @@ func (p *Page) quote(output string, lines int) {
 	all := strings.Split(strings.TrimRight(output, "\r\n "), "\n")
 	for _, line := range all[max(0, len(all)-lines):] {
 		if strings.TrimSpace(line) != "" {
-			p.Line("      %s", faint(shorten(strings.TrimRight(line, "\r"), 300)))
+			p.verbatim("      %s", faint(shorten(strings.TrimRight(line, "\r"), 300)))
 		}
 	}
 }
@@ -121,4 +176,21 @@ func firstSentence(message string) string {
 		}
 	}
 	return message
+}
+
+// Patch shows a unified diff.
+func (p *Page) Patch(patch string) {
+	for line := range strings.Lines(patch) {
+		line = strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")
+		switch {
+		case strings.HasPrefix(line, "diff "), strings.HasPrefix(line, "+++ "), strings.HasPrefix(line, "--- "):
+			p.verbatim("%s", strong(line))
+		case strings.HasPrefix(line, "+"):
+			p.verbatim("%s", good(line))
+		case strings.HasPrefix(line, "-"):
+			p.verbatim("%s", bad(line))
+		default:
+			p.verbatim("%s", line)
+		}
+	}
 }

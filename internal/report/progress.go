@@ -74,11 +74,6 @@ func namesFolder(command, folder string) bool {
 	return named
 }
 
-// Field adds a line to the plan.
-func (p *Page) Field(name, format string, args ...any) {
-	p.Line("%s "+format, append([]any{faint(fmt.Sprintf("%-9s", name))}, args...)...)
-}
-
 func taskWords(plan loop.Plan) string {
 	switch {
 	case plan.Task != "":
