@@ -10,7 +10,9 @@ package allowance
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
+	"strings"
 
 	"loopproof/internal/budget"
 	"loopproof/internal/fault"
@@ -118,14 +120,36 @@ func anomaly(cause, format string, args ...any) error {
 	return fault.New(loop.CostAnomaly, cause, format, args...)
 }
 
-// Refusal is budget.Admit with its halt reason and the way forward. It lets a
-// run stop before it starts work for which no call is left.
-func (a Account) Refusal(s budget.Standing, phase string) error {
+// Covers fails unless each of several phases could make one call. It reserves
+// nothing: it lets a run stop before a call that is no use without the others.
+func (a Account) Covers(ctx context.Context, phases ...string) error {
+	s, err := a.Standing(ctx)
+	if err != nil {
+		return err
+	}
+	for _, phase := range phases {
+		if err := a.refusal(s, phase); err != nil {
+			return err
+		}
+	}
+	if s.Remaining != nil && *s.Remaining < len(phases) {
+		return a.exhausted(s, fmt.Errorf("the scope %q has used %d of %d calls, and the next attempt needs %d: %s",
+			s.Scope, s.Used, *s.MaxCalls, len(phases), strings.Join(phases, " and ")))
+	}
+	return nil
+}
+
+// refusal is budget.Admit with its halt reason and the way forward.
+func (a Account) refusal(s budget.Standing, phase string) error {
 	switch err := budget.Admit(s, phase); {
 	case errors.Is(err, budget.ErrUnlisted):
 		return fault.Invalid("bad_phase", "%w\nTo allow it, the owner lists it in %s.", err, a.thenAmend())
 	case err != nil:
-		return fault.New(loop.BudgetExceeded, "allowance_exhausted", "%w\n%sTo go on, the owner raises the limit in %s.", err, a.sharing(s.Scope), a.thenAmend())
+		return a.exhausted(s, err)
 	}
 	return nil
+}
+
+func (a Account) exhausted(s budget.Standing, why error) error {
+	return fault.New(loop.BudgetExceeded, "allowance_exhausted", "%w\n%sTo go on, the owner raises the limit in %s.", why, a.sharing(s.Scope), a.thenAmend())
 }

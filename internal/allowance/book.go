@@ -238,7 +238,7 @@ func (b *book) reserve(call budget.Call) (s budget.Standing, refusal, err error)
 		if known != nil {
 			return s, anomaly("call_repeated", "the call %q %w, so it may have been launched already\nGive each launch an id of its own.", call.ID, ErrRepeated), nil
 		}
-		if refusal := b.account.Refusal(s, call.Phase); refusal != nil {
+		if refusal := b.account.refusal(s, call.Phase); refusal != nil {
 			return s, refusal, nil
 		}
 		// Somebody with another state folder may have taken the next number.
