@@ -124,6 +124,7 @@ func TestReadScore(t *testing.T) {
 func TestReadPlainScore(t *testing.T) {
 	for text, want := range map[string]string{
 		"7\r\n": "7", " 1e-3 ": "0.001", scoreReply: "8.5", `{"value": 3}`: "3", `{"value": 3, "veto": true}`: "3 vetoed", `{"technical": false}`: "none",
+		`{"value": 3, "vetoes": ["slow"]}`: "3 vetoed", `{"value": 3, "vetoes": []}`: "3",
 		"": "fault", "7 ms": "fault", "7\n8": "fault", "7,5": "fault", "NaN": "fault", "11": "fault", "{}": "fault", `{"value": 3, "iteration": 1}`: "fault",
 	} {
 		got := "none"

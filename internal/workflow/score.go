@@ -18,6 +18,8 @@ type scoreReply struct {
 	Reviewed  *bool    `json:"reviewed"`
 	Value     *float64 `json:"value"`
 	Veto      bool     `json:"veto"`
+	// Vetoes is a critic's word for it, and an easy slip.
+	Vetoes []any `json:"vetoes"`
 }
 
 // ReadScore reads a score hook's reply, which must name its request in full.
@@ -72,7 +74,7 @@ func (s *scoreReply) scored(rule *loop.Scoring) (e loop.Scored, err error) {
 		return e, errors.New("it has no reviewed value for work that is technically sound")
 	case !rule.Admits(*s.Value):
 		return e, fmt.Errorf("%v is not within the range of scores", *s.Value)
-	case s.Veto:
+	case s.Veto || len(s.Vetoes) > 0:
 		e.Vetoes = []string{"the score command said so"}
 	}
 	e.Value = s.Value
