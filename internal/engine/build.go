@@ -34,6 +34,9 @@ func (e *engine) build(ctx context.Context) (err error) {
 	if err := e.stillPinned(ctx, "builder"); err != nil {
 		return err
 	}
+	if err := e.affordAttempt(ctx); err != nil {
+		return err
+	}
 	if err := e.keepIgnored(ctx); err != nil {
 		return err
 	}

@@ -38,6 +38,9 @@ func (e *engine) criticise(ctx context.Context, step loop.Step) error {
 
 // calibrate has the critic score the next sample, not knowing it for one.
 func (e *engine) calibrate(ctx context.Context) error {
+	if err := e.affordAttempt(ctx); err != nil {
+		return err
+	}
 	plan := e.run.Plan
 	sample := plan.Critic.Samples[len(e.run.Calibrations)]
 	captured := &loop.Captured{Views: []loop.View{{ID: sample.View, File: sample.File}}}

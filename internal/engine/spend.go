@@ -32,8 +32,22 @@ func (e *engine) reserve(ctx context.Context, iteration int, call budget.Call) e
 		err = e.record(ctx, loop.Metered{Iteration: iteration, Calls: []budget.Spend{{ID: call.ID, Phase: call.Phase}}})
 		return errors.Join(err, errRecorded)
 	}
+	return e.barIfRefused(ctx, call.Phase, err)
+}
+
+// affordAttempt halts before an attempt that could not converge, since no call
+// would be left to review it.
+func (e *engine) affordAttempt(ctx context.Context) error {
+	if !e.run.NeedsReview() {
+		return nil
+	}
+	return e.barIfRefused(ctx, "builder", e.account().Covers(ctx, "builder", "critic"))
+}
+
+// barIfRefused makes a halt of the allowance's refusal, which an amendment can lift.
+func (e *engine) barIfRefused(ctx context.Context, phase string, err error) error {
 	if f, refused := errors.AsType[*fault.Error](err); refused {
-		return e.bar(ctx, call.Phase, loop.Halted{Reason: f.Reason, Cause: f.Cause, Message: f.Error(), Mendable: true})
+		return e.bar(ctx, phase, loop.Halted{Reason: f.Reason, Cause: f.Cause, Message: f.Error(), Mendable: true})
 	}
 	return err
 }

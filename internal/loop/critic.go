@@ -148,3 +148,11 @@ func (a *Attempt) Review() *Review {
 	}
 	return a.Score.Review
 }
+
+// NeedsReview reports whether the next attempt cannot converge without a call
+// of the critic. It can where its files have passed a review, and lack only claims.
+func (s *State) NeedsReview() bool {
+	return s.Plan.Critic != nil && !slices.ContainsFunc(s.Attempts, func(a Attempt) bool {
+		return a.Tree == s.Held && a.Review() != nil && a.Verdict.Gap(ScoreBelowTarget, Vetoed, NotComparable) == nil
+	})
+}

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"time"
 
 	"loopproof/internal/proof"
@@ -45,4 +46,19 @@ func (e Readied) apply(s *State, _ time.Time) error {
 
 func (s *State) awaitsReadiness() bool {
 	return s.Plan.Readiness != nil && (s.Readied == nil || s.Readied.Iteration != s.Upcoming() || s.Readied.Tree != s.Held)
+}
+
+// notes disclose the items that rest on the command's word alone. Such an item
+// may be right, as where there was nothing to resolve, so it blocks nothing.
+func (e *Readied) notes() []string {
+	var bare []string
+	for _, item := range cmp.Or(e, &Readied{}).Items {
+		if len(item.Files) == 0 {
+			bare = append(bare, item.ID)
+		}
+	}
+	if bare == nil {
+		return nil
+	}
+	return []string{"readiness named no file for " + some(bare) + ", so no hash backs that and it cannot be seen to go stale"}
 }

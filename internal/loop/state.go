@@ -3,6 +3,7 @@ package loop
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"loopproof/internal/budget"
@@ -47,6 +48,7 @@ type Attempt struct {
 	CallID string
 	// From is the tree that it started from. Tree is the candidate it left.
 	From, Tree proof.TreeID
+	Readied    *Readied
 	Bounds     []Bound
 	Built      *Built
 	// Waits counts the launches that a rate limit ended.
@@ -203,6 +205,7 @@ func (e Launched) apply(s *State, at time.Time) error {
 	} else {
 		s.Attempts = append(s.Attempts, Attempt{N: e.Iteration, CallID: e.CallID, From: s.Held, Bounds: e.Bounds, Began: at, Ended: at})
 	}
+	s.Last().Readied = s.Readied
 	s.spend(e.Iteration, budget.Spend{ID: e.CallID, Phase: "builder"})
 	s.Held, s.Edited, s.Claims.Blocked = "", "", ""
 	return nil
@@ -235,7 +238,7 @@ func (e Judged) apply(s *State, at time.Time) error {
 	a, err := s.attempt(e.Iteration)
 	if err == nil {
 		a.Verdict, a.Tree, a.Mended, a.Ended = new(s.unlisted(s.Unscored(e.Verdict))), e.Verdict.Tree, e.Mended, at
-		a.Sealed = nil
+		a.Sealed, a.Verdict.Notes = nil, append(slices.Clip(a.Verdict.Notes), a.Readied.notes()...)
 	}
 	return err
 }
