@@ -152,8 +152,10 @@ func (t *turn) ending(v proof.Verdict) journal.Ending {
 		return journal.Held
 	case v.Gap(proof.Blocked) != nil || !slices.ContainsFunc(v.Gaps, t.agentCanClear):
 		return journal.ForOwner
-	case t.redAsWritten(v):
+	case v.TestsFail() && t.onlyWroteTests(v):
 		return journal.RedAsWritten
+	case v.Gap(proof.CheckErrored) != nil && !slices.ContainsFunc(v.Red(), t.agentCanClear) && t.onlyWroteTests(v):
+		return journal.ForOwner // Tests that cannot run could back no criterion.
 	case t.history.Blocks() >= t.maxBlocks():
 		return journal.OutOfBlocks
 	}
@@ -174,31 +176,9 @@ func (t *turn) agentCanClear(g proof.Gap) bool {
 	})
 }
 
-// redAsWritten recognises test-first work: tests fail, nothing but tests has
-// changed, and none of the old ones was weakened.
-func (t *turn) redAsWritten(v proof.Verdict) bool {
-	red := slices.ContainsFunc(v.Checks, func(c proof.JudgedCheck) bool {
-		return c.Outcome == proof.Failed && !c.Kind.Static() && slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return g.Check == c.Name })
-	})
-	if !red || !v.Intact() || len(v.Changes) == 0 {
-		return false
-	}
-	var paths []string
-	for _, f := range v.Changes {
-		paths = append(paths, f.Path)
-	}
-	base, wroteTest := t.home.Blobs.Files(t.work.Base), false
-	for _, part := range runner.Classify(t.examiner.Policy.Checks, base, t.home.Blobs.Files(t.work.Candidate), paths) {
-		// New tests may bring a conftest.py of their own, or be lines in a check's script.
-		_, had := t.work.Base.Lookup(part.Path)
-		if part.Role == proof.RoleSource || part.Role == proof.RoleConfig && had && !runner.IsScript(part.Path) {
-			return false
-		}
-		// In a file that holds both, the source must be as it was.
-		if old, _ := base.ReadFile(part.Path); part.Mixed && !slices.Equal(strings.Fields(string(old)), strings.Fields(string(part.Original))) {
-			return false
-		}
-		wroteTest = wroteTest || part.Role.CheckFile()
-	}
-	return wroteTest
+// onlyWroteTests recognises test-first work: nothing but tests has changed, and
+// none of the old ones was weakened.
+func (t *turn) onlyWroteTests(v proof.Verdict) bool {
+	files := t.home.Blobs.Files
+	return v.Intact() && runner.OnlyTests(t.examiner.Policy.Checks, files(t.work.Base), files(t.work.Candidate), v.Changes)
 }

@@ -94,3 +94,11 @@ func (e *Evidence) report() *Report {
 func (e *Evidence) conclusive() bool {
 	return e != nil && e.Result != nil && (e.Outcome == Passed || e.Outcome == Failed)
 }
+
+// undefined names what the check called in vain, if that is why it gave no result.
+func (e *Evidence) undefined() string {
+	if e == nil || e.Result == nil || e.Result.Trouble == nil {
+		return ""
+	}
+	return e.Result.Trouble.Undefined
+}

@@ -206,6 +206,9 @@ func (j *judge) conclude() Verdict {
 		if t.now != nil {
 			shown.Outcome, shown.Evidence, shown.Tests = t.now.Outcome, t.now.ID, t.now.Tests
 		}
+		if j.callsUnwritten(t) {
+			shown.Outcome = Failed
+		}
 		j.v.Checks = append(j.v.Checks, shown)
 	}
 	j.listEvidence()

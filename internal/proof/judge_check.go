@@ -2,6 +2,7 @@ package proof
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 )
@@ -188,6 +189,9 @@ func (j *judge) judgeError(t *trial) {
 	trouble := t.now.Result.Trouble
 	g := Gap{Code: CheckErrored, Subject: t.Name, Check: t.Name, Cause: trouble.Cause, Output: ending(t.now.Result.Tail)}
 	switch {
+	case j.callsUnwritten(t):
+		g.Code, g.Cause, g.For = CheckFailed, "", Agent
+		g.Message = fmt.Sprintf("the check %q calls %s, which does not exist. Supply it, or correct the call", t.Name, trouble.Undefined)
 	case t.base.conclusive():
 		g.For, g.Message = Agent, fmt.Sprintf("the check %q runs on the base, but not on this change: %s. Find what in the change stops it", t.Name, trouble.Message)
 	case t.base != nil && len(j.targets(t)) == 0:
@@ -199,6 +203,16 @@ func (j *judge) judgeError(t *trial) {
 		g.For, g.Message = Owner, strings.TrimSpace(fmt.Sprintf("the check %q cannot run: %s. %s", t.Name, strings.TrimRight(trouble.Message, "."), trouble.Remedy))
 	}
 	j.gap(g)
+}
+
+// callsUnwritten reports whether a check's error is a test that is ahead of the
+// code. The base is the witness: a tool that the check lacks, it lacks there too.
+func (j *judge) callsUnwritten(t *trial) bool {
+	name, before := t.now.undefined(), t.base.undefined()
+	removed := func(f ChangedFile) bool {
+		return f.Edit == Removed && f.Role.CheckFile() && path.Base(f.Path) == path.Base(name)
+	}
+	return name != "" && (t.base.conclusive() || before != "" && before != name) && !slices.ContainsFunc(j.Changes, removed)
 }
 
 func (j *judge) waiverFor(t *trial) *Waiver {

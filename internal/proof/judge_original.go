@@ -74,8 +74,9 @@ func (j *judge) judgeOriginal(t *trial) bool {
 // blameBrokenCheck catches edits to check files that stop a check from giving
 // the results that it gives without them, so that they are put back.
 func (j *judge) blameBrokenCheck(t *trial) {
-	// A new test that hangs has more likely found a fault than hidden one.
-	silenced := t.now.Outcome == Errored && t.now.Result.Trouble.Cause != TimedOut || t.now.Outcome == Failed && t.now.Result.Exit == 0
+	// A new test that hangs, or calls what is not there, has more likely found a fault than hidden one.
+	silenced := t.now.Outcome == Errored && t.now.Result.Trouble.Cause != TimedOut && !j.callsUnwritten(t) ||
+		t.now.Outcome == Failed && t.now.Result.Exit == 0
 	if !silenced || !t.original.conclusive() || t.original.report() != nil && !whole(t.original) {
 		return
 	}

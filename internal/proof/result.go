@@ -91,7 +91,7 @@ type Finding struct {
 // Cause says why a command gave no result.
 type Cause string
 
-// The causes of an error. None but a timeout can be the fault of a change.
+// The causes of an error.
 const (
 	MissingTool  Cause = "missing_tool"
 	BadArguments Cause = "bad_arguments"
@@ -105,6 +105,9 @@ type Trouble struct {
 	Message string `json:"message"`
 	// Remedy is the next step, as a sentence.
 	Remedy string `json:"remedy,omitempty"`
+	// Undefined names a function, program or task that the project's own scripts
+	// call in vain. It is no tool that we know, so it may be code yet to be written.
+	Undefined string `json:"undefined,omitempty"`
 }
 
 // A Result is all that one run of a command showed.

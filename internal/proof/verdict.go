@@ -73,6 +73,22 @@ func (v Verdict) Intact() bool {
 	return !slices.ContainsFunc(v.Gaps, func(g Gap) bool { return g.Code.Integrity() })
 }
 
+// TestsFail reports whether the checks ran, and fail as they do when tests are
+// ahead of the code. A type error is such a failure. A linter's complaint is
+// one only where no test runs, since otherwise the tests have the word.
+func (v Verdict) TestsFail() bool {
+	if slices.ContainsFunc(v.Gaps, func(g Gap) bool { return g.Code == CheckErrored && g.For == Agent && g.Cause != TimedOut }) {
+		return false
+	}
+	tested := slices.ContainsFunc(v.Checks, func(c JudgedCheck) bool { return !c.Kind.Static() })
+	return slices.ContainsFunc(v.Checks, func(c JudgedCheck) bool {
+		blamed := slices.ContainsFunc(v.Gaps, func(g Gap) bool { return g.Check == c.Name && g.For != Owner })
+		// An exit code alone cannot tell a new failure from an old one.
+		blind := c.Tests == nil && !c.Kind.Static()
+		return (c.Outcome == Failed && (blamed || blind) || c.Outcome == Errored && blamed) && (c.Kind != KindLint || !tested)
+	})
+}
+
 // PutBack lists the files to restore before the work goes on.
 func (v Verdict) PutBack() []string {
 	var files []string

@@ -3,6 +3,7 @@ package runner
 import (
 	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"loopproof/internal/proof"
@@ -31,17 +32,48 @@ type change struct {
 	trace           *trace
 }
 
+func newChange(checks []proof.Check, base, candidate Files, changed []string) *change {
+	ch := &change{base: newTree(base), candidate: newTree(candidate), changed: changed, checks: checks}
+	ch.trace = follow(ch.base, checks...)
+	return ch
+}
+
 // Classify gives each changed path its part, in order. A file that the base has
 // is decided from the base, so that a candidate cannot argue it into another role.
 func Classify(checks []proof.Check, base, candidate Files, changed []string) []Part {
-	ch := &change{base: newTree(base), candidate: newTree(candidate), changed: changed, checks: checks}
-	ch.trace = follow(ch.base, checks...)
+	ch := newChange(checks, base, candidate, changed)
 	parts := make([]Part, len(changed))
 	for i, p := range changed {
 		parts[i] = ch.classify(p)
 		parts[i].Path = p
 	}
 	return parts
+}
+
+// OnlyTests reports whether a change writes tests and leaves the source, and
+// the tools' settings, as they were. Tests may bring settings of their own, or
+// be lines in a check's script or recipe.
+func OnlyTests(checks []proof.Check, base, candidate Files, changes []proof.ChangedFile) bool {
+	var paths []string
+	for _, f := range changes {
+		paths = append(paths, f.Path)
+	}
+	ch, wrote := newChange(checks, base, candidate, paths), false
+	same := func(text string, other []byte) bool {
+		return slices.Equal(strings.Fields(text), strings.Fields(string(other)))
+	}
+	for _, p := range paths {
+		part := ch.classify(p)
+		scripted := !namedLikeConfig(p) && (IsCode(p) || ch.trace.cookbooks[p] != nil || ch.trace.roles[p] != "" && path.Ext(p) == "")
+		switch {
+		case part.Role == proof.RoleSource, part.Role == proof.RoleConfig && ch.base.has(p) && !scripted:
+			return false
+		case part.Mixed && !same(ch.base.text(p), part.Original) && !same(ch.candidate.text(p), part.Probe):
+			return false
+		}
+		wrote = wrote || part.Role.CheckFile()
+	}
+	return wrote
 }
 
 // home is the tree from which p is decided.

@@ -209,6 +209,3 @@ func namedLikeConfig(p string) bool {
 	}
 	return configName().MatchString(name)
 }
-
-// IsScript reports whether p is a program, and not a tool's settings written as one.
-func IsScript(p string) bool { return IsCode(p) && !namedLikeConfig(p) }

@@ -35,6 +35,14 @@ type scope struct {
 	// certain says that it runs whenever the command succeeds, and optional
 	// that the command provides for its failure.
 	certain, optional bool
+	// scripted says that it stands in a script file, not in the command or a task.
+	scripted bool
+}
+
+// unsure is the scope of what may not run, and may fail.
+func (s scope) unsure() scope {
+	s.certain, s.optional = false, true
+	return s
 }
 
 const (
@@ -106,7 +114,7 @@ func (p *plan) statement(stmt *syntax.Stmt, in *scope) {
 	case *syntax.BinaryCmd:
 		p.binary(cmd, in)
 	default:
-		p.possibly(cmd, scope{dir: in.dir, optional: true})
+		p.possibly(cmd, in.unsure())
 		in.certain = in.certain && !mayLeave(cmd)
 	}
 }
@@ -119,9 +127,10 @@ func (p *plan) binary(cmd *syntax.BinaryCmd, in *scope) {
 		return
 	}
 	left, chained := cmd.X.Cmd.(*syntax.BinaryCmd)
-	first := scope{dir: in.dir, certain: in.certain && (!chained || left.Op != syntax.AndStmt), optional: true}
+	first := in.unsure()
+	first.certain = in.certain && (!chained || left.Op != syntax.AndStmt)
 	p.statement(cmd.X, &first)
-	p.statement(cmd.Y, &scope{dir: in.dir, optional: true})
+	p.statement(cmd.Y, new(in.unsure()))
 	in.dir, in.certain = first.dir, in.certain && !mayLeave(cmd.Y)
 }
 
@@ -228,7 +237,7 @@ func (p *plan) script(name string, in scope, executed bool) bool {
 	if source == "" || executed && (!shellShebang.matches(source) && !strings.HasSuffix(name, ".sh") || strings.Contains(name, "/.bin/")) {
 		return false
 	}
-	if p.enter(path) {
+	if in.scripted = true; p.enter(path) {
 		p.shell(source, in)
 	}
 	return true

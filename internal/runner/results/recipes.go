@@ -61,9 +61,11 @@ func (p *plan) packageManager(c call) bool {
 		return slices.Contains(c.args, "--if-present")
 	}
 	if in.dir = dir; p.enter(dir, "package.json", name) {
-		p.shell(scripts["pre"+name], scope{dir: dir, optional: in.optional})
+		around := in
+		around.certain = false
+		p.shell(scripts["pre"+name], around)
 		p.shell(scripts[name], in)
-		p.shell(scripts["post"+name], scope{dir: dir, optional: in.optional})
+		p.shell(scripts["post"+name], around)
 	}
 	return true
 }

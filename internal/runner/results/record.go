@@ -2,6 +2,7 @@ package results
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,8 +35,10 @@ type entry struct {
 	Test   *proof.Test   `json:"test,omitempty"`
 	Broken *proof.Broken `json:"broken,omitempty"`
 	// Began is a test that has failed, unless another test follows.
-	Began      *proof.Test `json:"began,omitempty"`
-	Incomplete string      `json:"incomplete,omitempty"`
+	Began *proof.Test `json:"began,omitempty"`
+	// Crash is why the suite is broken, unless the record goes on to its end.
+	Crash      *proof.Broken `json:"crash,omitempty"`
+	Incomplete string        `json:"incomplete,omitempty"`
 	// Aside marks a start that was not meant to give results: go test -c.
 	Aside bool `json:"aside,omitempty"`
 	Exit  *int `json:"exit,omitempty"`
@@ -111,6 +114,7 @@ func readRecord(path string) *run {
 	}
 	defer file.Close()
 	var running *proof.Test
+	var crash *proof.Broken
 	for in := json.NewDecoder(file); in.More(); {
 		var e entry
 		if err := in.Decode(&e); err != nil {
@@ -120,7 +124,11 @@ func readRecord(path string) *run {
 		if e.Began != nil || e.Test != nil {
 			running = e.Began
 		}
+		crash = cmp.Or(e.Crash, crash)
 		r.take(e)
+	}
+	if crash != nil && !r.ended {
+		r.broken = append(r.broken, *crash)
 	}
 	if running != nil {
 		running.Status, running.Output = proof.TestFailed, neverEnded

@@ -70,14 +70,39 @@ func (p *Probe) missingProgram(exit int, lines []string, report *proof.Report) *
 			}
 		}
 		if m := cannotOpen.groups(line); m != nil && p.plan.passes(m[1], "sh", "dash", "bash", ".") {
-			return &proof.Trouble{Cause: proof.MissingTool, Message: line, Remedy: p.remedy(m[1])}
+			return p.absence(m[1], line)
 		}
 		// A pipe or a substitution hides the status, not the absence.
 		if name != "" && (byStatus || p.needsAbsent(name) && (exit != 0 || report.Count().Passed == 0)) {
-			return &proof.Trouble{Cause: proof.MissingTool, Message: line, Remedy: p.remedy(name)}
+			return p.absence(name, line)
 		}
 	}
 	return nil
+}
+
+var isAbsent = lazy(`not found|No such file|(?:Can't|cannot) open`)
+
+// absence is the trouble that a line about a program shows.
+func (p *Probe) absence(name, line string) *proof.Trouble {
+	t := &proof.Trouble{Cause: proof.MissingTool, Message: line, Remedy: p.remedy(name)}
+	if isAbsent.matches(line) {
+		t.Undefined = p.undefined(name)
+	}
+	return t
+}
+
+// undefined returns name if it may be the project's to supply: it is no tool that
+// we know, and only a script calls it, or a task does by a path in the project.
+func (p *Probe) undefined(name string) string {
+	program := programName(name)
+	local := strings.Contains(name, "/") && filepath.IsLocal(name) && !strings.Contains(p.setup.Check.Command, name)
+	direct := slices.ContainsFunc(p.plan.calls, func(c call) bool {
+		return !c.scripted && (slices.Contains(c.args, name) || slices.Contains(c.via, name))
+	})
+	if direct && !local || installHints[program] != "" || slices.Contains(nodeTools, program) || slices.Contains(pythonTools, program) {
+		return ""
+	}
+	return name
 }
 
 func (p *Probe) needsAbsent(name string) bool {
@@ -99,8 +124,26 @@ func (p *plan) passes(word string, programs ...string) bool {
 	}
 	return slices.ContainsFunc(p.calls, func(c call) bool {
 		return (c.is(programs...) || len(programs) == 0 && !c.is("echo", "printf")) &&
-			slices.ContainsFunc(c.args, func(arg string) bool { return plain(arg) == plain(word) })
+			slices.ContainsFunc(c.ownArgs(), func(arg string) bool { return plain(arg) == plain(word) })
 	})
+}
+
+// ownArgs leaves out what a tool hands on to the project's program. That one's
+// complaints about its options are results.
+func (c call) ownArgs() []string {
+	end := -1
+	switch c.program() {
+	case "go", "cargo":
+		end = slices.Index(c.args, "run")
+	case "node":
+		if i := slices.IndexFunc(c.args[1:], isOperand); i >= 0 && c.runner() == "" {
+			end = i + 1
+		}
+	}
+	if end < 0 {
+		return c.args
+	}
+	return c.args[:end+1]
 }
 
 // A refusal is the way in which some tools say that they will not run.
@@ -129,7 +172,11 @@ func (r refusal) match(p *Probe, line string, exit int, report *proof.Report) *p
 	case len(m) == 1 && report != nil && len(report.Broken) > 0:
 		return nil
 	case r.missing == "":
-		return &proof.Trouble{Cause: proof.BadArguments, Remedy: "Correct the check's command, or the script that it runs."}
+		t := &proof.Trouble{Cause: proof.BadArguments, Remedy: "Correct the check's command, or the script that it runs."}
+		if len(m) > 1 && r.exit == 0 {
+			t.Undefined = p.undefined(m[1])
+		}
+		return t
 	}
 	return &proof.Trouble{Cause: proof.MissingTool, Remedy: p.remedy(strings.ReplaceAll(r.missing, "$1", m[len(m)-1]))}
 }
@@ -145,7 +192,10 @@ func namesAbsentModule(line string) bool {
 	return slices.ContainsFunc(absentModule, func(words string) bool { return strings.Contains(line, words) })
 }
 
-var nodeTools = []string{"vitest", "jest", "tsc", "eslint", "prettier", "biome", "oxlint", "mocha", "tsx", "vue-tsc", "next", "turbo", "nx"}
+var (
+	nodeTools   = []string{"vitest", "jest", "tsc", "eslint", "prettier", "biome", "oxlint", "mocha", "tsx", "vue-tsc", "next", "turbo", "nx"}
+	pythonTools = []string{"pytest", "ruff", "mypy", "pyright", "tox", "nox", "flake8", "black", "pylint", "coverage"}
+)
 
 // remedy says how to get the missing program.
 func (p *Probe) remedy(name string) string {
@@ -165,8 +215,7 @@ func (p *Probe) remedy(name string) string {
 		}
 		return fmt.Sprintf("Install the project's dependencies with `%s install`; they should include %s.", manager, name)
 	}
-	switch name {
-	case "pytest", "ruff", "mypy", "pyright", "tox", "nox", "flake8", "black", "pylint", "coverage":
+	if slices.Contains(pythonTools, name) {
 		return fmt.Sprintf("Install %s in the project's environment with `python3 -m pip install %[1]s` or `uv add --dev %[1]s`, or activate the environment that has it.", name)
 	}
 	return cmp.Or(installHints[name], fmt.Sprintf("Install %s and put it on PATH, or correct the check's command.", name))

@@ -18,6 +18,7 @@ func TestTrouble(t *testing.T) {
 		"offline/pnpm":        "#!/bin/sh\necho ' ERROR  Command failed with exit code 1: pnpm add pnpm@9.1.0 --loglevel=error'; exit 1\n",
 		"offline/yarn":        "#!/bin/sh\necho 'Error: Server answered with HTTP 404; for troubleshooting help, see https://github.com/nodejs/corepack#troubleshooting'; exit 1\n",
 		"justfile":            "absent:\n  absent-tool\n",
+		"cli.js":              `console.error("error: unknown option '--shout'"); process.exit(1)`,
 		"inner.sh":            "#!/bin/sh\nabsent-tool\n",
 		"words":               "sh: 1: pytest: not found\ngo tset: unknown command\n/usr/bin/python3: No module named pytest\nerror: unexpected argument '--x'\n",
 	}
@@ -69,6 +70,7 @@ func TestTrouble(t *testing.T) {
 		{"", "absent-tool || false", "", ""},
 		{"", "cat words; exit 1", "", ""},
 		{"make", "make red", "", ""},
+		{"node", "node cli.js --shout", "", ""},
 	} {
 		t.Run(c.command, func(t *testing.T) {
 			t.Parallel()

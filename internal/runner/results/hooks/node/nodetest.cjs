@@ -128,7 +128,10 @@ function watchFile(file) {
       seen.errors += `${outcome.message}\n`;
     }
   });
-  process.on("uncaughtExceptionMonitor", (error) => (seen.errors += `${describe(error)}\n`));
+  process.on("uncaughtExceptionMonitor", (error) => {
+    seen.errors += `${describe(error)}\n`;
+    record.crash(file, describe(error));
+  });
   process.once("beforeExit", () => (seen.idle = true));
   process.on("exit", (code) => {
     const status = process.exitCode ?? code;

@@ -49,6 +49,15 @@ class Record {
     this.put({ broken: { suite: file, path: file, output } });
   }
 
+  /**
+   * Notes an error that the process may not outlive.
+   * @param {string} file
+   * @param {string} output
+   */
+  crash(file, output) {
+    this.put({ crash: { suite: file, path: file, output } });
+  }
+
   /** @param {string} incomplete */
   doubt(incomplete) {
     this.put({ incomplete });
