@@ -61,7 +61,7 @@ func (a *app) readHistory(ctx context.Context, q history.Query) (_ *history.Hist
 		if err != nil {
 			return nil, err
 		}
-		run, err := journal.ReadRun(ctx, a.home.Events, id)
+		run, err := journal.ReadRun(ctx, a.home, id)
 		if err != nil {
 			return nil, err
 		}

@@ -90,7 +90,7 @@ func (a *app) openRun(ctx context.Context) (*journal.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return journal.OpenRun(ctx, a.home.Events, id)
+	return journal.OpenRun(ctx, a.home, id)
 }
 
 // openSite is openRun, with the checkout to act on.

@@ -188,6 +188,10 @@ func (a *app) carryOut(ctx context.Context, r *runFlags, watch *progress) (reply
 		if r.RunID, err = a.chosenRun(ctx, r.Project); err != nil {
 			return nil, err
 		}
+		// Only --workdir says that a local run's project has moved.
+		if a.workdir == "" && !a.home.Shared() {
+			r.Project = ""
+		}
 	}
 	if r.RunID != "" && !r.resume && a.home.Shared() {
 		if err := fleet.Unused(ctx, a.home.Events, r.RunID); err != nil {

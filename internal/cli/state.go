@@ -59,12 +59,12 @@ func (a *app) openToRead(ctx context.Context) (project string, err error) {
 }
 
 // readRun opens the state for reading, and reads the run that was asked for.
-func (a *app) readRun(ctx context.Context, read func(context.Context, *store.Store, string) (*journal.Run, error)) (*journal.Run, error) {
+func (a *app) readRun(ctx context.Context, read func(context.Context, *home.Home, string) (*journal.Run, error)) (*journal.Run, error) {
 	id, err := a.findRun(ctx, false)
 	if err != nil {
 		return nil, err
 	}
-	return read(ctx, a.home.Events, id)
+	return read(ctx, a.home, id)
 }
 
 func (a *app) chosenRun(ctx context.Context, project string) (string, error) {

@@ -92,7 +92,7 @@ func (a *app) fetchRun(ctx context.Context, toWrite bool) (string, error) {
 	if err != nil || !a.home.Shared() {
 		return id, err
 	}
-	run, err := journal.ReadRun(ctx, a.home.Events, id)
+	run, err := journal.ReadRun(ctx, a.home, id)
 	if err != nil {
 		return id, err
 	}

@@ -25,7 +25,7 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 	}
 	var earlier *journal.Run
 	if o.From != "" {
-		if earlier, err = journal.OpenRun(ctx, e.home.Events, o.From); err != nil {
+		if earlier, err = journal.OpenRun(ctx, e.home, o.From); err != nil {
 			return p, err
 		}
 		if err := e.kept(ctx, earlier); err != nil {

@@ -14,6 +14,7 @@ import (
 	"loopproof/internal/journal"
 	"loopproof/internal/loop"
 	"loopproof/internal/store"
+	"loopproof/internal/tree"
 )
 
 // own makes this process the run's owner until release. The context that it
@@ -73,11 +74,11 @@ func (e *engine) markTenure() error {
 	return os.WriteFile(e.tenureFile(), []byte(e.tenure()), 0o600)
 }
 
-// adopt readies a shared run to go on in a clone on this machine. The record
+// adopt readies a run to go on in a checkout on this machine. The record
 // keeps the paths that the run started with; only this process's plan changes.
 func (e *engine) adopt(ctx context.Context, project string) error {
 	if !e.home.Shared() {
-		return nil
+		return e.relocate(ctx, project)
 	}
 	plan := &e.run.Plan
 	mark, _ := os.ReadFile(e.tenureFile()) // There is none where the run has never been.
@@ -105,12 +106,37 @@ func (e *engine) adopt(ctx context.Context, project string) error {
 	if here {
 		return nil
 	}
-	// A clone at another commit is refused here, before it ends the run for good.
-	if name := e.changedPin(); name != "" {
-		return fault.Invalid("measure_differs", "%s is not as it was when run %s started, and the run is measured by it\n"+
-			"Check out the commit %.12s, or put that file back, then resume.", locate(project, name), plan.RunID, plan.Commit)
+	if err := e.sameMeasure(); err != nil {
+		return err
 	}
 	return e.setAside()
+}
+
+// relocate takes up a local run whose project has moved to the folder that the
+// owner named, if they did.
+func (e *engine) relocate(ctx context.Context, project string) error {
+	plan := &e.run.Plan
+	switch {
+	case exists(plan.Project):
+		return nil
+	case project == "" || plan.InPlace():
+		return fault.Invalid("no_project", "the project %s is gone\nPut it back or, unless the run worked in place, name its new folder with --workdir. Then resume.", plan.Project)
+	}
+	plan.Project = project
+	if err := e.sameMeasure(); err != nil || !e.hasWorkspace() {
+		return err
+	}
+	return tree.CloneGit(ctx, project, plan.Workspace)
+}
+
+// sameMeasure refuses a checkout at another commit, before it ends the run for good.
+func (e *engine) sameMeasure() error {
+	plan := e.run.Plan
+	if name := e.changedPin(); name != "" {
+		return fault.Invalid("measure_differs", "%s is not as it was when run %s started, and the run is measured by it\n"+
+			"Check out the commit %.12s, or put that file back, then resume.", locate(plan.Project, name), plan.RunID, plan.Commit)
+	}
+	return nil
 }
 
 // setAside keeps a workspace from before the run went on elsewhere from passing

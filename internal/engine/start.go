@@ -97,7 +97,7 @@ func Rehearse(ctx context.Context, h *home.Home, o Options, watch Watcher) (run 
 func Resume(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journal.Run, error) {
 	e := &engine{home: h, watch: watch}
 	defer e.release()
-	run, err := journal.OpenRun(ctx, h.Events, o.RunID)
+	run, err := journal.OpenRun(ctx, h, o.RunID)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +115,7 @@ func Resume(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journ
 	if ctx, err = e.own(ctx, o.RunID); err != nil {
 		return nil, err
 	}
-	if e.run, err = journal.OpenRun(ctx, e.home.Events, o.RunID); err != nil {
+	if e.run, err = journal.OpenRun(ctx, e.home, o.RunID); err != nil {
 		return nil, err
 	}
 	if e.run.Halt != nil && !e.run.Halt.Resumable() {

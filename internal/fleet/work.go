@@ -70,7 +70,7 @@ func (w *hands) tidy(ctx context.Context, id string) {
 	if jobs, err := Read(ctx, w.home.Events, id); err != nil || jobs[0].State != Halted {
 		return
 	}
-	if run, err := journal.OpenRun(ctx, w.home.Events, id); err == nil && !run.WasCutOff() || causeOf(err) == "run_not_found" {
+	if run, err := journal.OpenRun(ctx, w.home, id); err == nil && !run.WasCutOff() || causeOf(err) == "run_not_found" {
 		if err := home.RemoveAll(w.home.RunDir(id)); err != nil {
 			w.Log.Warn("could not tidy up", "run", id, "because", err)
 		}
@@ -154,7 +154,7 @@ func (s *shift) heedCancellation(ctx context.Context, stop context.CancelCauseFu
 
 // carryOut starts the run, or takes it over from wherever it had got to.
 func (s *shift) carryOut(ctx context.Context, order Order) (*loop.Halted, error) {
-	run, err := journal.OpenRun(context.WithoutCancel(ctx), s.home.Events, s.id)
+	run, err := journal.OpenRun(context.WithoutCancel(ctx), s.home, s.id)
 	switch {
 	case err != nil && causeOf(err) != "run_not_found":
 		return nil, err

@@ -3,6 +3,7 @@ package gc
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -66,7 +67,7 @@ func (c *collector) find(ctx context.Context, id string, s store.Stream) (f find
 	if _, f.discarded = errors.AsType[*journal.DiscardedError](err); err != nil && !f.discarded {
 		return f, unknowable(err)
 	}
-	f.Run, err = journal.ReadRun(ctx, c.home.Events, id)
+	f.Run, err = journal.ReadRun(ctx, c.home, id)
 	return f, err
 }
 
@@ -153,11 +154,21 @@ func (c *collector) holdsWork(ctx context.Context, f finding) string {
 	switch {
 	case err != nil:
 		return whyUnreadable
-	case !slices.Contains(f.Trees(), home.IDOf(held)), changedSince(filepath.Join(root, ".git", "refs"), f.stream.Updated),
-		changedSince(filepath.Join(root, ".git", "logs"), f.stream.Updated):
+	case !slices.Contains(f.Trees(), home.IDOf(held)), f.touchedOutside(filepath.Join(root, ".git", "refs")), f.touchedOutside(filepath.Join(root, ".git", "logs")):
 		return whyEdited
 	}
 	return ""
+}
+
+// touchedOutside reports whether anything in dir is dated after the run or, as
+// under a clock that was set back, before it.
+func (f finding) touchedOutside(dir string) (touched bool) {
+	// Some file systems round times down, by as much as this.
+	began := f.Began.Add(-2 * time.Second)
+	walk(dir, func(info fs.FileInfo) {
+		touched = touched || info.ModTime().After(f.stream.Updated) || info.ModTime().Before(began)
+	})
+	return touched
 }
 
 // sweepUnrecorded removes what killed dry runs left. Those take no lock, so

@@ -67,7 +67,7 @@ type Run struct {
 const recentRuns = 100
 
 func (r *reader) readRun(ctx context.Context, stream store.Stream, recent bool) (Run, error) {
-	record, err := journal.ReadRun(ctx, r.home.Events, runID(stream))
+	record, err := journal.ReadRun(ctx, r.home, runID(stream))
 	if err != nil {
 		return Run{}, err
 	}

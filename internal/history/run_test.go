@@ -11,7 +11,7 @@ import (
 func TestDamageAfterTheHaltHidesIt(t *testing.T) {
 	h := jt.Home(t, t.TempDir())
 	jt.Record(t, h, "r")
-	record := jt.Must(journal.ReadRun(t.Context(), h.Events, "r"))(t)
+	record := jt.Must(journal.ReadRun(t.Context(), h, "r"))(t)
 	if summarise(record).HaltReason == "" {
 		t.Fatal("a whole record has no halt reason")
 	}

@@ -17,6 +17,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"loopproof/internal/fault"
 	"loopproof/internal/store"
@@ -94,6 +95,23 @@ func (h *Home) Close() error { return errors.Join(h.Events.Close(), h.Blobs.Clos
 
 // RunDir holds a run's workspace and its other working files.
 func (h *Home) RunDir(id string) string { return filepath.Join(h.Dir, h.shared, h.worker, "runs", id) }
+
+// Relocate turns the recorded path of a run's workspace into its path in this state,
+// which may have been moved or copied since. A shared run may never have been on
+// this machine, so its path stays unless it is here.
+func (h *Home) Relocate(id, recorded string) string {
+	_, below, found := strings.Cut(filepath.ToSlash(recorded), "/runs/"+id+"/workspace/")
+	here := filepath.Join(h.RunDir(id), "workspace", below)
+	if !found || h.Shared() && !isDir(here) {
+		return recorded
+	}
+	return here
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
 
 // ScratchDir holds the scratch copy for judging a project outside a run.
 func (h *Home) ScratchDir(project string) string {

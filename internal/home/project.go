@@ -25,7 +25,7 @@ func FindProject(workdir string) (string, error) {
 	if err != nil {
 		return "", fault.Invalid("no_project", "cannot find the project: %w", err)
 	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !isDir(dir) {
 		return "", fault.Invalid("no_project", "%s is not a folder. Give --workdir the project's root.", start)
 	}
 	if workdir == "" {

@@ -22,7 +22,7 @@ type Carrier struct {
 // Run copies a run with its files, attestations and reviews. Its events keep
 // their hashes. It fails with store.ErrExists if another run has that id there.
 func (c Carrier) Run(ctx context.Context, id string) error {
-	run, err := OpenRun(ctx, c.From.Events, id)
+	run, err := OpenRun(ctx, c.From, id)
 	if err != nil {
 		return err
 	}

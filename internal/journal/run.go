@@ -124,8 +124,8 @@ func (r *Run) fold(stored store.Event) error {
 
 // ReadRun folds as much of a run's record as can be trusted. Whoever acts on
 // a run uses OpenRun instead.
-func ReadRun(ctx context.Context, events *store.Store, id string) (*Run, error) {
-	stored, err := events.Read(ctx, RunStream(id), 0)
+func ReadRun(ctx context.Context, h *home.Home, id string) (*Run, error) {
+	stored, err := h.Events.Read(ctx, RunStream(id), 0)
 	var damage *store.DamageError
 	switch {
 	case errors.Is(err, store.ErrNotFound):
@@ -134,9 +134,12 @@ func ReadRun(ctx context.Context, events *store.Store, id string) (*Run, error) 
 		return nil, err
 	}
 	r := FoldRun(stored)
-	r.events, r.Damage = events, cmp.Or(r.Damage, err)
+	r.events, r.Damage = h.Events, cmp.Or(r.Damage, err)
 	if r.Plan.RunID == "" {
 		r.Plan.RunID = id
+	}
+	if !r.Plan.InPlace() {
+		r.Plan.Workspace = h.Relocate(id, r.Plan.Workspace)
 	}
 	return r, nil
 }
@@ -155,8 +158,8 @@ func FoldRun(events []store.Event) *Run {
 }
 
 // OpenRun is ReadRun for a record that must be whole.
-func OpenRun(ctx context.Context, events *store.Store, id string) (*Run, error) {
-	r, err := ReadRun(ctx, events, id)
+func OpenRun(ctx context.Context, h *home.Home, id string) (*Run, error) {
+	r, err := ReadRun(ctx, h, id)
 	if err == nil && r.Damage != nil {
 		return nil, fault.New(loop.ObjectiveUnverified, "record_damaged", "the record of run %s cannot be trusted: %w\n"+
 			"`loopproof report --run-id %s` shows what is readable.", id, r.Damage, id)
@@ -168,7 +171,7 @@ func OpenRun(ctx context.Context, events *store.Store, id string) (*Run, error) 
 // there is no run at all.
 func NoSuchRun(id string) error {
 	if id == "" {
-		return fault.Invalid("run_not_found", "this project has no run yet\nStart one with `loopproof run`, or name one with --run-id.")
+		return fault.Invalid("run_not_found", "this project has no run yet\nStart one with `loopproof run`, or name one with --run-id. A project that has moved needs that for its earlier runs.")
 	}
 	return fault.Invalid("run_not_found", "there is no run %q\nLeave out --run-id for this project's latest run, or check LOOPPROOF_HOME.", id)
 }

@@ -176,7 +176,8 @@ func (e Resumed) apply(s *State, at time.Time) error {
 	if last := s.Last(); last != nil {
 		last.Resumed = true
 	}
-	if !s.Plan.Limits.FixedDeadline {
+	// A resume before the start means a clock that was set back, which buys no more than one timeout.
+	if !s.Plan.Limits.FixedDeadline || at.Add(s.Plan.Limits.Timeout).Before(s.Deadline) {
 		s.setDeadline(at)
 	}
 	if e.Found != "" && s.Held != "" && e.Found != s.Held {

@@ -2,6 +2,9 @@ package promote
 
 import (
 	"context"
+	"errors"
+	"io/fs"
+	"os"
 	"slices"
 
 	"loopproof/internal/fault"
@@ -17,7 +20,7 @@ func Undo(ctx context.Context, h *home.Home, project, runID string) (Result, err
 	if err != nil {
 		return Result{}, err
 	}
-	run, err := journal.OpenRun(ctx, h.Events, p.RunID)
+	run, err := journal.OpenRun(ctx, h, p.RunID)
 	if err != nil {
 		return Result{}, err
 	}
@@ -48,8 +51,11 @@ func standing(ctx context.Context, h *home.Home, project, runID string) (*journa
 			return nil, err
 		}
 		for _, p := range slices.Backward(promotions) {
+			if p.RunID == runID && moved(h, p.Project) {
+				p.Project = project
+			}
 			if p.Project == project && p.State != journal.Undone && (runID == "" || p.RunID == runID) {
-				if latest == nil || p.At.After(latest.At) {
+				if latest == nil || p.Tick > latest.Tick {
 					latest = &p
 				}
 				break
@@ -57,7 +63,13 @@ func standing(ctx context.Context, h *home.Home, project, runID string) (*journa
 		}
 	}
 	if latest == nil {
-		return nil, fault.Invalid("nothing_to_undo", "there is no promotion to undo in %s\nRun this in the project that was promoted to, or name it with --workdir. To take back a run that worked in place, promote it first.", project)
+		return nil, fault.Invalid("nothing_to_undo", "there is no promotion to undo in %s\nRun this in the project that was promoted to, or name it with --workdir; if it has moved, add --run-id. To take back a run that worked in place, promote it first.", project)
 	}
 	return latest, nil
+}
+
+// moved cannot be told on a shared store, where the path may be another machine's.
+func moved(h *home.Home, project string) bool {
+	_, err := os.Stat(project)
+	return !h.Shared() && errors.Is(err, fs.ErrNotExist)
 }

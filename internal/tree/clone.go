@@ -17,7 +17,7 @@ var clonedSettings = []string{"user.name", "user.email", "core.autocrlf", "core.
 // project's HEAD, branches, tags, index and author, and does the same for each
 // submodule. It has no remotes or hooks, borrows the project's objects through
 // alternates, and comes with no work-tree files. A repository already in dst is
-// left as it is.
+// only pointed at the project's objects, which may have moved.
 //
 // A project that is a subfolder of a repository gets a history of one commit,
 // which holds that subfolder as it is in HEAD. With no repository or no git,
@@ -56,6 +56,8 @@ func cloneRepo(ctx context.Context, source *repo, dst string) error {
 		if err := errors.Join(removeIfThere(gitDir), os.Rename(c.dir, gitDir)); err != nil {
 			return err
 		}
+	} else if err := borrowAgain(source, dst); err != nil {
+		return err
 	}
 	dirs := newFolders(dst)
 	for _, e := range index {
@@ -66,6 +68,30 @@ func cloneRepo(ctx context.Context, source *repo, dst string) error {
 		}
 	}
 	return dirs.relock()
+}
+
+const alternatesFile = "objects/info/alternates"
+
+// alternates is the text by which a clone borrows the repository's objects.
+func (r *repo) alternates() string {
+	return quotePath(filepath.ToSlash(filepath.Join(r.common, "objects"))) + "\n"
+}
+
+// borrowAgain writes through no link that a builder may have left, and leaves
+// alone a repository that borrows nothing.
+func borrowAgain(source *repo, dst string) error {
+	root, err := os.OpenRoot(dst)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	name := onDisk(".git", alternatesFile)
+	if err := root.Remove(name); gone(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return root.WriteFile(name, []byte(source.alternates()), 0o666)
 }
 
 func cloneSubmodule(ctx context.Context, source *repo, dirs *folders, path string) error {
@@ -102,8 +128,8 @@ func (c *cloner) build(ctx context.Context) error {
 		return err
 	}
 	c.files = map[string]string{
-		"config":                  c.config(config),
-		"objects/info/alternates": quotePath(filepath.ToSlash(filepath.Join(c.source.common, "objects"))) + "\n",
+		"config":       c.config(config),
+		alternatesFile: c.source.alternates(),
 	}
 	switch branch, err := git(ctx, c.source.top, "symbolic-ref", "--quiet", "HEAD"); {
 	case err == nil:
