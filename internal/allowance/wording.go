@@ -3,7 +3,7 @@ package allowance
 import (
 	"fmt"
 
-	"loopproof/internal/config"
+	"loopproof/internal/proof"
 )
 
 // source names the file that states the account's limits.
@@ -11,7 +11,7 @@ func (a Account) source() string {
 	if a.policy != nil {
 		return a.policy.File
 	}
-	return config.FileName
+	return proof.PolicyFile
 }
 
 // amendCommand is what the owner types to amend this account.

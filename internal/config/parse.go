@@ -2,15 +2,15 @@ package config
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"os"
 	"reflect"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
 	"golang.org/x/text/encoding/unicode"
+
+	"loopproof/internal/proof"
 )
 
 // maxFileSize also bounds how deep the parser can recurse.
@@ -23,7 +23,9 @@ type Error struct {
 	Cause, Fix string
 }
 
-func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %s; %s", FileName, e.Line, e.Cause, e.Fix) }
+func (e *Error) Error() string {
+	return fmt.Sprintf("%s:%d: %s; %s", proof.PolicyFile, e.Line, e.Cause, e.Fix)
+}
 
 // Parse reads the settings file: JSON with comments and trailing commas, in
 // UTF-8 or UTF-16, with any line endings. An empty file sets nothing. Every
@@ -34,20 +36,6 @@ func Parse(data []byte) (Settings, error) {
 		return Settings{}, err
 	}
 	return s, nil
-}
-
-// ParseFile reads any other JSON file that people type, as Parse does, into the
-// struct that target points to. Errors name the file and the line.
-func ParseFile(file string, target any) error {
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return err
-	}
-	err = parseInto(data, target)
-	if e, ok := errors.AsType[*Error](err); ok {
-		return fmt.Errorf("%s:%d: %s; %s", file, e.Line, e.Cause, e.Fix)
-	}
-	return err
 }
 
 // parseInto fills the struct that target points to.

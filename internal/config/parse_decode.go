@@ -12,7 +12,7 @@ import (
 )
 
 // A nodeDecoder is a type with a syntax of its own. It also needs an entry in
-// Schema.
+// the schema's generator, in schema_test.go.
 type nodeDecoder interface{ decode(node) error }
 
 // A validator is a struct with a rule across its fields, called once they are
@@ -64,12 +64,8 @@ func settingFields(t reflect.Type) (fields []settingField, keys []string) {
 		if key == "" || key == "-" {
 			continue
 		}
-		rule, ok := valueRules[f.Tag.Get("rule")]
-		if !ok {
-			panic("config: " + f.Name + " has an unknown rule")
-		}
 		nullable := f.Tag.Get("default") == "zero"
-		fields = append(fields, settingField{f, key, !nullable && !strings.Contains(options, "omit"), nullable, rule})
+		fields = append(fields, settingField{f, key, !nullable && !strings.Contains(options, "omit"), nullable, ruleNamed(f.Tag.Get("rule"))})
 		keys = append(keys, key)
 	}
 	return fields, keys

@@ -26,9 +26,11 @@ const everySetting = `{
   "protect": ["./migrations/", "app/\\[id\\]/*.ts"],
   "allow_test_changes": ["**/*.snap"],
   "tolerate": ["TestSlow/a b"],
-  "include": [" /dist"],
+  "include_ignored": [" /dist"],
   "inputs": [".env", "$DATABASE_URL"],
   "holdout": "../held",
+  "worker": {"setup": "npm ci"},
+  "sandbox": {"network": true, "write": ["~/out"]},
   "max_iterations": 5.0, "no_progress_k": 0,
   "timeout": "1h30m", "command_timeout": 0, "terminate_grace": "0"
 }
@@ -72,6 +74,7 @@ func TestParseReadsEverySettingHoweverSaved(t *testing.T) {
 		Agent: "codex", Model: "m-1", Scope: "site_v1.2",
 		Protect: []string{"./migrations/", `app/\[id\]/*.ts`}, AllowTestChanges: []string{"**/*.snap"},
 		Tolerate: []string{"TestSlow/a b"}, Include: []string{"/dist"}, Inputs: []string{".env", "$DATABASE_URL"},
+		Worker: WorkerSettings{Setup: "npm ci"}, Sandbox: SandboxSettings{Enabled: true, Network: true, Write: []string{"~/out"}},
 		Holdout: "../held", MaxIterations: new(5), NoProgressK: new(0),
 		Timeout: new(Duration(90 * time.Minute)), CommandTimeout: new(Duration(0)), TerminateGrace: new(Duration(0)),
 	}
@@ -81,6 +84,18 @@ func TestParseReadsEverySettingHoweverSaved(t *testing.T) {
 			if got, err := Parse([]byte(file)); err != nil || !reflect.DeepEqual(got, want) {
 				t.Errorf("%s: %v\ngot  %+v\nwant %+v", name, err, got, want)
 			}
+		}
+	}
+}
+
+func TestTheSandboxIsOnByItsSettingOrItsFlag(t *testing.T) {
+	for setting, on := range map[string]bool{`true`: true, `false`: false, `{}`: true, `{"enabled": false, "network": true}`: false} {
+		s, err := Parse([]byte(`{"sandbox": ` + setting + `}`))
+		if got := Confinement(s, Flags{}); err != nil || (got != nil) != on {
+			t.Errorf("%s: got %+v, %v", setting, got, err)
+		}
+		if got := Confinement(s, Flags{Sandbox: true}); got == nil || got.Network != strings.Contains(setting, "network") {
+			t.Errorf("%s, with the flag: got %+v", setting, got)
 		}
 	}
 }
@@ -97,6 +112,8 @@ func TestParseOfAnEmptyFileSetsNothing(t *testing.T) {
 
 // badLines each go on line 3 of a sound file.
 var badLines = map[string]string{
+	`"sandbox": "yes"`:                      `sandbox must be true, false or an object`,
+	`"sandbox": {"netwrok": true}`:          `did you mean "network"?`,
 	`"protcet": []`:                         `unknown key "protcet"; did you mean "protect"?`,
 	`"Agent": "claude"`:                     `did you mean "agent"?`,
 	`"maxIterations": 3`:                    `did you mean "max_iterations"?`,
@@ -127,9 +144,9 @@ var badLines = map[string]string{
 	`"proof": {"a": {"junit": "/out.xml"}}`: `relative path`,
 	`"protect": ["C:/src"]`:                 `relative path`,
 	`"protect": ["!a"]`:                     `cannot be negated`,
-	`"include": ["dist\\**"]`:               `separate folders with /`,
-	`"include": ["tests\fixtures"]`:         `control character '\f'`,
-	`"include": ["src\main"]`:               `\m is not a JSON escape`,
+	`"include_ignored": ["dist\\**"]`:       `separate folders with /`,
+	`"include_ignored": ["tests\fixtures"]`: `control character '\f'`,
+	`"include_ignored": ["src\main"]`:       `\m is not a JSON escape`,
 	`"inputs": ["${HOME}"]`:                 `names no variable`,
 	`"tolerate": [null]`:                    `tolerate[0] must be a string, not null; remove it`,
 	`"max_iterations": 0`:                   `use 1 or more`,
@@ -247,6 +264,21 @@ func FuzzParse(f *testing.F) {
 		again, err := Parse([]byte(asSaved(string(text))["UTF-16LE BOM"]))
 		if len(data) < maxFileSize/4 && (err != nil || !reflect.DeepEqual(again, got)) {
 			t.Fatalf("saved again, it reads as %+v, %v", again, err)
+		}
+	})
+}
+
+func FuzzParseOtherFiles(f *testing.F) {
+	f.Add([]byte(`{"categories": [{"id": "form", "weight": 2, "floor": 4}]}`))
+	f.Add([]byte(`{"schema_version": 1, "scope": "s", "max_calls": 2, "phase_limits": {"builder": 2}}`))
+	f.Add([]byte(`{"schema_version": 1, "exec": ["a"], "check": ["b"], "metering": {"mode": "observed", "usage": ["c"]},
+		"candidate": {"root": "art", "include": ["x"]}, "score": {"command": ["d"], "direction": "minimize", "max": 1, "patience": 1}}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, target := range []any{new(Rubric), new(policyFile), new(Workflow)} {
+			err := parseInto(data, target)
+			if e, ok := errors.AsType[*Error](err); err != nil && (!ok || e.Line < 1 || e.Cause == "" || e.Fix == "") {
+				t.Fatalf("a poor error for a %T: %#v", target, err)
+			}
 		}
 	})
 }

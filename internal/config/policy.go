@@ -1,14 +1,10 @@
-// Package config turns settings, flags and detection into a frozen policy.
 package config
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -47,40 +43,10 @@ func (f *Flags) Clean() (err error) {
 	return nil
 }
 
-// Load reads the settings in the project's folder. It reports whether there
-// is a file at all.
-func Load(project string) (s Settings, found bool, err error) {
-	return Read(func(name string) ([]byte, error) {
-		if special(filepath.Join(project, name)) {
-			return nil, fs.ErrNotExist
-		}
-		return os.ReadFile(filepath.Join(project, name))
-	})
-}
-
-// special reports a FIFO, socket or device, which no tree holds and whose
-// reading may never end.
-func special(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
-}
-
-// Read is Load for any source of files, such as a stored tree.
-func Read(readFile func(string) ([]byte, error)) (s Settings, found bool, err error) {
-	data, err := readFile(FileName)
-	if errors.Is(err, fs.ErrNotExist) {
-		return Settings{}, false, nil
-	} else if err != nil {
-		return Settings{}, false, err
-	}
-	s, err = Parse(data)
-	return s, true, err
-}
-
 // Counted lists what belongs to the tree even if it is ignored: the settings,
 // the ignored deliverables, and protected files that are named outright.
 func Counted(s Settings, f Flags) []string {
-	counted := append([]string{FileName}, s.Include...)
+	counted := append([]string{proof.PolicyFile}, s.Include...)
 	for _, glob := range slices.Concat(s.Protect, f.Protect) {
 		if !strings.ContainsAny(glob, "*?[{") && !strings.HasSuffix(glob, "/") {
 			counted = append(counted, path.Clean(glob))
@@ -150,7 +116,7 @@ func override(checks []proof.Check, s CheckSetting) ([]proof.Check, error) {
 	case s.Off:
 		return slices.DeleteFunc(checks, named), nil
 	case s.Command == "" && first < 0:
-		return nil, fmt.Errorf("%s:%d: the check %q is required, but none was detected. Give its command in place of true", FileName, s.Line, s.Name)
+		return nil, fmt.Errorf("%s:%d: the check %q is required, but none was detected. Give its command in place of true", proof.PolicyFile, s.Line, s.Name)
 	case s.Command == "":
 		for i, c := range checks {
 			if named(c) {
@@ -191,32 +157,4 @@ func Match(globs []string, name string) bool {
 		}
 		return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)
 	})
-}
-
-// Instructions returns the project's own advice to agents, if it has any.
-func Instructions(project string) (string, error) {
-	const limit = 64 << 10
-	for _, name := range []string{"LOOPPROOF.md", "LOOPCODE.md"} {
-		if special(filepath.Join(project, name)) {
-			continue
-		}
-		text, err := ReadText(filepath.Join(project, name))
-		if !errors.Is(err, fs.ErrNotExist) {
-			return strings.ToValidUTF8(text[:min(len(text), limit)], ""), err
-		}
-	}
-	return "", nil
-}
-
-// ReadText reads a file that a person typed, however their editor saved it.
-func ReadText(name string) (string, error) {
-	data, err := os.ReadFile(name)
-	if err != nil {
-		return "", err
-	}
-	text, err := plainText(data)
-	if err != nil {
-		return "", fmt.Errorf("%s is neither UTF-8 nor UTF-16 text; save it as UTF-8", name)
-	}
-	return string(text), nil
 }

@@ -1,20 +1,20 @@
+// Package config reads the files that people type, and turns settings, flags
+// and detection into a frozen policy.
 package config
 
 import (
 	"errors"
+	"strings"
 	"time"
 
-	"github.com/google/jsonschema-go/jsonschema"
+	"loopproof/internal/budget"
 )
 
-// FileName is the settings file, at the project's root.
-const FileName = "loopproof.json"
-
-// Settings is what the file says. A zero field was not set.
+// Settings is what loopproof.json says. A zero field was not set.
 //
 // To add a setting, add a field, here or in a struct below this one. Parse and
-// Schema both follow its tags: json names it, and requires it unless it is
-// omitempty; jsonschema describes it; rule picks one of valueRules. For a rule
+// the published schema both follow its tags: json names it, and requires it unless it is
+// omitempty; jsonschema describes it; rule names a valueRule. For a rule
 // across fields, make the struct a validator.
 type Settings struct {
 	Schema string `json:"$schema,omitempty" jsonschema:"Where an editor finds this schema. loopproof does not read it."`
@@ -27,7 +27,7 @@ type Settings struct {
 	Protect          []string `json:"protect,omitempty" rule:"glob" jsonschema:"Globs of the paths that may not change."`
 	AllowTestChanges []string `json:"allow_test_changes,omitempty" rule:"glob" jsonschema:"Globs of the check files that may change without approval."`
 	Tolerate         []string `json:"tolerate,omitempty" rule:"line" jsonschema:"Checks or tests that fail on the base and may go on failing."`
-	Include          []string `json:"include,omitempty" rule:"glob" jsonschema:"Globs of ignored files that are deliverables, and so count as part of the tree."`
+	Include          []string `json:"include_ignored,omitempty" rule:"glob" jsonschema:"Globs of ignored files that are deliverables, and so count as part of the tree."`
 	Inputs           []string `json:"inputs,omitempty" rule:"input" jsonschema:"Ignored files, or $VARIABLES, whose change makes evidence stale."`
 	Holdout          string   `json:"holdout,omitempty" rule:"line" jsonschema:"A folder of tests that the builder never sees."`
 
@@ -39,13 +39,48 @@ type Settings struct {
 
 	Score *ScoreSettings `json:"score,omitempty" jsonschema:"A number that ranks the candidates whose checks hold, and its target."`
 
-	ReviewSettings
-	MeterSettings
-	AllowanceSettings
+	Readiness *ReadinessSettings `json:"readiness,omitempty" jsonschema:"What must be in place before each attempt of a run."`
+	Captures  *CaptureSettings   `json:"captures,omitempty" jsonschema:"Pictures of each candidate whose checks hold."`
+	Critic    *CriticSettings    `json:"critic,omitempty" jsonschema:"An independent review of each candidate whose checks hold."`
+
+	Money     *Dollars `json:"budget_usd,omitempty" jsonschema:"The money limit for one run, in dollars."`
+	MaxTokens *int     `json:"max_tokens,omitempty" rule:"positive" jsonschema:"The most tokens in one run."`
+	CostSigma *float64 `json:"cost_sigma,omitempty" rule:"nonnegative" jsonschema:"Halt when an attempt costs this many deviations more than the mean of the earlier ones. 0 is off."`
+
+	Allowance *AllowanceSettings `json:"allowance,omitempty" jsonschema:"The most model calls that a scope may make, across all its runs."`
+
+	Turn    TurnSettings    `json:"turn,omitempty" jsonschema:"Limits on the gate inside Claude Code, Codex and the like."`
+	Worker  WorkerSettings  `json:"worker,omitempty" jsonschema:"For the machines that work on a team's queue."`
+	Sandbox SandboxSettings `json:"sandbox,omitempty" jsonschema:"Confine the builder, the checks and the critic with bubblewrap, on Linux. It covers checks run from hooks too."`
+
 	BrowserSettings
-	TurnSettings
-	TeamSettings
-	SandboxSettings
+}
+
+// TurnSettings govern the gate on an agent's turn.
+type TurnSettings struct {
+	MaxBlocks *int      `json:"max_blocks,omitempty" rule:"nonnegative" jsonschema:"How often the agent is sent back before the turn ends unproven. Default: 6. With 0, the gate only reports."`
+	Timeout   *Duration `json:"timeout,omitempty" jsonschema:"How long all the checks at one stop may take. Default: \"9m\". The hosts wait an hour at most, and 0 uses nearly all of that."`
+}
+
+// WorkerSettings prepare a worker's clone of the project.
+type WorkerSettings struct {
+	Setup string `json:"setup,omitempty" rule:"command" jsonschema:"The command that a worker runs in its fresh clone to install the project's dependencies, such as \"npm ci\"."`
+}
+
+// Dollars are written as a number, and kept exactly.
+type Dollars budget.Money
+
+func (d *Dollars) decode(n node) error {
+	if n.kind() != '0' {
+		return n.wrongType("a number", "write dollars in digits, without quotes, as in 2.50")
+	}
+	amount, err := budget.ParseDollars(n.String())
+	if err != nil {
+		cause, fix, _ := strings.Cut(err.Error(), "; ")
+		return n.fault(cause, fix)
+	}
+	*d = Dollars(amount)
+	return nil
 }
 
 // A Duration is written as in Go, "1h30m", and is never negative.
@@ -78,12 +113,4 @@ func (d *Duration) decode(n node) error {
 		return n.fault("must be a duration, not "+n.String(), `write it with its unit (ms, s, m or h), as in "90s" or "1h30m", or 0 for off`)
 	}
 	return nil
-}
-
-func durationSchema() *jsonschema.Schema {
-	return &jsonschema.Schema{
-		Types:   []string{"string", "integer"},
-		Pattern: `^(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$`,
-		Minimum: new(0.0), Maximum: new(0.0),
-	}
 }

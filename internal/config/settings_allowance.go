@@ -10,13 +10,8 @@ import (
 	"loopproof/internal/budget"
 )
 
-// AllowanceSettings limit the model calls of a scope.
+// AllowanceSettings give the limits of any scope, and tell assets apart.
 type AllowanceSettings struct {
-	Allowance *AllowanceSection `json:"allowance,omitempty" jsonschema:"The most model calls that a scope may make, across all its runs."`
-}
-
-// An AllowanceSection gives the limits of any scope, and tells assets apart.
-type AllowanceSection struct {
 	MaxCalls    int                       `json:"max_calls" rule:"nonnegative" jsonschema:"The most calls in all."`
 	PhaseLimits map[string]int            `json:"phase_limits,omitempty" rule:"nonnegative" jsonschema:"The most calls of each phase, such as builder and critic. A phase that is not listed may make none."`
 	Scopes      map[string]ScopeAllowance `json:"scopes,omitempty" jsonschema:"The project's assets, by scope. Scopes whose paths do not overlap are counted apart."`
@@ -30,7 +25,7 @@ type ScopeAllowance struct {
 }
 
 // AllowanceFor returns a scope's allowance, or nil if the settings give none.
-func (s AllowanceSettings) AllowanceFor(scope string) *budget.Allowance {
+func (s Settings) AllowanceFor(scope string) *budget.Allowance {
 	if s.Allowance == nil {
 		return nil
 	}
@@ -45,7 +40,7 @@ func (s AllowanceSettings) AllowanceFor(scope string) *budget.Allowance {
 	}
 }
 
-func (s *AllowanceSection) validate(n node) error {
+func (s *AllowanceSettings) validate(n node) error {
 	for _, scope := range slices.Sorted(maps.Keys(s.Scopes)) {
 		if _, err := cleanScope(scope); err != nil {
 			return n.fault(fmt.Sprintf("cannot have the scope %q", scope), "use only letters, digits and . _ -")

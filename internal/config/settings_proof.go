@@ -6,8 +6,6 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
 	"loopproof/internal/proof"
 )
 
@@ -81,7 +79,7 @@ func decodeCheck(m member) (CheckSetting, error) {
 		check.Required, check.Off = m.value.kind() == 't', m.value.kind() == 'f'
 		err = refuseMisspeltCheck(m)
 	case '"':
-		err = decodeValue(m.value, reflect.ValueOf(&object.Command).Elem(), valueRules["command"])
+		err = decodeValue(m.value, reflect.ValueOf(&object.Command).Elem(), ruleNamed("command"))
 	case '{':
 		long := reflect.ValueOf(&object.checkObject)
 		if namedForBrowser(m.name) {
@@ -105,27 +103,4 @@ func refuseMisspeltCheck(m member) error {
 	}
 	return m.errorAt(fmt.Sprintf("there is no check %q to turn on or off", m.name),
 		fmt.Sprintf("did you mean %q? To add a check, give it a command", known+m.name[len(name):]))
-}
-
-func proofSchema() (*jsonschema.Schema, error) {
-	plain, err := checkSchema(reflect.TypeFor[checkObject]())
-	if err != nil {
-		return nil, err
-	}
-	browser, err := checkSchema(reflect.TypeFor[browserObject]())
-	return &jsonschema.Schema{Type: "object", PatternProperties: map[string]*jsonschema.Schema{"^" + browserName + "(@|$)": browser}, AdditionalProperties: plain}, err
-}
-
-func checkSchema(long reflect.Type) (*jsonschema.Schema, error) {
-	object, err := schemaOf(long, map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[Duration](): durationSchema()})
-	if err != nil {
-		return nil, err
-	}
-	command := &jsonschema.Schema{Type: "string", Description: "The shell command, in place of a detected one."}
-	valueRules["command"].describe(command)
-	return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{
-		command,
-		{Type: "boolean", Description: "true requires the check; false turns it off."},
-		object,
-	}}, nil
 }

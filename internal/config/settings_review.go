@@ -4,16 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-
-	"github.com/google/jsonschema-go/jsonschema"
 )
-
-// ReviewSettings add the phases that judge what tests cannot.
-type ReviewSettings struct {
-	Readiness *ReadinessSettings `json:"readiness,omitempty" jsonschema:"What must be in place before each attempt of a run."`
-	Captures  *CaptureSettings   `json:"captures,omitempty" jsonschema:"Pictures of each candidate whose checks hold."`
-	Critic    *CriticSettings    `json:"critic,omitempty" jsonschema:"An independent review of each candidate whose checks hold."`
-}
 
 // ReadinessSettings name the readiness command.
 type ReadinessSettings struct {
@@ -74,58 +65,13 @@ type referenceObject struct {
 
 func (r *Reference) decode(n node) error {
 	if n.kind() == '"' {
-		return decodeValue(n, reflect.ValueOf(&r.File).Elem(), valueRules["line"])
+		return decodeValue(n, reflect.ValueOf(&r.File).Elem(), ruleNamed("line"))
 	}
 	if err := decodeValue(n, reflect.ValueOf((*referenceObject)(r)).Elem(), valueRule{}); err != nil {
 		return err
 	}
 	if e := r.Expect; e != nil && (len(e) != 2 || e[0] > e[1] || e[1] > 10) {
 		return n.fault("does not expect a range of scores", `write the lowest and the highest, from 0 to 10, as in "expect": [8, 10]`)
-	}
-	return nil
-}
-
-func referenceSchema() (*jsonschema.Schema, error) {
-	object, err := schemaOf(reflect.TypeFor[referenceObject](), nil)
-	return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Type: "string", Pattern: notBlank}, object}}, err
-}
-
-// A Rubric is the file that says what a critic scores.
-type Rubric struct {
-	Categories []RubricCategory `json:"categories"`
-	// These are for people.
-	Schema        string  `json:"$schema,omitempty"`
-	SchemaVersion float64 `json:"schema_version,omitempty"`
-	Name          string  `json:"name,omitempty"`
-	Description   string  `json:"description,omitempty"`
-}
-
-// A RubricCategory is scored from 0 to 10. Its weight is 1 if left out.
-type RubricCategory struct {
-	ID          string   `json:"id" rule:"line"`
-	Weight      *float64 `json:"weight,omitempty" rule:"nonnegative"`
-	Floor       float64  `json:"floor,omitempty" rule:"nonnegative"`
-	Description string   `json:"description,omitempty"`
-}
-
-func (c *RubricCategory) validate(n node) error {
-	switch {
-	case c.Floor > 10:
-		return n.fault(fmt.Sprintf("has the floor %v, which no score can reach", c.Floor), "use 0 to 10")
-	case c.Weight != nil && *c.Weight > 1e9:
-		return n.fault("has too large a weight", "only their proportions count, so scale them down")
-	}
-	return nil
-}
-
-func (r *Rubric) validate(n node) error {
-	for i, c := range r.Categories {
-		if slices.ContainsFunc(r.Categories[:i], func(earlier RubricCategory) bool { return earlier.ID == c.ID }) {
-			return n.fault(fmt.Sprintf("has the category %q twice", c.ID), "keep one of the two")
-		}
-	}
-	if !slices.ContainsFunc(r.Categories, func(c RubricCategory) bool { return c.Weight == nil || *c.Weight > 0 }) {
-		return n.fault("has no category with any weight", `add one, as in {"id": "form", "weight": 1}`)
 	}
 	return nil
 }

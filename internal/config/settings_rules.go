@@ -7,10 +7,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/google/jsonschema-go/jsonschema"
 
 	"loopproof/internal/proof"
 )
@@ -22,31 +22,38 @@ type valueRule struct {
 	oneOf []string
 	// clean returns a string's usual form. Its error completes the sentence
 	// that the setting's name starts, as "is empty; fill it in".
-	clean func(string) (string, error)
-	// pattern tells editors as much of clean as a regular expression can.
-	pattern string
+	clean   func(string) (string, error)
 	minimum *float64
 }
 
-const (
-	notBlank     = `\S`
-	scopePattern = `^[A-Za-z0-9._-]*[A-Za-z0-9_-][A-Za-z0-9._-]*$`
-)
+const scopePattern = `^[A-Za-z0-9._-]*[A-Za-z0-9_-][A-Za-z0-9._-]*$`
 
 // valueRules are the values of the rule tag.
-var valueRules = map[string]valueRule{
-	"":            {},
-	"agent":       {oneOf: []string{"claude", "codex", "gemini"}},
-	"kind":        {oneOf: []string{string(proof.KindTest), string(proof.KindTypecheck), string(proof.KindLint)}},
-	"line":        {clean: oneLine, pattern: notBlank},
-	"command":     {clean: cleanCommand, pattern: notBlank},
-	"scope":       {clean: cleanScope, pattern: scopePattern},
-	"glob":        {clean: CleanGlob, pattern: notBlank},
-	"files":       {clean: cleanFiles, pattern: notBlank},
-	"folder":      {clean: cleanPath, pattern: notBlank},
-	"input":       {clean: cleanInput, pattern: notBlank},
-	"positive":    {minimum: new(1.0)},
-	"nonnegative": {minimum: new(0.0)},
+var valueRules = sync.OnceValue(func() map[string]valueRule {
+	return map[string]valueRule{
+		"":            {},
+		"agent":       {oneOf: []string{"claude", "codex", "gemini"}},
+		"kind":        {oneOf: []string{string(proof.KindTest), string(proof.KindTypecheck), string(proof.KindLint)}},
+		"direction":   {oneOf: []string{"maximize", "minimize", "maximise", "minimise"}},
+		"mode":        {oneOf: []string{"strict", "observed", "unmetered"}},
+		"line":        {clean: oneLine},
+		"command":     {clean: cleanCommand},
+		"scope":       {clean: cleanScope},
+		"glob":        {clean: CleanGlob},
+		"files":       {clean: cleanFiles},
+		"folder":      {clean: cleanPath},
+		"input":       {clean: cleanInput},
+		"positive":    {minimum: new(1.0)},
+		"nonnegative": {minimum: new(0.0)},
+	}
+})
+
+func ruleNamed(tag string) valueRule {
+	rule, known := valueRules()[tag]
+	if !known {
+		panic("config: there is no rule " + tag)
+	}
+	return rule
 }
 
 func (r valueRule) apply(text string) (string, error) {
@@ -57,18 +64,6 @@ func (r valueRule) apply(text string) (string, error) {
 		return r.clean(text)
 	}
 	return text, nil
-}
-
-func (r valueRule) describe(s *jsonschema.Schema) {
-	for _, value := range r.oneOf {
-		s.Enum = append(s.Enum, value)
-	}
-	if r.pattern != "" {
-		s.Pattern = r.pattern
-	}
-	if r.minimum != nil {
-		s.Minimum = r.minimum
-	}
 }
 
 func oneLine(text string) (string, error) {

@@ -1,21 +1,41 @@
 package config
 
-import "loopproof/internal/proof"
+import (
+	"reflect"
 
-// SandboxSettings confine the commands. The last three also govern --sandbox.
-type SandboxSettings struct {
-	Sandbox        bool     `json:"sandbox,omitempty" jsonschema:"Confine the builder, the checks and the critic with bubblewrap, on Linux. It covers checks run from hooks too."`
-	SandboxNetwork bool     `json:"sandbox_network,omitempty" jsonschema:"Let checks in the sandbox use the network. Default: they have only a loopback of their own."`
-	SandboxRead    []string `json:"sandbox_read,omitempty" rule:"line" jsonschema:"Paths under /tmp or /run that commands in the sandbox may read, and an adapter's store of calls."`
-	SandboxWrite   []string `json:"sandbox_write,omitempty" rule:"line" jsonschema:"Folders that every command in the sandbox may write to, such as \"~/go/pkg/mod\"."`
+	"loopproof/internal/proof"
+)
+
+// SandboxSettings are written as true, false, or an object. An object turns the
+// sandbox on, unless it says otherwise.
+type SandboxSettings sandboxObject
+
+type sandboxObject struct {
+	Enabled   bool     `json:"enabled,omitempty" jsonschema:"With false, the other keys apply only under --sandbox. Default: true."`
+	Network   bool     `json:"network,omitempty" jsonschema:"Let the checks use the network. Default: they have only a loopback of their own."`
+	Read      []string `json:"read,omitempty" rule:"line" jsonschema:"Paths under /tmp or /run that every command may read."`
+	Write     []string `json:"write,omitempty" rule:"line" jsonschema:"Folders that every command may write to. A path starts at the project, or at ~."`
+	StoreDirs []string `json:"store_dirs,omitempty" rule:"line" jsonschema:"Folders that an adapter may give to budget reserve as its --store-dir."`
+}
+
+func (s *SandboxSettings) decode(n node) error {
+	switch n.kind() {
+	case 't', 'f':
+		s.Enabled = n.kind() == 't'
+		return nil
+	case '{':
+		s.Enabled = true
+		return decodeStruct(n, reflect.ValueOf((*sandboxObject)(s)).Elem())
+	}
+	return n.wrongType("true, false or an object", `write true, or as in {"network": true}`)
 }
 
 // Confinement is the sandbox that the settings or the flags ask for, or nil.
 func Confinement(s Settings, f Flags) *proof.Sandbox {
-	if !s.Sandbox && !f.Sandbox {
+	if !s.Sandbox.Enabled && !f.Sandbox {
 		return nil
 	}
-	box := &proof.Sandbox{Network: s.SandboxNetwork, Read: s.SandboxRead, Write: s.SandboxWrite}
+	box := &proof.Sandbox{Network: s.Sandbox.Network, Read: s.Sandbox.Read, Write: s.Sandbox.Write, StoreDirs: s.Sandbox.StoreDirs}
 	if s.Holdout != "" {
 		box.Holdouts = []string{s.Holdout}
 	}

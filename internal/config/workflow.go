@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 )
@@ -23,12 +22,12 @@ type Workflow struct {
 
 // WorkflowMetering says how a workflow accounts for its calls.
 type WorkflowMetering struct {
-	Mode      meterMode `json:"mode"`
-	Reserve   []string  `json:"reserve,omitempty" default:"zero"`
-	Usage     []string  `json:"usage,omitempty" default:"zero"`
-	MaxCalls  int       `json:"max_calls,omitempty" rule:"nonnegative"`
-	MaxTokens int64     `json:"max_tokens,omitempty" rule:"nonnegative"`
-	Sigma     float64   `json:"sigma,omitempty" rule:"nonnegative"`
+	Mode      string   `json:"mode" rule:"mode"`
+	Reserve   []string `json:"reserve,omitempty" default:"zero"`
+	Usage     []string `json:"usage,omitempty" default:"zero"`
+	MaxCalls  int      `json:"max_calls,omitempty" rule:"nonnegative"`
+	MaxTokens int64    `json:"max_tokens,omitempty" rule:"nonnegative"`
+	Sigma     float64  `json:"sigma,omitempty" rule:"nonnegative"`
 }
 
 // WorkflowCandidate names the files that a workflow's attempts are about.
@@ -43,7 +42,7 @@ type WorkflowCandidate struct {
 // WorkflowScore is a workflow's score hook and its rule.
 type WorkflowScore struct {
 	Command        []string  `json:"command"`
-	Direction      Direction `json:"direction"`
+	Direction      Direction `json:"direction" rule:"direction"`
 	Min            float64   `json:"min" default:"zero"`
 	Max            float64   `json:"max" default:"zero"`
 	Target         float64   `json:"target" default:"zero"`
@@ -63,16 +62,6 @@ func (w Workflow) Hash() string {
 	data, _ := json.Marshal(w) // What was read from JSON always encodes.
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
-}
-
-type meterMode string
-
-func (m *meterMode) decode(n node) error {
-	return decodeWord(n, m, []string{"strict", "observed", "unmetered"})
-}
-
-func decodeWord[T ~string](n node, word *T, known []string) error {
-	return decodeString(n, reflect.ValueOf(word).Elem(), valueRule{oneOf: known})
 }
 
 func needsCommand(n node, name string, argv []string) error {

@@ -59,5 +59,5 @@ func (e *engine) mayFile(p budget.Policy) error {
 		return nil
 	}
 	return fault.Invalid("store_outside_sandbox", "a command in the sandbox cannot have calls filed in %s\n"+
-		"List that folder under sandbox_read in %s. It must lie where no command can write.", p.StoreDir, proof.PolicyFile)
+		"List that folder under sandbox.store_dirs in %s. It must lie where no command can write.", p.StoreDir, proof.PolicyFile)
 }

@@ -194,7 +194,7 @@ func (s *shift) setUp(ctx context.Context, o engine.Options, dir string) (err er
 	settings, _, err := config.Load(o.Project)
 	if err != nil {
 		return fault.Invalid("bad_settings", "%w", err)
-	} else if settings.Setup == "" {
+	} else if settings.Worker.Setup == "" {
 		return nil
 	}
 	stage, err := phase.Begin(dir, o.Project, phase.Request{RunID: s.id, Phase: "setup", Task: o.Task})
@@ -202,11 +202,11 @@ func (s *shift) setUp(ctx context.Context, o engine.Options, dir string) (err er
 		return err
 	}
 	defer func() { err = errors.Join(err, stage.End()) }()
-	s.log.Info("setting up", "command", settings.Setup)
+	s.log.Info("setting up", "command", settings.Worker.Setup)
 	limits := o.Limits(settings)
 	stage.Confine(sandbox.Box{Policy: config.Confinement(settings, o.Flags), State: s.home.Dir, Project: o.Project, Online: true}.
 		Reading(filepath.Join(dir, "clone")).Writing(o.Project))
-	ended, err := stage.Run(ctx, proc.Spec{Argv: proc.Shell(settings.Setup), Dir: o.Project, Env: stage.Env, Timeout: limits.CommandTimeout, Grace: limits.Grace})
+	ended, err := stage.Run(ctx, proc.Spec{Argv: proc.Shell(settings.Worker.Setup), Dir: o.Project, Env: stage.Env, Timeout: limits.CommandTimeout, Grace: limits.Grace})
 	if err != nil || ended.OK() {
 		return err
 	}
@@ -215,7 +215,7 @@ func (s *shift) setUp(ctx context.Context, o engine.Options, dir string) (err er
 		how = fmt.Sprintf("did not end within %s (--command-timeout)", limits.CommandTimeout)
 	}
 	return fault.Invalid("setup_failed", "the set-up command %s, so no agent was started: %s\n%s\nMend it, or the workers' tools, then submit again.",
-		how, settings.Setup, agent.Redact(strings.TrimSpace(ended.Tail), os.Environ()))
+		how, settings.Worker.Setup, agent.Redact(strings.TrimSpace(ended.Tail), os.Environ()))
 }
 
 // layHoldout returns "" for an order without held-out tests.

@@ -8,6 +8,8 @@ type Sandbox struct {
 	// Read and Write are what the owner has opened to every command.
 	Read  []string `json:"read,omitempty"`
 	Write []string `json:"write,omitempty"`
+	// StoreDirs are where a command may have its calls filed.
+	StoreDirs []string `json:"store_dirs,omitempty"`
 	// Holdouts are the folders of held-out tests.
 	Holdouts []string `json:"holdouts,omitempty"`
 }

@@ -53,7 +53,7 @@ func (b Box) mounts(spec proc.Spec) ([]proc.Mount, error) {
 	for path, from := range b.Lent {
 		v.mounts = append(v.mounts, proc.Mount{Path: path, From: from, Access: proc.Writable})
 	}
-	for _, path := range slices.Concat([]string{repository(b.Project)}, b.located(b.Policy.Read), v.tools(), v.scripts(spec)) {
+	for _, path := range slices.Concat([]string{repository(b.Project)}, b.located(b.Policy.Read), b.located(b.Policy.StoreDirs), v.tools(), v.scripts(spec)) {
 		v.reveal(path)
 	}
 	v.add(proc.Hidden, slices.DeleteFunc(sockets(), func(path string) bool { return !v.shows(path) || inAny(v.writable, path) })...)
@@ -166,12 +166,12 @@ func (b Box) opened(secret []string) (dirs []string, err error) {
 		dir := resolved(named)
 		holds := func(path string) bool { return in(dir, path) }
 		if in(b.Project, named) && dir != named || holds(b.Project) || slices.ContainsFunc(secret, holds) || inAny(secret, dir) && !in(b.Project, dir) {
-			return nil, fault.New(loop.IsolationUnsatisfiable, "sandbox_too_open", "sandbox_write names %s, which would open the whole project, "+
+			return nil, fault.New(loop.IsolationUnsatisfiable, "sandbox_too_open", "sandbox.write names %s, which would open the whole project, "+
 				"loopproof's state or the held-out tests, or is a link in the project\nName a narrower folder in %s.", named, proof.PolicyFile)
 		}
 		if _, err := os.Stat(dir); err != nil {
 			if err := os.MkdirAll(dir, 0o755); err != nil {
-				return nil, fault.Invalid("bad_settings", "cannot make the folder that sandbox_write names: %w", err)
+				return nil, fault.Invalid("bad_settings", "cannot make the folder that sandbox.write names: %w", err)
 			}
 		}
 		dirs = append(dirs, dir)

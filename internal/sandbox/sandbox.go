@@ -104,6 +104,6 @@ func (b Box) Variables() map[string]string {
 // command's request: the owner has named it, and no command can lay links there.
 func (b Box) Entrusted(dir string) bool {
 	writable := slices.Concat(b.Write, b.located(b.Policy.Write))
-	return slices.Contains(b.located(b.Policy.Read), dir) && !inAny(writable, dir) && !inAny(writable, resolved(dir)) &&
+	return slices.Contains(b.located(b.Policy.StoreDirs), dir) && !inAny(writable, dir) && !inAny(writable, resolved(dir)) &&
 		!slices.ContainsFunc(writable, func(path string) bool { return in(resolved(dir), resolved(path)) })
 }

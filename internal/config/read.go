@@ -1,0 +1,84 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"loopproof/internal/proof"
+)
+
+// Load reads the settings in the project's folder. It reports whether there
+// is a file at all.
+func Load(project string) (s Settings, found bool, err error) {
+	return Read(func(name string) ([]byte, error) {
+		if special(filepath.Join(project, name)) {
+			return nil, fs.ErrNotExist
+		}
+		return os.ReadFile(filepath.Join(project, name))
+	})
+}
+
+// special reports a FIFO, socket or device, which no tree holds and whose
+// reading may never end.
+func special(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}
+
+// Read is Load for any source of files, such as a stored tree.
+func Read(readFile func(string) ([]byte, error)) (s Settings, found bool, err error) {
+	data, err := readFile(proof.PolicyFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Settings{}, false, nil
+	} else if err != nil {
+		return Settings{}, false, err
+	}
+	s, err = Parse(data)
+	return s, true, err
+}
+
+// ParseFile reads any other JSON file that people type, as Parse does, into the
+// struct that target points to. Errors name the file and the line.
+func ParseFile(file string, target any) error {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	err = parseInto(data, target)
+	if e, ok := errors.AsType[*Error](err); ok {
+		return fmt.Errorf("%s:%d: %s; %s", file, e.Line, e.Cause, e.Fix)
+	}
+	return err
+}
+
+// Instructions returns the project's own advice to agents, if it has any.
+func Instructions(project string) (string, error) {
+	const limit = 64 << 10
+	for _, name := range []string{"LOOPPROOF.md", "LOOPCODE.md"} {
+		if special(filepath.Join(project, name)) {
+			continue
+		}
+		text, err := ReadText(filepath.Join(project, name))
+		if !errors.Is(err, fs.ErrNotExist) {
+			return strings.ToValidUTF8(text[:min(len(text), limit)], ""), err
+		}
+	}
+	return "", nil
+}
+
+// ReadText reads a file that a person typed, however their editor saved it.
+func ReadText(name string) (string, error) {
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return "", err
+	}
+	text, err := plainText(data)
+	if err != nil {
+		return "", fmt.Errorf("%s is neither UTF-8 nor UTF-16 text; save it as UTF-8", name)
+	}
+	return string(text), nil
+}
