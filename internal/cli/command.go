@@ -92,7 +92,8 @@ func refuses(flags ...string) map[string]string {
 	return map[string]string{refusedFlags: strings.Join(flags, " ")}
 }
 
-func refusedBy(cmd *cobra.Command) []string { return strings.Fields(cmd.Annotations[refusedFlags]) }
+// RefusedBy names the global flags that mean nothing to a command.
+func RefusedBy(cmd *cobra.Command) []string { return strings.Fields(cmd.Annotations[refusedFlags]) }
 
 // judgedLater lets flags be empty, where LoopExec has an exit code for that.
 func judgedLater(cmd *cobra.Command, names ...string) {
@@ -112,7 +113,7 @@ func vetFlags(cmd *cobra.Command) (err error) {
 			err = usagef("--%s is empty; fill it in, or leave it out", f.Name)
 		case f.Name == "run-id" && f.Value.String() == os.Getenv(runIDVar):
 			// A run's own command may name that run.
-		case slices.Contains(refusedBy(cmd), f.Name):
+		case slices.Contains(RefusedBy(cmd), f.Name):
 			err = usagef("`%s` has no use for --%s; leave it out", cmd.CommandPath(), f.Name)
 		case f.Name == "markdown" && f.Value.String() == "true" && cmd.Flag("json").Value.String() == "true":
 			err = usagef("choose --markdown or --json")

@@ -18,7 +18,7 @@ func showHelp(cmd *cobra.Command, _ []string) {
 	for paragraph := range strings.SplitSeq(cmp.Or(cmd.Long, cmd.Short), "\n\n") {
 		page.Line("%s\n", paragraph)
 	}
-	for _, name := range refusedBy(cmd) {
+	for _, name := range RefusedBy(cmd) {
 		cmd.Flag(name).Hidden = true
 	}
 	cmd.SetUsageTemplate(strings.ReplaceAll(cmd.UsageTemplate(), ".FlagUsages", fmt.Sprint(".FlagUsagesWrapped ", page.Width)))
