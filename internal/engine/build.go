@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"loopproof/internal/budget"
 	"loopproof/internal/loop"
@@ -27,7 +28,9 @@ type launch func(context.Context) loop.Built
 func (e *engine) build(ctx context.Context) (err error) {
 	plan, n := e.run.Plan, e.run.Upcoming()
 	if last := e.run.Last(); last.Waiting() {
-		if err := e.sleepUntil(ctx, last.Built.RetryAt); err != nil {
+		// A clock that was set back since must not make the wait longer than it was.
+		wait := min(time.Until(last.Built.RetryAt), last.Built.RetryAt.Sub(last.Ended))
+		if err := e.sleepUntil(ctx, time.Now().Add(wait)); err != nil {
 			return err
 		}
 	}
