@@ -131,6 +131,9 @@ func (e Scored) apply(s *State, at time.Time) error {
 	a.Score = &e
 	retained := s.Numeric.observe(s.Plan.Score, &e)
 	a.Verdict = new(s.withScore(*a.Verdict, &e))
+	if c := s.Plan.Critic; c != nil && s.Plan.Captures != nil && len(c.References)+len(c.Samples) == 0 {
+		a.note("the critic had no references, so nothing but the rubric calibrates its score of the pictures")
+	}
 	a.Outscored = !retained && e.Value != nil && !a.Verdict.Holds()
 	return nil
 }
@@ -257,5 +260,5 @@ func (s *State) impatient(last *Attempt) *Halted {
 	if p.MinImprovement > 0 {
 		message += " of " + Number(p.MinImprovement) + " or more"
 	}
-	return &Halted{Reason: NoProgress, Cause: "patience", Message: message}
+	return &Halted{Reason: NoProgress, Cause: "patience_exhausted", Message: message}
 }

@@ -74,6 +74,11 @@ type Attempt struct {
 // Waiting reports whether the attempt is to be launched again after a rate limit.
 func (a *Attempt) Waiting() bool { return a != nil && a.Built != nil && !a.Built.RetryAt.IsZero() }
 
+// note discloses something on the attempt's verdict, and not on the event's.
+func (a *Attempt) note(notes ...string) {
+	a.Verdict.Notes = append(slices.Clip(a.Verdict.Notes), notes...)
+}
+
 // Upcoming is the number of the attempt that the next launch belongs to.
 func (s *State) Upcoming() int {
 	if s.Last().Waiting() {
@@ -239,7 +244,8 @@ func (e Judged) apply(s *State, at time.Time) error {
 	a, err := s.attempt(e.Iteration)
 	if err == nil {
 		a.Verdict, a.Tree, a.Mended, a.Ended = new(s.unlisted(s.Unscored(e.Verdict))), e.Verdict.Tree, e.Mended, at
-		a.Sealed, a.Verdict.Notes = nil, append(slices.Clip(a.Verdict.Notes), a.Readied.notes()...)
+		a.Sealed = nil
+		a.note(a.Readied.notes()...)
 	}
 	return err
 }
