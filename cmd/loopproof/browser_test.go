@@ -97,7 +97,7 @@ func TestTheLighthouseExample(t *testing.T) {
 	if worse.restored != good.candidate || vetoed.restored != good.candidate {
 		t.Errorf("%s and %s were restored, not the best, %s", worse.restored, vetoed.restored, good.candidate)
 	}
-	c.has(out, "between the cottage and the tower", "vetoed: the lamp is dark")
+	c.has(out, "between the cottage and the tower", "vetoed: the lamp is dark", "!readiness named no file")
 
 	c.person("for n in 1 2 3 4 5; do loopproof budget reserve --phase builder --call-id other-$n || exit; done")
 	if out, exit = c.try(run); exit != 18 || strings.Contains(out, "attempt 1 of") {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	at "loopproof/internal/agenttest"
 )
@@ -87,4 +88,18 @@ func TestAnAgentAsBuilderSeesTheLastCaptures(t *testing.T) {
 			t.Errorf("attempt 2 had %d images, and this prompt:\n%s", len(second.Images), second.Prompt)
 		}
 	}, "claude")
+}
+
+func TestAnAgentAsCriticDoesNotWaitPastTheDeadline(t *testing.T) {
+	withEachAgent(t, func(t *testing.T, name string) {
+		r := newAgentRun(t, name, at.Conversation{at.RateLimited(time.Hour)})
+		r.write("my project/rubric.json", `{"categories": [{"id": "clarity"}]}`)
+		r.write("my project/loopproof.json", `{"proof": {"test": "sh check.sh"}, "critic": {"agent": "`+name+`", "rubric": "rubric.json"}}`)
+		got := r.loopproof(40, "run", "--exec", "echo 42 > total.txt", "--timeout", "5m")
+		got.want("failure_cause", "critic_rate_limit")
+		if !strings.Contains(got.at("message"), "past the run's time limit") {
+			t.Errorf("the message is %q", got.at("message"))
+		}
+		r.wantReserved("2")
+	}, "codex")
 }

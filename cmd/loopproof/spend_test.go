@@ -267,3 +267,14 @@ func TestBenchmarkExample(t *testing.T) {
 	hollow := `sed '/^[[:space:]]*Slug(/d' slug_test.go > edited && mv edited slug_test.go`
 	r.loopproof(12, "run", "--once", "--exec", hollow).want("proof.gaps.*.code", "score_below_target")
 }
+
+func TestALedgerIsImportedWithNoNetwork(t *testing.T) {
+	t.Parallel()
+	if at.Isolate(t) {
+		r := terminal{t: t, project: t.TempDir(), env: []string{"LOOPPROOF_HOME=" + t.TempDir()}}
+		if err := os.WriteFile(filepath.Join(r.project, "calls.csv"), []byte("call_id,phase\na,builder\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		r.loopproof(0, "budget", "import", "--from", "calls.csv", "--expect-used", "1").want("budget_scope.used", "1")
+	}
+}

@@ -96,6 +96,16 @@ func TestUnknownConditionsAreNotComparedAcrossRuns(t *testing.T) {
 	}
 }
 
+func TestCapturesOfAnotherCandidateAreRefused(t *testing.T) {
+	for id, ok := range map[string]bool{"": true, "this": true, "other": false} {
+		reply := `{"candidate_id": "` + id + `", "views": [{"id": "a", "file": "a.png"}]}`
+		shoot := Shoot{Candidate: "this", Reply: []byte(reply), Files: []proof.File{{Name: "a.png"}}, Read: func(string) ([]byte, error) { return dot(t), nil }}
+		if _, _, err := shoot.Pictures(nil, nil); (err == nil) != ok {
+			t.Errorf("%s: %v", reply, err)
+		}
+	}
+}
+
 func dot(tb testing.TB) []byte {
 	img := image.NewGray(image.Rect(0, 0, 2, 2))
 	img.Pix[3] = 1
