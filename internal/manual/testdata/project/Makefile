@@ -1,0 +1,2 @@
+test:
+	grep -qx 42 answer.txt
