@@ -29,7 +29,7 @@ func TestAReaderCanFollowThePages(t *testing.T) {
 	testenv.Need(t, "git", "make")
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", RequireExplicitExec: true, Setup: setUp,
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"follow": follow, "postgres": postgres},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"follow": follow, "extract": extract, "postgres": postgres},
 	})
 }
 
@@ -62,16 +62,7 @@ func setUp(env *testscript.Env) error {
 // loopproof, and wants those exit codes. A line whose code is - is passed over.
 // Both streams of them all are left in stdout.
 func follow(ts *testscript.TestScript, _ bool, args []string) {
-	name, anchor, _ := strings.Cut(args[0], "#")
-	p, err := readPage(name)
-	ts.Check(err)
-	var lines []string
-	for _, b := range p.blocks {
-		if b.anchor == anchor {
-			lines = append(lines, commandLines(b.text)...)
-		}
-	}
-	exits := args[1:]
+	lines, exits := linesUnder(ts, args[0]), args[1:]
 	if len(lines) != len(exits) {
 		ts.Fatalf("%d exit codes for these lines:\n%s", len(exits), strings.Join(lines, "\n"))
 	}
@@ -83,6 +74,23 @@ func follow(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	ts.Logf("%s", strings.Join(lines, "\n"))
 	ts.Check(ts.Exec("sh", "-c", script))
+}
+
+// extract PAGE#ANCHOR FILE writes those lines to a file.
+func extract(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(strings.Join(linesUnder(ts, args[0]), "\n")), 0o644))
+}
+
+func linesUnder(ts *testscript.TestScript, link string) (lines []string) {
+	name, anchor, _ := strings.Cut(link, "#")
+	p, err := readPage(name)
+	ts.Check(err)
+	for _, b := range p.blocks {
+		if b.anchor == anchor {
+			lines = append(lines, commandLines(b.text)...)
+		}
+	}
+	return lines
 }
 
 // postgres starts an empty server, and names it in $LOOPPROOF_STORE.
