@@ -88,6 +88,7 @@ type handout struct {
 func (w Worker) rescue(ctx context.Context, q *Queue) {
 	vigils := map[handout]*store.Vigil{}
 	for sleep(ctx, w.Lease/store.LooksPerTerm) {
+		q.keepTime(ctx)
 		// After an error, such as a restart, everyone gets a whole term anew.
 		watched := map[handout]*store.Vigil{}
 		rows, _ := q.pool.Query(ctx, `SELECT id, attempt, args->>'run_id' FROM river_job WHERE state = 'running' AND kind = $1`, ticket{}.Kind())
@@ -106,4 +107,13 @@ func (w Worker) rescue(ctx context.Context, q *Queue) {
 		}
 		vigils = watched
 	}
+}
+
+// keepTime makes tickets due by the server's clock. River dates them by that of
+// whoever submits or hands back, and we never put one off for as long as a minute.
+func (q *Queue) keepTime(ctx context.Context) {
+	// After a failure, the next look tries again.
+	_, _ = q.pool.Exec(ctx, `UPDATE river_job SET state = 'available', scheduled_at = now()
+		WHERE kind = $1 AND state IN ('available', 'scheduled', 'retryable')
+		AND (scheduled_at > now() + interval '1 minute' OR state <> 'available' AND scheduled_at < now())`, ticket{}.Kind())
 }
