@@ -1,12 +1,16 @@
 package main
 
 import (
+	"bufio"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"loopproof/internal/testenv"
@@ -14,10 +18,7 @@ import (
 
 // A crashSite is a project and its state, in which loopproof is killed with
 // SIGKILL just as it is about to make a chosen system call.
-type crashSite struct {
-	*testing.T
-	project, state string
-}
+type crashSite struct{ site }
 
 // A crashPoint is the first of some system calls that concerns a path.
 type crashPoint struct{ calls, path string }
@@ -26,42 +27,26 @@ const (
 	renames = "/^rename"
 	unlinks = "/^(unlink|rmdir)"
 	mkdirs  = "/^mkdir"
+	links   = "/^link"
 	writes  = "/^p?write"
 )
 
-// newCrashSite leaves a converged run, "r", that makes every kind of change.
 func newCrashSite(t *testing.T) crashSite {
 	testenv.Need(t, "strace", "git")
 	if out, err := exec.Command("strace", "-o", os.DevNull, "true").CombinedOutput(); err != nil {
 		testenv.Skip(t, "strace cannot trace here: "+string(out))
 	}
-	project, err := filepath.EvalSymlinks(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	s := crashSite{t, project, project + "-state"}
+	return crashSite{newSite(t)}
+}
+
+// withRun leaves a converged run, "r", that makes every kind of change.
+func (s crashSite) withRun() crashSite {
 	s.sh(`mkdir dir; for f in edit tool gone file dir/x mine; do echo "old $f" > $f; done
 		git init -q; git add -A; git commit -qm first; echo uncommitted >> edit`)
 	s.sh(`loopproof run --run-id r --exit-zero --check 'grep -q new edit' --exec '
 		echo new > edit; chmod +x tool; rm -r gone file dir; mkdir -p file deep/er
 		echo new > file/x; echo new > dir; ln -s edit link; yes | head -c 2000000 > deep/er/big'`)
 	return s
-}
-
-func (s crashSite) command(name string, args ...string) *exec.Cmd {
-	cmd := exec.Command(name, args...)
-	cmd.Dir = s.project
-	cmd.Env = slices.Concat(toolEnv(), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.state, "LOOPPROOF_HOME=" + s.state})
-	return cmd
-}
-
-func (s crashSite) sh(script string) string {
-	s.Helper()
-	out, err := s.command("sh", "-ec", script).CombinedOutput()
-	if err != nil {
-		s.Fatalf("%s: %v\n%s", script, err, out)
-	}
-	return string(out)
 }
 
 func (s crashSite) kill(at crashPoint, args ...string) {
@@ -129,7 +114,7 @@ func (s crashSite) recoversBothWays(at crashPoint, flag string, back, on ending)
 
 func TestPromotionKilledAtEachStepLosesNothing(t *testing.T) {
 	t.Parallel()
-	s := newCrashSite(t)
+	s := newCrashSite(t).withRun()
 	s.sh("echo later >> mine")
 	before := s.files()
 	s.sh(promoteIt)
@@ -151,7 +136,7 @@ func TestPromotionKilledAtEachStepLosesNothing(t *testing.T) {
 
 func TestUndoKilledAtEachStepLosesNothing(t *testing.T) {
 	t.Parallel()
-	s := newCrashSite(t)
+	s := newCrashSite(t).withRun()
 	before := s.files()
 	s.sh(promoteIt)
 	after := s.files()
@@ -165,9 +150,33 @@ func TestUndoKilledAtEachStepLosesNothing(t *testing.T) {
 	}
 }
 
+func TestReservationKilledAtEachStepSpendsOneCallOrNone(t *testing.T) {
+	t.Parallel()
+	for _, step := range []struct {
+		at    crashPoint
+		spent bool
+	}{
+		{crashPoint{mkdirs, "s/calls"}, false}, {crashPoint{links, "s/policy.json"}, false}, {crashPoint{"fsync", "s"}, false},
+		{crashPoint{links, "s/calls/call-000001.json"}, false}, {crashPoint{"fsync", "s/calls"}, true},
+		{crashPoint{writes, "state/events.db-wal"}, true}, {crashPoint{"fsync", "state/events.db-wal"}, true},
+	} {
+		s := newCrashSite(t)
+		s.state = filepath.Join(s.project, "state")
+		reserve := "budget reserve --json --store-dir " + s.project + " --policy policy.json --phase builder --call-id "
+		// A first reservation elsewhere creates the state.
+		s.sh(`echo '{"schema_version": 1, "scope": "s", "max_calls": 1, "phase_limits": {"builder": 1}}' > policy.json
+			mkdir other; loopproof budget reserve --workdir other --phase builder --call-id 0`)
+		s.kill(step.at, strings.Fields(reserve+"1")...)
+		if again := s.command("loopproof", strings.Fields(reserve+"1")...).Run() == nil; again == step.spent {
+			t.Errorf("killed at %v, the call was granted again: %v", step.at, again)
+		}
+		s.sh("loopproof " + reserve + "2 | grep allowance_exhausted; test $(ls s/calls | wc -l) = 1")
+	}
+}
+
 func TestGCKilledAtEachStepLosesNothing(t *testing.T) {
 	t.Parallel()
-	s := newCrashSite(t)
+	s := newCrashSite(t).withRun()
 	before := s.files()
 	s.sh(promoteIt)
 	after := s.files()
@@ -187,4 +196,60 @@ func TestGCKilledAtEachStepLosesNothing(t *testing.T) {
 	}
 	s.sh(`loopproof gc --discard --older-than 0s; cd "$LOOPPROOF_HOME"; test -z "$(ls runs)"; test ! -e trash; ! grep -r unwanted blobs`)
 	s.want(crashPoint{}, undoIt, before)
+}
+
+// The builder needs a second attempt, and logs each launch.
+const twoAttempts = `echo $LOOPPROOF_ITERATION >> "$HOME-launches"; echo $LOOPPROOF_ITERATION >> work; test $(wc -l < work) -lt 2 || echo ok > a`
+
+func TestRunKilledAfterEachEventResumes(t *testing.T) {
+	t.Parallel()
+	run := []string{"run", "--run-id", "r", "--exit-zero", "--no-progress-k", "0", "--check", "grep -q ok a", "--exec", twoAttempts}
+	for n := 1; ; n++ {
+		s := newCrashSite(t)
+		s.sh("echo bad > a")
+		if !s.killAfterCommit(n, run) {
+			if n < 15 {
+				t.Fatalf("the run made only %d commits", n-1)
+			}
+			return
+		}
+		again := run
+		if s.command("loopproof", "report").Run() == nil {
+			again = []string{"run", "--resume", "--exit-zero"}
+		}
+		if out, err := s.command("loopproof", again...).CombinedOutput(); err != nil {
+			t.Fatalf("killed after commit %d, then %q: %v\n%s", n, again, err, out)
+		}
+		// No attempt was launched twice, and none lost its work.
+		s.sh(fmt.Sprintf(`: commit %d; grep -q bad a; loopproof promote --yes; grep -q ok a
+			test -z "$(sort "$HOME-launches" | uniq -d)"; test "$(tail -1 work)" = "$(tail -1 "$HOME-launches")"
+			test $(wc -l < work) -ge $(($(wc -l < "$HOME-launches") - 1))`, n))
+	}
+}
+
+// killAfterCommit kills loopproof once it has synced its events n times, and
+// reports whether it got that far. strace's own count would be for each thread.
+func (s crashSite) killAfterCommit(n int, args []string) (reached bool) {
+	trace := []string{"-f", "--seccomp-bpf", "-qq", "-o", "/dev/stdout", "-e", "signal=none", "-e", "trace=fsync", "-e", "inject=fsync:delay_exit=10ms",
+		"-P", filepath.Join(s.state, "events.db-wal"), "loopproof"}
+	cmd := s.command("strace", slices.Concat(trace, args)...)
+	out, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		s.Fatal(err)
+	}
+	for lines := bufio.NewScanner(out); lines.Scan(); {
+		before, _, synced := strings.Cut(lines.Text(), " fsync(")
+		if thread, err := strconv.Atoi(strings.TrimSpace(before)); synced && err == nil {
+			if n--; n == 0 {
+				_ = syscall.Kill(thread, syscall.SIGKILL) // It may just have ended.
+			}
+		}
+	}
+	if err := cmd.Wait(); err != nil && n > 0 {
+		s.Fatalf("the run failed by itself: %v", err)
+	}
+	return n <= 0
 }

@@ -63,7 +63,7 @@ func standing(ctx context.Context, h *home.Home, project, runID string) (*journa
 		}
 	}
 	if latest == nil {
-		return nil, fault.Invalid("nothing_to_undo", "there is no promotion to undo in %s\nRun this in the project that was promoted to, or name it with --workdir; if it has moved, add --run-id. To take back a run that worked in place, promote it first.", project)
+		return nil, fault.Invalid("nothing_to_undo", "there is no promotion to undo in %s\nRun this in the project that was promoted to, or name it with --workdir, and with --run-id too if it has moved. To take back a run that worked in place, promote it first.", project)
 	}
 	return latest, nil
 }
