@@ -133,7 +133,7 @@ func (a Account) Covers(ctx context.Context, phases ...string) error {
 		}
 	}
 	if s.Remaining != nil && *s.Remaining < len(phases) {
-		return a.exhausted(s, fmt.Errorf("the scope %q has used %d of %d calls, and the next attempt needs %d: %s",
+		return a.exhausted(s, fmt.Errorf("the scope %q has used %d of %d, and the next attempt needs %d calls: %s",
 			s.Scope, s.Used, *s.MaxCalls, len(phases), strings.Join(phases, " and ")))
 	}
 	return nil

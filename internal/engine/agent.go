@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -21,9 +20,6 @@ const (
 	maxWaits  = 8
 	firstWait = 15 * time.Second
 )
-
-// agentDir is shared by a run's builders, since it holds their build caches.
-func (e *engine) agentDir() string { return filepath.Join(e.dir, "agent") }
 
 func (e *engine) prepareAgent(stage *phase.Stage, prompt string) (launch, error) {
 	plan := e.run.Plan

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"path/filepath"
 
 	"loopproof/internal/channel"
 	"loopproof/internal/phase"
@@ -15,7 +14,7 @@ import (
 // begin sets the stage for one of the run's commands.
 func (e *engine) begin(dir string, r phase.Request) (*phase.Stage, error) {
 	r.RunID, r.Task, r.Read = e.run.Plan.RunID, e.run.Plan.Task, e.home.Get
-	stage, err := phase.Begin(filepath.Join(e.dir, "stages"), dir, r)
+	stage, err := phase.Begin(e.stagesDir(), dir, r)
 	if err == nil {
 		stage.Set(channel.Variable, e.channelDir())
 		stage.Confine(e.box(r.Phase, dir))

@@ -23,10 +23,10 @@ func (e *engine) box(name, dir string) sandbox.Box {
 	box := e.bareBox(e.run.Plan)
 	switch {
 	case name == "builder":
-		box = box.Writing(dir).Reading(filepath.Join(e.dir, "workspace"), e.agentDir())
+		box = box.Writing(dir).Reading(e.workspaceDir(), e.agentDir())
 		box.Cache, box.Online = filepath.Join(e.agentDir(), "caches"), true
 	case name == "critic":
-		box = box.Reading(filepath.Join(e.examiner.Scratch.Dir, "tree"))
+		box = box.Reading(e.checkoutDir())
 		box.Online = true
 	case e.run.Plan.Workflow != nil:
 		// Its hooks run in the project, and two of them may have to ask a provider.

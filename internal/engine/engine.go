@@ -7,10 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"sync"
-	"time"
 
 	"loopproof/internal/budget"
 	"loopproof/internal/channel"
@@ -40,8 +37,9 @@ type engine struct {
 	// dir holds the run's working files.
 	dir   string
 	locks []*os.File
-	// dry marks a run that is recorded nowhere. The other two are set on a shared store.
-	dry    bool
+	// dry marks a run that is recorded nowhere.
+	dry bool
+	// On a shared store, disown gives up the run's lease, and parcel carries its files.
 	disown func()
 	parcel *home.Parcel
 
@@ -64,36 +62,6 @@ type engine struct {
 	criticWaits int
 }
 
-func (e *engine) lock(ctx context.Context, id, project string, inPlace bool, wait time.Duration) error {
-	e.dir = e.home.RunDir(id)
-	if inPlace {
-		f, err := e.home.LockProject(ctx, project, wait)
-		if errors.Is(err, home.ErrBusy) {
-			return fault.Invalid("project_busy", "another loopproof is already working in place in %s\nWait for it to end, or leave out --in-place.", project)
-		} else if err != nil {
-			return err
-		}
-		e.locks = append(e.locks, f)
-	}
-	f, err := home.Lock(ctx, filepath.Join(e.dir, "lock"), wait)
-	if errors.Is(err, home.ErrBusy) {
-		return fault.Invalid("run_id_in_use", "the run %s is in use: it is still going in another process\nWait for it to end, or stop it with Ctrl-C.", id)
-	} else if err != nil {
-		return err
-	}
-	e.locks = append(e.locks, f)
-	return nil
-}
-
-func (e *engine) release() {
-	for _, f := range e.locks {
-		_ = f.Close()
-	}
-	if e.disown != nil {
-		e.disown()
-	}
-}
-
 // load reads what the plan names, and sets up the examiner.
 func (e *engine) load() (err error) {
 	if e.examiner != nil {
@@ -108,7 +76,7 @@ func (e *engine) load() (err error) {
 	}
 	e.examiner = &check.Examiner{
 		Home: e.home, Project: plan.Project, Rules: e.rules, Policy: plan.Policy, Inputs: plan.Inputs, Ledger: ledger{e},
-		Scratch: &check.Scratch{Dir: filepath.Join(e.dir, "scratch"), Ignored: e.ignoredDir(), Reinstall: true, NoHistory: plan.NoHistory},
+		Scratch: &check.Scratch{Dir: e.scratchDir(), Ignored: e.ignoredDir(), Reinstall: true, NoHistory: plan.NoHistory},
 		Timeout: plan.Limits.CommandTimeout, Grace: plan.Limits.Grace, Hold: e.locks,
 		Request:  phase.Request{RunID: plan.RunID, Task: plan.Task, Meter: e.meter},
 		Env:      map[string]string{channel.Variable: e.channelDir()},
@@ -117,6 +85,7 @@ func (e *engine) load() (err error) {
 	return nil
 }
 
+// drive takes the run from step to step, until it has halted.
 func (e *engine) drive(ctx context.Context) (err error) {
 	if err := e.load(); err != nil {
 		return err
@@ -166,7 +135,7 @@ func (e *engine) do(ctx context.Context, step loop.Step) error {
 	case loop.Settle:
 		return e.record(keep, loop.Built{
 			Iteration: e.run.Last().N, Exit: -1, Failure: string(loop.Interrupted), Message: "loopproof was killed while the builder ran",
-			Usage: phase.Abandoned(filepath.Join(e.dir, "stages"), e.run.Last().CallID), Partial: true,
+			Usage: phase.Abandoned(e.stagesDir(), e.run.Last().CallID), Partial: true,
 		})
 	case loop.Store:
 		return e.store(keep)
@@ -212,20 +181,4 @@ func (e *engine) recordLocked(ctx context.Context, event loop.Event) error {
 		e.abort()
 	}
 	return e.broken
-}
-
-// A ledger keeps a run's evidence in its own record.
-type ledger struct{ *engine }
-
-func (l ledger) Find(_ context.Context, key proof.Key) ([]proof.Evidence, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(l.run.Evidence), func(e proof.Evidence) bool { return e.Key != key }), nil
-}
-
-func (l ledger) Record(ctx context.Context, e proof.Evidence) (proof.Evidence, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	e.ID = proof.EvidenceID(len(l.run.Evidence) + 1)
-	return e, l.recordLocked(ctx, loop.Checked{Iteration: len(l.run.Attempts), Evidence: e})
 }

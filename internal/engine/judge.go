@@ -89,3 +89,19 @@ func (e *engine) seal(ctx context.Context) error {
 	}
 	return e.record(ctx, sealed)
 }
+
+// A ledger keeps a run's evidence in its own record.
+type ledger struct{ *engine }
+
+func (l ledger) Find(_ context.Context, key proof.Key) ([]proof.Evidence, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(l.run.Evidence), func(e proof.Evidence) bool { return e.Key != key }), nil
+}
+
+func (l ledger) Record(ctx context.Context, e proof.Evidence) (proof.Evidence, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	e.ID = proof.EvidenceID(len(l.run.Evidence) + 1)
+	return e, l.recordLocked(ctx, loop.Checked{Iteration: len(l.run.Attempts), Evidence: e})
+}

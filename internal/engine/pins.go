@@ -22,6 +22,7 @@ type pinner struct {
 	base *tree.Tree
 }
 
+// phaseScripts also finds a script that a command only hands to another program.
 func phaseScripts(command string, files runner.Files) []string {
 	return slices.Compact(slices.Sorted(slices.Values(append(runner.Scripts(command, files), runner.NamedScripts(command, files)...))))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"loopproof/internal/channel"
@@ -14,8 +13,6 @@ import (
 	"loopproof/internal/loop"
 	"loopproof/internal/proof"
 )
-
-func (e *engine) channelDir() string { return filepath.Join(e.dir, "channel") }
 
 // serving keeps the channel open for one step, so that between steps nothing
 // but the engine writes to the record.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 
 	"loopproof/internal/check"
@@ -64,8 +63,6 @@ func (e *engine) tenure() string {
 	return e.run.Entries[0].Sum + " " + strconv.Itoa(n)
 }
 
-func (e *engine) tenureFile() string { return filepath.Join(e.dir, "tenure") }
-
 // markTenure notes that this folder is where the run is going on.
 func (e *engine) markTenure() error {
 	if !e.home.Shared() {
@@ -101,7 +98,7 @@ func (e *engine) adopt(ctx context.Context, project string) error {
 	if err != nil {
 		return err
 	}
-	plan.Workspace = check.CopyRoot(filepath.Join(e.dir, "workspace"), plan.Project, e.home.Blobs.Files(base))
+	plan.Workspace = check.CopyRoot(e.workspaceDir(), plan.Project, e.home.Blobs.Files(base))
 	plan.Project = project
 	if here {
 		return nil
@@ -142,7 +139,7 @@ func (e *engine) sameMeasure() error {
 // setAside keeps a workspace from before the run went on elsewhere from passing
 // for its latest work.
 func (e *engine) setAside() error {
-	workspace := filepath.Join(e.dir, "workspace")
+	workspace := e.workspaceDir()
 	if !exists(workspace) {
 		return nil
 	}

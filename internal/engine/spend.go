@@ -64,8 +64,8 @@ func (e *engine) answerAllowance(ctx context.Context, r channel.Request) (reply 
 		}
 		root := plan.Workspace
 		// The scratch copy lies as deep in its folder as the workspace does.
-		if rel, copied := home.Within(filepath.Join(e.dir, "workspace"), root); copied {
-			if scratch := filepath.Join(e.examiner.Scratch.Dir, "tree", rel); strings.HasPrefix(r.Policy.File, scratch) {
+		if rel, copied := home.Within(e.workspaceDir(), root); copied {
+			if scratch := filepath.Join(e.checkoutDir(), rel); strings.HasPrefix(r.Policy.File, scratch) {
 				root = scratch
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"time"
 
 	"loopproof/internal/check"
@@ -33,7 +32,7 @@ func Start(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journa
 	}
 	if err != nil {
 		// Without a record, an empty folder is all that the run has left.
-		_ = os.Remove(filepath.Join(e.dir, "lock"))
+		_ = os.Remove(e.lockFile())
 		_ = os.Remove(e.dir)
 		return nil, err
 	}
@@ -154,4 +153,35 @@ func (e *engine) reopen(ctx context.Context) error {
 		return err
 	}
 	return e.markTenure()
+}
+
+// lock keeps other processes from the run and, in place, from the project.
+func (e *engine) lock(ctx context.Context, id, project string, inPlace bool, wait time.Duration) error {
+	e.dir = e.home.RunDir(id)
+	if inPlace {
+		f, err := e.home.LockProject(ctx, project, wait)
+		if errors.Is(err, home.ErrBusy) {
+			return fault.Invalid("project_busy", "another loopproof is already working in place in %s\nWait for it to end, or leave out --in-place.", project)
+		} else if err != nil {
+			return err
+		}
+		e.locks = append(e.locks, f)
+	}
+	f, err := home.Lock(ctx, e.lockFile(), wait)
+	if errors.Is(err, home.ErrBusy) {
+		return fault.Invalid("run_id_in_use", "the run %s is in use: it is still going in another process\nWait for it to end, or stop it with Ctrl-C.", id)
+	} else if err != nil {
+		return err
+	}
+	e.locks = append(e.locks, f)
+	return nil
+}
+
+func (e *engine) release() {
+	for _, f := range e.locks {
+		_ = f.Close()
+	}
+	if e.disown != nil {
+		e.disown()
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"loopproof/internal/check"
 	"loopproof/internal/fault"
@@ -14,15 +13,6 @@ import (
 	"loopproof/internal/proof"
 	"loopproof/internal/tree"
 )
-
-// ignoredDir holds the project's ignored files as they were at the start.
-// Every verdict rests on these, never on what the builder left.
-func (e *engine) ignoredDir() string { return filepath.Join(e.dir, "ignored") }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
 
 // keepIgnored fills ignoredDir, once. It appears whole or not at all. A
 // workflow makes no copies, and so needs none.
@@ -40,8 +30,6 @@ func (e *engine) keepIgnored(ctx context.Context) error {
 	}
 	return os.Rename(part, e.ignoredDir())
 }
-
-func (e *engine) readyMark() string { return filepath.Join(e.dir, "workspace.ready") }
 
 func (e *engine) hasWorkspace() bool {
 	return exists(e.run.Plan.Workspace) && (e.run.Plan.InPlace() || exists(e.readyMark()))
@@ -130,7 +118,7 @@ func (e *engine) store(ctx context.Context) error {
 
 // tidy frees the copies that only a run that can go on has use for.
 func (e *engine) tidy() {
-	errs := []error{home.RemoveAll(filepath.Join(e.dir, "scratch")), home.RemoveAll(filepath.Join(e.dir, "stages"))}
+	errs := []error{home.RemoveAll(e.scratchDir()), home.RemoveAll(e.stagesDir())}
 	if !e.run.Halt.Resumable() {
 		errs = append(errs, home.RemoveAll(e.ignoredDir()), home.RemoveAll(e.agentDir()))
 	}
