@@ -44,6 +44,7 @@ nfpms:
     suggests: [bubblewrap, chromium]
     contents:
       - {src: LICENSE, dst: /usr/share/doc/loopproof/copyright}
+      - {src: copyright, dst: /usr/share/doc/loopproof/LICENSE, type: symlink}
       - {src: build/THIRD-PARTY-LICENSES, dst: /usr/share/doc/loopproof/THIRD-PARTY-LICENSES}
       - {src: README.md, dst: /usr/share/doc/loopproof/README.md}
       - {src: docs, dst: /usr/share/doc/loopproof/docs, type: tree}

@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -76,12 +75,11 @@ func setUp(env *testscript.Env) error {
 	env.Cd = filepath.Join(env.WorkDir, "p")
 	userHome := filepath.Join(env.WorkDir, "user")
 	env.Vars = append(env.Vars, toolEnv()...)
-	env.Values[skipKey{}] = env.T()
+	env.Values[testKey{}] = env.T()
 	testdata, err := filepath.Abs("testdata")
 	env.Setenv("TESTDATA", testdata)
 	env.Setenv("HOME", userHome)
 	env.Setenv("LOOPPROOF_HOME", filepath.Join(env.WorkDir, "state"))
-	env.Setenv("NO_SKIP", os.Getenv(testenv.StrictVar))
 	return errors.Join(err, os.MkdirAll(env.Cd, 0o755), os.MkdirAll(userHome, 0o755))
 }
 
@@ -157,19 +155,10 @@ func valuesAt(value any, path []string) []string {
 
 // need TOOL... skips the script without them, and fails it in CI.
 func need(ts *testscript.TestScript, _ bool, tools []string) {
-	for _, tool := range tools {
-		if _, err := exec.LookPath(tool); err == nil {
-			continue
-		}
-		reason := fmt.Sprintf("%s is not installed; .ci/run installs it", tool)
-		if ts.Getenv("NO_SKIP") != "" {
-			ts.Fatalf("no test may skip in CI: %s", reason)
-		}
-		ts.Value(skipKey{}).(testscript.T).Skip(reason)
-	}
+	testenv.Need(ts.Value(testKey{}).(testing.TB), tools...)
 }
 
-type skipKey struct{}
+type testKey struct{}
 
 // commit commits everything in the current folder, making a repository first.
 func commit(ts *testscript.TestScript, _ bool, _ []string) {

@@ -17,16 +17,6 @@ import (
 	"loopproof/internal/cli"
 )
 
-// below lists the commands that help shows under cmd, each before its own.
-func below(cmd *cobra.Command) (all []*cobra.Command) {
-	for _, sub := range cmd.Commands() {
-		if sub.IsAvailableCommand() {
-			all = append(append(all, sub), below(sub)...)
-		}
-	}
-	return all
-}
-
 var (
 	mention  = regexp.MustCompile(`(^|([;&|(']| --) *)loopproof( |$)`)
 	yamlStep = regexp.MustCompile(`^(- )?run: `)
@@ -79,7 +69,7 @@ func callsIn(line string) (calls [][]string, err error) {
 // parse takes arguments as far as the real commands would before they start work.
 func parse(args []string) (*cobra.Command, error) {
 	root := cli.Commands()
-	for _, cmd := range append(below(root), root) {
+	for _, cmd := range append(Below(root), root) {
 		cmd.RunE = func(*cobra.Command, []string) error { return nil }
 	}
 	if cmd, _, err := root.Find(args); err == nil && cmd.Hidden {
@@ -166,7 +156,7 @@ func TestEveryCommandInASentenceExists(t *testing.T) {
 
 func TestEveryCommandHasAGroupAndAnExample(t *testing.T) {
 	root := cli.Commands()
-	for _, cmd := range below(root) {
+	for _, cmd := range Below(root) {
 		if cmd.Parent() == root && cmd.GroupID == "" && cmd.Name() != "completion" {
 			t.Errorf("%s is in no group", cmd.CommandPath())
 		}
@@ -195,11 +185,11 @@ func TestTheCommandReferenceIsCurrent(t *testing.T) {
 		if cmd.GroupID != group {
 			group, label = cmd.GroupID, cmp.Or(cmd.GroupID, "Your shell")
 		}
-		fmt.Fprintf(&page, "| %s | [`%s`](#%[2]s) | %s |\n", label, cmd.Name(), cell(cmd.Short))
+		fmt.Fprintf(&page, "| %s | [`%s`](#%[2]s) | %s |\n", label, cmd.Name(), Escape(cmd.Short))
 	}
 	page.WriteString("\n## Global flags\n")
 	writeFlags(&page, root.PersistentFlags())
-	for _, cmd := range below(root) {
+	for _, cmd := range Below(root) {
 		writeCommand(&page, cmd)
 	}
 	keepCurrent(t, "docs/commands.md", page.String())
@@ -208,9 +198,7 @@ func TestTheCommandReferenceIsCurrent(t *testing.T) {
 func writeCommand(page io.Writer, cmd *cobra.Command) {
 	path := strings.Fields(cmd.CommandPath())
 	fmt.Fprintf(page, "\n%s %s\n\n`%s`\n", strings.Repeat("#", len(path)), strings.Join(path[1:], " "), cmd.UseLine())
-	for paragraph := range strings.SplitSeq(cmp.Or(cmd.Long, cmd.Short+"."), "\n\n") {
-		fmt.Fprintf(page, "\n%s\n", cell(paragraph))
-	}
+	fmt.Fprintf(page, "\n%s\n", Escape(cmp.Or(cmd.Long, cmd.Short+".")))
 	fmt.Fprintf(page, "\n```sh\n%s\n```\n", strings.ReplaceAll(strings.TrimSpace(cmd.Example), "\n  ", "\n"))
 	if cmd.HasAvailableLocalFlags() {
 		writeFlags(page, cmd.LocalFlags())
@@ -222,18 +210,7 @@ func writeCommand(page io.Writer, cmd *cobra.Command) {
 
 func writeFlags(page io.Writer, flags *pflag.FlagSet) {
 	fmt.Fprint(page, "\n| Flag | Meaning |\n|---|---|\n")
-	flags.VisitAll(func(f *pflag.Flag) {
-		if f.Hidden {
-			return
-		}
-		value, meaning := pflag.UnquoteUsage(f)
-		if !slices.Contains([]string{"", "0", "0s", "[]", "false"}, f.DefValue) {
-			meaning += " (default " + f.DefValue + ")"
-		}
-		spelling := strings.TrimSpace("--" + f.Name + " " + strings.ToUpper(value))
-		if f.Shorthand != "" {
-			spelling = "-" + f.Shorthand + "`, `" + spelling
-		}
-		fmt.Fprintf(page, "| `%s` | %s |\n", spelling, cell(meaning))
-	})
+	for _, f := range Flags(flags) {
+		fmt.Fprintf(page, "| `%s` | %s |\n", f.Spelling, f.Meaning)
+	}
 }

@@ -1,5 +1,3 @@
-// Package manual holds the tests that keep README.md and docs/ true. With
-// -update they write the parts that are generated.
 package manual
 
 import (
@@ -121,17 +119,6 @@ func keepCurrent(t *testing.T, name, generated string) {
 }
 
 const generatedBelow = "<!-- The rest is generated: go test ./internal/manual -update -->\n\n"
-
-var cellEscapes = strings.NewReplacer("|", `\|`, "<", `\<`, "*", `\*`, "$", `\$`, "\n", " ")
-
-// cell keeps plain text from being read as Markdown, but for its code spans.
-func cell(plain string) string {
-	parts := strings.Split(plain, "`")
-	for i := 0; i < len(parts); i += 2 {
-		parts[i] = cellEscapes.Replace(parts[i])
-	}
-	return strings.Join(parts, "`")
-}
 
 func TestEveryLinkResolves(t *testing.T) {
 	for _, p := range allPages(t) {

@@ -88,7 +88,7 @@ func settingRows(path string, s *jsonschema.Schema) (rows []string) {
 		}
 	}
 	if meaning := strings.Join(strings.Fields(strings.Join(meanings, " ")), " "); path != "" && meaning != "" {
-		rows = append(rows, fmt.Sprintf("| `%s` | %s | %s |\n", path[1:], valuesOf(forms), cell(meaning)))
+		rows = append(rows, fmt.Sprintf("| `%s` | %s | %s |\n", path[1:], valuesOf(forms), Escape(meaning)))
 	}
 	for _, step := range slices.Sorted(maps.Keys(children)) {
 		rows = append(rows, settingRows(path+step, children[step])...)
