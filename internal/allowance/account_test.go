@@ -37,19 +37,9 @@ func newHome(t *testing.T) *home.Home {
 	return h
 }
 
-func causeOf(err error) string {
-	if f, ok := errors.AsType[*fault.Error](err); ok {
-		return f.Cause
-	}
-	if err != nil {
-		return err.Error()
-	}
-	return ""
-}
-
 func wantReserve(t *testing.T, a Account, call budget.Call, cause string) {
 	t.Helper()
-	if _, err := a.Reserve(t.Context(), call); causeOf(err) != cause {
+	if _, err := a.Reserve(t.Context(), call); fault.Of(err).Cause != cause {
 		t.Fatalf("reserving %v: got %v, want the cause %q", call, err, cause)
 	}
 }
@@ -116,7 +106,7 @@ func TestLimitsThatWereOnceLiftedHoldForALaterRun(t *testing.T) {
 }
 
 func TestAPolicyFromTheChannelCannotLeaveItsStore(t *testing.T) {
-	if _, err := (Account{}).Under(budget.Policy{Scope: "../up", Allowance: *limit(1)}, ""); causeOf(err) != "bad_policy" {
+	if _, err := (Account{}).Under(budget.Policy{Scope: "../up", Allowance: *limit(1)}, ""); fault.Of(err).Cause != "bad_policy" {
 		t.Errorf("got %v", err)
 	}
 }
@@ -157,7 +147,7 @@ func TestMachinesThatSharePostgresShareTheLimit(t *testing.T) {
 			for n := range 3 {
 				if _, err := a.Reserve(t.Context(), builder(fmt.Sprint(m, "/", n))); err == nil {
 					granted.Add(1)
-				} else if causeOf(err) != "allowance_exhausted" {
+				} else if fault.Of(err).Cause != "allowance_exhausted" {
 					t.Error(err)
 				}
 			}
@@ -283,7 +273,7 @@ func TestNoLaunchWithoutAReservationNoRefundAndNoSecondLaunch(t *testing.T) {
 				_, err = account(scope).Reserve(context.Background(), budget.Call{ID: "probe", Phase: "unlisted"})
 			}
 			now := used(t, account(scope))
-			switch cause := causeOf(err); {
+			switch cause := fault.Of(err).Cause; {
 			case cause == "" && launched[id]:
 				t.Fatalf("call %s was launched twice", id)
 			case cause == "" && now != counted+1:

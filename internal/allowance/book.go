@@ -127,7 +127,8 @@ func (b *book) pin() error {
 }
 
 func (b *book) setTerms(t Terms) error {
-	t.At, b.terms, b.limits = time.Now().UTC(), &t, t.Allowance
+	// Terms that are carried from another store keep their date.
+	t.At, b.terms, b.limits = cmp.Or(t.At, time.Now().UTC()), &t, t.Allowance
 	if err := b.tx.Put(b.stream(), termsType, termsType, t); err != nil {
 		return err
 	}

@@ -108,6 +108,8 @@ func (f folder) damaged(cause error) error {
 		"Restore it from a backup. Or move it aside, and have the owner list its calls in a ledger for `loopproof budget import`.", f, cause)
 }
 
+const filedVersion = 1
+
 type filedPolicy struct {
 	SchemaVersion int            `json:"schema_version"`
 	Scope         string         `json:"scope"`
@@ -137,11 +139,14 @@ func (f folder) call(n int) (Entry, error) {
 	if err := json.Unmarshal(data, &c); err != nil {
 		return Entry{}, fmt.Errorf("%s: %w", name, err)
 	}
+	if c.SchemaVersion > filedVersion {
+		return Entry{}, fmt.Errorf("%s has the schema_version %d, which takes a newer loopproof", name, c.SchemaVersion)
+	}
 	return newEntry(name, c.ID, c.Phase)
 }
 
 func encodePolicy(p budget.Policy) ([]byte, error) {
-	return json.Marshal(filedPolicy{1, p.Scope, p.Allowance.MaxCalls, p.Allowance.PhaseLimits})
+	return json.Marshal(filedPolicy{filedVersion, p.Scope, p.Allowance.MaxCalls, p.Allowance.PhaseLimits})
 }
 
 // create begins the store, or fails with fs.ErrExist.
@@ -163,7 +168,7 @@ func (f folder) add(n int, p budget.Policy, call budget.Call) error {
 		return err
 	}
 	sum := sha256.Sum256(policy)
-	data, err := json.Marshal(filedCall{1, p.Scope, hex.EncodeToString(sum[:]), call.ID, call.Phase})
+	data, err := json.Marshal(filedCall{filedVersion, p.Scope, hex.EncodeToString(sum[:]), call.ID, call.Phase})
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,8 @@
 package allowance
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"time"
 
@@ -78,4 +80,12 @@ func counter(tx *store.Tx, stream, name string) (int, error) {
 		return 0, nil
 	}
 	return int(n), err
+}
+
+// Gaps names each event that is not as it was recorded, among a run's calls
+// and in the allowance that they were taken from. It reads all of both.
+func Gaps(ctx context.Context, events *store.Store, scope, runID string) ([]string, error) {
+	calls, errCalls := events.Survey(ctx, runStream(runID).Name)
+	all, errAll := events.Survey(ctx, scopeStream(scope).Name)
+	return append(calls.Findings(), all.Findings()...), cmp.Or(errCalls, errAll)
 }

@@ -1,50 +1,10 @@
 package budget
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 )
-
-// ParseDollars reads an amount above zero exactly, as in "2.50". Its error
-// reads on from the name of the flag or setting.
-func ParseDollars(text string) (Money, error) {
-	whole, fraction, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(text), "$"), ".")
-	if digits := whole + fraction; digits == "" || strings.Trim(digits, "0123456789") != "" {
-		return 0, fmt.Errorf("cannot be %q; write dollars in digits, as in 2.50", text)
-	}
-	if fraction = strings.TrimRight(fraction, "0"); len(fraction) > 6 {
-		return 0, errors.New("is finer than a micro-dollar; use at most six decimals")
-	}
-	amount, err := strconv.ParseInt(whole+(fraction + "000000")[:6], 10, 64)
-	switch {
-	case err != nil:
-		return 0, errors.New("is too large; use a smaller amount")
-	case amount == 0:
-		return 0, errors.New("must be above zero; leave it out for no money limit")
-	}
-	return Money(amount), nil
-}
-
-// A Spend is one piece of work that may have cost money.
-type Spend struct {
-	ID    string `json:"call_id"`
-	Phase string `json:"phase"`
-	Usage Usage  `json:"usage"`
-	// Partial marks usage that is only a lower bound.
-	Partial bool `json:"partial,omitempty"`
-}
-
-// With counts one more piece of work.
-func (t Total) With(s Spend) Total {
-	if s.Partial {
-		return t.AddAtLeast(s.Usage)
-	}
-	return t.Add(s.Usage)
-}
 
 // A Meter bounds what one run may spend. A zero field is off.
 type Meter struct {

@@ -3,22 +3,8 @@
 package budget
 
 import (
-	"fmt"
 	"math"
-	"strings"
 )
-
-// Money is whole micro-dollars.
-type Money int64
-
-// String gives dollars and cents. Under ten cents, it is exact.
-func (m Money) String() string {
-	if m > 0 && m < 100_000 {
-		return strings.TrimRight(fmt.Sprintf("$0.%06d", int64(m)), "0")
-	}
-	cents := m/10_000 + m%10_000/5_000
-	return fmt.Sprintf("$%d.%02d", cents/100, cents%100)
-}
 
 // Usage is what one call reported. A nil amount is unknown.
 type Usage struct {
@@ -27,6 +13,15 @@ type Usage struct {
 	Reasoning string `json:"reasoning,omitempty"`
 	Money     *Money `json:"microusd,omitempty"`
 	Tokens    *int64 `json:"tokens,omitempty"`
+}
+
+// A Spend is one piece of work that may have cost money.
+type Spend struct {
+	ID    string `json:"call_id"`
+	Phase string `json:"phase"`
+	Usage Usage  `json:"usage"`
+	// Partial marks usage that is only a lower bound.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // A Total sums usage. Its amounts are lower bounds while any call is unknown.
@@ -54,10 +49,12 @@ func (t Total) Add(u Usage) Total {
 	return t
 }
 
-// AddAtLeast counts a call whose amounts are only lower bounds.
-func (t Total) AddAtLeast(u Usage) Total {
-	sum := t.Add(u)
-	sum.UnknownMoney, sum.UnknownTokens = t.UnknownMoney+1, t.UnknownTokens+1
+// With counts one more piece of work.
+func (t Total) With(s Spend) Total {
+	sum := t.Add(s.Usage)
+	if s.Partial {
+		sum.UnknownMoney, sum.UnknownTokens = t.UnknownMoney+1, t.UnknownTokens+1
+	}
 	return sum
 }
 

@@ -7,6 +7,7 @@
 package channel
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -34,6 +35,7 @@ const Variable = "LOOPPROOF_CHANNEL"
 const (
 	poll       = 10 * time.Millisecond
 	maxRequest = 1 << 20
+	maxReply   = 1 << 30
 )
 
 // A Request asks for one thing. It is untrusted input.
@@ -88,7 +90,8 @@ type Handler func(context.Context, Request) (Reply, error)
 // Serve answers requests in dir until stop is called. Stop cancels the
 // handlers, waits for them, and removes dir.
 func Serve(ctx context.Context, dir string, handle Handler) (stop func() error, err error) {
-	alive, err := home.Lock(ctx, filepath.Join(dir, "alive"), 0)
+	// A caller that is looking for us may hold the lock for a moment.
+	alive, err := home.Lock(ctx, filepath.Join(dir, "alive"), time.Second)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the run's channel: %w", err)
 	}
@@ -131,16 +134,13 @@ func take(dir string) []string {
 
 func answer(ctx context.Context, name string, handle Handler) {
 	var out envelope
-	var r Request
-	err := read(name+".taken", maxRequest, &r)
+	r, err := readRequest(name + ".taken")
 	if err == nil {
 		out.Reply, err = handle(ctx, r)
 	}
 	if err != nil {
-		out = envelope{Reason: loop.InternalError, Error: err.Error()}
-		if f, ok := errors.AsType[*fault.Error](err); ok {
-			out.Reason, out.Cause = f.Reason, f.Cause
-		}
+		f := fault.Of(err)
+		out = envelope{Reason: f.Reason, Cause: f.Cause, Error: err.Error()}
 	}
 	// Once the request is gone, a caller who finds no reply gives up.
 	_ = write(name+".reply", out)
@@ -165,8 +165,7 @@ func Call(ctx context.Context, r Request) (Reply, error) {
 	}
 	for ctx.Err() == nil {
 		waiting := alive(ctx, dir) && (exists(name+".request") || exists(name+".taken"))
-		var in envelope
-		switch err := read(name+".reply", 1<<30, &in); {
+		switch in, err := readReply(name + ".reply"); {
 		case err == nil && in.Error != "":
 			return Reply{}, fault.New(in.Reason, in.Cause, "%s", in.Error)
 		case err == nil:
@@ -200,21 +199,46 @@ func exists(path string) bool {
 
 // read follows no link out of the channel and waits on no pipe: a confined
 // command may have put either in a file's place.
-func read(path string, limit int64, value any) error {
+func read(path string, limit int64) ([]byte, error) {
 	root, err := os.OpenRoot(filepath.Dir(path))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer root.Close()
 	f, err := root.OpenFile(filepath.Base(path), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer f.Close()
 	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a file", path)
+		return nil, fmt.Errorf("%s is not a file", path)
+	} else if info.Size() > limit {
+		return nil, fmt.Errorf("the message is over %d MiB, so nothing was recorded; shorten it", limit>>20)
 	}
-	return json.NewDecoder(io.LimitReader(f, limit)).Decode(value)
+	return io.ReadAll(io.LimitReader(f, limit))
+}
+
+// readRequest refuses a field that it does not know: to pass one over would be
+// to answer another question.
+func readRequest(path string) (r Request, err error) {
+	data, err := read(path, maxRequest)
+	if err != nil {
+		return r, err
+	}
+	request := json.NewDecoder(bytes.NewReader(data))
+	request.DisallowUnknownFields()
+	if err := request.Decode(&r); err != nil {
+		return r, fmt.Errorf("the run cannot read this request; use the loopproof that it put on PATH: %w", err)
+	}
+	return r, nil
+}
+
+func readReply(path string) (in envelope, err error) {
+	data, err := read(path, maxReply)
+	if err == nil {
+		err = json.Unmarshal(data, &in)
+	}
+	return in, err
 }
 
 // write makes the file appear whole, and never writes through a link.

@@ -3,6 +3,7 @@
 package fault
 
 import (
+	"errors"
 	"fmt"
 
 	"loopproof/internal/loop"
@@ -33,4 +34,12 @@ func Invalid(cause, format string, args ...any) error {
 // ForOwner reports something that takes a person's decision.
 func ForOwner(cause, format string, args ...any) error {
 	return New(loop.HumanRequired, cause, format, args...)
+}
+
+// Of returns the Error that err holds. Any other is an internal error, with no cause.
+func Of(err error) *Error {
+	if f, ok := errors.AsType[*Error](err); ok {
+		return f
+	}
+	return &Error{Reason: loop.InternalError, Err: err}
 }

@@ -63,35 +63,26 @@ type cancellation struct {
 }
 
 const (
-	jobKind     = "job"
-	bodyVersion = 1
+	jobKind = "job"
 
 	submittedType = "job_submitted"
 	cancelledType = "job_cancelled"
 	haltedType    = "job_halted"
 )
 
-func jobStream(id string) string { return jobKind + "/" + id }
-
-func note(tx *store.Tx, id, typ string, body any) error {
-	data, err := json.Marshal(body)
-	if err == nil {
-		_, err = tx.Append(jobStream(id), store.Any, store.Event{Type: typ, Version: bodyVersion, Body: data})
-	}
-	return err
-}
+func jobStream(id string) store.Stream { return store.Stream{Name: jobKind + "/" + id, Kind: jobKind} }
 
 // end records a job's halt, in its run too if that was left without one.
 func end(tx *store.Tx, id string, halt *loop.Halted) error {
 	if err := journal.CutOff(tx, id, *halt); err != nil {
 		return err
 	}
-	return note(tx, id, haltedType, halt)
+	return tx.Put(jobStream(id), haltedType, "", halt)
 }
 
 func readJob(tx *store.Tx, id string) (Job, error) {
 	j := Job{RunID: id, State: Queued}
-	events, err := tx.Read(jobStream(id), 0)
+	events, err := tx.Read(jobStream(id).Name, 0)
 	if errors.Is(err, store.ErrNotFound) {
 		return j, fault.Invalid("job_not_found", "there is no job %q\n`loopproof jobs` lists them.", id)
 	} else if err != nil {
@@ -119,7 +110,7 @@ func (j *Job) fold(e store.Event) error {
 	body := json.NewDecoder(bytes.NewReader(e.Body))
 	body.DisallowUnknownFields()
 	switch {
-	case e.Version > bodyVersion:
+	case e.Version > store.BodyVersion:
 	case e.Type == submittedType:
 		j.Submitted = e.Time
 		return body.Decode(&j.Order)
@@ -149,7 +140,7 @@ func Read(ctx context.Context, events *store.Store, ids ...string) ([]Job, error
 
 // Unused refuses the id of a job, whose run may not have started yet.
 func Unused(ctx context.Context, events *store.Store, id string) error {
-	_, err := events.Stream(ctx, jobStream(id))
+	_, err := events.Stream(ctx, jobStream(id).Name)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	}
@@ -168,7 +159,7 @@ func List(ctx context.Context, events *store.Store, halted int) (jobs []Job, err
 		jobs = []Job{}
 		room := halted
 		for _, s := range streams {
-			j, err := readJob(tx, strings.TrimPrefix(s.Name, jobStream("")))
+			j, err := readJob(tx, strings.TrimPrefix(s.Name, jobStream("").Name))
 			if err != nil {
 				return err
 			}
@@ -213,7 +204,7 @@ func Cancel(ctx context.Context, events *store.Store, by string, ids ...string) 
 		for _, id := range ids {
 			j, err := readJob(tx, id)
 			if err == nil && j.State != Halted && j.CancelledBy == "" {
-				err = note(tx, id, cancelledType, cancellation{by})
+				err = tx.Put(jobStream(id), cancelledType, "", cancellation{by})
 			}
 			if err == nil && j.State == Queued {
 				err = end(tx, id, cancelled(by))

@@ -132,7 +132,7 @@ func record(tx *store.Tx, orders []Order) error {
 		id := o.Options.RunID
 		_, err := tx.Stream(journal.RunStream(id))
 		if errors.Is(err, store.ErrNotFound) {
-			err = tx.Create(store.Stream{Name: jobStream(id), Kind: jobKind})
+			err = tx.Create(jobStream(id))
 		} else if err == nil {
 			err = store.ErrExists
 		}
@@ -141,7 +141,7 @@ func record(tx *store.Tx, orders []Order) error {
 		} else if err != nil {
 			return err
 		}
-		if err := note(tx, id, submittedType, o); err != nil {
+		if err := tx.Put(jobStream(id), submittedType, "", o); err != nil {
 			return err
 		}
 	}
@@ -169,4 +169,13 @@ func (q *Queue) sendHoldout(ctx context.Context, orders []Order) error {
 		orders[i].Holdout = held
 	}
 	return parcel.Send(ctx)
+}
+
+// keepTime makes tickets due by the server's clock. River dates them by that of
+// whoever submits or hands back, and we never put one off for as long as a minute.
+func (q *Queue) keepTime(ctx context.Context) {
+	// After a failure, the next look tries again.
+	_, _ = q.pool.Exec(ctx, `UPDATE river_job SET state = 'available', scheduled_at = now()
+		WHERE kind = $1 AND state IN ('available', 'scheduled', 'retryable')
+		AND (scheduled_at > now() + interval '1 minute' OR state <> 'available' AND scheduled_at < now())`, ticket{}.Kind())
 }

@@ -11,7 +11,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 
+	"loopproof/internal/fault"
 	"loopproof/internal/home"
+	"loopproof/internal/journal"
 	"loopproof/internal/store"
 )
 
@@ -76,6 +78,49 @@ type onlyErrors struct{ slog.Handler }
 
 func (onlyErrors) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelError }
 
+// hands do a Worker's jobs.
+type hands struct {
+	river.WorkerDefaults[ticket]
+	Worker
+	home *home.Home
+}
+
+// Work implements river.Worker. It keeps the ticket in the queue until the job's
+// halt is on record.
+func (w *hands) Work(ctx context.Context, row *river.Job[ticket]) error {
+	id := row.Args.RunID
+	log := w.Log.With("run", id)
+	owner, err := w.home.Own(ctx, id, w.Lease, func(store.Lease) {})
+	if err == nil {
+		defer owner.Release()
+		err = (&shift{home: owner.Home, id: id, try: row.Attempt, log: log}).work(owner.Context)
+	}
+	switch {
+	case err == nil:
+		w.tidy(context.WithoutCancel(ctx), id)
+		return nil
+	case fault.Of(err).Cause == cloneFailed:
+		log.Warn("to be tried again", "because", err)
+		return err
+	case !errors.Is(err, store.ErrHeld):
+		log.Warn("handed back", "because", err)
+	}
+	return river.JobSnooze(w.Lease / store.LooksPerTerm)
+}
+
+// tidy removes the folder of a job that has halted, unless its run was cut off
+// with work there that is not stored.
+func (w *hands) tidy(ctx context.Context, id string) {
+	if jobs, err := Read(ctx, w.home.Events, id); err != nil || jobs[0].State != Halted {
+		return
+	}
+	if run, err := journal.OpenRun(ctx, w.home, id); err == nil && !run.WasCutOff() || fault.Of(err).Cause == "run_not_found" {
+		if err := home.RemoveAll(w.home.RunDir(id)); err != nil {
+			w.Log.Warn("could not tidy up", "run", id, "because", err)
+		}
+	}
+}
+
 // A handout is one of the times that River gave a ticket to a worker.
 type handout struct {
 	ID      int64
@@ -107,13 +152,4 @@ func (w Worker) rescue(ctx context.Context, q *Queue) {
 		}
 		vigils = watched
 	}
-}
-
-// keepTime makes tickets due by the server's clock. River dates them by that of
-// whoever submits or hands back, and we never put one off for as long as a minute.
-func (q *Queue) keepTime(ctx context.Context) {
-	// After a failure, the next look tries again.
-	_, _ = q.pool.Exec(ctx, `UPDATE river_job SET state = 'available', scheduled_at = now()
-		WHERE kind = $1 AND state IN ('available', 'scheduled', 'retryable')
-		AND (scheduled_at > now() + interval '1 minute' OR state <> 'available' AND scheduled_at < now())`, ticket{}.Kind())
 }

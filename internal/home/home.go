@@ -14,6 +14,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -81,7 +82,7 @@ func OpenReadOnly(ctx context.Context, dir string) (*Home, error) {
 func open(ctx context.Context, dir string, openEvents func(context.Context, string) (*store.Store, error)) (*Home, error) {
 	events, err := openEvents(ctx, filepath.Join(dir, "events.db"))
 	if err != nil {
-		return nil, err
+		return nil, Unusable(err)
 	}
 	blobs, err := tree.Open(filepath.Join(dir, "blobs"))
 	if err != nil {
@@ -128,4 +129,38 @@ func (h *Home) CacheDir() string { return filepath.Join(h.Dir, "cache") }
 func ProjectKey(project string) string {
 	sum := sha256.Sum256([]byte(project))
 	return hex.EncodeToString(sum[:8])
+}
+
+// Writable reports whether this process can keep state in dir. Inside an
+// agent's sandbox it often cannot.
+func Writable(dir string) bool {
+	if os.MkdirAll(dir, 0o700) != nil {
+		return false
+	}
+	probe, err := os.CreateTemp(dir, "probe-")
+	return err == nil && probe.Close() == nil && os.Remove(probe.Name()) == nil
+}
+
+// InRun reports whether path lies in the folder of a run, local or shared, of
+// the state in dir.
+func InRun(dir, path string) bool {
+	_, local := Within(filepath.Join(dir, "runs"), path)
+	_, shared := Within(filepath.Join(dir, "shared"), path)
+	return local || shared
+}
+
+// RemoveAll is os.RemoveAll for folders of ours in which a tool may have left
+// read-only folders, as Go's module cache does.
+func RemoveAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	// What cannot be made writable shows in the second removal's error.
+	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, _ error) error {
+		if d != nil && d.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
 }

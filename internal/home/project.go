@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"loopproof/internal/fault"
+	"loopproof/internal/proof"
 )
 
 // manifests mark a project that has neither settings nor a repository.
@@ -32,6 +33,24 @@ func FindProject(workdir string) (string, error) {
 		dir = rootAbove(dir)
 	}
 	return dir, recordable(dir)
+}
+
+// ProjectOf is FindProject from a folder other than the current one.
+func ProjectOf(dir string) (string, error) {
+	dir, err := FindProject(dir)
+	if err != nil {
+		return "", err
+	}
+	return rootAbove(dir), nil
+}
+
+func rootAbove(dir string) string {
+	for _, markers := range [][]string{{proof.PolicyFile, ".git"}, manifests} {
+		if root, ok := nearest(dir, markers); ok {
+			return root
+		}
+	}
+	return dir
 }
 
 // recordable refuses a folder whose path would not survive in an event, which is JSON.

@@ -9,7 +9,6 @@ import (
 	"loopproof/internal/home"
 	"loopproof/internal/loop"
 	"loopproof/internal/store"
-	"loopproof/internal/tree"
 )
 
 // A Carrier copies records from the local state to a shared one, where they
@@ -96,32 +95,47 @@ func (c Carrier) reviews(ctx context.Context, id string) error {
 // Scope copies a scope's decisions, promotions and discards that concern some runs.
 func (c Carrier) Scope(ctx context.Context, name string, runs []string) error {
 	from, to := Scope{c.From.Events, name}, Scope{c.To.Events, name}
-	var errs [5]error
-	var decisions, decided []Decision
-	var promotions, promoted []Promotion
-	var discards []Discard
-	decisions, errs[0] = from.Decisions(ctx)
-	decided, errs[1] = to.Decisions(ctx)
-	promotions, errs[2] = from.Promotions(ctx)
-	promoted, errs[3] = to.Promotions(ctx)
-	discards, errs[4] = from.Discards(ctx)
-	err := cmp.Or(errs[:]...)
-	for _, d := range decisions {
-		if err == nil && slices.Contains(runs, d.RunID) && !slices.ContainsFunc(decided, func(o Decision) bool { return o.At.Equal(d.At) }) {
+	if err := carryDecisions(ctx, from, to, runs); err != nil {
+		return err
+	}
+	if err := c.promotions(ctx, from, to, runs); err != nil {
+		return err
+	}
+	return carryDiscards(ctx, from, to, runs)
+}
+
+func carryDecisions(ctx context.Context, from, to Scope, runs []string) error {
+	here, errHere := from.Decisions(ctx)
+	there, errThere := to.Decisions(ctx)
+	err := cmp.Or(errHere, errThere)
+	for _, d := range here {
+		if err == nil && slices.Contains(runs, d.RunID) && !slices.ContainsFunc(there, func(o Decision) bool { return o.At.Equal(d.At) }) {
 			err = to.Decide(ctx, d)
 		}
 	}
-	for _, p := range promotions {
+	return err
+}
+
+func (c Carrier) promotions(ctx context.Context, from, to Scope, runs []string) error {
+	here, errHere := from.Promotions(ctx)
+	there, errThere := to.Promotions(ctx)
+	err := cmp.Or(errHere, errThere)
+	for _, p := range here {
 		same := func(o Promotion) bool {
 			return o.RunID == p.RunID && o.Project == p.Project && o.Backup == p.Backup && o.Result == p.Result && o.Branch == p.Branch
 		}
-		if err == nil && slices.Contains(runs, p.RunID) && !slices.ContainsFunc(promoted, same) {
+		if err == nil && slices.Contains(runs, p.RunID) && !slices.ContainsFunc(there, same) {
 			if p.N, err = 0, p.Share(ctx, c.From, c.To); err == nil {
 				err = to.Record(ctx, &p)
 			}
 		}
 	}
-	for _, d := range discards {
+	return err
+}
+
+func carryDiscards(ctx context.Context, from, to Scope, runs []string) error {
+	here, err := from.Discards(ctx)
+	for _, d := range here {
 		if err == nil && slices.Contains(runs, d.RunID) && to.Kept(ctx, d.RunID) == nil {
 			if err = to.Discard(ctx, d); errors.Is(err, ErrTaken) {
 				err = nil
@@ -129,24 +143,4 @@ func (c Carrier) Scope(ctx context.Context, name string, runs []string) error {
 		}
 	}
 	return err
-}
-
-// Share sends what it takes to show a promotion, or to undo it, where the state
-// to is shared. The rest of its backup stays on this machine.
-func (p Promotion) Share(ctx context.Context, from, to *home.Home) error {
-	if !to.Shared() || p.Backup == "" {
-		return nil
-	}
-	var trees [2]*tree.Tree
-	var errs [2]error
-	trees[0], errs[0] = from.Tree(p.Backup)
-	trees[1], errs[1] = from.Tree(p.Result)
-	if err := cmp.Or(errs[:]...); err != nil {
-		return err
-	}
-	parcel := to.NewParcel(from)
-	if err := parcel.AddChange(trees[0], trees[1]); err != nil {
-		return err
-	}
-	return parcel.Send(ctx)
 }

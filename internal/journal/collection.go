@@ -56,6 +56,13 @@ func (s Scope) Discard(ctx context.Context, d Discard) error {
 	})
 }
 
+// Discards lists the scope's discarded runs. It reads the scope's whole chain,
+// and so also fails if a decision or a promotion has been dropped from it.
+func (s Scope) Discards(ctx context.Context) ([]Discard, error) {
+	events, err := s.Events.Read(ctx, s.stream().Name, 0)
+	return store.DecodeAll[Discard](slices.DeleteFunc(events, func(e store.Event) bool { return e.Type != discardType }), err)
+}
+
 // Taken lists the runs on which a decision or a promotion rests.
 func (s Scope) Taken(ctx context.Context) (runs []string, err error) {
 	err = s.Events.View(ctx, func(tx *store.Tx) error {

@@ -83,13 +83,13 @@ func (r *Run) Append(ctx context.Context, e loop.Event) error {
 }
 
 func (r *Run) append(ctx context.Context, e loop.Event, first func(*store.Tx) error) error {
-	body, err := json.Marshal(e)
+	stored, err := encode(e)
 	if err != nil {
 		return err
 	}
 	// Folding what was written, and not e itself, keeps a live run and a
 	// resumed one in the same state.
-	stored := store.Event{Type: loop.TypeOf(e), Version: loop.EventVersion, Time: time.Now(), Body: body, Seq: int64(len(r.Entries)) + 1}
+	stored.Seq = int64(len(r.Entries)) + 1
 	if r.events == nil {
 		return r.fold(stored)
 	}
@@ -108,6 +108,11 @@ func (r *Run) append(ctx context.Context, e loop.Event, first func(*store.Tx) er
 		return fmt.Errorf("cannot record the run, so it stops here: %w", err)
 	}
 	return r.fold(stored)
+}
+
+func encode(e loop.Event) (store.Event, error) {
+	body, err := json.Marshal(e)
+	return store.Event{Type: loop.TypeOf(e), Version: loop.EventVersion, Time: time.Now(), Body: body}, err
 }
 
 func (r *Run) fold(stored store.Event) error {
@@ -212,3 +217,27 @@ func RunIsLatest(ctx context.Context, project string, states ...*home.Home) (boo
 	}
 	return latest.Kind == runKind, nil
 }
+
+// CutOff ends the record of a run that nobody is carrying out any more. The run
+// can still be resumed. One that has halted, is damaged or never started is left
+// as it is.
+func CutOff(tx *store.Tx, id string, halt loop.Halted) error {
+	stored, err := tx.Read(RunStream(id), 0)
+	if _, damaged := errors.AsType[*store.DamageError](err); damaged || errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if r := FoldRun(stored); r.Halt != nil || r.Damage != nil {
+		return nil
+	}
+	halt.Candidate, halt.Mendable = "", true
+	e, err := encode(halt)
+	if err == nil {
+		_, err = tx.Append(RunStream(id), int64(len(stored)), e)
+	}
+	return err
+}
+
+// WasCutOff reports whether the run's workspace may hold work that is not stored.
+func (r *Run) WasCutOff() bool { return r.Halt == nil || r.Halt.Candidate == "" }

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -84,4 +85,22 @@ func (r *Run) Clone(ctx context.Context, h *home.Home, project string) (string, 
 	}
 	return "", fault.Invalid("other_project", "run %s belongs to %s, and this is %s\nWork in a clone of that repository, or name one with --workdir.",
 		r.Plan.RunID, stream.Project, h.ProjectName(project))
+}
+
+// Share sends what it takes to show a promotion, or to undo it, where the state
+// to is shared. The rest of its backup stays on this machine.
+func (p Promotion) Share(ctx context.Context, from, to *home.Home) error {
+	if !to.Shared() || p.Backup == "" {
+		return nil
+	}
+	backup, errBackup := from.Tree(p.Backup)
+	result, errResult := from.Tree(p.Result)
+	if err := cmp.Or(errBackup, errResult); err != nil {
+		return err
+	}
+	parcel := to.NewParcel(from)
+	if err := parcel.AddChange(backup, result); err != nil {
+		return err
+	}
+	return parcel.Send(ctx)
 }

@@ -7,19 +7,19 @@ import (
 	"fmt"
 )
 
-// bodyVersion is the version of the bodies that Encode writes. A field may be
+// BodyVersion is the version of the bodies that Encode writes. A field may be
 // added under it only if an older loopproof can safely pass that field over.
-const bodyVersion = 1
+const BodyVersion = 1
 
 // Encode makes an event whose body is a value in JSON.
 func Encode(typ, key string, body any) (Event, error) {
 	data, err := json.Marshal(body)
-	return Event{Type: typ, Version: bodyVersion, Key: key, Body: data}, err
+	return Event{Type: typ, Version: BodyVersion, Key: key, Body: data}, err
 }
 
 // Decode reads what Encode wrote. It fails with ErrNewerSchema or a *DamageError.
 func Decode[T any](e Event) (body T, err error) {
-	if e.Version > bodyVersion {
+	if e.Version > BodyVersion {
 		return body, fmt.Errorf("event %d of %q %w; upgrade loopproof", e.Seq, e.Stream, ErrNewerSchema)
 	}
 	if err := json.Unmarshal(e.Body, &body); err != nil {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
@@ -204,4 +205,22 @@ func (p *postgresServer) setSchemaVersion(ctx context.Context, tx *sql.Tx, versi
 	_, err := tx.ExecContext(ctx, fmt.Sprintf(
 		`CREATE TABLE IF NOT EXISTS %[1]s (version INTEGER NOT NULL); DELETE FROM %[1]s; INSERT INTO %[1]s VALUES (%[2]d)`, p.versionTable(), version))
 	return err
+}
+
+// Pool opens further connections to a store on PostgreSQL, for tables that lie
+// beside ours, and names the schema. The caller closes it.
+func (s *Store) Pool(ctx context.Context) (pool *pgxpool.Pool, schema string, err error) {
+	server, ok := s.dialect.(*postgresServer)
+	if !ok {
+		return nil, "", errors.New(s.Name() + " is not on PostgreSQL")
+	}
+	// The driver takes no config but one that it has made.
+	config, err := pgxpool.ParseConfig("")
+	if err != nil {
+		return nil, "", ErrAddress
+	}
+	config.ConnConfig, config.AfterConnect = server.config.Copy(), server.prepare
+	config.MaxConns, config.PingTimeout = maxConnections/2, answerTimeout
+	pool, err = pgxpool.NewWithConfig(ctx, config)
+	return pool, server.schema, err
 }

@@ -41,6 +41,12 @@ type dialect interface {
 	explain(err error) error
 }
 
+// Name is the store as errors name it, without its secrets.
+func (s *Store) Name() string { return s.dialect.String() }
+
+// Explain gives an error from the store's Pool its cause and the next step.
+func (s *Store) Explain(err error) error { return s.dialect.explain(err) }
+
 // Close releases the store. Nothing that was written depends on it.
 func (s *Store) Close() error {
 	if err := s.db.Close(); err != nil {

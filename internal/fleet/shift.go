@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/riverqueue/river"
-
 	"loopproof/internal/agent"
 	"loopproof/internal/budget"
 	"loopproof/internal/config"
@@ -33,56 +31,6 @@ const (
 	// maxTries keeps a job that kills its worker from killing them all for ever.
 	maxTries = 6
 )
-
-// hands do a Worker's jobs.
-type hands struct {
-	river.WorkerDefaults[ticket]
-	Worker
-	home *home.Home
-}
-
-// Work implements river.Worker. It keeps the ticket in the queue until the job's
-// halt is on record.
-func (w *hands) Work(ctx context.Context, row *river.Job[ticket]) error {
-	id := row.Args.RunID
-	log := w.Log.With("run", id)
-	owner, err := w.home.Own(ctx, id, w.Lease, func(store.Lease) {})
-	if err == nil {
-		defer owner.Release()
-		err = (&shift{home: owner.Home, id: id, try: row.Attempt, log: log}).work(owner.Context)
-	}
-	switch {
-	case err == nil:
-		w.tidy(context.WithoutCancel(ctx), id)
-		return nil
-	case causeOf(err) == cloneFailed:
-		log.Warn("to be tried again", "because", err)
-		return err
-	case !errors.Is(err, store.ErrHeld):
-		log.Warn("handed back", "because", err)
-	}
-	return river.JobSnooze(w.Lease / store.LooksPerTerm)
-}
-
-// tidy removes the folder of a job that has halted, unless its run was cut off
-// with work there that is not stored.
-func (w *hands) tidy(ctx context.Context, id string) {
-	if jobs, err := Read(ctx, w.home.Events, id); err != nil || jobs[0].State != Halted {
-		return
-	}
-	if run, err := journal.OpenRun(ctx, w.home, id); err == nil && !run.WasCutOff() || causeOf(err) == "run_not_found" {
-		if err := home.RemoveAll(w.home.RunDir(id)); err != nil {
-			w.Log.Warn("could not tidy up", "run", id, "because", err)
-		}
-	}
-}
-
-func causeOf(err error) string {
-	if f, ok := errors.AsType[*fault.Error](err); ok {
-		return f.Cause
-	}
-	return ""
-}
 
 // A shift is one worker's time as the owner of a job.
 type shift struct {
@@ -120,13 +68,11 @@ func (s *shift) work(ctx context.Context) error {
 		halt.Candidate = interrupted.Candidate
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case passing(err) || causeOf(err) == cloneFailed && s.try < cloneTries:
+	case passing(err) || fault.Of(err).Cause == cloneFailed && s.try < cloneTries:
 		return err
 	case err != nil:
-		halt = &loop.Halted{Reason: loop.InternalError, Message: err.Error()}
-		if f, ok := errors.AsType[*fault.Error](err); ok {
-			halt.Reason, halt.Cause = f.Reason, f.Cause
-		}
+		f := fault.Of(err)
+		halt = &loop.Halted{Reason: f.Reason, Cause: f.Cause, Message: err.Error()}
 	}
 	err = s.home.Events.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error { return end(tx, s.id, halt) })
 	if err == nil {
@@ -141,7 +87,7 @@ func answered(h *loop.Halted) bool { return h != nil && h.Cause != string(loop.I
 // passing reports whether an error says nothing about the job.
 func passing(err error) bool {
 	return errors.Is(err, store.ErrUnreachable) || errors.Is(err, store.ErrLocked) || errors.Is(err, store.ErrFenced) ||
-		errors.Is(err, store.ErrNewerSchema) || causeOf(err) == "run_id_in_use"
+		errors.Is(err, store.ErrNewerSchema) || fault.Of(err).Cause == "run_id_in_use"
 }
 
 func (s *shift) heedCancellation(ctx context.Context, stop context.CancelCauseFunc) {
@@ -156,7 +102,7 @@ func (s *shift) heedCancellation(ctx context.Context, stop context.CancelCauseFu
 func (s *shift) carryOut(ctx context.Context, order Order) (*loop.Halted, error) {
 	run, err := journal.OpenRun(context.WithoutCancel(ctx), s.home, s.id)
 	switch {
-	case err != nil && causeOf(err) != "run_not_found":
+	case err != nil && fault.Of(err).Cause != "run_not_found":
 		return nil, err
 	case run != nil && answered(run.Halt):
 		return run.Halt, nil

@@ -3,6 +3,7 @@ package home
 import (
 	"slices"
 
+	"loopproof/internal/proof"
 	"loopproof/internal/tree"
 )
 
@@ -42,4 +43,15 @@ func Merge(onto *tree.Tree, changes []tree.Change) (merged *tree.Tree, conflicts
 
 func sameEntry(a, b *tree.Entry) bool {
 	return a == b || a != nil && b != nil && a.Mode == b.Mode && a.Sum == b.Sum
+}
+
+// EditOf says what happened to a file.
+func EditOf(c tree.Change) proof.Edit {
+	switch {
+	case c.Old == nil:
+		return proof.Added
+	case c.New == nil:
+		return proof.Removed
+	}
+	return proof.Modified
 }
