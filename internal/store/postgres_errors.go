@@ -14,7 +14,11 @@ import (
 )
 
 func (p *postgresServer) explain(err error) error {
-	return explained(p, err, postgresCause(err), map[error]string{
+	return explained(p, err, postgresCause(err), postgresRemedies())
+}
+
+func postgresRemedies() map[error]string {
+	return map[error]string{
 		ErrUnreachable: "check the address, the network and the server, then try again",
 		ErrDenied:      "check the user, the password and the database in the address, and that the user may create and use its schema",
 		ErrReadOnly:    "give the address of the primary server, and a user who may write",
@@ -22,7 +26,7 @@ func (p *postgresServer) explain(err error) error {
 		ErrCorrupt:     "restore it from a backup or, if those tables are not ours, name another schema with ?search_path=NAME",
 		ErrLocked:      "try again, or look for a loopproof process that is suspended or stuck",
 		nil:            "see the server's log",
-	})
+	}
 }
 
 func postgresCause(err error) error {

@@ -31,7 +31,7 @@ func (f fixture) edited(change func(*url.URL)) string {
 // wantDiscreet wants the cause with its remedy, and the password nowhere.
 func wantDiscreet(tb testing.TB, err, cause error, password string) {
 	tb.Helper()
-	if text := fmt.Sprintf("%+v", err); !errors.Is(err, cause) || !strings.Contains(text, postgresRemedies[cause]) || strings.Contains(text, password) {
+	if text := fmt.Sprintf("%+v", err); !errors.Is(err, cause) || !strings.Contains(text, postgresRemedies()[cause]) || strings.Contains(text, password) {
 		tb.Errorf("got the error %v, want %q explained without the password", err, cause)
 	}
 }
