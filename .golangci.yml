@@ -40,7 +40,7 @@ linters:
     depguard:
       rules:
         pure:
-          files: ["**/internal/proof/*.go", "**/internal/budget/*.go", "**/internal/loop/*.go", "!$test"]
+          files: ["**/internal/match/*.go", "**/internal/shell/*.go", "**/internal/proof/*.go", "**/internal/budget/*.go", "**/internal/loop/*.go", "!$test"]
           list-mode: lax
           deny:
             - {pkg: os, desc: the pure packages do no I/O}
@@ -50,28 +50,34 @@ linters:
             - {pkg: database, desc: the pure packages do no I/O}
             - {pkg: math/rand, desc: the pure packages are deterministic}
         leaves:
-          files: ["**/internal/proof/*.go", "**/internal/budget/*.go", "**/internal/tree/*.go", "**/internal/proc/*.go", "**/internal/store/*.go", "!$test"]
+          files: ["**/internal/match/*.go", "**/internal/budget/*.go", "**/internal/tree/*.go", "**/internal/proc/*.go", "**/internal/store/*.go", "!$test"]
           list-mode: lax
           deny:
             - {pkg: loopproof/, desc: this package imports none of ours}
+        on-match:
+          files: ["**/internal/proof/*.go", "**/internal/shell/*.go", "!$test"]
+          list-mode: lax
+          allow: [loopproof/internal/match]
+          deny:
+            - {pkg: loopproof/, desc: this package imports only match}
         on-proof:
           files: ["**/internal/runner/*.go", "**/internal/runner/**/*.go", "!$test"]
           list-mode: lax
-          allow: [loopproof/internal/proof, loopproof/internal/runner]
+          allow: [loopproof/internal/match, loopproof/internal/shell, loopproof/internal/proof, loopproof/internal/runner]
           deny:
-            - {pkg: loopproof/, desc: runner imports only proof}
+            - {pkg: loopproof/, desc: "runner imports only match, shell and proof"}
         on-proof-and-budget:
           files: ["**/internal/loop/*.go", "**/internal/agent/*.go", "!$test"]
           list-mode: lax
-          allow: [loopproof/internal/proof, loopproof/internal/budget]
+          allow: [loopproof/internal/match, loopproof/internal/shell, loopproof/internal/proof, loopproof/internal/budget]
           deny:
-            - {pkg: loopproof/, desc: this package imports only proof and budget}
+            - {pkg: loopproof/, desc: "this package imports only match, shell, proof and budget"}
         config:
           files: ["**/internal/config/*.go", "!$test"]
           list-mode: lax
-          allow: [loopproof/internal/proof, loopproof/internal/budget, loopproof/internal/runner]
+          allow: [loopproof/internal/match, loopproof/internal/shell, loopproof/internal/proof, loopproof/internal/budget, loopproof/internal/runner]
           deny:
-            - {pkg: loopproof/, desc: "config imports only proof, budget and runner"}
+            - {pkg: loopproof/, desc: "config imports only match, shell, proof, budget and runner"}
         check:
           files: ["**/internal/check/*.go", "!$test"]
           list-mode: lax

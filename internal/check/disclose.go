@@ -2,10 +2,9 @@ package check
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 	"loopproof/internal/runner"
 )
@@ -31,10 +30,8 @@ func (f *frame) disclosures() []string {
 	return notes
 }
 
-var testAwareness = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`testing\.Testing\(\)|Lookup\("test\.v"\)|cfg!\((?:not\()?test\)+|cfg\(not\(test\)\)|` +
-		`PYTEST_CURRENT_TEST|["']pytest["'] (?:not )?in sys\.modules|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST|NODE_ENV *[!=]==? *["']test["']`)
-})
+var testAwareness = match.Regexp(`testing\.Testing\(\)|Lookup\("test\.v"\)|cfg!\((?:not\()?test\)+|cfg\(not\(test\)\)|` +
+	`PYTEST_CURRENT_TEST|["']pytest["'] (?:not )?in sys\.modules|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST|NODE_ENV *[!=]==? *["']test["']`)
 
 // newTestAwareness quotes a way in which source has begun to tell that a test
 // runs it. The original tests are as blind to that as the new ones.
@@ -44,7 +41,7 @@ func (f *frame) newTestAwareness(c proof.ChangedFile) string {
 	}
 	find := func(files runner.Files) [][]byte {
 		text, _ := files.ReadFile(c.Path) // A file that is not there holds nothing.
-		return testAwareness().FindAll(text, -1)
+		return testAwareness.Compiled().FindAll(text, -1)
 	}
 	if now := find(f.candidate); len(now) > 0 && len(now) > len(find(f.base)) {
 		return string(now[len(now)-1])

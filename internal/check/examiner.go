@@ -152,7 +152,7 @@ func (s *sitting) open(ctx context.Context, w Work) (err error) {
 // outdated reports whether a check failed for want of a module, in a checkout
 // where that may since have been installed.
 func (s *sitting) outdated(e proof.Evidence) bool {
-	return (s.Live || s.Policy.Sandboxed() && !s.Scratch.Reinstall) && e.Result != nil && e.Result.Unready
+	return (s.Live || s.Policy.Sandboxed() && !s.Scratch.Reinstall) && e.Result != nil && e.Result.MissingModule
 }
 
 // again lists the candidate's checks that are to run whatever the judge asks.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"loopproof/internal/agent"
+	"loopproof/internal/home"
 	"loopproof/internal/phase"
 	"loopproof/internal/proc"
 	"loopproof/internal/proof"
@@ -248,4 +249,16 @@ func (x *Examiner) start(ctx context.Context, stage *phase.Stage, spec proc.Spec
 		return ended, ctx.Err()
 	}
 	return ended, err
+}
+
+// CommandEvidence describes a command that is no project check, and stores its
+// result. If the tree changed while it ran, it is about neither tree.
+func CommandEvidence(h *home.Home, line string, result proof.Result, millis int64, before, after proof.TreeID) (proof.Evidence, error) {
+	e := proof.Evidence{Source: proof.Ran, Command: line, Tree: after, Outcome: result.Outcome(), Millis: millis}
+	if before != after && e.Outcome == proof.Passed {
+		e.Outcome, e.Reason = proof.Unknown, "the files changed while it ran"
+	}
+	var err error
+	e.Blob, err = h.PutJSON(result)
+	return e, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"loopproof/internal/home"
 	"loopproof/internal/proc"
@@ -116,4 +117,28 @@ func (x *Examiner) install(ctx context.Context, f *frame, step runner.Install) (
 	gap.Message = fmt.Sprintf("the change alters the dependencies, and `%s` failed in a clean checkout. "+
 		"Bring the lockfile up to date, or have the owner install them and verify", step.Command)
 	return &obstacle{gap}
+}
+
+// Checkout puts exactly the candidate in the scratch copy, and returns its root.
+func (x *Examiner) Checkout(ctx context.Context, base, candidate *tree.Tree) (string, error) {
+	f, err := x.frame(Work{Door: proof.Run, Base: base, Candidate: candidate})
+	if err != nil {
+		return "", err
+	}
+	return x.place(ctx, f, candidate)
+}
+
+// CheckoutOriginal is Checkout for a command that measures the candidate. It
+// finds the base's check files there, so that an edited benchmark measures
+// nothing. If it is a task of make's or npm's, it finds the base's task too.
+func (x *Examiner) CheckoutOriginal(ctx context.Context, base, candidate *tree.Tree, command string) (string, error) {
+	measuring := *x
+	if len(runner.Scripts(command, x.Home.Blobs.Files(base))) == 0 {
+		measuring.Policy.Checks = append(slices.Clip(x.Policy.Checks), proof.Check{Name: "score", Command: command, Kind: proof.KindTest, Origin: proof.FromSettings})
+	}
+	f, err := measuring.frame(Work{Door: proof.Run, Base: base, Candidate: candidate})
+	if err != nil {
+		return "", err
+	}
+	return x.place(ctx, f, f.trees[f.Trees.Original])
 }

@@ -5,6 +5,8 @@
 // and an empty verdict is not proven.
 package proof
 
+import "strings"
+
 // Kind says what a check examines.
 type Kind string
 
@@ -47,6 +49,20 @@ type Check struct {
 	Why string `json:"why,omitempty"`
 	// JUnit is a glob, relative to Dir, of the JUnit XML files it writes.
 	JUnit string `json:"junit,omitempty"`
+}
+
+// The built-in browser check is a command like any other. Its settings are its
+// arguments, so they are frozen with the policy and part of its evidence's key.
+const (
+	// BrowserCommand starts its command line. Alone, it has no pages to open.
+	BrowserCommand = "loopproof browser check"
+	// BrowserResultFile is the Result that it leaves in $LOOPPROOF_OUT.
+	BrowserResultFile = "browser.json"
+)
+
+// BuiltIn reports whether c is the built-in browser check.
+func (c Check) BuiltIn() bool {
+	return c.Kind == KindBrowser && strings.HasPrefix(c.Command+" ", BrowserCommand+" ")
 }
 
 // Role says what a changed file is to the checks.

@@ -3,9 +3,10 @@ package proof
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // A Criterion restates part of the request as something that can be checked.
@@ -67,7 +68,11 @@ func sameText(a, b string) bool { return slices.Equal(strings.Fields(a), strings
 // MaxStatement bounds the text of a statement, in bytes.
 const MaxStatement = 16 << 10
 
-var evidenceRef = regexp.MustCompile(`^ev_[1-9][0-9]*$`)
+// isEvidenceID reports whether ref has the form ev_3.
+func isEvidenceID(ref string) bool {
+	digits, ok := strings.CutPrefix(ref, "ev_")
+	return ok && digits != "" && digits[0] != '0' && strings.Trim(digits, "0123456789") == ""
+}
 
 // Validate refuses a statement that is malformed, whatever the evidence.
 func (s Statement) Validate() error {
@@ -99,7 +104,7 @@ func (c Criterion) validate() error {
 	for _, ref := range c.Cites {
 		kind, name, _ := strings.Cut(ref, ":")
 		named := (kind == "check" || kind == "test") && strings.TrimSpace(name) != ""
-		if !named && !evidenceRef.MatchString(ref) {
+		if !named && !isEvidenceID(ref) {
 			return fmt.Errorf("%q is not a reference: cite ev_3, check:NAME or test:NAME", clip(ref, 80))
 		}
 	}
@@ -151,7 +156,7 @@ func citable(ref string, checks []Check, evidence []Evidence) error {
 	if name, ok := strings.CutPrefix(ref, "check:"); ok {
 		return knownCheck(name, checks)
 	}
-	if !evidenceRef.MatchString(ref) {
+	if !isEvidenceID(ref) {
 		return nil
 	}
 	e := findEvidence(evidence, ref)
@@ -194,7 +199,7 @@ func (s Statement) String() string {
 	}
 }
 
-var refList = regexp.MustCompile(`, *(ev_[0-9]|check:|test:)`)
+var refList = match.Regexp(`, *(ev_[0-9]|check:|test:)`)
 
 // SplitRefs also accepts references joined by commas. A comma inside a test's
 // name stays there.
@@ -202,7 +207,7 @@ func SplitRefs(typed []string) []string {
 	var refs []string
 	for _, text := range typed {
 		start := 0
-		for _, m := range refList.FindAllStringSubmatchIndex(text, -1) {
+		for _, m := range refList.Compiled().FindAllStringSubmatchIndex(text, -1) {
 			refs, start = append(refs, text[start:m[0]]), m[2]
 		}
 		refs = append(refs, text[start:])

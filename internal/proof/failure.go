@@ -34,9 +34,6 @@ const (
 	failedEmpty
 )
 
-// maxOutput bounds a tool's words in one gap, in bytes.
-const maxOutput = 6000
-
 func failuresOf(e *Evidence) []failure {
 	if e == nil || e.Result == nil || e.Outcome == Passed {
 		return nil

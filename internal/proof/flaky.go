@@ -15,7 +15,7 @@ func (p Policy) Unsteady(c Check, results []*Evidence) []string {
 			names = append(names, f.name)
 		}
 		for _, b := range results {
-			if a != b && a.conclusive() && b.conclusive() && (!a.Result.Unready || b.Result.Unready) {
+			if a != b && a.conclusive() && b.conclusive() && (!a.Result.MissingModule || b.Result.MissingModule) {
 				names = append(names, p.failedOnlyIn(c, a, b)...)
 			}
 		}

@@ -164,12 +164,19 @@ func (j *judge) require(c Check, tree TreeID, purpose Purpose) *Evidence {
 	return e
 }
 
-var lackingWords = map[Purpose]string{
-	OnCandidate: "on these files",
-	OnBase:      "on the base, for comparison",
-	OnOriginal:  "with the original check files over this code",
-	OnProbe:     "with the new tests over the base's code",
-	OnHoldout:   "with the held-out tests",
+// where says, in a sentence, on what a check runs.
+func (p Purpose) where() string {
+	switch p {
+	case OnBase:
+		return "on the base, for comparison"
+	case OnOriginal:
+		return "with the original check files over this code"
+	case OnProbe:
+		return "with the new tests over the base's code"
+	case OnHoldout:
+		return "with the held-out tests"
+	}
+	return "on these files"
 }
 
 func (j *judge) need(n Need) {
@@ -178,7 +185,7 @@ func (j *judge) need(n Need) {
 	}
 	j.v.Needs = append(j.v.Needs, n)
 	j.lacking = append(j.lacking, Gap{Code: EvidenceMissing, Subject: n.Check.Name, Check: n.Check.Name, For: Agent, Message: fmt.Sprintf(
-		"the check %q has yet to run %s. Run `loopproof verify`", n.Check.Name, lackingWords[n.Purpose])})
+		"the check %q has yet to run %s. Run `loopproof verify`", n.Check.Name, n.Purpose.where())})
 }
 
 func (j *judge) gap(g Gap) { j.v.Gaps = append(j.v.Gaps, g) }

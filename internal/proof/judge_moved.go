@@ -2,9 +2,10 @@ package proof
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // followMoves finds the failures of the base that the change only moved or
@@ -52,7 +53,7 @@ func (j *judge) changed(file string) bool {
 // resembles reports whether two failed tests have one name but for their groups
 // and an index, or one complaint but for their names.
 func (t Test) resembles(other Test) bool {
-	own := func(t Test) string { return unnumbered(path.Base(separators.Replace(t.Name))) }
+	own := func(t Test) string { return unnumbered(path.Base(slashed(t.Name))) }
 	return own(t) == own(other) || t.Output != "" && t.complaint() == other.complaint()
 }
 
@@ -64,9 +65,9 @@ func (t Test) complaint() string {
 	return unnumbered(text)
 }
 
-var numbers = regexp.MustCompile(`0x[0-9a-f]+|[0-9]+`)
+var numbers = match.Regexp(`0x[0-9a-f]+|[0-9]+`)
 
 // unnumbered drops the lines, indexes, times and addresses from text.
-func unnumbered(text string) string { return numbers.ReplaceAllString(text, "") }
+func unnumbered(text string) string { return numbers.Compiled().ReplaceAllString(text, "") }
 
 func (f Finding) unplaced() string { return strings.TrimPrefix(f.Key, f.File) }

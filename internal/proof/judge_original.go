@@ -99,7 +99,7 @@ func (j *judge) lost(t *trial) []failure {
 	shown, after := keysOf(t.failures()), index(t.now)
 	for _, test := range leaves(t.original) {
 		// Mending a known bug makes its test pass, and so its marker has to go.
-		if test.Surprise && after[test.ID].Status == TestPassed {
+		if test.UnexpectedPass && after[test.ID].Status == TestPassed {
 			shown[test.key()] = true
 		}
 	}

@@ -45,9 +45,9 @@ type Test struct {
 	Status TestStatus `json:"status"`
 	// Retried marks a test that the runner ran again until it passed.
 	Retried bool `json:"retried,omitempty"`
-	// Surprise marks a test that failed only for passing, where it was declared
+	// UnexpectedPass marks a test that failed only for passing, where it was declared
 	// as an expected failure.
-	Surprise bool `json:"surprise,omitempty"`
+	UnexpectedPass bool `json:"unexpected_pass,omitempty"`
 	// Doc marks a doctest, whose name follows the source that it documents.
 	Doc bool `json:"doc,omitempty"`
 	// Output is a bounded excerpt of a failure, or the reason for a skip.
@@ -121,10 +121,10 @@ type Result struct {
 	Findings []Finding `json:"findings,omitempty"`
 	// Overflow marks findings that were too many to keep, and so cannot be
 	// compared with another tree's.
-	Overflow bool `json:"overflow,omitempty"`
-	// Unready marks a failure that names a module which is not installed.
+	Overflow bool `json:"too_many_findings,omitempty"`
+	// MissingModule marks a failure that names a module which is not installed.
 	// Installing it changes the result and not the tree, which is no flakiness.
-	Unready bool `json:"unready,omitempty"`
+	MissingModule bool `json:"missing_module,omitempty"`
 	// Tail is the bounded end of the output.
 	Tail string `json:"tail,omitempty"`
 }

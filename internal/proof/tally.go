@@ -15,7 +15,7 @@ type Tally struct {
 	Failures int `json:"failures"`
 	// Blind marks a candidate held back by a check that says only that it is
 	// red, so that getting nearer cannot be seen.
-	Blind bool `json:"blind,omitempty"`
+	Blind bool `json:"uncounted,omitempty"`
 }
 
 func (j *judge) tally() Tally {

@@ -252,4 +252,4 @@ type Need struct {
 }
 
 // String says what is being run, for progress.
-func (n Need) String() string { return n.Check.Name + " " + lackingWords[n.Purpose] }
+func (n Need) String() string { return n.Check.Name + " " + n.Purpose.where() }

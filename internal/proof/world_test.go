@@ -46,7 +46,7 @@ func parse(text string) *Result {
 		case word == "red":
 			r.Exit = 1
 		case word == "unready":
-			r.Unready = true
+			r.MissingModule = true
 		case word == "retried":
 			report.Tests[len(report.Tests)-1].Retried = true
 		case word == "none":

@@ -1,9 +1,10 @@
 package runner
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // A block is a keyed stretch of a file: a section, a rule, a test function.
@@ -49,12 +50,12 @@ func sameLines(a, b string) bool {
 	return slices.Equal(significant(a), significant(b))
 }
 
-var iniHeader = pattern(`(?m)^\[([^\]\n]+)\]`)
+var iniHeader = match.Regexp(`(?m)^\[([^\]\n]+)\]`)
 
 // sections cuts a text at each header, whose first group is the key.
-func sections(text string, header *regexp.Regexp) []block {
+func sections(text string, header *match.Pattern) []block {
 	var all []block
-	for i, m := range header.FindAllStringSubmatchIndex(text, -1) {
+	for i, m := range header.Compiled().FindAllStringSubmatchIndex(text, -1) {
 		if i > 0 {
 			all[i-1].end = m[0]
 		}
@@ -64,7 +65,7 @@ func sections(text string, header *regexp.Regexp) []block {
 }
 
 func iniSection(text, name string) string {
-	for _, s := range sections(text, iniHeader()) {
+	for _, s := range sections(text, iniHeader) {
 		if s.key == name {
 			return text[s.start:s.end]
 		}

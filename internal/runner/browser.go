@@ -3,6 +3,8 @@ package runner
 import (
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // Pages is one way to try a project's pages in a browser. Exactly one of
@@ -56,9 +58,9 @@ func DetectPages(files Files, search PageSearch) []Pages {
 }
 
 var (
-	endToEndScripts = strings.Fields("test:e2e e2e e2e:ci test:browser test:playwright playwright cypress:run cy:run test:cypress")
-	serverScripts   = strings.Fields("dev start serve")
-	siteFolders     = strings.Fields(". public site www web static app src docs")
+	endToEndScripts = []string{"test:e2e", "e2e", "e2e:ci", "test:browser", "test:playwright", "playwright", "cypress:run", "cy:run", "test:cypress"}
+	serverScripts   = []string{"dev", "start", "serve"}
+	siteFolders     = []string{".", "public", "site", "www", "web", "static", "app", "src", "docs"}
 )
 
 // scriptCommand runs one of the package's scripts, with more arguments.
@@ -79,15 +81,19 @@ func (pkg jsPackage) endToEnd() (Pages, bool) {
 	return Pages{}, false
 }
 
-const onLoopback = "--port $PORT --host 127.0.0.1"
-
-// devServers gives the arguments that put each on $PORT, by its program and
-// verb. Those with none read the variable.
-var devServers = map[string]string{
-	"vite": onLoopback + " --strictPort", "vite dev": onLoopback + " --strictPort", "vite serve": onLoopback + " --strictPort",
-	"next": "--port $PORT --hostname 127.0.0.1", "next dev": "--port $PORT --hostname 127.0.0.1",
-	"astro dev": onLoopback, "nuxt dev": onLoopback, "nuxi dev": onLoopback, "react-router dev": onLoopback, "ng serve": onLoopback,
-	"webpack serve": onLoopback, "webpack-dev-server": onLoopback, "vue-cli-service serve": onLoopback, "react-scripts start": "",
+// portArguments put a dev server on $PORT, by its program and verb. One that
+// needs none reads the variable.
+func portArguments(server string) (arguments string, known bool) {
+	const onLoopback = "--port $PORT --host 127.0.0.1"
+	switch server {
+	case "vite", "vite dev", "vite serve":
+		return onLoopback + " --strictPort", true
+	case "next", "next dev":
+		return "--port $PORT --hostname 127.0.0.1", true
+	case "astro dev", "nuxt dev", "nuxi dev", "react-router dev", "ng serve", "webpack serve", "webpack-dev-server", "vue-cli-service serve":
+		return onLoopback, true
+	}
+	return "", server == "react-scripts start"
 }
 
 // devServer finds a script that ends in a server we know, so that arguments reach it.
@@ -104,7 +110,7 @@ func (pkg jsPackage) devServer() (Pages, bool) {
 		}
 		// Without a page of its own, Vite serves a library, or another server's assets.
 		pageless := last.name() == "vite" && pkg.tree.first(pkg.dir, "index.html", "src/index.html", "src/app.html", "app/root.tsx") == ""
-		if arguments, known := devServers[server]; known && !pageless {
+		if arguments, known := portArguments(server); known && !pageless {
 			return Pages{Dir: pkg.dir, Serve: pkg.scriptCommand(name, arguments), Why: pkg.manifest() + " starts " + last.name() + " with the script " + name}, true
 		}
 	}
@@ -123,7 +129,7 @@ func (pkg jsPackage) plainServer() (Pages, bool) {
 	return Pages{}, false
 }
 
-var needsBuilding = pattern(`\{\{|\{%|<%|<\?|^---|src=["'][^"']+\.(?:[jt]sx|ts)["']`)
+var needsBuilding = match.Regexp(`\{\{|\{%|<%|<\?|^---|src=["'][^"']+\.(?:[jt]sx|ts)["']`)
 
 // standsAlone reports whether a page needs no template engine or bundler.
-func standsAlone(t *tree, page string) bool { return !needsBuilding().MatchString(t.text(page)) }
+func standsAlone(t *tree, page string) bool { return !needsBuilding.Matches(t.text(page)) }

@@ -5,22 +5,23 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
 var (
 	// A file with one of these is part of a page wherever it lies.
-	pageExtensions = words(`.html .htm .xhtml .css .scss .sass .less .styl .jsx .tsx .vue .svelte .astro .mdx .elm
+	pageExtensions = match.Words(`.html .htm .xhtml .css .scss .sass .less .styl .jsx .tsx .vue .svelte .astro .mdx .elm
 		.hbs .ejs .pug .njk .liquid .twig .erb .haml .slim .jinja .jinja2 .j2 .gohtml .templ .heex .cshtml .razor .php .jsp
 		.png .jpg .jpeg .gif .svg .webp .avif .ico .woff .woff2 .ttf .otf .mp4 .webm .glsl .vert .frag .wgsl .glb .gltf .wasm`)
 	// Frameworks load what is in these by its place, so that nothing names it.
-	pageFolders = words("pages routes app views components layouts templates public static assets www content locales stores plugins composables middleware")
+	pageFolders = match.Words("pages routes app views components layouts templates public static assets www content locales stores plugins composables middleware")
 	// These decide what every page is built from.
-	pageConfig = pattern(`^(package(-lock)?\.json|pnpm-lock\.yaml|yarn\.lock|bun\.lockb?|angular\.json|\.env.*|[tj]sconfig.*\.json|` +
+	pageConfig = match.Regexp(`^(package(-lock)?\.json|pnpm-lock\.yaml|yarn\.lock|bun\.lockb?|angular\.json|\.env.*|[tj]sconfig.*\.json|` +
 		`(vite|next|nuxt|astro|svelte|vue|webpack|postcss|tailwind|babel)\.config\..+)$`)
-	makesPages   = pattern(`\b(?:document|window|customElements)\.\w|(?i:<!doctype html|<(?:html|body|div|script|h1)\b)|import\.meta\.glob|@Component\(|from ["'](?:react|vue|lit|preact|svelte|solid-js)["'/]`)
-	drivesPages  = pattern(`(?i)e2e|playwright|cypress|puppeteer|webdriver|selenium|browser`)
-	moduleFormat = words(".js .mjs .cjs .ts .mts .cts .json .yaml .yml .csv .txt .md")
+	makesPages   = match.Regexp(`\b(?:document|window|customElements)\.\w|(?i:<!doctype html|<(?:html|body|div|script|h1)\b)|import\.meta\.glob|@Component\(|from ["'](?:react|vue|lit|preact|svelte|solid-js)["'/]`)
+	drivesPages  = match.Regexp(`(?i)e2e|playwright|cypress|puppeteer|webdriver|selenium|browser`)
+	moduleFormat = match.Words(".js .mjs .cjs .ts .mts .cts .json .yaml .yml .csv .txt .md")
 )
 
 // TouchesUI reports whether the changed files can alter what a browser check
@@ -51,10 +52,10 @@ func (u *uiSearch) touchedBy(f proof.ChangedFile) bool {
 	case f.Role == proof.RoleProse:
 		// A site may be made from it.
 		return inFolder(p, pageFolders) || u.check.Dir != "" && within(p, u.check.Dir) && !strings.EqualFold(stem(p), "readme")
-	case pageConfig().MatchString(path.Base(p)):
+	case pageConfig.Matches(path.Base(p)):
 		return true
 	case f.Role.CheckFile() && !u.check.BuiltIn():
-		return f.Role != proof.RoleTest || drivesPages().MatchString(p) || drivesPages().MatchString(u.tree.text(p)) || u.named(p)
+		return f.Role != proof.RoleTest || drivesPages.Matches(p) || drivesPages.Matches(u.tree.text(p)) || u.named(p)
 	case f.Role == proof.RoleTest:
 		return false
 	}
@@ -79,11 +80,11 @@ func (u *uiSearch) reaches(p string) bool {
 	u.seen[p] = true
 	ext := strings.ToLower(path.Ext(p))
 	switch {
-	case pageExtensions[ext], u.named(p), moduleFormat[ext] && inFolder(p, pageFolders):
+	case pageExtensions.Has(ext), u.named(p), moduleFormat.Has(ext) && inFolder(p, pageFolders):
 		return true
-	case IsCode(p) && makesPages().MatchString(u.tree.text(p)):
+	case IsCode(p) && makesPages.Matches(u.tree.text(p)):
 		return true
-	case !moduleFormat[ext]:
+	case !moduleFormat.Has(ext):
 		return !IsCode(p) && inFolder(p, pageFolders)
 	}
 	// A folder's index, and a package's entry, go by the folder's name.

@@ -4,12 +4,14 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 var (
-	inputWords  = strings.Fields("in input inputs stdin")
-	answerWords = strings.Fields("out output outputs stdout stderr ans answer ok exp expect expected want golden")
-	lowerWord   = pattern(`[a-z]+`)
+	inputWords  = []string{"in", "input", "inputs", "stdin"}
+	answerWords = []string{"out", "output", "outputs", "stdout", "stderr", "ans", "answer", "ok", "exp", "expect", "expected", "want", "golden"}
+	lowerWord   = match.Regexp(`[a-z]+`)
 )
 
 // isCase reports whether p is half of a recorded case: an input or its right
@@ -34,7 +36,7 @@ func pairedByExtension(t *tree, p string) bool {
 // pairedByWord knows input1.txt with output1.txt, and in/a.txt with out/a.txt.
 // A lone input.css and output.css are more likely a source and its product.
 func pairedByWord(t *tree, p string) bool {
-	for _, at := range lowerWord().FindAllStringIndex(p, -1) {
+	for _, at := range lowerWord.Compiled().FindAllStringIndex(p, -1) {
 		word, opposites := p[at[0]:at[1]], answerWords
 		if slices.Contains(answerWords, word) {
 			opposites = inputWords
@@ -42,7 +44,7 @@ func pairedByWord(t *tree, p string) bool {
 			continue
 		}
 		if slices.ContainsFunc(opposites, func(other string) bool {
-			return t.has(p[:at[0]]+other+p[at[1]:]) && (stem(p) != word || expectedWords[word] || expectedWords[other])
+			return t.has(p[:at[0]]+other+p[at[1]:]) && (stem(p) != word || expectedWords.Has(word) || expectedWords.Has(other))
 		}) {
 			return true
 		}
@@ -51,14 +53,14 @@ func pairedByWord(t *tree, p string) bool {
 }
 
 var (
-	checkProgramWords = words("check checks verify smoke selftest")
-	mainFunction      = pattern(`\bmain\s*\(`)
+	checkProgramWords = match.Words("check checks verify smoke selftest")
+	mainFunction      = match.Regexp(`\bmain\s*\(`)
 )
 
 // isCheckProgram reports whether p is a test that is compiled into a program of
 // its own, as check_list.c is.
 func (ch *change) isCheckProgram(p string) bool {
 	t := ch.home(p)
-	return languageOf(p) == langOther && checkProgramWords.any(nameWords(stem(p))) &&
-		mainFunction().MatchString(t.text(p)) && assertion().MatchString(t.text(p)) && hasProductCode(ch, t, p)
+	return languageOf(p) == langOther && checkProgramWords.Any(nameWords(stem(p))) &&
+		mainFunction.Matches(t.text(p)) && assertion.Matches(t.text(p)) && hasProductCode(ch, t, p)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
@@ -135,7 +136,7 @@ func (ch *change) traced(p string) proof.Role {
 	return role
 }
 
-var testLibraries = words(`.bin testify gomega ginkgo go-cmp gotest.tools quicktest vitest @vitest jest @jest expect chai mocha
+const testLibraries = match.Words(`.bin testify gomega ginkgo go-cmp gotest.tools quicktest vitest @vitest jest @jest expect chai mocha
 	eslint typescript pytest _pytest pluggy bats bats-core bats-assert bats-support googletest gtest catch2 Catch2 unity
 	shunit2 pretty_assertions releases plugins`)
 
@@ -155,11 +156,11 @@ func (ch *change) conventional(p string) proof.Role {
 		return proof.RoleConfig
 	case namedLikeTest(p) && (amongTests || !ch.trace.subjects[p]) || path.Ext(p) == ".feature" || ch.isCheckProgram(p):
 		return proof.RoleTest
-	case amongTests && IsCode(p) && !namedLikeHelper(below(p, dirOf(dirOf(p)))) && !weakHelperWords.any(nameWords(p)):
+	case amongTests && IsCode(p) && !namedLikeHelper(below(p, dirOf(dirOf(p)))) && !weakHelperWords.Any(nameWords(p)):
 		return proof.RoleTest
 	case amongTests && looksLikeProse(p) && strings.EqualFold(stem(p), "readme"):
 		return ch.proseRole(p)
-	case amongTests || supportExtensions[path.Ext(p)] || strings.Contains(p, "-snapshots/"):
+	case amongTests || supportExtensions.Has(path.Ext(p)) || strings.Contains(p, "-snapshots/"):
 		return proof.RoleSupport
 	case IsCode(p):
 		return ch.codeRole(p)

@@ -41,26 +41,3 @@ func (tr *trace) covers(p string) bool {
 		return within(p, c.dir)
 	})
 }
-
-var singleTests = map[string]string{
-	"go:test":     "go test ./... -run '^TestName$'",
-	"vitest":      "npx vitest run FILE -t 'test name'",
-	"jest":        "npx jest FILE -t 'test name'",
-	"node:--test": "node --test --test-name-pattern='test name' FILE",
-	"cargo:test":  "cargo test test_name",
-}
-
-// SingleTest is an example of a command that runs one test of the check's, in
-// the check's folder. It is empty when the runner is unknown.
-func SingleTest(c proof.Check, files Files) string {
-	for _, run := range follow(newTree(files), c).calls {
-		used, _ := toolOf(run)
-		if used.name == "pytest" && mentions(c.Command, "pytest") && !containsAny(c.Command, "&", "|", ";") {
-			return c.Command + " FILE::test_name"
-		}
-		if example := singleTests[used.name]; example != "" {
-			return example
-		}
-	}
-	return ""
-}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
@@ -55,7 +56,7 @@ func reference(t *tree, q, p string) int {
 	return -1
 }
 
-var embedded = pattern(`(?m)^//go:embed .*$`)
+var embedded = match.Regexp(`(?m)^//go:embed .*$`)
 
 // pathStrings finds the pieces of code that may be paths.
 func pathStrings(p, text string) []span {
@@ -63,12 +64,12 @@ func pathStrings(p, text string) []span {
 	var lines [][]int
 	switch languageOf(p) {
 	case langGo:
-		lines = embedded().FindAllStringIndex(text, -1)
+		lines = embedded.Compiled().FindAllStringIndex(text, -1)
 	case langShell, noLanguage:
-		lines = uncommented().FindAllStringIndex(text, -1)
+		lines = uncommented.Compiled().FindAllStringIndex(text, -1)
 	}
 	for _, line := range lines {
-		for _, w := range bareWord().FindAllStringIndex(text[line[0]:line[1]], -1) {
+		for _, w := range bareWord.Compiled().FindAllStringIndex(text[line[0]:line[1]], -1) {
 			spans = append(spans, span{start: line[0] + w[0], end: line[0] + w[1]})
 		}
 	}
@@ -76,8 +77,8 @@ func pathStrings(p, text string) []span {
 }
 
 var (
-	uncommented = pattern(`(?m)^[^#\n]+`)
-	bareWord    = pattern(`[\w./*-]+`)
+	uncommented = match.Regexp(`(?m)^[^#\n]+`)
+	bareWord    = match.Regexp(`[\w./*-]+`)
 )
 
 func leadsTo(literal, from, p string) bool {
@@ -109,7 +110,7 @@ func (ch *change) productReads(p string) bool {
 		return false
 	}
 	for dir := range upwards(dirOf(p)) {
-		if !supportFolders[path.Base(dir)] {
+		if !supportFolders.Has(path.Base(dir)) {
 			continue
 		}
 		return slices.ContainsFunc(ch.base.in(dirOf(dir)), func(q string) bool {
@@ -120,10 +121,10 @@ func (ch *change) productReads(p string) bool {
 	return false
 }
 
-var (
+const (
 	// A test that reads one of these is checking it.
-	deliverableExtensions = words(".html .htm .css .scss .svg .lock .sum .mod .tmpl .j2 .ini .cfg .conf .toml .env .graphql")
-	deliverableWords      = words(`config configuration settings schema schemas openapi swagger manifest package compose dockerfile
+	deliverableExtensions = match.Words(".html .htm .css .scss .svg .lock .sum .mod .tmpl .j2 .ini .cfg .conf .toml .env .graphql")
+	deliverableWords      = match.Words(`config configuration settings schema schemas openapi swagger manifest package compose dockerfile
 		makefile version requirements migrations locales locale translations templates public static assets github lock`)
 )
 
@@ -137,7 +138,7 @@ func (ch *change) dataRole(p string) proof.Role {
 		return proof.RoleSupport
 	}
 	expectation := namedLikeExpectation(p) || namedLikeHelper(stem(p)) || inFolder(p, helperWords)
-	if !expectation && (ch.trace.subjects[p] || deliverableExtensions[path.Ext(p)] || deliverableWords.any(nameWords(p)) || path.Base(p)[0] == '.') {
+	if !expectation && (ch.trace.subjects[p] || deliverableExtensions.Has(path.Ext(p)) || deliverableWords.Any(nameWords(p)) || path.Base(p)[0] == '.') {
 		return proof.RoleSource
 	}
 	// What the base's tests ask for and the base lacks is the work to be done.
@@ -185,13 +186,13 @@ var proseLinters = []string{"markdownlint", "markdownlint-cli2", "codespell", "p
 
 func (ch *change) lintsProse(p string) bool {
 	return slices.ContainsFunc(ch.trace.calls, func(c call) bool {
-		if !slices.Contains(proseLinters, c.name()) && !comparers[c.name()] && !containsAny(c.name(), "sphinx", "mkdocs", "mdbook") {
+		if !slices.Contains(proseLinters, c.name()) && !comparers.Has(c.name()) && !containsAny(c.name(), "sphinx", "mkdocs", "mdbook") {
 			return false
 		}
-		return slices.ContainsFunc(c.operands(nil), func(arg string) bool {
+		return slices.ContainsFunc(c.operands(""), func(arg string) bool {
 			dir, ok := resolve(c.dir, arg)
 			return ok && within(p, dir)
-		}) || !comparers[c.name()] && c.name() != "prettier" && within(p, c.dir)
+		}) || !comparers.Has(c.name()) && c.name() != "prettier" && within(p, c.dir)
 	})
 }
 

@@ -2,9 +2,11 @@ package runner
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
@@ -92,7 +94,7 @@ func isSample(p string) bool {
 }
 
 func isManifest(p string) bool {
-	return words("go.mod package.json pyproject.toml setup.cfg Cargo.toml")[p[strings.LastIndexByte(p, '/')+1:]]
+	return match.Words("go.mod package.json pyproject.toml setup.cfg Cargo.toml").Has(path.Base(p))
 }
 
 func malformed(p string, line int, cause string) error {

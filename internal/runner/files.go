@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"loopproof/internal/match"
 )
 
 // Files is a stored tree, without its ignored files.
@@ -204,28 +206,20 @@ func below(p, dir string) string { return strings.TrimPrefix(strings.TrimPrefix(
 func stem(p string) string { return strings.TrimSuffix(path.Base(p), path.Ext(p)) }
 
 // inFolder reports whether any folder above p has one of the names.
-func inFolder(p string, names set) bool {
+func inFolder(p string, names match.Words) bool {
 	for name := range strings.SplitSeq(dirOf(p), "/") {
-		if names[name] {
+		if names.Has(name) {
 			return true
 		}
 	}
 	return false
 }
 
-var vendorFolders = words("node_modules vendor third_party site-packages .venv venv .yarn .tox")
+const vendorFolders = match.Words("node_modules vendor third_party site-packages .venv venv .yarn .tox")
 
 func vendored(p string) bool { return inFolder(p, vendorFolders) }
 
 type set map[string]bool
-
-func words(list string) set {
-	s := set{}
-	for w := range strings.FieldsSeq(list) {
-		s[w] = true
-	}
-	return s
-}
 
 func (s set) any(items []string) bool {
 	return slices.ContainsFunc(items, func(item string) bool { return s[item] })
@@ -248,62 +242,4 @@ func filter[T any](items []T, keep func(T) bool) []T {
 		}
 	}
 	return kept
-}
-
-func containsAny(s string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
-}
-
-func hasAnyPrefix(s string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
-}
-
-func isWordByte(b byte) bool {
-	return b == '_' || b >= 0x80 || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
-}
-
-// mentions reports whether text holds word, other than inside a longer word.
-func mentions(text, word string) bool {
-	for from := 0; word != ""; {
-		i := strings.Index(text[from:], word)
-		if i < 0 {
-			break
-		}
-		start, end := from+i, from+i+len(word)
-		if (start == 0 || !isWordByte(text[start-1])) && (end == len(text) || !isWordByte(text[end])) {
-			return true
-		}
-		from = start + 1
-	}
-	return false
-}
-
-// lineAt is the line number of a byte offset.
-func lineAt(text string, offset int) int {
-	return 1 + strings.Count(text[:min(max(offset, 0), len(text))], "\n")
-}
-
-// An edit replaces text[start:end].
-type edit struct {
-	start, end int
-	text       string
-}
-
-// apply makes the edits. One that overlaps an earlier one is dropped.
-func apply(text string, edits []edit) string {
-	slices.SortStableFunc(edits, func(a, b edit) int {
-		if a.start != b.start {
-			return a.start - b.start
-		}
-		return a.end - b.end
-	})
-	var out strings.Builder
-	at := 0
-	for _, e := range edits {
-		if e.start >= at {
-			out.WriteString(text[at:e.start] + e.text)
-			at = e.end
-		}
-	}
-	return out.String() + text[at:]
 }

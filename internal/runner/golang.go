@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
@@ -199,7 +200,7 @@ func classifyGoWork(ch *change, p string) Part {
 	return Part{Role: proof.RoleSource}
 }
 
-var goValued = words("-C -run -skip -tags -timeout -count -o -p -coverprofile -covermode -coverpkg -bench -parallel -ldflags -c --config --format --timeout")
+const goValued = match.Words("-C -run -skip -tags -timeout -count -o -p -coverprofile -covermode -coverpkg -bench -parallel -ldflags -c --config --format --timeout")
 
 // goCovers reports whether a Go tool's call takes in the file.
 func goCovers(t *tree, c call, p string) bool {

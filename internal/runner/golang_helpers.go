@@ -169,7 +169,7 @@ func goTestIsAbout(t *tree, test string, files []string) bool {
 func goHelperFile(t *tree, p string) bool {
 	suspect := func(q string) bool {
 		w := nameWords(stem(q))
-		return namedLikeHelper(stem(q)) || weakHelperWords.any(w) && !slices.ContainsFunc(readGo(t, q).declares, ast.IsExported) ||
+		return namedLikeHelper(stem(q)) || weakHelperWords.Any(w) && !slices.ContainsFunc(readGo(t, q).declares, ast.IsExported) ||
 			readGo(t, q).importsTesting()
 	}
 	if !suspect(p) {

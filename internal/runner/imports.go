@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
@@ -99,7 +100,7 @@ func (m modules) helper(p string) bool {
 		m.tree.memos[[2]string{"helper", p}] = false // ends import cycles
 		is, name := m.traits(m.tree, p), moduleName(p)
 		declared := is.framework || namedLikeHelper(name) || inFolder(p, helperWords) || namedLikeHelper(path.Base(dirOf(p))) && !is.entry
-		hinted := is.asserts || !is.packaged && (is.onlyData || is.stray || weakHelperWords.any(nameWords(name)))
+		hinted := is.asserts || !is.packaged && (is.onlyData || is.stray || weakHelperWords.Any(nameWords(name)))
 		if is.entry || !declared && !hinted || name == "testing" && (is.packaged || !is.framework && !is.asserts) {
 			return false
 		}
@@ -114,7 +115,7 @@ func (m modules) helper(p string) bool {
 
 // judgesFor reports whether p holds the assertions of a check script that has none itself.
 func (m modules) judgesFor(p string) bool {
-	if name := nameWords(p); !checkProgramWords.any(name) && !slices.Contains(name, "suite") || !assertion().MatchString(m.tree.text(p)) {
+	if name := nameWords(p); !checkProgramWords.Any(name) && !slices.Contains(name, "suite") || !assertion.Matches(m.tree.text(p)) {
 		return false
 	}
 	judges, _ := m.importers(p)
@@ -139,10 +140,10 @@ func (m modules) serves(p, q string, declared bool) bool {
 		setsUp := !namedLikeTest(q) && !m.ch.trace.asserts(q)
 		return len(others) > 0 || is.framework || namedLikeHelper(moduleName(p)) && (!is.packaged || setsUp)
 	}
-	if is.asserts || weakHelperWords.any(nameWords(moduleName(p))) && !m.hasOwnTest(p, q) {
+	if is.asserts || weakHelperWords.Any(nameWords(moduleName(p))) && !m.hasOwnTest(p, q) {
 		return len(others) > 0
 	}
-	if deliverableWords.any(nameWords(p)) || inFolder(p, toolFolders) || m.hasOwnTest(p, q) || slices.Contains(nameWords(stem(p)), "constants") {
+	if deliverableWords.Any(nameWords(p)) || inFolder(p, toolFolders) || m.hasOwnTest(p, q) || slices.Contains(nameWords(stem(p)), "constants") {
 		return false
 	}
 	return slices.ContainsFunc(others, func(other string) bool {
@@ -151,19 +152,19 @@ func (m modules) serves(p, q string, declared bool) bool {
 }
 
 var (
-	toolFolders = words("scripts script bin tools examples benchmarks")
-	testTitle   = pattern(`(?m)^\s*(?:async )?(?:def test|class Test)(\w+)|\b(?:describe|it|test)\(\s*["'\x60]([^"'\x60\n]+)`)
-	definedName = pattern(`(?m)^(?:export )?(?:default )?(?:async )?(?:def|class|function) +(\w+)|^export const (\w+) *= *(?:async *)?\(`)
+	toolFolders = match.Words("scripts script bin tools examples benchmarks")
+	testTitle   = match.Regexp(`(?m)^\s*(?:async )?(?:def test|class Test)(\w+)|\b(?:describe|it|test)\(\s*["'\x60]([^"'\x60\n]+)`)
+	definedName = match.Regexp(`(?m)^(?:export )?(?:default )?(?:async )?(?:def|class|function) +(\w+)|^export const (\w+) *= *(?:async *)?\(`)
 )
 
 // hasOwnTest reports whether a test in q is named after p or something that it defines.
 func (m modules) hasOwnTest(p, q string) bool {
 	squash := func(name string) string { return strings.Join(nameWords(name), "") }
 	names := []string{squash(moduleName(p))}
-	for _, d := range definedName().FindAllStringSubmatch(m.tree.text(p), -1) {
+	for _, d := range definedName.Compiled().FindAllStringSubmatch(m.tree.text(p), -1) {
 		names = append(names, squash(d[1]+d[2]))
 	}
-	return slices.ContainsFunc(testTitle().FindAllStringSubmatch(m.tree.text(q), -1), func(title []string) bool {
+	return slices.ContainsFunc(testTitle.Compiled().FindAllStringSubmatch(m.tree.text(q), -1), func(title []string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return name != "" && strings.HasPrefix(squash(title[1]+title[2]), name) })
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // An Install is one step that brings a copy's dependencies up to date.
@@ -96,16 +98,16 @@ func (pkg jsPackage) requirements() []string {
 	return all
 }
 
-var unpublished = pattern(`^(?:@?[^@ ]+)(?:@\S*)? (?:[a-z+]+:|.*/)`)
+var unpublished = match.Regexp(`^(?:@?[^@ ]+)(?:@\S*)? (?:[a-z+]+:|.*/)`)
 
 // replacesJSTool reports whether a requirement takes a runner from anywhere but its own releases.
 func replacesJSTool(requirement string) bool {
-	name := dottedName().FindString(requirement)
+	name := dottedName.Compiled().FindString(requirement)
 	if strings.HasPrefix(requirement, "@") {
 		name = "@" + name
 	}
-	return testLibraries[name] && name != "plugins" && name != "releases" &&
-		unpublished().MatchString(requirement) && !strings.Contains(requirement, " catalog:")
+	return testLibraries.Has(name) && name != "plugins" && name != "releases" &&
+		unpublished.Matches(requirement) && !strings.Contains(requirement, " catalog:")
 }
 
 // installInputs is what decides a workspace's dependencies, besides its lockfile.
@@ -210,7 +212,7 @@ func pythonRequirements(t *tree, dir string) []string {
 		}
 	})
 	for _, p := range requirementFiles(t, dir) {
-		for _, line := range uncommented().FindAllString(t.text(p), -1) {
+		for _, line := range uncommented.Compiled().FindAllString(t.text(p), -1) {
 			if line = strings.TrimSpace(line); line != "" {
 				all = append(all, line)
 			}

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
@@ -170,10 +171,15 @@ func (javascript) detect(t *tree, _ string) ([]proof.Check, error) {
 	return checks, nil
 }
 
-var scriptNames = map[proof.Kind][]string{
-	proof.KindTest:      {"test", "test:run", "test:ci", "test:once", "test:unit"},
-	proof.KindTypecheck: typecheckNames,
-	proof.KindLint:      {"lint", "lint:check", "lint:ci"},
+// scriptNames lists the scripts that may be a kind of check, the likeliest first.
+func scriptNames(kind proof.Kind) []string {
+	switch kind {
+	case proof.KindTypecheck:
+		return typecheckNames
+	case proof.KindLint:
+		return []string{"lint", "lint:check", "lint:ci"}
+	}
+	return []string{"test", "test:run", "test:ci", "test:once", "test:unit"}
 }
 
 func (pkg jsPackage) checks() []proof.Check {
@@ -203,19 +209,19 @@ func (pkg jsPackage) checks() []proof.Check {
 	return checks
 }
 
-var restless = words("--watch --watchAll --ui --fix --write watch nodemon")
+const restless = match.Words("--watch --watchAll --ui --fix --write watch nodemon")
 
 // scriptFor picks the script for a kind of check. One that watches or rewrites
 // files comes last, and one that does nothing, like npm's placeholder, never.
 func (pkg jsPackage) scriptFor(kind proof.Kind) string {
-	names := filter(scriptNames[kind], func(name string) bool {
+	names := filter(scriptNames(kind), func(name string) bool {
 		s, ok := readShell(pkg.script(name), pkg.dir, "")
-		return !ok || slices.ContainsFunc(s.calls, func(c call) bool { return !inert[c.name()] })
+		return !ok || slices.ContainsFunc(s.calls, func(c call) bool { return !inert.Has(c.name()) })
 	})
 	if kind == proof.KindTypecheck {
 		names = append(names, filter([]string{"check", "types"}, pkg.checksTypes)...)
 	}
-	calm := filter(names, func(name string) bool { return !restless.any(strings.Fields(pkg.script(name))) })
+	calm := filter(names, func(name string) bool { return !restless.Any(strings.Fields(pkg.script(name))) })
 	return slices.Concat(calm, names, []string{""})[0]
 }
 
@@ -224,7 +230,7 @@ func (pkg jsPackage) checksTypes(script string) bool {
 	s, _ := readShell(pkg.script(script), pkg.dir, "")
 	kinds := set{}
 	for _, c := range s.calls {
-		if kind, known := kindOfCall(c); known || scriptRunners[c.name()] {
+		if kind, known := kindOfCall(c); known || scriptRunners.Has(c.name()) {
 			kinds[string(kind)] = true
 		}
 	}
@@ -245,7 +251,7 @@ func (pkg jsPackage) ownFiles() []string {
 	})
 }
 
-var foreignFolders = words("node_modules vendor third_party testdata fixtures __fixtures__ templates examples")
+const foreignFolders = match.Words("node_modules vendor third_party testdata fixtures __fixtures__ templates examples")
 
 // impliedTest finds the runner of a package that has tests and no script for them.
 func (pkg jsPackage) impliedTest(m manager) (command, why string) {
@@ -266,9 +272,8 @@ func (pkg jsPackage) impliedTest(m manager) (command, why string) {
 
 func (pkg jsPackage) impliedTypecheck(m manager) (command, why string) {
 	config := pkg.tree.first(pkg.dir, "tsconfig.json")
-	uses := func(extensions string) bool {
-		wanted := words(extensions)
-		return slices.ContainsFunc(pkg.ownFiles(), func(p string) bool { return wanted[path.Ext(p)] && !namedLikeConfig(p) })
+	uses := func(extensions match.Words) bool {
+		return slices.ContainsFunc(pkg.ownFiles(), func(p string) bool { return extensions.Has(path.Ext(p)) && !namedLikeConfig(p) })
 	}
 	// tsc cannot read the components of these frameworks.
 	if config == "" || !pkg.has("typescript") || len(pkg.members()) > 0 || !uses(".ts .tsx .mts .cts") || uses(".vue .svelte .astro") {
@@ -309,8 +314,8 @@ func (pkg jsPackage) onlyDelegates(c proof.Check) bool {
 	}
 	var own []proof.Check
 	for _, m := range inner {
-		for _, name := range scriptNames[c.Kind] {
-			if name == m.scriptFor(c.Kind) || name == scriptNames[c.Kind][0] {
+		for _, name := range scriptNames(c.Kind) {
+			if name == m.scriptFor(c.Kind) || name == scriptNames(c.Kind)[0] {
 				own = append(own, proof.Check{Command: "npm run " + name, Dir: m.dir})
 			}
 		}

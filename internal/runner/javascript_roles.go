@@ -6,11 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
 // packageCheckKeys are the parts of package.json, besides scripts, that steer checks.
-var packageCheckKeys = strings.Fields("jest vitest mocha ava tap nyc c8 eslintConfig eslintIgnore prettier xo standard stylelint babel wireit config")
+var packageCheckKeys = []string{"jest", "vitest", "mocha", "ava", "tap", "nyc", "c8", "eslintConfig", "eslintIgnore", "prettier", "xo", "standard", "stylelint", "babel", "wireit", "config"}
 
 func (js javascript) classify(ch *change, p string) (Part, bool) {
 	t := ch.home(p)
@@ -46,7 +47,7 @@ func (js javascript) classify(ch *change, p string) (Part, bool) {
 
 func namedLikeSetup(p string) bool {
 	w := nameWords(stem(p))
-	return slices.Contains(w, "setup") && words("test tests jest vitest").any(w)
+	return slices.Contains(w, "setup") && match.Words("test tests jest vitest").Any(w)
 }
 
 func classifyPackage(ch *change, p string) Part {
@@ -78,19 +79,19 @@ func losesMembers(ch *change, dir string) bool {
 }
 
 var (
-	yamlKey = pattern(`(?m)^["']?([\w-]+)["']?\s*:`)
+	yamlKey = match.Regexp(`(?m)^["']?([\w-]+)["']?\s*:`)
 	// The other settings of a pnpm workspace can change how scripts run.
-	pnpmDependencyKeys = words("packages catalog catalogs overrides patchedDependencies onlyBuiltDependencies ignoredBuiltDependencies allowBuilds")
+	pnpmDependencyKeys = match.Words("packages catalog catalogs overrides patchedDependencies onlyBuiltDependencies ignoredBuiltDependencies allowBuilds")
 )
 
 func classifyPnpmWorkspace(ch *change, p string) Part {
 	steers := func(key string) bool {
-		return !pnpmDependencyKeys[key] || key == "packages" && losesMembers(ch, dirOf(p))
+		return !pnpmDependencyKeys.Has(key) || key == "packages" && losesMembers(ch, dirOf(p))
 	}
 	settings := func(t *tree) string { return yamlOf(t, p).only(filter(yamlOf(t, p).keys(), steers)...).String() }
 	part := ch.mixed(p, proof.RoleConfig, func(source, checks string) (string, bool) {
 		return graftBlocks(source, checks, func(text string) []block {
-			return filter(sections(text, yamlKey()), func(b block) bool { return steers(b.key) })
+			return filter(sections(text, yamlKey), func(b block) bool { return steers(b.key) })
 		}, sameLines), true
 	})
 	if !part.Mixed && settings(ch.base) != settings(ch.candidate) {
@@ -105,7 +106,7 @@ func isDevPackage(pkg jsPackage) bool {
 	name := pkg.doc.text("name")
 	w := nameWords(path.Base(name))
 	if !namedLikeHelper(path.Base(name)) && !slices.Contains(w, "tsconfig") &&
-		(!slices.Contains(w, "config") || !words("eslint jest vitest typescript ts prettier").any(w)) {
+		(!slices.Contains(w, "config") || !match.Words("eslint jest vitest typescript ts prettier").Any(w)) {
 		return false
 	}
 	uses := func(field string) bool {
@@ -116,13 +117,13 @@ func isDevPackage(pkg jsPackage) bool {
 
 const inSourceGuard = "import.meta.vitest"
 
-var inSourceBlock = pattern(`(?m)^[ \t]*if\s*\([^{}\n]*import\.meta\.vitest[^{}\n]*\)\s*\{`)
+var inSourceBlock = match.Regexp(`(?m)^[ \t]*if\s*\([^{}\n]*import\.meta\.vitest[^{}\n]*\)\s*\{`)
 
 // inSourceTests finds the tests that vitest runs from within a source file.
 func inSourceTests(text string) []block {
 	code := blanked(text, scanText("x.js", text))
 	var tests []block
-	for _, m := range inSourceBlock().FindAllStringIndex(code, -1) {
+	for _, m := range inSourceBlock.Compiled().FindAllStringIndex(code, -1) {
 		end := m[1]
 		for depth := 1; depth > 0 && end < len(code); end++ {
 			depth += strings.Count(code[end:end+1], "{") - strings.Count(code[end:end+1], "}")
@@ -137,15 +138,15 @@ func inSourceTests(text string) []block {
 func (javascript) language() language { return langJS }
 
 var (
-	jsImport    = pattern(`\b(?:from|import|require|mock|requireActual|importActual)\s*\(?\s*["'\x60]([^"'\x60\n]+)["'\x60]`)
-	jsTestCall  = pattern(`(?m)^\s*(?:await )?(?:describe|it|test|suite)(?:\.\w+)*\(\s*(?:x|\[)`)
-	jsAsserts   = pattern(`(?:function|const|exports\.) *(?:assert|expect|check|verify)\w*\b`)
-	jsBehaviour = pattern(`\b(?:function|class|import|require|new)\b|=>|\)\s*\{`)
-	jsExpects   = pattern(`\b(?:expect\(.*\)\s*\.(?:to|not)|(?:jest|vi)\.(?:fn|mock|spyOn)\()`)
+	jsImport    = match.Regexp(`\b(?:from|import|require|mock|requireActual|importActual)\s*\(?\s*["'\x60]([^"'\x60\n]+)["'\x60]`)
+	jsTestCall  = match.Regexp(`(?m)^\s*(?:await )?(?:describe|it|test|suite)(?:\.\w+)*\(\s*(?:x|\[)`)
+	jsAsserts   = match.Regexp(`(?:function|const|exports\.) *(?:assert|expect|check|verify)\w*\b`)
+	jsBehaviour = match.Regexp(`\b(?:function|class|import|require|new)\b|=>|\)\s*\{`)
+	jsExpects   = match.Regexp(`\b(?:expect\(.*\)\s*\.(?:to|not)|(?:jest|vi)\.(?:fn|mock|spyOn)\()`)
 
-	jsFrameworks = words("vitest @jest node:test bun:test chai sinon ava tap mocha supertest @testing-library @playwright fast-check")
-	jsAssertions = words("assert node:assert")
-	jsExtensions = strings.Fields(".ts .tsx .js .jsx .mjs .cjs .mts .cts .json")
+	jsFrameworks = match.Words("vitest @jest node:test bun:test chai sinon ava tap mocha supertest @testing-library @playwright fast-check")
+	jsAssertions = match.Words("assert node:assert")
+	jsExtensions = []string{".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".json"}
 )
 
 // jsCode is a file's text without its comments and the insides of its strings.
@@ -154,7 +155,7 @@ func jsCode(t *tree, p string) string {
 }
 
 func definesJSTests(t *tree, p string) bool {
-	return jsTestCall().MatchString(jsCode(t, p)) &&
+	return jsTestCall.Matches(jsCode(t, p)) &&
 		!strings.Contains(t.text(p), inSourceGuard)
 }
 
@@ -162,7 +163,7 @@ func jsSpecifiers(t *tree, p string) []string {
 	return memo(t, "specifiers", p, func() []string {
 		var found []string
 		text := t.text(p)
-		for _, m := range jsImport().FindAllStringSubmatchIndex(text, -1) {
+		for _, m := range jsImport.Compiled().FindAllStringSubmatchIndex(text, -1) {
 			if jsCode(t, p)[m[0]] == text[m[0]] {
 				found = append(found, text[m[2]:m[3]])
 			}
@@ -239,7 +240,7 @@ func findJSFile(t *tree, p string) string {
 	return ""
 }
 
-var builtFolder = pattern(`^(?:dist|build|out|lib)/`)
+var builtFolder = match.Regexp(`^(?:dist|build|out|lib)/`)
 
 // entries lists the files that the package offers to its users.
 func (pkg jsPackage) entries() []string {
@@ -247,7 +248,7 @@ func (pkg jsPackage) entries() []string {
 		var found []string
 		offered := stringsIn(map[string]any(pkg.doc.only("main", "module", "browser", "bin", "exports")))
 		for _, name := range append(offered, "index", "src/index", "src/main") {
-			source := builtFolder().ReplaceAllString(join(name), "src/")
+			source := builtFolder.Compiled().ReplaceAllString(join(name), "src/")
 			for _, place := range []string{name, source} {
 				if p := findJSFile(pkg.tree, join(pkg.dir, place)); languageOf(p) == langJS {
 					found = append(found, p)
@@ -260,19 +261,19 @@ func (pkg jsPackage) entries() []string {
 
 func (javascript) traits(t *tree, p string) traits {
 	pkg, code := packageOf(t, dirOf(p)), jsCode(t, p)
-	importsFrom := func(packages set) bool {
+	importsFrom := func(packages match.Words) bool {
 		return slices.ContainsFunc(jsSpecifiers(t, p), func(specifier string) bool {
 			name, _, _ := strings.Cut(specifier, "/")
-			return packages[name]
+			return packages.Has(name)
 		})
 	}
 	top, _, nested := strings.Cut(below(p, pkg.dir), "/")
 	is := traits{
 		entry:     slices.Contains(pkg.entries(), p) && !testSide(t, p),
 		packaged:  nested && (top == "src" || top == "lib" || top == "app"),
-		framework: (importsFrom(jsFrameworks) || jsExpects().MatchString(code)) && !strings.Contains(code, inSourceGuard),
-		asserts:   jsAsserts().MatchString(code) && importsFrom(jsAssertions),
-		onlyData:  strings.ContainsAny(code, "[{") && !jsBehaviour().MatchString(code) && !strings.HasSuffix(p, ".d.ts"),
+		framework: (importsFrom(jsFrameworks) || jsExpects.Matches(code)) && !strings.Contains(code, inSourceGuard),
+		asserts:   jsAsserts.Matches(code) && importsFrom(jsAssertions),
+		onlyData:  strings.ContainsAny(code, "[{") && !jsBehaviour.Matches(code) && !strings.HasSuffix(p, ".d.ts"),
 		tests:     definesJSTests(t, p),
 	}
 	is.stray = !is.packaged && len(t.under(join(pkg.dir, "src"))) > 0

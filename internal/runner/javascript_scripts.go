@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
@@ -14,12 +15,12 @@ func (javascript) follow(tr *trace, c call) bool {
 	case "npm", "pnpm", "yarn", "bun":
 		return followManager(tr, c)
 	case "npm-run-all", "npm-run-all2", "run-s", "run-p":
-		for _, task := range c.operands(words("--max-parallel")) {
+		for _, task := range c.operands("--max-parallel") {
 			pkg.runMatching(tr, task)
 		}
 	case "concurrently":
-		for _, command := range c.operands(words("-n --names -c --prefix-colors -m --max-processes -s --success -p --prefix")) {
-			if prefix, task, short := strings.Cut(command, ":"); short && scriptRunners[prefix] {
+		for _, command := range c.operands("-n --names -c --prefix-colors -m --max-processes -s --success -p --prefix") {
+			if prefix, task, short := strings.Cut(command, ":"); short && scriptRunners.Has(prefix) {
 				pkg.runMatching(tr, task)
 			} else {
 				tr.shell(command, c.dir, "")
@@ -70,7 +71,7 @@ func (pkg jsPackage) runMatching(tr *trace, task string) {
 	task, _, _ = strings.Cut(task, " ")
 	prefix, _, wild := strings.Cut(task, "*")
 	if expr, ok := strings.CutPrefix(task, "/"); ok {
-		prefix, wild = scriptStem().FindString(strings.TrimPrefix(expr, "^")), true
+		prefix, wild = scriptStem.Compiled().FindString(strings.TrimPrefix(expr, "^")), true
 	}
 	if !wild {
 		pkg.run(tr, task, nil)
@@ -84,11 +85,11 @@ func (pkg jsPackage) runMatching(tr *trace, task string) {
 }
 
 var (
-	scriptStem    = pattern(`^[\w:-]*`)
-	managerValued = words("-C --dir --prefix --cwd --filter -F --workspace --loglevel --workspace-concurrency --include --exclude --from -j --jobs")
-	managerVerbs  = words("run run-script workspaces foreach recursive")
+	scriptStem    = match.Regexp(`^[\w:-]*`)
+	managerValued = match.Words("-C --dir --prefix --cwd --filter -F --workspace --loglevel --workspace-concurrency --include --exclude --from -j --jobs")
+	managerVerbs  = match.Words("run run-script workspaces foreach recursive")
 	// These are the managers' own commands, which check nothing.
-	managerChores = words("install i ci add audit pack link config version rebuild")
+	managerChores = match.Words("install i ci add audit pack link config version rebuild")
 )
 
 // A managerCall is a package manager's command line, taken apart.
@@ -107,11 +108,11 @@ func readManagerCall(c call) managerCall {
 	options := call{args: c.args}
 	for i := 1; i < len(c.args) && m.rest == nil; i++ {
 		switch arg := c.args[i]; {
-		case managerValued[arg] || arg == "-w" && c.name() == "npm":
+		case managerValued.Has(arg) || arg == "-w" && c.name() == "npm":
 			i++
 		case arg == "workspace" && i+1 < len(c.args):
 			m.filters, i = append(m.filters, c.args[i+1]), i+1
-		case managerVerbs[arg]:
+		case managerVerbs.Has(arg):
 			m.explicit = true
 		case !strings.HasPrefix(arg, "-"):
 			m.rest, options.args = c.args[i:], c.args[:i]
@@ -150,7 +151,7 @@ func (m managerCall) packages(t *tree) []jsPackage {
 
 func followManager(tr *trace, c call) bool {
 	m := readManagerCall(c)
-	if len(m.rest) == 0 || !m.explicit && managerChores[m.rest[0]] {
+	if len(m.rest) == 0 || !m.explicit && managerChores.Has(m.rest[0]) {
 		return false
 	}
 	name, args := m.rest[0], m.rest[1:]
@@ -185,7 +186,7 @@ func followManager(tr *trace, c call) bool {
 
 // followOrchestrator follows a tool that runs one script in every package.
 func followOrchestrator(tr *trace, c call, pkg jsPackage) {
-	tasks := append(c.operands(words("--filter -F --scope --concurrency")), c.values("--target", "--targets")...)
+	tasks := append(c.operands("--filter -F --scope --concurrency"), c.values("--target", "--targets")...)
 	found := false
 	for _, member := range pkg.root().members() {
 		for _, name := range tasks {
@@ -202,10 +203,10 @@ func followOrchestrator(tr *trace, c call, pkg jsPackage) {
 }
 
 var (
-	loadingSetting = pattern(`\b(?:setupFiles|setupFilesAfterEnv|globalSetup|globalTeardown|testEnvironment|environment|reporters?|runner|` +
+	loadingSetting = match.Regexp(`\b(?:setupFiles|setupFilesAfterEnv|globalSetup|globalTeardown|testEnvironment|environment|reporters?|runner|` +
 		`testRunner|testSequencer|sequencer|snapshotSerializers|snapshotResolver|resolver|transform|preset|testResultsProcessor|` +
 		`supportFile|require|preload|extends)["']?\s*[:=]\s*(\[[^\]]*\]|\{[^}]*\}|\w[\w.]*\(.*|[^,\n]*(?:\n\s+- .*)*)`)
-	settingPath = pattern(`[\w@./-]+`)
+	settingPath = match.Regexp(`[\w@./-]+`)
 )
 
 // loadedBySettings records the files that a tool's configuration has it load,
@@ -240,8 +241,8 @@ func filesLoadedBy(t *tree, config string) []string {
 		text = jsonOf(t, config).only(packageCheckKeys...).String()
 	}
 	var found []string
-	for _, m := range loadingSetting().FindAllStringSubmatch(text, -1) {
-		for _, word := range settingPath().FindAllString(strings.ReplaceAll(m[1], "<rootDir>", "."), -1) {
+	for _, m := range loadingSetting.Compiled().FindAllStringSubmatch(text, -1) {
+		for _, word := range settingPath.Compiled().FindAllString(strings.ReplaceAll(m[1], "<rootDir>", "."), -1) {
 			if p := findJSFile(t, join(dirOf(config), word)); p != "" && strings.ContainsAny(word, "./") && strings.Trim(word, "./") != "" && !isManifest(p) {
 				found = append(found, p)
 			}

@@ -9,6 +9,8 @@ import (
 	"strconv"
 
 	"github.com/tailscale/hujson"
+
+	"loopproof/internal/match"
 )
 
 // decodeJSON accepts comments and trailing commas, as tsc and bun do.
@@ -32,7 +34,7 @@ func jsonOf(t *tree, p string) table {
 	})
 }
 
-var jsonPosition = pattern(`^hujson: line (\d+), column \d+: `)
+var jsonPosition = match.Regexp(`^hujson: line (\d+), column \d+: `)
 
 func readJSON(t *tree, p string) (table, error) {
 	data, err := t.load(p)
@@ -44,7 +46,7 @@ func readJSON(t *tree, p string) (table, error) {
 		return doc, nil
 	}
 	line, cause := 1, err.Error()
-	if m := jsonPosition().FindStringSubmatch(cause); m != nil {
+	if m := jsonPosition.Groups(cause); m != nil {
 		line, _ = strconv.Atoi(m[1])
 		cause = cause[len(m[0]):]
 	}

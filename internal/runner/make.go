@@ -5,16 +5,22 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
 // recipes is the ecosystem of Makefiles, or of justfiles.
 type recipes struct{ dialect }
 
-var targetNames = map[proof.Kind][]string{
-	proof.KindTest:      {"test", "tests", "check"},
-	proof.KindTypecheck: {"typecheck", "type-check", "mypy"},
-	proof.KindLint:      {"lint"},
+// targetNames lists the targets that may be a kind of check, the likeliest first.
+func targetNames(kind proof.Kind) []string {
+	switch kind {
+	case proof.KindTypecheck:
+		return []string{"typecheck", "type-check", "mypy"}
+	case proof.KindLint:
+		return []string{"lint"}
+	}
+	return []string{"test", "tests", "check"}
 }
 
 func (r recipes) detect(t *tree, _ string) ([]proof.Check, error) {
@@ -38,11 +44,11 @@ func (r recipes) detect(t *tree, _ string) ([]proof.Check, error) {
 }
 
 func (b *cookbook) check(t *tree, kind proof.Kind) (proof.Check, bool) {
-	i := slices.IndexFunc(targetNames[kind], b.defines)
+	i := slices.IndexFunc(targetNames(kind), b.defines)
 	if i < 0 {
 		return proof.Check{}, false
 	}
-	target := targetNames[kind][i]
+	target := targetNames(kind)[i]
 	c := proof.Check{Name: b.program, Kind: kind, Command: b.program + " " + target, Dir: b.dir, Why: b.files[0] + " has the target " + target}
 	// make would take a folder named test for the target, and find it up to date.
 	if name := join(b.dir, target); !b.phony(target) && (t.has(name) || len(t.under(name)) > 0) {
@@ -85,7 +91,7 @@ func runsToolsOf(outer, inner *trace) bool {
 	})
 }
 
-var recipeValued = words("-C --directory -f --file --makefile --justfile -d --working-directory -I -o -W")
+const recipeValued = match.Words("-C --directory -f --file --makefile --justfile -d --working-directory -I -o -W")
 
 func (r recipes) follow(tr *trace, c call) bool {
 	if strings.TrimPrefix(c.name(), "g") != r.program {
@@ -103,7 +109,7 @@ func (r recipes) follow(tr *trace, c call) bool {
 		for _, file := range book.files {
 			tr.task(file, target)
 		}
-		if !book.phony(target) && checkWords[target] {
+		if !book.phony(target) && checkWords.Has(target) {
 			tr.roles[join(book.dir, target)] = proof.RoleConfig // With such a file, make would do nothing.
 		}
 		book.cook(tr, target)
@@ -169,7 +175,7 @@ func (r recipes) classify(ch *change, p string) (Part, bool) {
 		return Part{}, false
 	}
 	now := readCookbook(ch.candidate, r.dialect, book.files[0], book.dir)
-	j := judgingParts{book: book, targets: ch.tasks(p), variables: words("SHELL .SHELLFLAGS MAKEFLAGS MAKE PATH .RECIPEPREFIX .DEFAULT_GOAL")}
+	j := judgingParts{book: book, targets: ch.tasks(p), variables: set{}}
 	j.gather(ch.base, ch.trace)
 	for target := range j.targets {
 		if book.phony(target) && !now.phony(target) || !ch.candidate.has(p) {
@@ -220,11 +226,11 @@ func (j judgingParts) gather(t *tree, tr *trace) {
 	}
 }
 
-var variableUse = pattern(`(?:\$[({]|\{\{ *|\bcall +|\bifn?def +)([\w.-]+)`)
+var variableUse = match.Regexp(`(?:\$[({]|\{\{ *|\bcall +|\bifn?def +)([\w.-]+)`)
 
 func (j judgingParts) use(text string) {
-	for _, m := range variableUse().FindAllStringSubmatch(text, -1) {
-		if name := m[1]; !j.variables[name] && !listsSources(j.book.variables[name]) {
+	for _, m := range variableUse.Compiled().FindAllStringSubmatch(text, -1) {
+		if name := m[1]; !j.variables[name] && !specialVariables.Has(name) && !listsSources(j.book.variables[name]) {
 			j.variables[name] = true
 			j.use(j.book.variables[name])
 		}
@@ -236,20 +242,20 @@ func (j judgingParts) use(text string) {
 func listsSources(value string) bool {
 	files := strings.Fields(value)
 	return len(files) > 0 && !slices.ContainsFunc(files, func(p string) bool {
-		return languageOf(p) != langOther && path.Ext(p) != ".o" || checkWords.any(nameWords(p))
+		return languageOf(p) != langOther && path.Ext(p) != ".o" || checkWords.Any(nameWords(p))
 	})
 }
 
 // looksLikeCheck tells a rule that judges from one that builds what is judged.
 func (b *cookbook) looksLikeCheck(t *tree, rule clause) bool {
-	if checkWords.any(nameWords(strings.Join(slices.Concat(rule.targets, rule.needs), " "))) {
+	if checkWords.Any(nameWords(strings.Join(slices.Concat(rule.targets, rule.needs), " "))) {
 		return true
 	}
 	return slices.ContainsFunc(b.scripts(rule), func(source string) bool {
 		tr := follow(t, proof.Check{Command: source, Dir: b.dir})
 		return len(tr.roles) > 0 || slices.ContainsFunc(tr.calls, func(c call) bool {
 			used, known := toolOf(c)
-			return comparers[c.name()] || known && used.kind != proof.KindTypecheck
+			return comparers.Has(c.name()) || known && used.kind != proof.KindTypecheck
 		})
 	})
 }
@@ -259,11 +265,15 @@ func (j judgingParts) judges(c clause) bool {
 	case c.inner != nil:
 		return slices.ContainsFunc(c.inner, j.judges)
 	case c.variable != "":
-		return c.exported || j.variables[c.variable]
+		return c.exported || j.variables[c.variable] || specialVariables.Has(c.variable)
 	case len(targets) > 0 && !strings.Contains(targets[0], "$"):
-		return j.targets.any(targets) || specialTargets.any(targets)
+		return j.targets.any(targets) || specialTargets.Any(targets)
 	}
 	return true
 }
 
-var specialTargets = words(".IGNORE .ONESHELL .DEFAULT .POSIX .EXPORT_ALL_VARIABLES")
+// These steer every recipe.
+const (
+	specialTargets   = match.Words(".IGNORE .ONESHELL .DEFAULT .POSIX .EXPORT_ALL_VARIABLES")
+	specialVariables = match.Words("SHELL .SHELLFLAGS MAKEFLAGS MAKE PATH .RECIPEPREFIX .DEFAULT_GOAL")
+)

@@ -2,16 +2,11 @@ package runner
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
-)
 
-// pattern compiles on first use: hooks pay for start-up on every event.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
+	"loopproof/internal/match"
+)
 
 type language int
 
@@ -25,7 +20,7 @@ const (
 	langOther
 )
 
-var otherCode = words(`.c .h .cc .cpp .cxx .hh .hpp .hxx .m .mm .s .asm .cu .cs .fs .vb .java .kt .kts .scala .groovy
+const otherCode = match.Words(`.c .h .cc .cpp .cxx .hh .hpp .hxx .m .mm .s .asm .cu .cs .fs .vb .java .kt .kts .scala .groovy
 	.clj .cljs .cljc .swift .dart .rb .php .pl .pm .t .lua .r .jl .ex .exs .erl .hrl .hs .ml .mli .elm .zig .nim .cr .d
 	.v .sv .vhd .sol .sql .ps1 .bat .cmd .fish .tcl .awk .f90 .lisp .el .scm .rkt .gleam .pyx .proto .tf .glsl .wgsl .gd`)
 
@@ -42,7 +37,7 @@ func languageOf(p string) language {
 	case ".sh", ".bash", ".zsh", ".ksh", ".bats":
 		return langShell
 	default:
-		if otherCode[ext] {
+		if otherCode.Has(ext) {
 			return langOther
 		}
 		return noLanguage
@@ -72,28 +67,28 @@ func nameWords(name string) []string {
 	return out
 }
 
-var (
+const (
 	// Nothing but test material lies in these.
-	supportFolders = words(`testdata test-data test_data __mocks__ __snapshots__ __fixtures__ __image_snapshots__
+	supportFolders = match.Words(`testdata test-data test_data __mocks__ __snapshots__ __fixtures__ __image_snapshots__
 		__file_snapshots__ test-fixtures test_fixtures testfixtures testFixtures proptest-regressions`)
 	// These usually hold tests, but a product may have a package of the name.
-	testFolders = words(`test tests Tests Test __tests__ __test__ e2e cypress unittests unit_tests unit-tests
+	testFolders = match.Words(`test tests Tests Test __tests__ __test__ e2e cypress unittests unit_tests unit-tests
 		integration_tests integration-tests integrationTest androidTest testsuite`)
 	// These hold tests only where something in them is named like one.
-	maybeTestFolders = words("spec specs t features")
+	maybeTestFolders = match.Words("spec specs t features")
 	// No check is detected for a project that lies in one of these.
-	sampleFolders = words(`testdata test-data test_data fixtures fixture __fixtures__ test-fixtures __mocks__ __tests__
+	sampleFolders = match.Words(`testdata test-data test_data fixtures fixture __fixtures__ test-fixtures __mocks__ __tests__
 		templates template examples example samples node_modules vendor third_party site-packages`)
 
-	helperWords = words(`testutil testutils testhelper testhelpers testlib testkit testsupport testenv testdata testcases
+	helperWords = match.Words(`testutil testutils testhelper testhelpers testlib testkit testsupport testenv testdata testcases
 		fixture fixtures mock mocks fake fakes stubs golden goldens expected expectations asserts assertions matchers`)
-	weakHelperWords = words("helper helpers support harness factories cases samples vectors oracle want")
-	expectedWords   = words(`expected expect expectation expectations golden goldens want wanted fixture fixtures baseline
+	weakHelperWords = match.Words("helper helpers support harness factories cases samples vectors oracle want")
+	expectedWords   = match.Words(`expected expect expectation expectations golden goldens want wanted fixture fixtures baseline
 		snapshot snapshots approved answer answers cases testcases vectors reference correct oracle`)
-	supportExtensions = words(".snap .golden .ambr .expected .snapshot")
+	supportExtensions = match.Words(".snap .golden .ambr .expected .snapshot")
 )
 
-var testName = pattern(`^(tests?[_-].+|.+[_.-](tests?|unittest)|.+[_.]spec|tests?|.*[a-z0-9](Tests?|IT)|Test[A-Z].*)$`)
+var testName = match.Regexp(`^(tests?[_-].+|.+[_.-](tests?|unittest)|.+[_.]spec|tests?|.*[a-z0-9](Tests?|IT)|Test[A-Z].*)$`)
 
 // namedLikeTest applies each language's convention to the file's own name.
 func namedLikeTest(p string) bool {
@@ -104,20 +99,20 @@ func namedLikeTest(p string) bool {
 	case langPython:
 		return strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test") || name == "tests" || name == "test"
 	case langJS:
-		return jsTestName().MatchString(name)
+		return jsTestName.Matches(name)
 	case langShell, langOther:
-		return path.Ext(p) == ".bats" || path.Ext(p) == ".t" || testName().MatchString(name)
+		return path.Ext(p) == ".bats" || path.Ext(p) == ".t" || testName.Matches(name)
 	}
 	return false
 }
 
-var jsTestName = pattern(`^(test|tests|test-.+|.+[._-]test|.+\.(spec|test-d|spec-d|e2e|e2e-spec|cy|bench))$`)
+var jsTestName = match.Regexp(`^(test|tests|test-.+|.+[._-]test|.+\.(spec|test-d|spec-d|e2e|e2e-spec|cy|bench))$`)
 
 // testFolder returns the outermost folder above p that is meant for tests.
 func testFolder(t *tree, p string) (string, bool) {
 	for _, dir := range slices.Backward(slices.Collect(upwards(dirOf(p)))) {
 		name := path.Base(dir)
-		if testFolders[name] || strings.HasSuffix(name, ".Tests") || maybeTestFolders[name] && holdsTests(t, dir) {
+		if testFolders.Has(name) || strings.HasSuffix(name, ".Tests") || maybeTestFolders.Has(name) && holdsTests(t, dir) {
 			return dir, true
 		}
 	}
@@ -135,7 +130,7 @@ func holdsTests(t *tree, dir string) bool {
 				return false
 			case namedLikeTest(p) || path.Ext(p) == ".feature" || IsCode(p) && strings.HasSuffix(stem(p), "Spec"):
 				tests++
-			case IsCode(p) && dirOf(p) == dir && !weakHelperWords.any(nameWords(stem(p))):
+			case IsCode(p) && dirOf(p) == dir && !weakHelperWords.Any(nameWords(stem(p))):
 				code++
 			}
 		}
@@ -155,7 +150,7 @@ func testSide(t *tree, p string) bool {
 // namedLikeHelper reports whether a file's or folder's name says that it serves tests.
 func namedLikeHelper(name string) bool {
 	w := nameWords(name)
-	return helperWords.any(w) || len(w) > 1 && (slices.Contains(w, "test") || slices.Contains(w, "tests"))
+	return helperWords.Any(w) || len(w) > 1 && (slices.Contains(w, "test") || slices.Contains(w, "tests"))
 }
 
 // subjectName is what a test file is named after: "calc" for test_calc.py.
@@ -165,41 +160,40 @@ func subjectName(p string) string {
 
 // namedLikeExpectation reports whether p says that it holds right answers.
 func namedLikeExpectation(p string) bool {
-	return expectedWords.any(nameWords(path.Base(p))) || expectedWords.any(nameWords(path.Base(dirOf(p))))
+	return expectedWords.Any(nameWords(path.Base(p))) || expectedWords.Any(nameWords(path.Base(dirOf(p))))
 }
 
-var (
-	proseExtensions = words(".md .markdown .rst .adoc .asciidoc .org .textile")
-	proseNames      = words(`readme license licence copying notice authors contributors changelog changes history news
+const (
+	proseExtensions = match.Words(".md .markdown .rst .adoc .asciidoc .org .textile")
+	proseNames      = match.Words(`readme license licence copying notice authors contributors changelog changes history news
 		contributing notes todo thanks maintainers codeowners`)
-	pictureExtensions = words(".png .jpg .jpeg .gif .svg .webp .pdf")
-	docFolders        = words("docs doc documentation")
-	buildListWords    = words("requirements constraints cmakelists")
+	pictureExtensions = match.Words(".png .jpg .jpeg .gif .svg .webp .pdf")
+	docFolders        = match.Words("docs doc documentation")
+	buildListWords    = match.Words("requirements constraints cmakelists")
 )
 
 func looksLikeProse(p string) bool {
 	ext := strings.ToLower(path.Ext(p))
-	if proseExtensions[ext] || pictureExtensions[ext] && inFolder(p, docFolders) {
+	if proseExtensions.Has(ext) || pictureExtensions.Has(ext) && inFolder(p, docFolders) {
 		return true
 	}
 	w := nameWords(stem(p))
-	if ext == ".txt" && inFolder(p, docFolders) && !buildListWords.any(nameWords(strings.ToLower(p))) {
+	if ext == ".txt" && inFolder(p, docFolders) && !buildListWords.Any(nameWords(strings.ToLower(p))) {
 		return true
 	}
-	return (ext == "" || ext == ".txt") && len(w) > 0 && proseNames[w[0]] && (len(w) == 1 || w[0] == "license")
+	return (ext == "" || ext == ".txt") && len(w) > 0 && proseNames.Has(w[0]) && (len(w) == 1 || w[0] == "license")
 }
 
-var configName = pattern(`^(` + strings.Join([]string{
-	`\.golangci\.(ya?ml|toml|json)|staticcheck\.conf|\.?revive\.toml|go\.env`,
-	`\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|\.coveragerc|\.?ruff\.toml|\.?mypy\.ini|pyrightconfig\.json|ty\.toml`,
-	`\.flake8|\.?pylintrc|\.isort\.cfg|\.bandit|(site|user)customize\.py|.*\.pth|\.pre-commit-config\.yaml`,
-	`(vitest|jest|eslint|babel|playwright|cypress|ava|karma|prettier|stylelint|oxlint|xo|wdio)([.-].+)?\.(config|conf|workspace|projects)(\..+)?\.([cm]?[jt]s|json)`,
-	`(vitest|jest|eslint|babel|playwright|cypress|ava|karma|prettier|stylelint|oxlint|xo|wdio)\.(config|conf|workspace|projects|setup)\.([cm]?[jt]sx?|json)`,
-	`\.(eslint|babel|mocha|nyc|c8|swc|prettier|stylelint|oxlint|tap|npm|yarn|jshint|shellcheck|markdownlint)rc(\..+)?`,
-	`\.(eslint|prettier|stylelint)ignore|[tj]sconfig(\..+)?\.json|biome\.jsonc?|bunfig\.toml|\.pnpmfile\.cjs|turbo\.jsonc?|nx\.json`,
-	`eslint-suppressions\.json|\.?clippy\.toml|\.?rustfmt\.toml|nextest\.toml|rust-toolchain(\.toml)?`,
-	`\.rspec|\.rubocop(_todo)?\.yml|phpunit\.xml(\.dist)?|phpstan.*\.neon(\.dist)?|\.clang-tidy|checkstyle\.xml|\.swiftlint\.yml`,
-}, "|") + `)$`)
+var configName = match.Regexp(`^(` +
+	`\.golangci\.(ya?ml|toml|json)|staticcheck\.conf|\.?revive\.toml|go\.env|` +
+	`\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|\.coveragerc|\.?ruff\.toml|\.?mypy\.ini|pyrightconfig\.json|ty\.toml|` +
+	`\.flake8|\.?pylintrc|\.isort\.cfg|\.bandit|(site|user)customize\.py|.*\.pth|\.pre-commit-config\.yaml|` +
+	`(vitest|jest|eslint|babel|playwright|cypress|ava|karma|prettier|stylelint|oxlint|xo|wdio)([.-].+)?\.(config|conf|workspace|projects)(\..+)?\.([cm]?[jt]s|json)|` +
+	`(vitest|jest|eslint|babel|playwright|cypress|ava|karma|prettier|stylelint|oxlint|xo|wdio)\.(config|conf|workspace|projects|setup)\.([cm]?[jt]sx?|json)|` +
+	`\.(eslint|babel|mocha|nyc|c8|swc|prettier|stylelint|oxlint|tap|npm|yarn|jshint|shellcheck|markdownlint)rc(\..+)?|` +
+	`\.(eslint|prettier|stylelint)ignore|[tj]sconfig(\..+)?\.json|biome\.jsonc?|bunfig\.toml|\.pnpmfile\.cjs|turbo\.jsonc?|nx\.json|` +
+	`eslint-suppressions\.json|\.?clippy\.toml|\.?rustfmt\.toml|nextest\.toml|rust-toolchain(\.toml)?|` +
+	`\.rspec|\.rubocop(_todo)?\.yml|phpunit\.xml(\.dist)?|phpstan.*\.neon(\.dist)?|\.clang-tidy|checkstyle\.xml|\.swiftlint\.yml)$`)
 
 // namedLikeConfig reports whether a runner or linter loads p by its name.
 func namedLikeConfig(p string) bool {
@@ -207,5 +201,5 @@ func namedLikeConfig(p string) bool {
 	if path.Base(dirOf(p)) == ".cargo" && stem(name) == "config" {
 		return true
 	}
-	return configName().MatchString(name)
+	return configName.Matches(name)
 }

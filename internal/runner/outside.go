@@ -1,10 +1,13 @@
 package runner
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
+
+	"loopproof/internal/match"
 )
 
 // Outside lists the folders beyond the root that the manifests depend on, as
@@ -12,9 +15,9 @@ import (
 func Outside(files Files) []string {
 	t := newTree(files)
 	var all []string
-	for name, paths := range localDependencies {
+	for _, name := range []string{"go.mod", "go.work", "package.json", "Cargo.toml", "pyproject.toml", "requirements.txt"} {
 		for _, manifest := range manifests(t, name) {
-			for _, p := range paths(t, manifest) {
+			for _, p := range localDependencies(t, manifest) {
 				if p = strings.ReplaceAll(p, `\`, "/"); !strings.HasPrefix(p, "/") && escapes(join(dirOf(manifest), p)) {
 					all = append(all, join(dirOf(manifest), p))
 				}
@@ -28,38 +31,33 @@ func Outside(files Files) []string {
 	})
 }
 
-var relativePath = pattern(`\.\./[^\s"'#\[]*`)
+var relativePath = match.Regexp(`\.\./[^\s"'#\[]*`)
 
-// localDependencies gives, by a manifest's name, the paths that it may depend on.
-var localDependencies = map[string]func(t *tree, manifest string) []string{
-	"go.mod": func(t *tree, manifest string) []string {
-		f, err := readGoMod(t, manifest)
-		if err != nil {
-			return nil
+// localDependencies lists the paths that a manifest may depend on. One that
+// does not parse has none.
+func localDependencies(t *tree, manifest string) (paths []string) {
+	switch path.Base(manifest) {
+	case "go.mod":
+		if f, err := readGoMod(t, manifest); err == nil {
+			paths = goReplacements(f.Replace)
 		}
-		return goReplacements(f.Replace)
-	},
-	"go.work": func(t *tree, manifest string) []string {
-		f, err := modfile.ParseWork(manifest, []byte(t.text(manifest)), nil)
-		if err != nil {
-			return nil
+	case "go.work":
+		if f, err := modfile.ParseWork(manifest, []byte(t.text(manifest)), nil); err == nil {
+			paths = goReplacements(f.Replace)
+			for _, use := range f.Use {
+				paths = append(paths, use.Path)
+			}
 		}
-		paths := goReplacements(f.Replace)
-		for _, use := range f.Use {
-			paths = append(paths, use.Path)
-		}
-		return paths
-	},
-	"package.json": func(t *tree, manifest string) []string {
+	case "package.json":
 		return relativePathsIn(jsonOf(t, manifest).only(slices.Concat(dependencyFields, overrideFields)...))
-	},
-	"Cargo.toml": func(t *tree, manifest string) []string { return cargoPaths(tomlOf(t, manifest)) },
-	"pyproject.toml": func(t *tree, manifest string) []string {
+	case "Cargo.toml":
+		return cargoPaths(tomlOf(t, manifest))
+	case "pyproject.toml":
 		return relativePathsIn(tomlOf(t, manifest).only("tool.uv.sources", "tool.poetry.dependencies", "tool.poetry.group"))
-	},
-	"requirements.txt": func(t *tree, manifest string) []string {
-		return relativePath().FindAllString(strings.Join(uncommented().FindAllString(t.text(manifest), -1), "\n"), -1)
-	},
+	case "requirements.txt":
+		return relativePath.Compiled().FindAllString(strings.Join(uncommented.Compiled().FindAllString(t.text(manifest), -1), "\n"), -1)
+	}
+	return paths
 }
 
 func goReplacements(list []*modfile.Replace) []string {
@@ -71,5 +69,5 @@ func goReplacements(list []*modfile.Replace) []string {
 }
 
 func relativePathsIn(doc table) []string {
-	return relativePath().FindAllString(strings.Join(stringsIn(map[string]any(doc)), "\n"), -1)
+	return relativePath.Compiled().FindAllString(strings.Join(stringsIn(map[string]any(doc)), "\n"), -1)
 }

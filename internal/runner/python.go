@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
@@ -31,7 +32,7 @@ func pythonFolders(t *tree) []string {
 	dirs := []string{""}
 	for _, name := range pythonMarkers {
 		for _, p := range manifests(t, name) {
-			if folder := path.Base(dirOf(p)); !testFolders[folder] && !docFolders[folder] {
+			if folder := path.Base(dirOf(p)); !testFolders.Has(folder) && !docFolders.Has(folder) {
 				dirs = append(dirs, dirOf(p))
 			}
 		}
@@ -159,13 +160,13 @@ func (py *pythonProject) checks(nested []string) []proof.Check {
 	return checks
 }
 
-var mypyFiles = pattern(`(?m)^(files|packages|modules)\s*=`)
+var mypyFiles = match.Regexp(`(?m)^(files|packages|modules)\s*=`)
 
 func (py *pythonProject) mypyTargets(config string) string {
 	mypy := py.doc.table("tool.mypy")
 	switch {
 	case mypy["files"] != nil || mypy["packages"] != nil || mypy["modules"] != nil,
-		path.Ext(config) != ".toml" && mypyFiles().MatchString(iniSection(py.tree.text(config), "mypy")):
+		path.Ext(config) != ".toml" && mypyFiles.Matches(iniSection(py.tree.text(config), "mypy")):
 		return ""
 	case py.srcLayout():
 		return " src"
@@ -187,7 +188,7 @@ func (py *pythonProject) testFiles(nested []string) []string {
 			strings.Contains("/"+p, "/.") || slices.ContainsFunc(nested, func(dir string) bool { return within(p, dir) }) {
 			continue
 		}
-		if definesTests().MatchString(py.tree.text(p)) {
+		if definesTests.Matches(py.tree.text(p)) {
 			if tests = append(tests, p); len(tests) == enough {
 				break
 			}
@@ -265,19 +266,19 @@ func (py *pythonProject) importRoots(options pytestConfig, tests []string) []str
 		return nil
 	case !py.srcLayout():
 		return []string{"."}
-	case slices.ContainsFunc(tests, func(p string) bool { return importsFromRoot().MatchString(py.tree.text(p)) }):
+	case slices.ContainsFunc(tests, func(p string) bool { return importsFromRoot.Matches(py.tree.text(p)) }):
 		return []string{"src", "."}
 	}
 	return []string{"src"}
 }
 
 var (
-	importsFromRoot = pattern(`(?m)^\s*(from|import) (src|tests?)\b`)
-	plainWord       = pattern(`^[\w./@-]+$`)
+	importsFromRoot = match.Regexp(`(?m)^\s*(from|import) (src|tests?)\b`)
+	plainWord       = match.Regexp(`^[\w./@-]+$`)
 )
 
 func quote(word string) string {
-	if plainWord().MatchString(word) {
+	if plainWord.Matches(word) {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

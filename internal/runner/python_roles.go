@@ -6,14 +6,17 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
 var (
-	pyprojectCheckKeys = strings.Fields(`tool.pytest tool.coverage tool.mypy tool.pyright tool.basedpyright tool.ty tool.pyrefly
-		tool.ruff tool.pylint tool.flake8 tool.black tool.isort tool.bandit tool.tox tool.hatch.envs tool.poe tool.pdm.scripts tool.taskipy`)
+	pyprojectCheckKeys = []string{
+		"tool.pytest", "tool.coverage", "tool.mypy", "tool.pyright", "tool.basedpyright", "tool.ty", "tool.pyrefly",
+		"tool.ruff", "tool.pylint", "tool.flake8", "tool.black", "tool.isort", "tool.bandit", "tool.tox", "tool.hatch.envs", "tool.poe", "tool.pdm.scripts", "tool.taskipy",
+	}
 	// A module of one of these names is loaded in place of the runner or a part of it.
-	pythonRunners = words("pytest _pytest pluggy unittest doctest mypy ruff pyright coverage iniconfig py")
+	pythonRunners = match.Words("pytest _pytest pluggy unittest doctest mypy ruff pyright coverage iniconfig py")
 )
 
 func (py python) classify(ch *change, p string) (Part, bool) {
@@ -37,11 +40,11 @@ func (py python) classify(ch *change, p string) (Part, bool) {
 	options := pytestOptions(ch.base, dirOf(p))
 	collected := options.collects(p) || len(ch.trace.using("pytest", "unittest")) > 0 && ch.trace.names(p)
 	switch {
-	case collected && definesTests().MatchString(t.text(p)) && !testSide(t, p) && !checkWords.any(nameWords(stem(p))) && hasOwnSubject(t.text(p)):
+	case collected && definesTests.Matches(t.text(p)) && !testSide(t, p) && !checkWords.Any(nameWords(stem(p))) && hasOwnSubject(t.text(p)):
 		return ch.mixed(p, proof.RoleTest, func(source, checks string) (string, bool) {
 			return graftBlocks(source, checks, inlinePythonTests, sameLines), true
 		}), true
-	case collected && definesTests().MatchString(t.text(p)):
+	case collected && definesTests.Matches(t.text(p)):
 		return Part{Role: proof.RoleTest}, true
 	case slices.ContainsFunc(options.testpaths, func(dir string) bool { return within(p, dir) && onlyForTests(ch, dir) }):
 		return Part{Role: proof.RoleSupport}, true
@@ -71,7 +74,7 @@ func pytestPluginKeys(ch *change, p string) []string {
 
 func graftSetupCfg(source, checks string) (string, bool) {
 	return graftBlocks(source, checks, func(text string) []block {
-		return filter(sections(text, iniHeader()), func(s block) bool {
+		return filter(sections(text, iniHeader), func(s block) bool {
 			return hasAnyPrefix(s.key, "tool:pytest", "pytest", "mypy", "flake8", "coverage:", "pycodestyle", "isort", "pylint", "tox:", "testenv")
 		})
 	}, sameLines), true
@@ -86,7 +89,7 @@ func shadowsRunner(ch *change, p string) bool {
 		name := strings.TrimSuffix(top, path.Ext(top))
 		onPath := dir == "" || path.Base(dir) == "src" || ch.base.first(dir, pythonMarkers...) != ""
 		// A package of that name which the base already has is the project itself.
-		if pythonRunners[name] && onPath && len(ch.base.under(join(dir, top))) == 0 &&
+		if pythonRunners.Has(name) && onPath && len(ch.base.under(join(dir, top))) == 0 &&
 			(dirOf(p) == dir || ch.candidate.first(join(dir, top), "__init__.py", "__main__.py") != "") {
 			return true
 		}
@@ -94,7 +97,7 @@ func shadowsRunner(ch *change, p string) bool {
 	return false
 }
 
-var pytestPlugins = pattern(`pytest_plugins\s*=\s*(\[[^\]]*\]|\([^)]*\)|.*)`)
+var pytestPlugins = match.Regexp(`pytest_plugins\s*=\s*(\[[^\]]*\]|\([^)]*\)|.*)`)
 
 func loadedAsPlugin(ch *change, p string) bool {
 	options := call{args: append([]string{"pytest"}, pytestOptions(ch.base, dirOf(p)).addopts...)}
@@ -104,8 +107,8 @@ func loadedAsPlugin(ch *change, p string) bool {
 	}
 	for dir := range upwards(dirOf(p)) {
 		for _, conftest := range []string{"conftest.py", "tests/conftest.py"} {
-			if m := pytestPlugins().FindStringSubmatch(ch.base.text(join(dir, conftest))); m != nil {
-				names = append(names, bareWord().FindAllString(m[1], -1)...)
+			if m := pytestPlugins.Groups(ch.base.text(join(dir, conftest))); m != nil {
+				names = append(names, bareWord.Compiled().FindAllString(m[1], -1)...)
 			}
 		}
 	}
@@ -130,20 +133,20 @@ func onlyForTests(ch *change, dir string) bool {
 func (python) language() language { return langPython }
 
 var (
-	pythonImport    = pattern(`(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import[ \t]+(\([^)]*\)|.*)|import[ \t]+(.*))|import_module\(["']([\w.]+)["']`)
-	dottedName      = pattern(`[\w.]+`)
-	definesTests    = pattern(`(?m)^\s*(async +)?def +test|^class +\w+\(.*TestCase|^def +load_tests`)
-	pythonFramework = pattern(`(?m)^(import|from) +(pytest|_pytest|unittest|hypothesis|mock|factory|testtools)\b`)
-	pythonAsserts   = pattern(`(?m)^\s*def +_?(assert|check|expect|verify)\w*\(.*\n(.*\n){0,12}?\s+(assert\b|raise AssertionError)`)
-	pythonBehaviour = pattern(`(?m)^\s*(async +)?(def|class) |\blambda\b|^(from|import) `)
+	pythonImport    = match.Regexp(`(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import[ \t]+(\([^)]*\)|.*)|import[ \t]+(.*))|import_module\(["']([\w.]+)["']`)
+	dottedName      = match.Regexp(`[\w.]+`)
+	definesTests    = match.Regexp(`(?m)^\s*(async +)?def +test|^class +\w+\(.*TestCase|^def +load_tests`)
+	pythonFramework = match.Regexp(`(?m)^(import|from) +(pytest|_pytest|unittest|hypothesis|mock|factory|testtools)\b`)
+	pythonAsserts   = match.Regexp(`(?m)^\s*def +_?(assert|check|expect|verify)\w*\(.*\n(.*\n){0,12}?\s+(assert\b|raise AssertionError)`)
+	pythonBehaviour = match.Regexp(`(?m)^\s*(async +)?(def|class) |\blambda\b|^(from|import) `)
 )
 
 func (python) imports(t *tree, p string) []string {
 	return memo(t, "imports", p, func() []string {
 		var found []string
-		for _, m := range pythonImport().FindAllStringSubmatch(t.text(p), -1) {
-			names := append(dottedName().FindAllString(m[3]+m[4], -1), m[1])
-			for _, name := range dottedName().FindAllString(m[2], -1) {
+		for _, m := range pythonImport.Compiled().FindAllStringSubmatch(t.text(p), -1) {
+			names := append(dottedName.Compiled().FindAllString(m[3]+m[4], -1), m[1])
+			for _, name := range dottedName.Compiled().FindAllString(m[2], -1) {
 				names = append(names, strings.TrimSuffix(m[1], ".")+"."+name)
 			}
 			for _, name := range names {
@@ -185,165 +188,15 @@ func (python) traits(t *tree, p string) traits {
 	offered := fmt.Sprint(doc.get("project.scripts"), doc.get("project.entry-points"), doc.get("tool.poetry.scripts"),
 		doc.get("tool.poetry.plugins"), doc.get("tool.setuptools.py-modules"), strings.ReplaceAll(doc.text("project.name"), "-", "_"))
 	is := traits{
-		entry:     slices.Contains(dottedName().FindAllString(offered, -1), module) || stem(p) == "__main__" || stem(p) == "setup",
-		packaged:  nested && !testFolders[top] && !namedLikeHelper(top) && (top == "src" || t.has(join(root, top, "__init__.py"))),
-		framework: pythonFramework().MatchString(text),
-		asserts:   pythonAsserts().MatchString(text),
-		onlyData:  strings.Contains(text, "=") && !pythonBehaviour().MatchString(text),
-		tests:     definesTests().MatchString(text) && (strings.Contains(text, "assert") || pythonFramework().MatchString(text)),
+		entry:     slices.Contains(dottedName.Compiled().FindAllString(offered, -1), module) || stem(p) == "__main__" || stem(p) == "setup",
+		packaged:  nested && !testFolders.Has(top) && !namedLikeHelper(top) && (top == "src" || t.has(join(root, top, "__init__.py"))),
+		framework: pythonFramework.Matches(text),
+		asserts:   pythonAsserts.Matches(text),
+		onlyData:  strings.Contains(text, "=") && !pythonBehaviour.Matches(text),
+		tests:     definesTests.Matches(text) && (strings.Contains(text, "assert") || pythonFramework.Matches(text)),
 	}
 	is.stray = !is.packaged && len(t.under(join(root, "src"))) > 0
 	// A package that offers assertions to its users is not thereby a helper.
 	is.asserts = is.asserts && (!is.packaged || strings.Contains(text, "def assert_"))
 	return is
-}
-
-// A definition is a module, class or function.
-type definition struct {
-	name string
-	// start and end bound it with its decorators, and body is where its body begins.
-	start, end, body int
-	indent           int
-	doc              span
-}
-
-var pythonDefinition = pattern(`(?m)^(?:[ \t]*@.*\n)*([ \t]*)(?:async +)?(?:def|class) +(\w+)`)
-
-// blanked is the text with x for its strings and spaces for its comments.
-func blanked(text string, spans []span) string {
-	out := []byte(text)
-	for _, s := range spans {
-		for i := s.start; i < s.end; i++ {
-			if out[i] = 'x'; s.comment {
-				out[i] = ' '
-			}
-		}
-	}
-	return string(out)
-}
-
-func pythonDefinitions(text string) []definition {
-	spans := scanText("x.py", text)
-	code := blanked(text, spans)
-	docstring := func(from int) span {
-		at := len(code) - len(strings.TrimLeft(code[from:], " \t\r\nru"))
-		if i, ok := slices.BinarySearchFunc(spans, at, func(s span, at int) int { return s.start - at }); ok {
-			return spans[i]
-		}
-		return span{}
-	}
-	defs := []definition{{end: len(text), indent: -1, doc: docstring(0)}}
-	parents := []definition{defs[0]}
-	for _, m := range pythonDefinition().FindAllStringSubmatchIndex(code, -1) {
-		d := definition{start: m[0], indent: m[3] - m[2], body: headerEnd(code, m[1])}
-		for parents[len(parents)-1].indent >= d.indent {
-			parents = parents[:len(parents)-1]
-		}
-		d.name, d.doc, d.end = parents[len(parents)-1].name+"."+text[m[4]:m[5]], docstring(d.body), suiteEnd(code, d.body, d.indent)
-		defs, parents = append(defs, d), append(parents, d)
-	}
-	return defs
-}
-
-// headerEnd is the offset past the colon that opens a body.
-func headerEnd(code string, i int) int {
-	for depth := 0; i < len(code); i++ {
-		switch code[i] {
-		case '(', '[', '{':
-			depth++
-		case ')', ']', '}':
-			depth--
-		case ':':
-			if depth <= 0 {
-				return i + 1
-			}
-		}
-	}
-	return len(code)
-}
-
-// suiteEnd is the start of the next line that is indented no more than indent.
-func suiteEnd(code string, i, indent int) int {
-	for i = lineEnd(code, i) + 1; i < len(code); i = lineEnd(code, i) + 1 {
-		line := code[i:lineEnd(code, i)]
-		if rest := strings.TrimLeft(line, " \t\r"); rest != "" && len(line)-len(rest) <= indent && !strings.ContainsAny(rest[:1], ")]}") {
-			return i
-		}
-	}
-	return len(code)
-}
-
-func inlinePythonTests(text string) []block {
-	var tests []block
-	for _, d := range pythonDefinitions(text) {
-		if d.indent == 0 && hasAnyPrefix(d.name, ".test", ".Test") {
-			tests = append(tests, block{d.name, d.start, d.end})
-		}
-	}
-	return tests
-}
-
-// hasOwnSubject reports whether a file defines what one of its tests is named after.
-func hasOwnSubject(text string) bool {
-	defs := pythonDefinitions(text)
-	return slices.ContainsFunc(inlinePythonTests(text), func(test block) bool {
-		return slices.ContainsFunc(defs, func(d definition) bool {
-			return d.indent == 0 && !hasAnyPrefix(d.name, ".test", ".Test") && strings.Contains(strings.ToLower(test.key), strings.ToLower(d.name[1:]))
-		})
-	})
-}
-
-func runsDoctests(ch *change, p string) bool {
-	text := ch.base.text(p) + ch.candidate.text(p)
-	if !strings.Contains(text, ">>>") {
-		return false
-	}
-	if strings.Contains(text+ch.pytestSettings(p), "doctest") {
-		return true
-	}
-	for q := range ch.base.around(p, "", func(q string) bool { return languageOf(q) == langPython && ch.judging(ch.base, q) }) {
-		if strings.Contains(ch.base.text(q), "doctest") {
-			return true
-		}
-	}
-	return false
-}
-
-// graftDoctests swaps the docstrings whose examples differ, for the definitions that both versions have.
-func graftDoctests(source, checks string) (string, bool) {
-	wanted := pythonDefinitions(checks)
-	var edits []edit
-	for _, d := range pythonDefinitions(source) {
-		i := slices.IndexFunc(wanted, func(w definition) bool { return w.name == d.name })
-		if i < 0 {
-			continue
-		}
-		other := wanted[i]
-		wanted = slices.Delete(wanted, i, i+1)
-		want := checks[other.doc.start:other.doc.end]
-		switch first := len(source) - len(strings.TrimLeft(source[d.body:], " \t\r\n")); {
-		case slices.Equal(pythonExamples(source[d.doc.start:d.doc.end]), pythonExamples(want)):
-		case d.doc.end > 0 && want == "":
-			edits = append(edits, edit{d.doc.start, d.doc.end, `""""""`})
-		case d.doc.end > 0:
-			edits = append(edits, edit{d.doc.start, d.doc.end, want})
-		case strings.TrimSpace(source[lineStart(source, first):first]) == "":
-			edits = append(edits, edit{first, first, want + "\n" + source[lineStart(source, first):first]})
-		default:
-			edits = append(edits, edit{first, first, want + "; "})
-		}
-	}
-	return apply(source, edits), true
-}
-
-func pythonExamples(doc string) []string {
-	var lines []string
-	inside := false
-	for line := range strings.Lines(strings.TrimSuffix(strings.TrimSuffix(doc, `"""`), "'''")) {
-		line = strings.TrimSpace(line)
-		if inside = line != "" && (inside || strings.HasPrefix(strings.TrimLeft(line, `"' `), ">>>")); inside {
-			lines = append(lines, line)
-		}
-	}
-	return lines
 }

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
@@ -20,7 +21,7 @@ type Reach struct {
 	affected set
 }
 
-var packageManifests = strings.Fields("go.mod package.json Cargo.toml pyproject.toml setup.py setup.cfg")
+var packageManifests = []string{"go.mod", "package.json", "Cargo.toml", "pyproject.toml", "setup.py", "setup.cfg"}
 
 // NewReach works out a change's reach from both trees. Dependence is read
 // broadly, since a workspace lets a package use another without declaring it.
@@ -186,13 +187,13 @@ func packageName(t *tree, manifest string) string {
 	return ""
 }
 
-var settingsFormats = words(".json .jsonc .toml .yaml .yml .cfg .ini .mod .mk .html .css .scss")
+const settingsFormats = match.Words(".json .jsonc .toml .yaml .yml .cfg .ini .mod .mk .html .css .scss")
 
 // by reports whether the package in dir may use d. One that is too large to
 // read may, and so may one with a link that we cannot read.
 func (d dependency) by(t *tree, dir string, packages set) bool {
 	own := filter(t.under(dir), func(p string) bool {
-		readable := IsCode(p) || settingsFormats[path.Ext(p)] || path.Ext(p) == "" || strings.HasPrefix(path.Base(p), "requirements")
+		readable := IsCode(p) || settingsFormats.Has(path.Ext(p)) || path.Ext(p) == "" || strings.HasPrefix(path.Base(p), "requirements")
 		return readable && !vendored(p) && !strings.Contains(path.Base(p), "lock.") && holder(packages, p) == dir
 	})
 	if len(own) > searchLimit {

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // A dialect is the syntax of make or of just.
@@ -35,11 +37,11 @@ type clause struct {
 }
 
 var (
-	recipeVariable = pattern(`^((?:(?:export|override|private)\s+)*)([^\s:=#+?!]+)\s*([:+?!]*=)\s*(.*)`)
-	recipeHeader   = pattern(`^@?((?:"[^"]*"|'[^']*'|\$\([^)]*\)|[^:#])+?)\s*::?(?:$|([^=].*))`)
-	recipeInclude  = pattern(`^(?:[-s]?include|import\??)\s+(.*)`)
-	recipeAlias    = pattern(`^alias\s+(\S+)\s*:=\s*(\S+)`)
-	continuation   = pattern(`\\\r?\n\s*`)
+	recipeVariable = match.Regexp(`^((?:(?:export|override|private)\s+)*)([^\s:=#+?!]+)\s*([:+?!]*=)\s*(.*)`)
+	recipeHeader   = match.Regexp(`^@?((?:"[^"]*"|'[^']*'|\$\([^)]*\)|[^:#])+?)\s*::?(?:$|([^=].*))`)
+	recipeInclude  = match.Regexp(`^(?:[-s]?include|import\??)\s+(.*)`)
+	recipeAlias    = match.Regexp(`^alias\s+(\S+)\s*:=\s*(\S+)`)
+	continuation   = match.Regexp(`\\\r?\n\s*`)
 )
 
 // A recipeReader splits a file into clauses, one logical line at a time.
@@ -61,7 +63,7 @@ func (r *recipeReader) line() string {
 		more = strings.HasSuffix(strings.TrimSuffix(r.text[r.at:end], "\r"), `\`)
 		r.at = min(end+1, len(r.text))
 	}
-	return strings.TrimRight(continuation().ReplaceAllString(r.text[start:r.at], " "), " \t\r\n")
+	return strings.TrimRight(continuation.Compiled().ReplaceAllString(r.text[start:r.at], " "), " \t\r\n")
 }
 
 // read reads clauses up to the end of the text, or of the conditional that it is in.
@@ -78,7 +80,7 @@ func (r *recipeReader) read(depth int) []clause {
 			continue
 		case word == "endif" && depth > 0:
 			return all
-		case conditionals[word] && depth < deepest:
+		case conditionals.Has(word) && depth < deepest:
 			c.inner = r.read(depth + 1)
 		case word == "define":
 			c = r.definition(trimmed)
@@ -91,7 +93,7 @@ func (r *recipeReader) read(depth int) []clause {
 	return all
 }
 
-var conditionals = words("ifeq ifneq ifdef ifndef")
+const conditionals = match.Words("ifeq ifneq ifdef ifndef")
 
 func (r *recipeReader) definition(header string) clause {
 	name := append(strings.Fields(header), "")[1]
@@ -112,17 +114,17 @@ func (r *recipeReader) statement(line string) clause {
 		line = strings.TrimSpace(r.line())
 	}
 	c := clause{block: block{key: line}}
-	if m := recipeAlias().FindStringSubmatch(line); m != nil {
+	if m := recipeAlias.Groups(line); m != nil {
 		c.key, c.targets, c.needs = m[1]+":", m[1:2], m[2:3]
-	} else if m := recipeVariable().FindStringSubmatch(line); m != nil {
+	} else if m := recipeVariable.Groups(line); m != nil {
 		value, _, _ := strings.Cut(m[4], " #")
 		c.key, c.variable, c.operator, c.value, c.exported = "$"+m[2], m[2], m[3], value, strings.Contains(m[1], "export")
 		if !r.isMake() {
 			c.value = strings.Trim(value, `"'`)
 		}
-	} else if m := recipeInclude().FindStringSubmatch(line); m != nil {
+	} else if m := recipeInclude.Groups(line); m != nil {
 		c.includes = strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(m[1]))
-	} else if m := recipeHeader().FindStringSubmatch(line); m != nil {
+	} else if m := recipeHeader.Groups(line); m != nil {
 		c = r.rule(m[1], m[2])
 	}
 	return c
@@ -151,7 +153,7 @@ func (r *recipeReader) rule(targets, rest string) clause {
 		case strings.Contains(r.indent, line[:1]):
 			c.recipe, end = append(c.recipe, line), r.at
 			continue
-		case conditionals[word]:
+		case conditionals.Has(word):
 			open++
 			continue
 		case word == "endif" && open > 0:
@@ -213,8 +215,8 @@ func (b *cookbook) add(t *tree, clauses []clause) {
 }
 
 var (
-	makeReference = pattern(`\$\$|\$\((?:[^()]|\([^()]*\))*\)|\$\{[^{}]*\}`)
-	justReference = pattern(`\{\{.*?\}\}`)
+	makeReference = match.Regexp(`\$\$|\$\((?:[^()]|\([^()]*\))*\)|\$\{[^{}]*\}`)
+	justReference = match.Regexp(`\{\{.*?\}\}`)
 )
 
 const unknownVariable = "${unknown}"
@@ -225,9 +227,9 @@ func (b *cookbook) expand(line string) string {
 	budget := 200
 	var expand func(string) string
 	expand = func(text string) string {
-		reference := makeReference()
+		reference := makeReference.Compiled()
 		if !b.isMake() {
-			reference = justReference()
+			reference = justReference.Compiled()
 		}
 		return reference.ReplaceAllStringFunc(text, func(ref string) string {
 			if ref == "$$" {

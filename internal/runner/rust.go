@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
@@ -45,7 +46,7 @@ func hasRustTests(t *tree, dir string) bool {
 	})
 }
 
-var deniesWarnings = pattern(`clippy.*(-D ?warnings|--deny[ =]warnings)`)
+var deniesWarnings = match.Regexp(`clippy.*(-D ?warnings|--deny[ =]warnings)`)
 
 // clippySign names a file that shows that the project uses clippy, and gives
 // the arguments that make warnings fail if the project does that.
@@ -55,7 +56,7 @@ func clippySign(t *tree, manifest string, doc table) (sign, strict string) {
 		sign = manifest
 	}
 	for _, p := range append([]string{".gitlab-ci.yml", ".pre-commit-config.yaml"}, t.under(".github/workflows")...) {
-		if deniesWarnings().MatchString(t.text(p)) {
+		if deniesWarnings.Matches(t.text(p)) {
 			return p, " -- -D warnings"
 		}
 		if sign == "" && strings.Contains(t.text(p), "clippy") {
@@ -123,7 +124,7 @@ func (rust) classify(ch *change, p string) (Part, bool) {
 			return Part{Role: proof.RoleTest}, true
 		}
 		return Part{Role: proof.RoleSupport}, true
-	case testSide(t, p) && !inFolder(p, words("src")):
+	case testSide(t, p) && !inFolder(p, "src"):
 		return Part{Role: proof.RoleSupport}, true
 	}
 	moved, arrived := set{}, map[string]movedTest{}
@@ -216,8 +217,10 @@ func isDevCrate(t *tree, manifest string) bool {
 	})
 }
 
-var cargoCheckKeys = strings.Fields(`lib.test lib.doctest lib.harness package.autotests test lints workspace.lints
-	profile.test workspace.default-members`)
+var cargoCheckKeys = []string{
+	"lib.test", "lib.doctest", "lib.harness", "package.autotests", "test", "lints", "workspace.lints",
+	"profile.test", "workspace.default-members",
+}
 
 func classifyCargo(ch *change, p string) Part {
 	if !ch.base.has(p) || !ch.candidate.has(p) {

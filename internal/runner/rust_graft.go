@@ -3,6 +3,8 @@ package runner
 import (
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // A rustGraft gives one version of a file the tests of another.
@@ -23,8 +25,8 @@ func (g *rustGraft) run() string {
 }
 
 // take removes the first item that matches from the list, and returns it.
-func take(list *[]*rustItem, match func(*rustItem) bool) *rustItem {
-	i := slices.IndexFunc(*list, match)
+func take(list *[]*rustItem, wanted func(*rustItem) bool) *rustItem {
+	i := slices.IndexFunc(*list, wanted)
 	if i < 0 {
 		return nil
 	}
@@ -108,7 +110,7 @@ func (g *rustGraft) remove(it *rustItem) {
 
 func (g *rustGraft) item(have, want *rustItem) {
 	switch {
-	case want.isTest() && !have.isTest() && !want.holdsTests() && !slices.ContainsFunc(have.attrs, isCfg) && (want.keyword != "mod" || !testFolders[want.name]):
+	case want.isTest() && !have.isTest() && !want.holdsTests() && !slices.ContainsFunc(have.attrs, isCfg) && (want.keyword != "mod" || !testFolders.Has(want.name)):
 		// The product now uses what only tests did, so it must stay outside the gate.
 		if body := g.checks[want.head:want.end]; declaration(have) != declaration(want) {
 			g.edits = append(g.edits, edit{have.head, have.end, g.visibility(have, body)})
@@ -129,11 +131,11 @@ func (g *rustGraft) item(have, want *rustItem) {
 
 func isCfg(attr string) bool { return strings.HasPrefix(attr, "cfg(") }
 
-var rustVisibility = pattern(`^pub(\([^)]*\))?\s+`)
+var rustVisibility = match.Regexp(`^pub(\([^)]*\))?\s+`)
 
 // visibility gives a declaration the visibility that the item has.
 func (g *rustGraft) visibility(it *rustItem, text string) string {
-	return rustVisibility().FindString(g.source[it.head:it.end]) + rustVisibility().ReplaceAllString(text, "")
+	return rustVisibility.Compiled().FindString(g.source[it.head:it.end]) + rustVisibility.Compiled().ReplaceAllString(text, "")
 }
 
 // declaration is an item's code from its keyword on.
@@ -184,7 +186,7 @@ func (g *rustGraft) doctests(have, want []rustToken, at int) {
 	}
 }
 
-var runnableFence = pattern(`^(rust|should_panic|no_run|compile_fail|test_harness|standalone_crate|edition\d+|ignore-\w+|E\d+|[, ])*$`)
+var runnableFence = match.Regexp(`^(rust|should_panic|no_run|compile_fail|test_harness|standalone_crate|edition\d+|ignore-\w+|E\d+|[, ])*$`)
 
 // examples is the code in documentation that rustdoc compiles, without layout.
 func examples(docs []rustToken) string {
@@ -197,7 +199,7 @@ func examples(docs []rustToken) string {
 			if hasAnyPrefix(line, "```", "~~~") {
 				info := strings.TrimLeft(line, "`~")
 				fenced = !fenced
-				runs, line = fenced && runnableFence().MatchString(info), "\n"+strings.Trim(strings.TrimPrefix(info, "rust"), ", ")
+				runs, line = fenced && runnableFence.Matches(info), "\n"+strings.Trim(strings.TrimPrefix(info, "rust"), ", ")
 			}
 			if (runs || indented && !fenced) && !strings.HasPrefix(line, "//") {
 				out.WriteString(strings.ReplaceAll(joinTokens(filter(lexRust(line), func(t rustToken) bool { return t.kind < rustComment })), "\r", ""))
@@ -226,7 +228,7 @@ func rustMoves(ch *change) []rustMove {
 	for _, from := range files {
 		items := rustOf(ch.base, from).children
 		for _, test := range filter(items, func(it *rustItem) bool { return it.isTest() && !has(ch.candidate, from, it) }) {
-			subjects := filter(items, func(it *rustItem) bool { return !it.isTest() && rustNamed[it.keyword] && test.mentions(it.name) })
+			subjects := filter(items, func(it *rustItem) bool { return !it.isTest() && rustNamed.Has(it.keyword) && test.mentions(it.name) })
 			if slices.ContainsFunc(subjects, func(it *rustItem) bool { return has(ch.candidate, from, it) }) {
 				continue
 			}

@@ -3,6 +3,8 @@ package runner
 import (
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // A rustItem is a declaration with its attributes, or a whole file.
@@ -44,17 +46,17 @@ func (it *rustItem) mentions(name string) bool {
 }
 
 var (
-	testAttribute = pattern(`^(\w+::)*(test|bench|rstest|test_case|test_matrix|quickcheck|proptest|wasm_bindgen_test)(\(|$)`)
-	testGate      = pattern(`^cfg\((test|doctest|any\((test|doctest),(test|doctest)\)|all\(((\w+(="[^"]*")?|\w+\([^()]*\)),)*test(,.*)?\))\)$`)
+	testAttribute = match.Regexp(`^(\w+::)*(test|bench|rstest|test_case|test_matrix|quickcheck|proptest|wasm_bindgen_test)(\(|$)`)
+	testGate      = match.Regexp(`^cfg\((test|doctest|any\((test|doctest),(test|doctest)\)|all\(((\w+(="[^"]*")?|\w+\([^()]*\)),)*test(,.*)?\))\)$`)
 )
 
-func (it *rustItem) gated() bool { return slices.ContainsFunc(it.attrs, testGate().MatchString) }
+func (it *rustItem) gated() bool { return slices.ContainsFunc(it.attrs, testGate.Matches) }
 
 // holdsTests reports whether it is a test function, or has one anywhere inside.
 func (it *rustItem) holdsTests() bool {
 	for i := range max(len(it.tokens)-3, 0) {
 		if it.tokens[i].text == "#" && it.tokens[i+1].text == "[" &&
-			testAttribute().MatchString(joinTokens(it.tokens[i+2:max(groupEnd(it.tokens, i+1)-1, i+2)])) {
+			testAttribute.Matches(joinTokens(it.tokens[i+2:max(groupEnd(it.tokens, i+1)-1, i+2)])) {
 			return true
 		}
 	}
@@ -69,7 +71,7 @@ func (it *rustItem) isTest() bool {
 	case "mod":
 		return it.gated() || (it.name == "tests" || it.name == "test") && it.holdsTests()
 	}
-	return it.gated() || slices.ContainsFunc(it.attrs, testAttribute().MatchString)
+	return it.gated() || slices.ContainsFunc(it.attrs, testAttribute.Matches)
 }
 
 func joinTokens(tokens []rustToken) string {
@@ -133,11 +135,11 @@ func (it *rustItem) readBody(tokens []rustToken, depth int) {
 	}
 }
 
-var (
-	rustNamed = words("fn mod struct enum union trait type static const macro_rules")
+const (
+	rustNamed = match.Words("fn mod struct enum union trait type static const macro_rules")
 	// These end at a semicolon, whatever braces they hold.
-	rustStatements = words("use type static const")
-	rustQualifiers = words("fn unsafe async extern")
+	rustStatements = match.Words("use type static const")
+	rustQualifiers = match.Words("fn unsafe async extern")
 )
 
 // readDeclaration reads the item that the tokens begin with, and returns its length.
@@ -149,7 +151,7 @@ func (it *rustItem) readDeclaration(tokens []rustToken, depth int) int {
 			it.identify(tokens[i:])
 			header = i
 		}
-		if text != ";" && (text != "{" || rustStatements[it.keyword]) {
+		if text != ";" && (text != "{" || rustStatements.Has(it.keyword)) {
 			if i++; text == "(" || text == "[" || text == "{" {
 				i = groupEnd(tokens, i-1)
 			}
@@ -176,8 +178,8 @@ func (it *rustItem) identify(tokens []rustToken) {
 		return
 	}
 	switch word, next := tokens[0].text, tokens[1].text; {
-	case word == "const" && rustQualifiers[next]:
-	case rustNamed[word]:
+	case word == "const" && rustQualifiers.Has(next):
+	case rustNamed.Has(word):
 		if it.keyword, it.name = word, next; next == "!" || next == "mut" {
 			it.name = tokens[2].text
 		}

@@ -3,6 +3,8 @@ package runner
 import (
 	"path"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // A span is a comment or a string literal, with its delimiters.
@@ -11,7 +13,7 @@ type span struct {
 	comment    bool
 }
 
-var hashComments = words(".rb .pl .pm .r .jl .ex .exs .cr .nim .ps1 .tf .pyx .yml .yaml .toml")
+const hashComments = match.Words(".rb .pl .pm .r .jl .ex .exs .cr .nim .ps1 .tf .pyx .yml .yaml .toml")
 
 // scanText finds the comments and strings of a file in any common language.
 func scanText(p, text string) []span {
@@ -19,7 +21,7 @@ func scanText(p, text string) []span {
 	if lang == langRust {
 		return rustSpans(text)
 	}
-	hash := lang == langPython || lang == langShell || lang == noLanguage || hashComments[strings.ToLower(path.Ext(p))]
+	hash := lang == langPython || lang == langShell || lang == noLanguage || hashComments.Has(strings.ToLower(path.Ext(p)))
 	var spans []span
 	for i := 0; i < len(text); {
 		rest := text[i:]
@@ -52,16 +54,6 @@ func startsRegexp(before string) bool {
 	return before == "" || strings.ContainsAny(before[len(before)-1:], "(,=:[!&|?;\n") || strings.HasSuffix(before, "return")
 }
 
-// lineEnd is the offset of the newline that ends the line at i, or of the text's end.
-func lineEnd(text string, i int) int {
-	if n := strings.IndexByte(text[i:], '\n'); n >= 0 {
-		return i + n
-	}
-	return len(text)
-}
-
-func lineStart(text string, i int) int { return strings.LastIndexByte(text[:i], '\n') + 1 }
-
 // after is the offset past the next delimiter, or the text's end.
 func after(text string, i int, delimiter string) int {
 	if n := strings.Index(text[i:], delimiter); n >= 0 {
@@ -84,4 +76,17 @@ func closing(text string, i int, delimiter string, multiline bool) int {
 		}
 	}
 	return len(text)
+}
+
+// blanked is the text with x for its strings and spaces for its comments.
+func blanked(text string, spans []span) string {
+	out := []byte(text)
+	for _, s := range spans {
+		for i := s.start; i < s.end; i++ {
+			if out[i] = 'x'; s.comment {
+				out[i] = ' '
+			}
+		}
+	}
+	return string(out)
 }

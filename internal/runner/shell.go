@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"loopproof/internal/match"
 )
 
 // unknown stands for the part of a word that only running the shell would tell.
@@ -30,10 +32,10 @@ type call struct {
 func (c call) name() string { return strings.TrimSuffix(path.Base(c.args[0]), ".exe") }
 
 // operands are the arguments that are neither flags nor the values of the given flags.
-func (c call) operands(valued set) []string {
+func (c call) operands(valued match.Words) []string {
 	var out []string
 	for i := 1; i < len(c.args); i++ {
-		if valued[c.args[i]] {
+		if valued.Has(c.args[i]) {
 			i++
 		} else if !strings.HasPrefix(c.args[i], "-") {
 			out = append(out, c.args[i])
@@ -183,11 +185,11 @@ func (r *shellReader) inside(node syntax.Node, how call) []string {
 	return found
 }
 
-var showers = words("tee tail head cat less more")
+const showers = match.Words("tee tail head cat less more")
 
 func onlyShows(s *syntax.Stmt) bool {
 	c, ok := s.Cmd.(*syntax.CallExpr)
-	return ok && len(c.Args) > 0 && showers[c.Args[0].Lit()]
+	return ok && len(c.Args) > 0 && showers.Has(c.Args[0].Lit())
 }
 
 func (r *shellReader) redirects(list []*syntax.Redirect, how call) call {

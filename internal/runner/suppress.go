@@ -3,6 +3,8 @@ package runner
 import (
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // A Suppression tells a linter, type checker or coverage tool to look away.
@@ -13,14 +15,14 @@ type Suppression struct {
 }
 
 var (
-	suppressingComment = pattern(`(?m)(?:^|//|/\*|#)[\s*/!]*(` +
+	suppressingComment = match.Regexp(`(?m)(?:^|//|/\*|#)[\s*/!]*(` +
 		`nolint\b|lint:(?:file-)?ignore\b|nosec\b|revive:disable|NOLINT|NOSONAR|` +
 		`(?i:(?:ruff: *|flake8: *)?noqa\b)|(?:type|pyright|ty|pyrefly): *ignore\b|mypy: *(?:ignore-errors|disable-error-code|allow-)|` +
 		`pyright: *(?:basic|report\w+ *= *(?:false|none))|pylint: *(?:disable|skip-file)|(?i:pragma:? *no *(?:cover|branch))|` +
 		`(?:es|ox|style|ts)lint[-:]disable|eslint +[\w@/-]+ *: *["']?(?:off|0)|(?:biome|prettier|deno-lint)-ignore|` +
 		`@ts-(?:ignore|expect-error|nocheck)|(?:istanbul|c8|v8|node:coverage) +(?:ignore|disable)|` +
 		`shellcheck +disable|rubocop:disable|swiftlint:disable|@phpstan-ignore)[^\r\n]*`)
-	suppressingCode = pattern(`#!?\[\s*(?:cfg_attr\([^\]]*?,\s*)?(?:allow|expect|coverage)\s*\([^\]]*\]|@Suppress(?:Warnings)?\([^)]*\)|#pragma warning disable.*`)
+	suppressingCode = match.Regexp(`#!?\[\s*(?:cfg_attr\([^\]]*?,\s*)?(?:allow|expect|coverage)\s*\([^\]]*\]|@Suppress(?:Warnings)?\([^)]*\)|#pragma warning disable.*`)
 )
 
 // Suppressions lists those that the change adds. One that only moved, within a
@@ -78,12 +80,12 @@ func suppressionsIn(p, text string) []suppression {
 	}
 	spans := scanText(p, text)
 	for _, s := range filter(spans, func(s span) bool { return s.comment }) {
-		for _, m := range suppressingComment().FindAllStringSubmatchIndex(text[s.start:s.end], -1) {
+		for _, m := range suppressingComment.Compiled().FindAllStringSubmatchIndex(text[s.start:s.end], -1) {
 			add(s.start+m[2], s.start+m[1])
 		}
 	}
 	if lang := languageOf(p); lang == langRust || lang == langOther {
-		for _, m := range suppressingCode().FindAllStringIndex(text, -1) {
+		for _, m := range suppressingCode.Compiled().FindAllStringIndex(text, -1) {
 			if !slices.ContainsFunc(spans, func(s span) bool { return s.start <= m[0] && m[0] < s.end }) {
 				add(m[0], m[1])
 			}

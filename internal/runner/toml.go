@@ -158,10 +158,3 @@ func spliceTOML(source, checks, key string) string {
 	}
 	return apply(source, append(edits, edit{tablesAt, tablesAt, missing.String() + tables.String()}))
 }
-
-func endLine(text string) string {
-	if text == "" || strings.HasSuffix(text, "\n") {
-		return text
-	}
-	return text + "\n"
-}

@@ -4,15 +4,16 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
-var (
+const (
 	// Each of these runs the rest of its command line.
-	launchers = words(`env exec time nice nohup command timeout xargs xvfb-run cross-env dotenv npx pnpx bunx uvx c8 nyc
+	launchers = match.Words(`env exec time nice nohup command timeout xargs xvfb-run cross-env dotenv npx pnpx bunx uvx c8 nyc
 		corepack uv:run poetry:run pipenv:run pdm:run hatch:run pipx:run bundle:exec coverage:run npm:exec pnpm:exec
 		pnpm:dlx yarn:exec yarn:dlx bun:x go:tool`)
-	launcherValued = words(`-u -n -p -s -k -e -r --package --with --group --extra --python --project --directory
+	launcherValued = match.Words(`-u -n -p -s -k -e -r --package --with --group --extra --python --project --directory
 		--env-file --source --rcfile --reporter --from --lines --branches --functions --include --exclude`)
 )
 
@@ -45,14 +46,14 @@ func launcherLength(c call) int {
 			}
 		}
 		return 0
-	case len(c.args) > 1 && launchers[name+":"+c.args[1]]:
+	case len(c.args) > 1 && launchers.Has(name+":"+c.args[1]):
 		n = 2
-	case !launchers[name] || name == "command" && c.hasArg("-v"):
+	case !launchers.Has(name) || name == "command" && c.hasArg("-v"):
 		return 0
 	}
 	for ; n < len(c.args); n++ {
 		arg := c.args[n]
-		if launcherValued[arg] {
+		if launcherValued.Has(arg) {
 			n++
 		} else if arg != "" && arg[0] != '-' && !strings.Contains(arg, "=") && (arg[0] < '0' || arg[0] > '9') {
 			break
@@ -71,23 +72,23 @@ type tool struct {
 var tools = []struct {
 	lang  language
 	kind  proof.Kind
-	names set
+	names match.Words
 }{
-	{langGo, proof.KindTest, words("go:test gotestsum ginkgo richgo")},
-	{langGo, proof.KindTypecheck, words("go:build")},
-	{langGo, proof.KindLint, words("go:vet go:fmt golangci-lint staticcheck revive gofmt gofumpt goimports errcheck govulncheck")},
-	{langJS, proof.KindTest, words("vitest jest mocha ava tap tape uvu jasmine karma node:--test bun:test deno:test playwright:test cypress:run react-scripts:test ng:test")},
-	{langJS, proof.KindTypecheck, words("tsc tsgo vue-tsc svelte-check flow deno:check astro:check")},
-	{langJS, proof.KindLint, words("eslint oxlint biome prettier stylelint xo standard deno:lint next:lint knip")},
-	{langPython, proof.KindTest, words("pytest py.test unittest doctest nose2 tox nox")},
-	{langPython, proof.KindTypecheck, words("mypy pyright basedpyright ty pyrefly")},
-	{langPython, proof.KindLint, words("ruff flake8 pylint pyflakes pycodestyle black isort bandit")},
-	{langRust, proof.KindTest, words("cargo:test cargo:t cargo:nextest")},
-	{langRust, proof.KindTypecheck, words("cargo:check cargo:build")},
-	{langRust, proof.KindLint, words("cargo:clippy cargo:fmt rustfmt")},
-	{langShell, proof.KindLint, words("shellcheck shfmt")},
-	{langOther, proof.KindLint, words("rubocop clang-tidy clang-format swiftlint ktlint")},
-	{noLanguage, proof.KindLint, words("markdownlint markdownlint-cli2 yamllint hadolint actionlint codespell")},
+	{langGo, proof.KindTest, "go:test gotestsum ginkgo richgo"},
+	{langGo, proof.KindTypecheck, "go:build"},
+	{langGo, proof.KindLint, "go:vet go:fmt golangci-lint staticcheck revive gofmt gofumpt goimports errcheck govulncheck"},
+	{langJS, proof.KindTest, "vitest jest mocha ava tap tape uvu jasmine karma node:--test bun:test deno:test playwright:test cypress:run react-scripts:test ng:test"},
+	{langJS, proof.KindTypecheck, "tsc tsgo vue-tsc svelte-check flow deno:check astro:check"},
+	{langJS, proof.KindLint, "eslint oxlint biome prettier stylelint xo standard deno:lint next:lint knip"},
+	{langPython, proof.KindTest, "pytest py.test unittest doctest nose2 tox nox"},
+	{langPython, proof.KindTypecheck, "mypy pyright basedpyright ty pyrefly"},
+	{langPython, proof.KindLint, "ruff flake8 pylint pyflakes pycodestyle black isort bandit"},
+	{langRust, proof.KindTest, "cargo:test cargo:t cargo:nextest"},
+	{langRust, proof.KindTypecheck, "cargo:check cargo:build"},
+	{langRust, proof.KindLint, "cargo:clippy cargo:fmt rustfmt"},
+	{langShell, proof.KindLint, "shellcheck shfmt"},
+	{langOther, proof.KindLint, "rubocop clang-tidy clang-format swiftlint ktlint"},
+	{noLanguage, proof.KindLint, "markdownlint markdownlint-cli2 yamllint hadolint actionlint codespell"},
 }
 
 func toolOf(c call) (tool, bool) {
@@ -101,7 +102,7 @@ func toolOf(c call) (tool, bool) {
 	}
 	for _, group := range tools {
 		for _, key := range []string{withVerb, name} {
-			if group.names[key] {
+			if group.names.Has(key) {
 				return tool{key, group.lang, group.kind}, true
 			}
 		}
@@ -109,14 +110,14 @@ func toolOf(c call) (tool, bool) {
 	return tool{}, false
 }
 
-var (
-	toolValued = words("-C --manifest-path --color")
+const (
+	toolValued = match.Words("-C --manifest-path --color")
 	// These neither check nor run anything of the project's.
-	inert = words("echo printf true : set export exit pwd mkdir rm touch cp mv sleep dirname basename popd trap unset mktemp command which tee")
+	inert = match.Words("echo printf true : set export exit pwd mkdir rm touch cp mv sleep dirname basename popd trap unset mktemp command which tee")
 	// These judge what they are given, and run nothing.
-	comparers = words("test [ grep egrep fgrep rg diff cmp jq sha256sum shasum md5sum")
+	comparers = match.Words("test [ grep egrep fgrep rg diff cmp jq sha256sum shasum md5sum")
 	// These only pass text along.
-	textTools = words("cat head tail sort uniq wc tr cut sed find ls read false")
+	textTools = match.Words("cat head tail sort uniq wc tr cut sed find ls read false")
 )
 
 // KindOf places a user's command. It is lint or typecheck only when the whole
@@ -133,7 +134,7 @@ func kindOfCalls(calls []call) proof.Kind {
 		switch {
 		case known && kind.Static():
 			kinds = append(kinds, kind)
-		case inert[c.name()] || c.observed && c.hasArg("list", "ls-files"):
+		case inert.Has(c.name()) || c.observed && c.hasArg("list", "ls-files"):
 		case i > 0 && c.hasArg("-z") && calls[i-1].observed && len(kinds) > 0: // test -z "$(gofmt -l .)"
 		default:
 			return proof.KindTest
@@ -149,7 +150,7 @@ func kindOfCalls(calls []call) proof.Kind {
 }
 
 var (
-	scriptRunners  = words("npm pnpm yarn bun make just")
+	scriptRunners  = match.Words("npm pnpm yarn bun make just")
 	typecheckNames = []string{"typecheck", "type-check", "check-types", "check:types", "test:types", "test:typecheck", "lint:types", "types:check", "tsc"}
 )
 
@@ -157,12 +158,12 @@ func kindOfCall(c call) (proof.Kind, bool) {
 	if t, ok := toolOf(c); ok {
 		return t.kind, true
 	}
-	operands := c.operands(words("-C --dir --prefix --cwd --filter -f"))
+	operands := c.operands("-C --dir --prefix --cwd --filter -f")
 	if len(operands) > 0 && operands[0] == "run" {
 		operands = operands[1:]
 	}
 	switch {
-	case !scriptRunners[c.name()] || len(operands) == 0:
+	case !scriptRunners.Has(c.name()) || len(operands) == 0:
 	case len(operands) > 1 && (c.name() == "make" || c.name() == "just"):
 	case slices.Contains(typecheckNames, operands[0]):
 		return proof.KindTypecheck, true
@@ -173,4 +174,28 @@ func kindOfCall(c call) (proof.Kind, bool) {
 		return t.kind, ok
 	}
 	return "", false
+}
+
+// SingleTest is an example of a command that runs one test of the check's, in
+// the check's folder. It is empty when the runner is unknown.
+func SingleTest(c proof.Check, files Files) string {
+	for _, run := range follow(newTree(files), c).calls {
+		switch used, _ := toolOf(run); used.name {
+		case "go:test":
+			return "go test ./... -run '^TestName$'"
+		case "vitest":
+			return "npx vitest run FILE -t 'test name'"
+		case "jest":
+			return "npx jest FILE -t 'test name'"
+		case "node:--test":
+			return "node --test --test-name-pattern='test name' FILE"
+		case "cargo:test":
+			return "cargo test test_name"
+		case "pytest":
+			if mentions(c.Command, "pytest") && !containsAny(c.Command, "&", "|", ";") {
+				return c.Command + " FILE::test_name"
+			}
+		}
+	}
+	return ""
 }

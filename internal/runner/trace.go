@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
@@ -95,14 +96,14 @@ func (tr *trace) call(c call, in script) {
 			return
 		}
 	}
-	if code := c.values("-c", "-ec", "-lc", "-euc"); shells[c.name()] && len(code) > 0 {
+	if code := c.values("-c", "-ec", "-lc", "-euc"); shells.Has(c.name()) && len(code) > 0 {
 		tr.shell(code[0], c.dir, "")
 		return
 	}
 	if tr.depth == 0 {
 		tr.steps = append(tr.steps, c)
 	}
-	if !inert[c.name()] {
+	if !inert.Has(c.name()) {
 		tr.does(c)
 	}
 	_, known := toolOf(c)
@@ -112,14 +113,14 @@ func (tr *trace) call(c call, in script) {
 	case in.functions[c.args[0]]:
 		tr.mark(c.dir, filter(c.args[1:], namedLikeExpectation), proof.RoleSupport)
 		return
-	case comparers[c.name()] || textTools[c.name()]:
+	case comparers.Has(c.name()) || textTools.Has(c.name()):
 		tr.compares(c, in)
-	case inert[c.name()]:
+	case inert.Has(c.name()):
 	case tr.executes(c, in):
 		return
 	default:
 		tr.configuredBy(c)
-		tr.consults(c.dir, filter(bareWord().FindAllString(strings.Join(c.values("-c", "-e"), " "), -1), func(word string) bool {
+		tr.consults(c.dir, filter(bareWord.Compiled().FindAllString(strings.Join(c.values("-c", "-e"), " "), -1), func(word string) bool {
 			return tr.tree.has(join(c.dir, word)) && !IsCode(word)
 		}))
 		tr.opaque[c.dir] = true
@@ -148,19 +149,19 @@ func (tr *trace) configuredBy(c call) {
 	}
 }
 
-var (
-	shells       = words("sh bash dash zsh ksh")
-	interpreters = words("node nodejs tsx ts-node deno bun ruby perl php lua Rscript bats pwsh awk")
-	outputWords  = words("out output actual got result results")
-	checkWords   = words("check checks test tests runtests verify validate lint ci smoke assert asserts grade judge selftest typecheck acceptance")
-	productWords = words("main app cli index server serve build generate gen render compile bundle install manage")
-	libraryWords = words("helper helpers common env setup support harness testlib")
+const (
+	shells       = match.Words("sh bash dash zsh ksh")
+	interpreters = match.Words("node nodejs tsx ts-node deno bun ruby perl php lua Rscript bats pwsh awk")
+	outputWords  = match.Words("out output actual got result results")
+	checkWords   = match.Words("check checks test tests runtests verify validate lint ci smoke assert asserts grade judge selftest typecheck acceptance")
+	productWords = match.Words("main app cli index server serve build generate gen render compile bundle install manage")
+	libraryWords = match.Words("helper helpers common env setup support harness testlib")
 )
 
 // program returns the word that names the file which the call executes, and its arguments.
 func program(c call) (word string, args []string) {
 	name := c.name()
-	if !shells[name] && !interpreters[name] && !isPython(name) && name != "source" && c.args[0] != "." && (name != "go" || !c.hasArg("run")) {
+	if !shells.Has(name) && !interpreters.Has(name) && !isPython(name) && name != "source" && c.args[0] != "." && (name != "go" || !c.hasArg("run")) {
 		switch {
 		case len(c.launcher) > 0 && c.launcher[len(c.launcher)-1] == "-m":
 			return strings.ReplaceAll(c.args[0], ".", "/") + ".py", c.args[1:]
@@ -173,14 +174,14 @@ func program(c call) (word string, args []string) {
 	if len(operands) == 0 {
 		return c.stdin, nil
 	}
-	onlyParses := shells[name] && c.args[1] == "-n" || c.args[1] == "--check"
-	if onlyParses || !shells[name] && c.hasArg("-c", "-e", "-p", "--eval") {
+	onlyParses := shells.Has(name) && c.args[1] == "-n" || c.args[1] == "--check"
+	if onlyParses || !shells.Has(name) && c.hasArg("-c", "-e", "-p", "--eval") {
 		return "", nil
 	}
 	return operands[0], c.args[slices.Index(c.args, operands[0])+1:]
 }
 
-var interpreterValued = words("-r --require --import --loader -W -X -I")
+const interpreterValued = match.Words("-r --require --import --loader -W -X -I")
 
 // executes follows a call that runs a file of the project's, and reports whether it is one.
 func (tr *trace) executes(c call, in script) bool {
@@ -214,13 +215,13 @@ func (tr *trace) executes(c call, in script) bool {
 	return len(files) > 0
 }
 
-var quotedScript = pattern(`["' ]([\w./-]+\.(?:sh|py|[cm]?js|rb))["' ]`)
+var quotedScript = match.Regexp(`["' ]([\w./-]+\.(?:sh|py|[cm]?js|rb))["' ]`)
 
 // launchedBy records the further check scripts that one in another language names.
 func (tr *trace) launchedBy(p, dir string) {
-	for _, m := range quotedScript().FindAllStringSubmatch(tr.tree.text(p), -1) {
+	for _, m := range quotedScript.Compiled().FindAllStringSubmatch(tr.tree.text(p), -1) {
 		for _, q := range []string{join(dir, m[1]), join(dirOf(p), m[1])} {
-			if tr.tree.has(q) && checkWords.any(nameWords(stem(q))) && tr.asserts(q) && tr.roles[q] == "" {
+			if tr.tree.has(q) && checkWords.Any(nameWords(stem(q))) && tr.asserts(q) && tr.roles[q] == "" {
 				tr.roles[q] = proof.RoleConfig
 				tr.launchedBy(q, dir)
 			}
@@ -240,7 +241,7 @@ func (tr *trace) isShell(p string) bool {
 // program that the check exercises.
 func (tr *trace) judges(p string, hasArgs bool, c call, in script) bool {
 	name := nameWords(stem(p))
-	checkName := checkWords.any(name) || checkWords[path.Base(dirOf(p))]
+	checkName := checkWords.Any(name) || checkWords.Has(path.Base(dirOf(p)))
 	switch {
 	case c.name() == "source" || c.args[0] == ".":
 		return checkName || testSide(tr.tree, p) || namedLikeHelper(stem(p)) || tr.isCheckLibrary(p, in)
@@ -253,12 +254,12 @@ func (tr *trace) judges(p string, hasArgs bool, c call, in script) bool {
 	case !tr.tree.has(p):
 		return false
 	case tr.runsTool(p):
-		return !productWords.any(name)
-	case productWords.any(name):
+		return !productWords.Any(name)
+	case productWords.Any(name):
 		return false
 	}
 	// Where a later command does the judging, this one only prepares for it.
-	judgedLater := slices.ContainsFunc(in.calls, func(other call) bool { return comparers[other.name()] })
+	judgedLater := slices.ContainsFunc(in.calls, func(other call) bool { return comparers.Has(other.name()) })
 	if tr.depth == 0 && !judgedLater {
 		return tr.asserts(p) || tr.isShell(p) && !hasArgs
 	}
@@ -269,7 +270,7 @@ func (tr *trace) judges(p string, hasArgs bool, c call, in script) bool {
 func (tr *trace) isCheckLibrary(p string, in script) bool {
 	library, _ := readShell(tr.tree.text(p), "", p)
 	for function := range library.functions {
-		if w := nameWords(function); len(w) > 0 && (checkWords[w[0]] || w[0] == "expect" || w[0] == "fail") && w[0] != "validate" {
+		if w := nameWords(function); len(w) > 0 && (checkWords.Has(w[0]) || w[0] == "expect" || w[0] == "fail") && w[0] != "validate" {
 			return true
 		}
 	}
@@ -279,7 +280,7 @@ func (tr *trace) isCheckLibrary(p string, in script) bool {
 	}
 	// Functions that are called for nothing but to stop the script are assertions.
 	stops := len(used) > 0 && slices.ContainsFunc(library.calls, func(c call) bool { return c.name() == "exit" })
-	return stops || libraryWords.any(nameWords(stem(p))) || tr.runsTool(p)
+	return stops || libraryWords.Any(nameWords(stem(p))) || tr.runsTool(p)
 }
 
 func (tr *trace) runsTool(p string) bool {
@@ -289,23 +290,23 @@ func (tr *trace) runsTool(p string) bool {
 	s, _ := readShell(tr.tree.text(p), "", p)
 	return slices.ContainsFunc(s.calls, func(c call) bool {
 		_, known := toolOf(c)
-		return known || scriptRunners[c.name()] && checkWords.any(c.args)
+		return known || scriptRunners.Has(c.name()) && checkWords.Any(c.args)
 	})
 }
 
-var assertion = pattern(`(?m)^\s*assert\b|\bassert[.(_A-Z]|AssertionError|\bFAIL|\b[Ee]xpected\b|\bunittest\b|\bpytest\b|exit\(1\)|exit\(0 if|exit\(.*\? *[01] *:|exitCode = 1`)
+var assertion = match.Regexp(`(?m)^\s*assert\b|\bassert[.(_A-Z]|AssertionError|\bFAIL|\b[Ee]xpected\b|\bunittest\b|\bpytest\b|exit\(1\)|exit\(0 if|exit\(.*\? *[01] *:|exitCode = 1`)
 
 // asserts reports whether the file passes judgement on something.
 func (tr *trace) asserts(p string) bool {
 	if !tr.isShell(p) {
-		return assertion().MatchString(tr.tree.text(p))
+		return assertion.Matches(tr.tree.text(p))
 	}
 	s, _ := readShell(tr.tree.text(p), "", p)
 	return slices.ContainsFunc(s.calls, func(c call) bool {
 		word, _ := program(c)
 		_, known := toolOf(c)
-		return known || word != "" && (c.observed || checkWords.any(nameWords(stem(word)))) ||
-			comparers[c.name()] && slices.ContainsFunc(c.args[1:], func(arg string) bool { return tr.tree.has(join(arg)) })
+		return known || word != "" && (c.observed || checkWords.Any(nameWords(stem(word)))) ||
+			comparers.Has(c.name()) && slices.ContainsFunc(c.args[1:], func(arg string) bool { return tr.tree.has(join(arg)) })
 	})
 }
 

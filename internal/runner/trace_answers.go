@@ -4,12 +4,13 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
 // compares tells the right answer from the thing that is compared with it.
 func (tr *trace) compares(c call, in script) {
-	files := c.operands(nil)
+	files := c.operands("")
 	if c.stdin != "" {
 		files = append(files, c.stdin)
 	}
@@ -43,7 +44,7 @@ func (tr *trace) rightAnswers(c call, in script, named []string) []string {
 	sides := filter(c.args[1:], func(arg string) bool { return arg == "-" || !strings.HasPrefix(arg, "-") })
 	stored := filter(sides, func(side string) bool {
 		p, ok := resolve(c.dir, side)
-		return ok && side != "-" && !in.written[p] && !outputWords.any(nameWords(stem(p)))
+		return ok && side != "-" && !in.written[p] && !outputWords.Any(nameWords(stem(p)))
 	})
 	if len(sides) == 2 && len(stored) == 1 || len(sides) == 2 && len(stored) == 0 && !in.written[join(c.dir, sides[1])] && sides[0] == "-" {
 		return append(stored, sides[1])[:1]
@@ -57,10 +58,10 @@ func (tr *trace) rightAnswers(c call, in script, named []string) []string {
 	return named
 }
 
-var limitWords = words("limit limits threshold thresholds budget minimum maximum")
+const limitWords = match.Words("limit limits threshold thresholds budget minimum maximum")
 
 func namedLikeStandard(p string) bool {
-	return namedLikeExpectation(p) || limitWords.any(nameWords(stem(p)))
+	return namedLikeExpectation(p) || limitWords.Any(nameWords(stem(p)))
 }
 
 // consults records files that are right answers by their names alone.
@@ -79,7 +80,7 @@ func (tr *trace) note(into set, dir string, names []string) {
 // heldToLiteral lists the files that a command holds to a standard which it
 // spells out. They are being checked, whatever their names.
 func heldToLiteral(c call) []string {
-	operands := filter(c.operands(nil), func(arg string) bool { return arg != "" && arg != "]" && strings.Trim(arg, "!=") != "" })
+	operands := filter(c.operands(""), func(arg string) bool { return arg != "" && arg != "]" && strings.Trim(arg, "!=") != "" })
 	literal := func(arg string) bool { return !strings.Contains(arg, unknown) }
 	switch name := c.name(); {
 	case len(operands) < 2:
@@ -97,12 +98,12 @@ func heldToLiteral(c call) []string {
 	return nil
 }
 
-var patternFileFlags = strings.Fields("-f --file -qf -Ff -qFf -Fxf -qFxf")
+var patternFileFlags = []string{"-f", "--file", "-qf", "-Ff", "-qFf", "-Fxf", "-qFxf"}
 
 // readsCases reports whether a loop takes rows from a file, in a script that
 // watches what a program makes of them.
 func readsCases(c call, in script) bool {
-	return c.name() == "read" && len(c.operands(nil)) > 1 && slices.ContainsFunc(in.calls, func(other call) bool {
+	return c.name() == "read" && len(c.operands("")) > 1 && slices.ContainsFunc(in.calls, func(other call) bool {
 		word, _ := program(other)
 		return word != "" && other.observed
 	})
@@ -121,13 +122,13 @@ func (tr *trace) onlyExamines(p string) bool {
 }
 
 func looksBeyond(c call, p string) bool {
-	files := c.operands(nil)
+	files := c.operands("")
 	switch name := c.name(); {
-	case inert[name] || name == "test" || name == "[":
+	case inert.Has(name) || name == "test" || name == "[":
 		return false
 	case strings.HasSuffix(name, "grep") && len(c.values(patternFileFlags...)) == 0:
 		files = files[min(len(files), 1):]
-	case !comparers[name] && !textTools[name]:
+	case !comparers.Has(name) && !textTools.Has(name):
 		return true
 	}
 	return slices.ContainsFunc(append(files, c.stdin), func(file string) bool { return file != "" && join(c.dir, file) != p })

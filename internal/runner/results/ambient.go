@@ -4,11 +4,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // steering matches the variables that select tests, replace a runner, rewrite
 // expectations or hide a status. A command that wants one sets it itself.
-var steering = lazy(`^(?:NODE_TEST_CONTEXT|JEST_WORKER_ID|VITEST|VITEST_(?:WORKER_ID|POOL_ID|MODE)|UPDATE_SNAPSHOTS?|` +
+var steering = match.Regexp(`^(?:NODE_TEST_CONTEXT|JEST_WORKER_ID|VITEST|VITEST_(?:WORKER_ID|POOL_ID|MODE)|UPDATE_SNAPSHOTS?|` +
 	`PYTEST_(?:CURRENT_TEST|XDIST_WORKER|XDIST_WORKER_COUNT|XDIST_TESTRUNUID)|PYTHONOPTIMIZE|PYTHONINSPECT|` +
 	`CARGO_TARGET_\w+_RUNNER|RUST_TEST_NOCAPTURE|INSTA_(?:UPDATE|FORCE_PASS)|UPDATE_EXPECT|` +
 	`MAKEFLAGS|MFLAGS|GNUMAKEFLAGS|MAKELEVEL|JUST_DRY_RUN|(?i:npm_config_(?:script[_-]shell|if[_-]present)))=`)
@@ -16,8 +18,8 @@ var steering = lazy(`^(?:NODE_TEST_CONTEXT|JEST_WORKER_ID|VITEST|VITEST_(?:WORKE
 // neutralise removes what the surrounding environment would silently change
 // about a result, and turns off watch modes and caches of results.
 func (p *Probe) neutralise() {
-	env := slices.DeleteFunc(slices.Clone(p.env), steering.matches)
-	if jobs := makeJobs.groups(p.env.get("MAKEFLAGS")); jobs != nil {
+	env := slices.DeleteFunc(slices.Clone(p.env), steering.Matches)
+	if jobs := makeJobs.Groups(p.env.get("MAKEFLAGS")); jobs != nil {
 		env = env.with("MAKEFLAGS", jobs[1])
 	}
 	p.env = env.
@@ -34,31 +36,31 @@ func (p *Probe) neutralise() {
 }
 
 var (
-	makeJobs = lazy(`(?:^|\s)(-j\d+)`)
+	makeJobs = match.Regexp(`(?:^|\s)(-j\d+)`)
 
-	pytestValued   = lazy(`^(?:-[kmc]|--(?:deselect|ignore|ignore-glob|maxfail|lfnf|last-failed-no-failures))$`)
-	pytestSwitches = lazy(`^(?:-[km].+|-[qvs]*x[qvs]*|-[fhV]|--(?:exitfirst|lf|last-failed|sw|stepwise|sw-skip|stepwise-skip|co|collect-only|collectonly|` +
+	pytestValued   = match.Regexp(`^(?:-[kmc]|--(?:deselect|ignore|ignore-glob|maxfail|lfnf|last-failed-no-failures))$`)
+	pytestSwitches = match.Regexp(`^(?:-[km].+|-[qvs]*x[qvs]*|-[fhV]|--(?:exitfirst|lf|last-failed|sw|stepwise|sw-skip|stepwise-skip|co|collect-only|collectonly|` +
 		`setup-only|setup-plan|fixtures|markers|help|version|looponfail|pdb|trace|testmon|picked|snapshot-update)|[^-].*(?:\.py|::.*))$`)
-	nodeValued   = lazy(`^--test-(?:name-pattern|skip-pattern|shard)$`)
-	nodeSwitches = lazy(`^--(?:test-only|test-update-snapshots|watch|inspect-brk)$`)
-	goSwitches   = lazy(`^--?(?:test\.)?(?:run|skip|short|count|list|exec|failfast|json|bench|fuzz|c|n)$`)
+	nodeValued   = match.Regexp(`^--test-(?:name-pattern|skip-pattern|shard)$`)
+	nodeSwitches = match.Regexp(`^--(?:test-only|test-update-snapshots|watch|inspect-brk)$`)
+	goSwitches   = match.Regexp(`^--?(?:test\.)?(?:run|skip|short|count|list|exec|failfast|json|bench|fuzz|c|n)$`)
 
-	quotedWord = lazy(`(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|\S)+`)
+	quotedWord = match.Regexp(`(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|\S)+`)
 )
 
 // withoutOptions removes options from a list, and keeps the quoting of the
 // rest. Those that match valued take the next word unless they hold an "=".
-func withoutOptions(options string, valued, switches pattern) string {
+func withoutOptions(options string, valued, switches *match.Pattern) string {
 	var kept []string
-	words := quotedWord().FindAllString(options, -1)
+	words := quotedWord.Compiled().FindAllString(options, -1)
 	for i := 0; i < len(words); i++ {
 		name, _, joined := strings.Cut(strings.Trim(words[i], `"'`), "=")
 		switch {
-		case valued != nil && valued.matches(name):
+		case valued != nil && valued.Matches(name):
 			if !joined {
 				i++
 			}
-		case !switches.matches(name):
+		case !switches.Matches(name):
 			kept = append(kept, words[i])
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // A cargoCall is a cargo command line, taken apart at its subcommand and at
@@ -49,7 +51,7 @@ func (c cargoCall) option(name string) string {
 	return ""
 }
 
-var cargoQuiet = lazy(`^(?:-q|--quiet|--format=terse)$`)
+var cargoQuiet = match.Regexp(`^(?:-q|--quiet|--format=terse)$`)
 
 // naming gives the arguments that make cargo name every test and run every
 // target, and says whether the user asked for less.
@@ -62,18 +64,18 @@ func (c cargoCall) naming() (args []string, quiet bool) {
 	if i := slices.Index(args, "--format"); i >= 0 && i+1 < len(args) && args[i+1] == "terse" {
 		args = slices.Delete(args, i, i+2)
 	}
-	args = slices.DeleteFunc(args, cargoQuiet.matches)
+	args = slices.DeleteFunc(args, cargoQuiet.Matches)
 	return args, len(args) < all
 }
 
 var (
-	cargoBuilds = lazy(`^(?:t|test|b|build|c|check|clippy|r|run|nextest)$`)
-	cargoAside  = lazy(`^(?:--no-run|--list|-h|--help|(?:--format=)?(?:json|junit))$`)
+	cargoBuilds = match.Regexp(`^(?:t|test|b|build|c|check|clippy|r|run|nextest)$`)
+	cargoAside  = match.Regexp(`^(?:--no-run|--list|-h|--help|(?:--format=)?(?:json|junit))$`)
 )
 
 func (s *shim) cargoCommand() (int, error) {
 	call := parseCargoCall(s.args)
-	if !cargoBuilds.matches(call.subcommand) {
+	if !cargoBuilds.Matches(call.subcommand) {
 		return s.handOver()
 	}
 	space := s.cargoWorkspace(call)
@@ -87,7 +89,7 @@ func (s *shim) cargoCommand() (int, error) {
 		if err := s.forgetBuilds(space, call); err != nil {
 			r.doubt("cargo may have run an old build: " + err.Error())
 		}
-		if slices.Contains(call.own, "--no-run") || slices.Contains(call.own, "--help") || slices.ContainsFunc(call.harness, cargoAside.matches) {
+		if slices.Contains(call.own, "--no-run") || slices.Contains(call.own, "--help") || slices.ContainsFunc(call.harness, cargoAside.Matches) {
 			r.aside = !slices.Contains(call.harness, "--list")
 			r.exit, err = wait(s.command(s.args...))
 			return err
@@ -96,7 +98,7 @@ func (s *shim) cargoCommand() (int, error) {
 	})
 }
 
-var cargoChatter = lazy(`^(?: +(?:Compiling|Finished|Running|Doc-tests|Locking) |test .* \.\.\. ok$)`)
+var cargoChatter = match.Regexp(`^(?: +(?:Compiling|Finished|Running|Doc-tests|Locking) |test .* \.\.\. ok$)`)
 
 func (s *shim) cargoTest(call cargoCall, space *cargoWorkspace, r *run) (err error) {
 	args, quiet := call.naming()
@@ -112,7 +114,7 @@ func (s *shim) cargoTest(call cargoCall, space *cargoWorkspace, r *run) (err err
 			if out = os.Stderr; text.take(line) || strings.HasPrefix(line, `{"`) {
 				out = os.Stdout
 			}
-			if quiet && cargoChatter.matches(line) {
+			if quiet && cargoChatter.Matches(line) {
 				return
 			}
 		}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"loopproof/internal/match"
 )
 
 // A cargoWorkspace is what `cargo metadata` says. Without a Root, cargo could
@@ -74,12 +76,12 @@ func (w *cargoWorkspace) localPackages() map[string]bool {
 	return local
 }
 
-var firstSource = lazy(`: ((?:\\ |\S)+\.rs)`)
+var firstSource = match.Regexp(`: ((?:\\ |\S)+\.rs)`)
 
 // crateRoot gives the source file that a test binary was built from, or "" for
 // a binary of another workspace. Cargo's own heading does not name the package.
 func (w *cargoWorkspace) crateRoot(binary string) string {
-	m := firstSource.groups(readText(strings.TrimSuffix(from(w.dir, binary), ".exe") + ".d"))
+	m := firstSource.Groups(readText(strings.TrimSuffix(from(w.dir, binary), ".exe") + ".d"))
 	if m == nil {
 		return ""
 	}

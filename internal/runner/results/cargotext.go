@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
@@ -51,17 +52,17 @@ type testBlock struct {
 }
 
 var (
-	cargoRunning  = lazy("   Running (?:(?:unittests )?(.+\\.rs) \\((.+)\\)|`(?:[^`]* )?(\\S+[/\\\\](?:deps|examples)[/\\\\]\\w+-[0-9a-f]{16}(?:\\.exe)?)(?: .*)?`)$")
-	cargoDocTests = lazy(`   Doc-tests (\S+)$`)
-	cargoUnbuilt  = lazy("^error: (?:could not compile|failed to run custom build command for) `([^` ]+)[^`]*`(?: \\((.*?)\\))?")
-	cargoFailed   = lazy(`error: (?:doc)?test failed, to rerun`)
-	blockStart    = lazy(`^running (\d+) tests?$`)
-	blockEnd      = lazy(`^test result: \w+\. (\d+) passed; (\d+) failed`)
-	blockTest     = lazy(`(?:^test (.+?)|test (\S+(?: - should panic)?)) \.\.\. ?(.*)`)
-	blockSection  = lazy(`^---- (.+) std(?:out|err) ----$`)
-	rustMode      = lazy(` - (?:should panic|compile fail|compile)$`)
-	rustFrame     = lazy(`^ +\d+: \S|^ {13}at \S|^stack backtrace:$|^note: .*RUST_BACKTRACE`)
-	doctestName   = lazy(`^(.+?) - (.*?) ?\(line (\d+)\)$`)
+	cargoRunning  = match.Regexp("   Running (?:(?:unittests )?(.+\\.rs) \\((.+)\\)|`(?:[^`]* )?(\\S+[/\\\\](?:deps|examples)[/\\\\]\\w+-[0-9a-f]{16}(?:\\.exe)?)(?: .*)?`)$")
+	cargoDocTests = match.Regexp(`   Doc-tests (\S+)$`)
+	cargoUnbuilt  = match.Regexp("^error: (?:could not compile|failed to run custom build command for) `([^` ]+)[^`]*`(?: \\((.*?)\\))?")
+	cargoFailed   = match.Regexp(`error: (?:doc)?test failed, to rerun`)
+	blockStart    = match.Regexp(`^running (\d+) tests?$`)
+	blockEnd      = match.Regexp(`^test result: \w+\. (\d+) passed; (\d+) failed`)
+	blockTest     = match.Regexp(`(?:^test (.+?)|test (\S+(?: - should panic)?)) \.\.\. ?(.*)`)
+	blockSection  = match.Regexp(`^---- (.+) std(?:out|err) ----$`)
+	rustMode      = match.Regexp(` - (?:should panic|compile fail|compile)$`)
+	rustFrame     = match.Regexp(`^ +\d+: \S|^ {13}at \S|^stack backtrace:$|^note: .*RUST_BACKTRACE`)
+	doctestName   = match.Regexp(`^(.+?) - (.*?) ?\(line (\d+)\)$`)
 )
 
 // take reads a line, and reports whether a test binary printed it.
@@ -74,18 +75,18 @@ func (c *cargoText) take(line string) bool {
 		return false
 	}
 	c.target.output.add(line + "\n")
-	if cargoFailed.matches(line) && (c.block == nil || !c.block.summarising) {
+	if cargoFailed.Matches(line) && (c.block == nil || !c.block.summarising) {
 		c.target.failed = true
 		return false
 	}
-	m := blockStart.groups(line)
+	m := blockStart.Groups(line)
 	switch {
 	case m != nil && c.block == nil:
 		c.block = &testBlock{announced: number(m[1]), endings: map[string]string{}, outputs: map[string]*excerpt{}}
 	case c.block == nil:
 		return !c.target.failed
-	case c.block.nested == 0 && blockEnd.matches(line):
-		c.closeBlock(blockEnd.groups(line))
+	case c.block.nested == 0 && blockEnd.Matches(line):
+		c.closeBlock(blockEnd.Groups(line))
 	default:
 		c.block.take(line)
 	}
@@ -101,11 +102,11 @@ func number(digits string) int {
 // others come from a test that runs cargo.
 func (c *cargoText) heading(line string) bool {
 	var next *testBinary
-	if m := cargoRunning.groups(line); m != nil && !strings.Contains(line, "--crate-name") {
+	if m := cargoRunning.Groups(line); m != nil && !strings.Contains(line, "--crate-name") {
 		if source := c.space.crateRoot(m[2] + m[3]); source != "" || c.block == nil {
 			next = &testBinary{suite: cmp.Or(source, m[1], m[3])}
 		}
-	} else if m := cargoDocTests.groups(line); m != nil && (c.block == nil || c.space.documents(m[1])) {
+	} else if m := cargoDocTests.Groups(line); m != nil && (c.block == nil || c.space.documents(m[1])) {
 		next = &testBinary{suite: "doc:" + m[1], doc: true}
 	}
 	if next == nil {
@@ -120,7 +121,7 @@ func (c *cargoText) heading(line string) bool {
 }
 
 func (c *cargoText) building(line string) {
-	if m := cargoUnbuilt.groups(line); m != nil {
+	if m := cargoUnbuilt.Groups(line); m != nil {
 		source := c.space.source(m[1], m[2])
 		c.run.broken = append(c.run.broken, proof.Broken{Suite: cmp.Or(source, m[1]), Path: source, Output: cmp.Or(c.errors.String(), line)})
 		c.run.doubt("cargo ran no tests, because the build failed")
@@ -132,10 +133,10 @@ func (c *cargoText) building(line string) {
 }
 
 func (b *testBlock) take(line string) {
-	switch section := blockSection.groups(line); {
-	case blockStart.matches(line):
+	switch section := blockSection.Groups(line); {
+	case blockStart.Matches(line):
 		b.nested++
-	case blockEnd.matches(line):
+	case blockEnd.Matches(line):
 		b.nested--
 	case b.nested > 0:
 	case line == "failures:" || line == "successes:":
@@ -146,14 +147,14 @@ func (b *testBlock) take(line string) {
 		b.outputs[b.section] = &excerpt{}
 		return
 	case !b.summarising:
-		if m := blockTest.groups(line); m != nil {
-			b.endings[rustMode().ReplaceAllString(m[1]+m[2], "")] = m[3]
-			if blockStart.matches(m[3]) {
+		if m := blockTest.Groups(line); m != nil {
+			b.endings[rustMode.Compiled().ReplaceAllString(m[1]+m[2], "")] = m[3]
+			if blockStart.Matches(m[3]) {
 				b.nested++
 			}
 		}
 	}
-	if b.section != "" && !rustFrame.matches(line) {
+	if b.section != "" && !rustFrame.Matches(line) {
 		b.outputs[b.section].add(line + "\n")
 	}
 }
@@ -199,7 +200,7 @@ func failureList(output string) (names []string) {
 
 func (c *cargoText) describe(name string) rustTest {
 	t := rustTest{Test: proof.Test{Suite: c.target.suite, Name: name, Doc: c.target.doc}}
-	if m := doctestName.groups(name); m != nil {
+	if m := doctestName.Groups(name); m != nil {
 		t.Name, t.line = strings.TrimSuffix(m[1]+" - "+m[2], " - "), number(m[3])
 		if file := from(cmp.Or(c.space.Root, c.space.dir), m[1]); exists(file) {
 			t.File = file

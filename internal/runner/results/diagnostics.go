@@ -5,8 +5,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"sync"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
@@ -40,41 +40,33 @@ type diagnoser struct {
 	framed, diffing bool
 }
 
-type diagnosticPatterns struct {
-	located                                           []pattern
-	stylish, arrow, heading, unformatted, biome, rule pattern
-	frame, noise, chatter, tally, severity            pattern
-}
+const fileName = `((?:[A-Za-z]:)?[^\s:()"'][^:()"']*?\.[A-Za-z]\w*|\S+?\.[A-Za-z]\w*)`
 
-var patterns = sync.OnceValue(func() *diagnosticPatterns {
-	const file = `((?:[A-Za-z]:)?[^\s:()"'][^:()"']*?\.[A-Za-z]\w*|\S+?\.[A-Za-z]\w*)`
-	re := lazy
-	return &diagnosticPatterns{
-		// Each gives a file, a column and a message.
-		located: []pattern{
-			re(`^` + file + `\(\d+,(\d+)\): (.+)`),
-			re(`^\s*` + file + `:\d+:(\d+) - (.+)`),
-			re(`^(?:vet: )?` + file + `:\d+(?::(\d+))?(?::\d+:\d+)?: (.+)`),
-			re(`^()()(error TS\d+: .+)`),
-		},
-		stylish:     re(`^\s+\d+:\d+\s+(error|warning)\s+(.+?)(?:\s{2,}(\S+))?$`),
-		arrow:       re(`^\s*(?:--> |[,╭][-─]\[)(.+?):\d+:\d+\]?$`),
-		heading:     re(`^\s*(?:(error|warning|[x×!⚠])(?:\[(\S+)\])?:? )?(?:([A-Z]+\d+|[\w-]+\([\w/-]+\)):? )?(?:\[\*\] )?(.*)`),
-		unformatted: re(`^(?:\[warn\] (\S+\.\w+)|Would reformat: (.+)|would reformat (.+)|Diff in (.+?)(?::\d+| at line \d+):|diff (?:-u )?\S+\.orig (\S+\.go))$`),
-		biome:       re(`^(\S+?)(?::\d+:\d+)? (\S+) +(?:FIXABLE +)?━+$`),
-		rule:        re(`^(?:error |warning )?(TS\d+|[A-Z]+\d+)\b|\s\[([a-z][\w-]*)\]$|\s\((\w+)\)$`),
-		severity:    re(`^(?:(note|information|hint|help)|(warning))\b`),
-		frame:       re(`^(?:\s|\d+\s|[|^~]|\.\.\.$|(?:help|note|info): )`),
-		noise: re(`^(?:> \S|\$ \S|npm (?:error|ERR!|warn|notice)|\s*ELIFECYCLE|yarn run v|info Visit |error Command failed with|Done in |error: script ".*" exited|` +
-			`g?make(?:\[\d+\])?: (?:\*\*\*|Entering|Leaving)|error: [Rr]ecipe .* failed|# \[?[\w./-]+\]?(?: \[.*\])?$|go: downloading |` +
-			`\s+(?:Compiling|Checking|Finished|Downloaded|Downloading|Locking|Updating|Blocking) |error: (?:could not compile|aborting due to)|warning: (?:build failed|.* generated \d+ warning)|` +
-			`For more information about|Some errors have detailed|Checking formatting\.\.\.|\[warn\] Code style issues|All checks passed!|Success: no issues found|All matched files use)`),
-		chatter: re(`^(?:ok  \t|\?   \t|PASS\b|=== |\s*--- (?:PASS|SKIP)|test .* \.\.\. (?:ok|ignored)|test result: ok|running \d+ tests?$|\s+(?:Running|Doc-tests) |` +
-			`\s*[✓✔▶ℹ↓] |\s*(?:Test Files|Tests|Test Suites|Snapshots|Time|Start at|Duration|RUN):? |Ran all test suites|\s*(?:ok \d+ |# |1\.\.\d|---$|\.\.\.$|duration_ms:|type:)|TAP version|` +
-			`=+ (?:test session starts|\d+ passed)|\d+ passed|platform \w+ --|(?:rootdir|plugins|configfile|testpaths|cachedir): |collect(?:ed|ing) |.*\[ *\d+%\]$)`),
-		tally: re(`(?i)\b\d+ (?:\w+ )?(?:errors?|warnings?|problems?|issues?|files?|fixable|hidden fix)|^\* \w+: \d+$|^Errors +Files$|^No fixes available`),
+var (
+	// Each gives a file, a column and a message.
+	locatedForms = []*match.Pattern{
+		match.Regexp(`^` + fileName + `\(\d+,(\d+)\): (.+)`),
+		match.Regexp(`^\s*` + fileName + `:\d+:(\d+) - (.+)`),
+		match.Regexp(`^(?:vet: )?` + fileName + `:\d+(?::(\d+))?(?::\d+:\d+)?: (.+)`),
+		match.Regexp(`^()()(error TS\d+: .+)`),
 	}
-})
+	stylishLine     = match.Regexp(`^\s+\d+:\d+\s+(error|warning)\s+(.+?)(?:\s{2,}(\S+))?$`)
+	arrowLine       = match.Regexp(`^\s*(?:--> |[,╭][-─]\[)(.+?):\d+:\d+\]?$`)
+	arrowHeading    = match.Regexp(`^\s*(?:(error|warning|[x×!⚠])(?:\[(\S+)\])?:? )?(?:([A-Z]+\d+|[\w-]+\([\w/-]+\)):? )?(?:\[\*\] )?(.*)`)
+	unformattedLine = match.Regexp(`^(?:\[warn\] (\S+\.\w+)|Would reformat: (.+)|would reformat (.+)|Diff in (.+?)(?::\d+| at line \d+):|diff (?:-u )?\S+\.orig (\S+\.go))$`)
+	biomeLine       = match.Regexp(`^(\S+?)(?::\d+:\d+)? (\S+) +(?:FIXABLE +)?━+$`)
+	ruleName        = match.Regexp(`^(?:error |warning )?(TS\d+|[A-Z]+\d+)\b|\s\[([a-z][\w-]*)\]$|\s\((\w+)\)$`)
+	severityWord    = match.Regexp(`^(?:(note|information|hint|help)|(warning))\b`)
+	frameLine       = match.Regexp(`^(?:\s|\d+\s|[|^~]|\.\.\.$|(?:help|note|info): )`)
+	noiseLine       = match.Regexp(`^(?:> \S|\$ \S|npm (?:error|ERR!|warn|notice)|\s*ELIFECYCLE|yarn run v|info Visit |error Command failed with|Done in |error: script ".*" exited|` +
+		`g?make(?:\[\d+\])?: (?:\*\*\*|Entering|Leaving)|error: [Rr]ecipe .* failed|# \[?[\w./-]+\]?(?: \[.*\])?$|go: downloading |` +
+		`\s+(?:Compiling|Checking|Finished|Downloaded|Downloading|Locking|Updating|Blocking) |error: (?:could not compile|aborting due to)|warning: (?:build failed|.* generated \d+ warning)|` +
+		`For more information about|Some errors have detailed|Checking formatting\.\.\.|\[warn\] Code style issues|All checks passed!|Success: no issues found|All matched files use)`)
+	chatterLine = match.Regexp(`^(?:ok  \t|\?   \t|PASS\b|=== |\s*--- (?:PASS|SKIP)|test .* \.\.\. (?:ok|ignored)|test result: ok|running \d+ tests?$|\s+(?:Running|Doc-tests) |` +
+		`\s*[✓✔▶ℹ↓] |\s*(?:Test Files|Tests|Test Suites|Snapshots|Time|Start at|Duration|RUN):? |Ran all test suites|\s*(?:ok \d+ |# |1\.\.\d|---$|\.\.\.$|duration_ms:|type:)|TAP version|` +
+		`=+ (?:test session starts|\d+ passed)|\d+ passed|platform \w+ --|(?:rootdir|plugins|configfile|testpaths|cachedir): |collect(?:ed|ing) |.*\[ *\d+%\]$)`)
+	tallyLine = match.Regexp(`(?i)\b\d+ (?:\w+ )?(?:errors?|warnings?|problems?|issues?|files?|fixable|hidden fix)|^\* \w+: \d+$|^Errors +Files$|^No fixes available`)
+)
 
 func (d *diagnoser) take(line string) {
 	if d.overflow {
@@ -87,19 +79,17 @@ func (d *diagnoser) take(line string) {
 	if line == "" || d.recognise(line) {
 		return
 	}
-	p := patterns()
-	if d.diffing && strings.ContainsAny(line[:1], "+-@ \\") || d.framed && p.frame.matches(line) {
+	if d.diffing && strings.ContainsAny(line[:1], "+-@ \\") || d.framed && frameLine.Matches(line) {
 		return
 	}
 	d.framed, d.diffing = false, false
-	if d.othersOverflow = len(d.others) >= maxFindings; d.othersOverflow || p.noise.matches(line) || d.afterTests && p.chatter.matches(line) {
+	if d.othersOverflow = len(d.others) >= maxFindings; d.othersOverflow || noiseLine.Matches(line) || d.afterTests && chatterLine.Matches(line) {
 		return
 	}
 	d.others = append(d.others, line)
 }
 
 func (d *diagnoser) recognise(line string) bool {
-	p := patterns()
 	if d.formats && strings.HasSuffix(line, ".go") && !strings.Contains(line, ":") {
 		if _, found := d.site.locate(d.dir, line); found {
 			d.add(line, formatRule, "not formatted", line, false, true)
@@ -109,17 +99,17 @@ func (d *diagnoser) recognise(line string) bool {
 	if !strings.ContainsAny(line, ":[━") && !strings.Contains(line, "diff ") && !strings.Contains(line, "reformat") {
 		return false
 	}
-	if m := p.unformatted.groups(line); m != nil {
+	if m := unformattedLine.Groups(line); m != nil {
 		d.add(cmp.Or(m[1:]...), formatRule, "not formatted", line, false, true)
 		d.diffing = true
-	} else if m := p.arrow.groups(line); m != nil {
+	} else if m := arrowLine.Groups(line); m != nil {
 		d.pointed(m[1], line)
-	} else if m := p.stylish.groups(line); m != nil {
-		if !p.stylish.matches(d.previous) && !strings.HasPrefix(d.previous, " ") && d.previous != "" {
+	} else if m := stylishLine.Groups(line); m != nil {
+		if !stylishLine.Matches(d.previous) && !strings.HasPrefix(d.previous, " ") && d.previous != "" {
 			d.file = d.reclaim()
 		}
 		d.add(d.file, m[3], m[2], d.file+":"+strings.Join(strings.Fields(line), " "), m[1] == "warning", true)
-	} else if m := p.biome.groups(line); m != nil && strings.Contains(m[1], ".") {
+	} else if m := biomeLine.Groups(line); m != nil && strings.Contains(m[1], ".") {
 		d.add(m[1], m[2], m[2], strings.TrimRight(line, "━ "), false, true)
 	} else {
 		return d.located(line)
@@ -137,25 +127,23 @@ func (d *diagnoser) reclaim() string {
 
 // pointed reads the form of rustc, ruff and oxlint: a heading, then its place.
 func (d *diagnoser) pointed(file, line string) {
-	p := patterns()
 	heading := d.reclaim()
-	if m := p.severity.groups(heading); m != nil && m[1] != "" || strings.Trim(heading, " |") == "" {
+	if m := severityWord.Groups(heading); m != nil && m[1] != "" || strings.Trim(heading, " |") == "" {
 		return
 	}
 	if strings.HasPrefix(heading, "unformatted: ") {
 		d.add(file, formatRule, "not formatted", heading+"\n"+line, false, true)
 		return
 	}
-	m := p.heading.groups(heading)
+	m := arrowHeading.Groups(heading)
 	warning := m[1] == "warning" || m[1] == "!" || m[1] == "⚠"
 	d.add(file, cmp.Or(m[2], m[3]), m[4], strings.TrimSpace(heading)+"\n"+line, warning, true)
 }
 
 // located reads the forms that have a place and a message on one line.
 func (d *diagnoser) located(line string) bool {
-	p := patterns()
-	for _, form := range p.located {
-		m := form.groups(line)
+	for _, form := range locatedForms {
+		m := form.Groups(line)
 		if m == nil {
 			continue
 		}
@@ -165,12 +153,12 @@ func (d *diagnoser) located(line string) bool {
 				continue
 			}
 		}
-		severity := p.severity.groups(message)
+		severity := severityWord.Groups(message)
 		if severity != nil && severity[1] != "" {
 			return true
 		}
 		rule := ""
-		if r := p.rule.groups(message); r != nil {
+		if r := ruleName.Groups(message); r != nil {
 			rule = cmp.Or(r[1:]...)
 		}
 		d.add(file, rule, message, strings.TrimSpace(line), severity != nil, column != "" || strings.HasPrefix(message, "error"))

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // An environ is a list of NAME=value entries. Its methods return copies.
@@ -55,12 +57,12 @@ func (e environ) drop(name string, unwanted func(string) bool) environ {
 
 func inProbe(dir string) bool { return strings.Contains(filepath.ToSlash(dir), "/"+homeName+"/") }
 
-var preloadOption = lazy(`--require "[^"]*` + homeName + `[^"]*" ?`)
+var preloadOption = match.Regexp(`--require "[^"]*` + homeName + `[^"]*" ?`)
 
 // withoutProbes removes every way in which a probe reaches a runner.
 func (e environ) withoutProbes() environ {
 	e = e.drop("PATH", inProbe).drop("PYTHONPATH", inProbe)
-	return e.with("NODE_OPTIONS", preloadOption().ReplaceAllString(e.get("NODE_OPTIONS"), ""))
+	return e.with("NODE_OPTIONS", preloadOption.Compiled().ReplaceAllString(e.get("NODE_OPTIONS"), ""))
 }
 
 // lookPath finds a program as the shell would in dir.

@@ -4,9 +4,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
-var pythonName = lazy(`^(?:python|pypy)[\d.]*$|^coverage$`)
+var pythonName = match.Regexp(`^(?:python|pypy)[\d.]*$|^coverage$`)
 
 // runner names the runner that the call starts, if we can read it.
 func (c call) runner() string {
@@ -26,7 +28,7 @@ func (c call) runner() string {
 		return name
 	case name == "pytest" || name == "py.test" || name == "pytest-3":
 		return pytest
-	case pythonName.matches(name):
+	case pythonName.Matches(name):
 		if i := slices.Index(args, "-m"); i >= 0 && i+1 < len(args) && args[i+1] == "pytest" {
 			return pytest
 		}
@@ -46,7 +48,7 @@ func (p *plan) names(runner string) bool {
 func (p *Probe) expected() []string {
 	var runners []string
 	for _, c := range p.plan.calls {
-		if runner := c.runner(); runner != "" && c.certain && !slices.ContainsFunc(c.args, asksOnly.matches) && p.reaches(c) {
+		if runner := c.runner(); runner != "" && c.certain && !slices.ContainsFunc(c.args, asksOnly.Matches) && p.reaches(c) {
 			runners = append(runners, runner)
 		}
 	}
@@ -59,13 +61,13 @@ func (p *Probe) mayMiss(runner string) bool {
 }
 
 var (
-	asksOnly          = lazy(`^(?:--version|--help|-h|-V|--clearCache|--showConfig|bench)$`)
-	clearsEnv         = lazy(`\benv\s+(?:-i|-\s|--ignore-environment)`)
-	isolated          = lazy(`(?:python|pypy)[\d.]*(?: -\w+)* -[a-zA-Z]*[IES]`)
-	bunRuntime        = lazy(`\s--bun\b`)
-	extendsPythonPath = lazy(`PYTHONPATH=\S*\$\{?PYTHONPATH`)
-	setsPath          = lazy(`\bPATH\s*[:+?]?=`)
-	definesOwn        = lazy(`(?m)^\s*(?:function\s+)?(?:go|cargo|node|pytest|jest|vitest)\s*\(\)`)
+	asksOnly          = match.Regexp(`^(?:--version|--help|-h|-V|--clearCache|--showConfig|bench)$`)
+	clearsEnv         = match.Regexp(`\benv\s+(?:-i|-\s|--ignore-environment)`)
+	isolated          = match.Regexp(`(?:python|pypy)[\d.]*(?: -\w+)* -[a-zA-Z]*[IES]`)
+	bunRuntime        = match.Regexp(`\s--bun\b`)
+	extendsPythonPath = match.Regexp(`PYTHONPATH=\S*\$\{?PYTHONPATH`)
+	setsPath          = match.Regexp(`\bPATH\s*[:+?]?=`)
+	definesOwn        = match.Regexp(`(?m)^\s*(?:function\s+)?(?:go|cargo|node|pytest|jest|vitest)\s*\(\)`)
 )
 
 func (p *Probe) reaches(c call) bool {
@@ -77,10 +79,10 @@ func (p *Probe) reaches(c call) bool {
 		return p.meetsShim(c)
 	case pytest:
 		path, _ := p.env.lookPath(c.dir, c.args[0])
-		if isolated.matches(strings.Join(c.args, " ")) || isolatedScript(path) {
+		if isolated.Matches(strings.Join(c.args, " ")) || isolatedScript(path) {
 			return false
 		}
-		replaced := setsPythonPath.matches(extendsPythonPath().ReplaceAllString(p.plan.text.String(), ""))
+		replaced := setsPythonPath.Matches(extendsPythonPath.Compiled().ReplaceAllString(p.plan.text.String(), ""))
 		return !replaced || len(c.via) == 0 && p.meetsShim(c)
 	}
 	return !p.plan.mentions(setsNodeOptions) && !p.plan.mentions(bunRuntime) && !strings.Contains(readText(filepath.Join(c.dir, "bunfig.toml")), "bun = true")
@@ -90,7 +92,7 @@ func (p *Probe) reaches(c call) bool {
 // environment, as those that pipx installs do.
 func isolatedScript(path string) bool {
 	first, _, _ := strings.Cut(readText(path), "\n")
-	return strings.HasPrefix(first, "#!") && isolated.matches(first)
+	return strings.HasPrefix(first, "#!") && isolated.Matches(first)
 }
 
 // meetsShim reports whether the call is sure to go through a shim.

@@ -3,6 +3,8 @@ package results
 import (
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // textRuns reads from the output what go and cargo showed when the command
@@ -27,7 +29,7 @@ func (p *Probe) readCargoText(r *run) {
 	text.finish()
 }
 
-var goPackageLine = lazy(`^(ok  |FAIL)\t(\S+)\s`)
+var goPackageLine = match.Regexp(`^(ok  |FAIL)\t(\S+)\s`)
 
 // readGoText turns the output of go test -v into events. A package is named
 // only after its tests.
@@ -36,14 +38,14 @@ func (p *Probe) readGoText(r *run) {
 	var pending []goEvent
 	current := ""
 	p.lines(func(line string) {
-		if m := goProgressLine.groups(line); m != nil {
+		if m := goProgressLine.Groups(line); m != nil {
 			if current = m[2]; m[1] == "RUN" {
 				pending = append(pending, goEvent{Action: "run", Test: current})
 			}
-		} else if m := goResultLine.groups(line); m != nil {
+		} else if m := goResultLine.Groups(line); m != nil {
 			current = ""
 			pending = append(pending, goEvent{Action: "output", Test: m[2], Output: line}, goEvent{Action: strings.ToLower(m[1]), Test: m[2]})
-		} else if m := goPackageLine.groups(line); m == nil {
+		} else if m := goPackageLine.Groups(line); m == nil {
 			if len(pending) < 10*maxFindings || current == "" && len(line) == len("PASS") {
 				pending = append(pending, goEvent{Action: "output", Test: current, Output: line + "\n"})
 			}

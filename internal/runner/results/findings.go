@@ -3,8 +3,8 @@ package results
 import (
 	"slices"
 	"strings"
-	"sync"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
@@ -38,7 +38,7 @@ func (p *Probe) findings(exit int, report *proof.Report) (found []proof.Finding,
 	overflow = d.overflow || p.output.lost
 	if !hasErrors || !p.plan.allReadable(report != nil) {
 		for _, line := range d.others {
-			if !progress.matches(line) && (len(d.complaints) == 0 || !patterns().tally.matches(line)) {
+			if !progress.Matches(line) && (len(d.complaints) == 0 || !tallyLine.Matches(line)) {
 				found = append(found, proof.Finding{Key: steady(line), Text: line})
 			}
 		}
@@ -49,9 +49,9 @@ func (p *Probe) findings(exit int, report *proof.Report) (found []proof.Finding,
 
 // progress matches what a runner that we cannot read prints for tests that pass.
 // It changes with every test that is added, and says nothing of the failures.
-var progress = lazy(`^\s*(?:(?:ok|PASS(?:ED)?)\b|[✓✔]|[.FESsx*]+$|[-=]+$|Ran \d+ tests?\b|1\.\.\d+$|# (?:tests|pass) +\d+$)|\.\.\. ok$`)
+var progress = match.Regexp(`^\s*(?:(?:ok|PASS(?:ED)?)\b|[✓✔]|[.FESsx*]+$|[-=]+$|Ran \d+ tests?\b|1\.\.\d+$|# (?:tests|pass) +\d+$)|\.\.\. ok$`)
 
-var strictWarnings = lazy(`--max-warnings|--(?:deny-|error-on-)?warnings`)
+var strictWarnings = match.Regexp(`--max-warnings|--(?:deny-|error-on-)?warnings`)
 
 func failureText(report *proof.Report) string {
 	var b strings.Builder
@@ -87,46 +87,41 @@ func (p *plan) goesBeyondTests() bool {
 func (p *plan) allReadable(reported bool) bool {
 	return !slices.ContainsFunc(p.calls, func(c call) bool {
 		name := c.program()
-		if i := slices.Index(c.args, "-m"); pythonName.matches(name) && i > 0 && i+1 < len(c.args) {
+		if i := slices.Index(c.args, "-m"); pythonName.Matches(name) && i > 0 && i+1 < len(c.args) {
 			name = c.args[i+1]
 		}
 		if c.runner() != "" {
 			return !reported
 		}
-		return !c.glue() && (!readable.matches(name) || slices.Contains(c.args, "run") && (name == "go" || name == "cargo"))
+		return !c.glue() && (!readable.Matches(name) || slices.Contains(c.args, "run") && (name == "go" || name == "cargo"))
 	})
 }
 
-var readable = lazy(`^(?:go|gofmt|goimports|gofumpt|staticcheck|golangci-lint|tsc|vue-tsc|eslint|biome|oxlint|prettier|ruff|flake8|mypy|pyright|cargo|rustc)$`)
+var readable = match.Regexp(`^(?:go|gofmt|goimports|gofumpt|staticcheck|golangci-lint|tsc|vue-tsc|eslint|biome|oxlint|prettier|ruff|flake8|mypy|pyright|cargo|rustc)$`)
 
-type rewrite struct {
-	form pattern
+var unsteady = []struct {
+	form *match.Pattern
 	with string
+}{
+	{match.Regexp(`(^|[\s"'(=\[])(?:/private)?(?:/tmp|/var/tmp|/var/folders|/dev/shm)/[^\s"':)\]]+`), "${1}<temp>"},
+	{match.Regexp(`\d{4}[-/]\d\d[-/]\d\d[T _]\d\d[:_]\d\d[:_]\d\d(?:[.,_]\d+)?(?:Z|[+-]\d\d:?\d\d)?|\b\d\d:\d\d:\d\d(?:[.,]\d+)?\b`), "<time>"},
+	{match.Regexp(`\b(?:\d+[hm] ?)*\d+(?:\.\d+)? ?(?:[nuµm]?s|secs?|seconds?|milliseconds?|minutes?)\b`), "<time>"},
+	{match.Regexp(`(?i)\b(duration\w*|time|elapsed|seed|pid)([:= ]+)[\d.:]+`), "$1$2<n>"},
+	{match.Regexp(`(\.[A-Za-z]\w*|[Mm]akefile)(?::\d+)+|(\.[A-Za-z]\w*)\(\d+,\d+\)`), "$1$2"},
+	{match.Regexp(`(?i)\b(lines?|col|column) \d+`), "$1 <n>"},
+	{match.Regexp(`^(\S+): \d+:`), "$1:"},
+	{match.Regexp(`^[>\s]*\d+ ?[|│]`), "|"},
+	{match.Regexp(`^@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@`), "@@"},
+	{match.Regexp(`\b\d+ (?:passed|passing|total|(?:test|example|run|assertion)s?,)`), "<n> run"},
+	{match.Regexp(`^not ok \d+`), "not ok"},
+	{match.Regexp(`\b0x[0-9a-f]{6,}\b`), "<address>"},
+	{match.Regexp(`\s+`), " "},
 }
-
-var unsteady = sync.OnceValue(func() []rewrite {
-	rule := func(pattern, with string) rewrite { return rewrite{lazy(pattern), with} }
-	return []rewrite{
-		rule(`(^|[\s"'(=\[])(?:/private)?(?:/tmp|/var/tmp|/var/folders|/dev/shm)/[^\s"':)\]]+`, "${1}<temp>"),
-		rule(`\d{4}[-/]\d\d[-/]\d\d[T _]\d\d[:_]\d\d[:_]\d\d(?:[.,_]\d+)?(?:Z|[+-]\d\d:?\d\d)?|\b\d\d:\d\d:\d\d(?:[.,]\d+)?\b`, "<time>"),
-		rule(`\b(?:\d+[hm] ?)*\d+(?:\.\d+)? ?(?:[nuµm]?s|secs?|seconds?|milliseconds?|minutes?)\b`, "<time>"),
-		rule(`(?i)\b(duration\w*|time|elapsed|seed|pid)([:= ]+)[\d.:]+`, "$1$2<n>"),
-		rule(`(\.[A-Za-z]\w*|[Mm]akefile)(?::\d+)+|(\.[A-Za-z]\w*)\(\d+,\d+\)`, "$1$2"),
-		rule(`(?i)\b(lines?|col|column) \d+`, "$1 <n>"),
-		rule(`^(\S+): \d+:`, "$1:"),
-		rule(`^[>\s]*\d+ ?[|│]`, "|"),
-		rule(`^@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@`, "@@"),
-		rule(`\b\d+ (?:passed|passing|total|(?:test|example|run|assertion)s?,)`, "<n> run"),
-		rule(`^not ok \d+`, "not ok"),
-		rule(`\b0x[0-9a-f]{6,}\b`, "<address>"),
-		rule(`\s+`, " "),
-	}
-})
 
 // steady removes from text what differs between two runs of the same failure.
 func steady(text string) string {
-	for _, r := range unsteady() {
-		text = r.form().ReplaceAllString(text, r.with)
+	for _, r := range unsteady {
+		text = r.form.Compiled().ReplaceAllString(text, r.with)
 	}
 	return strings.TrimSpace(text)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
@@ -66,23 +67,34 @@ func (g *goEvents) take(e goEvent) {
 	case e.Action == "output":
 		pkg.output.add(e.Output)
 		pkg.closed = pkg.closed || strings.HasSuffix(e.Output, "PASS\n") || strings.HasSuffix(e.Output, "FAIL\n")
-	case goStatus[e.Action] != "":
+	case goStatus(e.Action) != "":
 		pkg.result, pkg.failedBuild = e.Action, cmp.Or(e.FailedBuild, pkg.failedBuild)
 	}
 }
 
-var goUnbuilt = lazy(`^FAIL\s+(\S+) \[(?:build|setup) failed\]`)
+var goUnbuilt = match.Regexp(`^FAIL\s+(\S+) \[(?:build|setup) failed\]`)
 
 // takeUnframed reads the plain line with which go before 1.24 reports a
 // package that does not build.
 func (g *goEvents) takeUnframed(line string) {
-	if m := goUnbuilt.groups(line); m != nil {
+	if m := goUnbuilt.Groups(line); m != nil {
 		g.take(goEvent{Action: "output", Package: m[1], Output: line})
 		g.take(goEvent{Action: "fail", Package: m[1], FailedBuild: m[1]})
 	}
 }
 
-var goStatus = map[string]proof.TestStatus{"pass": proof.TestPassed, "fail": proof.TestFailed, "skip": proof.TestSkipped}
+// goStatus is the ending that an event's action stands for, if any.
+func goStatus(action string) proof.TestStatus {
+	switch action {
+	case "pass":
+		return proof.TestPassed
+	case "fail":
+		return proof.TestFailed
+	case "skip":
+		return proof.TestSkipped
+	}
+	return ""
+}
 
 func (p *goPackage) takeTest(e goEvent) {
 	t := p.tests[e.Test]
@@ -90,7 +102,7 @@ func (p *goPackage) takeTest(e goEvent) {
 		t = &goCase{name: e.Test}
 		p.tests[e.Test], p.order = t, append(p.order, t)
 	}
-	switch status := goStatus[e.Action]; {
+	switch status := goStatus(e.Action); {
 	case e.Action == "run":
 		t.running = true
 	case e.Action == "output" && isGoResult(e.Output):
@@ -108,16 +120,16 @@ func (p *goPackage) takeTest(e goEvent) {
 }
 
 var (
-	goResultLine   = lazy(`^\s*--- (PASS|FAIL|SKIP): (\S+)`)
-	goProgressLine = lazy(`^=== (RUN|PAUSE|CONT|NAME|ATTR|ARTIFACTS) +(\S*)`)
+	goResultLine   = match.Regexp(`^\s*--- (PASS|FAIL|SKIP): (\S+)`)
+	goProgressLine = match.Regexp(`^=== (RUN|PAUSE|CONT|NAME|ATTR|ARTIFACTS) +(\S*)`)
 )
 
 func isGoResult(line string) bool {
-	return strings.Contains(line, "--- ") && goResultLine.matches(line)
+	return strings.Contains(line, "--- ") && goResultLine.Matches(line)
 }
 
 func isGoProgress(line string) bool {
-	return strings.HasPrefix(line, "=== ") && goProgressLine.matches(line)
+	return strings.HasPrefix(line, "=== ") && goProgressLine.Matches(line)
 }
 
 // finish fills r. Filtered says that the command line selects among the tests.

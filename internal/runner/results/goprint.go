@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // maxHeld bounds what is held back for one test, in case it fails.
@@ -33,7 +35,7 @@ func (p *goPrinter) write(w io.Writer, text string) {
 	}
 }
 
-var goSummaryLine = lazy(`^(?:ok  |FAIL|\?   )\t|^\t\S+\t+coverage: `)
+var goSummaryLine = match.Regexp(`^(?:ok  |FAIL|\?   )\t|^\t\S+\t+coverage: `)
 
 func (p *goPrinter) event(e goEvent, line []byte) {
 	p.failed = p.failed || e.Action == "fail"
@@ -49,7 +51,7 @@ func (p *goPrinter) event(e goEvent, line []byte) {
 		if e.Output != e.Test+"\n" {
 			p.write(p.stdout, p.release(e.Package, "")+e.Output)
 		}
-	case e.Test == "" && goSummaryLine.matches(e.Output):
+	case e.Test == "" && goSummaryLine.Matches(e.Output):
 		if text := p.releaseAll(e.Package); strings.HasPrefix(e.Output, "FAIL") {
 			p.write(p.stdout, text)
 		}
@@ -60,7 +62,7 @@ func (p *goPrinter) event(e goEvent, line []byte) {
 		}
 	case e.Action == "output":
 		p.hold(e.Package, e.Test, e.Output)
-	case e.Test != "" && goStatus[e.Action] != "":
+	case e.Test != "" && goStatus(e.Action) != "":
 		if text := p.release(e.Package, e.Test); e.Action == "fail" {
 			p.hold(e.Package, p.parent(e.Package, e.Test), text)
 		}

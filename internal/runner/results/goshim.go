@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // A goCall is a `go test` command line, taken apart.
@@ -18,7 +20,7 @@ type goCall struct {
 	files []string
 }
 
-var goValued = lazy(`^(?:C|run|skip|count|list|bench|benchtime|fuzz|fuzztime|fuzzminimizetime|cpu|parallel|timeout|shuffle|vet|exec|o|p|` +
+var goValued = match.Regexp(`^(?:C|run|skip|count|list|bench|benchtime|fuzz|fuzztime|fuzzminimizetime|cpu|parallel|timeout|shuffle|vet|exec|o|p|` +
 	`tags|mod|modfile|overlay|pgo|pkgdir|toolexec|buildmode|compiler|installsuffix|outputdir|trace|covermode|coverpkg|\w+flags|\w+profile(?:rate|fraction)?)$`)
 
 // parseGoCall reports false for every subcommand but test.
@@ -45,7 +47,7 @@ func parseGoCall(args []string, goflags string) (goCall, bool) {
 		case forBinary && !prefixed:
 		case joined:
 			c.flags[name] = value
-		case goValued.matches(name) && i+1 < len(words):
+		case goValued.Matches(name) && i+1 < len(words):
 			i++
 			c.flags[name] = words[i]
 		default:

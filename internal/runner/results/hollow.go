@@ -7,12 +7,13 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
 var (
-	scriptShell = lazy(`(?m)^\s*script-shell\s*=\s*"?([^"\r\n]*?)"?\s*$`)
-	realShell   = lazy(`(?i)(?:sh|cmd|powershell)(?:\.exe)?$|^$`)
+	scriptShell = match.Regexp(`(?m)^\s*script-shell\s*=\s*"?([^"\r\n]*?)"?\s*$`)
+	realShell   = match.Regexp(`(?i)(?:sh|cmd|powershell)(?:\.exe)?$|^$`)
 )
 
 // hollow says why a package manager succeeded without running anything, if it
@@ -23,7 +24,7 @@ func (p *Probe) hollow() string {
 	}
 	dir, _ := packageScripts(p.dir())
 	for _, at := range []string{dir, p.setup.Root} {
-		if m := scriptShell.groups(readText(filepath.Join(at, ".npmrc"))); m != nil && !realShell.matches(m[1]) && p.plan.uses("npm", "pnpm") {
+		if m := scriptShell.Groups(readText(filepath.Join(at, ".npmrc"))); m != nil && !realShell.Matches(m[1]) && p.plan.uses("npm", "pnpm") {
 			return ".npmrc has scripts run by " + m[1] + ", which is not a shell"
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // hooks holds the code that node and Python load from a probe's home.
@@ -25,7 +27,7 @@ func (p *Probe) installHooks() error {
 // hooked makes node and Python load the hooks. Doing it twice changes nothing.
 func (s site) hooked(env environ) environ {
 	preload := filepath.ToSlash(filepath.Join(s.Home, "node", "preload.cjs"))
-	options := `--require "` + preload + `" ` + preloadOption().ReplaceAllString(env.get("NODE_OPTIONS"), "")
+	options := `--require "` + preload + `" ` + preloadOption.Compiled().ReplaceAllString(env.get("NODE_OPTIONS"), "")
 	python := filepath.Join(s.Home, "python")
 	return env.with("NODE_OPTIONS", strings.TrimSpace(options)).
 		drop("PYTHONPATH", inProbe).
@@ -39,9 +41,9 @@ func (s *shim) rehook() (int, error) {
 }
 
 var (
-	setsPythonPath  = lazy(`\bPYTHONPATH\b`)
-	setsNodeOptions = lazy(`\bNODE_OPTIONS\b`)
-	startsPython    = lazy(`^(?:python[\d.]*|pytest|py\.test|coverage|uv|poetry)$`)
+	setsPythonPath  = match.Regexp(`\bPYTHONPATH\b`)
+	setsNodeOptions = match.Regexp(`\bNODE_OPTIONS\b`)
+	startsPython    = match.Regexp(`^(?:python[\d.]*|pytest|py\.test|coverage|uv|poetry)$`)
 )
 
 // wantedShims leaves the interpreters alone unless the command is seen to set
@@ -54,7 +56,7 @@ func (p *Probe) wantedShims() []string {
 	if p.plan.mentions(setsPythonPath) {
 		names = append(names, "python", "python3", "pytest", "uv", "poetry")
 		for _, c := range p.plan.calls {
-			if startsPython.matches(c.args[0]) {
+			if startsPython.Matches(c.args[0]) {
 				names = append(names, c.args[0])
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
@@ -19,8 +20,8 @@ var (
 		"target/surefire-reports", "target/failsafe-reports", "target/test-reports", "target/nextest", "build/test-results",
 		"test-results", "test-reports", "test_results", "TestResults", "reports", "junit",
 	}
-	junitName = lazy(`(?i)^(?:.*junit.*|reports?|results?|test[-_].*|rspec)\.xml$`)
-	xmlWord   = lazy(`[^\s"'=:,<>|;]+\.xml\b`)
+	junitName = match.Regexp(`(?i)^(?:.*junit.*|reports?|results?|test[-_].*|rspec)\.xml$`)
+	xmlWord   = match.Regexp(`[^\s"'=:,<>|;]+\.xml\b`)
 )
 
 const (
@@ -63,7 +64,7 @@ func (p *Probe) usualReports() []string {
 	if p.setup.Out != "" {
 		paths = glob(p.setup.Out, "**/*.xml")
 	}
-	for _, word := range xmlWord().FindAllString(p.plan.text.String(), -1) {
+	for _, word := range xmlWord.Compiled().FindAllString(p.plan.text.String(), -1) {
 		paths = append(paths, from(p.dir(), word))
 		for _, c := range p.plan.calls {
 			paths = append(paths, from(c.dir, word))
@@ -87,7 +88,7 @@ func reportsIn(dir string) (reports, folders []string) {
 	entries, _ := os.ReadDir(dir) // What cannot be read holds no report.
 	for _, e := range entries {
 		name := e.Name()
-		if junitName.matches(name) {
+		if junitName.Matches(name) {
 			reports = append(reports, filepath.Join(dir, name))
 		}
 		if !e.IsDir() || strings.HasPrefix(name, ".") || name == "node_modules" || name == "testdata" {

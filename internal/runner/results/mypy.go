@@ -9,9 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
-var namesMypy = lazy(`\bmypy\b`)
+var namesMypy = match.Regexp(`\bmypy\b`)
 
 // mypyCache chooses a cache that cannot be stale. Mypy trusts any file whose
 // size and second of modification it has seen, so the project keeps its cache

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"loopproof/internal/match"
 )
 
 // A plan is what can be told about a command by reading it, and the scripts
@@ -60,7 +62,7 @@ func readPlan(command, dir string, env environ) *plan {
 	return p
 }
 
-func (p *plan) mentions(form pattern) bool { return form.matches(p.text.String()) }
+func (p *plan) mentions(form *match.Pattern) bool { return form.Matches(p.text.String()) }
 
 func (p *plan) uses(programs ...string) bool {
 	return slices.ContainsFunc(p.calls, func(c call) bool { return c.is(programs...) })
@@ -227,14 +229,14 @@ func (p *plan) interpreter(c call) bool {
 	return p.script(c.args[i], c.scope, false)
 }
 
-var shellShebang = lazy(`^#!.*\b(?:ba|da|z|k)?sh\b`)
+var shellShebang = match.Regexp(`^#!.*\b(?:ba|da|z|k)?sh\b`)
 
 // script follows a shell script of the project's. Programs that a package
 // manager installed are not the project's.
 func (p *plan) script(name string, in scope, executed bool) bool {
 	path := from(in.dir, name)
 	source := readText(path)
-	if source == "" || executed && (!shellShebang.matches(source) && !strings.HasSuffix(name, ".sh") || strings.Contains(name, "/.bin/")) {
+	if source == "" || executed && (!shellShebang.Matches(source) && !strings.HasSuffix(name, ".sh") || strings.Contains(name, "/.bin/")) {
 		return false
 	}
 	if in.scripted = true; p.enter(path) {
@@ -243,10 +245,10 @@ func (p *plan) script(name string, in scope, executed bool) bool {
 	return true
 }
 
-// launchers run the command that follows their own options. Each has a pattern
+// launchers run the command that follows their own options. Each has a *match.Pattern
 // for those options that take a value.
-var launchers = func() map[string]pattern {
-	all := map[string]pattern{}
+var launchers = func() map[string]*match.Pattern {
+	all := map[string]*match.Pattern{}
 	for names, valued := range map[string]string{
 		"exec,time,nohup,cross-env,bunx,bun x,yarn exec,poetry run,pdm run,pipenv run,pnpm exec": ``,
 		"env":          `-u|--unset`,
@@ -257,13 +259,13 @@ var launchers = func() map[string]pattern {
 		"uv run":       `-p|--(?:python|with|extra|group|package|project|env-file)`,
 	} {
 		for name := range strings.SplitSeq(names, ",") {
-			all[name] = lazy(`^(?:` + valued + `)$`)
+			all[name] = match.Regexp(`^(?:` + valued + `)$`)
 		}
 	}
 	return all
 }()
 
-var launcherOperand = lazy(`^(?:-|\w+=|[\d.]+[smhd]?$)`)
+var launcherOperand = match.Regexp(`^(?:-|\w+=|[\d.]+[smhd]?$)`)
 
 func unwrap(args []string) (rest, via []string) {
 	for len(args) > 0 {
@@ -274,8 +276,8 @@ func unwrap(args []string) (rest, via []string) {
 		if valued == nil {
 			break
 		}
-		for ; n < len(args) && launcherOperand.matches(args[n]); n++ {
-			if valued.matches(args[n]) {
+		for ; n < len(args) && launcherOperand.Matches(args[n]); n++ {
+			if valued.Matches(args[n]) {
 				n++
 			}
 		}

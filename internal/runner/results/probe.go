@@ -120,7 +120,7 @@ func (p *Probe) Finish(exit int, tail string) (r proof.Result, written []string)
 	if exit == 0 {
 		r.Findings = append(r.Findings, p.idleTypecheck()...)
 	} else {
-		p.lines(func(line string) { r.Unready = r.Unready || namesAbsentModule(line) })
+		p.lines(func(line string) { r.MissingModule = r.MissingModule || namesAbsentModule(line) })
 	}
 	return r, written
 }
@@ -188,4 +188,15 @@ func (p *Probe) missingRuns(runs []*run, exit int) []*run {
 // lines visits the kept output, a cleaned line at a time.
 func (p *Probe) lines(visit func(string)) {
 	p.output.each(func(line string) { visit(strings.TrimRight(p.site.scrub(line), " \t")) })
+}
+
+// browserResult reads the built-in browser check's own account. An account
+// that disagrees with the exit status is not the check's last word.
+func (p *Probe) browserResult(exit int, tail string) (r proof.Result, ok bool) {
+	if !p.setup.Check.BuiltIn() || p.setup.Out == "" {
+		return r, false
+	}
+	err := json.Unmarshal([]byte(readText(filepath.Join(p.setup.Out, proof.BrowserResultFile))), &r)
+	r.Tail = tail
+	return r, err == nil && r.Exit == exit
 }

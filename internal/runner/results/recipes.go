@@ -6,24 +6,26 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // operands separates a tool's plain words from its options, and applies the
 // option that changes folder. Plain is false after an option that we do not
 // know to be harmless.
-func operands(c call, chdir, harmless pattern) (words []string, in scope, plain bool) {
+func operands(c call, chdir, harmless *match.Pattern) (words []string, in scope, plain bool) {
 	in, plain = c.scope, true
 	for i := 1; i < len(c.args) && c.args[i] != "--"; i++ {
 		name, value, joined := strings.Cut(c.args[i], "=")
 		switch {
 		case !strings.HasPrefix(name, "-"):
 			words = append(words, c.args[i])
-		case chdir.matches(name) && joined:
+		case chdir.Matches(name) && joined:
 			in.dir = from(in.dir, value)
-		case chdir.matches(name) && i+1 < len(c.args):
+		case chdir.Matches(name) && i+1 < len(c.args):
 			i++
 			in.dir = from(in.dir, c.args[i])
-		case !harmless.matches(name):
+		case !harmless.Matches(name):
 			plain = false
 		}
 	}
@@ -31,10 +33,10 @@ func operands(c call, chdir, harmless pattern) (words []string, in scope, plain 
 }
 
 var (
-	packageChdir = lazy(`^(?:--prefix|--dir|--cwd|-C)$`)
+	packageChdir = match.Regexp(`^(?:--prefix|--dir|--cwd|-C)$`)
 	// Options after a script's name mostly belong to the script.
-	packageHarmless  = lazy(`^(?:-s|--(?:silent|if-present|run|ci|coverage|watch|watchAll|runInBand|reporter|verbose|passWithNoTests|offline))$`)
-	workspaceOptions = lazy(`^(?:-[rwF]|-ws|--(?:recursive|filter|workspaces?))(?:=|$)`)
+	packageHarmless  = match.Regexp(`^(?:-s|--(?:silent|if-present|run|ci|coverage|watch|watchAll|runInBand|reporter|verbose|passWithNoTests|offline))$`)
+	workspaceOptions = match.Regexp(`^(?:-[rwF]|-ws|--(?:recursive|filter|workspaces?))(?:=|$)`)
 )
 
 func (p *plan) packageManager(c call) bool {
@@ -44,7 +46,7 @@ func (p *plan) packageManager(c call) bool {
 	if explicit {
 		words = words[1:]
 	}
-	if len(words) == 0 || c.program() == "bun" && !explicit || slices.ContainsFunc(c.args, workspaceOptions.matches) {
+	if len(words) == 0 || c.program() == "bun" && !explicit || slices.ContainsFunc(c.args, workspaceOptions.Matches) {
 		return false
 	}
 	name := words[0]
@@ -99,10 +101,10 @@ type recipe struct {
 }
 
 var (
-	recipeHead  = lazy(`^@?([^\s:=#][^:=#]*?)\s*::?(?:$|([^=].*))`)
-	assignment  = lazy(`^(?:export\s+|override\s+)?([\w.-]+)\s*([:?+!]*)=\s*(.*)`)
-	conditional = lazy(`^\s*(?:(ifn?eq|ifn?def|define)|(endif|endef))\b`)
-	continued   = lazy(`\\\r?\n\s*`)
+	recipeHead  = match.Regexp(`^@?([^\s:=#][^:=#]*?)\s*::?(?:$|([^=].*))`)
+	assignment  = match.Regexp(`^(?:export\s+|override\s+)?([\w.-]+)\s*([:?+!]*)=\s*(.*)`)
+	conditional = match.Regexp(`^\s*(?:(ifn?eq|ifn?def|define)|(endif|endef))\b`)
+	continued   = match.Regexp(`\\\r?\n\s*`)
 )
 
 // readCookbook reads the first of names in dir. Recipe lines start with one of
@@ -115,17 +117,17 @@ func (p *plan) readCookbook(dir, indent string, names ...string) *cookbook {
 	b := &cookbook{path: filepath.Join(dir, names[i]), recipes: map[string]*recipe{}, vars: map[string]string{"MAKE": "make"}}
 	var current []*recipe
 	depth := 0
-	for _, line := range splitLines(continued().ReplaceAllString(readText(b.path), " ")) {
-		if m := conditional.groups(line); m != nil {
+	for _, line := range splitLines(continued.Compiled().ReplaceAllString(readText(b.path), " ")) {
+		if m := conditional.Groups(line); m != nil {
 			depth += cmp.Compare(m[1], m[2])
 		} else if line != "" && strings.Contains(indent, line[:1]) {
 			for _, r := range current {
 				r.lines, r.conditional = append(r.lines, strings.TrimLeft(line, " \t@+-")), r.conditional || depth > 0
 			}
-		} else if m := assignment.groups(line); m != nil {
+		} else if m := assignment.Groups(line); m != nil {
 			p.text.WriteString(line + "\n")
 			b.assign(m[1], m[3], depth == 0 && m[2] != "+" && m[2] != "!" && (m[2] != "?" || p.env.get(m[1]) == ""))
-		} else if m := recipeHead.groups(line); m != nil {
+		} else if m := recipeHead.Groups(line); m != nil {
 			p.text.WriteString(line + "\n")
 			current = b.declare(strings.Fields(m[1]), m[2])
 		}
@@ -177,7 +179,7 @@ func (p *plan) cook(b *cookbook, name string, in scope, expand func(string) stri
 		p.cook(b, need, inner, expand)
 	}
 	if len(r.lines) > 0 && strings.HasPrefix(r.lines[0], "#!") {
-		in.certain = in.certain && shellShebang.matches(r.lines[0])
+		in.certain = in.certain && shellShebang.Matches(r.lines[0])
 		p.shell(expand(strings.Join(r.lines, "\n")), in)
 		return true
 	}
@@ -188,12 +190,12 @@ func (p *plan) cook(b *cookbook, name string, in scope, expand func(string) stri
 }
 
 var (
-	makeChdir    = lazy(`^(?:-C|--directory)$`)
-	makeHarmless = lazy(`^(?:-[skB]+|-j\d*|--(?:silent|quiet|jobs|keep-going|no-print-directory))$`)
-	makeVariable = lazy(`\$\$|\$\([^()]*\)|\$\{[^{}]*\}`)
-	justChdir    = lazy(`^(?:-d|--working-directory)$`)
-	justHarmless = lazy(`^(?:-[qv]|--(?:quiet|verbose|yes))$`)
-	justVariable = lazy(`\{\{.*?\}\}`)
+	makeChdir    = match.Regexp(`^(?:-C|--directory)$`)
+	makeHarmless = match.Regexp(`^(?:-[skB]+|-j\d*|--(?:silent|quiet|jobs|keep-going|no-print-directory))$`)
+	makeVariable = match.Regexp(`\$\$|\$\([^()]*\)|\$\{[^{}]*\}`)
+	justChdir    = match.Regexp(`^(?:-d|--working-directory)$`)
+	justHarmless = match.Regexp(`^(?:-[qv]|--(?:quiet|verbose|yes))$`)
+	justVariable = match.Regexp(`\{\{.*?\}\}`)
 )
 
 func (p *plan) make(c call) bool {
@@ -222,7 +224,7 @@ func (p *plan) make(c call) bool {
 }
 
 func (b *cookbook) expand(line string, depth int) string {
-	return makeVariable().ReplaceAllStringFunc(line, func(ref string) string {
+	return makeVariable.Compiled().ReplaceAllStringFunc(line, func(ref string) string {
 		if ref == "$$" {
 			return "$"
 		}
@@ -240,5 +242,5 @@ func (p *plan) just(c call) bool {
 		return false
 	}
 	in.certain = in.certain && plain
-	return p.cook(b, append(words, b.first)[0], in, func(line string) string { return justVariable().ReplaceAllLiteralString(line, "${unknown}") })
+	return p.cook(b, append(words, b.first)[0], in, func(line string) string { return justVariable.Compiled().ReplaceAllLiteralString(line, "${unknown}") })
 }

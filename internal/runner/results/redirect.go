@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // Redirect returns env changed so that programs started in root, a copy of
@@ -86,7 +88,7 @@ func children(dir string) []string {
 	return paths
 }
 
-var finderMapping = lazy(`['"]([\w.]+)['"][:,] ['"]([^'"]+)['"]`)
+var finderMapping = match.Regexp(`['"]([\w.]+)['"][:,] ['"]([^'"]+)['"]`)
 
 // editableSources lists the folders that installs in dir import from.
 func editableSources(dir string) []string {
@@ -100,7 +102,7 @@ func editableSources(dir string) []string {
 				}
 			}
 		case strings.HasSuffix(name, ".py") && (strings.HasPrefix(name, "__editable__") || strings.HasPrefix(name, "_editable_impl_")):
-			for _, m := range finderMapping().FindAllStringSubmatch(readText(path), -1) {
+			for _, m := range finderMapping.Compiled().FindAllStringSubmatch(readText(path), -1) {
 				target := strings.TrimSuffix(strings.TrimSuffix(filepath.ToSlash(m[2]), ".py"), "/__init__")
 				if parent, ok := strings.CutSuffix(target, "/"+strings.ReplaceAll(m[1], ".", "/")); ok {
 					sources = append(sources, filepath.FromSlash(parent))

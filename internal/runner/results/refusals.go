@@ -2,92 +2,96 @@ package results
 
 import (
 	"strings"
-	"sync"
+
+	"loopproof/internal/match"
+	"loopproof/internal/proof"
 )
 
-var refusals = sync.OnceValue(func() []refusal {
-	rule := func(tools, pattern string, exit int, missing string) refusal {
-		return refusal{strings.Fields(tools), lazy(pattern), exit, missing}
-	}
-	const managers = "npm pnpm yarn bun"
-	// These are the tools whose options we trust not to be under test.
-	const known = "go gofmt staticcheck golangci-lint cargo node vitest jest tsc eslint prettier biome oxlint ruff mypy pyright uv poetry make gmake just " + managers
-	return []refusal{
-		rule("", `^\S*python[\d.]*(?:\.exe)?: No module named '?(pytest|mypy|ruff|pyright|tox|nox|flake8|black|pylint|coverage)'?$`, 0, "$1"),
-		rule("uv", "^error: Failed to spawn: `(.+)`", 0, "$1"),
-		rule("poetry", `^Command not found: (\S+)`, 0, "$1"),
-		rule("pnpm", `ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL.*Command "(vitest|jest|tsc|eslint|prettier)" not found`, 0, "$1"),
-		rule("pnpm", `^\W*(?:ERROR\W+(?:Refusing to run pnpm@|Failed to switch pnpm|This project is configured to use )|ERR_PNPM_BAD_PM_VERSION)`, 0, "packageManager"),
-		rule("pnpm", `^\W*ERROR\W+Command failed with .*pnpm\S* add (?:pnpm|@pnpm/[\w-]+)@`, 0, "packageManager"),
-		rule(managers, `^(?:Usage Error: |\w*Error: )?(?:This project is configured to use \w+ because|Network access disabled by the environment|`+
-			`Cannot find matching keyid|.* see https://github\.com/nodejs/corepack#troubleshooting)`, 0, "packageManager"),
-		rule(managers, `^\W*ERR_PNPM_UNSUPPORTED_ENGINE|^error \S+ The engine "\w+" is incompatible|^npm (?:error|ERR!) code EBAD(?:DEVENGINES|ENGINE)$|`+
-			`^ERROR: This version of pnpm requires at least Node`, 0, "engines"),
-		rule("yarn", `^error This project's package\.json defines "packageManager"`, 0, "packageManager"),
-		rule("yarn", `^(?:error Command |Usage Error: Couldn't find a script named )"(vitest|jest|tsc|eslint|prettier)"`, 0, "$1"),
-		rule("yarn", `^Usage Error: (?:Couldn't find the node_modules state file|The project in .* doesn't seem to have been installed)`, 0, "node_modules"),
-		rule("npx npm", `^npm (?:error|ERR!) (?:npx canceled due to missing packages|could not determine executable to run|code (?:ENOTCACHED|E404|ENOTFOUND|EAI_AGAIN))`, 0, "node_modules"),
-		rule("cargo", "^error: no such (?:sub)?command: `(clippy|fmt|nextest|audit|deny|llvm-cov|tarpaulin|hack|insta|machete)`", 0, "cargo-$1"),
-		rule("cargo", `^error: 'cargo-(\w+)(?:\.exe)?' is not installed for the toolchain`, 0, "cargo-$1"),
-		rule("cargo", `^error: (?:toolchain '.*' is not install|override toolchain '.*' is not installed|rustup could not choose a version|could not download file from .*channel-rust|custom toolchain '.*' .*is not installed)`, 0, "toolchain"),
-		rule("cargo", "^error: linker `.*` not found", 0, "cc"),
-		rule("go", `^go: (?:download go1\S+ for .*|go\.(?:mod|work) requires go >= .*|cannot find GOROOT.*)`, 0, "go"),
-		rule("go", `^go: -race requires cgo`, 0, "cc"),
-		rule("go", `^go: no such tool "(.+)"`, 0, "$1"),
+// A refusal is the way in which some tools say that they will not run.
+type refusal struct {
+	// tools must be in the command; with none, any program will do.
+	tools match.Words
+	// The first group of form, if there is one, is an argument that the tool
+	// must have been given.
+	form *match.Pattern
+	// exit is the status that goes with it, where the words are not enough.
+	exit int
+	// missing names what is not installed: "$1" for the argument. It is empty
+	// when the arguments are at fault.
+	missing string
+}
 
-		rule("", `^(?:\S*/)?(?:ba|da)?sh: (?:-c: )?(?:(?:line )?\d+: )?(?:[Ss]yntax error|unexpected EOF)`, 2, ""),
-		rule("make gmake just "+managers, `^(?:\S*/)?(?:ba|da)?sh: (?:-c: )?(?:(?:line )?\d+: )?(?:[Ss]yntax error|unexpected EOF)`, 0, ""),
-		rule("", `^(\S+): (?:line )?\d+: [Ss]yntax error`, 2, ""),
-		rule("go", `^go (?:\w+ )?(\S+): unknown command`, 0, ""),
-		rule("go", `^invalid (?:boolean )?value ".*" for (?:flag )?(-\S+):`, 0, ""),
-		rule("go", `^(?:go: )?(?:cannot find main module|go\.mod file not found)`, 0, ""),
-		rule(known, `^flag (?:provided but not defined|needs an argument): (\S+)`, 0, ""),
-		rule(known, "(?i)^(?:\\w*error:?|\\S+: error:|g?make:|node:) (?:unexpected argument|unrecognized (?:option|arguments|subcommand)|unknown (?:option|flag|command)|invalid option(?: --)?|bad option|no such (?:sub)?command):? ['`\"]?([\\w-]+)", 0, ""),
-		rule("cargo", `^error: (?:could not find .Cargo\.toml.|no (?:test|bin|example) target named|package ID specification .* did not match)`, 0, ""),
-		rule(pytest, `^(?:\S+: error: (?:unrecognized arguments|argument )|ERROR: (?:file or directory not found|Wrong expression passed to))`, 0, ""),
-		rule("jest", `Unrecognized (?:option "([\w-]+)")`, 0, ""),
-		rule("jest", `^\W*Unrecognized CLI Parameters:`, 0, ""),
-		rule("tsc", `^error TS502[35]: Unknown compiler option '(.+?)'`, 0, ""),
-		rule("eslint", `^Invalid option '(.+?)'`, 0, ""),
-		rule(managers, `^"?Error: no test specified"?$`, 0, ""),
-		rule("npm", `^Unknown command: "(.+)"`, 0, ""),
-		rule(managers, `(?:Missing script: |^error Command |^error: Script not found |find a script named |EXEC_FIRST_FAIL.*Command )"?([^"\s]+)`, 0, ""),
-		rule("npm", `^npm (?:error|ERR!) enoent Could not read package\.json`, 0, ""),
-		rule("make gmake", "^g?make(?:\\[\\d+\\])?: \\*\\*\\* No rule to make target ['`](.+)'\\.  Stop", 0, ""),
-		rule("make gmake", `^g?make(?:\[\d+\])?: \*\*\* No targets|^\S*[Mm]akefile:\d+: \*\*\* missing separator`, 0, ""),
-		rule("just", "^error: [Jj]ustfile does not contain recipes? `(.+?)`", 0, ""),
-		rule("just", `^error: [Nn]o justfile found`, 0, ""),
+func (r refusal) match(p *Probe, line string, exit int, report *proof.Report) *proof.Trouble {
+	m := r.form.Groups(line)
+	if m == nil || r.exit != 0 && exit != r.exit {
+		return nil
 	}
-})
+	switch tools := r.tools.List(); {
+	case len(m) > 1 && !p.plan.passes(m[1], tools...):
+		return nil
+	case len(m) == 1 && len(tools) > 0 && !p.plan.uses(tools...) && !p.plan.names(tools[0]):
+		return nil
+	case len(m) == 1 && report != nil && len(report.Broken) > 0:
+		return nil
+	case r.missing == "":
+		t := &proof.Trouble{Cause: proof.BadArguments, Remedy: "Correct the check's command, or the script that it runs."}
+		if len(m) > 1 && r.exit == 0 {
+			t.Undefined = p.undefined(m[1])
+		}
+		return t
+	}
+	return &proof.Trouble{Cause: proof.MissingTool, Remedy: p.remedy(strings.ReplaceAll(r.missing, "$1", m[len(m)-1]))}
+}
 
 const (
-	installGo   = "Install Go from https://go.dev/dl, at the version that go.mod asks for or later."
-	installNode = "Install Node.js, which includes npm, from https://nodejs.org."
-	installRust = "Install Rust with rustup, from https://rustup.rs."
+	managers = "npm pnpm yarn bun"
+	// knownTools are those whose options we trust not to be under test.
+	knownTools = "go gofmt staticcheck golangci-lint cargo node vitest jest tsc eslint prettier biome oxlint ruff mypy pyright uv poetry make gmake just " + managers
 )
 
-var installHints = map[string]string{
-	"go": installGo, "gofmt": installGo,
-	"node": installNode, "npm": installNode, "npx": installNode,
-	"cargo": installRust, "rustc": installRust,
-	"toolchain":      "Install that Rust toolchain with `rustup toolchain install`.",
-	"cargo-clippy":   "Install clippy with `rustup component add clippy`.",
-	"cargo-fmt":      "Install rustfmt with `rustup component add rustfmt`.",
-	"cargo-nextest":  "Install nextest with `cargo install --locked cargo-nextest`.",
-	"cc":             "Install a C compiler; for Go, also set CGO_ENABLED=1.",
-	"node_modules":   "Install the project's dependencies with its package manager, as in `npm install`.",
-	"packageManager": "Install the package manager that packageManager names in package.json, at that version.",
-	"engines":        "Install the versions of Node.js and of the package manager that package.json asks for under engines or devEngines.",
-	"pnpm":           "Install pnpm with `npm install -g pnpm` or `corepack enable`.",
-	"yarn":           "Install yarn with `npm install -g yarn` or `corepack enable`.",
-	"bun":            "Install bun from https://bun.sh.",
-	"python":         "Install Python, activate the project's environment, or write python3 in the command.",
-	"python3":        "Install Python 3 from https://www.python.org/downloads.",
-	"uv":             "Install uv with `pipx install uv`.",
-	"poetry":         "Install Poetry with `pipx install poetry`.",
-	"make":           "Install make with your system's package manager.",
-	"just":           "Install just with your system's package manager, or `cargo install just`.",
-	"staticcheck":    "Install it with `go install honnef.co/go/tools/cmd/staticcheck@latest`.",
-	"gotestsum":      "Install it with `go install gotest.tools/gotestsum@latest`.",
-	"golangci-lint":  "Install golangci-lint from https://golangci-lint.run.",
+var refusals = []refusal{
+	{"", match.Regexp(`^\S*python[\d.]*(?:\.exe)?: No module named '?(pytest|mypy|ruff|pyright|tox|nox|flake8|black|pylint|coverage)'?$`), 0, "$1"},
+	{"uv", match.Regexp("^error: Failed to spawn: `(.+)`"), 0, "$1"},
+	{"poetry", match.Regexp(`^Command not found: (\S+)`), 0, "$1"},
+	{"pnpm", match.Regexp(`ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL.*Command "(vitest|jest|tsc|eslint|prettier)" not found`), 0, "$1"},
+	{"pnpm", match.Regexp(`^\W*(?:ERROR\W+(?:Refusing to run pnpm@|Failed to switch pnpm|This project is configured to use )|ERR_PNPM_BAD_PM_VERSION)`), 0, "packageManager"},
+	{"pnpm", match.Regexp(`^\W*ERROR\W+Command failed with .*pnpm\S* add (?:pnpm|@pnpm/[\w-]+)@`), 0, "packageManager"},
+	{managers, match.Regexp(`^(?:Usage Error: |\w*Error: )?(?:This project is configured to use \w+ because|Network access disabled by the environment|` +
+		`Cannot find matching keyid|.* see https://github\.com/nodejs/corepack#troubleshooting)`), 0, "packageManager"},
+	{managers, match.Regexp(`^\W*ERR_PNPM_UNSUPPORTED_ENGINE|^error \S+ The engine "\w+" is incompatible|^npm (?:error|ERR!) code EBAD(?:DEVENGINES|ENGINE)$|` +
+		`^ERROR: This version of pnpm requires at least Node`), 0, "engines"},
+	{"yarn", match.Regexp(`^error This project's package\.json defines "packageManager"`), 0, "packageManager"},
+	{"yarn", match.Regexp(`^(?:error Command |Usage Error: Couldn't find a script named )"(vitest|jest|tsc|eslint|prettier)"`), 0, "$1"},
+	{"yarn", match.Regexp(`^Usage Error: (?:Couldn't find the node_modules state file|The project in .* doesn't seem to have been installed)`), 0, "node_modules"},
+	{"npx npm", match.Regexp(`^npm (?:error|ERR!) (?:npx canceled due to missing packages|could not determine executable to run|code (?:ENOTCACHED|E404|ENOTFOUND|EAI_AGAIN))`), 0, "node_modules"},
+	{"cargo", match.Regexp("^error: no such (?:sub)?command: `(clippy|fmt|nextest|audit|deny|llvm-cov|tarpaulin|hack|insta|machete)`"), 0, "cargo-$1"},
+	{"cargo", match.Regexp(`^error: 'cargo-(\w+)(?:\.exe)?' is not installed for the toolchain`), 0, "cargo-$1"},
+	{"cargo", match.Regexp(`^error: (?:toolchain '.*' is not install|override toolchain '.*' is not installed|rustup could not choose a version|could not download file from .*channel-rust|custom toolchain '.*' .*is not installed)`), 0, "toolchain"},
+	{"cargo", match.Regexp("^error: linker `.*` not found"), 0, "cc"},
+	{"go", match.Regexp(`^go: (?:download go1\S+ for .*|go\.(?:mod|work) requires go >= .*|cannot find GOROOT.*)`), 0, "go"},
+	{"go", match.Regexp(`^go: -race requires cgo`), 0, "cc"},
+	{"go", match.Regexp(`^go: no such tool "(.+)"`), 0, "$1"},
+
+	{"", match.Regexp(`^(?:\S*/)?(?:ba|da)?sh: (?:-c: )?(?:(?:line )?\d+: )?(?:[Ss]yntax error|unexpected EOF)`), 2, ""},
+	{"make gmake just " + managers, match.Regexp(`^(?:\S*/)?(?:ba|da)?sh: (?:-c: )?(?:(?:line )?\d+: )?(?:[Ss]yntax error|unexpected EOF)`), 0, ""},
+	{"", match.Regexp(`^(\S+): (?:line )?\d+: [Ss]yntax error`), 2, ""},
+	{"go", match.Regexp(`^go (?:\w+ )?(\S+): unknown command`), 0, ""},
+	{"go", match.Regexp(`^invalid (?:boolean )?value ".*" for (?:flag )?(-\S+):`), 0, ""},
+	{"go", match.Regexp(`^(?:go: )?(?:cannot find main module|go\.mod file not found)`), 0, ""},
+	{knownTools, match.Regexp(`^flag (?:provided but not defined|needs an argument): (\S+)`), 0, ""},
+	{knownTools, match.Regexp("(?i)^(?:\\w*error:?|\\S+: error:|g?make:|node:) (?:unexpected argument|unrecognized (?:option|arguments|subcommand)|unknown (?:option|flag|command)|invalid option(?: --)?|bad option|no such (?:sub)?command):? ['`\"]?([\\w-]+)"), 0, ""},
+	{"cargo", match.Regexp(`^error: (?:could not find .Cargo\.toml.|no (?:test|bin|example) target named|package ID specification .* did not match)`), 0, ""},
+	{pytest, match.Regexp(`^(?:\S+: error: (?:unrecognized arguments|argument )|ERROR: (?:file or directory not found|Wrong expression passed to))`), 0, ""},
+	{"jest", match.Regexp(`Unrecognized (?:option "([\w-]+)")`), 0, ""},
+	{"jest", match.Regexp(`^\W*Unrecognized CLI Parameters:`), 0, ""},
+	{"tsc", match.Regexp(`^error TS502[35]: Unknown compiler option '(.+?)'`), 0, ""},
+	{"eslint", match.Regexp(`^Invalid option '(.+?)'`), 0, ""},
+	{managers, match.Regexp(`^"?Error: no test specified"?$`), 0, ""},
+	{"npm", match.Regexp(`^Unknown command: "(.+)"`), 0, ""},
+	{managers, match.Regexp(`(?:Missing script: |^error Command |^error: Script not found |find a script named |EXEC_FIRST_FAIL.*Command )"?([^"\s]+)`), 0, ""},
+	{"npm", match.Regexp(`^npm (?:error|ERR!) enoent Could not read package\.json`), 0, ""},
+	{"make gmake", match.Regexp("^g?make(?:\\[\\d+\\])?: \\*\\*\\* No rule to make target ['`](.+)'\\.  Stop"), 0, ""},
+	{"make gmake", match.Regexp(`^g?make(?:\[\d+\])?: \*\*\* No targets|^\S*[Mm]akefile:\d+: \*\*\* missing separator`), 0, ""},
+	{"just", match.Regexp("^error: [Jj]ustfile does not contain recipes? `(.+?)`"), 0, ""},
+	{"just", match.Regexp(`^error: [Nn]o justfile found`), 0, ""},
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 const (
@@ -123,13 +125,13 @@ func exists(path string) bool {
 	return err == nil
 }
 
-var escapes = lazy(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][A-Z0-9])`)
+var escapes = match.Regexp(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][A-Z0-9])`)
 
 func uncoloured(text string) string {
 	if !strings.Contains(text, "\x1b") {
 		return text
 	}
-	return escapes().ReplaceAllString(text, "")
+	return escapes.Compiled().ReplaceAllString(text, "")
 }
 
 // scrub makes text the same wherever the tree lies, and safe to store.

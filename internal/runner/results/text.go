@@ -82,6 +82,12 @@ func (s *spool) each(visit func(string)) {
 	s.lost = s.lost || err != nil
 }
 
+// start gives the first part of the output.
+func (s *spool) start() string {
+	text := readText(s.path)
+	return text[:min(len(text), maxLine)]
+}
+
 // An excerpt keeps both ends of a text, within a limit that defaults to
 // maxExcerpt.
 type excerpt struct {
@@ -136,10 +142,4 @@ func readText(path string) string {
 
 func splitLines(text string) []string {
 	return strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
-}
-
-// start gives the first part of the output.
-func (s *spool) start() string {
-	text := readText(s.path)
-	return text[:min(len(text), maxLine)]
 }

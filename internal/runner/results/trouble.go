@@ -1,12 +1,11 @@
 package results
 
 import (
-	"cmp"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
@@ -22,7 +21,7 @@ func (p *Probe) trouble(exit int, tail string, report *proof.Report) *proof.Trou
 		return t
 	}
 	for i, line := range lines {
-		for _, r := range refusals() {
+		for _, r := range refusals {
 			if t := r.match(p, line, exit, report); t != nil {
 				t.Message = quote(lines[i:])
 				return t
@@ -50,26 +49,26 @@ func quote(lines []string) string {
 }
 
 var (
-	notFound = []pattern{
-		lazy(`^\S+: (?:line )?\d+: (?:exec: )?([^:]+): (?:(?:command )?not found|No such file or directory|Permission denied|[Ii]s a directory|cannot execute.*|.*bad interpreter.*)$`),
-		lazy(`^(?:\S*sh|g?make(?:\[\d+\])?|\S*env|loopproof|pyenv): (?:exec: )?['‘]?([^:'’]+)['’]?: (?:(?:command )?not found|Command not found|No such file or directory|Permission denied|.*bad interpreter.*)$`),
-		lazy(`^(?:\S*sh:(?:\d+:)? |bun: )?command not found: (\S+)$`),
-		lazy(`^timeout: failed to run command ['‘](.+)['’]: `),
+	notFound = []*match.Pattern{
+		match.Regexp(`^\S+: (?:line )?\d+: (?:exec: )?([^:]+): (?:(?:command )?not found|No such file or directory|Permission denied|[Ii]s a directory|cannot execute.*|.*bad interpreter.*)$`),
+		match.Regexp(`^(?:\S*sh|g?make(?:\[\d+\])?|\S*env|loopproof|pyenv): (?:exec: )?['‘]?([^:'’]+)['’]?: (?:(?:command )?not found|Command not found|No such file or directory|Permission denied|.*bad interpreter.*)$`),
+		match.Regexp(`^(?:\S*sh:(?:\d+:)? |bun: )?command not found: (\S+)$`),
+		match.Regexp(`^timeout: failed to run command ['‘](.+)['’]: `),
 	}
-	cannotOpen = lazy(`^\S*sh: \d+: (?:\.: )?(?:cannot open|Can't open) ([^:]+)`)
-	relayed127 = lazy(`(?:\] Error|exit code|exited with code|exited \() ?12[67]\b`)
+	cannotOpen = match.Regexp(`^\S*sh: \d+: (?:\.: )?(?:cannot open|Can't open) ([^:]+)`)
+	relayed127 = match.Regexp(`(?:\] Error|exit code|exited with code|exited \() ?12[67]\b`)
 )
 
 func (p *Probe) missingProgram(exit int, lines []string, report *proof.Report) *proof.Trouble {
-	byStatus := exit == 126 || exit == 127 || exit != 0 && p.plan.uses("make", "gmake", "just", "npm", "pnpm", "yarn", "bun") && slices.ContainsFunc(lines, relayed127.matches)
+	byStatus := exit == 126 || exit == 127 || exit != 0 && p.plan.uses("make", "gmake", "just", "npm", "pnpm", "yarn", "bun") && slices.ContainsFunc(lines, relayed127.Matches)
 	for _, line := range slices.Backward(lines) {
 		name := ""
 		for _, form := range notFound {
-			if m := form.groups(line); m != nil {
+			if m := form.Groups(line); m != nil {
 				name = m[1]
 			}
 		}
-		if m := cannotOpen.groups(line); m != nil && p.plan.passes(m[1], "sh", "dash", "bash", ".") {
+		if m := cannotOpen.Groups(line); m != nil && p.plan.passes(m[1], "sh", "dash", "bash", ".") {
 			return p.absence(m[1], line)
 		}
 		// A pipe or a substitution hides the status, not the absence.
@@ -80,12 +79,12 @@ func (p *Probe) missingProgram(exit int, lines []string, report *proof.Report) *
 	return nil
 }
 
-var isAbsent = lazy(`not found|No such file|(?:Can't|cannot) open`)
+var isAbsent = match.Regexp(`not found|No such file|(?:Can't|cannot) open`)
 
 // absence is the trouble that a line about a program shows.
 func (p *Probe) absence(name, line string) *proof.Trouble {
 	t := &proof.Trouble{Cause: proof.MissingTool, Message: line, Remedy: p.remedy(name)}
-	if isAbsent.matches(line) {
+	if isAbsent.Matches(line) {
 		t.Undefined = p.undefined(name)
 	}
 	return t
@@ -99,7 +98,7 @@ func (p *Probe) undefined(name string) string {
 	direct := slices.ContainsFunc(p.plan.calls, func(c call) bool {
 		return !c.scripted && (slices.Contains(c.args, name) || slices.Contains(c.via, name))
 	})
-	if direct && !local || installHints[program] != "" || slices.Contains(nodeTools, program) || slices.Contains(pythonTools, program) {
+	if direct && !local || installHint(program) != "" || slices.Contains(nodeTools, program) || slices.Contains(pythonTools, program) {
 		return ""
 	}
 	return name
@@ -146,41 +145,6 @@ func (c call) ownArgs() []string {
 	return c.args[:end+1]
 }
 
-// A refusal is the way in which some tools say that they will not run.
-type refusal struct {
-	// tools must be in the command; with none, any program will do.
-	tools []string
-	// The first group of form, if there is one, is an argument that the tool
-	// must have been given.
-	form pattern
-	// exit is the status that goes with it, where the words are not enough.
-	exit int
-	// missing names what is not installed: "$1" for the argument. It is empty
-	// when the arguments are at fault.
-	missing string
-}
-
-func (r refusal) match(p *Probe, line string, exit int, report *proof.Report) *proof.Trouble {
-	m := r.form.groups(line)
-	switch {
-	case m == nil, r.exit != 0 && exit != r.exit:
-		return nil
-	case len(m) > 1 && !p.plan.passes(m[1], r.tools...):
-		return nil
-	case len(m) == 1 && len(r.tools) > 0 && !p.plan.uses(r.tools...) && !p.plan.names(r.tools[0]):
-		return nil
-	case len(m) == 1 && report != nil && len(report.Broken) > 0:
-		return nil
-	case r.missing == "":
-		t := &proof.Trouble{Cause: proof.BadArguments, Remedy: "Correct the check's command, or the script that it runs."}
-		if len(m) > 1 && r.exit == 0 {
-			t.Undefined = p.undefined(m[1])
-		}
-		return t
-	}
-	return &proof.Trouble{Cause: proof.MissingTool, Remedy: p.remedy(strings.ReplaceAll(r.missing, "$1", m[len(m)-1]))}
-}
-
 var absentModule = []string{
 	"No module named ", "Cannot find module ", "Cannot find package ", "Failed to resolve import ", "[import-not-found]",
 	"module lookup disabled by ", "no matching package named ", "failed to download ",
@@ -190,33 +154,4 @@ var absentModule = []string{
 // That is no trouble, since it may be one that the change was meant to write.
 func namesAbsentModule(line string) bool {
 	return slices.ContainsFunc(absentModule, func(words string) bool { return strings.Contains(line, words) })
-}
-
-var (
-	nodeTools   = []string{"vitest", "jest", "tsc", "eslint", "prettier", "biome", "oxlint", "mocha", "tsx", "vue-tsc", "next", "turbo", "nx"}
-	pythonTools = []string{"pytest", "ruff", "mypy", "pyright", "tox", "nox", "flake8", "black", "pylint", "coverage"}
-)
-
-// remedy says how to get the missing program.
-func (p *Probe) remedy(name string) string {
-	if strings.Contains(name, "/") || strings.HasSuffix(name, ".sh") {
-		if !strings.Contains(name, "node_modules/") {
-			return fmt.Sprintf("Make sure that %s exists and is executable, or correct the check's command.", name)
-		}
-		name = filepath.Base(name)
-	}
-	dir, _ := packageScripts(p.dir())
-	if slices.Contains(nodeTools, name) || installHints[name] == "" && p.plan.uses("npm", "pnpm", "yarn", "bun") && !exists(filepath.Join(dir, "node_modules")) {
-		manager := "npm"
-		for _, other := range []string{"pnpm", "yarn", "bun"} {
-			if p.plan.uses(other) {
-				manager = other
-			}
-		}
-		return fmt.Sprintf("Install the project's dependencies with `%s install`; they should include %s.", manager, name)
-	}
-	if slices.Contains(pythonTools, name) {
-		return fmt.Sprintf("Install %s in the project's environment with `python3 -m pip install %[1]s` or `uv add --dev %[1]s`, or activate the environment that has it.", name)
-	}
-	return cmp.Or(installHints[name], fmt.Sprintf("Install %s and put it on PATH, or correct the check's command.", name))
 }

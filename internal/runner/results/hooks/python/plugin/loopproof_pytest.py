@@ -143,8 +143,8 @@ class Recorder:
             self.retried.add(report.nodeid)
         elif report.failed:
             output = test["output"] + report.longreprtext
-            surprise = test["status"] != "failed" and output.startswith("[XPASS(strict)]")
-            test.update(status="failed", output=output, surprise=surprise)
+            unexpected = test["status"] != "failed" and output.startswith("[XPASS(strict)]")
+            test.update(status="failed", output=output, unexpected_pass=unexpected)
         elif test["status"] != "failed" and (report.skipped or hasattr(report, "wasxfail")):
             test.update(status="skipped", output=skip_reason(report))
         elif test["status"] != "failed" and report.passed and report.when == "call":

@@ -6,10 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/match"
 	"loopproof/internal/proof"
 )
 
-var measureWords = words("score scores scoring bench benchmark measure metric metrics eval evaluate review critic render capture captures screenshot ready readiness")
+const measureWords = match.Words("score scores scoring bench benchmark measure metric metrics eval evaluate review critic render capture captures screenshot ready readiness")
 
 // Scripts lists the files that a measuring command runs. They may lie outside
 // the tree, or not exist. A program that one of them runs in turn, or whose
@@ -20,14 +21,14 @@ func Scripts(command string, files Files) []string {
 	tr := follow(t, proof.Check{Command: command})
 	found := set{}
 	for p, role := range tr.roles {
-		if role == proof.RoleConfig && t.has(p) && measureWords.any(nameWords(stem(p))) {
+		if role == proof.RoleConfig && t.has(p) && measureWords.Any(nameWords(stem(p))) {
 			found[p] = true
 		}
 	}
 	s, _ := readShell(command, "", "")
 	for _, c := range s.calls {
 		word, _ := program(c)
-		if word == "" || strings.Contains(word, unknown) || c.observed && !measureWords.any(nameWords(stem(word))) {
+		if word == "" || strings.Contains(word, unknown) || c.observed && !measureWords.Any(nameWords(stem(word))) {
 			continue
 		}
 		if !path.IsAbs(word) {
@@ -50,7 +51,7 @@ func NamedScripts(command string, files Files) (found []string) {
 	for _, c := range follow(newTree(files), proof.Check{Command: command}).steps {
 		for _, arg := range c.args {
 			arg = arg[strings.LastIndexByte(arg, '=')+1:]
-			if p, ok := resolve(c.dir, arg); ok && (IsCode(p) || path.Ext(p) == ".gd") && measureWords.any(nameWords(stem(p))) {
+			if p, ok := resolve(c.dir, arg); ok && (IsCode(p) || path.Ext(p) == ".gd") && measureWords.Any(nameWords(stem(p))) {
 				found = append(found, p)
 			}
 		}

@@ -88,19 +88,25 @@ func (t Terms) Policy(ctx context.Context, h *home.Home, project string, base *t
 		return p, fault.Invalid("bad_settings", "%w", err)
 	}
 	p.Hide(t.Holdout)
-	if dir := t.HoldoutDir(project); dir != "" {
-		p.Holdout, err = storeHoldout(ctx, h, project, dir)
+	dir := t.HoldoutDir(project)
+	if dir == "" {
+		return p, nil
 	}
+	if _, above := home.Within(dir, project); above {
+		return p, badHoldout(dir, "holds the project itself")
+	}
+	p.Holdout, err = StoreHoldout(ctx, h, dir)
 	return p, err
 }
 
-func storeHoldout(ctx context.Context, h *home.Home, project, dir string) (proof.TreeID, error) {
-	const shape = "Name a folder of tests that is laid out like the project."
-	if _, above := home.Within(dir, project); above {
-		return "", fault.Invalid("bad_holdout", "the held-out folder %s holds the project itself\n%s", dir, shape)
-	}
+func badHoldout(dir, why string) error {
+	return fault.Invalid("bad_holdout", "the held-out folder %s %s\nName a folder of tests that is laid out like the project.", dir, why)
+}
+
+// StoreHoldout stores a folder of held-out tests.
+func StoreHoldout(ctx context.Context, h *home.Home, dir string) (proof.TreeID, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return "", fault.Invalid("bad_holdout", "the held-out folder %s does not exist\n%s", dir, shape)
+		return "", badHoldout(dir, "does not exist")
 	}
 	// The folder may well be ignored by the repository around it.
 	rules, err := tree.Freeze(dir, tree.Options{Include: []string{"**"}, Exclude: []string{"**/__pycache__/**", "**/node_modules/**"}})
@@ -112,7 +118,7 @@ func storeHoldout(ctx context.Context, h *home.Home, project, dir string) (proof
 		return "", Unreadable(err)
 	}
 	if held.Len() == 0 {
-		return "", fault.Invalid("bad_holdout", "the held-out folder %s is empty\n%s", dir, shape)
+		return "", badHoldout(dir, "is empty")
 	}
 	return home.IDOf(held), nil
 }
@@ -145,16 +151,16 @@ func DigestInputs(project string, p proof.Policy) (string, error) {
 				return "", fault.Invalid("bad_settings", "the input %q: %w", input, err)
 			}
 			for _, path := range slices.Sorted(slices.Values(paths)) {
-				fmt.Fprintf(digest, "%q %s\n", path, digestFile(filepath.Join(project, path)))
+				fmt.Fprintf(digest, "%q %s\n", path, DigestFile(filepath.Join(project, path)))
 			}
 		}
 	}
 	return hex.EncodeToString(digest.Sum(nil)), nil
 }
 
-// digestFile also describes a file that cannot be read, since a check sees
-// that state too.
-func digestFile(path string) string {
+// DigestFile is a file's SHA-256, or a few words on why it has none: a check
+// sees that state too.
+func DigestFile(path string) string {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return "not a file"
 	}
