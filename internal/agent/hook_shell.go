@@ -2,26 +2,23 @@ package agent
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"loopproof/internal/shell"
 )
 
 // hidesStatus says why exit 0 from a command line would not show that
 // everything in it succeeded. It is "" if it would.
 func hidesStatus(line string) string { return shellOptions{}.script(line) }
 
-func parseShell(line string) (*syntax.File, error) {
-	return syntax.NewParser().Parse(strings.NewReader(line), "")
-}
-
 // shellOptions are those that pass on a failure which would otherwise be lost.
 type shellOptions struct{ errexit, pipefail bool }
 
 func (o shellOptions) script(line string) string {
-	file, err := parseShell(line)
+	file, err := shell.Parse(line)
 	if err != nil {
 		return "it could not be read as a shell command"
 	}
@@ -35,7 +32,7 @@ func (o *shellOptions) list(all []*syntax.Stmt) string {
 		}
 		// Even under errexit, the shell goes on after a chain that broke off.
 		_, simple := s.Cmd.(*syntax.CallExpr)
-		if stops := o.errexit && (simple || isPipe(s.Cmd)); i < len(all)-1 && !stops && !prepares(s) {
+		if stops := o.errexit && (simple || shell.IsPipe(s.Cmd)); i < len(all)-1 && !stops && !prepares(s) {
 			return "a later command hides an earlier one's exit status; join them with &&"
 		}
 	}
@@ -75,7 +72,7 @@ func (o *shellOptions) binary(cmd *syntax.BinaryCmd) string {
 	switch {
 	case cmd.Op == syntax.OrStmt:
 		return "|| hides its exit status"
-	case isPipe(cmd) && !o.pipefail:
+	case shell.IsPipe(cmd) && !o.pipefail:
 		return "a pipe hides its exit status"
 	}
 	// The shell ignores errexit on the left of a chain.
@@ -83,19 +80,14 @@ func (o *shellOptions) binary(cmd *syntax.BinaryCmd) string {
 	if reason := left.statement(cmd.X); reason != "" {
 		return reason
 	}
-	if !isPipe(cmd) {
+	if !shell.IsPipe(cmd) {
 		o.pipefail = left.pipefail
 	}
 	return o.statement(cmd.Y)
 }
 
-func isPipe(cmd syntax.Command) bool {
-	binary, ok := cmd.(*syntax.BinaryCmd)
-	return ok && (binary.Op == syntax.Pipe || binary.Op == syntax.PipeAll)
-}
-
 func (o *shellOptions) command(cmd *syntax.CallExpr) string {
-	words := literals(cmd)
+	words := shell.CommandOf(cmd)
 	if len(words) == 0 || among("echo printf true : cat", words[0]) {
 		return substitution(cmd)
 	}
@@ -107,7 +99,7 @@ func (o *shellOptions) command(cmd *syntax.CallExpr) string {
 		return words[0] + " hides its exit status"
 	}
 	// A shell may stand behind wrappers: env, timeout, xargs, loopproof exec.
-	i := slices.IndexFunc(words, isShell)
+	i := slices.IndexFunc(words, shell.IsShell)
 	for j := i + 1; i >= 0 && j < len(words)-1; j++ {
 		if flag := words[j]; strings.HasPrefix(flag, "-") && !strings.HasPrefix(flag, "--") && strings.Contains(flag, "c") {
 			return innerScript(words[i+1:j+1], words[j+1])
@@ -116,26 +108,23 @@ func (o *shellOptions) command(cmd *syntax.CallExpr) string {
 	return ""
 }
 
-func isShell(word string) bool { return among("sh bash zsh dash ksh", path.Base(word)) }
-
 // hereScript follows a shell that is given its script in a here-document.
 func hereScript(cmd *syntax.CallExpr, redirects []*syntax.Redirect) string {
-	words := literals(cmd)
-	i := slices.IndexFunc(words, isShell)
+	words := shell.CommandOf(cmd)
+	i := slices.IndexFunc(words, shell.IsShell)
 	if i < 0 || slices.ContainsFunc(words[i+1:], func(word string) bool { return !strings.HasPrefix(word, "-") && word != "pipefail" }) {
 		return ""
 	}
 	for _, r := range redirects {
 		if r.Op == syntax.WordHdoc || r.Hdoc != nil {
-			script, _ := literal(cmp.Or(r.Hdoc, r.Word).Parts)
-			return innerScript(words[i+1:], script)
+			return innerScript(words[i+1:], shell.Literal(cmp.Or(r.Hdoc, r.Word)))
 		}
 	}
 	return ""
 }
 
 func innerScript(flags []string, script string) string {
-	if script == "" {
+	if script == "" || !shell.Known(script) {
 		return "the script that it runs cannot be read"
 	}
 	var inner shellOptions
@@ -178,59 +167,72 @@ func prepares(s *syntax.Stmt) bool {
 	case *syntax.DeclClause:
 		return true
 	case *syntax.CallExpr:
-		words := literals(cmd)
+		words := shell.CommandOf(cmd)
 		return len(words) == 0 || among("cd set unset echo printf sleep mkdir", words[0])
 	}
 	return false
-}
-
-// literals gives a command's words. One that needs expanding is "".
-func literals(cmd *syntax.CallExpr) []string {
-	words := make([]string, len(cmd.Args))
-	for i, arg := range cmd.Args {
-		words[i], _ = literal(arg.Parts)
-	}
-	return words
-}
-
-func literal(parts []syntax.WordPart) (string, bool) {
-	var text strings.Builder
-	for _, part := range parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			text.WriteString(part.Value)
-		case *syntax.SglQuoted:
-			text.WriteString(part.Value)
-		case *syntax.DblQuoted:
-			inner, ok := literal(part.Parts)
-			if !ok {
-				return "", false
-			}
-			text.WriteString(inner)
-		default:
-			return "", false
-		}
-	}
-	return text.String(), true
 }
 
 // onlyOurs reports whether a line does nothing but talk to loopproof, which
 // keeps its own record. An exec that a sandbox kept from doing so is the
 // exception.
 func onlyOurs(line, output string) bool {
-	file, err := parseShell(line)
+	file, err := shell.Parse(line)
 	if err != nil || !strings.Contains(line, "loopproof") {
 		return false
 	}
 	ours, others := false, false
 	syntax.Walk(file, func(n syntax.Node) bool {
 		if cmd, ok := n.(*syntax.CallExpr); ok && len(cmd.Args) > 0 {
-			words := literals(cmd)
+			words := shell.CommandOf(cmd)
 			recorded := !slices.Contains(words, "exec") || strings.Contains(output, "loopproof: ev_")
-			mine := path.Base(words[0]) == "loopproof" && recorded
+			mine := words.Name() == "loopproof" && recorded
 			ours, others = ours || mine, others || !mine && words[0] != "cd"
 		}
 		return true
 	})
 	return ours && !others
+}
+
+// onlyLooks reports whether a command line is made of nothing but the common
+// ways to read a project. Codex has no other tool for that.
+func onlyLooks(line string) bool {
+	file, err := shell.Parse(line)
+	if err != nil {
+		return false
+	}
+	looks := true
+	syntax.Walk(file, func(n syntax.Node) bool {
+		switch n := n.(type) {
+		case *syntax.Stmt:
+			looks = looks && !n.Background && !n.Coprocess
+		case *syntax.Redirect:
+			target := shell.Literal(n.Word)
+			looks = looks && (n.Op == syntax.RdrIn || target == "/dev/null" || n.Op == syntax.DplOut && among("1 2", target))
+		case *syntax.CallExpr:
+			looks = looks && reads(shell.CommandOf(n))
+		}
+		return looks
+	})
+	return looks
+}
+
+func reads(words []string) bool {
+	if len(words) == 0 {
+		return true
+	}
+	given := func(prefixes ...string) bool {
+		return slices.ContainsFunc(words[1:], func(word string) bool {
+			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
+		})
+	}
+	switch words[0] {
+	case "git":
+		return len(words) > 1 && among("status log diff show blame grep ls-files rev-parse", words[1]) && !given("--output")
+	case "sed":
+		return slices.Contains(words, "-n") && !given("-i", "--in-place")
+	case "find":
+		return !given("-exec", "-ok", "-delete", "-fprint", "-fls")
+	}
+	return among("cat cd cut diff echo grep head ls nl pwd rg stat tail wc", words[0])
 }

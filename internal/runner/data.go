@@ -189,7 +189,7 @@ func (ch *change) lintsProse(p string) bool {
 		if !slices.Contains(proseLinters, c.name()) && !comparers.Has(c.name()) && !containsAny(c.name(), "sphinx", "mkdocs", "mdbook") {
 			return false
 		}
-		return slices.ContainsFunc(c.operands(""), func(arg string) bool {
+		return slices.ContainsFunc(c.args.Operands(""), func(arg string) bool {
 			dir, ok := resolve(c.dir, arg)
 			return ok && within(p, dir)
 		}) || !comparers.Has(c.name()) && c.name() != "prettier" && within(p, c.dir)

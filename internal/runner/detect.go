@@ -8,6 +8,7 @@ import (
 
 	"loopproof/internal/match"
 	"loopproof/internal/proof"
+	"loopproof/internal/shell"
 )
 
 // An ecosystem is a language's or a task runner's way of doing things.
@@ -24,7 +25,7 @@ type taskRunner interface {
 	follow(tr *trace, c call) bool
 }
 
-var ecosystems = []ecosystem{recipes{makeDialect}, recipes{justDialect}, golang{}, javascript{}, python{}, rust{}}
+var ecosystems = []ecosystem{recipes{shell.Make}, recipes{shell.Just}, golang{}, javascript{}, python{}, rust{}}
 
 var kindOrder = []proof.Kind{proof.KindTest, proof.KindTypecheck, proof.KindLint}
 

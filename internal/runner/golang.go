@@ -10,6 +10,7 @@ import (
 
 	"loopproof/internal/match"
 	"loopproof/internal/proof"
+	"loopproof/internal/shell"
 )
 
 type golang struct{}
@@ -204,7 +205,7 @@ const goValued = match.Words("-C -run -skip -tags -timeout -count -o -p -coverpr
 
 // goCovers reports whether a Go tool's call takes in the file.
 func goCovers(t *tree, c call, p string) bool {
-	for _, dir := range c.values("-C") {
+	for _, dir := range c.args.Values("-C") {
 		c.dir = join(c.dir, dir)
 	}
 	mod := t.nearest(dirOf(p), "go.mod")
@@ -213,9 +214,9 @@ func goCovers(t *tree, c call, p string) bool {
 	}
 	if used, _, _ := inGoWork(t, dirOf(mod)); mod != t.nearest(c.dir, "go.mod") {
 		return used && slices.ContainsFunc(c.args, func(arg string) bool {
-			return arg == "work" || arg == "all" || arg == unknown || mod != "" && within(join(c.dir, arg), dirOf(mod)) && dirOf(mod) != ""
+			return arg == "work" || arg == "all" || arg == shell.Unknown || mod != "" && within(join(c.dir, arg), dirOf(mod)) && dirOf(mod) != ""
 		})
 	}
 	// Packages that are not named are still built when the named ones import them.
-	return !goIgnores(below(p, dirOf(mod))) || slices.ContainsFunc(c.operands(goValued), func(arg string) bool { return join(c.dir, arg) == dirOf(p) })
+	return !goIgnores(below(p, dirOf(mod))) || slices.ContainsFunc(c.args.Operands(goValued), func(arg string) bool { return join(c.dir, arg) == dirOf(p) })
 }

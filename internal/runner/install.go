@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"loopproof/internal/match"
+	"loopproof/internal/shell"
 )
 
 // An Install is one step that brings a copy's dependencies up to date.
@@ -132,7 +133,7 @@ func (pkg jsPackage) installInputs(m manager) string {
 			}
 		}
 	}
-	return strings.Join(inputs, unknown)
+	return strings.Join(inputs, apart)
 }
 
 // installHooks is the project's own code that an install runs, which could alter a runner.
@@ -148,7 +149,7 @@ func (pkg jsPackage) installHooks() string {
 	for _, name := range []string{".npmrc", ".yarnrc", ".yarnrc.yml", ".pnpmfile.cjs", "bunfig.toml"} {
 		hooks = append(hooks, pkg.tree.text(join(pkg.dir, name)))
 	}
-	return strings.Join(hooks, unknown)
+	return strings.Join(hooks, apart)
 }
 
 // lockedVersions is a lockfile without the project's own version, which npm repeats there.
@@ -188,7 +189,7 @@ func pythonInstalls(before, now *tree, project string) []Install {
 		case lock == "" && len(files) > 0:
 			step.Command = py.launcher + "python -m pip install --disable-pip-version-check"
 			for _, p := range files {
-				step.Command += " -r " + quote(below(p, dir))
+				step.Command += " -r " + shell.Quote(below(p, dir))
 			}
 		default:
 			step.Reason = "no lockfile or requirements file says what to install"

@@ -9,6 +9,7 @@ import (
 
 	"loopproof/internal/match"
 	"loopproof/internal/proof"
+	"loopproof/internal/shell"
 )
 
 type javascript struct{}
@@ -284,7 +285,7 @@ func (pkg jsPackage) impliedTypecheck(m manager) (command, why string) {
 	if doc := jsonOf(pkg.tree, config); doc["files"] != nil && len(doc.list("files"))+len(doc.list("include")) == 0 {
 		walk("", doc["references"], func(key string, v any) {
 			if p, ok := v.(string); ok && key == "path" {
-				commands = append(commands, m.exec+"tsc --noEmit -p "+quote(p))
+				commands = append(commands, m.exec+"tsc --noEmit -p "+shell.Quote(p))
 			}
 		})
 	} else {

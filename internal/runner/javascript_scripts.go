@@ -7,6 +7,7 @@ import (
 
 	"loopproof/internal/match"
 	"loopproof/internal/proof"
+	"loopproof/internal/shell"
 )
 
 func (javascript) follow(tr *trace, c call) bool {
@@ -15,11 +16,11 @@ func (javascript) follow(tr *trace, c call) bool {
 	case "npm", "pnpm", "yarn", "bun":
 		return followManager(tr, c)
 	case "npm-run-all", "npm-run-all2", "run-s", "run-p":
-		for _, task := range c.operands("--max-parallel") {
+		for _, task := range c.args.Operands("--max-parallel") {
 			pkg.runMatching(tr, task)
 		}
 	case "concurrently":
-		for _, command := range c.operands("-n --names -c --prefix-colors -m --max-processes -s --success -p --prefix") {
+		for _, command := range c.args.Operands("-n --names -c --prefix-colors -m --max-processes -s --success -p --prefix") {
 			if prefix, task, short := strings.Cut(command, ":"); short && scriptRunners.Has(prefix) {
 				pkg.runMatching(tr, task)
 			} else {
@@ -29,7 +30,7 @@ func (javascript) follow(tr *trace, c call) bool {
 	case "turbo", "lerna", "nx":
 		followOrchestrator(tr, c, pkg)
 	default:
-		if scripts := c.values("--run"); c.name() == "node" && len(scripts) > 0 {
+		if scripts := c.args.Values("--run"); c.name() == "node" && len(scripts) > 0 {
 			pkg.run(tr, scripts[0], nil)
 			return true
 		}
@@ -44,7 +45,7 @@ func (javascript) follow(tr *trace, c call) bool {
 // run follows a script with those before and after it. Each is recorded even
 // if the package lacks it, since adding it would change the check.
 func (pkg jsPackage) run(tr *trace, name string, args []string) {
-	for _, step := range []string{"pre" + name, name, "post" + name} {
+	for _, step := range shell.ScriptSteps(name) {
 		source := pkg.script(step)
 		if !tr.task(pkg.manifest(), step) || source == "" {
 			continue
@@ -59,8 +60,8 @@ func (pkg jsPackage) run(tr *trace, name string, args []string) {
 func quoteAll(args []string) string {
 	var quoted []string
 	for _, arg := range args {
-		if arg != "--" && !strings.Contains(arg, unknown) {
-			quoted = append(quoted, quote(arg))
+		if arg != "--" && shell.Known(arg) {
+			quoted = append(quoted, shell.Quote(arg))
 		}
 	}
 	return strings.Join(quoted, " ")
@@ -85,86 +86,45 @@ func (pkg jsPackage) runMatching(tr *trace, task string) {
 }
 
 var (
-	scriptStem    = match.Regexp(`^[\w:-]*`)
-	managerValued = match.Words("-C --dir --prefix --cwd --filter -F --workspace --loglevel --workspace-concurrency --include --exclude --from -j --jobs")
-	managerVerbs  = match.Words("run run-script workspaces foreach recursive")
+	scriptStem = match.Regexp(`^[\w:-]*`)
 	// These are the managers' own commands, which check nothing.
 	managerChores = match.Words("install i ci add audit pack link config version rebuild")
 )
 
-// A managerCall is a package manager's command line, taken apart.
-type managerCall struct {
-	dir      string
-	explicit bool
-	// all and filters select members of the workspace.
-	all     bool
-	filters []string
-	// rest is a script or program, and its arguments.
-	rest []string
-}
-
-func readManagerCall(c call) managerCall {
-	m := managerCall{dir: c.dir}
-	options := call{args: c.args}
-	for i := 1; i < len(c.args) && m.rest == nil; i++ {
-		switch arg := c.args[i]; {
-		case managerValued.Has(arg) || arg == "-w" && c.name() == "npm":
-			i++
-		case arg == "workspace" && i+1 < len(c.args):
-			m.filters, i = append(m.filters, c.args[i+1]), i+1
-		case managerVerbs.Has(arg):
-			m.explicit = true
-		case !strings.HasPrefix(arg, "-"):
-			m.rest, options.args = c.args[i:], c.args[:i]
+// selected lists the packages in which a manager that starts in from does its work.
+func selected(t *tree, from string, m shell.ManagerCall) []jsPackage {
+	dir := from
+	for _, named := range m.Dirs {
+		if resolved, ok := resolve(from, named); ok {
+			dir = resolved
 		}
 	}
-	// npm takes its options from anywhere before the double dash.
-	if c.name() == "npm" && m.rest != nil {
-		end := slices.Index(append(slices.Clone(c.args), "--"), "--")
-		options.args, m.rest = c.args[:end], append(m.rest[:1:1], c.args[end:]...)
-		m.filters = options.values("-w")
-	}
-	for _, dir := range options.values("-C", "--dir", "--prefix", "--cwd") {
-		if dir, ok := resolve(c.dir, dir); ok {
-			m.dir = dir
-		}
-	}
-	m.filters = append(m.filters, options.values("--filter", "-F", "--workspace")...)
-	m.all = options.hasArg("-r", "--recursive", "recursive", "-ws", "--ws", "--workspaces", "workspaces")
-	return m
-}
-
-func (m managerCall) packages(t *tree) []jsPackage {
-	pkg := packageOf(t, m.dir)
-	if !m.all && len(m.filters) == 0 {
+	pkg := packageOf(t, dir)
+	if !m.All && len(m.Filters) == 0 {
 		return []jsPackage{pkg}
 	}
 	return filter(pkg.root().members(), func(member jsPackage) bool {
-		return len(m.filters) == 0 || slices.ContainsFunc(m.filters, func(selector string) bool {
+		return len(m.Filters) == 0 || slices.ContainsFunc(m.Filters, func(selector string) bool {
 			// A selector that we cannot evaluate may take in any member.
 			name := member.doc.text("name")
-			return containsAny(selector, "...", "!", "[", "{", unknown) || matches(selector, name) || matches(selector, path.Base(name)) ||
-				matches(join(m.dir, selector), member.dir) || within(member.dir, join(m.dir, selector))
+			return containsAny(selector, "...", "!", "[", "{", shell.Unknown) || matches(selector, name) || matches(selector, path.Base(name)) ||
+				matches(join(dir, selector), member.dir) || within(member.dir, join(dir, selector))
 		})
 	})
 }
 
 func followManager(tr *trace, c call) bool {
-	m := readManagerCall(c)
-	if len(m.rest) == 0 || !m.explicit && managerChores.Has(m.rest[0]) {
+	m := shell.ReadManagerCall(c.args)
+	if len(m.Rest) == 0 || !m.Explicit && managerChores.Has(m.Rest[0]) {
 		return false
 	}
-	name, args := m.rest[0], m.rest[1:]
-	if name == "t" && !m.explicit {
-		name = "test"
-	}
-	packages := m.packages(tr.tree)
-	if c.name() == "bun" && (IsCode(name) || name == "test" && !m.explicit && len(m.filters) == 0) {
+	name, args := m.Rest[0], m.Rest[1:]
+	if c.name() == "bun" && (IsCode(name) || name == "test" && !m.Explicit && len(m.Filters) == 0) {
 		loadedBySettings(tr, c)
 		return false
 	}
-	for _, pkg := range packages {
-		_, isTool := toolOf(call{args: m.rest})
+	for _, pkg := range selected(tr.tree, c.dir, m) {
+		_, isTool := toolOf(call{args: m.Rest})
 		inner := c
 		switch inner.dir = pkg.dir; {
 		case name == "exec" && len(args) > 0:
@@ -173,7 +133,7 @@ func followManager(tr *trace, c call) bool {
 		case pkg.script(name) == "" && (isTool || pkg.has(name) || name == "node") && c.name() != "npm":
 			// All but npm run a program of that name, until a script takes it over.
 			tr.task(pkg.manifest(), name)
-			inner.args = m.rest
+			inner.args = m.Rest
 			tr.call(unwrap(inner), script{})
 		case strings.HasPrefix(name, "/"):
 			pkg.runMatching(tr, name)
@@ -186,7 +146,7 @@ func followManager(tr *trace, c call) bool {
 
 // followOrchestrator follows a tool that runs one script in every package.
 func followOrchestrator(tr *trace, c call, pkg jsPackage) {
-	tasks := append(c.operands("--filter -F --scope --concurrency"), c.values("--target", "--targets")...)
+	tasks := append(c.args.Operands("--filter -F --scope --concurrency"), c.args.Values("--target", "--targets")...)
 	found := false
 	for _, member := range pkg.root().members() {
 		for _, name := range tasks {
@@ -218,7 +178,7 @@ func loadedBySettings(tr *trace, c call) {
 			return namedLikeConfig(p) || isViteConfig(p) || path.Base(p) == "package.json"
 		})...)
 	}
-	for _, named := range c.values("-c", "--config") {
+	for _, named := range c.args.Values("-c", "--config") {
 		files = append(files, join(c.dir, named))
 	}
 	for len(files) > 0 {

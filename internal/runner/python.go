@@ -10,6 +10,7 @@ import (
 
 	"loopproof/internal/match"
 	"loopproof/internal/proof"
+	"loopproof/internal/shell"
 )
 
 type python struct{}
@@ -223,13 +224,13 @@ func (py *pythonProject) testCommand(tests, nested []string) (name, command stri
 	command = withImportPath(roots, command)
 	if len(options.testpaths) == 0 {
 		for _, dir := range nested {
-			command += " --ignore=" + quote(below(dir, py.dir))
+			command += " --ignore=" + shell.Quote(below(dir, py.dir))
 		}
 	}
 	// pytest does not collect test.py or tests.py unless it is given them.
 	if !slices.ContainsFunc(tests, options.collects) {
 		for _, p := range tests {
-			command += " " + quote(below(p, py.dir))
+			command += " " + shell.Quote(below(p, py.dir))
 		}
 	}
 	return "pytest", command
@@ -242,7 +243,7 @@ func (py *pythonProject) discovery(tests []string) string {
 	}
 	args := ""
 	if start != py.dir && !py.tree.has(join(start, "__init__.py")) {
-		args = " -s " + quote(below(start, py.dir))
+		args = " -s " + shell.Quote(below(start, py.dir))
 	}
 	if slices.ContainsFunc(tests, func(p string) bool { return !strings.HasPrefix(path.Base(p), "test") }) {
 		args += " -p '*test*.py'"
@@ -272,17 +273,7 @@ func (py *pythonProject) importRoots(options pytestConfig, tests []string) []str
 	return []string{"src"}
 }
 
-var (
-	importsFromRoot = match.Regexp(`(?m)^\s*(from|import) (src|tests?)\b`)
-	plainWord       = match.Regexp(`^[\w./@-]+$`)
-)
-
-func quote(word string) string {
-	if plainWord.Matches(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
+var importsFromRoot = match.Regexp(`(?m)^\s*(from|import) (src|tests?)\b`)
 
 // pytestConfig is what the file that configures pytest says. Paths are under the root.
 type pytestConfig struct {

@@ -8,6 +8,7 @@ import (
 
 	"loopproof/internal/match"
 	"loopproof/internal/proof"
+	"loopproof/internal/shell"
 )
 
 var (
@@ -100,10 +101,10 @@ func shadowsRunner(ch *change, p string) bool {
 var pytestPlugins = match.Regexp(`pytest_plugins\s*=\s*(\[[^\]]*\]|\([^)]*\)|.*)`)
 
 func loadedAsPlugin(ch *change, p string) bool {
-	options := call{args: append([]string{"pytest"}, pytestOptions(ch.base, dirOf(p)).addopts...)}
-	names := options.values("-p")
+	options := shell.Command(pytestOptions(ch.base, dirOf(p)).addopts)
+	names := options.Values("-p")
 	for _, c := range ch.trace.using("pytest") {
-		names = append(names, c.values("-p")...)
+		names = append(names, c.args.Values("-p")...)
 	}
 	for dir := range upwards(dirOf(p)) {
 		for _, conftest := range []string{"conftest.py", "tests/conftest.py"} {

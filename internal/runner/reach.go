@@ -107,7 +107,7 @@ func (r *Reach) staysOutOf(c proof.Check, dir string) bool {
 	calls := follow(t, c).calls
 	return r.trees[0].has(join(dir, "go.mod")) && t.has(join(dir, "go.mod")) && len(calls) > 0 && !slices.ContainsFunc(calls, func(c call) bool {
 		used, _ := toolOf(c)
-		return used.lang != langGo || !c.hasArg("./...")
+		return used.lang != langGo || !c.args.Has("./...")
 	})
 }
 

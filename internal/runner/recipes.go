@@ -6,298 +6,277 @@ import (
 	"strings"
 
 	"loopproof/internal/match"
+	"loopproof/internal/proof"
+	"loopproof/internal/shell"
 )
 
-// A dialect is the syntax of make or of just.
-type dialect struct {
-	program string
-	// files are the names that it looks for, in order.
-	files []string
-	// indent holds the characters that begin a line of a recipe.
-	indent string
-}
+// recipes is the ecosystem of Makefiles, or of justfiles.
+type recipes struct{ shell.Dialect }
 
-var (
-	makeDialect = dialect{"make", []string{"GNUmakefile", "makefile", "Makefile"}, "\t"}
-	justDialect = dialect{"just", []string{"justfile", "Justfile", ".justfile"}, " \t"}
-)
-
-func (d dialect) isMake() bool { return d.program == makeDialect.program }
-
-// A clause is one top-level part of a Makefile or justfile: a rule, a
-// variable, a conditional with the clauses in it, or some other directive.
-type clause struct {
-	block
-	targets, needs, recipe []string
-	// variable is given value by operator.
-	variable, operator, value string
-	exported                  bool
-	includes                  []string
-	inner                     []clause
-}
-
-var (
-	recipeVariable = match.Regexp(`^((?:(?:export|override|private)\s+)*)([^\s:=#+?!]+)\s*([:+?!]*=)\s*(.*)`)
-	recipeHeader   = match.Regexp(`^@?((?:"[^"]*"|'[^']*'|\$\([^)]*\)|[^:#])+?)\s*::?(?:$|([^=].*))`)
-	recipeInclude  = match.Regexp(`^(?:[-s]?include|import\??)\s+(.*)`)
-	recipeAlias    = match.Regexp(`^alias\s+(\S+)\s*:=\s*(\S+)`)
-	continuation   = match.Regexp(`\\\r?\n\s*`)
-)
-
-// A recipeReader splits a file into clauses, one logical line at a time.
-type recipeReader struct {
-	dialect
-	text string
-	at   int
-}
-
-func (d dialect) clauses(text string) []clause {
-	return (&recipeReader{dialect: d, text: text}).read(0)
-}
-
-// line returns the next line, joined with those that continue it.
-func (r *recipeReader) line() string {
-	start := r.at
-	for more := true; more && r.at < len(r.text); {
-		end := lineEnd(r.text, r.at)
-		more = strings.HasSuffix(strings.TrimSuffix(r.text[r.at:end], "\r"), `\`)
-		r.at = min(end+1, len(r.text))
-	}
-	return strings.TrimRight(continuation.Compiled().ReplaceAllString(r.text[start:r.at], " "), " \t\r\n")
-}
-
-// read reads clauses up to the end of the text, or of the conditional that it is in.
-func (r *recipeReader) read(depth int) []clause {
-	const deepest = 32
-	var all []clause
-	for r.at < len(r.text) {
-		start := r.at
-		trimmed := strings.TrimSpace(r.line())
-		word, _, _ := strings.Cut(strings.Replace(trimmed, "(", " ", 1), " ")
-		c := clause{block: block{key: trimmed}}
-		switch {
-		case trimmed == "" || trimmed[0] == '#' || word == "else":
-			continue
-		case word == "endif" && depth > 0:
-			return all
-		case conditionals.Has(word) && depth < deepest:
-			c.inner = r.read(depth + 1)
-		case word == "define":
-			c = r.definition(trimmed)
-		default:
-			c = r.statement(trimmed)
-		}
-		c.start, c.end = start, r.at
-		all = append(all, c)
-	}
-	return all
-}
-
-const conditionals = match.Words("ifeq ifneq ifdef ifndef")
-
-func (r *recipeReader) definition(header string) clause {
-	name := append(strings.Fields(header), "")[1]
-	c := clause{block: block{key: "$" + name}, variable: name, operator: "="}
-	for r.at < len(r.text) {
-		line := r.line()
-		if strings.TrimSpace(line) == "endef" {
-			break
-		}
-		c.value += strings.TrimLeft(line, " \t@") + "\n"
-	}
-	return c
-}
-
-func (r *recipeReader) statement(line string) clause {
-	// The attributes of a just recipe belong to it.
-	for !r.isMake() && strings.HasPrefix(line, "[") && r.at < len(r.text) {
-		line = strings.TrimSpace(r.line())
-	}
-	c := clause{block: block{key: line}}
-	if m := recipeAlias.Groups(line); m != nil {
-		c.key, c.targets, c.needs = m[1]+":", m[1:2], m[2:3]
-	} else if m := recipeVariable.Groups(line); m != nil {
-		value, _, _ := strings.Cut(m[4], " #")
-		c.key, c.variable, c.operator, c.value, c.exported = "$"+m[2], m[2], m[3], value, strings.Contains(m[1], "export")
-		if !r.isMake() {
-			c.value = strings.Trim(value, `"'`)
-		}
-	} else if m := recipeInclude.Groups(line); m != nil {
-		c.includes = strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(m[1]))
-	} else if m := recipeHeader.Groups(line); m != nil {
-		c = r.rule(m[1], m[2])
-	}
-	return c
-}
-
-func (r *recipeReader) rule(targets, rest string) clause {
-	rest, _, _ = strings.Cut(rest, "#")
-	needs, inline, _ := strings.Cut(rest, ";")
-	c := clause{targets: strings.Fields(targets), needs: strings.Fields(needs)}
-	if !r.isMake() {
-		c.targets = c.targets[:min(len(c.targets), 1)] // The rest are parameters.
-		c.needs = strings.Fields(strings.NewReplacer("(", " ", ")", " ").Replace(needs))
-	}
-	c.key = strings.Join(c.targets, " ") + ":"
-	if inline != "" {
-		c.recipe = []string{inline}
-	}
-	// Blank lines, comments and conditionals belong to the recipe if more of it follows.
-	end, open := r.at, 0
-	for r.at < len(r.text) {
-		line := r.line()
-		word, _, _ := strings.Cut(strings.TrimSpace(line), " ")
-		switch {
-		case line == "" || line[0] == '#' || word == "else" && open > 0 && line[0] != '\t':
-			continue
-		case strings.Contains(r.indent, line[:1]):
-			c.recipe, end = append(c.recipe, line), r.at
-			continue
-		case conditionals.Has(word):
-			open++
-			continue
-		case word == "endif" && open > 0:
-			if open--; strings.Trim(r.text[end:r.at], " \r\n") == strings.TrimSpace(line) {
-				end = r.at
-			}
-			continue
-		}
-		break
-	}
-	r.at = end
-	return c
-}
-
-// A cookbook is a Makefile or justfile, with the files that it includes.
+// A cookbook is one of those files, and the folder in which its recipes run.
 type cookbook struct {
-	dialect
+	*shell.Cookbook
 	dir string
-	// files lists the main file first. The others need not exist.
-	files     []string
-	rules     []clause
-	variables map[string]string
 }
 
-func readCookbook(t *tree, d dialect, file, dir string) *cookbook {
-	return memo(t, "cookbook", file+unknown+dir, func() *cookbook {
-		b := &cookbook{dialect: d, dir: dir, variables: map[string]string{"MAKE": "make", "CURDIR": "$PWD", "RM": "rm"}}
-		b.include(t, file)
-		return b
+func (r recipes) read(t *tree, file, dir string) *cookbook {
+	return memo(t, "cookbook", file+apart+dir, func() *cookbook {
+		return &cookbook{shell.ReadCookbook(r.Dialect, file, t.text, func(name string) []string { return t.expand(dir, name) }), dir}
 	})
 }
 
-func (b *cookbook) include(t *tree, file string) {
-	if !slices.Contains(b.files, file) {
-		b.files = append(b.files, file)
-		b.add(t, b.clauses(t.text(file)))
+// targetNames lists the targets that may be a kind of check, the likeliest first.
+func targetNames(kind proof.Kind) []string {
+	switch kind {
+	case proof.KindTypecheck:
+		return []string{"typecheck", "type-check", "mypy"}
+	case proof.KindLint:
+		return []string{"lint"}
 	}
+	return []string{"test", "tests", "check"}
 }
 
-func (b *cookbook) add(t *tree, clauses []clause) {
-	for _, c := range clauses {
-		_, defined := b.variables[c.variable]
-		switch {
-		case len(c.targets) > 0:
-			c.targets, c.needs = b.words(c.targets), b.words(c.needs)
-			b.rules = append(b.rules, c)
-		case c.operator == "+=":
-			b.variables[c.variable] += " " + c.value
-		case c.variable != "" && (c.operator != "?=" || !defined):
-			b.variables[c.variable] = c.value
+func (r recipes) detect(t *tree, _ string) ([]proof.Check, error) {
+	var dirs []string
+	for _, name := range r.FileNames() {
+		for _, p := range filter(manifests(t, name), func(p string) bool { return !inFolder(p, docFolders) }) {
+			dirs = append(dirs, dirOf(p))
 		}
-		for _, name := range b.words(c.includes) {
-			for _, p := range t.expand(b.dir, name) {
-				b.include(t, p)
+	}
+	slices.Sort(dirs)
+	var checks []proof.Check
+	for _, dir := range slices.Compact(dirs) {
+		book := r.read(t, t.first(dir, r.FileNames()...), dir)
+		for _, kind := range kindOrder {
+			if c, ok := book.check(t, kind); ok && !alreadyRun(t, checks, c) {
+				checks = append(checks, c)
 			}
 		}
-		b.add(t, c.inner)
+	}
+	return checks, nil
+}
+
+func (b *cookbook) check(t *tree, kind proof.Kind) (proof.Check, bool) {
+	i := slices.IndexFunc(targetNames(kind), b.Defines)
+	if i < 0 {
+		return proof.Check{}, false
+	}
+	target := targetNames(kind)[i]
+	c := proof.Check{Name: string(b.Dialect), Kind: kind, Command: string(b.Dialect) + " " + target, Dir: b.dir, Why: b.Files[0] + " has the target " + target}
+	// make would take a folder named test for the target, and find it up to date.
+	if name := join(b.dir, target); !b.Phony(target) && (t.has(name) || len(t.under(name)) > 0) {
+		c.Command = "make -B " + target
+	}
+	tr := traceOf(t, c)
+	if target == "check" && len(tr.opaque) == 0 {
+		c.Kind = kindOfCalls(tr.calls)
+	}
+	return c, len(tr.work) > 0
+}
+
+// preferRecipes settles between the checks of Makefiles and justfiles and the
+// others. A recipe stands in for the checks whose tools it runs itself, since
+// it knows the flags that the project needs.
+func preferRecipes(t *tree, native, cooked []proof.Check) []proof.Check {
+	var kept []proof.Check
+	for _, c := range cooked {
+		wrappers := filter(native, func(n proof.Check) bool { return len(traceOf(t, n).cookbooks) > 0 })
+		if !alreadyRun(t, slices.Concat(wrappers, kept), c) {
+			kept = append(kept, c)
+		}
+	}
+	return append(kept, filter(native, func(n proof.Check) bool {
+		return !alreadyRun(t, kept, n) && !slices.ContainsFunc(kept, func(c proof.Check) bool {
+			return c.Kind == n.Kind && runsToolsOf(traceOf(t, c), traceOf(t, n))
+		})
+	})...)
+}
+
+// runsToolsOf reports whether one trace runs each of another's tools, in the
+// same folder. Test runners of one language stand in for each other.
+func runsToolsOf(outer, inner *trace) bool {
+	return len(inner.tasks) == 0 && len(inner.calls) > 0 && !slices.ContainsFunc(inner.calls, func(c call) bool {
+		wanted, known := toolOf(c)
+		return !known || !slices.ContainsFunc(outer.calls, func(other call) bool {
+			used, _ := toolOf(other)
+			return other.dir == c.dir && (used == wanted || used.kind == proof.KindTest && wanted.kind == proof.KindTest && used.lang == wanted.lang)
+		})
+	})
+}
+
+func (r recipes) follow(tr *trace, c call) bool {
+	if shell.DialectOf(c.args) != r.Dialect {
+		return false
+	}
+	asked := shell.ReadRecipeCall(c.args)
+	book := r.open(tr, c.dir, asked)
+	if book == nil {
+		return false
+	}
+	for _, target := range book.Goals(asked) {
+		for _, file := range book.Files {
+			tr.task(file, target)
+		}
+		if !book.Phony(target) && checkWords.Has(target) {
+			tr.roles[join(book.dir, target)] = proof.RoleConfig // With such a file, make would do nothing.
+		}
+		book.cook(tr, target)
+	}
+	return true
+}
+
+// open reads the file that a call uses, and records those that would take its place.
+func (r recipes) open(tr *trace, dir string, c shell.RecipeCall) *cookbook {
+	ok := true
+	for _, named := range c.Dirs {
+		dir, ok = resolve(dir, named)
+	}
+	file := tr.tree.first(dir, r.FileNames()...)
+	if c.File != "" {
+		file = join(dir, c.File)
+	} else if file == "" && r.Dialect == shell.Just {
+		file = tr.tree.nearest(dir, r.FileNames()...)
+	}
+	if !ok || !tr.tree.has(file) {
+		return nil
+	}
+	if r.Dialect == shell.Just {
+		dir = dirOf(file)
+	}
+	tr.mark(dir, r.FileNames()[:max(slices.Index(r.FileNames(), path.Base(file)), 0)], proof.RoleConfig)
+	book := r.read(tr.tree, file, dir)
+	for _, p := range book.Files {
+		tr.cookbooks[p] = book
+	}
+	return book
+}
+
+func (b *cookbook) cook(tr *trace, target string) {
+	if !tr.once("target", b.Files[0], target) {
+		return
+	}
+	for _, rule := range b.RulesFor(target) {
+		for _, need := range rule.Needs {
+			b.cook(tr, need)
+		}
+		// The work lies in prerequisites that only make can name.
+		if len(rule.Recipe) == 0 && strings.Contains(strings.Join(rule.Needs, " "), shell.UnknownVariable) {
+			tr.opaque[b.dir] = true
+			tr.does(call{dir: b.dir, args: []string{string(b.Dialect), target}})
+		}
+		for _, source := range b.Scripts(rule, target) {
+			tr.shell(source, b.dir, "")
+		}
 	}
 }
 
-var (
-	makeReference = match.Regexp(`\$\$|\$\((?:[^()]|\([^()]*\))*\)|\$\{[^{}]*\}`)
-	justReference = match.Regexp(`\{\{.*?\}\}`)
+// classify splits a file that a check reads into the rules that judge, with
+// what steers them, and the rules that build the product.
+func (r recipes) classify(ch *change, p string) (Part, bool) {
+	book := ch.trace.cookbooks[p]
+	if book == nil || book.Dialect != r.Dialect {
+		return Part{}, false
+	}
+	now := r.read(ch.candidate, book.Files[0], book.dir)
+	j := judgingParts{book: book, targets: ch.tasks(p), variables: set{}}
+	j.gather(ch.base, ch.trace)
+	for target := range j.targets {
+		if book.Phony(target) && !now.Phony(target) || !ch.candidate.has(p) {
+			return Part{Role: proof.RoleConfig}, true
+		}
+	}
+	return ch.mixed(p, proof.RoleConfig, func(source, checks string) (string, bool) {
+		return graftBlocks(source, checks, func(text string) []block {
+			var blocks []block
+			for _, c := range filter(r.Clauses(text), j.judges) {
+				blocks = append(blocks, block{c.Key, c.Start, c.End})
+			}
+			return blocks
+		}, sameLines), true
+	}), true
+}
+
+// judgingParts names the targets and variables of a cookbook that take part in judging.
+type judgingParts struct {
+	book               *cookbook
+	targets, variables set
+}
+
+func (j judgingParts) gather(t *tree, tr *trace) {
+	for _, rule := range j.book.Rules {
+		reached := slices.ContainsFunc(rule.Targets, func(target string) bool {
+			return tr.seen[strings.Join([]string{"target", j.book.Files[0], target}, apart)] || strings.Contains(target, "%")
+		})
+		if j.targets.any(rule.Targets) || reached && j.book.looksLikeCheck(t, rule) {
+			for _, target := range rule.Targets {
+				j.targets[target] = true
+			}
+		}
+	}
+	var use func(clauses []shell.Clause)
+	use = func(clauses []shell.Clause) {
+		for _, c := range clauses {
+			if j.targets.any(j.book.Words(c.Targets)) {
+				j.use(strings.Join(slices.Concat(c.Targets, c.Needs, c.Recipe), " "))
+			}
+			if use(c.Inner); c.Inner != nil && j.judges(c) {
+				j.use(c.Key)
+			}
+		}
+	}
+	for _, file := range j.book.Files {
+		use(j.book.Clauses(t.text(file)))
+	}
+}
+
+var variableUse = match.Regexp(`(?:\$[({]|\{\{ *|\bcall +|\bifn?def +)([\w.-]+)`)
+
+func (j judgingParts) use(text string) {
+	for _, m := range variableUse.Compiled().FindAllStringSubmatch(text, -1) {
+		if name := m[1]; !j.variables[name] && !specialVariables.Has(name) && !listsSources(j.book.Variables[name]) {
+			j.variables[name] = true
+			j.use(j.book.Variables[name])
+		}
+	}
+}
+
+// listsSources reports whether a variable only names files of the product, as
+// one does that grows with every new file.
+func listsSources(value string) bool {
+	files := strings.Fields(value)
+	return len(files) > 0 && !slices.ContainsFunc(files, func(p string) bool {
+		return languageOf(p) != langOther && path.Ext(p) != ".o" || checkWords.Any(nameWords(p))
+	})
+}
+
+// looksLikeCheck tells a rule that judges from one that builds what is judged.
+func (b *cookbook) looksLikeCheck(t *tree, rule shell.Clause) bool {
+	if checkWords.Any(nameWords(strings.Join(slices.Concat(rule.Targets, rule.Needs), " "))) {
+		return true
+	}
+	return slices.ContainsFunc(b.Scripts(rule, "$@"), func(source string) bool {
+		tr := follow(t, proof.Check{Command: source, Dir: b.dir})
+		return len(tr.roles) > 0 || slices.ContainsFunc(tr.calls, func(c call) bool {
+			used, known := toolOf(c)
+			return comparers.Has(c.name()) || known && used.kind != proof.KindTypecheck
+		})
+	})
+}
+
+func (j judgingParts) judges(c shell.Clause) bool {
+	switch targets := j.book.Words(c.Targets); {
+	case c.Inner != nil:
+		return slices.ContainsFunc(c.Inner, j.judges)
+	case c.Variable != "":
+		return c.Exported || j.variables[c.Variable] || specialVariables.Has(c.Variable)
+	case len(targets) > 0 && !strings.Contains(targets[0], "$"):
+		return j.targets.any(targets) || specialTargets.Any(targets)
+	}
+	return true
+}
+
+// These steer every recipe.
+const (
+	specialTargets   = match.Words(".IGNORE .ONESHELL .DEFAULT .POSIX .EXPORT_ALL_VARIABLES")
+	specialVariables = match.Words("SHELL .SHELLFLAGS MAKEFLAGS MAKE PATH .RECIPEPREFIX .DEFAULT_GOAL")
 )
-
-const unknownVariable = "${unknown}"
-
-// expand replaces the variables in a line. What only make or just could tell
-// becomes a shell variable without a value.
-func (b *cookbook) expand(line string) string {
-	budget := 200
-	var expand func(string) string
-	expand = func(text string) string {
-		reference := makeReference.Compiled()
-		if !b.isMake() {
-			reference = justReference.Compiled()
-		}
-		return reference.ReplaceAllStringFunc(text, func(ref string) string {
-			if ref == "$$" {
-				return "$"
-			}
-			value, known := b.variables[strings.Trim(ref, "$(){} ")]
-			if glob, ok := strings.CutPrefix(ref, "$(wildcard "); ok {
-				value, known = strings.TrimSuffix(glob, ")"), true
-			}
-			if budget--; !known || budget < 0 {
-				return unknownVariable
-			}
-			return expand(value)
-		})
-	}
-	return expand(line)
-}
-
-func (b *cookbook) words(list []string) []string {
-	return strings.Fields(b.expand(strings.Join(list, " ")))
-}
-
-// rulesFor finds the rules that name a target, or else the patterns that match it.
-func (b *cookbook) rulesFor(target string) []clause {
-	if named := filter(b.rules, func(c clause) bool { return slices.Contains(c.targets, target) }); len(named) > 0 {
-		return named
-	}
-	return filter(b.rules, func(c clause) bool {
-		return slices.ContainsFunc(c.targets, func(glob string) bool {
-			ok, _ := path.Match(strings.Replace(glob, "%", "*", 1), target)
-			return ok
-		})
-	})
-}
-
-func (b *cookbook) defines(target string) bool {
-	return slices.ContainsFunc(b.rules, func(c clause) bool {
-		return slices.Contains(c.targets, target) && len(c.recipe)+len(c.needs) > 0
-	})
-}
-
-// phony reports whether the target is made even if a file has its name.
-func (b *cookbook) phony(target string) bool {
-	return !b.isMake() || slices.ContainsFunc(b.rules, func(c clause) bool {
-		return slices.Contains(c.targets, ".PHONY") && slices.Contains(c.needs, target)
-	})
-}
-
-func (b *cookbook) defaultTarget() string {
-	if goal := b.variables[".DEFAULT_GOAL"]; goal != "" {
-		return goal
-	}
-	for _, c := range b.rules {
-		if len(c.targets) > 0 && c.targets[0][0] != '.' && !strings.Contains(c.targets[0], "%") {
-			return c.targets[0]
-		}
-	}
-	return ""
-}
-
-// scripts are a rule's commands, each of which gets a shell of its own.
-func (b *cookbook) scripts(rule clause) []string {
-	var lines []string
-	for _, line := range rule.recipe {
-		lines = append(lines, strings.TrimLeft(b.expand(line), " \t@+-"))
-	}
-	if len(lines) > 0 && strings.HasPrefix(lines[0], "#!") || b.isMake() && len(b.rulesFor(".ONESHELL")) > 0 {
-		return []string{strings.Join(lines, "\n")}
-	}
-	return lines
-}

@@ -103,7 +103,7 @@ func cargoPaths(doc table) []string {
 
 func cargoCovers(t *tree, c call, p string) bool {
 	manifest, own := t.nearest(c.dir, "Cargo.toml"), t.nearest(dirOf(p), "Cargo.toml")
-	for _, named := range c.values("--manifest-path") {
+	for _, named := range c.args.Values("--manifest-path") {
 		manifest = join(c.dir, named)
 	}
 	return own != "" && (cargoRoot(t, own) == cargoRoot(t, manifest) ||

@@ -2,26 +2,23 @@ package runner
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"loopproof/internal/match"
+	"loopproof/internal/shell"
 )
 
-// unknown stands for the part of a word that only running the shell would tell.
-const unknown = "\x00"
-
 // contentsOf, followed by a file's name, stands for what that file holds.
-const contentsOf = unknown + "<"
+const contentsOf = shell.Unknown + "<"
 
 // A call is one simple command.
 type call struct {
 	dir  string
-	args []string
+	args shell.Command
 	// launcher is what stood before args, as in "uv run python -m".
-	launcher []string
+	launcher shell.Command
 	stdin    string
 	// observed means that something else reads its output.
 	observed bool
@@ -29,40 +26,7 @@ type call struct {
 	tested bool
 }
 
-func (c call) name() string { return strings.TrimSuffix(path.Base(c.args[0]), ".exe") }
-
-// operands are the arguments that are neither flags nor the values of the given flags.
-func (c call) operands(valued match.Words) []string {
-	var out []string
-	for i := 1; i < len(c.args); i++ {
-		if valued.Has(c.args[i]) {
-			i++
-		} else if !strings.HasPrefix(c.args[i], "-") {
-			out = append(out, c.args[i])
-		}
-	}
-	return out
-}
-
-// values are those given to any of the flags, as "-f x" or "-f=x".
-func (c call) values(flags ...string) []string {
-	var out []string
-	for i, arg := range c.args {
-		name, value, joined := strings.Cut(arg, "=")
-		switch {
-		case !slices.Contains(flags, name):
-		case joined:
-			out = append(out, value)
-		case i+1 < len(c.args):
-			out = append(out, c.args[i+1])
-		}
-	}
-	return out
-}
-
-func (c call) hasArg(args ...string) bool {
-	return slices.ContainsFunc(c.args[1:], func(arg string) bool { return slices.Contains(args, arg) })
-}
+func (c call) name() string { return c.args.Name() }
 
 // A script is what can be told of shell source without running it.
 type script struct {
@@ -91,7 +55,7 @@ func readShell(source, dir, self string) (script, bool) {
 
 // readShellWith reads source that starts with these variables set.
 func readShellWith(source, dir string, vars map[string][]string) (script, bool) {
-	file, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(source), "")
+	file, err := shell.Parse(source)
 	if err != nil {
 		return script{}, false
 	}
@@ -111,7 +75,7 @@ func resolve(dir, word string) (string, bool) {
 	} else if word == "" || path.IsAbs(word) {
 		return "", false
 	}
-	return p, !strings.Contains(p, unknown) && !escapes(p)
+	return p, shell.Known(p) && !escapes(p)
 }
 
 func escapes(p string) bool { return p == ".." || strings.HasPrefix(p, "../") }
@@ -139,7 +103,7 @@ func (r *shellReader) statement(s *syntax.Stmt, how call) {
 	case *syntax.BinaryCmd:
 		left := how
 		left.tested = how.tested || cmd.Op == syntax.OrStmt
-		left.observed = how.observed || (cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll) && !onlyShows(cmd.Y)
+		left.observed = how.observed || shell.IsPipe(cmd) && !onlyShows(cmd.Y)
 		r.statement(cmd.X, left)
 		r.statement(cmd.Y, how)
 	case *syntax.Subshell:
@@ -267,7 +231,7 @@ func (r *shellReader) parts(parts []syntax.WordPart) []string {
 			}
 		}
 		if values = next; len(values) == 0 {
-			values = []string{unknown}
+			values = []string{shell.Unknown}
 		}
 	}
 	return values
@@ -288,12 +252,12 @@ func (r *shellReader) part(part syntax.WordPart) []string {
 	case *syntax.ProcSubst:
 		r.subshell(part.Stmts, call{observed: true})
 	}
-	return []string{unknown}
+	return []string{shell.Unknown}
 }
 
 func (r *shellReader) parameter(p *syntax.ParamExp) []string {
 	if p.Param == nil {
-		return []string{unknown}
+		return []string{shell.Unknown}
 	}
 	values := r.vars[p.Param.Value]
 	switch {
@@ -314,7 +278,7 @@ func (r *shellReader) parameter(p *syntax.ParamExp) []string {
 			return []string{rest}
 		}
 	}
-	return []string{unknown}
+	return []string{shell.Unknown}
 }
 
 // substitute reads a command substitution, and knows the result of the idioms
@@ -324,13 +288,13 @@ func (r *shellReader) substitute(list []*syntax.Stmt) string {
 	defer func() { r.dir = dir }()
 	r.statements(list, call{observed: true})
 	if len(r.calls) == before {
-		return unknown
+		return shell.Unknown
 	}
 	last := r.calls[len(r.calls)-1]
 	operand := last.args[len(last.args)-1]
 	switch last.name() {
 	case "dirname":
-		if !strings.Contains(operand, unknown) {
+		if shell.Known(operand) {
 			return path.Dir(operand)
 		}
 	case "cat":
@@ -344,5 +308,5 @@ func (r *shellReader) substitute(list []*syntax.Stmt) string {
 			return "/" + rootMark
 		}
 	}
-	return unknown
+	return shell.Unknown
 }

@@ -37,9 +37,9 @@ func Suppressions(base, candidate Files, changed []string) []Suppression {
 		}
 	}
 	for _, key := range []func(suppression) string{
-		func(s suppression) string { return s.Path + unknown + s.Text + unknown + s.code },
-		func(s suppression) string { return s.Text + unknown + s.code },
-		func(s suppression) string { return s.Path + unknown + s.Text },
+		func(s suppression) string { return s.Path + apart + s.Text + apart + s.code },
+		func(s suppression) string { return s.Text + apart + s.code },
+		func(s suppression) string { return s.Path + apart + s.Text },
 	} {
 		old, added = without(old, added, key), without(added, old, key)
 	}

@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// apart stands between the parts of a key.
+const apart = "\x00"
+
 func containsAny(s string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }

@@ -6,15 +6,7 @@ import (
 
 	"loopproof/internal/match"
 	"loopproof/internal/proof"
-)
-
-const (
-	// Each of these runs the rest of its command line.
-	launchers = match.Words(`env exec time nice nohup command timeout xargs xvfb-run cross-env dotenv npx pnpx bunx uvx c8 nyc
-		corepack uv:run poetry:run pipenv:run pdm:run hatch:run pipx:run bundle:exec coverage:run npm:exec pnpm:exec
-		pnpm:dlx yarn:exec yarn:dlx bun:x go:tool`)
-	launcherValued = match.Words(`-u -n -p -s -k -e -r --package --with --group --extra --python --project --directory
-		--env-file --source --rcfile --reporter --from --lines --branches --functions --include --exclude`)
+	"loopproof/internal/shell"
 )
 
 func isPython(name string) bool {
@@ -24,42 +16,30 @@ func isPython(name string) bool {
 // unwrap moves launchers out of the way of the command that does the work.
 func unwrap(c call) call {
 	for {
-		n := launcherLength(c)
+		n := launcherLength(c.args)
 		if n == 0 || n >= len(c.args) {
 			return c
 		}
-		head := call{args: c.args[:n]}
-		for _, dir := range head.values("--directory") {
+		head := c.args[:n]
+		for _, dir := range head.Values("--directory") {
 			c.dir = join(c.dir, dir)
 		}
-		c.launcher, c.args = append(slices.Clone(c.launcher), head.args...), c.args[n:]
+		c.launcher, c.args = append(slices.Clone(c.launcher), head...), c.args[n:]
 	}
 }
 
-func launcherLength(c call) int {
-	n := 1
-	switch name := c.name(); {
-	case isPython(name):
-		for i := 1; i < len(c.args) && (strings.HasPrefix(c.args[i], "-") || c.args[i-1] == "-W" || c.args[i-1] == "-X"); i++ {
-			if c.args[i] == "-m" {
-				return i + 1
-			}
-		}
-		return 0
-	case len(c.args) > 1 && launchers.Has(name+":"+c.args[1]):
-		n = 2
-	case !launchers.Has(name) || name == "command" && c.hasArg("-v"):
-		return 0
+// launcherLength also takes "python -m" for a launcher, of the module.
+func launcherLength(c shell.Command) int {
+	if !isPython(c.Name()) {
+		n, _ := c.Launcher()
+		return n
 	}
-	for ; n < len(c.args); n++ {
-		arg := c.args[n]
-		if launcherValued.Has(arg) {
-			n++
-		} else if arg != "" && arg[0] != '-' && !strings.Contains(arg, "=") && (arg[0] < '0' || arg[0] > '9') {
-			break
+	for i := 1; i < len(c) && (strings.HasPrefix(c[i], "-") || c[i-1] == "-W" || c[i-1] == "-X"); i++ {
+		if c[i] == "-m" {
+			return i + 1
 		}
 	}
-	return n
+	return 0
 }
 
 // A tool is a program that we know to check code.
@@ -94,10 +74,10 @@ var tools = []struct {
 func toolOf(c call) (tool, bool) {
 	name, _, _ := strings.Cut(c.name(), "@")
 	withVerb := name
-	if verbs := filter(c.operands(toolValued), func(arg string) bool { return !strings.HasPrefix(arg, "+") }); len(verbs) > 0 {
+	if verbs := filter(c.args.Operands(toolValued), func(arg string) bool { return !strings.HasPrefix(arg, "+") }); len(verbs) > 0 {
 		withVerb += ":" + verbs[0]
 	}
-	if (name == "node" || name == "tsx") && c.hasArg("--test") {
+	if (name == "node" || name == "tsx") && c.args.Has("--test") {
 		withVerb = "node:--test"
 	}
 	for _, group := range tools {
@@ -134,8 +114,8 @@ func kindOfCalls(calls []call) proof.Kind {
 		switch {
 		case known && kind.Static():
 			kinds = append(kinds, kind)
-		case inert.Has(c.name()) || c.observed && c.hasArg("list", "ls-files"):
-		case i > 0 && c.hasArg("-z") && calls[i-1].observed && len(kinds) > 0: // test -z "$(gofmt -l .)"
+		case inert.Has(c.name()) || c.observed && c.args.Has("list", "ls-files"):
+		case i > 0 && c.args.Has("-z") && calls[i-1].observed && len(kinds) > 0: // test -z "$(gofmt -l .)"
 		default:
 			return proof.KindTest
 		}
@@ -150,7 +130,7 @@ func kindOfCalls(calls []call) proof.Kind {
 }
 
 var (
-	scriptRunners  = match.Words("npm pnpm yarn bun make just")
+	scriptRunners  = shell.Managers + " make just"
 	typecheckNames = []string{"typecheck", "type-check", "check-types", "check:types", "test:types", "test:typecheck", "lint:types", "types:check", "tsc"}
 )
 
@@ -158,18 +138,18 @@ func kindOfCall(c call) (proof.Kind, bool) {
 	if t, ok := toolOf(c); ok {
 		return t.kind, true
 	}
-	operands := c.operands("-C --dir --prefix --cwd --filter -f")
+	operands := c.args.Operands("-C --dir --prefix --cwd --filter -f")
 	if len(operands) > 0 && operands[0] == "run" {
 		operands = operands[1:]
 	}
 	switch {
 	case !scriptRunners.Has(c.name()) || len(operands) == 0:
-	case len(operands) > 1 && (c.name() == "make" || c.name() == "just"):
+	case len(operands) > 1 && shell.DialectOf(c.args) != "":
 	case slices.Contains(typecheckNames, operands[0]):
 		return proof.KindTypecheck, true
 	case operands[0] == "lint" || strings.HasPrefix(operands[0], "lint:"):
 		return proof.KindLint, true
-	case c.name() != "make" && c.name() != "just":
+	case shell.Managers.Has(c.name()):
 		t, ok := toolOf(call{args: operands})
 		return t.kind, ok
 	}

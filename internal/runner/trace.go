@@ -7,6 +7,7 @@ import (
 
 	"loopproof/internal/match"
 	"loopproof/internal/proof"
+	"loopproof/internal/shell"
 )
 
 // A trace follows checks through scripts and task runners, down to the
@@ -51,15 +52,15 @@ func follow(t *tree, checks ...proof.Check) *trace {
 }
 
 func traceOf(t *tree, c proof.Check) *trace {
-	return memo(t, "trace", c.Dir+unknown+c.Command, func() *trace { return follow(t, c) })
+	return memo(t, "trace", c.Dir+apart+c.Command, func() *trace { return follow(t, c) })
 }
 
 // does records a command that does some of a check's work.
-func (tr *trace) does(c call) { tr.work[c.dir+unknown+strings.Join(c.args, unknown)] = true }
+func (tr *trace) does(c call) { tr.work[c.dir+apart+strings.Join(c.args, apart)] = true }
 
 // once reports whether this is the first visit, which ends cycles.
 func (tr *trace) once(key ...string) bool {
-	k := strings.Join(key, unknown)
+	k := strings.Join(key, apart)
 	first := !tr.seen[k]
 	tr.seen[k] = true
 	return first
@@ -96,7 +97,7 @@ func (tr *trace) call(c call, in script) {
 			return
 		}
 	}
-	if code := c.values("-c", "-ec", "-lc", "-euc"); shells.Has(c.name()) && len(code) > 0 {
+	if code := c.args.Values("-c", "-ec", "-lc", "-euc"); shell.IsShell(c.name()) && len(code) > 0 {
 		tr.shell(code[0], c.dir, "")
 		return
 	}
@@ -120,7 +121,7 @@ func (tr *trace) call(c call, in script) {
 		return
 	default:
 		tr.configuredBy(c)
-		tr.consults(c.dir, filter(bareWord.Compiled().FindAllString(strings.Join(c.values("-c", "-e"), " "), -1), func(word string) bool {
+		tr.consults(c.dir, filter(bareWord.Compiled().FindAllString(strings.Join(c.args.Values("-c", "-e"), " "), -1), func(word string) bool {
 			return tr.tree.has(join(c.dir, word)) && !IsCode(word)
 		}))
 		tr.opaque[c.dir] = true
@@ -138,19 +139,18 @@ func (tr *trace) mark(dir string, names []string, role proof.Role) {
 
 // configuredBy records the files that a tool's flags load.
 func (tr *trace) configuredBy(c call) {
-	files := c.values("-c", "--config", "--config-file", "-config", "--rcfile", "--project", "-p", "--ignore-path", "--cov-config")
+	files := c.args.Values("-c", "--config", "--config-file", "-config", "--rcfile", "--project", "-p", "--ignore-path", "--cov-config")
 	tr.mark(c.dir, filter(files, func(f string) bool {
 		_, known := toolOf(c)
 		return known && path.Ext(f) != "" && !isManifest(f)
 	}), proof.RoleConfig)
 	if t, _ := toolOf(c); t.kind == proof.KindTest {
-		tr.mark(c.dir, c.values("-r", "--require", "--import", "--loader", "--preload", "--setupFiles",
+		tr.mark(c.dir, c.args.Values("-r", "--require", "--import", "--loader", "--preload", "--setupFiles",
 			"--setupFilesAfterEnv", "--globalSetup", "--test-reporter", "--test-global-setup", "--reporter", "-exec"), proof.RoleConfig)
 	}
 }
 
 const (
-	shells       = match.Words("sh bash dash zsh ksh")
 	interpreters = match.Words("node nodejs tsx ts-node deno bun ruby perl php lua Rscript bats pwsh awk")
 	outputWords  = match.Words("out output actual got result results")
 	checkWords   = match.Words("check checks test tests runtests verify validate lint ci smoke assert asserts grade judge selftest typecheck acceptance")
@@ -161,7 +161,7 @@ const (
 // program returns the word that names the file which the call executes, and its arguments.
 func program(c call) (word string, args []string) {
 	name := c.name()
-	if !shells.Has(name) && !interpreters.Has(name) && !isPython(name) && name != "source" && c.args[0] != "." && (name != "go" || !c.hasArg("run")) {
+	if !shell.IsShell(name) && !interpreters.Has(name) && !isPython(name) && name != "source" && c.args[0] != "." && (name != "go" || !c.args.Has("run")) {
 		switch {
 		case len(c.launcher) > 0 && c.launcher[len(c.launcher)-1] == "-m":
 			return strings.ReplaceAll(c.args[0], ".", "/") + ".py", c.args[1:]
@@ -170,12 +170,12 @@ func program(c call) (word string, args []string) {
 		}
 		return "", nil
 	}
-	operands := filter(c.operands(interpreterValued), func(arg string) bool { return arg != "run" && arg != "pipefail" })
+	operands := filter(c.args.Operands(interpreterValued), func(arg string) bool { return arg != "run" && arg != "pipefail" })
 	if len(operands) == 0 {
 		return c.stdin, nil
 	}
-	onlyParses := shells.Has(name) && c.args[1] == "-n" || c.args[1] == "--check"
-	if onlyParses || !shells.Has(name) && c.hasArg("-c", "-e", "-p", "--eval") {
+	onlyParses := shell.IsShell(name) && c.args[1] == "-n" || c.args[1] == "--check"
+	if onlyParses || !shell.IsShell(name) && c.args.Has("-c", "-e", "-p", "--eval") {
 		return "", nil
 	}
 	return operands[0], c.args[slices.Index(c.args, operands[0])+1:]

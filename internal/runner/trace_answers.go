@@ -6,11 +6,12 @@ import (
 
 	"loopproof/internal/match"
 	"loopproof/internal/proof"
+	"loopproof/internal/shell"
 )
 
 // compares tells the right answer from the thing that is compared with it.
 func (tr *trace) compares(c call, in script) {
-	files := c.operands("")
+	files := c.args.Operands("")
 	if c.stdin != "" {
 		files = append(files, c.stdin)
 	}
@@ -19,9 +20,9 @@ func (tr *trace) compares(c call, in script) {
 	case name == "diff" || name == "cmp":
 		answers = tr.rightAnswers(c, in, filter(files, namedLikeExpectation))
 	case strings.HasSuffix(name, "sum"):
-		answers = c.values("-c", "--check")
+		answers = c.args.Values("-c", "--check")
 	case strings.HasSuffix(name, "grep") || name == "jq":
-		if answers = c.values(patternFileFlags...); c.observed && name != "jq" {
+		if answers = c.args.Values(patternFileFlags...); c.observed && name != "jq" {
 			tr.consults(c.dir, files[min(len(files), 1):])
 		}
 	case name == "test" || name == "[":
@@ -80,12 +81,12 @@ func (tr *trace) note(into set, dir string, names []string) {
 // heldToLiteral lists the files that a command holds to a standard which it
 // spells out. They are being checked, whatever their names.
 func heldToLiteral(c call) []string {
-	operands := filter(c.operands(""), func(arg string) bool { return arg != "" && arg != "]" && strings.Trim(arg, "!=") != "" })
-	literal := func(arg string) bool { return !strings.Contains(arg, unknown) }
+	operands := filter(c.args.Operands(""), func(arg string) bool { return arg != "" && arg != "]" && strings.Trim(arg, "!=") != "" })
+	literal := func(arg string) bool { return shell.Known(arg) }
 	switch name := c.name(); {
 	case len(operands) < 2:
 	case strings.HasSuffix(name, "grep"):
-		if !c.observed && literal(operands[0]) && len(c.values(patternFileFlags...)) == 0 {
+		if !c.observed && literal(operands[0]) && len(c.args.Values(patternFileFlags...)) == 0 {
 			return operands[1:]
 		}
 	case (name == "test" || name == "[") && len(operands) == 2:
@@ -103,7 +104,7 @@ var patternFileFlags = []string{"-f", "--file", "-qf", "-Ff", "-qFf", "-Fxf", "-
 // readsCases reports whether a loop takes rows from a file, in a script that
 // watches what a program makes of them.
 func readsCases(c call, in script) bool {
-	return c.name() == "read" && len(c.operands("")) > 1 && slices.ContainsFunc(in.calls, func(other call) bool {
+	return c.name() == "read" && len(c.args.Operands("")) > 1 && slices.ContainsFunc(in.calls, func(other call) bool {
 		word, _ := program(other)
 		return word != "" && other.observed
 	})
@@ -122,11 +123,11 @@ func (tr *trace) onlyExamines(p string) bool {
 }
 
 func looksBeyond(c call, p string) bool {
-	files := c.operands("")
+	files := c.args.Operands("")
 	switch name := c.name(); {
 	case inert.Has(name) || name == "test" || name == "[":
 		return false
-	case strings.HasSuffix(name, "grep") && len(c.values(patternFileFlags...)) == 0:
+	case strings.HasSuffix(name, "grep") && len(c.args.Values(patternFileFlags...)) == 0:
 		files = files[min(len(files), 1):]
 	case !comparers.Has(name) && !textTools.Has(name):
 		return true

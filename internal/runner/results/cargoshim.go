@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"loopproof/internal/match"
+	"loopproof/internal/shell"
 )
 
 // A cargoCall is a cargo command line, taken apart at its subcommand and at
@@ -40,16 +41,7 @@ func parseCargoCall(args []string) cargoCall {
 func (c cargoCall) isTest() bool { return c.subcommand == "test" || c.subcommand == "t" }
 
 // option gives the value of one of cargo's own options.
-func (c cargoCall) option(name string) string {
-	for i, arg := range c.own {
-		if value, ok := strings.CutPrefix(arg, name+"="); ok {
-			return value
-		} else if arg == name && i+1 < len(c.own) {
-			return c.own[i+1]
-		}
-	}
-	return ""
-}
+func (c cargoCall) option(name string) string { return cmp.Or(shell.Command(c.own).Values(name)...) }
 
 var cargoQuiet = match.Regexp(`^(?:-q|--quiet|--format=terse)$`)
 

@@ -9,6 +9,7 @@ import (
 
 	"loopproof/internal/match"
 	"loopproof/internal/proof"
+	"loopproof/internal/shell"
 )
 
 var (
@@ -19,7 +20,7 @@ var (
 // hollow says why a package manager succeeded without running anything, if it
 // did.
 func (p *Probe) hollow() string {
-	if !p.plan.uses("npm", "pnpm", "yarn", "bun") {
+	if !p.plan.uses(shell.Managers.List()...) {
 		return ""
 	}
 	dir, _ := packageScripts(p.dir())

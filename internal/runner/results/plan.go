@@ -1,13 +1,13 @@
 package results
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"loopproof/internal/match"
+	"loopproof/internal/shell"
 )
 
 // A plan is what can be told about a command by reading it, and the scripts
@@ -22,9 +22,9 @@ type plan struct {
 }
 
 // A call is one program with its arguments, launchers such as env and npx
-// removed. A word that only the shell can know is unknownWord.
+// removed. A word that only the shell can know is shell.Unknown.
 type call struct {
-	args []string
+	args shell.Command
 	via  []string
 	scope
 	// followed says that the script it names was read into the plan.
@@ -47,14 +47,9 @@ func (s scope) unsure() scope {
 	return s
 }
 
-const (
-	unknownWord = "\x00"
-	maxFollowed = 200
-)
+const maxFollowed = 200
 
-func (c call) program() string { return programName(c.args[0]) }
-
-func programName(path string) string { return strings.TrimSuffix(filepath.Base(path), ".exe") }
+func (c call) program() string { return c.args.Name() }
 
 func readPlan(command, dir string, env environ) *plan {
 	p := &plan{env: env, followed: map[string]bool{}}
@@ -69,7 +64,7 @@ func (p *plan) uses(programs ...string) bool {
 }
 
 func (c call) is(programs ...string) bool {
-	return slices.Contains(programs, c.program()) || slices.ContainsFunc(c.via, func(v string) bool { return slices.Contains(programs, programName(v)) })
+	return slices.Contains(programs, c.program()) || slices.ContainsFunc(c.via, func(v string) bool { return slices.Contains(programs, shell.Name(v)) })
 }
 
 // enter reports whether the script with this key is still to be read.
@@ -84,9 +79,9 @@ func (p *plan) enter(key ...string) bool {
 
 func (p *plan) shell(source string, in scope) {
 	p.text.WriteString(source + "\n")
-	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	file, err := shell.Parse(source)
 	if err != nil {
-		p.calls = append(p.calls, call{args: []string{unknownWord}, scope: in})
+		p.calls = append(p.calls, call{args: []string{shell.Unknown}, scope: in})
 		return
 	}
 	p.statements(file.Stmts, &in)
@@ -103,7 +98,7 @@ func (p *plan) statement(stmt *syntax.Stmt, in *scope) {
 	case nil:
 	case *syntax.CallExpr:
 		p.possibly(cmd, *in)
-		p.simple(literals(cmd.Args), in)
+		p.simple(shell.CommandOf(cmd), in)
 	case *syntax.Block:
 		p.statements(cmd.Stmts, in)
 	case *syntax.Subshell:
@@ -152,60 +147,33 @@ func (p *plan) possibly(node syntax.Node, in scope) {
 func mayLeave(node syntax.Node) (leaves bool) {
 	syntax.Walk(node, func(n syntax.Node) bool {
 		if cmd, ok := n.(*syntax.CallExpr); ok && len(cmd.Args) > 0 {
-			args := literals(cmd.Args)
-			leaves = leaves || args[0] == "exec" || args[0] == "exit" && (len(args) == 1 || args[1] == "0" || args[1] == unknownWord)
+			args := shell.CommandOf(cmd)
+			leaves = leaves || args[0] == "exec" || args[0] == "exit" && (len(args) == 1 || args[1] == "0" || args[1] == shell.Unknown)
 		}
 		return !leaves
 	})
 	return leaves
 }
 
-func literals(words []*syntax.Word) []string {
-	args := make([]string, len(words))
-	for i, word := range words {
-		args[i] = literal(word.Parts)
-	}
-	return args
-}
-
-func literal(parts []syntax.WordPart) string {
-	var b strings.Builder
-	for _, part := range parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			b.WriteString(part.Value)
-		case *syntax.SglQuoted:
-			b.WriteString(part.Value)
-		case *syntax.DblQuoted:
-			b.WriteString(literal(part.Parts))
-		default:
-			b.WriteString(unknownWord)
-		}
-	}
-	return b.String()
-}
-
-func (p *plan) simple(args []string, in *scope) {
+func (p *plan) simple(args shell.Command, in *scope) {
 	c := call{scope: *in}
 	if c.args, c.via = unwrap(args); len(c.args) == 0 {
 		return
 	}
-	switch c.program() {
-	case "cd", "pushd":
+	switch name := c.program(); {
+	case name == "cd" || name == "pushd":
 		// A folder that only the shell can know is most often the script's
 		// way back to the root. What follows is read, but not relied on.
-		if len(c.args) == 2 && !strings.Contains(c.args[1], unknownWord) {
+		if len(c.args) == 2 && shell.Known(c.args[1]) {
 			in.dir = from(in.dir, c.args[1])
 		} else {
 			in.certain = false
 		}
-	case "npm", "pnpm", "yarn", "bun":
+	case shell.Managers.Has(name):
 		c.followed = p.packageManager(c)
-	case "make", "gmake":
-		c.followed = p.make(c)
-	case "just":
-		c.followed = p.just(c)
-	case "sh", "bash", "dash", "zsh", ".", "source":
+	case shell.DialectOf(c.args) != "":
+		c.followed = p.recipes(c)
+	case shell.IsShell(name) || name == "." || name == "source":
 		c.followed = p.interpreter(c)
 	default:
 		c.followed = strings.Contains(c.args[0], "/") && p.script(c.args[0], c.scope, true)
@@ -223,7 +191,7 @@ func (p *plan) interpreter(c call) bool {
 		c.certain = false
 	}
 	if strings.HasSuffix(options, "c") {
-		p.shell(strings.ReplaceAll(c.args[i], unknownWord, "$unknown"), c.scope)
+		p.shell(strings.ReplaceAll(c.args[i], shell.Unknown, shell.UnknownVariable), c.scope)
 		return true
 	}
 	return p.script(c.args[i], c.scope, false)
@@ -245,43 +213,14 @@ func (p *plan) script(name string, in scope, executed bool) bool {
 	return true
 }
 
-// launchers run the command that follows their own options. Each has a *match.Pattern
-// for those options that take a value.
-var launchers = func() map[string]*match.Pattern {
-	all := map[string]*match.Pattern{}
-	for names, valued := range map[string]string{
-		"exec,time,nohup,cross-env,bunx,bun x,yarn exec,poetry run,pdm run,pipenv run,pnpm exec": ``,
-		"env":          `-u|--unset`,
-		"nice":         `-n`,
-		"timeout":      `-[sk]|--signal|--kill-after`,
-		"npx,npm exec": `-p|--package`,
-		"c8,nyc":       `-[rxno]|--(?:reporter|include|exclude|lines|branches|functions|statements)`,
-		"uv run":       `-p|--(?:python|with|extra|group|package|project|env-file)`,
-	} {
-		for name := range strings.SplitSeq(names, ",") {
-			all[name] = match.Regexp(`^(?:` + valued + `)$`)
-		}
-	}
-	return all
-}()
-
-var launcherOperand = match.Regexp(`^(?:-|\w+=|[\d.]+[smhd]?$)`)
-
-func unwrap(args []string) (rest, via []string) {
+// unwrap sets aside the launchers that are sure to start what follows them.
+func unwrap(args shell.Command) (rest shell.Command, via []string) {
 	for len(args) > 0 {
-		n, valued := 1, launchers[programName(args[0])]
-		if valued == nil && len(args) > 1 {
-			n, valued = 2, launchers[programName(args[0])+" "+args[1]]
-		}
-		if valued == nil {
+		n, direct := args.Launcher()
+		if !direct {
 			break
 		}
-		for ; n < len(args) && launcherOperand.Matches(args[n]); n++ {
-			if valued.Matches(args[n]) {
-				n++
-			}
-		}
-		via, args = append(via, args[0]), args[min(n, len(args)):]
+		via, args = append(via, args[0]), args[n:]
 	}
 	return args, via
 }

@@ -5,6 +5,7 @@ import (
 
 	"loopproof/internal/match"
 	"loopproof/internal/proof"
+	"loopproof/internal/shell"
 )
 
 // A refusal is the way in which some tools say that they will not run.
@@ -44,7 +45,7 @@ func (r refusal) match(p *Probe, line string, exit int, report *proof.Report) *p
 }
 
 const (
-	managers = "npm pnpm yarn bun"
+	managers = shell.Managers
 	// knownTools are those whose options we trust not to be under test.
 	knownTools = "go gofmt staticcheck golangci-lint cargo node vitest jest tsc eslint prettier biome oxlint ruff mypy pyright uv poetry make gmake just " + managers
 )

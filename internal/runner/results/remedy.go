@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"loopproof/internal/shell"
 )
 
 var (
@@ -22,7 +24,7 @@ func (p *Probe) remedy(name string) string {
 		name = filepath.Base(name)
 	}
 	dir, _ := packageScripts(p.dir())
-	if slices.Contains(nodeTools, name) || installHint(name) == "" && p.plan.uses("npm", "pnpm", "yarn", "bun") && !exists(filepath.Join(dir, "node_modules")) {
+	if slices.Contains(nodeTools, name) || installHint(name) == "" && p.plan.uses(shell.Managers.List()...) && !exists(filepath.Join(dir, "node_modules")) {
 		manager := "npm"
 		for _, other := range []string{"pnpm", "yarn", "bun"} {
 			if p.plan.uses(other) {

@@ -7,6 +7,7 @@ import (
 
 	"loopproof/internal/match"
 	"loopproof/internal/proof"
+	"loopproof/internal/shell"
 )
 
 // trouble tells a command that could not run from one that failed. Words alone
@@ -93,7 +94,7 @@ func (p *Probe) absence(name, line string) *proof.Trouble {
 // undefined returns name if it may be the project's to supply: it is no tool that
 // we know, and only a script calls it, or a task does by a path in the project.
 func (p *Probe) undefined(name string) string {
-	program := programName(name)
+	program := shell.Name(name)
 	local := strings.Contains(name, "/") && filepath.IsLocal(name) && !strings.Contains(p.setup.Check.Command, name)
 	direct := slices.ContainsFunc(p.plan.calls, func(c call) bool {
 		return !c.scripted && (slices.Contains(c.args, name) || slices.Contains(c.via, name))

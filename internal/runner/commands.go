@@ -8,6 +8,7 @@ import (
 
 	"loopproof/internal/match"
 	"loopproof/internal/proof"
+	"loopproof/internal/shell"
 )
 
 const measureWords = match.Words("score scores scoring bench benchmark measure metric metrics eval evaluate review critic render capture captures screenshot ready readiness")
@@ -28,7 +29,7 @@ func Scripts(command string, files Files) []string {
 	s, _ := readShell(command, "", "")
 	for _, c := range s.calls {
 		word, _ := program(c)
-		if word == "" || strings.Contains(word, unknown) || c.observed && !measureWords.Any(nameWords(stem(word))) {
+		if word == "" || !shell.Known(word) || c.observed && !measureWords.Any(nameWords(stem(word))) {
 			continue
 		}
 		if !path.IsAbs(word) {
@@ -64,4 +65,32 @@ func NamedScripts(command string, files Files) (found []string) {
 func Redefined(command string, base, candidate Files) bool {
 	steps := func(files Files) []call { return follow(newTree(files), proof.Check{Command: command}).steps }
 	return !slices.EqualFunc(steps(base), steps(candidate), func(a, b call) bool { return a.dir == b.dir && slices.Equal(a.args, b.args) })
+}
+
+// enteringFlags make a tool work in another folder.
+var enteringFlags = []string{"-C", "--directory", "--cwd", "--dir", "--prefix", "--manifest-path"}
+
+// Entered lists the absolute paths of the folders that a command moves into, as
+// far as can be told from its text and its environment.
+func Entered(command string, environ []string) []string {
+	vars := map[string][]string{}
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		vars[name] = []string{value}
+	}
+	s, _ := readShellWith(command, ".", vars)
+	folders := s.entered
+	for _, c := range s.calls {
+		folders = append(folders, slices.Concat(c.launcher, c.args).Values(enteringFlags...)...)
+	}
+	var found []string
+	for _, folder := range folders {
+		if rest, ok := strings.CutPrefix(folder+"/", "~/"); ok && vars["HOME"] != nil {
+			folder = path.Join(vars["HOME"][0], rest)
+		}
+		if path.IsAbs(folder) && !strings.ContainsAny(folder, shell.Unknown+rootMark) {
+			found = append(found, folder)
+		}
+	}
+	return found
 }
