@@ -72,11 +72,7 @@ func (c *Copy) bring(ctx context.Context, rel string) error {
 	if info, err := os.Stat(from); err != nil || !info.IsDir() || above {
 		return nil //nolint:nilerr // The checks say, in their own words, what they miss.
 	}
-	rules, err := tree.Freeze(from, tree.Options{})
-	if err != nil {
-		return err
-	}
-	t, err := c.Home.Blobs.Snapshot(ctx, from, rules)
+	t, rules, err := c.Home.Blobs.Capture(ctx, from, tree.Options{})
 	if err != nil {
 		return err
 	}

@@ -162,14 +162,9 @@ func (x *Examiner) extraChecks(f *frame, diff []tree.Change) []proof.Check {
 func testsInline(path string) bool { return strings.HasSuffix(path, ".rs") }
 
 func goneChecks(checks []proof.Check, w Work) []string {
-	holds := func(t *tree.Tree, dir string) bool {
-		entries := t.Entries()
-		i, _ := slices.BinarySearchFunc(entries, dir+"/", func(e tree.Entry, prefix string) int { return strings.Compare(e.Path, prefix) })
-		return i < len(entries) && strings.HasPrefix(entries[i].Path, dir+"/")
-	}
 	var gone []string
 	for _, c := range checks {
-		if c.Dir != "" && holds(w.Base, c.Dir) && !holds(w.Candidate, c.Dir) {
+		if c.Dir != "" && w.Base.HasFolder(c.Dir) && !w.Candidate.HasFolder(c.Dir) {
 			gone = append(gone, c.Name)
 		}
 	}

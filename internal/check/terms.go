@@ -65,11 +65,7 @@ func (t Terms) TreeOptions(project string) tree.Options {
 
 // Snapshot freezes the project's ignore rules, and stores its tree.
 func (t Terms) Snapshot(ctx context.Context, h *home.Home, project string) (*tree.Tree, *tree.Rules, error) {
-	rules, err := tree.Freeze(project, t.TreeOptions(project))
-	if err != nil {
-		return nil, nil, Unreadable(err)
-	}
-	snapshot, err := h.Blobs.Snapshot(ctx, project, rules)
+	snapshot, rules, err := h.Blobs.Capture(ctx, project, t.TreeOptions(project))
 	return snapshot, rules, Unreadable(err)
 }
 
@@ -109,11 +105,7 @@ func StoreHoldout(ctx context.Context, h *home.Home, dir string) (proof.TreeID, 
 		return "", badHoldout(dir, "does not exist")
 	}
 	// The folder may well be ignored by the repository around it.
-	rules, err := tree.Freeze(dir, tree.Options{Include: []string{"**"}, Exclude: []string{"**/__pycache__/**", "**/node_modules/**"}})
-	if err != nil {
-		return "", Unreadable(err)
-	}
-	held, err := h.Blobs.Snapshot(ctx, dir, rules)
+	held, _, err := h.Blobs.Capture(ctx, dir, tree.Options{Include: []string{"**"}, Exclude: []string{"**/__pycache__/**", "**/node_modules/**"}})
 	if err != nil {
 		return "", Unreadable(err)
 	}

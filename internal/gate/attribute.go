@@ -180,11 +180,11 @@ func (c *commits) changes(ctx context.Context, from, to string) []tree.Change {
 		if c.trees[commit] != nil {
 			continue
 		}
-		read, _, err := c.home.Blobs.FromGit(ctx, c.project, commit, tree.Options{})
+		read, err := c.home.Blobs.FromGit(ctx, c.project, commit, tree.Options{})
 		if err != nil {
 			return nil
 		}
-		c.trees[commit] = read
+		c.trees[commit] = read.Base
 	}
 	return tree.Diff(c.trees[from], c.trees[to])
 }

@@ -153,42 +153,42 @@ func (c *Change) readTrees(ctx context.Context, o Options, terms check.Terms) (r
 	if err != nil {
 		return nil, err
 	}
-	if commit == "" {
+	trees, err := c.home.Blobs.FromGit(ctx, o.Project, commit, terms.TreeOptions(o.Project))
+	switch {
+	case errors.Is(err, tree.ErrNoRepository), errors.Is(err, tree.ErrNoCommit):
 		c.work.Candidate, rules, err = terms.Snapshot(ctx, c.home, o.Project)
 		c.work.Base, c.work.Baseless = c.work.Candidate, true
 		c.work.Notes = append(c.work.Notes, "there is no commit to compare with, so changed tests cannot be seen and every failure counts")
 		return rules, err
-	}
-	if c.work.Base, rules, err = c.home.Blobs.FromGit(ctx, o.Project, commit, terms.TreeOptions(o.Project)); err != nil {
+	case errors.Is(err, tree.ErrNoGit):
+		return nil, badBase(err)
+	case err != nil:
 		return nil, check.Unreadable(err)
 	}
-	if c.work.Candidate, err = c.home.Blobs.Snapshot(ctx, o.Project, rules); err != nil {
-		return nil, check.Unreadable(err)
-	}
-	if c.work.Candidate.ID() == c.work.Base.ID() {
+	if c.work.Base, c.work.Candidate = trees.Base, trees.Present; trees.Present.ID() == trees.Base.ID() {
 		c.work.Notes = append(c.work.Notes, fmt.Sprintf("nothing differs from %s, so any failure counts as an old one. "+
 			"To judge commits, name where they start with --base", cmp.Or(o.Base, "HEAD")))
 	}
-	return rules, nil
+	return trees.Rules, nil
 }
 
 // baseCommit is where the change forked from the base, since what the base has
-// gained since is not the change's doing. It is "" if there is no history.
+// gained since is not the change's doing.
 func baseCommit(ctx context.Context, o Options) (string, error) {
-	commit, err := tree.Resolve(ctx, o.Project, cmp.Or(o.Base, "HEAD"))
-	switch {
-	case o.Base == "" && (errors.Is(err, tree.ErrNoRepository) || errors.Is(err, tree.ErrNoCommit)):
-		return "", nil
-	case err != nil:
-		return "", fault.Invalid("bad_base", "cannot use the base: %w", err)
-	case o.Base == "":
-		return commit, nil
+	if o.Base == "" {
+		return "HEAD", nil
+	}
+	commit, err := tree.Resolve(ctx, o.Project, o.Base)
+	if err != nil {
+		return "", badBase(err)
 	}
 	if fork, err := tree.MergeBase(ctx, o.Project, commit, "HEAD"); err == nil {
 		return fork, nil
 	}
 	return commit, nil
 }
+
+func badBase(err error) error { return fault.Invalid("bad_base", "cannot use the base: %w", err) }
 
 // governing picks the policy. It is the base's, so that a change cannot set its
 // own standard, unless the owner has approved the present settings or the base

@@ -53,9 +53,9 @@ func begin(ctx context.Context, h *home.Home, o journal.Opening) (*journal.Turn,
 		}
 	}
 	if o.Late {
-		committed, theirs, err := h.Blobs.FromGit(ctx, o.Project, "HEAD", terms.TreeOptions(o.Project))
+		head, err := h.Blobs.FromGit(ctx, o.Project, "HEAD", terms.TreeOptions(o.Project))
 		if o.Baseless = err != nil; !o.Baseless {
-			base, rules = committed, theirs
+			base, rules = head.Base, head.Rules
 		}
 	}
 	if terms.HoldoutDir(o.Project) != "" {

@@ -22,15 +22,15 @@ func (h *Home) Tree(id proof.TreeID) (*tree.Tree, error) {
 
 // Changes lists what differs between two stored trees.
 func (h *Home) Changes(from, to proof.TreeID) ([]tree.Change, error) {
-	a, err := h.Tree(from)
+	a, err := tree.ParseID(string(from))
 	if err != nil {
 		return nil, err
 	}
-	b, err := h.Tree(to)
+	b, err := tree.ParseID(string(to))
 	if err != nil {
 		return nil, err
 	}
-	return tree.Diff(a, b), nil
+	return h.Blobs.Changes(a, b)
 }
 
 // Put stores bytes durably, and returns their name.

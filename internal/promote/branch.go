@@ -77,11 +77,11 @@ func (s *site) uncommitted(ctx context.Context, r Request) ([]tree.Change, error
 	if err != nil {
 		return nil, err
 	}
-	committed, _, err := s.home.Blobs.FromGit(ctx, s.project, r.Run.Plan.Commit, tree.Options{})
+	commit, err := s.home.Blobs.FromGit(ctx, s.project, r.Run.Plan.Commit, tree.Options{})
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(tree.Diff(committed, base), func(c tree.Change) bool { return c.New == nil && s.rules.Ignored(c.Path) }), nil
+	return slices.DeleteFunc(tree.Diff(commit.Base, base), func(c tree.Change) bool { return c.New == nil && s.rules.Ignored(c.Path) }), nil
 }
 
 func message(r Request) string {

@@ -64,14 +64,14 @@ func BenchmarkDigest(b *testing.B) {
 			sh(b, root, "git status")
 			digest := func() {
 				s := must(Open(dir))
-				must(s.Scan(b.Context(), root, must(s.Freeze(root, Options{})))).ID()
+				must(s.Scan(b.Context(), root, must(Freeze(root, Options{})))).ID()
 				check(b, s.Close())
 			}
 			digest()
 			b.Run("warm", func(b *testing.B) { against(b, root, "git status --porcelain", func() {}, digest) })
 			b.Run("frozen", func(b *testing.B) {
 				s := reopen(b, dir)
-				rules := must(s.Freeze(root, Options{}))
+				rules := must(Freeze(root, Options{}))
 				against(b, root, "git status --porcelain", func() {}, func() { must(s.Scan(b.Context(), root, rules)).ID() })
 			})
 			b.Run("cold", func(b *testing.B) {
@@ -86,7 +86,7 @@ func BenchmarkFirstSnapshot(b *testing.B) {
 	var s *Store
 	against(b, root, "git add -A; git write-tree",
 		func() { s = newStore(b); sh(b, root, "rm -rf .git; git init -q") },
-		func() { must(s.Snapshot(b.Context(), root, must(s.Freeze(root, Options{})))) })
+		func() { must(s.Snapshot(b.Context(), root, must(Freeze(root, Options{})))) })
 }
 
 func BenchmarkSnapshotOfLargeFiles(b *testing.B) {
@@ -99,7 +99,7 @@ func BenchmarkSnapshotOfLargeFiles(b *testing.B) {
 		}
 		sh(b, root, "sync -f . || sync")
 	}
-	snapshot := func() { must(s.Snapshot(b.Context(), root, must(s.Freeze(root, Options{})))) }
+	snapshot := func() { must(s.Snapshot(b.Context(), root, must(Freeze(root, Options{})))) }
 	must(random.Read(content))
 	rewrite(200)
 	sh(b, root, "git init -q; git config core.compression 0; git add -A")

@@ -6,7 +6,6 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
-	"unsafe"
 )
 
 // A cache file holds a header, the folder that it is about, a body, and a CRC
@@ -30,8 +29,7 @@ func readCacheFile(path string) (root, body string) {
 	if err != nil || end <= 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
 		return "", ""
 	}
-	// Nothing writes to data again, and a copy would double the cost of a large cache.
-	d := decoder{rest: unsafe.String(&data[0], end)}
+	d := decoder{rest: ownString(data[:end])}
 	if d.take(uint64(len(cacheHeader))) != cacheHeader {
 		return "", ""
 	}

@@ -126,7 +126,7 @@ func (c *collector) markTree(id ID, marked map[Sum]bool) (failure error) {
 			continue
 		}
 		page, err := c.Get(sum)
-		entries, ok := decodePage(nil, page)
+		entries, ok := decodePage(nil, ownString(page))
 		if err == nil && !ok {
 			err = c.corrupt(sum)
 		}

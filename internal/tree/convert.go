@@ -27,12 +27,7 @@ var expandedIdent = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCom
 // converted returns the entries of c that differ from present only through git's
 // own doing, as they should stand in the base.
 func (s *Store) converted(ctx context.Context, c *checkout, present *Tree) ([]Entry, error) {
-	var changes []Change
-	for i, old := range c.entries {
-		if now, ok := present.Lookup(old.Path); ok && now != old {
-			changes = append(changes, Change{Path: old.Path, Old: &c.entries[i], New: new(now)})
-		}
-	}
+	changes := slices.DeleteFunc(Diff(c.files, present), func(c Change) bool { return c.Old == nil || c.New == nil })
 	found := make([]*conversion, len(changes))
 	if err := parallel(ctx, len(changes), func(i int) (err error) {
 		found[i], err = s.findConversion(ctx, *changes[i].Old, *changes[i].New)
@@ -60,7 +55,9 @@ func (s *Store) converted(ctx context.Context, c *checkout, present *Tree) ([]En
 		if modeless && change.New.Mode != Link && (e.Mode != Link || c.config["core.symlinks"] == "false") {
 			e.Mode = change.New.Mode
 		}
-		fitted = append(fitted, e)
+		if e != *change.Old {
+			fitted = append(fitted, e)
+		}
 	}
 	return fitted, nil
 }

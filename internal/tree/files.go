@@ -23,8 +23,8 @@ type Files struct {
 // Files returns a reader of t's files, whose contents must be in the store.
 func (s *Store) Files(t *Tree) Files { return Files{s, t} }
 
-// Paths returns the tree's sorted paths.
-func (f Files) Paths() []string { return f.tree.Paths() }
+// Paths returns the tree's sorted paths, which the caller must not change.
+func (f Files) Paths() []string { return f.tree.sharedPaths() }
 
 // ReadFile returns the content at a slash path, following links. A folder, or a
 // link that dangles, loops or leaves the tree, gives fs.ErrNotExist. A file

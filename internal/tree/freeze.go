@@ -12,20 +12,11 @@ import (
 // core.ignoreCase; and the tracked files that would otherwise be left out.
 // It needs neither git nor a repository.
 func Freeze(root string, o Options) (*Rules, error) {
-	root, err := realRoot(root)
+	l, err := forgetfulLister(root)
 	if err != nil {
 		return nil, err
 	}
-	return freeze(context.Background(), &lister{root: root}, o, nil)
-}
-
-// Freeze is the function Freeze, made cheaper by the store's memory of root's folders.
-func (s *Store) Freeze(root string, o Options) (*Rules, error) {
-	root, err := realRoot(root)
-	if err != nil {
-		return nil, err
-	}
-	return freeze(context.Background(), s.lister(root), o, nil)
+	return freeze(context.Background(), l, o, nil)
 }
 
 // history stands in for the ignore files on disk when rules are frozen at a commit.
@@ -34,6 +25,8 @@ type history struct {
 	above   map[string]string // by folder, relative to the repository's top
 	repos   map[string]bool   // true for a submodule read at its commit, false for one taken as present
 	tracked []indexEntry
+	// settings holds each repository's, by the top of its work tree.
+	settings map[string]scopedSettings
 }
 
 // governs reports whether the folder's ignore file is to be taken from history.
@@ -47,6 +40,13 @@ func (h *history) governs(dir string) bool {
 		}
 	}
 	return true
+}
+
+func (h *history) settingsOf(r *repo) scopedSettings {
+	if h == nil {
+		return scopedSettings{}
+	}
+	return h.settings[r.top]
 }
 
 type freezer struct {
@@ -136,7 +136,7 @@ func ignoresAncestor(files []*ignoreFile, short int) bool {
 		path := file.above[:len(file.above)-short-1]
 		fromOwnFolder := *file
 		fromOwnFolder.above = ""
-		if p := fromOwnFolder.match(path, path[strings.LastIndexByte(path, '/')+1:], true); p != nil {
+		if p := fromOwnFolder.match(path, true); p != nil {
 			return !p.negated
 		}
 	}
@@ -147,18 +147,22 @@ func ignoresAncestor(files []*ignoreFile, short int) bool {
 func (f *freezer) addRepo(ctx context.Context, repo *repo, dir string) (tracked int, fold bool, err error) {
 	var config settings
 	var index []indexEntry
+	governed := f.past.governs(dir)
 	if err := both(
-		func() (err error) { config, err = readSettings(ctx, repo.top); return err },
+		func() (err error) {
+			if config = f.past.settingsOf(repo).all; config == nil {
+				config, err = readSettings(ctx, repo.top)
+			}
+			return err
+		},
 		func() (err error) { index, err = repo.index(); return err },
 	); err != nil {
 		return 0, false, err
 	}
 	fold = config.on("core.ignorecase")
 	info, file := "", filepath.Join(repo.common, "info", "exclude")
-	if f.past.governs(dir) {
-		if config, err = readUserSettings(ctx, repo.top); err != nil {
-			return 0, false, err
-		}
+	if governed {
+		config = f.past.settingsOf(repo).user
 	} else if info, err = readText(file); err != nil {
 		return 0, false, unreadable(file, err)
 	}

@@ -15,14 +15,15 @@ func changedSince(t *testing.T, root, ref string, o Options) []string {
 	t.Helper()
 	s, top := newStore(t), findRepo(must(realRoot(root))).top
 	before := fingerprint(t, top)
-	base, rules, err := s.FromGit(t.Context(), root, ref, o)
+	first, err := s.FromGit(t.Context(), root, ref, o)
 	check(t, err)
-	again, _, err := s.FromGit(t.Context(), root, ref, o)
-	if check(t, err); again.ID() != base.ID() || fingerprint(t, top) != before {
-		t.Fatalf("the base went from %s to %s, or the project was written to", base.ID(), again.ID())
+	base, rules := first.Base, first.Rules
+	again, err := s.FromGit(t.Context(), root, ref, o)
+	if check(t, err); again.Base.ID() != base.ID() || fingerprint(t, top) != before {
+		t.Fatalf("the base went from %s to %s, or the project was written to", base.ID(), again.Base.ID())
 	}
 	check(t, s.Checkout(t.Context(), t.TempDir(), rules, must(s.Load(base.ID()))))
-	return changedPaths(base, must(s.Scan(t.Context(), root, rules)))
+	return changedPaths(base, first.Present)
 }
 
 func TestFromGit(t *testing.T) {
@@ -88,7 +89,7 @@ func TestPartialCloneIsNotFetchedInto(t *testing.T) {
 	origin, dir := files{"a": "1"}.committed(t), t.TempDir()
 	sh(t, origin, `echo 2 >a; git commit -qam second; git config uploadpack.allowFilter true; git clone -q --filter=blob:none "file://$PWD" `+dir)
 	before := fingerprint(t, dir)
-	if _, _, err := newStore(t).FromGit(t.Context(), dir, "HEAD~", Options{}); err == nil || !strings.Contains(err.Error(), "partial clone") || fingerprint(t, dir) != before {
+	if _, err := newStore(t).FromGit(t.Context(), dir, "HEAD~", Options{}); err == nil || !strings.Contains(err.Error(), "partial clone") || fingerprint(t, dir) != before {
 		t.Fatalf("got %v", err)
 	}
 }

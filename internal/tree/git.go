@@ -87,13 +87,16 @@ func readSettings(ctx context.Context, dir string) (settings, error) {
 	return s, nil
 }
 
-// readUserSettings leaves out what the repository's own files say.
-func readUserSettings(ctx context.Context, dir string) (settings, error) {
+// scopedSettings tell the user's own from those that the repository's files add.
+type scopedSettings struct{ all, user settings }
+
+func readScopedSettings(ctx context.Context, dir string) (scopedSettings, error) {
 	out, err := git(ctx, dir, "config", "-z", "--list", "--show-scope")
-	s := settings{}
+	s := scopedSettings{settings{}, settings{}}
 	for d := (decoder{rest: out}); d.more(); {
-		if scope, item := d.cstring(), d.cstring(); scope != "local" && scope != "worktree" {
-			s.add(item)
+		scope, item := d.cstring(), d.cstring()
+		if s.all.add(item); scope != "local" && scope != "worktree" {
+			s.user.add(item)
 		}
 	}
 	return s, err

@@ -17,13 +17,22 @@ func (s *byteSet) addRange(lo, hi byte) {
 	}
 }
 
+func (s *byteSet) members(yield func(byte) bool) {
+	for i, word := range s {
+		for ; word != 0; word &= word - 1 {
+			if !yield(byte(i<<6 + bits.TrailingZeros64(word))) {
+				return
+			}
+		}
+	}
+}
+
 // only returns the set's member when it has exactly one.
 func (s *byteSet) only() (member byte, ok bool) {
 	n := 0
-	for i, word := range s {
-		if word != 0 {
-			n += bits.OnesCount64(word)
-			member = byte(i<<6 + bits.TrailingZeros64(word))
+	for member = range s.members {
+		if n++; n > 1 {
+			break
 		}
 	}
 	return member, n == 1
@@ -189,6 +198,9 @@ func lowerByte(c byte) byte {
 
 // lowerASCII leaves other bytes alone, as git does.
 func lowerASCII(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return 'A' <= r && r <= 'Z' }) {
+		return s
+	}
 	b := []byte(s)
 	for i, c := range b {
 		b[i] = lowerByte(c)

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"math/bits"
+	"path"
 	"slices"
 	"strings"
 )
@@ -13,8 +14,9 @@ type pattern struct {
 	negated  bool
 	dirOnly  bool
 	anchored bool // matched against the path, not the name
-	// Every match contains literal, which is far cheaper to test.
-	literal string
+	// Every match has these in its name and in its folder's path, which is far
+	// cheaper to test.
+	nameLiteral, folderLiteral string
 }
 
 // specific reports whether the pattern says anything about the name, unlike "*" or "src/**".
@@ -22,17 +24,13 @@ func (p *pattern) specific() bool {
 	return slices.ContainsFunc(p.segments[len(p.segments)-1], func(t token) bool { return t.stars == 0 })
 }
 
-func (p *pattern) match(path, name string, dir bool) bool {
-	if !p.anchored {
-		path = name
-	}
-	if p.dirOnly && !dir || !strings.Contains(path, p.literal) {
+// match judges a name in a folder, which is "" or ends in a slash.
+func (p *pattern) match(folder, name string, dir bool) bool {
+	last := p.segments[len(p.segments)-1]
+	if p.dirOnly && !dir || !strings.Contains(name, p.nameLiteral) || !last.match(name) {
 		return false
 	}
-	if p.anchored {
-		return matchSegments(p.segments, path)
-	}
-	return p.segments[0].match(name)
+	return !p.anchored || matchSegments(p.segments, folder+name)
 }
 
 func parsePattern(line string, fold bool) (*pattern, bool) {
@@ -48,7 +46,8 @@ func parsePattern(line string, fold bool) (*pattern, bool) {
 	if p.segments, ok = parseGlob(strings.TrimPrefix(line, "/"), fold); !ok || line == "" {
 		return nil, false
 	}
-	p.literal = longestLiteral(p.segments)
+	last := len(p.segments) - 1
+	p.nameLiteral, p.folderLiteral = longestLiteral(p.segments[last:]), longestLiteral(p.segments[:last])
 	return p, true
 }
 
@@ -80,18 +79,48 @@ func trimTrailingSpaces(line string) string {
 // allow a byte in one position, so a path meets only a few of them.
 type sieve struct {
 	patterns                      []*pattern
-	nameStart, nameEnd, pathStart [256]uint64
+	nameStart, nameEnd, pathStart byteTable
+	dirOnly, withFolder           uint64
+}
+
+type byteTable struct {
+	always uint64
+	given  [256]uint64
+}
+
+func (t *byteTable) allowing(b byte) uint64 { return t.always | t.given[b] }
+
+// inFolder picks the patterns that could match a name in the folder.
+func (s *sieve) inFolder(dir string) uint64 {
+	picked := ^uint64(0)
+	if dir != "" {
+		picked = s.pathStart.allowing(dir[0])
+	}
+	for left := picked & s.withFolder; left != 0; left &= left - 1 {
+		if i := bits.TrailingZeros64(left); !strings.Contains(dir, s.patterns[i].folderLiteral) {
+			picked &^= 1 << i
+		}
+	}
+	return picked
 }
 
 func newSieve(patterns []*pattern) *sieve {
 	s := &sieve{patterns: patterns}
 	for i, p := range patterns {
+		if p.dirOnly {
+			s.dirOnly |= 1 << i
+		}
+		if p.folderLiteral != "" {
+			s.withFolder |= 1 << i
+		}
 		// An empty segment, like a star, rules nothing out.
-		allow := func(table *[256]uint64, in segment, at int) {
-			for b := range table {
-				if len(in) == 0 || in[at].stars > 0 || in[at].set.has(byte(b)) {
-					table[b] |= 1 << i
-				}
+		allow := func(table *byteTable, in segment, at int) {
+			if len(in) == 0 || in[at].stars > 0 {
+				table.always |= 1 << i
+				return
+			}
+			for b := range in[at].set.members {
+				table.given[b] |= 1 << i
 			}
 		}
 		name, top := p.segments[len(p.segments)-1], segment(nil)
@@ -128,17 +157,44 @@ func compileIgnore(dir, above, text string, fold bool) *ignoreFile {
 	return f
 }
 
-// match returns the last pattern that matches, or nil. The path starts at the
-// root, lies under f.dir and ends in name, which is not empty.
-func (f *ignoreFile) match(path, name string, dir bool) *pattern {
-	path = f.above + path[len(f.dir):]
-	if f.fold {
-		path = lowerASCII(path)
-		name = path[len(path)-len(name):]
+// A folderIgnores is what ignore files say of the names in one folder, the
+// deciding patterns first.
+type folderIgnores []narrowSieve
+
+type narrowSieve struct {
+	*sieve
+	picked uint64
+	dir    string // the folder, as its ignore file spells it
+	fold   bool
+}
+
+// narrow fits files, in rising precedence, to a folder that lies under them all.
+func narrow(files []*ignoreFile, folder string) (fitted folderIgnores) {
+	for _, f := range slices.Backward(files) {
+		dir := f.above + folder[len(f.dir):]
+		if f.fold {
+			dir = lowerASCII(dir)
+		}
+		for _, s := range f.sieves {
+			fitted = append(fitted, narrowSieve{s, s.inFolder(dir), dir, f.fold})
+		}
 	}
-	for _, s := range f.sieves {
-		for left := s.nameStart[name[0]] & s.nameEnd[name[len(name)-1]] & s.pathStart[path[0]]; left != 0; left &= left - 1 {
-			if p := s.patterns[bits.TrailingZeros64(left)]; p.match(path, name, dir) {
+	return fitted
+}
+
+// decide returns the pattern that settles a name, which is not empty, or nil.
+func (fitted folderIgnores) decide(name string, dir bool) *pattern {
+	for i := range fitted {
+		s, name := &fitted[i], name
+		if s.fold {
+			name = lowerASCII(name)
+		}
+		left := s.picked & s.nameStart.allowing(name[0]) & s.nameEnd.allowing(name[len(name)-1])
+		if !dir {
+			left &^= s.dirOnly
+		}
+		for ; left != 0; left &= left - 1 {
+			if p := s.patterns[bits.TrailingZeros64(left)]; p.match(s.dir, name, dir) {
 				return p
 			}
 		}
@@ -146,12 +202,8 @@ func (f *ignoreFile) match(path, name string, dir bool) *pattern {
 	return nil
 }
 
-// decide returns the pattern that settles a path, given files in rising precedence.
-func decide(files []*ignoreFile, path, name string, dir bool) *pattern {
-	for i := len(files) - 1; i >= 0; i-- {
-		if p := files[i].match(path, name, dir); p != nil {
-			return p
-		}
-	}
-	return nil
+// match returns the last pattern that matches a path under f.dir, or nil.
+func (f *ignoreFile) match(file string, dir bool) *pattern {
+	folder, name := path.Split(file)
+	return narrow([]*ignoreFile{f}, folder).decide(name, dir)
 }

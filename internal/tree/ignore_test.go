@@ -76,7 +76,7 @@ func TestManyStarsDoNotExplode(t *testing.T) {
 	t.Parallel()
 	f := compileIgnore("", "", strings.Repeat("*a", 50)+"*b?\n"+strings.Repeat("**/a/", 50)+"b*/?*", false)
 	name := strings.Repeat("a", 250)
-	if p := f.match(strings.Repeat("a/", 200)+name, name, false); p != nil {
+	if p := f.match(strings.Repeat("a/", 200)+name, false); p != nil {
 		t.Fatalf("line %d matched", p.line)
 	}
 }
@@ -86,6 +86,7 @@ func FuzzIgnoreFile(f *testing.F) {
 	f.Add("*.o\n!/a/**/b[0-9]\n[[:alpha:]]*/\nx\\ ", "a/c/b1", true)
 	f.Add("a*\n"+strings.Repeat("b\n", 70)+"!*c", "ab", false)
 	f.Add("[\\", "\\", false)
+	f.Add("**/cache/**\n!docs/**/*.go\n/out/a", "docs/cache/x.go", false)
 	f.Fuzz(func(t *testing.T, text, path string, dir bool) {
 		if checkPath(path) != nil {
 			return
@@ -93,12 +94,12 @@ func FuzzIgnoreFile(f *testing.F) {
 		name, want := path[strings.LastIndexByte(path, '/')+1:], -1
 		for n, line := range strings.Split(strings.TrimPrefix(text, "\xef\xbb\xbf"), "\n") {
 			if p, ok := parsePattern(line, false); ok {
-				if p.literal = ""; p.match(path, name, dir) {
+				if (dir || !p.dirOnly) && (p.anchored && matchSegments(p.segments, path) || !p.anchored && p.segments[0].match(name)) {
 					want = n
 				}
 			}
 		}
-		if p := compileIgnore("", "", text, false).match(path, name, dir); p == nil && want >= 0 || p != nil && p.line != want {
+		if p := compileIgnore("", "", text, false).match(path, dir); p == nil && want >= 0 || p != nil && p.line != want {
 			t.Fatalf("got %+v, want line %d", p, want)
 		}
 	})

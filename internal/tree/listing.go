@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 )
 
 // child is a name in a folder.
@@ -63,18 +62,25 @@ func (c *child) byteAt(i int) byte {
 type lister struct {
 	root    string
 	records map[string]string
-	started time.Time
 }
 
 const statCache = "stat"
 
-func (s *Store) lister(root string) *lister {
-	l := &lister{root: root, records: map[string]string{}, started: time.Now()}
-	for d := (decoder{rest: s.readCache(statCache, root, "")}); d.more(); {
+func forgetfulLister(root string) (*lister, error) {
+	root, err := realRoot(root)
+	return &lister{root: root, records: map[string]string{}}, err
+}
+
+func (s *Store) lister(root string) (*lister, error) {
+	l, err := forgetfulLister(root)
+	if err != nil {
+		return nil, err
+	}
+	for d := (decoder{rest: s.readCache(statCache, l.root, "")}); d.more(); {
 		dir := d.string()
 		l.records[dir] = d.string()
 	}
-	return l
+	return l, nil
 }
 
 func encodeRecord(st stamp, children []child) string {

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -41,14 +42,19 @@ func encodeManifest(entries []Entry, emit func(Sum, []byte) error) (ID, error) {
 	return ID(sum), emit(sum, top)
 }
 
-func decodePage(entries []Entry, page []byte) ([]Entry, bool) {
-	d := decoder{rest: string(page)}
+// decodePage appends the entries of a page, whose text their paths share.
+func decodePage(entries []Entry, page string) ([]Entry, bool) {
+	d, previous, folder := decoder{rest: page}, "", ""
+	if len(entries) > 0 {
+		previous = entries[len(entries)-1].Path
+	}
 	for d.more() {
 		e := Entry{Path: d.string(), Mode: Mode(d.byte()), Size: int64(d.uvarint()), Sum: d.sum()}
-		if e.Mode > Link || e.Size < 0 || checkPath(e.Path) != nil || len(entries) > 0 && entries[len(entries)-1].Path >= e.Path {
+		// The folder of the entry before has been checked.
+		if e.Mode > Link || e.Size < 0 || e.Path <= previous || checkPath(strings.TrimPrefix(e.Path, folder)) != nil {
 			return nil, false
 		}
-		entries = append(entries, e)
+		entries, previous, folder = append(entries, e), e.Path, e.Path[:strings.LastIndexByte(e.Path, '/')+1]
 	}
 	return entries, !d.bad
 }
@@ -81,18 +87,47 @@ func (s *Store) Load(id ID) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Tree{}
-	for _, sum := range pages {
+	t, err := s.readPages(id, pages)
+	if err == nil {
+		t.once.Do(func() { t.id = id })
+	}
+	return t, err
+}
+
+// Changes is Diff for stored trees. It reads only the pages that they do not share.
+func (s *Store) Changes(from, to ID) ([]Change, error) {
+	pagesFrom, errFrom := s.pages(from)
+	pagesTo, errTo := s.pages(to)
+	if err := cmp.Or(errFrom, errTo); err != nil {
+		return nil, err
+	}
+	inFrom, inTo := setOf(pagesFrom...), setOf(pagesTo...)
+	a, errFrom := s.readPages(from, slices.DeleteFunc(pagesFrom, func(page Sum) bool { return inTo[page] }))
+	b, errTo := s.readPages(to, slices.DeleteFunc(pagesTo, func(page Sum) bool { return inFrom[page] }))
+	if err := cmp.Or(errFrom, errTo); err != nil {
+		return nil, err
+	}
+	return Diff(a, b), nil
+}
+
+// readPages returns the entries on some pages of a tree.
+func (s *Store) readPages(id ID, sums []Sum) (*Tree, error) {
+	const leastEntry = 4 + len(Sum{})
+	pages, size := make([]string, len(sums)), 0
+	for i, sum := range sums {
 		page, err := s.Get(sum)
 		if err != nil {
 			return nil, fmt.Errorf("tree %.12s: %w", id, err)
 		}
+		pages[i], size = ownString(page), size+len(page)
+	}
+	t := &Tree{entries: make([]Entry, 0, size/leastEntry)}
+	for _, page := range pages {
 		var ok bool
-		if t.entries, ok = decodePage(slices.Grow(t.entries, pageEntries), page); !ok {
+		if t.entries, ok = decodePage(t.entries, page); !ok {
 			return nil, fmt.Errorf("tree %.12s: %w: its list of files is not valid", id, ErrCorrupt)
 		}
 	}
-	t.once.Do(func() { t.id = id })
 	return t, nil
 }
 
@@ -115,69 +150,4 @@ func (s *Store) pages(id ID) ([]Sum, error) {
 		pages = append(pages, Sum(sum))
 	}
 	return pages, nil
-}
-
-func appendString(b []byte, s string) []byte {
-	return append(binary.AppendUvarint(b, uint64(len(s))), s...)
-}
-
-// decoder reads the fields of a binary record. Past the end it yields zeros and
-// sets bad. It reads from a string so that names need no copying.
-type decoder struct {
-	rest string
-	bad  bool
-}
-
-func (d *decoder) more() bool { return d.rest != "" }
-
-func (d *decoder) take(n uint64) string {
-	if n > uint64(len(d.rest)) {
-		d.rest, d.bad = "", true
-		return ""
-	}
-	field := d.rest[:n]
-	d.rest = d.rest[n:]
-	return field
-}
-
-func (d *decoder) byte() byte {
-	if field := d.take(1); field != "" {
-		return field[0]
-	}
-	return 0
-}
-
-func (d *decoder) uvarint() (n uint64) {
-	for shift := 0; shift < 64; shift += 7 {
-		b := d.byte()
-		n |= uint64(b&0x7f) << shift
-		if b < 0x80 {
-			return n
-		}
-	}
-	d.rest, d.bad = "", true
-	return 0
-}
-
-func (d *decoder) uint32() uint32 {
-	if f := d.take(4); f != "" {
-		return uint32(f[0])<<24 | uint32(f[1])<<16 | uint32(f[2])<<8 | uint32(f[3])
-	}
-	return 0
-}
-
-func (d *decoder) uint64() uint64 { return uint64(d.uint32())<<32 | uint64(d.uint32()) }
-
-func (d *decoder) string() string { return d.take(d.uvarint()) }
-
-// cstring reads up to and past a NUL.
-func (d *decoder) cstring() string {
-	field, rest, ok := strings.Cut(d.rest, "\x00")
-	d.rest, d.bad = rest, d.bad || !ok
-	return field
-}
-
-func (d *decoder) sum() (s Sum) {
-	copy(s[:], d.take(uint64(len(s))))
-	return s
 }

@@ -8,13 +8,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// objectCache maps git's ids to sums, for the commit last read in a folder.
-// Reading that commit again imports nothing, and another only what differs.
-const objectCache = "objects"
+// Both caches are about the commit last read in a folder. One names its tree, so
+// that reading it again asks git nothing. The other maps git's ids to sums, so
+// that reading another imports only what differs.
+const (
+	commitCache = "commit"
+	objectCache = "objects"
+)
 
 // object is a file or a submodule in a commit.
 type object struct {
@@ -48,6 +53,65 @@ func listCommit(ctx context.Context, top, commit, under string) ([]object, error
 		objects = append(objects, o)
 	}
 	return objects, err
+}
+
+// importCommit stores a checkout's share of its commit, and lists the submodules
+// there. leftOut may be nil.
+func (b *batch) importCommit(ctx context.Context, c *checkout, leftOut func(string) bool) (t *Tree, submodules []object, err error) {
+	folder, key := onDisk(c.top, c.prefix), c.dir
+	if leftOut == nil {
+		if t, submodules = b.recallCommit(b.readCache(commitCache, folder, key), c.commit); t != nil {
+			return t, submodules, nil
+		}
+	}
+	objects, err := listCommit(ctx, c.top, c.commit, c.prefix)
+	if err != nil {
+		return nil, nil, err
+	}
+	var blobs []object
+	for _, o := range objects {
+		name, ok := strings.CutPrefix(o.path, c.prefix)
+		if !ok || checkPath(name) != nil || leftOut != nil && leftOut(o.path) {
+			continue
+		}
+		if o.path = c.dir + name; o.submodule {
+			submodules = append(submodules, o)
+		} else {
+			blobs = append(blobs, o)
+		}
+	}
+	entries, err := b.importBlobs(ctx, folder, blobs)
+	if err != nil {
+		return nil, nil, err
+	}
+	t = new(Tree).With(entries, nil)
+	if err := b.putTree(t); err != nil || leftOut != nil {
+		return t, submodules, err
+	}
+	id := t.ID()
+	record := append(appendString(nil, c.commit), id[:]...)
+	for _, o := range submodules {
+		record = appendString(appendString(record, o.path), o.id)
+	}
+	b.writeCache(commitCache, folder, key, record)
+	return t, submodules, nil
+}
+
+// recallCommit returns nil unless the record is of that commit, and all of its tree is still stored.
+func (b *batch) recallCommit(record, commit string) (t *Tree, submodules []object) {
+	d := decoder{rest: record}
+	if d.string() != commit {
+		return nil, nil
+	}
+	t, err := b.Load(ID(d.sum()))
+	if err != nil || slices.ContainsFunc(t.entries, func(e Entry) bool { return !b.holds(e.Sum, e.Size) }) {
+		return nil, nil
+	}
+	b.saved = append(b.saved, saved{sum: Sum(t.ID()), tree: true})
+	for d.more() {
+		submodules = append(submodules, object{path: d.string(), id: d.string(), submodule: true})
+	}
+	return t, submodules
 }
 
 // importBlobs stores the raw contents of objects from the repository that holds dir.

@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sort"
 	"sync"
 )
 
@@ -98,11 +97,24 @@ func (p *pack) find(sum Sum) (packRow, bool) {
 			bucket.rows = rows
 		}
 	})
-	i, ok := sort.Find(len(bucket.rows)/rowSize, func(i int) int { return bytes.Compare(sum[:], bucket.rows[i*rowSize:][:len(sum)]) })
-	if !ok {
-		return packRow{}, false
+	return searchRows(bucket.rows, sum)
+}
+
+// searchRows starts where the sum's second and third bytes say it should lie.
+// Sums are spread evenly, so that is a few rows from the answer.
+func searchRows(rows []byte, sum Sum) (packRow, bool) {
+	n, want := len(rows)/rowSize, binary.BigEndian.Uint64(sum[:])
+	prefix := func(i int) uint64 { return binary.BigEndian.Uint64(rows[i*rowSize:]) }
+	i := int(binary.BigEndian.Uint16(sum[1:])) * n >> 16
+	for i > 0 && prefix(i-1) >= want {
+		i--
 	}
-	return decodeRow(bucket.rows[i*rowSize:]), true
+	for ; i < n && prefix(i) <= want; i++ {
+		if row := rows[i*rowSize:]; prefix(i) == want && Sum(row) == sum {
+			return decodeRow(row), true
+		}
+	}
+	return packRow{}, false
 }
 
 // read fails with ErrCorrupt unless the bytes match the row's sum.

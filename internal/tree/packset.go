@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // packSet is the packs of a store as last listed. They stay open, so they can
@@ -20,6 +21,8 @@ type packSet struct {
 	list    []*pack  // largest first
 	broken  []string // packs with no readable index
 	damaged sync.Map // of damage
+	// anyDamage spares each lookup the map while that is empty.
+	anyDamage atomic.Bool
 }
 
 // damage names a copy that failed its hash. Its marker on disk keeps every
@@ -43,7 +46,7 @@ func (ps *packSet) refresh() error {
 	markers, _ := os.ReadDir(filepath.Join(ps.dir, damagedDir))
 	for _, marker := range markers {
 		if d, ok := parseDamage(marker.Name()); ok {
-			ps.damaged.Store(d, true)
+			ps.note(d)
 		}
 	}
 	return nil
@@ -121,7 +124,15 @@ func (ps *packSet) count() int {
 	return len(ps.list)
 }
 
+func (ps *packSet) note(d damage) {
+	ps.damaged.Store(d, true)
+	ps.anyDamage.Store(true)
+}
+
 func (ps *packSet) isDamaged(sum Sum, p *pack) bool {
+	if !ps.anyDamage.Load() {
+		return false
+	}
 	_, ok := ps.damaged.Load(damage{sum, p.name})
 	return ok
 }
@@ -139,6 +150,18 @@ func (ps *packSet) wasDamaged(sum Sum) (found bool) {
 
 func (ps *packSet) has(sum Sum) bool { return ps.holder(sum) != "" }
 
+// holder names the first pack with a copy that is not known to be damaged.
+func (ps *packSet) holder(sum Sum) string {
+	ps.mu.RLock()
+	defer ps.mu.RUnlock()
+	for _, p := range ps.list {
+		if _, ok := p.find(sum); ok && !ps.isDamaged(sum, p) {
+			return p.name
+		}
+	}
+	return ""
+}
+
 // get returns the first sound copy of a blob.
 func (ps *packSet) get(sum Sum) ([]byte, bool) {
 	ps.mu.RLock()
@@ -155,7 +178,7 @@ func (ps *packSet) get(sum Sum) ([]byte, bool) {
 }
 
 func (ps *packSet) markDamaged(sum Sum, p *pack) {
-	ps.damaged.Store(damage{sum, p.name}, true)
+	ps.note(damage{sum, p.name})
 	// A reader may have no right to write, and reports the damage either way.
 	_ = os.WriteFile(filepath.Join(ps.dir, damagedDir, sum.String()+"-"+p.name), nil, 0o600)
 }

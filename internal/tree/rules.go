@@ -49,6 +49,28 @@ func newRules(o Options) (*Rules, error) {
 	}, nil
 }
 
+// Only returns rules under which nothing counts but what o.Include names.
+func Only(o Options) (*Rules, error) {
+	r, err := newRules(o)
+	if err == nil {
+		r.ignores[""] = []*ignoreFile{compileIgnore("", "", "*\n", false)}
+	}
+	return r, err
+}
+
+// Literal makes a glob that matches one path, and what lies in it.
+func Literal(path string) string {
+	if path == "." {
+		return "**"
+	}
+	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`).Replace(path)
+}
+
+// Options returns the options that the rules were frozen with.
+func (r *Rules) Options() Options {
+	return Options{Include: slices.Clone(r.include), Exclude: slices.Clone(r.exclude)}
+}
+
 func cleanGlobs(globs []string) ([]string, error) {
 	var cleaned []string
 	for _, glob := range globs {
@@ -89,6 +111,7 @@ type place struct {
 	path           string // ends in a slash; "" for the root
 	depth          int
 	ignores        []*ignoreFile
+	patterns       folderIgnores
 	class          class
 	included       bool
 	fixtures       bool // in or below a folder of test data
@@ -129,7 +152,7 @@ func (r *Rules) arrive(p *place) {
 	if own := r.ignores[p.path]; own != nil {
 		p.ignores = slices.Concat(p.ignores, own)
 	}
-	p.venv = p.venv || r.venvs[p.path]
+	p.patterns, p.venv = narrow(p.ignores, p.path), p.venv || r.venvs[p.path]
 }
 
 // recognise adds what a folder's listing shows it to be. Folders that held
@@ -160,7 +183,7 @@ func (r *Rules) classify(in *place, path, name string, source, dir bool) class {
 	if in.class != counted {
 		return max(in.class, builtin)
 	}
-	switch p := decide(in.ignores, path, name, dir); {
+	switch p := in.patterns.decide(name, dir); {
 	case p == nil:
 		return builtin
 	case !p.negated:

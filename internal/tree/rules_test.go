@@ -134,9 +134,11 @@ func TestCachedFreezeSeesChanges(t *testing.T) {
 	root := all.committed(t)
 	for _, script := range []string{"", "echo a >src/target/.gitignore", "echo b >src/target/.gitignore", "git rm -rq --cached .", "echo '*.go' >.git/info/exclude", "git add -f build"} {
 		settle()
-		must(s.Scan(t.Context(), root, must(s.Freeze(root, Options{}))))
+		must(s.Scan(t.Context(), root, must(Freeze(root, Options{}))))
 		sh(t, root, script)
-		if got, want := must(json.Marshal(must(s.Freeze(root, Options{})))), must(json.Marshal(must(Freeze(root, Options{})))); string(got) != string(want) {
+		_, rules, err := s.Capture(t.Context(), root, Options{})
+		check(t, err)
+		if got, want := must(json.Marshal(rules)), must(json.Marshal(must(Freeze(root, Options{})))); string(got) != string(want) {
 			t.Fatalf("after %q:\n got %s\nwant %s", script, got, want)
 		}
 	}

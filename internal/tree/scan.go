@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"time"
 )
 
 // ErrTooBig means that a project is past MaxFiles or MaxDepth.
@@ -27,27 +28,53 @@ func tooBig(root string, p *place) error {
 // Scan digests the files under root that r lets count, and stores none of
 // them. It skips sockets, FIFOs and devices, and fails on what it cannot read.
 func (s *Store) Scan(ctx context.Context, root string, r *Rules) (*Tree, error) {
-	return s.scan(ctx, root, r, nil)
+	l, err := s.lister(root)
+	if err != nil {
+		return nil, err
+	}
+	return s.scan(ctx, l, r, nil)
 }
 
 // Snapshot is Scan that also stores the contents and the manifest, durably.
 // What is stored matches the tree even if files change while they are read.
 func (s *Store) Snapshot(ctx context.Context, root string, r *Rules) (*Tree, error) {
-	return s.snapshot(ctx, root, r, false)
+	l, err := s.lister(root)
+	if err != nil {
+		return nil, err
+	}
+	return s.snapshot(ctx, l, r, false)
+}
+
+// Capture is Freeze and then Snapshot, which share their reading of folders.
+func (s *Store) Capture(ctx context.Context, root string, o Options) (*Tree, *Rules, error) {
+	l, err := s.lister(root)
+	if err != nil {
+		return nil, nil, err
+	}
+	r, err := freeze(ctx, l, o, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	t, err := s.snapshot(ctx, l, r, false)
+	return t, r, err
 }
 
 // Rehash is Snapshot that takes nothing on trust. It reads every file, so it
 // sees even a write through a memory map, which changes no timestamp; and it
 // verifies the stored copies, replacing any that are damaged.
 func (s *Store) Rehash(ctx context.Context, root string, r *Rules) (*Tree, error) {
-	return s.snapshot(ctx, root, r, true)
+	l, err := forgetfulLister(root)
+	if err != nil {
+		return nil, err
+	}
+	return s.snapshot(ctx, l, r, true)
 }
 
-func (s *Store) snapshot(ctx context.Context, root string, r *Rules, distrust bool) (*Tree, error) {
+func (s *Store) snapshot(ctx context.Context, l *lister, r *Rules, distrust bool) (*Tree, error) {
 	var t *Tree
 	if err := s.write(ctx, func(b *batch) (err error) {
 		b.distrust = distrust
-		if t, err = s.scan(ctx, root, r, b); err != nil {
+		if t, err = s.scan(ctx, l, r, b); err != nil {
 			return err
 		}
 		return b.putTree(t)
@@ -65,6 +92,8 @@ type scanner struct {
 	batch *batch // nil when only digesting
 	store string // never part of a tree, should it lie in one
 	found atomic.Int64
+	// started is what a stamp must be older than, to be remembered.
+	started time.Time
 }
 
 // scanned is a folder that a scan has reached.
@@ -86,15 +115,8 @@ type unread struct {
 	entry, child int
 }
 
-func (s *Store) scan(ctx context.Context, root string, r *Rules, b *batch) (*Tree, error) {
-	root, err := realRoot(root)
-	if err != nil {
-		return nil, err
-	}
-	sc := &scanner{lister: s.lister(root), rules: r, batch: b, store: s.dir}
-	if b != nil && b.distrust {
-		clear(sc.records)
-	}
+func (s *Store) scan(ctx context.Context, l *lister, r *Rules, b *batch) (*Tree, error) {
+	sc := &scanner{lister: l, rules: r, batch: b, store: s.dir, started: time.Now()}
 	folders := []*scanned{{}}
 	var files []unread
 	for done := 0; done < len(folders); {
@@ -111,7 +133,7 @@ func (s *Store) scan(ctx context.Context, root string, r *Rules, b *batch) (*Tre
 		return nil, err
 	}
 	if records, changed := sc.encode(folders); changed {
-		s.writeCache(statCache, root, "", records)
+		s.writeCache(statCache, l.root, "", records)
 	}
 	return &Tree{entries: folders[0].flatten(make([]Entry, 0, sc.found.Load()))}, nil
 }
@@ -162,15 +184,16 @@ func (sc *scanner) folderError(d *scanned, err error) error {
 // sift sorts a folder's children into subfolders, known files and unread ones.
 func (sc *scanner) sift(d *scanned, h handle, children []child) error {
 	d.entries = make([]Entry, 0, len(children))
+	paths := joinPaths(d.path, children)
 	for i := range children {
 		c := &children[i]
+		e := Entry{Path: paths.take(uint64(len(d.path) + len(c.name)))}
 		if c.kind == kindFolder {
 			if p := sc.rules.enter(&d.place, c.name); sc.rules.reaches(&p) {
 				d.subs = append(d.subs, &scanned{place: p, at: len(d.entries)})
 			}
 			continue
 		}
-		e := Entry{Path: d.path + c.name}
 		if c.kind == kindOther || sc.rules.fileClass(&d.place, e.Path) != counted {
 			continue
 		}
@@ -182,6 +205,19 @@ func (sc *scanner) sift(d *scanned, h handle, children []child) error {
 		d.entries = append(d.entries, e)
 	}
 	return nil
+}
+
+// joinPaths spells the children's paths one after another, in one allocation.
+func joinPaths(dir string, children []child) decoder {
+	size := 0
+	for i := range children {
+		size += len(dir) + len(children[i].name)
+	}
+	paths := make([]byte, 0, size)
+	for i := range children {
+		paths = append(append(paths, dir...), children[i].name...)
+	}
+	return decoder{rest: ownString(paths)}
 }
 
 // recall fills in e when the file is as remembered and, for a snapshot, stored.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 )
 
 // A Source has blobs that a store may lack. It calls keep with the content of
@@ -77,11 +76,9 @@ func (s *Store) Manifest(id ID) ([]Sum, error) {
 }
 
 // Sums lists the blobs of t's files.
-func (t *Tree) Sums() []Sum { return sumsOf(t.entries) }
-
-func sumsOf(entries []Entry) []Sum {
-	sums := make([]Sum, len(entries))
-	for i, e := range entries {
+func (t *Tree) Sums() []Sum {
+	sums := make([]Sum, len(t.entries))
+	for i, e := range t.entries {
 		sums[i] = e.Sum
 	}
 	return sums
@@ -103,19 +100,12 @@ func (s *Store) Committed(ctx context.Context, root, commit string) (sums []Sum,
 	if commit, err = Resolve(ctx, root, commit); err != nil {
 		return nil, err
 	}
-	r := findRepo(root)
-	objects, err := listCommit(ctx, r.top, commit, strings.TrimSuffix(r.prefix, "/"))
-	if err != nil {
-		return nil, err
-	}
 	err = s.write(ctx, func(b *batch) error {
-		entries, err := b.importBlobs(ctx, root, slices.DeleteFunc(objects, func(o object) bool { return o.submodule }))
-		if err != nil {
-			return err
+		t, _, err := b.importCommit(ctx, &checkout{repo: findRepo(root), commit: commit}, nil)
+		if err == nil {
+			sums = t.Sums()
 		}
-		sums = sumsOf(entries)
-		// Saved as a tree, they are safe from a collection that runs meanwhile.
-		return b.putTree(new(Tree).With(entries, nil))
+		return err
 	})
 	return sums, err
 }

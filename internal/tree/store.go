@@ -2,6 +2,7 @@ package tree
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -211,6 +212,23 @@ func (s *Store) Has(sum Sum) bool {
 		return true
 	}
 	return s.packs.refresh() == nil && s.packs.has(sum)
+}
+
+// Locate gives the file that holds each blob, or "" for one that is missing or
+// known to be damaged. Small blobs share a file. It reads no content that is here.
+func (s *Store) Locate(sums []Sum) ([]string, error) {
+	if err := cmp.Or(s.Fetch(sums...), s.packs.refresh()); err != nil {
+		return nil, err
+	}
+	files := make([]string, len(sums))
+	for i, sum := range sums {
+		if pack := s.packs.holder(sum); pack != "" {
+			files[i] = filepath.Join(s.dir, packDir, pack)
+		} else if _, err := lstat(s.largePath(sum)); err == nil {
+			files[i] = s.largePath(sum)
+		}
+	}
+	return files, nil
 }
 
 // Get returns a blob, verified. It fails with ErrMissing or ErrCorrupt.

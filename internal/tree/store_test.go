@@ -270,7 +270,7 @@ func FuzzRecords(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data string) {
 		decodeRecord(nil, data)
 		parseJournal(data)
-		entries, _ := decodePage(nil, []byte(data))
+		entries, _ := decodePage(nil, data)
 		for _, e := range entries {
 			if !filepath.IsLocal(e.Path) {
 				t.Fatalf("accepted %q", e.Path)

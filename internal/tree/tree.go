@@ -55,6 +55,8 @@ type Tree struct {
 	entries []Entry
 	once    sync.Once
 	id      ID
+	listed  sync.Once
+	paths   []string
 }
 
 // ID returns the digest of every path, mode and content.
@@ -69,13 +71,17 @@ func (t *Tree) Len() int { return len(t.entries) }
 // Entries returns a copy of the entries, sorted by path.
 func (t *Tree) Entries() []Entry { return slices.Clone(t.entries) }
 
-// Paths returns the sorted paths.
-func (t *Tree) Paths() []string {
-	paths := make([]string, len(t.entries))
-	for i := range t.entries {
-		paths[i] = t.entries[i].Path
-	}
-	return paths
+// Paths returns a copy of the sorted paths.
+func (t *Tree) Paths() []string { return slices.Clone(t.sharedPaths()) }
+
+func (t *Tree) sharedPaths() []string {
+	t.listed.Do(func() {
+		t.paths = make([]string, len(t.entries))
+		for i := range t.entries {
+			t.paths[i] = t.entries[i].Path
+		}
+	})
+	return t.paths
 }
 
 // Lookup returns the entry at exactly path.
@@ -90,47 +96,78 @@ func (t *Tree) search(path string) (int, bool) {
 	return slices.BinarySearchFunc(t.entries, path, func(e Entry, path string) int { return strings.Compare(e.Path, path) })
 }
 
-// below returns the entries whose paths start with prefix.
-func (t *Tree) below(prefix string) []Entry {
-	start, _ := t.search(prefix)
-	end := start
-	for end < len(t.entries) && strings.HasPrefix(t.entries[end].Path, prefix) {
-		end++
-	}
-	return t.entries[start:end]
+// span locates the entries in and below a folder, which ends in a slash.
+func (t *Tree) span(dir string) (from, to int) {
+	from, _ = t.search(dir)
+	to, _ = t.search(dir[:len(dir)-1] + "0") // the byte after the slash
+	return from, to
 }
+
+func (t *Tree) below(dir string) []Entry {
+	from, to := t.span(dir)
+	return t.entries[from:to]
+}
+
+// HasFolder reports whether any entry lies below the slash path.
+func (t *Tree) HasFolder(path string) bool { return len(t.below(path+"/")) > 0 }
 
 // With returns t without the paths in remove, and then with put. An entry that
 // is put displaces whatever was in its way: the file at its path, a file where
 // it needs a folder, or a whole folder. Among puts, the later one wins.
 func (t *Tree) With(put []Entry, remove []string) *Tree {
-	taken, folders := map[string]bool{}, map[string]bool{}
-	displaced := func(path string) bool {
-		for dir := parent(path); dir != ""; dir = parent(dir) {
-			if taken[dir] {
-				return true
-			}
-		}
-		return taken[path] || folders[path]
+	if len(put)+len(remove) == 0 {
+		return t
 	}
-	entries := make([]Entry, 0, len(t.entries)+len(put))
-	for _, e := range slices.Backward(put) {
-		if !displaced(e.Path) {
-			entries = append(entries, e)
+	put = compatible(put)
+	var dropped []int
+	drop := func(path string) {
+		if i, ok := t.search(path); ok {
+			dropped = append(dropped, i)
 		}
+	}
+	for _, path := range remove {
+		drop(path)
+	}
+	for i := 0; i < len(put) && len(t.entries) > 0; i++ {
+		for path := put[i].Path; path != ""; path = parent(path) {
+			drop(path)
+		}
+		for from, to := t.span(put[i].Path + "/"); from < to; from++ {
+			dropped = append(dropped, from)
+		}
+	}
+	slices.Sort(dropped)
+	dropped = slices.Compact(dropped)
+	entries := make([]Entry, 0, len(t.entries)+len(put)-len(dropped))
+	for i, e := range t.entries {
+		if len(dropped) > 0 && dropped[0] == i {
+			dropped = dropped[1:]
+			continue
+		}
+		for ; len(put) > 0 && put[0].Path < e.Path; put = put[1:] {
+			entries = append(entries, put[0])
+		}
+		entries = append(entries, e)
+	}
+	return &Tree{entries: append(entries, put...)}
+}
+
+// compatible sorts entries, without those that a later one displaces.
+func compatible(entries []Entry) []Entry {
+	taken, folders := map[string]bool{}, map[string]bool{}
+	kept := make([]Entry, 0, len(entries))
+	for _, e := range slices.Backward(entries) {
+		displaced := taken[e.Path] || folders[e.Path]
 		taken[e.Path] = true
 		for dir := parent(e.Path); dir != ""; dir = parent(dir) {
-			folders[dir] = true
+			displaced, folders[dir] = displaced || taken[dir], true
+		}
+		if !displaced {
+			kept = append(kept, e)
 		}
 	}
-	removed := setOf(remove...)
-	for _, e := range t.entries {
-		if !removed[e.Path] && !displaced(e.Path) {
-			entries = append(entries, e)
-		}
-	}
-	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
-	return &Tree{entries: entries}
+	slices.SortFunc(kept, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
+	return kept
 }
 
 // Change is one path's difference. Old is nil when it was added, and New when
@@ -142,10 +179,15 @@ type Change struct {
 
 // Diff returns the changes that turn a into b, sorted by path.
 func Diff(a, b *Tree) []Change {
+	if a == b {
+		return nil
+	}
 	var changes []Change
 	from, to := a.entries, b.entries
 	for len(from) > 0 || len(to) > 0 {
 		switch {
+		case len(from) > 0 && len(to) > 0 && from[0] == to[0]:
+			from, to = from[1:], to[1:]
 		case len(to) == 0 || len(from) > 0 && from[0].Path < to[0].Path:
 			changes = append(changes, Change{Path: from[0].Path, Old: new(from[0])})
 			from = from[1:]
@@ -153,9 +195,7 @@ func Diff(a, b *Tree) []Change {
 			changes = append(changes, Change{Path: to[0].Path, New: new(to[0])})
 			to = to[1:]
 		default:
-			if from[0] != to[0] {
-				changes = append(changes, Change{Path: to[0].Path, Old: new(from[0]), New: new(to[0])})
-			}
+			changes = append(changes, Change{Path: to[0].Path, Old: new(from[0]), New: new(to[0])})
 			from, to = from[1:], to[1:]
 		}
 	}
