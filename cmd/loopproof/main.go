@@ -3,8 +3,15 @@ package main
 
 import (
 	"os"
+	"runtime/debug"
 
 	"loopproof/internal/cli"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:])) }
+func main() {
+	// A scan keeps nearly all that it allocates, so early collections free little.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+	os.Exit(cli.Main(os.Args[1:]))
+}

@@ -115,11 +115,11 @@ func loadTurn(ctx context.Context, h *home.Home, record *journal.Turn) (*turn, e
 	if t.rules, err = h.Rules(record.Rules); err != nil {
 		return nil, err
 	}
-	if c.work.Base, err = h.Tree(record.Base); err != nil {
-		return nil, err
-	}
 	if c.work.Candidate, err = h.Blobs.Snapshot(ctx, record.Project, t.rules); err != nil {
 		return nil, check.Unreadable(err)
+	}
+	if c.work.Base, err = h.TreeBeside(record.Base, c.work.Candidate); err != nil {
+		return nil, err
 	}
 	return t, t.attribute(ctx)
 }
@@ -134,8 +134,10 @@ func (t *turn) frame(ctx context.Context, o Options) (err error) {
 	if t.settings, err = settingsOf(t.home, t.governing()); err != nil {
 		return err
 	}
-	if err := t.home.Blobs.Save(t.work.Base); err != nil {
-		return err
+	if home.IDOf(t.work.Base) != t.Turn.Base {
+		if err := t.home.Blobs.SaveBeside(t.work.Base, t.work.Candidate); err != nil {
+			return err
+		}
 	}
 	terms := check.Terms{Settings: t.settings, Flags: o.Flags, Holdout: o.Holdout}
 	frozen := t.Turn.Holdout != "" && o.Holdout == ""
@@ -208,7 +210,7 @@ func (t *turn) reopen(ctx context.Context, o Options) error {
 		return t.frame(ctx, o)
 	}
 	last := t.history.LastStop()
-	left, err := t.home.Tree(last.Tree)
+	left, err := t.home.TreeBeside(last.Tree, t.work.Candidate)
 	if err != nil {
 		return err
 	}

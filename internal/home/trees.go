@@ -12,12 +12,15 @@ import (
 func IDOf(t *tree.Tree) proof.TreeID { return proof.TreeID(t.ID().String()) }
 
 // Tree loads a stored tree.
-func (h *Home) Tree(id proof.TreeID) (*tree.Tree, error) {
+func (h *Home) Tree(id proof.TreeID) (*tree.Tree, error) { return h.TreeBeside(id, &tree.Tree{}) }
+
+// TreeBeside is Tree, made cheaper by a similar tree.
+func (h *Home) TreeBeside(id proof.TreeID, similar *tree.Tree) (*tree.Tree, error) {
 	parsed, err := tree.ParseID(string(id))
 	if err != nil {
 		return nil, err
 	}
-	return h.Blobs.Load(parsed)
+	return h.Blobs.LoadBeside(parsed, similar)
 }
 
 // Changes lists what differs between two stored trees.

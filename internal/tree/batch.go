@@ -104,7 +104,7 @@ func (b *batch) stored(ctx context.Context, sum Sum, size int64) bool {
 
 func (b *batch) putTree(t *Tree) error {
 	ctx := context.Background()
-	id, err := encodeManifest(t.entries, func(sum Sum, data []byte) error {
+	id, pages, err := encodeManifest(t.entries, func(sum Sum, data []byte) error {
 		if b.stored(ctx, sum, int64(len(data))) {
 			return nil
 		}
@@ -112,7 +112,7 @@ func (b *batch) putTree(t *Tree) error {
 		return err
 	})
 	if err == nil {
-		t.once.Do(func() { t.id = id })
+		t.once.Do(func() { t.id, t.pages = id, pages })
 		b.saved = append(b.saved, saved{sum: Sum(id), tree: true})
 	}
 	return err

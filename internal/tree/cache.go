@@ -10,7 +10,7 @@ import (
 
 // A cache file holds a header, the folder that it is about, a body, and a CRC
 // of them all. One that is damaged or of another version counts as empty.
-const cacheHeader = "loopproof cache 1\n"
+const cacheHeader = "loopproof cache 2\n"
 
 func (s *Store) cachePath(kind, root, key string) string {
 	return filepath.Join(s.dir, cacheDir, kind+"-"+SumOf([]byte(root + "\x00" + key)).String()[:32])

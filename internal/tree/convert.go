@@ -24,10 +24,10 @@ type conversion struct {
 // expandedIdent is narrower than git's own rule, which lets any text hide between the dollars.
 var expandedIdent = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$Id: [0-9a-f]{40,64} \$`) })
 
-// converted returns the entries of c that differ from present only through git's
-// own doing, as they should stand in the base.
-func (s *Store) converted(ctx context.Context, c *checkout, present *Tree) ([]Entry, error) {
-	changes := slices.DeleteFunc(Diff(c.files, present), func(c Change) bool { return c.Old == nil || c.New == nil })
+// converted picks the changes from c that are only git's own doing, and returns
+// their entries as they should stand in the base.
+func (s *Store) converted(ctx context.Context, c *checkout, changes []Change) ([]Entry, error) {
+	changes = slices.DeleteFunc(changes, func(c Change) bool { return c.Old == nil || c.New == nil })
 	found := make([]*conversion, len(changes))
 	if err := parallel(ctx, len(changes), func(i int) (err error) {
 		found[i], err = s.findConversion(ctx, *changes[i].Old, *changes[i].New)

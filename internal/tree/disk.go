@@ -79,11 +79,15 @@ func (s stamp) append(b []byte) []byte {
 	return binary.BigEndian.AppendUint32(b, uint32(s.mode))
 }
 
-// is reports whether encoded is what append writes for s.
-func (s stamp) is(encoded string) bool {
-	var b [stampSize]byte
-	return string(s.append(b[:0])) == encoded
+// decodeStamp reads what append wrote at the start of encoded.
+func decodeStamp(encoded string) stamp {
+	b := []byte(encoded[:stampSize])
+	word := func(at int) uint64 { return binary.BigEndian.Uint64(b[at:]) }
+	return stamp{int64(word(0)), int64(word(8)), int64(word(16)), word(24), fs.FileMode(binary.BigEndian.Uint32(b[32:]))}
 }
+
+// is reports whether encoded is what append writes for s.
+func (s stamp) is(encoded string) bool { return len(encoded) == stampSize && s == decodeStamp(encoded) }
 
 // errReplaced means that a path stopped being a regular file before it was opened.
 var errReplaced = errors.New("no longer a regular file")

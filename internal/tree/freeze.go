@@ -24,7 +24,7 @@ type history struct {
 	ignores map[string]string // by folder, relative to the root
 	above   map[string]string // by folder, relative to the repository's top
 	repos   map[string]bool   // true for a submodule read at its commit, false for one taken as present
-	tracked []indexEntry
+	tracked []tracking
 	// settings holds each repository's, by the top of its work tree.
 	settings map[string]scopedSettings
 }
@@ -51,9 +51,10 @@ func (h *history) settingsOf(r *repo) scopedSettings {
 
 type freezer struct {
 	*Rules
-	root    string
-	past    *history
-	indexes [][]indexEntry
+	root      string
+	past      *history
+	trackings []tracking
+	memo      *trackingMemo
 }
 
 // freezing is a folder that waits to be visited.
@@ -68,9 +69,13 @@ func freeze(ctx context.Context, l *lister, o Options, past *history) (*Rules, e
 	if err != nil {
 		return nil, err
 	}
-	f := &freezer{Rules: r, root: l.root, past: past}
+	f := &freezer{Rules: r, root: l.root, past: past, memo: l.trackingMemo(past)}
 	if past != nil {
-		f.track("", past.tracked)
+		for _, t := range past.tracked {
+			if _, err := f.track(t); err != nil {
+				return nil, err
+			}
+		}
 	}
 	fold, err := f.addOuterRepo(ctx)
 	if err != nil {
@@ -96,7 +101,10 @@ func freeze(ctx context.Context, l *lister, o Options, past *history) (*Rules, e
 		}
 		level = next
 	}
-	f.keepTracked()
+	if err := f.keepTracked(); err != nil {
+		return nil, err
+	}
+	f.memo.save()
 	return r, nil
 }
 
@@ -124,7 +132,7 @@ func (f *freezer) addOuterRepo(ctx context.Context) (fold bool, err error) {
 		at += strings.IndexByte(repo.prefix[at:], '/') + 1
 		disowned = disowned || ignoresAncestor(f.ignores[""], len(repo.prefix)-at)
 	}
-	if disowned && tracked == 0 {
+	if disowned && !tracked {
 		delete(f.ignores, "")
 	}
 	return fold, nil
@@ -144,9 +152,8 @@ func ignoresAncestor(files []*ignoreFile, short int) bool {
 }
 
 // addRepo adds what a repository says of the folder dir, apart from its .gitignore files.
-func (f *freezer) addRepo(ctx context.Context, repo *repo, dir string) (tracked int, fold bool, err error) {
+func (f *freezer) addRepo(ctx context.Context, repo *repo, dir string) (tracked, fold bool, err error) {
 	var config settings
-	var index []indexEntry
 	governed := f.past.governs(dir)
 	if err := both(
 		func() (err error) {
@@ -155,58 +162,20 @@ func (f *freezer) addRepo(ctx context.Context, repo *repo, dir string) (tracked 
 			}
 			return err
 		},
-		func() (err error) { index, err = repo.index(); return err },
+		func() (err error) { tracked, err = f.track(repo.tracking(dir)); return err },
 	); err != nil {
-		return 0, false, err
+		return false, false, err
 	}
 	fold = config.on("core.ignorecase")
 	info, file := "", filepath.Join(repo.common, "info", "exclude")
 	if governed {
 		config = f.past.settingsOf(repo).user
 	} else if info, err = readText(file); err != nil {
-		return 0, false, unreadable(file, err)
+		return false, false, unreadable(file, err)
 	}
 	f.addIgnore(dir, repo.prefix, config.globalExcludes(repo.top), fold)
 	f.addIgnore(dir, repo.prefix, info, fold)
-	f.track(dir, index)
-	return len(index), fold, nil
-}
-
-// track notes the submodules, and the folders that hold tracked files.
-func (f *freezer) track(dir string, index []indexEntry) {
-	f.indexes = append(f.indexes, index)
-	previous := ""
-	for i := range index {
-		e := &index[i]
-		e.path = dir + e.path
-		if e.submodule {
-			f.repos[e.path+"/"] = true
-			f.leadTo(e.path + "/")
-		}
-		folder := parent(e.path)
-		for d := folder; d != "" && d != previous; d = parent(d) {
-			if mayBeSource(d[strings.LastIndexByte(d, '/')+1:]) {
-				f.sources[d+"/"] = true
-			}
-		}
-		previous = folder
-	}
-}
-
-func (f *freezer) keepTracked() {
-	for _, index := range f.indexes {
-		c := cursor{rules: f.Rules}
-		for _, e := range index {
-			in := c.seek(e.path)
-			if e.submodule || in.path == e.path {
-				continue
-			}
-			if class := f.fileClass(in, e.path); class == ignored || class == cache {
-				f.tracked[e.path] = true
-				f.leadTo(e.path)
-			}
-		}
-	}
+	return tracked, fold, nil
 }
 
 // visit records one folder, and appends to next the subfolders that can count.

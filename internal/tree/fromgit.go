@@ -3,10 +3,11 @@ package tree
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
+	"sync"
 )
 
 // A Comparison is a commit's tree beside the working copy's. Both are stored.
@@ -28,29 +29,35 @@ type Comparison struct {
 // conversion explains the whole difference, and lacks what a sparse checkout
 // leaves out. Submodules are at their recorded commits, or as present where
 // that commit is not at hand.
-func (s *Store) FromGit(ctx context.Context, root, ref string, o Options) (c Comparison, err error) {
-	if root, err = realRoot(root); err != nil {
-		return c, err
+func (s *Store) FromGit(ctx context.Context, root, ref string, o Options) (Comparison, error) {
+	root, err := realRoot(root)
+	if err != nil {
+		return Comparison{}, err
 	}
-	im := &importer{store: s, root: root, past: history{
-		ignores: map[string]string{}, above: map[string]string{}, repos: map[string]bool{}, settings: map[string]scopedSettings{},
-	}}
+	c, err := (&importer{store: s, root: root, recall: true}).compare(ctx, ref, o)
+	if errors.Is(err, ErrMissing) || errors.Is(err, ErrCorrupt) {
+		return (&importer{store: s, root: root}).compare(ctx, ref, o)
+	}
+	return c, err
+}
+
+func (im *importer) compare(ctx context.Context, ref string, o Options) (c Comparison, err error) {
+	im.past = history{ignores: map[string]string{}, above: map[string]string{}, repos: map[string]bool{}, settings: map[string]scopedSettings{}}
 	var l *lister
-	var recorded *Tree
 	if err := both(
-		func() (err error) { l, err = s.lister(root); return err },
-		func() (err error) { recorded, err = im.record(ctx, ref); return err },
+		func() (err error) { l, err = im.store.lister(ctx, im.root); return err },
+		func() error { return im.record(ctx, ref) },
 	); err != nil {
 		return c, err
 	}
 	if c.Rules, err = freeze(ctx, l, o, &im.past); err != nil {
 		return c, err
 	}
-	if c.Present, err = s.snapshot(ctx, l, c.Rules, false); err != nil {
+	if c.Present, err = im.store.snapshot(ctx, l, c.Rules, false); err != nil {
 		return c, err
 	}
-	if c.Base, err = im.fit(ctx, recorded, c.Present, c.Rules); err == nil && c.Base != recorded {
-		err = s.Save(c.Base)
+	if c.Base, err = im.fit(ctx, c.Present, c.Rules); err == nil && c.Base != c.Present {
+		err = im.store.SaveBeside(c.Base, c.Present)
 	}
 	return c, err
 }
@@ -58,6 +65,7 @@ func (s *Store) FromGit(ctx context.Context, root, ref string, o Options) (c Com
 type importer struct {
 	store    *Store
 	root     string
+	recall   bool // a commit that was imported before is taken to be stored still
 	past     history
 	checkout []*checkout
 }
@@ -68,49 +76,34 @@ type checkout struct {
 	dir    string // where it lies under the root; "" or ends in a slash
 	commit string
 	config settings
-	files  *Tree
+	imported
 }
+
+func (c *checkout) folder() string { return onDisk(c.top, c.prefix) }
 
 // inRepo turns a path under the root into git's name for it.
 func (c *checkout) inRepo(path string) string { return c.prefix + path[len(c.dir):] }
 
 // record stores the commit as git has it, and learns its ignore files.
-func (im *importer) record(ctx context.Context, ref string) (*Tree, error) {
+func (im *importer) record(ctx context.Context, ref string) error {
 	commit, err := Resolve(ctx, im.root, ref)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	top := findRepo(im.root)
-	var recorded *Tree
-	err = im.store.write(ctx, func(b *batch) error {
-		if err := im.read(ctx, b, &checkout{repo: top, commit: commit}); err != nil {
-			return err
-		}
-		recorded = im.checkout[0].files
-		for _, sub := range im.checkout[1:] {
-			recorded = recorded.With(sub.files.entries, nil)
-		}
-		if recorded == im.checkout[0].files {
-			return nil
-		}
-		return b.putTree(recorded)
-	})
-	if err == nil {
-		err = cmp.Or(im.readIgnores(recorded), im.readIgnoresAbove(ctx, top, commit))
+	if err = im.store.write(ctx, func(b *batch) error { return im.read(ctx, b, &checkout{repo: top, commit: commit}) }); err == nil {
+		err = cmp.Or(im.readIgnores(), im.readIgnoresAbove(ctx, top, commit))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the commit %q: %w", ref, err)
+		return fmt.Errorf("cannot read the commit %q: %w", ref, err)
 	}
-	return recorded, nil
+	return nil
 }
 
-func (im *importer) readIgnores(recorded *Tree) error {
-	im.past.tracked = slices.Grow(im.past.tracked, recorded.Len())
-	for i := range recorded.entries {
-		e := &recorded.entries[i]
-		im.past.tracked = append(im.past.tracked, indexEntry{path: e.Path})
-		if dir, named := strings.CutSuffix(e.Path, ".gitignore"); named && e.Mode != Link && (dir == "" || strings.HasSuffix(dir, "/")) {
-			text, err := im.store.Get(e.Sum)
+func (im *importer) readIgnores() error {
+	for _, c := range im.checkout {
+		for dir, sum := range c.ignores {
+			text, err := im.store.Get(sum)
 			if err != nil {
 				return err
 			}
@@ -145,11 +138,13 @@ func (im *importer) read(ctx context.Context, b *batch, c *checkout) error {
 	if err != nil {
 		return err
 	}
-	var submodules []object
-	if c.files, submodules, err = b.importCommit(ctx, c, leftOut); err != nil {
-		return err
+	if !im.recall || leftOut != nil || !b.recallCommit(c) {
+		if _, err := b.importCommit(ctx, c, leftOut); err != nil {
+			return err
+		}
 	}
-	for _, o := range submodules {
+	im.past.tracked = append(im.past.tracked, im.tracking(c))
+	for _, o := range c.submodules {
 		if err := im.readSubmodule(ctx, b, o); err != nil {
 			return err
 		}
@@ -157,9 +152,25 @@ func (im *importer) read(ctx context.Context, b *batch, c *checkout) error {
 	return nil
 }
 
+func (im *importer) tracking(c *checkout) tracking {
+	return tracking{version: fmt.Sprint(c.id, c.submodules), list: sync.OnceValues(func() ([]indexEntry, error) {
+		t, err := im.store.Load(c.id)
+		if err != nil {
+			return nil, err
+		}
+		index := make([]indexEntry, 0, t.Len()+len(c.submodules))
+		for _, e := range t.entries {
+			index = append(index, indexEntry{path: e.Path})
+		}
+		for _, o := range c.submodules {
+			index = append(index, indexEntry{path: o.path, submodule: true})
+		}
+		return index, nil
+	})}
+}
+
 func (im *importer) readSubmodule(ctx context.Context, b *batch, o object) error {
 	dir := o.path + "/"
-	im.past.tracked = append(im.past.tracked, indexEntry{path: o.path, submodule: true})
 	im.past.repos[dir] = false
 	sub := openRepo(onDisk(im.root, dir))
 	if sub == nil {
@@ -203,18 +214,24 @@ func (c *checkout) sparse() (leftOut func(path string) bool, err error) {
 	}, err
 }
 
-// fit returns recorded itself if that needs no fitting.
-func (im *importer) fit(ctx context.Context, recorded, present *Tree, rules *Rules) (*Tree, error) {
-	if recorded.ID() == present.ID() {
-		return recorded, nil
-	}
+// fit returns present itself if nothing differs.
+func (im *importer) fit(ctx context.Context, present *Tree, rules *Rules) (*Tree, error) {
+	var recorded *Tree
 	var put []Entry
 	for _, c := range im.checkout {
-		converted, err := im.store.converted(ctx, c, present)
+		files, err := im.store.LoadBeside(c.id, present)
 		if err != nil {
 			return nil, err
 		}
-		put = append(put, converted...)
+		converted, err := im.store.converted(ctx, c, Diff(files, present))
+		if err != nil {
+			return nil, err
+		}
+		if put = append(put, converted...); recorded == nil {
+			recorded = files
+		} else {
+			recorded = recorded.With(files.entries, nil)
+		}
 	}
 	for dir, atCommit := range im.past.repos {
 		if !atCommit {

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"os"
@@ -112,4 +113,17 @@ func TestRefs(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", c.ref, err, c.want)
 		}
 	}
+}
+
+func FuzzCatFile(f *testing.F) {
+	f.Add("id blob 2\nab\n")
+	f.Add("id blob -1\n\n")
+	f.Add("id missing\n")
+	f.Fuzz(func(t *testing.T, reply string) {
+		e, err := (*batch)(nil).catFile(t.Context(), bufio.NewReader(strings.NewReader(reply)), "id")
+		_, content, _ := strings.Cut(reply, "\n")
+		if err == nil && (!strings.HasPrefix(reply, "id blob ") || e.Sum != SumOf([]byte(content[:e.Size]))) {
+			t.Fatalf("%q was read as %+v", reply, e)
+		}
+	})
 }

@@ -170,6 +170,11 @@ type narrowSieve struct {
 
 // narrow fits files, in rising precedence, to a folder that lies under them all.
 func narrow(files []*ignoreFile, folder string) (fitted folderIgnores) {
+	n := 0
+	for _, f := range files {
+		n += len(f.sieves)
+	}
+	fitted = make(folderIgnores, 0, n)
 	for _, f := range slices.Backward(files) {
 		dir := f.above + folder[len(f.dir):]
 		if f.fold {

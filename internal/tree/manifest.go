@@ -20,26 +20,46 @@ const (
 	pageEntries    = 1024
 )
 
-// encodeManifest hands each blob of the manifest to emit, which must not keep it.
-func encodeManifest(entries []Entry, emit func(Sum, []byte) error) (ID, error) {
-	top := []byte(ManifestHeader)
-	var page []byte
-	for i := range entries {
-		e := &entries[i]
-		page = appendString(page, e.Path)
-		last := crc32.ChecksumIEEE(page[len(page)-len(e.Path):])%pageEntries == 0 || i == len(entries)-1
-		page = binary.AppendUvarint(append(page, byte(e.Mode)), uint64(e.Size))
-		page = append(page, e.Sum[:]...)
-		if last {
-			sum := SumOf(page)
-			if err := emit(sum, page); err != nil {
-				return ID{}, err
-			}
-			top, page = append(top, sum[:]...), page[:0]
+// A page is a run of a tree's entries, and the blob that lists them.
+type page struct {
+	sum     Sum
+	entries []Entry
+}
+
+// encodeManifest hands each blob of the manifest to emit, from several
+// goroutines. emit must not keep the bytes.
+func encodeManifest(entries []Entry, emit func(Sum, []byte) error) (ID, []page, error) {
+	var pages []page
+	var path []byte
+	for from, i := 0, 0; i < len(entries); i++ {
+		if path = append(path[:0], entries[i].Path...); crc32.ChecksumIEEE(path)%pageEntries == 0 || i == len(entries)-1 {
+			pages, from = append(pages, page{entries: entries[from : i+1]}), i+1
 		}
 	}
+	if err := parallel(context.Background(), len(pages), func(i int) error {
+		buffer := buffers.Get().(*[maxPacked + 1]byte)
+		defer buffers.Put(buffer)
+		text := encodePage(buffer[:0], pages[i].entries)
+		pages[i].sum = SumOf(text)
+		return emit(pages[i].sum, text)
+	}); err != nil {
+		return ID{}, nil, err
+	}
+	top := []byte(ManifestHeader)
+	for _, p := range pages {
+		top = append(top, p.sum[:]...)
+	}
 	sum := SumOf(top)
-	return ID(sum), emit(sum, top)
+	return ID(sum), pages, emit(sum, top)
+}
+
+func encodePage(text []byte, entries []Entry) []byte {
+	for i := range entries {
+		e := &entries[i]
+		text = binary.AppendUvarint(append(appendString(text, e.Path), byte(e.Mode)), uint64(e.Size))
+		text = append(text, e.Sum[:]...)
+	}
+	return text
 }
 
 // decodePage appends the entries of a page, whose text their paths share.
@@ -61,14 +81,28 @@ func decodePage(entries []Entry, page string) ([]Entry, bool) {
 
 // Save stores t's manifest durably. Its contents must be in the store already;
 // if they are not, the error is ErrMissing.
-func (s *Store) Save(t *Tree) error {
+func (s *Store) Save(t *Tree) error { return s.save(t, t) }
+
+// SaveBeside is Save that does not look for the contents which t shares with a
+// tree that has just been stored.
+func (s *Store) SaveBeside(t, stored *Tree) error {
+	own := &Tree{}
+	for _, c := range Diff(stored, t) {
+		if c.New != nil {
+			own.entries = append(own.entries, *c.New)
+		}
+	}
+	return s.save(t, own)
+}
+
+func (s *Store) save(t, unsure *Tree) error {
 	if s.source != nil {
-		if err := s.Fetch(t.Sums()...); err != nil {
+		if err := s.Fetch(unsure.Sums()...); err != nil {
 			return err
 		}
 	}
 	return s.write(context.Background(), func(b *batch) error {
-		for _, e := range t.entries {
+		for _, e := range unsure.entries {
 			if err := checkPath(e.Path); err != nil {
 				return err
 			}
@@ -82,12 +116,18 @@ func (s *Store) Save(t *Tree) error {
 
 // Load returns a stored tree, having verified its manifest. It fails with
 // ErrMissing or ErrCorrupt.
-func (s *Store) Load(id ID) (*Tree, error) {
+func (s *Store) Load(id ID) (*Tree, error) { return s.LoadBeside(id, &Tree{}) }
+
+// LoadBeside is Load that takes from a similar tree the pages that they share.
+func (s *Store) LoadBeside(id ID, similar *Tree) (*Tree, error) {
+	if similar.Len() > 0 && similar.ID() == id {
+		return similar, nil
+	}
 	pages, err := s.pages(id)
 	if err != nil {
 		return nil, err
 	}
-	t, err := s.readPages(id, pages)
+	t, err := s.readPages(id, pages, similar.pages)
 	if err == nil {
 		t.once.Do(func() { t.id = id })
 	}
@@ -102,29 +142,42 @@ func (s *Store) Changes(from, to ID) ([]Change, error) {
 		return nil, err
 	}
 	inFrom, inTo := setOf(pagesFrom...), setOf(pagesTo...)
-	a, errFrom := s.readPages(from, slices.DeleteFunc(pagesFrom, func(page Sum) bool { return inTo[page] }))
-	b, errTo := s.readPages(to, slices.DeleteFunc(pagesTo, func(page Sum) bool { return inFrom[page] }))
+	a, errFrom := s.readPages(from, slices.DeleteFunc(pagesFrom, func(page Sum) bool { return inTo[page] }), nil)
+	b, errTo := s.readPages(to, slices.DeleteFunc(pagesTo, func(page Sum) bool { return inFrom[page] }), nil)
 	if err := cmp.Or(errFrom, errTo); err != nil {
 		return nil, err
 	}
 	return Diff(a, b), nil
 }
 
-// readPages returns the entries on some pages of a tree.
-func (s *Store) readPages(id ID, sums []Sum) (*Tree, error) {
+// readPages returns the entries on some pages of a tree. It reads only those
+// that are not among known.
+func (s *Store) readPages(id ID, sums []Sum, known []page) (*Tree, error) {
 	const leastEntry = 4 + len(Sum{})
-	pages, size := make([]string, len(sums)), 0
+	shared := make(map[Sum][]Entry, len(known))
+	for _, p := range known {
+		shared[p.sum] = p.entries
+	}
+	texts, most := make([]string, len(sums)), 0
 	for i, sum := range sums {
-		page, err := s.Get(sum)
+		if most += len(shared[sum]); shared[sum] != nil {
+			continue
+		}
+		text, err := s.Get(sum)
 		if err != nil {
 			return nil, fmt.Errorf("tree %.12s: %w", id, err)
 		}
-		pages[i], size = ownString(page), size+len(page)
+		texts[i], most = ownString(text), most+len(text)/leastEntry
 	}
-	t := &Tree{entries: make([]Entry, 0, size/leastEntry)}
-	for _, page := range pages {
-		var ok bool
-		if t.entries, ok = decodePage(t.entries, page); !ok {
+	t := &Tree{entries: make([]Entry, 0, most)}
+	for i, sum := range sums {
+		from, ok := len(t.entries), false
+		if same := shared[sum]; same != nil {
+			t.entries, ok = append(t.entries, same...), from == 0 || t.entries[from-1].Path < same[0].Path
+		} else {
+			t.entries, ok = decodePage(t.entries, texts[i])
+		}
+		if !ok {
 			return nil, fmt.Errorf("tree %.12s: %w: its list of files is not valid", id, ErrCorrupt)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"path"
 	"strconv"
 	"strings"
 )
@@ -55,19 +55,20 @@ func listCommit(ctx context.Context, top, commit, under string) ([]object, error
 	return objects, err
 }
 
-// importCommit stores a checkout's share of its commit, and lists the submodules
-// there. leftOut may be nil.
-func (b *batch) importCommit(ctx context.Context, c *checkout, leftOut func(string) bool) (t *Tree, submodules []object, err error) {
-	folder, key := onDisk(c.top, c.prefix), c.dir
-	if leftOut == nil {
-		if t, submodules = b.recallCommit(b.readCache(commitCache, folder, key), c.commit); t != nil {
-			return t, submodules, nil
-		}
-	}
+// imported is a checkout's share of a commit, stored.
+type imported struct {
+	id         ID
+	ignores    map[string]Sum // each .gitignore, by its folder
+	submodules []object
+}
+
+// importCommit stores a checkout's share of its commit. leftOut may be nil.
+func (b *batch) importCommit(ctx context.Context, c *checkout, leftOut func(string) bool) (*Tree, error) {
 	objects, err := listCommit(ctx, c.top, c.commit, c.prefix)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
+	c.imported = imported{ignores: map[string]Sum{}}
 	var blobs []object
 	for _, o := range objects {
 		name, ok := strings.CutPrefix(o.path, c.prefix)
@@ -75,43 +76,57 @@ func (b *batch) importCommit(ctx context.Context, c *checkout, leftOut func(stri
 			continue
 		}
 		if o.path = c.dir + name; o.submodule {
-			submodules = append(submodules, o)
+			c.submodules = append(c.submodules, o)
 		} else {
 			blobs = append(blobs, o)
 		}
 	}
-	entries, err := b.importBlobs(ctx, folder, blobs)
+	entries, err := b.importBlobs(ctx, c.folder(), blobs)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	t = new(Tree).With(entries, nil)
-	if err := b.putTree(t); err != nil || leftOut != nil {
-		return t, submodules, err
+	t := new(Tree).With(entries, nil)
+	for _, e := range t.entries {
+		if dir, name := path.Split(e.Path); name == ".gitignore" && e.Mode != Link {
+			c.ignores[dir] = e.Sum
+		}
 	}
-	id := t.ID()
-	record := append(appendString(nil, c.commit), id[:]...)
-	for _, o := range submodules {
-		record = appendString(appendString(record, o.path), o.id)
+	if err := b.putTree(t); err != nil {
+		return nil, err
 	}
-	b.writeCache(commitCache, folder, key, record)
-	return t, submodules, nil
+	if c.id = t.ID(); leftOut == nil {
+		b.rememberCommit(c)
+	}
+	return t, nil
 }
 
-// recallCommit returns nil unless the record is of that commit, and all of its tree is still stored.
-func (b *batch) recallCommit(record, commit string) (t *Tree, submodules []object) {
-	d := decoder{rest: record}
-	if d.string() != commit {
-		return nil, nil
+func (b *batch) rememberCommit(c *checkout) {
+	record := binary.AppendUvarint(append(appendString(nil, c.commit), c.id[:]...), uint64(len(c.ignores)))
+	for dir, sum := range c.ignores {
+		record = append(appendString(record, dir), sum[:]...)
 	}
-	t, err := b.Load(ID(d.sum()))
-	if err != nil || slices.ContainsFunc(t.entries, func(e Entry) bool { return !b.holds(e.Sum, e.Size) }) {
-		return nil, nil
+	for _, o := range c.submodules {
+		record = appendString(appendString(record, o.path), o.id)
 	}
-	b.saved = append(b.saved, saved{sum: Sum(t.ID()), tree: true})
+	b.writeCache(commitCache, c.folder(), c.prefix+"\x00"+c.dir, record)
+}
+
+// recallCommit fills in c if its commit was the last imported there. The blobs
+// may have been collected since.
+func (b *batch) recallCommit(c *checkout) bool {
+	d := decoder{rest: b.readCache(commitCache, c.folder(), c.prefix+"\x00"+c.dir)}
+	if d.string() != c.commit {
+		return false
+	}
+	c.imported = imported{id: ID(d.sum()), ignores: map[string]Sum{}}
+	for n := d.uvarint(); n > 0 && d.more(); n-- {
+		dir := d.string()
+		c.ignores[dir] = d.sum()
+	}
 	for d.more() {
-		submodules = append(submodules, object{path: d.string(), id: d.string(), submodule: true})
+		c.submodules = append(c.submodules, object{path: d.string(), id: d.string(), submodule: true})
 	}
-	return t, submodules
+	return !d.bad
 }
 
 // importBlobs stores the raw contents of objects from the repository that holds dir.
@@ -184,10 +199,10 @@ func (b *batch) catFile(ctx context.Context, out *bufio.Reader, id string) (e En
 	if err != nil {
 		return e, err
 	}
-	header = strings.TrimSpace(header)
-	size, err := strconv.ParseInt(strings.TrimPrefix(header, id+" blob "), 10, 64)
-	if err != nil {
-		return e, errors.New(header)
+	digits, blob := strings.CutPrefix(header, id+" blob ")
+	size, err := strconv.ParseInt(strings.TrimSpace(digits), 10, 64)
+	if !blob || err != nil || size < 0 {
+		return e, errors.New(strings.TrimSpace(header))
 	}
 	if e.Sum, e.Size, err = b.digest(ctx, io.LimitReader(out, size)); err == nil {
 		_, err = out.Discard(1) // fails too if the content was cut short

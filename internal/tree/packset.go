@@ -162,6 +162,28 @@ func (ps *packSet) holder(sum Sum) string {
 	return ""
 }
 
+// commonHolder names the pack that holds every remembered child, or gives "".
+func (ps *packSet) commonHolder(children []child) (name string) {
+	for i := range children {
+		if children[i].memo == "" {
+			continue
+		}
+		holder := ps.holder(children[i].sum())
+		if holder == "" || name != "" && holder != name {
+			return ""
+		}
+		name = holder
+	}
+	return name
+}
+
+// sound reports whether a pack is still there, with no damage known.
+func (ps *packSet) sound(name string) bool {
+	ps.mu.RLock()
+	defer ps.mu.RUnlock()
+	return !ps.anyDamage.Load() && slices.ContainsFunc(ps.list, func(p *pack) bool { return p.name == name })
+}
+
 // get returns the first sound copy of a blob.
 func (ps *packSet) get(sum Sum) ([]byte, bool) {
 	ps.mu.RLock()

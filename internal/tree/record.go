@@ -61,7 +61,14 @@ func (d *decoder) uint32() uint32 {
 
 func (d *decoder) uint64() uint64 { return uint64(d.uint32())<<32 | uint64(d.uint32()) }
 
-func (d *decoder) string() string { return d.take(d.uvarint()) }
+func (d *decoder) string() string {
+	// Nearly every string is short, and a large cache holds hundreds of thousands.
+	if s := d.rest; s != "" && s[0] < 0x80 && int(s[0]) < len(s) {
+		d.rest = s[1+s[0]:]
+		return s[1 : 1+s[0]]
+	}
+	return d.take(d.uvarint())
+}
 
 // cstring reads up to and past a NUL.
 func (d *decoder) cstring() string {

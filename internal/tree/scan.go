@@ -8,9 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 )
 
 // ErrTooBig means that a project is past MaxFiles or MaxDepth.
@@ -28,7 +28,7 @@ func tooBig(root string, p *place) error {
 // Scan digests the files under root that r lets count, and stores none of
 // them. It skips sockets, FIFOs and devices, and fails on what it cannot read.
 func (s *Store) Scan(ctx context.Context, root string, r *Rules) (*Tree, error) {
-	l, err := s.lister(root)
+	l, err := s.lister(ctx, root)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func (s *Store) Scan(ctx context.Context, root string, r *Rules) (*Tree, error) 
 // Snapshot is Scan that also stores the contents and the manifest, durably.
 // What is stored matches the tree even if files change while they are read.
 func (s *Store) Snapshot(ctx context.Context, root string, r *Rules) (*Tree, error) {
-	l, err := s.lister(root)
+	l, err := s.lister(ctx, root)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (s *Store) Snapshot(ctx context.Context, root string, r *Rules) (*Tree, err
 
 // Capture is Freeze and then Snapshot, which share their reading of folders.
 func (s *Store) Capture(ctx context.Context, root string, o Options) (*Tree, *Rules, error) {
-	l, err := s.lister(root)
+	l, err := s.lister(ctx, root)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -90,10 +90,8 @@ type scanner struct {
 	*lister
 	rules *Rules
 	batch *batch // nil when only digesting
-	store string // never part of a tree, should it lie in one
+	own   string // the store, which is never part of a tree, should it lie in one
 	found atomic.Int64
-	// started is what a stamp must be older than, to be remembered.
-	started time.Time
 }
 
 // scanned is a folder that a scan has reached.
@@ -104,10 +102,8 @@ type scanned struct {
 	subs    []*scanned
 	at      int // how many of the parent's entries sort before this folder
 
-	// A folder whose record is out of date keeps what the next is made of.
-	stale    bool
-	stamp    stamp
-	children []child
+	// next is what the cache is to hold, if its record may be out of date.
+	next *listing
 }
 
 type unread struct {
@@ -116,7 +112,7 @@ type unread struct {
 }
 
 func (s *Store) scan(ctx context.Context, l *lister, r *Rules, b *batch) (*Tree, error) {
-	sc := &scanner{lister: l, rules: r, batch: b, store: s.dir, started: time.Now()}
+	sc := &scanner{lister: l, rules: r, batch: b, own: s.dir}
 	folders := []*scanned{{}}
 	var files []unread
 	for done := 0; done < len(folders); {
@@ -139,35 +135,33 @@ func (s *Store) scan(ctx context.Context, l *lister, r *Rules, b *batch) (*Tree,
 }
 
 func (sc *scanner) visit(d *scanned) error {
-	path := onDisk(sc.root, d.path)
-	if path == sc.store {
+	if onDisk(sc.root, d.path) == sc.own {
 		return nil
 	}
-	h, st, err := openFolder(path)
+	scratch := scratches.Get().(*[256]child)
+	defer scratches.Put(scratch)
+	found, err := sc.list(d.path, scratch[:])
 	if err != nil {
 		return sc.folderError(d, err)
 	}
-	defer h.Close()
-	var scratch [64]child
-	children, cached, err := sc.list(d.path, st, scratch[:])
-	if err != nil {
-		return sc.folderError(d, err)
-	}
-	sc.rules.recognise(sc.root, &d.place, children)
+	sc.rules.recognise(sc.root, &d.place, found.children)
 	sc.rules.arrive(&d.place)
+	// A pack that is still there, and sound, need not be searched for each file.
+	search := sc.batch != nil && !sc.batch.packs.sound(found.pack)
 	if sc.rules.reaches(&d.place) {
-		if err := sc.sift(d, h, children); err != nil {
-			return err
-		}
+		sc.sift(d, found.children, search)
 	}
 	if sc.found.Add(int64(len(d.entries)+len(d.subs))) > MaxFiles || d.depth > MaxDepth {
 		return tooBig(sc.root, &d.place)
 	}
-	if d.stale = !cached || len(d.unread) > 0; d.stale {
-		d.children = append(d.children, children...)
-		if st.settled(sc.started) {
-			d.stamp = st
-		}
+	pack := found.pack
+	if len(d.unread) > 0 {
+		pack = ""
+	} else if search {
+		pack = sc.batch.packs.commonHolder(found.children)
+	}
+	if !found.intact || len(d.unread) > 0 || pack != found.pack {
+		d.next = &listing{stamp: found.stamp, pack: pack, children: slices.Clone(found.children)}
 	}
 	return nil
 }
@@ -182,7 +176,7 @@ func (sc *scanner) folderError(d *scanned, err error) error {
 }
 
 // sift sorts a folder's children into subfolders, known files and unread ones.
-func (sc *scanner) sift(d *scanned, h handle, children []child) error {
+func (sc *scanner) sift(d *scanned, children []child, search bool) {
 	d.entries = make([]Entry, 0, len(children))
 	paths := joinPaths(d.path, children)
 	for i := range children {
@@ -197,14 +191,14 @@ func (sc *scanner) sift(d *scanned, h handle, children []child) error {
 		if c.kind == kindOther || sc.rules.fileClass(&d.place, e.Path) != counted {
 			continue
 		}
-		if known, err := sc.recall(h, c, &e); err != nil {
-			return unreadable(onDisk(sc.root, e.Path), err)
-		} else if !known {
+		if c.memo == "" || search && !sc.batch.holds(c.sum(), c.stamp().size) {
 			d.unread = append(d.unread, unread{d, len(d.entries), i})
+		} else {
+			st := c.stamp()
+			e.Mode, e.Size, e.Sum = st.entryMode(), st.size, c.sum()
 		}
 		d.entries = append(d.entries, e)
 	}
-	return nil
 }
 
 // joinPaths spells the children's paths one after another, in one allocation.
@@ -220,26 +214,8 @@ func joinPaths(dir string, children []child) decoder {
 	return decoder{rest: ownString(paths)}
 }
 
-// recall fills in e when the file is as remembered and, for a snapshot, stored.
-func (sc *scanner) recall(h handle, c *child, e *Entry) (bool, error) {
-	if c.memo == "" {
-		return false, nil
-	}
-	st, err := h.lstat(c.name)
-	if err != nil && !gone(err) {
-		return false, err
-	}
-	var sum Sum
-	copy(sum[:], c.memo[stampSize:])
-	if !st.is(c.memo[:stampSize]) || sc.batch != nil && !sc.batch.holds(sum, st.size) {
-		return false, nil
-	}
-	e.Mode, e.Size, e.Sum = st.entryMode(), st.size, sum
-	return true, nil
-}
-
 func (sc *scanner) read(ctx context.Context, u unread) error {
-	e, c := &u.in.entries[u.entry], &u.in.children[u.child]
+	e, c := &u.in.entries[u.entry], &u.in.next.children[u.child]
 	c.memo = ""
 	st, err := sc.readEntry(ctx, e, c.kind)
 	if errors.Is(err, errReplaced) {
@@ -291,24 +267,29 @@ func (sc *scanner) readEntry(ctx context.Context, e *Entry, k kind) (stamp, erro
 }
 
 // encode returns the next stat cache, if it differs from the last.
-func (sc *scanner) encode(folders []*scanned) (records []byte, changed bool) {
-	size := 0
+func (sc *scanner) encode(folders []*scanned) (cache []byte, changed bool) {
+	records, size := make([]record, 0, len(folders)), 0
 	for _, d := range folders {
-		if d.stale {
-			record := encodeRecord(d.stamp, d.children)
-			changed = changed || record != sc.records[d.path]
-			sc.records[d.path] = record
+		old, known := sc.records[d.path]
+		switch {
+		case d.next != nil:
+			text := encodeRecord(d.next.stamp, d.next.pack, d.next.children)
+			records, changed = append(records, record{dir: d.path, stored: text}), changed || !known || text != old.stored
+		case known:
+			records = append(records, *old)
+		default:
+			continue
 		}
-		size += len(d.path) + len(sc.records[d.path]) + 8
+		size += len(d.path) + len(records[len(records)-1].stored) + 8
 	}
-	if !changed {
+	if !changed && len(records) == len(sc.records) {
 		return nil, false
 	}
-	records = make([]byte, 0, size)
-	for _, d := range folders {
-		records = appendString(appendString(records, d.path), sc.records[d.path])
+	cache = make([]byte, 0, size)
+	for _, r := range records {
+		cache = appendString(appendString(cache, r.dir), r.stored)
 	}
-	return records, true
+	return cache, true
 }
 
 // flatten appends the entries in and below d, in order.

@@ -155,3 +155,22 @@ func TestFilesFollowLinksOnlyInsideTheTree(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAssetIsNotReadIntoMemory(t *testing.T) {
+	files := newStore(t).Files(&Tree{entries: []Entry{{Path: "asset", Size: maxRead + 1}}})
+	if _, err := files.ReadFile("asset"); err == nil || !strings.Contains(err.Error(), "too large") {
+		t.Fatalf("got %v", err)
+	}
+}
+
+func FuzzPathsInJSON(f *testing.F) {
+	for _, seed := range []string{"a b", "bad\xff", "p%41%", "new\nline", "\uFFFD"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, path string) {
+		var got Entry
+		if err := json.Unmarshal(must(json.Marshal(Entry{Path: path})), &got); err != nil || got.Path != path {
+			t.Fatalf("%q came back as %q: %v", path, got.Path, err)
+		}
+	})
+}

@@ -101,7 +101,7 @@ func (s *Store) Committed(ctx context.Context, root, commit string) (sums []Sum,
 		return nil, err
 	}
 	err = s.write(ctx, func(b *batch) error {
-		t, _, err := b.importCommit(ctx, &checkout{repo: findRepo(root), commit: commit}, nil)
+		t, err := b.importCommit(ctx, &checkout{repo: findRepo(root), commit: commit}, nil)
 		if err == nil {
 			sums = t.Sums()
 		}

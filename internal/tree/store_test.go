@@ -264,8 +264,8 @@ func FuzzPack(f *testing.F) {
 }
 
 func FuzzRecords(f *testing.F) {
-	must(encodeManifest([]Entry{{Path: "a/b", Size: 300}, {Path: "c", Mode: Link}}, func(_ Sum, b []byte) error { f.Add(string(b)); return nil }))
-	f.Add(encodeRecord(stamp{}, []child{{name: "a", kind: kindFile}}))
+	f.Add(string(encodePage(nil, []Entry{{Path: "a/b", Size: 300}, {Path: "c", Mode: Link}})))
+	f.Add(encodeRecord(stamp{}, "pack", []child{{name: "a", kind: kindFile}}))
 	f.Add(saved{at: time.Unix(1, 0)}.String())
 	f.Fuzz(func(t *testing.T, data string) {
 		decodeRecord(nil, data)

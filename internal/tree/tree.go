@@ -55,13 +55,14 @@ type Tree struct {
 	entries []Entry
 	once    sync.Once
 	id      ID
+	pages   []page // known once id has been worked out from the entries
 	listed  sync.Once
 	paths   []string
 }
 
 // ID returns the digest of every path, mode and content.
 func (t *Tree) ID() ID {
-	t.once.Do(func() { t.id, _ = encodeManifest(t.entries, func(Sum, []byte) error { return nil }) })
+	t.once.Do(func() { t.id, t.pages, _ = encodeManifest(t.entries, func(Sum, []byte) error { return nil }) })
 	return t.id
 }
 

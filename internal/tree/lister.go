@@ -1,0 +1,165 @@
+package tree
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+)
+
+const statCache = "stat"
+
+// A lister lists the folders of one root, as they were when it was made, from
+// its stat cache where a folder's stamp shows that no name in it has changed.
+// The cache says nothing of rules, so all rules share it.
+type lister struct {
+	root    string
+	store   *Store // nil for one that remembers nothing
+	records map[string]*record
+	// started is what a stamp must be older than, to be remembered.
+	started time.Time
+}
+
+// A record is what the cache knows of a folder.
+type record struct {
+	dir string
+	// text holds the folder's stamp, zero unless settled; the pack that holds all
+	// its remembered files, if one does; and its children.
+	text string
+	// stored is text as the cache has it, before the changed files were forgotten.
+	stored string
+	// listed is set if the folder still has that stamp.
+	listed bool
+}
+
+// scratches have room for the children of most folders.
+var scratches = sync.Pool{New: func() any { return new([256]child) }}
+
+func forgetfulLister(root string) (*lister, error) {
+	root, err := realRoot(root)
+	return &lister{root: root, started: time.Now()}, err
+}
+
+// lister tests every remembered stamp. That is most of what a scan costs.
+func (s *Store) lister(ctx context.Context, root string) (*lister, error) {
+	l, err := forgetfulLister(root)
+	if err != nil {
+		return nil, err
+	}
+	var records []record
+	for d := (decoder{rest: s.readCache(statCache, l.root, "")}); d.more(); {
+		records = append(records, record{dir: d.string(), stored: d.string()})
+	}
+	l.store, l.records = s, make(map[string]*record, len(records))
+	for i := range records {
+		l.records[records[i].dir] = &records[i]
+	}
+	return l, parallel(ctx, len(records), func(i int) error {
+		l.test(&records[i])
+		return nil
+	})
+}
+
+// test also forgets the files that have changed. It leaves whatever cannot be
+// read for the scan to report.
+func (l *lister) test(r *record) {
+	scratch := scratches.Get().(*[256]child)
+	defer scratches.Put(scratch)
+	was, pack, children := decodeRecord(scratch[:0], r.stored)
+	h, st, err := openFolder(onDisk(l.root, r.dir))
+	if err != nil {
+		return
+	}
+	defer h.Close()
+	changed := false
+	for i := range children {
+		if c := &children[i]; c.memo != "" {
+			if now, err := h.lstat(c.name); err != nil || now != c.stamp() {
+				c.memo, changed = "", true
+			}
+		}
+	}
+	if r.listed, r.text = st == was, r.stored; changed {
+		r.text = encodeRecord(was, pack, children)
+	}
+}
+
+func encodeRecord(st stamp, pack string, children []child) string {
+	b := appendString(st.append(make([]byte, 0, stampSize+len(children)*96)), pack)
+	for _, c := range children {
+		b = appendString(append(appendString(b, c.name), byte(c.kind)), c.memo)
+	}
+	return ownString(b)
+}
+
+// decodeRecord appends to children. Of a malformed record it gives only zeros.
+func decodeRecord(children []child, text string) (_ stamp, pack string, _ []child) {
+	d := decoder{rest: text}
+	st, pack := d.take(stampSize), d.string()
+	for d.more() {
+		c := child{name: d.string(), kind: kind(d.byte()), memo: d.string()}
+		if c.name == "" || c.memo != "" && uint64(len(c.memo)) != memoSize {
+			return stamp{}, "", nil
+		}
+		children = append(children, c)
+	}
+	if d.bad {
+		return stamp{}, "", nil
+	}
+	return decodeStamp(st), pack, children
+}
+
+// A listing is a folder's children. Those with a memo are as it says.
+type listing struct {
+	// stamp is from before the reading, and zero unless settled.
+	stamp stamp
+	// pack holds every child that has a memo, or is "".
+	pack     string
+	children []child
+	// intact is set if this is just what the cache holds.
+	intact bool
+}
+
+// list reuses the memory of scratch.
+func (l *lister) list(dir string, scratch []child) (found listing, err error) {
+	r := l.records[dir]
+	if r != nil {
+		found.stamp, found.pack, found.children = decodeRecord(scratch[:0], r.text)
+		if found.intact = r.listed && len(r.text) == len(r.stored); r.listed {
+			return found, nil
+		}
+	}
+	old, path := found.children, onDisk(l.root, dir)
+	h, st, err := openFolder(path)
+	if err != nil {
+		return listing{}, err
+	}
+	defer h.Close()
+	if found.stamp = (stamp{}); st.settled(l.started) {
+		found.stamp = st
+	}
+	if found.children, err = readFolder(path); err != nil {
+		return listing{}, err
+	}
+	for i := range found.children {
+		if at, ok := slices.BinarySearchFunc(old, found.children[i], comparePaths); ok {
+			found.children[i].memo = old[at].memo
+		}
+	}
+	return found, nil
+}
+
+// landmarks returns what freezing needs of a listing: the first child, which
+// shows that there is one, the subfolders, and the names that mark a folder.
+func (l *lister) landmarks(dir string) ([]child, error) {
+	scratch := scratches.Get().(*[256]child)
+	defer scratches.Put(scratch)
+	found, err := l.list(dir, scratch[:])
+	var kept []child
+	for i, c := range found.children {
+		if i == 0 || c.kind != kindFile || isMarker(c.name) {
+			kept = append(kept, c)
+		}
+	}
+	return kept, err
+}

@@ -1,0 +1,170 @@
+package tree
+
+import (
+	"encoding/json"
+	"maps"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A tracking is the files of a git index or of a commit. A large project's take
+// long to go through, so what freezing learns from them is remembered.
+type tracking struct {
+	// version changes whenever the list does. It is "" if that cannot be told.
+	version string
+	// list gives paths from the root, sorted.
+	list func() ([]indexEntry, error)
+}
+
+// tracking is the index of a repository that lies at dir.
+func (r *repo) tracking(dir string) tracking {
+	t := tracking{list: sync.OnceValues(func() ([]indexEntry, error) {
+		index, err := r.index()
+		for i := 0; i < len(index) && dir != ""; i++ {
+			index[i].path = dir + index[i].path
+		}
+		return index, err
+	})}
+	if st, err := lstat(filepath.Join(r.gitDir, "index")); err == nil && st.kind() == kindFile && st.settled(time.Now()) {
+		t.version = string(st.append([]byte(dir + "\x00" + r.prefix + "\x00")))
+	}
+	return t
+}
+
+// What track learns is a list of paths, each after one of these.
+const (
+	someFile     = "f"
+	submoduleAt  = "m"
+	sourceFolder = "s"
+)
+
+// track notes the submodules, and the folders named like a tool's that hold
+// tracked files. It reports whether anything is tracked.
+func (f *freezer) track(t tracking) (bool, error) {
+	f.trackings = append(f.trackings, t)
+	facts, err := f.memo.recall(t, "folders", func(index []indexEntry) (facts []string) {
+		found, previous := map[string]bool{}, ""
+		for _, e := range index {
+			if e.submodule {
+				found[submoduleAt+e.path+"/"] = true
+			}
+			folder := parent(e.path)
+			for d := folder; d != "" && d != previous; d = parent(d) {
+				if mayBeSource(d[strings.LastIndexByte(d, '/')+1:]) {
+					found[sourceFolder+d+"/"] = true
+				}
+			}
+			previous = folder
+		}
+		if len(index) > 0 {
+			found[someFile] = true
+		}
+		return sortedKeys(found)
+	})
+	for _, fact := range facts {
+		if dir, ok := strings.CutPrefix(fact, submoduleAt); ok {
+			f.repos[dir] = true
+			f.leadTo(dir)
+		} else if dir, ok := strings.CutPrefix(fact, sourceFolder); ok {
+			f.sources[dir] = true
+		}
+	}
+	return len(facts) > 0, err
+}
+
+// keepTracked makes count the tracked files that the rules so far leave out.
+func (f *freezer) keepTracked() error {
+	rules, err := json.Marshal(f.Rules)
+	if err != nil {
+		return err
+	}
+	var kept []string
+	for _, t := range f.trackings {
+		paths, err := f.memo.recall(t, string(rules), f.leftOut)
+		if err != nil {
+			return err
+		}
+		kept = append(kept, paths...)
+	}
+	for _, path := range kept {
+		f.tracked[path] = true
+		f.leadTo(path)
+	}
+	return nil
+}
+
+func (r *Rules) leftOut(index []indexEntry) (paths []string) {
+	c := cursor{rules: r}
+	for _, e := range index {
+		in := c.seek(e.path)
+		if e.submodule || in.path == e.path {
+			continue
+		}
+		if class := r.fileClass(in, e.path); class == ignored || class == cache {
+			paths = append(paths, e.path)
+		}
+	}
+	return paths
+}
+
+const trackedCache = "tracked"
+
+// A trackingMemo holds the answers that the last freeze of a root got.
+type trackingMemo struct {
+	*lister
+	key       string
+	old, used map[string]string
+}
+
+// trackingMemo keeps apart the freezes at a commit and those of the present.
+func (l *lister) trackingMemo(past *history) *trackingMemo {
+	m := &trackingMemo{lister: l, old: map[string]string{}, used: map[string]string{}}
+	if past != nil {
+		m.key = "commit"
+	}
+	if l.store != nil {
+		for d := (decoder{rest: l.store.readCache(trackedCache, l.root, m.key)}); d.more(); {
+			question := d.string()
+			m.old[question] = d.string()
+		}
+	}
+	return m
+}
+
+// recall answers a question about a list, whose text says all else that the answer depends on.
+func (m *trackingMemo) recall(t tracking, question string, work func([]indexEntry) []string) (answer []string, err error) {
+	key := SumOf(append(appendString(nil, t.version), question...)).String()
+	if record, known := m.old[key]; known {
+		for d := (decoder{rest: record}); d.more(); {
+			answer = append(answer, d.string())
+		}
+		m.used[key] = record
+		return answer, nil
+	}
+	index, err := t.list()
+	if err != nil {
+		return nil, err
+	}
+	answer = work(index)
+	if t.version != "" {
+		var record []byte
+		for _, item := range answer {
+			record = appendString(record, item)
+		}
+		m.used[key] = string(record)
+	}
+	return answer, nil
+}
+
+func (m *trackingMemo) save() {
+	if m.store == nil || maps.Equal(m.old, m.used) {
+		return
+	}
+	var body []byte
+	for question, record := range m.used {
+		body = appendString(appendString(body, question), record)
+	}
+	m.store.writeCache(trackedCache, m.root, m.key, body)
+}
