@@ -1,12 +1,16 @@
 package check
 
 import (
+	"context"
 	"path/filepath"
+	"slices"
 
 	"loopproof/internal/channel"
 	"loopproof/internal/home"
 	"loopproof/internal/proof"
+	"loopproof/internal/runner"
 	"loopproof/internal/sandbox"
+	"loopproof/internal/tree"
 )
 
 // Box is the sandbox of a command that judges the copy at root. Its caches are
@@ -27,10 +31,37 @@ func (x *Examiner) boxFor(n proof.Need) sandbox.Box {
 	}
 	box := x.Box(x.Scratch.copy.Root)
 	if n.Purpose == proof.OnHoldout {
-		box.Cache = filepath.Join(x.Scratch.Dir, "caches", "holdout")
+		box.Cache, box.Downloads = filepath.Join(x.Scratch.Dir, "caches", "holdout"), box.Cache
 		return box
 	}
 	return box.Writing(x.Env[channel.Variable])
+}
+
+// fetch downloads what confined checks cannot fetch for themselves: for the
+// base if t is that, else for the candidate. A download that fails is left for
+// the checks to report, since they may not need it.
+func (x *Examiner) fetch(ctx context.Context, f *frame, t *tree.Tree) error {
+	if !x.Policy.Sandboxed() {
+		return nil
+	}
+	if t.ID() != f.work.Base.ID() {
+		t = f.work.Candidate
+	}
+	s := x.Scratch
+	steps := slices.DeleteFunc(runner.Fetches(x.Home.Blobs.Files(t)), func(step runner.Install) bool { return slices.Contains(s.fetched, step) })
+	if len(steps) == 0 {
+		return nil
+	}
+	if err := s.copy.Fill(ctx, t, s.Ignored); err != nil {
+		return err
+	}
+	for _, step := range steps {
+		if _, err := x.runInstall(ctx, home.IDOf(t), step); err != nil {
+			return err
+		}
+		s.fetched = append(s.fetched, step)
+	}
+	return nil
 }
 
 // discard throws the copy away, with all that a checkout would leave in it.

@@ -31,6 +31,8 @@ type Scratch struct {
 	copy *Copy
 	// installed is the dependency set that has a folder of its own.
 	installed string
+	// fetched lists the downloads that have been made for confined checks.
+	fetched []runner.Install
 }
 
 // An obstacle keeps a tree from being checked at all.
@@ -49,6 +51,9 @@ func (x *Examiner) place(ctx context.Context, f *frame, t *tree.Tree) (string, e
 			return "", err
 		}
 		s.copy = c
+	}
+	if err := x.fetch(ctx, f, t); err != nil {
+		return "", err
 	}
 	ignored := s.Ignored
 	if s.Reinstall && t.ID() != f.work.Base.ID() {
@@ -91,25 +96,13 @@ func (x *Examiner) dependencies(ctx context.Context, f *frame) (string, error) {
 	return dir, nil
 }
 
-func (x *Examiner) install(ctx context.Context, f *frame, step runner.Install) (err error) {
+func (x *Examiner) install(ctx context.Context, f *frame, step runner.Install) error {
 	gap := proof.Gap{Code: proof.DependenciesChanged, Subject: "dependencies", For: proof.Owner}
 	if step.Command == "" {
 		gap.Message = "the change alters the dependencies, which cannot be reinstalled for a clean check: " + step.Reason
 		return &obstacle{gap}
 	}
-	n := proof.Need{Check: proof.Check{Name: "install", Command: step.Command}, Tree: f.Trees.Candidate, Purpose: proof.OnCandidate}
-	if x.Starting != nil {
-		x.Starting(n)
-	}
-	dir := filepath.Join(x.Scratch.copy.Root, filepath.FromSlash(step.Dir))
-	stage, err := x.stage(dir, "install", n)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, stage.End()) }()
-	stage.Set("CI", "true")
-	stage.Box.Online = true
-	ended, err := x.start(ctx, stage, proc.Spec{Argv: proc.Shell(step.Command), Dir: dir, Env: stage.Env})
+	ended, err := x.runInstall(ctx, f.Trees.Candidate, step)
 	if err != nil || ended.OK() {
 		return err
 	}
@@ -117,6 +110,23 @@ func (x *Examiner) install(ctx context.Context, f *frame, step runner.Install) (
 	gap.Message = fmt.Sprintf("the change alters the dependencies, and `%s` failed in a clean checkout. "+
 		"Bring the lockfile up to date, or have the owner install them and verify", step.Command)
 	return &obstacle{gap}
+}
+
+// runInstall runs a step in the scratch copy, which holds the tree id.
+func (x *Examiner) runInstall(ctx context.Context, id proof.TreeID, step runner.Install) (ended proc.Result, err error) {
+	n := proof.Need{Check: proof.Check{Name: "install", Command: step.Command}, Tree: id, Purpose: proof.OnCandidate}
+	if x.Starting != nil {
+		x.Starting(n)
+	}
+	dir := filepath.Join(x.Scratch.copy.Root, filepath.FromSlash(step.Dir))
+	stage, err := x.stage(dir, "install", n)
+	if err != nil {
+		return ended, err
+	}
+	defer func() { err = errors.Join(err, stage.End()) }()
+	stage.Set("CI", "true")
+	stage.Box.Online = true
+	return x.start(ctx, stage, proc.Spec{Argv: proc.Shell(step.Command), Dir: dir, Env: stage.Env})
 }
 
 // Checkout puts exactly the candidate in the scratch copy, and returns its root.

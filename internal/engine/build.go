@@ -67,6 +67,9 @@ func (e *engine) build(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := stage.Box.Try(ctx); err != nil {
+		return err
+	}
 	var built loop.Built
 	if err := e.serving(ctx, func(ctx context.Context) (err error) {
 		// A workflow's adapter reserves its own model calls.
@@ -137,6 +140,8 @@ func (e *engine) ending(ctx context.Context, role string, ended proc.Result, err
 	switch stop := stopOf(ctx); {
 	case stop != "" && (ended.Cancelled || err != nil):
 		built.Failure, built.Message = string(stop), e.run.StopMessage(stop)
+	case errors.Is(err, proc.ErrCannotConfine):
+		built.Failure, built.Message = loop.SandboxUnavailable, err.Error()
 	case err != nil:
 		built.Failure, built.Message = role+"_not_started", err.Error()
 	case ended.TimedOut:

@@ -88,6 +88,9 @@ func (e *engine) hear(ctx context.Context, s subject) (r loop.Review, err error)
 	if err != nil {
 		return r, err
 	}
+	if err := stage.Box.Try(ctx); err != nil {
+		return r, err
+	}
 	held, err := e.inWorkspace(ctx)
 	if err != nil {
 		return r, err
@@ -148,6 +151,8 @@ func (e *engine) runCritic(ctx context.Context, stage *phase.Stage, root string)
 		h.Call.Usage, h.UsageFault, h.Call.Partial = report.Usage, report.Fault, report.Fault != "" || a.Cancelled || a.TimedOut
 	}
 	switch {
+	case errors.Is(a.Fault, proc.ErrCannotConfine):
+		h.halt = new(loop.FailedCall(loop.SandboxUnavailable, a.Fault.Error()))
 	case slices.Contains(notRunnable, a.Exit):
 		h.halt = new(cannotRun("critic", a.Fault))
 	case a.TimedOut:
@@ -162,7 +167,7 @@ func (e *engine) heardFrom(built loop.Built, outcome agent.Outcome) (h hearing) 
 	h.said, h.Tail, h.Call = []byte(outcome.Said), built.Tail, budget.Spend{Usage: built.Usage, Partial: built.Partial}
 	switch {
 	case built.Failure != "":
-		h.halt = &loop.Halted{Reason: loop.ExecutionFailure, Cause: built.Failure, Message: built.Message}
+		h.halt = new(loop.FailedCall(built.Failure, built.Message))
 	case outcome.Failure == agent.MoneyLimit:
 		h.halt = &loop.Halted{Reason: loop.BudgetExceeded, Cause: "money_limit", Message: "the critic stopped at the limit of " + e.run.Plan.Limits.Meter.Money.String()}
 	case outcome.Failure != "":

@@ -19,7 +19,7 @@ func (s *State) halt(stop Stop) *Halted {
 	case last.Waiting():
 		h = s.Exhausted()
 	case last.Built.Failure != "" && !last.Resumed:
-		h = &Halted{Reason: ExecutionFailure, Cause: last.Built.Failure, Message: last.Built.Message}
+		h = new(FailedCall(last.Built.Failure, last.Built.Message))
 	case s.abandoned(last):
 		h = cmp.Or(s.Exhausted(), s.lastAttempt(last))
 	case last.Verdict != nil && !s.awaitsLists(last):
@@ -32,6 +32,17 @@ func (s *State) halt(stop Stop) *Halted {
 		h.Candidate = s.fallback()
 	}
 	return h
+}
+
+// SandboxUnavailable is the failure of a command that could not be confined, and so never ran.
+const SandboxUnavailable = "sandbox_unavailable"
+
+// FailedCall is the halt for a builder or a critic that did not do its work.
+func FailedCall(failure, message string) Halted {
+	if failure == SandboxUnavailable {
+		return Halted{Reason: IsolationUnsatisfiable, Cause: failure, Message: message, Mendable: true}
+	}
+	return Halted{Reason: ExecutionFailure, Cause: failure, Message: message}
 }
 
 // StopMessage words an outside reason to end.

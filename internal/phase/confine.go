@@ -15,14 +15,14 @@ import (
 // Without a cache of its own, it has one that lasts as long as the stage.
 func (s *Stage) Confine(box sandbox.Box) {
 	if box.Cache == "" {
-		box.Cache = filepath.Join(s.dir, "caches")
+		box.Cache = filepath.Join(s.caches(), "own")
 	}
 	// Each is granted by name, so that a command cannot put a link in its place.
 	s.Box = box.Writing(s.dir, s.Out, s.Temp).Reading(filepath.Join(s.dir, "bin"), filepath.Join(s.dir, "request.json"))
-	for name, value := range box.Variables() {
-		s.Set(name, value)
-	}
 }
+
+// caches lies beside the stage, since a command can write all over that.
+func (s *Stage) caches() string { return s.dir + "-caches" }
 
 // Run runs a command on the stage.
 func (s *Stage) Run(ctx context.Context, spec proc.Spec) (proc.Result, error) {

@@ -168,5 +168,5 @@ func (s *Stage) End() (err error) {
 			err = s.request.Meter(s.request, *report)
 		}
 	}
-	return errors.Join(err, home.RemoveAll(s.dir))
+	return errors.Join(err, home.RemoveAll(s.dir), home.RemoveAll(s.caches()))
 }

@@ -28,8 +28,11 @@ type Confinement struct {
 type Mount struct {
 	Path   string
 	Access Access
-	// From, if set, is the file that appears at Path, or the target of a Link.
+	// From, if set, is the file that appears at Path, the target of a Link, or
+	// the folder that keeps what is written to a Layered one.
 	From string
+	// Under lists the folders that a Layered one shows, the lowest first.
+	Under []string
 }
 
 // Access is what a child can do with a Mount.
@@ -42,6 +45,9 @@ const (
 	// Link is a symbolic link, inside a Private folder.
 	Link
 	ReadOnly
+	// Layered can be written to, and leaves the folders Under it as they are.
+	// It needs bubblewrap 0.11.
+	Layered
 	Writable
 	// Hidden is an empty folder, or a file that cannot be opened.
 	Hidden
@@ -70,11 +76,12 @@ func (j *job) confine(c *Confinement) error {
 	if c.Online {
 		argv = append(argv, "--share-net")
 	}
-	j.Path, j.Argv, j.Confined = bwrap, slices.Concat(argv, mountArgs(c.Mounts), []string{"--"}, j.Argv), true
-	return nil
+	mounts, err := mountArgs(c.Mounts)
+	j.Path, j.Argv, j.Confined = bwrap, slices.Concat(argv, mounts, []string{"--"}, j.Argv), true
+	return err
 }
 
-func mountArgs(mounts []Mount) (args []string) {
+func mountArgs(mounts []Mount) (args []string, err error) {
 	mounts = slices.SortedFunc(slices.Values(mounts), func(a, b Mount) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(b.Access, a.Access))
 	})
@@ -88,6 +95,15 @@ func mountArgs(mounts []Mount) (args []string) {
 			args = append(args, "--symlink", from, m.Path)
 		case ReadOnly:
 			args = append(args, "--ro-bind", from, m.Path)
+		case Layered:
+			for _, dir := range m.Under {
+				args = append(args, "--overlay-src", dir)
+			}
+			if work := m.From + "-work"; m.From == "" {
+				args = append(args, "--tmp-overlay", m.Path)
+			} else {
+				args, err = append(args, "--overlay", m.From, work, m.Path), errors.Join(err, os.MkdirAll(m.From, 0o700), os.MkdirAll(work, 0o700))
+			}
 		case Writable:
 			args = append(args, "--bind", from, m.Path)
 		case Hidden:
@@ -98,5 +114,5 @@ func mountArgs(mounts []Mount) (args []string) {
 			}
 		}
 	}
-	return append(args, seal...)
+	return append(args, seal...), err
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"loopproof/internal/fault"
 	"loopproof/internal/loop"
@@ -28,8 +27,11 @@ type Box struct {
 	Read, Write []string
 	// Lent maps a path in a Write folder to the user's file that is written in its place.
 	Lent map[string]string
-	// Cache holds the build caches of the commands that may trust each other's.
+	// Cache holds the caches of the commands that may trust each other's. Its
+	// parent must be a folder that no command can write to.
 	Cache string
+	// Downloads is the Cache whose packages it finds, if that is not its own.
+	Downloads string
 	// Online gives the network to a command that is of no use without it.
 	Online bool
 }
@@ -54,14 +56,19 @@ func (b Box) Run(ctx context.Context, spec proc.Spec) (proc.Result, error) {
 	if !b.On() {
 		return proc.Run(ctx, spec)
 	}
-	mounts, err := b.mounts(spec)
+	v, err := b.view(ctx, spec)
 	if err != nil {
 		return proc.Result{Exit: -1}, err
 	}
-	spec.Confinement = &proc.Confinement{Mounts: mounts, Online: b.Online || b.Policy.Network}
+	spec.Env = slices.Concat(spec.Env, v.env)
+	spec.Confinement = &proc.Confinement{Mounts: v.mounts, Online: b.Online || b.Policy.Network}
+	if !spec.Confinement.Online {
+		// Without a lockfile, cargo would ask the registry for what it already has.
+		spec.Env = append(spec.Env, "CARGO_NET_OFFLINE=true")
+	}
 	ended, err := proc.Run(ctx, spec)
 	if errors.Is(err, proc.ErrCannotConfine) {
-		err = fault.New(loop.IsolationUnsatisfiable, "sandbox_unavailable", "%w\n"+
+		err = fault.New(loop.IsolationUnsatisfiable, loop.SandboxUnavailable, "%w\n"+
 			"It needs Linux, bubblewrap 0.8 or later, and user namespaces, which some containers forbid. "+
 			`Provide them, or leave out --sandbox and "sandbox" in %s.`, err, proof.PolicyFile)
 	}
@@ -73,31 +80,13 @@ func (b Box) Try(ctx context.Context) error {
 	if !b.On() {
 		return nil
 	}
-	_, err := b.Run(ctx, proc.Spec{Argv: proc.Shell("exit"), Dir: string(filepath.Separator), Env: os.Environ()})
+	_, err := b.Run(ctx, nothing())
 	return err
 }
 
-// cacheVars name the caches that tools cannot do without, and keep in the
-// user's home. What is planted in those would run in the user's next build.
-var cacheVars = []string{
-	"GOCACHE", "GOLANGCI_LINT_CACHE", "STATICCHECK_CACHE", "UV_CACHE_DIR", "PIP_CACHE_DIR", "npm_config_cache", "CCACHE_DIR", "CARGO_TARGET_DIR",
-}
-
-// Variables point a command's tools at folders that it can write to.
-func (b Box) Variables() map[string]string {
-	if !b.On() {
-		return nil
-	}
-	variables := map[string]string{"TMPDIR": "/tmp"}
-	for _, name := range cacheVars {
-		value := os.Getenv(name)
-		// By default Cargo builds in the copy.
-		if name == "CARGO_TARGET_DIR" && !filepath.IsAbs(value) || inAny(b.located(b.Policy.Write), value) {
-			continue
-		}
-		variables[name] = filepath.Join(b.Cache, strings.ToLower(name))
-	}
-	return variables
+// nothing is a command that can fail only to start.
+func nothing() proc.Spec {
+	return proc.Spec{Argv: proc.Shell("exit"), Dir: string(filepath.Separator), Env: os.Environ()}
 }
 
 // Entrusted reports whether loopproof may write in a folder at a confined

@@ -87,3 +87,14 @@ func TestNamingASecretDoesNotRevealIt(t *testing.T) {
 		t.Error("the key was read")
 	}
 }
+
+func FuzzScripts(f *testing.F) {
+	f.Add(`sh '/bin/sh' "/etc/no such" /etc/passwd;$HOME/x`)
+	f.Fuzz(func(t *testing.T, line string) {
+		for _, path := range new(view).scripts(proc.Spec{Argv: []string{"", line}}) {
+			if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+				t.Errorf("%q is no file", path)
+			}
+		}
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"loopproof/internal/proc"
 )
@@ -66,7 +67,7 @@ func installation(dir string) string {
 	return dir
 }
 
-var absolutePath = regexp.MustCompile(`'/[^']+|"/[^"]+|/[^\s'";&|<>()]+`)
+var absolutePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'/[^']+|"/[^"]+|/[^\s'";&|<>()]+`) })
 
 // scripts lists the command's program, and the files that its line names in full.
 func (v *view) scripts(spec proc.Spec) (paths []string) {
@@ -74,7 +75,7 @@ func (v *view) scripts(spec proc.Spec) (paths []string) {
 		paths = v.chain(program)
 	}
 	for _, word := range spec.Argv {
-		for _, path := range append(absolutePath.FindAllString(os.ExpandEnv(word), -1), word) {
+		for _, path := range append(absolutePath().FindAllString(os.ExpandEnv(word), -1), word) {
 			path = strings.TrimLeft(path, `'"`)
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 				paths = append(paths, path)

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -25,17 +26,16 @@ type view struct {
 	private, secret, writable []string
 	// untrusted is where no link is followed, and nothing is brought back from.
 	untrusted []string
+	// env points the command's tools at folders that it can write to.
+	env []string
 }
 
-func (b Box) mounts(spec proc.Spec) ([]proc.Mount, error) {
-	v := &view{secret: b.secrets()}
+func (b Box) view(ctx context.Context, spec proc.Spec) (*view, error) {
+	v := &view{secret: b.secrets(), env: []string{"TMPDIR=/tmp"}}
 	for _, dir := range privateDirs {
 		v.private = append(v.private, resolved(dir))
 	}
 	opened, err := b.opened(v.secret)
-	if err == nil && b.Cache != "" {
-		err = os.MkdirAll(b.Cache, 0o700)
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -43,6 +43,11 @@ func (b Box) mounts(spec proc.Spec) ([]proc.Mount, error) {
 	v.untrusted = slices.Concat(v.writable, v.secret, []string{b.Project})
 	v.add(proc.Private, v.private...)
 	v.add(proc.Hidden, v.secret...)
+	if b.Cache != "" {
+		if err := b.lend(ctx, v); err != nil {
+			return nil, err
+		}
+	}
 	v.add(proc.Writable, v.writable...)
 	v.add(proc.ReadOnly, b.Read...)
 	// Git runs the hooks and filters of a project's repository, and copies borrow its objects.
@@ -57,7 +62,7 @@ func (b Box) mounts(spec proc.Spec) ([]proc.Mount, error) {
 		v.reveal(path)
 	}
 	v.add(proc.Hidden, slices.DeleteFunc(sockets(), func(path string) bool { return !v.shows(path) || inAny(v.writable, path) })...)
-	return v.mounts, nil
+	return v, nil
 }
 
 // add passes over a path that is missing, or is a link.
@@ -182,12 +187,17 @@ func (b Box) opened(secret []string) (dirs []string, err error) {
 // located makes the settings' paths absolute. They start at the project, or at ~.
 func (b Box) located(paths []string) (located []string) {
 	for _, path := range paths {
-		if userHome, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path+"/", "~/") {
-			path = userHome + path[1:]
-		}
-		located = append(located, from(b.Project, path))
+		located = append(located, from(b.Project, expanded(path)))
 	}
 	return located
+}
+
+// expanded has the user's home folder in place of ~.
+func expanded(path string) string {
+	if userHome, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path+"/", "~/") {
+		return userHome + path[1:]
+	}
+	return path
 }
 
 func from(dir, path string) string {
@@ -199,13 +209,14 @@ func from(dir, path string) string {
 
 // resolved is path without links, as far as it exists.
 func resolved(path string) string {
+	parent := filepath.Dir(path)
+	if !filepath.IsAbs(path) || parent == path {
+		return path
+	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target
 	}
-	if parent := filepath.Dir(path); filepath.IsAbs(path) && parent != path {
-		return filepath.Join(resolved(parent), filepath.Base(path))
-	}
-	return path
+	return filepath.Join(resolved(parent), filepath.Base(path))
 }
 
 func in(dir, path string) bool {
