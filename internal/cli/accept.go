@@ -17,7 +17,7 @@ import (
 type acceptReply struct {
 	envelope
 	Decision *journal.Decision `json:"decision,omitempty"`
-	Approved []string          `json:"approved,omitempty"`
+	Approved []string          `json:"approved_files"`
 }
 
 func (a *app) acceptCommand() command {

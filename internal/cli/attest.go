@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"crypto/ed25519"
 	"errors"
-	"io/fs"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -17,8 +14,6 @@ import (
 	"loopproof/internal/receipt"
 	"loopproof/internal/report"
 )
-
-const attestKeyVar = "LOOPPROOF_ATTEST_KEY"
 
 // A verification is the part of a reply that says whether something holds.
 type verification struct {
@@ -37,14 +32,12 @@ func (v *verification) refuse(err error) error {
 	return err
 }
 
-func unverified() verification { return verification{Problems: []string{}} }
-
 type attestReply struct {
 	verification
 	Signature string `json:"signature,omitempty"`
-	Events    int    `json:"events"`
-	Files     int    `json:"files"`
-	Seals     int    `json:"signed_verdicts"`
+	Events    int    `json:"event_count"`
+	Files     int    `json:"file_count"`
+	Seals     int    `json:"signed_verdict_count"`
 }
 
 func (a *app) attestCommand() command {
@@ -64,18 +57,18 @@ func (a *app) attestCommand() command {
 		Args: cobra.NoArgs,
 	}
 	cmd.Flags().BoolVar(&verify, "verify", false, "verify, and sign nothing")
-	cmd.Flags().StringVar(&key, "key", "", "the HMAC's `secret` (default: $"+attestKeyVar+", else one made for this user)")
+	cmd.Flags().StringVar(&key, "key", "", "the HMAC's `secret` (default: $"+keys.AttestVar+", else one made for this user)")
 	b.register(cmd)
 	cmd.MarkFlagsMutuallyExclusive("key", "bundle")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
 		if err := b.validate(verify); err != nil {
 			return nil, err
 		}
-		if b.file != "" {
-			return a.verifyBundle(ctx, b)
+		if b.File != "" {
+			return b.verify(ctx, a.runID)
 		}
-		out := &attestReply{verification: unverified()}
-		r, err := a.attest(ctx, &out.envelope, key, verify)
+		out := &attestReply{}
+		r, err := a.attest(ctx, key, verify)
 		if err != nil {
 			return out, out.refuse(err)
 		}
@@ -86,48 +79,19 @@ func (a *app) attestCommand() command {
 	}}
 }
 
-func (a *app) attest(ctx context.Context, e *envelope, typed string, verify bool) (*receipt.Receipt, error) {
-	var err error
-	if e.RunID, err = a.fetchRun(ctx, !verify); err != nil {
+func (a *app) attest(ctx context.Context, typed string, verify bool) (*receipt.Receipt, error) {
+	id, err := a.fetchRun(ctx, !verify)
+	if err != nil {
 		return nil, err
 	}
-	key, err := a.attestKey(typed, !verify)
+	key, err := keys.Ring{Home: a.home.Dir, ReadOnly: verify}.Attesting(typed)
 	switch {
 	case err != nil:
 		return nil, err
 	case verify:
-		return receipt.Verify(ctx, a.home, e.RunID, key)
+		return receipt.Verify(ctx, a.home, id, key)
 	}
-	return receipt.Attest(ctx, a.home, e.RunID, key, owner())
-}
-
-// attestKey is nil where this user has none, and none is to be made.
-func (a *app) attestKey(typed string, create bool) ([]byte, error) {
-	if key := cmp.Or(typed, os.Getenv(attestKeyVar)); key != "" {
-		return []byte(key), nil
-	}
-	key, err := keys.Ring{Home: a.home.Dir, ReadOnly: !create}.Attesting()
-	if errors.Is(err, fs.ErrNotExist) && !create {
-		return nil, nil
-	}
-	return key, err
-}
-
-// wholeRun reads the run that was asked for, and refuses it if any part of its
-// receipt is not as it was recorded.
-func (a *app) wholeRun(ctx context.Context, e *envelope, ref string) (r *receipt.Receipt, candidate proof.TreeID, err error) {
-	if e.RunID, err = a.fetchRun(ctx, false); err != nil {
-		return nil, "", err
-	}
-	key, err := a.attestKey("", false)
-	if err != nil {
-		return nil, "", err
-	}
-	if r, err = receipt.Open(ctx, a.home, e.RunID, key); err != nil {
-		return nil, "", err
-	}
-	candidate, err = r.Run.Candidate(ref)
-	return r, candidate, err
+	return receipt.Attest(ctx, a.home, id, key, owner())
 }
 
 func tellAttestation(p *report.Page, r *receipt.Receipt, verified bool, own ed25519.PrivateKey) {

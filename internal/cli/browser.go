@@ -104,7 +104,7 @@ func (a *app) browserCheckCommand() command {
 		if err != nil {
 			return nil, err
 		}
-		out := &browserReply{Outcome: result.Outcome(), Findings: append([]proof.Finding{}, result.Findings...), Trouble: result.Trouble, Out: site.out}
+		out := &browserReply{Outcome: result.Outcome(), Findings: result.Findings, Trouble: result.Trouble, Out: site.out}
 		out.exit = result.Exit
 		return out, nil
 	}}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -203,7 +202,7 @@ func (r *budgetReply) page(done string) func(*report.Page) {
 			p.Line("Left of each phase's own limit: %s.", budget.ByPhase(s.PhaseRemaining))
 		}
 		for _, t := range r.Terms {
-			limits, at := "no limit", t.At.Local().Format(time.DateTime)
+			limits, at := "no limit", report.When(t.At)
 			if t.Allowance != nil {
 				limits = t.Allowance.String()
 			}

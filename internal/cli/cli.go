@@ -23,6 +23,8 @@ type app struct {
 
 	// started is set once a command is past its flags and arguments.
 	started bool
+	// subject is the run that was looked up, which the reply names even if it is an error.
+	subject string
 	// home is the state, once a command has opened it.
 	home *home.Home
 }

@@ -35,10 +35,6 @@ type diffReply struct {
 	Patch     string        `json:"diff"`
 }
 
-func candidateFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().String("candidate", "", "the start of the candidate's `id`, or its attempt's number (default: the one that the run halted on)")
-}
-
 func (a *app) diffCommand() command {
 	cmd := &cobra.Command{
 		Use:   "diff",

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +31,7 @@ func (a *app) doctorCommand() command {
 		Args:        cobra.NoArgs,
 	}
 	cmd.Flags().IntVar(&runs, "runs", 1, "run each check `n` times")
-	flags := newChangeFlags(cmd).bound()
+	flags := newChangeFlags(cmd).timed()
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
 		if runs < 1 {
 			return nil, usagef("--runs must be at least 1")
@@ -112,7 +111,7 @@ func (r *doctorReply) showHooks(p *report.Page) {
 			p.Line("  %s. %s", o.Problem, o.Remedy)
 		}
 		if !h.Heard.IsZero() {
-			p.Line("  they last fired at %s", h.Heard.Local().Format(time.DateTime))
+			p.Line("  they last fired on %s", report.When(h.Heard))
 		}
 	}
 }

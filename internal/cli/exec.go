@@ -21,7 +21,7 @@ const exitNotStarted = 127
 
 type execReply struct {
 	envelope
-	Exit     int             `json:"exit"`
+	Exit     int             `json:"exit_code"`
 	Evidence *proof.Evidence `json:"evidence"`
 }
 
@@ -38,7 +38,7 @@ func (a *app) execCommand() command {
 	}
 	cmd.Flags().SetInterspersed(false)
 	return command{Command: cmd, run: func(ctx context.Context, argv []string) (reply, error) {
-		if sandboxed() {
+		if stateOutOfReach() {
 			// The host's hook keeps the result, as it does any command's.
 			out := &execReply{Exit: a.execute(ctx, argv).Result.Exit}
 			out.exit = out.Exit

@@ -4,9 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
 
 	"loopproof/internal/fault"
 	"loopproof/internal/loop"
+	"loopproof/internal/store"
 )
 
 const exitUsage = 2
@@ -44,16 +49,56 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+// A refusal is one of the system's that any write can meet.
+type refusal struct{ cause, remedy string }
+
+var (
+	diskFull = refusal{"disk_full", "Free some space on that disk, as `loopproof gc` does, and try again. What was recorded before is safe."}
+	denied   = refusal{"permission_denied", "Check that path's permissions. If it is in the state folder, you can also set LOOPPROOF_HOME to a folder that you can write to."}
+
+	refusals = map[syscall.Errno]refusal{syscall.ENOSPC: diskFull, syscall.EDQUOT: diskFull, syscall.EACCES: denied, syscall.EROFS: denied}
+)
+
 // classify gives an error its halt reason, cause and exit code.
 func classify(err error) (reason loop.Reason, cause string, code int) {
-	if _, ok := errors.AsType[usageError](err); ok {
+	_, usage := errors.AsType[usageError](err)
+	f, known := errors.AsType[*fault.Error](err)
+	errno, _ := errors.AsType[syscall.Errno](err)
+	switch {
+	case usage:
 		return "", "usage", exitUsage
-	}
-	reason = loop.InternalError
-	if errors.Is(err, context.Canceled) {
+	case errors.Is(err, context.Canceled):
 		reason, cause = loop.ExecutionFailure, string(loop.Interrupted)
-	} else if f, ok := errors.AsType[*fault.Error](err); ok {
+	case known:
 		reason, cause = f.Reason, f.Cause
+	case errors.Is(err, store.ErrFull):
+		reason, cause = loop.InternalError, diskFull.cause
+	case errors.Is(err, store.ErrReadOnly):
+		reason, cause = loop.InternalError, denied.cause
+	default:
+		reason, cause = loop.InternalError, refusals[errno].cause
 	}
 	return reason, cause, exitCode(reason)
+}
+
+// causeOf is "" for no error, and for one that has no name.
+func causeOf(err error) string {
+	_, cause, _ := classify(err)
+	return cause
+}
+
+// explain words an error. Where its first line stops at the system's own words,
+// the next step follows that line.
+func explain(cmd *cobra.Command, err error) string {
+	errno, _ := errors.AsType[syscall.Errno](err)
+	first, rest, _ := strings.Cut(err.Error(), "\n")
+	switch cause, r := causeOf(err), refusals[errno]; {
+	case cause == "usage":
+		return fmt.Sprintf("%s\nSee `%s --help`.", strings.TrimSpace(err.Error()), cmd.CommandPath())
+	case cause == string(loop.Interrupted):
+		return "interrupted"
+	case cause == r.cause && r.remedy != "" && strings.HasSuffix(first, errno.Error()):
+		return strings.TrimSpace(first + "\n" + r.remedy + "\n" + rest)
+	}
+	return err.Error()
 }

@@ -6,29 +6,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/home"
 	"loopproof/internal/keys"
 	"loopproof/internal/proof"
 	"loopproof/internal/receipt"
 	"loopproof/internal/report"
 )
 
-// A publicKey is the part of a reply that gives this user's.
-type publicKey struct {
-	PEM  string `json:"public_key"`
-	File string `json:"public_key_file"`
-}
-
-func publicKeyOf(ring keys.Ring) (publicKey, error) {
-	text, file, err := ring.Public()
-	return publicKey{string(text), file}, err
-}
-
 type exportReply struct {
 	envelope
-	File     string           `json:"file,omitempty"`
-	Bundle   *receipt.Summary `json:"bundle,omitempty"`
-	Withheld int              `json:"withheld_files"`
+	File     string           `json:"file"`
+	Bundle   *receipt.Summary `json:"bundle"`
+	Withheld int              `json:"withheld_file_count"`
 	publicKey
 }
 
@@ -47,25 +35,25 @@ func (a *app) exportCommand() command {
 	ref := candidateFlag(cmd)
 	cmd.Flags().BoolVar(&private, "include-private", false, "also include prompts, the builder's and the critic's logs, references and held-out results")
 	return command{Command: cmd, run: func(ctx context.Context, args []string) (reply, error) {
-		out := &exportReply{}
-		r, candidate, err := a.wholeRun(ctx, &out.envelope, *ref)
+		r, candidate, err := a.wholeRun(ctx, *ref)
 		if err != nil {
-			return out, err
+			return nil, err
 		}
 		x, err := r.Export(ctx, a.home, candidate, private)
 		if err != nil {
-			return out, err
+			return nil, err
 		}
 		ring := keys.Ring{Home: a.home.Dir}
 		key, err := ring.Signing()
 		if err != nil {
-			return out, err
+			return nil, err
 		}
+		out := &exportReply{}
 		if out.publicKey, err = publicKeyOf(ring); err != nil {
-			return out, err
+			return nil, err
 		}
 		if out.File, err = writeFile(args[0], func(w io.Writer) error { return x.Write(ctx, w, key) }); err != nil {
-			return out, err
+			return nil, err
 		}
 		out.Bundle, out.Withheld, out.text = &x.Predicate.Summary, x.Withheld, func(p *report.Page) { tellExport(p, x, args[0], out.publicKey.File) }
 		return out, nil
@@ -82,32 +70,4 @@ func tellExport(p *report.Page, x *receipt.Export, file, keyFile string) {
 		p.Line("Prompts, logs and references were left out (%s); --include-private adds them.", proof.Plural(x.Withheld, "file"))
 	}
 	p.Line("To verify it anywhere: loopproof attest --verify --bundle %s --public-key %s", file, keyFile)
-}
-
-type keyReply struct {
-	envelope
-	publicKey
-}
-
-func (a *app) keyCommand() command {
-	cmd := &cobra.Command{
-		Use:   "key",
-		Short: "Print the public key that verifies your bundles",
-		Long: "Print this user's Ed25519 public key as PEM, and make the pair if there is none yet. Send it once, by a way that " +
-			"the receiver trusts: a key that comes along with a bundle proves nothing.",
-		Example:     "  loopproof key > sender.pub",
-		Annotations: refuses("run-id", "workdir"),
-		Args:        cobra.NoArgs,
-	}
-	return command{Command: cmd, run: func(context.Context, []string) (reply, error) {
-		dir, err := home.Locate()
-		if err != nil {
-			return nil, err
-		}
-		key, err := publicKeyOf(keys.Ring{Home: dir})
-		if err != nil {
-			return nil, err
-		}
-		return &keyReply{envelope{raw: key.PEM}, key}, nil
-	}}
 }

@@ -10,8 +10,6 @@ import (
 	"loopproof/internal/config"
 )
 
-const markdownHelp = "print Markdown, for a pull request or a job summary"
-
 // policyFlags are the flags that run and the judging commands share.
 type policyFlags struct {
 	config.Flags
@@ -76,4 +74,12 @@ func (g *given) dollars(name string) *budget.Money {
 		g.err = usagef("--%s %w", name, err)
 	}
 	return &amount
+}
+
+func candidateFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("candidate", "", "the start of the candidate's `id`, or its attempt's number (default: the one that the run halted on)")
+}
+
+func markdownFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("markdown", false, "print Markdown, for a pull request or a job summary")
 }

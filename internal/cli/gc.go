@@ -64,28 +64,26 @@ func (a *app) collect(ctx context.Context, o gc.Options) (gc.Result, error) {
 		o.Project, err = home.FindProject(a.workdir)
 	}
 	if err != nil {
-		return gc.Nothing(), err
+		return gc.Result{}, err
 	}
-	if a.store == "" || o.RunID != "" {
-		return a.collectIn(ctx, dir, o)
+	if !o.DryRun {
+		gc.SpendReserve(dir)
+		defer gc.HoldReserve(dir)
 	}
-	// A team's runs are discarded only by name.
-	ours := o
-	ours.Discard = false
-	shared, err := a.collectIn(ctx, dir, ours)
-	if shared.Untaken = nil; err != nil {
-		return gc.Nothing().And(shared), err
+	first, err := a.collectIn(ctx, dir, o)
+	if err != nil || a.store == "" || o.RunID != "" {
+		return first, err
 	}
 	a.goLocal()
 	local, err := a.collectIn(ctx, dir, o)
-	return local.And(shared), err
+	return local.And(first), err
 }
 
 func (a *app) collectIn(ctx context.Context, dir string, o gc.Options) (gc.Result, error) {
 	if err := a.openHome(ctx, dir, o.DryRun); errors.Is(err, store.ErrNotFound) {
-		return gc.Nothing(), nil
+		return gc.Result{}, nil
 	} else if err != nil {
-		return gc.Nothing(), err
+		return gc.Result{}, err
 	}
 	return gc.Collect(ctx, a.home, o)
 }
@@ -109,7 +107,7 @@ func tellCollection(p *report.Page, o gc.Options, r gc.Result) {
 		p.Line("Kept %s: %s", kept.RunID, kept.Reason)
 	}
 	p.Line("%s %s of working copies and %s of stored files.", freed, byteWords(r.FolderBytes), byteWords(r.BlobBytes))
-	if n := len(r.Untaken); n > 0 {
+	if n := len(r.Undecided); n > 0 {
 		p.Line("The candidates of %s, neither accepted nor promoted, stay. To give up old ones: loopproof gc --discard", proof.Plural(n, "run"))
 	}
 }

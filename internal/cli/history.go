@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopproof/internal/fleet"
 	"loopproof/internal/history"
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
@@ -52,7 +53,7 @@ func (a *app) historyCommand() command {
 
 func (a *app) readHistory(ctx context.Context, q history.Query) (_ *history.History, err error) {
 	if q.Project, err = a.openToRead(ctx); errors.Is(err, store.ErrNotFound) {
-		return history.Empty(), nil
+		return &history.History{}, nil
 	} else if err != nil {
 		return nil, err
 	}
@@ -67,5 +68,16 @@ func (a *app) readHistory(ctx context.Context, q history.Query) (_ *history.Hist
 		}
 		q.Scope = run.Plan.Scope
 	}
-	return history.Read(ctx, a.home, q)
+	h, err := history.Read(ctx, a.home, q)
+	if err != nil {
+		return nil, err
+	}
+	jobs, err := fleet.Unstarted(ctx, a.home, q.Project, q.Scope)
+	if err != nil {
+		h.Warnings = append(h.Warnings, "jobs that never started may be missing: "+err.Error())
+	}
+	for _, j := range jobs {
+		h.Unstarted = append(h.Unstarted, summarise(j))
+	}
+	return h, nil
 }

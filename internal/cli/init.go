@@ -17,7 +17,7 @@ import (
 type initReply struct {
 	envelope
 	Files  []gate.Edit   `json:"files"`
-	Checks []proof.Check `json:"checks,omitempty"`
+	Checks []proof.Check `json:"checks"`
 }
 
 func (a *app) initCommand() command {

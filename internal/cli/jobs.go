@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/fleet"
+	"loopproof/internal/history"
 	"loopproof/internal/loop"
 	"loopproof/internal/report"
 	"loopproof/internal/store"
@@ -18,14 +19,28 @@ import (
 
 type jobsReply struct {
 	envelope
-	RunIDs []string    `json:"run_ids"`
-	Jobs   []fleet.Job `json:"jobs"`
+	RunIDs []string     `json:"run_ids"`
+	Jobs   []jobSummary `json:"jobs"`
+}
+
+// A jobSummary leaves out what only a worker needs.
+type jobSummary struct {
+	history.Job
+	State fleet.State `json:"state"`
+	fleet.Source
+	Worker      string `json:"worker,omitempty"`
+	CancelledBy string `json:"cancelled_by,omitempty"`
+}
+
+func summarise(j fleet.Job) history.Job {
+	halt := cmp.Or(j.Halt, &loop.Halted{})
+	return history.Job{RunID: j.RunID, Task: j.Options.Task, By: j.By, At: j.Submitted, HaltReason: halt.Reason, Cause: halt.Cause, Message: halt.Message}
 }
 
 func newJobsReply(jobs []fleet.Job) *jobsReply {
-	out := &jobsReply{RunIDs: []string{}, Jobs: append([]fleet.Job{}, jobs...)}
+	out := &jobsReply{}
 	for _, j := range jobs {
-		out.RunIDs = append(out.RunIDs, j.RunID)
+		out.RunIDs, out.Jobs = append(out.RunIDs, j.RunID), append(out.Jobs, jobSummary{summarise(j), j.State, j.Source, j.Worker, j.CancelledBy})
 	}
 	if len(jobs) == 1 {
 		out.RunID = jobs[0].RunID
@@ -47,6 +62,9 @@ func (a *app) jobsCommand() command {
 	}
 	cmd.Flags().IntVar(&halted, "halted", 20, "list the latest `n` of the jobs that have halted")
 	list := func(ctx context.Context, args []string) (reply, error) {
+		if halted < 0 {
+			return nil, usagef("--halted cannot be negative")
+		}
 		jobs, err := a.findJobs(ctx, args, halted)
 		if err != nil {
 			return nil, err

@@ -84,39 +84,14 @@ func (a *app) undo(ctx context.Context) (promote.Result, error) {
 	return promote.Undo(ctx, a.home, project, a.runID)
 }
 
-// openRun opens the run that an owner is deciding on.
-func (a *app) openRun(ctx context.Context) (*journal.Run, error) {
-	id, err := a.findRun(ctx, true)
-	if err != nil {
-		return nil, err
-	}
-	return journal.OpenRun(ctx, a.home, id)
-}
-
 // openSite is openRun, with the checkout to act on.
 func (a *app) openSite(ctx context.Context) (*journal.Run, string, error) {
 	run, err := a.openRun(ctx)
 	if err != nil {
 		return nil, "", err
 	}
-	project, err := a.siteOf(ctx, run)
+	project, err := run.Site(ctx, a.home, a.workdir)
 	return run, project, err
-}
-
-// siteOf picks the checkout in which to act on a run: its own, unless --workdir
-// names another or, on a shared store, this one is a clone of the same repository.
-func (a *app) siteOf(ctx context.Context, run *journal.Run) (string, error) {
-	project, err := home.FindProject(a.workdir)
-	if _, ours := home.Within(a.home.Dir, project); err != nil || ours {
-		project = run.Plan.Project
-	}
-	switch {
-	case err == nil && a.workdir != "":
-		return project, nil
-	case a.home.Shared():
-		return run.Clone(ctx, a.home, project)
-	}
-	return run.Plan.Project, nil
 }
 
 func (a *app) confirm(ctx context.Context, intent promote.Result) error {

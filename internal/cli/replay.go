@@ -33,15 +33,15 @@ func (a *app) replayCommand() command {
 	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "show what would be executed, and execute nothing")
 	cmd.Flags().BoolVar(&request.Sandbox, "sandbox", false, "confine the commands, as is always done for a run that was confined")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
-		out := &replayReply{verification: unverified(), DryRun: request.DryRun}
-		r, candidate, err := a.wholeRun(ctx, &out.envelope, *ref)
+		out := &replayReply{DryRun: request.DryRun}
+		r, candidate, err := a.wholeRun(ctx, *ref)
 		if err != nil {
 			return out, out.refuse(err)
 		}
 		watch := newProgress()
 		defer watch.close()
 		request.Run, request.Candidate, request.Doing = r.Run, candidate, watch.Doing
-		if request.Project, err = a.siteOf(ctx, r.Run); err != nil {
+		if request.Project, err = r.Run.Site(ctx, a.home, a.workdir); err != nil {
 			return out, err
 		}
 		result, err := replay.Replay(ctx, a.home, request)
@@ -49,11 +49,7 @@ func (a *app) replayCommand() command {
 			return out, err
 		}
 		out.Replay, out.Verified, out.text = &result, result.Verified(), func(p *report.Page) { tellReplay(p, request, result) }
-		for _, step := range result.Steps {
-			for _, difference := range step.Differences {
-				out.Problems = append(out.Problems, step.Name+": "+difference)
-			}
-		}
+		out.Problems = result.Problems()
 		if !out.Verified && !request.DryRun {
 			out.halt(loop.ObjectiveUnverified, "replay_mismatch")
 		}

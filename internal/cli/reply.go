@@ -1,11 +1,15 @@
 package cli
 
 import (
-	"encoding/json"
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
-	"strings"
+	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
@@ -21,8 +25,7 @@ type reply interface{ head() *envelope }
 type envelope struct {
 	Tool    string `json:"tool"`
 	Version string `json:"version"`
-	// Status is "ok", "halted" for a run or a verdict with a halt reason, or
-	// "error".
+	// Status is one of those that docs/json.md lists.
 	Status       string      `json:"status"`
 	Errors       []string    `json:"errors"`
 	RunID        string      `json:"run_id,omitempty"`
@@ -52,21 +55,10 @@ func (a *app) conclude(cmd *cobra.Command, r reply, err error) int {
 		r = &envelope{}
 	}
 	e := r.head()
-	e.Tool, e.Version, e.Errors = "loopproof", version, append([]string{}, e.Errors...)
-	if e.Status == "" {
-		e.Status = "ok"
-	}
+	e.Tool, e.Version, e.Status, e.RunID = "loopproof", version, cmp.Or(e.Status, "ok"), cmp.Or(e.RunID, a.subject)
 	if err != nil {
 		e.HaltReason, e.FailureCause, e.exit = classify(err)
-		message := err.Error()
-		switch e.FailureCause {
-		case "":
-			message = withRemedy(err)
-		case "usage":
-			message = fmt.Sprintf("%s\nSee `%s --help`.", strings.TrimSpace(message), cmd.CommandPath())
-		case string(loop.Interrupted):
-			message = "interrupted"
-		}
+		message := explain(cmd, err)
 		e.Status, e.Errors = "error", append(e.Errors, message)
 		defer fmt.Fprintln(os.Stderr, "loopproof: "+report.CleanLines(message))
 	}
@@ -81,9 +73,7 @@ func (a *app) conclude(cmd *cobra.Command, r reply, err error) int {
 
 func (a *app) print(r reply) error {
 	if a.json {
-		out := json.NewEncoder(os.Stdout)
-		out.SetEscapeHTML(false)
-		return out.Encode(r)
+		return printJSON(r)
 	}
 	page := pageFor(os.Stdout)
 	if text := r.head().text; text != nil {
@@ -94,6 +84,26 @@ func (a *app) print(r reply) error {
 		return err
 	}
 	return nil
+}
+
+// printJSON prints one object. A reply that cannot be one leaves its envelope.
+func printJSON(r reply) error {
+	text, errForm := marshal(r)
+	if errForm != nil {
+		e := r.head()
+		e.Status, e.Errors = "error", append(e.Errors, errForm.Error())
+		text, _ = marshal(e) // It holds only text and whole numbers.
+	}
+	_, err := os.Stdout.Write(append(text, '\n'))
+	return errors.Join(errForm, err)
+}
+
+// marshal differs from encoding/json in that a list or a map is never null, and
+// every time is in UTC.
+func marshal(r reply) ([]byte, error) {
+	inUTC := json.MarshalFunc(func(t time.Time) ([]byte, error) { return t.UTC().MarshalJSON() })
+	return json.Marshal(r, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false),
+		json.FormatNilSliceAsNull(false), json.FormatNilMapAsNull(false), json.WithMarshalers(inUTC))
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

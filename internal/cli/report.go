@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/fault"
+	"loopproof/internal/fleet"
 	"loopproof/internal/history"
 	"loopproof/internal/journal"
 	"loopproof/internal/proof"
@@ -18,39 +19,6 @@ import (
 	"loopproof/internal/report"
 	"loopproof/internal/store"
 )
-
-// pageFlags choose the form of a report or a history.
-type pageFlags struct {
-	html     string
-	markdown bool
-}
-
-func (f *pageFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.html, "html", "", "write a page that needs no network to this `file`")
-	cmd.Flags().BoolVar(&f.markdown, "markdown", false, markdownHelp)
-}
-
-// A pageReply is the part of a reply that can also be a page.
-type pageReply struct {
-	envelope
-	HTML string `json:"html,omitempty"`
-}
-
-// show picks among a reply's forms. A page takes the place of the text.
-func (r *pageReply) show(f pageFlags, text func(*report.Page), markdown func() string, html func(io.Writer) error) (err error) {
-	if f.html != "" {
-		if r.HTML, err = writeFile(f.html, html); err != nil {
-			return err
-		}
-		fmt.Fprintln(os.Stderr, "Wrote", report.Clean(r.HTML))
-	}
-	if f.markdown {
-		r.raw = markdown()
-	} else if f.html == "" {
-		r.text = text
-	}
-	return nil
-}
 
 type reportReply struct {
 	pageReply
@@ -87,22 +55,15 @@ func (a *app) reportCommand() command {
 			err = a.reportRun(ctx, out, page, evidence)
 		}
 		if forTurn || !forRun && causeOf(err) == "run_not_found" {
-			if turnErr := a.reportTurn(ctx, out, page, turnID); forTurn || causeOf(turnErr) != "no_such_turn" {
+			if turnErr := a.reportTurn(ctx, out, page, turnID); forTurn || causeOf(turnErr) != "turn_not_found" {
 				err = turnErr
 			}
 		}
-		if err = receipt.Damaged(err); err != nil && out.Proof == nil && !slices.Contains([]string{"run_not_found", "no_such_turn"}, causeOf(err)) {
+		if err = receipt.Damaged(err); err != nil && out.Proof == nil && !slices.Contains([]string{"run_not_found", "turn_not_found"}, causeOf(err)) {
 			out.Report.ReceiptStatus, out.Report.Warnings = "unreadable", []string{err.Error()}
 		}
 		return out, err
 	}}
-}
-
-func causeOf(err error) string {
-	if f, ok := errors.AsType[*fault.Error](err); ok {
-		return f.Cause
-	}
-	return ""
 }
 
 // runsOnPage bounds how much of its scope's history a run's page reads.
@@ -151,9 +112,27 @@ func (a *app) reportTurn(ctx context.Context, out *reportReply, page pageFlags, 
 	if err != nil {
 		return err
 	} else if turn == nil {
-		return fault.Invalid("no_such_turn", "this project has no turn yet\nInstall the hooks with `loopproof init`, then give your agent a prompt.")
+		return fault.Invalid("turn_not_found", "this project has no turn yet\nInstall the hooks with `loopproof init`, then give your agent a prompt.")
 	}
 	record := report.GatherTurn(ctx, a.home, turn)
 	out.TurnID, out.Iteration, out.Proof, out.Report = turn.ID, new(len(record.Stops)), new(record.Verdict()), record.Report()
 	return out.show(page, func(p *report.Page) { p.Turn(record) }, record.PullRequest, func(w io.Writer) error { return record.HTML(w, a.home) })
+}
+
+// reportJob reports a job that halted before its run started, in place of the
+// error that there is no such run. It has nothing to make a page of.
+func (a *app) reportJob(ctx context.Context, out *reportReply, page pageFlags, err error) error {
+	job := a.unstarted(ctx, err)
+	if job == nil || job.Halt == nil || page.html != "" || *page.markdown {
+		return err
+	}
+	const why = "the job halted before its run started"
+	out.RunID, out.Iteration, out.HaltReason, out.FailureCause = job.RunID, new(0), job.Halt.Reason, job.Halt.Cause
+	out.Proof = new(proof.Unjudged("", nil, why))
+	out.Report.Task, out.Report.Warnings = job.Options.Task, []string{why + ": " + job.Halt.Message}
+	out.text = func(p *report.Page) {
+		tellJobs(p, []fleet.Job{*job})
+		p.Line("It halted before its run started, so nothing was spent or changed.")
+	}
+	return nil
 }

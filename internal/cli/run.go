@@ -37,7 +37,7 @@ type runReply struct {
 	Message   string        `json:"message,omitempty"`
 	Proof     proof.Verdict `json:"proof"`
 	Budget    report.Budget `json:"budget"`
-	Plan      *loop.Plan    `json:"plan,omitempty"`
+	Plan      *report.Plan  `json:"plan,omitempty"`
 }
 
 func (a *app) runCommand() command {
@@ -213,19 +213,24 @@ func (a *app) carryOut(ctx context.Context, r *runFlags, watch *progress) (reply
 	return out, err
 }
 
+// faults are the halts in which something went wrong, and not just the work.
+var faults = []loop.Reason{
+	loop.WorkspaceInvalid, loop.IsolationUnsatisfiable, loop.ExecutionFailure, loop.CostAnomaly, loop.ObjectiveUnverified, loop.InvariantFailed, loop.InternalError,
+}
+
 func (a *app) runReply(ctx context.Context, run *journal.Run, dry bool) *runReply {
 	record := report.Gather(ctx, a.home, run)
 	out := &runReply{Proof: record.Verdict(), Budget: record.Report().Budget}
 	out.RunID, out.Iteration = run.Plan.RunID, new(len(run.Attempts))
 	if dry {
-		out.Plan, out.text = &run.Plan, func(p *report.Page) { p.DryRun(&run.State) }
+		out.Plan, out.text = report.PlanOf(run.Plan), func(p *report.Page) { p.DryRun(&run.State) }
 		return out
 	}
 	out.Workspace, out.Candidate, out.text = run.Plan.Workspace, run.Outcome(), func(p *report.Page) { p.Ending(record) }
 	if h := run.Halt; h != nil {
 		out.halt(h.Reason, h.Cause)
 		out.Message = h.Message
-		if slices.Contains([]loop.Reason{loop.WorkspaceInvalid, loop.ExecutionFailure, loop.CostAnomaly, loop.ObjectiveUnverified}, h.Reason) {
+		if slices.Contains(faults, h.Reason) {
 			out.Errors = []string{h.Message}
 		}
 		if a.json && run.WorthResuming() {

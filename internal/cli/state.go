@@ -10,8 +10,12 @@ import (
 	"loopproof/internal/agent"
 	"loopproof/internal/channel"
 	"loopproof/internal/fault"
+	"loopproof/internal/gc"
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
+	"loopproof/internal/keys"
+	"loopproof/internal/proof"
+	"loopproof/internal/receipt"
 	"loopproof/internal/store"
 )
 
@@ -27,7 +31,11 @@ func (a *app) open(ctx context.Context) (project string, err error) {
 	if err := home.Apart(dir, project); err != nil && a.runID == "" {
 		return "", err
 	}
-	return project, a.openHome(ctx, dir, false)
+	if err := a.openHome(ctx, dir, false); err != nil {
+		return "", err
+	}
+	gc.HoldReserve(dir)
+	return project, nil
 }
 
 // findRun opens the state, and names the run that was asked for without reading it.
@@ -42,7 +50,8 @@ func (a *app) findRun(ctx context.Context, toWrite bool) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	return a.chosenRun(ctx, project)
+	a.subject, err = a.chosenRun(ctx, project)
+	return a.subject, err
 }
 
 // openToRead is open for a command that changes nothing. Where there is no
@@ -93,4 +102,45 @@ func owner() string {
 		return u.Username
 	}
 	return cmp.Or(os.Getenv("USER"), "unknown")
+}
+
+// openHome opens the state in dir: the shared one, if there is a store.
+func (a *app) openHome(ctx context.Context, dir string, readOnly bool) (err error) {
+	switch {
+	case a.store != "":
+		a.home, err = home.OpenShared(ctx, dir, a.store, readOnly)
+	case readOnly:
+		a.home, err = home.OpenReadOnly(ctx, dir)
+	default:
+		a.home, err = home.Open(ctx, dir)
+	}
+	return err
+}
+
+// openRun opens the run that an owner is deciding on.
+func (a *app) openRun(ctx context.Context) (*journal.Run, error) {
+	id, err := a.findRun(ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	return journal.OpenRun(ctx, a.home, id)
+}
+
+// wholeRun reads the run that was asked for, and refuses it if any part of its
+// receipt is not as it was recorded.
+func (a *app) wholeRun(ctx context.Context, ref string) (*receipt.Receipt, proof.TreeID, error) {
+	id, err := a.fetchRun(ctx, false)
+	if err != nil {
+		return nil, "", err
+	}
+	key, err := keys.Ring{Home: a.home.Dir, ReadOnly: true}.Attesting("")
+	if err != nil {
+		return nil, "", err
+	}
+	r, err := receipt.Open(ctx, a.home, id, key)
+	if err != nil {
+		return nil, "", err
+	}
+	candidate, err := r.Run.Candidate(ref)
+	return r, candidate, err
 }

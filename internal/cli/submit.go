@@ -10,16 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/config"
 	"loopproof/internal/engine"
-	"loopproof/internal/fault"
 	"loopproof/internal/fleet"
 	"loopproof/internal/proof"
 	"loopproof/internal/report"
 )
 
-// localOnly are run's flags that mean nothing in a worker's throw-away clone.
-var localOnly = []string{"in-place", "workflow", "resume", "dry-run"}
+// localOnly are run's flags that mean nothing for a job.
+var localOnly = []string{"in-place", "workflow", "resume", "dry-run", "exit-zero"}
 
 type submitFlags struct {
 	runFlags
@@ -48,7 +46,7 @@ func (a *app) submitCommand() command {
 	f.StringVar(&s.tasksFile, "tasks", "", "a `file` with one task a line, each for a run of its own")
 	f.BoolVar(&s.wait, "wait", false, "wait until every run has halted")
 	s.register(cmd)
-	for _, name := range append(localOnly, "exit-zero") {
+	for _, name := range localOnly {
 		f.Lookup(name).Hidden = true
 	}
 	return command{Command: cmd, run: func(ctx context.Context, args []string) (reply, error) {
@@ -97,7 +95,7 @@ func (a *app) submit(ctx context.Context, source fleet.Source, orders []fleet.Or
 func (s *submitFlags) orders(cmd *cobra.Command, args []string, runID string) ([]fleet.Order, error) {
 	for _, name := range localOnly {
 		if cmd.Flags().Changed(name) {
-			return nil, usagef("--%s is for `loopproof run`: a worker starts a new run in a clone of its own", name)
+			return nil, usagef("--%s is for `loopproof run`, and not for a job, which is a new run in a worker's own clone", name)
 		}
 	}
 	switch err := s.parse(cmd, args); {
@@ -110,7 +108,13 @@ func (s *submitFlags) orders(cmd *cobra.Command, args []string, runID string) ([
 	case s.tasksFile != "" && s.Task != "":
 		return nil, usagef("give one task or --tasks, not both")
 	}
-	tasks, err := s.tasks()
+	tasks := []string{s.Task}
+	if s.tasksFile != "" {
+		var err error
+		if tasks, err = fleet.ReadTasks(s.tasksFile); err != nil {
+			return nil, err
+		}
+	}
 	orders := make([]fleet.Order, len(tasks))
 	runID = cmp.Or(runID, engine.NewRunID())
 	for i, task := range tasks {
@@ -123,25 +127,5 @@ func (s *submitFlags) orders(cmd *cobra.Command, args []string, runID string) ([
 		}
 		orders[i] = fleet.Order{Options: o, By: owner()}
 	}
-	return orders, err
-}
-
-func (s *submitFlags) tasks() (tasks []string, err error) {
-	if s.tasksFile == "" {
-		return []string{s.Task}, nil
-	}
-	text, err := config.ReadText(s.tasksFile)
-	if err != nil {
-		return nil, fault.Invalid("bad_task_file", "cannot read the tasks: %w", err)
-	}
-	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		// "#12 is back" is a task, and "# later" a comment.
-		if task := strings.TrimSpace(line); task != "" && strings.Trim(strings.Fields(task)[0], "#") != "" {
-			tasks = append(tasks, task)
-		}
-	}
-	if tasks == nil {
-		return nil, fault.Invalid("bad_task_file", "%s holds no task\nWrite one a line. Blank lines, and those that start with # and a space, are passed over.", s.tasksFile)
-	}
-	return tasks, nil
+	return orders, nil
 }

@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"os"
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/agent"
 	"loopproof/internal/channel"
 	"loopproof/internal/check"
 	"loopproof/internal/fault"
@@ -20,65 +18,6 @@ import (
 type verdictReply struct {
 	envelope
 	Proof proof.Verdict `json:"proof"`
-}
-
-// changeFlags say which change in the checkout to judge.
-type changeFlags struct {
-	cmd    *cobra.Command
-	base   string
-	policy policyFlags
-}
-
-func newChangeFlags(cmd *cobra.Command) *changeFlags {
-	c := &changeFlags{cmd: cmd}
-	cmd.Flags().StringVar(&c.base, "base", "", "the git `revision` that the change starts from, whose policy governs (default: the latest turn's start, else HEAD)")
-	c.policy.register(cmd)
-	return c
-}
-
-func (c *changeFlags) bound() *changeFlags {
-	c.cmd.Flags().Duration("command-timeout", loop.DefaultLimits().CommandTimeout, "the time limit for each check; 0 is off")
-	return c
-}
-
-func (c *changeFlags) options() (gate.Options, error) {
-	g := given{cmd: c.cmd}
-	timeout := g.duration("command-timeout")
-	if err := c.policy.validate(); err != nil {
-		return gate.Options{}, err
-	}
-	o := gate.Options{Base: c.base, Flags: c.policy.Flags, Holdout: c.policy.holdout, Timeout: timeout}
-	if channel.Inside() {
-		for _, name := range []string{"base", "check", "protect", "allow-test-changes", "tolerate", "holdout", "sandbox", "command-timeout"} {
-			if c.cmd.Flags().Changed(name) {
-				return o, usagef("inside a run the policy is frozen, so --%s cannot be given", name)
-			}
-		}
-	}
-	return o, g.err
-}
-
-// locate opens the state, and says where the request comes from.
-func (a *app) locate(ctx context.Context, o *gate.Options) (err error) {
-	o.Session = cmp.Or(o.Session, agent.Session(os.Environ()))
-	o.Project, err = a.open(ctx)
-	return err
-}
-
-// ask puts a request to the run that started us or, outside one, to the turn
-// or the checkout.
-func (a *app) ask(ctx context.Context, o gate.Options, r channel.Request) (channel.Reply, error) {
-	if channel.Inside() {
-		return channel.Call(ctx, r)
-	}
-	if err := a.locate(ctx, &o); err != nil {
-		return channel.Reply{}, err
-	}
-	change, err := gate.Open(ctx, a.home, o)
-	if err != nil {
-		return channel.Reply{}, err
-	}
-	return change.Answer(ctx, r)
 }
 
 func (a *app) statusCommand() command {
@@ -116,7 +55,7 @@ func (a *app) verifyCommand() command {
 		Annotations: refuses("run-id"),
 		Args:        cobra.NoArgs,
 	}
-	flags, markdown := newChangeFlags(cmd).bound(), markdownFlag(cmd)
+	flags, markdown := newChangeFlags(cmd).timed(), markdownFlag(cmd)
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
 		if inSandboxedAgent() {
 			return nil, fault.Invalid("home_unwritable", "the state cannot be written from inside this sandbox, so no check was run\n"+
@@ -138,15 +77,6 @@ func (a *app) verifyCommand() command {
 		}
 		return out, nil
 	}}
-}
-
-func inSandboxedAgent() bool {
-	_, inside := agent.Inside(os.Environ())
-	return inside && sandboxed()
-}
-
-func markdownFlag(cmd *cobra.Command) *bool {
-	return cmd.Flags().Bool("markdown", false, markdownHelp)
 }
 
 func (a *app) judge(ctx context.Context, flags *changeFlags, r channel.Request, markdown bool) (*verdictReply, error) {

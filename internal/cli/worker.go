@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/fleet"
+	"loopproof/internal/gc"
 	"loopproof/internal/home"
 )
 
@@ -39,6 +40,7 @@ func (a *app) workerCommand() command {
 		if err := a.openTeam(ctx, false); err != nil {
 			return nil, err
 		}
+		gc.HoldReserve(a.home.Dir)
 		queue, err := fleet.OpenQueue(ctx, a.home)
 		if err != nil {
 			return nil, err

@@ -14,10 +14,10 @@ import (
 // Shared is what Share carried over.
 type Shared struct {
 	// Calls counts those that the shared store had not counted yet.
-	Calls int      `json:"calls"`
-	Runs  []string `json:"runs"`
+	Calls int      `json:"new_calls"`
+	Runs  []string `json:"run_ids"`
 	// Clashes are runs that stay local, because their ids are taken there.
-	Clashes  []string        `json:"clashes"`
+	Clashes  []string        `json:"clashing_run_ids"`
 	Standing budget.Standing `json:"budget_scope"`
 }
 

@@ -202,7 +202,7 @@ type Hooks struct {
 	Untested  bool             `json:"untested,omitempty"`
 	Obstacles []agent.Obstacle `json:"obstacles"`
 	// Heard is when they last fired here, among the recent turns.
-	Heard time.Time `json:"last_heard,omitzero"`
+	Heard time.Time `json:"last_fired_at,omitzero"`
 }
 
 // Hooked examines the hosts that have our hooks in the project, as if each

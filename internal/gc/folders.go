@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -50,7 +51,8 @@ func (c *collector) empty(ctx context.Context, dir string) error {
 	return err
 }
 
-// throwAway moves a folder to the trash in one step.
+// throwAway removes a folder by way of the trash, so that it goes in one step. It
+// does so at once, since a full disk needs the room for whatever comes next.
 func (c *collector) throwAway(dir string) error {
 	c.FolderBytes += size(dir)
 	if c.DryRun {
@@ -59,7 +61,20 @@ func (c *collector) throwAway(dir string) error {
 	if err := os.MkdirAll(c.home.TrashDir(), 0o700); err != nil {
 		return err
 	}
-	return os.Rename(dir, filepath.Join(c.home.TrashDir(), rand.Text()))
+	if err := os.Rename(dir, filepath.Join(c.home.TrashDir(), rand.Text())); err != nil {
+		return err
+	}
+	return c.emptyTrash()
+}
+
+func (c *collector) emptyTrash() error {
+	if c.DryRun {
+		return nil
+	}
+	if err := home.RemoveAll(c.home.TrashDir()); err != nil {
+		return fmt.Errorf("cannot finish freeing workspaces: %w\nMend that, and run gc again", err)
+	}
+	return nil
 }
 
 func exists(path string) bool {

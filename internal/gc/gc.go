@@ -12,7 +12,6 @@ package gc
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"time"
 
@@ -47,9 +46,9 @@ type Result struct {
 	// Discarded names the runs whose candidates and evidence were given up.
 	Discarded []string `json:"discarded"`
 	Kept      []Kept   `json:"kept"`
-	// Untaken names the finished runs that were neither accepted nor promoted,
+	// Undecided names the finished runs that were neither accepted nor promoted,
 	// and whose files stay until they are discarded.
-	Untaken     []string `json:"untaken"`
+	Undecided   []string `json:"undecided"`
 	FolderBytes int64    `json:"folder_bytes"`
 	BlobBytes   int64    `json:"blob_bytes"`
 }
@@ -72,7 +71,10 @@ type collector struct {
 
 // Collect makes one pass. The result tells what was done even with an error.
 func Collect(ctx context.Context, h *home.Home, o Options) (Result, error) {
-	c := &collector{Options: o, home: h, given: map[string]bool{}, taken: map[string][]string{}, Result: Nothing()}
+	// A team's runs are discarded only by name.
+	byName := h.Shared() && o.RunID == ""
+	o.Discard = o.Discard && !byName
+	c := &collector{Options: o, home: h, given: map[string]bool{}, taken: map[string][]string{}}
 	lock, err := home.Lock(ctx, filepath.Join(h.Dir, "locks", "gc"), 0)
 	if errors.Is(err, home.ErrBusy) {
 		return c.Result, fault.Invalid("gc_busy", "another gc is at work in %s\nWait for it to end.", h.Dir)
@@ -82,7 +84,9 @@ func Collect(ctx context.Context, h *home.Home, o Options) (Result, error) {
 	defer lock.Close()
 	// Looking for what is needed here must not bring a shared store's files.
 	h.Blobs.DrawOn(nil)
-	err = c.collect(ctx)
+	if err = c.collect(ctx); byName {
+		c.Undecided = nil
+	}
 	return c.Result, err
 }
 
@@ -90,13 +94,8 @@ func Collect(ctx context.Context, h *home.Home, o Options) (Result, error) {
 func (r Result) And(o Result) Result {
 	return Result{
 		Workspaces: append(r.Workspaces, o.Workspaces...), Discarded: append(r.Discarded, o.Discarded...), Kept: append(r.Kept, o.Kept...),
-		Untaken: append(r.Untaken, o.Untaken...), FolderBytes: r.FolderBytes + o.FolderBytes, BlobBytes: r.BlobBytes + o.BlobBytes,
+		Undecided: append(r.Undecided, o.Undecided...), FolderBytes: r.FolderBytes + o.FolderBytes, BlobBytes: r.BlobBytes + o.BlobBytes,
 	}
-}
-
-// Nothing is the result where there is no state at all.
-func Nothing() Result {
-	return Result{Workspaces: []string{}, Discarded: []string{}, Kept: []Kept{}, Untaken: []string{}}
 }
 
 func (c *collector) collect(ctx context.Context) error {
@@ -109,17 +108,22 @@ func (c *collector) collect(ctx context.Context) error {
 		return unknowable(err)
 	}
 	c.FolderBytes = size(c.home.TrashDir())
+	if err := c.emptyTrash(); err != nil {
+		return err
+	}
 	if err := c.sweepRuns(ctx, streams); err != nil {
 		return err
 	}
 	if err := c.sweepScratch(ctx); err != nil {
 		return err
 	}
+	if err := c.home.Accounted(); err != nil {
+		return err
+	}
 	if !c.DryRun {
 		pass := journal.Collection{By: c.By, At: c.Now, Workspaces: c.Workspaces, ExpiredBefore: c.Now.Add(-History)}
-		// The trash goes first, since a full disk may have no room for the event.
-		if err := errors.Join(home.RemoveAll(c.home.TrashDir()), journal.RecordCollection(ctx, c.home.Events, pass)); err != nil {
-			return fmt.Errorf("cannot finish freeing workspaces: %w\nMend that, and run gc again", err)
+		if err := journal.RecordCollection(ctx, c.home.Events, pass); err != nil {
+			return err
 		}
 	}
 	needed, err := c.needed(ctx, streams)

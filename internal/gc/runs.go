@@ -1,8 +1,10 @@
 package gc
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,6 +15,7 @@ import (
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
 	"loopproof/internal/store"
+	"loopproof/internal/tree"
 )
 
 // Why something of a run is kept.
@@ -102,7 +105,7 @@ func (c *collector) sweepRun(ctx context.Context, id string, s store.Stream) err
 			return err
 		}
 	case f.finished():
-		c.Untaken = append(c.Untaken, id)
+		c.Undecided = append(c.Undecided, id)
 	}
 	if !present {
 		return nil
@@ -145,12 +148,7 @@ func (c *collector) holdsWork(ctx context.Context, f finding) string {
 	if err != nil {
 		return whyUnreadable
 	}
-	// Rehash also mends any stored copy for which the workspace is the last good one.
-	read := c.home.Blobs.Rehash
-	if c.DryRun {
-		read = c.home.Blobs.Scan
-	}
-	held, err := read(ctx, root, rules)
+	held, err := c.stored(ctx, root, rules)
 	switch {
 	case err != nil:
 		return whyUnreadable
@@ -169,6 +167,32 @@ func (f finding) touchedOutside(dir string) (touched bool) {
 		touched = touched || info.ModTime().After(f.stream.Updated) || info.ModTime().Before(began)
 	})
 	return touched
+}
+
+// stored digests a workspace, and makes sure that the store has each file whole.
+func (c *collector) stored(ctx context.Context, root string, rules *tree.Rules) (*tree.Tree, error) {
+	blobs := c.home.Blobs
+	if c.DryRun {
+		return blobs.Scan(ctx, root, rules)
+	}
+	// Rehash also mends any stored copy for which the workspace is the last good
+	// one. That takes room, so on a full disk the copies are only read.
+	if held, err := blobs.Rehash(ctx, root, rules); err == nil {
+		return held, nil
+	}
+	held, err := blobs.Scan(ctx, root, rules)
+	if err == nil {
+		held, err = blobs.Load(held.ID())
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, sum := range held.Sums() {
+		if err := cmp.Or(ctx.Err(), c.home.CopyBlob(io.Discard, sum)); err != nil {
+			return nil, err
+		}
+	}
+	return held, nil
 }
 
 // sweepUnrecorded removes what killed dry runs left. Those take no lock, so

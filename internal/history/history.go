@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
+	"loopproof/internal/loop"
 	"loopproof/internal/store"
 )
 
@@ -30,8 +32,11 @@ type History struct {
 	Runs       []Run       `json:"runs"`
 	Decisions  []Decision  `json:"decisions"`
 	Promotions []Promotion `json:"promotions"`
+	// Unstarted are the submitted runs that halted before they began. Read leaves
+	// them to its caller, since the queue can start processes.
+	Unstarted []Job `json:"unstarted_jobs"`
 	// Earlier counts the runs that the limit left out.
-	Earlier int `json:"earlier_runs"`
+	Earlier int `json:"earlier_run_count"`
 	// Warnings name what could not be read.
 	Warnings []string `json:"warnings"`
 }
@@ -42,9 +47,15 @@ type Decision struct {
 	journal.Decision
 }
 
-// Empty is the history of a project that has had no run.
-func Empty() *History {
-	return &History{Scopes: []string{}, Runs: []Run{}, Decisions: []Decision{}, Promotions: []Promotion{}, Warnings: []string{}}
+// A Job is a run that was submitted to the workers.
+type Job struct {
+	RunID      string      `json:"run_id"`
+	Task       string      `json:"task,omitempty"`
+	By         string      `json:"by"`
+	At         time.Time   `json:"submitted_at"`
+	HaltReason loop.Reason `json:"halt_reason,omitempty"`
+	Cause      string      `json:"failure_cause,omitempty"`
+	Message    string      `json:"message,omitempty"`
 }
 
 type reader struct {
@@ -56,7 +67,7 @@ type reader struct {
 
 // Read gathers a history. Damage is named in it, and is no error.
 func Read(ctx context.Context, h *home.Home, q Query) (*History, error) {
-	r := &reader{History: Empty(), home: h, discards: map[string]journal.Discard{}}
+	r := &reader{History: &History{}, home: h, discards: map[string]journal.Discard{}}
 	streams, err := r.selectRuns(ctx, q)
 	if err != nil {
 		return nil, err

@@ -20,10 +20,10 @@ type Promotion struct {
 	Scope string `json:"scope"`
 	journal.Promotion
 	// Matches is true while it stands, and every file that it changed is as it
-	// left it. It is nil where Unknown says why they were not compared.
-	Matches   *bool    `json:"matches"`
-	Unmatched []string `json:"unmatched_files"`
-	Unknown   string   `json:"unknown,omitempty"`
+	// left it. It is nil where NotCompared says why they were not compared.
+	Matches     *bool    `json:"matches"`
+	Unmatched   []string `json:"unmatched_files"`
+	NotCompared string   `json:"not_compared,omitempty"`
 }
 
 // Compare reads the files that each of a scope's promotions changed.
@@ -31,7 +31,7 @@ func Compare(h *home.Home, scope string, promotions []journal.Promotion) []Promo
 	compared := make([]Promotion, len(promotions))
 	onDisk := disk{}
 	for i, p := range promotions {
-		compared[i] = Promotion{Scope: scope, Promotion: p, Unmatched: []string{}}
+		compared[i] = Promotion{Scope: scope, Promotion: p}
 		compared[i].compare(h, onDisk)
 	}
 	return compared
@@ -39,16 +39,16 @@ func Compare(h *home.Home, scope string, promotions []journal.Promotion) []Promo
 
 func (p *Promotion) compare(h *home.Home, onDisk disk) {
 	if p.Branch != "" {
-		p.Unknown = "it went to a branch, and left the project's files alone"
+		p.NotCompared = "it went to a branch, and left the project's files alone"
 		return
 	}
 	if _, err := os.Stat(p.Project); err != nil && h.Shared() {
-		p.Unknown = "it was made in a checkout that is not on this machine"
+		p.NotCompared = "it was made in a checkout that is not on this machine"
 		return
 	}
 	changes, err := h.Changes(p.Backup, p.Result)
 	if err != nil {
-		p.Unknown = err.Error()
+		p.NotCompared = err.Error()
 		return
 	}
 	for _, change := range changes {

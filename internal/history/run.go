@@ -25,14 +25,14 @@ type Run struct {
 	Task  string    `json:"task,omitempty"`
 	// HaltReason is empty for a run that has not halted, or whose record is damaged.
 	HaltReason loop.Reason  `json:"halt_reason"`
-	Attempts   int          `json:"attempts"`
+	Attempts   int          `json:"iteration"`
 	Candidate  proof.TreeID `json:"candidate_id"`
 	RubricHash string       `json:"rubric_hash"`
 	// Technical says whether the checks passed. It is nil if they never judged.
 	Technical *bool        `json:"technical"`
 	Score     *float64     `json:"score"`
 	Target    *float64     `json:"target"`
-	Vetoes    []string     `json:"vetoes,omitempty"`
+	Vetoes    []string     `json:"vetoes"`
 	Issues    []loop.Issue `json:"issues"`
 	// Comparable says whether the score was given as the scope's latest was. If
 	// it was not, NotComparable says how.
@@ -101,7 +101,7 @@ func (r *reader) readRun(ctx context.Context, stream store.Stream, recent bool) 
 func summarise(record *journal.Run) Run {
 	plan, outcome := record.Plan, record.Outcome()
 	run := Run{
-		RunID: plan.RunID, Task: plan.Task, Attempts: len(record.Attempts), Candidate: outcome, Target: record.Target(), Issues: []loop.Issue{},
+		RunID: plan.RunID, Task: plan.Task, Attempts: len(record.Attempts), Candidate: outcome, Target: record.Target(),
 		Spent: record.Spent(), Damaged: record.Damage != nil, Minimize: plan.Score != nil && plan.Score.Minimize,
 	}
 	if run.Damaged {
@@ -128,7 +128,7 @@ func summarise(record *journal.Run) Run {
 	if scored := record.Scoring(outcome); scored != nil {
 		run.Score, run.Vetoes, run.basis, run.NotComparable = scored.Value, scored.Vetoes, basisOf(plan, scored), scored.Incomparable
 		if scored.Review != nil {
-			run.Issues, run.references = append(run.Issues, scored.Review.Issues...), scored.Review.References
+			run.Issues, run.references = scored.Review.Issues, scored.Review.References
 		}
 	}
 	return run
@@ -180,7 +180,6 @@ func Evidence(h *home.Home, run *journal.Run, changes []tree.Change) (paths, mis
 		sums[i], _ = tree.ParseSum(n.SHA256)
 	}
 	files, err := h.Blobs.Locate(sums)
-	paths, missing = []string{}, []string{}
 	for i, file := range files {
 		switch {
 		case file != "":

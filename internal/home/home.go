@@ -1,6 +1,8 @@
 // Package home lays out loopproof's state, which lives outside every project.
 //
 //	events.db    the events: the only truth
+//	events.lost  marks a state whose events were once lost
+//	reserve      room for gc to work on a full disk
 //	blobs/       trees, results and prompts, by content
 //	runs/ID/     a run's workspace and scratch copy
 //	scratch/     scratch copies for judging a project where it stands
@@ -69,6 +71,9 @@ func Open(ctx context.Context, dir string) (*Home, error) {
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fault.Invalid("home_unwritable", "cannot create the state folder: %w\nSet LOOPPROOF_HOME to a folder that you can write to.", err)
+	}
+	if err := markLoss(dir); err != nil {
+		return nil, err
 	}
 	return open(ctx, dir, store.Open)
 }

@@ -3,6 +3,7 @@ package home
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 
 	"loopproof/internal/proof"
 	"loopproof/internal/tree"
@@ -76,4 +77,15 @@ func (h *Home) GetJSON(name string, value any) error {
 func (h *Home) Rules(name string) (*tree.Rules, error) {
 	rules := new(tree.Rules)
 	return rules, h.GetJSON(name, rules)
+}
+
+// CopyBlob streams a blob to w, and fails if it is missing or damaged.
+func (h *Home) CopyBlob(w io.Writer, sum tree.Sum) error {
+	blob, err := h.Blobs.Reader(sum)
+	if err != nil {
+		return err
+	}
+	defer blob.Close()
+	_, err = io.Copy(w, blob)
+	return err
 }

@@ -181,7 +181,7 @@ func (t *Turn) put(ctx context.Context, typ, key string, body any) error {
 func ReadTurn(ctx context.Context, events *store.Store, id string) (*Turn, error) {
 	stream, err := events.Stream(ctx, turnStream(id))
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, fault.Invalid("no_such_turn", "there is no turn %q", id)
+		return nil, fault.Invalid("turn_not_found", "there is no turn %q", id)
 	} else if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@
 package keys
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/x509"
@@ -45,10 +46,20 @@ func (r Ring) Signing() (ed25519.PrivateKey, error) {
 	return nil, r.damaged("signing.pem")
 }
 
-// Attesting returns the secret for an HMAC.
-func (r Ring) Attesting() ([]byte, error) {
+// AttestVar is the variable that may hold the secret for an HMAC.
+const AttestVar = "LOOPPROOF_ATTEST_KEY"
+
+// Attesting returns the secret for an HMAC: the one given, else the environment's,
+// else this user's. It is nil where a read-only ring has none.
+func (r Ring) Attesting(given string) ([]byte, error) {
+	if given = cmp.Or(given, os.Getenv(AttestVar)); given != "" {
+		return []byte(given), nil
+	}
 	key, err := r.load("attest.key", func() ([]byte, error) { return []byte(rand.Text() + rand.Text()), nil })
-	if err == nil && len(key) == 0 {
+	switch {
+	case r.ReadOnly && errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err == nil && len(key) == 0:
 		return nil, r.damaged("attest.key")
 	}
 	return key, err

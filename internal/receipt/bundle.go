@@ -24,6 +24,9 @@ type Bundle struct {
 	Run *journal.Run
 	// Signers holds the key of each signed verdict.
 	Signers []ed25519.PublicKey
+	// Tree is the folder that was compared with the candidate, if any was.
+	Tree        string
+	TreeMatches *bool
 
 	name string
 	held map[string][]byte

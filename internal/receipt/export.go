@@ -47,9 +47,8 @@ func (r *Receipt) Export(ctx context.Context, h *home.Home, candidate proof.Tree
 	summary := Summary{
 		RunID: plan.RunID, Scope: plan.Scope, Task: plan.Task, ExportedAt: time.Now().UTC(), Base: plan.Base, Candidate: candidate,
 		Verdict: r.Run.VerdictOn(candidate).Status, Converged: r.Run.Converged(candidate), Private: private,
-		Sandbox: r.Run.Plan.Policy.Sandboxed(),
-		Score:   r.Run.ScoreOf(candidate), Target: r.Run.Target(),
-		Decisions: slices.DeleteFunc(decisions, func(d journal.Decision) bool { return d.RunID != plan.RunID || d.Candidate != candidate }),
+		Sandbox: plan.Policy.Sandboxed(), Score: r.Run.ScoreOf(candidate), Target: r.Run.Target(),
+		Decisions: slices.DeleteFunc(append([]journal.Decision{}, decisions...), func(d journal.Decision) bool { return d.RunID != plan.RunID || d.Candidate != candidate }),
 	}
 	if r.Run.Halt != nil {
 		summary.HaltReason = r.Run.Halt.Reason
@@ -139,7 +138,7 @@ func (x *Export) addEvidence(run *journal.Run) error {
 		default:
 			var size counter
 			sum, err := tree.ParseSum(named.SHA256)
-			if err := cmp.Or(err, copyBlob(&size, x.home, sum)); err != nil {
+			if err := cmp.Or(err, x.home.CopyBlob(&size, sum)); err != nil {
 				return err
 			}
 			x.list("evidence/"+named.Name, sum, int64(size))
@@ -225,7 +224,7 @@ func (x *Export) writeFile(w io.Writer, file proof.File) error {
 	} else if sum, parseErr := tree.ParseSum(file.SHA256); parseErr != nil {
 		err = parseErr
 	} else {
-		err = copyBlob(out, x.home, sum)
+		err = x.home.CopyBlob(out, sum)
 	}
 	fmt.Fprint(w, "]")
 	return err

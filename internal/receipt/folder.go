@@ -85,7 +85,7 @@ func unwritable(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fault.Invalid("unwritable", "cannot write the files: %w\nName a folder that you can write to, on a disk with room.", err)
+	return fault.Invalid("output_unwritable", "cannot write the files: %w\nName a folder that you can write to, on a disk with room.", err)
 }
 
 func (f *folder) create(name string) (io.WriteCloser, error) {
@@ -120,14 +120,14 @@ func SaveEvidence(h *home.Home, run *journal.Run, dir string) (saved int, err er
 	names := namespace{}
 	for _, named := range run.Named() {
 		sum, err := tree.ParseSum(named.SHA256)
-		if named.Tree || err != nil || copyBlob(io.Discard, h, sum) != nil {
+		if named.Tree || err != nil || h.CopyBlob(io.Discard, sum) != nil {
 			continue
 		}
 		file, err := f.create(names.claim(named.Name))
 		if err != nil {
 			return saved, err
 		}
-		if err := errors.Join(copyBlob(file, h, sum), file.Close()); err != nil {
+		if err := errors.Join(h.CopyBlob(file, sum), file.Close()); err != nil {
 			return saved, unwritable(err)
 		}
 		saved++

@@ -185,17 +185,7 @@ func (a *audit) blob(ctx context.Context, what string, sum tree.Sum) {
 		return
 	}
 	a.read[sum] = true
-	if err := copyBlob(io.Discard, a.home, sum); err != nil {
+	if err := a.home.CopyBlob(io.Discard, sum); err != nil {
 		a.note(what, sum.String(), err)
 	}
-}
-
-func copyBlob(w io.Writer, h *home.Home, sum tree.Sum) error {
-	blob, err := h.Blobs.Reader(sum)
-	if err != nil {
-		return err
-	}
-	defer blob.Close()
-	_, err = io.Copy(w, blob)
-	return err
 }

@@ -74,6 +74,16 @@ func (r Result) Verified() bool {
 	return len(r.Steps) > 0 && !slices.ContainsFunc(r.Steps, func(s Step) bool { return !s.Matches })
 }
 
+// Problems lists every difference, each with its step's name.
+func (r Result) Problems() (problems []string) {
+	for _, s := range r.Steps {
+		for _, difference := range s.Differences {
+			problems = append(problems, s.Name+": "+difference)
+		}
+	}
+	return problems
+}
+
 type replayer struct {
 	Request
 	result Result
@@ -90,7 +100,7 @@ type replayer struct {
 func Replay(ctx context.Context, h *home.Home, request Request) (_ Result, err error) {
 	// gc removes a folder of this form that a killed process left behind.
 	r := &replayer{Request: request, home: h, dir: h.RunDir(".replay-" + rand.Text())}
-	r.result = Result{Candidate: r.Candidate, Verdict: r.Run.VerdictOn(r.Candidate).Status, Steps: []Step{}, Notes: []string{}}
+	r.result = Result{Candidate: r.Candidate, Verdict: r.Run.VerdictOn(r.Candidate).Status}
 	defer func() { err = errors.Join(err, home.RemoveAll(r.dir)) }()
 	if err := r.prepare(ctx); err != nil {
 		return r.result, err
@@ -168,8 +178,7 @@ func (r *replayer) note(text string) { r.result.Notes = append(r.result.Notes, t
 
 // add keeps a step. Unless this is a dry run, it matches if nothing differs.
 func (r *replayer) add(s Step) {
-	s.Matches, s.Differences = !r.DryRun && len(s.Differences) == 0, append([]string{}, s.Differences...)
-	if s.Matches {
+	if s.Matches = !r.DryRun && len(s.Differences) == 0; s.Matches {
 		s.Output = ""
 	}
 	r.result.Steps = append(r.result.Steps, s)

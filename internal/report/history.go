@@ -160,11 +160,11 @@ func (r runRow) remarks() []string {
 	return append(slices.Clip(r.Cautions), fmt.Sprintf("top issue of %d: %s", len(r.Issues), shorten(cmp.Or(r.Issues[0].Detail, r.Issues[0].ID), 120)))
 }
 
-var historyColumns = []string{"Run", "Started", "Halt", "Candidate", "Checks", "Score", "Calls", "Cost", "Owner"}
+var historyColumns = []string{"Run", "Started (UTC)", "Halt", "Candidate", "Checks", "Score", "Calls", "Cost", "Owner"}
 
 func (r runRow) cells() []string {
 	halt := cmp.Or(r.Outcome.Detail, strings.ToLower(r.Outcome.Text))
-	return []string{r.RunID, r.Began.Local().Format("2006-01-02 15:04"), halt, r.Candidate.Short(), r.Checks, r.ScoreWords, r.Calls, r.Cost, r.Fate}
+	return []string{r.RunID, r.Began.UTC().Format("2006-01-02 15:04"), halt, r.Candidate.Short(), r.Checks, r.ScoreWords, r.Calls, r.Cost, r.Fate}
 }
 
 func (s *scopeSheet) totals() string {
@@ -179,11 +179,26 @@ func unshownWords(n int) string {
 	return proof.Plural(n, "earlier run") + " not listed; --json without --limit lists them all."
 }
 
+// cautions are a history's warnings, and its latest jobs that never became runs.
+func cautions(h *history.History) []string {
+	const shown = 10
+	lines := slices.Clone(h.Warnings)
+	earlier := max(0, len(h.Unstarted)-shown)
+	if earlier > 0 {
+		lines = append(lines, proof.Plural(earlier, "earlier job")+" never started; --json lists them all")
+	}
+	for _, j := range h.Unstarted[earlier:] {
+		why, _, _ := strings.Cut(j.Message, "\n")
+		lines = append(lines, fmt.Sprintf("the job %s of %s halted before its run started: %s", j.RunID, When(j.At), shorten(why, 200)))
+	}
+	return lines
+}
+
 const noRunsWords = "There is no run yet. Start one with `loopproof run`, or name a scope with --scope."
 
 // History shows each scope's runs, oldest first, and what was made of them.
 func (p *Page) History(h *history.History) {
-	for _, warning := range h.Warnings {
+	for _, warning := range cautions(h) {
 		p.Line("%s %s", wary("warning:"), warning)
 	}
 	if len(h.Runs) == 0 {
@@ -255,6 +270,6 @@ func HistoryHTML(w io.Writer, state *home.Home, h *history.History) error {
 			}
 		}
 	}
-	top := masthead{Kind: "History", Name: strings.Join(h.Scopes, ", "), Warnings: h.Warnings}
+	top := masthead{Kind: "History", Name: strings.Join(h.Scopes, ", "), Warnings: cautions(h)}
 	return render(w, "history.html", map[string]any{"Top": top, "Scopes": scopes, "None": noRunsWords})
 }

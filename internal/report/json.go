@@ -57,18 +57,14 @@ type Budget struct {
 
 // Missing is the report of a run that has no record.
 func Missing() Report {
-	return Report{
-		Timeline: []Moment{}, Attempts: []Attempt{}, Warnings: []string{}, ReceiptStatus: "missing", AttestationStatus: attestationAbsent,
-		Candidate: Candidate{Status: "none"}, Budget: Budget{Mode: "unmetered"}, Decisions: []journal.Decision{}, Promotions: []journal.Promotion{},
-	}
+	return Report{ReceiptStatus: "missing", AttestationStatus: attestationAbsent, Candidate: Candidate{Status: "none"}, Budget: Budget{Mode: "unmetered"}}
 }
 
 // Report types the record.
 func (r *Record) Report() Report {
 	out, run := Missing(), r.Run
 	out.Warnings, out.Scope, out.Task, out.Candidate = r.Warnings, run.Plan.Scope, run.Plan.Task, candidateOf(&run.State)
-	out.Decisions, out.Promotions = append(out.Decisions, r.Decisions...), append(out.Promotions, r.Promotions...)
-	out.Sandbox = run.Plan.Policy.Sandboxed()
+	out.Decisions, out.Promotions, out.Sandbox = r.Decisions, r.Promotions, run.Plan.Policy.Sandboxed()
 	spent, whole := run.Spent(), run.Damage == nil
 	out.ReceiptStatus = receiptStatus(len(run.Entries), whole && run.Halt != nil)
 	out.Budget = Budget{
@@ -126,8 +122,7 @@ type Attempt struct {
 	Score     *loop.Scored   `json:"score,omitempty"`
 }
 
-func attemptsOf(s *loop.State) []Attempt {
-	attempts := []Attempt{}
+func attemptsOf(s *loop.State) (attempts []Attempt) {
 	for i := range s.Attempts {
 		a := &s.Attempts[i]
 		shown := Attempt{Iteration: a.N, Candidate: a.Tree, Status: proof.Unproven, Phases: phasesOf(s, a), Captures: a.Captured, Score: a.Score}
@@ -145,4 +140,40 @@ func phasesOf(s *loop.State, a *loop.Attempt) []loop.Phase {
 		return a.Sealed.Phases
 	}
 	return s.Phases(a)
+}
+
+// A Plan is what a run would do, without what only the engine needs.
+type Plan struct {
+	Project   string            `json:"project"`
+	Scope     string            `json:"scope"`
+	Task      string            `json:"task,omitempty"`
+	InPlace   bool              `json:"in_place"`
+	Builder   loop.Builder      `json:"builder"`
+	Policy    proof.Policy      `json:"policy"`
+	Limits    Limits            `json:"limits"`
+	Allowance *budget.Allowance `json:"allowance,omitempty"`
+	Score     *loop.Scoring     `json:"score,omitempty"`
+	Readiness *loop.Readiness   `json:"readiness,omitempty"`
+	Captures  *loop.Captures    `json:"captures,omitempty"`
+	Critic    *loop.Critic      `json:"critic,omitempty"`
+}
+
+// Limits are a run's. Each is off at 0.
+type Limits struct {
+	MaxIterations  int          `json:"max_iterations"`
+	NoProgress     int          `json:"no_progress_k"`
+	Timeout        int64        `json:"timeout_ms"`
+	CommandTimeout int64        `json:"command_timeout_ms"`
+	Money          budget.Money `json:"max_microusd"`
+	Tokens         int64        `json:"max_tokens"`
+}
+
+// PlanOf picks from a recorded plan.
+func PlanOf(p loop.Plan) *Plan {
+	l := p.Limits
+	return &Plan{
+		Project: p.Project, Scope: p.Scope, Task: p.Task, InPlace: p.InPlace(), Builder: p.Builder, Policy: p.Policy,
+		Limits:    Limits{l.MaxIterations, l.NoProgress, l.Timeout.Milliseconds(), l.CommandTimeout.Milliseconds(), l.Meter.Money, l.Meter.Tokens},
+		Allowance: p.Allowance, Score: p.Score, Readiness: p.Readiness, Captures: p.Captures, Critic: p.Critic,
+	}
 }

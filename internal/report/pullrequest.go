@@ -114,7 +114,7 @@ func (r *TurnRecord) PullRequest() string {
 func HistoryMarkdown(h *history.History) string {
 	var d document
 	d.WriteString("## loopproof: history\n")
-	for _, warning := range h.Warnings {
+	for _, warning := range cautions(h) {
 		d.paragraph("Warning", warning)
 	}
 	if len(h.Runs) == 0 {

@@ -71,7 +71,7 @@ func matchWords(p history.Promotion) string {
 	case p.State != journal.Applied:
 		return promotionWords[p.State]
 	case p.Matches == nil:
-		return "not compared, since " + p.Unknown
+		return "not compared, since " + p.NotCompared
 	case *p.Matches:
 		return "its files still match"
 	}

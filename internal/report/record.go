@@ -42,7 +42,7 @@ const (
 // Gather reads what it can about a run, and names what it cannot.
 func Gather(ctx context.Context, h *home.Home, run *journal.Run) *Record {
 	later, gaps := run.Remains(ctx)
-	r := &Record{Run: run, Attestation: attestationAbsent, Warnings: append([]string{}, gaps...), later: later}
+	r := &Record{Run: run, Attestation: attestationAbsent, Warnings: gaps, later: later}
 	attestations, err := journal.Attestations(ctx, h.Events, run.Plan.RunID)
 	if r.warn("the attestation cannot be read", err); err != nil {
 		r.Attestation = attestationUnreadable

@@ -17,7 +17,7 @@ type Moment struct {
 	Iteration int       `json:"iteration"`
 	Event     string    `json:"event"`
 	Phase     string    `json:"phase"`
-	Time      time.Time `json:"time"`
+	Time      time.Time `json:"at"`
 	// Outcome is passed, failed or skipped for a phase, and otherwise the
 	// evidence's outcome or the verdict's status.
 	Outcome   string        `json:"outcome,omitempty"`

@@ -25,7 +25,7 @@ type TurnRecord struct {
 
 // GatherTurn reads what it can about a turn, and names what it cannot.
 func GatherTurn(ctx context.Context, h *home.Home, turn *journal.Turn) *TurnRecord {
-	r := &TurnRecord{Turn: turn, Warnings: []string{}}
+	r := &TurnRecord{Turn: turn}
 	var err error
 	if r.Entries, err = turn.Entries(ctx); err != nil {
 		r.damaged, r.Warnings = true, turn.Gaps(ctx, err)

@@ -35,6 +35,16 @@ func originOf(gitDir string, hops int) string {
 	if remote == "" || hops == 0 {
 		return top
 	}
+	return originAt(remote, top, hops)
+}
+
+// OriginAt is the Origin of a folder in any clone of a repository's address.
+func OriginAt(address, folder string) string {
+	return strings.TrimSuffix(originAt(address, "", maxHops)+"/"+path.Clean("/"+filepath.ToSlash(folder)), "//")
+}
+
+// originAt names the repository at a remote, which may be relative to top.
+func originAt(remote, top string, hops int) string {
 	host, place := splitRemote(remote)
 	if host != "" {
 		return strings.ToLower(host + strings.TrimSuffix(path.Clean("/"+place), ".git"))

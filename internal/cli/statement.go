@@ -3,14 +3,11 @@ package cli
 import (
 	"context"
 	"errors"
-	"os"
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/agent"
 	"loopproof/internal/channel"
 	"loopproof/internal/gate"
-	"loopproof/internal/home"
 	"loopproof/internal/proof"
 	"loopproof/internal/report"
 )
@@ -89,7 +86,7 @@ func (a *app) say(ctx context.Context, s proof.Statement) (reply, error) {
 		return nil, usageError{err}
 	}
 	out := &statementReply{Statement: s}
-	if sandboxed() {
+	if stateOutOfReach() {
 		return out, a.post(out.head(), gate.Letter{Say: &s})
 	}
 	if _, err := a.ask(ctx, gate.Options{}, channel.Request{Say: &s}); err != nil {
@@ -97,29 +94,4 @@ func (a *app) say(ctx context.Context, s proof.Statement) (reply, error) {
 	}
 	out.text = func(p *report.Page) { p.Line("Recorded: %s", s) }
 	return out, nil
-}
-
-// sandboxed reports whether the state is out of this command's reach.
-func sandboxed() bool {
-	if channel.Inside() {
-		return false
-	}
-	dir, err := home.Locate()
-	return err != nil || !home.Writable(dir)
-}
-
-// post leaves a request for the host's next hook to answer.
-func (a *app) post(out *envelope, l gate.Letter) error {
-	project, err := home.FindProject(a.workdir)
-	if err != nil {
-		return err
-	}
-	l.Session = agent.Session(os.Environ())
-	if err := gate.Post(project, l); err != nil {
-		return err
-	}
-	out.Status, out.text = "posted", func(p *report.Page) {
-		p.Line("The state cannot be written from here, so this is left for loopproof's hook, which answers after this command.")
-	}
-	return nil
 }

@@ -3,18 +3,14 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
-
-	"github.com/spf13/cobra"
 
 	"loopproof/internal/fault"
 	"loopproof/internal/fleet"
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
-	"loopproof/internal/proof"
 	"loopproof/internal/report"
 	"loopproof/internal/store"
 )
@@ -49,19 +45,6 @@ func (a *app) explainShared(ctx context.Context, err error) error {
 		return fmt.Errorf("%w\nA submitted run has no record until a worker starts it: see `loopproof jobs`", err)
 	}
 	return home.Unusable(err)
-}
-
-// openHome opens the state in dir: the shared one, if there is a store.
-func (a *app) openHome(ctx context.Context, dir string, readOnly bool) (err error) {
-	switch {
-	case a.store != "":
-		a.home, err = home.OpenShared(ctx, dir, a.store, readOnly)
-	case readOnly:
-		a.home, err = home.OpenReadOnly(ctx, dir)
-	default:
-		a.home, err = home.Open(ctx, dir)
-	}
-	return err
 }
 
 // goLocal turns to the local state, where turns and checkouts are recorded.
@@ -123,48 +106,14 @@ func (a *app) bePatient() {
 	})
 }
 
-type shareReply struct {
-	envelope
-	fleet.Shared
-}
-
-func (a *app) shareCommand() command {
-	var scope string
-	cmd := &cobra.Command{
-		Use:   "share",
-		Short: "As the owner, copy a local scope into the shared store",
-		Long: "Copy this project's scope from the local state to the shared store: its limits, the calls that it has spent, and " +
-			"its runs, decisions and promotions. No allowance is refilled. Sharing again copies only what is new.",
-		Example:     "  loopproof share\n  loopproof share --scope lighthouse",
-		Annotations: refuses("run-id"),
-		Args:        cobra.NoArgs,
+// unstarted returns the job that --run-id names, where err says that it has no run.
+func (a *app) unstarted(ctx context.Context, err error) *fleet.Job {
+	if causeOf(err) != "run_not_found" || a.runID == "" || a.home == nil || !a.home.Shared() {
+		return nil
 	}
-	cmd.Flags().StringVar(&scope, "scope", "", "the scope's `name` (default: the settings', else the project's)")
-	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
-		if err := cmp.Or(ownerOnly("sharing a scope"), a.openTeam(ctx, false)); err != nil {
-			return nil, err
-		}
-		to, err := a.account(ctx, scope, nil)
-		if err != nil {
-			return nil, err
-		}
-		local := &app{workdir: a.workdir}
-		from, err := local.account(ctx, scope, nil)
-		if err != nil {
-			return nil, err
-		}
-		done, err := fleet.Share(ctx, from, to, owner())
-		if err := errors.Join(err, local.home.Close()); err != nil {
-			return nil, err
-		}
-		out := &shareReply{Shared: done}
-		out.text = func(p *report.Page) {
-			(&budgetReply{Standing: done.Standing}).page(fmt.Sprintf("Carried %s; the shared store has %s of the local scope %s.",
-				proof.Plural(done.Calls, "new call"), proof.Plural(len(done.Runs), "run"), from.Scope))(p)
-			if len(done.Clashes) > 0 {
-				p.Line("These runs stay local, since others there have their ids. Their calls are counted: %s", strings.Join(done.Clashes, ", "))
-			}
-		}
-		return out, nil
-	}}
+	jobs, err := fleet.Read(ctx, a.home.Events, a.runID)
+	if err != nil {
+		return nil
+	}
+	return &jobs[0]
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -11,17 +12,22 @@ import (
 )
 
 // writeFile makes the file that a user named, whole or not at all, and returns
-// its absolute path. A device or a pipe is written to as it is.
+// its absolute path. One that it replaces keeps its permissions. A device or a
+// pipe is written to as it is.
 func writeFile(name string, write func(io.Writer) error) (path string, err error) {
 	defer func() {
 		if _, explained := errors.AsType[*fault.Error](err); err != nil && !explained {
-			err = fault.Invalid("unwritable", "cannot write %s: %w\nName a file in a folder that you can write to, on a disk with room.", name, err)
+			err = fault.Invalid("output_unwritable", "cannot write %s: %w\nName a file in a folder that you can write to, on a disk with room.", name, err)
 		}
 	}()
 	if path, err = filepath.Abs(name); err != nil {
 		return "", err
 	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	mode := fs.FileMode(0o644)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode()
+	}
+	if !mode.IsRegular() {
 		f, err := os.OpenFile(path, os.O_WRONLY, 0)
 		if err != nil {
 			return "", err
@@ -38,7 +44,7 @@ func writeFile(name string, write func(io.Writer) error) (path string, err error
 		return "", err
 	}
 	defer os.Remove(f.Name())
-	if err := cmp.Or(write(f), f.Sync(), f.Close(), os.Chmod(f.Name(), 0o644)); err != nil {
+	if err := cmp.Or(write(f), f.Sync(), f.Close(), os.Chmod(f.Name(), mode)); err != nil {
 		return "", err
 	}
 	return path, os.Rename(f.Name(), target)

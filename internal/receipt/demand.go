@@ -3,22 +3,93 @@ package receipt
 import (
 	"cmp"
 	"context"
+	"crypto/ed25519"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
+	"loopproof/internal/keys"
+	"loopproof/internal/loop"
 	"loopproof/internal/proof"
 	"loopproof/internal/tree"
 )
 
-// Vouches fails unless the bundle's candidate converged or, where that will do,
+// A Demand is what a receiver asks of a bundle. It needs no state.
+type Demand struct {
+	// File is the bundle's, and PublicKey that of the key that must have signed it.
+	File, PublicKey string
+	// RunID, if set, is the run that it must be of.
+	RunID string
+	// Tree, if set, is a folder that must hold exactly its candidate. That must
+	// then have converged or, with AllowAccepted, been accepted by the owner.
+	Tree          string
+	AllowAccepted bool
+	// Extract, if set, is a new folder for its files.
+	Extract string
+}
+
+// Verify returns a bundle that is authentic, even with the error that it is not
+// the one demanded.
+func (d Demand) Verify(ctx context.Context) (*Bundle, error) {
+	key, err := readPublicKey(d.PublicKey)
+	if err != nil {
+		return nil, err
+	}
+	f, err := os.Open(d.File)
+	if err != nil {
+		return nil, fault.Invalid("bundle_not_found", "cannot read the bundle: %w\nName the file that `loopproof export` wrote.", err)
+	}
+	defer f.Close()
+	b, err := ReadBundle(ctx, d.File, f, key, d.Extract)
+	switch {
+	case err != nil:
+		return nil, err
+	case d.RunID != "" && d.RunID != b.RunID:
+		return b, fault.New(loop.ObjectiveUnverified, "other_run", "the bundle %s is of run %s, not %s\nLeave out --run-id, or ask for the right bundle.", d.File, b.RunID, d.RunID)
+	case d.Tree == "":
+		return b, nil
+	}
+	b.Tree = realPath(d.Tree)
+	err = b.matches(ctx, b.Tree, realPath(d.File), realPath(d.PublicKey), realPath(cmp.Or(d.Extract, d.File)))
+	b.TreeMatches = new(err == nil)
+	return b, cmp.Or(err, b.vouches(d.AllowAccepted))
+}
+
+func readPublicKey(name string) (ed25519.PublicKey, error) {
+	const remedy, longest = "\nThe sender gets the right file with: loopproof key > sender.pub", 64 << 10
+	f, err := os.Open(name)
+	var text []byte
+	if err == nil {
+		defer f.Close()
+		text, err = io.ReadAll(io.LimitReader(f, longest))
+	}
+	if err != nil {
+		return nil, fault.Invalid("bad_public_key", "cannot read the public key: %w"+remedy, err)
+	}
+	key, err := keys.ParsePublic(text)
+	if err != nil {
+		return nil, fault.Invalid("bad_public_key", "%s %w"+remedy, name, err)
+	}
+	return key, nil
+}
+
+// realPath resolves as much of a path as it can. One that leads nowhere fails
+// where it is used.
+func realPath(path string) string {
+	abs, _ := filepath.Abs(path)
+	resolved, _ := filepath.EvalSymlinks(abs)
+	return cmp.Or(resolved, abs, path)
+}
+
+// vouches fails unless the bundle's candidate converged or, where that will do,
 // was accepted by the owner.
-func (b *Bundle) Vouches(orAccepted bool) error {
+func (b *Bundle) vouches(orAccepted bool) error {
 	if b.Converged || orAccepted && len(b.Decisions) > 0 {
 		return nil
 	}
@@ -29,9 +100,9 @@ func (b *Bundle) Vouches(orAccepted bool) error {
 	return b.failed("not_converged", remedy, fmt.Sprintf("it is authentic, but its candidate did not converge (%s)", cmp.Or(string(b.HaltReason), "the run had not halted")))
 }
 
-// Matches fails unless dir holds exactly the bundle's candidate. What aside
+// matches fails unless dir holds exactly the bundle's candidate. What aside
 // names, such as the bundle itself, may lie there too.
-func (b *Bundle) Matches(ctx context.Context, dir string, aside ...string) error {
+func (b *Bundle) matches(ctx context.Context, dir string, aside ...string) error {
 	var entries []tree.Entry
 	rules := new(tree.Rules)
 	err := cmp.Or(json.Unmarshal(b.held[treeFile], &entries), json.Unmarshal(b.held[rulesFile], rules))

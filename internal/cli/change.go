@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"loopproof/internal/agent"
+	"loopproof/internal/channel"
+	"loopproof/internal/gate"
+	"loopproof/internal/home"
+	"loopproof/internal/loop"
+	"loopproof/internal/report"
+)
+
+// changeFlags say which change in the checkout to judge.
+type changeFlags struct {
+	cmd    *cobra.Command
+	base   string
+	policy policyFlags
+}
+
+func newChangeFlags(cmd *cobra.Command) *changeFlags {
+	c := &changeFlags{cmd: cmd}
+	cmd.Flags().StringVar(&c.base, "base", "", "the git `revision` that the change starts from, whose policy governs (default: the latest turn's start, else HEAD)")
+	c.policy.register(cmd)
+	return c
+}
+
+// timed adds the time limit, for a command that runs the checks.
+func (c *changeFlags) timed() *changeFlags {
+	c.cmd.Flags().Duration("command-timeout", loop.DefaultLimits().CommandTimeout, "the time limit for each check; 0 is off")
+	return c
+}
+
+func (c *changeFlags) options() (gate.Options, error) {
+	g := given{cmd: c.cmd}
+	timeout := g.duration("command-timeout")
+	if err := c.policy.validate(); err != nil {
+		return gate.Options{}, err
+	}
+	o := gate.Options{Base: c.base, Flags: c.policy.Flags, Holdout: c.policy.holdout, Timeout: timeout}
+	if channel.Inside() {
+		for _, name := range []string{"base", "check", "protect", "allow-test-changes", "tolerate", "holdout", "sandbox", "command-timeout"} {
+			if c.cmd.Flags().Changed(name) {
+				return o, usagef("inside a run the policy is frozen, so --%s cannot be given", name)
+			}
+		}
+	}
+	return o, g.err
+}
+
+// locate opens the state, and says where the request comes from.
+func (a *app) locate(ctx context.Context, o *gate.Options) (err error) {
+	o.Session = cmp.Or(o.Session, agent.Session(os.Environ()))
+	o.Project, err = a.open(ctx)
+	return err
+}
+
+// ask puts a request to the run that started us or, outside one, to the turn
+// or the checkout.
+func (a *app) ask(ctx context.Context, o gate.Options, r channel.Request) (channel.Reply, error) {
+	if channel.Inside() {
+		return channel.Call(ctx, r)
+	}
+	if err := a.locate(ctx, &o); err != nil {
+		return channel.Reply{}, err
+	}
+	change, err := gate.Open(ctx, a.home, o)
+	if err != nil {
+		return channel.Reply{}, err
+	}
+	return change.Answer(ctx, r)
+}
+
+// stateOutOfReach reports whether the state cannot be written, as in a host's sandbox.
+func stateOutOfReach() bool {
+	if channel.Inside() {
+		return false
+	}
+	dir, err := home.Locate()
+	return err != nil || !home.Writable(dir)
+}
+
+func inSandboxedAgent() bool {
+	_, inside := agent.Inside(os.Environ())
+	return inside && stateOutOfReach()
+}
+
+// post leaves a request for the host's next hook to answer.
+func (a *app) post(out *envelope, l gate.Letter) error {
+	project, err := home.FindProject(a.workdir)
+	if err != nil {
+		return err
+	}
+	l.Session = agent.Session(os.Environ())
+	if err := gate.Post(project, l); err != nil {
+		return err
+	}
+	out.Status, out.text = "posted", func(p *report.Page) {
+		p.Line("The state cannot be written from here, so this is left for loopproof's hook, which answers after this command.")
+	}
+	return nil
+}
