@@ -78,3 +78,34 @@ func TestAnEditWhileTheShellOnlyReadsIsThePersons(t *testing.T) {
 	c.agent("sed -n 'w copy.sh' shop.sh")
 	c.sentBack("criteria_missing")
 }
+
+// meanwhile is the person's edit while the model thinks.
+func meanwhile(script string) string { return "sleep 1.1; " + script + "; sleep 1.1" }
+
+func TestThePersonsEditInMidTurnIsNotBlamed(t *testing.T) {
+	c := newChat(t)
+	c.prompt("Do the tests pass?")
+	c.agent("sh run-tests.sh")
+	c.person(meanwhile(touchShop))
+	c.ends("none of the agent's tools was running", "shop.sh")
+
+	c.prompt("Add a greeting.")
+	c.write("greet.sh", "echo hello\n")
+	c.person(meanwhile(breakTotal + "; echo false > tests/later.sh; rm README.md"))
+	c.cite("it greets", c.agent("sh greet.sh"))
+	c.ends("qualified", "none of the agent's tools was running", "shop.sh", "tests/later.sh")
+}
+
+func TestALateWriteHidesNothing(t *testing.T) {
+	c := newChat(t)
+	c.prompt("Multiply.")
+	c.agent(breakTotal)
+	c.person(meanwhile(bendTest))
+	c.agent(claimTotal)
+	c.ends("unproven", "test_change_needs_approval", "set the standard")
+
+	c.prompt("Do the tests pass?")
+	c.agent("true &")
+	c.person(meanwhile(touchShop))
+	c.sentBack("criteria_missing")
+}

@@ -36,6 +36,8 @@ type Call struct {
 	Output  string
 	Images  [][]byte
 	Millis  int64
+	// Lingers marks a call that may have left something running.
+	Lingers bool
 
 	shell bool
 }
@@ -79,6 +81,7 @@ func (h *Host) conclude(p *payload, c *Call) {
 	if !c.shell {
 		return
 	}
+	c.Lingers = c.Outcome == proof.Unknown || p.Input.RunInBackground || p.Input.IsBackground || detaches(c.Line)
 	switch hidden := hidesStatus(c.Line); {
 	case onlyOurs(c.Line, c.Output):
 		c.Shows = false

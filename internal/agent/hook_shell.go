@@ -236,3 +236,9 @@ func reads(words []string) bool {
 	}
 	return among("cat cd cut diff echo grep head ls nl pwd rg stat tail wc", words[0])
 }
+
+// detaches errs towards true: it also sees an & or a nohup in a quoted script.
+func detaches(line string) bool {
+	return strings.Contains(strings.NewReplacer("&&", "", ">&", "", "<&", "", "&>", "", "|&", "").Replace(line), "&") ||
+		slices.ContainsFunc(strings.Fields(line), func(word string) bool { return among("nohup setsid daemon coproc", word) })
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"loopproof/internal/agent"
 	"loopproof/internal/home"
@@ -32,6 +33,9 @@ func (t *turn) attribute(ctx context.Context) error {
 	if t.history.Read && !t.history.Acted && !t.Turn.Late && t.history.Blocks() == 0 {
 		t.disclose("changed while the agent only read", t.excuse(func(string) bool { return true }))
 	}
+	if len(t.history.Wrote) == 0 {
+		t.disclose(whileIdle, t.excuse(t.changedWhileIdle))
+	}
 	if was, waits := formerSettings(t.unapproved, t.work.Base); waits && was == contentOf(t.work.Candidate, proof.PolicyFile) {
 		// The agent has put the owner's settings back.
 		t.excuse(isPolicy)
@@ -40,6 +44,38 @@ func (t *turn) attribute(ctx context.Context) error {
 }
 
 func (t *turn) wrote(path string) bool { return t.history.Wrote[path] != 0 }
+
+const whileIdle = "changed while none of the agent's tools was running"
+
+// changedWhileIdle recognises the person's edit in mid-turn. A write just beside
+// a call may be that call's, and a recent one may not be the last.
+func (t *turn) changedWhileIdle(path string) bool {
+	const margin = time.Second
+	at, err := tree.ChangedAt(t.Turn.Project, path)
+	return err == nil && !t.Turn.Late && !t.wrote(path) && time.Since(at) > margin && t.history.Idle(at, margin)
+}
+
+// excuseIdle leaves to the person what they changed beside the agent's own work.
+// What sets the standard for that work is judged with it all the same, since a
+// process that the agent hid could have changed it too.
+func (t *turn) excuseIdle(changes []proof.ChangedFile) (excused bool) {
+	theirs := map[string]bool{}
+	var standard []string
+	for _, f := range changes {
+		switch newTest := f.Role == proof.RoleTest && f.Edit == proof.Added; {
+		case !t.changedWhileIdle(f.Path):
+		case f.Protected || isPolicy(f.Path) || f.Role.CheckFile() && !newTest:
+			standard = append(standard, f.Path)
+		default:
+			theirs[f.Path] = true
+		}
+	}
+	if len(standard) > 0 {
+		t.excused = append(t.excused, whileIdle+", but judged with its work, for which they set the standard: "+report.Few(standard))
+	}
+	t.disclose(whileIdle, t.excuse(func(path string) bool { return theirs[path] }))
+	return len(theirs) > 0
+}
 
 // excuse takes the changes to the picked paths into the base, and lists them.
 func (t *turn) excuse(pick func(path string) bool) []string {

@@ -57,7 +57,7 @@ func (k *hook) afterTool(ctx context.Context) (answer agent.Answer, err error) {
 	if err != nil {
 		return answer, err
 	}
-	call := journal.Call{ReadOnly: k.Call.ReadOnly, Wrote: k.edited(t.Project)}
+	call := journal.Call{ReadOnly: k.Call.ReadOnly, Lingers: k.Call.Lingers, Wrote: k.edited(t.Project)}
 	if k.opaque() || k.Call.Shows {
 		if err := k.compare(ctx, t, &call); err != nil {
 			return answer, err

@@ -109,6 +109,7 @@ func (t *turn) judge(ctx context.Context) journal.Stop {
 	case blocked:
 		v, err = t.examiner.Weigh(ctx, t.work)
 	case !t.work.Asked:
+		stop.Notes = t.excused
 		return stop
 	default:
 		v, err = t.proveInTime(ctx)

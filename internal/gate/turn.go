@@ -134,11 +134,6 @@ func (t *turn) frame(ctx context.Context, o Options) (err error) {
 	if t.settings, err = settingsOf(t.home, t.governing()); err != nil {
 		return err
 	}
-	if home.IDOf(t.work.Base) != t.Turn.Base {
-		if err := t.home.Blobs.SaveBeside(t.work.Base, t.work.Candidate); err != nil {
-			return err
-		}
-	}
 	terms := check.Terms{Settings: t.settings, Flags: o.Flags, Holdout: o.Holdout}
 	frozen := t.Turn.Holdout != "" && o.Holdout == ""
 	if frozen {
@@ -155,13 +150,19 @@ func (t *turn) frame(ctx context.Context, o Options) (err error) {
 	if err := t.examine(o, t.rules, policy, t.settings); err != nil {
 		return err
 	}
-	t.work.Notes = append(t.work.Notes, t.excused...)
 	if t.Turn.Late {
 		t.work.Notes = append(t.work.Notes, "the start of this turn was not seen, so all that is not committed counts as its work")
 	}
 	v, err := t.examiner.Weigh(ctx, t.work)
+	if err == nil && t.excuseIdle(v.Changes) {
+		v, err = t.examiner.Weigh(ctx, t.work)
+	}
+	t.work.Notes = append(t.work.Notes, t.excused...)
 	t.work.Asked = t.work.Baseless || slices.ContainsFunc(v.Changes, func(f proof.ChangedFile) bool { return f.Role != proof.RoleProse || f.Protected })
-	return err
+	if err != nil || home.IDOf(t.work.Base) == t.Turn.Base {
+		return err
+	}
+	return t.home.Blobs.SaveBeside(t.work.Base, t.work.Candidate)
 }
 
 // governing names the content of the settings that govern: the last that the

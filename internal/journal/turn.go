@@ -62,6 +62,8 @@ type Call struct {
 	// changed since any hook last saw the files. Left is the tree after it.
 	Unwatched bool         `json:"unwatched,omitempty"`
 	Left      proof.TreeID `json:"left,omitempty"`
+	// Lingers marks a command that may have left something running.
+	Lingers bool `json:"lingers,omitempty"`
 	// Wrote lists the files that it is known to have changed.
 	Wrote    []string        `json:"wrote,omitempty"`
 	Evidence *proof.Evidence `json:"evidence,omitempty"`
@@ -127,10 +129,20 @@ type History struct {
 
 	// unwatched holds the calls of which we saw only the start, or only the end.
 	unwatched map[string]bool
+	called, lingering bool
+	// times holds the time of each event.
+	times []time.Time
 }
 
 // Accounted reports whether tools were used, and Wrote covers every use.
 func (h History) Accounted() bool { return h.Acted && len(h.unwatched) == 0 }
+
+// Idle reports whether the agent was surely not at work at a time: all its
+// calls are known to have ended, and none began or ended within margin.
+func (h History) Idle(at time.Time, margin time.Duration) bool {
+	return h.called && len(h.unwatched) == 0 && !h.lingering && at.After(h.times[0]) &&
+		!slices.ContainsFunc(h.times, func(t time.Time) bool { return t.Sub(at).Abs() < margin })
+}
 
 // Blocks counts the times that the agent was sent back.
 func (h History) Blocks() (n int) {
@@ -273,6 +285,7 @@ func (t *Turn) History(ctx context.Context) (History, error) {
 }
 
 func (h *History) fold(e store.Event) error {
+	h.times = append(h.times, e.Time)
 	switch e.Type {
 	case beganType:
 		b, err := store.Decode[Beginning](e)
@@ -285,6 +298,7 @@ func (h *History) fold(e store.Event) error {
 			h.unwatched[e.Hash] = true
 		}
 		h.see(c.Left, e.Tick)
+		h.lingering, h.called = h.lingering || c.Lingers, true
 		for _, path := range c.Wrote {
 			h.Wrote[path] = e.Tick
 		}

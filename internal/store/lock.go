@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -14,14 +15,20 @@ type fileLock struct {
 	timeout time.Duration
 	// turn admits one goroutine at a time, since a wait takes up a thread.
 	turn chan struct{}
+	// abandoned is set while a wait that timed out is still in the kernel.
+	abandoned atomic.Bool
 }
 
 func newFileLock(path string, timeout time.Duration) *fileLock {
 	return &fileLock{path: path, timeout: timeout, turn: make(chan struct{}, 1)}
 }
 
-// acquire fails with ErrLocked once the timeout has passed.
+// acquire fails with ErrLocked once the timeout has passed, and from then on at
+// once, until the holder lets go.
 func (l *fileLock) acquire(ctx context.Context) (func(), error) {
+	if l.abandoned.Load() {
+		return nil, ErrLocked
+	}
 	expired := time.After(l.timeout)
 	select {
 	case l.turn <- struct{}{}:
@@ -48,12 +55,14 @@ func (l *fileLock) acquire(ctx context.Context) (func(), error) {
 		return nil, err
 	case <-expired:
 		err = ErrLocked
+		l.abandoned.Store(true)
 	case <-ctx.Done():
 		err = ctx.Err()
 	}
 	// The kernel's wait cannot be called off, so give the lock up when it comes.
 	go func() {
 		<-locked
+		l.abandoned.Store(false)
 		release()
 	}()
 	return nil, err
