@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"loopproof/internal/fault"
 )
@@ -16,7 +17,8 @@ import (
 // pipe is written to as it is.
 func writeFile(name string, write func(io.Writer) error) (path string, err error) {
 	defer func() {
-		if _, explained := errors.AsType[*fault.Error](err); err != nil && !explained {
+		// What write itself failed to make is no fault of the place.
+		if _, refused := errors.AsType[syscall.Errno](err); refused {
 			err = fault.Invalid("output_unwritable", "cannot write %s: %w\nName a file in a folder that you can write to, on a disk with room.", name, err)
 		}
 	}()

@@ -87,7 +87,7 @@ func (a *app) reportRun(ctx context.Context, out *reportReply, page pageFlags, e
 		}
 		fmt.Fprintln(os.Stderr, "Wrote", proof.Plural(saved, "file"), "into", report.Clean(evidence))
 	}
-	return out.show(page, func(p *report.Page) { p.Run(record) }, record.PullRequest, func(w io.Writer) error {
+	return out.show(page, func(p *report.Page) { p.Run(record) }, record.Markdown, func(w io.Writer) error {
 		scope, err := history.Read(ctx, a.home, history.Query{Scope: run.Plan.Scope, Limit: runsOnPage})
 		if err != nil {
 			return err
@@ -116,7 +116,7 @@ func (a *app) reportTurn(ctx context.Context, out *reportReply, page pageFlags, 
 	}
 	record := report.GatherTurn(ctx, a.home, turn)
 	out.TurnID, out.Iteration, out.Proof, out.Report = turn.ID, new(len(record.Stops)), new(record.Verdict()), record.Report()
-	return out.show(page, func(p *report.Page) { p.Turn(record) }, record.PullRequest, func(w io.Writer) error { return record.HTML(w, a.home) })
+	return out.show(page, func(p *report.Page) { p.Turn(record) }, record.Markdown, func(w io.Writer) error { return record.HTML(w, a.home) })
 }
 
 // reportJob reports a job that halted before its run started, in place of the

@@ -220,7 +220,7 @@ var faults = []loop.Reason{
 
 func (a *app) runReply(ctx context.Context, run *journal.Run, dry bool) *runReply {
 	record := report.Gather(ctx, a.home, run)
-	out := &runReply{Proof: record.Verdict(), Budget: record.Report().Budget}
+	out := &runReply{Proof: record.Verdict(), Budget: record.Budget()}
 	out.RunID, out.Iteration = run.Plan.RunID, new(len(run.Attempts))
 	if dry {
 		out.Plan, out.text = report.PlanOf(run.Plan), func(p *report.Page) { p.DryRun(&run.State) }

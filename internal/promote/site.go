@@ -73,7 +73,7 @@ func (s *site) merge(ctx context.Context, from, to proof.TreeID, advice string) 
 	if m.change, err = s.home.Changes(from, to); err != nil {
 		return m, err
 	}
-	if err := s.hasSubmodules(m.change); err != nil {
+	if err := s.needSubmodules(m.change); err != nil {
 		return m, err
 	}
 	if m.now, err = s.home.Blobs.Rehash(ctx, s.project, s.rules); err != nil {
@@ -122,4 +122,17 @@ func (s *site) carryOut(ctx context.Context, p *journal.Promotion, during, after
 		return fault.Invalid("promotion_incomplete", "%w\nNothing is lost. Mend that and repeat this command, or go back with `loopproof promote --undo`.", err)
 	}
 	return nil
+}
+
+// needSubmodules refuses changes in a submodule that is not checked out here. Its
+// absence would pass for an edit, and git checks nothing out over files.
+func (s *site) needSubmodules(changes []tree.Change) error {
+	empty, err := tree.EmptySubmodules(s.project)
+	for _, folder := range empty {
+		if slices.ContainsFunc(changes, func(c tree.Change) bool { return c.New != nil && strings.HasPrefix(c.Path, folder+"/") }) {
+			return fault.ForOwner("submodule_missing", "the run has files in the submodule %s, which is not checked out here, so nothing was changed\n"+
+				"Run `git submodule update --init --recursive`, and promote again.", folder)
+		}
+	}
+	return err
 }

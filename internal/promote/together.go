@@ -36,7 +36,7 @@ func (s *site) checkTogether(ctx context.Context, r Request, merged *tree.Tree) 
 	if err != nil || v.Holds() {
 		return err
 	}
-	if err := s.hasSubmodules(tree.Diff(merged, candidate)); err != nil {
+	if err := s.needSubmodules(tree.Diff(merged, candidate)); err != nil {
 		return err
 	}
 	var problems []string

@@ -19,7 +19,9 @@ import (
 	"pgregory.net/rapid"
 
 	jt "loopproof/internal/journal/journaltest"
+	"loopproof/internal/proof"
 	"loopproof/internal/testenv"
+	"loopproof/internal/tree"
 )
 
 var public = jt.Key.Public().(ed25519.PublicKey)
@@ -192,6 +194,28 @@ func FuzzReadBundle(f *testing.F) {
 			wantRefusal(t, err)
 		} else if u := unpack(t, data); len(u.Files[eventsFile]) == 0 {
 			t.Error("a bundle verified without events")
+		}
+	})
+}
+
+// A sender can sign anything, so what is read after the signature is input too.
+func FuzzSignedFiles(f *testing.F) {
+	x, dir := newExport(f, false), f.TempDir()
+	listed := x.Predicate.Files
+	f.Add(x.made[eventsFile], x.made[treeFile], x.made[rulesFile])
+	f.Add([]byte("{}\n"), []byte("[{}]"), []byte("null"))
+	f.Fuzz(func(t *testing.T, events, entries, rules []byte) {
+		x.Predicate.Files = slices.Clone(listed)
+		for name, content := range map[string][]byte{eventsFile: events, treeFile: entries, rulesFile: rules} {
+			x.made[name] = content
+			at := slices.IndexFunc(listed, func(file proof.File) bool { return file.Name == name })
+			x.Predicate.Files[at] = proof.File{Name: name, SHA256: tree.SumOf(content).String(), Size: int64(len(content))}
+		}
+		b, err := ReadBundle(t.Context(), "b", bytes.NewReader(written(t, x)), public, "")
+		if err != nil {
+			wantRefusal(t, err)
+		} else if b.matches(t.Context(), dir) == nil {
+			t.Error("an empty folder passed for the candidate")
 		}
 	})
 }

@@ -96,6 +96,26 @@ func (p *Page) halt(r *Record) {
 	p.Line("%s", faint(string(s.Halt.Reason)+"; "+totals))
 }
 
+// usageWords adds the tokens and the models that really ran, where reported.
+func usageWords(s *loop.State) (words string) {
+	switch spent := s.Spent(); {
+	case spent.Tokens > 0 && spent.UnknownTokens > 0:
+		words = fmt.Sprintf(", at least %d tokens", spent.Tokens)
+	case spent.Tokens > 0:
+		words = fmt.Sprintf(", %d tokens", spent.Tokens)
+	}
+	var models []string
+	for _, call := range s.Spends {
+		if model := call.Usage.Model; model != "" && !slices.Contains(models, model) {
+			models = append(models, model)
+		}
+	}
+	if len(models) > 0 {
+		words += ", on " + strings.Join(models, " and ")
+	}
+	return words
+}
+
 // retention says which tree the rest of the page is about.
 func retention(r *Record) string {
 	outcome := r.Run.Outcome()
@@ -260,6 +280,6 @@ func (p *Page) beyondDamage(r *Record) {
 		p.heading("Beyond the damage, and not to be trusted")
 	}
 	for i, m := range r.untrusted() {
-		p.Line("  event %d  %s", r.later[i].Seq, strings.TrimSpace(m.Event+"  "+m.Outcome+"  "+shorten(m.Detail, 80)))
+		p.Line("  event %d  %s", r.later[i].Seq, joinPresent("  ", m.Event, m.Outcome, shorten(m.Detail, 80)))
 	}
 }

@@ -162,9 +162,19 @@ func (r runRow) remarks() []string {
 
 var historyColumns = []string{"Run", "Started (UTC)", "Halt", "Candidate", "Checks", "Score", "Calls", "Cost", "Owner"}
 
+func (r runRow) halt() string { return cmp.Or(r.Outcome.Detail, strings.ToLower(r.Outcome.Text)) }
+
+// facts are the later cells, in words.
+func (r runRow) facts() string {
+	score := ""
+	if r.Score != nil {
+		score = "score " + r.ScoreWords
+	}
+	return joinPresent(", ", "candidate "+r.Candidate.Short(), "checks "+r.Checks, score, "calls "+r.Calls, costWords(r.Cost), r.Fate)
+}
+
 func (r runRow) cells() []string {
-	halt := cmp.Or(r.Outcome.Detail, strings.ToLower(r.Outcome.Text))
-	return []string{r.RunID, r.Began.UTC().Format("2006-01-02 15:04"), halt, r.Candidate.Short(), r.Checks, r.ScoreWords, r.Calls, r.Cost, r.Fate}
+	return []string{r.RunID, r.Began.UTC().Format("2006-01-02 15:04"), r.halt(), r.Candidate.Short(), r.Checks, r.ScoreWords, r.Calls, r.Cost, r.Fate}
 }
 
 func (s *scopeSheet) totals() string {
@@ -232,28 +242,37 @@ func (s *scopeSheet) sequel(yield func(string, []badge) bool) {
 	}
 }
 
+// runTable lists the runs oldest first: in columns or, where those would not fit,
+// with each one's cells named.
 func (p *Page) runTable(rows []runRow) {
-	table := [][]string{historyColumns}
-	for _, row := range slices.Backward(rows) {
-		table = append(table, row.cells())
-	}
 	widths := make([]int, len(historyColumns))
-	for _, cells := range table {
-		for i, cell := range cells {
+	for i, name := range historyColumns {
+		widths[i] = len(name)
+	}
+	for _, row := range rows {
+		for i, cell := range row.cells() {
 			widths[i] = max(widths[i], len([]rune(cell)))
 		}
 	}
-	for n, cells := range table {
-		var line strings.Builder
+	aligned := func(cells []string) (line string) {
 		for i, cell := range cells {
-			fmt.Fprintf(&line, "%-*s  ", widths[i], cell)
+			line += fmt.Sprintf("%-*s  ", widths[i], cell)
 		}
-		if n == 0 {
-			p.verbatim("%s", faint(strings.TrimSpace(line.String())))
-			continue
+		return line
+	}
+	header := aligned(historyColumns)
+	fits := p.Width == 0 || len(header) <= p.Width
+	if fits {
+		p.verbatim("%s", faint(strings.TrimSpace(header)))
+	}
+	for _, row := range slices.Backward(rows) {
+		if fits {
+			p.verbatim("%s", aligned(row.cells()))
+		} else {
+			p.Line("%s  %s  %s", strong(row.RunID), row.halt(), faint(row.Date))
+			p.Line("    %s", row.facts())
 		}
-		p.verbatim("%s", line.String())
-		for _, remark := range rows[len(rows)-n].remarks() {
+		for _, remark := range row.remarks() {
 			p.Line("    %s", wary(remark))
 		}
 	}

@@ -62,18 +62,27 @@ func Missing() Report {
 
 // Report types the record.
 func (r *Record) Report() Report {
-	out, run := Missing(), r.Run
-	out.Warnings, out.Scope, out.Task, out.Candidate = r.Warnings, run.Plan.Scope, run.Plan.Task, candidateOf(&run.State)
-	out.Decisions, out.Promotions, out.Sandbox = r.Decisions, r.Promotions, run.Plan.Policy.Sandboxed()
-	spent, whole := run.Spent(), run.Damage == nil
-	out.ReceiptStatus = receiptStatus(len(run.Entries), whole && run.Halt != nil)
-	out.Budget = Budget{
-		Mode: string(run.Plan.Mode()), Limit: run.Plan.Limits.Meter.Money, MonetaryKnown: whole && spent.UnknownMoney == 0, Money: spent.Money,
+	run := r.Run
+	return Report{
+		Timeline: append(timelineOf(run), r.untrusted()...), Attempts: attemptsOf(&run.State), Warnings: r.Warnings,
+		ReceiptStatus: r.receiptStatus(), AttestationStatus: r.Attestation,
+		Scope: run.Plan.Scope, Task: run.Plan.Task, Sandbox: run.Plan.Policy.Sandboxed(),
+		Candidate: candidateOf(&run.State), Numeric: run.Numeric, ScoreTarget: run.Target(), Budget: r.Budget(),
+		Decisions: r.Decisions, Promotions: r.Promotions,
+	}
+}
+
+// Budget is never known for a damaged record.
+func (r *Record) Budget() Budget {
+	plan, spent, whole := r.Run.Plan, r.Run.Spent(), r.Run.Damage == nil
+	return Budget{
+		Mode: string(plan.Mode()), Limit: plan.Limits.Meter.Money, MonetaryKnown: whole && spent.UnknownMoney == 0, Money: spent.Money,
 		TokensKnown: whole && spent.UnknownTokens == 0, Tokens: spent.Tokens, Calls: spent.Calls,
 	}
-	out.Numeric, out.ScoreTarget = run.Numeric, run.Target()
-	out.Timeline, out.Attempts, out.AttestationStatus = append(timelineOf(run), r.untrusted()...), attemptsOf(&run.State), r.Attestation
-	return out
+}
+
+func (r *Record) receiptStatus() string {
+	return receiptStatus(len(r.Run.Entries), r.Run.Damage == nil && r.Run.Halt != nil)
 }
 
 func receiptStatus(entries int, complete bool) string {

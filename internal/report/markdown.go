@@ -7,26 +7,73 @@ import (
 	"loopproof/internal/proof"
 )
 
+// A document is Markdown for a pull request. Its methods take plain text, and
+// keep it so.
+type document struct{ strings.Builder }
+
+func (d *document) paragraph(label, text string) {
+	if text != "" {
+		fmt.Fprintf(d, "\n**%s** %s\n", label, inert(text))
+	}
+}
+
+// list opens each item with a word of ours, so that no text starts a line.
+func (d *document) list(title string, items []badge) {
+	var lines []string
+	for _, item := range items {
+		lines = append(lines, "**"+inert(item.Text)+"** "+inert(item.Detail))
+	}
+	d.section(title, lines)
+}
+
+func labelled(label string, lines []string) (items []badge) {
+	for _, line := range lines {
+		items = append(items, badge{Text: label, Detail: line})
+	}
+	return items
+}
+
+func (d *document) table(head []string, rows [][]string) {
+	if len(rows) == 0 {
+		return
+	}
+	fmt.Fprintf(d, "\n| %s |\n%s|\n", strings.Join(head, " | "), strings.Repeat("|---", len(head)))
+	for _, row := range rows {
+		for _, cell := range row {
+			fmt.Fprintf(d, "| %s ", inert(cell))
+		}
+		d.WriteString("|\n")
+	}
+}
+
 // Markdown renders a verdict for a job summary or a pull request.
 func Markdown(v proof.Verdict) string {
-	var b strings.Builder
+	var d document
 	status := string(v.Status)
 	if v.NeedsApproval() {
 		status += ", needs the owner's approval"
 	}
-	fmt.Fprintf(&b, "## loopproof: %s\n\nTree `%s`", status, v.Tree.Short())
+	fmt.Fprintf(&d, "## loopproof: %s\n", status)
+	d.verdict(v)
+	return d.String()
+}
+
+func (d *document) verdict(v proof.Verdict) {
+	fmt.Fprintf(d, "\nTree `%s`", v.Tree.Short())
 	if v.Base != "" {
-		fmt.Fprintf(&b, ", %s changed from base `%s`", proof.Plural(len(v.Changes), "file"), v.Base.Short())
+		fmt.Fprintf(d, ", %s changed from base `%s`", proof.Plural(len(v.Changes), "file"), v.Base.Short())
 	}
-	b.WriteString(".\n\n| Check | Command | Outcome | Result |\n|---|---|---|---|\n")
+	d.WriteString(".\n")
+	var checks [][]string
 	for _, c := range v.Checks {
-		fmt.Fprintf(&b, "| %s | %s | %s | %s |\n", inert(c.Name), inert(c.Command), c.Outcome, inert(checkResult(c)))
+		checks = append(checks, []string{c.Name, c.Command, string(c.Outcome), checkResult(c)})
 	}
+	d.table([]string{"Check", "Command", "Outcome", "Result"}, checks)
 	var criteria, gaps, exceptions, notes []string
 	for _, c := range v.Criteria {
 		criteria = append(criteria, fmt.Sprintf("**%s**: %s (%s)", c.Status, inert(c.Text), inert(backing(c))))
 	}
-	for _, g := range v.Gaps[:min(len(v.Gaps), 50)] {
+	for _, g := range v.Gaps[:min(len(v.Gaps), roomForGaps)] {
 		gaps = append(gaps, fmt.Sprintf("`%s`: %s%s", g.Code, inert(g.Message), fenced(g.Output)))
 	}
 	if more := len(v.Gaps) - len(gaps); more > 0 {
@@ -38,16 +85,16 @@ func Markdown(v proof.Verdict) string {
 	for _, note := range append(how(v), v.Remarks()...) {
 		notes = append(notes, inert(note))
 	}
-	section(&b, "Criteria", criteria)
-	section(&b, "Not proven", gaps)
-	section(&b, "Exceptions", exceptions)
-	section(&b, "Notes", notes)
-	return b.String()
+	d.section("Criteria", criteria)
+	d.section("Not proven", gaps)
+	d.section("Exceptions", exceptions)
+	d.section("Notes", notes)
 }
 
-func section(b *strings.Builder, title string, items []string) {
+// section takes items that are Markdown already.
+func (d *document) section(title string, items []string) {
 	if len(items) > 0 {
-		fmt.Fprintf(b, "\n### %s\n\n- %s\n", title, strings.Join(items, "\n- "))
+		fmt.Fprintf(d, "\n### %s\n\n- %s\n", title, strings.Join(items, "\n- "))
 	}
 }
 

@@ -1,12 +1,10 @@
-// Package report turns records and verdicts into JSON and words. It only
-// reads: nothing here starts a process.
+// Package report turns records and verdicts into JSON, text for a terminal or an
+// agent, Markdown and HTML. It only reads: nothing here starts a process.
 package report
 
 import (
 	"fmt"
 	"strings"
-	"time"
-	"unicode"
 )
 
 // A Page is text for a terminal.
@@ -119,64 +117,6 @@ func (p *Page) quote(output string, lines int) {
 }
 
 func (p *Page) String() string { return p.text.String() }
-
-// Clean makes text safe to show on one line of a terminal.
-func Clean(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\n' || r == '\t' || r == '\r':
-			return ' '
-		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
-
-// CleanLines is Clean for text that may keep its lines and tabs.
-func CleanLines(text string) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		cells := strings.Split(strings.TrimSuffix(line, "\r"), "\t")
-		for j, cell := range cells {
-			cells[j] = Clean(cell)
-		}
-		lines[i] = strings.Join(cells, "\t")
-	}
-	return strings.Join(lines, "\n")
-}
-
-func shorten(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:limit-3]) + "..."
-	}
-	return text
-}
-
-// span words a duration as people say it: 0.4s, 38s, 2m5s, 12h.
-func span(d time.Duration) string {
-	if d < 10*time.Second && d%time.Second != 0 {
-		return fmt.Sprintf("%.1fs", max(d, 0).Seconds())
-	}
-	text := d.Round(time.Second).String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
-}
-
-// firstSentence is the part of a gap's message that says what is wrong.
-func firstSentence(message string) string {
-	for i := 0; i+2 < len(message); i++ {
-		if message[i] == '.' && message[i+1] == ' ' && unicode.IsUpper(rune(message[i+2])) {
-			return message[:i]
-		}
-	}
-	return message
-}
 
 // Patch shows a unified diff.
 func (p *Page) Patch(patch string) {

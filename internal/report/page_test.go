@@ -7,6 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"loopproof/internal/history"
+	"loopproof/internal/loop"
 	"loopproof/internal/testenv"
 )
 
@@ -44,4 +46,18 @@ func TestBreakingALineLosesNoWordAndCountsNoColour(t *testing.T) {
 			t.Fatalf("%q is broken otherwise in colour: %q", plain.String(), bare)
 		}
 	})
+}
+
+func TestAHistoryFitsANarrowTerminal(t *testing.T) {
+	h := &history.History{Scopes: []string{"s"}, Runs: []history.Run{{Scope: "s", RunID: "20270101-120000-abcd", HaltReason: loop.MaxIterations, Score: new(8.1)}}}
+	p := Page{Width: 80}
+	p.History(h)
+	for line := range strings.Lines(p.String()) {
+		if len(line) > p.Width+1 {
+			t.Errorf("too wide: %s", line)
+		}
+	}
+	if text := p.String(); !strings.Contains(text, "abcd  max_iterations_reached") || !strings.Contains(text, "score 8.1") {
+		t.Errorf("got\n%s", text)
+	}
 }

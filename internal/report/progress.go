@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -11,88 +10,6 @@ import (
 	"loopproof/internal/loop"
 	"loopproof/internal/proof"
 )
-
-// Plan says what a run will do, before anything is spent. Billing is a
-// sentence about who pays for the builder.
-func (p *Page) Plan(plan loop.Plan, billing string) {
-	p.project(plan, false)
-	p.terms(plan, billing)
-}
-
-func (p *Page) project(plan loop.Plan, promoted bool) {
-	p.Field("run", "%s", plan.RunID)
-	p.Field("task", "%s", taskWords(plan))
-	switch {
-	case plan.InPlace():
-		p.Field("project", "%s, edited in place", plan.Project)
-	case promoted:
-		p.Field("project", "%s", plan.Project)
-	default:
-		p.Field("project", "%s, unchanged until you promote", plan.Project)
-	}
-}
-
-func (p *Page) terms(plan loop.Plan, billing string) {
-	label := "checks"
-	for _, c := range plan.Policy.Checks {
-		why := ""
-		if c.Why != "" {
-			why = "(" + c.Why + ")"
-		}
-		p.Field(label, "%s: %s  %s", c.Name, c.Command, faint(why))
-		if !plan.InPlace() && namesFolder(c.Command, plan.Project) {
-			p.Field("", "%s that path is your project, which holds none of the builder's changes; use a relative one for what is checked", wary("warning:"))
-		}
-		label = ""
-	}
-	p.reviewPlan(plan)
-	if plan.Score != nil {
-		p.Field("score", "%s", scoringWords(plan.Score))
-	}
-	for _, list := range []struct {
-		name  string
-		items []string
-	}{{"protect", plan.Protected}, {"pinned", plan.Pinned}, {"may edit", plan.Policy.AllowTestChanges}, {"tolerate", plan.Policy.Tolerate}} {
-		if len(list.items) > 0 {
-			p.Field(list.name, "%s", strings.Join(list.items, ", "))
-		}
-	}
-	p.Field("builder", "%s", builderWords(plan.Builder))
-	if billing != "" {
-		p.Field("billing", "%s", billing)
-	}
-	if plan.Policy.Sandboxed() {
-		p.Field("sandbox", "%s", sandboxWords(plan.Policy))
-	}
-	p.Field("limits", "%s", limitWords(plan))
-	p.Field("spending", "%s", spendingWords(plan))
-}
-
-// namesFolder reports whether a command spells out the folder, or a path under it.
-func namesFolder(command, folder string) bool {
-	named, _ := regexp.MatchString(`(^|[^\w.-])`+regexp.QuoteMeta(folder)+`($|[^\w.-])`, command)
-	return named
-}
-
-func taskWords(plan loop.Plan) string {
-	switch {
-	case plan.Task != "":
-		return shorten(plan.Task, 200)
-	case plan.Score != nil:
-		return "reach the target score"
-	}
-	return "make the checks pass"
-}
-
-func builderWords(b loop.Builder) string {
-	switch {
-	case b.Exec != "":
-		return shorten(b.Exec, 120)
-	case b.Agent == "":
-		return "none found: install an agent, or use --exec"
-	}
-	return b.Agent + ", " + cmp.Or(b.Model, "its default model")
-}
 
 // Baseline says what is red before the first attempt.
 func (p *Page) Baseline(s *loop.State) {
@@ -133,11 +50,10 @@ func (p *Page) Attempt(s *loop.State, a loop.Attempt) {
 		message, _, _ := strings.Cut(cmp.Or(a.Built.Message, "not judged"), "\n")
 		p.Line("%s   %s   %s", head, bad(message), tail)
 	case !v.Intact():
-		g := v.Gaps[slices.IndexFunc(v.Gaps, func(g proof.Gap) bool { return g.Code.Integrity() })]
-		p.Line("%s   %s %s%s   %s", head, bad("rejected:"), firstSentence(g.Message), putBackWords(a), tail)
+		p.Line("%s   %s %s%s   %s", head, bad("rejected:"), whyRejected(v), putBackWords(a), tail)
 	default:
-		facts := []string{proof.Plural(len(v.Changes), "file"), checksWords(*v, s.Baseline), scoreWords(a.Score), tail}
-		p.lineOrTwo(head, strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), "   "), standing(*v))
+		facts := joinPresent("   ", proof.Plural(len(v.Changes), "file"), checksWords(*v, s.Baseline), scoreWords(a.Score), tail)
+		p.lineOrTwo(head, facts, standing(*v))
 	}
 }
 
@@ -148,6 +64,11 @@ func (p *Page) lineOrTwo(head styled, facts string, outcome styled) {
 	} else {
 		p.Line("%s   %s   %s", head, facts, outcome)
 	}
+}
+
+// whyRejected is for a verdict that is not intact.
+func whyRejected(v *proof.Verdict) string {
+	return firstSentence(v.Gaps[slices.IndexFunc(v.Gaps, func(g proof.Gap) bool { return g.Code.Integrity() })].Message)
 }
 
 func costWords(cost string) string {
@@ -201,4 +122,34 @@ func checksWords(v proof.Verdict, base *proof.Verdict) string {
 		}
 	}
 	return cmp.Or(strings.Join(words, "   "), "checks ok")
+}
+
+// Calibration gives one sample its line.
+func (p *Page) Calibration(c loop.Calibrated) {
+	outcome := good("as expected")
+	if !c.Hit() {
+		outcome = bad(fmt.Sprintf("expected %s to %s", loop.Number(c.Sample.Min), loop.Number(c.Sample.Max)))
+	}
+	p.Line("%s   %s scored %s   %s", strong("calibration"), c.Sample.File.Name, loop.Number(c.Value), outcome)
+}
+
+// phases shows how each phase of an attempt ended, where there are more than
+// the builder and the checks.
+func (p *Page) phases(s *loop.State, a *loop.Attempt) {
+	if plan := s.Plan; plan.Readiness == nil && plan.Captures == nil && plan.Critic == nil || a.Built == nil || a.Waiting() {
+		return
+	}
+	var words []string
+	for _, phase := range phasesOf(s, a) {
+		words = append(words, phase.Name+" "+string(phase.Outcome))
+	}
+	p.Line("  %s", faint(strings.Join(words, ", ")))
+}
+
+// scoreWords gives "score 8.1", or nothing for work that has none.
+func scoreWords(e *loop.Scored) string {
+	if e == nil || e.Value == nil {
+		return ""
+	}
+	return "score " + loop.Number(*e.Value)
 }

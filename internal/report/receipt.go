@@ -3,16 +3,12 @@ package report
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"loopproof/internal/history"
 	"loopproof/internal/journal"
 	"loopproof/internal/loop"
 	"loopproof/internal/proof"
 )
-
-// When words a moment for a reader who may be anywhere.
-func When(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") }
 
 // sequel words each decision and promotion.
 func (r *Record) sequel() (lines []string) {
@@ -28,7 +24,7 @@ func (r *Record) sequel() (lines []string) {
 // standing says what reading the record does not show.
 func (r *Record) standing() []string {
 	id := " --run-id " + r.Run.Plan.RunID
-	parsed := "The record is " + r.Report().ReceiptStatus + "."
+	parsed := "The record is " + r.receiptStatus() + "."
 	if r.Run.Damage == nil && !r.discarded {
 		parsed += " Reading it runs nothing; to run its checks again: loopproof replay" + id
 	}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,44 +9,27 @@ import (
 	"loopproof/internal/proof"
 )
 
-// reviewPlan adds the phases beyond the builder and the checks.
-func (p *Page) reviewPlan(plan loop.Plan) {
-	if r := plan.Readiness; r != nil {
-		p.Field("readiness", "%s", shorten(r.Command, 120))
+// scores shows the way from the base's score to the last.
+func (p *Page) scores(s *loop.State) {
+	var steps []string
+	if base := s.BaseScore; base != nil && base.Value != nil {
+		steps = append(steps, loop.Number(*base.Value)+" at the start")
 	}
-	if c := plan.Captures; c != nil {
-		how := shorten(c.Command, 80)
-		if strings.HasPrefix(c.Command, "loopproof browser ") {
-			how = "the built-in browser"
+	for _, a := range s.Attempts {
+		switch {
+		case a.Score == nil || a.Score.Value == nil:
+		case a.Score.Incomparable != "":
+			steps = append(steps, loop.Number(*a.Score.Value)+" (not comparable)")
+		case len(a.Score.Vetoes) > 0:
+			steps = append(steps, loop.Number(*a.Score.Value)+" (vetoed)")
+		default:
+			steps = append(steps, loop.Number(*a.Score.Value))
 		}
-		p.Field("captures", "%s  %s", how, faint(strings.Join(c.Views, ", ")))
 	}
-	if c := plan.Critic; c != nil {
-		with := fmt.Sprintf("(%s, %s, %s)", c.Rubric.Name, proof.Plural(len(c.References), "reference"), proof.Plural(len(c.Samples), "calibration call"))
-		p.Field("critic", "%s  %s", builderWords(loop.Builder{Exec: c.Command, Agent: c.Agent, Model: c.Model}), faint(with))
+	if len(steps) > 0 {
+		p.heading("Score")
+		p.Line("  %s; the target is %s", strings.Join(steps, ", "), s.Plan.Score.Goal())
 	}
-}
-
-// Calibration gives one sample its line.
-func (p *Page) Calibration(c loop.Calibrated) {
-	outcome := good("as expected")
-	if !c.Hit() {
-		outcome = bad(fmt.Sprintf("expected %s to %s", loop.Number(c.Sample.Min), loop.Number(c.Sample.Max)))
-	}
-	p.Line("%s   %s scored %s   %s", strong("calibration"), c.Sample.File.Name, loop.Number(c.Value), outcome)
-}
-
-// phases shows how each phase of an attempt ended, where there are more than
-// the builder and the checks.
-func (p *Page) phases(s *loop.State, a *loop.Attempt) {
-	if plan := s.Plan; plan.Readiness == nil && plan.Captures == nil && plan.Critic == nil || a.Built == nil || a.Waiting() {
-		return
-	}
-	var words []string
-	for _, phase := range phasesOf(s, a) {
-		words = append(words, phase.Name+" "+string(phase.Outcome))
-	}
-	p.Line("  %s", faint(strings.Join(words, ", ")))
 }
 
 // review shows what the critic made of a tree, or that it never saw it.
@@ -74,7 +56,8 @@ func (p *Page) review(s *loop.State, tree proof.TreeID) {
 		p.Line("  These very files were reviewed in run %s, so the critic was not called again.", r.RunID)
 	}
 	for rank, issue := range r.Issues[:min(len(r.Issues), 10)] {
-		where := strings.Join(slices.DeleteFunc([]string{issue.ID, issue.View, issue.Region}, func(part string) bool { return part == "" }), ", ")
-		p.Line("  %d. %s  %s", rank+1, shorten(cmp.Or(issue.Detail, issue.ID), 200), faint("("+shorten(where, 80)+")"))
+		p.Line("  %d. %s  %s", rank+1, shorten(cmp.Or(issue.Detail, issue.ID), 200), faint("("+shorten(placeOf(issue), 80)+")"))
 	}
 }
+
+func placeOf(issue loop.Issue) string { return joinPresent(", ", issue.ID, issue.View, issue.Region) }

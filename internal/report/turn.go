@@ -1,108 +1,148 @@
 package report
 
 import (
+	"context"
 	"fmt"
-	"slices"
 	"strings"
 
+	"loopproof/internal/home"
 	"loopproof/internal/journal"
 	"loopproof/internal/proof"
+	"loopproof/internal/tree"
 )
 
-// SentBackHeading opens every block. Some hosts hand a block back to us as a
-// prompt, and this is how we know it.
-const SentBackHeading = "loopproof: this turn cannot end yet."
-
-// A Closing is what there is to say at one stop of a turn.
-type Closing struct {
-	journal.Stop
-	Request string
-	// Blocks counts the times that the agent was sent back, this one included.
-	Blocks, MaxBlocks int
-	// Earlier is what earlier turns left for the owner.
-	Earlier []journal.Unapproved
-	// Program is how to start loopproof in a shell.
-	Program string
+// A TurnRecord is what can be read of one turn.
+type TurnRecord struct {
+	Turn    *journal.Turn
+	Entries []journal.TurnEntry
+	// Stops are its attempts to end. The last is the one that counts.
+	Stops []journal.Stop
+	// Changes lead from the base to the tree that was last judged.
+	Changes  []tree.Change
+	Warnings []string
+	damaged  bool
 }
 
-// ForAgent is the prompt that sends the agent back.
-func (c Closing) ForAgent() string {
-	var p Page
-	p.Line("%s", SentBackHeading)
-	p.gaps(c.Verdict.Gaps, 20)
-	p.Line("Then finish again: the checks are run for you. If something cannot be checked here, say `%s claim TEXT --unverifiable REASON`; "+
-		"if you cannot go on, `%s blocked REASON`.", c.Program, c.Program)
-	return p.String()
+// GatherTurn reads what it can about a turn, and names what it cannot.
+func GatherTurn(ctx context.Context, h *home.Home, turn *journal.Turn) *TurnRecord {
+	r := &TurnRecord{Turn: turn}
+	var err error
+	if r.Entries, err = turn.Entries(ctx); err != nil {
+		r.damaged, r.Warnings = true, turn.Gaps(ctx, err)
+	}
+	for _, entry := range r.Entries {
+		if entry.Stop != nil {
+			r.Stops = append(r.Stops, *entry.Stop)
+		}
+	}
+	if !r.damaged && !r.ended() {
+		r.Warnings = append(r.Warnings, "the turn has not ended: it is still going, or its host cut it off")
+	}
+	if v := r.Verdict(); v.Base != "" {
+		if r.Changes, err = h.Changes(v.Base, v.Tree); err != nil {
+			r.Warnings = append(r.Warnings, "the change cannot be read (gc frees the files of old turns): "+err.Error())
+		}
+	}
+	return r
 }
 
-// ForPerson is the closing message. It is empty where there is nothing to tell.
-func (c Closing) ForPerson() string {
-	var p Page
-	switch c.Ending {
-	case journal.SentBack:
-		return fmt.Sprintf("loopproof: unproven so far, and sent back (%d of %d): %s", c.Blocks, c.MaxBlocks, Clean(firstSentence(c.Verdict.Gaps[0].Message)))
-	case journal.Unchanged:
-	case journal.NotJudged:
-		p.Line("loopproof: unproven. This turn could not be judged: %s", c.Fault)
-		p.Line("To judge it yourself: %s verify", c.Program)
-	default:
-		c.judged(&p)
+// ended reports whether a stop was let through, and nothing was written after it.
+func (r *TurnRecord) ended() (ended bool) {
+	for _, entry := range r.Entries {
+		if entry.Stop != nil {
+			ended = entry.Stop.Ending != journal.SentBack
+		} else if entry.Call != nil && len(entry.Call.Wrote) > 0 {
+			ended = false
+		}
 	}
-	for _, note := range c.Notes {
-		p.Line("loopproof: %s", note)
-	}
-	var waiting []string
-	for _, f := range c.Earlier {
-		waiting = append(waiting, f.Path)
-	}
-	if len(waiting) > 0 {
-		p.Line("loopproof: an earlier change to %s still needs your approval. Commit it, undo it, or run: %s accept --reason TEXT", Few(waiting), c.Program)
-	}
-	return strings.TrimSpace(p.String())
+	return ended
 }
 
-func (c Closing) judged(p *Page) {
-	v := *c.Verdict
-	// Of the agent's own commands, only those that back a criterion matter here.
-	v.Evidence = slices.DeleteFunc(slices.Clone(v.Evidence), func(e proof.JudgedEvidence) bool {
-		return e.Key == "" && !slices.ContainsFunc(v.Criteria, func(cited proof.JudgedCriterion) bool { return slices.Contains(cited.Cites, e.ID) })
-	})
-	if c.Ending == journal.RedAsWritten || v.Gap(proof.Blocked) != nil {
-		v.Gaps = slices.DeleteFunc(slices.Clone(v.Gaps), func(g proof.Gap) bool { return g.Code == proof.CriteriaMissing || g.Code == proof.EvidenceMissing })
+func (r *TurnRecord) last() journal.Stop { return journal.History{Stops: r.Stops}.LastStop() }
+
+// Verdict is that of the last stop. A damaged record proves nothing, and nor
+// does a verdict that more work has followed.
+func (r *TurnRecord) Verdict() proof.Verdict {
+	last, why := r.last(), "the turn has not been judged as it now stands"
+	switch {
+	case r.damaged:
+		why = "the record is damaged"
+	case last.Verdict != nil && (r.ended() || !last.Verdict.Holds()):
+		return *last.Verdict
+	case last.Ending == journal.Unchanged && r.ended():
+		why = "the turn changed nothing that a check reads, so none was run"
+	case last.Fault != "":
+		why = "the turn could not be judged: " + last.Fault
 	}
-	p.Line("loopproof: %s", c.headline())
-	if c.Request != "" {
-		p.Line("Request: %s", shorten(c.Request, 300))
-	}
-	p.Verdict(v)
-	if slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return g.Code.Approvable() }) {
-		p.Approval("")
-	}
+	return proof.Unjudged(last.Tree, nil, why)
 }
 
-func (c Closing) headline() string {
-	switch v := c.Verdict; {
-	case v.Status == proof.Proven:
-		return "proven. The criteria and the checks hold on these files."
-	case v.Status == proof.Qualified:
-		return fmt.Sprintf("qualified. It holds, but for %s.", proof.Plural(len(v.Exceptions), "exception"))
-	case c.Ending == journal.RedAsWritten:
-		return "unproven: red, as written. Only tests changed, and they fail until the code follows."
-	case c.Ending == journal.OutOfBlocks:
-		return fmt.Sprintf("unproven, after the agent was sent back %s.", proof.Plural(c.Blocks, "time"))
-	case v.Gap(proof.Blocked) != nil:
-		return "unproven. The agent is blocked."
-	case v.NeedsApproval():
-		return "unproven. It changes the checks themselves, which needs your approval."
+func (r *TurnRecord) headline() string {
+	last := r.last()
+	if !r.damaged && r.ended() && last.Verdict != nil {
+		return Closing{Stop: last, Blocks: r.blocks()}.headline()
 	}
-	return "unproven. What remains is for you to settle."
+	return "unproven: " + firstSentence(r.Verdict().Gaps[0].Message) + "."
 }
 
-// Few lists the first few paths, and counts the rest.
-func Few(paths []string) string {
-	const shown = 5
-	if len(paths) <= shown {
-		return Clean(strings.Join(paths, ", "))
+func (r *TurnRecord) blocks() int { return journal.History{Stops: r.Stops}.Blocks() }
+
+// Report types the record. A turn's iterations are its attempts to stop, and
+// its cost is known only to its host.
+func (r *TurnRecord) Report() Report {
+	out := Missing()
+	out.Warnings, out.Task, out.ReceiptStatus = r.Warnings, r.Turn.Request, receiptStatus(len(r.Entries), !r.damaged && r.ended())
+	out.Candidate.InitialID, out.Candidate.AttemptedID = r.Turn.Base, r.Verdict().Tree
+	iteration := 1
+	for _, entry := range r.Entries {
+		m := Moment{Iteration: iteration, Event: entry.Type, Phase: "agent", Time: entry.Time}
+		switch {
+		case entry.Statement != nil:
+			m.Detail = entry.Statement.String()
+		case entry.Call != nil && entry.Call.Evidence != nil:
+			e := entry.Call.Evidence
+			m.Outcome, m.Detail, m.Evidence = string(e.Outcome), e.Command, e.ID
+		case entry.Call != nil && len(entry.Call.Wrote) > 0:
+			m.Detail = "wrote " + strings.Join(entry.Call.Wrote, ", ")
+		case entry.Stop != nil:
+			m.Phase, m.Detail, m.Candidate = "verdict", string(entry.Stop.Ending), entry.Stop.Tree
+			if v := entry.Stop.Verdict; v != nil {
+				m.Outcome, m.Gaps = string(v.Status), v.Gaps
+			}
+			iteration++
+		}
+		out.Timeline = append(out.Timeline, m)
 	}
-	return fmt.Sprintf("%s and %d more", Few(paths[:shown]), len(paths)-shown)
+	return out
+}
+
+// stopWords says what became of an attempt to stop.
+func stopWords(s journal.Stop) string {
+	words := strings.ReplaceAll(string(s.Ending), "_", " ")
+	switch {
+	case s.Verdict == nil:
+		return words
+	case s.Verdict.Holds() || len(s.Verdict.Gaps) == 0:
+		return string(s.Verdict.Status)
+	}
+	return words + ": " + firstSentence(s.Verdict.Gaps[0].Message)
+}
+
+// Turn is the whole account of a turn, from its record.
+func (p *Page) Turn(r *TurnRecord) {
+	for _, warning := range r.Warnings {
+		p.Line("%s %s", wary("warning:"), warning)
+	}
+	p.Field("turn", "%s, in %s, on %s", r.Turn.ID, r.Turn.Host, When(r.Turn.At))
+	p.Field("request", "%s\n", shorten(r.Turn.Request, 300))
+	for i, stop := range r.Stops {
+		p.Line("%s   %s", strong(fmt.Sprint("stop ", i+1)), shorten(stopWords(stop), 200))
+	}
+	p.Line("\n%s", strong(r.headline()))
+	p.Verdict(r.Verdict())
+	if len(r.Changes) > 0 {
+		p.heading("Change")
+		p.Changes(r.Changes)
+	}
+	p.Line("\n%s", faint("This is what was recorded then. For the files as they are now: loopproof status"))
 }

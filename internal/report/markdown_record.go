@@ -12,45 +12,6 @@ import (
 	"loopproof/internal/tree"
 )
 
-// A document is Markdown for a pull request. Its methods take plain text, and
-// keep it so.
-type document struct{ strings.Builder }
-
-func (d *document) paragraph(label, text string) {
-	if text != "" {
-		fmt.Fprintf(d, "\n**%s** %s\n", label, inert(text))
-	}
-}
-
-// list opens each item with a word of ours, so that no text starts a line.
-func (d *document) list(title string, items []badge) {
-	var lines []string
-	for _, item := range items {
-		lines = append(lines, "**"+inert(item.Text)+"** "+inert(item.Detail))
-	}
-	section(&d.Builder, title, lines)
-}
-
-func labelled(label string, lines []string) (items []badge) {
-	for _, line := range lines {
-		items = append(items, badge{Text: label, Detail: line})
-	}
-	return items
-}
-
-func (d *document) table(head []string, rows [][]string) {
-	if len(rows) == 0 {
-		return
-	}
-	fmt.Fprintf(d, "\n| %s |\n%s|\n", strings.Join(head, " | "), strings.Repeat("|---", len(head)))
-	for _, row := range rows {
-		for _, cell := range row {
-			fmt.Fprintf(d, "| %s ", inert(cell))
-		}
-		d.WriteString("|\n")
-	}
-}
-
 // account is what a run and a turn have in common.
 func (d *document) account(m masthead, v proof.Verdict, steps []stepSheet, changes []tree.Change) {
 	fmt.Fprintf(d, "## loopproof: %s\n", m.Title)
@@ -66,12 +27,10 @@ func (d *document) account(m masthead, v proof.Verdict, steps []stepSheet, chang
 	if labels != nil {
 		d.table(labels, [][]string{values})
 	}
-	// The verdict's own heading would be a second answer beside the halt's.
-	_, verdict, _ := strings.Cut(Markdown(v), "\n")
-	d.WriteString(verdict)
+	d.verdict(v)
 	var rows [][]string
 	for _, s := range steps[max(0, len(steps)-roomForPoints):] {
-		rows = append(rows, []string{s.Name, strings.TrimSuffix(s.Outcome.Text+": "+shorten(s.Outcome.Detail, 160), ": "), s.Facts})
+		rows = append(rows, []string{s.Name, joinPresent(": ", s.Outcome.Text, shorten(s.Outcome.Detail, 160)), s.Facts})
 	}
 	if rows != nil {
 		d.WriteString("\n### Timeline\n")
@@ -87,15 +46,14 @@ func (d *document) account(m masthead, v proof.Verdict, steps []stepSheet, chang
 	d.list("Change", files)
 }
 
-// PullRequest renders a run as Markdown.
-func (r *Record) PullRequest() string {
+// Markdown renders a run, for a pull request.
+func (r *Record) Markdown() string {
 	var d document
 	d.account(r.masthead(), r.Verdict(), r.steps(), r.Changes)
 	if review := r.review(); review != nil && review.Review != nil {
 		var issues []badge
 		for i, issue := range review.Issues[:min(len(review.Issues), shownGaps)] {
-			where := slices.DeleteFunc([]string{issue.ID, issue.View, issue.Region}, func(part string) bool { return part == "" })
-			issues = append(issues, badge{Text: fmt.Sprint(i+1, "."), Detail: fmt.Sprintf("%s (%s)", shorten(cmp.Or(issue.Detail, issue.ID), 400), strings.Join(where, ", "))})
+			issues = append(issues, badge{Text: fmt.Sprint(i+1, "."), Detail: fmt.Sprintf("%s (%s)", shorten(cmp.Or(issue.Detail, issue.ID), 400), placeOf(issue))})
 		}
 		d.list("Ranked issues", issues)
 	}
@@ -103,8 +61,8 @@ func (r *Record) PullRequest() string {
 	return d.String()
 }
 
-// PullRequest renders a turn as Markdown.
-func (r *TurnRecord) PullRequest() string {
+// Markdown renders a turn, for a pull request.
+func (r *TurnRecord) Markdown() string {
 	var d document
 	d.account(r.masthead(), r.Verdict(), r.steps(), r.Changes)
 	return d.String()

@@ -109,13 +109,6 @@ func figureOfScore(score float64, target *float64) string {
 	return short
 }
 
-func sentence(text string) string {
-	if text = strings.TrimSpace(text); text == "" || text[0] < 'a' || text[0] > 'z' {
-		return text
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
-}
-
 //go:embed html
 var pageFiles embed.FS
 
