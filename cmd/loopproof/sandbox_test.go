@@ -21,3 +21,16 @@ func TestAConfinedAgentWorksAndIsMetered(t *testing.T) {
 		}
 	})
 }
+
+func TestAConfinedAgentReviews(t *testing.T) {
+	testenv.Need(t, "bwrap")
+	withEachAgent(t, func(t *testing.T, name string) {
+		r := newAgentRun(t, name, at.Conversation{at.Say(`{"categories": {"form": 9}, "issues": []}`)})
+		r.write("my project/rubric.json", `{"categories": [{"id": "form"}]}`)
+		r.renders("scene")
+		r.write("my project/loopproof.json", `{"proof": {"test": "sh check.sh"}, "sandbox": true, "score": {"target": 8},
+			"captures": {"command": "sh render.sh"}, "critic": {"agent": "`+name+`", "rubric": "rubric.json"}}`)
+		r.loopproof(10, "run", "--once", "--exec", "echo 42 > total.txt; printf scene > scene.txt")
+		r.loopproof(0, "report").want("report.attempts.*.score.value", "9")
+	})
+}

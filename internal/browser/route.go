@@ -42,8 +42,10 @@ func (s *session) route(listed []string) *route {
 }
 
 // notSite holds the folders whose HTML is a tool's input or output.
-var notSite = strings.Fields(`node_modules vendor third_party venv target dist build coverage htmlcov playwright-report test-results
-	test tests testdata fixtures e2e templates layouts partials includes`)
+var notSite = []string{
+	"node_modules", "vendor", "third_party", "venv", "target", "dist", "build", "coverage", "htmlcov", "playwright-report", "test-results",
+	"test", "tests", "testdata", "fixtures", "e2e", "templates", "layouts", "partials", "includes",
+}
 
 // staticPages lists the whole documents among the files, shallowest first.
 func staticPages(files fs.FS) []string {
@@ -81,7 +83,7 @@ func isDocument(files fs.FS, name string) bool {
 const links = `[...document.querySelectorAll("a[href]:not([download], [rel~=nofollow], [data-method])")].map(a => String(a.href))`
 
 // acts holds words that suggest that following a link does something.
-var acts = strings.Fields("logout log-out signout sign-out delete remove destroy unsubscribe reset /api/")
+var acts = []string{"logout", "log-out", "signout", "sign-out", "delete", "remove", "destroy", "unsubscribe", "reset", "/api/"}
 
 // follow adds the pages that the front page links to.
 func (r *route) follow(ctx context.Context, t *tab) error {

@@ -32,8 +32,10 @@ type server struct {
 	// ended is closed once a command has exited, and then fault says how.
 	ended  chan struct{}
 	fault  error
-	output output
+	output *proc.Tail
 }
+
+func newServer() *server { return &server{ended: make(chan struct{}), output: proc.NewTail(3000)} }
 
 func (s Site) serve(ctx context.Context) (*server, error) {
 	if s.Serve == "" {
@@ -44,7 +46,7 @@ func (s Site) serve(ctx context.Context) (*server, error) {
 		return nil, fmt.Errorf("cannot find a free port: %w", err)
 	}
 	life, cancel := context.WithCancel(ctx)
-	sv := &server{ended: make(chan struct{})}
+	sv := newServer()
 	sv.stop = func() {
 		cancel()
 		<-sv.ended
@@ -88,7 +90,7 @@ func (sv *server) run(ctx context.Context, command, port string) {
 	input, keepOpen := io.Pipe()
 	defer keepOpen.Close()
 	ended, err := proc.Run(ctx, proc.Spec{
-		Argv: proc.Shell(line), Stdin: input, Stdout: &sv.output, Stderr: &sv.output, Grace: 2 * time.Second,
+		Argv: proc.Shell(line), Stdin: input, Stdout: sv.output, Stderr: sv.output, Grace: 2 * time.Second,
 		Env: append(os.Environ(), "PORT="+port, "HOST="+loopback, "BROWSER=none", "NO_COLOR=1"),
 	})
 	cause, remedy := proof.BadArguments, "Make it keep running and listen on $PORT, or set another serve command in "+proof.PolicyFile+"."
@@ -96,7 +98,7 @@ func (sv *server) run(ctx context.Context, command, port string) {
 		cause, remedy = proof.MissingTool, "Install the project's dependencies, or set another serve command in "+proof.PolicyFile+"."
 	}
 	if sv.fault = err; err == nil {
-		sv.fault = troubled(cause, remedy, "the server, `%s`, exited %d%s", command, ended.Exit, sv.output.lastWords())
+		sv.fault = troubled(cause, remedy, "the server, `%s`, exited %d%s", command, ended.Exit, sv.lastWords())
 	}
 }
 
@@ -150,27 +152,10 @@ func isLocal(u *url.URL) bool {
 	return u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
 }
 
-// output keeps the end of what a server prints.
-type output struct {
-	mu   sync.Mutex
-	tail []byte
-}
-
-func (o *output) Write(b []byte) (int, error) {
-	const keep = 3000
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.tail = append(o.tail, b...)
-	o.tail = o.tail[max(0, len(o.tail)-keep):]
-	return len(b), nil
-}
-
 // lastWords is a clause to end a message with, or "" if nothing was printed.
-func (o *output) lastWords() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
+func (sv *server) lastWords() string {
 	var lines []string
-	for line := range strings.Lines(strings.ToValidUTF8(string(o.tail), "")) {
+	for line := range strings.Lines(sv.output.String()) {
 		if text := strings.TrimSpace(line); text != "" && !strings.HasPrefix(text, "at ") {
 			lines = append(lines, strings.TrimRight(line, "\r\n"))
 		}
@@ -191,7 +176,8 @@ func serveFolder(dir string) (*server, error) {
 		return nil, fmt.Errorf("cannot serve %s: %w", dir, err)
 	}
 	web := &http.Server{Handler: folder(dir), ReadHeaderTimeout: time.Minute}
-	sv := &server{origin: &url.URL{Scheme: "http", Host: listener.Addr().String()}, ended: make(chan struct{}), stop: func() { web.Close() }}
+	sv := newServer()
+	sv.origin, sv.stop = &url.URL{Scheme: "http", Host: listener.Addr().String()}, func() { web.Close() }
 	go func() {
 		defer close(sv.ended)
 		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

@@ -157,7 +157,7 @@ func (w *watch) answered(e *network.EventResponseReceived) {
 	// Pages ask who is signed in, and nobody is.
 	p.Warning = r.carriesData() && needsLogin(status)
 	if status >= http.StatusInternalServerError && w.server.owns(r.address) {
-		p.Detail = w.server.output.lastWords()
+		p.Detail = w.server.lastWords()
 	}
 	w.outdated = w.outdated || status == http.StatusGatewayTimeout
 	w.add(p)
@@ -168,7 +168,10 @@ func needsLogin(status int64) bool {
 }
 
 // offline lists the errors that say more about this machine than about the page.
-var offline = strings.Fields("NAME_NOT_RESOLVED NAME_RESOLUTION INTERNET_DISCONNECTED NETWORK_ ADDRESS_UNREACHABLE CONNECTION_ TIMED_OUT PROXY_ TUNNEL_ CERT_AUTHORITY")
+var offline = []string{
+	"NAME_NOT_RESOLVED", "NAME_RESOLUTION", "INTERNET_DISCONNECTED", "NETWORK_", "ADDRESS_UNREACHABLE", "CONNECTION_",
+	"TIMED_OUT", "PROXY_", "TUNNEL_", "CERT_AUTHORITY",
+}
 
 func (w *watch) failed(e *network.EventLoadingFailed) {
 	r, known := w.open[e.RequestID]

@@ -39,18 +39,18 @@ func BrowserChecks(s Settings, files runner.Files) []proof.Check {
 			others = append(others, setting)
 		}
 	}
-	checks := all.browserChecks(s.BrowserSettings, files)
+	checks := all.browserChecks(s.Chromium, files)
 	for _, setting := range others {
 		checks = slices.DeleteFunc(checks, func(c proof.Check) bool { return c.Name == setting.Name })
-		checks = append(checks, setting.browserChecks(s.BrowserSettings, files)...)
+		checks = append(checks, setting.browserChecks(s.Chromium, files)...)
 	}
 	return checks
 }
 
-func (s CheckSetting) browserChecks(b BrowserSettings, files runner.Files) []proof.Check {
+func (s CheckSetting) browserChecks(chromium string, files runner.Files) []proof.Check {
 	_, place, _ := strings.Cut(s.Name, "@")
 	own := proof.Check{
-		Name: s.Name, Command: cmp.Or(s.Command, s.PageCheck.command(b)), Kind: proof.KindBrowser,
+		Name: s.Name, Command: cmp.Or(s.Command, s.PageCheck.command(chromium)), Kind: proof.KindBrowser,
 		Dir: cleanDir(cmp.Or(s.Dir, place)), JUnit: s.JUnit, Origin: proof.FromSettings,
 	}
 	written := s.Line > 0
@@ -66,7 +66,7 @@ func (s CheckSetting) browserChecks(b BrowserSettings, files runner.Files) []pro
 	for _, found := range runner.DetectPages(files, runner.PageSearch{Insist: written, NoScripts: s.PageCheck.given()}) {
 		c, pages := own, s.PageCheck
 		pages.Serve, pages.Static = found.Serve, found.Static
-		c.Command, c.Dir, c.Why = cmp.Or(found.Script, pages.command(b)), found.Dir, found.Why
+		c.Command, c.Dir, c.Why = cmp.Or(found.Script, pages.command(chromium)), found.Dir, found.Why
 		if own.Dir == "" && found.Dir != "" {
 			c.Name += "@" + found.Dir
 		}

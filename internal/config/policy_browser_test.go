@@ -101,8 +101,18 @@ func TestBrowserCapturesBecomeACommand(t *testing.T) {
 		}
 		var c BrowserCaptures
 		err = decodeValue(node{position: position{file: []byte(text)}}.child("captures.browser", value), reflect.ValueOf(&c).Elem(), valueRule{})
-		if got := c.Command(BrowserSettings{Chromium: "edge"}, []string{"front"}); err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
+		if got := c.Command("edge", []string{"front"}); err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %q, %v; want %q", text, got, err, want)
 		}
 	}
+}
+
+func FuzzParseViewport(f *testing.F) {
+	f.Add("1280x720")
+	f.Add("0x9999")
+	f.Fuzz(func(t *testing.T, text string) {
+		if width, height, err := ParseViewport(text); err == nil && (min(width, height) < 16 || max(width, height) > 8192) {
+			t.Errorf("%q is %d by %d", text, width, height)
+		}
+	})
 }

@@ -31,11 +31,11 @@ type Settings struct {
 	Inputs           []string `json:"inputs,omitempty" rule:"input" jsonschema:"Ignored files, or $VARIABLES, whose change makes evidence stale."`
 	Holdout          string   `json:"holdout,omitempty" rule:"line" jsonschema:"A folder of tests that the builder never sees."`
 
-	MaxIterations  *int      `json:"max_iterations,omitempty" rule:"positive" jsonschema:"The most attempts in one run."`
-	NoProgressK    *int      `json:"no_progress_k,omitempty" rule:"nonnegative" jsonschema:"Halt after this many attempts in a row without progress. 0 is off."`
-	Timeout        *Duration `json:"timeout,omitempty" jsonschema:"The time limit for a whole run, such as \"2h\". 0 is off."`
-	CommandTimeout *Duration `json:"command_timeout,omitempty" jsonschema:"The time limit for each command, such as \"10m\". 0 is off."`
-	TerminateGrace *Duration `json:"terminate_grace,omitempty" jsonschema:"How long a command gets to stop before it is killed, such as \"5s\". 0 kills it at once."`
+	MaxIterations  *int      `json:"max_iterations,omitempty" rule:"positive" jsonschema:"The most attempts in one run. Default: 10."`
+	NoProgressK    *int      `json:"no_progress_k,omitempty" rule:"nonnegative" jsonschema:"Halt after this many attempts in a row without progress. Default: 3. 0 is off."`
+	Timeout        *Duration `json:"timeout,omitempty" jsonschema:"The time limit for a whole run. Default: \"12h\". 0 is off."`
+	CommandTimeout *Duration `json:"command_timeout,omitempty" jsonschema:"The time limit for each command. Default: \"1h\". 0 is off."`
+	TerminateGrace *Duration `json:"terminate_grace,omitempty" jsonschema:"How long a command gets to stop before it is killed. Default: \"10s\". 0 kills it at once."`
 
 	Score *ScoreSettings `json:"score,omitempty" jsonschema:"A number that ranks the candidates whose checks hold, and its target."`
 
@@ -45,7 +45,7 @@ type Settings struct {
 
 	Money     *Dollars `json:"budget_usd,omitempty" jsonschema:"The money limit for one run, in dollars."`
 	MaxTokens *int     `json:"max_tokens,omitempty" rule:"positive" jsonschema:"The most tokens in one run."`
-	CostSigma *float64 `json:"cost_sigma,omitempty" rule:"nonnegative" jsonschema:"Halt when an attempt costs this many deviations more than the mean of the earlier ones. 0 is off."`
+	CostSigma *float64 `json:"cost_sigma,omitempty" rule:"nonnegative" jsonschema:"Halt when an attempt costs this many deviations more than the mean of the earlier ones. Default: 3, if it also costs three times that mean. 0 is off."`
 
 	Allowance *AllowanceSettings `json:"allowance,omitempty" jsonschema:"The most model calls that a scope may make, across all its runs."`
 
@@ -53,7 +53,7 @@ type Settings struct {
 	Worker  WorkerSettings  `json:"worker,omitempty" jsonschema:"For the machines that work on a team's queue."`
 	Sandbox SandboxSettings `json:"sandbox,omitempty" jsonschema:"Confine the builder, the checks and the critic with bubblewrap, on Linux. It covers checks run from hooks too."`
 
-	BrowserSettings
+	Chromium string `json:"chromium,omitempty" rule:"line" jsonschema:"The program of Chromium, Chrome or Edge. Default: $LOOPPROOF_CHROMIUM, else the first found."`
 }
 
 // TurnSettings govern the gate on an agent's turn.

@@ -13,11 +13,6 @@ import (
 	"loopproof/internal/proof"
 )
 
-// BrowserSettings are those that the browser check and the captures share.
-type BrowserSettings struct {
-	Chromium string `json:"chromium,omitempty" rule:"line" jsonschema:"The program of Chromium, Chrome or Edge. Default: $LOOPPROOF_CHROMIUM, else the first found."`
-}
-
 // A Site says how the built-in browser gets at a project's pages.
 type Site struct {
 	Serve   string    `json:"serve,omitempty" rule:"command" jsonschema:"A shell command that serves the pages on $PORT."`
@@ -34,12 +29,12 @@ func (s Site) check(n node) error {
 	return nil
 }
 
-func (s Site) arguments(b BrowserSettings) arguments {
+func (s Site) arguments(chromium string) arguments {
 	a := arguments{}.with("serve", s.Serve).with("static", s.Static).with("ready", s.Ready).with("ignore", s.Ignore...)
 	if s.Timeout != nil {
 		a = a.with("timeout", s.Timeout.String())
 	}
-	return a.with("chromium", b.Chromium)
+	return a.with("chromium", chromium)
 }
 
 // PageCheck is the settings of the built-in browser check.
@@ -48,10 +43,10 @@ type PageCheck struct {
 	Pages []string `json:"pages,omitempty" rule:"line" jsonschema:"The paths to open, such as \"/cart\". Default: a folder's HTML files, or a server's front page and its links."`
 }
 
-func (p PageCheck) given() bool { return p.command(BrowserSettings{}) != proof.BrowserCommand }
+func (p PageCheck) given() bool { return p.command("") != proof.BrowserCommand }
 
-func (p PageCheck) command(b BrowserSettings) string {
-	return p.arguments(b).with("page", p.Pages...).after(proof.BrowserCommand)
+func (p PageCheck) command(chromium string) string {
+	return p.arguments(chromium).with("page", p.Pages...).after(proof.BrowserCommand)
 }
 
 // BrowserCaptures is the settings of the built-in captures.
@@ -91,8 +86,8 @@ func (c *BrowserCaptures) validate(n node) error {
 
 // Command is the captures command for the views with these ids, and then those
 // that only c names. It is to be run as a user's own would be.
-func (c BrowserCaptures) Command(b BrowserSettings, ids []string) string {
-	a := c.arguments(b).with("page", c.Page).with("viewport", c.Viewport).with("pose", c.Pose).with("conditions", c.Conditions)
+func (c BrowserCaptures) Command(chromium string, ids []string) string {
+	a := c.arguments(chromium).with("page", c.Page).with("viewport", c.Viewport).with("pose", c.Pose).with("conditions", c.Conditions)
 	if c.Warmup != nil {
 		a = a.with("warmup", strconv.Itoa(*c.Warmup))
 	}

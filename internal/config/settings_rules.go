@@ -34,7 +34,7 @@ var valueRules = sync.OnceValue(func() map[string]valueRule {
 		"":            {},
 		"agent":       {oneOf: []string{"claude", "codex", "gemini"}},
 		"kind":        {oneOf: []string{string(proof.KindTest), string(proof.KindTypecheck), string(proof.KindLint)}},
-		"direction":   {oneOf: []string{"maximize", "minimize", "maximise", "minimise"}},
+		"direction":   {oneOf: []string{"maximize", "minimize"}},
 		"mode":        {oneOf: []string{"strict", "observed", "unmetered"}},
 		"line":        {clean: oneLine},
 		"command":     {clean: cleanCommand},

@@ -33,7 +33,7 @@ func (p pinner) planMeasure(s config.Settings) (err error) {
 	if c := s.Captures; c != nil {
 		plan.Captures = &loop.Captures{Command: c.Command, Views: c.Views}
 		if c.Browser != nil {
-			plan.Captures.Command = c.Browser.Command(s.BrowserSettings, c.Views)
+			plan.Captures.Command = c.Browser.Command(s.Chromium, c.Views)
 		}
 		phases = append(phases, c.Command)
 	}

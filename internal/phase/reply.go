@@ -13,13 +13,13 @@ import (
 	"loopproof/internal/proc"
 )
 
-// MaxReply bounds what a command may print as its answer.
-const MaxReply = 1 << 20
+// maxReply bounds what a command may print as its answer.
+const maxReply = 1 << 20
 
 // An Answer is how a command ended, and what it printed on stdout.
 type Answer struct {
 	proc.Result
-	// Stdout is cut at MaxReply.
+	// Stdout is cut at maxReply.
 	Stdout []byte
 	// Stderr is the end of that stream.
 	Stderr string
@@ -61,7 +61,7 @@ type capped struct {
 }
 
 func (c *capped) Write(p []byte) (int, error) {
-	room := MaxReply - len(c.kept)
+	room := maxReply - len(c.kept)
 	c.kept, c.over = append(c.kept, p[:min(len(p), room)]...), c.over || len(p) > room
 	return len(p), nil
 }
@@ -74,17 +74,12 @@ func Decode(data []byte, value any) error {
 	if err := json.Unmarshal(data, value); err != nil {
 		return plainError(err)
 	}
-	return Strict(data)
-}
-
-// Strict refuses JSON that is not one object, or in which a key is repeated,
-// since readers differ on which of the two counts.
-func Strict(data []byte) error {
-	value, err := jsontext.NewDecoder(bytes.NewReader(data), jsontext.AllowInvalidUTF8(true)).ReadValue()
+	// Readers differ on which of two equal keys counts.
+	whole, err := jsontext.NewDecoder(bytes.NewReader(data), jsontext.AllowInvalidUTF8(true)).ReadValue()
 	switch {
 	case errors.Is(err, jsontext.ErrDuplicateName):
 		return errors.New("it has a key twice")
-	case err != nil || value.Kind() != '{':
+	case err != nil || whole.Kind() != '{':
 		return errors.New("it is not a JSON object")
 	}
 	return nil

@@ -65,7 +65,7 @@ func readSmall(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !info.Mode().IsRegular() || info.Size() > MaxReply {
+	if !info.Mode().IsRegular() || info.Size() > maxReply {
 		return nil, errors.New("it is not a file of at most 1 MiB")
 	}
 	return os.ReadFile(path)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 )
@@ -33,6 +34,19 @@ type Mount struct {
 	From string
 	// Under lists the folders that a Layered one shows, the lowest first.
 	Under []string
+}
+
+// work is where the kernel prepares what it puts in a layer.
+func (m Mount) work() string { return m.From + "-work" }
+
+// release opens the folder that the kernel leaves with no permissions, on which
+// whoever measures or removes a layer would stumble.
+func (c *Confinement) release() {
+	for _, m := range c.Mounts {
+		if m.Access == Layered && m.From != "" {
+			_ = os.Chmod(filepath.Join(m.work(), "work"), 0o700) // It is not there if the mount failed.
+		}
+	}
 }
 
 // Access is what a child can do with a Mount.
@@ -99,10 +113,10 @@ func mountArgs(mounts []Mount) (args []string, err error) {
 			for _, dir := range m.Under {
 				args = append(args, "--overlay-src", dir)
 			}
-			if work := m.From + "-work"; m.From == "" {
+			if m.From == "" {
 				args = append(args, "--tmp-overlay", m.Path)
 			} else {
-				args, err = append(args, "--overlay", m.From, work, m.Path), errors.Join(err, os.MkdirAll(m.From, 0o700), os.MkdirAll(work, 0o700))
+				args, err = append(args, "--overlay", m.From, m.work(), m.Path), errors.Join(err, os.MkdirAll(m.From, 0o700), os.MkdirAll(m.work(), 0o700))
 			}
 		case Writable:
 			args = append(args, "--bind", from, m.Path)

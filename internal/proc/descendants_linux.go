@@ -32,15 +32,12 @@ func childAttributes() *syscall.SysProcAttr {
 // A subreaper's cannot.
 func straysRemain(int) bool { return false }
 
-// signalDescendants signals everything below us, and returns how many of them
-// were alive. Errors mean that a process is gone or is not ours to signal.
-func signalDescendants(leader int, sig syscall.Signal, spareLeader bool) (alive int) {
+// signalDescendants signals everything below us. Errors mean that a process is
+// gone, or is not ours to signal.
+func signalDescendants(leader int, sig syscall.Signal, spareLeader bool) {
 	for _, p := range descendants() {
 		if spareLeader && p.pid == leader {
 			continue
-		}
-		if !p.zombie {
-			alive++
 		}
 		send := sig
 		// A shell makes its background jobs ignore SIGINT.
@@ -58,7 +55,6 @@ func signalDescendants(leader int, sig syscall.Signal, spareLeader bool) (alive 
 			_ = unix.Kill(-p.group, sig)
 		}
 	}
-	return alive
 }
 
 type process struct {
@@ -91,6 +87,10 @@ func readProcess(pid int) (process, bool) {
 	if err != nil {
 		return process{}, false
 	}
+	return parseStat(pid, stat)
+}
+
+func parseStat(pid int, stat []byte) (process, bool) {
 	// The fields follow the program's name, which may hold any character.
 	const state, parent, group, ignored = 0, 1, 2, 30
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))

@@ -20,12 +20,9 @@ func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid
 // straysRemain reports whether the child's group lives on without it.
 func straysRemain(leader int) bool { return syscall.Kill(-leader, 0) == nil }
 
-// signalDescendants signals the child's group, and counts it as one.
-func signalDescendants(leader int, sig syscall.Signal, _ bool) int {
-	if syscall.Kill(-leader, sig) != nil {
-		return 0
-	}
+// signalDescendants signals the child's group.
+func signalDescendants(leader int, sig syscall.Signal, _ bool) {
+	_ = syscall.Kill(-leader, sig) // It may be gone.
 	// A stopped process acts on a signal only once it is continued.
 	_ = syscall.Kill(-leader, syscall.SIGCONT)
-	return 1
 }

@@ -70,8 +70,6 @@ type Result struct {
 	Duration time.Duration
 	// Tail is the end of both streams: at most 16 KiB of valid UTF-8.
 	Tail string
-	// Leftovers counts the descendants that we had to end after it exited.
-	Leftovers int
 }
 
 // OK reports whether the child exited 0 of its own accord.
@@ -100,6 +98,7 @@ func Run(ctx context.Context, s Spec) (Result, error) {
 		if err := j.confine(s.Confinement); err != nil {
 			return notStarted, err
 		}
+		defer s.Confinement.release()
 	}
 
 	ctx, stop := context.WithCancel(ctx)

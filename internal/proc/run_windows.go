@@ -64,7 +64,6 @@ func execute(ctx context.Context, j job, std [3]*os.File, _ []*os.File) (Result,
 	}()
 	select {
 	case <-exited:
-		res.Leftovers = object.active()
 	case <-j.deadline():
 		res.TimedOut = true
 	case <-ctx.Done():

@@ -180,7 +180,7 @@ func (s *supervisor) watch(began time.Time) Result {
 	select {
 	case <-s.exited:
 		if !s.awaitGone(settleTime, s.orphaned) {
-			res.Leftovers = s.end(unix.SIGTERM)
+			s.end(unix.SIGTERM)
 		}
 	case <-s.deadline():
 		res.TimedOut = true
@@ -203,26 +203,24 @@ func (s *supervisor) watch(began time.Time) Result {
 	return res
 }
 
-// end ends every descendant, politely first, and returns how many there were.
-func (s *supervisor) end(polite syscall.Signal) int {
-	if s.Grace <= 0 {
-		return s.kill()
+// end ends every descendant, politely first.
+func (s *supervisor) end(polite syscall.Signal) {
+	if s.Grace > 0 {
+		// Bubblewrap would die of the signal, and never tell how the child ended.
+		signalDescendants(s.pid, polite, s.Confined)
+		if s.awaitGone(s.Grace, s.orphaned) {
+			return
+		}
 	}
-	// Bubblewrap would die of the signal, and never tell how the child ended.
-	n := signalDescendants(s.pid, polite, s.Confined)
-	if !s.awaitGone(s.Grace, s.orphaned) {
-		s.kill()
-	}
-	return n
+	s.kill()
 }
 
 // kill repeats itself because a descendant may fork while we look for it.
-func (s *supervisor) kill() int {
-	n := signalDescendants(s.pid, unix.SIGKILL, false)
+func (s *supervisor) kill() {
+	signalDescendants(s.pid, unix.SIGKILL, false)
 	for limit := time.Now().Add(killPatience); !s.awaitGone(killInterval, nil) && time.Now().Before(limit); {
 		signalDescendants(s.pid, unix.SIGKILL, false)
 	}
-	return n
 }
 
 // awaitGone reports whether every descendant ended before the limit or abort.

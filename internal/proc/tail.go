@@ -32,13 +32,6 @@ func (t *Tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Truncated reports whether more was written than is kept.
-func (t *Tail) Truncated() bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.written > int64(t.size)
-}
-
 // String returns what is kept, as at most n bytes of valid UTF-8. Bytes that
 // are not text become U+FFFD.
 func (t *Tail) String() string {

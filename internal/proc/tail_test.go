@@ -25,8 +25,8 @@ func TestTailKeepsTheLongestEndOfText(t *testing.T) {
 			_, n := utf8.DecodeRuneInString(want)
 			want = want[n:]
 		}
-		if got := tail.String(); got != want || tail.Truncated() != (len(text) > size) {
-			t.Fatalf("got %q, truncated %v; want %q", got, tail.Truncated(), want)
+		if got := tail.String(); got != want {
+			t.Fatalf("got %q; want %q", got, want)
 		}
 	})
 }
