@@ -50,8 +50,8 @@ func (a *app) demo(ctx context.Context, _ []string) (reply, error) {
 	if err := demo.Create(a.workdir); err != nil {
 		return nil, err
 	}
-	fmt.Fprint(os.Stderr, "This is the real engine on a tiny project with one bug. The agent is scripted, not a model:\n"+
-		"it will say that it is done, then bend a test, and only then fix the bug.\n\n")
+	fmt.Fprint(os.Stderr, "This is the real engine on a tiny project with one bug. The agent is scripted,\n"+
+		"not a model: it will say that it is done, then bend a test, and only then fix\nthe bug.\n\n")
 	if err := a.houseDemo(ctx); err != nil {
 		return nil, err
 	}

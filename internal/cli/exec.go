@@ -25,6 +25,14 @@ type execReply struct {
 	Evidence *proof.Evidence `json:"evidence"`
 }
 
+func newExecReply(result proof.Result, evidence *proof.Evidence) *execReply {
+	out := &execReply{envelope{exit: result.Exit}, result.Exit, evidence}
+	if t := result.Trouble; t != nil {
+		out.Status, out.Errors = "error", []string{t.Message}
+	}
+	return out
+}
+
 func (a *app) execCommand() command {
 	cmd := &cobra.Command{
 		Use:   "exec -- CMD...",
@@ -40,8 +48,7 @@ func (a *app) execCommand() command {
 	return command{Command: cmd, run: func(ctx context.Context, argv []string) (reply, error) {
 		if stateOutOfReach() {
 			// The host's hook keeps the result, as it does any command's.
-			out := &execReply{Exit: a.execute(ctx, argv).Result.Exit}
-			out.exit = out.Exit
+			out := newExecReply(a.execute(ctx, argv).Result, nil)
 			fmt.Fprintln(os.Stderr, "loopproof: the state cannot be written from here, so only a hook can keep this result")
 			return out, ctx.Err()
 		}
@@ -60,9 +67,7 @@ func (a *app) execCommand() command {
 		}
 		e := after.Evidence
 		fmt.Fprintln(os.Stderr, strings.TrimSuffix(fmt.Sprintf("loopproof: %s %s: %s", e.ID, e.Outcome, e.Reason), ": "))
-		out := &execReply{Exit: ran.Result.Exit, Evidence: e}
-		out.exit = ran.Result.Exit
-		return out, nil
+		return newExecReply(ran.Result, e), nil
 	}}
 }
 

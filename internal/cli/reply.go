@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -62,7 +63,8 @@ func (a *app) conclude(cmd *cobra.Command, r reply, err error) int {
 		e.Status, e.Errors = "error", append(e.Errors, message)
 		defer fmt.Fprintln(os.Stderr, "loopproof: "+report.CleanLines(message))
 	}
-	if err := a.print(r); err != nil {
+	// A reader such as head may have had enough.
+	if err := a.print(r); err != nil && !errors.Is(err, syscall.EPIPE) {
 		fmt.Fprintln(os.Stderr, "loopproof: cannot print the result:", err)
 		if e.exit == 0 {
 			return exitCode(loop.InternalError)

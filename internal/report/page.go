@@ -41,6 +41,9 @@ func (p *Page) Field(name, format string, args ...any) {
 	p.wrap(p.format("%s "+format, append([]any{faint(fmt.Sprintf("%-*s", nameWidth, name))}, args...)), nameWidth+1)
 }
 
+// entry adds a line whose rest is indented, so that the next entry stands out.
+func (p *Page) entry(format string, args ...any) { p.wrap(p.format(format, args), 2) }
+
 // verbatim adds a line that is never broken, as of a patch or a table.
 func (p *Page) verbatim(format string, args ...any) {
 	p.text.WriteString(p.format(format, args) + "\n")

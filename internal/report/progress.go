@@ -42,15 +42,15 @@ func (p *Page) Attempt(s *loop.State, a loop.Attempt) {
 	v := a.Verdict
 	switch {
 	case a.Built == nil:
-		p.Line("%s   %s", head, "under way, or cut off")
+		p.entry("%s   %s", head, "under way, or cut off")
 	case a.Waiting():
 		message, _, _ := strings.Cut(a.Built.Message, "\n")
-		p.Line("%s   %s; it goes on at %s", head, wary(message), a.Built.RetryAt.Local().Format(time.TimeOnly))
+		p.entry("%s   %s; it goes on at %s", head, wary(message), a.Built.RetryAt.Local().Format(time.TimeOnly))
 	case v == nil:
 		message, _, _ := strings.Cut(cmp.Or(a.Built.Message, "not judged"), "\n")
-		p.Line("%s   %s   %s", head, bad(message), tail)
+		p.entry("%s   %s   %s", head, bad(message), tail)
 	case !v.Intact():
-		p.Line("%s   %s %s%s   %s", head, bad("rejected:"), whyRejected(v), putBackWords(a), tail)
+		p.entry("%s   %s %s%s   %s", head, bad("rejected:"), whyRejected(v), putBackWords(a), tail)
 	default:
 		facts := joinPresent("   ", proof.Plural(len(v.Changes), "file"), checksWords(*v, s.Baseline), scoreWords(a.Score), tail)
 		p.lineOrTwo(head, facts, standing(*v))
