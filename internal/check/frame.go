@@ -102,6 +102,10 @@ func (x *Examiner) classify(f *frame, diff []tree.Change) error {
 	for i, part := range runner.Classify(f.checks(), f.base, f.candidate, paths) {
 		d := diff[i]
 		c := change{ChangedFile: x.describe(f.work, d, part.Role), old: d.Old, new: d.New, original: d.Old, probe: d.New}
+		if part.Doubtful && d.Path != proof.PolicyFile {
+			f.Notes = append(f.Notes, d.Path+" changed, and only the checks read it. It was judged as part of the work; "+
+				"if it tells the checks what is right, review the change and list the file under protect")
+		}
 		if part.Mixed {
 			var errOriginal, errProbe error
 			c.original, errOriginal = x.variant(d, part.Original)

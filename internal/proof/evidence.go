@@ -63,7 +63,7 @@ type Evidence struct {
 	Tests  *Count `json:"tests,omitempty"`
 	Millis int64  `json:"duration_ms,omitempty"`
 	// Sandboxed marks a command that ran in the sandbox.
-	Sandboxed bool `json:"sandboxed,omitempty"`
+	Sandboxed bool `json:"sandbox,omitempty"`
 	// Files are what the command left in its output folder.
 	Files []File `json:"files,omitempty"`
 	// Blob is the SHA-256 under which Result is stored. A result can list

@@ -26,6 +26,9 @@ func (j *judge) judgeCheck(t *trial) {
 		t.originalTests = index(t.original)
 		j.suspectRandomNames(t, t.original)
 	}
+	if t.now.conclusive() && t.base != nil && t.base.Result.Trouble != nil {
+		j.note("the check %q cannot run on the base, so nothing was compared with it: %s", t.Name, t.base.Result.Trouble.Message)
+	}
 	switch t.now.Outcome {
 	case Passed:
 		t.holds = true

@@ -57,6 +57,11 @@ func (j *judge) judgeOriginal(t *trial) bool {
 		tests[i] = f.test
 	}
 	files, names := j.blame(t, tests), failureNames(lost)
+	if trouble := t.original.Result.Trouble; trouble != nil && !t.base.conclusive() {
+		j.gap(Gap{Code: TestChange, Subject: t.Name, Check: t.Name, For: Either, Files: files, Message: fmt.Sprintf(
+			"%s changed, and the original check files cannot judge this code: %s. The owner must approve", list(files), strings.TrimRight(trouble.Message, "."))})
+		return false
+	}
 	subject, what := lost[0].name, list(names)+verb(len(lost), " passes", " pass")
 	switch {
 	case lost[0].kind != failedTest:

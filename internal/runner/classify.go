@@ -16,13 +16,16 @@ type Part struct {
 	// Role is source or prose if the change touches nothing that judges, and
 	// otherwise the role of the part that does.
 	Role proof.Role
-	// Mixed marks a file that is source and check file in one.
+	// Mixed marks a file that cannot be put back whole, as one that is source
+	// and check file in one.
 	Mixed bool
 	// Original is a mixed file's candidate source with the base's check parts.
 	Original []byte
 	// Probe is a mixed file's base source with the candidate's check parts. It
 	// is nil if the file is new.
 	Probe []byte
+	// Doubtful marks source that only the checks read, and that may be their standard.
+	Doubtful bool
 }
 
 // A change is a candidate beside its base, and what the checks do on the base.
@@ -46,7 +49,7 @@ func Classify(checks []proof.Check, base, candidate Files, changed []string) []P
 	parts := make([]Part, len(changed))
 	for i, p := range changed {
 		parts[i] = ch.classify(p)
-		parts[i].Path = p
+		parts[i].Path, parts[i].Doubtful = p, parts[i].Role == proof.RoleSource && ch.isDoubtful(p)
 	}
 	return parts
 }
@@ -91,6 +94,9 @@ func (ch *change) classify(p string) Part {
 	}
 	if vendored(p) && isTestLibrary(p) {
 		return Part{Role: proof.RoleConfig}
+	}
+	if ch.isAskedFor(p) {
+		return Part{Role: proof.RoleSource}
 	}
 	if role := ch.traced(p); role != "" {
 		return Part{Role: role}

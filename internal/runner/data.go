@@ -14,17 +14,24 @@ type readers struct {
 	source, tests, scripts bool
 	// doctest means that a reader runs the examples in it.
 	doctest bool
+	// programs are the tests and check scripts that read it, but for the shell scripts
+	// that the trace follows.
+	programs []string
 }
 
 var projectMarkers = []string{"go.mod", "package.json", "pyproject.toml", "setup.py", "Cargo.toml"}
 
 // readersOf searches the code around p for strings that lead to it.
 func (ch *change) readersOf(t *tree, p string) readers {
+	return memo(t, "readers", p, func() readers { return ch.findReaders(t, p) })
+}
+
+func (ch *change) findReaders(t *tree, p string) readers {
 	var r readers
 	for q := range t.around(p, "", func(q string) bool { return IsCode(q) || ch.trace.roles[q] == proof.RoleConfig }) {
 		at := reference(t, q, p)
 		switch {
-		case at < 0:
+		case at < 0 && !ch.trace.handed[q][p]:
 			continue
 		case testSide(t, q) || inlineTest(t, q, at):
 			r.tests = true
@@ -34,6 +41,9 @@ func (ch *change) readersOf(t *tree, p string) readers {
 			continue
 		default:
 			r.source = true
+		}
+		if IsCode(q) && !ch.trace.followed[q] && (ch.judging(t, q) || inlineTest(t, q, at)) {
+			r.programs = append(r.programs, q)
 		}
 		r.doctest = r.doctest || containsAny(t.text(q), "doctest", "doc = include_str!", "doc=include_str!")
 	}
@@ -128,17 +138,21 @@ const (
 		makefile version requirements migrations locales locale translations templates public static assets github lock`)
 )
 
+func namedLikeDeliverable(p string) bool {
+	return deliverableExtensions.Has(path.Ext(p)) || deliverableWords.Any(nameWords(p)) || path.Base(p)[0] == '.'
+}
+
 // dataRole decides a file that is neither code nor prose.
 func (ch *change) dataRole(p string) proof.Role {
 	t := ch.home(p)
 	if ch.trace.onlyExamines(p) {
 		return proof.RoleSource
 	}
-	if ch.isCase(t, p) && hasProductCode(ch, t, p) && !ch.readersOf(t, p).source {
+	if ch.isCase(t, p) && hasProductCode(ch, t, p) && !ch.readersOf(t, p).source || t == ch.base && !ch.doctested(p) && ch.isStandard(p) {
 		return proof.RoleSupport
 	}
 	expectation := namedLikeExpectation(p) || namedLikeHelper(stem(p)) || inFolder(p, helperWords)
-	if !expectation && (ch.trace.subjects[p] || deliverableExtensions.Has(path.Ext(p)) || deliverableWords.Any(nameWords(p)) || path.Base(p)[0] == '.') {
+	if !expectation && (ch.trace.subjects[p] || namedLikeDeliverable(p)) {
 		return proof.RoleSource
 	}
 	// What the base's tests ask for and the base lacks is the work to be done.

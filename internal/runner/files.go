@@ -30,14 +30,13 @@ type tree struct {
 	paths  []string
 	texts  map[string]string
 	failed map[string]error
-	names  map[string][]string
 	memos  map[[2]string]any
 }
 
 func newTree(files Files) *tree {
 	t := &tree{
 		files: files, texts: map[string]string{}, failed: map[string]error{},
-		names: map[string][]string{}, memos: map[[2]string]any{},
+		memos: map[[2]string]any{},
 	}
 	if files != nil {
 		t.paths = files.Paths()
@@ -60,6 +59,9 @@ func (t *tree) has(p string) bool {
 	_, ok := slices.BinarySearch(t.paths, p)
 	return ok
 }
+
+// holds reports whether p is a file or a folder.
+func (t *tree) holds(p string) bool { return t.has(p) || len(t.under(p)) > 0 }
 
 const byteOrderMark = "\xef\xbb\xbf"
 
@@ -105,13 +107,33 @@ func (t *tree) in(dir string) []string {
 	})
 }
 
-// named lists the files with this name, in any folder.
+// named lists the files with this name, in any folder. Detection asks for a
+// score of names, so it compares the paths' ends as numbers first.
 func (t *tree) named(name string) []string {
-	if _, ok := t.names[name]; !ok {
-		suffix := "/" + name
-		t.names[name] = filter(t.paths, func(p string) bool { return p == name || strings.HasSuffix(p, suffix) })
+	ends := memo(t, "ends", "", func() []uint32 {
+		ends := make([]uint32, len(t.paths))
+		for i, p := range t.paths {
+			ends[i] = lastBytes(p)
+		}
+		return ends
+	})
+	return memo(t, "named", name, func() (found []string) {
+		want := lastBytes(name)
+		for i, end := range ends {
+			if end == want && path.Base(t.paths[i]) == name {
+				found = append(found, t.paths[i])
+			}
+		}
+		return found
+	})
+}
+
+// lastBytes packs the last four bytes of a file's name.
+func lastBytes(p string) (end uint32) {
+	for i := len(p) - 1; i >= max(len(p)-4, 0) && p[i] != '/'; i-- {
+		end = end<<8 | uint32(p[i])
 	}
-	return t.names[name]
+	return end
 }
 
 // first returns the path of the first of the names that dir holds, or "".

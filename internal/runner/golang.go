@@ -114,12 +114,28 @@ func (golang) classify(ch *change, p string) (Part, bool) {
 		return classifyGoWork(ch, p), true
 	case languageOf(p) != langGo:
 		return Part{}, false
-	case namedLikeTest(p):
-		return Part{Role: proof.RoleTest}, true
-	case goHelper(ch.home(p), p) && (ch.base.has(p) || !goProductPackage(ch.base, dirOf(p)) || goHelperFile(ch.candidate, p)):
-		return Part{Role: proof.RoleSupport}, true
 	}
-	return Part{Role: proof.RoleSource}, true
+	part := Part{Role: goRole(ch, p)}
+	if !part.Role.CheckFile() {
+		return part, true
+	}
+	if original := withoutMovedHelpers(ch, p); original != ch.base.text(p) {
+		part.Mixed, part.Original = true, []byte(original)
+		if ch.candidate.has(p) {
+			part.Probe = []byte(ch.candidate.text(p))
+		}
+	}
+	return part, true
+}
+
+func goRole(ch *change, p string) proof.Role {
+	switch {
+	case namedLikeTest(p):
+		return proof.RoleTest
+	case goHelper(ch.home(p), p) && (ch.base.has(p) || !goProductPackage(ch.base, dirOf(p)) || goHelperFile(ch.candidate, p)):
+		return proof.RoleSupport
+	}
+	return proof.RoleSource
 }
 
 func classifyGoMod(ch *change, p string) Part {

@@ -194,3 +194,11 @@ func goHelperFile(t *tree, p string) bool {
 		return q != strings.TrimSuffix(p, ".go")+"_test.go" && (f.importsTesting() || !goTestIsAbout(t, q, []string{p}))
 	})
 }
+
+// goUsesProduct reports whether a test uses its package's code, or imports another of the module's.
+func goUsesProduct(t *tree, test string) bool {
+	f, module := readGo(t, test), modfile.ModulePath([]byte(t.text(t.nearest(dirOf(test), "go.mod"))))
+	source, _ := goPackage(t, dirOf(test))
+	return slices.ContainsFunc(source, func(p string) bool { return f.uses.any(readGo(t, p).declares) }) ||
+		module != "" && slices.ContainsFunc(f.imports, func(imp string) bool { return within(imp, module) })
+}

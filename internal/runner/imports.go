@@ -42,6 +42,17 @@ type modules struct {
 	tree *tree
 }
 
+// importsOf lists the files of the tree that p imports, where we read its language.
+func importsOf(t *tree, p string) []string {
+	switch languageOf(p) {
+	case langJS:
+		return javascript{}.imports(t, p)
+	case langPython:
+		return python{}.imports(t, p)
+	}
+	return nil
+}
+
 // moduleName is the word by which others import p.
 func moduleName(p string) string {
 	if name := stem(p); name != "index" && name != "__init__" {
@@ -74,8 +85,7 @@ func (m modules) inProduct(p string) bool {
 func (m modules) role(p string) proof.Role {
 	dir, amongTests := testFolder(m.tree, p)
 	if !amongTests && !namedLikeTest(p) {
-		// A new module that the product needs is the product's, whatever it looks like.
-		if m.helper(p) || m.judgesFor(p) {
+		if m.helper(p) {
 			return proof.RoleSupport
 		}
 		return proof.RoleSource
@@ -93,35 +103,28 @@ func (m modules) role(p string) proof.Role {
 	return proof.RoleSupport
 }
 
-// helper reports whether a module outside the test folders exists only for
-// tests. That only tests import it is not enough: so it is with most libraries.
+// helper reports whether a module outside the test folders exists only for the
+// checks. That only they import it is not enough: so it is with most libraries.
 func (m modules) helper(p string) bool {
 	return memo(m.tree, "helper", p, func() bool {
 		m.tree.memos[[2]string{"helper", p}] = false // ends import cycles
-		is, name := m.traits(m.tree, p), moduleName(p)
-		declared := is.framework || namedLikeHelper(name) || inFolder(p, helperWords) || namedLikeHelper(path.Base(dirOf(p))) && !is.entry
-		hinted := is.asserts || !is.packaged && (is.onlyData || is.stray || weakHelperWords.Any(nameWords(name)))
-		if is.entry || !declared && !hinted || name == "testing" && (is.packaged || !is.framework && !is.asserts) {
-			return false
-		}
-		judges, product := m.importers(p)
-		if product {
-			return false
-		}
-		return slices.ContainsFunc(judges, func(q string) bool { return m.serves(p, q, declared) }) &&
-			(is.framework || !slices.ContainsFunc(judges, func(q string) bool { return subjectName(q) == subjectName(name+".x") }))
+		return m.helpsTests(p) || m.judgesFor(p)
 	})
 }
 
-// judgesFor reports whether p holds the assertions of a check script that has none itself.
-func (m modules) judgesFor(p string) bool {
-	if name := nameWords(p); !checkProgramWords.Any(name) && !slices.Contains(name, "suite") || !assertion.Matches(m.tree.text(p)) {
+func (m modules) helpsTests(p string) bool {
+	is, name := m.traits(m.tree, p), moduleName(p)
+	declared := is.framework || namedLikeHelper(name) || inFolder(p, helperWords) || namedLikeHelper(path.Base(dirOf(p))) && !is.entry
+	hinted := is.asserts || !is.packaged && (is.onlyData || is.stray || weakHelperWords.Any(nameWords(name)))
+	if is.entry || !declared && !hinted || name == "testing" && (is.packaged || !is.framework && !is.asserts) {
 		return false
 	}
-	judges, _ := m.importers(p)
-	return len(m.imports(m.tree, p)) > 0 && slices.ContainsFunc(judges, func(q string) bool {
-		return m.ch.trace.roles[q] == proof.RoleConfig && !m.ch.trace.asserts(q)
-	})
+	judges, product := m.importers(p)
+	if product {
+		return false
+	}
+	return slices.ContainsFunc(judges, func(q string) bool { return m.serves(p, q, declared) }) &&
+		(is.framework || !slices.ContainsFunc(judges, func(q string) bool { return subjectName(q) == subjectName(name+".x") }))
 }
 
 // serves reports whether q, which imports p, is checking something other than p.

@@ -64,7 +64,7 @@ func (b *cookbook) check(t *tree, kind proof.Kind) (proof.Check, bool) {
 	target := targetNames(kind)[i]
 	c := proof.Check{Name: string(b.Dialect), Kind: kind, Command: string(b.Dialect) + " " + target, Dir: b.dir, Why: b.Files[0] + " has the target " + target}
 	// make would take a folder named test for the target, and find it up to date.
-	if name := join(b.dir, target); !b.Phony(target) && (t.has(name) || len(t.under(name)) > 0) {
+	if !b.Phony(target) && t.holds(join(b.dir, target)) {
 		c.Command = "make -B " + target
 	}
 	tr := traceOf(t, c)

@@ -1,7 +1,9 @@
 package runner
 
 import (
+	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -10,8 +12,21 @@ import (
 	"loopproof/internal/shell"
 )
 
-// contentsOf, followed by a file's name, stands for what that file holds.
-const contentsOf = shell.Unknown + "<"
+// These mark the parts of a word that are unknown, but whose origin is not.
+const (
+	// contentsOf, followed by a file's name and an Unknown, stands for something that the file holds.
+	contentsOf = shell.Unknown + "<"
+	// outputOf stands for what a program printed.
+	outputOf = shell.Unknown + "|"
+	homeMark = shell.Unknown + "~"
+)
+
+// contentsIn names the file from which a word takes text, if there is one.
+func contentsIn(word string) (string, bool) {
+	_, rest, found := strings.Cut(word, contentsOf)
+	file, _, _ := strings.Cut(rest, shell.Unknown)
+	return file, found && file != ""
+}
 
 // A call is one simple command.
 type call struct {
@@ -24,9 +39,14 @@ type call struct {
 	observed bool
 	// tested means that something else acts on its exit status.
 	tested bool
+	// fed means that it reads another command's output.
+	fed bool
 }
 
 func (c call) name() string { return c.args.Name() }
+
+// onlyReads reports whether the program judges text or passes it along, and runs nothing.
+func (c call) onlyReads() bool { return comparers.Has(c.name()) || textTools.Has(c.name()) }
 
 // A script is what can be told of shell source without running it.
 type script struct {
@@ -36,6 +56,8 @@ type script struct {
 	written set
 	// entered are the folders that it changes to, as it names them.
 	entered []string
+	// spelled are its words that hold a slash, but for those that it only prints.
+	spelled []string
 }
 
 type shellReader struct {
@@ -105,6 +127,7 @@ func (r *shellReader) statement(s *syntax.Stmt, how call) {
 		left.tested = how.tested || cmd.Op == syntax.OrStmt
 		left.observed = how.observed || shell.IsPipe(cmd) && !onlyShows(cmd.Y)
 		r.statement(cmd.X, left)
+		how.fed = how.fed || shell.IsPipe(cmd)
 		r.statement(cmd.Y, how)
 	case *syntax.Subshell:
 		r.subshell(cmd.Stmts, how)
@@ -159,6 +182,9 @@ func onlyShows(s *syntax.Stmt) bool {
 func (r *shellReader) redirects(list []*syntax.Redirect, how call) call {
 	for _, redirect := range list {
 		target := r.word(redirect.Word)[0]
+		if redirect.Hdoc != nil {
+			r.spelled = append(r.spelled, shell.Literal(redirect.Hdoc))
+		}
 		switch redirect.Op {
 		case syntax.RdrIn:
 			how.stdin = target
@@ -185,9 +211,18 @@ func (r *shellReader) assign(list []*syntax.Assign) {
 
 func (r *shellReader) simple(cmd *syntax.CallExpr, c call) {
 	r.assign(cmd.Assigns)
+	before := len(r.spelled)
 	c.dir, c.args = r.dir, r.words(cmd.Args)
 	if len(c.args) == 0 {
 		return
+	}
+	switch c.name() {
+	case "echo", "printf", "docker", "podman": // A container has folders of its own.
+		r.spelled = r.spelled[:before]
+	case "read":
+		for _, name := range c.args.Operands("") {
+			r.vars[name] = []string{contentsOf + c.stdin + shell.Unknown}
+		}
 	}
 	if _, variable := cmd.Args[0].Parts[0].(*syntax.ParamExp); variable && strings.TrimSpace(c.args[0]) != "" {
 		c.args = append(strings.Fields(c.args[0]), c.args[1:]...)
@@ -215,7 +250,9 @@ func (r *shellReader) word(w *syntax.Word) []string {
 	if w == nil {
 		return []string{""}
 	}
-	return r.parts(w.Parts)
+	values := r.parts(w.Parts)
+	r.spelled = append(r.spelled, filter(values, func(value string) bool { return strings.Contains(value, "/") })...)
+	return values
 }
 
 func (r *shellReader) parts(parts []syntax.WordPart) []string {
@@ -250,7 +287,7 @@ func (r *shellReader) part(part syntax.WordPart) []string {
 	case *syntax.CmdSubst:
 		return []string{r.substitute(part.Stmts)}
 	case *syntax.ProcSubst:
-		r.subshell(part.Stmts, call{observed: true})
+		return []string{shell.Unknown + r.substitute(part.Stmts)}
 	}
 	return []string{shell.Unknown}
 }
@@ -265,6 +302,8 @@ func (r *shellReader) parameter(p *syntax.ParamExp) []string {
 		return []string{"/" + rootMark + "/" + r.dir}
 	case p.Exp == nil && len(values) > 0:
 		return values
+	case p.Exp == nil && p.Param.Value == "HOME":
+		return []string{homeMark}
 	case p.Exp == nil:
 	case p.Exp.Op == syntax.DefaultUnsetOrNull || p.Exp.Op == syntax.DefaultUnset:
 		if len(values) > 0 {
@@ -297,8 +336,6 @@ func (r *shellReader) substitute(list []*syntax.Stmt) string {
 		if shell.Known(operand) {
 			return path.Dir(operand)
 		}
-	case "cat":
-		return contentsOf + operand
 	case "realpath", "readlink":
 		return operand
 	case "pwd":
@@ -307,6 +344,12 @@ func (r *shellReader) substitute(list []*syntax.Stmt) string {
 		if operand == "--show-toplevel" {
 			return "/" + rootMark
 		}
+	}
+	switch first := r.calls[before]; {
+	case slices.ContainsFunc(r.calls[before:], func(c call) bool { return !c.onlyReads() && !inert.Has(c.name()) && c.name() != "awk" }):
+		return outputOf
+	case first.onlyReads() || first.name() == "awk":
+		return contentsOf + cmp.Or(first.stdin, first.args[len(first.args)-1]) + shell.Unknown
 	}
 	return shell.Unknown
 }

@@ -25,6 +25,17 @@ type trace struct {
 	subjects set
 	// consulted are read, and named like right answers. examined are held to a literal.
 	consulted, examined set
+	// standards are what commands hold something else to. applied are the files
+	// that commands take values from, or bring together with something else.
+	standards, applied set
+	// inputs are given to the product, and handed are given to each check script.
+	inputs set
+	handed map[string]set
+	// exercises means that a command runs a program of the product's.
+	exercises bool
+	// followed are the shell scripts that were read, and spelled the possible paths in them.
+	followed set
+	spelled  []Anchor
 	// named are all the paths and globs that commands mention.
 	named set
 	// tasks are the scripts, targets and recipes used, by the file that defines them.
@@ -44,6 +55,7 @@ func follow(t *tree, checks ...proof.Check) *trace {
 	tr := &trace{
 		tree: t, roles: map[string]proof.Role{}, subjects: set{}, named: set{}, consulted: set{}, examined: set{},
 		tasks: map[string]set{}, cookbooks: map[string]*cookbook{}, work: set{}, opaque: set{}, seen: set{},
+		standards: set{}, applied: set{}, inputs: set{}, handed: map[string]set{}, followed: set{},
 	}
 	for _, c := range checks {
 		tr.shell(c.Command, c.Dir, "")
@@ -81,6 +93,9 @@ func (tr *trace) shell(source, dir, self string) {
 		tr.opaque[dir] = true
 		tr.does(call{dir: dir, args: []string{source}})
 	}
+	for _, word := range s.spelled {
+		tr.spelled = append(tr.spelled, Anchor{self, word})
+	}
 	for _, c := range s.calls {
 		tr.call(c, s)
 	}
@@ -107,6 +122,7 @@ func (tr *trace) call(c call, in script) {
 	if !inert.Has(c.name()) {
 		tr.does(c)
 	}
+	tr.applies(c)
 	_, known := toolOf(c)
 	switch {
 	case known:
@@ -114,16 +130,16 @@ func (tr *trace) call(c call, in script) {
 	case in.functions[c.args[0]]:
 		tr.mark(c.dir, filter(c.args[1:], namedLikeExpectation), proof.RoleSupport)
 		return
-	case comparers.Has(c.name()) || textTools.Has(c.name()):
+	case c.onlyReads():
 		tr.compares(c, in)
 	case inert.Has(c.name()):
 	case tr.executes(c, in):
 		return
 	default:
 		tr.configuredBy(c)
-		tr.consults(c.dir, filter(bareWord.Compiled().FindAllString(strings.Join(c.args.Values("-c", "-e"), " "), -1), func(word string) bool {
-			return tr.tree.has(join(c.dir, word)) && !IsCode(word)
-		}))
+		inline := tr.namedInline(c)
+		tr.consults(c.dir, filter(inline, func(word string) bool { return !IsCode(word) }))
+		tr.exercises = tr.exercises || slices.ContainsFunc(inline, IsCode) || c.observed && !c.fed && !slices.ContainsFunc(append(inline, c.args[1:]...), tr.tree.has)
 		tr.opaque[c.dir] = true
 	}
 	tr.calls = append(tr.calls, c)
@@ -190,14 +206,20 @@ func (tr *trace) executes(c call, in script) bool {
 	if len(files) == 1 && c.name() == "go" && path.Ext(files[0]) != ".go" {
 		files = tr.tree.in(files[0])
 	}
-	tr.mark(c.dir, filter(append([]string{c.stdin}, args...), func(arg string) bool {
+	given := append([]string{c.stdin}, args...)
+	tr.mark(c.dir, filter(given, func(arg string) bool {
 		return path.Ext(arg) != "" && namedLikeExpectation(arg)
 	}), proof.RoleSupport)
 	for _, p := range files {
 		if !tr.judges(p, len(args) > 0, c, in) {
-			tr.subjects[p], tr.opaque[c.dir] = true, true
+			tr.subjects[p], tr.opaque[c.dir], tr.exercises = true, true, true
+			tr.note(tr.inputs, c.dir, given)
 			continue
 		}
+		if tr.handed[p] == nil {
+			tr.handed[p] = set{}
+		}
+		tr.note(tr.handed[p], c.dir, given)
 		tr.roles[p] = proof.RoleConfig
 		// Scripts that a loop takes from a folder of tests are the tests themselves.
 		if testSide(tr.tree, p) && strings.Contains(word, "*") {
@@ -207,6 +229,7 @@ func (tr *trace) executes(c call, in script) bool {
 			tr.opaque[c.dir] = true
 			tr.launchedBy(p, c.dir)
 		} else if tr.once("script", p, c.dir) {
+			tr.followed[p] = true
 			tr.depth++
 			tr.shell(tr.tree.text(p), c.dir, p)
 			tr.depth--
@@ -280,7 +303,7 @@ func (tr *trace) isCheckLibrary(p string, in script) bool {
 	}
 	// Functions that are called for nothing but to stop the script are assertions.
 	stops := len(used) > 0 && slices.ContainsFunc(library.calls, func(c call) bool { return c.name() == "exit" })
-	return stops || libraryWords.Any(nameWords(stem(p))) || tr.runsTool(p)
+	return stops || namedLikeRules(p) || libraryWords.Any(nameWords(stem(p))) || tr.runsTool(p)
 }
 
 func (tr *trace) runsTool(p string) bool {
@@ -299,7 +322,8 @@ var assertion = match.Regexp(`(?m)^\s*assert\b|\bassert[.(_A-Z]|AssertionError|\
 // asserts reports whether the file passes judgement on something.
 func (tr *trace) asserts(p string) bool {
 	if !tr.isShell(p) {
-		return assertion.Matches(tr.tree.text(p))
+		return assertion.Matches(tr.tree.text(p)) ||
+			slices.ContainsFunc(importsOf(tr.tree, p), func(q string) bool { return assertsExamples(tr.tree, q) || holdsChecks(tr.tree, q) })
 	}
 	s, _ := readShell(tr.tree.text(p), "", p)
 	return slices.ContainsFunc(s.calls, func(c call) bool {

@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -32,8 +34,54 @@ func (tr *trace) compares(c call, in script) {
 		tr.consults(c.dir, files)
 	}
 	tr.mark(c.dir, answers, proof.RoleSupport)
+	tr.note(tr.standards, c.dir, append(heldTo(c), answers...))
 	tr.note(tr.subjects, c.dir, files)
 	tr.note(tr.examined, c.dir, heldToLiteral(c))
+}
+
+// heldTo lists the files whose text a comparison looks for, or sets beside what
+// a program printed.
+func heldTo(c call) []string {
+	words := c.args.Operands("")
+	switch printed := c.fed || slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, outputOf) }); {
+	case !comparers.Has(c.name()):
+		return nil
+	case strings.HasSuffix(c.name(), "grep"):
+		words = words[:min(len(words), 1)]
+	case !printed:
+		return nil
+	}
+	var files []string
+	for _, word := range words {
+		if file, ok := contentsIn(word); ok {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// applies records the files that a command does more with than to look at them.
+func (tr *trace) applies(c call) {
+	inline, named := tr.namedInline(c), set{}
+	tr.note(tr.named, c.dir, inline)
+	for _, word := range slices.Concat(c.args[1:], []string{c.stdin}, inline) {
+		if word = word[strings.IndexByte(word, '=')+1:]; path.Ext(word) != "" {
+			tr.note(named, c.dir, []string{word})
+		}
+	}
+	together := len(named) > 1 && (!c.onlyReads() || c.args.Has("--slurpfile", "--rawfile"))
+	if !inert.Has(c.name()) && (c.observed || c.fed || c.name() == "read" || together) {
+		maps.Copy(tr.applied, named)
+	}
+}
+
+// namedInline lists the files and modules that code on a command line names.
+func (tr *trace) namedInline(c call) []string {
+	var files []string
+	for _, word := range bareWord.Compiled().FindAllString(strings.Join(c.args.Values("-c", "-e", "-p"), " "), -1) {
+		files = append(files, filter([]string{word, word + ".py", word + ".js"}, func(name string) bool { return tr.tree.has(join(c.dir, name)) })...)
+	}
+	return files
 }
 
 // rightAnswers picks the side of a comparison that holds the right answer: the
@@ -91,7 +139,7 @@ func heldToLiteral(c call) []string {
 		}
 	case (name == "test" || name == "[") && len(operands) == 2:
 		for i, arg := range operands {
-			if file, ok := strings.CutPrefix(arg, contentsOf); ok && literal(operands[1-i]) {
+			if file, ok := contentsIn(arg); ok && literal(operands[1-i]) {
 				return []string{file}
 			}
 		}
@@ -119,7 +167,7 @@ func (tr *trace) answerFor(p string) bool {
 // onlyExamines reports whether p is plainly what the checks are about: they hold
 // it to a literal, or they run no program and look at no other file.
 func (tr *trace) onlyExamines(p string) bool {
-	return tr.examined[p] || tr.subjects[p] && len(tr.opaque) == 0 && !slices.ContainsFunc(tr.calls, func(c call) bool { return looksBeyond(c, p) })
+	return tr.examined[p] && !tr.standards[p] || tr.subjects[p] && len(tr.opaque) == 0 && !slices.ContainsFunc(tr.calls, func(c call) bool { return looksBeyond(c, p) })
 }
 
 func looksBeyond(c call, p string) bool {
@@ -129,7 +177,7 @@ func looksBeyond(c call, p string) bool {
 		return false
 	case strings.HasSuffix(name, "grep") && len(c.args.Values(patternFileFlags...)) == 0:
 		files = files[min(len(files), 1):]
-	case !comparers.Has(name) && !textTools.Has(name):
+	case !c.onlyReads():
 		return true
 	}
 	return slices.ContainsFunc(append(files, c.stdin), func(file string) bool { return file != "" && join(c.dir, file) != p })

@@ -43,8 +43,12 @@ func (s *shim) rehook() (int, error) {
 var (
 	setsPythonPath  = match.Regexp(`\bPYTHONPATH\b`)
 	setsNodeOptions = match.Regexp(`\bNODE_OPTIONS\b`)
-	startsPython    = match.Regexp(`^(?:python[\d.]*|pytest|py\.test|coverage|uv|poetry)$`)
 )
+
+// startsPython uses no pattern, since every process asks it of its own name.
+func startsPython(program string) bool {
+	return strings.TrimRight(program, "0123456789.") == "python" || match.Words("pytest py.test coverage uv poetry").Has(program)
+}
 
 // wantedShims leaves the interpreters alone unless the command is seen to set
 // the variable that carries their hook.
@@ -56,7 +60,7 @@ func (p *Probe) wantedShims() []string {
 	if p.plan.mentions(setsPythonPath) {
 		names = append(names, "python", "python3", "pytest", "uv", "poetry")
 		for _, c := range p.plan.calls {
-			if startsPython.Matches(c.args[0]) {
+			if startsPython(c.args[0]) {
 				names = append(names, c.args[0])
 			}
 		}

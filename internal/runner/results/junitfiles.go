@@ -71,7 +71,12 @@ func (p *Probe) usualReports() []string {
 		}
 	}
 	level, visited := []string{p.dir()}, 0
-	for range moduleDepth {
+	depth := moduleDepth
+	// Searching the modules is slow, and only a runner that we cannot read needs it.
+	if p.setup.Check.Kind.Static() || !slices.ContainsFunc(p.plan.calls, func(c call) bool { return !c.glue() && c.runner() == "" && !c.is("grep", "diff", "cmp", "cat") }) {
+		depth = 1
+	}
+	for range depth {
 		var next []string
 		for _, dir := range level[:min(len(level), maxModules-visited)] {
 			reports, folders := reportsIn(dir)

@@ -9,6 +9,10 @@ import (
 	"loopproof/internal/match"
 )
 
+// pathVariables say where to find code, or where a host has put the project.
+const pathVariables = match.Words(`PATH PYTHONPATH MYPYPATH NODE_PATH VIRTUAL_ENV UV_PROJECT_ENVIRONMENT GOWORK
+	GITHUB_WORKSPACE CI_PROJECT_DIR CLAUDE_PROJECT_DIR GEMINI_PROJECT_DIR`)
+
 // Redirect returns env changed so that programs started in root, a copy of
 // project, load the copy's code. Search paths that point into the project point
 // into the copy, and the copy's side of each editable Python install comes
@@ -26,7 +30,7 @@ func Redirect(env []string, project, root string) []string {
 			}
 		}
 	}
-	for _, name := range []string{"PATH", "PYTHONPATH", "MYPYPATH", "NODE_PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "GOWORK"} {
+	for _, name := range pathVariables.List() {
 		entries := e.list(name)
 		for i, entry := range entries {
 			// Installed tools that were not copied are still needed.

@@ -32,7 +32,7 @@ func shimmed(name string) func(*shim) (int, error) {
 		return (*shim).goCommand
 	case name == "cargo":
 		return (*shim).cargoCommand
-	case name == "node" || startsPython.Matches(name):
+	case name == "node" || startsPython(name):
 		return (*shim).rehook
 	}
 	return nil
