@@ -38,6 +38,8 @@ type Examiner struct {
 	// Live runs the candidate's own checks in the project, which holds it.
 	// No other tree is ever put there.
 	Live bool
+	// InPlace says that the project holds the candidate, although its checks run in a copy.
+	InPlace bool
 	// Timeout bounds each command, and is off at zero.
 	Timeout, Grace time.Duration
 	// Request and Env tell the commands which run they serve.

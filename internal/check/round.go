@@ -56,7 +56,9 @@ func (x *Examiner) round(ctx context.Context, f *frame, needs []proof.Need) (r *
 			return nil, err
 		}
 		needs = withForerunners(f.checks(), needs)
-		anchors = x.anchors(needs, subject)
+		if !x.InPlace || !own {
+			anchors = x.anchors(needs, subject)
+		}
 	}
 	if purpose == proof.OnHoldout {
 		defer func() {

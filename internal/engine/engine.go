@@ -75,7 +75,7 @@ func (e *engine) load() (err error) {
 		return fmt.Errorf("cannot load the run's ignore rules: %w", err)
 	}
 	e.examiner = &check.Examiner{
-		Home: e.home, Project: plan.Project, Rules: e.rules, Policy: plan.Policy, Inputs: plan.Inputs, Ledger: ledger{e},
+		Home: e.home, Project: plan.Project, Rules: e.rules, Policy: plan.Policy, Inputs: plan.Inputs, Ledger: ledger{e}, InPlace: plan.InPlace(),
 		Scratch: &check.Scratch{Dir: e.scratchDir(), Ignored: e.ignoredDir(), Reinstall: true, NoHistory: plan.NoHistory},
 		Timeout: plan.Limits.CommandTimeout, Grace: plan.Limits.Grace, Hold: e.locks,
 		Request:  phase.Request{RunID: plan.RunID, Task: plan.Task, Meter: e.meter},

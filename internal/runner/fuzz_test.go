@@ -19,6 +19,10 @@ var fuzzedFiles = []struct{ path, seed string }{
 	{"pyproject.toml", "tool.mypy.strict = true\n[tool.pytest.ini_options]\ntestpaths = ['a']\n"},
 	{"setup.cfg", "[tool:pytest]\naddopts =\n  -q\n"},
 	{"src/lib.rs", "//! ```\n//! a\n//! ```\nimpl<'a> A { fn f() { r#\"}\"#; '}' } }\n#[cfg(test)]\nmod tests { #[test] fn t() {} }\n"},
+	{"go.mod", "module m\nignore a\nreplace gotest.tools => ../b\n"},
+	{"go.work", "use ./a\n"},
+	{"a_test.go", "package a\nimport b \"c\"\nfunc (d *e) f() { b.G(\"/app/a\") }\n"},
+	{"a.go", "package a\nimport b \"c\"\nfunc (d *e) f() { b.G(\"/app/a\") }\n"},
 	{"Cargo.toml", crate + "[[test]]\npath = \"a.rs\"\n"},
 }
 
@@ -39,6 +43,12 @@ func FuzzReadingAProject(f *testing.F) {
 		}
 		Installs(base, candidate, "")
 		Outside(base)
+		DetectPages(base, PageSearch{Insist: true})
+		Anchors(checks, base, Site{Folders: []string{"/app"}})
+		changes := []proof.ChangedFile{{Path: p, Role: proof.RoleSource}}
+		TouchesUI(checks[0], base, candidate, changes)
+		NewReach(base, candidate, changes)
+		Classify(checks, base.with(memory{"a.go": removed}), candidate, []string{"a.go", "a_test.go"})
 		Suppressions(base, candidate, []string{p})
 		if Classify(checks, base, candidate, []string{p})[0].Role == "" {
 			t.Error("no role")
@@ -75,6 +85,53 @@ func FuzzLexRust(f *testing.F) {
 				t.Fatalf("the tokens overlap or leave out text at %d", at)
 			}
 			at = token.end()
+		}
+	})
+}
+
+func FuzzGraftTOML(f *testing.F) {
+	f.Add("d = 3\n[a]\nb = 1\nc = 2\n", "a.b = [5]\n")
+	f.Add("a = {b = 1}\n", "[[a.b]]\nc = 1\n")
+	f.Fuzz(func(t *testing.T, source, checks string) {
+		text, ok := graftTOML(source, checks, []string{"a.b"})
+		if !ok {
+			return
+		}
+		got, err := decodeTOML(text)
+		have, _ := decodeTOML(source)
+		want, _ := decodeTOML(checks)
+		same := func(a, b table, key string) bool {
+			return sameTables(a.only(key), b.only(key)) || a.only(key).String() == b.only(key).String()
+		}
+		if err != nil || !same(got, want, "a.b") || !same(got, have, "d") {
+			t.Errorf("got %s, %v", text, err)
+		}
+	})
+}
+
+// Whatever a command is, only one that starts something can be a lint or type check.
+func FuzzCommands(f *testing.F) {
+	f.Add(`cd "$HOME/a" && for f in *.sh; do x=$(cat ${f%.sh}); diff <(uv run -m) - < $f; done; npm -w; sh`)
+	f.Add("read a < b; [[ $a ]]; $a; python3 -m; sh -n; make -C")
+	files := memory{"a.sh": "", "package.json": "{}", "Makefile": "a:\n"}
+	f.Fuzz(func(t *testing.T, command string) {
+		Entered(command, []string{"HOME=/h"})
+		Scripts(command, files)
+		NamedScripts(command, files)
+		SingleTest(proof.Check{Command: command}, files)
+		Classify([]proof.Check{{Command: command}}, files, files, files.Paths())
+		if s, _ := readShell(command, "", ""); KindOf(command).Static() && len(s.calls) == 0 || Redefined(command, files, files) {
+			t.Errorf("%q is %s", command, KindOf(command))
+		}
+	})
+}
+
+func FuzzRelocating(f *testing.F) {
+	f.Add("#!/app/bin/python3 -E\n/app2 /app/copy /app")
+	f.Fuzz(func(t *testing.T, text string) {
+		m := move{homes: []string{"/app"}, copy: "/a copy"}
+		if got := m.startable(m.translate(text)); got != text && !containsAny(text, "/app", m.copy) {
+			t.Errorf("got %q", got)
 		}
 	})
 }

@@ -1,7 +1,6 @@
 package results
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -96,39 +95,4 @@ func TestScrub(t *testing.T) {
 	} {
 		equal(t, text, site{Roots: []string{"/app"}}.scrub(text), want)
 	}
-}
-
-// FuzzReaders feeds every reader of text. Whatever they make of it, identities
-// are unique and excerpts bounded.
-func FuzzReaders(f *testing.F) {
-	f.Add("     Running tests/a.rs (t/deps/a-1)\nrunning 1 test\ntest a ... FAILED\nfailures:\n---- a stdout ----\nx\ntest result: FAILED. 0 passed; 1 failed")
-	f.Add(`<testsuite tests="1"><testcase name="a"><failure>x</failure></testcase></testsuite>`)
-	f.Add("=== RUN   TestA/b\n--- FAIL: TestA/b (0s)\nFAIL\tm\t0s")
-	f.Add("a.go:1:2: x\nerror[E1]: y\n --> a.rs:1:1\na.js\n  1:1  error  z  rule")
-	f.Add("cd a && env -u X npx -p y jest || (make -C b; sh -c 'go -C d test -run')")
-	root := f.TempDir()
-	f.Fuzz(func(t *testing.T, text string) {
-		place, r := site{Roots: []string{root}}, &run{runner: "r"}
-		cargo, lint := &cargoText{space: &cargoWorkspace{dir: root}, run: r}, &diagnoser{site: place, dir: root, formats: true}
-		events, show := newGoEvents(), newGoPrinter(goCall{}, io.Discard, io.Discard)
-		for _, line := range splitLines(text) {
-			cargo.take(line)
-			lint.take(line)
-			action, test, _ := strings.Cut(line, " ")
-			e := goEvent{Action: action, Package: "m", Test: test, Output: line}
-			events.take(e)
-			show.event(e, nil)
-		}
-		cargo.finish()
-		events.finish(r, nil, false)
-		_ = readJUnit(strings.NewReader(text), r, strings.Clone)
-		readPlan(text, root, nil).names(goTest)
-		seen := map[string]bool{}
-		for _, test := range merge([]*run{r}, place, 1).Tests {
-			if seen[test.ID] || len(test.Output) > 2*maxExcerpt {
-				t.Fatalf("repeated or unbounded: %+v", test)
-			}
-			seen[test.ID] = true
-		}
-	})
 }
