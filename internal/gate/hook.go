@@ -38,7 +38,7 @@ func StandsDown() bool { return channel.Inside() || os.Getenv("LOOPPROOF_RUN_ID"
 // ends whatever happens, and a fault of ours is an answer too: the host would
 // take silence for consent.
 func Hook(ctx context.Context, e agent.Event) agent.Answer {
-	if e.Moment == agent.Other {
+	if e.Moment == agent.Other || e.Moment == agent.BeforeTool && e.Call.ReadOnly {
 		return agent.Answer{}
 	}
 	const grace = 15 * time.Second

@@ -36,9 +36,6 @@ func (k *hook) snapshot(ctx context.Context, t *journal.Turn) (*tree.Tree, error
 }
 
 func (k *hook) beforeTool(ctx context.Context) error {
-	if k.Call.ReadOnly {
-		return nil
-	}
 	t, err := k.turn(ctx)
 	if err != nil || !k.opaque() {
 		return err

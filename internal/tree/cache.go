@@ -50,6 +50,7 @@ func (s *Store) writeCache(kind, root, key string, body []byte) {
 		_, writeErr := f.Write(part)
 		err = errors.Join(err, writeErr)
 	}
+	_ = os.Mkdir(filepath.Join(s.dir, cacheDir), 0o700) // It is safe to delete, so somebody may have.
 	if errors.Join(err, f.Close()) != nil || os.Rename(f.Name(), s.cachePath(kind, root, key)) != nil {
 		_ = os.Remove(f.Name())
 	}

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"loopproof/internal/testenv"
 )
 
 // The caches may outlive the blobs that they speak of.
@@ -65,7 +67,7 @@ func TestSharedPagesChangeNoAnswer(t *testing.T) {
 	}
 	a := new(Tree).With(entries, nil)
 	check(t, s.Save(a))
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		var put []Entry
 		var remove []string
 		for _, n := range rapid.SliceOfN(rapid.IntRange(0, 6*pageEntries), 0, 4).Draw(t, "edits") {
