@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -36,6 +37,8 @@ func (a *app) statusCommand() command {
 			out := &envelope{}
 			return out, a.post(out, gate.Letter{Status: true})
 		}
+		// A scan keeps nearly all that it allocates, and this process ends with it.
+		debug.SetGCPercent(800)
 		out, err := a.judge(ctx, flags, channel.Request{Status: true}, *markdown)
 		if err != nil {
 			return nil, err
