@@ -94,7 +94,7 @@ linters:
             - {pkg: loopproof/internal/check, desc: reading a record starts no process}
             - {pkg: loopproof/internal/engine, desc: reading a record starts no process}
         below-cli:
-          files: ["**/internal/**/*.go", "!**/internal/cli/*.go", "!$test"]
+          files: ["**/internal/**/*.go", "!**/internal/cli/*.go", "!**/internal/manual/*.go", "!**/internal/packaging/*.go", "!$test"]
           list-mode: lax
           deny:
             - {pkg: loopproof/internal/cli, desc: only main imports the commands}
