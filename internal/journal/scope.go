@@ -73,7 +73,7 @@ const (
 // A Promotion applies a candidate to a project.
 type Promotion struct {
 	// N numbers the scope's promotions from 1.
-	N         int            `json:"n"`
+	N         int            `json:"number"`
 	State     PromotionState `json:"state"`
 	RunID     string         `json:"run_id"`
 	Candidate proof.TreeID   `json:"candidate_id"`

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
@@ -69,22 +68,6 @@ func (r *Run) Fetch(ctx context.Context, h *home.Home, project string) error {
 	}
 	return fault.Invalid("commit_missing", "the unchanged files of run %s come from the commit %s, which %s lacks\n"+
 		"Work in a clone of that repository, after: git fetch origin %[2]s", r.Plan.RunID, r.Plan.Commit, project)
-}
-
-// Clone picks the checkout on this machine in which to act on a shared run:
-// project if that is a clone of the run's repository, else the run's own.
-func (r *Run) Clone(ctx context.Context, h *home.Home, project string) (string, error) {
-	stream, err := h.Events.Stream(ctx, RunStream(r.Plan.RunID))
-	if err != nil {
-		return "", err
-	}
-	for _, dir := range []string{project, r.Plan.Project} {
-		if _, err := os.Stat(dir); err == nil && h.ProjectName(dir) == stream.Project {
-			return dir, nil
-		}
-	}
-	return "", fault.Invalid("other_project", "run %s belongs to %s, and this is %s\nWork in a clone of that repository, or name one with --workdir.",
-		r.Plan.RunID, stream.Project, h.ProjectName(project))
 }
 
 // Share sends what it takes to show a promotion, or to undo it, where the state

@@ -2,7 +2,9 @@ package journal
 
 import (
 	"context"
+	"os"
 
+	"loopproof/internal/fault"
 	"loopproof/internal/home"
 )
 
@@ -23,4 +25,20 @@ func (r *Run) Site(ctx context.Context, h *home.Home, workdir string) (string, e
 		return r.Clone(ctx, h, project)
 	}
 	return r.Plan.Project, nil
+}
+
+// Clone picks the checkout on this machine in which to act on a shared run:
+// project if that is a clone of the run's repository, else the run's own.
+func (r *Run) Clone(ctx context.Context, h *home.Home, project string) (string, error) {
+	stream, err := h.Events.Stream(ctx, RunStream(r.Plan.RunID))
+	if err != nil {
+		return "", err
+	}
+	for _, dir := range []string{project, r.Plan.Project} {
+		if _, err := os.Stat(dir); err == nil && h.ProjectName(dir) == stream.Project {
+			return dir, nil
+		}
+	}
+	return "", fault.Invalid("other_project", "run %s belongs to %s, and this is %s\nWork in a clone of that repository, or name one with --workdir.",
+		r.Plan.RunID, stream.Project, h.ProjectName(project))
 }
