@@ -31,7 +31,7 @@ const everySetting = `{
   "holdout": "../held",
   "worker": {"setup": "npm ci"},
   "sandbox": {"network": true, "write": ["~/out"]},
-  "max_iterations": 5.0, "no_progress_k": 0,
+  "budget_usd": 2.01E+00, "max_iterations": 5.0, "no_progress_k": 0,
   "timeout": "1h30m", "command_timeout": 0, "terminate_grace": "0"
 }
 `
@@ -75,7 +75,7 @@ func TestParseReadsEverySettingHoweverSaved(t *testing.T) {
 		Protect: []string{"./migrations/", `app/\[id\]/*.ts`}, AllowTestChanges: []string{"**/*.snap"},
 		Tolerate: []string{"TestSlow/a b"}, Include: []string{"/dist"}, Inputs: []string{".env", "$DATABASE_URL"},
 		Worker: WorkerSettings{Setup: "npm ci"}, Sandbox: SandboxSettings{Enabled: true, Network: true, Write: []string{"~/out"}},
-		Holdout: "../held", MaxIterations: new(5), NoProgressK: new(0),
+		Money: new(Dollars(2_010_000)), Holdout: "../held", MaxIterations: new(5), NoProgressK: new(0),
 		Timeout: new(Duration(90 * time.Minute)), CommandTimeout: new(Duration(0)), TerminateGrace: new(Duration(0)),
 	}
 	relaxed := strings.NewReplacer(",\n", ", // it's “fine”\n", "{}\n", "{/**/},\n", `"],`, `",],`, "\n}\n", ",\n} // end").Replace(everySetting)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"loopproof/internal/proof"
 	"loopproof/internal/runner"
@@ -146,8 +147,11 @@ func cleanDir(dir string) string {
 
 // Match reports whether one of the globs covers a path. As in .gitignore, a
 // glob with no slash matches at any depth, and a folder covers what is in it.
+// An accent matches whether or not it is a character of its own, as on macOS.
 func Match(globs []string, name string) bool {
+	name = norm.NFC.String(name)
 	return slices.ContainsFunc(globs, func(glob string) bool {
+		glob = norm.NFC.String(glob)
 		anchored := strings.Contains(strings.TrimSuffix(glob, "/"), "/")
 		if glob = strings.TrimPrefix(path.Clean(glob), "/"); glob == "." {
 			return true

@@ -4,6 +4,7 @@ package config
 
 import (
 	"errors"
+	"strconv"
 	"strings"
 	"time"
 
@@ -71,10 +72,11 @@ type WorkerSettings struct {
 type Dollars budget.Money
 
 func (d *Dollars) decode(n node) error {
-	if n.kind() != '0' {
+	number, ok := n.number()
+	if !ok {
 		return n.wrongType("a number", "write dollars in digits, without quotes, as in 2.50")
 	}
-	amount, err := budget.ParseDollars(n.String())
+	amount, err := budget.ParseDollars(strconv.FormatFloat(number, 'f', -1, 64))
 	if err != nil {
 		cause, fix, _ := strings.Cut(err.Error(), "; ")
 		return n.fault(cause, fix)

@@ -69,7 +69,7 @@ func (b Box) Run(ctx context.Context, spec proc.Spec) (proc.Result, error) {
 	ended, err := proc.Run(ctx, spec)
 	if errors.Is(err, proc.ErrCannotConfine) {
 		err = fault.New(loop.IsolationUnsatisfiable, loop.SandboxUnavailable, "%w\n"+
-			"It needs Linux, bubblewrap 0.8 or later, and user namespaces, which some containers forbid. "+
+			"It needs Linux, bubblewrap 0.8 or later (`apt install bubblewrap`), and user namespaces, which containers and AppArmor may forbid. "+
 			`Provide them, or leave out --sandbox and "sandbox" in %s.`, err, proof.PolicyFile)
 	}
 	return ended, err
