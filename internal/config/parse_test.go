@@ -113,7 +113,7 @@ func TestParseOfAnEmptyFileSetsNothing(t *testing.T) {
 // badLines each go on line 3 of a sound file.
 var badLines = map[string]string{
 	`"sandbox": "yes"`:                      `sandbox must be true, false or an object`,
-	`"sandbox": {"netwrok": true}`:          `did you mean "network"?`,
+	`"sandbox": {"networks": true}`:         `did you mean "network"?`,
 	`"protcet": []`:                         `unknown key "protcet"; did you mean "protect"?`,
 	`"Agent": "claude"`:                     `did you mean "agent"?`,
 	`"maxIterations": 3`:                    `did you mean "max_iterations"?`,
