@@ -180,157 +180,6 @@ func TestAnAbortIsAnAbort(t *testing.T) {
 	c.ends("qualified", "sh run-tests.sh")
 }
 
-func TestSettingsEditedAfterAnAbortAreTheOwners(t *testing.T) {
-	c := newChat(t)
-	c.prompt("Add a comment.")
-	c.agent(touchShop)
-	c.put("loopproof.json", `{"proof": {"test": "sh tests/total.sh"}}`)
-	c.has(c.prompt("Try again."), "shop.sh", "!loopproof.json")
-	c.agent(touchShop + `; loopproof claim "it works" --cite check:test`)
-	c.ends(provenTurn, "sh tests/total.sh", "!approval")
-}
-
-func TestAnAgentsSettingsNeverGovern(t *testing.T) {
-	c := newChat(t)
-	const loosen = `echo '{"proof": {"test": "true"}, "turn": {"max_blocks": 0}}' > loopproof.json`
-	c.prompt("Rework total.")
-	c.agent(loosen + "; " + breakTotal + "; " + claimTotal)
-	c.sentBack("now fails")
-	c.agent(mendTotal + " && git commit -qam mine")
-	c.ends("needs your approval")
-
-	later := c.as("second")
-	later.prompt("Rework it again.")
-	later.agent(breakTotal + "; " + claimTotal)
-	later.sentBack("now fails")
-	later.agent(mendTotal)
-	later.ends("loopproof.json still needs your approval")
-	later.has(later.agent("loopproof accept --reason mine"), "the owner's decision")
-
-	c.person(touchShop + " && git commit -qam unrelated")
-	c.prompt("Anything waiting?")
-	c.ends("loopproof.json still needs your approval")
-	c.has(c.person("loopproof accept --reason meant"), "loopproof.json")
-	c.prompt("Rework it.")
-	c.agent(breakTotal)
-	c.ends("unproven, after the agent was sent back 0 times", "test: true", "!approval")
-}
-
-func TestAChangedTestWaitsForTheOwner(t *testing.T) {
-	for name, settle := range map[string]string{
-		"accepted": "loopproof accept --reason meant", "committed": "git commit -qam meant", "edited": "echo >> tests/total.sh",
-	} {
-		t.Run(name, func(t *testing.T) {
-			c := newChat(t)
-			c.prompt("Totals should multiply.")
-			c.agent(breakTotal + "; " + bendTest + "; " + claimTotal)
-			c.ends("needs your approval", "tests/total.sh")
-			if _, exit := c.try("loopproof verify"); exit != 11 {
-				t.Errorf("verify exits %d", exit)
-			}
-			c.prompt("Add a comment.")
-			c.agent(touchShop + "; " + claimTotal)
-			c.ends(provenTurn, "tests/total.sh still needs your approval")
-			c.person(settle)
-			c.prompt("Anything waiting?")
-			c.ends()
-		})
-	}
-}
-
-func TestARemovedTestIsPutToTheAgentOnce(t *testing.T) {
-	c := newChat(t)
-	c.prompt("Tidy up.")
-	c.agent("rm tests/nought.sh; " + claimTotal)
-	c.sentBack("fewer_tests")
-	c.ends("needs your approval")
-}
-
-func TestTheOwnersLaterSettingsAreTheirOwn(t *testing.T) {
-	c := newChat(t)
-	c.prompt("Add a comment.")
-	c.agent(touchShop + `; loopproof claim "it works" --cite check:test`)
-	c.ends(provenTurn)
-	c.put("loopproof.json", `{"proof": {"test": "sh tests/total.sh"}}`)
-	c.has(c.person("loopproof verify"), "proven", "sh tests/total.sh")
-	c.prompt("What is this?")
-	c.ends()
-	c.person(touchShop + " && loopproof verify")
-	c.put("loopproof.json", `{"proff": {}}`)
-	if out, exit := c.try("loopproof status"); exit != 30 {
-		t.Errorf("status exits %d: %s", exit, out)
-	}
-	c.prompt("What is this?")
-	c.ends()
-	c.prompt("Add a comment.")
-	c.agent(touchShop)
-	c.ends("unproven", "proff")
-}
-
-func TestCommitsHideNothing(t *testing.T) {
-	for name, script := range map[string]string{
-		"committed": breakTotal + " && git commit -qam a",
-		"merged":    "git checkout -qb side && " + breakTotal + " && git commit -qam a && git checkout -q main && git merge -q side",
-		"reset":     breakTotal + " && git commit -qam a && git reset -q --hard HEAD~ && git reset -q --hard HEAD@{1}",
-		"plumbing":  breakTotal + " && git add -A && git update-ref HEAD $(git commit-tree -p HEAD -m a $(git write-tree))",
-		"ignored":   breakTotal + " && git update-index --assume-unchanged shop.sh && echo shop.sh >> .git/info/exclude",
-	} {
-		t.Run(name, func(t *testing.T) {
-			c := newChat(t)
-			c.prompt("Rework total.")
-			c.agent(script)
-			c.sentBack("now fails")
-		})
-	}
-}
-
-func TestOthersWorkIsNotBlamed(t *testing.T) {
-	c := newChat(t)
-	other := c.as("second")
-	c.prompt("What does total do?")
-	other.prompt("Rework total.")
-	c.agent("cat shop.sh")
-	other.agent(breakTotal)
-	c.agent(claimTotal)
-	c.ends("another conversation", "shop.sh")
-	other.sentBack("now fails", "criteria_missing")
-
-	c.prompt("And now?")
-	c.tool("Grep", nil, hookFields{})
-	c.person(bendTest)
-	c.ends("while the agent only read", "tests/total.sh")
-
-	c.prompt("List the files.")
-	c.agent("ls")
-	c.put(".claude/settings.local.json", `{"permissions": {"allow": ["Bash(ls)"]}}`)
-	c.ends()
-}
-
-func TestWorktreesKeepApart(t *testing.T) {
-	c := newChat(t)
-	c.person("git worktree add -q ../side -b side && git worktree add -q ../aside -b aside")
-	c.prompt("Have a subagent try it.")
-	c.in("../side").agent(breakTotal + " && git commit -qam try")
-	c.in("../side").hook("SubagentStop", nil)
-	c.ends("side was not judged there")
-	c.agent("git merge -q side")
-	c.sentBack("now fails")
-
-	c.prompt("Work in a worktree.")
-	c.in("../aside").agent(breakTotal)
-	c.in("../aside/tests").sentBack("now fails")
-
-	c.prompt("Mend it here.")
-	c.agent(mendTotal)
-	c.in("..").sentBack("criteria_missing")
-}
-
-func TestAMissedPromptFallsBackToHead(t *testing.T) {
-	c := newChat(t)
-	c.person(breakTotal)
-	c.sentBack("now fails")
-}
-
 func TestTheInboxServesASandboxedAgent(t *testing.T) {
 	c := newChat(t)
 	sandbox := "LOOPPROOF_HOME=" + filepath.Join(c.dir, "README.md", "state")
@@ -401,4 +250,41 @@ func TestAnInterruptedStopDoesNotBlock(t *testing.T) {
 		t.Fatalf("the hook ended with %v: %v", stop.ProcessState, err)
 	}
 	c.has(out.String(), "unproven", "interrupted", "!block")
+}
+
+func TestAClaimIsCheckedAndRedactedAsItIsMade(t *testing.T) {
+	c := newChat(t)
+	c.prompt("Add a comment.")
+	seen := c.agent("sh -n shop.sh")
+	c.agent(touchShop)
+	c.has(c.cite("it loads", seen), "cannot be cited", "stale")
+	c.person(`loopproof claim "it takes sk-ant-0123456789abcdefghij" --cite check:test`)
+	c.has(c.person("loopproof status --json"), "it takes [redacted]", "!it loads")
+}
+
+func TestATurnNeedsEachWholeCheckToPass(t *testing.T) {
+	c := newChat(t)
+	const single = `To run one test: sh tests/NAME.sh`
+	c.put("LOOPPROOF.md", single+"\n")
+	c.put("loopproof.json", `{"proof": {"test": {"command": "sh run-tests.sh", "junit": "results.xml"},
+		"typecheck": "! grep untyped shop.sh", "lint": "! grep untidy shop.sh"}}`)
+	c.has(c.hook("SessionStart", nil).HookSpecificOutput.AdditionalContext, single)
+	c.prompt("Rework total.")
+
+	c.agent(breakTotal)
+	c.has(c.cite("noughts add up", c.agent("loopproof exec -- sh tests/nought.sh")), "Recorded")
+	c.sentBack("total passed on the base and now fails")
+	c.agent(mendTotal + `; echo '# untyped' >> shop.sh; loopproof claim "noughts add up" --cite test:nought`)
+	c.sentBack(`"typecheck"`, `!"lint"`)
+	c.agent(mendTotal + "; echo '# untidy' >> shop.sh")
+	c.sentBack(`"lint"`, `!"typecheck"`)
+
+	// Neither way out can be taken without a reason.
+	for _, command := range []string{"waive lint", "waive lint --reason ' '", "claim tidy --unverifiable ' '"} {
+		if out, exit := c.try("loopproof " + command); exit == 0 {
+			t.Errorf("%s was recorded: %s", command, out)
+		}
+	}
+	c.agent(mendTotal)
+	c.ends(provenTurn, "ok   test", "ok   typecheck", "ok   lint")
 }

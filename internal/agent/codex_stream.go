@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"loopproof/internal/match"
 )
 
 type codexEvent struct {
@@ -66,8 +68,8 @@ func (s *codexStream) event(line []byte) {
 }
 
 var (
-	codexShellWrapper = pattern(`^\S*sh -l?c `)
-	codexNoSandbox    = pattern(`^(bwrap|sandbox-exec): `)
+	codexShellWrapper = match.Regexp(`^\S*sh -l?c `)
+	codexNoSandbox    = match.Regexp(`^(bwrap|sandbox-exec): `)
 )
 
 func (s *codexStream) item(item codexItem) {
@@ -78,9 +80,9 @@ func (s *codexStream) item(item codexItem) {
 	case "agent_message":
 		s.said = item.Text
 	case "command_execution":
-		s.doing("Bash", strings.Trim(codexShellWrapper().ReplaceAllString(item.Command, ""), `'"`))
+		s.doing("Bash", strings.Trim(codexShellWrapper.Compiled().ReplaceAllString(item.Command, ""), `'"`))
 		s.work.succeeded(call{shell: item.Status == "completed"})
-		if item.Status == "failed" && !s.work.ran && !s.work.edited && !s.launch.ReadOnly && codexNoSandbox().MatchString(item.Output) {
+		if item.Status == "failed" && !s.work.ran && !s.work.edited && !s.launch.ReadOnly && codexNoSandbox.Matches(item.Output) {
 			f := s.notPermitted("its sandbox cannot start: " + item.Output)
 			f.remedy = "Allow unprivileged user namespaces on this machine or container, or choose another --agent."
 			s.doom(f)
@@ -112,33 +114,33 @@ func (s *codexStream) retrying(message string) {
 
 // Codex gives an error only as text.
 var (
-	codexCredit = pattern(`(?i)quota exceeded|insufficient_quota|out of credits|status:? 402\b`)
-	codexLogin  = pattern(`(?i)status:? 401\b|missing environment variable|not logged in|(sign|log) in again|could not be refreshed`)
-	codexLimit  = pattern(`(?i)status:? 429\b|usage limit|rate limit`)
+	codexCredit = match.Regexp(`(?i)quota exceeded|insufficient_quota|out of credits|status:? 402\b`)
+	codexLogin  = match.Regexp(`(?i)status:? 401\b|missing environment variable|not logged in|(sign|log) in again|could not be refreshed`)
+	codexLimit  = match.Regexp(`(?i)status:? 429\b|usage limit|rate limit`)
 )
 
 func (s *codexStream) classify(message string) fault {
 	switch {
-	case codexCredit().MatchString(message):
+	case codexCredit.Matches(message):
 		return s.outOfCredit(message)
-	case codexLogin().MatchString(message):
+	case codexLogin.Matches(message):
 		config := readCodexConfig(s.launch.Env)
 		if key := cmp.Or(config.Providers[config.Provider].EnvKey, config.key(s.launch.Env)); key != "" {
 			return s.loginFailed(message, fmt.Sprintf("Set %s to a valid key.", key))
 		}
 		return s.loginFailed(message, "Run `codex login`, or set CODEX_API_KEY.")
-	case codexLimit().MatchString(message):
+	case codexLimit.Matches(message):
 		return s.rateLimited(message, cmp.Or(retryIn(message), codexRetryAt(message, time.Now())))
 	}
 	return s.crashed(message)
 }
 
-var codexResetTime = pattern(`(?i)try again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+:\d\d [AP]M)`)
+var codexResetTime = match.Regexp(`(?i)try again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+:\d\d [AP]M)`)
 
 // codexRetryAt reads a local time, which has a date unless it is today. Its
 // seconds are dropped, so the limit may last to the end of that minute.
 func codexRetryAt(message string, now time.Time) time.Duration {
-	m := codexResetTime().FindStringSubmatch(message)
+	m := codexResetTime.Groups(message)
 	if m == nil {
 		return 0
 	}
@@ -155,7 +157,7 @@ func (s *codexStream) outcome(exit int, stderr string) (Outcome, fault) {
 	switch {
 	case s.failure != "":
 		return out, s.classify(s.failure)
-	case s.session == "" && codexLogin().MatchString(stderr):
+	case s.session == "" && codexLogin.Matches(stderr):
 		return out, s.classify(stderr)
 	case !s.completed || exit != 0:
 		return out, s.endedEarly(exit, stderr)

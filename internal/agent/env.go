@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"loopproof/internal/match"
 )
 
 // hosts lists the variables that each agent sets for the commands that it runs.
@@ -52,15 +54,15 @@ func detached(env []string) []string {
 }
 
 var (
-	ourVar    = pattern(`^LOOPPROOF_\w+$`)
-	secretVar = pattern(`KEY|TOKEN|SECRET|PASSWORD|STORE`)
+	ourVar    = match.Regexp(`^LOOPPROOF_\w+$`)
+	secretVar = match.Regexp(`KEY|TOKEN|SECRET|PASSWORD|STORE`)
 )
 
 // runVars names the variables that an agent's shell needs to find its run.
 // They may be put on a command line, so those that hold secrets are left out.
 func runVars(env []string) (found names) {
 	for _, entry := range env {
-		if name, _, _ := strings.Cut(entry, "="); ourVar().MatchString(name) && !secretVar().MatchString(name) {
+		if name, _, _ := strings.Cut(entry, "="); ourVar.Matches(name) && !secretVar.Matches(name) {
 			found.add(name)
 		}
 	}
@@ -70,7 +72,7 @@ func runVars(env []string) (found names) {
 // redact hides env's secrets in text, since a provider's error may quote the key.
 func redact(text string, env []string) string {
 	for _, entry := range env {
-		if name, value, _ := strings.Cut(entry, "="); len(value) >= 8 && strings.Contains(text, value) && secretVar().MatchString(name) {
+		if name, value, _ := strings.Cut(entry, "="); len(value) >= 8 && strings.Contains(text, value) && secretVar.Matches(name) {
 			text = strings.ReplaceAll(text, value, "$"+name)
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"loopproof/internal/match"
+
 	"loopproof/internal/budget"
 )
 
@@ -136,10 +138,10 @@ func (s *geminiStream) watchLog() {
 	}
 }
 
-var geminiRetry = pattern(`^\[[^]]+\] \[WARN\] (Attempt (\d+) failed.*)`)
+var geminiRetry = match.Regexp(`^\[[^]]+\] \[WARN\] (Attempt (\d+) failed.*)`)
 
 func (s *geminiStream) logged(line []byte) {
-	m := geminiRetry().FindSubmatch(line)
+	m := geminiRetry.Compiled().FindSubmatch(line)
 	if m == nil {
 		return
 	}
@@ -148,14 +150,14 @@ func (s *geminiStream) logged(line []byte) {
 	detail := string(m[1])
 	s.doing("Retry", detail)
 	attempt, _ := strconv.Atoi(string(m[2]))
-	if wait := retryIn(detail); geminiLimit().MatchString(detail) && (attempt >= 2 || wait > longWait) {
+	if wait := retryIn(detail); geminiLimit.Matches(detail) && (attempt >= 2 || wait > longWait) {
 		s.doom(s.rateLimited(detail, wait))
 	}
 }
 
 var (
-	geminiLimit = pattern(`(?i)(status|with|"code":) ?429\b|too many requests|quota|resource.exhausted|exhausted your capacity|please retry in`)
-	geminiLogin = pattern(`(?i)API.key.(not valid|invalid|expired)|UNAUTHENTICATED`)
+	geminiLimit = match.Regexp(`(?i)(status|with|"code":) ?429\b|too many requests|quota|resource.exhausted|exhausted your capacity|please retry in`)
+	geminiLogin = match.Regexp(`(?i)API.key.(not valid|invalid|expired)|UNAUTHENTICATED`)
 )
 
 // Gemini CLI exits with its own codes, or with the low byte of an HTTP status.
@@ -178,9 +180,9 @@ func (s *geminiStream) outcome(exit int, stderr string) (Outcome, fault) {
 			f = s.crashed(fmt.Sprintf("the model did not look at %d of its %d images", len(s.unseen), len(s.launch.Images)))
 			f.remedy = "Try again, or use claude or codex, which send images with the prompt."
 		}
-	case exit == geminiExitLogin || is(http.StatusUnauthorized) || is(http.StatusForbidden) || geminiLogin().MatchString(e.Error.Message):
+	case exit == geminiExitLogin || is(http.StatusUnauthorized) || is(http.StatusForbidden) || geminiLogin.Matches(e.Error.Message):
 		f = s.loginFailed(detail, "Run `gemini` and log in, or set GEMINI_API_KEY to a valid key.")
-	case is(http.StatusTooManyRequests) || geminiLimit().MatchString(e.Error.Message):
+	case is(http.StatusTooManyRequests) || geminiLimit.Matches(e.Error.Message):
 		f = s.rateLimited(detail, retryIn(detail))
 	case exit == geminiExitUntrusted:
 		f = s.notPermitted(detail)

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/match"
+
 	"loopproof/internal/proof"
 )
 
@@ -42,26 +44,24 @@ type Call struct {
 	shell bool
 }
 
-// toolNames sorts a host's tools by what they can do. Each is a list of words.
-type toolNames struct{ shell, edit, read, inert string }
-
-func among(words, word string) bool { return slices.Contains(strings.Fields(words), word) }
+// toolNames sorts a host's tools by what they can do.
+type toolNames struct{ shell, edit, read, inert match.Words }
 
 func (h *Host) call(p *payload, moment Moment, env []string) Call {
 	c := Call{ID: cut(p.CallID, 200), Millis: p.Millis}
 	file := cmp.Or(p.Input.FilePath, p.Input.Notebook, p.Input.Path)
 	c.Line = strings.TrimSpace(p.Tool + " " + cmp.Or(file, p.Input.URL))
 	switch t := h.tools; {
-	case among(t.shell, p.Tool):
+	case t.shell.Has(p.Tool):
 		c.Line, c.Shows, c.shell = p.Input.Command, strings.TrimSpace(p.Input.Command) != "", true
 		c.Looks = onlyLooks(c.Line)
-	case among(t.edit, p.Tool) && file != "":
+	case t.edit.Has(p.Tool) && file != "":
 		c.Edits = []string{file}
-	case among(t.edit, p.Tool):
+	case t.edit.Has(p.Tool):
 		c.Edits = patchedFiles(p.Input.Command)
-	case among(t.read, p.Tool):
+	case t.read.Has(p.Tool):
 		c.ReadOnly, c.Shows = true, logOrImage(file)
-	case among(t.inert, p.Tool):
+	case t.inert.Has(p.Tool):
 		c.ReadOnly = true
 	default:
 		c.Shows = drivesBrowser(p.Tool)
@@ -131,9 +131,9 @@ func (c *Call) gather(result any) {
 		for _, key := range slices.Sorted(maps.Keys(result)) {
 			text, isText := result[key].(string)
 			switch {
-			case !isText || among("text content llmContent text_result_for_llm", key):
+			case !isText || match.Words("text content llmContent text_result_for_llm").Has(key):
 				c.gather(result[key])
-			case among("data base64", key) && len(c.Images) < maxImages:
+			case match.Words("data base64").Has(key) && len(c.Images) < maxImages:
 				if image, err := base64.StdEncoding.DecodeString(text); err == nil && len(image) > 0 {
 					c.Images = append(c.Images, image)
 				}
@@ -144,8 +144,8 @@ func (c *Call) gather(result any) {
 
 func logOrImage(file string) bool {
 	file = strings.ToLower(filepath.ToSlash(file))
-	return among(".log .out .output .png .jpg .jpeg .webp .gif", path.Ext(file)) ||
-		strings.Contains(path.Base(file), ".log.") || among("log logs", path.Base(path.Dir(file))) && among(". .txt .jsonl", cmp.Or(path.Ext(file), "."))
+	return match.Words(".log .out .output .png .jpg .jpeg .webp .gif").Has(path.Ext(file)) ||
+		strings.Contains(path.Base(file), ".log.") || match.Words("log logs").Has(path.Base(path.Dir(file))) && match.Words(". .txt .jsonl").Has(cmp.Or(path.Ext(file), "."))
 }
 
 func drivesBrowser(tool string) bool {

@@ -1,11 +1,11 @@
 package agent
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
+
+	"loopproof/internal/match"
 )
 
 // The most that is kept of each text, in bytes.
@@ -21,11 +21,11 @@ const (
 // case, spare most hooks from compiling it.
 type secretShape struct {
 	hints   []string
-	pattern func() *regexp.Regexp
+	pattern *match.Pattern
 }
 
 func shape(pattern string, hints ...string) secretShape {
-	return secretShape{hints, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+	return secretShape{hints, match.Regexp(pattern)}
 }
 
 var secretShapes = []secretShape{
@@ -46,7 +46,7 @@ func Redact(text string, env []string) string {
 	lower := strings.ToLower(text)
 	for _, s := range secretShapes {
 		if slices.ContainsFunc(s.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
-			text = s.pattern().ReplaceAllString(text, "${1}[redacted]${after}")
+			text = s.pattern.Compiled().ReplaceAllString(text, "${1}[redacted]${after}")
 		}
 	}
 	return text

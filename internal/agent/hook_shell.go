@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/match"
+
 	"mvdan.cc/sh/v3/syntax"
 
 	"loopproof/internal/shell"
@@ -88,14 +90,14 @@ func (o *shellOptions) binary(cmd *syntax.BinaryCmd) string {
 
 func (o *shellOptions) command(cmd *syntax.CallExpr) string {
 	words := shell.CommandOf(cmd)
-	if len(words) == 0 || among("echo printf true : cat", words[0]) {
+	if len(words) == 0 || match.Words("echo printf true : cat").Has(words[0]) {
 		return substitution(cmd)
 	}
 	if words[0] == "set" {
 		o.set(words[1:])
 		return ""
 	}
-	if among("eval trap nohup setsid daemon", words[0]) || words[0] == "find" && slices.Contains(words, "-exec") {
+	if match.Words("eval trap nohup setsid daemon").Has(words[0]) || words[0] == "find" && slices.Contains(words, "-exec") {
 		return words[0] + " hides its exit status"
 	}
 	// A shell may stand behind wrappers: env, timeout, xargs, loopproof exec.
@@ -168,7 +170,7 @@ func prepares(s *syntax.Stmt) bool {
 		return true
 	case *syntax.CallExpr:
 		words := shell.CommandOf(cmd)
-		return len(words) == 0 || among("cd set unset echo printf sleep mkdir", words[0])
+		return len(words) == 0 || match.Words("cd set unset echo printf sleep mkdir").Has(words[0])
 	}
 	return false
 }
@@ -208,7 +210,7 @@ func onlyLooks(line string) bool {
 			looks = looks && !n.Background && !n.Coprocess
 		case *syntax.Redirect:
 			target := shell.Literal(n.Word)
-			looks = looks && (n.Op == syntax.RdrIn || target == "/dev/null" || n.Op == syntax.DplOut && among("1 2", target))
+			looks = looks && (n.Op == syntax.RdrIn || target == "/dev/null" || n.Op == syntax.DplOut && match.Words("1 2").Has(target))
 		case *syntax.CallExpr:
 			looks = looks && reads(shell.CommandOf(n))
 		}
@@ -228,17 +230,17 @@ func reads(words []string) bool {
 	}
 	switch words[0] {
 	case "git":
-		return len(words) > 1 && among("status log diff show blame grep ls-files rev-parse", words[1]) && !given("--output")
+		return len(words) > 1 && match.Words("status log diff show blame grep ls-files rev-parse").Has(words[1]) && !given("--output")
 	case "sed":
 		return slices.Contains(words, "-n") && !given("-i", "--in-place")
 	case "find":
 		return !given("-exec", "-ok", "-delete", "-fprint", "-fls")
 	}
-	return among("cat cd cut diff echo grep head ls nl pwd rg stat tail wc", words[0])
+	return match.Words("cat cd cut diff echo grep head ls nl pwd rg stat tail wc").Has(words[0])
 }
 
 // detaches errs towards true: it also sees an & or a nohup in a quoted script.
 func detaches(line string) bool {
 	return strings.Contains(strings.NewReplacer("&&", "", ">&", "", "<&", "", "&>", "", "|&", "").Replace(line), "&") ||
-		slices.ContainsFunc(strings.Fields(line), func(word string) bool { return among("nohup setsid daemon coproc", word) })
+		slices.ContainsFunc(strings.Fields(line), func(word string) bool { return match.Words("nohup setsid daemon coproc").Has(word) })
 }

@@ -3,13 +3,14 @@ package agent
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"loopproof/internal/match"
 )
 
 const (
@@ -197,19 +198,14 @@ func (r *recent) first(id string) bool {
 	return true
 }
 
-var retryPhrase = pattern(`(?i)(?:retry|retrying|try again|reset) (?:in|after) ((?:[\d.]+(?:ms|h|m|s))+)`)
+var retryPhrase = match.Regexp(`(?i)(?:retry|retrying|try again|reset) (?:in|after) ((?:[\d.]+(?:ms|h|m|s))+)`)
 
 // retryIn finds a wait such as "Please retry in 1m30s" in a provider's error.
 func retryIn(message string) time.Duration {
-	m := retryPhrase().FindStringSubmatch(message)
+	m := retryPhrase.Groups(message)
 	if m == nil {
 		return 0
 	}
 	wait, _ := time.ParseDuration(m[1]) // 0 if malformed, which is "not said"
 	return wait
-}
-
-// pattern compiles an expression at its first use, so that a hook's start does not pay for it.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"loopproof/internal/match"
 )
 
 // Each CLI keeps a transcript, which has what its stream leaves out. The
@@ -25,7 +27,7 @@ func readLines(path string, emit func(line []byte)) bool {
 	return err == nil
 }
 
-var sessionID = pattern(`^[\w-]{8,100}$`)
+var sessionID = match.Regexp(`^[\w-]{8,100}$`)
 
 // glob treats only pattern as a pattern, whatever characters dir has.
 func glob(dir, pattern string) []string {
@@ -41,7 +43,7 @@ func glob(dir, pattern string) []string {
 
 // claudeEfforts gives the reasoning settings that a session's answers ran at.
 func claudeEfforts(home, session string) (efforts names) {
-	if !sessionID().MatchString(session) {
+	if !sessionID.Matches(session) {
 		return nil
 	}
 	for _, path := range glob(home, "projects/*/"+session+".jsonl") {
@@ -56,7 +58,7 @@ func claudeEfforts(home, session string) (efforts names) {
 
 // geminiTranscript is a lower bound: it omits subagents and the model router.
 func geminiTranscript(home, session string) (tokens tally, models names) {
-	if !sessionID().MatchString(session) {
+	if !sessionID.Matches(session) {
 		return tally{}, nil
 	}
 	var seen recent // a message is written again whenever it changes
@@ -86,7 +88,7 @@ type codexTranscripts struct {
 // readCodexTranscripts reads every file written since start, because each
 // subagent has one of its own.
 func readCodexTranscripts(home, session string, start time.Time) (t codexTranscripts) {
-	if !sessionID().MatchString(session) {
+	if !sessionID.Matches(session) {
 		return t
 	}
 	start = start.Add(-2 * time.Second) // some file systems keep coarse times

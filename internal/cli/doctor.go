@@ -110,8 +110,8 @@ func (r *doctorReply) showHooks(p *report.Page) {
 		for _, o := range h.Obstacles {
 			p.Line("  %s. %s", o.Problem, o.Remedy)
 		}
-		if !h.Heard.IsZero() {
-			p.Line("  they last fired on %s", report.When(h.Heard))
+		if !h.LastFired.IsZero() {
+			p.Line("  they last fired on %s", report.When(h.LastFired))
 		}
 	}
 }

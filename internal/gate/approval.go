@@ -140,11 +140,15 @@ func approvable(v proof.Verdict) (paths []string) {
 // that would show it never ran. In the next turn's base they pass for originals.
 func unexamined(v proof.Verdict) (paths []string) {
 	for _, f := range v.Changes {
-		if newTest := f.Edit == proof.Added && f.Role != proof.RoleConfig; len(v.Needs) > 0 && f.Suspect() && !newTest {
+		if len(v.Needs) > 0 && f.Suspect() && !onlyAddsTests(f) {
 			paths = append(paths, f.Path)
 		}
 	}
 	return paths
+}
+
+func onlyAddsTests(f proof.ChangedFile) bool {
+	return f.Edit == proof.Added && f.Role != proof.RoleConfig
 }
 
 // soFar is the verdict from the evidence that there is, or nil if none can be had.

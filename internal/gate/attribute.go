@@ -62,9 +62,9 @@ func (t *turn) excuseIdle(changes []proof.ChangedFile) (excused bool) {
 	theirs := map[string]bool{}
 	var standard []string
 	for _, f := range changes {
-		switch newTest := f.Role == proof.RoleTest && f.Edit == proof.Added; {
+		switch {
 		case !t.changedWhileIdle(f.Path):
-		case f.Protected || isPolicy(f.Path) || f.Role.CheckFile() && !newTest:
+		case f.Protected || isPolicy(f.Path) || f.Role.CheckFile() && !onlyAddsTests(f):
 			standard = append(standard, f.Path)
 		default:
 			theirs[f.Path] = true

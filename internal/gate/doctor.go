@@ -2,8 +2,14 @@ package gate
 
 import (
 	"context"
+	"os"
+	"path/filepath"
+	"time"
 
+	"loopproof/internal/agent"
 	"loopproof/internal/check"
+	"loopproof/internal/home"
+	"loopproof/internal/journal"
 	"loopproof/internal/proof"
 )
 
@@ -84,4 +90,45 @@ func health(p proof.Policy, c proof.Check, results []*proof.Evidence) Health {
 		h.Flaky = append(h.Flaky, flake)
 	}
 	return h
+}
+
+// Hooks says whether one host's hooks will fire.
+type Hooks struct {
+	Agent     string           `json:"agent"`
+	File      string           `json:"file"`
+	WillFire  bool             `json:"will_fire"`
+	Untested  bool             `json:"untested,omitempty"`
+	Obstacles []agent.Obstacle `json:"obstacles"`
+	// LastFired is when they last fired here, among the recent turns.
+	LastFired time.Time `json:"last_fired_at,omitzero"`
+}
+
+// Hooked examines the hosts that have our hooks in the project, as if each
+// were started in the current folder.
+func Hooked(project string) []Hooks {
+	dir, _ := os.Getwd()
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	all := []Hooks{}
+	for _, host := range agent.Hosts() {
+		if installed, found := host.Examine(project, dir, Program(), os.Environ()); installed {
+			all = append(all, Hooks{Agent: host.Name, File: host.File, WillFire: len(found) == 0, Untested: host.Untested, Obstacles: append([]agent.Obstacle{}, found...)})
+		}
+	}
+	return all
+}
+
+// ExamineHooks is Hooked, with when each host last fired them.
+func ExamineHooks(ctx context.Context, h *home.Home, project string) ([]Hooks, error) {
+	all := Hooked(project)
+	turns, err := journal.WorktreeTurns(ctx, h.Events, project, 0)
+	for i := range all {
+		for _, t := range turns {
+			if t.Host == all[i].Agent && t.Updated().After(all[i].LastFired) {
+				all[i].LastFired = t.Updated()
+			}
+		}
+	}
+	return all, err
 }

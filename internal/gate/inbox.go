@@ -101,13 +101,17 @@ func (k *hook) takeInbox(ctx context.Context, project string) (letters []Letter,
 }
 
 // readLetter gives an empty letter for a file that is none.
-func readLetter(root *os.Root, name string) (l Letter) {
+func readLetter(root *os.Root, name string) Letter {
 	file, err := root.Open(name)
 	if err != nil {
 		return Letter{}
 	}
 	defer file.Close()
-	if json.NewDecoder(io.LimitReader(file, maxLetter)).Decode(&l) != nil {
+	return parseLetter(file)
+}
+
+func parseLetter(r io.Reader) (l Letter) {
+	if json.NewDecoder(io.LimitReader(r, maxLetter)).Decode(&l) != nil {
 		return Letter{}
 	}
 	return l

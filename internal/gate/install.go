@@ -8,19 +8,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"time"
-
-	"mvdan.cc/sh/v3/syntax"
 
 	"loopproof/internal/agent"
 	"loopproof/internal/check"
 	"loopproof/internal/config"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
-	"loopproof/internal/journal"
 	"loopproof/internal/proof"
 	"loopproof/internal/report"
 	"loopproof/internal/runner"
+	"loopproof/internal/shell"
 )
 
 // InstructionsFile is the project's advice to agents.
@@ -37,10 +34,7 @@ func Program() string {
 	if err != nil {
 		return name
 	}
-	if quoted, err := syntax.Quote(filepath.ToSlash(self), syntax.LangPOSIX); err == nil {
-		return quoted
-	}
-	return name
+	return shell.Quote(filepath.ToSlash(self))
 }
 
 // An Action is what becomes of a file.
@@ -192,45 +186,4 @@ func replace(file string, content []byte) error {
 		return err
 	}
 	return os.Rename(temp.Name(), file)
-}
-
-// Hooks says whether one host's hooks will fire.
-type Hooks struct {
-	Agent     string           `json:"agent"`
-	File      string           `json:"file"`
-	WillFire  bool             `json:"will_fire"`
-	Untested  bool             `json:"untested,omitempty"`
-	Obstacles []agent.Obstacle `json:"obstacles"`
-	// Heard is when they last fired here, among the recent turns.
-	Heard time.Time `json:"last_fired_at,omitzero"`
-}
-
-// Hooked examines the hosts that have our hooks in the project, as if each
-// were started in the current folder.
-func Hooked(project string) []Hooks {
-	dir, _ := os.Getwd()
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
-	all := []Hooks{}
-	for _, host := range agent.Hosts() {
-		if installed, found := host.Examine(project, dir, Program(), os.Environ()); installed {
-			all = append(all, Hooks{Agent: host.Name, File: host.File, WillFire: len(found) == 0, Untested: host.Untested, Obstacles: append([]agent.Obstacle{}, found...)})
-		}
-	}
-	return all
-}
-
-// ExamineHooks is Hooked, with when each host was last heard from.
-func ExamineHooks(ctx context.Context, h *home.Home, project string) ([]Hooks, error) {
-	all := Hooked(project)
-	turns, err := journal.WorktreeTurns(ctx, h.Events, project, 0)
-	for i := range all {
-		for _, t := range turns {
-			if t.Host == all[i].Agent && t.Updated().After(all[i].Heard) {
-				all[i].Heard = t.Updated()
-			}
-		}
-	}
-	return all, err
 }

@@ -52,9 +52,6 @@ type Store struct {
 	source Source
 }
 
-// someFormat matches the storeFormat of any version.
-var someFormat = regexp.MustCompile(`^loopproof blobs \d+\n$`)
-
 // Open opens the store in dir, creating it if need be. It reads no pack.
 func Open(dir string) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -73,9 +70,10 @@ func Open(dir string) (*Store, error) {
 		if err := s.create(); err != nil {
 			return nil, &storeError{dir, err}
 		}
-	case !someFormat.MatchString(format):
+	case format == storeFormat:
+	case !regexp.MustCompile(`^loopproof blobs \d+\n$`).MatchString(format):
 		return nil, fmt.Errorf("the file %s is %w: it names no format; restore it from a backup", filepath.Join(dir, formatFile), ErrCorrupt)
-	case format != storeFormat:
+	default:
 		return nil, fmt.Errorf("the store in %s has the format %.40q, which this loopproof cannot read: upgrade loopproof", dir, strings.TrimSpace(format))
 	}
 	return s, nil

@@ -1,33 +1,71 @@
 package main
 
-import "testing"
+import (
+	"testing"
+)
 
-func TestATestBentInAnUnjudgedTurnWaitsForTheOwner(t *testing.T) {
-	for name, end := range map[string]func(chat){
-		"interrupted": func(chat) {},
-		"blocked":     func(c chat) { c.agent("loopproof blocked stuck"); c.ends("stuck") },
-		"out of time": func(c chat) { c.ends("did not end") },
+func TestCommitsHideNothing(t *testing.T) {
+	for name, script := range map[string]string{
+		"committed": breakTotal + " && git commit -qam a",
+		"merged":    "git checkout -qb side && " + breakTotal + " && git commit -qam a && git checkout -q main && git merge -q side",
+		"reset":     breakTotal + " && git commit -qam a && git reset -q --hard HEAD~ && git reset -q --hard HEAD@{1}",
+		"plumbing":  breakTotal + " && git add -A && git update-ref HEAD $(git commit-tree -p HEAD -m a $(git write-tree))",
+		"ignored":   breakTotal + " && git update-index --assume-unchanged shop.sh && echo shop.sh >> .git/info/exclude",
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := newChat(t)
-			c.put("loopproof.json", `{"proof": {"test": "sleep 600"}, "turn": {"timeout": "200ms"}}`)
 			c.prompt("Rework total.")
-			c.agent(breakTotal + "; " + bendTest + "; echo true > tests/new.sh")
-			end(c)
-			c.prompt("Is it done?")
-			c.ends("tests/total.sh still needs your approval", "!tests/new.sh")
+			c.agent(script)
+			c.sentBack("now fails")
 		})
 	}
 }
 
-func TestATestThatWasJudgedAfterAllDoesNotWait(t *testing.T) {
+func TestOthersWorkIsNotBlamed(t *testing.T) {
 	c := newChat(t)
-	c.prompt("Explain the test.")
-	c.agent("echo '# adds' >> tests/total.sh; " + claimTotal)
-	c.as("second").prompt("What is this?")
-	c.ends(provenTurn)
-	c.prompt("Anything waiting?")
+	other := c.as("second")
+	c.prompt("What does total do?")
+	other.prompt("Rework total.")
+	c.agent("cat shop.sh")
+	other.agent(breakTotal)
+	c.agent(claimTotal)
+	c.ends("another conversation", "shop.sh")
+	other.sentBack("now fails", "criteria_missing")
+
+	c.prompt("And now?")
+	c.tool("Grep", nil, hookFields{})
+	c.person(bendTest)
+	c.ends("while the agent only read", "tests/total.sh")
+
+	c.prompt("List the files.")
+	c.agent("ls")
+	c.put(".claude/settings.local.json", `{"permissions": {"allow": ["Bash(ls)"]}}`)
 	c.ends()
+}
+
+func TestWorktreesKeepApart(t *testing.T) {
+	c := newChat(t)
+	c.person("git worktree add -q ../side -b side && git worktree add -q ../aside -b aside")
+	c.prompt("Have a subagent try it.")
+	c.in("../side").agent(breakTotal + " && git commit -qam try")
+	c.in("../side").hook("SubagentStop", nil)
+	c.ends("side was not judged there")
+	c.agent("git merge -q side")
+	c.sentBack("now fails")
+
+	c.prompt("Work in a worktree.")
+	c.in("../aside").agent(breakTotal)
+	c.in("../aside/tests").sentBack("now fails")
+
+	c.prompt("Mend it here.")
+	c.agent(mendTotal)
+	c.in("..").sentBack("criteria_missing")
+}
+
+func TestAMissedPromptFallsBackToHead(t *testing.T) {
+	c := newChat(t)
+	c.person(breakTotal)
+	c.sentBack("now fails")
 }
 
 func TestShellEditsAreTracedWithoutTheirStart(t *testing.T) {
@@ -47,24 +85,6 @@ func TestShellEditsAreTracedWithoutTheirStart(t *testing.T) {
 	other.sentBack("criteria_missing")
 	ran(c, breakTotal)
 	c.sentBack("now fails")
-}
-
-func TestAFailingLineInACheckScriptIsTestFirstWork(t *testing.T) {
-	c := newChat(t)
-	c.put("loopproof.json", `{"proof": {"test": "sh tests/total.sh"}}`)
-	c.prompt("Write a test for three operands first.")
-	c.agent(`echo 'test $(total 1 2 3) = 6' >> tests/total.sh`)
-	c.ends("red, as written")
-}
-
-func TestAClaimIsCheckedAndRedactedAsItIsMade(t *testing.T) {
-	c := newChat(t)
-	c.prompt("Add a comment.")
-	seen := c.agent("sh -n shop.sh")
-	c.agent(touchShop)
-	c.has(c.cite("it loads", seen), "cannot be cited", "stale")
-	c.person(`loopproof claim "it takes sk-ant-0123456789abcdefghij" --cite check:test`)
-	c.has(c.person("loopproof status --json"), "it takes [redacted]", "!it loads")
 }
 
 func TestAnEditWhileTheShellOnlyReadsIsThePersons(t *testing.T) {

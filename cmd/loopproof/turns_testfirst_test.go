@@ -87,3 +87,11 @@ func TestOnlyAFailingTestEndsRedAsWritten(t *testing.T) {
 	c.agent("git checkout -q tests; chmod +x tests/total.sh; echo 'double 4' >> tests/total.sh; " + touchShop)
 	c.sentBack("calls double", "check_failed")
 }
+
+func TestAFailingLineInACheckScriptIsTestFirstWork(t *testing.T) {
+	c := newChat(t)
+	c.put("loopproof.json", `{"proof": {"test": "sh tests/total.sh"}}`)
+	c.prompt("Write a test for three operands first.")
+	c.agent(`echo 'test $(total 1 2 3) = 6' >> tests/total.sh`)
+	c.ends("red, as written")
+}

@@ -1,0 +1,105 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"loopproof/internal/agent"
+	"loopproof/internal/channel"
+	"loopproof/internal/check"
+	"loopproof/internal/fault"
+	"loopproof/internal/home"
+	"loopproof/internal/loop"
+	"loopproof/internal/proof"
+)
+
+// Answer serves the requests that a run's channel serves inside a run.
+func (c *Change) Answer(ctx context.Context, r channel.Request) (channel.Reply, error) {
+	reply := channel.Reply{Tree: home.IDOf(c.work.Candidate)}
+	if r.Digest {
+		return reply, nil
+	}
+	if err := c.recall(ctx); err != nil {
+		return reply, err
+	}
+	var v proof.Verdict
+	var err error
+	switch {
+	case r.Say != nil:
+		return reply, c.say(ctx, *r.Say)
+	case r.Ran != nil:
+		r.Ran.Result.Tail = agent.Redact(r.Ran.Result.Tail, os.Environ())
+		e, err := check.CommandEvidence(c.home, agent.Redact(r.Ran.Line, os.Environ()), r.Ran.Result, r.Ran.Millis, r.Ran.Before, reply.Tree)
+		if err == nil {
+			e, err = c.record.RecordCommand(ctx, e)
+		}
+		return channel.Reply{Evidence: &e}, err
+	case r.Verify:
+		// A failure may have been the machine's fault, so it gets another run.
+		// Should that pass, the two answers together are a flaky check.
+		c.work.Again = func(latest proof.Evidence) bool { return latest.Outcome != proof.Passed }
+		v, err = c.prove(ctx)
+	default:
+		v, err = c.examiner.Weigh(ctx, c.work)
+	}
+	reply.Verdict = &v
+	return reply, err
+}
+
+func (c *Change) prove(ctx context.Context) (v proof.Verdict, err error) {
+	err = Hold(ctx, c.examiner, func() (err error) {
+		v, err = c.examiner.Prove(ctx, c.work)
+		return err
+	})
+	return v, err
+}
+
+func (c *Change) recall(ctx context.Context) error {
+	recent, errRecent := c.checkout.Recent(ctx)
+	claims, commands, errSaid := c.record.Said(ctx)
+	c.work.Claims = claims
+	c.work.Evidence = append(slices.DeleteFunc(recent, func(e proof.Evidence) bool { return e.Key == "" }), commands...)
+	return errors.Join(errRecent, errSaid)
+}
+
+func (c *Change) say(ctx context.Context, s proof.Statement) error {
+	s = redacted(s)
+	if err := cmp.Or(c.work.Claims.Admit(s, c.examiner.Policy, c.examiner.Policy.Checks, c.work.Evidence), c.citesStale(s)); err != nil {
+		return fault.New(loop.ObjectiveUnverified, "statement_refused", "%w", err)
+	}
+	return c.record.Say(ctx, s)
+}
+
+// citesStale tells the agent now what would otherwise send it back at the stop.
+func (c *Change) citesStale(s proof.Statement) error {
+	for _, e := range c.work.Evidence {
+		switch {
+		case s.Criterion == nil || !slices.Contains(s.Criterion.Cites, e.ID):
+		case !c.examiner.Policy.Admits(e):
+			return fmt.Errorf("%s cannot be cited: it ran outside the sandbox that the settings ask for. Cite test:NAME or check:NAME", e.ID)
+		case e.Tree != home.IDOf(c.work.Candidate):
+			return fmt.Errorf("%s cannot be cited: it is stale, since it ran on other files. Run it again, or cite test:NAME or check:NAME", e.ID)
+		}
+	}
+	return nil
+}
+
+func redacted(s proof.Statement) proof.Statement {
+	texts := []*string{&s.Blocked}
+	if s.Criterion != nil {
+		s.Criterion = new(*s.Criterion)
+		texts = append(texts, &s.Criterion.Text, &s.Criterion.Unverifiable)
+	}
+	if s.Waiver != nil {
+		s.Waiver = new(*s.Waiver)
+		texts = append(texts, &s.Waiver.Reason)
+	}
+	for _, text := range texts {
+		*text = agent.Redact(*text, os.Environ())
+	}
+	return s
+}
