@@ -230,3 +230,21 @@ func TestSuppressions(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestAnEnvironmentMayInheritPytest(t *testing.T) {
+	project, system := t.TempDir(), t.TempDir()
+	for _, dir := range []string{filepath.Join(project, ".venv"), filepath.Join(system, "lib/python3/dist-packages/pytest")} {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for inherits, want := range map[string]string{"true": ".venv/bin/python -m pytest", "false": "PYTHONPATH=. pytest"} {
+		settings := "home = " + filepath.Join(system, "bin") + "\ninclude-system-site-packages = " + inherits + "\n"
+		if err := os.WriteFile(filepath.Join(project, ".venv/pyvenv.cfg"), []byte(settings), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		if checks, err := Detect(memory{"test_a.py": pyTest}, project); err != nil || checks[0].Command != want {
+			t.Errorf("got %+v, %v; want %s", checks, err, want)
+		}
+	}
+}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"loopproof/internal/match"
 	"loopproof/internal/proof"
 	"loopproof/internal/shell"
@@ -91,7 +93,23 @@ func (py *pythonProject) has(program string) bool {
 	if strings.HasSuffix(py.launcher, " ") {
 		return strings.Contains(py.tree.text(py.tree.nearest(py.dir, "uv.lock", "poetry.lock")), `name = "`+program+`"`)
 	}
-	return py.venv != "" && (exists(filepath.Join(py.venv, "bin", program)) || exists(filepath.Join(py.venv, "Scripts", program+".exe")))
+	return py.venv != "" && (exists(filepath.Join(py.venv, "bin", program)) || exists(filepath.Join(py.venv, "Scripts", program+".exe")) ||
+		runsAsModule(program) && inheritsModule(py.venv, program))
+}
+
+func runsAsModule(program string) bool { return program == "pytest" || program == "mypy" }
+
+// inheritsModule reports whether an environment sees its interpreter's own
+// packages, and the module is among them.
+func inheritsModule(venv, module string) bool {
+	text, _ := os.ReadFile(filepath.Join(venv, "pyvenv.cfg")) // Without it, nothing is inherited.
+	settings := iniValues(string(text))
+	if strings.TrimSpace(settings.text("include-system-site-packages")) != "true" {
+		return false
+	}
+	prefix := os.DirFS(filepath.Dir(strings.TrimSpace(settings.text("home"))))
+	found, _ := doublestar.Glob(prefix, "{lib,local/lib}/python3*/{site,dist}-packages/"+module) // The pattern is well formed.
+	return len(found) > 0
 }
 
 // command runs a program from the environment if it is there, else from PATH.
@@ -101,7 +119,7 @@ func (py *pythonProject) command(program string) string {
 		return program
 	case strings.HasPrefix(py.launcher, "uv ") && py.onlyInExtra(program) != "":
 		return py.launcher + "--extra " + py.onlyInExtra(program) + " " + program
-	case strings.HasSuffix(py.launcher, "/") && (program == "pytest" || program == "mypy"):
+	case strings.HasSuffix(py.launcher, "/") && runsAsModule(program):
 		return py.launcher + "python -m " + program
 	}
 	return py.launcher + program

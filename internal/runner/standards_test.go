@@ -7,11 +7,10 @@ import (
 	"loopproof/internal/proof"
 )
 
-const (
-	// doubtful is source that the verdict names in a note.
-	doubtful  proof.Role = "doubtful"
-	readsSpec            = "import json\nspec = json.load(open('spec.json'))\n"
-)
+// doubtful is source that the verdict names in a note.
+const doubtful proof.Role = "doubtful"
+
+const readsSpec = "import json\nspec = json.load(open('spec.json'))\n"
 
 func TestAStandardIsToldFromTheSubject(t *testing.T) {
 	project := memory{
