@@ -15,7 +15,7 @@ import (
 )
 
 // offset is the seconds to add, in a file that every follower has mapped.
-var offset unsafe.Pointer
+var offset unsafe.Pointer //nolint:unused // The assembly reads it.
 
 // divert has the runtime read the clock through offset.
 func divert()

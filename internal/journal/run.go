@@ -228,12 +228,9 @@ func CutOff(tx *store.Tx, id string, halt loop.Halted) error {
 	} else if err != nil {
 		return err
 	}
-	if r := FoldRun(stored); r.Halt != nil || r.Damage != nil {
-		return nil
-	}
 	halt.Candidate, halt.Mendable = "", true
 	e, err := encode(halt)
-	if err == nil {
+	if r := FoldRun(stored); err == nil && r.Halt == nil && r.Damage == nil {
 		_, err = tx.Append(RunStream(id), int64(len(stored)), e)
 	}
 	return err

@@ -11,8 +11,8 @@ import (
 const (
 	retryInterval = 250 * time.Millisecond
 	// markLife is far more events than pass while a writer waits to ask about its commit.
-	markLife   Tick = 200_000
-	pruneEvery      = 256
+	markLife   = Tick(200_000)
+	pruneEvery = 256
 )
 
 type patience struct {
