@@ -70,6 +70,7 @@ func OnlyTests(checks []proof.Check, base, candidate Files, changes []proof.Chan
 		part := ch.classify(p)
 		scripted := !namedLikeConfig(p) && (IsCode(p) || ch.trace.cookbooks[p] != nil || ch.trace.roles[p] != "" && path.Ext(p) == "")
 		switch {
+		case part.Role == proof.RoleSource && ch.comesWithTests(p):
 		case part.Role == proof.RoleSource, part.Role == proof.RoleConfig && ch.base.has(p) && !scripted:
 			return false
 		case part.Mixed && !same(ch.base.text(p), part.Original) && !same(ch.candidate.text(p), part.Probe):
@@ -78,6 +79,15 @@ func OnlyTests(checks []proof.Check, base, candidate Files, changes []proof.Chan
 		wrote = wrote || part.Role.CheckFile()
 	}
 	return wrote
+}
+
+const lockfiles = match.Words("Cargo.lock go.sum go.work.sum package-lock.json pnpm-lock.yaml yarn.lock bun.lock uv.lock poetry.lock")
+
+// comesWithTests reports whether p is a new file that running tests leaves, as a
+// first lockfile or a report is, or else data that the product does not read.
+func (ch *change) comesWithTests(p string) bool {
+	data := tableFormats.Has(path.Ext(p)) || match.Words(".xml .log .out .coverage .tsbuildinfo").Has(path.Ext(p))
+	return !ch.base.has(p) && (lockfiles.Has(path.Base(p)) || data && !isManifest(p) && p != proof.PolicyFile && !ch.readersOf(ch.candidate, p).source)
 }
 
 // home is the tree from which p is decided.

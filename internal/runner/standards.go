@@ -15,7 +15,7 @@ import (
 const (
 	ruleWords = match.Words("spec specs specification schema schemas rules criteria rubric invariants suite suites")
 	// What is offered to users is the product, although only its tests may read it.
-	publishedWords = match.Words("openapi swagger public static assets migrations docs doc")
+	publishedWords = match.Words("openapi swagger public static assets migrations docs doc src lib")
 	tableFormats   = match.Words(".json .jsonl .yaml .yml .csv .tsv .txt")
 )
 
@@ -49,8 +49,8 @@ func (ch *change) isStandard(p string) bool {
 // isDoubtful reports whether a data file that is taken for source may be a
 // standard after all: only the checks read it, and it is not all that they read.
 func (ch *change) isDoubtful(p string) bool {
-	if !ch.base.has(p) || IsCode(p) || looksLikeProse(p) || pageExtensions.Has(path.Ext(p)) || isManifest(p) ||
-		ch.trace.cookbooks[p] != nil || ch.trace.onlyExamines(p) {
+	likely := tableFormats.Has(path.Ext(p)) || namedLikeRules(p) || ch.trace.standards[p]
+	if !likely || !ch.base.has(p) || IsCode(p) || looksLikeProse(p) || isManifest(p) || ch.trace.onlyExamines(p) {
 		return false
 	}
 	r := ch.readersOf(ch.base, p)
