@@ -91,7 +91,7 @@ func open(ctx context.Context, dir string, openEvents func(context.Context, stri
 	}
 	blobs, err := tree.Open(filepath.Join(dir, "blobs"))
 	if err != nil {
-		return nil, errors.Join(err, events.Close())
+		return nil, errors.Join(Unusable(err), events.Close())
 	}
 	return &Home{Dir: dir, Events: events, Blobs: blobs}, nil
 }

@@ -47,7 +47,7 @@ func OpenShared(ctx context.Context, dir, address string, readOnly bool) (*Home,
 func Unusable(err error) error {
 	for known, cause := range map[error]string{
 		store.ErrUnreachable: "store_unreachable", store.ErrDenied: "store_denied", store.ErrAddress: "bad_store",
-		store.ErrNewerSchema: "store_newer", store.ErrFenced: "run_taken_over",
+		store.ErrNewerSchema: "store_newer", tree.ErrNewer: "store_newer", store.ErrFenced: "run_taken_over",
 	} {
 		if _, told := errors.AsType[*fault.Error](err); !told && errors.Is(err, known) {
 			return fault.Invalid(cause, "%w", err)

@@ -22,6 +22,7 @@ import (
 var (
 	ErrMissing = errors.New("not in the store")
 	ErrCorrupt = errors.New("damaged in the store")
+	ErrNewer   = errors.New("was written by a newer loopproof")
 )
 
 const (
@@ -74,7 +75,7 @@ func Open(dir string) (*Store, error) {
 	case !regexp.MustCompile(`^loopproof blobs \d+\n$`).MatchString(format):
 		return nil, fmt.Errorf("the file %s is %w: it names no format; restore it from a backup", filepath.Join(dir, formatFile), ErrCorrupt)
 	default:
-		return nil, fmt.Errorf("the store in %s has the format %.40q, which this loopproof cannot read: upgrade loopproof", dir, strings.TrimSpace(format))
+		return nil, fmt.Errorf("the store in %s %w (%.40q), and was left untouched; upgrade loopproof", dir, ErrNewer, strings.TrimSpace(format))
 	}
 	return s, nil
 }
