@@ -34,6 +34,10 @@ func TestATestFirstTurnIsNotHeldUp(t *testing.T) {
 			"go", files{"loopproof.json": "{}", "go.mod": "module shop\n", "shop.go": "package shop\n"},
 			"shop_test.go", "package shop\nimport \"testing\"\nfunc TestDouble(*testing.T) { Double() }", "undefined: Double",
 		},
+		"rust symbol, and a first lockfile": {
+			"cargo", files{"loopproof.json": "{}", "Cargo.toml": "[package]\nname = \"shop\"\n", "src/lib.rs": "pub fn total() {}\n"},
+			"src/lib.rs", "#[test] fn doubles() { double() }", "cannot find function `double`",
+		},
 		"python module": {
 			"pytest", files{"loopproof.json": checkedBy("pytest -x"), "tests/test_shop.py": "def test_old(): pass\n"},
 			"tests/test_shop.py", "import double", "No module named 'double'",

@@ -250,6 +250,19 @@ func TestMixedFiles(t *testing.T) {
 	}
 }
 
+func TestOnlyTests(t *testing.T) {
+	base := memory{"app.py": "open('menu.json')", "test_app.py": "", "pytest.ini": "", "rows.json": ""}
+	for p, want := range map[string]bool{
+		"conftest.py": true, "README.md": true, "uv.lock": true, "coverage.xml": true, "sample.json": true,
+		"app.py": false, "new.py": false, "pytest.ini": false, "rows.json": false, "menu.json": false, "index.html": false,
+	} {
+		changes := []proof.ChangedFile{{Path: p}, {Path: "test_app.py"}}
+		if OnlyTests(nil, base, base.with(memory{p: "1", "test_app.py": pyTest}), changes) != want {
+			t.Errorf("with %s, want %t", p, want)
+		}
+	}
+}
+
 func TestCheckFilesThatCannotBeSplit(t *testing.T) {
 	npm := memory{"package.json": scripts(`"test": "jest"`)}
 	for name, c := range map[string]struct {
