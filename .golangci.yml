@@ -44,16 +44,23 @@ linters:
           list-mode: lax
           deny:
             - {pkg: os, desc: the pure packages do no I/O}
+            - {pkg: loopproof/internal/disk, desc: the pure packages do no I/O}
             - {pkg: io, desc: the pure packages do no I/O}
             - {pkg: net, desc: the pure packages do no I/O}
             - {pkg: syscall, desc: the pure packages do no I/O}
             - {pkg: database, desc: the pure packages do no I/O}
             - {pkg: math/rand, desc: the pure packages are deterministic}
         leaves:
-          files: ["**/internal/match/*.go", "**/internal/budget/*.go", "**/internal/tree/*.go", "**/internal/proc/*.go", "**/internal/store/*.go", "!$test"]
+          files: ["**/internal/match/*.go", "**/internal/budget/*.go", "**/internal/disk/*.go", "**/internal/proc/*.go", "**/internal/store/*.go", "!$test"]
           list-mode: lax
           deny:
             - {pkg: loopproof/, desc: this package imports none of ours}
+        on-disk:
+          files: ["**/internal/tree/*.go", "**/internal/keys/*.go", "!$test"]
+          list-mode: lax
+          allow: [loopproof/internal/disk]
+          deny:
+            - {pkg: loopproof/, desc: this package imports only disk}
         on-match:
           files: ["**/internal/proof/*.go", "**/internal/shell/*.go", "!$test"]
           list-mode: lax
@@ -69,9 +76,9 @@ linters:
         on-proof-and-budget:
           files: ["**/internal/loop/*.go", "**/internal/agent/*.go", "!$test"]
           list-mode: lax
-          allow: [loopproof/internal/match, loopproof/internal/shell, loopproof/internal/proof, loopproof/internal/budget]
+          allow: [loopproof/internal/disk, loopproof/internal/match, loopproof/internal/shell, loopproof/internal/proof, loopproof/internal/budget]
           deny:
-            - {pkg: loopproof/, desc: "this package imports only match, shell, proof and budget"}
+            - {pkg: loopproof/, desc: "this package imports only disk, match, shell, proof and budget"}
         config:
           files: ["**/internal/config/*.go", "!$test"]
           list-mode: lax

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/proof"
 )
 
@@ -88,7 +89,7 @@ func claudeObstacles(s site) (found []Obstacle) {
 	}
 	readJSON(filepath.Join(cmp.Or(getenv(s.env, "CLAUDE_CONFIG_DIR"), underHome(s.env, "")), ".claude.json"), &state)
 	for dir, project := range state.Projects {
-		if project.HasTrustDialogAccepted && within(dir, s.project) {
+		if project.HasTrustDialogAccepted && disk.Holds(dir, s.project) {
 			return found
 		}
 	}

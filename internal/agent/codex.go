@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"loopproof/internal/disk"
 )
 
 type codex struct{}
@@ -131,7 +133,7 @@ var cacheVars = []string{"GOCACHE", "GOLANGCI_LINT_CACHE", "UV_CACHE_DIR", "npm_
 // there runs in their next build. The user may, with writable_roots.
 func (c codexConfig) moveCaches(env []string, dir string) []string {
 	for _, name := range cacheVars {
-		opened := func(root string) bool { return filepath.IsAbs(root) && within(root, getenv(env, name)) }
+		opened := func(root string) bool { return filepath.IsAbs(root) && disk.Holds(root, getenv(env, name)) }
 		if !slices.ContainsFunc(c.Sandbox.Roots, opened) {
 			env = with(env, name, filepath.Join(dir, strings.ToLower(name)))
 		}

@@ -11,6 +11,8 @@ import (
 	"unicode"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"loopproof/internal/disk"
 )
 
 var codexHost = Host{
@@ -104,7 +106,7 @@ func codexObstacles(s site) (found []Obstacle) {
 	}
 	trusted := false
 	for dir, project := range trust.Projects {
-		trusted = trusted || project.Level == "trusted" && within(dir, s.project)
+		trusted = trusted || project.Level == "trusted" && disk.Holds(dir, s.project)
 	}
 	if !trusted {
 		found = append(found, Obstacle{Code: "untrusted", Problem: "you have not yet trusted this folder", Remedy: "Start `codex` here, and answer its question."})

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"loopproof/internal/disk"
 )
 
 var geminiHost = Host{
@@ -86,7 +88,7 @@ func geminiObstacles(s site) (found []Obstacle) {
 	if asksTrust && getenv(s.env, "GEMINI_CLI_TRUST_WORKSPACE") != "true" && !geminiTrusts(s) {
 		found = append(found, Obstacle{Code: "untrusted", Problem: "you have not yet trusted this folder", Remedy: "Start `gemini` here, and answer its question."})
 	}
-	if s.dir != s.project && within(s.project, s.dir) {
+	if s.dir != s.project && disk.Holds(s.project, s.dir) {
 		found = append(found, Obstacle{Code: "subdirectory", Problem: "it loads no hooks when it starts in a subfolder, such as this one", Remedy: "Start it in " + s.project + "."})
 	}
 	return found
@@ -102,7 +104,7 @@ func geminiTrusts(s site) (trusted bool) {
 		if rule == "TRUST_PARENT" {
 			dir = filepath.Dir(path)
 		}
-		if within(dir, s.project) && len(path) > len(nearest) {
+		if disk.Holds(dir, s.project) && len(path) > len(nearest) {
 			nearest, trusted = path, rule != "DO_NOT_TRUST"
 		}
 	}

@@ -12,9 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"loopproof/internal/match"
-
 	"loopproof/internal/budget"
+	"loopproof/internal/match"
 )
 
 type geminiEvent struct {

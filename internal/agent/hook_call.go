@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"loopproof/internal/match"
-
 	"loopproof/internal/proof"
 )
 

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"loopproof/internal/match"
-
 	"mvdan.cc/sh/v3/syntax"
 
+	"loopproof/internal/match"
 	"loopproof/internal/shell"
 )
 

@@ -86,9 +86,3 @@ func (l Launch) needPlainTemp() error {
 	}
 	return nil
 }
-
-// within reports whether path is dir or lies under it.
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
-}

@@ -4,6 +4,8 @@ import (
 	"io/fs"
 	"path/filepath"
 	"time"
+
+	"loopproof/internal/disk"
 )
 
 // work is what became of the agent's tool calls. Every CLI exits 0 after
@@ -16,7 +18,7 @@ type work struct {
 
 // editRefused counts only the project's files: to refuse others is right.
 func (r *reader) editRefused(path string) {
-	if filepath.IsAbs(path) && !within(r.launch.Dir, path) {
+	if filepath.IsAbs(path) && !disk.Holds(r.launch.Dir, path) {
 		return
 	}
 	if r.work.refused++; r.work.refused == 1 {

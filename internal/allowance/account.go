@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"loopproof/internal/budget"
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 	"loopproof/internal/loop"
@@ -46,7 +47,7 @@ func (a Account) Under(p budget.Policy, workspace string) (Account, error) {
 		return Account{}, fault.New(loop.InvariantFailed, "bad_policy", "the policy %s has a scope, a phase or a limit that cannot be used\n"+
 			"A scope starts with a letter or a digit, and has at most 100 of them and . _ -", p.File)
 	}
-	if name, inside := home.Within(workspace, p.File); inside {
+	if name, inside := disk.Within(workspace, p.File); inside {
 		p.File = filepath.Join(a.Project, name)
 	}
 	return Account{Home: a.Home, Scope: p.Scope, Allowance: &p.Allowance, policy: &p}, nil

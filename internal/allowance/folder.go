@@ -10,11 +10,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"loopproof/internal/budget"
 	"loopproof/internal/config"
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 )
 
@@ -33,12 +33,7 @@ func (f folder) callFile(n int) string {
 
 // exists tells a scope's folder from any other.
 func (f folder) exists() bool {
-	return isFile(f.callFile(1)) || isFile(f.policyFile()) && isDir(f.callsDir())
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+	return isFile(f.callFile(1)) || isFile(f.policyFile()) && disk.IsDir(f.callsDir())
 }
 
 func isFile(path string) bool {
@@ -48,7 +43,7 @@ func isFile(path string) bool {
 
 func checkStoreDir(dir string) error {
 	switch {
-	case !filepath.IsAbs(dir) || !isDir(dir):
+	case !filepath.IsAbs(dir) || !disk.IsDir(dir):
 		return fault.Invalid("bad_store_dir", "--store-dir %q is not the absolute path of a folder that exists\nCreate one outside every workspace, and give its full path.", dir)
 	case folder(dir).exists():
 		return fault.Invalid("bad_store_dir", "--store-dir %s is the folder of one scope\nGive the folder above it.", dir)
@@ -74,7 +69,7 @@ func (f folder) read(skip int) (*budget.Policy, []Entry, error) {
 		return nil, nil, nil
 	case err != nil:
 		return nil, nil, f.damaged(err)
-	case !isDir(f.callsDir()):
+	case !disk.IsDir(f.callsDir()):
 		return nil, nil, f.damaged(errors.New("it has a policy, but no folder of calls"))
 	}
 	var entries []Entry
@@ -155,7 +150,7 @@ func (f folder) create(p budget.Policy) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(os.MkdirAll(f.callsDir(), 0o777), syncDir(filepath.Dir(string(f)))); err != nil {
+	if err := cmp.Or(os.MkdirAll(f.callsDir(), 0o777), disk.SyncFolder(filepath.Dir(string(f)))); err != nil {
 		return f.unwritable(err)
 	}
 	return f.publish(f.policyFile(), data)
@@ -177,35 +172,14 @@ func (f folder) add(n int, p budget.Policy, call budget.Call) error {
 
 // publish makes a file appear whole and durable, unless the name is taken.
 func (f folder) publish(name string, data []byte) error {
-	draft, err := os.CreateTemp(string(f), ".draft-")
-	if err != nil {
-		return f.unwritable(err)
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(append(data, '\n'))
-	if err = errors.Join(err, draft.Chmod(0o644), draft.Sync(), draft.Close()); err != nil {
-		return f.unwritable(err)
-	}
-	if err := os.Link(draft.Name(), name); errors.Is(err, fs.ErrExist) && isFile(name) {
+	err := disk.Create(name, string(f), append(data, '\n'), 0o644)
+	if err == nil || errors.Is(err, fs.ErrExist) && isFile(name) {
 		return err
-	} else if err = cmp.Or(err, syncDir(filepath.Dir(name))); err != nil {
-		return f.unwritable(err)
 	}
-	return nil
+	return f.unwritable(err)
 }
 
 // unwritable does not wrap its cause, which could pass for a lost race.
 func (f folder) unwritable(cause error) error {
 	return fault.Invalid("bad_store_dir", "cannot file the call in %s: %s\nGive --store-dir a folder that you can write to, on a disk with space and hard links.", f, cause.Error())
-}
-
-func syncDir(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

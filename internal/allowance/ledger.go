@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"loopproof/internal/budget"
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 )
 
@@ -69,7 +70,7 @@ func newEntry(where, id, phase string) (Entry, error) {
 // ReadLedger reads a file of JSON, JSON Lines or CSV, or a LoopExec store: one
 // scope's folder, or the folder above it. There, scope picks among several.
 func ReadLedger(path, scope string) (Ledger, error) {
-	if isDir(path) {
+	if disk.IsDir(path) {
 		return readStore(path, scope)
 	}
 	l := Ledger{Path: path}

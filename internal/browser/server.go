@@ -18,6 +18,7 @@ import (
 	"sync"
 	"time"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/proc"
 	"loopproof/internal/proof"
 )
@@ -167,7 +168,7 @@ func (sv *server) lastWords() string {
 }
 
 func serveFolder(dir string) (*server, error) {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !disk.IsDir(dir) {
 		return nil, troubled(proof.BadArguments, "Correct static in "+proof.PolicyFile+". If the folder is built, set a serve command that builds it.",
 			"there is no folder %s to serve", dir)
 	}

@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"loopproof/internal/budget"
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 	"loopproof/internal/loop"
@@ -164,7 +165,7 @@ func Call(ctx context.Context, r Request) (Reply, error) {
 		return Reply{}, fault.Invalid("channel_gone", "cannot reach the run: %w", err)
 	}
 	for ctx.Err() == nil {
-		waiting := alive(ctx, dir) && (exists(name+".request") || exists(name+".taken"))
+		waiting := alive(ctx, dir) && (disk.Exists(name+".request") || disk.Exists(name+".taken"))
 		switch in, err := readReply(name + ".reply"); {
 		case err == nil && in.Error != "":
 			return Reply{}, fault.New(in.Reason, in.Cause, "%s", in.Error)
@@ -182,7 +183,7 @@ func Call(ctx context.Context, r Request) (Reply, error) {
 
 func alive(ctx context.Context, dir string) bool {
 	path := filepath.Join(dir, "alive")
-	if !exists(path) {
+	if !disk.Exists(path) {
 		return false
 	}
 	f, err := home.Lock(ctx, path, 0)
@@ -190,11 +191,6 @@ func alive(ctx context.Context, dir string) bool {
 		_ = f.Close()
 	}
 	return errors.Is(err, home.ErrBusy)
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // read follows no link out of the channel and waits on no pipe: a confined

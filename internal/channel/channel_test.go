@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/proof"
 )
@@ -53,7 +54,7 @@ func FuzzRequests(f *testing.F) {
 			return Reply{Tree: handled}, err
 		})
 		got, err := readReply(name + ".reply")
-		if err != nil || exists(name+".taken") {
+		if err != nil || disk.Exists(name+".taken") {
 			t.Fatalf("%q was not answered: %v", request, err)
 		}
 		if got.Tree != handled || (got.Error == "") != (handled != "") {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"loopproof/internal/channel"
+	"loopproof/internal/disk"
 	"loopproof/internal/home"
 	"loopproof/internal/proof"
 	"loopproof/internal/runner"
@@ -67,5 +68,5 @@ func (x *Examiner) fetch(ctx context.Context, f *frame, t *tree.Tree) error {
 // discard throws the copy away, with all that a checkout would leave in it.
 func (s *Scratch) discard() error {
 	s.copy = nil
-	return home.RemoveAll(filepath.Join(s.Dir, "tree"))
+	return disk.RemoveAll(filepath.Join(s.Dir, "tree"))
 }

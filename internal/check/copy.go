@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/home"
 	"loopproof/internal/runner"
 	"loopproof/internal/tree"
@@ -50,7 +51,7 @@ func (c *Copy) Create(ctx context.Context, files runner.Files) error {
 	if err := os.MkdirAll(c.Root, 0o755); err != nil {
 		return err
 	}
-	if err := home.RemoveAll(filepath.Join(c.Root, ".git")); err != nil {
+	if err := disk.RemoveAll(filepath.Join(c.Root, ".git")); err != nil {
 		return err
 	}
 	if !c.NoHistory {
@@ -68,7 +69,7 @@ func (c *Copy) Create(ctx context.Context, files runner.Files) error {
 
 func (c *Copy) bring(ctx context.Context, rel string) error {
 	from, to := filepath.Join(c.Project, rel), filepath.Join(c.Root, rel)
-	_, above := home.Within(from, c.Project)
+	_, above := disk.Within(from, c.Project)
 	if info, err := os.Stat(from); err != nil || !info.IsDir() || above {
 		return nil //nolint:nilerr // The checks say, in their own words, what they miss.
 	}
@@ -83,8 +84,8 @@ func (c *Copy) bring(ctx context.Context, rel string) error {
 		return err
 	}
 	for _, dir := range c.Without {
-		if under, inside := home.Within(from, dir); inside {
-			err = errors.Join(err, home.RemoveAll(filepath.Join(to, under)))
+		if under, inside := disk.Within(from, dir); inside {
+			err = errors.Join(err, disk.RemoveAll(filepath.Join(to, under)))
 		}
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"loopproof/internal/agent"
+	"loopproof/internal/disk"
 	"loopproof/internal/home"
 	"loopproof/internal/phase"
 	"loopproof/internal/proc"
@@ -75,7 +76,7 @@ func (x *Examiner) anchors(needs []proof.Need, t *tree.Tree) map[string]runner.A
 
 // hindrance says why a check must not be started in dir, if there is a reason.
 func hindrance(c proof.Check, dir string, anchor runner.Anchor) *proof.Trouble {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !disk.IsDir(dir) {
 		return &proof.Trouble{Cause: proof.BadArguments, Message: "its folder " + c.Dir + " does not exist", Remedy: "Correct its dir in " + proof.PolicyFile + "."}
 	}
 	if anchor.Path != "" {

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"loopproof/internal/home"
+	"loopproof/internal/disk"
 	"loopproof/internal/proc"
 	"loopproof/internal/proof"
 	"loopproof/internal/runner"
@@ -86,7 +86,7 @@ func (x *Examiner) dependencies(ctx context.Context, f *frame) (string, error) {
 			return "", err
 		}
 	}
-	if err := errors.Join(home.RemoveAll(dir), os.MkdirAll(dir, 0o700)); err != nil {
+	if err := errors.Join(disk.RemoveAll(dir), os.MkdirAll(dir, 0o700)); err != nil {
 		return "", err
 	}
 	if err := x.Home.Blobs.SyncIgnored(ctx, s.copy.Root, dir, x.Rules); err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"loopproof/internal/config"
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 	"loopproof/internal/proof"
@@ -57,7 +58,7 @@ func (t Terms) HoldoutDir(project string) string {
 // TreeOptions says what joins and what leaves the project's tree.
 func (t Terms) TreeOptions(project string) tree.Options {
 	o := tree.Options{Include: config.Counted(t.Settings, t.Flags)}
-	if rel, inside := home.Within(project, t.HoldoutDir(project)); inside {
+	if rel, inside := disk.Within(project, t.HoldoutDir(project)); inside {
 		o.Exclude = []string{tree.Literal(rel), tree.Literal(rel) + "/**"}
 	}
 	return o
@@ -88,7 +89,7 @@ func (t Terms) Policy(ctx context.Context, h *home.Home, project string, base *t
 	if dir == "" {
 		return p, nil
 	}
-	if _, above := home.Within(dir, project); above {
+	if disk.Holds(dir, project) {
 		return p, badHoldout(dir, "holds the project itself")
 	}
 	p.Holdout, err = StoreHoldout(ctx, h, dir)
@@ -101,7 +102,7 @@ func badHoldout(dir, why string) error {
 
 // StoreHoldout stores a folder of held-out tests.
 func StoreHoldout(ctx context.Context, h *home.Home, dir string) (proof.TreeID, error) {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !disk.IsDir(dir) {
 		return "", badHoldout(dir, "does not exist")
 	}
 	// The folder may well be ignored by the repository around it.

@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"mvdan.cc/sh/v3/syntax"
 
 	"loopproof/internal/channel"
 	"loopproof/internal/gate"
 	"loopproof/internal/loop"
 	"loopproof/internal/proc"
 	"loopproof/internal/proof"
+	"loopproof/internal/shell"
 )
 
 // exitNotStarted is what a shell gives for a command that it cannot find.
@@ -85,11 +85,5 @@ func (a *app) execute(ctx context.Context, argv []string) channel.Command {
 		fmt.Fprintln(os.Stderr, "loopproof:", err)
 		result.Exit, result.Trouble = exitNotStarted, &proof.Trouble{Cause: proof.MissingTool, Message: err.Error()}
 	}
-	words := make([]string, len(argv))
-	for i, arg := range argv {
-		if words[i], err = syntax.Quote(arg, syntax.LangBash); err != nil {
-			words[i] = arg
-		}
-	}
-	return channel.Command{Line: strings.Join(words, " "), Result: result, Millis: ended.Duration.Milliseconds()}
+	return channel.Command{Line: shell.Join(argv), Result: result, Millis: ended.Duration.Milliseconds()}
 }

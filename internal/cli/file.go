@@ -1,14 +1,13 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 )
 
@@ -25,29 +24,12 @@ func writeFile(name string, write func(io.Writer) error) (path string, err error
 	if path, err = filepath.Abs(name); err != nil {
 		return "", err
 	}
-	mode := fs.FileMode(0o644)
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode()
-	}
-	if !mode.IsRegular() {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		f, err := os.OpenFile(path, os.O_WRONLY, 0)
 		if err != nil {
 			return "", err
 		}
 		return path, errors.Join(write(f), f.Close())
 	}
-	target, _ := filepath.EvalSymlinks(path)
-	target = cmp.Or(target, path)
-	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
-		return "", err
-	}
-	f, err := os.CreateTemp(filepath.Dir(target), ".loopproof-*.part")
-	if err != nil {
-		return "", err
-	}
-	defer os.Remove(f.Name())
-	if err := cmp.Or(write(f), f.Sync(), f.Close(), os.Chmod(f.Name(), mode)); err != nil {
-		return "", err
-	}
-	return path, os.Rename(f.Name(), target)
+	return path, disk.Replace(path, write)
 }

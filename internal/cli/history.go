@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/fleet"
 	"loopproof/internal/history"
-	"loopproof/internal/home"
 	"loopproof/internal/journal"
 	"loopproof/internal/report"
 	"loopproof/internal/store"
@@ -57,7 +57,7 @@ func (a *app) readHistory(ctx context.Context, q history.Query) (_ *history.Hist
 	} else if err != nil {
 		return nil, err
 	}
-	if _, inWorkspace := home.Within(a.home.RunDir(""), q.Project); q.Scope == "" && (inWorkspace || a.runID != "") {
+	if _, inWorkspace := disk.Within(a.home.RunDir(""), q.Project); q.Scope == "" && (inWorkspace || a.runID != "") {
 		id, err := a.chosenRun(ctx, q.Project)
 		if err != nil {
 			return nil, err

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
-	"loopproof/internal/home"
 	"loopproof/internal/journal"
 	"loopproof/internal/promote"
 	"loopproof/internal/proof"
@@ -76,7 +76,7 @@ func (a *app) undo(ctx context.Context) (promote.Result, error) {
 	if err != nil {
 		return promote.Result{}, err
 	}
-	if _, ours := home.Within(a.home.Dir, project); ours || a.runID != "" {
+	if _, ours := disk.Within(a.home.Dir, project); ours || a.runID != "" {
 		if _, project, err = a.openSite(ctx); err != nil {
 			return promote.Result{}, err
 		}

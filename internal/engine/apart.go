@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
-	"loopproof/internal/home"
 	"loopproof/internal/loop"
 	"loopproof/internal/runner"
 	"loopproof/internal/tree"
@@ -53,7 +53,7 @@ func inProject(project, name string) (string, bool) {
 	if err != nil || !filepath.IsAbs(name) {
 		return "", false
 	}
-	return home.Within(project, resolved)
+	return disk.Within(project, resolved)
 }
 
 func commandsStay(p *loop.Plan) error {
@@ -103,9 +103,9 @@ func (e *engine) relativeLinks(t *tree.Tree) (changes []tree.Change, err error) 
 		if err != nil {
 			return nil, err
 		}
-		place, inside := home.Within(plan.Workspace, string(target))
+		place, inside := disk.Within(plan.Workspace, string(target))
 		if !inside {
-			place, inside = home.Within(plan.Project, string(target))
+			place, inside = disk.Within(plan.Project, string(target))
 		}
 		if !inside {
 			continue

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"os"
 	"path/filepath"
 )
 
@@ -30,8 +29,3 @@ func (e *engine) agentDir() string { return filepath.Join(e.dir, "agent") }
 func (e *engine) channelDir() string { return filepath.Join(e.dir, "channel") }
 func (e *engine) lockFile() string   { return filepath.Join(e.dir, "lock") }
 func (e *engine) tenureFile() string { return filepath.Join(e.dir, "tenure") }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}

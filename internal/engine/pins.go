@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"loopproof/internal/check"
+	"loopproof/internal/disk"
 	"loopproof/internal/home"
 	"loopproof/internal/loop"
 	"loopproof/internal/proof"
@@ -57,7 +58,7 @@ func (p pinner) pin(name string) (proof.File, error) {
 		return proof.File{}, fmt.Errorf("cannot keep %s: %w", name, err)
 	}
 	file := proof.File{Name: filepath.ToSlash(name), SHA256: sum.String(), Size: size}
-	if rel, inside := home.Within(plan.Project, name); inside {
+	if rel, inside := disk.Within(plan.Project, name); inside {
 		file.Name = rel
 	}
 	if slices.Contains(plan.Watched, file) {

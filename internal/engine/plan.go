@@ -11,6 +11,7 @@ import (
 	"loopproof/internal/allowance"
 	"loopproof/internal/check"
 	"loopproof/internal/config"
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
@@ -73,7 +74,7 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 
 // planChecks plans a run of our own, from the settings and the flags.
 func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms check.Terms, dry bool) (*tree.Rules, error) {
-	if _, p.NoHistory = home.Within(o.Project, terms.HoldoutDir(o.Project)); p.NoHistory && o.InPlace {
+	if _, p.NoHistory = disk.Within(o.Project, terms.HoldoutDir(o.Project)); p.NoHistory && o.InPlace {
 		return nil, fault.Invalid("bad_holdout", "the held-out tests are inside the project, where a builder working in place would see them\nMove them outside it, or leave out --in-place.")
 	}
 	base, rules, err := terms.Snapshot(ctx, e.home, o.Project)

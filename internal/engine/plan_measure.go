@@ -10,8 +10,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"loopproof/internal/config"
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
-	"loopproof/internal/home"
 	"loopproof/internal/loop"
 	"loopproof/internal/picture"
 	"loopproof/internal/proof"
@@ -109,7 +109,7 @@ func (p pinner) reference(c *loop.Critic, r config.Reference) error {
 		return badSettings("the reference %q matches no file\nCorrect it. A relative path starts at the project's root.", r.File)
 	}
 	// A new match would be a reference in the next run.
-	if glob, inside := home.Within(p.plan.Project, locate(p.plan.Project, r.File)); inside && strings.Contains(glob, "*") {
+	if glob, inside := disk.Within(p.plan.Project, locate(p.plan.Project, r.File)); inside && strings.Contains(glob, "*") {
 		p.plan.Protected, p.plan.Policy.Protect = append(p.plan.Protected, "/"+glob), append(p.plan.Policy.Protect, "/"+glob)
 	}
 	for _, name := range slices.Sorted(slices.Values(found)) {

@@ -9,21 +9,21 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"loopproof/internal/check"
 	"loopproof/internal/config"
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 	"loopproof/internal/loop"
 	"loopproof/internal/proof"
+	"loopproof/internal/shell"
 	"loopproof/internal/tree"
 	"loopproof/internal/workflow"
 )
 
 // readWorkflow finds a relative path in the project, else in the current folder.
 func readWorkflow(project, file string) (config.Workflow, error) {
-	if inProject := filepath.Join(project, file); !filepath.IsAbs(file) && exists(inProject) {
+	if inProject := filepath.Join(project, file); !filepath.IsAbs(file) && disk.Exists(inProject) {
 		file = inProject
 	}
 	w, err := config.ReadWorkflow(file)
@@ -66,8 +66,8 @@ func (e *engine) planWorkflow(ctx context.Context, p *loop.Plan, o Options, term
 func translate(p *loop.Plan, file config.Workflow) {
 	m := file.Metering
 	w := &loop.Workflow{Hash: file.Hash(), Mode: cmp.Or(loop.Mode(m.Mode), loop.Unmetered), Exec: file.Exec, Check: file.Check, Reserve: m.Reserve, Usage: m.Usage}
-	p.Workflow, p.Builder = w, loop.Builder{Exec: shellWords(file.Exec)}
-	p.Policy = proof.Policy{Checks: []proof.Check{{Name: "check", Command: shellWords(file.Check), Kind: proof.KindTest, Origin: proof.FromFlag}}}
+	p.Workflow, p.Builder = w, loop.Builder{Exec: shell.Join(file.Exec)}
+	p.Policy = proof.Policy{Checks: []proof.Check{{Name: "check", Command: shell.Join(file.Check), Kind: proof.KindTest, Origin: proof.FromFlag}}}
 	meter := &p.Limits.Meter
 	meter.Calls, meter.Sigma, meter.Ratio = m.MaxCalls, cmp.Or(m.Sigma, 3), 0
 	if m.MaxTokens > 0 {
@@ -110,16 +110,4 @@ func hooksExist(p *loop.Plan) error {
 		}
 	}
 	return nil
-}
-
-// shellWords shows a command as one would type it.
-func shellWords(argv []string) string {
-	words := make([]string, len(argv))
-	for i, word := range argv {
-		quoted, err := syntax.Quote(word, syntax.LangBash)
-		if words[i] = quoted; err != nil {
-			words[i] = word
-		}
-	}
-	return strings.Join(words, " ")
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"loopproof/internal/check"
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
@@ -114,7 +115,7 @@ func (e *engine) adopt(ctx context.Context, project string) error {
 func (e *engine) relocate(ctx context.Context, project string) error {
 	plan := &e.run.Plan
 	switch {
-	case exists(plan.Project):
+	case disk.Exists(plan.Project):
 		return nil
 	case project == "" || plan.InPlace():
 		return fault.Invalid("no_project", "the project %s is gone\nPut it back or, unless the run worked in place, name its new folder with --workdir. Then resume.", plan.Project)
@@ -140,7 +141,7 @@ func (e *engine) sameMeasure() error {
 // for its latest work.
 func (e *engine) setAside() error {
 	workspace := e.workspaceDir()
-	if !exists(workspace) {
+	if !disk.Exists(workspace) {
 		return nil
 	}
 	if err := os.RemoveAll(e.readyMark()); err != nil {

@@ -9,8 +9,8 @@ import (
 	"loopproof/internal/allowance"
 	"loopproof/internal/budget"
 	"loopproof/internal/channel"
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
-	"loopproof/internal/home"
 	"loopproof/internal/loop"
 	"loopproof/internal/phase"
 )
@@ -64,7 +64,7 @@ func (e *engine) answerAllowance(ctx context.Context, r channel.Request) (reply 
 		}
 		root := plan.Workspace
 		// The scratch copy lies as deep in its folder as the workspace does.
-		if rel, copied := home.Within(e.workspaceDir(), root); copied {
+		if rel, copied := disk.Within(e.workspaceDir(), root); copied {
 			if scratch := filepath.Join(e.checkoutDir(), rel); strings.HasPrefix(r.Policy.File, scratch) {
 				root = scratch
 			}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"loopproof/internal/check"
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
@@ -66,7 +67,7 @@ func Rehearse(ctx context.Context, h *home.Home, o Options, watch Watcher) (run 
 	}
 	o.RunID = cmp.Or(o.RunID, NewRunID())
 	e := &engine{home: h, watch: watch, dry: true, dir: h.RunDir(".dry-" + NewRunID())}
-	defer func() { err = errors.Join(err, home.RemoveAll(e.dir)) }()
+	defer func() { err = errors.Join(err, disk.RemoveAll(e.dir)) }()
 	plan, err := e.plan(ctx, o, true)
 	if err != nil {
 		return nil, err

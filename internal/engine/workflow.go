@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"loopproof/internal/check"
+	"loopproof/internal/disk"
 	"loopproof/internal/home"
 	"loopproof/internal/loop"
 	"loopproof/internal/phase"
@@ -47,7 +48,7 @@ func (e *engine) keepFolders() error {
 		return err
 	}
 	for _, folder := range workflow.Folders(w, attempted) {
-		if folder = filepath.Join(e.run.Plan.Workspace, filepath.FromSlash(folder)); !exists(folder) {
+		if folder = filepath.Join(e.run.Plan.Workspace, filepath.FromSlash(folder)); !disk.Exists(folder) {
 			err = errors.Join(err, os.MkdirAll(folder, 0o755))
 		}
 	}

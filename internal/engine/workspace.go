@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"loopproof/internal/check"
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 	"loopproof/internal/loop"
@@ -17,7 +18,7 @@ import (
 // keepIgnored fills ignoredDir, once. It appears whole or not at all. A
 // workflow makes no copies, and so needs none.
 func (e *engine) keepIgnored(ctx context.Context) error {
-	if e.run.Plan.Workflow != nil || exists(e.ignoredDir()) {
+	if e.run.Plan.Workflow != nil || disk.Exists(e.ignoredDir()) {
 		return nil
 	}
 	e.watch.Doing("copying the project's dependencies")
@@ -32,7 +33,7 @@ func (e *engine) keepIgnored(ctx context.Context) error {
 }
 
 func (e *engine) hasWorkspace() bool {
-	return exists(e.run.Plan.Workspace) && (e.run.Plan.InPlace() || exists(e.readyMark()))
+	return disk.Exists(e.run.Plan.Workspace) && (e.run.Plan.InPlace() || disk.Exists(e.readyMark()))
 }
 
 // restore makes the workspace hold a tree. What it held is stored first.
@@ -118,9 +119,9 @@ func (e *engine) store(ctx context.Context) error {
 
 // tidy frees the copies that only a run that can go on has use for.
 func (e *engine) tidy() {
-	errs := []error{home.RemoveAll(e.scratchDir()), home.RemoveAll(e.stagesDir())}
+	errs := []error{disk.RemoveAll(e.scratchDir()), disk.RemoveAll(e.stagesDir())}
 	if !e.run.Halt.Resumable() {
-		errs = append(errs, home.RemoveAll(e.ignoredDir()), home.RemoveAll(e.agentDir()))
+		errs = append(errs, disk.RemoveAll(e.ignoredDir()), disk.RemoveAll(e.agentDir()))
 	}
 	if err := errors.Join(errs...); err != nil {
 		// The run has its answer, and a leftover folder does not change it.

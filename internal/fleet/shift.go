@@ -13,6 +13,7 @@ import (
 	"loopproof/internal/agent"
 	"loopproof/internal/budget"
 	"loopproof/internal/config"
+	"loopproof/internal/disk"
 	"loopproof/internal/engine"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
@@ -115,7 +116,7 @@ func (s *shift) carryOut(ctx context.Context, order Order) (*loop.Halted, error)
 	}
 	s.log.Info("cloning", "repo", order.Repo, "commit", order.Commit)
 	dir := filepath.Join(s.home.RunDir(s.id), "source")
-	if err := home.RemoveAll(dir); err != nil {
+	if err := disk.RemoveAll(dir); err != nil {
 		return nil, err
 	}
 	if o.Project, err = order.clone(ctx, filepath.Join(dir, "clone")); err != nil {

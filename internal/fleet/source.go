@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/proc"
 )
@@ -100,7 +101,7 @@ func (s Source) clone(ctx context.Context, dir string) (string, error) {
 		return "", fault.Invalid(cloneFailed, "cannot clone %s at %.12s: %w\nCheck that the workers can read it, then submit again.", s.Repo, s.Commit, err)
 	}
 	project := filepath.Join(top, filepath.FromSlash(s.Subdir))
-	if info, err := os.Stat(project); err != nil || !info.IsDir() {
+	if !disk.IsDir(project) {
 		return "", fault.Invalid("no_project", "%s has no folder %s at %.12s\nCorrect --subdir.", s.Repo, s.Subdir, s.Commit)
 	}
 	return project, nil

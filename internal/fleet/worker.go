@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
@@ -115,7 +116,7 @@ func (w *hands) tidy(ctx context.Context, id string) {
 		return
 	}
 	if run, err := journal.OpenRun(ctx, w.home, id); err == nil && !run.WasCutOff() || fault.Of(err).Cause == "run_not_found" {
-		if err := home.RemoveAll(w.home.RunDir(id)); err != nil {
+		if err := disk.RemoveAll(w.home.RunDir(id)); err != nil {
 			w.Log.Warn("could not tidy up", "run", id, "because", err)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"loopproof/internal/agent"
 	"loopproof/internal/channel"
 	"loopproof/internal/config"
+	"loopproof/internal/disk"
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
 	"loopproof/internal/report"
@@ -139,7 +140,7 @@ func projectOf(e agent.Event) (string, error) {
 		return project, err
 	}
 	if outer, err := home.ProjectOf(e.Launched); err == nil {
-		if _, inside := home.Within(outer, project); inside {
+		if disk.Holds(outer, project) {
 			return outer, nil
 		}
 	}

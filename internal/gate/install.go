@@ -12,6 +12,7 @@ import (
 	"loopproof/internal/agent"
 	"loopproof/internal/check"
 	"loopproof/internal/config"
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 	"loopproof/internal/proof"
@@ -154,36 +155,11 @@ func apply(project string, edits []Edit) error {
 				}
 			}
 		default:
-			err = replace(file, e.content)
+			err = disk.Replace(file, disk.Bytes(e.content))
 		}
 		if err != nil {
 			return fault.Invalid("project_unwritable", "cannot write %s: %w", e.Path, err)
 		}
 	}
 	return nil
-}
-
-// replace writes a file whole or not at all. A link stays a link, and the
-// file keeps its mode.
-func replace(file string, content []byte) error {
-	if target, err := filepath.EvalSymlinks(file); err == nil {
-		file = target
-	}
-	mode := fs.FileMode(0o644)
-	if info, err := os.Stat(file); err == nil {
-		mode = info.Mode().Perm()
-	}
-	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-		return err
-	}
-	temp, err := os.CreateTemp(filepath.Dir(file), ".loopproof-*.tmp")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	_, err = temp.Write(content)
-	if err := errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), file)
 }

@@ -10,6 +10,7 @@ import (
 
 	"loopproof/internal/agent"
 	"loopproof/internal/check"
+	"loopproof/internal/disk"
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
 	"loopproof/internal/proof"
@@ -81,7 +82,7 @@ func (k *hook) edited(project string) (paths []string) {
 		if dir, err := filepath.EvalSymlinks(filepath.Dir(file)); err == nil {
 			file = filepath.Join(dir, filepath.Base(file))
 		}
-		if path, inside := home.Within(project, file); inside {
+		if path, inside := disk.Within(project, file); inside {
 			paths = append(paths, path)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"loopproof/internal/check"
 	"loopproof/internal/config"
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
@@ -81,7 +82,7 @@ func findTurn(ctx context.Context, h *home.Home, o Options) (*journal.Turn, erro
 	}
 	own := partIn(current, o.Project)
 	if own == nil && len(current) > 0 && !linkedWorktree(o.Project) {
-		if _, inside := home.Within(current[0].Project, o.Project); inside {
+		if disk.Holds(current[0].Project, o.Project) {
 			own = current[0]
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/home"
 )
 
@@ -71,7 +72,7 @@ func (c *collector) emptyTrash() error {
 	if c.DryRun {
 		return nil
 	}
-	if err := home.RemoveAll(c.home.TrashDir()); err != nil {
+	if err := disk.RemoveAll(c.home.TrashDir()); err != nil {
 		return fmt.Errorf("cannot finish freeing workspaces: %w\nMend that, and run gc again", err)
 	}
 	return nil

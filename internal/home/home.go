@@ -16,12 +16,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/store"
 	"loopproof/internal/tree"
@@ -108,15 +108,10 @@ func (h *Home) RunDir(id string) string { return filepath.Join(h.Dir, h.shared, 
 func (h *Home) Relocate(id, recorded string) string {
 	_, below, found := strings.Cut(filepath.ToSlash(recorded), "/runs/"+id+"/workspace/")
 	here := filepath.Join(h.RunDir(id), "workspace", below)
-	if !found || h.Shared() && !isDir(here) {
+	if !found || h.Shared() && !disk.IsDir(here) {
 		return recorded
 	}
 	return here
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // ScratchDir holds the scratch copy for judging a project outside a run.
@@ -149,23 +144,7 @@ func Writable(dir string) bool {
 // InRun reports whether path lies in the folder of a run, local or shared, of
 // the state in dir.
 func InRun(dir, path string) bool {
-	_, local := Within(filepath.Join(dir, "runs"), path)
-	_, shared := Within(filepath.Join(dir, "shared"), path)
+	_, local := disk.Within(filepath.Join(dir, "runs"), path)
+	_, shared := disk.Within(filepath.Join(dir, "shared"), path)
 	return local || shared
-}
-
-// RemoveAll is os.RemoveAll for folders of ours in which a tool may have left
-// read-only folders, as Go's module cache does.
-func RemoveAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	// What cannot be made writable shows in the second removal's error.
-	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, _ error) error {
-		if d != nil && d.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

@@ -1,12 +1,11 @@
 package home
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"unicode/utf8"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/proof"
 )
@@ -26,7 +25,7 @@ func FindProject(workdir string) (string, error) {
 	if err != nil {
 		return "", fault.Invalid("no_project", "cannot find the project: %w", err)
 	}
-	if !isDir(dir) {
+	if !disk.IsDir(dir) {
 		return "", fault.Invalid("no_project", "%s is not a folder. Give --workdir the project's root.", start)
 	}
 	if workdir == "" {
@@ -82,30 +81,13 @@ func nearest(dir string, markers []string) (string, bool) {
 // resolve makes a path absolute and free of links, as far as it exists.
 func resolve(path string) (string, error) {
 	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	resolved, err := filepath.EvalSymlinks(path)
-	if errors.Is(err, fs.ErrNotExist) && filepath.Dir(path) != path {
-		parent, err := resolve(filepath.Dir(path))
-		return filepath.Join(parent, filepath.Base(path)), err
-	}
-	if err != nil {
-		return path, nil //nolint:nilerr // Whoever opens the path reports why it cannot be used.
-	}
-	return resolved, nil
-}
-
-// Within returns path relative to dir, if it lies there.
-func Within(dir, path string) (string, bool) {
-	rel, err := filepath.Rel(dir, path)
-	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
+	return disk.Resolved(path), err
 }
 
 // Apart refuses a state folder inside the project, where an agent would edit
 // it and every snapshot would contain the last one.
 func Apart(stateDir, project string) error {
-	if _, inside := Within(project, stateDir); inside {
+	if disk.Holds(project, stateDir) {
 		return fault.Invalid("home_in_project", "the state folder %s is inside the project %s\n"+
 			"Set LOOPPROOF_HOME to a folder outside it, or name the project with --workdir.", stateDir, project)
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 	"loopproof/internal/loop"
@@ -184,7 +185,7 @@ func NoSuchRun(id string) error {
 // LatestRun finds the project's newest run. A run's own workspace stands for
 // that run.
 func LatestRun(ctx context.Context, h *home.Home, project string) (string, error) {
-	if rel, inside := home.Within(h.RunDir(""), project); inside && rel != "." {
+	if rel, inside := disk.Within(h.RunDir(""), project); inside && rel != "." {
 		id, _, _ := strings.Cut(rel, "/")
 		return id, nil
 	}
@@ -204,7 +205,7 @@ func RunIsLatest(ctx context.Context, project string, states ...*home.Home) (boo
 	var latest store.Stream
 	for _, h := range states {
 		streams, err := h.Events.Streams(ctx, store.Filter{Project: h.ProjectName(project)})
-		if _, inside := home.Within(h.RunDir(""), project); inside || err != nil {
+		if _, inside := disk.Within(h.RunDir(""), project); inside || err != nil {
 			return inside, err
 		}
 		if len(streams) == 0 {

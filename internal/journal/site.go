@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 )
@@ -15,7 +16,7 @@ func (r *Run) Site(ctx context.Context, h *home.Home, workdir string) (string, e
 	if err != nil && workdir != "" {
 		return "", err
 	}
-	if _, ours := home.Within(h.Dir, project); err != nil || ours {
+	if _, ours := disk.Within(h.Dir, project); err != nil || ours {
 		project = r.Plan.Project
 	}
 	switch {

@@ -13,6 +13,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"loopproof/internal/disk"
 )
 
 // A Ring is the keys under one state folder.
@@ -78,26 +80,11 @@ func (r Ring) load(name string, generate func() ([]byte, error)) ([]byte, error)
 		return data, err
 	}
 	if data, err = generate(); err == nil {
-		err = publish(path, data)
+		dir := filepath.Dir(path)
+		err = cmp.Or(os.MkdirAll(dir, 0o700), disk.Create(path, dir, data, 0o600))
 	}
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("cannot make the key %s: %w", path, err)
 	}
 	return os.ReadFile(path)
-}
-
-func publish(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".new-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Link(f.Name(), path)
 }

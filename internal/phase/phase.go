@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"loopproof/internal/budget"
-	"loopproof/internal/home"
+	"loopproof/internal/disk"
 	"loopproof/internal/loop"
 	"loopproof/internal/proof"
 	"loopproof/internal/sandbox"
@@ -151,7 +151,7 @@ func (s *Stage) Keep(blobs *tree.Store) ([]proof.File, error) {
 			return err
 		}
 		sum, size, err := blobs.PutFile(path)
-		name, _ := home.Within(s.Out, path)
+		name, _ := disk.Within(s.Out, path)
 		files = append(files, proof.File{Name: name, SHA256: sum.String(), Size: size})
 		return err
 	})
@@ -168,5 +168,5 @@ func (s *Stage) End() (err error) {
 			err = s.request.Meter(s.request, *report)
 		}
 	}
-	return errors.Join(err, home.RemoveAll(s.dir), home.RemoveAll(s.caches()))
+	return errors.Join(err, disk.RemoveAll(s.dir), disk.RemoveAll(s.caches()))
 }

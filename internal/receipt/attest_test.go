@@ -14,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
@@ -186,7 +187,7 @@ func TestAnyChangedOrMissingFileIsNamed(t *testing.T) {
 		} {
 			dir := a.copyState(t)
 			file := jt.Must(a.home.Blobs.Locate([]tree.Sum{tree.SumOf(content)}))(t)[0]
-			rel, _ := home.Within(jt.Must(filepath.EvalSymlinks(a.home.Dir))(t), file)
+			rel, _ := disk.Within(jt.Must(filepath.EvalSymlinks(a.home.Dir))(t), file)
 			jt.Check(t, spoil(filepath.Join(dir, rel)))
 			_, err := Verify(t.Context(), jt.Home(t, dir), "r", secret)
 			// A file that was removed with its tree's list can no longer be named.

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 	"loopproof/internal/keys"
@@ -117,7 +118,7 @@ func (b *Bundle) matches(ctx context.Context, dir string, aside ...string) error
 	words := map[proof.Edit]string{proof.Added: "is not in the candidate", proof.Removed: "is missing", proof.Modified: "differs"}
 	var problems []string
 	for _, c := range tree.Diff(candidate, present) {
-		if c.Old != nil || !slices.ContainsFunc(aside, func(top string) bool { _, in := home.Within(top, filepath.Join(dir, c.Path)); return in }) {
+		if c.Old != nil || !slices.ContainsFunc(aside, func(top string) bool { _, in := disk.Within(top, filepath.Join(dir, c.Path)); return in }) {
 			problems = append(problems, fmt.Sprintf("%q %s", c.Path, words[home.EditOf(c)]))
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"loopproof/internal/channel"
 	"loopproof/internal/check"
 	"loopproof/internal/config"
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
@@ -101,7 +102,7 @@ func Replay(ctx context.Context, h *home.Home, request Request) (_ Result, err e
 	// gc removes a folder of this form that a killed process left behind.
 	r := &replayer{Request: request, home: h, dir: h.RunDir(".replay-" + rand.Text())}
 	r.result = Result{Candidate: r.Candidate, Verdict: r.Run.VerdictOn(r.Candidate).Status}
-	defer func() { err = errors.Join(err, home.RemoveAll(r.dir)) }()
+	defer func() { err = errors.Join(err, disk.RemoveAll(r.dir)) }()
 	if err := r.prepare(ctx); err != nil {
 		return r.result, err
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"loopproof/internal/check"
-	"loopproof/internal/home"
+	"loopproof/internal/disk"
 	"loopproof/internal/phase"
 	"loopproof/internal/proof"
 	"loopproof/internal/tree"
@@ -94,7 +94,7 @@ func (r *replayer) hook(ctx context.Context, root, name string, hook []string) (
 	}
 	a, err = r.ask(ctx, root, name, func(stage *phase.Stage) (argv []string, err error) {
 		for _, word := range hook {
-			if rel, inside := home.Within(plan.Project, word); inside && filepath.IsAbs(word) {
+			if rel, inside := disk.Within(plan.Project, word); inside && filepath.IsAbs(word) {
 				word = filepath.Join(root, rel)
 			}
 			argv = append(argv, word)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/proc"
 )
 
@@ -150,7 +151,7 @@ func (b Box) loan(v *view, layered bool) loan {
 // foundation resolves a folder of the user's, and reports whether a layer may
 // lie on it: it must neither uncover nor cover anything that the view settles.
 func (v *view) foundation(dir string) (string, bool) {
-	target := resolved(dir)
+	target := disk.Resolved(dir)
 	info, err := os.Stat(target)
 	holds := func(path string) bool { return in(target, path) }
 	return target, err == nil && info.IsDir() && !inAny(v.untrusted, dir) && !inAny(v.untrusted, target) &&

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"loopproof/internal/home"
+	"loopproof/internal/disk"
 	"loopproof/internal/proc"
 	"loopproof/internal/testenv"
 )
@@ -15,7 +15,7 @@ import (
 func withCaches(t *testing.T) (b Box, users []string) {
 	b = newBox(t)
 	b.Cache = filepath.Join(b.State, "cache")
-	t.Cleanup(func() { _ = home.RemoveAll(layers(b.Cache)) }) // TempDir reports what is left.
+	t.Cleanup(func() { _ = disk.RemoveAll(layers(b.Cache)) }) // TempDir reports what is left.
 	t.Setenv("HOME", t.TempDir())
 	for _, variable := range []string{"GOCACHE", "CARGO_HOME"} {
 		dir := t.TempDir()
@@ -35,7 +35,7 @@ func TestCommandsAddToTheUsersCachesInLayersOfTheirOwn(t *testing.T) {
 	}
 	other := b
 	other.Cache = filepath.Join(b.State, "other")
-	t.Cleanup(func() { _ = home.RemoveAll(layers(other.Cache)) })
+	t.Cleanup(func() { _ = disk.RemoveAll(layers(other.Cache)) })
 	online := b
 	online.Online = true
 	for _, step := range []struct {

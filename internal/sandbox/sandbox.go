@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
 	"loopproof/internal/loop"
 	"loopproof/internal/proc"
@@ -93,6 +94,6 @@ func nothing() proc.Spec {
 // command's request: the owner has named it, and no command can lay links there.
 func (b Box) Entrusted(dir string) bool {
 	writable := slices.Concat(b.Write, b.located(b.Policy.Write))
-	return slices.Contains(b.located(b.Policy.StoreDirs), dir) && !inAny(writable, dir) && !inAny(writable, resolved(dir)) &&
-		!slices.ContainsFunc(writable, func(path string) bool { return in(resolved(dir), resolved(path)) })
+	return slices.Contains(b.located(b.Policy.StoreDirs), dir) && !inAny(writable, dir) && !inAny(writable, disk.Resolved(dir)) &&
+		!slices.ContainsFunc(writable, func(path string) bool { return in(disk.Resolved(dir), disk.Resolved(path)) })
 }

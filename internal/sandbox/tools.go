@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/proc"
 )
 
@@ -51,7 +52,7 @@ func (v *view) chain(program string) (paths []string) {
 		if err != nil {
 			break
 		}
-		program = from(resolved(filepath.Dir(program)), target)
+		program = from(disk.Resolved(filepath.Dir(program)), target)
 	}
 	return paths
 }

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/disk"
 	"loopproof/internal/fault"
-	"loopproof/internal/home"
 	"loopproof/internal/loop"
 	"loopproof/internal/proc"
 	"loopproof/internal/proof"
@@ -33,7 +33,7 @@ type view struct {
 func (b Box) view(ctx context.Context, spec proc.Spec) (*view, error) {
 	v := &view{secret: b.secrets(), env: []string{"TMPDIR=/tmp"}}
 	for _, dir := range privateDirs {
-		v.private = append(v.private, resolved(dir))
+		v.private = append(v.private, disk.Resolved(dir))
 	}
 	opened, err := b.opened(v.secret)
 	if err != nil {
@@ -69,7 +69,7 @@ func (b Box) view(ctx context.Context, spec proc.Spec) (*view, error) {
 func (v *view) add(access proc.Access, paths ...string) {
 	for _, path := range paths {
 		if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink == 0 {
-			v.mounts = append(v.mounts, proc.Mount{Path: resolved(path), Access: access})
+			v.mounts = append(v.mounts, proc.Mount{Path: disk.Resolved(path), Access: access})
 		}
 	}
 }
@@ -108,7 +108,7 @@ func sockets() (paths []string) {
 	for line := range strings.Lines(string(table)) {
 		if _, path, found := strings.Cut(strings.TrimSuffix(line, "\n"), " /"); found {
 			if info, err := os.Stat("/" + path); err == nil && info.Mode()&fs.ModeSocket != 0 && !in("/dev", "/"+path) {
-				paths = append(paths, resolved("/"+path))
+				paths = append(paths, disk.Resolved("/"+path))
 			}
 		}
 	}
@@ -129,7 +129,7 @@ func (b Box) secrets() []string {
 		}
 	}
 	for i, path := range paths {
-		paths[i] = resolved(path)
+		paths[i] = disk.Resolved(path)
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) || path == os.DevNull })
 }
@@ -138,7 +138,7 @@ func (b Box) secrets() []string {
 func (b Box) Holdouts() (dirs []string) {
 	if b.On() {
 		for _, dir := range b.located(b.Policy.Holdouts) {
-			dirs = append(dirs, resolved(dir))
+			dirs = append(dirs, disk.Resolved(dir))
 		}
 	}
 	return dirs
@@ -168,7 +168,7 @@ func worktrees(common string) (tops []string) {
 // held a secret or the project would let a command move that from under its mount.
 func (b Box) opened(secret []string) (dirs []string, err error) {
 	for _, named := range b.located(b.Policy.Write) {
-		dir := resolved(named)
+		dir := disk.Resolved(named)
 		holds := func(path string) bool { return in(dir, path) }
 		if in(b.Project, named) && dir != named || holds(b.Project) || slices.ContainsFunc(secret, holds) || inAny(secret, dir) && !in(b.Project, dir) {
 			return nil, fault.New(loop.IsolationUnsatisfiable, "sandbox_too_open", "sandbox.write names %s, which would open the whole project, "+
@@ -207,22 +207,7 @@ func from(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// resolved is path without links, as far as it exists.
-func resolved(path string) string {
-	parent := filepath.Dir(path)
-	if !filepath.IsAbs(path) || parent == path {
-		return path
-	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return filepath.Join(resolved(parent), filepath.Base(path))
-}
-
-func in(dir, path string) bool {
-	_, inside := home.Within(dir, path)
-	return inside && filepath.IsAbs(dir)
-}
+func in(dir, path string) bool { return filepath.IsAbs(dir) && disk.Holds(dir, path) }
 
 func inAny(dirs []string, path string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return in(dir, path) })

@@ -60,7 +60,10 @@ func IsPipe(cmd syntax.Command) bool {
 // IsShell reports whether a program, by its name or path, is a POSIX shell.
 func IsShell(program string) bool { return match.Words("sh bash dash zsh ksh").Has(Name(program)) }
 
-var plainWord = match.Regexp(`^[\w./@-]+$`)
+var (
+	plainWord     = match.Regexp(`^[\w./@-]+$`)
+	plainArgument = match.Regexp(`^[\w./@:,+=-]+$`)
+)
 
 // Quote writes a word so that any POSIX shell reads it back.
 func Quote(word string) string {
@@ -68,4 +71,15 @@ func Quote(word string) string {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// Join writes a command as one would type it.
+func Join(argv []string) string {
+	words := make([]string, len(argv))
+	for i, word := range argv {
+		if words[i] = word; i == 0 || !plainArgument.Matches(word) {
+			words[i] = Quote(word)
+		}
+	}
+	return strings.Join(words, " ")
 }

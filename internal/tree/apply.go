@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"loopproof/internal/disk"
 )
 
 // ErrInTheWay means that a change could only be made by deleting, or writing
@@ -211,7 +213,7 @@ func (a *applier) clearWay(path string) error {
 // tempBeside always gives a path the same name, so a second try clears up after the first.
 func tempBeside(path string) string {
 	dir, name := filepath.Split(path)
-	return dir + tempPrefix + SumOf([]byte(name)).String()[:16] + tempSuffix
+	return dir + disk.TempPrefix + SumOf([]byte(name)).String()[:16] + disk.TempSuffix
 }
 
 // replace has create make a new file, and moves it to path.

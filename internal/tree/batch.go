@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"sync/atomic"
 	"time"
+
+	"loopproof/internal/disk"
 )
 
 // Put stores data durably.
@@ -77,7 +79,7 @@ func (s *Store) write(ctx context.Context, fill func(*batch) error) error {
 
 func (b *batch) commit() error {
 	if b.large.Load() {
-		if err := syncFolder(filepath.Join(b.dir, largeDir)); err != nil {
+		if err := disk.SyncFolder(filepath.Join(b.dir, largeDir)); err != nil {
 			return b.failed(err)
 		}
 	}

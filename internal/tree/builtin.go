@@ -3,6 +3,8 @@ package tree
 import (
 	"slices"
 	"strings"
+
+	"loopproof/internal/disk"
 )
 
 // class says what becomes of a path. A path is at least of its folder's class.
@@ -13,12 +15,6 @@ const (
 	ignored              // left out, but needed to run the project, so copied with it
 	cache                // left out and not copied: tools make it again
 	barred               // never in a tree or a copy, even when tracked or included
-)
-
-// Our own temporary files in a project have this prefix and suffix.
-const (
-	tempPrefix = ".loopproof-"
-	tempSuffix = ".tmp"
 )
 
 // builtinClass judges the names that tools use and people do not. Names that
@@ -50,7 +46,7 @@ func builtinClass(in *place, name string, dir bool) class {
 	case strings.HasPrefix(name, ".coverage."): // followed by a host, a process and a random part
 		return outputIf(in, !dir && strings.Count(name, ".") >= 4)
 	}
-	return classIf(strings.HasPrefix(name, tempPrefix) && strings.HasSuffix(name, tempSuffix), cache)
+	return classIf(strings.HasPrefix(name, disk.TempPrefix) && strings.HasSuffix(name, disk.TempSuffix), cache)
 }
 
 func classIf(condition bool, c class) class {

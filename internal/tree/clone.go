@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"loopproof/internal/disk"
 )
 
 // clonedSettings name the author, and decide what `git status` calls a change.
@@ -33,7 +35,7 @@ func CloneGit(ctx context.Context, project, dst string) (err error) {
 	if dst, err = makeRoot(dst); err != nil {
 		return err
 	}
-	if inside(project, dst) {
+	if disk.Holds(dst, project) {
 		return fmt.Errorf("cannot copy the history of %s into %s, which holds it", project, dst)
 	}
 	if err := cloneRepo(ctx, source, dst); err != nil {

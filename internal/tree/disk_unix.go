@@ -96,19 +96,6 @@ func (h handle) Read(p []byte) (n int, err error) {
 
 func (h handle) Close() error { return unix.Close(h.fd) }
 
-// syncFolder makes a folder's names durable, where the file system can.
-func syncFolder(path string) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	if err := f.Sync(); !errors.Is(err, unix.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
-		return err
-	}
-	return nil
-}
-
 // inheritOwner keeps a file its owner's when root replaces it. Others cannot
 // give files away, and neither can root on every file system.
 func inheritOwner(path string, from fs.FileInfo) {

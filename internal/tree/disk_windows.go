@@ -42,9 +42,6 @@ func openFile(path string) (handle, stamp, error) {
 
 func (h handle) lstat(name string) (stamp, error) { return lstat(onDisk(h.Name(), name)) }
 
-// syncFolder has nothing to do: Windows cannot sync a folder.
-func syncFolder(string) error { return nil }
-
 func inheritOwner(string, fs.FileInfo) {}
 
 // inUse reports whether a removal failed because the file is open.

@@ -5,9 +5,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
+
+	"loopproof/internal/disk"
 )
 
 // folders changes the folders under a root without ever passing through a
@@ -92,7 +92,7 @@ func (f *folders) relock() (err error) {
 // sync makes every change of names durable.
 func (f *folders) sync() error {
 	for dir := range f.touched {
-		if err := syncFolder(onDisk(f.root, dir)); err != nil {
+		if err := disk.SyncFolder(onDisk(f.root, dir)); err != nil {
 			return err
 		}
 	}
@@ -149,26 +149,4 @@ func isEmpty(dir string) bool {
 	defer f.Close()
 	_, err = f.Readdirnames(1)
 	return errors.Is(err, io.EOF)
-}
-
-// inside reports whether path is dir or lies under it. Both are real roots.
-func inside(path, dir string) bool {
-	separator := string(os.PathSeparator)
-	return strings.HasPrefix(path+separator, strings.TrimSuffix(dir, separator)+separator)
-}
-
-// removeAll is os.RemoveAll that read-only folders do not stop.
-func removeAll(path string) error {
-	if err := os.RemoveAll(path); !errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	if err := filepath.WalkDir(path, func(dir string, d fs.DirEntry, err error) error {
-		if err != nil || !d.IsDir() {
-			return err
-		}
-		return os.Chmod(dir, 0o700)
-	}); err != nil {
-		return err
-	}
-	return os.RemoveAll(path)
 }

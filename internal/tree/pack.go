@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"loopproof/internal/disk"
 )
 
 // A pack is its blobs, then a row for each, sorted by sum, then a trailer. The
@@ -180,7 +182,7 @@ func (w *packWriter) finish() error {
 	if err := publish(file, filepath.Join(dir, rand.Text())); err != nil {
 		return w.store.failed(err)
 	}
-	return w.store.failed(syncFolder(dir))
+	return w.store.failed(disk.SyncFolder(dir))
 }
 
 func (w *packWriter) index() []byte {

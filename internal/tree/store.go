@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"loopproof/internal/disk"
 )
 
 // Why something cannot be read from a store.
@@ -89,7 +91,7 @@ func (s *Store) create() error {
 	if err := s.replaceFile(formatFile, storeFormat); err != nil {
 		return err
 	}
-	return syncFolder(filepath.Dir(s.dir))
+	return disk.SyncFolder(filepath.Dir(s.dir))
 }
 
 // Close releases the store's open files.
@@ -168,7 +170,7 @@ func (s *Store) replaceFile(name, content string) error {
 	if err := publish(f, filepath.Join(s.dir, name)); err != nil {
 		return err
 	}
-	return syncFolder(s.dir)
+	return disk.SyncFolder(s.dir)
 }
 
 // locked runs do under the store's lock, shared or alone, with a current list of packs.

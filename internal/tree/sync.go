@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 	"time"
+
+	"loopproof/internal/disk"
 )
 
 const (
@@ -34,7 +36,7 @@ func (s *Store) SyncIgnored(ctx context.Context, src, dst string, r *Rules) (err
 	if dst, err = makeRoot(dst); err != nil {
 		return err
 	}
-	if inside(src, dst) {
+	if disk.Holds(dst, src) {
 		return fmt.Errorf("cannot copy the ignored files of %s into %s, which holds them", src, dst)
 	}
 	y := &syncer{rules: r, src: src, dst: dst, store: s.dir, started: time.Now(), known: map[string]string{}}
@@ -209,7 +211,7 @@ func (y *syncer) clear(p *pair, c child) error {
 	if err := y.unlock(p); err != nil {
 		return err
 	}
-	return removeAll(onDisk(y.dst, path))
+	return disk.RemoveAll(onDisk(y.dst, path))
 }
 
 // prepare queues a visited folder's work, and creates the folder if it is

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"loopproof/internal/disk"
 )
 
 // shedRoot makes a child process an ordinary user, whom permissions bind.
@@ -23,7 +25,7 @@ func shedRoot() error {
 // usersFolder returns a folder that belongs to the user of shedRoot, after script has run in it.
 func usersFolder(t *testing.T, f files, script string) string {
 	dir := f.write(t, must(os.MkdirTemp("", "tree-test-")))
-	t.Cleanup(func() { check(t, removeAll(dir)) })
+	t.Cleanup(func() { check(t, disk.RemoveAll(dir)) })
 	sh(t, dir, script+`; if [ "$(id -u)" = 0 ]; then chown -R 65534 .; fi`)
 	return dir
 }
