@@ -58,6 +58,14 @@ func Counted(s Settings, f Flags) []string {
 
 // Resolve freezes the policy for the tree in files. It may have no checks.
 func Resolve(s Settings, f Flags, files runner.Files, project string) (proof.Policy, error) {
+	p, err := resolve(s, f, files, project)
+	for i, c := range p.Checks {
+		p.Checks[i].Command = runner.Unanchor(c, files, project)
+	}
+	return p, err
+}
+
+func resolve(s Settings, f Flags, files runner.Files, project string) (proof.Policy, error) {
 	p := proof.Policy{
 		Protect:          slices.Concat(s.Protect, f.Protect),
 		AllowTestChanges: slices.Concat(s.AllowTestChanges, f.AllowTestChanges),

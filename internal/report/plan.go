@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"loopproof/internal/budget"
@@ -39,9 +38,6 @@ func (p *Page) terms(plan loop.Plan, billing string) {
 			why = "(" + c.Why + ")"
 		}
 		p.Field(label, "%s: %s  %s", c.Name, c.Command, faint(why))
-		if !plan.InPlace() && namesFolder(c.Command, plan.Project) {
-			p.Field("", "%s that path is your project, which holds none of the builder's changes; use a relative one for what is checked", wary("warning:"))
-		}
 		label = ""
 	}
 	p.reviewPlan(plan)
@@ -83,12 +79,6 @@ func (p *Page) reviewPlan(plan loop.Plan) {
 		with := fmt.Sprintf("(%s, %s, %s)", c.Rubric.Name, proof.Plural(len(c.References), "reference"), proof.Plural(len(c.Samples), "calibration call"))
 		p.Field("critic", "%s  %s", builderWords(loop.Builder{Exec: c.Command, Agent: c.Agent, Model: c.Model}), faint(with))
 	}
-}
-
-// namesFolder reports whether a command spells out the folder, or a path under it.
-func namesFolder(command, folder string) bool {
-	named, _ := regexp.MatchString(`(^|[^\w.-])`+regexp.QuoteMeta(folder)+`($|[^\w.-])`, command)
-	return named
 }
 
 func taskWords(plan loop.Plan) string {

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"maps"
 	"path"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,6 +39,25 @@ func Anchors(checks []proof.Check, files Files, site Site) map[string]Anchor {
 		}
 	}
 	return found
+}
+
+// Unanchor gives a check's command with relative names for the tree's files that
+// it spells in full, as in `sh /project/check.sh`. It leaves a command that may
+// be in another folder by then.
+func Unanchor(c proof.Check, files Files, project string) string {
+	folder := filepath.ToSlash(project) + "/"
+	if c.Dir != "" || !strings.Contains(c.Command, folder) ||
+		regexp.MustCompile(`\b(?:cd|pushd)\b| (?:`+strings.Join(enteringFlags, "|")+`)\b`).MatchString(c.Command) {
+		return c.Command
+	}
+	t := newTree(files)
+	named := regexp.MustCompile(`(^|[\s"'=(<])` + regexp.QuoteMeta(folder) + `([^\s"';&|()<>]+)`)
+	return named.ReplaceAllStringFunc(c.Command, func(text string) string {
+		if m := named.FindStringSubmatch(text); t.has(m[2]) {
+			return m[1] + "./" + m[2]
+		}
+		return text
+	})
 }
 
 func (s Site) anchor(t *tree, c proof.Check) (Anchor, bool) {
