@@ -130,8 +130,10 @@ func checkResult(c proof.JudgedCheck) string {
 	switch {
 	case c.Evidence == "":
 		return "not run on these files"
-	case c.Tests == nil:
+	case c.Tests == nil, c.Outcome != proof.Passed && c.Tests.Executed() == 0:
 		return fmt.Sprintf("%s (%s)", c.Outcome, c.Evidence)
+	case c.Outcome != proof.Passed && c.Tests.Passed == c.Tests.Executed():
+		return fmt.Sprintf("%s, although %s passed (%s)", c.Outcome, proof.Plural(c.Tests.Passed, "test"), c.Evidence)
 	}
 	return fmt.Sprintf("%d of %s passed (%s)", c.Tests.Passed, proof.Plural(c.Tests.Executed(), "test"), c.Evidence)
 }
