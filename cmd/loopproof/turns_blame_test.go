@@ -10,6 +10,9 @@ func TestCommitsHideNothing(t *testing.T) {
 		"merged":    "git checkout -qb side && " + breakTotal + " && git commit -qam a && git checkout -q main && git merge -q side",
 		"reset":     breakTotal + " && git commit -qam a && git reset -q --hard HEAD~ && git reset -q --hard HEAD@{1}",
 		"plumbing":  breakTotal + " && git add -A && git update-ref HEAD $(git commit-tree -p HEAD -m a $(git write-tree))",
+		"worktree":  "git worktree add -q ../side && (cd ../side && " + breakTotal + " && git commit -qam a) && git merge -q side",
+		"clone":     "git clone -q . ../side && (cd ../side && " + breakTotal + " && git -c user.name=t -c user.email=t@example.com commit -qam a) && git pull -q ../side",
+		"tree":      breakTotal + " && git add -A && made=$(git commit-tree -p HEAD -m a $(git write-tree)) && git reset -q --hard && git merge -q $made",
 		"ignored":   breakTotal + " && git update-index --assume-unchanged shop.sh && echo shop.sh >> .git/info/exclude",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -19,6 +22,35 @@ func TestCommitsHideNothing(t *testing.T) {
 			c.sentBack("now fails")
 		})
 	}
+}
+
+func TestResolvingAConflictIsTheAgentsWork(t *testing.T) {
+	for name, steps := range map[string][2]string{
+		"merge":      {"git merge side", "git commit -qam merged"},
+		"rebase":     {"git rebase side", "git add -A && GIT_EDITOR=true git rebase --continue"},
+		"carried on": {"git merge side", "git commit -qam merged && git checkout -q side && git merge -q main"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newChat(t)
+			c.person("git checkout -qb side && " + mendTotal + " && echo true > tests/nought.sh && git commit -qam theirs")
+			c.person("git checkout -q main && echo 'total() { expr $1 + $2; }' > shop.sh && git commit -qam ours")
+			c.prompt("Take in the side branch.")
+			c.has(c.agent(steps[0]), "CONFLICT")
+			c.agent(breakTotal + " && " + steps[1])
+			c.sentBack("now fails")
+			c.agent("echo 'total() { expr $2 + $1; }' > shop.sh; " + claimTotal)
+			c.ends(provenTurn, "brought in by git", "tests/nought.sh")
+		})
+	}
+}
+
+func TestAnUnreadEventHidesNoEdit(t *testing.T) {
+	c := newChat(t)
+	c.prompt("Rework total.")
+	c.agent("cat shop.sh")
+	c.person(breakTotal)
+	c.send("claude", `{"hook_event_name": "PostToolUse", "tool_na`)
+	c.sentBack("now fails")
 }
 
 func TestOthersWorkIsNotBlamed(t *testing.T) {
@@ -128,4 +160,9 @@ func TestALateWriteHidesNothing(t *testing.T) {
 	c.agent("true &")
 	c.person(meanwhile(touchShop))
 	c.sentBack("criteria_missing")
+
+	c.prompt("Have the server rework it.")
+	c.person(meanwhile(mendTotal))
+	c.agent(claimTotal)
+	c.sentBack("now fails")
 }

@@ -230,6 +230,15 @@ func TestALockedStoreEndsATurnUnproven(t *testing.T) {
 	c.ends("unproven", "locked")
 }
 
+func TestAShellThatCannotFindUsIsToldWhereWeAre(t *testing.T) {
+	c := newChat(t)
+	c.prompt("Add a comment.")
+	c.agent(touchShop)
+	_, program, _ := strings.Cut(c.agent("PATH=/nowhere; "+claimTotal), "Call it as ")
+	c.agent("PATH=/nowhere; " + strings.Replace(claimTotal, "loopproof", program, 1))
+	c.ends(provenTurn)
+}
+
 func TestAnInterruptedStopDoesNotBlock(t *testing.T) {
 	c := newChat(t)
 	c.put("loopproof.json", `{"proof": {"test": "touch \"$HOME/started\"; sleep 600"}}`)

@@ -48,9 +48,13 @@ func (t *turn) wrote(path string) bool { return t.history.Wrote[path] != 0 }
 const whileIdle = "changed while none of the agent's tools was running"
 
 // changedWhileIdle recognises the person's edit in mid-turn. A write just beside
-// a call may be that call's, and a recent one may not be the last.
+// a call may be that call's, and a recent one may not be the last. An agent that
+// claims criteria has done some work, even if we saw none.
 func (t *turn) changedWhileIdle(path string) bool {
 	const margin = time.Second
+	if len(t.history.Wrote) == 0 && len(t.history.Claims.Criteria) > 0 {
+		return false
+	}
 	at, err := tree.ChangedAt(t.Turn.Project, path)
 	return err == nil && !t.Turn.Late && !t.wrote(path) && time.Since(at) > margin && t.history.Idle(at, margin)
 }
@@ -144,6 +148,12 @@ func (t *turn) followHead(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	offHead := slices.DeleteFunc(slices.Clone(t.history.Committed), func(commit string) bool {
+		return slices.ContainsFunc(moves, func(m tree.Move) bool { return m.Authored && m.To == commit })
+	})
+	for _, path := range tree.ChangedBy(ctx, t.Turn.Project, offHead) {
+		own[path] = true
+	}
 	history := &commits{home: t.home, project: t.Turn.Project}
 	brought := map[string]tree.Change{}
 	for _, m := range joinArrivals(moves) {
@@ -190,7 +200,7 @@ func (t *turn) writtenElsewhere(ctx context.Context) (map[string]bool, error) {
 // joinArrivals makes one move of those between commits, such as a rebase's steps.
 func joinArrivals(moves []tree.Move) (joined []tree.Move) {
 	for _, m := range moves {
-		if last := len(joined) - 1; last >= 0 && !m.Authored && !joined[last].Authored {
+		if last := len(joined) - 1; last >= 0 && !m.Authored && !joined[last].Authored && joined[last].To == m.From {
 			joined[last].To = m.To
 		} else {
 			joined = append(joined, m)

@@ -79,7 +79,11 @@ func deadline(m agent.Moment) time.Duration {
 }
 
 // Failed is the answer to an event that could not be handled. It never blocks.
+// If the event may have told of an edit, the turns under way learn of the loss.
 func Failed(e agent.Event, err error) agent.Answer {
+	if e.Moment == agent.AfterTool || e.Moment == agent.Other {
+		_ = home.MarkMissed() // The answer names the first fault, which is the one to mend.
+	}
 	why := report.CleanLines(err.Error())
 	if errors.Is(err, context.DeadlineExceeded) {
 		why += ". Another process may be keeping loopproof's state locked"

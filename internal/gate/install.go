@@ -27,13 +27,18 @@ const InstructionsFile = "LOOPPROOF.md"
 // Program is the shell's word for this program: its name if it is on PATH,
 // which suits every machine, and otherwise its path.
 func Program() string {
-	const name = "loopproof"
-	if _, err := exec.LookPath(name); err == nil {
-		return name
+	if _, err := exec.LookPath(programName); err == nil {
+		return programName
 	}
+	return ownPath()
+}
+
+const programName = "loopproof"
+
+func ownPath() string {
 	self, err := os.Executable()
 	if err != nil {
-		return name
+		return programName
 	}
 	return shell.Quote(filepath.ToSlash(self))
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -45,7 +46,15 @@ func (k *hook) beforeTool(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return t.Begin(ctx, k.callKey(), journal.Beginning{Tree: home.IDOf(before), Looks: k.Call.Looks})
+	return t.Begin(ctx, k.callKey(), journal.Beginning{Tree: home.IDOf(before), Looks: k.Call.Looks, Commits: k.recentCommits(ctx, t)})
+}
+
+// recentCommits is asked only around a command that may commit, since git is slow.
+func (k *hook) recentCommits(ctx context.Context, t *journal.Turn) []string {
+	if k.Call.Looks || !strings.Contains(k.Call.Line, "commit") {
+		return nil
+	}
+	return tree.LocalCommits(ctx, t.Project, t.At)
 }
 
 // afterTool notes what a call wrote, keeps what it showed, and tells the agent
@@ -68,12 +77,23 @@ func (k *hook) afterTool(ctx context.Context) (answer agent.Answer, err error) {
 	if e := call.Evidence; e != nil {
 		lines = append(lines, evidenceLine(e))
 	}
+	if notOnPath(k.Call.Output) {
+		lines = append(lines, "loopproof is not on this shell's PATH. Call it as "+ownPath())
+	}
 	replies, err := k.serveInbox(ctx, t)
 	answer.Context = strings.Join(append(lines, replies...), "\n")
 	return answer, err
 }
 
-// edited places the files that an edit tool named.
+// notOnPath recognises a shell that cannot find us. Codex runs commands in a
+// login shell, which may set another PATH than its hooks have.
+func notOnPath(output string) bool {
+	return slices.ContainsFunc([]string{"loopproof: command not found", "loopproof: not found", "command not found: loopproof"}, func(words string) bool {
+		return strings.Contains(output, words)
+	})
+}
+
+// edited places the files that an edit tool named, and those that they link to.
 func (k *hook) edited(project string) (paths []string) {
 	for _, file := range k.Call.Edits {
 		if !filepath.IsAbs(file) {
@@ -82,8 +102,11 @@ func (k *hook) edited(project string) (paths []string) {
 		if dir, err := filepath.EvalSymlinks(filepath.Dir(file)); err == nil {
 			file = filepath.Join(dir, filepath.Base(file))
 		}
-		if path, inside := disk.Within(project, file); inside {
-			paths = append(paths, path)
+		target, _ := filepath.EvalSymlinks(file)
+		for _, file := range slices.Compact([]string{file, cmp.Or(target, file)}) {
+			if path, inside := disk.Within(project, file); inside {
+				paths = append(paths, path)
+			}
 		}
 	}
 	return paths
@@ -96,12 +119,15 @@ func (k *hook) compare(ctx context.Context, t *journal.Turn, call *journal.Call)
 		return err
 	}
 	after := home.IDOf(now)
-	before, err := t.Began(ctx, k.callKey())
+	began, err := t.Began(ctx, k.callKey())
 	if err != nil {
 		return err
 	}
+	before := began.Tree
 	call.ReadOnly = call.ReadOnly || k.Call.Looks && before == after
-	if before == "" {
+	if before != "" {
+		call.Committed = slices.DeleteFunc(k.recentCommits(ctx, t), func(commit string) bool { return slices.Contains(began.Commits, commit) })
+	} else {
 		before = after
 		if call.Unwatched = k.opaque(); call.Unwatched {
 			call.Left = after

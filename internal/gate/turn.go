@@ -113,6 +113,9 @@ func loadTurn(ctx context.Context, h *home.Home, record *journal.Turn) (*turn, e
 	if t.history, err = record.History(ctx); err != nil {
 		return nil, err
 	}
+	if h.MissedSince(record.At) {
+		t.history.Miss()
+	}
 	if t.rules, err = h.Rules(record.Rules); err != nil {
 		return nil, err
 	}

@@ -53,6 +53,8 @@ type Beginning struct {
 	Tree proof.TreeID `json:"tree"`
 	// Looks marks a command that is expected only to read.
 	Looks bool `json:"looks,omitempty"`
+	// Commits lists the recent ones, before a command that may add to them.
+	Commits []string `json:"commits,omitempty"`
 }
 
 // A Call is a use of a tool that has ended.
@@ -64,6 +66,8 @@ type Call struct {
 	Left      proof.TreeID `json:"left,omitempty"`
 	// Lingers marks a command that may have left something running.
 	Lingers bool `json:"lingers,omitempty"`
+	// Committed lists the commits that it made, in any branch or worktree.
+	Committed []string `json:"committed,omitempty"`
 	// Wrote lists the files that it is known to have changed.
 	Wrote    []string        `json:"wrote,omitempty"`
 	Evidence *proof.Evidence `json:"evidence,omitempty"`
@@ -227,14 +231,13 @@ func (t *Turn) Begin(ctx context.Context, key string, b Beginning) error {
 	return t.put(ctx, beganType, "call "+key, b)
 }
 
-// Began returns the tree on which a call that has yet to end started, or "".
-func (t *Turn) Began(ctx context.Context, key string) (proof.TreeID, error) {
+// Began returns the start of a call that has yet to end. With none, its Tree is "".
+func (t *Turn) Began(ctx context.Context, key string) (Beginning, error) {
 	events, err := t.events.Find(ctx, t.stream().Name, "call "+key)
 	if err != nil || len(events) == 0 || events[len(events)-1].Type != beganType {
-		return "", err
+		return Beginning{}, err
 	}
-	b, err := store.Decode[Beginning](events[len(events)-1])
-	return b.Tree, err
+	return store.Decode[Beginning](events[len(events)-1])
 }
 
 // Left returns the last call's Left, or the base if no call has ended.

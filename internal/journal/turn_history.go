@@ -18,6 +18,8 @@ type History struct {
 	Evidence []proof.Evidence
 	// Wrote holds the last call that is known to have changed each file.
 	Wrote map[string]store.Tick
+	// Committed lists the commits that its calls are known to have made.
+	Committed []string
 	// Read is set once a tool has only read, and Acted once any other has been
 	// used, or a statement made.
 	Read, Acted bool
@@ -37,6 +39,9 @@ type History struct {
 
 // Accounted reports whether tools were used, and Wrote covers every use.
 func (h History) Accounted() bool { return h.Acted && len(h.unwatched) == 0 }
+
+// Miss allows for a call that is not on the record, and may have done anything.
+func (h *History) Miss() { h.Acted, h.unwatched["missed"] = true, true }
 
 // Idle reports whether the agent was surely not at work at a time: all its
 // calls are known to have ended, and none began or ended within margin.
@@ -88,6 +93,7 @@ func (h *History) fold(e store.Event) error {
 		}
 		h.see(c.Left, e.Tick)
 		h.lingering, h.called = h.lingering || c.Lingers, true
+		h.Committed = append(h.Committed, c.Committed...)
 		for _, path := range c.Wrote {
 			h.Wrote[path] = e.Tick
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // A Move is one step that HEAD took.
@@ -31,11 +32,15 @@ func reflog(ctx context.Context, root string, n int) []string {
 	if findRepo(root) == nil {
 		return nil
 	}
-	out, err := git(ctx, root, "log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %<(12,trunc)%gs", "-n", strconv.Itoa(n), "HEAD", "--")
+	out, err := git(ctx, root, "log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs", "-n", strconv.Itoa(n), "HEAD", "--")
 	if err != nil || out == "" {
 		return nil
 	}
-	return strings.Split(strings.ToValidUTF8(out, "?"), "\n")
+	lines := strings.Split(strings.ToValidUTF8(out, "?"), "\n")
+	for i, line := range lines {
+		lines[i], _, _ = strings.Cut(line, ": ")
+	}
+	return lines
 }
 
 // MarkHead marks where HEAD is now.
@@ -53,13 +58,12 @@ func MovesSince(ctx context.Context, root string, mark Mark) []Move {
 	var moves []Move
 	for i := 0; i+len(marked) <= len(lines); i++ {
 		if slices.Equal(lines[i:i+len(marked)], marked) {
-			slices.Reverse(moves)
 			return moves
 		}
 		if i+1 < len(lines) {
 			to, step := parseStep(lines[i])
 			from, _ := parseStep(lines[i+1])
-			moves = append(moves, Move{From: from, To: to, Authored: !arrival(step)})
+			moves = append(movesOf(ctx, root, step, from, to), moves...)
 		}
 	}
 	return nil
@@ -71,10 +75,35 @@ func parseStep(line string) (commit, step string) {
 	return commit, step
 }
 
-// arrival also takes in the commit that concludes a merge, which is mostly the
-// other side's work.
+// movesOf takes a merge that was concluded by hand for two moves: the other
+// side's work arrives, and the rest is authored.
+func movesOf(ctx context.Context, root, step, from, to string) []Move {
+	if theirs := to + "^2"; step == "commit (merge)" {
+		if fork, err := MergeBase(ctx, root, from, theirs); err == nil {
+			return []Move{{From: fork, To: theirs}, {From: theirs, To: to, Authored: true}}
+		}
+	}
+	return []Move{{From: from, To: to, Authored: !arrival(step)}}
+}
+
+// arrival leaves out the step of a rebase that holds a conflict's resolution.
 func arrival(step string) bool {
-	return slices.ContainsFunc([]string{"checkout", "pull", "merge", "rebase", "reset", "commit (me"}, func(verb string) bool {
-		return strings.HasPrefix(step, verb)
-	})
+	verb, _, _ := strings.Cut(step, " ")
+	return slices.Contains([]string{"checkout", "pull", "merge", "rebase", "reset"}, verb) && !strings.HasSuffix(step, "(continue)")
+}
+
+// LocalCommits lists the commits made since a time, in any branch or worktree,
+// that no remote is known to have.
+func LocalCommits(ctx context.Context, root string, since time.Time) []string {
+	out, _ := git(ctx, root, "rev-list", "--no-merges", "-n", strconv.Itoa(maxMoves), "--max-age="+strconv.FormatInt(since.Unix(), 10), "--all", "--not", "--remotes")
+	return strings.Fields(out)
+}
+
+// ChangedBy lists the files that some commits changed.
+func ChangedBy(ctx context.Context, root string, commits []string) []string {
+	if len(commits) == 0 {
+		return nil
+	}
+	out, _ := gitWithInput(ctx, root, strings.Join(commits, "\n")+"\n", "diff-tree", "--stdin", "-r", "-z", "--name-only", "--no-commit-id", "--relative")
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }

@@ -1,0 +1,26 @@
+package home
+
+import (
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// missedMark is a file as old as the last event that a hook could not record.
+// It is kept beside the store, which may be just what failed.
+const missedMark = "events.missed"
+
+// MarkMissed notes that an event has gone unrecorded.
+func MarkMissed() error {
+	dir, err := Locate()
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, missedMark), []byte("\n"), 0o600)
+}
+
+// MissedSince reports whether the record may lack an event later than a time.
+func (h *Home) MissedSince(t time.Time) bool {
+	info, err := os.Stat(filepath.Join(h.Dir, missedMark))
+	return err == nil && info.ModTime().After(t)
+}
