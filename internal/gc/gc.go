@@ -117,7 +117,7 @@ func (c *collector) collect(ctx context.Context) error {
 	if err := c.sweepScratch(ctx); err != nil {
 		return err
 	}
-	if err := c.home.Accounted(); err != nil {
+	if err := c.home.Accounted(ctx); err != nil {
 		return err
 	}
 	if !c.DryRun {

@@ -3,7 +3,7 @@
 //	events.db    the events: the only truth
 //	events.lost  marks a state whose events were once lost
 //	reserve      room for gc to work on a full disk
-//	blobs/       trees, results and prompts, by content
+//	blobs/       trees, results and prompts, by content; and the witness
 //	runs/ID/     a run's workspace and scratch copy
 //	scratch/     scratch copies for judging a project where it stands
 //	cache/       whatever makes checks faster; safe to delete
@@ -72,10 +72,13 @@ func Open(ctx context.Context, dir string) (*Home, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fault.Invalid("home_unwritable", "cannot create the state folder: %w\nSet LOOPPROOF_HOME to a folder that you can write to.", err)
 	}
-	if err := markLoss(dir); err != nil {
+	h, err := open(ctx, dir, store.Open)
+	if err != nil {
 		return nil, err
 	}
-	return open(ctx, dir, store.Open)
+	// A write stands whether or not the witness sees it. One that fails stays as it was.
+	h.Events.Watch(func(from, to store.Tick) { _ = witnessIn(dir).see(from, to) })
+	return h, nil
 }
 
 // OpenReadOnly opens the state for reading. Where there is none yet, the error

@@ -62,6 +62,7 @@ func (tx *Tx) Append(stream string, after int64, events ...Event) ([]Event, erro
 	if err := tx.saveEntry(entry); err != nil {
 		return nil, err
 	}
+	tx.added, tx.reached = tx.added+Tick(len(stored)), entry.Tick
 	return stored, nil
 }
 

@@ -22,6 +22,7 @@ type Store struct {
 	// Either may be nil. Patient and Under set them.
 	patience *patience
 	lease    *Lease
+	watcher  func(from, to Tick)
 }
 
 // A dialect is all that differs between databases. The SQL outside it is
@@ -54,6 +55,11 @@ func (s *Store) Close() error {
 	}
 	return nil
 }
+
+// Watch has watcher hear of each write that added events, with the last Tick
+// before it and after it. The write is durable by then, and on SQLite the next
+// one is still waiting. Call Watch before other goroutines use s.
+func (s *Store) Watch(watcher func(from, to Tick)) { s.watcher = watcher }
 
 // Update runs fn in one serialised, durable transaction. Nothing is written if
 // fn fails or panics, or if the database failed under it. Every other writer
@@ -90,7 +96,13 @@ func (s *Store) write(ctx context.Context, fn func(*Tx) error) error {
 	if err := tx.usable(); err != nil {
 		return err
 	}
-	return tx.check(raw.Commit())
+	if err := tx.check(raw.Commit()); err != nil {
+		return err
+	}
+	if s.watcher != nil && tx.added > 0 {
+		s.watcher(tx.reached-tx.added, tx.reached)
+	}
+	return nil
 }
 
 func (s *Store) read(ctx context.Context, fn func(*Tx) error) error {
@@ -148,6 +160,9 @@ func (s *Store) Streams(ctx context.Context, filter Filter) ([]Stream, error) {
 	return view(ctx, s, func(tx *Tx) ([]Stream, error) { return tx.Streams(filter) })
 }
 
+// LastTick is the Tick of the store's latest event, or 0 if it has none.
+func (s *Store) LastTick(ctx context.Context) (Tick, error) { return view(ctx, s, (*Tx).lastTick) }
+
 // Counter is Tx.Counter in a transaction of its own.
 func (s *Store) Counter(ctx context.Context, stream, name string) (int64, error) {
 	return view(ctx, s, func(tx *Tx) (int64, error) { return tx.Counter(stream, name) })
@@ -170,6 +185,8 @@ type Tx struct {
 	sql      *sql.Tx
 	dialect  dialect
 	writable bool
+	// added counts the events that it has appended, the last of them at reached.
+	added, reached Tick
 	// failed is the database's first error. The database may have rolled back
 	// by itself, so a later statement would be committed alone.
 	failed error
