@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -70,10 +71,11 @@ func (t Terms) Snapshot(ctx context.Context, h *home.Home, project string) (*tre
 	return snapshot, rules, Unreadable(err)
 }
 
-// Unreadable gives the failure to read a project its halt reason.
+// Unreadable gives the failure to read a project its halt reason. A store that
+// cannot take the files is no fault of the project's.
 func Unreadable(err error) error {
-	if err == nil {
-		return nil
+	if err == nil || errors.Is(err, tree.ErrUnwritable) {
+		return err
 	}
 	return fault.Invalid("tree_unreadable", "%w", err)
 }

@@ -69,7 +69,11 @@ func (a *app) diffCommand() command {
 		if isTerminal(os.Stdout) {
 			out.raw, out.text = "", func(p *report.Page) { p.Patch(out.Patch) }
 		}
-		if len(changes) == 0 {
+		switch {
+		case len(changes) > 0:
+		case *ref == "":
+			fmt.Fprintln(os.Stderr, "The run has retained no change. `loopproof report` lists its attempts, and --candidate N shows one.")
+		default:
 			fmt.Fprintln(os.Stderr, "That candidate does not differ from the base.")
 		}
 		return out, nil

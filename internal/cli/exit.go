@@ -10,8 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/fault"
+	"loopproof/internal/keys"
 	"loopproof/internal/loop"
 	"loopproof/internal/store"
+	"loopproof/internal/tree"
 )
 
 const exitUsage = 2
@@ -75,10 +77,18 @@ func classify(err error) (reason loop.Reason, cause string, code int) {
 		reason, cause = loop.InternalError, diskFull.cause
 	case errors.Is(err, store.ErrReadOnly):
 		reason, cause = loop.InternalError, denied.cause
+	case damaged(err):
+		reason, cause = loop.InternalError, "state_damaged"
 	default:
 		reason, cause = loop.InternalError, refusals[errno].cause
 	}
 	return reason, cause, exitCode(reason)
+}
+
+// damaged reports whether err comes of a state that is not as it was written.
+func damaged(err error) bool {
+	_, record := errors.AsType[*store.DamageError](err)
+	return record || errors.Is(err, store.ErrCorrupt) || errors.Is(err, tree.ErrCorrupt) || errors.Is(err, tree.ErrMissing) || errors.Is(err, keys.ErrDamaged)
 }
 
 // causeOf is "" for no error, and for one that has no name.

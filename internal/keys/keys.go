@@ -17,6 +17,9 @@ import (
 	"loopproof/internal/disk"
 )
 
+// ErrDamaged means that a key's file holds no key.
+var ErrDamaged = errors.New("is damaged")
+
 // A Ring is the keys under one state folder.
 type Ring struct {
 	Home string
@@ -68,7 +71,7 @@ func (r Ring) Attesting(given string) ([]byte, error) {
 }
 
 func (r Ring) damaged(name string) error {
-	return fmt.Errorf("the key %s is damaged\nPut it back from a backup, or move it away to have a new one made; what it signed will then not verify", r.path(name))
+	return fmt.Errorf("the key %s %w\nPut it back from a backup, or move it away to have a new one made; what it signed will then not verify", r.path(name), ErrDamaged)
 }
 
 // load reads a key, or makes it. A key appears whole, and of two processes that

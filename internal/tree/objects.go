@@ -185,7 +185,7 @@ func (b *batch) catFiles(ctx context.Context, dir string, objects []object, into
 		}
 		stop()
 		_ = cmd.Wait() // it was just stopped
-		if _, ours := errors.AsType[*storeError](err); ours || ctx.Err() != nil {
+		if errors.Is(err, ErrUnwritable) || ctx.Err() != nil {
 			return errors.Join(ctx.Err(), err)
 		}
 		return fmt.Errorf("git cannot give the content of %q: %s. If this is a partial clone, fetch that commit's files, or clone without --filter",

@@ -111,19 +111,27 @@ type unread struct {
 	entry, child int
 }
 
-func (s *Store) scan(ctx context.Context, l *lister, r *Rules, b *batch) (*Tree, error) {
-	sc := &scanner{lister: l, rules: r, batch: b, own: s.dir}
-	folders := []*scanned{{}}
-	var files []unread
+// find lists every folder that counts, and the files in them that must be read.
+func (sc *scanner) find(ctx context.Context) (folders []*scanned, files []unread, err error) {
+	folders = []*scanned{{}}
 	for done := 0; done < len(folders); {
 		level := folders[done:]
 		if err := parallel(ctx, len(level), func(i int) error { return sc.visit(level[i]) }); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		done = len(folders)
 		for _, d := range level {
 			folders, files = append(folders, d.subs...), append(files, d.unread...)
 		}
+	}
+	return folders, files, nil
+}
+
+func (s *Store) scan(ctx context.Context, l *lister, r *Rules, b *batch) (*Tree, error) {
+	sc := &scanner{lister: l, rules: r, batch: b, own: s.dir}
+	folders, files, err := sc.find(ctx)
+	if err != nil {
+		return nil, err
 	}
 	if err := parallel(ctx, len(files), func(i int) error { return sc.read(ctx, files[i]) }); err != nil {
 		return nil, err
@@ -223,7 +231,7 @@ func (sc *scanner) read(ctx context.Context, u unread) error {
 			st, err = sc.readEntry(ctx, e, st.kind())
 		}
 	}
-	if _, ours := errors.AsType[*storeError](err); ours || ctx.Err() != nil {
+	if errors.Is(err, ErrUnwritable) || ctx.Err() != nil {
 		return err
 	}
 	if err != nil && !gone(err) {

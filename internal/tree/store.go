@@ -58,7 +58,7 @@ type Store struct {
 // Open opens the store in dir, creating it if need be. It reads no pack.
 func Open(dir string) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, &storeError{dir, err}
+		return nil, unwritable(dir, err)
 	}
 	dir, err := realRoot(dir)
 	if err != nil {
@@ -71,7 +71,7 @@ func Open(dir string) (*Store, error) {
 		return nil, fmt.Errorf("cannot open the store: %w", err)
 	case format == "":
 		if err := s.create(); err != nil {
-			return nil, &storeError{dir, err}
+			return nil, unwritable(dir, err)
 		}
 	case format == storeFormat:
 	case !regexp.MustCompile(`^loopproof blobs \d+\n$`).MatchString(format):
@@ -97,23 +97,18 @@ func (s *Store) create() error {
 // Close releases the store's open files.
 func (s *Store) Close() error { return errors.Join(s.packs.close(), s.writer.Close()) }
 
-// storeError tells a failure to write the store from a failure to read a project.
-type storeError struct {
-	dir string
-	err error
-}
+// ErrUnwritable tells a failure to write the store from a failure to read a project.
+var ErrUnwritable = errors.New("cannot write to the store")
 
-func (e *storeError) Error() string {
-	return fmt.Sprintf("cannot write to the store in %s: %v. Check that it is writable and that its disk has room", e.dir, e.err)
+func unwritable(dir string, err error) error {
+	return fmt.Errorf("%w in %s: %w. Check that it is writable and that its disk has room", ErrUnwritable, dir, err)
 }
-
-func (e *storeError) Unwrap() error { return e.err }
 
 func (s *Store) failed(err error) error {
-	if _, already := errors.AsType[*storeError](err); err == nil || already {
+	if err == nil || errors.Is(err, ErrUnwritable) {
 		return err
 	}
-	return &storeError{s.dir, err}
+	return unwritable(s.dir, err)
 }
 
 func (s *Store) missing(sum Sum) error {
