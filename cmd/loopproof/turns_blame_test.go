@@ -44,6 +44,17 @@ func TestResolvingAConflictIsTheAgentsWork(t *testing.T) {
 	}
 }
 
+func TestAFirstLockfileHoldsUpNoQuestion(t *testing.T) {
+	c := newChat(t)
+	c.prompt("Do the tests pass?")
+	c.agent("sh run-tests.sh && touch Cargo.lock .coverage")
+	c.ends()
+
+	c.prompt("Update the dependencies.")
+	c.agent("echo 'version = 4' > Cargo.lock")
+	c.sentBack("criteria_missing")
+}
+
 func TestAnUnreadEventHidesNoEdit(t *testing.T) {
 	c := newChat(t)
 	c.prompt("Rework total.")

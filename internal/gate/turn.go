@@ -14,6 +14,7 @@ import (
 	"loopproof/internal/home"
 	"loopproof/internal/journal"
 	"loopproof/internal/proof"
+	"loopproof/internal/runner"
 	"loopproof/internal/tree"
 )
 
@@ -132,8 +133,14 @@ func (t *turn) unchanged() bool {
 	return t.work.Base.ID() == t.work.Candidate.ID() && !t.work.Baseless
 }
 
-// frame readies the turn for the judge. A turn that changed only prose was
-// asked for nothing that evidence could show.
+// needsProof leaves out prose, of which evidence could show nothing, and what
+// merely running the tools has added.
+func (t *turn) needsProof(f proof.ChangedFile) bool {
+	_, had := t.work.Base.Lookup(f.Path)
+	return f.Protected || f.Role != proof.RoleProse && (had || !runner.ToolsLeave(f.Path))
+}
+
+// frame readies the turn for the judge.
 func (t *turn) frame(ctx context.Context, o Options) (err error) {
 	if t.settings, err = settingsOf(t.home, t.governing()); err != nil {
 		return err
@@ -162,7 +169,7 @@ func (t *turn) frame(ctx context.Context, o Options) (err error) {
 		v, err = t.examiner.Weigh(ctx, t.work)
 	}
 	t.work.Notes = append(t.work.Notes, t.excused...)
-	t.work.Asked = t.work.Baseless || slices.ContainsFunc(v.Changes, func(f proof.ChangedFile) bool { return f.Role != proof.RoleProse || f.Protected })
+	t.work.Asked = t.work.Baseless || slices.ContainsFunc(v.Changes, t.needsProof)
 	if err != nil || home.IDOf(t.work.Base) == t.Turn.Base {
 		return err
 	}

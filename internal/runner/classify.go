@@ -83,11 +83,17 @@ func OnlyTests(checks []proof.Check, base, candidate Files, changes []proof.Chan
 
 const lockfiles = match.Words("Cargo.lock go.sum go.work.sum package-lock.json pnpm-lock.yaml yarn.lock bun.lock uv.lock poetry.lock")
 
+// ToolsLeave reports whether a project's tools make a file like p, unasked, the
+// first time that they run.
+func ToolsLeave(p string) bool {
+	return lockfiles.Has(path.Base(p)) || match.Words(".coverage .tsbuildinfo").Has(path.Ext(p))
+}
+
 // comesWithTests reports whether p is a new file that running tests leaves, as a
 // first lockfile or a report is, or else data that the product does not read.
 func (ch *change) comesWithTests(p string) bool {
-	data := tableFormats.Has(path.Ext(p)) || match.Words(".xml .log .out .coverage .tsbuildinfo").Has(path.Ext(p))
-	return !ch.base.has(p) && (lockfiles.Has(path.Base(p)) || data && !isManifest(p) && p != proof.PolicyFile && !ch.readersOf(ch.candidate, p).source)
+	data := tableFormats.Has(path.Ext(p)) || match.Words(".xml .log .out").Has(path.Ext(p))
+	return !ch.base.has(p) && (ToolsLeave(p) || data && !isManifest(p) && p != proof.PolicyFile && !ch.readersOf(ch.candidate, p).source)
 }
 
 // home is the tree from which p is decided.
