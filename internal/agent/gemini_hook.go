@@ -19,8 +19,9 @@ var geminiHost = Host{
 		shell: "run_shell_command", edit: "write_file replace", read: "read_file",
 		inert: "read_many_files list_directory glob grep_search search_file_content web_fetch google_web_search write_todos ask_user",
 	},
-	finish:   finishGemini,
-	layout:   layout{timeout: "timeout", perSecond: 1000, comments: true},
+	finish: finishGemini,
+	// Each message is signed with its hook's name, or else with the whole command.
+	layout:   layout{timeout: "timeout", perSecond: 1000, comments: true, onStop: object{"name": "loopproof"}},
 	programs: []string{"gemini"}, folder: ".gemini",
 	obstacles: geminiObstacles,
 }
