@@ -18,8 +18,8 @@ type round struct {
 	evidence []proof.Evidence
 	// rewritten lists the files, other than outputs, that changed under them.
 	rewritten []string
-	// doubtful marks a change to a new file in the project. That is most likely
-	// an earlier run's output, but they may have read it.
+	// doubtful marks a write in the project that is most likely their own, but
+	// that they may have read: to a new file, or one that left a file as it was.
 	doubtful bool
 	// after is the tree as they left it.
 	after *tree.Tree
@@ -71,6 +71,10 @@ func (x *Examiner) round(ctx context.Context, f *frame, needs []proof.Need) (r *
 	}
 	r = &round{after: subject, confined: x.Policy.Sandboxed() && f.Door != proof.Run}
 	var reports []string
+	var watch tree.Watch
+	if x.Live && own {
+		watch = tree.NewWatch(root, f.changedInputs())
+	}
 	for _, n := range needs {
 		e, written, err := x.run(ctx, n, root, anchors[n.Check.Name])
 		if err != nil {
@@ -86,7 +90,30 @@ func (x *Examiner) round(ctx context.Context, f *frame, needs []proof.Need) (r *
 			return nil, err
 		}
 	}
+	r.doubtful = r.doubtful || slices.ContainsFunc(watch.Touched(), func(p string) bool { return !isRecord(p, reports) })
 	return r, nil
+}
+
+// changedInputs lists the inputs that the work changed. Those are what a stash
+// takes away while a check runs, and brings back before the next digest.
+func (f *frame) changedInputs() (paths []string) {
+	for _, c := range f.changes {
+		if c.new != nil && f.isInput(c.Path) {
+			paths = append(paths, c.Path)
+		}
+	}
+	return paths
+}
+
+// isInput is false for a new file that is not code, which may be a check's output.
+func (f *frame) isInput(file string) bool {
+	_, inBase := f.work.Base.Lookup(file)
+	return inBase || runner.IsCode(file)
+}
+
+// isRecord reports whether a file is a check's report, or a log.
+func isRecord(file string, reports []string) bool {
+	return slices.Contains(reports, file) || path.Ext(file) == ".log"
 }
 
 // guardExpectations voids a pass under the original check files if the code
@@ -137,11 +164,10 @@ func (x *Examiner) inspect(ctx context.Context, f *frame, r *round, root string,
 	}
 	var edits []change
 	for _, d := range tree.Diff(f.work.Candidate, now) {
-		_, inBase := f.work.Base.Lookup(d.Path)
-		if slices.Contains(reports, d.Path) || path.Ext(d.Path) == ".log" || d.Old == nil && !x.Live {
+		if isRecord(d.Path, reports) || d.Old == nil && !x.Live {
 			continue
 		}
-		if !inBase && !runner.IsCode(d.Path) {
+		if !f.isInput(d.Path) {
 			r.doubtful = r.doubtful || x.Live && d.Old != nil
 			continue
 		}

@@ -18,6 +18,7 @@
 //	recent    a journal of what was saved, and when
 //	cache/    what can be worked out again, such as stat caches
 //	tmp/      files still being written
+//	recorded/ package home's note of how far the events have come
 //
 // Three rules keep it sound under many processes and sudden death. A blob's
 // file is synced before it gets its name, and never changes afterwards. A pack
