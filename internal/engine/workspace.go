@@ -112,7 +112,7 @@ func (e *engine) store(ctx context.Context) error {
 	}
 	t, err := e.snapshotWork(ctx)
 	if err != nil {
-		return check.Unreadable(fmt.Errorf("cannot store the builder's work: %w\nIt is still in %s. Mend that, then resume.", err, e.run.Plan.Workspace))
+		return check.Unreadable(fmt.Errorf("cannot store the builder's work: %w\nIt is still in %s. Mend that, then resume", err, e.run.Plan.Workspace))
 	}
 	return e.record(ctx, loop.Stored{Iteration: last.N, Tree: home.IDOf(t)})
 }
