@@ -132,7 +132,7 @@ func TestPagesInChromium(t *testing.T) {
 		"report":  {"Not converged, accepted by the owner", "target 8.5", "Fixed", "Previous best", "Reference", "Ranked issues", "Attempt 2", "+7", "unknown, not free"},
 		"history": {"7 / 8.5", "the target stays 8.5", "no longer match"},
 	} {
-		file := r.loopproof(0, name, "--html", filepath.Join(t.TempDir(), name+".html")).at("html")
+		file := r.loopproof(0, name, "--html", filepath.Join(t.TempDir(), name+".html")).at("file")
 		requests.Store(0)
 		jt.Must(chromedp.Run(ctx, chromedp.Navigate("file://"+file)))(t)
 
