@@ -25,6 +25,10 @@ func BenchmarkStatus(b *testing.B) {
 	}{
 		{"warm", "`status`, 100,000 files, warm", 0.8, nil, nil},
 		{"cold", "The same, with no cache", 5, nil, func(p *project) { jt.Check(p.b, os.RemoveAll(filepath.Join(p.state, "blobs", "cache"))) }},
+		{"first", "The same, the first time, when it also stores every file", 0, nil, func(p *project) {
+			jt.Check(p.b, os.RemoveAll(p.state))
+			p.sh("sync")
+		}},
 		{"turn", "The same, warm, in a turn", 0, func(p *project) { p.prompt() }, nil},
 		{"edited", "The same, after ten files were edited", 0, func(p *project) {
 			for i := range 10 {
@@ -84,7 +88,7 @@ func BenchmarkLargeFiles(b *testing.B) {
 		p.prompt()
 		return compete(b, 3, func() time.Duration {
 			p.sh("sync")
-			return p.prompt()
+			return p.hook("PreToolUse", "{}", fields{"tool_name": "Bash", "tool_use_id": p.nextCall(), "tool_input": fields{"command": "make"}})
 		}, func() time.Duration {
 			rewrite(10)
 			p.sh("sync")

@@ -5,9 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"maps"
 	"strings"
-	"sync"
 )
 
 // A Comparison is a commit's tree beside the working copy's. Both are stored.
@@ -53,6 +52,9 @@ func (im *importer) compare(ctx context.Context, ref string, o Options) (c Compa
 	if c.Rules, err = freeze(ctx, l, o, &im.past); err != nil {
 		return c, err
 	}
+	if im.objects = newObjectIndex(im.checkout[0].commit); im.checkout[0].blobs != nil {
+		l.objects = im.objects
+	}
 	if c.Present, err = im.store.snapshot(ctx, l, c.Rules, false); err != nil {
 		return c, err
 	}
@@ -68,47 +70,21 @@ type importer struct {
 	recall   bool // a commit that was imported before is taken to be stored still
 	past     history
 	checkout []*checkout
+	objects  *objectIndex
 }
 
-// checkout is one repository's share of the tree.
-type checkout struct {
-	*repo
-	dir    string // where it lies under the root; "" or ends in a slash
-	commit string
-	config settings
-	imported
-}
-
-func (c *checkout) folder() string { return onDisk(c.top, c.prefix) }
-
-// inRepo turns a path under the root into git's name for it.
-func (c *checkout) inRepo(path string) string { return c.prefix + path[len(c.dir):] }
-
-// record stores the commit as git has it, and learns its ignore files.
+// record learns what the commit tracks, and its ignore files.
 func (im *importer) record(ctx context.Context, ref string) error {
 	commit, err := Resolve(ctx, im.root, ref)
 	if err != nil {
 		return err
 	}
 	top := findRepo(im.root)
-	if err = im.store.write(ctx, func(b *batch) error { return im.read(ctx, b, &checkout{repo: top, commit: commit}) }); err == nil {
-		err = cmp.Or(im.readIgnores(), im.readIgnoresAbove(ctx, top, commit))
+	if err = im.read(ctx, &checkout{repo: top, commit: commit}); err == nil {
+		err = im.readIgnoresAbove(ctx, top, commit)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot read the commit %q: %w", ref, err)
-	}
-	return nil
-}
-
-func (im *importer) readIgnores() error {
-	for _, c := range im.checkout {
-		for dir, sum := range c.ignores {
-			text, err := im.store.Get(sum)
-			if err != nil {
-				return err
-			}
-			im.past.ignores[dir] = string(text)
-		}
 	}
 	return nil
 }
@@ -127,49 +103,32 @@ func (im *importer) readIgnoresAbove(ctx context.Context, top *repo, commit stri
 	return nil
 }
 
-func (im *importer) read(ctx context.Context, b *batch, c *checkout) error {
+func (im *importer) read(ctx context.Context, c *checkout) error {
 	im.checkout = append(im.checkout, c)
 	config, err := readScopedSettings(ctx, c.top)
 	if err != nil {
 		return err
 	}
 	c.config, im.past.settings[c.top] = config.all, config
-	leftOut, err := c.sparse()
-	if err != nil {
+	if c.leftOut, err = c.sparse(); err != nil {
 		return err
 	}
-	if !im.recall || leftOut != nil || !b.recallCommit(c) {
-		if _, err := b.importCommit(ctx, c, leftOut); err != nil {
+	if !im.recall || !c.recall(im.store) {
+		if err := cmp.Or(c.list(ctx), c.readIgnores(ctx, im.store)); err != nil {
 			return err
 		}
 	}
-	im.past.tracked = append(im.past.tracked, im.tracking(c))
+	maps.Copy(im.past.ignores, c.ignores)
+	im.past.tracked = append(im.past.tracked, c.tracking(im.store))
 	for _, o := range c.submodules {
-		if err := im.readSubmodule(ctx, b, o); err != nil {
+		if err := im.readSubmodule(ctx, o); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (im *importer) tracking(c *checkout) tracking {
-	return tracking{version: fmt.Sprint(c.id, c.submodules), list: sync.OnceValues(func() ([]indexEntry, error) {
-		t, err := im.store.Load(c.id)
-		if err != nil {
-			return nil, err
-		}
-		index := make([]indexEntry, 0, t.Len()+len(c.submodules))
-		for _, e := range t.entries {
-			index = append(index, indexEntry{path: e.Path})
-		}
-		for _, o := range c.submodules {
-			index = append(index, indexEntry{path: o.path, submodule: true})
-		}
-		return index, nil
-	})}
-}
-
-func (im *importer) readSubmodule(ctx context.Context, b *batch, o object) error {
+func (im *importer) readSubmodule(ctx context.Context, o object) error {
 	dir := o.path + "/"
 	im.past.repos[dir] = false
 	sub := openRepo(onDisk(im.root, dir))
@@ -180,38 +139,7 @@ func (im *importer) readSubmodule(ctx context.Context, b *batch, o object) error
 		return err
 	}
 	im.past.repos[dir] = true
-	return im.read(ctx, b, &checkout{repo: sub, dir: dir, commit: o.id})
-}
-
-// sparse returns a test of whether a sparse checkout explains a file's absence,
-// or nil if there is none. The skip-worktree flag alone explains nothing: anyone
-// can set it to hide a deletion.
-func (c *checkout) sparse() (leftOut func(path string) bool, err error) {
-	text, err := readText(filepath.Join(c.gitDir, "info", "sparse-checkout"))
-	if err != nil || text == "" || !c.config.on("core.sparsecheckout") {
-		return nil, err
-	}
-	index, err := c.index()
-	skipped := map[string]bool{}
-	for _, e := range index {
-		if e.skipped {
-			skipped[c.prefix+strings.TrimSuffix(e.path, "/")] = true
-		}
-	}
-	patterns := compileIgnore("", "", text, c.config.on("core.ignorecase"))
-	return func(file string) bool {
-		flagged, wanted := false, (*pattern)(nil)
-		for at := file; at != ""; at = parent(at) {
-			if flagged = flagged || skipped[at]; wanted == nil {
-				wanted = patterns.match(at, at != file)
-			}
-		}
-		if !flagged || wanted != nil && !wanted.negated {
-			return false
-		}
-		_, err := lstat(onDisk(c.top, file))
-		return gone(err)
-	}, err
+	return im.read(ctx, &checkout{repo: sub, dir: dir, commit: o.id})
 }
 
 // fit returns present itself if nothing differs.
@@ -219,9 +147,9 @@ func (im *importer) fit(ctx context.Context, present *Tree, rules *Rules) (*Tree
 	var recorded *Tree
 	var put []Entry
 	for _, c := range im.checkout {
-		files, err := im.store.LoadBeside(c.id, present)
+		files, err := c.files(ctx, im.store, present, im.objects)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("cannot read the commit %.12s: %w", c.commit, err)
 		}
 		converted, err := im.store.converted(ctx, c, Diff(files, present))
 		if err != nil {

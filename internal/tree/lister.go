@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -18,6 +19,10 @@ type lister struct {
 	records map[string]*record
 	// started is what a stamp must be older than, to be remembered.
 	started time.Time
+	// fresh holds the listings that had to be read from the disk, by folder.
+	fresh sync.Map
+	// objects, if set, learns of each file that a scan reads.
+	objects *objectIndex
 }
 
 // A record is what the cache knows of a folder.
@@ -120,7 +125,7 @@ type listing struct {
 	intact bool
 }
 
-// list reuses the memory of scratch.
+// list may reuse the memory of scratch. The caller must not change the children.
 func (l *lister) list(dir string, scratch []child) (found listing, err error) {
 	r := l.records[dir]
 	if r != nil {
@@ -129,12 +134,17 @@ func (l *lister) list(dir string, scratch []child) (found listing, err error) {
 			return found, nil
 		}
 	}
+	if again, ok := l.fresh.Load(dir); ok {
+		return again.(listing), nil
+	}
 	old, path := found.children, onDisk(l.root, dir)
-	h, st, err := openFolder(path)
+	st, err := lstat(path)
+	if err == nil && st.kind() != kindFolder {
+		err = syscall.ENOTDIR
+	}
 	if err != nil {
 		return listing{}, err
 	}
-	defer h.Close()
 	if found.stamp = (stamp{}); st.settled(l.started) {
 		found.stamp = st
 	}
@@ -146,6 +156,7 @@ func (l *lister) list(dir string, scratch []child) (found listing, err error) {
 			found.children[i].memo = old[at].memo
 		}
 	}
+	l.fresh.Store(dir, found)
 	return found, nil
 }
 

@@ -4,22 +4,22 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/sha1"
+	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
-	"path"
 	"strconv"
 	"strings"
+	"sync"
 )
 
-// Both caches are about the commit last read in a folder. One names its tree, so
-// that reading it again asks git nothing. The other maps git's ids to sums, so
+// objectCache maps git's ids to sums, for the commit last read in a folder, so
 // that reading another imports only what differs.
-const (
-	commitCache = "commit"
-	objectCache = "objects"
-)
+const objectCache = "objects"
 
 // object is a file or a submodule in a commit.
 type object struct {
@@ -55,114 +55,80 @@ func listCommit(ctx context.Context, top, commit, under string) ([]object, error
 	return objects, err
 }
 
-// imported is a checkout's share of a commit, stored.
-type imported struct {
-	id         ID
-	ignores    map[string]Sum // each .gitignore, by its folder
-	submodules []object
+// An objectIndex holds the size and the sum of each blob, by git's id for it.
+// A scan can fill it, so that git is not asked for what the working copy has.
+type objectIndex struct {
+	newHash func() hash.Hash
+	mu      sync.Mutex
+	known   map[string]Entry
 }
 
-// importCommit stores a checkout's share of its commit. leftOut may be nil.
-func (b *batch) importCommit(ctx context.Context, c *checkout, leftOut func(string) bool) (*Tree, error) {
-	objects, err := listCommit(ctx, c.top, c.commit, c.prefix)
-	if err != nil {
-		return nil, err
+func newObjectIndex(commit string) *objectIndex {
+	x := &objectIndex{newHash: sha1.New, known: map[string]Entry{}}
+	if len(commit) == hex.EncodedLen(sha256.Size) {
+		x.newHash = sha256.New
 	}
-	c.imported = imported{ignores: map[string]Sum{}}
-	var blobs []object
-	for _, o := range objects {
-		name, ok := strings.CutPrefix(o.path, c.prefix)
-		if !ok || checkPath(name) != nil || leftOut != nil && leftOut(o.path) {
-			continue
-		}
-		if o.path = c.dir + name; o.submodule {
-			c.submodules = append(c.submodules, o)
-		} else {
-			blobs = append(blobs, o)
-		}
-	}
-	entries, err := b.importBlobs(ctx, c.folder(), blobs)
-	if err != nil {
-		return nil, err
-	}
-	t := new(Tree).With(entries, nil)
-	for _, e := range t.entries {
-		if dir, name := path.Split(e.Path); name == ".gitignore" && e.Mode != Link {
-			c.ignores[dir] = e.Sum
-		}
-	}
-	if err := b.putTree(t); err != nil {
-		return nil, err
-	}
-	if c.id = t.ID(); leftOut == nil {
-		b.rememberCommit(c)
-	}
-	return t, nil
+	return x
 }
 
-func (b *batch) rememberCommit(c *checkout) {
-	record := binary.AppendUvarint(append(appendString(nil, c.commit), c.id[:]...), uint64(len(c.ignores)))
-	for dir, sum := range c.ignores {
-		record = append(appendString(record, dir), sum[:]...)
+// digest is batch.digest that also learns the id of a file of that size. A nil
+// index learns nothing.
+func (x *objectIndex) digest(ctx context.Context, b *batch, file io.Reader, size int64) (Sum, int64, error) {
+	if x == nil {
+		return b.digest(ctx, file)
 	}
-	for _, o := range c.submodules {
-		record = appendString(appendString(record, o.path), o.id)
+	id := x.newHash()
+	fmt.Fprintf(id, "blob %d\x00", size)
+	sum, read, err := b.digest(ctx, io.TeeReader(file, id))
+	if key := hex.EncodeToString(id.Sum(nil)); err == nil && read == size {
+		x.mu.Lock()
+		defer x.mu.Unlock()
+		x.known[key] = Entry{Size: size, Sum: sum}
 	}
-	b.writeCache(commitCache, c.folder(), c.prefix+"\x00"+c.dir, record)
-}
-
-// recallCommit fills in c if its commit was the last imported there. The blobs
-// may have been collected since.
-func (b *batch) recallCommit(c *checkout) bool {
-	d := decoder{rest: b.readCache(commitCache, c.folder(), c.prefix+"\x00"+c.dir)}
-	if d.string() != c.commit {
-		return false
-	}
-	c.imported = imported{id: ID(d.sum()), ignores: map[string]Sum{}}
-	for n := d.uvarint(); n > 0 && d.more(); n-- {
-		dir := d.string()
-		c.ignores[dir] = d.sum()
-	}
-	for d.more() {
-		c.submodules = append(c.submodules, object{path: d.string(), id: d.string(), submodule: true})
-	}
-	return !d.bad
+	return sum, read, err
 }
 
 // importBlobs stores the raw contents of objects from the repository that holds dir.
-func (b *batch) importBlobs(ctx context.Context, dir string, objects []object) ([]Entry, error) {
-	known := make(map[string]Entry, len(objects))
+func (b *batch) importBlobs(ctx context.Context, dir string, objects []object, x *objectIndex) ([]Entry, error) {
 	for d := (decoder{rest: b.readCache(objectCache, dir, "")}); d.more(); {
 		id := d.string()
-		known[id] = Entry{Size: int64(d.uvarint()), Sum: d.sum()}
-	}
-	var wanted []object
-	asked := map[string]bool{}
-	for _, o := range objects {
-		if e, ok := known[o.id]; !asked[o.id] && (!ok || !b.holds(e.Sum, e.Size)) {
-			wanted, asked[o.id] = append(wanted, o), true
-		}
-	}
-	if len(wanted) > 0 {
-		if err := b.catFiles(ctx, dir, wanted, known); err != nil {
-			return nil, err
-		}
-		var record []byte
-		for _, o := range objects {
-			e := known[o.id]
-			record = append(binary.AppendUvarint(appendString(record, o.id), uint64(e.Size)), e.Sum[:]...)
-		}
-		b.writeCache(objectCache, dir, "", record)
+		x.known[id] = Entry{Size: int64(d.uvarint()), Sum: d.sum()}
 	}
 	entries := make([]Entry, len(objects))
-	for i, o := range objects {
-		e := known[o.id]
-		entries[i] = Entry{o.path, o.mode, e.Size, e.Sum}
+	if err := parallel(ctx, len(objects), func(i int) error {
+		if e, ok := x.known[objects[i].id]; ok && b.holds(e.Sum, e.Size) {
+			entries[i] = e
+		}
+		return nil
+	}); err != nil {
+		return nil, err
 	}
+	var wanted []object
+	for i, o := range objects {
+		if entries[i].Sum.IsZero() {
+			wanted = append(wanted, o)
+		}
+	}
+	if err := b.catFiles(ctx, dir, wanted, x.known); err != nil {
+		return nil, err
+	}
+	record := make([]byte, 0, len(objects)*80)
+	for i, o := range objects {
+		e := &entries[i]
+		if e.Sum.IsZero() {
+			*e = x.known[o.id]
+		}
+		e.Path, e.Mode = o.path, o.mode
+		record = append(binary.AppendUvarint(appendString(record, o.id), uint64(e.Size)), e.Sum[:]...)
+	}
+	b.writeCache(objectCache, dir, "", record)
 	return entries, nil
 }
 
 func (b *batch) catFiles(ctx context.Context, dir string, objects []object, into map[string]Entry) error {
+	if len(objects) == 0 {
+		return nil
+	}
 	var ids, stderr bytes.Buffer
 	for _, o := range objects {
 		ids.WriteString(o.id + "\n")

@@ -10,11 +10,13 @@ import (
 
 // parallel calls do for each index below n, and stops at the first error.
 func parallel(ctx context.Context, n int, do func(i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
+	// Neighbours share folders and pages of memory, so a worker takes several at once.
+	stride := min(1+n/256, 64)
 	var next atomic.Int64
-	for range min(n, runtime.GOMAXPROCS(0), 16) {
-		group.Go(func() error {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+	work := func(ctx context.Context) error {
+		for {
+			end := int(next.Add(int64(stride)))
+			for i := end - stride; i < min(end, n); i++ {
 				if err := ctx.Err(); err != nil {
 					return err
 				}
@@ -22,8 +24,17 @@ func parallel(ctx context.Context, n int, do func(i int) error) error {
 					return err
 				}
 			}
-			return nil
-		})
+			if end >= n {
+				return nil
+			}
+		}
+	}
+	if n <= 1 {
+		return work(ctx)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for range min(n, runtime.GOMAXPROCS(0), 16) {
+		group.Go(func() error { return work(ctx) })
 	}
 	return group.Wait()
 }

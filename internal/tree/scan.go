@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -139,7 +140,14 @@ func (s *Store) scan(ctx context.Context, l *lister, r *Rules, b *batch) (*Tree,
 	if records, changed := sc.encode(folders); changed {
 		s.writeCache(statCache, l.root, "", records)
 	}
-	return &Tree{entries: folders[0].flatten(make([]Entry, 0, sc.found.Load()))}, nil
+	entries, err := flatten(ctx, folders[0])
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(files, func(u unread) bool { return u.in.entries[u.entry].Sum.IsZero() }) {
+		entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Sum.IsZero() })
+	}
+	return &Tree{entries: entries}, nil
 }
 
 func (sc *scanner) visit(d *scanned) error {
@@ -254,7 +262,7 @@ func (sc *scanner) readEntry(ctx context.Context, e *Entry, k kind) (stamp, erro
 		}
 		defer h.Close()
 		e.Mode = st.entryMode()
-		e.Sum, e.Size, err = sc.batch.digest(ctx, h)
+		e.Sum, e.Size, err = sc.objects.digest(ctx, sc.batch, &sized{h, st.size}, st.size)
 		return st, err
 	case kindLink:
 		st, err := lstat(path)
@@ -272,6 +280,21 @@ func (sc *scanner) readEntry(ctx context.Context, e *Entry, k kind) (stamp, erro
 		return st, err
 	}
 	return stamp{}, nil
+}
+
+// sized spares a file the read that would find its end, if a short read has just
+// brought it to the size that it had.
+type sized struct {
+	handle
+	left int64
+}
+
+func (s *sized) Read(p []byte) (int, error) {
+	n, err := s.handle.Read(p)
+	if s.left -= int64(n); err == nil && s.left == 0 && n < len(p) {
+		return n, io.EOF
+	}
+	return n, err
 }
 
 // encode returns the next stat cache, if it differs from the last.
@@ -300,16 +323,31 @@ func (sc *scanner) encode(folders []*scanned) (cache []byte, changed bool) {
 	return cache, true
 }
 
-// flatten appends the entries in and below d, in order.
-func (d *scanned) flatten(all []Entry) []Entry {
-	subs := d.subs
-	for i := 0; i <= len(d.entries); i++ {
-		for ; len(subs) > 0 && subs[0].at == i; subs = subs[1:] {
-			all = subs[0].flatten(all)
-		}
-		if i < len(d.entries) && !d.entries[i].Sum.IsZero() {
-			all = append(all, d.entries[i])
-		}
+// flatten gives the entries in and below a folder, in order.
+func flatten(ctx context.Context, top *scanned) ([]Entry, error) {
+	type run struct {
+		at      int
+		entries []Entry
 	}
-	return all
+	var runs []run
+	var walk func(*scanned)
+	size := 0
+	add := func(entries []Entry) { runs, size = append(runs, run{size, entries}), size+len(entries) }
+	walk = func(d *scanned) {
+		from := 0
+		for _, sub := range d.subs {
+			if from < sub.at {
+				add(d.entries[from:sub.at])
+			}
+			from = sub.at
+			walk(sub)
+		}
+		add(d.entries[from:])
+	}
+	walk(top)
+	all := make([]Entry, size)
+	return all, parallel(ctx, len(runs), func(i int) error {
+		copy(all[runs[i].at:], runs[i].entries)
+		return nil
+	})
 }

@@ -100,12 +100,13 @@ func (s *Store) Committed(ctx context.Context, root, commit string) (sums []Sum,
 	if commit, err = Resolve(ctx, root, commit); err != nil {
 		return nil, err
 	}
-	err = s.write(ctx, func(b *batch) error {
-		t, err := b.importCommit(ctx, &checkout{repo: findRepo(root), commit: commit}, nil)
-		if err == nil {
-			sums = t.Sums()
-		}
-		return err
-	})
-	return sums, err
+	c := &checkout{repo: findRepo(root), commit: commit}
+	if err := c.list(ctx); err != nil {
+		return nil, err
+	}
+	t, err := c.files(ctx, s, &Tree{}, newObjectIndex(commit))
+	if err != nil {
+		return nil, err
+	}
+	return t.Sums(), nil
 }

@@ -70,9 +70,11 @@ type pair struct {
 	srcMode  fs.FileMode // zero when src has no such folder
 	dstMode  fs.FileMode // zero until dst has it
 	unlocked bool
-	above    *pair
-	subs     []*pair
-	files    []copied
+	// holdsCounted is set if dst's folder has a file that counts, and so stays.
+	holdsCounted bool
+	above        *pair
+	subs         []*pair
+	files        []copied
 }
 
 // copied is an ignored file of src.
@@ -160,6 +162,9 @@ func (y *syncer) visit(p *pair) error {
 			return err
 		}
 	}
+	p.holdsCounted = slices.ContainsFunc(p.to, func(c child) bool {
+		return c.kind != kindFolder && y.rules.fileClass(&p.place, p.path+c.name) == counted
+	})
 	p.to = nil
 	return nil
 }
@@ -273,7 +278,7 @@ func (y *syncer) finish(p *pair) error {
 		return nil
 	}
 	path, mode := onDisk(y.dst, p.path), p.dstMode
-	if p.srcMode == 0 && p.above != nil && p.class != cache && isEmpty(path) {
+	if p.srcMode == 0 && p.above != nil && p.class != cache && !p.holdsCounted && isEmpty(path) {
 		if err := y.unlock(p.above); err != nil {
 			return err
 		}

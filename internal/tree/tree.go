@@ -155,6 +155,9 @@ func (t *Tree) With(put []Entry, remove []string) *Tree {
 
 // compatible sorts entries, without those that a later one displaces.
 func compatible(entries []Entry) []Entry {
+	if inOrder(entries) {
+		return entries
+	}
 	taken, folders := map[string]bool{}, map[string]bool{}
 	kept := make([]Entry, 0, len(entries))
 	for _, e := range slices.Backward(entries) {
@@ -169,6 +172,22 @@ func compatible(entries []Entry) []Entry {
 	}
 	slices.SortFunc(kept, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
 	return kept
+}
+
+// inOrder reports whether entries could be a tree's as they stand.
+func inOrder(entries []Entry) bool {
+	t := Tree{entries: entries}
+	for i := 1; i < len(entries); i++ {
+		if entries[i-1].Path >= entries[i].Path {
+			return false
+		}
+	}
+	for i := 1; i < len(entries); i++ {
+		if before := entries[i-1].Path; strings.HasPrefix(entries[i].Path, before) && t.HasFolder(before) {
+			return false
+		}
+	}
+	return true
 }
 
 // Change is one path's difference. Old is nil when it was added, and New when

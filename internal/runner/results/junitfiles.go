@@ -93,7 +93,7 @@ func reportsIn(dir string) (reports, folders []string) {
 	entries, _ := os.ReadDir(dir) // What cannot be read holds no report.
 	for _, e := range entries {
 		name := e.Name()
-		if junitName.Matches(name) {
+		if strings.EqualFold(filepath.Ext(name), ".xml") && junitName.Matches(name) {
 			reports = append(reports, filepath.Join(dir, name))
 		}
 		if !e.IsDir() || strings.HasPrefix(name, ".") || name == "node_modules" || name == "testdata" {
