@@ -77,7 +77,7 @@ func (c *Copy) bring(ctx context.Context, rel string) error {
 	if err != nil {
 		return err
 	}
-	if err := c.Home.Blobs.SyncIgnored(ctx, from, to, rules); err != nil {
+	if _, err := c.Home.Blobs.SyncIgnored(ctx, from, to, rules); err != nil {
 		return err
 	}
 	if err := c.Home.Blobs.Checkout(ctx, to, rules, t); err != nil {
@@ -94,13 +94,14 @@ func (c *Copy) bring(ctx context.Context, rel string) error {
 // Fill makes the copy hold exactly t, and the ignored files of the folder
 // ignored, pointed at the copy's own code.
 func (c *Copy) Fill(ctx context.Context, t *tree.Tree, ignored string) error {
-	if err := c.Home.Blobs.SyncIgnored(ctx, ignored, c.Root, c.Rules); err != nil {
+	copies, err := c.Home.Blobs.SyncIgnored(ctx, ignored, c.Root, c.Rules)
+	if err != nil {
 		return fmt.Errorf("cannot copy the project's ignored files: %w", err)
 	}
 	if err := c.Home.Blobs.Checkout(ctx, c.Root, c.Rules, t); err != nil {
 		return err
 	}
-	if err := runner.Relocate(c.Project, c.Root, c.Home.Blobs.Files(t)); err != nil {
+	if err := runner.Relocate(c.Project, c.Root, copies.Files, copies.Links); err != nil {
 		return fmt.Errorf("cannot point the installed dependencies at the copy: %w", err)
 	}
 	return nil

@@ -89,7 +89,7 @@ func (x *Examiner) dependencies(ctx context.Context, f *frame) (string, error) {
 	if err := errors.Join(disk.RemoveAll(dir), os.MkdirAll(dir, 0o700)); err != nil {
 		return "", err
 	}
-	if err := x.Home.Blobs.SyncIgnored(ctx, s.copy.Root, dir, x.Rules); err != nil {
+	if _, err := x.Home.Blobs.SyncIgnored(ctx, s.copy.Root, dir, x.Rules); err != nil {
 		return "", err
 	}
 	s.installed = key

@@ -38,7 +38,7 @@ func (a *app) statusCommand() command {
 			return out, a.post(out, gate.Letter{Status: true})
 		}
 		// A scan keeps nearly all that it allocates, and this process ends with it.
-		debug.SetGCPercent(800)
+		debug.SetGCPercent(1600)
 		out, err := a.judge(ctx, flags, channel.Request{Status: true}, *markdown)
 		if err != nil {
 			return nil, err

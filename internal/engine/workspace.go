@@ -26,7 +26,7 @@ func (e *engine) keepIgnored(ctx context.Context) error {
 	if err := os.MkdirAll(part, 0o700); err != nil {
 		return err
 	}
-	if err := e.home.Blobs.SyncIgnored(ctx, e.run.Plan.Project, part, e.rules); err != nil {
+	if _, err := e.home.Blobs.SyncIgnored(ctx, e.run.Plan.Project, part, e.rules); err != nil {
 		return fmt.Errorf("cannot copy the project's ignored files: %w", err)
 	}
 	return os.Rename(part, e.ignoredDir())

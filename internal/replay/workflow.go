@@ -56,7 +56,10 @@ func (r *replayer) copyProject(ctx context.Context, root string) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(tree.CloneGit(ctx, r.Project, root), r.home.Blobs.SyncIgnored(ctx, r.Project, root, nothingCounts)); err != nil {
+	if err := tree.CloneGit(ctx, r.Project, root); err != nil {
+		return err
+	}
+	if _, err := r.home.Blobs.SyncIgnored(ctx, r.Project, root, nothingCounts); err != nil {
 		return check.Unreadable(fmt.Errorf("cannot copy the project: %w", err))
 	}
 	return r.home.Blobs.Checkout(ctx, root, r.examiner.Rules, r.candidate)

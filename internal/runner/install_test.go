@@ -108,11 +108,18 @@ func TestRelocate(t *testing.T) {
 		"tracked-link":                    {"-> @P/lib", "-> @P/lib"},
 	}
 	places := strings.NewReplacer("@P", project, "@C", root)
+	files, links := []string{"bin/never-copied"}, []string{"never-linked"}
 	for p, c := range cases {
-		onDisk(t, root, memory{p: places.Replace(c[0])})
+		switch onDisk(t, root, memory{p: places.Replace(c[0])}); {
+		case strings.Contains(p, "tracked"):
+		case strings.HasPrefix(c[0], "-> "):
+			links = append(links, p)
+		default:
+			files = append(files, p)
+		}
 	}
 	for range 2 {
-		if err := Relocate(project, root, memory{"bin/tracked": "", "tracked-link": ""}); err != nil {
+		if err := Relocate(project, root, files, links); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -134,7 +141,7 @@ func TestRelocatedScriptStartsFromAPathWithASpace(t *testing.T) {
 		".venv/bin/python3": fmt.Sprintf("#!/bin/sh\nexec '%s' \"$@\"\n", python),
 		".venv/bin/tool":    "#!/home/p/.venv/bin/python3 -E\nimport sys\nprint(sys.argv[1], sys.flags.ignore_environment)\n",
 	})
-	if err := Relocate("/home/p", root, nil); err != nil {
+	if err := Relocate("/home/p", root, []string{".venv/bin/tool"}, nil); err != nil {
 		t.Fatal(err)
 	}
 	if out, err := exec.Command(filepath.Join(root, ".venv/bin/tool"), "a b").CombinedOutput(); string(out) != "a b 1\n" {

@@ -18,31 +18,27 @@ type move struct {
 
 // Relocate points the installed dependencies in a copy of a project at that
 // copy: links, editable Python installs, launcher scripts and .env files. Both
-// folders are absolute. It changes nothing in tracked, and follows no link.
-func Relocate(project, root string, tracked Files) error {
-	t, m := newTree(tracked), move{[]string{project}, root}
+// folders are absolute. It is given the ignored files and links, and changes no other.
+func Relocate(project, root string, files, links []string) error {
+	m := move{[]string{project}, root}
 	if resolved, err := filepath.EvalSymlinks(project); err == nil && resolved != project {
 		m.homes = append(m.homes, resolved)
 	}
-	return filepath.WalkDir(m.copy, func(name string, d fs.DirEntry, err error) error {
-		if errors.Is(err, fs.ErrPermission) {
-			return nil // What we cannot read, the checks cannot either.
-		} else if err != nil {
+	for _, p := range links {
+		if err := m.relink(p); failed(err) {
 			return err
 		}
-		p := filepath.ToSlash(strings.TrimPrefix(name, m.copy+string(filepath.Separator)))
-		switch {
-		case d.IsDir() && d.Name() == ".git":
-			return filepath.SkipDir
-		case d.IsDir() || t.has(p):
-		case d.Type()&fs.ModeSymlink != 0:
-			return m.relink(p)
-		case d.Type().IsRegular() && recordsPaths(p):
-			return m.rewrite(name)
+	}
+	for _, p := range filter(files, recordsPaths) {
+		if err := m.rewrite(filepath.Join(root, filepath.FromSlash(p))); failed(err) {
+			return err
 		}
-		return nil
-	})
+	}
+	return nil
 }
+
+// failed forgives a file that never reached the copy.
+func failed(err error) bool { return err != nil && !errors.Is(err, fs.ErrNotExist) }
 
 // recordsPaths reports whether installers, or people, write absolute paths into such a file.
 func recordsPaths(p string) bool {
@@ -83,7 +79,7 @@ func (m move) translate(text string) string {
 func (m move) rewrite(name string) error {
 	const largestScript = 1 << 20
 	info, err := os.Lstat(name)
-	if err != nil || info.Size() > largestScript {
+	if err != nil || !info.Mode().IsRegular() || info.Size() > largestScript {
 		return err
 	}
 	data, err := os.ReadFile(name)

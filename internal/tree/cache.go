@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"io"
 	"os"
 	"path/filepath"
 )
@@ -24,7 +25,7 @@ func (s *Store) readCache(kind, root, key string) string {
 }
 
 func readCacheFile(path string) (root, body string) {
-	data, err := os.ReadFile(path)
+	data, err := readLarge(path)
 	end := len(data) - crc32.Size
 	if err != nil || end <= 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
 		return "", ""
@@ -35,6 +36,18 @@ func readCacheFile(path string) (root, body string) {
 	}
 	root = d.string()
 	return root, d.rest
+}
+
+// readLarge reads a file that nothing appends to.
+func readLarge(path string) ([]byte, error) {
+	h, st, err := openFile(path)
+	if err != nil {
+		return nil, err
+	}
+	defer h.Close()
+	data := makeLarge[byte](int(st.size))
+	_, err = io.ReadFull(h, data)
+	return data, err
 }
 
 // writeCache may fail unnoticed: that costs only time, and a scan must work

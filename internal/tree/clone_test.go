@@ -14,7 +14,7 @@ var objectTimes = regexp.MustCompile(`(/objects/\w+/\S+ \{\d+) \d+ \d+`)
 func workspace(t *testing.T, project string) string {
 	s, dst, r := newStore(t), filepath.Join(t.TempDir(), "new"), must(Freeze(project, Options{}))
 	check(t, s.Checkout(t.Context(), dst, r, must(s.Snapshot(t.Context(), project, r))))
-	check(t, s.SyncIgnored(t.Context(), project, dst, r))
+	must(s.SyncIgnored(t.Context(), project, dst, r))
 	check(t, CloneGit(t.Context(), project, dst))
 	check(t, CloneGit(t.Context(), project, dst))
 	return dst

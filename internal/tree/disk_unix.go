@@ -64,7 +64,7 @@ func openHandle(path string, flags int) (handle, stamp, error) {
 	return h, stampOf(&st), nil
 }
 
-func openFolder(path string) (handle, stamp, error) { return openHandle(path, unix.O_DIRECTORY) }
+func openFolder(path string) (handle, stamp, error) { return openHandle(path, searchFlags) }
 
 // openFile neither follows a link nor waits on a FIFO.
 func openFile(path string) (handle, stamp, error) {

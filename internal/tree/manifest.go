@@ -169,7 +169,7 @@ func (s *Store) readPages(id ID, sums []Sum, known []page) (*Tree, error) {
 		}
 		texts[i], most = ownString(text), most+len(text)/leastEntry
 	}
-	t := &Tree{entries: make([]Entry, 0, most)}
+	t := &Tree{entries: makeLarge[Entry](most)[:0]}
 	for i, sum := range sums {
 		from, ok := len(t.entries), false
 		if same := shared[sum]; same != nil {

@@ -345,7 +345,7 @@ func flatten(ctx context.Context, top *scanned) ([]Entry, error) {
 		add(d.entries[from:])
 	}
 	walk(top)
-	all := make([]Entry, size)
+	all := makeLarge[Entry](size)
 	return all, parallel(ctx, len(runs), func(i int) error {
 		copy(all[runs[i].at:], runs[i].entries)
 		return nil

@@ -171,7 +171,8 @@ func runChild(role string, args []string) error {
 		_, err := s.Scan(ctx, args[1], &Rules{})
 		return err
 	case "sync":
-		return s.SyncIgnored(ctx, args[1], args[2], &Rules{})
+		_, err := s.SyncIgnored(ctx, args[1], args[2], &Rules{})
+		return err
 	case "checkout":
 		tree, err := s.Snapshot(ctx, args[1], &Rules{})
 		if err != nil {

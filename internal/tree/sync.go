@@ -19,6 +19,10 @@ const (
 	clockTick = 20 * time.Millisecond
 )
 
+// Copies are the slash paths of ignored files and links. One that could not be
+// read is listed, though it was not copied.
+type Copies struct{ Files, Links []string }
+
 // SyncIgnored makes what r leaves out of dst, which is created if absent, equal
 // to what r leaves out of src: dependencies, local settings, generated code. It
 // keeps modes, mtimes, links and empty folders, shares no inode with src, and
@@ -29,15 +33,15 @@ const (
 // and pure caches, and it removes what is excluded. Where a file that counts
 // and one that is ignored need the same name, the one that counts stays.
 // Nothing else may write to dst meanwhile.
-func (s *Store) SyncIgnored(ctx context.Context, src, dst string, r *Rules) (err error) {
+func (s *Store) SyncIgnored(ctx context.Context, src, dst string, r *Rules) (copies Copies, err error) {
 	if src, err = realRoot(src); err != nil {
-		return err
+		return copies, err
 	}
 	if dst, err = makeRoot(dst); err != nil {
-		return err
+		return copies, err
 	}
 	if disk.Holds(dst, src) {
-		return fmt.Errorf("cannot copy the ignored files of %s into %s, which holds them", src, dst)
+		return copies, fmt.Errorf("cannot copy the ignored files of %s into %s, which holds them", src, dst)
 	}
 	y := &syncer{rules: r, src: src, dst: dst, store: s.dir, started: time.Now(), known: map[string]string{}}
 	for d := (decoder{rest: s.readCache(syncCache, dst, src)}); d.more(); {
@@ -45,13 +49,22 @@ func (s *Store) SyncIgnored(ctx context.Context, src, dst string, r *Rules) (err
 		y.known[path] = d.take(2 * stampSize)
 	}
 	if err := y.run(ctx); err != nil {
-		return fmt.Errorf("cannot copy the ignored files of %s into %s: %w", src, dst, err)
+		return copies, fmt.Errorf("cannot copy the ignored files of %s into %s: %w", src, dst, err)
 	}
 	if record, changed := y.record(); changed {
 		time.Sleep(clockTick) // so that any later write gives dst's file a new stamp
 		s.writeCache(syncCache, dst, src, record)
 	}
-	return nil
+	for _, p := range y.pairs {
+		for _, file := range p.files {
+			if file.link {
+				copies.Links = append(copies.Links, file.path)
+			} else {
+				copies.Files = append(copies.Files, file.path)
+			}
+		}
+	}
+	return copies, nil
 }
 
 type syncer struct {
@@ -82,6 +95,7 @@ type copied struct {
 	path   string
 	stamps string // set once dst's is known to equal it
 	fresh  bool
+	link   bool
 }
 
 func (y *syncer) run(ctx context.Context) error {
@@ -183,7 +197,7 @@ func (y *syncer) want(p *pair, c child) bool {
 	if c.kind == kindOther || y.rules.fileClass(&p.place, path) != ignored {
 		return false
 	}
-	file := copied{path: path}
+	file := copied{path: path, link: c.kind == kindLink}
 	if stamps := y.known[path]; stamps != "" && p.dstMode != 0 {
 		from, errFrom := lstat(onDisk(y.src, path))
 		to, errTo := lstat(onDisk(y.dst, path))

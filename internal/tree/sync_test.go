@@ -39,7 +39,7 @@ func TestSyncIgnored(t *testing.T) {
 	} {
 		sh(t, dst, damage)
 		before := fingerprint(t, src)
-		check(t, s.SyncIgnored(t.Context(), src, dst, r))
+		must(s.SyncIgnored(t.Context(), src, dst, r))
 		if wantFiles(t, dst, want); fingerprint(t, src) != before {
 			t.Fatalf("after %q, the source changed", damage)
 		}
@@ -52,11 +52,11 @@ func TestSyncIgnored(t *testing.T) {
 	}
 
 	before := fingerprint(t, dst)
-	if check(t, s.SyncIgnored(t.Context(), src, dst, r)); fingerprint(t, dst) != before {
+	if must(s.SyncIgnored(t.Context(), src, dst, r)); fingerprint(t, dst) != before {
 		t.Fatal("a repeat wrote again")
 	}
 	sh(t, src, "printf new >.env; rm src/b.log")
-	check(t, s.SyncIgnored(t.Context(), src, dst, r))
+	must(s.SyncIgnored(t.Context(), src, dst, r))
 	want[".env"] = "new"
 	delete(want, "src/b.log")
 	wantFiles(t, dst, want)
@@ -67,7 +67,19 @@ func TestSyncIgnoredNeverWritesThroughALinkThatCounts(t *testing.T) {
 	src := files{".gitignore": "*.log", "dir/a.log": "a", "dir/sub/b.log": "b"}.write(t, t.TempDir())
 	outside := files{"c.log": "c", "sub/d.log": "d"}.write(t, t.TempDir())
 	dst := files{"dir": "-> " + outside}.write(t, t.TempDir())
-	check(t, newStore(t).SyncIgnored(t.Context(), src, dst, must(Freeze(src, Options{}))))
+	must(newStore(t).SyncIgnored(t.Context(), src, dst, must(Freeze(src, Options{}))))
 	wantFiles(t, outside, files{"c.log": "c", "sub/d.log": "d"})
 	must(os.Readlink(filepath.Join(dst, "dir")))
+}
+
+func TestSyncIgnoredListsWhatItKeepsEqual(t *testing.T) {
+	t.Parallel()
+	s, dst := newStore(t), t.TempDir()
+	src := files{".gitignore": "deps", "source": "", "link": "-> source", "deps/file": "", "deps/link": "-> file"}.write(t, t.TempDir())
+	settle()
+	for range 2 {
+		copies := must(s.SyncIgnored(t.Context(), src, dst, must(Freeze(src, Options{}))))
+		wantPaths(t, copies.Files, "deps/file")
+		wantPaths(t, copies.Links, "deps/link")
+	}
 }

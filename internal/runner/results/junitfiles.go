@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -77,12 +78,19 @@ func (p *Probe) usualReports() []string {
 		depth = 1
 	}
 	for range depth {
-		var next []string
-		for _, dir := range level[:min(len(level), maxModules-visited)] {
-			reports, folders := reportsIn(dir)
-			paths, next, visited = append(paths, reports...), append(next, folders...), visited+1
+		level = level[:min(len(level), maxModules-visited)]
+		reports, folders := make([][]string, len(level)), make([][]string, len(level))
+		var readers sync.WaitGroup
+		const many = 4
+		for first := range many {
+			readers.Go(func() {
+				for i := first; i < len(level); i += many {
+					reports[i], folders[i] = reportsIn(level[i])
+				}
+			})
 		}
-		level = next
+		readers.Wait()
+		paths, level, visited = append(paths, slices.Concat(reports...)...), slices.Concat(folders...), visited+len(level)
 	}
 	return distinct(paths)
 }

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package tree
+
+const searchFlags = folderFlags
+
+func makeLarge[T any](n int) []T { return make([]T, n) }
