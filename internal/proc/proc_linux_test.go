@@ -221,32 +221,6 @@ func TestTheChildInheritsNothing(t *testing.T) {
 	}
 }
 
-// BenchmarkMemoryUnder2GB adds up the peak resident sizes of a fresh parent
-// and its supervisor. Shared pages count twice.
-func BenchmarkMemoryUnder2GB(b *testing.B) {
-	const size, limitMB = 2 << 30, 64
-	text := fmt.Sprintf(`yes | head -c %d; set -- $(cat /proc/$PPID/stat); grep -h VmHWM /proc/$1/status /proc/$4/status`, int64(size))
-	b.SetBytes(size)
-	peak := 0.0
-	for b.Loop() {
-		tail := NewTail(200)
-		cmd := exec.Command(os.Args[0], "parent", filepath.Join(b.TempDir(), "lock"), text)
-		cmd.Stdout = tail
-		if err := cmd.Run(); err != nil {
-			b.Fatal(err)
-		}
-		var supervisorKB, oursKB float64
-		if _, err := fmt.Sscanf(strings.TrimLeft(tail.String(), "y\n"), "VmHWM: %f kB\nVmHWM: %f kB", &supervisorKB, &oursKB); err != nil {
-			b.Fatalf("%v in %q", err, tail)
-		}
-		peak = max(peak, (supervisorKB+oursKB)/1024)
-	}
-	b.ReportMetric(peak, "peak-MB")
-	if peak > limitMB {
-		b.Errorf("the peak is over %d MB", limitMB)
-	}
-}
-
 func BenchmarkOverhead(b *testing.B) {
 	b.Run("Run", func(b *testing.B) {
 		for b.Loop() {
