@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,7 +31,8 @@ func (s *Store) Apply(ctx context.Context, root string, changes []Change) error 
 }
 
 // Checkout makes root, created if absent, hold exactly t. It leaves alone what
-// r leaves out, except for pure caches in a folder that must become a file.
+// r leaves out, except for pure caches that are stale, or in a folder that must
+// become a file.
 func (s *Store) Checkout(ctx context.Context, root string, r *Rules, t *Tree) error {
 	root, err := makeRoot(root)
 	if err != nil {
@@ -40,7 +42,31 @@ func (s *Store) Checkout(ctx context.Context, root string, r *Rules, t *Tree) er
 	if err != nil {
 		return err
 	}
-	return (&applier{store: s, rules: r}).run(ctx, root, Diff(present, t))
+	changes := Diff(present, t)
+	if err := dropBytecode(root, r, changes); err != nil {
+		return err
+	}
+	return (&applier{store: s, rules: r}).run(ctx, root, changes)
+}
+
+// dropBytecode removes what Python compiled beside the files that are to change.
+// It trusts that while a source keeps its size and its time in whole seconds.
+func dropBytecode(root string, r *Rules, changes []Change) error {
+	ways := newFolders(root)
+	for _, c := range changes {
+		dir := path.Join(parent(c.Path), "__pycache__")
+		if path.Ext(c.Path) != ".py" || !r.Ignored(dir+"/") {
+			continue
+		}
+		found, _, err := ways.reach(dir)
+		if err == nil && found == dir {
+			err = disk.RemoveAll(onDisk(root, dir))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 type applier struct {

@@ -135,3 +135,17 @@ func TestCheckoutLeavesIgnoredFiles(t *testing.T) {
 	check(t, s.Checkout(t.Context(), root, must(Freeze(root, Options{})), files{"pkg": "file"}.stored(t, s)))
 	wantFiles(t, root, files{"dir/.env": "k", "pkg": "file"})
 }
+
+func TestCheckoutDropsStaleBytecode(t *testing.T) {
+	t.Parallel()
+	s := newStore(t)
+	kept := files{"b/same.py": "1", "b/__pycache__/same.pyc": "", "c/__pycache__/tracked": ""}
+	root := kept.write(t, files{"a/m.py": "1", "a/__pycache__/m.pyc": "", "c/m.py": "1"}.write(t, t.TempDir()))
+	r := must(Freeze(root, Options{Include: []string{"c/__pycache__/tracked"}}))
+	two := Entry{Size: 1, Sum: must(s.Put([]byte("2")))}
+	a, c := two, two
+	a.Path, c.Path = "a/m.py", "c/m.py"
+	check(t, s.Checkout(t.Context(), root, r, must(s.Snapshot(t.Context(), root, r)).With([]Entry{a, c}, nil)))
+	kept["a/m.py"], kept["c/m.py"] = "2", "2"
+	wantFiles(t, root, kept)
+}

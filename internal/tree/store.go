@@ -71,7 +71,7 @@ func Open(dir string) (*Store, error) {
 		return nil, fmt.Errorf("cannot open the store: %w", err)
 	case format == "":
 		if err := s.create(); err != nil {
-			return nil, unwritable(dir, err)
+			return nil, s.failed(err)
 		}
 	case format == storeFormat:
 	case !regexp.MustCompile(`^loopproof blobs \d+\n$`).MatchString(format):
@@ -88,7 +88,8 @@ func (s *Store) create() error {
 			return err
 		}
 	}
-	if err := s.replaceFile(formatFile, storeFormat); err != nil {
+	// Another process may have made the store meanwhile, and be sweeping its temporary files.
+	if err := s.locked(context.Background(), false, func() error { return s.replaceFile(formatFile, storeFormat) }); err != nil {
 		return err
 	}
 	return disk.SyncFolder(filepath.Dir(s.dir))
