@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -19,4 +20,32 @@ func makeLarge[T any](n int) []T {
 		_ = unix.Madvise(unsafe.Slice((*byte)(unsafe.Add(start, skip)), (size-skip)&^(hugePage-1)), unix.MADV_HUGEPAGE) // It is only advice.
 	}
 	return items
+}
+
+// quickestLstat picks the way to test the stamps under root. Only a disk of this
+// machine's is sure to answer, as rawLstat needs.
+func quickestLstat(root string) func(handle, string) (stamp, error) {
+	var disk unix.Statfs_t
+	local := []uint32{unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC}
+	if unix.Statfs(root, &disk) == nil && slices.Contains(local, uint32(disk.Type)) {
+		return handle.rawLstat
+	}
+	return handle.lstat
+}
+
+// rawLstat is lstat at a sixth less. It allocates nothing and does not tell Go's
+// scheduler, which can then run nothing else in its place, not even a timer.
+func (h handle) rawLstat(name string) (stamp, error) {
+	var path [unix.NAME_MAX + 1]byte
+	var st unix.Statx_t
+	if copy(path[:], name) == len(path) {
+		return h.lstat(name)
+	}
+	_, _, errno := unix.RawSyscall6(unix.SYS_STATX, uintptr(h.fd), uintptr(unsafe.Pointer(&path)),
+		unix.AT_SYMLINK_NOFOLLOW|unix.AT_NO_AUTOMOUNT, unix.STATX_BASIC_STATS, uintptr(unsafe.Pointer(&st)), 0)
+	if errno != 0 {
+		return h.lstat(name) // An old kernel, or a container, may refuse this call.
+	}
+	nanos := func(t unix.StatxTimestamp) int64 { return t.Sec*1e9 + int64(t.Nsec) }
+	return stamp{size: int64(st.Size), mtime: nanos(st.Mtime), ctime: nanos(st.Ctime), inode: st.Ino, mode: modeOf(st.Mode)}, nil
 }

@@ -16,8 +16,12 @@ import (
 const folderFlags = os.O_RDONLY | unix.O_DIRECTORY
 
 func stampOf(st *unix.Stat_t) stamp {
-	mode := fs.FileMode(st.Mode & 0o777)
-	switch st.Mode & unix.S_IFMT {
+	return stamp{size: st.Size, mtime: st.Mtim.Nano(), ctime: st.Ctim.Nano(), inode: st.Ino, mode: modeOf(uint16(st.Mode))}
+}
+
+func modeOf(raw uint16) fs.FileMode {
+	mode := fs.FileMode(raw & 0o777)
+	switch raw & unix.S_IFMT {
 	case unix.S_IFREG:
 	case unix.S_IFLNK:
 		mode |= fs.ModeSymlink
@@ -26,7 +30,7 @@ func stampOf(st *unix.Stat_t) stamp {
 	default:
 		mode |= fs.ModeIrregular
 	}
-	return stamp{size: st.Size, mtime: st.Mtim.Nano(), ctime: st.Ctim.Nano(), inode: st.Ino, mode: mode}
+	return mode
 }
 
 // retry repeats a call that a signal interrupted, as happens on network file systems.

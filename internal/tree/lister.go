@@ -59,15 +59,16 @@ func (s *Store) lister(ctx context.Context, root string) (*lister, error) {
 	for i := range records {
 		l.records[records[i].dir] = &records[i]
 	}
+	stampOf := quickestLstat(l.root)
 	return l, parallel(ctx, len(records), func(i int) error {
-		l.test(&records[i])
+		l.test(&records[i], stampOf)
 		return nil
 	})
 }
 
 // test also forgets the files that have changed. It leaves whatever cannot be
 // read for the scan to report.
-func (l *lister) test(r *record) {
+func (l *lister) test(r *record, stampOf func(handle, string) (stamp, error)) {
 	scratch := scratches.Get().(*[256]child)
 	defer scratches.Put(scratch)
 	was, pack, children := decodeRecord(scratch[:0], r.stored)
@@ -79,7 +80,7 @@ func (l *lister) test(r *record) {
 	changed := false
 	for i := range children {
 		if c := &children[i]; c.memo != "" {
-			if now, err := h.lstat(c.name); err != nil || now != c.stamp() {
+			if now, err := stampOf(h, c.name); err != nil || now != c.stamp() {
 				c.memo, changed = "", true
 			}
 		}
