@@ -5,12 +5,14 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"loopproof/internal/match"
 	"loopproof/internal/proof"
+	"loopproof/internal/shell"
 )
 
 // An Anchor is an absolute path that ties a check to the project's own folder.
@@ -41,23 +43,38 @@ func Anchors(checks []proof.Check, files Files, site Site) map[string]Anchor {
 	return found
 }
 
-// Unanchor gives a check's command with relative names for the tree's files that
-// it spells in full, as in `sh /project/check.sh`. It leaves a command that may
-// be in another folder by then.
+// Unanchor gives a check's command with $PWD for the project, in each word that
+// is the full path of one of the tree's files. That path stays absolute, since
+// whatever is handed it may change folder. A command whose own shell may do so is
+// left as it is.
 func Unanchor(c proof.Check, files Files, project string) string {
 	folder := filepath.ToSlash(project) + "/"
-	if c.Dir != "" || !strings.Contains(c.Command, folder) ||
-		regexp.MustCompile(`\b(?:cd|pushd)\b| (?:`+strings.Join(enteringFlags, "|")+`)\b`).MatchString(c.Command) {
+	if c.Dir != "" || !path.IsAbs(folder) || !strings.Contains(c.Command, folder) {
 		return c.Command
 	}
-	t := newTree(files)
-	named := regexp.MustCompile(`(^|[\s"'=(<])` + regexp.QuoteMeta(folder) + `([^\s"';&|()<>]+)`)
-	return named.ReplaceAllStringFunc(c.Command, func(text string) string {
-		if m := named.FindStringSubmatch(text); t.has(m[2]) {
-			return m[1] + "./" + m[2]
+	file, err := shell.Parse(c.Command)
+	if err != nil {
+		return c.Command
+	}
+	t, moves := newTree(files), false
+	var edits []edit
+	syntax.Walk(file, func(n syntax.Node) bool {
+		if word, ok := n.(*syntax.Word); ok {
+			text := shell.Literal(word)
+			if rel, inside := strings.CutPrefix(text, folder); inside && t.has(rel) {
+				edits = append(edits, edit{int(word.Pos().Offset()), int(word.End().Offset()), `"$PWD"/` + shell.Quote(rel)})
+			}
+			moves = moves || match.Words("cd pushd popd source eval").Has(text)
+		} else if call, ok := n.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+			program := shell.Literal(call.Args[0])
+			moves = moves || program == "." || !shell.Known(program)
 		}
-		return text
+		return true
 	})
+	if moves {
+		return c.Command
+	}
+	return apply(c.Command, edits)
 }
 
 func (s Site) anchor(t *tree, c proof.Check) (Anchor, bool) {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"testing"
 
 	"loopproof/internal/proof"
@@ -31,6 +32,22 @@ func TestAnchors(t *testing.T) {
 		site := Site{Folders: []string{"/home/al/my app", "/app"}, Home: "/home/al"}
 		if got := Anchors([]proof.Check{{Command: c.command}}, files, site)[""]; got != c.want {
 			t.Errorf("%s, with %q: got %q, want %q", c.command, c.files, got, c.want)
+		}
+	}
+}
+
+func TestUnanchor(t *testing.T) {
+	for command, want := range map[string]string{
+		"sh /app/check.sh '/app/a b'":   `sh "$PWD"/check.sh "$PWD"/'a b'`,
+		`"/app/check.sh" </app/a && ls`: `"$PWD"/check.sh <"$PWD"/a && ls`,
+		"cat /app/absent /app2/a":       "",
+		`sh -c "cat /app/a"`:            "",
+		"cd sub; cat /app/a":            "",
+		". ./env.sh; cat /app/a":        "",
+		"$GO sub; cat /app/a":           "",
+	} {
+		if got := Unanchor(proof.Check{Command: command}, memory{"check.sh": "", "a": "", "a b": ""}, "/app"); got != cmp.Or(want, command) {
+			t.Errorf("%s became %s", command, got)
 		}
 	}
 }
