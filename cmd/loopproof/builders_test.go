@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"loopproof/internal/agent"
 	at "loopproof/internal/agenttest"
 )
 
@@ -24,18 +23,7 @@ type agentRun struct {
 
 // withEachAgent runs test in isolation for each CLI named, or for all.
 func withEachAgent(t *testing.T, test func(t *testing.T, name string), names ...string) {
-	t.Parallel()
-	if len(names) == 0 {
-		names = agent.Names()
-	}
-	for _, name := range names {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			if at.Isolate(t) {
-				test(t, name)
-			}
-		})
-	}
+	at.EachCLI(t, names, test)
 }
 
 func newAgentRun(t *testing.T, name string, script ...at.Conversation) *agentRun {

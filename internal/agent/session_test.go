@@ -36,18 +36,7 @@ type session struct {
 
 // eachCLI runs test in isolation for each CLI named, or for all.
 func eachCLI(t *testing.T, test func(t *testing.T, name string), names ...string) {
-	t.Parallel()
-	if len(names) == 0 {
-		names = agent.Names()
-	}
-	for _, name := range names {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			if agenttest.Isolate(t, "-record="+flag.Lookup("record").Value.String()) {
-				test(t, name)
-			}
-		})
-	}
+	agenttest.EachCLI(t, names, test, "-record="+flag.Lookup("record").Value.String())
 }
 
 func newSession(t *testing.T, name string, script ...agenttest.Conversation) *session {

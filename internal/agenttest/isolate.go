@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"loopproof/internal/agent"
 	"loopproof/internal/testenv"
 )
 
@@ -28,6 +29,22 @@ const (
 
 // goVars keep Go builds warm and offline under a fresh HOME.
 var goVars = []string{"GOCACHE", "GOMODCACHE", "CGO_ENABLED", "GOPROXY", "GOTOOLCHAIN"}
+
+// EachCLI runs test in parallel, and isolated, for each CLI named, or for all.
+func EachCLI(t *testing.T, names []string, test func(t *testing.T, name string), flags ...string) {
+	t.Parallel()
+	if len(names) == 0 {
+		names = agent.Names()
+	}
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if Isolate(t, flags...) {
+				test(t, name)
+			}
+		})
+	}
+}
 
 // Isolate runs the current test again in a process of its own, with an emptied
 // environment, no network but loopback, and a PID namespace that ends whatever
