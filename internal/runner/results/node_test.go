@@ -91,9 +91,19 @@ func TestNodeFilterSelectsNothing(t *testing.T) {
 
 func TestVitest(t *testing.T) {
 	t.Parallel()
+	t.Run("4", func(t *testing.T) { testVitest(t, "vitest", "node") })
+	t.Run("5", func(t *testing.T) { testVitest(t, "vitest-5", "node-22") })
+}
+
+func testVitest(t *testing.T, tool, node string) {
+	t.Parallel()
+	testenv.Need(t, node)
+	program, err := exec.LookPath(node)
+	must(t, err)
+	search := "PATH=" + filepath.Dir(resolved(program)) + string(os.PathListSeparator) + os.Getenv("PATH")
 	const header = "import {test, describe, expect} from 'vitest';\n"
 	only := func(body string) files { return files{"a.test.js": header + body} }
-	play(t, "vitest", files{"package.json": script("vitest --watch --bail 1 && echo after"), "a.test.js": header + "test('a', () => {})"}, withModules("vitest"), []scenario{
+	scenarios := []scenario{
 		{name: "statuses", command: "npm test", outcome: failed, tests: "-d > b, +d > c, ~inverted, -snapshot, ~todo", broken: "b.test.js", prints: "Test Files",
 			files: files{"b.test.js": "import './nope.js'", "a.test.js": header + `describe('d', () => { test('b', () => expect(1).toBe(2)); test('c', () => {}) });
 				test.fails('inverted', () => { throw 1 }); test.todo('todo'); test('snapshot', () => expect(1).toMatchSnapshot())`},
@@ -101,17 +111,22 @@ func TestVitest(t *testing.T) {
 				contains(t, "excerpt", o.test(t, "a.test.js::d > b").Output, "expected 1 to be 2")
 			}},
 		{name: "only", files: only("test.only('a', () => {}); test('b', () => { throw 1 })"), outcome: failed, tests: "-a, ~b"},
-		{name: "no tests", command: "vitest run nothing --passWithNoTests", outcome: failed},
-		{name: "filter", command: "vitest watch -t none --reporter dot", outcome: failed, tests: "~a"},
+		{name: "no tests", command: "node_modules/.bin/vitest run nothing --passWithNoTests", outcome: failed},
+		{name: "filter", command: "node_modules/.bin/vitest watch -t none --reporter dot", outcome: failed, tests: "~a"},
 		{name: "exit", files: only("test('a', () => process.exit(0))"), outcome: failed, tests: "-a"},
 		{name: "unhandled rejection", files: only("test('a', async () => { Promise.reject(new Error('late')); await new Promise(r => setTimeout(r, 20)) })"),
 			outcome: failed, tests: "+a", broken: "a.test.js"},
-		{name: "configured reporters", command: "vitest run && test -s out.xml", outcome: passed, tests: "+a",
+		{name: "configured reporters", command: "node_modules/.bin/vitest run && test -s out.xml", outcome: passed, tests: "+a",
 			files: files{"vitest.config.mjs": "export default {test: {reporters: ['default', ['junit', {outputFile: 'out.xml'}]]}}"},
 			more:  func(t *testing.T, o observed) { equal(t, "written", strings.Join(o.written, " "), "out.xml") }},
 		{name: "replaced", command: "bin/vitest run", files: files{"bin/vitest": "#!/usr/bin/env node\nconsole.log('Tests 1 passed')"}, outcome: failed, incomplete: "no report came"},
-		{name: "unknown option", command: "vitest run --bogus", outcome: errored, cause: proof.BadArguments},
-	})
+		{name: "unknown option", command: "node_modules/.bin/vitest run --bogus", outcome: errored, cause: proof.BadArguments},
+	}
+	for i := range scenarios {
+		scenarios[i].env = []string{search}
+	}
+	project := files{"package.json": script("vitest --watch --bail 1 && echo after"), "a.test.js": header + "test('a', () => {})"}
+	play(t, "node_modules/.bin/vitest", project, withModules(tool), scenarios)
 }
 
 func TestJest(t *testing.T) {

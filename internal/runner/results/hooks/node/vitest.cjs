@@ -39,14 +39,33 @@ function write(record, file, task, names) {
   }
 }
 
+const ourReporter = path.join(__dirname, "reporter.mjs");
+
+/**
+ * Lists the reporters that the project's configuration names. Vitest 5 has
+ * replaced them with the command line's, so it is asked to resolve them again.
+ * @param {any} vitest
+ * @returns {Promise<[any, object?][]>}
+ */
+async function configuredReporters(vitest) {
+  /** @param {any} config */
+  const named = (config) => [config?.test?.reporters ?? []].flat().map((entry) => /** @type {[any]} */ ([entry].flat()));
+  /** @param {[any]} entry */
+  const ours = ([name]) => typeof name === "string" && path.resolve(name) === ourReporter;
+  const vite = (vitest.vite ?? vitest.server)?.config;
+  if (!named(vite).some(ours)) return named(vite);
+  if (!vite.configFile) return [];
+  const { resolveConfig } = await import(pathToFileURL(path.join(vitest.distPath, "node.js")).href);
+  const again = await resolveConfig({ root: vitest.config.root, config: vite.configFile, configLoader: vitest.config.configLoader, mode: vite.mode });
+  return named(again).filter((entry) => !ours(entry));
+}
+
 /**
  * Starts the configuration's reporters, which naming ours has displaced.
  * @param {any} vitest
  */
 async function restoreReporters(vitest) {
-  const configured = [(vitest.vite ?? vitest.server)?.config?.test?.reporters ?? []].flat();
-  for (const entry of configured) {
-    const [name, options = {}] = [entry].flat();
+  for (const [name, options = {}] of await configuredReporters(vitest)) {
     if (typeof name === "string" && /^(default|basic|verbose|dot|tree|agent|minimal)$/.test(name)) continue;
     const reporter = typeof name === "string" ? new (await reporterClass(vitest, name))(options) : name;
     vitest.reporters.push(reporter);
@@ -82,8 +101,9 @@ function watch(args) {
   /** @type {any} */ (globalThis)[Symbol.for("loopproof.reporter")] = class {
     /** @param {unknown} instance */
     async onInit(instance) {
+      const first = !vitest;
       vitest = instance;
-      if (!ownReporter) await restoreReporters(vitest).catch((error) => console.error(`loopproof: a configured reporter did not start: ${error}`));
+      if (first && !ownReporter) await restoreReporters(vitest).catch((error) => console.error(`loopproof: a configured reporter did not start: ${error}`));
     }
     // Vitest 3 renamed this event.
     onFinished() {
@@ -94,7 +114,7 @@ function watch(args) {
     }
   };
   if (/^(watch|dev)$/.test(args[0] ?? "")) process.argv[2] = "run";
-  const reporters = [...(ownReporter ? [] : ["default"]), path.join(__dirname, "reporter.mjs")];
+  const reporters = [...(ownReporter ? [] : ["default"]), ourReporter];
   rewriteArguments(/^(-w|--(watch|no-watch|run|bail))(=|$)/, ["--run", "--bail=0", ...reporters.map((name) => `--reporter=${name}`)]);
   process.on("exit", (code) => {
     /** @type {File[]} */
