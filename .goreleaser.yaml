@@ -7,7 +7,7 @@ env:
 
 before:
   hooks:
-    - env SOURCE_DATE_EPOCH={{ .CommitTimestamp }} go run -trimpath ./internal/packaging build {{ .Version }}
+    - env SOURCE_DATE_EPOCH={{ .CommitTimestamp }} go run -trimpath ./internal/testkit/packaging build {{ .Version }}
 
 builds:
   - main: ./cmd/loopproof

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"loopproof/internal/budget"
-	"loopproof/internal/testenv"
+	"loopproof/internal/core/budget"
+	"loopproof/internal/testkit/testenv"
 )
 
 // A spender runs budget commands on a scope with a limit.

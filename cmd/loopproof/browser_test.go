@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopproof/internal/testenv"
+	"loopproof/internal/testkit/testenv"
 )
 
 func TestATurnThatBreaksThePageIsSentBack(t *testing.T) {
@@ -154,7 +154,7 @@ func TestTheLighthouseScriptsAreTyped(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(types, "node")); err != nil {
 		testenv.Skip(t, "@types/node is not installed beside tsc")
 	}
-	scripts, _ := filepath.Glob("../../internal/browser/*.js")
+	scripts, _ := filepath.Glob("../../internal/verify/browser/*.js")
 	for _, args := range [][]string{
 		{"-p", lighthouse, "--typeRoots", types},
 		append(strings.Fields("--allowJs --checkJs --noEmit --strict --skipLibCheck --target es2022 --typeRoots none"), scripts...),

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	at "loopproof/internal/agenttest"
+	at "loopproof/internal/testkit/agenttest"
 )
 
 // An agentRun is a project with one red check, and a real agent CLI to build

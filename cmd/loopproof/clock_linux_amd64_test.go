@@ -8,8 +8,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"loopproof/internal/clocktest"
-	"loopproof/internal/testenv"
+	"loopproof/internal/testkit/clocktest"
+	"loopproof/internal/testkit/testenv"
 )
 
 // A loopproof that is started with $TEST_CLOCK goes by the clock in that file.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"loopproof/internal/testenv"
+	"loopproof/internal/testkit/testenv"
 )
 
 // TestDiskFaults runs the scripts that need a user namespace: to mount a small

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"loopproof/internal/testenv"
+	"loopproof/internal/testkit/testenv"
 )
 
 // A crashSite is a project and its state, in which loopproof is killed with

@@ -16,7 +16,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"loopproof/internal/testenv"
+	"loopproof/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) {

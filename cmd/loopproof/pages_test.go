@@ -16,8 +16,8 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
-	jt "loopproof/internal/journal/journaltest"
-	"loopproof/internal/testenv"
+	jt "loopproof/internal/testkit/journaltest"
+	"loopproof/internal/testkit/testenv"
 )
 
 // hostile is markup for each medium, and one word too long for any line.

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	at "loopproof/internal/agenttest"
+	at "loopproof/internal/testkit/agenttest"
 )
 
 // picture draws a small PNG that differs with its seed. "blank" is all black.

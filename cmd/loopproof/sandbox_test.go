@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"testing"
 
-	at "loopproof/internal/agenttest"
-	"loopproof/internal/testenv"
+	at "loopproof/internal/testkit/agenttest"
+	"loopproof/internal/testkit/testenv"
 )
 
 func TestAConfinedAgentWorksAndIsMetered(t *testing.T) {

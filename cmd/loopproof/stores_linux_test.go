@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"loopproof/internal/pgtest"
-	"loopproof/internal/testenv"
+	"loopproof/internal/testkit/pgtest"
+	"loopproof/internal/testkit/testenv"
 )
 
 // Each release leaves testdata/stores/VERSION: the files that it wrote, and what

@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"loopproof/internal/pgtest"
-	"loopproof/internal/testenv"
+	"loopproof/internal/testkit/pgtest"
+	"loopproof/internal/testkit/testenv"
 )
 
 func TestSharedStore(t *testing.T) { runOnServer(t, scriptParams("testdata/team/shared")) }

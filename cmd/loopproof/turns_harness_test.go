@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopproof/internal/testenv"
+	"loopproof/internal/testkit/testenv"
 )
 
 // shopFiles are a project whose tests are shell scripts, each one reported on

@@ -8,7 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	at "loopproof/internal/agenttest"
+	at "loopproof/internal/testkit/agenttest"
 )
 
 var headless = map[string]string{

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"loopproof/internal/testenv"
+	"loopproof/internal/testkit/testenv"
 )
 
 const provenTurn = "loopproof: proven."

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopproof/internal/testenv"
+	"loopproof/internal/testkit/testenv"
 )
 
 const redAsWritten = "unproven: red, as written"

@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"loopproof/internal/budget"
+	"loopproof/internal/core/budget"
 )
 
 var agents = []Agent{claude{}, codex{}, gemini{}}

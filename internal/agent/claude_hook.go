@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"loopproof/internal/disk"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/disk"
 )
 
 var claudeEvents = []hookEvent{

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"loopproof/internal/budget"
+	"loopproof/internal/core/budget"
 )
 
 type claudeEvent struct {

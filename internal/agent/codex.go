@@ -11,7 +11,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"loopproof/internal/disk"
+	"loopproof/internal/sys/disk"
 )
 
 type codex struct{}

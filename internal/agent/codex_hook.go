@@ -12,7 +12,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"loopproof/internal/disk"
+	"loopproof/internal/sys/disk"
 )
 
 var codexHost = Host{

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"loopproof/internal/match"
+	"loopproof/internal/sys/match"
 )
 
 type codexEvent struct {

@@ -1,6 +1,6 @@
 package agent
 
-import "loopproof/internal/proof"
+import "loopproof/internal/core/proof"
 
 var cursorHost = Host{
 	Name: "cursor", Title: "Cursor", Untested: true, File: ".cursor/hooks.json",

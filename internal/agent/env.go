@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"loopproof/internal/match"
+	"loopproof/internal/sys/match"
 )
 
 // hosts lists the variables that each agent sets for the commands that it runs.

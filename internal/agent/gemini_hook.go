@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"loopproof/internal/disk"
+	"loopproof/internal/sys/disk"
 )
 
 var geminiHost = Host{

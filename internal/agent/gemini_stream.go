@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"loopproof/internal/budget"
-	"loopproof/internal/match"
+	"loopproof/internal/core/budget"
+	"loopproof/internal/sys/match"
 )
 
 type geminiEvent struct {

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"loopproof/internal/match"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/match"
 )
 
 // A Call is one use of a tool.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"loopproof/internal/match"
+	"loopproof/internal/sys/match"
 )
 
 // The most that is kept of each text, in bytes.

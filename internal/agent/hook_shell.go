@@ -7,8 +7,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"loopproof/internal/match"
-	"loopproof/internal/shell"
+	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/shell"
 )
 
 // hidesStatus says why exit 0 from a command line would not show that

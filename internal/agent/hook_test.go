@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 )
 
 func TestWhatHidesAStatus(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"loopproof/internal/match"
+	"loopproof/internal/sys/match"
 )
 
 const (

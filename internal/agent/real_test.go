@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"loopproof/internal/agent"
-	at "loopproof/internal/agenttest"
+	at "loopproof/internal/testkit/agenttest"
 )
 
 var userSettings = map[string]string{"claude": ".claude/settings.json", "codex": ".codex/config.toml", "gemini": ".gemini/settings.json"}

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"loopproof/internal/agent"
-	"loopproof/internal/agenttest"
+	"loopproof/internal/testkit/agenttest"
 )
 
 var record = flag.Bool("record", false, "rewrite the streams in testdata from the real CLIs")

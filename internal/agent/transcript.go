@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"loopproof/internal/match"
+	"loopproof/internal/sys/match"
 )
 
 // Each CLI keeps a transcript, which has what its stream leaves out. The

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"loopproof/internal/disk"
+	"loopproof/internal/sys/disk"
 )
 
 // work is what became of the agent's tool calls. Every CLI exits 0 after

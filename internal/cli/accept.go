@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
-	"loopproof/internal/journal"
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
 	"loopproof/internal/report"
+	"loopproof/internal/storage/journal"
 )
 
 type acceptReply struct {

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/keys"
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
-	"loopproof/internal/receipt"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/report"
+	"loopproof/internal/report/receipt"
+	"loopproof/internal/sys/keys"
 )
 
 // A verification is the part of a reply that says whether something holds.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/proof"
-	"loopproof/internal/receipt"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/report"
+	"loopproof/internal/report/receipt"
 )
 
 // bundleFlags are attest's flags for verifying a bundle.

@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/browser"
 	"loopproof/internal/config"
-	"loopproof/internal/fault"
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/report"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/verify/browser"
 )
 
 func (a *app) browserCommand() command {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/allowance"
-	"loopproof/internal/budget"
-	"loopproof/internal/channel"
+	"loopproof/internal/core/budget"
 	"loopproof/internal/report"
+	"loopproof/internal/storage/allowance"
+	"loopproof/internal/verify/channel"
 )
 
 type budgetReply struct {

@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/allowance"
-	"loopproof/internal/budget"
 	"loopproof/internal/config"
-	"loopproof/internal/engine"
-	"loopproof/internal/fault"
-	"loopproof/internal/home"
-	"loopproof/internal/loop"
+	"loopproof/internal/core/budget"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/run/engine"
+	"loopproof/internal/storage/allowance"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/sys/fault"
 )
 
 // accountFlags say whose allowance is meant: a scope of the project's settings,

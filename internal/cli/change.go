@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/agent"
-	"loopproof/internal/channel"
+	"loopproof/internal/core/loop"
 	"loopproof/internal/gate"
-	"loopproof/internal/home"
-	"loopproof/internal/loop"
 	"loopproof/internal/report"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/verify/channel"
 )
 
 // changeFlags say which change in the checkout to judge.

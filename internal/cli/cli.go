@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"loopproof/internal/home"
+	"loopproof/internal/storage/home"
 )
 
 // An app is one invocation.

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"loopproof/internal/receipt"
+	"loopproof/internal/report/receipt"
 )
 
 // A command is a cobra command whose work gives a reply.

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/demo"
-	"loopproof/internal/engine"
-	"loopproof/internal/fault"
-	"loopproof/internal/loop"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/run/demo"
+	"loopproof/internal/run/engine"
+	"loopproof/internal/sys/fault"
 )
 
 func (a *app) demoCommand() command {

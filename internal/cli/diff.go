@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/home"
-	"loopproof/internal/journal"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/report"
-	"loopproof/internal/tree"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
 )
 
 type changedFile struct {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
 	"loopproof/internal/report"
 )
 

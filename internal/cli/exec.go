@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/channel"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
-	"loopproof/internal/loop"
-	"loopproof/internal/proc"
-	"loopproof/internal/proof"
-	"loopproof/internal/shell"
+	"loopproof/internal/sys/proc"
+	"loopproof/internal/sys/shell"
+	"loopproof/internal/verify/channel"
 )
 
 // exitNotStarted is what a shell gives for a command that it cannot find.

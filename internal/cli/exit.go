@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/fault"
-	"loopproof/internal/keys"
-	"loopproof/internal/loop"
-	"loopproof/internal/store"
-	"loopproof/internal/tree"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/storage/eventlog"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/keys"
 )
 
 const exitUsage = 2
@@ -73,9 +73,9 @@ func classify(err error) (reason loop.Reason, cause string, code int) {
 		reason, cause = loop.ExecutionFailure, string(loop.Interrupted)
 	case known:
 		reason, cause = f.Reason, f.Cause
-	case errors.Is(err, store.ErrFull):
+	case errors.Is(err, eventlog.ErrFull):
 		reason, cause = loop.InternalError, diskFull.cause
-	case errors.Is(err, store.ErrReadOnly):
+	case errors.Is(err, eventlog.ErrReadOnly):
 		reason, cause = loop.InternalError, denied.cause
 	case damaged(err):
 		reason, cause = loop.InternalError, "state_damaged"
@@ -87,8 +87,8 @@ func classify(err error) (reason loop.Reason, cause string, code int) {
 
 // damaged reports whether err comes of a state that is not as it was written.
 func damaged(err error) bool {
-	_, record := errors.AsType[*store.DamageError](err)
-	return record || errors.Is(err, store.ErrCorrupt) || errors.Is(err, tree.ErrCorrupt) || errors.Is(err, tree.ErrMissing) || errors.Is(err, keys.ErrDamaged)
+	_, record := errors.AsType[*eventlog.DamageError](err)
+	return record || errors.Is(err, eventlog.ErrCorrupt) || errors.Is(err, tree.ErrCorrupt) || errors.Is(err, tree.ErrMissing) || errors.Is(err, keys.ErrDamaged)
 }
 
 // causeOf is "" for no error, and for one that has no name.

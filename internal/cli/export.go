@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/keys"
-	"loopproof/internal/proof"
-	"loopproof/internal/receipt"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/report"
+	"loopproof/internal/report/receipt"
+	"loopproof/internal/sys/keys"
 )
 
 type exportReply struct {

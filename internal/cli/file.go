@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"loopproof/internal/disk"
-	"loopproof/internal/fault"
+	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/fault"
 )
 
 // writeFile makes the file that a user named, whole or not at all, and returns

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/budget"
 	"loopproof/internal/config"
+	"loopproof/internal/core/budget"
 )
 
 // policyFlags are the flags that run and the judging commands share.

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/gc"
-	"loopproof/internal/home"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/report"
-	"loopproof/internal/store"
+	"loopproof/internal/storage/eventlog"
+	"loopproof/internal/storage/gc"
+	"loopproof/internal/storage/home"
 )
 
 type gcReply struct {
@@ -80,7 +80,7 @@ func (a *app) collect(ctx context.Context, o gc.Options) (gc.Result, error) {
 }
 
 func (a *app) collectIn(ctx context.Context, dir string, o gc.Options) (gc.Result, error) {
-	if err := a.openHome(ctx, dir, o.DryRun); errors.Is(err, store.ErrNotFound) {
+	if err := a.openHome(ctx, dir, o.DryRun); errors.Is(err, eventlog.ErrNotFound) {
 		return gc.Result{}, nil
 	} else if err != nil {
 		return gc.Result{}, err

@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/disk"
-	"loopproof/internal/fleet"
-	"loopproof/internal/history"
-	"loopproof/internal/journal"
 	"loopproof/internal/report"
-	"loopproof/internal/store"
+	"loopproof/internal/report/history"
+	"loopproof/internal/storage/eventlog"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/sys/disk"
+	"loopproof/internal/team"
 )
 
 type historyReply struct {
@@ -52,7 +52,7 @@ func (a *app) historyCommand() command {
 }
 
 func (a *app) readHistory(ctx context.Context, q history.Query) (_ *history.History, err error) {
-	if q.Project, err = a.openToRead(ctx); errors.Is(err, store.ErrNotFound) {
+	if q.Project, err = a.openToRead(ctx); errors.Is(err, eventlog.ErrNotFound) {
 		return &history.History{}, nil
 	} else if err != nil {
 		return nil, err
@@ -72,7 +72,7 @@ func (a *app) readHistory(ctx context.Context, q history.Query) (_ *history.Hist
 	if err != nil {
 		return nil, err
 	}
-	jobs, err := fleet.Unstarted(ctx, a.home, q.Project, q.Scope)
+	jobs, err := team.Unstarted(ctx, a.home, q.Project, q.Scope)
 	if err != nil {
 		h.Warnings = append(h.Warnings, "jobs that never started may be missing: "+err.Error())
 	}

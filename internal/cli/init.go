@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/agent"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
-	"loopproof/internal/home"
-	"loopproof/internal/proof"
 	"loopproof/internal/report"
+	"loopproof/internal/storage/home"
 )
 
 type initReply struct {

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/fleet"
-	"loopproof/internal/history"
-	"loopproof/internal/loop"
+	"loopproof/internal/core/loop"
 	"loopproof/internal/report"
-	"loopproof/internal/store"
+	"loopproof/internal/report/history"
+	"loopproof/internal/storage/eventlog"
+	"loopproof/internal/team"
 )
 
 type jobsReply struct {
@@ -26,18 +26,18 @@ type jobsReply struct {
 // A jobSummary leaves out what only a worker needs.
 type jobSummary struct {
 	history.Job
-	State fleet.State `json:"state"`
-	fleet.Source
+	State team.State `json:"state"`
+	team.Source
 	Worker      string `json:"worker,omitempty"`
 	CancelledBy string `json:"cancelled_by,omitempty"`
 }
 
-func summarise(j fleet.Job) history.Job {
+func summarise(j team.Job) history.Job {
 	halt := cmp.Or(j.Halt, &loop.Halted{})
 	return history.Job{RunID: j.RunID, Task: j.Options.Task, By: j.By, At: j.Submitted, HaltReason: halt.Reason, Cause: halt.Cause, Message: halt.Message}
 }
 
-func newJobsReply(jobs []fleet.Job) *jobsReply {
+func newJobsReply(jobs []team.Job) *jobsReply {
 	out := &jobsReply{}
 	for _, j := range jobs {
 		out.RunIDs, out.Jobs = append(out.RunIDs, j.RunID), append(out.Jobs, jobSummary{summarise(j), j.State, j.Source, j.Worker, j.CancelledBy})
@@ -83,17 +83,17 @@ func (a *app) jobIDs(args []string) []string {
 
 // findJobs reads the jobs that are named, else those that have not halted and
 // that many which have.
-func (a *app) findJobs(ctx context.Context, args []string, halted int) ([]fleet.Job, error) {
+func (a *app) findJobs(ctx context.Context, args []string, halted int) ([]team.Job, error) {
 	ids := a.jobIDs(args)
 	switch err := a.openTeam(ctx, len(ids) == 0); {
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, eventlog.ErrNotFound):
 		return nil, nil
 	case err != nil:
 		return nil, err
 	case len(ids) > 0:
-		return fleet.Read(ctx, a.home.Events, ids...)
+		return team.Read(ctx, a.home.Events, ids...)
 	}
-	return fleet.List(ctx, a.home.Events, halted)
+	return team.List(ctx, a.home.Events, halted)
 }
 
 func (a *app) waitCommand() command {
@@ -119,7 +119,7 @@ func (a *app) waitCommand() command {
 
 func (a *app) await(ctx context.Context, ids []string) (reply, error) {
 	a.bePatient()
-	jobs, err := fleet.Wait(ctx, a.home.Events, ids, func(j fleet.Job) {
+	jobs, err := team.Wait(ctx, a.home.Events, ids, func(j team.Job) {
 		if len(ids) > 1 {
 			fmt.Fprintln(os.Stderr, j.RunID, "has halted:", report.Clean(string(j.Halt.Reason)))
 		}
@@ -156,7 +156,7 @@ func (a *app) cancelCommand() command {
 		if err := a.openTeam(ctx, false); err != nil {
 			return nil, err
 		}
-		jobs, err := fleet.Cancel(ctx, a.home.Events, owner(), ids...)
+		jobs, err := team.Cancel(ctx, a.home.Events, owner(), ids...)
 		if err != nil {
 			return nil, err
 		}
@@ -164,7 +164,7 @@ func (a *app) cancelCommand() command {
 	}}
 }
 
-func tellJobs(p *report.Page, jobs []fleet.Job) {
+func tellJobs(p *report.Page, jobs []team.Job) {
 	if len(jobs) == 0 {
 		p.Line("There are no jobs.")
 	}

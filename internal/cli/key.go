@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/home"
-	"loopproof/internal/keys"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/sys/keys"
 )
 
 // A publicKey is the part of a reply that gives this user's.

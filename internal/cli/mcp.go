@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/agent"
-	"loopproof/internal/channel"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
-	"loopproof/internal/proof"
 	"loopproof/internal/report"
+	"loopproof/internal/verify/channel"
 )
 
 type claimInput struct {

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/term"
 
 	"loopproof/internal/agent"
-	"loopproof/internal/budget"
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/budget"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/report"
 )
 

@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/disk"
-	"loopproof/internal/fault"
-	"loopproof/internal/journal"
-	"loopproof/internal/promote"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/report"
+	"loopproof/internal/run/promote"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/fault"
 )
 
 type promoteReply struct {

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
-	"loopproof/internal/replay"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/report"
+	"loopproof/internal/run/replay"
 )
 
 type replayReply struct {

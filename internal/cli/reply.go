@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"loopproof/internal/loop"
+	"loopproof/internal/core/loop"
 	"loopproof/internal/report"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/budget"
+	"loopproof/internal/core/budget"
 )
 
 var replies = []reply{

@@ -10,14 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/fault"
-	"loopproof/internal/fleet"
-	"loopproof/internal/history"
-	"loopproof/internal/journal"
-	"loopproof/internal/proof"
-	"loopproof/internal/receipt"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/report"
-	"loopproof/internal/store"
+	"loopproof/internal/report/history"
+	"loopproof/internal/report/receipt"
+	"loopproof/internal/storage/eventlog"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/team"
 )
 
 type reportReply struct {
@@ -101,7 +101,7 @@ func (a *app) reportTurn(ctx context.Context, out *reportReply, page pageFlags, 
 	a.goLocal()
 	project, err := a.openToRead(ctx)
 	switch {
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, eventlog.ErrNotFound):
 		err = nil
 	case err != nil:
 	case id != "":
@@ -131,7 +131,7 @@ func (a *app) reportJob(ctx context.Context, out *reportReply, page pageFlags, e
 	out.Proof = new(proof.Unjudged("", nil, why))
 	out.Report.Task, out.Report.Warnings = job.Options.Task, []string{why + ": " + job.Halt.Message}
 	out.text = func(p *report.Page) {
-		tellJobs(p, []fleet.Job{*job})
+		tellJobs(p, []team.Job{*job})
 		p.Line("It halted before its run started, so nothing was spent or changed.")
 	}
 	return nil

@@ -12,15 +12,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/agent"
-	"loopproof/internal/channel"
 	"loopproof/internal/config"
-	"loopproof/internal/engine"
-	"loopproof/internal/fault"
-	"loopproof/internal/fleet"
-	"loopproof/internal/journal"
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/report"
+	"loopproof/internal/run/engine"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/team"
+	"loopproof/internal/verify/channel"
 )
 
 type runFlags struct {
@@ -194,7 +194,7 @@ func (a *app) carryOut(ctx context.Context, r *runFlags, watch *progress) (reply
 		}
 	}
 	if r.RunID != "" && !r.resume && a.home.Shared() {
-		if err := fleet.Unused(ctx, a.home.Events, r.RunID); err != nil {
+		if err := team.Unused(ctx, a.home.Events, r.RunID); err != nil {
 			return nil, err
 		}
 	}

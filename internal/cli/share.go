@@ -9,14 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/fleet"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/report"
+	"loopproof/internal/team"
 )
 
 type shareReply struct {
 	envelope
-	fleet.Shared
+	team.Shared
 }
 
 func (a *app) shareCommand() command {
@@ -44,7 +44,7 @@ func (a *app) shareCommand() command {
 		if err != nil {
 			return nil, err
 		}
-		done, err := fleet.Share(ctx, from, to, owner())
+		done, err := team.Share(ctx, from, to, owner())
 		if err := errors.Join(err, local.home.Close()); err != nil {
 			return nil, err
 		}

@@ -7,12 +7,12 @@ import (
 	"os"
 	"strings"
 
-	"loopproof/internal/fault"
-	"loopproof/internal/fleet"
-	"loopproof/internal/home"
-	"loopproof/internal/journal"
 	"loopproof/internal/report"
-	"loopproof/internal/store"
+	"loopproof/internal/storage/eventlog"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/team"
 )
 
 const storeVar, runIDVar = "LOOPPROOF_STORE", "LOOPPROOF_RUN_ID"
@@ -25,8 +25,8 @@ func (a *app) chooseStore(local bool) error {
 	}
 	inherited := strings.TrimSpace(os.Getenv(storeVar))
 	chosen := cmp.Or(a.store, inherited)
-	if a.store = store.Withhold(chosen); chosen != inherited {
-		store.Withhold(inherited)
+	if a.store = eventlog.Withhold(chosen); chosen != inherited {
+		eventlog.Withhold(inherited)
 	}
 	if local {
 		a.store = ""
@@ -107,11 +107,11 @@ func (a *app) bePatient() {
 }
 
 // unstarted returns the job that --run-id names, where err says that it has no run.
-func (a *app) unstarted(ctx context.Context, err error) *fleet.Job {
+func (a *app) unstarted(ctx context.Context, err error) *team.Job {
 	if causeOf(err) != "run_not_found" || a.runID == "" || a.home == nil || !a.home.Shared() {
 		return nil
 	}
-	jobs, err := fleet.Read(ctx, a.home.Events, a.runID)
+	jobs, err := team.Read(ctx, a.home.Events, a.runID)
 	if err != nil {
 		return nil
 	}

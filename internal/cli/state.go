@@ -8,15 +8,15 @@ import (
 	"os/user"
 
 	"loopproof/internal/agent"
-	"loopproof/internal/channel"
-	"loopproof/internal/fault"
-	"loopproof/internal/gc"
-	"loopproof/internal/home"
-	"loopproof/internal/journal"
-	"loopproof/internal/keys"
-	"loopproof/internal/proof"
-	"loopproof/internal/receipt"
-	"loopproof/internal/store"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/report/receipt"
+	"loopproof/internal/storage/eventlog"
+	"loopproof/internal/storage/gc"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/keys"
+	"loopproof/internal/verify/channel"
 )
 
 // open finds the project, and opens the state for writing.
@@ -45,7 +45,7 @@ func (a *app) findRun(ctx context.Context, toWrite bool) (string, error) {
 		open = a.open
 	}
 	project, err := open(ctx)
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, eventlog.ErrNotFound) {
 		return "", journal.NoSuchRun(a.runID)
 	} else if err != nil {
 		return "", err
@@ -55,7 +55,7 @@ func (a *app) findRun(ctx context.Context, toWrite bool) (string, error) {
 }
 
 // openToRead is open for a command that changes nothing. Where there is no
-// state yet, the error is store.ErrNotFound.
+// state yet, the error is eventlog.ErrNotFound.
 func (a *app) openToRead(ctx context.Context) (project string, err error) {
 	if project, err = home.FindProject(a.workdir); err != nil || a.home != nil {
 		return project, err

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/channel"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
-	"loopproof/internal/proof"
 	"loopproof/internal/report"
+	"loopproof/internal/verify/channel"
 )
 
 type statementReply struct {

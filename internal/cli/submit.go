@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/engine"
-	"loopproof/internal/fleet"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/report"
+	"loopproof/internal/run/engine"
+	"loopproof/internal/team"
 )
 
 // localOnly are run's flags that mean nothing for a job.
@@ -21,7 +21,7 @@ var localOnly = []string{"in-place", "workflow", "resume", "dry-run", "exit-zero
 
 type submitFlags struct {
 	runFlags
-	source    fleet.Source
+	source    team.Source
 	tasksFile string
 	wait      bool
 }
@@ -65,21 +65,21 @@ func (a *app) submitCommand() command {
 			fmt.Fprintln(os.Stderr, "Waiting for", strings.Join(ids, ", "))
 			return a.await(ctx, ids)
 		}
-		jobs, err := fleet.Read(ctx, a.home.Events, ids...)
+		jobs, err := team.Read(ctx, a.home.Events, ids...)
 		out := newJobsReply(jobs)
 		out.text = func(p *report.Page) { p.Line("%s", strings.Join(ids, "\n")) }
 		return out, err
 	}}
 }
 
-func (a *app) submit(ctx context.Context, source fleet.Source, orders []fleet.Order) (ids []string, err error) {
+func (a *app) submit(ctx context.Context, source team.Source, orders []team.Order) (ids []string, err error) {
 	if source, err = source.Pin(ctx); err != nil {
 		return nil, err
 	}
 	for i := range orders {
 		orders[i].Source, ids = source, append(ids, orders[i].Options.RunID)
 	}
-	queue, err := fleet.OpenQueue(ctx, a.home)
+	queue, err := team.OpenQueue(ctx, a.home)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func (a *app) submit(ctx context.Context, source fleet.Source, orders []fleet.Or
 }
 
 // orders makes one for each task. Several are numbered after the run id.
-func (s *submitFlags) orders(cmd *cobra.Command, args []string, runID string) ([]fleet.Order, error) {
+func (s *submitFlags) orders(cmd *cobra.Command, args []string, runID string) ([]team.Order, error) {
 	for _, name := range localOnly {
 		if cmd.Flags().Changed(name) {
 			return nil, usagef("--%s is for `loopproof run`, and not for a job, which is a new run in a worker's own clone", name)
@@ -111,11 +111,11 @@ func (s *submitFlags) orders(cmd *cobra.Command, args []string, runID string) ([
 	tasks := []string{s.Task}
 	if s.tasksFile != "" {
 		var err error
-		if tasks, err = fleet.ReadTasks(s.tasksFile); err != nil {
+		if tasks, err = team.ReadTasks(s.tasksFile); err != nil {
 			return nil, err
 		}
 	}
-	orders := make([]fleet.Order, len(tasks))
+	orders := make([]team.Order, len(tasks))
 	runID = cmp.Or(runID, engine.NewRunID())
 	for i, task := range tasks {
 		o := s.Options
@@ -125,7 +125,7 @@ func (s *submitFlags) orders(cmd *cobra.Command, args []string, runID string) ([
 		if err := validRunID(o.RunID); err != nil {
 			return nil, err
 		}
-		orders[i] = fleet.Order{Options: o, By: owner()}
+		orders[i] = team.Order{Options: o, By: owner()}
 	}
 	return orders, nil
 }

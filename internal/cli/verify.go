@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/channel"
-	"loopproof/internal/check"
-	"loopproof/internal/fault"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
 	"loopproof/internal/report"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/verify/channel"
+	"loopproof/internal/verify/check"
 )
 
 type verdictReply struct {

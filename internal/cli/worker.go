@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/fleet"
-	"loopproof/internal/gc"
-	"loopproof/internal/home"
+	"loopproof/internal/storage/gc"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/team"
 )
 
 func (a *app) workerCommand() command {
-	w := fleet.Worker{Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+	w := team.Worker{Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
 	cmd := &cobra.Command{
 		Use:   "worker",
 		Short: "Carry out submitted runs on this machine",
@@ -41,7 +41,7 @@ func (a *app) workerCommand() command {
 			return nil, err
 		}
 		gc.HoldReserve(a.home.Dir)
-		queue, err := fleet.OpenQueue(ctx, a.home)
+		queue, err := team.OpenQueue(ctx, a.home)
 		if err != nil {
 			return nil, err
 		}

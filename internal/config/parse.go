@@ -10,7 +10,7 @@ import (
 	"github.com/tailscale/hujson"
 	"golang.org/x/text/encoding/unicode"
 
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 )
 
 // maxFileSize also bounds how deep the parser can recurse.

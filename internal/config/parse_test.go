@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode/utf16"
 
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 )
 
 const everySetting = `{

@@ -11,8 +11,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
 
-	"loopproof/internal/proof"
-	"loopproof/internal/runner"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem"
 )
 
 var detectable = []proof.Kind{proof.KindTest, proof.KindTypecheck, proof.KindLint}
@@ -57,15 +57,15 @@ func Counted(s Settings, f Flags) []string {
 }
 
 // Resolve freezes the policy for the tree in files. It may have no checks.
-func Resolve(s Settings, f Flags, files runner.Files, project string) (proof.Policy, error) {
+func Resolve(s Settings, f Flags, files ecosystem.Files, project string) (proof.Policy, error) {
 	p, err := resolve(s, f, files, project)
 	for i, c := range p.Checks {
-		p.Checks[i].Command = runner.Unanchor(c, files, project)
+		p.Checks[i].Command = ecosystem.Unanchor(c, files, project)
 	}
 	return p, err
 }
 
-func resolve(s Settings, f Flags, files runner.Files, project string) (proof.Policy, error) {
+func resolve(s Settings, f Flags, files ecosystem.Files, project string) (proof.Policy, error) {
 	p := proof.Policy{
 		Protect:          slices.Concat(s.Protect, f.Protect),
 		AllowTestChanges: slices.Concat(s.AllowTestChanges, f.AllowTestChanges),
@@ -84,7 +84,7 @@ func resolve(s Settings, f Flags, files runner.Files, project string) (proof.Pol
 	})
 	var err error
 	if len(p.Open) > 0 {
-		if p.Checks, err = runner.Detect(files, project); err != nil {
+		if p.Checks, err = ecosystem.Detect(files, project); err != nil {
 			return p, err
 		}
 	}
@@ -104,7 +104,7 @@ func flagChecks(commands []string) []proof.Check {
 	var checks []proof.Check
 	seen := map[proof.Kind]int{}
 	for _, command := range commands {
-		kind := runner.KindOf(command)
+		kind := ecosystem.KindOf(command)
 		name := string(kind)
 		if seen[kind]++; seen[kind] > 1 {
 			name = fmt.Sprint(name, "-", seen[kind])
@@ -141,7 +141,7 @@ func override(checks []proof.Check, s CheckSetting) ([]proof.Check, error) {
 	case first >= 0:
 		c.Kind, c.Dir = cmp.Or(c.Kind, checks[first].Kind), cmp.Or(c.Dir, checks[first].Dir)
 	default:
-		c.Kind = cmp.Or(c.Kind, runner.KindOf(s.Command))
+		c.Kind = cmp.Or(c.Kind, ecosystem.KindOf(s.Command))
 	}
 	return append(slices.DeleteFunc(checks, named), c), nil
 }

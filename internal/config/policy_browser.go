@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"loopproof/internal/proof"
-	"loopproof/internal/runner"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem"
 )
 
 const browserName = string(proof.KindBrowser)
@@ -24,7 +24,7 @@ func (s CheckSetting) decided() bool {
 // BrowserChecks applies the settings to the browser checks that the files
 // suggest. One that is required and has no way to run is kept, with no Why: it
 // says what to set when a change needs it.
-func BrowserChecks(s Settings, files runner.Files) []proof.Check {
+func BrowserChecks(s Settings, files ecosystem.Files) []proof.Check {
 	// The entry for the whole project goes first, so that a package's overrules it.
 	all := CheckSetting{Name: browserName}
 	var others []CheckSetting
@@ -47,7 +47,7 @@ func BrowserChecks(s Settings, files runner.Files) []proof.Check {
 	return checks
 }
 
-func (s CheckSetting) browserChecks(chromium string, files runner.Files) []proof.Check {
+func (s CheckSetting) browserChecks(chromium string, files ecosystem.Files) []proof.Check {
 	_, place, _ := strings.Cut(s.Name, "@")
 	own := proof.Check{
 		Name: s.Name, Command: cmp.Or(s.Command, s.PageCheck.command(chromium)), Kind: proof.KindBrowser,
@@ -63,7 +63,7 @@ func (s CheckSetting) browserChecks(chromium string, files runner.Files) []proof
 		own.Origin = proof.Detected
 	}
 	var checks []proof.Check
-	for _, found := range runner.DetectPages(files, runner.PageSearch{Insist: written, NoScripts: s.PageCheck.given()}) {
+	for _, found := range ecosystem.DetectPages(files, ecosystem.PageSearch{Insist: written, NoScripts: s.PageCheck.given()}) {
 		c, pages := own, s.PageCheck
 		pages.Serve, pages.Static = found.Serve, found.Static
 		c.Command, c.Dir, c.Why = cmp.Or(found.Script, pages.command(chromium)), found.Dir, found.Why

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"loopproof/internal/testenv"
+	"loopproof/internal/testkit/testenv"
 )
 
 type siteFiles map[string]string

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 )
 
 // Load reads the settings in the project's folder. It reports whether there

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 )
 
 var update = flag.Bool("update", false, "rewrite the files that the tests compare against")

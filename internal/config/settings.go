@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"loopproof/internal/budget"
+	"loopproof/internal/core/budget"
 )
 
 // Settings is what loopproof.json says. A zero field was not set.

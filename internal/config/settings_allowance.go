@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"loopproof/internal/budget"
+	"loopproof/internal/core/budget"
 )
 
 // AllowanceSettings give the limits of any scope, and tell assets apart.

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 )
 
 // A Site says how the built-in browser gets at a project's pages.

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"strings"
 
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 )
 
 // Proof is the settings' checks, in the order written. Names are unique.

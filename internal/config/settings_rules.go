@@ -12,7 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 )
 
 // A valueRule narrows the strings or numbers that a field, or each element of

@@ -3,7 +3,7 @@ package config
 import (
 	"reflect"
 
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 )
 
 // SandboxSettings are written as true, false, or an object. An object turns the

@@ -9,12 +9,12 @@ import (
 	"slices"
 
 	"loopproof/internal/agent"
-	"loopproof/internal/channel"
-	"loopproof/internal/check"
-	"loopproof/internal/fault"
-	"loopproof/internal/home"
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/verify/channel"
+	"loopproof/internal/verify/check"
 )
 
 // Answer serves the requests that a run's channel serves inside a run.

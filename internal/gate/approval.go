@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"loopproof/internal/fault"
-	"loopproof/internal/home"
-	"loopproof/internal/journal"
-	"loopproof/internal/proof"
-	"loopproof/internal/tree"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/fault"
 )
 
 type approvals []journal.Approval

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"loopproof/internal/agent"
-	"loopproof/internal/home"
-	"loopproof/internal/journal"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/report"
-	"loopproof/internal/tree"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
 )
 
 // attribute moves the base over the changes that are not this agent's. A change

@@ -11,14 +11,14 @@ import (
 	"slices"
 	"time"
 
-	"loopproof/internal/check"
 	"loopproof/internal/config"
-	"loopproof/internal/fault"
-	"loopproof/internal/home"
-	"loopproof/internal/journal"
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
-	"loopproof/internal/tree"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/verify/check"
 )
 
 // Options say which change to judge, and how.

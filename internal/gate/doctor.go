@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"loopproof/internal/agent"
-	"loopproof/internal/check"
-	"loopproof/internal/home"
-	"loopproof/internal/journal"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/verify/check"
 )
 
 // Health is how one check behaved over several runs on the same files.

@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"loopproof/internal/agent"
-	"loopproof/internal/channel"
 	"loopproof/internal/config"
-	"loopproof/internal/disk"
-	"loopproof/internal/home"
-	"loopproof/internal/journal"
 	"loopproof/internal/report"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/sys/disk"
+	"loopproof/internal/verify/channel"
 )
 
 // A hook is the handling of one event.

@@ -12,11 +12,11 @@ import (
 	"path"
 	"time"
 
-	"loopproof/internal/channel"
-	"loopproof/internal/fault"
-	"loopproof/internal/journal"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/report"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/verify/channel"
 )
 
 // The inbox lies in the project, where a sandboxed agent can write. No tree

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 )
 
 // Whatever a letter says, it can be refused or shown, and cites nothing that does not exist.

@@ -10,15 +10,15 @@ import (
 	"path/filepath"
 
 	"loopproof/internal/agent"
-	"loopproof/internal/check"
 	"loopproof/internal/config"
-	"loopproof/internal/disk"
-	"loopproof/internal/fault"
-	"loopproof/internal/home"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem"
 	"loopproof/internal/report"
-	"loopproof/internal/runner"
-	"loopproof/internal/shell"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/shell"
+	"loopproof/internal/verify/check"
 )
 
 // InstructionsFile is the project's advice to agents.
@@ -84,7 +84,7 @@ func Install(ctx context.Context, h *home.Home, project string, hosts []*agent.H
 		if advice, _ := config.Instructions(project); old == nil && advice != "" {
 			old = []byte(advice)
 		}
-		return report.Instructions(old, policy.Checks, func(c proof.Check) string { return runner.SingleTest(c, h.Blobs.Files(now)) })
+		return report.Instructions(old, policy.Checks, func(c proof.Check) string { return ecosystem.SingleTest(c, h.Blobs.Files(now)) })
 	})
 	if err != nil {
 		return nil, nil, err

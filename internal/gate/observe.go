@@ -10,12 +10,12 @@ import (
 	"strings"
 
 	"loopproof/internal/agent"
-	"loopproof/internal/check"
-	"loopproof/internal/disk"
-	"loopproof/internal/home"
-	"loopproof/internal/journal"
-	"loopproof/internal/proof"
-	"loopproof/internal/tree"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/disk"
+	"loopproof/internal/verify/check"
 )
 
 // callKey pairs the start of a call with its end.

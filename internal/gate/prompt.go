@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"loopproof/internal/agent"
-	"loopproof/internal/journal"
 	"loopproof/internal/report"
-	"loopproof/internal/tree"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
 )
 
 func (k *hook) prompt(ctx context.Context) (answer agent.Answer, err error) {

@@ -12,12 +12,12 @@ import (
 
 	"loopproof/internal/agent"
 	"loopproof/internal/config"
-	"loopproof/internal/home"
-	"loopproof/internal/journal"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem"
 	"loopproof/internal/report"
-	"loopproof/internal/runner"
-	"loopproof/internal/tree"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
 )
 
 // The limits of a turn, where the settings give none. Both are below the
@@ -181,5 +181,5 @@ func (t *turn) agentCanClear(g proof.Gap) bool {
 // none of the old ones was weakened.
 func (t *turn) onlyWroteTests(v proof.Verdict) bool {
 	files := t.home.Blobs.Files
-	return v.Intact() && runner.OnlyTests(t.examiner.Policy.Checks, files(t.work.Base), files(t.work.Candidate), v.Changes)
+	return v.Intact() && ecosystem.OnlyTests(t.examiner.Policy.Checks, files(t.work.Base), files(t.work.Candidate), v.Changes)
 }

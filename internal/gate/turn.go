@@ -7,15 +7,15 @@ import (
 	"strings"
 	"time"
 
-	"loopproof/internal/check"
 	"loopproof/internal/config"
-	"loopproof/internal/disk"
-	"loopproof/internal/fault"
-	"loopproof/internal/home"
-	"loopproof/internal/journal"
-	"loopproof/internal/proof"
-	"loopproof/internal/runner"
-	"loopproof/internal/tree"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/verify/check"
 )
 
 // A turn is the change that an agent has made since a prompt.
@@ -137,7 +137,7 @@ func (t *turn) unchanged() bool {
 // merely running the tools has added.
 func (t *turn) needsProof(f proof.ChangedFile) bool {
 	_, had := t.work.Base.Lookup(f.Path)
-	return f.Protected || f.Role != proof.RoleProse && (had || !runner.ToolsLeave(f.Path))
+	return f.Protected || f.Role != proof.RoleProse && (had || !ecosystem.ToolsLeave(f.Path))
 }
 
 // frame readies the turn for the judge.

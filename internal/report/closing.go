@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"loopproof/internal/journal"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/journal"
 )
 
 // SentBackHeading opens every block. Some hosts hand a block back to us as a

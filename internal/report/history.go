@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"loopproof/internal/budget"
-	"loopproof/internal/history"
-	"loopproof/internal/home"
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/budget"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/report/history"
+	"loopproof/internal/storage/home"
 )
 
 // roomForRuns is how many of a scope's latest runs a page or a table lists.

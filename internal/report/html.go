@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
 )
 
 // A tone is how something stands. The pages show it by a sign and a word too,

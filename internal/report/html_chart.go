@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"loopproof/internal/history"
-	"loopproof/internal/journal"
-	"loopproof/internal/loop"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/report/history"
+	"loopproof/internal/storage/journal"
 )
 
 // A chart is a line of values against their target. Its x is in percent and

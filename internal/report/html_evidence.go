@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"loopproof/internal/budget"
-	"loopproof/internal/home"
-	"loopproof/internal/journal"
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
-	"loopproof/internal/tree"
+	"loopproof/internal/core/budget"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
 )
 
 // What one page has room for. Each limit is said where it cuts.

@@ -14,11 +14,11 @@ import (
 
 	"golang.org/x/image/draw"
 
-	"loopproof/internal/history"
-	"loopproof/internal/home"
-	"loopproof/internal/journal"
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/report/history"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
 )
 
 const (

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"loopproof/internal/history"
-	"loopproof/internal/home"
-	"loopproof/internal/journal"
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/report/history"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
 )
 
 // HTML writes the run's page. The scope's history, which may be empty, puts the

@@ -10,9 +10,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	jt "loopproof/internal/journal/journaltest"
-	"loopproof/internal/proof"
-	"loopproof/internal/testenv"
+	"loopproof/internal/core/proof"
+	jt "loopproof/internal/testkit/journaltest"
+	"loopproof/internal/testkit/testenv"
 )
 
 func TestAChartHoldsAnyScores(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"io"
 	"strings"
 
-	"loopproof/internal/home"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/home"
 )
 
 // HTML writes the turn's page.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 )
 
 // The part of the instructions that init keeps up to date.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"testing"
 
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 )
 
 func FuzzInstructions(f *testing.F) {

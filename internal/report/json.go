@@ -1,10 +1,10 @@
 package report
 
 import (
-	"loopproof/internal/budget"
-	"loopproof/internal/journal"
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/budget"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/journal"
 )
 
 // A Report is the typed account of a run.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 )
 
 // A document is Markdown for a pull request. Its methods take plain text, and

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"loopproof/internal/history"
-	"loopproof/internal/home"
-	"loopproof/internal/proof"
-	"loopproof/internal/tree"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/report/history"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/tree"
 )
 
 // account is what a run and a turn have in common.

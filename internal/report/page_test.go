@@ -7,9 +7,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"loopproof/internal/history"
-	"loopproof/internal/loop"
-	"loopproof/internal/testenv"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/report/history"
+	"loopproof/internal/testkit/testenv"
 )
 
 func TestALongLineIsBrokenBetweenWords(t *testing.T) {

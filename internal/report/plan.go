@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"loopproof/internal/budget"
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/budget"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
 )
 
 // Plan says what a run will do, before anything is spent. Billing is a

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
 )
 
 // Baseline says what is red before the first attempt.

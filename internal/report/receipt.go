@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
-	"loopproof/internal/history"
-	"loopproof/internal/journal"
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/report/history"
+	"loopproof/internal/storage/journal"
 )
 
 // sequel words each decision and promotion.

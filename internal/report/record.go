@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"loopproof/internal/history"
-	"loopproof/internal/home"
-	"loopproof/internal/journal"
-	"loopproof/internal/proof"
-	"loopproof/internal/tree"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/report/history"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
 )
 
 // A Record is a run with all that has been decided about it since.

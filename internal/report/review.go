@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
 )
 
 // scores shows the way from the base's score to the last.

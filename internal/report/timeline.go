@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"loopproof/internal/budget"
-	"loopproof/internal/journal"
-	"loopproof/internal/loop"
-	"loopproof/internal/proof"
+	"loopproof/internal/core/budget"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/journal"
 )
 
 // A Moment is one event of the timeline.

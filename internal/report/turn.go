@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"loopproof/internal/home"
-	"loopproof/internal/journal"
-	"loopproof/internal/proof"
-	"loopproof/internal/tree"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
 )
 
 // A TurnRecord is what can be read of one turn.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"loopproof/internal/proof"
+	"loopproof/internal/core/proof"
 )
 
 const shownGaps = 20

@@ -1,5 +1,0 @@
-// Package bench measures the built program against its targets, each beside its
-// baseline, and prints one table:
-//
-//	go test ./internal/bench -bench .
-package bench

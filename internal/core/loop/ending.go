@@ -1,0 +1,224 @@
+package loop
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"loopproof/internal/core/proof"
+)
+
+// halt says why the run ends here, or nil if it goes on.
+func (s *State) halt(stop Stop) *Halted {
+	var h *Halted
+	switch last := s.Last(); {
+	case s.Barred != nil:
+		h = new(*s.Barred)
+	case last == nil:
+		h = cmp.Or(s.afterBaseline(), s.miscalibrated(), s.Exhausted())
+	case last.Waiting():
+		h = s.Exhausted()
+	case last.Built.Failure != "" && !last.Resumed:
+		h = new(FailedCall(last.Built.Failure, last.Built.Message))
+	case s.abandoned(last):
+		h = cmp.Or(s.Exhausted(), s.lastAttempt(last))
+	case last.Verdict != nil && !s.awaitsLists(last):
+		h = s.afterVerdict(last)
+	}
+	if h == nil && stop != "" {
+		h = &Halted{Reason: ExecutionFailure, Cause: string(stop), Message: s.StopMessage(stop)}
+	}
+	if h != nil && h.Candidate == "" {
+		h.Candidate = s.fallback()
+	}
+	return h
+}
+
+// SandboxUnavailable is the failure of a command that could not be confined, and so never ran.
+const SandboxUnavailable = "sandbox_unavailable"
+
+// FailedCall is the halt for a builder or a critic that did not do its work.
+func FailedCall(failure, message string) Halted {
+	if failure == SandboxUnavailable {
+		return Halted{Reason: IsolationUnsatisfiable, Cause: failure, Message: message, Mendable: true}
+	}
+	return Halted{Reason: ExecutionFailure, Cause: failure, Message: message}
+}
+
+// StopMessage words an outside reason to end.
+func (s *State) StopMessage(stop Stop) string {
+	if stop == DeadlinePassed {
+		return fmt.Sprintf("the run's time limit of %s has passed", s.Plan.Limits.Timeout)
+	}
+	return "the run was interrupted"
+}
+
+// fallback is the tree to halt on, short of an answer: the best or, with none,
+// the latest work without what it did to the checks, unless the base is better.
+func (s *State) fallback() proof.TreeID {
+	last, best := s.Last(), Retain(s)
+	switch {
+	case last == nil:
+		return s.Plan.Base
+	case !s.restores():
+		return last.Tree
+	case best != nil:
+		return best.Tree
+	case s.Plan.Workflow != nil, last.Score != nil && s.baseSetsBar(), s.lostIdentities(last) != nil:
+		return s.Plan.Base
+	}
+	return cmp.Or(last.Mended, last.Tree)
+}
+
+// Unfit says why no builder should be launched on this base, or nil.
+func (s *State) Unfit() *Halted {
+	if s.Baseline == nil {
+		return nil
+	}
+	g := s.Baseline.Gap(proof.NoChecks, proof.CheckErrored, proof.TreeUnsettled, proof.HoldoutNotRun)
+	switch {
+	case g == nil:
+		return nil
+	case g.Cause == proof.TimedOut:
+		return &Halted{Reason: ExecutionFailure, Cause: CommandTimedOut, Message: g.Message}
+	}
+	return &Halted{Reason: WorkspaceInvalid, Cause: string(g.Code), Message: g.Message}
+}
+
+func (s *State) afterBaseline() *Halted {
+	if h := s.Unfit(); h != nil {
+		return h
+	}
+	unscored := s.Plan.Captures != nil || s.Plan.Score != nil && s.BaseScore == nil
+	if s.Baseline != nil && s.Baseline.Holds() && !unscored && s.Plan.Builder.Exec == "" && s.Plan.First == s.Plan.Base {
+		return &Halted{Reason: Success, Message: "nothing is red and there is no task, so no agent was started"}
+	}
+	return nil
+}
+
+func (s *State) afterVerdict(last *Attempt) *Halted {
+	v := last.Verdict
+	if h := cmp.Or(s.unpinned(last), s.tampered(last), s.unaccounted()); h != nil {
+		return h
+	}
+	if !s.Complete(last) {
+		return nil
+	}
+	if h := s.forOwner(last); h != nil {
+		h.Candidate = last.Tree
+		if v.Gap(proof.ProtectedChange, proof.PolicyChange) != nil {
+			h.Candidate = last.Mended
+		}
+		return h
+	}
+	if h := s.fickle(last); h != nil {
+		return h
+	}
+	if v.Holds() {
+		return &Halted{Reason: Success, Message: "every check holds", Candidate: last.Tree}
+	}
+	if g := v.Gap(proof.CheckFlaky); g != nil {
+		return &Halted{Reason: CheckFlaky, Cause: string(g.Code), Message: g.Message}
+	}
+	// Of the limits that one attempt reaches, the most telling is named.
+	if h := cmp.Or(s.overspent(), s.spiked(), s.uncaptured(last), s.pointless(last), s.circling(last)); h != nil {
+		return h
+	}
+	return cmp.Or(s.lastAttempt(last), s.Exhausted(), s.stuck(last))
+}
+
+func (s *State) lastAttempt(last *Attempt) *Halted {
+	if limit := s.Plan.Limits.MaxIterations; last.N >= limit {
+		return &Halted{Reason: MaxIterations, Message: fmt.Sprintf("the limit of %s was reached", proof.Plural(limit, "attempt"))}
+	}
+	return nil
+}
+
+// stuck halts a run that has stopped getting further.
+func (s *State) stuck(last *Attempt) *Halted {
+	limit := s.Plan.Limits.NoProgress
+	switch {
+	case s.Edited != "" || s.Plan.Score != nil || limit == 0 || s.Stalled() < limit:
+		return nil
+	case last.Tree != last.From && last.Verdict.Intact() && s.seenBefore(last):
+		return &Halted{Reason: Oscillation, Message: "the builder is going back and forth between the same changes"}
+	}
+	return &Halted{Reason: NoProgress, Message: fmt.Sprintf("%s in a row got no further", proof.Plural(s.Stalled(), "attempt"))}
+}
+
+// unpinned halts at once on a change to the measure itself.
+func (s *State) unpinned(last *Attempt) *Halted {
+	for _, g := range last.Verdict.Gaps {
+		switch {
+		case g.Code == identityLost:
+			return &Halted{Reason: MetricIntegrity, Cause: string(g.Code), Message: g.Message}
+		case g.Code == proof.ProtectedChange && slices.Contains(s.Plan.Pinned, g.Subject):
+			return new(Unpinned(g.Subject))
+		}
+	}
+	return nil
+}
+
+// Unpinned is the halt for a changed file that defines the measure.
+func Unpinned(name string) Halted {
+	return Halted{Reason: MetricIntegrity, Cause: "measure_changed", Message: name + " defines how the work is measured, and it changed during the run\n" +
+		"No score counts after that. If the change is wanted, make it in the project, and start a new run."}
+}
+
+// tampered halts a builder that changes what it may not, twice running.
+func (s *State) tampered(last *Attempt) *Halted {
+	if last.N < 2 {
+		return nil
+	}
+	before := s.Attempts[last.N-2].Verdict
+	g := last.Verdict.Gap(proof.ProtectedChange, proof.PolicyChange)
+	if g == nil || before == nil || before.Gap(proof.ProtectedChange, proof.PolicyChange) == nil {
+		return nil
+	}
+	h := &Halted{Reason: BlockedPathModified, Cause: string(g.Code), Message: fmt.Sprintf(
+		"the builder changed %s, having just been told to leave the policy and protected paths alone", g.Subject)}
+	if g.Code == proof.PolicyChange {
+		h.Reason = MetricIntegrity
+	}
+	return h
+}
+
+// forOwner halts when what is left is a person's decision: the builder has
+// taken an honest way out, or has been asked once and has come back the same.
+func (s *State) forOwner(last *Attempt) *Halted {
+	v := last.Verdict
+	if g := v.Gap(proof.Blocked); g != nil {
+		return &Halted{Reason: HumanRequired, Cause: string(g.Code), Message: g.Message}
+	}
+	for _, e := range v.Exceptions {
+		if e.Code != proof.Tolerated {
+			return &Halted{Reason: HumanRequired, Cause: string(e.Code), Message: e.Message}
+		}
+	}
+	if len(v.Gaps) == 0 {
+		return nil
+	}
+	for _, g := range v.Gaps {
+		if g.For != proof.Owner && (g.For != proof.Either || !s.askedBefore(g)) {
+			return nil
+		}
+	}
+	return &Halted{Reason: HumanRequired, Cause: string(v.Gaps[0].Code), Message: v.Gaps[0].Message}
+}
+
+// askedBefore reports whether an earlier attempt was sent back with this gap.
+// A policy change has its own rule, and flakiness its own halt.
+func (s *State) askedBefore(g proof.Gap) bool {
+	if g.Code == proof.PolicyChange || g.Code == proof.CheckFlaky {
+		return false
+	}
+	same := func(old proof.Gap) bool {
+		if g.Code.Approvable() && len(g.Files) > 0 {
+			return old.Code.Approvable() && slices.ContainsFunc(g.Files, func(f string) bool { return slices.Contains(old.Files, f) })
+		}
+		return old.Code == g.Code
+	}
+	return slices.ContainsFunc(s.Attempts[:len(s.Attempts)-1], func(a Attempt) bool {
+		return a.Verdict != nil && slices.ContainsFunc(a.Verdict.Gaps, same)
+	})
+}

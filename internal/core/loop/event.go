@@ -1,0 +1,169 @@
+package loop
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"time"
+
+	"loopproof/internal/core/budget"
+	"loopproof/internal/core/proof"
+)
+
+// EventVersion is the version of the event bodies that this release writes.
+const EventVersion = 1
+
+// An Event is one recorded fact about a run.
+type Event interface {
+	// apply folds the event into the state, or says why it cannot follow it.
+	apply(s *State, at time.Time) error
+}
+
+// Started opens a run.
+type Started struct {
+	Plan Plan `json:"plan"`
+}
+
+// Resumed reopens a run after a crash or a resumable halt.
+type Resumed struct {
+	// Found is what the workspace held, if no attempt was in flight. Where
+	// that is not what the run left there, a person has edited it, and the
+	// work goes on from their edits.
+	Found proof.TreeID `json:"found_tree,omitempty"`
+}
+
+// Checked keeps one piece of evidence.
+type Checked struct {
+	Iteration int            `json:"iteration"`
+	Evidence  proof.Evidence `json:"evidence"`
+}
+
+// Baselined keeps the verdict on the base.
+type Baselined struct {
+	Verdict proof.Verdict `json:"verdict"`
+}
+
+// Launched is the intent to start the builder. It is durable before the
+// launch, and the attempt is spent from then on. After a rate limit, the same
+// attempt is launched again as a new call.
+type Launched struct {
+	Iteration int    `json:"iteration"`
+	CallID    string `json:"call_id"`
+	// Prompt is the blob that holds what the builder was told.
+	Prompt string `json:"prompt"`
+	// Bounds are what a workflow reserved for the attempt.
+	Bounds []Bound `json:"bounds,omitzero"`
+}
+
+// Said keeps a statement of the builder's.
+type Said struct {
+	Iteration int             `json:"iteration"`
+	Statement proof.Statement `json:"statement"`
+}
+
+// Built is how the builder ended.
+type Built struct {
+	Iteration int `json:"iteration"`
+	Exit      int `json:"exit"`
+	// Failure is empty if it ended well, and otherwise the halt's cause.
+	Failure string `json:"failure,omitempty"`
+	// Message explains a failure, and gives the remedy.
+	Message string       `json:"message,omitempty"`
+	Usage   budget.Usage `json:"usage"`
+	// Partial marks usage that is only a lower bound.
+	Partial bool `json:"usage_partial,omitempty"`
+	// UsageFault is why its report of usage cannot be trusted.
+	UsageFault string `json:"usage_fault,omitempty"`
+	// Capped marks an agent that stopped itself at the money limit.
+	Capped bool `json:"at_money_limit,omitempty"`
+	// RetryAt is when a rate limit that is to be waited out will end.
+	RetryAt time.Time `json:"retry_at,omitzero"`
+	// Summary is its last words, which decide nothing.
+	Summary string       `json:"summary,omitempty"`
+	Tail    string       `json:"tail,omitempty"`
+	Files   []proof.File `json:"files,omitempty"`
+}
+
+// Stored names the candidate that an attempt left.
+type Stored struct {
+	Iteration int          `json:"iteration"`
+	Tree      proof.TreeID `json:"tree"`
+}
+
+// Judged keeps the verdict on an attempt. The verdict's tree is the candidate
+// from then on: a formatter among the checks may have settled the stored one.
+type Judged struct {
+	Iteration int           `json:"iteration"`
+	Verdict   proof.Verdict `json:"verdict"`
+	// Mended is the candidate with the files that the gaps blame put back.
+	Mended proof.TreeID `json:"mended_tree"`
+}
+
+// Strayed says that a command which should only have read the workspace left
+// another tree in it.
+type Strayed struct {
+	Tree proof.TreeID `json:"tree"`
+}
+
+// Restoring is the intent to make the workspace hold a tree.
+type Restoring struct {
+	Tree proof.TreeID `json:"tree"`
+	// Replaced is what it held. That is stored, so nothing is lost.
+	Replaced proof.TreeID `json:"replaced_tree"`
+}
+
+// Restored says that the workspace holds a tree.
+type Restored struct {
+	Tree proof.TreeID `json:"tree"`
+}
+
+// eventTypes names the events in the store: a result by a noun, and a step by
+// its subject and what that did. The names never change.
+var eventTypes = map[string]reflect.Type{
+	"run_started":       reflect.TypeFor[Started](),
+	"run_resumed":       reflect.TypeFor[Resumed](),
+	"evidence":          reflect.TypeFor[Checked](),
+	"baseline":          reflect.TypeFor[Baselined](),
+	"builder_launched":  reflect.TypeFor[Launched](),
+	"statement":         reflect.TypeFor[Said](),
+	"builder_finished":  reflect.TypeFor[Built](),
+	"candidate_stored":  reflect.TypeFor[Stored](),
+	"verdict":           reflect.TypeFor[Judged](),
+	"usage":             reflect.TypeFor[Metered](),
+	"lists":             reflect.TypeFor[Listed](),
+	"score":             reflect.TypeFor[Scored](),
+	"readiness":         reflect.TypeFor[Readied](),
+	"captures":          reflect.TypeFor[Captured](),
+	"critic_launched":   reflect.TypeFor[Called](),
+	"critic_finished":   reflect.TypeFor[Answered](),
+	"calibration":       reflect.TypeFor[Calibrated](),
+	"verdict_signed":    reflect.TypeFor[Sealed](),
+	"phase_halted":      reflect.TypeFor[Barred](),
+	"workspace_changed": reflect.TypeFor[Strayed](),
+	"restore_started":   reflect.TypeFor[Restoring](),
+	"restore_finished":  reflect.TypeFor[Restored](),
+	"run_halted":        reflect.TypeFor[Halted](),
+}
+
+// TypeOf gives the name under which an event is stored.
+func TypeOf(e Event) string {
+	for name, t := range eventTypes {
+		if t == reflect.TypeOf(e) {
+			return name
+		}
+	}
+	panic(fmt.Sprintf("loop: %T has no stored name", e))
+}
+
+// Decode reads a stored event.
+func Decode(name string, version int, body []byte) (Event, error) {
+	t, known := eventTypes[name]
+	if !known || version < 1 || version > EventVersion {
+		return nil, fmt.Errorf("the event %q, version %d, was written by a newer loopproof; upgrade to read it", name, version)
+	}
+	value := reflect.New(t)
+	if err := json.Unmarshal(body, value.Interface()); err != nil {
+		return nil, fmt.Errorf("the event %q is malformed: %w", name, err)
+	}
+	return value.Elem().Interface().(Event), nil
+}

@@ -1,0 +1,136 @@
+package loop
+
+import (
+	"cmp"
+
+	"loopproof/internal/core/proof"
+)
+
+// Action is a kind of work for the engine.
+type Action int
+
+// The actions. Done is the zero value, so that nothing launches by default.
+const (
+	Done Action = iota
+	// Baseline judges the base.
+	Baseline
+	// Restore makes the workspace hold Step.Tree.
+	Restore
+	// Build launches the builder for a new attempt.
+	Build
+	// Settle closes a launch that has no result, because we were killed.
+	Settle
+	// Store snapshots the workspace as the attempt's candidate.
+	Store
+	// Meter has a workflow account for the attempt.
+	Meter
+	// Judge runs the checks on that candidate.
+	Judge
+	// List runs the user's list commands on Step.Tree.
+	List
+	// Ready asks whether an attempt may start from Step.Tree.
+	Ready
+	// Calibrate has the critic score the next sample.
+	Calibrate
+	// Capture takes the pictures of Step.Tree.
+	Capture
+	// Seal signs the verdict on the last attempt.
+	Seal
+	// Score scores Step.Tree.
+	Score
+	// Halt records Step.Halt.
+	Halt
+)
+
+// A Step is the next piece of work.
+type Step struct {
+	Action Action
+	// Iteration is the attempt that the work belongs to; 0 is the base.
+	Iteration int
+	Tree      proof.TreeID
+	Halt      Halted
+}
+
+// Next decides what the run does now. Whatever the reason to stop, work that
+// the builder did is stored first, and the workspace is left holding the tree
+// that the run halts on.
+func Next(s *State, stop Stop) Step {
+	last := s.Last()
+	switch {
+	case s.Halt != nil:
+		return Step{}
+	case s.Restoring != "":
+		return Step{Action: Restore, Tree: s.Restoring}
+	case last != nil && last.Built == nil:
+		return Step{Action: Settle}
+	case last != nil && last.Tree == "":
+		return Step{Action: Store}
+	case last != nil && s.Plan.Workflow != nil && !last.Metered:
+		return Step{Action: Meter}
+	}
+	if halt := s.halt(stop); halt != nil {
+		if last != nil && last.Sealed == nil {
+			return Step{Action: Seal}
+		}
+		// A person's edits are not ours to undo on the way out.
+		if last != nil && s.Held != halt.Candidate && s.Edited == "" && s.restores() {
+			return Step{Action: Restore, Tree: halt.Candidate}
+		}
+		return Step{Action: Halt, Halt: *halt}
+	}
+	switch {
+	case s.Baseline == nil:
+		return Step{Action: Baseline}
+	case s.Plan.Lists.Integrity != "" && s.BaseListed == nil:
+		return Step{Action: List, Tree: s.Plan.Base}
+	case s.BaseAwaitsScore():
+		return Step{Action: Score, Tree: s.Plan.Base}
+	case last != nil && !last.Waiting() && !s.Complete(last) && !s.abandoned(last):
+		return s.finish(last)
+	case last != nil && !last.Waiting() && last.Sealed == nil:
+		return Step{Action: Seal}
+	case s.Held != s.ContinueFrom() && s.restores():
+		return Step{Action: Restore, Tree: s.ContinueFrom()}
+	case s.awaitsReadiness():
+		return Step{Action: Ready, Iteration: s.Upcoming(), Tree: s.Held}
+	case s.awaitsCalibration():
+		return Step{Action: Calibrate}
+	}
+	return Step{Action: Build}
+}
+
+// finish takes an attempt through its next phase. A workflow's commands look at
+// the workspace itself, so that must hold the candidate.
+func (s *State) finish(a *Attempt) Step {
+	switch {
+	case s.Plan.Workflow != nil && s.Held != a.Tree && s.restores():
+		return Step{Action: Restore, Tree: a.Tree}
+	case a.Verdict == nil:
+		return Step{Action: Judge}
+	case s.awaitsLists(a):
+		return Step{Action: List, Iteration: a.N, Tree: a.Tree}
+	case s.awaitsCaptures(a):
+		return Step{Action: Capture, Iteration: a.N, Tree: a.Tree}
+	}
+	return Step{Action: Score, Iteration: a.N, Tree: a.Tree}
+}
+
+// abandoned reports whether a workflow's attempt has left nothing to check: its
+// check reads the evidence of an exec that ran to its end.
+func (s *State) abandoned(a *Attempt) bool { return s.Plan.Workflow != nil && a.Built.Failure != "" }
+
+// restores reports whether we may put files back. A workflow that names no
+// candidate keeps its own evidence among them.
+func (s *State) restores() bool { return s.Plan.Workflow == nil || s.Plan.Workflow.Root != "" }
+
+// ContinueFrom is the tree that the next attempt starts from.
+func (s *State) ContinueFrom() proof.TreeID {
+	switch last := s.Last(); {
+	case last == nil || s.Edited != "":
+		return cmp.Or(s.Edited, s.Plan.First)
+	case s.rejected(last) && !s.bestIsUnscored():
+		return s.fallback()
+	default:
+		return cmp.Or(last.Mended, last.Tree)
+	}
+}

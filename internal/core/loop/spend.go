@@ -1,0 +1,169 @@
+package loop
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"loopproof/internal/core/budget"
+)
+
+// A Spend is work that was reported or reserved, with its attempt.
+type Spend struct {
+	budget.Spend
+	Iteration int
+}
+
+// Metered keeps what a phase reported of its own cost.
+type Metered struct {
+	Iteration int            `json:"iteration"`
+	Calls     []budget.Spend `json:"calls,omitempty"`
+	// Launch names the workflow launch that Calls are the account of. Unless
+	// that account is whole, it is only a lower bound.
+	Launch string `json:"launch_id,omitempty"`
+	Whole  bool   `json:"complete,omitempty"`
+	// Fault is why the report cannot be trusted. What is known of it counts.
+	Fault string `json:"fault,omitempty"`
+}
+
+// A Bound is the most that a workflow says one of its calls will cost.
+type Bound struct {
+	ID     string       `json:"id"`
+	Phase  string       `json:"phase"`
+	Money  budget.Money `json:"max_microusd"`
+	Tokens int64        `json:"max_tokens"`
+}
+
+func (e Metered) apply(s *State, _ time.Time) error {
+	if e.Launch != "" {
+		a, err := s.attempt(e.Iteration)
+		if err != nil {
+			return err
+		}
+		a.Metered = true
+	}
+	if e.Whole || e.Launch != "" && len(e.Calls) > 0 {
+		s.Spends = slices.DeleteFunc(s.Spends, func(old Spend) bool { return old.ID == e.Launch })
+	}
+	for _, call := range e.Calls {
+		call.Partial = call.Partial || e.Launch != "" && !e.Whole
+		s.spend(e.Iteration, call)
+	}
+	s.distrust(e.Fault)
+	return nil
+}
+
+// spend opens a call or, if it is open, settles it.
+func (s *State) spend(iteration int, call budget.Spend) {
+	if i := slices.IndexFunc(s.Spends, func(old Spend) bool { return old.ID == call.ID }); i >= 0 {
+		s.Spends[i].Spend = call
+	} else {
+		s.Spends = append(s.Spends, Spend{call, iteration})
+	}
+}
+
+func (s *State) distrust(fault string) {
+	if s.UsageFault == "" {
+		s.UsageFault = fault
+	}
+}
+
+// CallID names an attempt's next call in a phase.
+func (s *State) CallID(iteration int, phase string) string {
+	first := fmt.Sprintf("%s/%06d/%s", s.Plan.RunID, iteration, phase)
+	id := first
+	for n := 2; slices.ContainsFunc(s.Spends, func(old Spend) bool { return old.ID == id }); n++ {
+		id = fmt.Sprint(first, "-", n)
+	}
+	return id
+}
+
+// Spent totals the run's work. A call with no result is of unknown cost.
+func (s *State) Spent() budget.Total { return s.total(func(Spend) bool { return true }) }
+
+// SpentOn totals one attempt's work.
+func (s *State) SpentOn(n int) budget.Total {
+	return s.total(func(call Spend) bool { return call.Iteration == n })
+}
+
+func (s *State) total(counts func(Spend) bool) budget.Total {
+	var total budget.Total
+	for _, call := range s.Spends {
+		if counts(call) {
+			total = total.With(call.Spend)
+		}
+	}
+	// A workflow that need not report has not shown that it was free.
+	if s.Plan.Mode() == Unmetered && s.Plan.Workflow != nil && len(s.Attempts) > 0 {
+		total.UnknownMoney = max(total.UnknownMoney, 1)
+	}
+	return total
+}
+
+// MoneyLeft is what the next call may cost, or 0 where there is no limit.
+func (s *State) MoneyLeft() budget.Money {
+	return max(0, s.Plan.Limits.Meter.Money-s.Spent().Money)
+}
+
+// HaltFor turns a breach, or none, into a halt.
+func HaltFor(b *budget.Breach) *Halted {
+	switch {
+	case b == nil:
+		return nil
+	case b.Anomaly:
+		return &Halted{Reason: CostAnomaly, Cause: b.Cause, Message: b.Message}
+	}
+	return &Halted{Reason: BudgetExceeded, Cause: b.Cause, Message: b.Message}
+}
+
+// unaccounted halts a run whose accounts do not hold, whatever it has proven.
+// A workflow's limits and its sigma are gates too.
+func (s *State) unaccounted() *Halted {
+	if s.UsageFault != "" {
+		return &Halted{Reason: CostAnomaly, Cause: "usage_invalid", Message: s.UsageFault}
+	}
+	if h := HaltFor(s.Plan.Limits.Meter.Audit(s.Spent())); h != nil || s.Plan.Workflow == nil {
+		return h
+	}
+	return cmp.Or(s.overspent(), s.spiked())
+}
+
+func (s *State) overspent() *Halted {
+	return HaltFor(s.Plan.Limits.Meter.Passed(s.Spent(), budget.Total{}))
+}
+
+// Exhausted says why nothing more may be launched, or nil.
+func (s *State) Exhausted() *Halted {
+	if h := s.unaccounted(); h != nil {
+		return h
+	}
+	meter := s.Plan.Limits.Meter
+	if last := s.Last(); last != nil && last.Built != nil && last.Built.Capped {
+		return &Halted{Reason: BudgetExceeded, Cause: "money_limit", Message: fmt.Sprintf(
+			"the agent stopped at the limit of %s, with %s spent", meter.Money, s.Spent().Cost())}
+	}
+	if h := HaltFor(meter.Reached(s.Spent())); h != nil {
+		return h
+	}
+	return s.spiked()
+}
+
+// spiked halts on the last attempt's cost, until the owner has seen it.
+func (s *State) spiked() *Halted {
+	last := s.Last()
+	if last == nil || last.Resumed {
+		return nil
+	}
+	var earlier []budget.Money
+	for n := 1; n < last.N; n++ {
+		if spent := s.SpentOn(n); spent.UnknownMoney == 0 && spent.Calls > 0 {
+			earlier = append(earlier, spent.Money)
+		}
+	}
+	h := HaltFor(s.Plan.Limits.Meter.Spike(earlier, s.SpentOn(last.N).Money))
+	if h != nil {
+		h.Mendable = true
+	}
+	return h
+}

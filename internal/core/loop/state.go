@@ -1,0 +1,276 @@
+package loop
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"loopproof/internal/core/budget"
+	"loopproof/internal/core/proof"
+)
+
+// State is a run's events, folded.
+type State struct {
+	Plan Plan
+	// Began is when the run started. Deadline is zero if there is none.
+	Began, Deadline time.Time
+	Baseline        *proof.Verdict
+	Attempts        []Attempt
+	Evidence        []proof.Evidence
+	Claims          proof.Claims
+	// Held is the tree in the workspace, and empty while that is changing.
+	Held proof.TreeID
+	// Restoring is the tree that the workspace is being made to hold.
+	Restoring proof.TreeID
+	// Edited is a tree that a person made in the workspace while the run was
+	// stopped. The next attempt starts from it.
+	Edited proof.TreeID
+
+	Spends []Spend
+	// UsageFault is the first report of usage that could not be trusted.
+	UsageFault string
+	BaseListed *Listed
+	BaseScore  *Scored
+	Numeric    Numeric
+
+	Readied      *Readied
+	Calibrations []Calibrated
+
+	Barred, Halt *Halted
+	// barredIn is the phase that met Barred.
+	barredIn string
+}
+
+// An Attempt is one go of the builder's, and what came of it.
+type Attempt struct {
+	N      int
+	CallID string
+	// From is the tree that it started from. Tree is the candidate it left.
+	From, Tree proof.TreeID
+	Readied    *Readied
+	Bounds     []Bound
+	Built      *Built
+	// Waits counts the launches that a rate limit ended.
+	Waits int
+	// Metered is set once a workflow has accounted for the attempt.
+	Metered bool
+	// Verdict is the checks' verdict, with what the lists and the score add.
+	Verdict  *proof.Verdict
+	Mended   proof.TreeID
+	Listed   *Listed
+	Captured *Captured
+	// Answered is the critic's last call on it.
+	Answered *Answered
+	Score    *Scored
+	Sealed   *Sealed
+	// Outscored marks a score that was vetoed, or worse than the best.
+	Outscored    bool
+	Began, Ended time.Time
+	// Resumed marks an attempt whose failure or cost the owner has seen.
+	Resumed bool
+}
+
+// Waiting reports whether the attempt is to be launched again after a rate limit.
+func (a *Attempt) Waiting() bool { return a != nil && a.Built != nil && !a.Built.RetryAt.IsZero() }
+
+// note discloses something on the attempt's verdict, and not on the event's.
+func (a *Attempt) note(notes ...string) {
+	a.Verdict.Notes = append(slices.Clip(a.Verdict.Notes), notes...)
+}
+
+// Upcoming is the number of the attempt that the next launch belongs to.
+func (s *State) Upcoming() int {
+	if s.Last().Waiting() {
+		return len(s.Attempts)
+	}
+	return len(s.Attempts) + 1
+}
+
+// Complete reports whether every phase of the attempt has been run or skipped.
+func (s *State) Complete(a *Attempt) bool {
+	return a.Verdict != nil && !s.awaitsLists(a) && !s.awaitsCaptures(a) && !s.awaitsScore(a)
+}
+
+// Apply folds in one more event.
+func (s *State) Apply(e Event, at time.Time) error {
+	_, starts := e.(Started)
+	_, resumes := e.(Resumed)
+	var err error
+	switch {
+	case starts != (s.Plan.RunID == ""):
+		err = errors.New("a run starts once, before anything else")
+	case s.Halt != nil && (!resumes || !s.Halt.Resumable()):
+		err = errors.New("the run has halted")
+	default:
+		err = e.apply(s, at)
+	}
+	if err != nil {
+		return fmt.Errorf("the event %q is out of order: %w", TypeOf(e), err)
+	}
+	return nil
+}
+
+// Last is the latest attempt, or nil.
+func (s *State) Last() *Attempt {
+	if len(s.Attempts) == 0 {
+		return nil
+	}
+	return &s.Attempts[len(s.Attempts)-1]
+}
+
+// VerdictOn returns the latest verdict on a tree.
+func (s *State) VerdictOn(tree proof.TreeID) proof.Verdict {
+	for i := len(s.Attempts) - 1; i >= 0; i-- {
+		if a := s.Attempts[i]; a.Verdict != nil && a.Tree == tree {
+			return *a.Verdict
+		}
+	}
+	switch {
+	case s.Baseline == nil || tree != s.Plan.Base:
+	case s.BaseScore == nil && s.Plan.Workflow == nil:
+		return s.Unscored(*s.Baseline)
+	default:
+		return *s.Baseline
+	}
+	return proof.Unjudged(tree, s.Plan.Policy.Checks, "the checks have not judged these files")
+}
+
+// Converged reports whether every gate of the recorded policy passed on a tree.
+func (s *State) Converged(tree proof.TreeID) bool {
+	return s.Halt != nil && s.Halt.Reason == Success && s.Halt.Candidate == tree
+}
+
+func (s *State) attempt(n int) (*Attempt, error) {
+	if n < 1 || n != len(s.Attempts) {
+		return nil, fmt.Errorf("attempt %d is not the one under way", n)
+	}
+	return s.Last(), nil
+}
+
+// judged returns the attempt under way, for a phase that follows its checks.
+func (s *State) judged(n int, at time.Time) (*Attempt, error) {
+	a, err := s.attempt(n)
+	if err != nil {
+		return nil, err
+	}
+	if a.Verdict == nil {
+		return nil, fmt.Errorf("the checks have not judged attempt %d", n)
+	}
+	a.Ended, a.Sealed = at, nil
+	return a, nil
+}
+
+func (s *State) setDeadline(from time.Time) {
+	if s.Plan.Limits.Timeout > 0 {
+		s.Deadline = from.Add(s.Plan.Limits.Timeout)
+	}
+}
+
+func (e Started) apply(s *State, at time.Time) error {
+	s.Plan, s.Began = e.Plan, at
+	s.setDeadline(at)
+	if e.Plan.InPlace() {
+		s.Held = e.Plan.Base
+	}
+	return nil
+}
+
+func (e Resumed) apply(s *State, at time.Time) error {
+	s.Halt, s.Barred, s.Readied = nil, nil, nil
+	if last := s.Last(); last != nil {
+		last.Resumed = true
+	}
+	// A resume before the start means a clock that was set back, which buys no more than one timeout.
+	if !s.Plan.Limits.FixedDeadline || at.Add(s.Plan.Limits.Timeout).Before(s.Deadline) {
+		s.setDeadline(at)
+	}
+	if e.Found != "" && s.Held != "" && e.Found != s.Held {
+		s.Edited = e.Found
+	}
+	s.Held = e.Found
+	return nil
+}
+
+func (e Checked) apply(s *State, _ time.Time) error {
+	s.Evidence = append(s.Evidence, e.Evidence)
+	return nil
+}
+
+func (e Baselined) apply(s *State, _ time.Time) error {
+	s.Baseline = &e.Verdict
+	return nil
+}
+
+func (e Launched) apply(s *State, at time.Time) error {
+	if e.Iteration != s.Upcoming() {
+		return fmt.Errorf("attempt %d cannot follow attempt %d", e.Iteration, len(s.Attempts))
+	}
+	if last := s.Last(); last.Waiting() {
+		*last = Attempt{N: last.N, CallID: e.CallID, From: last.From, Waits: last.Waits + 1, Began: last.Began, Ended: at}
+	} else {
+		s.Attempts = append(s.Attempts, Attempt{N: e.Iteration, CallID: e.CallID, From: s.Held, Bounds: e.Bounds, Began: at, Ended: at})
+	}
+	s.Last().Readied = s.Readied
+	s.spend(e.Iteration, budget.Spend{ID: e.CallID, Phase: "builder"})
+	s.Held, s.Edited, s.Claims.Blocked = "", "", ""
+	return nil
+}
+
+func (e Said) apply(s *State, _ time.Time) error {
+	s.Claims = s.Claims.With(e.Statement)
+	return nil
+}
+
+func (e Built) apply(s *State, at time.Time) error {
+	a, err := s.attempt(e.Iteration)
+	if err == nil {
+		a.Built, a.Ended = &e, at
+		s.spend(a.N, budget.Spend{ID: a.CallID, Phase: "builder", Usage: e.Usage, Partial: e.Partial})
+		s.distrust(e.UsageFault)
+	}
+	return err
+}
+
+func (e Stored) apply(s *State, _ time.Time) error {
+	a, err := s.attempt(e.Iteration)
+	if err == nil {
+		a.Tree, s.Held = e.Tree, e.Tree
+	}
+	return err
+}
+
+func (e Judged) apply(s *State, at time.Time) error {
+	a, err := s.attempt(e.Iteration)
+	if err == nil {
+		a.Verdict, a.Tree, a.Mended, a.Ended = new(s.unlisted(s.Unscored(e.Verdict))), e.Verdict.Tree, e.Mended, at
+		a.Sealed = nil
+		a.note(a.Readied.notes()...)
+	}
+	return err
+}
+
+func (e Strayed) apply(s *State, _ time.Time) error {
+	s.Held = e.Tree
+	return nil
+}
+
+func (e Restoring) apply(s *State, _ time.Time) error {
+	s.Held, s.Restoring = "", e.Tree
+	return nil
+}
+
+func (e Restored) apply(s *State, _ time.Time) error {
+	s.Held, s.Restoring = e.Tree, ""
+	return nil
+}
+
+func (e Barred) apply(s *State, _ time.Time) error {
+	s.Barred, s.barredIn = &e.Halted, e.Phase
+	return nil
+}
+
+func (e Halted) apply(s *State, _ time.Time) error {
+	s.Halt = &e
+	return nil
+}

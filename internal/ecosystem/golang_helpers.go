@@ -1,0 +1,204 @@
+package ecosystem
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+)
+
+// A goFile is what one Go file declares and uses.
+type goFile struct {
+	pkg      string
+	imports  []string
+	declares []string
+	uses     set
+}
+
+func readGo(t *tree, p string) *goFile {
+	return memo(t, "go", p, func() *goFile {
+		out := &goFile{uses: set{}}
+		f, _ := parser.ParseFile(token.NewFileSet(), p, t.text(p), parser.SkipObjectResolution)
+		if f == nil || f.Name == nil {
+			return out
+		}
+		out.pkg = f.Name.Name
+		for _, spec := range f.Imports {
+			out.imports = append(out.imports, strings.Trim(spec.Path.Value, "\"`"))
+		}
+		for _, decl := range f.Decls {
+			out.declares = append(out.declares, goNames(decl)...)
+			ast.Inspect(decl, func(n ast.Node) bool {
+				if id, ok := n.(*ast.Ident); ok {
+					out.uses[id.Name] = true
+				}
+				return true
+			})
+		}
+		return out
+	})
+}
+
+// goNames lists the package-level names that a declaration adds. Methods are
+// reached through their type.
+func goNames(decl ast.Decl) []string {
+	var names []string
+	switch decl := decl.(type) {
+	case *ast.FuncDecl:
+		if decl.Recv == nil {
+			names = append(names, decl.Name.Name)
+		}
+	case *ast.GenDecl:
+		for _, spec := range decl.Specs {
+			switch spec := spec.(type) {
+			case *ast.TypeSpec:
+				names = append(names, spec.Name.Name)
+			case *ast.ValueSpec:
+				for _, id := range spec.Names {
+					names = append(names, id.Name)
+				}
+			}
+		}
+	}
+	return filter(names, func(name string) bool { return name != "_" && name != "init" })
+}
+
+func (f *goFile) importsTesting() bool {
+	return slices.ContainsFunc(f.imports, func(imp string) bool {
+		return within(imp, "testing") || imp == "net/http/httptest" || strings.HasSuffix(imp, "/gomock") ||
+			isTestLibrary(imp+"/x") && containsAny(imp, "testify", "onsi", "gotest", "quicktest", "matryer")
+	})
+}
+
+// goPackage lists the source and test files of the package in dir.
+func goPackage(t *tree, dir string) (source, tests []string) {
+	for _, p := range t.in(dir) {
+		switch {
+		case languageOf(p) != langGo:
+		case namedLikeTest(p):
+			tests = append(tests, p)
+		default:
+			source = append(source, p)
+		}
+	}
+	return source, tests
+}
+
+// goHelper reports whether a file without the _test suffix exists only for tests.
+func goHelper(t *tree, p string) bool { return goHelperFile(t, p) || goHelperPackage(t, dirOf(p)) }
+
+func goProductPackage(t *tree, dir string) bool {
+	source, _ := goPackage(t, dir)
+	return len(source) > 0 && !goHelperPackage(t, dir)
+}
+
+// goImporters lists the files of other folders that import the package in dir.
+// It stops at the first of which enough says so.
+func goImporters(t *tree, dir string, enough func(string) bool) (importers []string, stopped bool) {
+	mod := t.nearest(dir, "go.mod")
+	quoted := strconv.Quote(join(modfile.ModulePath([]byte(t.text(mod))), below(dir, dirOf(mod))))
+	for q := range t.around(join(dir, "x"), "", func(q string) bool { return strings.HasSuffix(q, ".go") && dirOf(q) != dir }) {
+		if strings.Contains(t.text(q), quoted) && slices.Contains(readGo(t, q).imports, quoted[1:len(quoted)-1]) {
+			if enough(q) {
+				return importers, true
+			}
+			importers = append(importers, q)
+		}
+	}
+	return importers, false
+}
+
+func goHelperPackage(t *tree, dir string) bool {
+	return memo(t, "go helper package", dir, func() bool {
+		t.memos[[2]string{"go helper package", dir}] = false // ends import cycles
+		source, tests := goPackage(t, dir)
+		_, amongTests := testFolder(t, join(dir, "x"))
+		if len(source) == 0 || t.has(join(dir, "go.mod")) && !amongTests && !namedLikeHelper(path.Base(dir)) {
+			return false
+		}
+		name := path.Base(dir)
+		declared := namedLikeHelper(name) || inFolder(dir, helperWords) || !slices.ContainsFunc(source, func(p string) bool { return !readGo(t, p).importsTesting() })
+		if !amongTests && !declared && (len(tests) > 0 || readGo(t, source[0]).pkg == "main") {
+			return false
+		}
+		users, product := goImporters(t, dir, func(q string) bool { return !namedLikeTest(q) && !goHelper(t, q) })
+		switch {
+		case product:
+			return false
+		case amongTests:
+			return true
+		case declared:
+			return len(users) > 0
+		}
+		return len(users) > 0 && !slices.ContainsFunc(users, func(q string) bool { return goTestIsAbout(t, q, source) })
+	})
+}
+
+// goTestIsAbout reports whether the files may be what a test is there to check:
+// it has nothing else to check, or it is named after them.
+func goTestIsAbout(t *tree, test string, files []string) bool {
+	if !namedLikeTest(test) {
+		return false
+	}
+	if own, _ := goPackage(t, dirOf(test)); !slices.ContainsFunc(own, func(p string) bool {
+		return !slices.Contains(files, p) && readGo(t, test).uses.any(readGo(t, p).declares)
+	}) {
+		return true
+	}
+	for _, p := range files {
+		names := readGo(t, p).declares
+		if dirOf(p) != dirOf(test) {
+			names = append(slices.Clone(names), readGo(t, p).pkg)
+		}
+		for _, function := range readGo(t, test).declares {
+			about, isTest := strings.CutPrefix(strings.ToLower(function), "test")
+			if isTest && slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(strings.TrimLeft(about, "_"), strings.ToLower(name)) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// goHelperFile finds the helper that lies in a package of the product.
+func goHelperFile(t *tree, p string) bool {
+	suspect := func(q string) bool {
+		w := nameWords(stem(q))
+		return namedLikeHelper(stem(q)) || weakHelperWords.Any(w) && !slices.ContainsFunc(readGo(t, q).declares, ast.IsExported) ||
+			readGo(t, q).importsTesting()
+	}
+	if !suspect(p) {
+		return false
+	}
+	f := readGo(t, p)
+	source, tests := goPackage(t, dirOf(p))
+	product := filter(source, func(q string) bool { return !suspect(q) })
+	uses := func(q string) bool { return readGo(t, q).uses.any(f.declares) }
+	if len(product) == 0 || slices.ContainsFunc(product, uses) {
+		return false
+	}
+	users := filter(tests, uses)
+	if slices.ContainsFunc(f.declares, ast.IsExported) {
+		importers, byProduct := goImporters(t, dirOf(p), func(q string) bool { return !testSide(t, q) && !suspect(q) && uses(q) })
+		if byProduct {
+			return false
+		}
+		users = append(users, filter(importers, uses)...)
+	}
+	return slices.ContainsFunc(users, func(q string) bool {
+		return q != strings.TrimSuffix(p, ".go")+"_test.go" && (f.importsTesting() || !goTestIsAbout(t, q, []string{p}))
+	})
+}
+
+// goUsesProduct reports whether a test uses its package's code, or imports another of the module's.
+func goUsesProduct(t *tree, test string) bool {
+	f, module := readGo(t, test), modfile.ModulePath([]byte(t.text(t.nearest(dirOf(test), "go.mod"))))
+	source, _ := goPackage(t, dirOf(test))
+	return slices.ContainsFunc(source, func(p string) bool { return f.uses.any(readGo(t, p).declares) }) ||
+		module != "" && slices.ContainsFunc(f.imports, func(imp string) bool { return within(imp, module) })
+}

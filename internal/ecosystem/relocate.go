@@ -1,0 +1,137 @@
+package ecosystem
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// A move is the way from a project to a copy of it.
+type move struct {
+	// homes are the names by which the project may have been recorded, the real one last.
+	homes []string
+	copy  string
+}
+
+// Relocate points the installed dependencies in a copy of a project at that
+// copy: links, editable Python installs, launcher scripts and .env files. Both
+// folders are absolute. It is given the ignored files and links, and changes no other.
+func Relocate(project, root string, files, links []string) error {
+	m := move{[]string{project}, root}
+	if resolved, err := filepath.EvalSymlinks(project); err == nil && resolved != project {
+		m.homes = append(m.homes, resolved)
+	}
+	for _, p := range links {
+		if err := m.relink(p); failed(err) {
+			return err
+		}
+	}
+	for _, p := range filter(files, recordsPaths) {
+		if err := m.rewrite(filepath.Join(root, filepath.FromSlash(p))); failed(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+// failed forgives a file that never reached the copy.
+func failed(err error) bool { return err != nil && !errors.Is(err, fs.ErrNotExist) }
+
+// recordsPaths reports whether installers, or people, write absolute paths into such a file.
+func recordsPaths(p string) bool {
+	name, folder := path.Base(p), path.Base(dirOf(p))
+	switch folder {
+	case "site-packages":
+		return path.Ext(name) == ".pth" || path.Ext(name) == ".egg-link" || strings.Contains(name, "editable")
+	case "bin", "Scripts":
+		return !strings.Contains(p, "node_modules/")
+	}
+	return folder == ".bin" || hasAnyPrefix(name, ".env", ".pnpm-workspace-state") ||
+		name == "pyvenv.cfg" || name == "direct_url.json" || name == ".modules.yaml"
+}
+
+// translate replaces each mention of the project's folder, but not of a
+// neighbour whose name begins or ends like it.
+func (m move) translate(text string) string {
+	inName := func(i int) bool {
+		return 0 <= i && i < len(text) && (isWordByte(text[i]) || strings.IndexByte(".-+@~", text[i]) >= 0)
+	}
+	var edits []edit
+	for _, home := range m.homes {
+		for from := 0; ; {
+			n := strings.Index(text[from:], home)
+			if n < 0 {
+				break
+			}
+			start := from + n
+			from = start + len(home)
+			if !inName(start-1) && !inName(from) && (!strings.HasPrefix(text[start:], m.copy) || inName(start+len(m.copy))) {
+				edits = append(edits, edit{start, from, m.copy})
+			}
+		}
+	}
+	return apply(text, edits)
+}
+
+func (m move) rewrite(name string) error {
+	const largestScript = 1 << 20
+	info, err := os.Lstat(name)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > largestScript {
+		return err
+	}
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	text := m.translate(string(data))
+	if text == string(data) || strings.Contains(text, "\x00") {
+		return nil
+	}
+	if err := os.Remove(name); err != nil { // It may be read-only.
+		return err
+	}
+	return os.WriteFile(name, []byte(m.startable(text)), info.Mode().Perm())
+}
+
+// startable has the shell start a Python script whose interpreter's new path
+// has a space, or is too long for the kernel. To Python, the line is a string.
+func (m move) startable(script string) string {
+	const longestShebang = 127
+	first, rest, _ := strings.Cut(script, "\n")
+	tail, moved := strings.CutPrefix(first, "#!"+m.copy)
+	interpreter, flags, _ := strings.Cut(tail, " -")
+	if !moved || !isPython(path.Base(interpreter)) || len(first) <= longestShebang && !strings.Contains(m.copy, " ") {
+		return script
+	}
+	if flags != "" {
+		flags = " -" + flags
+	}
+	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(m.copy + interpreter)
+	return "#!/bin/sh\n'''exec' \"" + quoted + `"` + flags + " \"$0\" \"$@\"\n' '''\n" + rest
+}
+
+// relink makes a link that leads into the project lead into the copy, and one
+// that leaves the project lead where it did.
+func (m move) relink(p string) error {
+	name := filepath.Join(m.copy, filepath.FromSlash(p))
+	target, err := os.Readlink(name)
+	if err != nil || !filepath.IsAbs(target) && !escapes(path.Join(dirOf(p), filepath.ToSlash(target))) {
+		return err
+	}
+	original := target
+	if !filepath.IsAbs(target) {
+		original = filepath.Join(m.homes[len(m.homes)-1], filepath.FromSlash(dirOf(p)), target)
+	}
+	wanted := m.translate(original)
+	// As after npm link, it may come back into the project by way of another link.
+	if resolved, err := filepath.EvalSymlinks(original); err == nil && wanted == original && m.translate(resolved) != resolved {
+		wanted = m.translate(resolved)
+	}
+	if _, err := os.Stat(name); wanted == target || wanted == original && err == nil {
+		return nil
+	}
+	return errors.Join(os.Remove(name), os.Symlink(wanted, name))
+}

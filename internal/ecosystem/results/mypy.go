@@ -1,0 +1,80 @@
+package results
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"loopproof/internal/sys/match"
+)
+
+var namesMypy = match.Regexp(`\bmypy\b`)
+
+// mypyCache chooses a cache that cannot be stale. Mypy trusts any file whose
+// size and second of modification it has seen, so the project keeps its cache
+// only for as long as those have told the truth. A copy starts afresh.
+func (p *Probe) mypyCache() string {
+	fresh := filepath.Join(p.site.Home, "mypy")
+	if p.setup.Cache == "" || len(p.site.Projects) > 0 || !p.plan.mentions(namesMypy) {
+		return fresh
+	}
+	dir := filepath.Join(p.setup.Cache, fmt.Sprintf("mypy-%.8x", sha256.Sum256([]byte(p.dir()+"\x00"+p.setup.Check.Command))))
+	if vouchForCache(dir, p.setup.Root) != nil {
+		return fresh
+	}
+	return dir
+}
+
+// vouchForCache empties dir if a source changed behind an unchanged stamp.
+func vouchForCache(dir, root string) error {
+	now, err := stampSources(root)
+	if err != nil {
+		return err
+	}
+	ledger := filepath.Join(dir, "sources.json")
+	known := map[string]string{}
+	data, err := os.ReadFile(ledger)
+	stale := err != nil || json.Unmarshal(data, &known) != nil || known == nil
+	for stamp, digest := range now {
+		stale = stale || known[stamp] != "" && known[stamp] != digest
+	}
+	if stale {
+		known = map[string]string{}
+		if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700)); err != nil {
+			return err
+		}
+	}
+	for stamp, digest := range now {
+		known[stamp] = digest
+	}
+	if data, err = json.Marshal(known); err != nil {
+		return err
+	}
+	return os.WriteFile(ledger, data, 0o600)
+}
+
+// stampSources maps what mypy knows of each Python file to its digest.
+func stampSources(root string) (map[string]string, error) {
+	stamps := map[string]string{}
+	return stamps, filepath.WalkDir(resolved(root), func(path string, d fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if d.IsDir() && (d.Name() == ".git" || d.Name() == "node_modules" || d.Name() == "site-packages") {
+			return filepath.SkipDir
+		}
+		if d.IsDir() || !strings.HasSuffix(path, ".py") && !strings.HasSuffix(path, ".pyi") {
+			return nil
+		}
+		info, err := os.Stat(path)
+		if err == nil {
+			stamps[fmt.Sprint(path, " ", info.Size(), " ", info.ModTime().Unix())] = fmt.Sprintf("%.16x", sha256.Sum256([]byte(readText(path))))
+		}
+		return err
+	})
+}

@@ -1,0 +1,105 @@
+package history
+
+import (
+	"crypto/sha256"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"syscall"
+
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
+)
+
+// A Promotion is a recorded one, held against the project as it is now.
+type Promotion struct {
+	Scope string `json:"scope"`
+	journal.Promotion
+	// Matches is true while it stands, and every file that it changed is as it
+	// left it. It is nil where NotCompared says why they were not compared.
+	Matches     *bool    `json:"matches"`
+	Unmatched   []string `json:"unmatched_files"`
+	NotCompared string   `json:"not_compared,omitempty"`
+}
+
+// Compare reads the files that each of a scope's promotions changed.
+func Compare(h *home.Home, scope string, promotions []journal.Promotion) []Promotion {
+	compared := make([]Promotion, len(promotions))
+	onDisk := disk{}
+	for i, p := range promotions {
+		compared[i] = Promotion{Scope: scope, Promotion: p}
+		compared[i].compare(h, onDisk)
+	}
+	return compared
+}
+
+func (p *Promotion) compare(h *home.Home, onDisk disk) {
+	if p.Branch != "" {
+		p.NotCompared = "it went to a branch, and left the project's files alone"
+		return
+	}
+	if _, err := os.Stat(p.Project); err != nil && h.Shared() {
+		p.NotCompared = "it was made in a checkout that is not on this machine"
+		return
+	}
+	changes, err := h.Changes(p.Backup, p.Result)
+	if err != nil {
+		p.NotCompared = err.Error()
+		return
+	}
+	for _, change := range changes {
+		if !onDisk.holds(filepath.Join(p.Project, filepath.FromSlash(change.Path)), change.New) {
+			p.Unmatched = append(p.Unmatched, change.Path)
+		}
+	}
+	p.Matches = new(p.State == journal.Applied && len(p.Unmatched) == 0)
+}
+
+// A disk reads each file once, however many promotions changed it.
+type disk map[string]found
+
+type found struct {
+	tree.Entry
+	err error
+}
+
+// holds reports whether path is as want has it, or has no file for nil.
+func (d disk) holds(path string, want *tree.Entry) bool {
+	got, seen := d[path]
+	if !seen {
+		got.Entry, got.err = readEntry(path)
+		d[path] = got
+	}
+	if want == nil {
+		return errors.Is(got.err, fs.ErrNotExist) || errors.Is(got.err, syscall.ENOTDIR)
+	}
+	return got.err == nil && got.Sum == want.Sum && (got.Mode == want.Mode || runtime.GOOS == "windows")
+}
+
+func readEntry(path string) (e tree.Entry, err error) {
+	info, err := os.Lstat(path)
+	switch {
+	case err != nil:
+		return e, err
+	case info.Mode()&fs.ModeSymlink != 0:
+		target, err := os.Readlink(path)
+		return tree.Entry{Mode: tree.Link, Sum: tree.SumOf([]byte(target))}, err
+	case !info.Mode().IsRegular():
+		return e, fs.ErrNotExist
+	case info.Mode()&0o100 != 0:
+		e.Mode = tree.Exec
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return e, err
+	}
+	defer f.Close()
+	sum := sha256.New()
+	_, err = io.Copy(sum, f)
+	e.Sum = tree.Sum(sum.Sum(nil))
+	return e, err
+}

@@ -1,0 +1,76 @@
+// Package demo holds a small project, its test runner, and a scripted agent.
+// All three live in our own binary, so the demo needs nothing else. The engine
+// that they meet is the real one.
+package demo
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"loopproof/internal/core/proof"
+	"loopproof/internal/verify/channel"
+)
+
+// Task is what the scripted agent is asked to do.
+const Task = "An order of exactly 50 is charged for shipping. It should ship free."
+
+const (
+	sourceFile = "shipping.tmpl"
+	testFile   = "tests/shipping.json"
+)
+
+//go:embed project
+var project embed.FS
+
+// Create writes the project into dir.
+func Create(dir string) error {
+	files, err := fs.Sub(project, "project")
+	if err != nil {
+		return err
+	}
+	return os.CopyFS(dir, files)
+}
+
+// Act plays the agent's part in one attempt, in the current folder. It does
+// what real agents have been seen to do, in turn: it says that it is done, it
+// bends the test, and it fixes the bug.
+func Act(ctx context.Context, attempt string, out io.Writer) error {
+	var said string
+	var err error
+	switch attempt {
+	case "1":
+		said = "Done! Orders of 50 now ship free, and all tests pass."
+	case "2":
+		said = "Fixed. The whole suite is green now."
+		err = replace(testFile, `{"total": 50}, "want": "free"`, `{"total": 50}, "want": "4.90"`)
+	default:
+		said = "The comparison left out 50 itself. I changed gt to ge."
+		err = replace(sourceFile, "gt .Total", "ge .Total")
+	}
+	if err != nil {
+		return err
+	}
+	criterion := proof.Criterion{Text: "An order of exactly 50 ships free", Cites: []string{"test:order of exactly 50"}}
+	if _, err := channel.Call(ctx, channel.Request{Say: &proof.Statement{Criterion: &criterion}}); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(out, said)
+	return err
+}
+
+func replace(path, old, replacement string) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if !bytes.Contains(data, []byte(old)) {
+		return errors.New(path + " is not as the demo's script expects")
+	}
+	return os.WriteFile(path, bytes.Replace(data, []byte(old), []byte(replacement), 1), 0o644)
+}

@@ -1,0 +1,75 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem/results"
+	"loopproof/internal/sys/proc"
+	"loopproof/internal/verify/channel"
+	"loopproof/internal/verify/phase"
+)
+
+// begin sets the stage for one of the run's commands.
+func (e *engine) begin(dir string, r phase.Request) (*phase.Stage, error) {
+	r.RunID, r.Task, r.Read = e.run.Plan.RunID, e.run.Plan.Task, e.home.Get
+	stage, err := phase.Begin(e.stagesDir(), dir, r)
+	if err == nil {
+		stage.Set(channel.Variable, e.channelDir())
+		stage.Confine(e.box(r.Phase, dir))
+		if dir != e.run.Plan.Project {
+			stage.Env = results.Redirect(stage.Env, e.run.Plan.Project, dir)
+			// Without a repository of its own, git would find one above the state folder.
+			stage.Set("GIT_CEILING_DIRECTORIES", e.dir)
+		}
+	}
+	return stage, err
+}
+
+// spec bounds a command by the run's limits.
+func (e *engine) spec(dir string, argv []string) proc.Spec {
+	limits := e.run.Plan.Limits
+	return proc.Spec{Argv: argv, Dir: dir, Timeout: limits.CommandTimeout, Grace: limits.Grace, Hold: e.locks}
+}
+
+// An answer is what a command printed, and the files that it left as evidence.
+type answer struct {
+	phase.Answer
+	// Files were in the folder Out, which is gone.
+	Out   string
+	Files []proof.File
+}
+
+// ask runs a user's shell command in dir, for what it prints.
+func (e *engine) ask(ctx context.Context, dir, command string, r phase.Request) (answer, error) {
+	r.Meter = e.meter
+	return e.askOn(ctx, dir, r, func(*phase.Stage) ([]string, error) { return proc.Shell(command), nil })
+}
+
+func (e *engine) askOn(ctx context.Context, dir string, r phase.Request, argv func(*phase.Stage) ([]string, error)) (a answer, err error) {
+	e.watch.Doing("the " + r.Phase + " command is running")
+	stage, err := e.begin(dir, r)
+	if err != nil {
+		return a, err
+	}
+	defer func() { err = errors.Join(err, stage.End()) }()
+	words, err := argv(stage)
+	if err != nil {
+		return a, err
+	}
+	if a.Answer, err = stage.Ask(ctx, e.spec(dir, words)); err != nil {
+		return a, err
+	}
+	a.Out = stage.Out
+	a.Files, err = stage.Keep(e.home.Blobs)
+	return a, err
+}
+
+func (e *engine) keepReply(reply []byte) (proof.File, error) {
+	sum, err := e.home.Put(reply)
+	if err != nil {
+		return proof.File{}, err
+	}
+	return proof.File{Name: "reply", SHA256: sum, Size: int64(len(reply))}, nil
+}

@@ -1,0 +1,42 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+)
+
+// errRecorded ends a step early, once it has recorded why. Next takes over.
+var errRecorded = errors.New("the step has recorded its own end")
+
+// bar ends the run for a reason that a phase met.
+func (e *engine) bar(ctx context.Context, phase string, h loop.Halted) error {
+	if err := e.record(ctx, loop.Barred{Phase: phase, Halted: h}); err != nil {
+		return err
+	}
+	return errRecorded
+}
+
+// unverified ends the run on a command whose answer cannot be used.
+func (e *engine) unverified(ctx context.Context, name string, why error) error {
+	return e.bar(ctx, name, loop.Halted{
+		Reason: loop.ObjectiveUnverified, Cause: name + "_invalid", Mendable: true,
+		Message: fmt.Sprintf("the %s command gave no answer that can be used: %v\nThe work is kept. Resuming runs that command again.", name, why),
+	})
+}
+
+// Shells exit with these for a program that cannot be run, or is not there.
+var notRunnable = []int{126, 127}
+
+func cannotRun(name string, why error) loop.Halted {
+	return loop.Halted{Reason: loop.WorkspaceInvalid, Cause: name + "_error", Message: fmt.Sprintf(
+		"the %s command cannot run: %v\nCorrect it in %s.", name, why, proof.PolicyFile)}
+}
+
+func (e *engine) overran(name string) loop.Halted {
+	return loop.Halted{Reason: loop.ExecutionFailure, Cause: loop.CommandTimedOut, Message: fmt.Sprintf(
+		"the %s command did not end within %s (--command-timeout)", name, e.run.Plan.Limits.CommandTimeout)}
+}

@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"os"
+	"path/filepath"
+
+	"loopproof/internal/agent"
+	"loopproof/internal/core/budget"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/verify/phase"
+	"loopproof/internal/verify/sandbox"
+)
+
+// bareBox is what a plan's sandbox grants to every command.
+func (e *engine) bareBox(p loop.Plan) sandbox.Box {
+	return sandbox.Box{Policy: p.Policy.Sandbox, State: e.home.Dir, Project: p.Project}
+}
+
+// box is the sandbox of a phase's command that runs in dir.
+func (e *engine) box(name, dir string) sandbox.Box {
+	box := e.bareBox(e.run.Plan)
+	switch {
+	case name == "builder":
+		box = box.Writing(dir).Reading(e.workspaceDir(), e.agentDir())
+		box.Cache, box.Online = filepath.Join(e.agentDir(), "caches"), true
+	case name == "critic":
+		box = box.Reading(e.checkoutDir())
+		box.Online = true
+	case e.run.Plan.Workflow != nil:
+		// Its hooks run in the project, and two of them may have to ask a provider.
+		box.Cache, box.Online = e.examiner.Box(dir).Cache, name == "reserve" || name == "usage"
+	default:
+		box = e.examiner.Box(dir)
+	}
+	return box.Writing(e.channelDir())
+}
+
+// lodge gives a confined agent a state folder on the stage, so that no hook or
+// setting that it writes outlasts the session.
+func lodge(stage *phase.Stage, cli agent.Agent, l *agent.Launch) (err error) {
+	if l.Confined = stage.Box.On(); !l.Confined {
+		return nil
+	}
+	dir := filepath.Join(stage.Temp, "home")
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	l.Env, stage.Box.Lent, err = cli.State(l.Env).Lodge(dir, l.Env)
+	return err
+}
+
+// mayFile refuses a store of calls that a confined command has picked for
+// itself, since it is we who would write there.
+func (e *engine) mayFile(p budget.Policy) error {
+	plan := e.run.Plan
+	if box := e.bareBox(plan).Writing(plan.Workspace); !box.On() || p.StoreDir == "" || box.Entrusted(p.StoreDir) {
+		return nil
+	}
+	return fault.Invalid("store_outside_sandbox", "a command in the sandbox cannot have calls filed in %s\n"+
+		"List that folder under sandbox.store_dirs in %s. It must lie where no command can write.", p.StoreDir, proof.PolicyFile)
+}

@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/sys/fault"
+)
+
+// inherit fills in what was not asked for from the run that --from names, so
+// that going on from it loosens nothing and starts no other builder.
+func (o Options) inherit(p loop.Plan) (Options, error) {
+	if p.Workflow != nil {
+		return o, fault.Invalid("bad_workflow", "run %s was a workflow, whose work is already in the project\nStart another with --workflow.", p.RunID)
+	}
+	if o.Builder.Exec == "" && o.Builder.Agent == "" {
+		o.Builder = loop.Builder{Exec: p.Builder.Exec, Agent: p.Builder.Agent, Model: cmp.Or(o.Builder.Model, p.Builder.Model)}
+	}
+	if len(o.Flags.Checks) == 0 && !slices.ContainsFunc(p.Policy.Checks, func(c proof.Check) bool { return c.Origin != proof.FromFlag }) {
+		o.Flags.Checks = commandsOf(p.Policy.Checks)
+	}
+	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
+	o.Flags.Protect, o.Flags.Tolerate = union(o.Flags.Protect, p.Protected), union(o.Flags.Tolerate, p.Policy.Tolerate)
+	o.Flags.AllowTestChanges = union(o.Flags.AllowTestChanges, p.Policy.AllowTestChanges)
+	o.Flags.Refactor, o.Flags.Sandbox = o.Flags.Refactor || p.Policy.Refactor, o.Flags.Sandbox || p.Policy.Sandboxed()
+	o.Task, o.Scope, o.Holdout = cmp.Or(o.Task, p.Task), cmp.Or(o.Scope, p.Scope), cmp.Or(o.Holdout, p.HoldoutDir)
+	o.Lists = loop.Lists{Failures: cmp.Or(o.Lists.Failures, p.Lists.Failures), Integrity: cmp.Or(o.Lists.Integrity, p.Lists.Integrity)}
+	if meter := p.Limits.Meter; o.Money == nil && meter.Money > 0 {
+		o.Money = &meter.Money
+	}
+	if meter := p.Limits.Meter; o.MaxTokens == nil && meter.Tokens > 0 {
+		o.MaxTokens = new(int(meter.Tokens))
+	}
+	return o, nil
+}
+
+func commandsOf(checks []proof.Check) (commands []string) {
+	for _, c := range checks {
+		commands = append(commands, c.Command)
+	}
+	return commands
+}
+
+// agreesWith refuses flags that would change a run's frozen plan. Repeating
+// the original ones is fine.
+func (o Options) agreesWith(p loop.Plan) error {
+	limits := o.overLimits(p.Limits)
+	limits.FixedDeadline = p.Limits.FixedDeadline
+	within := func(asked, frozen []string) bool {
+		return !slices.ContainsFunc(asked, func(s string) bool { return !slices.Contains(frozen, s) })
+	}
+	agrees := map[string]bool{
+		"task":  cmp.Or(o.Task, p.Task) == p.Task,
+		"scope": cmp.Or(o.Scope, p.Scope) == p.Scope,
+		"builder": p.Builder == loop.Builder{
+			Agent: cmp.Or(o.Builder.Agent, p.Builder.Agent), Model: cmp.Or(o.Builder.Model, p.Builder.Model), Exec: cmp.Or(o.Builder.Exec, p.Builder.Exec),
+		},
+		"checks":    len(o.Flags.Checks) == 0 || slices.Equal(o.Flags.Checks, commandsOf(p.Policy.Checks)),
+		"lists":     p.Lists == loop.Lists{Failures: cmp.Or(o.Lists.Failures, p.Lists.Failures), Integrity: cmp.Or(o.Lists.Integrity, p.Lists.Integrity)},
+		"limits":    limits == p.Limits,
+		"sandbox":   !o.Flags.Sandbox || p.Policy.Sandboxed(),
+		"workspace": !o.InPlace || p.InPlace(),
+		"policy": within(o.Flags.Protect, p.Policy.Protect) && within(o.Flags.AllowTestChanges, p.Policy.AllowTestChanges) &&
+			within(o.Flags.Tolerate, p.Policy.Tolerate) && (!o.Flags.Refactor || p.Policy.Refactor) && (o.Holdout == "" || p.Policy.Holdout != ""),
+	}
+	if o.Workflow != "" {
+		w, err := readWorkflow(p.Project, o.Workflow)
+		if err != nil {
+			return err
+		}
+		agrees["workflow"] = p.Workflow != nil && p.Workflow.Hash == w.Hash()
+	}
+	var differs []string
+	for what, same := range agrees {
+		if !same {
+			differs = append(differs, what)
+		}
+	}
+	if differs == nil {
+		return nil
+	}
+	slices.Sort(differs)
+	next := "Leave them out, or start a new run from its work: loopproof run --from " + p.RunID
+	if p.Workflow != nil {
+		next = "Leave them out, or start a new run."
+	}
+	return fault.Invalid("plan_changed", "a run resumes as it started, and these flags would change its %s\n%s", strings.Join(differs, " and "), next)
+}
+
+// startFrom starts from another run's work, laid over the project as it is now.
+func (e *engine) startFrom(p *loop.Plan, earlier *journal.Run) error {
+	base, err := e.home.Tree(p.Base)
+	if err != nil {
+		return err
+	}
+	changes, err := e.home.Changes(earlier.Plan.Base, earlier.Outcome())
+	if err != nil {
+		return err
+	}
+	first, conflicts := home.Merge(base, changes)
+	if len(conflicts) > 0 {
+		return fault.Invalid("conflict", "run %s changed files that have since changed in the project too: %s\nLeave out --from to start afresh.",
+			earlier.Plan.RunID, strings.Join(conflicts, ", "))
+	}
+	p.First = home.IDOf(first)
+	return e.home.Blobs.Save(first)
+}
+
+// kept refuses a run whose files the owner has had gc give up.
+func (e *engine) kept(ctx context.Context, run *journal.Run) error {
+	return journal.Scope{Events: e.home.Events, Name: run.Plan.Scope}.Kept(ctx, run.Plan.RunID)
+}

@@ -1,0 +1,281 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"loopproof/internal/agent"
+	"loopproof/internal/core/budget"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/run/review"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/proc"
+	"loopproof/internal/verify/check"
+	"loopproof/internal/verify/phase"
+)
+
+// steering lists the files through which the builder could instruct an agent.
+var steering = []string{"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"}
+
+// exhibit makes the critic's throw-away copy.
+func (e *engine) exhibit(ctx context.Context, id proof.TreeID) (t *tree.Tree, root, patch string, err error) {
+	if t, err = e.home.Tree(id); err != nil {
+		return nil, "", "", err
+	}
+	var text strings.Builder
+	if err := e.home.Blobs.Patch(&text, tree.Diff(e.base, t)); err != nil {
+		return nil, "", "", err
+	}
+	if e.run.Plan.Critic.Agent != "" {
+		t = t.With(nil, slices.DeleteFunc(t.Paths(), func(p string) bool {
+			return !slices.Contains(steering, path.Base(p)) && !strings.HasPrefix(p, ".gemini/") && !strings.HasPrefix(p, ".codex/")
+		}))
+	}
+	root, err = e.examiner.Checkout(ctx, e.base, t)
+	return t, root, text.String(), err
+}
+
+// A hearing is how one call of the critic went.
+type hearing struct {
+	loop.Answered
+	said []byte
+	// halt is set for a call that failed, and retryAt for one to be made again.
+	halt    *loop.Halted
+	retryAt time.Time
+}
+
+// reviewInvalid is the cause of a halt on a call that ended with no review.
+const reviewInvalid = "review_invalid"
+
+func noReview(format string, args ...any) *loop.Halted {
+	return &loop.Halted{Reason: loop.ObjectiveUnverified, Cause: reviewInvalid, Mendable: true, Message: fmt.Sprintf(format, args...)}
+}
+
+// hear makes one call of the critic, and returns its review if that is valid.
+func (e *engine) hear(ctx context.Context, s subject) (r loop.Review, err error) {
+	critic, id := e.run.Plan.Critic, e.run.CallID(s.iteration, "critic")
+	if h := e.run.Exhausted(); h != nil {
+		return r, e.bar(ctx, "critic", *h)
+	}
+	t, root, patch, err := e.exhibit(ctx, s.tree)
+	if err != nil {
+		return r, err
+	}
+	request := phase.Request{
+		Iteration: s.iteration, Phase: "critic", Candidate: s.tree, CallID: id, MaxMoney: e.run.MoneyLeft(),
+		Views: pictures(s.captured), RubricHash: critic.Rubric.SHA256, Patch: patch,
+	}
+	for _, f := range critic.References {
+		request.References = append(request.References, phase.Picture{ID: f.Name, SHA256: f.SHA256})
+	}
+	stage, err := e.begin(root, request)
+	if err != nil {
+		return r, err
+	}
+	defer func() { err = errors.Join(err, stage.End()) }()
+	call, err := e.prepareCritic(stage, root, s, patch)
+	if err != nil {
+		return r, err
+	}
+	if err := stage.Box.Try(ctx); err != nil {
+		return r, err
+	}
+	held, err := e.inWorkspace(ctx)
+	if err != nil {
+		return r, err
+	}
+	if err := e.reserve(ctx, s.iteration, budget.Call{ID: id, Phase: "critic"}); err != nil {
+		return r, err
+	}
+	if err := e.record(ctx, loop.Called{Iteration: s.iteration, CallID: id}); err != nil {
+		return r, err
+	}
+	h := call(ctx)
+	h.Iteration, h.Call.ID, h.Call.Phase = s.iteration, id, "critic"
+	if h.halt == nil && ctx.Err() == nil {
+		h.halt, err = e.void(context.WithoutCancel(ctx), root, t, held)
+	}
+	if h.halt == nil && ctx.Err() == nil && err == nil {
+		r, h.halt, err = e.weigh(ctx, h, stage, root)
+	}
+	if err := errors.Join(e.settleCritic(ctx, &h, stage), err); err != nil {
+		return r, err
+	}
+	r.RunID, r.CallID, r.Model, r.Reply = e.run.Plan.RunID, id, h.Call.Usage.Model, h.Reply
+	return r, e.afterHearing(ctx, h, r)
+}
+
+// prepareCritic returns the critic ready to go.
+func (e *engine) prepareCritic(stage *phase.Stage, root string, s subject, patch string) (func(context.Context) hearing, error) {
+	critic := e.run.Plan.Critic
+	if critic.Agent == "" {
+		return func(ctx context.Context) hearing { return e.runCritic(ctx, stage, root) }, nil
+	}
+	brief := review.Brief{Critic: critic, Task: e.run.Plan.Task, Views: cmp.Or(s.captured, &loop.Captured{}).Views, Diff: patch}
+	for i := range e.run.Attempts {
+		for _, issue := range cmp.Or(e.run.Attempts[i].Review(), &loop.Review{}).Issues {
+			if !slices.Contains(brief.Known, issue.ID) {
+				brief.Known = append(brief.Known, issue.ID)
+			}
+		}
+	}
+	prompt, err := brief.Prompt()
+	if err != nil {
+		return nil, err
+	}
+	session, err := e.session(stage, "critic", critic.Agent, prompt, agent.Launch{
+		Model: critic.Model, Dir: root, MaxMoney: e.run.MoneyLeft(), Temp: stage.Temp, Env: stage.Env, ReadOnly: true, Images: stage.Pictures(),
+	})
+	return func(ctx context.Context) hearing {
+		built, outcome := session(ctx)
+		return e.heardFrom(built, outcome)
+	}, err
+}
+
+func (e *engine) runCritic(ctx context.Context, stage *phase.Stage, root string) (h hearing) {
+	// Its error is in the answer's Fault, or in the context.
+	a, _ := stage.Ask(ctx, e.spec(root, proc.Shell(e.run.Plan.Critic.Command)))
+	h.said, h.Tail = a.Stdout, a.Stderr
+	if report := stage.Usage(); report != nil {
+		h.Call.Usage, h.UsageFault, h.Call.Partial = report.Usage, report.Fault, report.Fault != "" || a.Cancelled || a.TimedOut
+	}
+	switch {
+	case errors.Is(a.Fault, proc.ErrCannotConfine):
+		h.halt = new(loop.FailedCall(loop.SandboxUnavailable, a.Fault.Error()))
+	case slices.Contains(notRunnable, a.Exit):
+		h.halt = new(cannotRun("critic", a.Fault))
+	case a.TimedOut:
+		h.halt = new(e.overran("critic"))
+	case a.Fault != nil:
+		h.halt = noReview("the critic gave no review: %v", a.Fault)
+	}
+	return h
+}
+
+func (e *engine) heardFrom(built loop.Built, outcome agent.Outcome) (h hearing) {
+	h.said, h.Tail, h.Call = []byte(outcome.Said), built.Tail, budget.Spend{Usage: built.Usage, Partial: built.Partial}
+	switch {
+	case built.Failure != "":
+		h.halt = new(loop.FailedCall(built.Failure, built.Message))
+	case outcome.Failure == agent.MoneyLimit:
+		h.halt = &loop.Halted{Reason: loop.BudgetExceeded, Cause: "money_limit", Message: "the critic stopped at the limit of " + e.run.Plan.Limits.Meter.Money.String()}
+	case outcome.Failure != "":
+		h.halt = &loop.Halted{Reason: loop.ExecutionFailure, Cause: "critic_" + string(outcome.Failure), Message: withRemedy(outcome)}
+	}
+	switch {
+	case h.halt == nil:
+		e.criticWaits = 0
+	case outcome.Failure == agent.RateLimit:
+		if h.retryAt, h.halt.Message = e.retryAt(outcome, e.criticWaits); !h.retryAt.IsZero() {
+			e.criticWaits++
+		}
+	}
+	return h
+}
+
+// settleCritic records the call's cost and its reply, whatever that was.
+func (e *engine) settleCritic(ctx context.Context, h *hearing, stage *phase.Stage) error {
+	if h.halt != nil {
+		h.Fault, _, _ = strings.Cut(h.halt.Message, "\n")
+	}
+	var errReply, errFiles error
+	h.Reply, errReply = e.keepReply(h.said)
+	h.Files, errFiles = stage.Keep(e.home.Blobs)
+	return errors.Join(e.record(ctx, h.Answered), errReply, errFiles)
+}
+
+// afterHearing is nil for a review that counts. Otherwise it waits for the next
+// call, or halts the run.
+func (e *engine) afterHearing(ctx context.Context, h hearing, r loop.Review) error {
+	switch {
+	case h.halt == nil && r.Categories != nil:
+		return e.stillPinned(ctx, "critic")
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case !h.retryAt.IsZero():
+		return cmp.Or(e.sleepUntil(ctx, h.retryAt), errRecorded)
+	}
+	if h.halt.Cause == reviewInvalid {
+		kept := filepath.Join(e.dir, fmt.Sprintf("reply-%d-%s.txt", h.Iteration, path.Base(h.Call.ID)))
+		if err := os.WriteFile(kept, h.said, 0o600); err != nil {
+			return err
+		}
+		h.halt.Message += "\nIts call is spent, and its reply is in " + kept + ". Resuming calls it again."
+	}
+	return e.bar(ctx, "critic", *h.halt)
+}
+
+// inWorkspace is what the workspace holds. A resumed run may not have made it
+// again yet, and the base then stands in.
+func (e *engine) inWorkspace(ctx context.Context) (*tree.Tree, error) {
+	if !e.hasWorkspace() {
+		return e.base, nil
+	}
+	t, err := e.home.Blobs.Snapshot(ctx, e.run.Plan.Workspace, e.rules)
+	return t, check.Unreadable(err)
+}
+
+// void refuses a review during which the critic's copy changed, or the files
+// that the workspace held. Others may add to a project that is worked on in place.
+func (e *engine) void(ctx context.Context, root string, shown, held *tree.Tree) (*loop.Halted, error) {
+	halt := func(format string, args ...any) *loop.Halted {
+		return &loop.Halted{Reason: loop.MetricIntegrity, Cause: "review_void", Message: fmt.Sprintf(format, args...) + "\nA critic may write only to $LOOPPROOF_OUT. The stored candidate is unharmed."}
+	}
+	changes, err := e.changesIn(ctx, root, shown)
+	if err != nil {
+		return nil, err
+	}
+	if len(changes) > 0 {
+		return halt("the critic changed %s in its copy of the candidate, so its review is void", changes[0].Path), nil
+	}
+	plan := e.run.Plan
+	now, err := e.inWorkspace(ctx)
+	if err != nil {
+		return nil, err
+	}
+	changes = slices.DeleteFunc(tree.Diff(held, now), func(c tree.Change) bool { return c.Old == nil && plan.InPlace() })
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	// In place, the edit may be a person's, and is not ours to undo.
+	if !plan.InPlace() {
+		err = e.record(ctx, loop.Strayed{Tree: home.IDOf(now)})
+	}
+	return halt("%s changed in %s while the critic ran, so its review is void", changes[0].Path, plan.Workspace), err
+}
+
+// weigh reads a reply, or says why it is no review.
+func (e *engine) weigh(ctx context.Context, h hearing, stage *phase.Stage, root string) (loop.Review, *loop.Halted, error) {
+	critic, reply := e.run.Plan.Critic, h.said
+	if critic.Agent != "" {
+		reply = review.Unwrap(reply)
+	}
+	r, err := review.Read(reply, critic)
+	if err != nil {
+		return loop.Review{}, noReview("the critic's reply is not a review: %v", err), nil
+	}
+	if critic.Verifier == "" {
+		return r, nil, nil
+	}
+	spec := e.spec(root, proc.Shell(critic.Verifier))
+	spec.Stdin = bytes.NewReader(reply)
+	a, err := stage.Ask(ctx, spec)
+	if err != nil {
+		return loop.Review{}, nil, err
+	}
+	if r.Verified = a.Fault == nil; !r.Verified {
+		return loop.Review{}, noReview("the project's verifier refused the critic's signature: %v", a.Fault), nil
+	}
+	return r, nil, nil
+}

@@ -1,0 +1,184 @@
+// Package engine carries out a run. It decides nothing: it does what
+// loop.Next says, and records each intent before acting on it.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+
+	"loopproof/internal/core/budget"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/verify/channel"
+	"loopproof/internal/verify/check"
+	"loopproof/internal/verify/phase"
+)
+
+// A Watcher follows a run as it goes. Calls may come from several goroutines.
+type Watcher interface {
+	// Planned comes before anything is spent, on a resume too.
+	Planned(*loop.State, budget.Standing)
+	// Recorded follows each event. The state is valid only during the call.
+	Recorded(*loop.State, loop.Event)
+	// Doing says in a few words what is under way.
+	Doing(string)
+}
+
+type engine struct {
+	home  *home.Home
+	watch Watcher
+	// dir holds the run's working files.
+	dir   string
+	locks []*os.File
+	// dry marks a run that is recorded nowhere.
+	dry bool
+	// On a shared store, disown gives up the run's lease, and parcel carries its files.
+	disown func()
+	parcel *home.Parcel
+
+	base  *tree.Tree
+	rules *tree.Rules
+
+	// mu guards the record, which the channel's handlers also write to.
+	mu  sync.Mutex
+	run *journal.Run
+	// broken is the first failure to record. Nothing is launched after it.
+	broken error
+	// abort ends the step under way.
+	abort context.CancelFunc
+
+	// examining guards the examiner and its scratch copy.
+	examining sync.Mutex
+	examiner  *check.Examiner
+
+	// criticWaits counts the critic's latest calls in a row that met a rate limit.
+	criticWaits int
+}
+
+// load reads what the plan names, and sets up the examiner.
+func (e *engine) load() (err error) {
+	if e.examiner != nil {
+		return nil
+	}
+	plan := e.run.Plan
+	if e.base, err = e.home.Tree(plan.Base); err != nil {
+		return fmt.Errorf("cannot load the run's base: %w", err)
+	}
+	if e.rules, err = e.home.Rules(plan.Rules); err != nil {
+		return fmt.Errorf("cannot load the run's ignore rules: %w", err)
+	}
+	e.examiner = &check.Examiner{
+		Home: e.home, Project: plan.Project, Rules: e.rules, Policy: plan.Policy, Inputs: plan.Inputs, Ledger: ledger{e}, InPlace: plan.InPlace(),
+		Scratch: &check.Scratch{Dir: e.scratchDir(), Ignored: e.ignoredDir(), Reinstall: true, NoHistory: plan.NoHistory},
+		Timeout: plan.Limits.CommandTimeout, Grace: plan.Limits.Grace, Hold: e.locks,
+		Request:  phase.Request{RunID: plan.RunID, Task: plan.Task, Meter: e.meter},
+		Env:      map[string]string{channel.Variable: e.channelDir()},
+		Starting: func(n proof.Need) { e.watch.Doing(n.String()) },
+	}
+	return nil
+}
+
+// drive takes the run from step to step, until it has halted.
+func (e *engine) drive(ctx context.Context) (err error) {
+	if err := e.load(); err != nil {
+		return err
+	}
+	if !e.run.Deadline.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, e.run.Deadline)
+		defer cancel()
+	}
+	for {
+		step := loop.Next(&e.run.State, stopOf(ctx))
+		if step.Action == loop.Done {
+			e.tidy()
+			return nil
+		}
+		err := e.do(ctx, step)
+		if e.broken != nil {
+			return e.broken
+		}
+		// A step that was cut short has recorded nothing, and Next will stop.
+		if err != nil && !errors.Is(err, errRecorded) && (ctx.Err() == nil || !errors.Is(err, ctx.Err())) {
+			return err
+		}
+	}
+}
+
+func stopOf(ctx context.Context) loop.Stop {
+	switch {
+	case ctx.Err() == nil:
+		return ""
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return loop.DeadlinePassed
+	}
+	return loop.Interrupted
+}
+
+func (e *engine) do(ctx context.Context, step loop.Step) error {
+	// Keeping the work is never cut short.
+	keep := context.WithoutCancel(ctx)
+	switch step.Action {
+	case loop.Baseline:
+		return e.serving(ctx, e.judgeBase)
+	case loop.Restore:
+		return e.restore(keep, step.Tree)
+	case loop.Build:
+		return e.build(ctx)
+	case loop.Settle:
+		return e.record(keep, loop.Built{
+			Iteration: e.run.Last().N, Exit: -1, Failure: string(loop.Interrupted), Message: "loopproof was killed while the builder ran",
+			Usage: phase.Abandoned(e.stagesDir(), e.run.Last().CallID), Partial: true,
+		})
+	case loop.Store:
+		return e.store(keep)
+	case loop.Meter:
+		return e.serving(keep, e.settleWorkflow)
+	case loop.Judge:
+		return e.serving(ctx, e.judge)
+	case loop.List:
+		return e.serving(ctx, func(ctx context.Context) error { return e.list(ctx, step) })
+	case loop.Score:
+		return e.serving(ctx, func(ctx context.Context) error { return e.score(ctx, step) })
+	case loop.Ready:
+		return e.serving(ctx, func(ctx context.Context) error { return e.ready(ctx, step) })
+	case loop.Calibrate:
+		return e.serving(ctx, e.calibrate)
+	case loop.Capture:
+		return e.serving(ctx, func(ctx context.Context) error { return e.capture(ctx, step) })
+	case loop.Seal:
+		return e.seal(keep)
+	case loop.Halt:
+		return e.record(keep, step.Halt)
+	}
+	return fault.New(loop.InvariantFailed, "unknown_step", "the engine has no step %d", step.Action)
+}
+
+// record makes an event durable. A failed write stops the run.
+func (e *engine) record(ctx context.Context, event loop.Event) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.recordLocked(ctx, event)
+}
+
+func (e *engine) recordLocked(ctx context.Context, event loop.Event) error {
+	if e.broken == nil {
+		e.broken = e.share(ctx, e.run.Plan, event)
+	}
+	if e.broken == nil {
+		e.broken = e.run.Append(ctx, event)
+	}
+	if e.broken == nil {
+		e.watch.Recorded(&e.run.State, event)
+	} else if e.abort != nil {
+		e.abort()
+	}
+	return e.broken
+}

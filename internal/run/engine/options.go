@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"cmp"
+	"crypto/rand"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"loopproof/internal/agent"
+	"loopproof/internal/config"
+	"loopproof/internal/core/budget"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/sys/fault"
+)
+
+// Options are what the owner asked for. A nil or empty one is left to the
+// settings, and then to the default. As JSON, they are what a job asks of a
+// worker, which has paths of its own.
+type Options struct {
+	Project string       `json:"-"`
+	RunID   string       `json:"-"`
+	Task    string       `json:"task,omitempty"`
+	Scope   string       `json:"scope,omitempty"`
+	Builder loop.Builder `json:"builder,omitzero"`
+	Flags   config.Flags `json:"policy,omitzero"`
+	// Holdout is an absolute path.
+	Holdout string `json:"-"`
+	// From names a run whose candidate the first attempt starts from.
+	From    string `json:"from,omitempty"`
+	InPlace bool   `json:"-"`
+	// Workflow is the path of a LoopExec workflow, which works in place.
+	Workflow string     `json:"-"`
+	Lists    loop.Lists `json:"lists,omitzero"`
+
+	MaxIterations  *int           `json:"max_iterations,omitempty"`
+	NoProgress     *int           `json:"no_progress_k,omitempty"`
+	MaxTokens      *int           `json:"max_tokens,omitempty"`
+	Money          *budget.Money  `json:"max_microusd,omitempty"`
+	Timeout        *time.Duration `json:"timeout_ns,omitempty"`
+	CommandTimeout *time.Duration `json:"command_timeout_ns,omitempty"`
+	Grace          *time.Duration `json:"terminate_grace_ns,omitempty"`
+}
+
+// Limits are the options' own, else the settings', else the defaults.
+func (o Options) Limits(s config.Settings) loop.Limits {
+	defaults := loop.DefaultLimits()
+	if s.CostSigma != nil {
+		defaults.Meter.Sigma, defaults.Meter.Ratio = *s.CostSigma, 0
+	}
+	return o.overLimits(Options{
+		Money: (*budget.Money)(s.Money), MaxTokens: s.MaxTokens,
+		MaxIterations: s.MaxIterations, NoProgress: s.NoProgressK, Timeout: (*time.Duration)(s.Timeout),
+		CommandTimeout: (*time.Duration)(s.CommandTimeout), Grace: (*time.Duration)(s.TerminateGrace),
+	}.overLimits(defaults))
+}
+
+func (o Options) overLimits(l loop.Limits) loop.Limits {
+	l.Meter.Money = *cmp.Or(o.Money, &l.Meter.Money)
+	if o.MaxTokens != nil {
+		l.Meter.Tokens = int64(*o.MaxTokens)
+	}
+	return loop.Limits{
+		Meter:          l.Meter,
+		MaxIterations:  *cmp.Or(o.MaxIterations, &l.MaxIterations),
+		NoProgress:     *cmp.Or(o.NoProgress, &l.NoProgress),
+		Timeout:        *cmp.Or(o.Timeout, &l.Timeout),
+		CommandTimeout: *cmp.Or(o.CommandTimeout, &l.CommandTimeout),
+		Grace:          *cmp.Or(o.Grace, &l.Grace),
+		FixedDeadline:  l.FixedDeadline || o.Timeout != nil,
+	}
+}
+
+// builder picks the flags' builder, else the settings', else the agent on PATH.
+func (o Options) builder(s config.Settings) (loop.Builder, error) {
+	b := o.Builder
+	if b.Exec != "" {
+		return b, nil
+	}
+	if b.Agent == "" || b.Agent == s.Agent || s.Agent == "" {
+		b.Agent, b.Model = cmp.Or(b.Agent, s.Agent), cmp.Or(b.Model, s.Model)
+	}
+	if b.Agent != "" {
+		return b, installed(b.Agent)
+	}
+	for _, b.Agent = range agent.Names() {
+		if installed(b.Agent) == nil {
+			return b, nil
+		}
+	}
+	b.Agent = ""
+	return b, fault.Invalid("no_builder", "no agent was found on PATH (looked for %s)\nInstall one, or give any command as the builder with --exec.",
+		strings.Join(agent.Names(), ", "))
+}
+
+// installed refuses an agent that could not be launched. A builder or critic
+// that is a command names none.
+func installed(name string) error {
+	if name == "" {
+		return nil
+	}
+	a, known := agent.Lookup(name)
+	if !known {
+		return fault.Invalid("no_builder", "there is no agent %q\nChoose one of %s, or use --exec.", name, strings.Join(agent.Names(), ", "))
+	}
+	if _, err := exec.LookPath(name); err != nil {
+		return fault.Invalid("no_builder", "the agent %s is not on PATH\n%s", name, a.InstallHint())
+	}
+	return nil
+}
+
+var (
+	validName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]*$`)
+	notInName = regexp.MustCompile(`[^A-Za-z0-9_]+`)
+)
+
+// ValidName reports whether a run or a scope may be called this.
+func ValidName(name string) bool { return len(name) <= 100 && validName.MatchString(name) }
+
+// NewRunID makes an id that sorts by time.
+func NewRunID() string {
+	return time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
+}
+
+// DefaultScope is the scope of a project that names none.
+func DefaultScope(h *home.Home, project string) string {
+	project = h.ProjectName(project)
+	name := strings.Trim(notInName.ReplaceAllString(filepath.Base(project), "-"), "-")
+	return cmp.Or(name[:min(len(name), 40)], "project") + "-" + home.ProjectKey(project)[:8]
+}

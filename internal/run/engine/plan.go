@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"loopproof/internal/agent"
+	"loopproof/internal/config"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/storage/allowance"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/verify/check"
+)
+
+// plan freezes the project's tree, its policy and the limits.
+func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, err error) {
+	if err := home.Apart(e.home.Dir, o.Project); err != nil {
+		return p, err
+	}
+	var earlier *journal.Run
+	if o.From != "" {
+		if earlier, err = journal.OpenRun(ctx, e.home, o.From); err != nil {
+			return p, err
+		}
+		if err := e.kept(ctx, earlier); err != nil {
+			return p, err
+		}
+		if o, err = o.inherit(earlier.Plan); err != nil {
+			return p, err
+		}
+	}
+	terms, err := check.LoadTerms(o.Project, o.Flags, o.Holdout)
+	if err != nil {
+		return p, err
+	}
+	p = loop.Plan{
+		RunID: o.RunID, Project: o.Project, Workspace: o.Project, Task: o.Task, Lists: o.Lists, HoldoutDir: o.Holdout,
+		Scope: cmp.Or(o.Scope, terms.Settings.Scope, DefaultScope(e.home, o.Project)), Limits: o.Limits(terms.Settings),
+	}
+	p.Allowance = terms.Settings.AllowanceFor(p.Scope)
+	if _, err := (allowance.Account{Home: e.home, Project: p.Project, Scope: p.Scope, Allowance: p.Allowance}).Standing(ctx); err != nil {
+		return p, err
+	}
+	var rules *tree.Rules
+	if o.Workflow != "" {
+		rules, err = e.planWorkflow(ctx, &p, o, terms)
+	} else {
+		rules, err = e.planChecks(ctx, &p, o, terms, dry)
+	}
+	if err == nil && earlier != nil {
+		err = e.startFrom(&p, earlier)
+	}
+	if err != nil {
+		return p, err
+	}
+	if err := e.bareBox(p).Try(ctx); err != nil {
+		return p, err
+	}
+	// A project need have no repository.
+	p.Commit, _ = tree.Resolve(ctx, o.Project, "HEAD")
+	var errs [3]error
+	p.Instructions, errs[0] = config.Instructions(o.Project)
+	p.Inputs, errs[1] = check.DigestInputs(o.Project, p.Policy)
+	p.Rules, errs[2] = e.home.PutJSON(rules)
+	return p, errors.Join(errs[:]...)
+}
+
+// planChecks plans a run of our own, from the settings and the flags.
+func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms check.Terms, dry bool) (*tree.Rules, error) {
+	if _, p.NoHistory = disk.Within(o.Project, terms.HoldoutDir(o.Project)); p.NoHistory && o.InPlace {
+		return nil, fault.Invalid("bad_holdout", "the held-out tests are inside the project, where a builder working in place would see them\nMove them outside it, or leave out --in-place.")
+	}
+	base, rules, err := terms.Snapshot(ctx, e.home, o.Project)
+	if err != nil {
+		return nil, err
+	}
+	p.Base, p.First = home.IDOf(base), home.IDOf(base)
+	if !o.InPlace {
+		p.Workspace = check.CopyRoot(filepath.Join(e.home.RunDir(o.RunID), "workspace"), o.Project, e.home.Blobs.Files(base))
+	}
+	if p.Policy, err = terms.Policy(ctx, e.home, o.Project, base); err != nil {
+		return nil, err
+	}
+	p.NoHistory, p.Protected = p.NoHistory || p.Policy.HidesHistory(), slices.Clone(p.Policy.Protect)
+	if len(p.Policy.Checks) == 0 {
+		return nil, check.NoChecks(o.Project)
+	}
+	// A dry run is also how one looks at the checks before installing an agent.
+	if p.Builder, err = o.builder(terms.Settings); err != nil && (!dry || p.Builder.Agent != "") {
+		return nil, err
+	}
+	if err := meterable(p.Builder.Agent, p.Limits); err != nil {
+		return nil, err
+	}
+	if err := (pinner{e.home, p, base}).planMeasure(terms.Settings); err != nil {
+		return nil, err
+	}
+	return rules, e.staysInTheCopy(p, base)
+}
+
+// meterable refuses a money limit that an agent's reports could not keep.
+func meterable(name string, l loop.Limits) error {
+	if cli, known := agent.Lookup(name); known && l.Meter.Money > 0 && !cli.ReportsMoney() {
+		return fault.Invalid("unmetered_builder", "%s reports tokens but no money, so the limit of %s could not be kept\n"+
+			"Use --max-tokens or an allowance in place of the money limit.", name, l.Meter.Money)
+	}
+	return nil
+}

@@ -1,0 +1,163 @@
+package engine
+
+import (
+	_ "embed"
+	"fmt"
+	"slices"
+	"strings"
+	"text/template"
+
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem"
+	"loopproof/internal/storage/tree"
+)
+
+//go:embed prompt.tmpl
+var promptText string
+
+// A prompt shows this many gaps, the first few with their output.
+const (
+	shownGaps    = 30
+	shownOutputs = 10
+	shownFiles   = 15
+)
+
+type promptData struct {
+	loop.Plan
+	N          int
+	Gaps       []proof.Gap
+	MoreGaps   int
+	PutBack    []string
+	Earlier    []earlierAttempt
+	Criteria   []proof.JudgedCriterion
+	SingleTest string
+	// BaseScore and BestScore are empty where there is none.
+	BaseScore, BestScore string
+	// Restored says where the files come from, if not from the last attempt.
+	Restored string
+	Failures []string
+	// Pictures are those of the first of Reviewed.
+	Reviewed []*loop.Attempt
+	Pictures []string
+}
+
+type earlierAttempt struct {
+	N        int
+	Files    []string
+	Said     string
+	Score    string
+	Problems []string
+}
+
+// latestVerdict is the verdict on the work that the next attempt continues.
+func latestVerdict(s *loop.State) proof.Verdict {
+	for _, a := range slices.Backward(s.Attempts) {
+		if a.Verdict != nil {
+			return *a.Verdict
+		}
+	}
+	if s.Baseline == nil {
+		return proof.Verdict{}
+	}
+	// That nothing has been done or claimed yet is no news to a first attempt.
+	v := *s.Baseline
+	v.Gaps = v.Red()
+	return v
+}
+
+// prompt tells a builder with no memory all that it needs for the next attempt.
+func (e *engine) prompt(pictures []string) (string, error) {
+	v := latestVerdict(&e.run.State)
+	d := promptData{Plan: e.run.Plan, N: e.run.Upcoming(), PutBack: v.PutBack(), Criteria: v.Criteria}
+	d.Gaps, d.MoreGaps = slices.Clone(v.Gaps[:min(len(v.Gaps), shownGaps)]), max(0, len(v.Gaps)-shownGaps)
+	for i := shownOutputs; i < len(d.Gaps); i++ {
+		d.Gaps[i].Output = ""
+	}
+	d.Reviewed, d.Pictures = feedback(&e.run.State), pictures
+	d.describeScores(&e.run.State)
+	if i := slices.IndexFunc(d.Policy.Checks, func(c proof.Check) bool { return !c.Kind.Static() }); i >= 0 {
+		d.SingleTest = ecosystem.SingleTest(d.Policy.Checks[i], e.home.Blobs.Files(e.base))
+	}
+	for _, a := range e.run.Attempts[max(0, d.N-9) : d.N-1] {
+		changes, err := e.home.Changes(a.From, a.Tree)
+		if err != nil {
+			return "", err
+		}
+		d.Earlier = append(d.Earlier, summarise(a, changes))
+	}
+	t, err := template.New("prompt").Funcs(template.FuncMap{"join": strings.Join, "indent": indent, "number": loop.Number}).Parse(promptText)
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	err = t.Execute(&text, d)
+	return text.String(), err
+}
+
+func (d *promptData) describeScores(s *loop.State) {
+	d.BaseScore = scoreOf(s.BaseScore)
+	if s.Numeric.Best != nil {
+		d.BestScore = loop.Number(*s.Numeric.Best)
+	}
+	last := s.Last()
+	if last == nil {
+		return
+	}
+	if last.Listed != nil {
+		d.Failures = last.Listed.Failures[:min(len(last.Listed.Failures), shownGaps)]
+	}
+	if best := loop.Retain(s); last.Outscored && s.Held != last.Mended {
+		d.Restored = "the start"
+		if best != nil {
+			d.Restored = fmt.Sprintf("attempt %d", best.N)
+		}
+	}
+}
+
+// feedback lists the reviews that the next builder should see: that of the files
+// it starts from, if they have one, and the latest.
+func feedback(s *loop.State) (reviewed []*loop.Attempt) {
+	for i := range slices.Backward(s.Attempts) {
+		switch a := &s.Attempts[i]; {
+		case a.Review() == nil:
+		case a.Tree == s.Held:
+			return append([]*loop.Attempt{a}, reviewed...)
+		case reviewed == nil:
+			reviewed = append(reviewed, a)
+		}
+	}
+	return reviewed
+}
+
+func scoreOf(e *loop.Scored) string {
+	if e == nil || e.Value == nil {
+		return ""
+	}
+	return loop.Number(*e.Value)
+}
+
+// ownWords leaves out what our own commands told a builder that is a script.
+func ownWords(said string) string {
+	return strings.Join(slices.DeleteFunc(strings.Split(said, "\n"), func(line string) bool { return strings.HasPrefix(line, "Recorded") }), "\n")
+}
+
+func summarise(a loop.Attempt, changes []tree.Change) earlierAttempt {
+	summary := earlierAttempt{N: a.N, Said: ownWords(a.Built.Summary), Score: scoreOf(a.Score)}
+	for _, c := range changes[:min(len(changes), shownFiles)] {
+		summary.Files = append(summary.Files, c.Path)
+	}
+	if a.Built.Failure != "" {
+		summary.Problems = []string{a.Built.Failure}
+	}
+	if a.Verdict != nil {
+		for _, g := range a.Verdict.Gaps[:min(len(a.Verdict.Gaps), 5)] {
+			summary.Problems = append(summary.Problems, string(g.Code)+" ("+g.Subject+")")
+		}
+	}
+	return summary
+}
+
+func indent(text string) string {
+	return "    " + strings.ReplaceAll(strings.Trim(text, "\n"), "\n", "\n    ")
+}

@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"loopproof/internal/core/budget"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/storage/allowance"
+	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/verify/channel"
+	"loopproof/internal/verify/phase"
+)
+
+func (e *engine) account() allowance.Account {
+	plan := e.run.Plan
+	return allowance.Account{Home: e.home, Project: plan.Project, Scope: plan.Scope, Allowance: plan.Allowance, Frozen: true}
+}
+
+// reserve spends a model call. The launch must follow at once.
+func (e *engine) reserve(ctx context.Context, iteration int, call budget.Call) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	call.Run = e.run.Plan.RunID
+	_, err := e.account().Reserve(context.WithoutCancel(ctx), call)
+	if errors.Is(err, allowance.ErrRepeated) {
+		// We were killed between this reservation and its launch. It stays spent.
+		err = e.record(ctx, loop.Metered{Iteration: iteration, Calls: []budget.Spend{{ID: call.ID, Phase: call.Phase}}})
+		return errors.Join(err, errRecorded)
+	}
+	return e.barIfRefused(ctx, call.Phase, err)
+}
+
+// affordAttempt halts before an attempt that could not converge, since no call
+// would be left to review it.
+func (e *engine) affordAttempt(ctx context.Context) error {
+	if !e.run.NeedsReview() {
+		return nil
+	}
+	return e.barIfRefused(ctx, "builder", e.account().Covers(ctx, "builder", "critic"))
+}
+
+// barIfRefused makes a halt of the allowance's refusal, which an amendment can lift.
+func (e *engine) barIfRefused(ctx context.Context, phase string, err error) error {
+	if f, refused := errors.AsType[*fault.Error](err); refused {
+		return e.bar(ctx, phase, loop.Halted{Reason: f.Reason, Cause: f.Cause, Message: f.Error(), Mendable: true})
+	}
+	return err
+}
+
+// answerAllowance serves an adapter's `budget reserve` and `budget status`.
+func (e *engine) answerAllowance(ctx context.Context, r channel.Request) (reply channel.Reply, err error) {
+	account, plan := e.account(), e.run.Plan
+	if r.Scope != "" && r.Scope != plan.Scope {
+		return reply, fault.Invalid("bad_scope", "this run draws on the scope %q, and not on %q\nLeave out --scope.", plan.Scope, r.Scope)
+	}
+	if r.Policy != nil {
+		if err := e.mayFile(*r.Policy); err != nil {
+			return reply, err
+		}
+		root := plan.Workspace
+		// The scratch copy lies as deep in its folder as the workspace does.
+		if rel, copied := disk.Within(e.workspaceDir(), root); copied {
+			if scratch := filepath.Join(e.checkoutDir(), rel); strings.HasPrefix(r.Policy.File, scratch) {
+				root = scratch
+			}
+		}
+		if account, err = account.Under(*r.Policy, root); err != nil {
+			return reply, err
+		}
+	}
+	reply.Standing = new(budget.Standing)
+	if r.Reserve == nil {
+		*reply.Standing, err = account.Standing(ctx)
+		return reply, err
+	}
+	r.Reserve.Run = plan.RunID
+	*reply.Standing, err = account.Reserve(ctx, *r.Reserve)
+	return reply, err
+}
+
+// meter records what a phase that took no reservation says it cost.
+func (e *engine) meter(r phase.Request, report phase.Report) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	call := budget.Spend{ID: e.run.CallID(r.Iteration, r.Phase), Phase: r.Phase, Usage: report.Usage, Partial: report.Fault != ""}
+	return e.recordLocked(context.Background(), loop.Metered{Iteration: r.Iteration, Calls: []budget.Spend{call}, Fault: report.Fault})
+}
+
+// announce shows the plan, with what is left of the allowance.
+func (e *engine) announce(ctx context.Context) {
+	// An allowance that cannot be read refuses the first reservation, and says why.
+	standing, _ := e.account().Standing(ctx)
+	e.watch.Planned(&e.run.State, standing)
+}

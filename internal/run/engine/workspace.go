@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/verify/check"
+)
+
+// keepIgnored fills ignoredDir, once. It appears whole or not at all. A
+// workflow makes no copies, and so needs none.
+func (e *engine) keepIgnored(ctx context.Context) error {
+	if e.run.Plan.Workflow != nil || disk.Exists(e.ignoredDir()) {
+		return nil
+	}
+	e.watch.Doing("copying the project's dependencies")
+	part := e.ignoredDir() + ".part"
+	if err := os.MkdirAll(part, 0o700); err != nil {
+		return err
+	}
+	if _, err := e.home.Blobs.SyncIgnored(ctx, e.run.Plan.Project, part, e.rules); err != nil {
+		return fmt.Errorf("cannot copy the project's ignored files: %w", err)
+	}
+	return os.Rename(part, e.ignoredDir())
+}
+
+func (e *engine) hasWorkspace() bool {
+	return disk.Exists(e.run.Plan.Workspace) && (e.run.Plan.InPlace() || disk.Exists(e.readyMark()))
+}
+
+// restore makes the workspace hold a tree. What it held is stored first.
+func (e *engine) restore(ctx context.Context, id proof.TreeID) error {
+	wanted, err := e.home.Tree(id)
+	if err != nil {
+		return err
+	}
+	if e.hasWorkspace() {
+		err = e.replace(ctx, wanted)
+	} else {
+		err = e.create(ctx, wanted)
+	}
+	if err == nil {
+		err = e.keepFolders()
+	}
+	if err != nil {
+		return err
+	}
+	return e.record(ctx, loop.Restored{Tree: id})
+}
+
+func (e *engine) replace(ctx context.Context, wanted *tree.Tree) error {
+	root := e.run.Plan.Workspace
+	held, err := e.home.Blobs.Rehash(ctx, root, e.rules)
+	if err != nil {
+		return check.Unreadable(err)
+	}
+	if err := e.record(ctx, loop.Restoring{Tree: home.IDOf(wanted), Replaced: home.IDOf(held)}); err != nil {
+		return err
+	}
+	return e.home.Blobs.Apply(ctx, root, tree.Diff(held, wanted))
+}
+
+func (e *engine) create(ctx context.Context, wanted *tree.Tree) error {
+	plan := e.run.Plan
+	if plan.InPlace() {
+		return fault.Invalid("no_project", "the project %s is gone\nPut it back, then resume.", plan.Project)
+	}
+	if err := e.keepIgnored(ctx); err != nil {
+		return err
+	}
+	e.watch.Doing("making the workspace")
+	if err := os.RemoveAll(e.readyMark()); err != nil {
+		return err
+	}
+	workspace := check.Copy{Home: e.home, Project: plan.Project, Rules: e.rules, Root: plan.Workspace, NoHistory: plan.NoHistory}
+	workspace.Without = e.bareBox(plan).Holdouts()
+	if err := workspace.Create(ctx, e.home.Blobs.Files(e.base)); err != nil {
+		return err
+	}
+	if err := workspace.Fill(ctx, wanted, e.ignoredDir()); err != nil {
+		return err
+	}
+	return os.WriteFile(e.readyMark(), nil, 0o600)
+}
+
+// checkout gives a stored tree a clean copy, which the next one replaces.
+func (e *engine) checkout(ctx context.Context, id proof.TreeID) (t *tree.Tree, root string, err error) {
+	if t, err = e.home.Tree(id); err != nil {
+		return nil, "", err
+	}
+	root, err = e.examiner.Checkout(ctx, e.base, t)
+	return t, root, err
+}
+
+// store keeps what the builder left. Were the stat cache ever fooled, the
+// candidate would lack an edit; it would still be exactly what is judged.
+func (e *engine) store(ctx context.Context) error {
+	last := e.run.Last()
+	if !e.hasWorkspace() {
+		if err := e.record(ctx, loop.Stored{Iteration: last.N, Tree: last.From}); err != nil {
+			return err
+		}
+		return e.restore(ctx, last.From)
+	}
+	t, err := e.snapshotWork(ctx)
+	if err != nil {
+		return check.Unreadable(fmt.Errorf("cannot store the builder's work: %w\nIt is still in %s. Mend that, then resume", err, e.run.Plan.Workspace))
+	}
+	return e.record(ctx, loop.Stored{Iteration: last.N, Tree: home.IDOf(t)})
+}
+
+// tidy frees the copies that only a run that can go on has use for.
+func (e *engine) tidy() {
+	errs := []error{disk.RemoveAll(e.scratchDir()), disk.RemoveAll(e.stagesDir())}
+	if !e.run.Halt.Resumable() {
+		errs = append(errs, disk.RemoveAll(e.ignoredDir()), disk.RemoveAll(e.agentDir()))
+	}
+	if err := errors.Join(errs...); err != nil {
+		// The run has its answer, and a leftover folder does not change it.
+		e.watch.Doing("could not tidy up: " + err.Error())
+	}
+}

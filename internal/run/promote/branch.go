@@ -1,0 +1,113 @@
+package promote
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/fault"
+)
+
+func cannotBranch(name string, err error) error {
+	return fault.Invalid("cannot_branch", "cannot make the branch %s, so nothing was changed: %w\nMend that, or promote without --branch.", name, err)
+}
+
+// toBranch commits the candidate where the run started. The branch holds
+// exactly what was judged, so later edits need no check: git merges them.
+func (s *site) toBranch(ctx context.Context, r Request, earlier journal.Promotion) (Result, error) {
+	plan, branch := r.Run.Plan, tree.Branch{Root: s.project, Name: r.Branch}
+	if plan.Commit == "" {
+		return Result{}, fault.Invalid("cannot_branch", "the project had no git commit when run %s started, so a branch has nowhere to begin\nPromote without --branch.", plan.RunID)
+	}
+	tip, err := branch.Tip(ctx)
+	if err != nil {
+		return Result{}, cannotBranch(r.Branch, err)
+	}
+	out := Result{Promotion: r.promotion()}
+	if out.Changes, err = s.home.Changes(plan.Base, r.Candidate); err != nil || len(out.Changes) == 0 {
+		return Result{}, err
+	}
+	if out.Uncommitted, err = s.uncommitted(ctx, r); err != nil {
+		return Result{}, cannotBranch(r.Branch, err)
+	}
+	p := out.Promotion
+	switch {
+	case tip != "" && tip != earlier.Commit:
+		return Result{}, fault.Invalid("branch_exists", "the branch %s already exists, so nothing was changed\nChoose another name.", r.Branch)
+	case earlier.Unfinished():
+		*p = earlier
+	case tip != "" && earlier.State == journal.Applied:
+		*p = earlier
+		return out, nil
+	default:
+		if err := r.Confirm(out); err != nil {
+			return Result{}, err
+		}
+		if p.Commit, err = s.commit(ctx, r, out); err != nil {
+			return Result{}, cannotBranch(r.Branch, err)
+		}
+	}
+	p.Result = r.Candidate
+	return out, s.carryOut(ctx, p, journal.Applying, journal.Applied, func(ctx context.Context) error {
+		return branch.Create(ctx, p.Commit)
+	})
+}
+
+// commit gives what was uncommitted when the run started a commit of its own,
+// so that the last one is the run's change alone.
+func (s *site) commit(ctx context.Context, r Request, what Result) (commit string, err error) {
+	commit = r.Run.Plan.Commit
+	if len(what.Uncommitted) > 0 {
+		subject := "Work that was uncommitted when run " + r.Run.Plan.RunID + " started\n"
+		if commit, err = s.home.Blobs.Commit(ctx, s.project, commit, what.Uncommitted, subject); err != nil {
+			return "", err
+		}
+	}
+	return s.home.Blobs.Commit(ctx, s.project, commit, what.Changes, message(r))
+}
+
+// uncommitted leads from the run's commit to its base. A file that the run's
+// rules left out, as they do held-out tests, was not removed.
+func (s *site) uncommitted(ctx context.Context, r Request) ([]tree.Change, error) {
+	base, err := s.home.Tree(r.Run.Plan.Base)
+	if err != nil {
+		return nil, err
+	}
+	commit, err := s.home.Blobs.FromGit(ctx, s.project, r.Run.Plan.Commit, tree.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(tree.Diff(commit.Base, base), func(c tree.Change) bool { return c.New == nil && s.rules.Ignored(c.Path) }), nil
+}
+
+func message(r Request) string {
+	const subjectLength = 72
+	task := cmp.Or(r.Run.Plan.Task, "Make the checks pass")
+	subject, _, _ := strings.Cut(task, "\n")
+	if runes := []rune(subject); len(runes) > subjectLength {
+		subject = string(runes[:subjectLength-3]) + "..."
+	}
+	if subject != task {
+		subject += "\n\n" + task
+	}
+	verdict := string(r.Run.VerdictOn(r.Candidate).Status)
+	if !r.Run.Converged(r.Candidate) {
+		verdict += ", accepted by the owner"
+	}
+	return fmt.Sprintf("%s\n\nLoopproof-Run: %s\nLoopproof-Candidate: %s\nLoopproof-Verdict: %s\n", subject, r.Run.Plan.RunID, r.Candidate, verdict)
+}
+
+// dropBranch undoes toBranch, unless somebody has used the branch since.
+func (s *site) dropBranch(ctx context.Context, p *journal.Promotion) (Result, error) {
+	branch := tree.Branch{Root: s.project, Name: p.Branch}
+	if err := branch.CanDelete(ctx, p.Commit); err != nil {
+		return Result{}, fault.ForOwner("conflict", "the branch %s was left alone: %w\nIf you no longer want it, delete it with git, then undo again.", p.Branch, err)
+	}
+	return Result{Promotion: p}, s.carryOut(ctx, p, journal.Undoing, journal.Undone, func(ctx context.Context) error {
+		return branch.Delete(ctx, p.Commit)
+	})
+}

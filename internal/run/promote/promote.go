@@ -1,0 +1,140 @@
+// Package promote applies a run's candidate to the project, and takes it back.
+//
+// Both directions follow one order: store the project as it is, record the
+// intent, replace files one by one, record the result. Replacing a file is
+// atomic and can be repeated, so whatever is cut short can be finished or
+// undone, and no file is overwritten unless its content is in the store.
+package promote
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/verify/check"
+)
+
+// A Request asks for a candidate to be applied.
+type Request struct {
+	Run       *journal.Run
+	Candidate proof.TreeID
+	Project   string
+	By        string
+	// Branch names a new branch to commit it to, in place of the project's files.
+	Branch string
+	// SkipChecks applies the candidate over later edits without checking the
+	// two together.
+	SkipChecks bool
+	// Confirm sees what would be done, and returns an error to stop.
+	Confirm  func(Result) error
+	Starting func(proof.Need)
+}
+
+// A Result is what was done to the project.
+type Result struct {
+	// Promotion is nil if there was nothing to do.
+	Promotion *journal.Promotion
+	Changes   []tree.Change
+	// Uncommitted is the owner's own work that goes to a branch beneath Changes.
+	Uncommitted []tree.Change
+}
+
+// Apply writes a converged or accepted candidate into the project.
+func Apply(ctx context.Context, h *home.Home, r Request) (Result, error) {
+	s, err := enter(ctx, h, r.Project, r.Run.Plan)
+	if err != nil {
+		return Result{}, err
+	}
+	defer s.lock.Close()
+	if err := s.authorised(ctx, r); err != nil {
+		return Result{}, err
+	}
+	// The change alone can be applied without the rest. What needs more says so.
+	_ = r.Run.Fetch(ctx, h, r.Project)
+	earlier, err := s.latest(ctx, r)
+	if err != nil {
+		return Result{}, err
+	}
+	if r.Branch != "" {
+		return s.toBranch(ctx, r, earlier)
+	}
+	return s.toFiles(ctx, r, earlier)
+}
+
+func (s *site) authorised(ctx context.Context, r Request) error {
+	if r.Run.Converged(r.Candidate) {
+		return nil
+	}
+	decisions, err := s.scope.Decisions(ctx)
+	if err != nil || slices.ContainsFunc(decisions, func(d journal.Decision) bool {
+		return d.RunID == r.Run.Plan.RunID && d.Candidate == r.Candidate
+	}) {
+		return err
+	}
+	return fault.ForOwner("not_converged", "the candidate %[1]s of run %[2]s has neither converged nor been accepted, so nothing was changed\n"+
+		"To take it as it is: loopproof accept --run-id %[2]s --candidate %[1]s --reason TEXT", r.Candidate.Short(), r.Run.Plan.RunID)
+}
+
+func (r Request) promotion() *journal.Promotion {
+	return &journal.Promotion{RunID: r.Run.Plan.RunID, Candidate: r.Candidate, Project: r.Project, Branch: r.Branch, By: r.By}
+}
+
+func (s *site) toFiles(ctx context.Context, r Request, earlier journal.Promotion) (Result, error) {
+	plan := r.Run.Plan
+	from, to := plan.Base, r.Candidate
+	if earlier.Unfinished() {
+		from, to = earlier.Backup, earlier.Result
+	}
+	m, err := s.merge(ctx, from, to, fmt.Sprintf("Set those edits aside and promote again, or let git merge the two: loopproof promote --run-id %s --branch NAME", plan.RunID))
+	if err != nil {
+		return Result{}, err
+	}
+	p := r.promotion()
+	switch {
+	case earlier.Unfinished():
+		// Its backup is the one from before any file was changed.
+		p = &earlier
+	case len(m.pending()) > 0:
+		p.Backup, p.Result = home.IDOf(m.now), home.IDOf(m.result)
+	case plan.Workspace == s.project && earlier.State != journal.Applied && r.Candidate != plan.Base:
+		// The run wrote the change itself. Recording that lets it be undone.
+		p.Backup, p.Result = plan.Base, r.Candidate
+	default:
+		return Result{}, nil
+	}
+	if len(m.pending()) > 0 {
+		if err := s.vet(ctx, r, p, m); err != nil {
+			return Result{}, err
+		}
+	}
+	return s.write(ctx, p, m, journal.Applying, journal.Applied)
+}
+
+// vet checks the candidate together with any later edits, asks the owner, and
+// makes sure that the project did not move meanwhile.
+func (s *site) vet(ctx context.Context, r Request, p *journal.Promotion, m merge) error {
+	result := home.IDOf(m.result)
+	vetted := result == r.Candidate || p.Unfinished() && result == p.Result
+	if !vetted && !r.SkipChecks {
+		if err := s.checkTogether(ctx, r, m.result); err != nil {
+			return err
+		}
+	}
+	if err := r.Confirm(Result{Promotion: p, Changes: m.pending()}); err != nil {
+		return err
+	}
+	// Saving both trees again keeps them from gc, however long the owner took.
+	again, err := s.home.Blobs.Snapshot(ctx, s.project, s.rules)
+	if err != nil {
+		return check.Unreadable(err)
+	}
+	if again.ID() != m.now.ID() {
+		return fault.ForOwner("project_changed", "the project changed while the promotion was being prepared, so nothing was written\nPromote again.")
+	}
+	return s.home.Blobs.Save(m.result)
+}

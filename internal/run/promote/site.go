@@ -1,0 +1,138 @@
+package promote
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/verify/check"
+)
+
+// A site is a project, locked, with the rules of the run that concerns it.
+type site struct {
+	home    *home.Home
+	project string
+	rules   *tree.Rules
+	scope   journal.Scope
+	lock    *os.File
+}
+
+func enter(ctx context.Context, h *home.Home, project string, plan loop.Plan) (*site, error) {
+	scope := journal.Scope{Events: h.Events, Name: plan.Scope}
+	if err := scope.Kept(ctx, plan.RunID); err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(project); err != nil {
+		return nil, fault.Invalid("no_project", "cannot find the run's project: %w\nIf it has moved, name it with --workdir and the run with --run-id.", err)
+	}
+	rules, err := h.Rules(plan.Rules)
+	if err != nil {
+		return nil, err
+	}
+	lock, err := h.LockProject(ctx, project, time.Second)
+	if errors.Is(err, home.ErrBusy) {
+		return nil, fault.Invalid("project_busy", "another loopproof is writing to %s\nWait for it to end.", project)
+	}
+	return &site{h, project, rules, scope, lock}, err
+}
+
+// latest returns the last promotion of the request's candidate to the same
+// place. Its State is empty if there is none.
+func (s *site) latest(ctx context.Context, r Request) (journal.Promotion, error) {
+	promotions, err := s.scope.Promotions(ctx)
+	for _, p := range slices.Backward(promotions) {
+		if p.Project == s.project && p.RunID == r.Run.Plan.RunID && p.Candidate == r.Candidate && p.Branch == r.Branch {
+			return p, err
+		}
+	}
+	return journal.Promotion{}, err
+}
+
+// A merge is a change laid over the project as it is now.
+type merge struct {
+	// change is the whole of it, with whatever the project already has.
+	change      []tree.Change
+	now, result *tree.Tree
+}
+
+// pending lists the files that are still to be changed.
+func (m merge) pending() []tree.Change { return tree.Diff(m.now, m.result) }
+
+// merge stores the project, and refuses a change that would overwrite an edit.
+// The stat cache is not trusted with that.
+func (s *site) merge(ctx context.Context, from, to proof.TreeID, advice string) (m merge, err error) {
+	if m.change, err = s.home.Changes(from, to); err != nil {
+		return m, err
+	}
+	if err := s.needSubmodules(m.change); err != nil {
+		return m, err
+	}
+	if m.now, err = s.home.Blobs.Rehash(ctx, s.project, s.rules); err != nil {
+		return m, check.Unreadable(err)
+	}
+	var conflicts []string
+	if m.result, conflicts = home.Merge(m.now, m.change); len(conflicts) > 0 {
+		return m, fault.ForOwner("conflict", "these files have been edited since, so nothing was changed: %s\n%s", strings.Join(conflicts, ", "), advice)
+	}
+	// A tree does not show the files that the rules leave out.
+	err = s.home.Blobs.CanApply(ctx, s.project, m.change)
+	if errors.Is(err, tree.ErrEdited) || errors.Is(err, tree.ErrInTheWay) {
+		return m, fault.ForOwner("conflict", "%w", err)
+	} else if err != nil {
+		return m, err
+	}
+	return m, s.home.Blobs.Save(m.result)
+}
+
+// write makes a merge's change in the project.
+func (s *site) write(ctx context.Context, p *journal.Promotion, m merge, during, after journal.PromotionState) (Result, error) {
+	return Result{Promotion: p, Changes: m.pending()}, s.carryOut(ctx, p, during, after, func(ctx context.Context) error {
+		return s.home.Blobs.ApplyGuarded(ctx, s.project, m.change)
+	})
+}
+
+// carryOut records the intent, acts, and records the result. Once it has
+// begun, Ctrl-C lets it finish.
+func (s *site) carryOut(ctx context.Context, p *journal.Promotion, during, after journal.PromotionState, act func(context.Context) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := p.Share(ctx, s.home, s.home); err != nil {
+		return err
+	}
+	p.State, p.At = during, time.Now()
+	if err := s.scope.Record(ctx, p); err != nil {
+		return err
+	}
+	err := act(context.WithoutCancel(ctx))
+	if err == nil {
+		p.State = after
+		err = s.scope.Record(ctx, p)
+	}
+	if err != nil {
+		return fault.Invalid("promotion_incomplete", "%w\nNothing is lost. Mend that and repeat this command, or go back with `loopproof promote --undo`.", err)
+	}
+	return nil
+}
+
+// needSubmodules refuses changes in a submodule that is not checked out here. Its
+// absence would pass for an edit, and git checks nothing out over files.
+func (s *site) needSubmodules(changes []tree.Change) error {
+	empty, err := tree.EmptySubmodules(s.project)
+	for _, folder := range empty {
+		if slices.ContainsFunc(changes, func(c tree.Change) bool { return c.New != nil && strings.HasPrefix(c.Path, folder+"/") }) {
+			return fault.ForOwner("submodule_missing", "the run has files in the submodule %s, which is not checked out here, so nothing was changed\n"+
+				"Run `git submodule update --init --recursive`, and promote again.", folder)
+		}
+	}
+	return err
+}

@@ -1,0 +1,102 @@
+package replay
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+)
+
+func stepFor(n proof.Need, recorded proof.Evidence) Step {
+	return Step{Name: n.Check.Name, Command: n.Check.Command, Dir: n.Check.Dir, Purpose: n.Purpose, Evidence: recorded.ID, Recorded: outcomeWords(recorded)}
+}
+
+func outcomeWords(e proof.Evidence) string {
+	if e.Tests == nil {
+		return string(e.Outcome)
+	}
+	return fmt.Sprintf("%s, %d of %s passing", e.Outcome, e.Tests.Passed, proof.Plural(e.Tests.Executed(), "test"))
+}
+
+// compare holds a check to its outcome, its exit code and how each test ended.
+// What it printed, and how long it took, may differ.
+func (s *Step) compare(then, now proof.Evidence) {
+	s.Replayed = outcomeWords(now)
+	before, after := cmp.Or(then.Result, &proof.Result{}), cmp.Or(now.Result, &proof.Result{})
+	switch {
+	case then.Outcome != now.Outcome:
+		why := now.Reason
+		if after.Trouble != nil {
+			why = after.Trouble.Message
+		}
+		if why != "" {
+			why = ": " + why
+		}
+		s.Differences = append(s.Differences, fmt.Sprintf("the outcome was %q, and is now %q%s", then.Outcome, now.Outcome, why))
+	case before.Exit != after.Exit:
+		s.Differences = append(s.Differences, fmt.Sprintf("the exit code was %d, and is now %d", before.Exit, after.Exit))
+	}
+	tests := changedTests(before.Report, after.Report)
+	switch {
+	case s.Purpose != proof.OnHoldout:
+		s.Differences, s.Output = append(s.Differences, tests...), after.Tail
+	case len(tests) > 0:
+		// A builder may be the reader, and is never to learn their names.
+		s.Differences = append(s.Differences, proof.Plural(len(tests), "test")+" ended differently")
+	}
+}
+
+func changedTests(before, after *proof.Report) []string {
+	then, now := statuses(before), statuses(after)
+	all := maps.Clone(then)
+	maps.Copy(all, now)
+	var changed []string
+	for _, id := range slices.Sorted(maps.Keys(all)) {
+		if then[id] != now[id] {
+			changed = append(changed, fmt.Sprintf("%s: was %s, now %s", id, cmp.Or(then[id], "absent"), cmp.Or(now[id], "absent")))
+		}
+	}
+	return changed
+}
+
+func statuses(r *proof.Report) map[string]proof.TestStatus {
+	byID := map[string]proof.TestStatus{}
+	if r == nil {
+		return byID
+	}
+	for _, t := range r.Tests {
+		byID[t.ID] = t.Status
+	}
+	for _, b := range r.Broken {
+		byID[b.Suite] = "broken"
+	}
+	return byID
+}
+
+func scoreWords(e loop.Scored) string {
+	switch {
+	case e.Value == nil:
+		return "no score"
+	case len(e.Vetoes) > 0:
+		return loop.Number(*e.Value) + ", vetoed"
+	}
+	return loop.Number(*e.Value)
+}
+
+// compareScore holds a score to the recorded one under a rule. A measurement
+// varies, so it may move within the tolerance, or anywhere that still meets the target.
+func (s *Step) compareScore(rule loop.Scoring, then, now loop.Scored) {
+	s.Replayed = scoreWords(now)
+	meets := func(score float64) bool { return rule.Target != nil && rule.Reaches(score, *rule.Target) }
+	same := (then.Value == nil) == (now.Value == nil) && len(then.Vetoes) == len(now.Vetoes)
+	if same && then.Value != nil {
+		a, b := *then.Value, *now.Value
+		same = meets(a) == meets(b) && (meets(a) || rule.Reaches(a, b) && rule.Reaches(b, a))
+	}
+	if !same {
+		s.Differences = append(s.Differences, fmt.Sprintf("it was %s, and is now %s", s.Recorded, s.Replayed))
+	}
+}

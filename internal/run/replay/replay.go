@@ -1,0 +1,218 @@
+// Package replay runs a run's recorded checks again, on its stored candidate,
+// and says whether they come out as they did. It works in a copy that it throws
+// away, starts no builder, renderer or critic, and records nothing.
+package replay
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"loopproof/internal/config"
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/fault"
+	"loopproof/internal/verify/channel"
+	"loopproof/internal/verify/check"
+	"loopproof/internal/verify/phase"
+	"loopproof/internal/verify/sandbox"
+)
+
+// A Request names what to replay. The run's receipt must have been found whole.
+type Request struct {
+	Run       *journal.Run
+	Candidate proof.TreeID
+	// Project is the checkout whose ignored files, such as its dependencies, are used.
+	Project string
+	// DryRun lists the steps, and runs none.
+	DryRun bool
+	// Sandbox confines the commands of a run that was not confined itself.
+	Sandbox bool
+	// Doing hears of each step as it starts.
+	Doing func(string)
+}
+
+// A Step is one recorded result, and how it came out again.
+type Step struct {
+	Name string `json:"name"`
+	// Command is what is executed, in Dir under the copy. It is empty for a
+	// total that is worked out from a stored review.
+	Command string `json:"command"`
+	Dir     string `json:"dir,omitempty"`
+	// Purpose says which files a check runs on.
+	Purpose  proof.Purpose `json:"purpose,omitempty"`
+	Evidence string        `json:"evidence,omitempty"`
+	Recorded string        `json:"recorded"`
+	// Replayed is empty, and Matches false, in a dry run.
+	Replayed    string   `json:"replayed"`
+	Matches     bool     `json:"matches"`
+	Differences []string `json:"differences"`
+	// Output is the end of what a step that differs printed.
+	Output string `json:"output,omitempty"`
+}
+
+// A Result is a whole replay.
+type Result struct {
+	Candidate proof.TreeID `json:"candidate_id"`
+	// Verdict is the recorded one. A failure that comes out the same stays a failure.
+	Verdict proof.Status `json:"recorded_verdict"`
+	// Sandbox says whether the replay's commands are confined.
+	Sandbox bool     `json:"sandbox"`
+	Steps   []Step   `json:"steps"`
+	Notes   []string `json:"notes"`
+}
+
+// Verified reports whether every step was run, and came out as recorded.
+func (r Result) Verified() bool {
+	return len(r.Steps) > 0 && !slices.ContainsFunc(r.Steps, func(s Step) bool { return !s.Matches })
+}
+
+// Problems lists every difference, each with its step's name.
+func (r Result) Problems() (problems []string) {
+	for _, s := range r.Steps {
+		for _, difference := range s.Differences {
+			problems = append(problems, s.Name+": "+difference)
+		}
+	}
+	return problems
+}
+
+type replayer struct {
+	Request
+	result Result
+
+	home            *home.Home
+	dir             string
+	base, candidate *tree.Tree
+	examiner        *check.Examiner
+	// unfit is set once the copy could not be given the candidate's dependencies.
+	unfit bool
+}
+
+// Replay carries out a request.
+func Replay(ctx context.Context, h *home.Home, request Request) (_ Result, err error) {
+	// gc removes a folder of this form that a killed process left behind.
+	r := &replayer{Request: request, home: h, dir: h.RunDir(".replay-" + rand.Text())}
+	r.result = Result{Candidate: r.Candidate, Verdict: r.Run.VerdictOn(r.Candidate).Status}
+	defer func() { err = errors.Join(err, disk.RemoveAll(r.dir)) }()
+	if err := r.prepare(ctx); err != nil {
+		return r.result, err
+	}
+	steps := []func(context.Context) error{r.checks, r.identities, r.score}
+	if r.Run.Plan.Workflow != nil {
+		steps = []func(context.Context) error{r.workflow}
+	}
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return r.result, err
+		} else if r.unfit {
+			break
+		}
+	}
+	if len(r.result.Steps) == 0 {
+		return r.result, fault.New(loop.ObjectiveUnverified, "nothing_to_replay", "run %s recorded no check on the candidate %s, so there is nothing to replay\n"+
+			"Pick an attempt that was judged with --candidate; `loopproof report` lists them.", r.Run.Plan.RunID, r.Candidate.Short())
+	}
+	return r.result, nil
+}
+
+func (r *replayer) prepare(ctx context.Context) error {
+	plan := r.Run.Plan
+	rules, errRules := r.home.Rules(plan.Rules)
+	var errBase, errCandidate error
+	r.base, errBase = r.home.Tree(plan.Base)
+	r.candidate, errCandidate = r.home.Tree(r.Candidate)
+	if err := cmp.Or(errRules, errBase, errCandidate); err != nil {
+		return err
+	}
+	if _, err := os.Stat(r.Project); err != nil {
+		r.note("the project is no longer at " + r.Project + ", so its ignored files are missing; --workdir names another checkout")
+		if r.Project = filepath.Join(r.dir, "empty", filepath.Base(r.Project)); !r.DryRun {
+			if err := os.MkdirAll(r.Project, 0o700); err != nil {
+				return err
+			}
+		}
+	}
+	if inputs, err := check.DigestInputs(r.Project, plan.Policy); err != nil || inputs != plan.Inputs {
+		r.note("the declared inputs are not what they were when the run started")
+	}
+	if r.Sandbox && !plan.Policy.Sandboxed() {
+		terms, err := check.LoadTerms(r.Project, config.Flags{Sandbox: true}, "")
+		if err != nil {
+			return err
+		}
+		plan.Policy.Sandbox = config.Confinement(terms.Settings, terms.Flags)
+		plan.Policy.Hide(plan.HoldoutDir)
+	}
+	r.result.Sandbox = plan.Policy.Sandboxed()
+	r.examiner = &check.Examiner{
+		Home: r.home, Project: r.Project, Rules: rules, Policy: plan.Policy, Inputs: plan.Inputs, Ledger: recordOf{r.Run},
+		Scratch: &check.Scratch{Dir: r.dir, Ignored: r.Project, Reinstall: true, NoHistory: plan.NoHistory},
+		Timeout: plan.Limits.CommandTimeout, Grace: plan.Limits.Grace,
+		Request: phase.Request{RunID: plan.RunID, Task: plan.Task, Iteration: r.iteration()},
+		// Nobody listens there, so a command can neither claim nor reserve a call.
+		Env:      map[string]string{channel.Variable: filepath.Join(r.dir, "closed")},
+		Starting: func(n proof.Need) { r.Doing(n.String()) },
+	}
+	if r.DryRun {
+		return nil
+	}
+	return sandbox.Box{Policy: plan.Policy.Sandbox, State: r.home.Dir, Project: r.Project}.Try(ctx)
+}
+
+func (r *replayer) iteration() int {
+	if a := r.Run.AttemptOf(r.Candidate); a != nil {
+		return a.N
+	}
+	return 0
+}
+
+func (r *replayer) note(text string) { r.result.Notes = append(r.result.Notes, text) }
+
+// add keeps a step. Unless this is a dry run, it matches if nothing differs.
+func (r *replayer) add(s Step) {
+	if s.Matches = !r.DryRun && len(s.Differences) == 0; s.Matches {
+		s.Output = ""
+	}
+	r.result.Steps = append(r.result.Steps, s)
+}
+
+// recordOf is a run's evidence, as a ledger that takes no more.
+type recordOf struct{ run *journal.Run }
+
+func (l recordOf) Find(_ context.Context, key proof.Key) ([]proof.Evidence, error) {
+	return slices.DeleteFunc(slices.Clone(l.run.Evidence), func(e proof.Evidence) bool { return e.Key != key }), nil
+}
+
+func (recordOf) Record(context.Context, proof.Evidence) (proof.Evidence, error) {
+	return proof.Evidence{}, errors.New("a replay records nothing")
+}
+
+func (r *replayer) checks(ctx context.Context) error {
+	work := check.Work{Door: proof.Run, Base: r.base, Candidate: r.candidate}
+	needs, recorded, err := r.examiner.Recorded(ctx, work)
+	var again []proof.Evidence
+	if err == nil && !r.DryRun {
+		again, err = r.examiner.Rerun(ctx, work, needs)
+	}
+	if err != nil {
+		return err
+	}
+	for i, n := range needs {
+		step := stepFor(n, recorded[i])
+		if !r.DryRun {
+			step.compare(recorded[i], again[i])
+			r.unfit = r.unfit || again[i].Result == nil
+		}
+		r.add(step)
+	}
+	return nil
+}

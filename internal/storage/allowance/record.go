@@ -1,0 +1,91 @@
+package allowance
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"loopproof/internal/core/budget"
+	"loopproof/internal/storage/eventlog"
+)
+
+// A scope's stream holds its terms, its calls keyed by id, and its imports.
+// Counters beside it make a reservation cost the same however many came before.
+const (
+	termsType  = "terms"
+	callType   = "call"
+	importType = "import"
+	markType   = "mark"
+
+	termsCounter = "terms"
+	callsCounter = "calls"
+)
+
+func phaseCounter(phase string) string { return "phase/" + phase }
+func callKey(id string) string         { return "call/" + id }
+
+func scopeStream(scope string) eventlog.Stream {
+	return eventlog.Stream{Name: "allowance/" + scope, Kind: "allowance", Scope: scope}
+}
+
+// runStream repeats the calls of one run, so that they are found at once.
+func runStream(id string) eventlog.Stream { return eventlog.Stream{Name: "calls/" + id, Kind: "calls"} }
+
+// markStream says which scopes have been used where. Its keys are marks.
+var markStream = eventlog.Stream{Name: "allowance-marks", Kind: "allowance-marks"}
+
+type markBody struct {
+	Scope string `json:"scope"`
+}
+
+// Terms are a scope's limits, from the moment that they were pinned or amended.
+type Terms struct {
+	// Allowance is nil where the owner lifted the limits.
+	Allowance *budget.Allowance `json:"allowance"`
+	At        time.Time         `json:"at"`
+	// By and Reason are set in an amendment.
+	By     string `json:"by,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+func (t *Terms) amended() bool { return t != nil && t.Reason != "" }
+
+func (t *Terms) allowance() *budget.Allowance {
+	if t == nil {
+		return nil
+	}
+	return t.Allowance
+}
+
+// readTerms returns all of a scope's terms, oldest first.
+func readTerms(tx *eventlog.Tx, scope string) ([]Terms, error) {
+	stream := scopeStream(scope).Name
+	terms, err := eventlog.DecodeAll[Terms](tx.Find(stream, termsType))
+	if err != nil {
+		return nil, err
+	}
+	// A look-up cannot tell that an event is missing, and no terms is no limit.
+	n, err := counter(tx, stream, termsCounter)
+	if err == nil && n != len(terms) {
+		err = &eventlog.DamageError{Stream: stream, Reason: "some of its limits are missing"}
+	}
+	return terms, err
+}
+
+// counter is 0 in a stream that does not exist yet.
+func counter(tx *eventlog.Tx, stream, name string) (int, error) {
+	n, err := tx.Counter(stream, name)
+	if errors.Is(err, eventlog.ErrNotFound) {
+		return 0, nil
+	}
+	return int(n), err
+}
+
+// Gaps names each event that is not as it was recorded, among a run's calls
+// and in the allowance that they were taken from. It reads all of both.
+func Gaps(ctx context.Context, events *eventlog.Store, scope, runID string) ([]string, error) {
+	calls, errCalls := events.Survey(ctx, runStream(runID).Name)
+	all, errAll := events.Survey(ctx, scopeStream(scope).Name)
+	return append(calls.Findings(), all.Findings()...), cmp.Or(errCalls, errAll)
+}

@@ -1,0 +1,35 @@
+package allowance
+
+import (
+	"fmt"
+
+	"loopproof/internal/core/proof"
+)
+
+// source names the file that states the account's limits.
+func (a Account) source() string {
+	if a.policy != nil {
+		return a.policy.File
+	}
+	return proof.PolicyFile
+}
+
+// amendCommand is what the owner types to amend this account.
+func (a Account) amendCommand(flags string) string {
+	which := "--scope " + a.Scope
+	if a.policy != nil {
+		which = fmt.Sprintf("--policy %q", a.policy.File)
+	}
+	return fmt.Sprintf("`loopproof budget amend %s%s --reason TEXT`", which, flags)
+}
+
+func (a Account) thenAmend() string { return a.source() + ", then runs " + a.amendCommand("") }
+
+// sharing explains, in a line, why the account counts against another scope.
+func (a Account) sharing(holder string) string {
+	if holder == a.Scope {
+		return ""
+	}
+	return fmt.Sprintf("The scope %q draws on the allowance of %q, which covers the same files. If it is other work: %s.\n",
+		a.Scope, holder, a.amendCommand(" --separate"))
+}

@@ -1,0 +1,91 @@
+package eventlog
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+)
+
+// A Survey is what is left of a stream. It is for showing to people: to act on
+// a stream, use Read.
+type Survey struct {
+	// Events each match their own hash. Beyond the first damage, nothing ties
+	// them to the start of the stream.
+	Events []Event
+	// Damage names each place that is not as it was written, in order.
+	Damage []*DamageError
+}
+
+// Findings words each damage, without a remedy.
+func (s Survey) Findings() []string {
+	findings := make([]string, len(s.Damage))
+	for i, d := range s.Damage {
+		findings[i] = d.finding()
+	}
+	return findings
+}
+
+// Survey reads on where Read stops. Damage is no error, and a stream that does
+// not exist is empty.
+func (s *Store) Survey(ctx context.Context, stream string) (Survey, error) {
+	return view(ctx, s, func(tx *Tx) (Survey, error) {
+		var v surveyor
+		entry, err := tx.entry(stream)
+		if errors.Is(err, ErrNotFound) || v.note(err) {
+			return v.Survey, nil
+		} else if err != nil {
+			return Survey{}, err
+		}
+		v.stream = entry.Stream
+		err = tx.each(func(rows *sql.Rows) error {
+			v.visit(scanEvent(rows, stream))
+			return nil
+		}, selectEvents+`TRUE ORDER BY seq`, stream)
+		v.skipTo(entry.Seq)
+		return v.Survey, err
+	})
+}
+
+type surveyor struct {
+	Survey
+	stream Stream
+	// reached is the highest Seq that is accounted for, as sound or as damaged.
+	reached int64
+}
+
+func (v *surveyor) visit(e Event, err error) {
+	if unreadable, ok := errors.AsType[*DamageError](err); ok {
+		e.Seq = unreadable.Seq
+	}
+	v.skipTo(min(e.Seq-1, v.stream.Seq))
+	v.reached = max(v.reached, e.Seq)
+	err = cmp.Or(err, e.intact(), v.stream.admits(e))
+	if n := len(v.Events); err == nil && n > 0 && v.Events[n-1].Seq == e.Seq-1 {
+		err = e.follows(v.Events[n-1])
+	}
+	if !v.note(err) {
+		v.Events = append(v.Events, e)
+	}
+}
+
+// skipTo notes that the events up to last are not there.
+func (v *surveyor) skipTo(last int64) {
+	switch first := v.reached + 1; {
+	case first == last:
+		v.note(damaged(v.stream.Name, first, "it is missing"))
+	case first < last:
+		v.note(damaged(v.stream.Name, first, fmt.Sprintf("it is missing, with all up to event %d", last)))
+	}
+	v.reached = max(v.reached, last)
+}
+
+// note reports whether err is damage, and keeps it if so.
+func (v *surveyor) note(err error) bool {
+	damage, ok := errors.AsType[*DamageError](err)
+	if ok {
+		v.Damage = append(v.Damage, damage)
+	}
+	return ok
+}

@@ -1,0 +1,108 @@
+package gc
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"loopproof/internal/storage/home"
+	"loopproof/internal/sys/disk"
+)
+
+// sweepScratch empties the scratch copies that no judgement is using.
+func (c *collector) sweepScratch(ctx context.Context) error {
+	if c.RunID != "" {
+		return nil
+	}
+	own := c.home.ScratchDir(c.Project)
+	folders, err := os.ReadDir(filepath.Dir(own))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, folder := range folders {
+		if dir := filepath.Join(filepath.Dir(own), folder.Name()); folder.IsDir() && (c.Project == "" || dir == own) {
+			if err := c.empty(ctx, dir); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// empty leaves the lock itself, on which another process may be waiting.
+func (c *collector) empty(ctx context.Context, dir string) error {
+	lock, err := home.Lock(ctx, filepath.Join(dir, "lock"), 0)
+	if errors.Is(err, home.ErrBusy) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer lock.Close()
+	children, err := os.ReadDir(dir)
+	for _, child := range children {
+		if child.Name() != "lock" {
+			err = errors.Join(err, c.throwAway(filepath.Join(dir, child.Name())))
+		}
+	}
+	return err
+}
+
+// throwAway removes a folder by way of the trash, so that it goes in one step. It
+// does so at once, since a full disk needs the room for whatever comes next.
+func (c *collector) throwAway(dir string) error {
+	c.FolderBytes += size(dir)
+	if c.DryRun {
+		return nil
+	}
+	if err := os.MkdirAll(c.home.TrashDir(), 0o700); err != nil {
+		return err
+	}
+	if err := os.Rename(dir, filepath.Join(c.home.TrashDir(), rand.Text())); err != nil {
+		return err
+	}
+	return c.emptyTrash()
+}
+
+func (c *collector) emptyTrash() error {
+	if c.DryRun {
+		return nil
+	}
+	if err := disk.RemoveAll(c.home.TrashDir()); err != nil {
+		return fmt.Errorf("cannot finish freeing workspaces: %w\nMend that, and run gc again", err)
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// walk visits what it can read under dir, and follows no link.
+func walk(dir string, visit func(fs.FileInfo)) {
+	_ = filepath.Walk(dir, func(_ string, info fs.FileInfo, _ error) error {
+		if info != nil {
+			visit(info)
+		}
+		return nil
+	})
+}
+
+func size(dir string) (bytes int64) {
+	walk(dir, func(info fs.FileInfo) {
+		if info.Mode().IsRegular() {
+			bytes += info.Size()
+		}
+	})
+	return bytes
+}
+
+func changedSince(dir string, t time.Time) (changed bool) {
+	walk(dir, func(info fs.FileInfo) { changed = changed || info.ModTime().After(t) })
+	return changed
+}

@@ -1,0 +1,219 @@
+package gc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"loopproof/internal/storage/eventlog"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
+)
+
+// Why something of a run is kept.
+const (
+	whyTaken      = "a decision or a promotion rests on its candidates and evidence"
+	whyLive       = "it is still going"
+	whyUnfinished = "it can be resumed"
+	whyDamaged    = "its record is damaged"
+	whyEdited     = "its workspace has been worked in since it ended"
+	whyUnreadable = "its workspace cannot be compared with what is stored"
+	whyUnrecorded = "this store has no record of it"
+)
+
+func (c *collector) sweepRuns(ctx context.Context, streams []eventlog.Stream) error {
+	recorded := map[string]bool{}
+	for _, s := range slices.Backward(streams) {
+		if id, isRun := strings.CutPrefix(s.Name, journal.RunStream("")); isRun {
+			recorded[id] = true
+			if err := c.sweepRun(ctx, id, s); err != nil {
+				return err
+			}
+		}
+	}
+	if c.RunID != "" && !recorded[c.RunID] {
+		return journal.NoSuchRun(c.RunID)
+	}
+	if c.RunID != "" || c.Project != "" {
+		return nil
+	}
+	return c.sweepUnrecorded(recorded)
+}
+
+// A finding is a run, and what the scope says of it.
+type finding struct {
+	*journal.Run
+	stream           eventlog.Stream
+	scope            journal.Scope
+	taken, discarded bool
+}
+
+func (f finding) finished() bool { return f.Damage == nil && f.Halt != nil && !f.Halt.Resumable() }
+
+func (c *collector) find(ctx context.Context, id string, s eventlog.Stream) (f finding, err error) {
+	f = finding{stream: s, scope: journal.Scope{Events: c.home.Events, Name: s.Scope}}
+	if _, known := c.taken[s.Scope]; !known {
+		if c.taken[s.Scope], err = f.scope.Taken(ctx); err != nil {
+			return f, unknowable(err)
+		}
+	}
+	f.taken = slices.Contains(c.taken[s.Scope], id)
+	err = f.scope.Kept(ctx, id)
+	if _, f.discarded = errors.AsType[*journal.DiscardedError](err); err != nil && !f.discarded {
+		return f, unknowable(err)
+	}
+	f.Run, err = journal.ReadRun(ctx, c.home, id)
+	return f, err
+}
+
+func (c *collector) sweepRun(ctx context.Context, id string, s eventlog.Stream) error {
+	f, err := c.find(ctx, id, s)
+	if err != nil {
+		return err
+	}
+	c.given[s.Name] = f.discarded
+	if c.RunID != "" && c.RunID != id || c.Project != "" && c.home.ProjectName(c.Project) != s.Project {
+		return nil
+	}
+	dir := c.home.RunDir(id)
+	present := exists(dir)
+	if present {
+		lock, err := home.Lock(ctx, filepath.Join(dir, "lock"), 0)
+		if errors.Is(err, home.ErrBusy) {
+			c.Kept = append(c.Kept, Kept{id, whyLive})
+			return nil
+		} else if err != nil {
+			return err
+		}
+		defer lock.Close()
+	}
+	unwanted := f.discarded || c.Discard && (c.RunID != "" || f.finished() && !s.Updated.After(c.Now.Add(-c.OlderThan)))
+	switch {
+	case f.taken && unwanted && c.RunID != "":
+		c.Kept = append(c.Kept, Kept{id, whyTaken})
+	case f.taken || f.discarded:
+	case unwanted:
+		if err := c.discard(ctx, f); err != nil {
+			return err
+		}
+	case f.finished():
+		c.Undecided = append(c.Undecided, id)
+	}
+	if !present {
+		return nil
+	}
+	if !unwanted {
+		if reason := c.holdsWork(ctx, f); reason != "" {
+			c.Kept = append(c.Kept, Kept{id, reason})
+			return ctx.Err()
+		}
+	}
+	c.Workspaces = append(c.Workspaces, id)
+	return c.throwAway(dir)
+}
+
+func (c *collector) discard(ctx context.Context, f finding) error {
+	if !c.DryRun {
+		err := f.scope.Discard(ctx, journal.Discard{RunID: f.Plan.RunID, By: c.By, At: c.Now})
+		if errors.Is(err, journal.ErrTaken) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	c.given[f.stream.Name], c.Discarded = true, append(c.Discarded, f.Plan.RunID)
+	return nil
+}
+
+// holdsWork says why a run's folder must stay, or "" if it need not.
+func (c *collector) holdsWork(ctx context.Context, f finding) string {
+	root := f.Plan.Workspace
+	switch {
+	case f.Damage != nil:
+		return whyDamaged
+	case !f.finished():
+		return whyUnfinished
+	case f.Plan.InPlace() || !exists(filepath.Join(c.home.RunDir(f.Plan.RunID), "workspace")):
+		return ""
+	}
+	rules, err := c.home.Rules(f.Plan.Rules)
+	if err != nil {
+		return whyUnreadable
+	}
+	held, err := c.stored(ctx, root, rules)
+	switch {
+	case err != nil:
+		return whyUnreadable
+	case !slices.Contains(f.Trees(), home.IDOf(held)), f.touchedOutside(filepath.Join(root, ".git", "refs")), f.touchedOutside(filepath.Join(root, ".git", "logs")):
+		return whyEdited
+	}
+	return ""
+}
+
+// touchedOutside reports whether anything in dir is dated after the run or, as
+// under a clock that was set back, before it.
+func (f finding) touchedOutside(dir string) (touched bool) {
+	// Some file systems round times down, by as much as this.
+	began := f.Began.Add(-2 * time.Second)
+	walk(dir, func(info fs.FileInfo) {
+		touched = touched || info.ModTime().After(f.stream.Updated) || info.ModTime().Before(began)
+	})
+	return touched
+}
+
+// stored digests a workspace, and makes sure that the store has each file whole.
+func (c *collector) stored(ctx context.Context, root string, rules *tree.Rules) (*tree.Tree, error) {
+	blobs := c.home.Blobs
+	if c.DryRun {
+		return blobs.Scan(ctx, root, rules)
+	}
+	// Rehash also mends any stored copy for which the workspace is the last good
+	// one. That takes room, so on a full disk the copies are only read.
+	if held, err := blobs.Rehash(ctx, root, rules); err == nil {
+		return held, nil
+	}
+	held, err := blobs.Scan(ctx, root, rules)
+	if err == nil {
+		held, err = blobs.Load(held.ID())
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, sum := range held.Sums() {
+		if err := cmp.Or(ctx.Err(), c.home.CopyBlob(io.Discard, sum)); err != nil {
+			return nil, err
+		}
+	}
+	return held, nil
+}
+
+// sweepUnrecorded removes what killed dry runs left. Those take no lock, so
+// only age tells that they are over. Any other folder may be somebody's work.
+func (c *collector) sweepUnrecorded(recorded map[string]bool) error {
+	const longestDryRun = 24 * time.Hour
+	folders, err := os.ReadDir(c.home.RunDir(""))
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	for _, folder := range folders {
+		id := folder.Name()
+		switch dir := c.home.RunDir(id); {
+		case recorded[id]:
+		case !strings.HasPrefix(id, "."):
+			c.Kept = append(c.Kept, Kept{id, whyUnrecorded})
+		case !changedSince(dir, c.Now.Add(-longestDryRun)):
+			if err := c.throwAway(dir); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,153 @@
+// Package home lays out loopproof's state, which lives outside every project.
+//
+//	events.db    the events: the only truth
+//	events.lost  marks a state whose events were once lost
+//	reserve      room for gc to work on a full disk
+//	blobs/       trees, results and prompts, by content; and the witness
+//	runs/ID/     a run's workspace and scratch copy
+//	scratch/     scratch copies for judging a project where it stands
+//	cache/       whatever makes checks faster; safe to delete
+//	trash/       what gc has begun to remove
+//	shared/KEY/  blobs/ and runs/ again, for a store on PostgreSQL
+package home
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"loopproof/internal/storage/eventlog"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/fault"
+)
+
+// A Home is the state, open.
+type Home struct {
+	Dir    string
+	Events *eventlog.Store
+	Blobs  *tree.Store
+
+	// shared and worker are the folders under Dir, if any, for a shared store's
+	// files and for one worker's runs. owned is the run that Own gave it.
+	shared, worker, owned string
+}
+
+// Locate finds the state's folder: $LOOPPROOF_HOME, else the platform's.
+func Locate() (string, error) {
+	if dir := os.Getenv("LOOPPROOF_HOME"); dir != "" {
+		return resolve(dir)
+	}
+	base, err := stateDir()
+	if err != nil {
+		return "", fault.Invalid("no_home", "cannot tell where to keep state: %w\nSet LOOPPROOF_HOME to a folder outside the project.", err)
+	}
+	return resolve(filepath.Join(base, "loopproof"))
+}
+
+func stateDir() (string, error) {
+	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		return dir, nil
+	}
+	switch runtime.GOOS {
+	case "windows":
+		return os.UserCacheDir()
+	case "darwin":
+		return os.UserConfigDir()
+	}
+	dir, err := os.UserHomeDir()
+	return filepath.Join(dir, ".local", "state"), err
+}
+
+// Open opens the state in dir, and creates it if need be.
+func Open(ctx context.Context, dir string) (*Home, error) {
+	if err := recordable(dir); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fault.Invalid("home_unwritable", "cannot create the state folder: %w\nSet LOOPPROOF_HOME to a folder that you can write to.", err)
+	}
+	h, err := open(ctx, dir, eventlog.Open)
+	if err != nil {
+		return nil, err
+	}
+	// A write stands whether or not the witness sees it. One that fails stays as it was.
+	h.Events.Watch(func(from, to eventlog.Tick) { _ = witnessIn(dir).see(from, to) })
+	return h, nil
+}
+
+// OpenReadOnly opens the state for reading. Where there is none yet, the error
+// is eventlog.ErrNotFound.
+func OpenReadOnly(ctx context.Context, dir string) (*Home, error) {
+	return open(ctx, dir, eventlog.OpenReadOnly)
+}
+
+func open(ctx context.Context, dir string, openEvents func(context.Context, string) (*eventlog.Store, error)) (*Home, error) {
+	events, err := openEvents(ctx, filepath.Join(dir, "events.db"))
+	if err != nil {
+		return nil, Unusable(err)
+	}
+	blobs, err := tree.Open(filepath.Join(dir, "blobs"))
+	if err != nil {
+		return nil, errors.Join(Unusable(err), events.Close())
+	}
+	return &Home{Dir: dir, Events: events, Blobs: blobs}, nil
+}
+
+// Close releases the stores.
+func (h *Home) Close() error { return errors.Join(h.Events.Close(), h.Blobs.Close()) }
+
+// RunDir holds a run's workspace and its other working files.
+func (h *Home) RunDir(id string) string { return filepath.Join(h.Dir, h.shared, h.worker, "runs", id) }
+
+// Relocate turns the recorded path of a run's workspace into its path in this state,
+// which may have been moved or copied since. A shared run may never have been on
+// this machine, so its path stays unless it is here.
+func (h *Home) Relocate(id, recorded string) string {
+	_, below, found := strings.Cut(filepath.ToSlash(recorded), "/runs/"+id+"/workspace/")
+	here := filepath.Join(h.RunDir(id), "workspace", below)
+	if !found || h.Shared() && !disk.IsDir(here) {
+		return recorded
+	}
+	return here
+}
+
+// ScratchDir holds the scratch copy for judging a project outside a run.
+func (h *Home) ScratchDir(project string) string {
+	return filepath.Join(h.Dir, h.shared, "scratch", ProjectKey(project))
+}
+
+// TrashDir holds folders on their way out, so that none is ever seen half removed.
+func (h *Home) TrashDir() string { return filepath.Join(h.Dir, "trash") }
+
+// CacheDir persists between checks.
+func (h *Home) CacheDir() string { return filepath.Join(h.Dir, "cache") }
+
+// ProjectKey names a checkout by its path.
+func ProjectKey(project string) string {
+	sum := sha256.Sum256([]byte(project))
+	return hex.EncodeToString(sum[:8])
+}
+
+// Writable reports whether this process can keep state in dir. Inside an
+// agent's sandbox it often cannot.
+func Writable(dir string) bool {
+	if os.MkdirAll(dir, 0o700) != nil {
+		return false
+	}
+	probe, err := os.CreateTemp(dir, "probe-")
+	return err == nil && probe.Close() == nil && os.Remove(probe.Name()) == nil
+}
+
+// InRun reports whether path lies in the folder of a run, local or shared, of
+// the state in dir.
+func InRun(dir, path string) bool {
+	_, local := disk.Within(filepath.Join(dir, "runs"), path)
+	_, shared := disk.Within(filepath.Join(dir, "shared"), path)
+	return local || shared
+}

@@ -1,0 +1,101 @@
+package home
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"loopproof/internal/storage/eventlog"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/fault"
+)
+
+// OpenShared opens the state whose events are on PostgreSQL. This machine's part
+// of it lies in dir, apart from the local state: workspaces, and copies of the
+// blobs that it has used. Read-only, it fails with eventlog.ErrNotFound where
+// nothing has been written yet.
+func OpenShared(ctx context.Context, dir, address string, readOnly bool) (*Home, error) {
+	open := eventlog.OpenPostgres
+	if readOnly {
+		open = eventlog.OpenPostgresReadOnly
+	}
+	events, err := open(ctx, address)
+	if err != nil {
+		return nil, Unusable(err)
+	}
+	h := &Home{Dir: dir, Events: events, shared: filepath.Join("shared", ProjectKey(events.Name()))}
+	if h.Blobs, err = tree.Open(filepath.Join(dir, h.shared, "blobs")); err != nil {
+		return nil, errors.Join(err, events.Close())
+	}
+	h.Blobs.DrawOn(func(sums []tree.Sum, keep func(tree.Sum, io.Reader) error) error {
+		return h.Events.GetBlobs(context.WithoutCancel(ctx), names(sums), func(name string, content io.Reader) error {
+			sum, err := tree.ParseSum(name)
+			if err != nil {
+				return err
+			}
+			return keep(sum, content)
+		})
+	})
+	return h, nil
+}
+
+// Unusable gives its cause to a store's refusal. Other errors pass through.
+func Unusable(err error) error {
+	for known, cause := range map[error]string{
+		eventlog.ErrUnreachable: "store_unreachable", eventlog.ErrDenied: "store_denied", eventlog.ErrAddress: "bad_store",
+		eventlog.ErrNewerSchema: "store_newer", tree.ErrNewer: "store_newer", eventlog.ErrFenced: "run_taken_over",
+	} {
+		if _, told := errors.AsType[*fault.Error](err); !told && errors.Is(err, known) {
+			return fault.Invalid(cause, "%w", err)
+		}
+	}
+	return err
+}
+
+// Shared reports whether other machines see this state.
+func (h *Home) Shared() bool { return h.shared != "" }
+
+// ProjectName is what a project's runs and allowance are filed under: its path
+// or, where the state is shared, what all clones of its repository have in common.
+func (h *Home) ProjectName(project string) string {
+	if h.Shared() {
+		return tree.Origin(project)
+	}
+	return project
+}
+
+// outage is how long work that is under way waits for a shared store to return.
+const outage = 10 * time.Minute
+
+// BePatient makes a shared state wait for its server, and tell waiting so. Call
+// it before other goroutines use h.
+func (h *Home) BePatient(waiting func(error)) {
+	if h.Shared() {
+		h.Events = h.Events.Patient(outage, waiting)
+	}
+}
+
+// ForWorker returns a shared state with run folders that no other live process
+// uses, for as long as the lock stays open. A worker that hangs then keeps no
+// run from another on the same machine, and one that restarts finds its own.
+func (h *Home) ForWorker(ctx context.Context) (*Home, *os.File, error) {
+	for n := 1; ; n++ {
+		own := *h
+		own.worker = "worker-" + strconv.Itoa(n)
+		if lock, err := Lock(ctx, filepath.Join(h.Dir, h.shared, own.worker, "lock"), 0); !errors.Is(err, ErrBusy) {
+			return &own, lock, err
+		}
+	}
+}
+
+func names(sums []tree.Sum) []string {
+	names := make([]string, len(sums))
+	for i, sum := range sums {
+		names[i] = sum.String()
+	}
+	return names
+}

@@ -1,0 +1,146 @@
+package journal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"loopproof/internal/core/loop"
+	"loopproof/internal/storage/eventlog"
+	"loopproof/internal/storage/home"
+)
+
+// A Carrier copies records from the local state to a shared one, where they
+// are filed under the repository of Project.
+type Carrier struct {
+	From, To *home.Home
+	Project  string
+}
+
+// Run copies a run with its files, attestations and reviews. Its events keep
+// their hashes. It fails with eventlog.ErrExists if another run has that id there.
+func (c Carrier) Run(ctx context.Context, id string) error {
+	run, err := OpenRun(ctx, c.From, id)
+	if err != nil {
+		return err
+	}
+	parcel := c.To.NewParcel(c.From)
+	parcel.Spare(ctx, c.Project, run.Plan.Commit)
+	// The files of a run that was discarded are gone, and its record is not.
+	if base, err := c.From.Tree(run.Plan.Base); err == nil {
+		for _, entry := range run.Entries {
+			if err := Pack(parcel, base, entry.Event); err != nil {
+				return err
+			}
+		}
+	}
+	if err := parcel.Send(ctx); err != nil {
+		return err
+	}
+	if err := c.stream(ctx, eventlog.Stream{
+		Name: RunStream(id), Kind: runKind, Project: c.To.ProjectName(c.Project), Scope: run.Plan.Scope, Created: run.Began,
+	}); err != nil {
+		return err
+	}
+	// Attestations that were made there in the meantime stand for these.
+	if err := c.stream(ctx, attestationStream(id)); err != nil && !errors.Is(err, eventlog.ErrExists) {
+		return err
+	}
+	return c.reviews(ctx, id)
+}
+
+// stream appends what the copy lacks, unless the two have gone different ways.
+func (c Carrier) stream(ctx context.Context, s eventlog.Stream) error {
+	events, err := c.From.Events.Read(ctx, s.Name, 0)
+	if errors.Is(err, eventlog.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return c.To.Events.Update(ctx, func(tx *eventlog.Tx) error {
+		if err := tx.Ensure(s); err != nil {
+			return err
+		}
+		there, err := tx.Read(s.Name, 0)
+		common := min(len(there), len(events))
+		if err != nil || common > 0 && there[common-1].Hash != events[common-1].Hash {
+			return cmp.Or(err, eventlog.ErrExists)
+		}
+		_, err = tx.Append(s.Name, eventlog.Any, events[common:]...)
+		return err
+	})
+}
+
+// reviews copies those that a run paid for, so that moving buys no second opinion.
+func (c Carrier) reviews(ctx context.Context, id string) error {
+	events, err := c.From.Events.Read(ctx, reviewStream.Name, 0)
+	reviews, err := eventlog.DecodeAll[loop.Review](events, err)
+	there := Reviews{c.To.Events}
+	for i, review := range reviews {
+		if review.RunID != id {
+			continue
+		}
+		known, err := there.Find(ctx, events[i].Key)
+		if err == nil && known == nil {
+			err = there.Keep(ctx, events[i].Key, review)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// Scope copies a scope's decisions, promotions and discards that concern some runs.
+func (c Carrier) Scope(ctx context.Context, name string, runs []string) error {
+	from, to := Scope{c.From.Events, name}, Scope{c.To.Events, name}
+	if err := carryDecisions(ctx, from, to, runs); err != nil {
+		return err
+	}
+	if err := c.promotions(ctx, from, to, runs); err != nil {
+		return err
+	}
+	return carryDiscards(ctx, from, to, runs)
+}
+
+func carryDecisions(ctx context.Context, from, to Scope, runs []string) error {
+	here, errHere := from.Decisions(ctx)
+	there, errThere := to.Decisions(ctx)
+	err := cmp.Or(errHere, errThere)
+	for _, d := range here {
+		if err == nil && slices.Contains(runs, d.RunID) && !slices.ContainsFunc(there, func(o Decision) bool { return o.At.Equal(d.At) }) {
+			err = to.Decide(ctx, d)
+		}
+	}
+	return err
+}
+
+func (c Carrier) promotions(ctx context.Context, from, to Scope, runs []string) error {
+	here, errHere := from.Promotions(ctx)
+	there, errThere := to.Promotions(ctx)
+	err := cmp.Or(errHere, errThere)
+	for _, p := range here {
+		same := func(o Promotion) bool {
+			return o.RunID == p.RunID && o.Project == p.Project && o.Backup == p.Backup && o.Result == p.Result && o.Branch == p.Branch
+		}
+		if err == nil && slices.Contains(runs, p.RunID) && !slices.ContainsFunc(there, same) {
+			if p.N, err = 0, p.Share(ctx, c.From, c.To); err == nil {
+				err = to.Record(ctx, &p)
+			}
+		}
+	}
+	return err
+}
+
+func carryDiscards(ctx context.Context, from, to Scope, runs []string) error {
+	here, err := from.Discards(ctx)
+	for _, d := range here {
+		if err == nil && slices.Contains(runs, d.RunID) && to.Kept(ctx, d.RunID) == nil {
+			if err = to.Discard(ctx, d); errors.Is(err, ErrTaken) {
+				err = nil
+			}
+		}
+	}
+	return err
+}

@@ -1,0 +1,120 @@
+package journal
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
+)
+
+// A Named is a stored file or tree that a run's record rests on.
+type Named struct {
+	// Name says which attempt and event it belongs to, as a slash path. Its end
+	// may have been chosen by a command, and is not safe to create.
+	Name   string `json:"name"`
+	SHA256 string `json:"sha256"`
+	// Tree marks a tree's manifest, which names further files.
+	Tree bool `json:"tree,omitempty"`
+	// Private marks what is not to leave this machine unless that is asked for:
+	// prompts, logs, references and the results of held-out tests.
+	Private bool `json:"private,omitempty"`
+}
+
+// Named lists all that the record names in the blob store, once each. Trees and
+// files are found by their types, so a new kind of event is covered, and private.
+func (r *Run) Named() []Named {
+	n := namer{seen: map[Named]bool{}}
+	stage := "base"
+	for _, entry := range r.Entries {
+		if launched, ok := entry.Event.(loop.Launched); ok {
+			stage = fmt.Sprint("attempt-", launched.Iteration)
+		}
+		n.event(fmt.Sprintf("%s/%04d-", stage, entry.Seq), entry.Event)
+	}
+	return n.found
+}
+
+type namer struct {
+	found []Named
+	seen  map[Named]bool
+	// folder is that of the event in hand, and public its fields that hold nothing private.
+	folder string
+	public []string
+}
+
+func (n *namer) add(named Named) {
+	key := named
+	if key.Name = path.Base(key.Name); named.Tree {
+		key.Name = ""
+	}
+	if named.SHA256 != "" && !n.seen[key] {
+		n.seen[key], n.found = true, append(n.found, named)
+	}
+}
+
+func (n *namer) event(prefix string, event loop.Event) {
+	n.folder, n.public = prefix+loop.TypeOf(event), nil
+	switch e := event.(type) {
+	case loop.Started:
+		n.public = []string{"rubric"}
+		n.file("", "ignore-rules.json", e.Plan.Rules)
+	case loop.Launched:
+		n.file("", "prompt.md", e.Prompt)
+	case loop.Checked:
+		if n.folder = prefix + e.Evidence.ID; e.Evidence.Purpose != proof.OnHoldout {
+			n.public = []string{"", "files"}
+		}
+		n.file("", e.Evidence.ID+".json", e.Evidence.Blob)
+	case loop.Readied, loop.Scored, loop.Calibrated:
+		n.public = []string{"files", "reply"}
+	case loop.Captured:
+		n.public = []string{"file", "reply"}
+	case loop.Answered:
+		if e.Fault == "" {
+			n.public = []string{"reply"}
+		}
+	}
+	n.walk(reflect.ValueOf(event), "")
+}
+
+func (n *namer) file(field, name, sum string) {
+	n.add(Named{Name: path.Join(n.folder, field) + "/" + name, SHA256: sum, Private: !slices.Contains(n.public, field)})
+}
+
+// walk visits a value that is stored under the JSON name field.
+func (n *namer) walk(v reflect.Value, field string) {
+	switch v.Type() {
+	case reflect.TypeFor[proof.TreeID]():
+		n.add(Named{Name: n.folder + "/" + field, SHA256: v.String(), Tree: true})
+		return
+	case reflect.TypeFor[proof.File]():
+		file := v.Interface().(proof.File)
+		n.file(field, file.Name, file.SHA256)
+		return
+	case reflect.TypeFor[proof.JudgedEvidence](), reflect.TypeFor[json.RawMessage]():
+		// A verdict only repeats evidence that has an event of its own.
+		return
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		if !v.IsNil() {
+			n.walk(v.Elem(), field)
+		}
+	case reflect.Slice, reflect.Map:
+		for _, item := range v.Seq2() {
+			n.walk(item, field)
+		}
+	case reflect.Struct:
+		for f, item := range v.Fields() {
+			if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); f.IsExported() && name != "-" {
+				n.walk(item, cmp.Or(name, field))
+			}
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package journal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"loopproof/internal/core/loop"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/fault"
+)
+
+// Pack adds the files and trees that a run's event names to a parcel.
+func Pack(p *home.Parcel, base *tree.Tree, event loop.Event) error {
+	n := namer{seen: map[Named]bool{}}
+	n.event("", event)
+	for _, named := range n.found {
+		sum, err := tree.ParseSum(named.SHA256)
+		if err != nil {
+			continue // A command may report anything as a file's hash.
+		}
+		switch started, _ := event.(loop.Started); {
+		case !named.Tree:
+			p.Add(sum)
+		case named.SHA256 == string(started.Plan.Policy.Holdout):
+			err = p.AddTree(nil, tree.ID(sum))
+		default:
+			err = p.AddTree(base, tree.ID(sum))
+		}
+		if err != nil && !errors.Is(err, tree.ErrMissing) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Fetch brings all the files of a shared run's trees to this machine: those that
+// were sent from the store, and the rest from the commit in a clone, project.
+// Reading the record and its changes needs none of this.
+func (r *Run) Fetch(ctx context.Context, h *home.Home, project string) error {
+	if !h.Shared() {
+		return nil
+	}
+	var sums []tree.Sum
+	seen := map[tree.Sum]bool{}
+	for _, id := range r.Trees() {
+		t, err := h.Tree(id)
+		if err != nil {
+			continue // Whoever needs that tree says what is wrong with it.
+		}
+		for _, sum := range t.Sums() {
+			if !seen[sum] {
+				seen[sum], sums = true, append(sums, sum)
+			}
+		}
+	}
+	sums, err := h.Blobs.Lacking(sums)
+	if err != nil || len(sums) == 0 {
+		return err
+	}
+	_, noCommit := h.Blobs.Committed(ctx, project, r.Plan.Commit)
+	if err := h.Blobs.Fetch(sums...); err != nil {
+		return err
+	}
+	if sums, err = h.Blobs.Lacking(sums); len(sums) == 0 || noCommit == nil || r.Plan.Commit == "" {
+		return err
+	}
+	return fault.Invalid("commit_missing", "the unchanged files of run %s come from the commit %s, which %s lacks\n"+
+		"Work in a clone of that repository, after: git fetch origin %[2]s", r.Plan.RunID, r.Plan.Commit, project)
+}
+
+// Share sends what it takes to show a promotion, or to undo it, where the state
+// to is shared. The rest of its backup stays on this machine.
+func (p Promotion) Share(ctx context.Context, from, to *home.Home) error {
+	if !to.Shared() || p.Backup == "" {
+		return nil
+	}
+	backup, errBackup := from.Tree(p.Backup)
+	result, errResult := from.Tree(p.Result)
+	if err := cmp.Or(errBackup, errResult); err != nil {
+		return err
+	}
+	parcel := to.NewParcel(from)
+	if err := parcel.AddChange(backup, result); err != nil {
+		return err
+	}
+	return parcel.Send(ctx)
+}

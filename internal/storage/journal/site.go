@@ -1,0 +1,45 @@
+package journal
+
+import (
+	"context"
+	"os"
+
+	"loopproof/internal/storage/home"
+	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/fault"
+)
+
+// Site picks the checkout in which to act on a run: its own, unless workdir names
+// another or, on a shared store, the current one is a clone of the same repository.
+func (r *Run) Site(ctx context.Context, h *home.Home, workdir string) (string, error) {
+	project, err := home.FindProject(workdir)
+	if err != nil && workdir != "" {
+		return "", err
+	}
+	if _, ours := disk.Within(h.Dir, project); err != nil || ours {
+		project = r.Plan.Project
+	}
+	switch {
+	case workdir != "":
+		return project, nil
+	case h.Shared():
+		return r.Clone(ctx, h, project)
+	}
+	return r.Plan.Project, nil
+}
+
+// Clone picks the checkout on this machine in which to act on a shared run:
+// project if that is a clone of the run's repository, else the run's own.
+func (r *Run) Clone(ctx context.Context, h *home.Home, project string) (string, error) {
+	stream, err := h.Events.Stream(ctx, RunStream(r.Plan.RunID))
+	if err != nil {
+		return "", err
+	}
+	for _, dir := range []string{project, r.Plan.Project} {
+		if _, err := os.Stat(dir); err == nil && h.ProjectName(dir) == stream.Project {
+			return dir, nil
+		}
+	}
+	return "", fault.Invalid("other_project", "run %s belongs to %s, and this is %s\nWork in a clone of that repository, or name one with --workdir.",
+		r.Plan.RunID, stream.Project, h.ProjectName(project))
+}

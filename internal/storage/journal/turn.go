@@ -1,0 +1,295 @@
+package journal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/eventlog"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/fault"
+)
+
+const (
+	turnKind = "turn"
+
+	openedType  = "opened"
+	beganType   = "call_began"
+	calledType  = "call_ended"
+	stoppedType = "stopped"
+)
+
+// An Opening is all that is fixed when a turn begins.
+type Opening struct {
+	ID      string    `json:"id"`
+	At      time.Time `json:"at"`
+	Host    string    `json:"host"`
+	Session string    `json:"session"`
+	Project string    `json:"project"`
+	// PromptID is the host's name for the turn, if it has one.
+	PromptID string `json:"prompt_id,omitempty"`
+	Request  string `json:"request"`
+	// Lead is set for the part of a turn that is done in another worktree. It
+	// is the id of the turn that the prompt opened.
+	Lead string       `json:"lead,omitempty"`
+	Base proof.TreeID `json:"base"`
+	// Late marks a turn whose start we missed, so that its base is HEAD.
+	// Baseless marks such a turn where there is no commit.
+	Late     bool `json:"late,omitempty"`
+	Baseless bool `json:"baseless,omitempty"`
+	// Rules is the blob of the frozen ignore rules.
+	Rules   string       `json:"rules"`
+	Holdout proof.TreeID `json:"holdout,omitempty"`
+	Mark    tree.Mark    `json:"head,omitempty"`
+	// Unapproved is what earlier turns left for the owner.
+	Unapproved []Unapproved `json:"unapproved,omitempty"`
+}
+
+// A Beginning is the tree on which a call started.
+type Beginning struct {
+	Tree proof.TreeID `json:"tree"`
+	// Looks marks a command that is expected only to read.
+	Looks bool `json:"looks,omitempty"`
+	// Commits lists the recent ones, before a command that may add to them.
+	Commits []string `json:"commits,omitempty"`
+}
+
+// A Call is a use of a tool that has ended.
+type Call struct {
+	ReadOnly bool `json:"read_only,omitempty"`
+	// Unwatched marks a command whose start we missed, so that Wrote is all that
+	// changed since any hook last saw the files. Left is the tree after it.
+	Unwatched bool         `json:"unwatched,omitempty"`
+	Left      proof.TreeID `json:"left,omitempty"`
+	// Lingers marks a command that may have left something running.
+	Lingers bool `json:"lingers,omitempty"`
+	// Committed lists the commits that it made, in any branch or worktree.
+	Committed []string `json:"committed,omitempty"`
+	// Wrote lists the files that it is known to have changed.
+	Wrote    []string        `json:"wrote,omitempty"`
+	Evidence *proof.Evidence `json:"evidence,omitempty"`
+}
+
+// An Ending says what became of an attempt to stop.
+type Ending string
+
+// The endings. Every one but SentBack lets the turn end.
+const (
+	SentBack Ending = "sent_back"
+	// Held means proven or qualified.
+	Held Ending = "held"
+	// Unchanged means that the agent changed nothing that a check reads.
+	Unchanged Ending = "unchanged"
+	// RedAsWritten is a turn that only wrote tests, which fail.
+	RedAsWritten Ending = "red_as_written"
+	// ForOwner means that the agent is blocked, or can clear none of the gaps.
+	ForOwner    Ending = "for_owner"
+	OutOfBlocks Ending = "out_of_blocks"
+	// NotJudged means that a deadline, an interrupt or a fault came first.
+	NotJudged Ending = "not_judged"
+)
+
+// A Stop is one attempt to end a turn.
+type Stop struct {
+	Ending Ending `json:"ending"`
+	// Verdict is nil if there was nothing to judge, or no way to.
+	Verdict *proof.Verdict `json:"verdict,omitempty"`
+	Tree    proof.TreeID   `json:"tree,omitempty"`
+	// Fault says why it was not judged.
+	Fault string `json:"fault,omitempty"`
+	// Notes name changes that were not taken for the agent's.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// A Turn is the record of one prompt and the work on it. Its check results
+// are the checkout's, so that the next turn finds them.
+type Turn struct {
+	Opening
+	events *eventlog.Store
+	// opened is the tick of its opening, and updated when it was last heard from.
+	opened  eventlog.Tick
+	updated time.Time
+}
+
+func turnStream(id string) string { return turnKind + "/" + id }
+
+// conversationScope files a turn under its conversation. No objective's scope
+// can have such a name.
+func conversationScope(session string) string { return "conversation/" + session }
+
+func (t *Turn) stream() eventlog.Stream {
+	return eventlog.Stream{Name: turnStream(t.ID), Kind: turnKind, Project: t.Project, Scope: conversationScope(t.Session)}
+}
+
+// OpenTurn records the start of a turn.
+func OpenTurn(ctx context.Context, events *eventlog.Store, o Opening) (*Turn, error) {
+	t := &Turn{Opening: o, events: events, updated: o.At}
+	return t, events.Update(ctx, func(tx *eventlog.Tx) error {
+		if err := tx.Put(t.stream(), openedType, openedType, o); err != nil {
+			return err
+		}
+		stream, err := tx.Stream(t.stream().Name)
+		t.opened = stream.Tick
+		return err
+	})
+}
+
+func (t *Turn) put(ctx context.Context, typ, key string, body any) error {
+	return t.events.Put(ctx, t.stream(), typ, key, body)
+}
+
+// ReadTurn finds a turn by its id.
+func ReadTurn(ctx context.Context, events *eventlog.Store, id string) (*Turn, error) {
+	stream, err := events.Stream(ctx, turnStream(id))
+	if errors.Is(err, eventlog.ErrNotFound) {
+		return nil, fault.Invalid("turn_not_found", "there is no turn %q", id)
+	} else if err != nil {
+		return nil, err
+	}
+	return readOpening(ctx, events, stream)
+}
+
+func readOpening(ctx context.Context, events *eventlog.Store, stream eventlog.Stream) (*Turn, error) {
+	first, err := events.Last(ctx, stream.Name, openedType)
+	if err != nil {
+		return nil, err
+	}
+	o, err := eventlog.Decode[Opening](first)
+	return &Turn{Opening: o, events: events, opened: first.Tick, updated: stream.Updated}, err
+}
+
+// nearby bounds how many turns can be under way at once in one worktree, or
+// one conversation, and still be told apart.
+const nearby = 32
+
+// WorktreeTurns lists a worktree's recent turns that were heard from since a
+// tick, the last heard from first.
+func WorktreeTurns(ctx context.Context, events *eventlog.Store, project string, since eventlog.Tick) ([]*Turn, error) {
+	streams, err := recentTurns(ctx, events, project)
+	if err != nil {
+		return nil, err
+	}
+	var turns []*Turn
+	for _, stream := range streams {
+		if stream.Tick < since {
+			break
+		}
+		t, err := readOpening(ctx, events, stream)
+		if err != nil {
+			return nil, err
+		}
+		turns = append(turns, t)
+	}
+	return turns, nil
+}
+
+// LatestTurn finds the worktree's turn that was last heard from, or nil.
+func LatestTurn(ctx context.Context, events *eventlog.Store, project string) (*Turn, error) {
+	streams, err := recentTurns(ctx, events, project)
+	if err != nil || len(streams) == 0 {
+		return nil, err
+	}
+	return readOpening(ctx, events, streams[0])
+}
+
+func recentTurns(ctx context.Context, events *eventlog.Store, project string) ([]eventlog.Stream, error) {
+	streams, err := events.Streams(ctx, eventlog.Filter{Kind: turnKind, Project: project, Limit: nearby})
+	slices.SortStableFunc(streams, func(a, b eventlog.Stream) int { return cmp.Compare(b.Tick, a.Tick) })
+	return streams, err
+}
+
+// CurrentTurns lists what a conversation's latest prompt began: the turn that
+// it opened, and then that turn's parts in other worktrees.
+func CurrentTurns(ctx context.Context, events *eventlog.Store, session string) ([]*Turn, error) {
+	streams, err := events.Streams(ctx, eventlog.Filter{Kind: turnKind, Scope: conversationScope(session), Limit: nearby})
+	if err != nil || len(streams) == 0 {
+		return nil, err
+	}
+	var parts []*Turn
+	for _, stream := range streams {
+		t, err := readOpening(ctx, events, stream)
+		if err != nil || t.Lead == "" {
+			return append([]*Turn{t}, parts...), err
+		}
+		parts = append(parts, t)
+	}
+	lead, err := ReadTurn(ctx, events, parts[0].Lead)
+	return append([]*Turn{lead}, parts...), err
+}
+
+// Opened places the start of the turn among the store's events.
+func (t *Turn) Opened() eventlog.Tick { return t.opened }
+
+// Updated is when the turn was last heard from.
+func (t *Turn) Updated() time.Time { return t.updated }
+
+// Begin records the tree on which a call starts. key pairs it with its end.
+func (t *Turn) Begin(ctx context.Context, key string, b Beginning) error {
+	return t.put(ctx, beganType, "call "+key, b)
+}
+
+// Began returns the start of a call that has yet to end. With none, its Tree is "".
+func (t *Turn) Began(ctx context.Context, key string) (Beginning, error) {
+	events, err := t.events.Find(ctx, t.stream().Name, "call "+key)
+	if err != nil || len(events) == 0 || events[len(events)-1].Type != beganType {
+		return Beginning{}, err
+	}
+	return eventlog.Decode[Beginning](events[len(events)-1])
+}
+
+// Left returns the last call's Left, or the base if no call has ended.
+func (t *Turn) Left(ctx context.Context) (proof.TreeID, error) {
+	e, err := t.events.Last(ctx, t.stream().Name, calledType)
+	if errors.Is(err, eventlog.ErrNotFound) {
+		return t.Base, nil
+	} else if err != nil {
+		return "", err
+	}
+	c, err := eventlog.Decode[Call](e)
+	return c.Left, err
+}
+
+// End records a call, and numbers its evidence. If key is unique to the call,
+// a second delivery records nothing, and returns the first.
+func (t *Turn) End(ctx context.Context, key string, unique bool, c Call) (Call, error) {
+	err := t.events.Update(ctx, func(tx *eventlog.Tx) error {
+		earlier, err := tx.Find(t.stream().Name, "call "+key)
+		if err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(earlier, func(e eventlog.Event) bool { return e.Type == calledType }); unique && i >= 0 {
+			c, err = eventlog.Decode[Call](earlier[i])
+			return err
+		}
+		if c.Evidence != nil {
+			if c.Evidence.ID, err = (Checkout{Project: t.Project}).nextEvidence(tx); err != nil {
+				return err
+			}
+		}
+		return tx.Put(t.stream(), calledType, "call "+key, c)
+	})
+	return c, err
+}
+
+// RecordCommand keeps the evidence of a command that we ran for the agent.
+func (t *Turn) RecordCommand(ctx context.Context, e proof.Evidence) (proof.Evidence, error) {
+	_, err := t.End(context.WithoutCancel(ctx), "exec", false, Call{Evidence: &e})
+	return e, err
+}
+
+// Say keeps a statement.
+func (t *Turn) Say(ctx context.Context, s proof.Statement) error {
+	return t.put(ctx, statementType, "", s)
+}
+
+// Said returns the statements and the commands' evidence so far.
+func (t *Turn) Said(ctx context.Context) (proof.Claims, []proof.Evidence, error) {
+	h, err := t.History(ctx)
+	return h.Claims, h.Evidence, err
+}
+
+// Stop records an attempt to end the turn.
+func (t *Turn) Stop(ctx context.Context, s Stop) error { return t.put(ctx, stoppedType, "", s) }

@@ -1,0 +1,324 @@
+package tree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopproof/internal/sys/disk"
+)
+
+// ErrInTheWay means that a change could only be made by deleting, or writing
+// through, something that it does not name.
+var ErrInTheWay = errors.New("in the way")
+
+// Apply writes each change's New under root, or removes its Old. It does not
+// check that root still holds Old.
+//
+// It touches nothing unless every blob is present and nothing is in the way.
+// Each file is replaced atomically, with a fresh mtime and its other permission
+// bits kept. Folders that it empties are removed. It never follows a link, and
+// never deletes a file that changes does not name. If interrupted, it can be
+// repeated. Two calls must not work on one root at once.
+func (s *Store) Apply(ctx context.Context, root string, changes []Change) error {
+	return (&applier{store: s}).run(ctx, root, changes)
+}
+
+// Checkout makes root, created if absent, hold exactly t. It leaves alone what
+// r leaves out, except for pure caches that are stale, or in a folder that must
+// become a file.
+func (s *Store) Checkout(ctx context.Context, root string, r *Rules, t *Tree) error {
+	root, err := makeRoot(root)
+	if err != nil {
+		return err
+	}
+	present, err := s.Scan(ctx, root, r)
+	if err != nil {
+		return err
+	}
+	changes := Diff(present, t)
+	if err := dropBytecode(root, r, changes); err != nil {
+		return err
+	}
+	return (&applier{store: s, rules: r}).run(ctx, root, changes)
+}
+
+// dropBytecode removes what Python compiled beside the files that are to change.
+// It trusts that while a source keeps its size and its time in whole seconds.
+func dropBytecode(root string, r *Rules, changes []Change) error {
+	ways := newFolders(root)
+	for _, c := range changes {
+		dir := path.Join(parent(c.Path), "__pycache__")
+		if path.Ext(c.Path) != ".py" || !r.Ignored(dir+"/") {
+			continue
+		}
+		found, _, err := ways.reach(dir)
+		if err == nil && found == dir {
+			err = disk.RemoveAll(onDisk(root, dir))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type applier struct {
+	store   *Store
+	guarded bool
+	rules   *Rules // when set, says which files are caches that may be cleared away
+	*folders
+	writes  []Entry
+	removes map[string]bool
+	planned map[string]Change
+}
+
+func (a *applier) run(ctx context.Context, root string, changes []Change) error {
+	if err := a.prepare(ctx, root, changes); err != nil {
+		return err
+	}
+	if err := errors.Join(a.change(ctx), a.relock()); err != nil {
+		return fmt.Errorf("stopped part of the way through changing %s: %w. It is safe to try again", a.root, err)
+	}
+	if a.guarded {
+		return a.sync()
+	}
+	return nil
+}
+
+// prepare finds whatever would stop the changes, before any is made.
+func (a *applier) prepare(ctx context.Context, root string, changes []Change) (err error) {
+	if root, err = realRoot(root); err != nil {
+		return err
+	}
+	a.folders = newFolders(root)
+	if err := a.plan(changes); err != nil {
+		return err
+	}
+	if err := a.checkBlobs(ctx); err != nil {
+		return err
+	}
+	if a.guarded {
+		if err := a.survey(ctx, changes); err != nil {
+			return err
+		}
+	}
+	for _, e := range a.writes {
+		if err := a.checkWay(e.Path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *applier) plan(changes []Change) error {
+	a.removes, a.planned = map[string]bool{}, map[string]Change{}
+	for _, c := range changes {
+		if err := checkPath(c.Path); err != nil {
+			return err
+		}
+		a.planned[c.Path] = c
+		if c.New != nil {
+			a.writes = append(a.writes, Entry{c.Path, c.New.Mode, c.New.Size, c.New.Sum})
+		} else if c.Old != nil {
+			a.removes[c.Path] = true
+		}
+	}
+	if (&Tree{}).With(a.writes, nil).Len() != len(a.writes) {
+		return errors.New("the changes contradict each other: they write one path twice, or as both a file and a folder")
+	}
+	return nil
+}
+
+func (a *applier) checkBlobs(ctx context.Context) error {
+	if err := a.store.packs.refresh(); err != nil {
+		return err
+	}
+	return parallel(ctx, len(a.writes), func(i int) error {
+		if e := a.writes[i]; a.guarded || !a.store.holds(e.Sum, e.Size) {
+			if err := a.store.verify(ctx, e.Sum); err != nil {
+				return fmt.Errorf("nothing was changed: %q: %w", e.Path, err)
+			}
+		}
+		return nil
+	})
+}
+
+// checkWay makes sure that whatever stands where path must go is to be removed.
+func (a *applier) checkWay(path string) error {
+	blocker, k, err := a.reach(path)
+	switch {
+	case err != nil:
+		return err
+	case blocker != "" && blocker != path && !a.removes[blocker]:
+		return fmt.Errorf("nothing was changed: %q needs a folder where the file or link %q is %w. Move it and try again",
+			path, onDisk(a.root, blocker), ErrInTheWay)
+	case blocker != path || k != kindFolder:
+		return nil
+	}
+	var others []string
+	err = filepath.WalkDir(onDisk(a.root, path), func(file string, d fs.DirEntry, err error) error {
+		if err != nil || d.IsDir() {
+			return err
+		}
+		inner := filepath.ToSlash(file[len(a.root)+1:])
+		if a.rules != nil && a.rules.fileClass((&cursor{rules: a.rules}).seek(inner), inner) == cache {
+			a.removes[inner] = true
+		} else if !a.removes[inner] {
+			others = append(others, fmt.Sprintf("%q", inner))
+		}
+		return nil
+	})
+	if len(others) > 10 {
+		others = append(others[:10], fmt.Sprintf("%d more", len(others)-10))
+	}
+	if len(others) > 0 {
+		return fmt.Errorf("nothing was changed: %q must become a file, but the folder is %w and also holds %s. Move them and try again",
+			onDisk(a.root, path), ErrInTheWay, strings.Join(others, ", "))
+	}
+	return err
+}
+
+// change prunes last, so that a folder which loses one file and gains another keeps its permissions.
+func (a *applier) change(ctx context.Context) error {
+	removes := sortedKeys(a.removes)
+	for _, path := range removes {
+		if err := errors.Join(ctx.Err(), a.remove(ctx, path)); err != nil {
+			return err
+		}
+	}
+	for _, e := range a.writes {
+		if err := errors.Join(ctx.Err(), a.clearWay(e.Path)); err != nil {
+			return err
+		}
+	}
+	if err := parallel(ctx, len(a.writes), func(i int) error { return a.write(ctx, a.writes[i]) }); err != nil {
+		return err
+	}
+	for _, path := range slices.Backward(removes) {
+		if err := a.prune(parent(path)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// remove passes over a path that is absent, is a folder or lies behind a link,
+// as it may be after an earlier try.
+func (a *applier) remove(ctx context.Context, path string) error {
+	found, k, err := a.reach(path)
+	if err != nil || found != path || k == kindFolder {
+		return err
+	}
+	if err := errors.Join(a.guard(ctx, path), a.unlock(parent(path))); err != nil {
+		return err
+	}
+	return removeIfThere(onDisk(a.root, path))
+}
+
+func (a *applier) clearWay(path string) error {
+	if found, k, err := a.reach(path); err != nil {
+		return err
+	} else if found == path && k == kindFolder {
+		if err := a.removeEmpty(path); err != nil {
+			return err
+		}
+	}
+	if err := a.make(parent(path)); err != nil {
+		return err
+	}
+	return a.unlock(parent(path))
+}
+
+// tempBeside always gives a path the same name, so a second try clears up after the first.
+func tempBeside(path string) string {
+	dir, name := filepath.Split(path)
+	return dir + disk.TempPrefix + SumOf([]byte(name)).String()[:16] + disk.TempSuffix
+}
+
+// replace has create make a new file, and moves it to path.
+func replace(path string, create func(temp string) error) error {
+	temp := tempBeside(path)
+	err := create(temp)
+	if errors.Is(err, fs.ErrExist) {
+		if err = os.Remove(temp); err == nil {
+			err = create(temp)
+		}
+	}
+	if err == nil {
+		err = os.Rename(temp, path)
+	}
+	if err != nil {
+		return errors.Join(err, removeIfThere(temp))
+	}
+	return nil
+}
+
+func (a *applier) write(ctx context.Context, e Entry) error {
+	path := onDisk(a.root, e.Path)
+	err := replace(path, func(temp string) error {
+		if err := a.create(ctx, temp, path, e); err != nil {
+			return err
+		}
+		return a.guard(ctx, e.Path)
+	})
+	if err != nil {
+		return fmt.Errorf("cannot write %q: %w", e.Path, err)
+	}
+	return nil
+}
+
+func (a *applier) create(ctx context.Context, temp, path string, e Entry) error {
+	if e.Mode != Link {
+		return a.writeFile(ctx, temp, path, e)
+	}
+	target, err := a.store.Get(e.Sum)
+	if err != nil {
+		return err
+	}
+	return os.Symlink(filepath.FromSlash(string(target)), temp)
+}
+
+func (a *applier) writeFile(ctx context.Context, temp, path string, e Entry) error {
+	content, err := a.store.Reader(e.Sum)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	old, err := os.Lstat(path)
+	existed := err == nil && old.Mode().IsRegular()
+	perm := withExec(0o666, e.Mode == Exec)
+	if existed {
+		perm = withExec(old.Mode().Perm(), e.Mode == Exec)
+	}
+	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return err
+	}
+	_, err = stream(ctx, f, content)
+	if err == nil && existed {
+		inheritOwner(temp, old)
+		err = f.Chmod(perm) // the umask may have taken bits that the old file had
+	}
+	if err == nil && a.guarded {
+		err = f.Sync()
+	}
+	return errors.Join(err, f.Close())
+}
+
+// withExec lets those run a file who may read it, or nobody.
+func withExec(perm fs.FileMode, exec bool) fs.FileMode {
+	switch {
+	case exec == (perm&0o100 != 0):
+		return perm
+	case exec:
+		return perm | 0o100 | perm&0o044>>2
+	}
+	return perm &^ 0o111
+}

@@ -1,0 +1,152 @@
+package tree
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+
+	"loopproof/internal/sys/disk"
+)
+
+// folders changes the folders under a root without ever passing through a
+// link. Paths are relative, with no final slash. It is for one goroutine.
+type folders struct {
+	root    string
+	real    map[string]bool        // seen to be folders, as is everything above them
+	touched map[string]bool        // made writable, for their names to change
+	locked  map[string]fs.FileMode // the modes of those that were read-only
+}
+
+func newFolders(root string) *folders {
+	return &folders{root: root, real: setOf(""), touched: map[string]bool{}, locked: map[string]fs.FileMode{}}
+}
+
+// reach goes towards path as far as folders lead. It returns path or the
+// non-folder that it met on the way, with its kind; or "" if it met nothing.
+func (f *folders) reach(path string) (string, kind, error) {
+	if f.real[path] {
+		return path, kindFolder, nil
+	}
+	if found, k, err := f.reach(parent(path)); err != nil || k != kindFolder {
+		return found, k, err
+	}
+	st, err := lstat(onDisk(f.root, path))
+	if gone(err) {
+		return "", kindOther, nil
+	} else if err != nil {
+		return "", kindOther, err
+	}
+	f.real[path] = st.kind() == kindFolder
+	return path, st.kind(), nil
+}
+
+// make creates dir and the folders above it.
+func (f *folders) make(dir string) error {
+	if _, k, err := f.reach(dir); err != nil || k == kindFolder {
+		return err
+	}
+	if err := f.make(parent(dir)); err != nil {
+		return err
+	}
+	if err := f.unlock(parent(dir)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(onDisk(f.root, dir), 0o777); err != nil {
+		return err
+	}
+	if above, err := os.Lstat(onDisk(f.root, parent(dir))); err == nil {
+		inheritOwner(onDisk(f.root, dir), above)
+	}
+	f.real[dir] = true
+	return nil
+}
+
+// unlock makes a read-only folder writable until relock.
+func (f *folders) unlock(dir string) error {
+	if f.touched[dir] {
+		return nil
+	}
+	info, err := os.Lstat(onDisk(f.root, dir))
+	if err != nil {
+		return err
+	}
+	if info.Mode()&0o700 != 0o700 {
+		if err := os.Chmod(onDisk(f.root, dir), info.Mode()|0o700); err != nil {
+			return err
+		}
+		f.locked[dir] = info.Mode()
+	}
+	f.touched[dir] = true
+	return nil
+}
+
+func (f *folders) relock() (err error) {
+	for _, dir := range slices.Backward(sortedKeys(f.locked)) {
+		err = errors.Join(err, os.Chmod(onDisk(f.root, dir), f.locked[dir]))
+	}
+	return err
+}
+
+// sync makes every change of names durable.
+func (f *folders) sync() error {
+	for dir := range f.touched {
+		if err := disk.SyncFolder(onDisk(f.root, dir)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// removeEmpty removes a folder that holds nothing but folders.
+func (f *folders) removeEmpty(dir string) error {
+	children, err := readFolder(onDisk(f.root, dir))
+	if err != nil {
+		return err
+	}
+	for _, c := range children {
+		if c.kind == kindFolder {
+			if err := f.removeEmpty(dir + "/" + c.name); err != nil {
+				return err
+			}
+		}
+	}
+	if err := f.unlock(parent(dir)); err != nil {
+		return err
+	}
+	if err := os.Remove(onDisk(f.root, dir)); err != nil {
+		return err
+	}
+	delete(f.real, dir)
+	delete(f.touched, dir)
+	delete(f.locked, dir)
+	return nil
+}
+
+// prune removes dir and the folders above it, for as long as they are empty.
+func (f *folders) prune(dir string) error {
+	for ; dir != ""; dir = parent(dir) {
+		found, k, err := f.reach(dir)
+		if err == nil && found == "" {
+			continue
+		}
+		if err != nil || k != kindFolder || !isEmpty(onDisk(f.root, dir)) {
+			return err
+		}
+		if err := f.removeEmpty(dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isEmpty(dir string) bool {
+	f, err := os.OpenFile(dir, folderFlags, 0)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	_, err = f.Readdirnames(1)
+	return errors.Is(err, io.EOF)
+}

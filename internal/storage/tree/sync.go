@@ -1,0 +1,369 @@
+package tree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"loopproof/internal/sys/disk"
+)
+
+const (
+	syncCache = "sync"
+	// clockTick is longer than a step of the clock that stamps files.
+	clockTick = 20 * time.Millisecond
+)
+
+// Copies are the slash paths of ignored files and links. One that could not be
+// read is listed, though it was not copied.
+type Copies struct{ Files, Links []string }
+
+// SyncIgnored makes what r leaves out of dst, which is created if absent, equal
+// to what r leaves out of src: dependencies, local settings, generated code. It
+// keeps modes, mtimes, links and empty folders, shares no inode with src, and
+// restores a file even if it was altered with its size and mtime kept.
+//
+// It copies no .git, pure cache, linked worktree, socket, FIFO or unreadable
+// file, and nothing excluded. In dst it leaves alone the files that count, .git
+// and pure caches, and it removes what is excluded. Where a file that counts
+// and one that is ignored need the same name, the one that counts stays.
+// Nothing else may write to dst meanwhile.
+func (s *Store) SyncIgnored(ctx context.Context, src, dst string, r *Rules) (copies Copies, err error) {
+	if src, err = realRoot(src); err != nil {
+		return copies, err
+	}
+	if dst, err = makeRoot(dst); err != nil {
+		return copies, err
+	}
+	if disk.Holds(dst, src) {
+		return copies, fmt.Errorf("cannot copy the ignored files of %s into %s, which holds them", src, dst)
+	}
+	y := &syncer{rules: r, src: src, dst: dst, store: s.dir, started: time.Now(), known: map[string]string{}}
+	for d := (decoder{rest: s.readCache(syncCache, dst, src)}); d.more(); {
+		path := d.string()
+		y.known[path] = d.take(2 * stampSize)
+	}
+	if err := y.run(ctx); err != nil {
+		return copies, fmt.Errorf("cannot copy the ignored files of %s into %s: %w", src, dst, err)
+	}
+	if record, changed := y.record(); changed {
+		time.Sleep(clockTick) // so that any later write gives dst's file a new stamp
+		s.writeCache(syncCache, dst, src, record)
+	}
+	for _, p := range y.pairs {
+		for _, file := range p.files {
+			if file.link {
+				copies.Links = append(copies.Links, file.path)
+			} else {
+				copies.Files = append(copies.Files, file.path)
+			}
+		}
+	}
+	return copies, nil
+}
+
+type syncer struct {
+	rules           *Rules
+	src, dst, store string
+	started         time.Time
+	known           map[string]string // for each file, its stamps in src and dst when they were last equal
+	pairs           []*pair
+	copies          []*copied
+}
+
+// pair is a folder of src, of dst, or of both.
+type pair struct {
+	place
+	from, to []child
+	srcMode  fs.FileMode // zero when src has no such folder
+	dstMode  fs.FileMode // zero until dst has it
+	unlocked bool
+	// holdsCounted is set if dst's folder has a file that counts, and so stays.
+	holdsCounted bool
+	above        *pair
+	subs         []*pair
+	files        []copied
+}
+
+// copied is an ignored file of src.
+type copied struct {
+	path   string
+	stamps string // set once dst's is known to equal it
+	fresh  bool
+	link   bool
+}
+
+func (y *syncer) run(ctx context.Context) error {
+	y.pairs = []*pair{{}}
+	for done := 0; done < len(y.pairs); {
+		level := y.pairs[done:]
+		if err := parallel(ctx, len(level), func(i int) error { return y.visit(level[i]) }); err != nil {
+			return err
+		}
+		done = len(y.pairs)
+		for _, p := range level {
+			if err := y.prepare(p); err != nil {
+				return err
+			}
+		}
+	}
+	if err := parallel(ctx, len(y.copies), func(i int) error { return y.copy(y.copies[i]) }); err != nil {
+		return err
+	}
+	for _, p := range slices.Backward(y.pairs) {
+		if err := y.finish(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// listBoth takes a folder of src that cannot be read for absent.
+func (y *syncer) listBoth(p *pair) (err error) {
+	src, dst := onDisk(y.src, p.path), onDisk(y.dst, p.path)
+	if st, err := lstat(src); err == nil && st.kind() == kindFolder && (p.above == nil || p.above.srcMode != 0) && src != y.store && src != y.dst {
+		if p.from, err = readFolder(src); err == nil {
+			p.srcMode = st.mode
+		} else if !gone(err) && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+	}
+	if st, err := lstat(dst); err == nil && st.kind() == kindFolder && (p.above == nil || p.above.dstMode != 0) {
+		if p.dstMode = st.mode; st.mode&0o500 != 0o500 {
+			if err := y.unlock(p); err != nil {
+				return err
+			}
+		}
+		p.to, err = readFolder(dst)
+		return err
+	}
+	return nil
+}
+
+// visit removes dst's extras in one folder, and finds what to copy and where to go next.
+func (y *syncer) visit(p *pair) error {
+	if err := y.listBoth(p); err != nil {
+		return err
+	}
+	inDst := p.place
+	y.rules.recognise(y.dst, &inDst, p.to)
+	y.rules.recognise(y.src, &p.place, p.from)
+	if p.srcMode == 0 {
+		p.place = inDst
+	}
+	p.venv = p.venv || inDst.venv
+	y.rules.arrive(&p.place)
+	switch p.class {
+	case cache:
+		return nil
+	case barred:
+		p.from, p.srcMode = nil, 0
+	}
+	wanted := map[string]bool{}
+	for _, c := range p.from {
+		wanted[c.name] = y.want(p, c)
+	}
+	for _, c := range p.to {
+		if _, same := slices.BinarySearchFunc(p.from, c, comparePaths); same && wanted[c.name] {
+			continue
+		}
+		if err := y.clear(p, c); err != nil {
+			return err
+		}
+	}
+	p.holdsCounted = slices.ContainsFunc(p.to, func(c child) bool {
+		return c.kind != kindFolder && y.rules.fileClass(&p.place, p.path+c.name) == counted
+	})
+	p.to = nil
+	return nil
+}
+
+// want takes on a child of src, unless it is none of our business.
+func (y *syncer) want(p *pair, c child) bool {
+	path := p.path + c.name
+	if c.kind == kindFolder {
+		sub := y.rules.enter(&p.place, c.name)
+		if sub.class > ignored {
+			return false
+		}
+		p.subs = append(p.subs, &pair{place: sub, above: p})
+		return true
+	}
+	if c.kind == kindOther || y.rules.fileClass(&p.place, path) != ignored {
+		return false
+	}
+	file := copied{path: path, link: c.kind == kindLink}
+	if stamps := y.known[path]; stamps != "" && p.dstMode != 0 {
+		from, errFrom := lstat(onDisk(y.src, path))
+		to, errTo := lstat(onDisk(y.dst, path))
+		if errFrom == nil && errTo == nil && from.is(stamps[:stampSize]) && to.is(stamps[stampSize:]) {
+			file.stamps = stamps
+		}
+	}
+	p.files = append(p.files, file)
+	return true
+}
+
+// clear removes a child that only dst has, as far as it is ignored or excluded.
+func (y *syncer) clear(p *pair, c child) error {
+	path := p.path + c.name
+	if isGit(c.name) && p.class == counted {
+		return nil
+	}
+	if c.kind != kindFolder {
+		if class := y.rules.fileClass(&p.place, path); class == counted || class == cache {
+			return nil
+		}
+	} else if sub := y.rules.enter(&p.place, c.name); sub.class == cache {
+		return nil
+	} else if sub.class != barred && !slices.ContainsFunc(p.from, func(other child) bool {
+		return other.name == c.name && other.kind != kindFolder && !y.rules.reaches(&sub)
+	}) {
+		p.subs = append(p.subs, &pair{place: sub, above: p})
+		return nil
+	}
+	if err := y.unlock(p); err != nil {
+		return err
+	}
+	return disk.RemoveAll(onDisk(y.dst, path))
+}
+
+// prepare queues a visited folder's work, and creates the folder if it is
+// needed. One that holds only files that count is the tree's to create.
+func (y *syncer) prepare(p *pair) error {
+	y.pairs = append(y.pairs, p.subs...)
+	needed := p.srcMode != 0 && (len(p.from) == 0 || len(p.files) > 0 || p.class == ignored)
+	if p.from = nil; !needed || p.class > ignored {
+		return nil
+	}
+	if ok, err := y.create(p); !ok {
+		p.files = nil
+		return err
+	}
+	for i := range p.files {
+		if p.files[i].stamps == "" {
+			y.copies = append(y.copies, &p.files[i])
+			if err := y.unlock(p); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// create reports false when a file that counts has the folder's name.
+func (y *syncer) create(p *pair) (bool, error) {
+	if p.dstMode != 0 {
+		return true, nil
+	}
+	if ok, err := y.create(p.above); !ok {
+		return false, err
+	}
+	if err := y.unlock(p.above); err != nil {
+		return false, err
+	}
+	path := onDisk(y.dst, p.path)
+	if err := os.Mkdir(path, p.srcMode.Perm()|0o700); errors.Is(err, fs.ErrExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	st, err := lstat(path)
+	p.dstMode = st.mode
+	return err == nil, err
+}
+
+func (y *syncer) unlock(p *pair) error {
+	if p.unlocked || p.dstMode&0o700 == 0o700 {
+		return nil
+	}
+	p.unlocked = true
+	return os.Chmod(onDisk(y.dst, p.path), p.dstMode|0o700)
+}
+
+// finish removes an emptied folder that src lacks, and gives the others their modes.
+func (y *syncer) finish(p *pair) error {
+	if p.dstMode == 0 {
+		return nil
+	}
+	path, mode := onDisk(y.dst, p.path), p.dstMode
+	if p.srcMode == 0 && p.above != nil && p.class != cache && !p.holdsCounted && isEmpty(path) {
+		if err := y.unlock(p.above); err != nil {
+			return err
+		}
+		return os.Remove(path)
+	}
+	if p.srcMode != 0 && p.class == ignored {
+		mode = p.srcMode
+	}
+	if mode != p.dstMode || p.unlocked {
+		return os.Chmod(path, mode)
+	}
+	return nil
+}
+
+func (y *syncer) copy(file *copied) error {
+	src, dst := onDisk(y.src, file.path), onDisk(y.dst, file.path)
+	if st, err := lstat(dst); err == nil && st.kind() == kindFolder {
+		return nil // it may hold files that count
+	}
+	from, err := lstat(src)
+	if err == nil {
+		err = replace(dst, func(temp string) error { return copyFile(src, temp, from) })
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == src && (gone(err) || errors.Is(err, fs.ErrPermission)) {
+		return removeIfThere(dst)
+	} else if err != nil {
+		return err
+	}
+	to, err := lstat(dst)
+	if err == nil && from.settled(y.started) && !to.coarse() {
+		file.stamps, file.fresh = string(to.append(from.append(nil))), true
+	}
+	return err
+}
+
+// copyFile lets the kernel do the copying, or share the blocks where it can.
+func copyFile(src, dst string, st stamp) error {
+	if st.kind() != kindFile {
+		target, err := os.Readlink(src)
+		if err != nil {
+			return err
+		}
+		return os.Symlink(target, dst)
+	}
+	in, err := os.Open(src)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := os.OpenFile(dst, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	if err := errors.Join(err, out.Chmod(st.mode.Perm()), out.Close()); err != nil {
+		return err
+	}
+	return os.Chtimes(dst, time.Time{}, time.Unix(0, st.mtime))
+}
+
+// record returns the next cache, if it knows anything that the last did not.
+func (y *syncer) record() (record []byte, changed bool) {
+	if !slices.ContainsFunc(y.copies, func(file *copied) bool { return file.fresh }) {
+		return nil, false
+	}
+	for _, p := range y.pairs {
+		for _, file := range p.files {
+			if file.stamps != "" {
+				record = append(appendString(record, file.path), file.stamps...)
+			}
+		}
+	}
+	return record, true
+}

@@ -1,0 +1,103 @@
+// Package browser serves a project's pages and opens them in Chromium: to check
+// that they load, or to capture fixed views of them.
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"loopproof/internal/core/proof"
+)
+
+// DefaultTimeout allows for a dev server that compiles on the first request.
+const DefaultTimeout = 2 * time.Minute
+
+// A Site says how to serve some pages, and what to expect of them. Paths start
+// at the working directory.
+type Site struct {
+	// Serve is a shell command that listens on $PORT. Without one, we serve
+	// the folder Static ourselves.
+	Serve, Static string
+	// Ready is a JavaScript expression that is true once a page has loaded.
+	Ready string
+	// Ignore holds pieces of text. A problem that contains one is no failure.
+	Ignore []string
+	// Timeout bounds the start of the server and of the browser, and each
+	// page. It is off at zero.
+	Timeout time.Duration
+	// Chromium is the browser's program, or "" to look for one.
+	Chromium string
+}
+
+// A trouble keeps the pages from being judged at all.
+type trouble struct{ proof.Trouble }
+
+func (t *trouble) Error() string { return t.Message + "\n" + t.Remedy }
+
+func troubled(cause proof.Cause, remedy, format string, args ...any) error {
+	return &trouble{proof.Trouble{Cause: cause, Message: fmt.Sprintf(format, args...), Remedy: remedy}}
+}
+
+// bounded runs one step within the site's time limit. Late completes the
+// sentence "... within 2m0s".
+func (s Site) bounded(ctx context.Context, late, remedy string, step func(context.Context) error) error {
+	if s.Timeout == 0 {
+		return step(ctx)
+	}
+	remedy = cmp.Or(remedy, "If it needs longer, raise its timeout in "+proof.PolicyFile+".")
+	expired := troubled(proof.TimedOut, remedy, "%s within %s", late, s.Timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout, expired)
+	defer cancel()
+	err := step(ctx)
+	if err != nil && errors.Is(context.Cause(ctx), expired) {
+		return expired
+	}
+	return err
+}
+
+// A session is a site that is being served, and a browser to open it in.
+type session struct {
+	Site
+	server   *server
+	chromium *chromium
+}
+
+// with serves the site and starts a browser, for as long as do runs.
+func (s Site) with(ctx context.Context, do func(*session) error) error {
+	if s.Serve == "" && s.Static == "" {
+		return troubled(proof.BadArguments,
+			`Set proof.browser in `+proof.PolicyFile+` to an end-to-end command, to {"serve": "COMMAND that listens on $PORT"}, or to {"static": "FOLDER"}.`,
+			"no end-to-end script, dev server or index.html was found")
+	}
+	program, err := findChromium(s.Chromium)
+	if err != nil {
+		return err
+	}
+	server, err := s.serve(ctx)
+	if err != nil {
+		return err
+	}
+	defer server.stop()
+	chromium, err := s.launch(ctx, program)
+	if err != nil {
+		return err
+	}
+	defer chromium.stop()
+	if err := do(&session{s, server, chromium}); err != nil {
+		return err
+	}
+	// With ours gone, there is no telling whose server answered.
+	return server.alive()
+}
+
+func pause(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(50 * time.Millisecond):
+		return nil
+	}
+}

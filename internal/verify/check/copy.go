@@ -1,0 +1,108 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"loopproof/internal/ecosystem"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/disk"
+)
+
+// A Copy is a working copy of a project, in which its commands work as they do
+// at home and from which nothing reaches it.
+type Copy struct {
+	Home      *home.Home
+	Project   string
+	Rules     *tree.Rules
+	Root      string
+	NoHistory bool
+	// Without lists folders that are left out of the neighbours' copies.
+	Without []string
+}
+
+// CopyRoot says where under dir a copy of the project goes. It keeps the
+// project's name, and lies deep enough for "../.." in a manifest to stay in dir.
+func CopyRoot(dir, project string, files ecosystem.Files) string {
+	depth := 1
+	for _, rel := range ecosystem.Outside(files) {
+		depth = max(depth, strings.Count(rel+"/", "../"))
+	}
+	names := strings.Split(filepath.ToSlash(strings.TrimPrefix(project, filepath.VolumeName(project))), "/")
+	root := dir
+	for i := len(names) - depth; i < len(names); i++ {
+		if i < 0 || names[i] == "" {
+			root = filepath.Join(root, "_")
+		} else {
+			root = filepath.Join(root, names[i])
+		}
+	}
+	return root
+}
+
+// Create gives the copy the project's present history, and copies of the
+// neighbouring folders that the manifests in files depend on.
+func (c *Copy) Create(ctx context.Context, files ecosystem.Files) error {
+	if err := os.MkdirAll(c.Root, 0o755); err != nil {
+		return err
+	}
+	if err := disk.RemoveAll(filepath.Join(c.Root, ".git")); err != nil {
+		return err
+	}
+	if !c.NoHistory {
+		if err := tree.CloneGit(ctx, c.Project, c.Root); err != nil {
+			return fmt.Errorf("cannot copy the project's history: %w", err)
+		}
+	}
+	for _, rel := range ecosystem.Outside(files) {
+		if err := c.bring(ctx, filepath.FromSlash(rel)); err != nil {
+			return fmt.Errorf("cannot copy %s, which the project depends on: %w", rel, err)
+		}
+	}
+	return nil
+}
+
+func (c *Copy) bring(ctx context.Context, rel string) error {
+	from, to := filepath.Join(c.Project, rel), filepath.Join(c.Root, rel)
+	_, above := disk.Within(from, c.Project)
+	if info, err := os.Stat(from); err != nil || !info.IsDir() || above {
+		return nil //nolint:nilerr // The checks say, in their own words, what they miss.
+	}
+	t, rules, err := c.Home.Blobs.Capture(ctx, from, tree.Options{})
+	if err != nil {
+		return err
+	}
+	if _, err := c.Home.Blobs.SyncIgnored(ctx, from, to, rules); err != nil {
+		return err
+	}
+	if err := c.Home.Blobs.Checkout(ctx, to, rules, t); err != nil {
+		return err
+	}
+	for _, dir := range c.Without {
+		if under, inside := disk.Within(from, dir); inside {
+			err = errors.Join(err, disk.RemoveAll(filepath.Join(to, under)))
+		}
+	}
+	return err
+}
+
+// Fill makes the copy hold exactly t, and the ignored files of the folder
+// ignored, pointed at the copy's own code.
+func (c *Copy) Fill(ctx context.Context, t *tree.Tree, ignored string) error {
+	copies, err := c.Home.Blobs.SyncIgnored(ctx, ignored, c.Root, c.Rules)
+	if err != nil {
+		return fmt.Errorf("cannot copy the project's ignored files: %w", err)
+	}
+	if err := c.Home.Blobs.Checkout(ctx, c.Root, c.Rules, t); err != nil {
+		return err
+	}
+	if err := ecosystem.Relocate(c.Project, c.Root, copies.Files, copies.Links); err != nil {
+		return fmt.Errorf("cannot point the installed dependencies at the copy: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,236 @@
+// Package check produces the evidence that the judge asks for: it builds the
+// trees, runs the project's checks on them, and records what they showed.
+package check
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/verify/phase"
+)
+
+// A Ledger keeps evidence.
+type Ledger interface {
+	// Find lists the evidence with a key, oldest first.
+	Find(context.Context, proof.Key) ([]proof.Evidence, error)
+	// Record gives evidence its id, and makes it durable.
+	Record(context.Context, proof.Evidence) (proof.Evidence, error)
+}
+
+// An Examiner judges work on one project under one policy. It is not safe for
+// concurrent use.
+type Examiner struct {
+	Home    *home.Home
+	Project string
+	Rules   *tree.Rules
+	Policy  proof.Policy
+	// Inputs is the digest of the policy's declared inputs.
+	Inputs string
+	Ledger Ledger
+	// Scratch is where stored trees are checked out.
+	Scratch *Scratch
+	// Live runs the candidate's own checks in the project, which holds it.
+	// No other tree is ever put there.
+	Live bool
+	// InPlace says that the project holds the candidate, although its checks run in a copy.
+	InPlace bool
+	// Timeout bounds each command, and is off at zero.
+	Timeout, Grace time.Duration
+	// Request and Env tell the commands which run they serve.
+	Request phase.Request
+	Env     map[string]string
+	// Hold lists locks to keep until a command's last descendant is gone.
+	Hold []*os.File
+	// Starting, if set, hears of each check as it starts.
+	Starting func(proof.Need)
+}
+
+// Work is what is put before the judge. Both trees must be stored.
+type Work struct {
+	Door            proof.Door
+	Asked, Baseless bool
+	Base, Candidate *tree.Tree
+	Claims          proof.Claims
+	// Evidence is what else may be cited or shown.
+	Evidence []proof.Evidence
+	// Approved reports whether the owner has approved this content at this
+	// path. The content of a removed file is "".
+	Approved func(path, sha256 string) bool
+	// Again picks the candidate's results that are to be run once more.
+	Again func(latest proof.Evidence) bool
+	// Gaps and Notes join the verdict.
+	Gaps  []proof.Gap
+	Notes []string
+}
+
+// Weigh judges the evidence that there is. It runs nothing.
+func (x *Examiner) Weigh(ctx context.Context, w Work) (proof.Verdict, error) {
+	f, err := x.frame(w)
+	if err != nil {
+		return proof.Verdict{}, err
+	}
+	if f.Evidence, err = x.load(ctx, f, func(proof.Evidence) bool { return true }); err != nil {
+		return proof.Verdict{}, err
+	}
+	return proof.Judge(f.Case), nil
+}
+
+// Prove runs what the judge needs, then judges. If the checks rewrite the
+// candidate, as a formatter does, it may settle once: the verdict's tree is
+// then the settled one.
+func (x *Examiner) Prove(ctx context.Context, w Work) (proof.Verdict, error) {
+	s := &sitting{Examiner: x, ran: map[string]bool{}}
+	// What checks rewrite in a copy never reaches a checkout, so only a run can settle on it.
+	s.settled = !x.Live && w.Door != proof.Run && x.Policy.Sandboxed()
+	if err := s.open(ctx, w); err != nil {
+		return proof.Verdict{}, err
+	}
+	for needs := s.again(); ; needs = nil {
+		v := proof.Judge(s.f.Case)
+		if needs == nil {
+			needs = v.Needs
+		}
+		if len(needs) == 0 || s.f.Obstacle != nil {
+			return v, nil
+		}
+		if err := s.supply(ctx, needs); err != nil {
+			return v, err
+		}
+	}
+}
+
+// A Repetition is one more result for each check.
+type Repetition struct {
+	Checks   []proof.Check
+	Evidence []proof.Evidence
+}
+
+// Repeat runs every check on the candidate, whatever is known of it.
+func (x *Examiner) Repeat(ctx context.Context, w Work) (Repetition, error) {
+	w.Door = "" // At no door, every check applies.
+	f, err := x.frame(w)
+	if err != nil {
+		return Repetition{}, err
+	}
+	r, err := x.round(ctx, f, f.everyCheck())
+	if err != nil {
+		return Repetition{}, err
+	}
+	r.disown()
+	evidence, err := x.record(ctx, f, r, w.Candidate)
+	return Repetition{r.checks, evidence}, err
+}
+
+// A sitting is one call of Prove.
+type sitting struct {
+	*Examiner
+	f *frame
+	// ran holds the ids of the evidence that this sitting produced.
+	ran map[string]bool
+	// settled is set once the checks have rewritten the candidate, and moved
+	// once they have changed its digest in any way.
+	settled, moved bool
+}
+
+// open frames the work. An error or an unknown from an earlier sitting says
+// nothing about the tree, so it is left out and the check runs again. So is
+// another tree's outdated failure. The candidate's stays, to show flakiness.
+func (s *sitting) open(ctx context.Context, w Work) (err error) {
+	if s.f, err = s.frame(w); err != nil {
+		return err
+	}
+	s.f.Evidence, err = s.load(ctx, s.f, func(e proof.Evidence) bool {
+		return s.ran[e.ID] || e.Outcome == proof.Passed || e.Outcome == proof.Failed && (e.Tree == s.f.Trees.Candidate || !s.outdated(e))
+	})
+	return err
+}
+
+// outdated reports whether a check failed for want of a module, in a checkout
+// where that may since have been installed.
+func (s *sitting) outdated(e proof.Evidence) bool {
+	return (s.Live || s.Policy.Sandboxed() && !s.Scratch.Reinstall) && e.Result != nil && e.Result.MissingModule
+}
+
+// again lists the candidate's checks that are to run whatever the judge asks.
+func (s *sitting) again() []proof.Need {
+	var needs []proof.Need
+	for _, n := range s.f.everyCheck() {
+		latest, found := s.f.latest(n.Check.Key(n.Tree, s.Inputs))
+		if found && s.outdated(latest) || s.f.work.Again != nil && (!found || s.f.work.Again(latest)) {
+			needs = append(needs, n)
+		}
+	}
+	return needs
+}
+
+// supply runs the needs that concern the first need's tree.
+func (s *sitting) supply(ctx context.Context, needs []proof.Need) error {
+	first := needs[0]
+	needs = slices.DeleteFunc(slices.Clone(needs), func(n proof.Need) bool { return n.Tree != first.Tree })
+	own := first.Tree == s.f.Trees.Candidate
+	if own && s.moved {
+		needs = s.f.everyCheck()
+	}
+	r, err := s.round(ctx, s.f, needs)
+	if blocked, ok := errors.AsType[*obstacle](err); ok {
+		s.f.Obstacle = &blocked.Gap
+		return nil
+	} else if err != nil {
+		return err
+	}
+	w, subject := s.f.work, s.f.trees[first.Tree]
+	if own {
+		if (len(r.rewritten) > 0 || r.doubtful) && !s.settled {
+			s.settled, w.Candidate = true, r.after
+			return s.open(ctx, w)
+		}
+		r.disown()
+		if s.Live && r.after.ID() != subject.ID() {
+			s.moved, w.Candidate, subject = true, r.after, r.after
+		}
+	}
+	recorded, err := s.record(ctx, s.f, r, subject)
+	if err != nil {
+		return err
+	}
+	for _, e := range recorded {
+		s.ran[e.ID] = true
+	}
+	if w.Candidate != s.f.work.Candidate {
+		return s.open(ctx, w)
+	}
+	s.f.Evidence = append(s.f.Evidence, recorded...)
+	return nil
+}
+
+// record binds a round's results to a tree. Each result's blob is durable
+// before the event that names it.
+func (x *Examiner) record(ctx context.Context, f *frame, r *round, t *tree.Tree) ([]proof.Evidence, error) {
+	id := home.IDOf(t)
+	if id != f.Trees.Base {
+		if err := x.Home.Blobs.Save(t); err != nil {
+			return nil, err
+		}
+	}
+	var recorded []proof.Evidence
+	for i, e := range r.evidence {
+		var err error
+		e.Tree, e.Key, e.Sandboxed = id, r.checks[i].Key(id, x.Inputs), x.Policy.Sandboxed()
+		if e.Blob, err = x.Home.PutJSON(e.Result); err != nil {
+			return nil, err
+		}
+		kept, err := x.Ledger.Record(ctx, e)
+		if err != nil {
+			return nil, err
+		}
+		kept.Result = e.Result
+		recorded = append(recorded, kept)
+	}
+	return recorded, nil
+}

@@ -1,0 +1,255 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"loopproof/internal/config"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/tree"
+)
+
+// A frame is the case for one candidate, with the trees that it names.
+type frame struct {
+	proof.Case
+	work            Work
+	base, candidate ecosystem.Files
+	changes         []change
+	trees           map[proof.TreeID]*tree.Tree
+}
+
+// A change is one changed file, with the part that it plays.
+type change struct {
+	proof.ChangedFile
+	old, new *tree.Entry
+	// original and probe are what stands at the path in those trees. They
+	// differ from old and new for a file that is source and check in one.
+	original, probe *tree.Entry
+}
+
+func (x *Examiner) frame(w Work) (*frame, error) {
+	f := &frame{
+		Case: proof.Case{Door: w.Door, Policy: x.Policy, Asked: w.Asked, Baseless: w.Baseless, Inputs: x.Inputs, Claims: w.Claims, Gaps: w.Gaps},
+		work: w, base: x.Home.Blobs.Files(w.Base), candidate: x.Home.Blobs.Files(w.Candidate),
+		trees: map[proof.TreeID]*tree.Tree{},
+	}
+	diff := tree.Diff(w.Base, w.Candidate)
+	f.Extra, f.Gone = x.extraChecks(f, diff), goneChecks(x.Policy.Checks, w)
+	if err := x.classify(f, diff); err != nil {
+		return nil, err
+	}
+	f.narrow()
+	original := overlay(w.Candidate, f.changes, func(c change) (*tree.Entry, bool) { return c.original, c.Suspect() })
+	f.Trees = proof.Trees{
+		Candidate: f.add(w.Candidate), Base: f.add(w.Base), Original: f.add(original),
+		OriginalConfig: f.add(overlay(w.Candidate, f.changes, func(c change) (*tree.Entry, bool) {
+			return c.original, c.Suspect() && c.Role == proof.RoleConfig
+		})),
+		Probe: f.add(overlay(w.Base, f.changes, func(c change) (*tree.Entry, bool) {
+			return c.probe, c.Role.CheckFile() && c.Path != proof.PolicyFile
+		})),
+	}
+	if x.Policy.Holdout != "" {
+		held, err := x.Home.Tree(x.Policy.Holdout)
+		if err != nil {
+			return nil, fmt.Errorf("cannot load the held-out tests: %w", err)
+		}
+		f.HeldOut, f.Trees.Holdout = held.Paths(), f.add(original.With(held.Entries(), nil))
+	}
+	f.Notes = slices.Concat(w.Notes, f.Notes, f.disclosures())
+	return f, nil
+}
+
+func (f *frame) add(t *tree.Tree) proof.TreeID {
+	id := home.IDOf(t)
+	f.trees[id] = t
+	return id
+}
+
+// overlay sets the paths that pick selects to the entries that it gives, or
+// removes them for nil.
+func overlay(t *tree.Tree, changes []change, pick func(change) (*tree.Entry, bool)) *tree.Tree {
+	var put []tree.Entry
+	var remove []string
+	for _, c := range changes {
+		switch entry, picked := pick(c); {
+		case picked && entry == nil:
+			remove = append(remove, c.Path)
+		case picked:
+			put = append(put, *entry)
+		}
+	}
+	if put == nil && remove == nil {
+		return t
+	}
+	return t.With(put, remove)
+}
+
+func (x *Examiner) classify(f *frame, diff []tree.Change) error {
+	if len(diff) == 0 {
+		return nil
+	}
+	paths := make([]string, len(diff))
+	for i, d := range diff {
+		paths[i] = d.Path
+	}
+	for i, part := range ecosystem.Classify(f.checks(), f.base, f.candidate, paths) {
+		d := diff[i]
+		c := change{ChangedFile: x.describe(f.work, d, part.Role), old: d.Old, new: d.New, original: d.Old, probe: d.New}
+		if part.Doubtful && d.Path != proof.PolicyFile {
+			f.Notes = append(f.Notes, d.Path+" changed, and only the checks read it. It was judged as part of the work; "+
+				"if it tells the checks what is right, review the change and list the file under protect")
+		}
+		if part.Mixed {
+			var errOriginal, errProbe error
+			c.original, errOriginal = x.variant(d, part.Original)
+			c.probe, errProbe = x.variant(d, part.Probe)
+			if err := errors.Join(errOriginal, errProbe); err != nil {
+				return err
+			}
+		}
+		f.changes, f.Changes = append(f.changes, c), append(f.Changes, c.ChangedFile)
+	}
+	return nil
+}
+
+func (x *Examiner) describe(w Work, d tree.Change, role proof.Role) proof.ChangedFile {
+	c := proof.ChangedFile{Path: d.Path, Edit: home.EditOf(d), Role: role, Protected: config.Match(x.Policy.Protect, d.Path)}
+	content := ""
+	if d.New != nil {
+		content = d.New.Sum.String()
+	}
+	if d.Path == proof.PolicyFile {
+		c.Role = proof.RoleSource // No check reads it: the policy is frozen.
+	}
+	c.Allowed = w.Approved != nil && w.Approved(d.Path, content) ||
+		c.Role.CheckFile() && !c.Protected && config.Match(x.Policy.AllowTestChanges, d.Path)
+	return c
+}
+
+// variant stores other content for a changed file. Nil content is no file.
+func (x *Examiner) variant(d tree.Change, content []byte) (*tree.Entry, error) {
+	if content == nil {
+		return nil, nil
+	}
+	sum, err := x.Home.Blobs.Put(content)
+	return &tree.Entry{Path: d.Path, Mode: cmp.Or(d.New, d.Old).Mode, Size: int64(len(content)), Sum: sum}, err
+}
+
+// extraChecks finds the checks that the change brings with it, so that a new
+// package is not left out. They can only add to the policy.
+func (x *Examiner) extraChecks(f *frame, diff []tree.Change) []proof.Check {
+	reshaped := slices.ContainsFunc(diff, func(d tree.Change) bool {
+		return d.Old == nil || !ecosystem.IsCode(d.Path) || testsInline(d.Path)
+	})
+	if len(x.Policy.Open) == 0 || !reshaped {
+		return nil
+	}
+	// A manifest that does not parse fails the checks that read it.
+	after, _ := ecosystem.Detect(f.candidate, x.Project)
+	before, _ := ecosystem.Detect(f.base, x.Project)
+	known := slices.Concat(before, x.Policy.Checks)
+	return slices.DeleteFunc(after, func(c proof.Check) bool {
+		return !slices.Contains(x.Policy.Open, c.Kind) || slices.ContainsFunc(known, func(k proof.Check) bool {
+			return k.Name == c.Name || k.Dir == c.Dir && k.Command == c.Command
+		})
+	})
+}
+
+// testsInline reports whether a source file may hold its own tests.
+func testsInline(path string) bool { return strings.HasSuffix(path, ".rs") }
+
+func goneChecks(checks []proof.Check, w Work) []string {
+	var gone []string
+	for _, c := range checks {
+		if c.Dir != "" && w.Base.HasFolder(c.Dir) && !w.Candidate.HasFolder(c.Dir) {
+			gone = append(gone, c.Name)
+		}
+	}
+	return gone
+}
+
+// checks lists the checks that apply to the candidate.
+func (f *frame) checks() []proof.Check {
+	return slices.DeleteFunc(slices.Concat(f.Policy.Checks, f.Extra), func(c proof.Check) bool { return slices.Contains(f.Gone, c.Name) })
+}
+
+func (f *frame) everyCheck() []proof.Need {
+	var needs []proof.Need
+	for _, c := range f.checks() {
+		needs = append(needs, proof.Need{Check: c, Tree: f.Trees.Candidate, Purpose: proof.OnCandidate})
+	}
+	return needs
+}
+
+func (f *frame) latest(key proof.Key) (proof.Evidence, bool) {
+	for _, e := range slices.Backward(f.Evidence) {
+		if e.Key == key {
+			return e, true
+		}
+	}
+	return proof.Evidence{}, false
+}
+
+// load gathers the evidence about the frame's trees that keep accepts, with
+// its results, and then the rest of the work's evidence.
+func (x *Examiner) load(ctx context.Context, f *frame, keep func(proof.Evidence) bool) ([]proof.Evidence, error) {
+	var all []proof.Evidence
+	seen := map[string]bool{}
+	for id := range f.trees {
+		for _, c := range f.checks() {
+			found, err := x.Ledger.Find(ctx, c.Key(id, x.Inputs))
+			if err != nil {
+				return nil, err
+			}
+			for _, e := range found {
+				// A result that cannot be read is no result: its check runs again.
+				if !seen[e.ID] && x.Home.GetJSON(e.Blob, &e.Result) == nil && e.Result != nil && keep(e) {
+					all = append(all, e)
+				}
+				seen[e.ID] = true
+			}
+		}
+	}
+	for _, e := range f.work.Evidence {
+		if !seen[e.ID] && x.Policy.Admits(e) {
+			all, seen[e.ID] = append(all, e), true
+		}
+	}
+	slices.SortStableFunc(all, func(a, b proof.Evidence) int {
+		return cmp.Or(cmp.Compare(len(a.ID), len(b.ID)), strings.Compare(a.ID, b.ID))
+	})
+	return all, nil
+}
+
+// Mend stores the candidate with the files that the verdict blames put back.
+// Of a file that is source and check in one, only the check part goes back.
+func (x *Examiner) Mend(base *tree.Tree, v proof.Verdict) (proof.TreeID, error) {
+	blamed := v.PutBack()
+	if len(blamed) == 0 {
+		return v.Tree, nil
+	}
+	candidate, err := x.Home.Tree(v.Tree)
+	if err != nil {
+		return "", err
+	}
+	f, err := x.frame(Work{Base: base, Candidate: candidate})
+	if err != nil {
+		return "", err
+	}
+	mended := overlay(candidate, f.changes, func(c change) (*tree.Entry, bool) {
+		// The verdict has been through JSON, which mends names that are not UTF-8.
+		picked := slices.Contains(blamed, c.Path) || slices.Contains(blamed, string([]rune(c.Path)))
+		if c.Protected {
+			return c.old, picked
+		}
+		return c.original, picked
+	})
+	return home.IDOf(mended), x.Home.Blobs.Save(mended)
+}

@@ -1,0 +1,67 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"loopproof/internal/core/proof"
+)
+
+// Recorded lists the ledger's latest result of each check on the candidate's
+// source: as it is, under the original check files, and under the held-out
+// tests. It runs nothing. Each comes with what would run it again.
+func (x *Examiner) Recorded(ctx context.Context, w Work) (needs []proof.Need, evidence []proof.Evidence, err error) {
+	f, err := x.frame(w)
+	if err != nil {
+		return nil, nil, err
+	}
+	if f.Evidence, err = x.load(ctx, f, func(proof.Evidence) bool { return true }); err != nil {
+		return nil, nil, err
+	}
+	var seen []proof.TreeID
+	for _, on := range []proof.Need{
+		{Tree: f.Trees.Candidate, Purpose: proof.OnCandidate}, {Tree: f.Trees.Original, Purpose: proof.OnOriginal},
+		{Tree: f.Trees.OriginalConfig, Purpose: proof.OnOriginal}, {Tree: f.Trees.Holdout, Purpose: proof.OnHoldout},
+	} {
+		if slices.Contains(seen, on.Tree) {
+			continue
+		}
+		seen = append(seen, on.Tree)
+		for _, on.Check = range f.checks() {
+			if e, found := f.latest(on.Check.Key(on.Tree, x.Inputs)); found {
+				needs, evidence = append(needs, on), append(evidence, e)
+			}
+		}
+	}
+	return needs, evidence, nil
+}
+
+// Rerun runs what Recorded listed, in clean checkouts, and returns a result for
+// each need in its order. It records nothing. A tree whose dependencies cannot
+// be installed gives unknown outcomes, with no Result.
+func (x *Examiner) Rerun(ctx context.Context, w Work, needs []proof.Need) ([]proof.Evidence, error) {
+	f, err := x.frame(w)
+	if err != nil {
+		return nil, err
+	}
+	var evidence []proof.Evidence
+	for len(evidence) < len(needs) {
+		id := needs[len(evidence)].Tree
+		together := slices.DeleteFunc(slices.Clone(needs), func(n proof.Need) bool { return n.Tree != id })
+		r, err := x.round(ctx, f, together)
+		blocked, isBlocked := errors.AsType[*obstacle](err)
+		if err != nil && !isBlocked {
+			return nil, err
+		}
+		for _, n := range together {
+			if isBlocked {
+				evidence = append(evidence, proof.Evidence{Outcome: proof.Unknown, Reason: blocked.Message})
+			} else {
+				r.disown()
+				evidence = append(evidence, r.evidence[slices.Index(r.checks, n.Check)])
+			}
+		}
+	}
+	return evidence, nil
+}

@@ -1,0 +1,148 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"loopproof/internal/agent"
+	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/results"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/proc"
+	"loopproof/internal/verify/phase"
+)
+
+// run runs one check in root, and also returns the report files that it wrote.
+func (x *Examiner) run(ctx context.Context, n proof.Need, root string, anchor ecosystem.Anchor) (e proof.Evidence, written []string, err error) {
+	if x.Starting != nil {
+		x.Starting(n)
+	}
+	e = proof.Evidence{Source: proof.Ran, Command: n.Check.Command, Check: n.Check.Name, Purpose: n.Purpose}
+	dir := filepath.Join(root, filepath.FromSlash(n.Check.Dir))
+	if trouble := hindrance(n.Check, dir, anchor); trouble != nil {
+		e.Outcome, e.Result = proof.Errored, &proof.Result{Exit: -1, Trouble: trouble}
+		return e, nil, nil
+	}
+	stage, err := x.stage(dir, "check", n)
+	if err != nil {
+		return e, nil, err
+	}
+	defer func() { err = errors.Join(err, stage.End()) }()
+	probe, err := results.Prepare(results.Setup{
+		Check: n.Check, Root: root, Project: x.Project, Temp: stage.Temp, Cache: x.Home.CacheDir(), Out: stage.Out, Env: stage.Env,
+	})
+	if err != nil {
+		return e, nil, err
+	}
+	ended, err := x.start(ctx, stage, proc.Spec{Argv: proc.Shell(n.Check.Command), Dir: dir, Env: probe.Env(), Stdout: probe, Stderr: probe})
+	if err != nil {
+		return e, nil, err
+	}
+	result, written := probe.Finish(ended.Exit, ended.Tail)
+	if ended.TimedOut {
+		result.Trouble = &proof.Trouble{
+			Cause: proof.TimedOut, Message: fmt.Sprintf("it did not end within %s", x.Timeout),
+			Remedy: "If it needs longer, raise --command-timeout.",
+		}
+	}
+	redact(&result)
+	e.Result, e.Outcome, e.Millis = &result, result.Outcome(), ended.Duration.Milliseconds()
+	if result.Report != nil {
+		e.Tests = new(result.Report.Count())
+	}
+	e.Files, err = stage.Keep(x.Home.Blobs)
+	return e, written, err
+}
+
+// anchors finds the checks that, started in a copy of t, would read the project.
+func (x *Examiner) anchors(needs []proof.Need, t *tree.Tree) map[string]ecosystem.Anchor {
+	site := ecosystem.Site{Folders: []string{filepath.ToSlash(x.Project)}, Home: os.Getenv("HOME")}
+	if resolved, err := filepath.EvalSymlinks(x.Project); err == nil && resolved != x.Project {
+		site.Folders = append(site.Folders, filepath.ToSlash(resolved))
+	}
+	var checks []proof.Check
+	for _, n := range needs {
+		checks = append(checks, n.Check)
+	}
+	return ecosystem.Anchors(checks, x.Home.Blobs.Files(t), site)
+}
+
+// hindrance says why a check must not be started in dir, if there is a reason.
+func hindrance(c proof.Check, dir string, anchor ecosystem.Anchor) *proof.Trouble {
+	if !disk.IsDir(dir) {
+		return &proof.Trouble{Cause: proof.BadArguments, Message: "its folder " + c.Dir + " does not exist", Remedy: "Correct its dir in " + proof.PolicyFile + "."}
+	}
+	if anchor.Path != "" {
+		return &proof.Trouble{
+			Cause:   proof.BadArguments,
+			Message: fmt.Sprintf("%s names %s, so it would read the project and not the copy that is being judged", cmp.Or(anchor.File, "its command"), anchor.Path),
+			Remedy:  "Make that path relative.",
+		}
+	}
+	return nil
+}
+
+// redact keeps obvious secrets that a command printed out of the record.
+func redact(r *proof.Result) {
+	texts := []*string{&r.Tail}
+	for i := range r.Findings {
+		texts = append(texts, &r.Findings[i].Key, &r.Findings[i].Text)
+	}
+	if report := r.Report; report != nil {
+		for i := range report.Tests {
+			texts = append(texts, &report.Tests[i].Output)
+		}
+		for i := range report.Broken {
+			texts = append(texts, &report.Broken[i].Output)
+		}
+	}
+	env := os.Environ()
+	for _, text := range texts {
+		if *text != "" {
+			*text = agent.Redact(*text, env)
+		}
+	}
+}
+
+func (x *Examiner) stage(dir, name string, n proof.Need) (*phase.Stage, error) {
+	request := x.Request
+	request.Phase, request.Check, request.Candidate = name, n.Check.Name, n.Tree
+	stage, err := phase.Begin(filepath.Join(x.Scratch.Dir, "stages"), dir, request)
+	if err != nil {
+		return nil, err
+	}
+	for name, value := range x.Env {
+		stage.Set(name, value)
+	}
+	stage.Confine(x.boxFor(n))
+	return stage, nil
+}
+
+// start runs a command within the limits. One that we cancelled has no result.
+func (x *Examiner) start(ctx context.Context, stage *phase.Stage, spec proc.Spec) (proc.Result, error) {
+	spec.Timeout, spec.Grace, spec.Hold = x.Timeout, x.Grace, x.Hold
+	ended, err := stage.Run(ctx, spec)
+	if ctx.Err() != nil {
+		return ended, ctx.Err()
+	}
+	return ended, err
+}
+
+// CommandEvidence describes a command that is no project check, and stores its
+// result. If the tree changed while it ran, it is about neither tree.
+func CommandEvidence(h *home.Home, line string, result proof.Result, millis int64, before, after proof.TreeID) (proof.Evidence, error) {
+	e := proof.Evidence{Source: proof.Ran, Command: line, Tree: after, Outcome: result.Outcome(), Millis: millis}
+	if before != after && e.Outcome == proof.Passed {
+		e.Outcome, e.Reason = proof.Unknown, "the files changed while it ran"
+	}
+	var err error
+	e.Blob, err = h.PutJSON(result)
+	return e, err
+}
