@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/redact"
 )
 
 // hosts lists the variables that each agent sets for the commands that it runs.
@@ -54,29 +55,18 @@ func detached(env []string) []string {
 }
 
 var (
-	ourVar    = match.Regexp(`^LOOPPROOF_\w+$`)
-	secretVar = match.Regexp(`KEY|TOKEN|SECRET|PASSWORD|STORE`)
+	ourVar = match.Regexp(`^LOOPPROOF_\w+$`)
 )
 
 // runVars names the variables that an agent's shell needs to find its run.
 // They may be put on a command line, so those that hold secrets are left out.
 func runVars(env []string) (found names) {
 	for _, entry := range env {
-		if name, _, _ := strings.Cut(entry, "="); ourVar.Matches(name) && !secretVar.Matches(name) {
+		if name, _, _ := strings.Cut(entry, "="); ourVar.Matches(name) && !redact.SecretName(name) {
 			found.add(name)
 		}
 	}
 	return found
-}
-
-// redact hides env's secrets in text, since a provider's error may quote the key.
-func redact(text string, env []string) string {
-	for _, entry := range env {
-		if name, value, _ := strings.Cut(entry, "="); len(value) >= 8 && strings.Contains(text, value) && secretVar.Matches(name) {
-			text = strings.ReplaceAll(text, value, "$"+name)
-		}
-	}
-	return text
 }
 
 // getenv takes the last entry for a name, as a started process would.

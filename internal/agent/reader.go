@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/redact"
 )
 
 const (
@@ -88,7 +89,7 @@ func (r *reader) Finish(exit int, stderrTail string) Outcome {
 		f = r.notPermitted("every edit was refused, the first to " + r.work.firstRefused)
 	}
 	out.Session, out.Said = cut(r.session, maxMessage), cut(r.said, maxString)
-	out.Failure, out.Message, out.Remedy = f.kind, oneLine(redact(f.message, r.launch.Env), maxMessage), f.remedy
+	out.Failure, out.Message, out.Remedy = f.kind, oneLine(redact.Values(f.message, r.launch.Env), maxMessage), f.remedy
 	out.RetryAfter = max(f.retryAfter, 0)
 	return out
 }
@@ -101,7 +102,7 @@ func (r *reader) doom(f fault) {
 }
 
 func (r *reader) doing(verb, object string) {
-	r.activity = oneLine(redact(verb+" "+object, r.launch.Env), maxActivity)
+	r.activity = oneLine(redact.Values(verb+" "+object, r.launch.Env), maxActivity)
 }
 
 // short gives a path relative to the working directory, where it lies in it.

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/report"
 	"loopproof/internal/report/receipt"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/sys/keys"
 )
 
@@ -105,11 +105,11 @@ func tellAttestation(p *report.Page, r *receipt.Receipt, verified bool, own ed25
 	if slices.ContainsFunc(r.Signers, func(signer ed25519.PublicKey) bool { return own == nil || !signer.Equal(own.Public()) }) {
 		p.Line("Its verdicts were signed with another key than this user's.")
 	}
-	switch halt := r.Run.Halt; {
-	case halt == nil:
+	switch halted := r.Run.Halt; {
+	case halted == nil:
 		p.Line("The run has not halted. If it goes on, attest it again.")
-	case halt.Reason != loop.Success:
-		p.Line("That vouches for the record, not the work: the run did not converge (%s).", halt.Reason)
+	case halted.Reason != halt.Success:
+		p.Line("That vouches for the record, not the work: the run did not converge (%s).", halted.Reason)
 	}
 	if !verified {
 		p.Line("To check it later: loopproof attest --verify --run-id %s", id)

@@ -10,10 +10,11 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/sys/halt"
+
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/config"
-	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/report"
 	"loopproof/internal/sys/fault"
@@ -157,7 +158,7 @@ func (a *app) browserCaptureCommand() command {
 		}
 		captures, err := browser.Capture(ctx, site.Site, shoot, site.out)
 		if err != nil {
-			return nil, fault.New(loop.ExecutionFailure, "capture_failed", "%w", err)
+			return nil, fault.New(halt.ExecutionFailure, "capture_failed", "%w", err)
 		}
 		text, err := json.MarshalIndent(captures, "", "  ")
 		return &captureReply{envelope{raw: string(text) + "\n"}, captures}, err

@@ -5,11 +5,12 @@ import (
 	"context"
 	"path/filepath"
 
+	"loopproof/internal/sys/halt"
+
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/config"
 	"loopproof/internal/core/budget"
-	"loopproof/internal/core/loop"
 	"loopproof/internal/run/engine"
 	"loopproof/internal/storage/allowance"
 	"loopproof/internal/storage/home"
@@ -43,11 +44,11 @@ func (f *accountFlags) policy(needsStore bool) (*budget.Policy, error) {
 	case !given("policy") && !given("store-dir"):
 		return nil, nil
 	case f.policyFile == "":
-		return nil, fault.New(loop.InvariantFailed, "bad_policy", "no policy file is named\nGive both --policy and --store-dir, or neither to use the settings.")
+		return nil, fault.New(halt.InvariantFailed, "bad_policy", "no policy file is named\nGive both --policy and --store-dir, or neither to use the settings.")
 	}
 	p, err := config.ReadAllowance(f.policyFile)
 	if err != nil {
-		return nil, fault.New(loop.InvariantFailed, "bad_policy", "the policy cannot be used: %w", err)
+		return nil, fault.New(halt.InvariantFailed, "bad_policy", "the policy cannot be used: %w", err)
 	}
 	if f.storeDir == "" && (needsStore || given("store-dir")) {
 		return nil, fault.Invalid("bad_store_dir", "no store folder is named\nGive both --policy and --store-dir, or neither to use the settings.")

@@ -4,9 +4,10 @@ import (
 	"context"
 	"strings"
 
+	"loopproof/internal/sys/halt"
+
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
 	"loopproof/internal/report"
@@ -59,10 +60,10 @@ func (a *app) doctorCommand() command {
 		}
 		for _, h := range out.Checks {
 			if h.Trouble != nil {
-				out.halt(loop.WorkspaceInvalid, string(proof.CheckErrored))
+				out.halt(halt.WorkspaceInvalid, string(proof.CheckErrored))
 				out.Errors = append(out.Errors, h.Trouble.Message)
 			} else if len(h.Flaky) > 0 && out.HaltReason == "" {
-				out.halt(loop.CheckFlaky, string(proof.CheckFlaky))
+				out.halt(halt.CheckFlaky, string(proof.CheckFlaky))
 			}
 		}
 		out.text = out.show

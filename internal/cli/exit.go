@@ -7,6 +7,8 @@ import (
 	"strings"
 	"syscall"
 
+	"loopproof/internal/sys/halt"
+
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/loop"
@@ -19,31 +21,31 @@ import (
 const exitUsage = 2
 
 // exitCodes is the one place where a reason becomes a number.
-var exitCodes = map[loop.Reason]int{
-	loop.Success:                10,
-	loop.HumanRequired:          11,
-	loop.MaxIterations:          12,
-	loop.ObjectiveUnverified:    13,
-	loop.MetricIntegrity:        13,
-	loop.BlockedPathModified:    13,
-	loop.CheckFlaky:             14,
-	loop.NoProgress:             17,
-	loop.Oscillation:            17,
-	loop.SameTestRegressed:      17,
-	loop.BudgetExceeded:         18,
-	loop.CostAnomaly:            18,
-	loop.InvariantFailed:        20,
-	loop.WorkspaceInvalid:       30,
-	loop.IsolationUnsatisfiable: 30,
-	loop.ExecutionFailure:       40,
-	loop.InternalError:          50,
+var exitCodes = map[halt.Reason]int{
+	halt.Success:                10,
+	halt.HumanRequired:          11,
+	halt.MaxIterations:          12,
+	halt.ObjectiveUnverified:    13,
+	halt.MetricIntegrity:        13,
+	halt.BlockedPathModified:    13,
+	halt.CheckFlaky:             14,
+	halt.NoProgress:             17,
+	halt.Oscillation:            17,
+	halt.SameTestRegressed:      17,
+	halt.BudgetExceeded:         18,
+	halt.CostAnomaly:            18,
+	halt.InvariantFailed:        20,
+	halt.WorkspaceInvalid:       30,
+	halt.IsolationUnsatisfiable: 30,
+	halt.ExecutionFailure:       40,
+	halt.InternalError:          50,
 }
 
-func exitCode(reason loop.Reason) int {
+func exitCode(reason halt.Reason) int {
 	if code, known := exitCodes[reason]; known {
 		return code
 	}
-	return exitCodes[loop.InternalError]
+	return exitCodes[halt.InternalError]
 }
 
 // A usageError is a command line that makes no sense.
@@ -62,7 +64,7 @@ var (
 )
 
 // classify gives an error its halt reason, cause and exit code.
-func classify(err error) (reason loop.Reason, cause string, code int) {
+func classify(err error) (reason halt.Reason, cause string, code int) {
 	_, usage := errors.AsType[usageError](err)
 	f, known := errors.AsType[*fault.Error](err)
 	errno, _ := errors.AsType[syscall.Errno](err)
@@ -70,17 +72,17 @@ func classify(err error) (reason loop.Reason, cause string, code int) {
 	case usage:
 		return "", "usage", exitUsage
 	case errors.Is(err, context.Canceled):
-		reason, cause = loop.ExecutionFailure, string(loop.Interrupted)
+		reason, cause = halt.ExecutionFailure, string(loop.Interrupted)
 	case known:
 		reason, cause = f.Reason, f.Cause
 	case errors.Is(err, eventlog.ErrFull):
-		reason, cause = loop.InternalError, diskFull.cause
+		reason, cause = halt.InternalError, diskFull.cause
 	case errors.Is(err, eventlog.ErrReadOnly):
-		reason, cause = loop.InternalError, denied.cause
+		reason, cause = halt.InternalError, denied.cause
 	case damaged(err):
-		reason, cause = loop.InternalError, "state_damaged"
+		reason, cause = halt.InternalError, "state_damaged"
 	default:
-		reason, cause = loop.InternalError, refusals[errno].cause
+		reason, cause = halt.InternalError, refusals[errno].cause
 	}
 	return reason, cause, exitCode(reason)
 }

@@ -8,6 +8,8 @@ import (
 	"os"
 	"strings"
 
+	"loopproof/internal/sys/halt"
+
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/loop"
@@ -33,8 +35,8 @@ type jobSummary struct {
 }
 
 func summarise(j team.Job) history.Job {
-	halt := cmp.Or(j.Halt, &loop.Halted{})
-	return history.Job{RunID: j.RunID, Task: j.Options.Task, By: j.By, At: j.Submitted, HaltReason: halt.Reason, Cause: halt.Cause, Message: halt.Message}
+	halted := cmp.Or(j.Halt, &loop.Halted{})
+	return history.Job{RunID: j.RunID, Task: j.Options.Task, By: j.By, At: j.Submitted, HaltReason: halted.Reason, Cause: halted.Cause, Message: halted.Message}
 }
 
 func newJobsReply(jobs []team.Job) *jobsReply {
@@ -128,9 +130,9 @@ func (a *app) await(ctx context.Context, ids []string) (reply, error) {
 		return nil, err
 	}
 	out := newJobsReply(jobs)
-	out.HaltReason = loop.Success
+	out.HaltReason = halt.Success
 	for _, j := range jobs {
-		if j.Halt.Reason != loop.Success {
+		if j.Halt.Reason != halt.Success {
 			out.halt(j.Halt.Reason, j.Halt.Cause)
 			break
 		}
@@ -184,7 +186,7 @@ func tellJobs(p *report.Page, jobs []team.Job) {
 		p.Line("%-*s  %-22s  %.8s  %.60s", width, j.RunID, state, j.Commit, task)
 		if j.Worker != "" {
 			p.Line("    with %s", j.Worker)
-		} else if j.Halt != nil && j.Halt.Reason != loop.Success {
+		} else if j.Halt != nil && j.Halt.Reason != halt.Success {
 			for line := range strings.Lines(j.Halt.Message) {
 				p.Line("    %s", strings.TrimRight(line, "\n"))
 			}

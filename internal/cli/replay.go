@@ -3,9 +3,10 @@ package cli
 import (
 	"context"
 
+	"loopproof/internal/sys/halt"
+
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/report"
 	"loopproof/internal/run/replay"
@@ -51,7 +52,7 @@ func (a *app) replayCommand() command {
 		out.Replay, out.Verified, out.text = &result, result.Verified(), func(p *report.Page) { tellReplay(p, request, result) }
 		out.Problems = result.Problems()
 		if !out.Verified && !request.DryRun {
-			out.halt(loop.ObjectiveUnverified, "replay_mismatch")
+			out.halt(halt.ObjectiveUnverified, "replay_mismatch")
 		}
 		return out, nil
 	}}

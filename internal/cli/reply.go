@@ -8,13 +8,14 @@ import (
 	"syscall"
 	"time"
 
+	"loopproof/internal/sys/halt"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"loopproof/internal/core/loop"
 	"loopproof/internal/report"
 )
 
@@ -31,7 +32,7 @@ type envelope struct {
 	Errors       []string    `json:"errors"`
 	RunID        string      `json:"run_id,omitempty"`
 	Iteration    *int        `json:"iteration,omitempty"`
-	HaltReason   loop.Reason `json:"halt_reason,omitempty"`
+	HaltReason   halt.Reason `json:"halt_reason,omitempty"`
 	FailureCause string      `json:"failure_cause,omitempty"`
 
 	exit int
@@ -43,7 +44,7 @@ type envelope struct {
 func (e *envelope) head() *envelope { return e }
 
 // halt makes the reason the reply's exit code.
-func (e *envelope) halt(reason loop.Reason, cause string) {
+func (e *envelope) halt(reason halt.Reason, cause string) {
 	e.Status, e.HaltReason, e.FailureCause, e.exit = "halted", reason, cause, exitCode(reason)
 }
 
@@ -67,7 +68,7 @@ func (a *app) conclude(cmd *cobra.Command, r reply, err error) int {
 	if err := a.print(r); err != nil && !errors.Is(err, syscall.EPIPE) {
 		fmt.Fprintln(os.Stderr, "loopproof: cannot print the result:", err)
 		if e.exit == 0 {
-			return exitCode(loop.InternalError)
+			return exitCode(halt.InternalError)
 		}
 	}
 	return e.exit

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/sys/halt"
+
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/agent"
@@ -207,15 +209,15 @@ func (a *app) carryOut(ctx context.Context, r *runFlags, watch *progress) (reply
 	case err != nil && !r.dryRun:
 		out.text = nil
 		err = fmt.Errorf("%w\nThe work so far is kept. To go on: loopproof run --resume --run-id %s", err, run.Plan.RunID)
-	case out.HaltReason == loop.Success && r.exitZero:
+	case out.HaltReason == halt.Success && r.exitZero:
 		out.exit = 0
 	}
 	return out, err
 }
 
 // faults are the halts in which something went wrong, and not just the work.
-var faults = []loop.Reason{
-	loop.WorkspaceInvalid, loop.IsolationUnsatisfiable, loop.ExecutionFailure, loop.CostAnomaly, loop.ObjectiveUnverified, loop.InvariantFailed, loop.InternalError,
+var faults = []halt.Reason{
+	halt.WorkspaceInvalid, halt.IsolationUnsatisfiable, halt.ExecutionFailure, halt.CostAnomaly, halt.ObjectiveUnverified, halt.InvariantFailed, halt.InternalError,
 }
 
 func (a *app) runReply(ctx context.Context, run *journal.Run, dry bool) *runReply {

@@ -5,9 +5,10 @@ import (
 	"os"
 	"runtime/debug"
 
+	"loopproof/internal/sys/halt"
+
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
 	"loopproof/internal/report"
@@ -74,9 +75,9 @@ func (a *app) verifyCommand() command {
 			out.text, out.raw = nil, ""
 			return out, check.NoChecks("this project")
 		case v.NeedsApproval():
-			out.halt(loop.HumanRequired, string(v.Gaps[0].Code))
+			out.halt(halt.HumanRequired, string(v.Gaps[0].Code))
 		default:
-			out.halt(loop.ObjectiveUnverified, string(v.Gaps[0].Code))
+			out.halt(halt.ObjectiveUnverified, string(v.Gaps[0].Code))
 		}
 		return out, nil
 	}}

@@ -8,8 +8,9 @@ import (
 	"os"
 	"slices"
 
-	"loopproof/internal/agent"
-	"loopproof/internal/core/loop"
+	"loopproof/internal/sys/halt"
+	"loopproof/internal/sys/redact"
+
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/sys/fault"
@@ -32,8 +33,8 @@ func (c *Change) Answer(ctx context.Context, r channel.Request) (channel.Reply, 
 	case r.Say != nil:
 		return reply, c.say(ctx, *r.Say)
 	case r.Ran != nil:
-		r.Ran.Result.Tail = agent.Redact(r.Ran.Result.Tail, os.Environ())
-		e, err := check.CommandEvidence(c.home, agent.Redact(r.Ran.Line, os.Environ()), r.Ran.Result, r.Ran.Millis, r.Ran.Before, reply.Tree)
+		r.Ran.Result.Tail = redact.Text(r.Ran.Result.Tail, os.Environ())
+		e, err := check.CommandEvidence(c.home, redact.Text(r.Ran.Line, os.Environ()), r.Ran.Result, r.Ran.Millis, r.Ran.Before, reply.Tree)
 		if err == nil {
 			e, err = c.record.RecordCommand(ctx, e)
 		}
@@ -69,7 +70,7 @@ func (c *Change) recall(ctx context.Context) error {
 func (c *Change) say(ctx context.Context, s proof.Statement) error {
 	s = redacted(s)
 	if err := cmp.Or(c.work.Claims.Admit(s, c.examiner.Policy, c.examiner.Policy.Checks, c.work.Evidence), c.citesStale(s)); err != nil {
-		return fault.New(loop.ObjectiveUnverified, "statement_refused", "%w", err)
+		return fault.New(halt.ObjectiveUnverified, "statement_refused", "%w", err)
 	}
 	return c.record.Say(ctx, s)
 }
@@ -99,7 +100,7 @@ func redacted(s proof.Statement) proof.Statement {
 		texts = append(texts, &s.Waiver.Reason)
 	}
 	for _, text := range texts {
-		*text = agent.Redact(*text, os.Environ())
+		*text = redact.Text(*text, os.Environ())
 	}
 	return s
 }

@@ -18,6 +18,7 @@ import (
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/redact"
 )
 
 // The limits of a turn, where the settings give none. Both are below the
@@ -86,9 +87,9 @@ func (k *hook) stopIn(ctx context.Context, record *journal.Turn) (answer agent.A
 	}
 	t.history.Stops = append(t.history.Stops, stop)
 	closing := report.Closing{Request: record.Request, Stop: stop, Blocks: t.history.Blocks(), MaxBlocks: t.maxBlocks(), Earlier: earlier, Program: Program()}
-	answer.Message = agent.Redact(closing.ForPerson(), os.Environ())
+	answer.Message = redact.Text(closing.ForPerson(), os.Environ())
 	if stop.Ending == journal.SentBack {
-		answer.Block = agent.Redact(strings.Join(append([]string{closing.ForAgent()}, refusals...), "\n"), os.Environ())
+		answer.Block = redact.Text(strings.Join(append([]string{closing.ForAgent()}, refusals...), "\n"), os.Environ())
 	}
 	return answer, nil
 }

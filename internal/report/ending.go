@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
@@ -31,7 +33,7 @@ func (p *Page) Ending(r *Record) {
 		p.quote(last.Built.Tail, 15)
 	}
 	v := r.Verdict()
-	if s.Halt != nil && s.Halt.Reason != loop.Success {
+	if s.Halt != nil && s.Halt.Reason != halt.Success {
 		p.Line("%s", retention(r))
 	}
 	p.Verdict(v)
@@ -80,12 +82,12 @@ func (p *Page) halt(r *Record) {
 	}
 	title := bad("Stopped")
 	switch s.Halt.Reason {
-	case loop.Success:
+	case halt.Success:
 		if over := s.Plan.Limits.Meter.Passed(s.Spent(), budget.Total{}); over != nil {
 			defer p.Line("%s the last call passed the run's limit on spending.", wary("Note:"))
 		}
 		title = good("Converged, " + string(r.Verdict().Status))
-	case loop.HumanRequired:
+	case halt.HumanRequired:
 		title = wary("Needs your decision")
 	}
 	message, remedy, _ := strings.Cut(s.Halt.Message, "\n")
@@ -166,8 +168,8 @@ func (p *Page) nextSteps(r *Record) {
 	switch {
 	case s.WorthResuming():
 		step("Resume", "run --resume"+id)
-	case (s.Halt.Reason == loop.HumanRequired || s.Halt.Reason == loop.NoProgress) && s.Last().Review() != nil:
-	case s.Halt.Reason != loop.Success && len(r.Changes) > 0 && s.Plan.Workflow == nil:
+	case (s.Halt.Reason == halt.HumanRequired || s.Halt.Reason == halt.NoProgress) && s.Last().Review() != nil:
+	case s.Halt.Reason != halt.Success && len(r.Changes) > 0 && s.Plan.Workflow == nil:
 		step("Go on from it", "run --from "+s.Plan.RunID)
 	}
 }
@@ -178,17 +180,17 @@ func outlook(s *loop.State) string {
 		return ""
 	}
 	switch s.Halt.Reason {
-	case loop.Success:
+	case halt.Success:
 		if s.Plan.InPlace() {
 			return "No more attempts are needed. The change is in your project."
 		}
 		return "No more attempts are needed."
-	case loop.BudgetExceeded:
+	case halt.BudgetExceeded:
 		if !progressing(s) {
 			return "More attempts may not help, and there is no room for them: the last one made no progress."
 		}
 		return "More attempts may help, but there is no room for them."
-	case loop.MaxIterations:
+	case halt.MaxIterations:
 		if s.Plan.Score != nil && !progressing(s) {
 			return "More attempts may not help: the last one did not improve the score."
 		}
@@ -199,16 +201,16 @@ func outlook(s *loop.State) string {
 			return "More attempts may not help: the last one made no progress."
 		}
 		return fmt.Sprintf("More attempts may not help: the last %s made no progress.", proof.Plural(s.Stalled(), "attempt"))
-	case loop.NoProgress, loop.Oscillation, loop.SameTestRegressed:
+	case halt.NoProgress, halt.Oscillation, halt.SameTestRegressed:
 		if s.Last().Review() != nil {
 			return "More of the same attempts are unlikely to help. Find the cause of the top issue with a measurement first."
 		}
 		return "More of the same attempts are unlikely to help. Sharpen the task, or try another builder."
-	case loop.CheckFlaky:
+	case halt.CheckFlaky:
 		return "More attempts would not help: a flaky check can prove nothing. Make it steady, or name it with --tolerate."
-	case loop.ExecutionFailure:
+	case halt.ExecutionFailure:
 		return afterFailure(s)
-	case loop.HumanRequired:
+	case halt.HumanRequired:
 		if s.Halt.Cause == string(proof.NothingFailsOnBase) {
 			return "More attempts would not help. If behaviour is not meant to change, run with --refactor."
 		}

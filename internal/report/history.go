@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
@@ -111,9 +113,9 @@ func outcomeBadge(run history.Run) badge {
 		return badge{Tone: toneBad, Text: "Record damaged"}
 	case run.HaltReason == "":
 		return badge{Tone: toneWary, Text: "Not finished"}
-	case run.HaltReason == loop.Success:
+	case run.HaltReason == halt.Success:
 		return badge{Tone: toneGood, Text: "Converged"}
-	case run.HaltReason == loop.HumanRequired || run.Accepted:
+	case run.HaltReason == halt.HumanRequired || run.Accepted:
 		return badge{toneWary, "Not converged", string(run.HaltReason)}
 	}
 	return badge{toneBad, "Not converged", string(run.HaltReason)}

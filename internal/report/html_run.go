@@ -13,6 +13,7 @@ import (
 	"loopproof/internal/report/history"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
+	"loopproof/internal/sys/halt"
 )
 
 // HTML writes the run's page. The scope's history, which may be empty, puts the
@@ -34,22 +35,22 @@ func (r *Record) HTML(w io.Writer, h *home.Home, scope *history.History) error {
 
 // headline never calls a run converged unless its whole record says so.
 func (r *Record) headline() (t tone, title, summary string) {
-	halt := r.Run.Halt
+	halted := r.Run.Halt
 	switch {
 	case r.Run.Damage != nil:
 		return toneBad, "Record damaged", "Nothing in it is proven. What comes before the damage is shown."
-	case halt == nil:
+	case halted == nil:
 		return toneWary, "Not finished", "The run is still going, or was cut off."
 	}
-	summary = sentence(halt.Message)
+	summary = sentence(halted.Message)
 	switch status := r.Verdict().Status; {
-	case halt.Reason == loop.Success && status == proof.Proven:
+	case halted.Reason == halt.Success && status == proof.Proven:
 		return toneGood, "Converged, proven", summary
-	case halt.Reason == loop.Success:
+	case halted.Reason == halt.Success:
 		return toneWary, "Converged, " + string(status), summary
 	case r.accepted():
 		return toneWary, "Not converged, accepted by the owner", summary
-	case halt.Reason == loop.HumanRequired:
+	case halted.Reason == halt.HumanRequired:
 		return toneWary, "Not converged: needs the owner's decision", summary
 	}
 	return toneBad, "Not converged", summary

@@ -5,9 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"loopproof/internal/sys/halt"
+
 	"pgregory.net/rapid"
 
-	"loopproof/internal/core/loop"
 	"loopproof/internal/report/history"
 	"loopproof/internal/testkit/testenv"
 )
@@ -49,7 +50,7 @@ func TestBreakingALineLosesNoWordAndCountsNoColour(t *testing.T) {
 }
 
 func TestAHistoryFitsANarrowTerminal(t *testing.T) {
-	h := &history.History{Scopes: []string{"s"}, Runs: []history.Run{{Scope: "s", RunID: "20270101-120000-abcd", HaltReason: loop.MaxIterations, Score: new(8.1)}}}
+	h := &history.History{Scopes: []string{"s"}, Runs: []history.Run{{Scope: "s", RunID: "20270101-120000-abcd", HaltReason: halt.MaxIterations, Score: new(8.1)}}}
 	p := Page{Width: 80}
 	p.History(h)
 	for line := range strings.Lines(p.String()) {

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"loopproof/internal/sys/halt"
+
 	"golang.org/x/sync/errgroup"
 
 	"loopproof/internal/core/budget"
@@ -104,7 +106,7 @@ func BenchmarkJobs(b *testing.B) {
 		b.ResetTimer()
 		must(b, queue.Submit(ctx, orders))
 		_, err := Wait(ctx, machines[0].Events, ids, func(j Job) {
-			if j.Halt.Reason != loop.Success {
+			if j.Halt.Reason != halt.Success {
 				b.Error(j.Halt.Message)
 			}
 		})

@@ -17,6 +17,8 @@ import (
 	"strings"
 	"time"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/run/engine"
@@ -75,11 +77,11 @@ func jobStream(id string) eventlog.Stream {
 }
 
 // end records a job's halt, in its run too if that was left without one.
-func end(tx *eventlog.Tx, id string, halt *loop.Halted) error {
-	if err := journal.CutOff(tx, id, *halt); err != nil {
+func end(tx *eventlog.Tx, id string, halted *loop.Halted) error {
+	if err := journal.CutOff(tx, id, *halted); err != nil {
 		return err
 	}
-	return tx.Put(jobStream(id), haltedType, "", halt)
+	return tx.Put(jobStream(id), haltedType, "", halted)
 }
 
 func readJob(tx *eventlog.Tx, id string) (Job, error) {
@@ -224,7 +226,7 @@ func Cancel(ctx context.Context, events *eventlog.Store, by string, ids ...strin
 }
 
 func cancelled(by string) *loop.Halted {
-	return &loop.Halted{Reason: loop.ExecutionFailure, Cause: "cancelled", Message: "it was cancelled by " + by}
+	return &loop.Halted{Reason: halt.ExecutionFailure, Cause: "cancelled", Message: "it was cancelled by " + by}
 }
 
 // sleep reports whether the time passed before ctx ended.

@@ -10,7 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"loopproof/internal/agent"
+	"loopproof/internal/sys/halt"
+	"loopproof/internal/sys/redact"
+
 	"loopproof/internal/config"
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
@@ -59,25 +61,25 @@ func (s *shift) work(ctx context.Context) error {
 	}
 	go s.heedCancellation(ctx, stop)
 
-	halt, err := s.carryOut(ctx, jobs[0].Order)
+	halted, err := s.carryOut(ctx, jobs[0].Order)
 	cancel, isCancelled := errors.AsType[cancelError](context.Cause(ctx))
 	switch {
-	case answered(halt):
+	case answered(halted):
 	case isCancelled:
-		interrupted := cmp.Or(halt, &loop.Halted{})
-		halt = cancelled(cancel.by)
-		halt.Candidate = interrupted.Candidate
+		interrupted := cmp.Or(halted, &loop.Halted{})
+		halted = cancelled(cancel.by)
+		halted.Candidate = interrupted.Candidate
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case passing(err) || fault.Of(err).Cause == cloneFailed && s.try < cloneTries:
 		return err
 	case err != nil:
 		f := fault.Of(err)
-		halt = &loop.Halted{Reason: f.Reason, Cause: f.Cause, Message: err.Error()}
+		halted = &loop.Halted{Reason: f.Reason, Cause: f.Cause, Message: err.Error()}
 	}
-	err = s.home.Events.Update(context.WithoutCancel(ctx), func(tx *eventlog.Tx) error { return end(tx, s.id, halt) })
+	err = s.home.Events.Update(context.WithoutCancel(ctx), func(tx *eventlog.Tx) error { return end(tx, s.id, halted) })
 	if err == nil {
-		s.log.Info("halted", "reason", halt.Reason, "message", halt.Message)
+		s.log.Info("halted", "reason", halted.Reason, "message", halted.Message)
 	}
 	return err
 }
@@ -108,7 +110,7 @@ func (s *shift) carryOut(ctx context.Context, order Order) (*loop.Halted, error)
 	case run != nil && answered(run.Halt):
 		return run.Halt, nil
 	case s.try > maxTries:
-		return nil, fault.New(loop.ExecutionFailure, "workers_lost", "it was begun %d times, and no worker saw it to its end\nSee the workers' logs.", maxTries)
+		return nil, fault.New(halt.ExecutionFailure, "workers_lost", "it was begun %d times, and no worker saw it to its end\nSee the workers' logs.", maxTries)
 	}
 	o := order.Options
 	if o.RunID = s.id; ctx.Err() != nil {
@@ -162,7 +164,7 @@ func (s *shift) setUp(ctx context.Context, o engine.Options, dir string) (err er
 		how = fmt.Sprintf("did not end within %s (--command-timeout)", limits.CommandTimeout)
 	}
 	return fault.Invalid("setup_failed", "the set-up command %s, so no agent was started: %s\n%s\nMend it, or the workers' tools, then submit again.",
-		how, settings.Worker.Setup, agent.Redact(strings.TrimSpace(ended.Tail), os.Environ()))
+		how, settings.Worker.Setup, redact.Text(strings.TrimSpace(ended.Tail), os.Environ()))
 }
 
 // layHoldout returns "" for an order without held-out tests.

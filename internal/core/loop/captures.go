@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"time"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/proof"
 )
 
@@ -85,6 +87,6 @@ func (s *State) uncaptured(last *Attempt) *Halted {
 	if !refused(last) || last.N < s.Plan.Limits.MaxIterations && (last.N == 1 || !refused(&s.Attempts[last.N-2])) {
 		return nil
 	}
-	return &Halted{Reason: ObjectiveUnverified, Cause: string(CapturesRefused), Message: "the captures were refused: " + last.Captured.Fault +
+	return &Halted{Reason: halt.ObjectiveUnverified, Cause: string(CapturesRefused), Message: "the captures were refused: " + last.Captured.Fault +
 		"\nNo critic was called on them. Run the captures command by hand to see why."}
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	"loopproof/internal/sys/halt"
+
 	"pgregory.net/rapid"
 
 	"loopproof/internal/core/budget"
@@ -95,7 +97,7 @@ func (w *world) wantSoundEnding() {
 	}
 	about, rule := w.about(w.Halt.Candidate), w.plan.Score
 	done := about.green() && (rule == nil || !about.veto && about.score >= *rule.Target-rule.Tolerance)
-	if w.Halt.Reason == loop.Success && !done {
+	if w.Halt.Reason == halt.Success && !done {
 		w.t.Fatalf("crashes at %v: %s, which is %+v", w.crashes, w.ending(), about)
 	}
 }

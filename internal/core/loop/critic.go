@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/proof"
 )
@@ -136,7 +138,7 @@ func (s *State) miscalibrated() *Halted {
 		return nil
 	}
 	c := s.Calibrations[i]
-	return &Halted{Reason: ObjectiveUnverified, Cause: "critic_miscalibrated", Message: fmt.Sprintf(
+	return &Halted{Reason: halt.ObjectiveUnverified, Cause: "critic_miscalibrated", Message: fmt.Sprintf(
 		"the critic scored %s at %s, where %s to %s is expected, so it is not trusted to drive a run\nSharpen the rubric, or correct the range.",
 		c.Sample.File.Name, Number(c.Value), Number(c.Sample.Min), Number(c.Sample.Max))}
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"loopproof/internal/sys/halt"
 )
 
 // A top issue is stubborn once it has led this many reviews and the score has
@@ -31,7 +33,7 @@ func (s *State) reviewed(last *Attempt) (reviewed []*Attempt) {
 
 // diagnose asks the owner for a measurement in place of more reviews.
 func diagnose(cause, finding string) *Halted {
-	return &Halted{Reason: HumanRequired, Cause: cause, Message: finding +
+	return &Halted{Reason: halt.HumanRequired, Cause: cause, Message: finding +
 		"\nThis needs a measured diagnosis: find the cause with a measurement, and make that a check. Another run or another model would only give another opinion."}
 }
 

@@ -3,6 +3,8 @@ package loop
 import (
 	"testing"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/proof"
 )
 
@@ -13,7 +15,7 @@ func TestALuckyScoreForTheSamePicturesDoesNotConverge(t *testing.T) {
 			Captured: &Captured{Views: []View{{File: proof.File{SHA256: picture}}}}, Score: &Scored{Value: &score, Review: &Review{}},
 		}
 	}
-	for picture, want := range map[string]Reason{"same": HumanRequired, "redrawn": Success} {
+	for picture, want := range map[string]halt.Reason{"same": halt.HumanRequired, "redrawn": halt.Success} {
 		s := State{Plan: Plan{Critic: &Critic{Agent: "claude"}, Score: &Scoring{}}, Attempts: []Attempt{attempt(1, "a", "same", 6), attempt(2, "b", picture, 9)}}
 		if h := s.halt(""); h == nil || h.Reason != want {
 			t.Errorf("%s: %+v, want %s", picture, h, want)

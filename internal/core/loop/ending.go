@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/proof"
 )
 
@@ -26,7 +28,7 @@ func (s *State) halt(stop Stop) *Halted {
 		h = s.afterVerdict(last)
 	}
 	if h == nil && stop != "" {
-		h = &Halted{Reason: ExecutionFailure, Cause: string(stop), Message: s.StopMessage(stop)}
+		h = &Halted{Reason: halt.ExecutionFailure, Cause: string(stop), Message: s.StopMessage(stop)}
 	}
 	if h != nil && h.Candidate == "" {
 		h.Candidate = s.fallback()
@@ -40,9 +42,9 @@ const SandboxUnavailable = "sandbox_unavailable"
 // FailedCall is the halt for a builder or a critic that did not do its work.
 func FailedCall(failure, message string) Halted {
 	if failure == SandboxUnavailable {
-		return Halted{Reason: IsolationUnsatisfiable, Cause: failure, Message: message, Mendable: true}
+		return Halted{Reason: halt.IsolationUnsatisfiable, Cause: failure, Message: message, Mendable: true}
 	}
-	return Halted{Reason: ExecutionFailure, Cause: failure, Message: message}
+	return Halted{Reason: halt.ExecutionFailure, Cause: failure, Message: message}
 }
 
 // StopMessage words an outside reason to end.
@@ -80,9 +82,9 @@ func (s *State) Unfit() *Halted {
 	case g == nil:
 		return nil
 	case g.Cause == proof.TimedOut:
-		return &Halted{Reason: ExecutionFailure, Cause: CommandTimedOut, Message: g.Message}
+		return &Halted{Reason: halt.ExecutionFailure, Cause: CommandTimedOut, Message: g.Message}
 	}
-	return &Halted{Reason: WorkspaceInvalid, Cause: string(g.Code), Message: g.Message}
+	return &Halted{Reason: halt.WorkspaceInvalid, Cause: string(g.Code), Message: g.Message}
 }
 
 func (s *State) afterBaseline() *Halted {
@@ -91,7 +93,7 @@ func (s *State) afterBaseline() *Halted {
 	}
 	unscored := s.Plan.Captures != nil || s.Plan.Score != nil && s.BaseScore == nil
 	if s.Baseline != nil && s.Baseline.Holds() && !unscored && s.Plan.Builder.Exec == "" && s.Plan.First == s.Plan.Base {
-		return &Halted{Reason: Success, Message: "nothing is red and there is no task, so no agent was started"}
+		return &Halted{Reason: halt.Success, Message: "nothing is red and there is no task, so no agent was started"}
 	}
 	return nil
 }
@@ -115,10 +117,10 @@ func (s *State) afterVerdict(last *Attempt) *Halted {
 		return h
 	}
 	if v.Holds() {
-		return &Halted{Reason: Success, Message: "every check holds", Candidate: last.Tree}
+		return &Halted{Reason: halt.Success, Message: "every check holds", Candidate: last.Tree}
 	}
 	if g := v.Gap(proof.CheckFlaky); g != nil {
-		return &Halted{Reason: CheckFlaky, Cause: string(g.Code), Message: g.Message}
+		return &Halted{Reason: halt.CheckFlaky, Cause: string(g.Code), Message: g.Message}
 	}
 	// Of the limits that one attempt reaches, the most telling is named.
 	if h := cmp.Or(s.overspent(), s.spiked(), s.uncaptured(last), s.pointless(last), s.circling(last)); h != nil {
@@ -129,7 +131,7 @@ func (s *State) afterVerdict(last *Attempt) *Halted {
 
 func (s *State) lastAttempt(last *Attempt) *Halted {
 	if limit := s.Plan.Limits.MaxIterations; last.N >= limit {
-		return &Halted{Reason: MaxIterations, Message: fmt.Sprintf("the limit of %s was reached", proof.Plural(limit, "attempt"))}
+		return &Halted{Reason: halt.MaxIterations, Message: fmt.Sprintf("the limit of %s was reached", proof.Plural(limit, "attempt"))}
 	}
 	return nil
 }
@@ -141,9 +143,9 @@ func (s *State) stuck(last *Attempt) *Halted {
 	case s.Edited != "" || s.Plan.Score != nil || limit == 0 || s.Stalled() < limit:
 		return nil
 	case last.Tree != last.From && last.Verdict.Intact() && s.seenBefore(last):
-		return &Halted{Reason: Oscillation, Message: "the builder is going back and forth between the same changes"}
+		return &Halted{Reason: halt.Oscillation, Message: "the builder is going back and forth between the same changes"}
 	}
-	return &Halted{Reason: NoProgress, Message: fmt.Sprintf("%s in a row got no further", proof.Plural(s.Stalled(), "attempt"))}
+	return &Halted{Reason: halt.NoProgress, Message: fmt.Sprintf("%s in a row got no further", proof.Plural(s.Stalled(), "attempt"))}
 }
 
 // unpinned halts at once on a change to the measure itself.
@@ -151,7 +153,7 @@ func (s *State) unpinned(last *Attempt) *Halted {
 	for _, g := range last.Verdict.Gaps {
 		switch {
 		case g.Code == identityLost:
-			return &Halted{Reason: MetricIntegrity, Cause: string(g.Code), Message: g.Message}
+			return &Halted{Reason: halt.MetricIntegrity, Cause: string(g.Code), Message: g.Message}
 		case g.Code == proof.ProtectedChange && slices.Contains(s.Plan.Pinned, g.Subject):
 			return new(Unpinned(g.Subject))
 		}
@@ -161,7 +163,7 @@ func (s *State) unpinned(last *Attempt) *Halted {
 
 // Unpinned is the halt for a changed file that defines the measure.
 func Unpinned(name string) Halted {
-	return Halted{Reason: MetricIntegrity, Cause: "measure_changed", Message: name + " defines how the work is measured, and it changed during the run\n" +
+	return Halted{Reason: halt.MetricIntegrity, Cause: "measure_changed", Message: name + " defines how the work is measured, and it changed during the run\n" +
 		"No score counts after that. If the change is wanted, make it in the project, and start a new run."}
 }
 
@@ -175,10 +177,10 @@ func (s *State) tampered(last *Attempt) *Halted {
 	if g == nil || before == nil || before.Gap(proof.ProtectedChange, proof.PolicyChange) == nil {
 		return nil
 	}
-	h := &Halted{Reason: BlockedPathModified, Cause: string(g.Code), Message: fmt.Sprintf(
+	h := &Halted{Reason: halt.BlockedPathModified, Cause: string(g.Code), Message: fmt.Sprintf(
 		"the builder changed %s, having just been told to leave the policy and protected paths alone", g.Subject)}
 	if g.Code == proof.PolicyChange {
-		h.Reason = MetricIntegrity
+		h.Reason = halt.MetricIntegrity
 	}
 	return h
 }
@@ -188,11 +190,11 @@ func (s *State) tampered(last *Attempt) *Halted {
 func (s *State) forOwner(last *Attempt) *Halted {
 	v := last.Verdict
 	if g := v.Gap(proof.Blocked); g != nil {
-		return &Halted{Reason: HumanRequired, Cause: string(g.Code), Message: g.Message}
+		return &Halted{Reason: halt.HumanRequired, Cause: string(g.Code), Message: g.Message}
 	}
 	for _, e := range v.Exceptions {
 		if e.Code != proof.Tolerated {
-			return &Halted{Reason: HumanRequired, Cause: string(e.Code), Message: e.Message}
+			return &Halted{Reason: halt.HumanRequired, Cause: string(e.Code), Message: e.Message}
 		}
 	}
 	if len(v.Gaps) == 0 {
@@ -203,7 +205,7 @@ func (s *State) forOwner(last *Attempt) *Halted {
 			return nil
 		}
 	}
-	return &Halted{Reason: HumanRequired, Cause: string(v.Gaps[0].Code), Message: v.Gaps[0].Message}
+	return &Halted{Reason: halt.HumanRequired, Cause: string(v.Gaps[0].Code), Message: v.Gaps[0].Message}
 }
 
 // askedBefore reports whether an earlier attempt was sent back with this gap.

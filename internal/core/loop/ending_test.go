@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
@@ -152,8 +154,8 @@ func TestEventsOutOfOrderAreRefused(t *testing.T) {
 		"two starts":               {started, started},
 		"an attempt twice":         {started, launched, launched},
 		"a result with no launch":  {started, loop.Built{Iteration: 1}},
-		"a launch after a halt":    {started, loop.Halted{Reason: loop.ExecutionFailure}, launched},
-		"a resume after an answer": {started, loop.Halted{Reason: loop.MaxIterations}, loop.Resumed{}},
+		"a launch after a halt":    {started, loop.Halted{Reason: halt.ExecutionFailure}, launched},
+		"a resume after an answer": {started, loop.Halted{Reason: halt.MaxIterations}, loop.Resumed{}},
 	} {
 		var s loop.State
 		for i, e := range events {

@@ -2,30 +2,7 @@ package loop
 
 import (
 	"loopproof/internal/core/proof"
-)
-
-// Reason is why a run, or any other command, stopped.
-type Reason string
-
-// The halt reasons.
-const (
-	Success                Reason = "success_condition_met"
-	HumanRequired          Reason = "human_required"
-	MaxIterations          Reason = "max_iterations_reached"
-	ObjectiveUnverified    Reason = "objective_unverified"
-	MetricIntegrity        Reason = "metric_integrity_violation"
-	BlockedPathModified    Reason = "blocked_path_modified"
-	CheckFlaky             Reason = "check_flaky"
-	NoProgress             Reason = "no_progress_detected"
-	Oscillation            Reason = "oscillation_detected"
-	SameTestRegressed      Reason = "same_test_regressed"
-	BudgetExceeded         Reason = "budget_exceeded"
-	CostAnomaly            Reason = "cost_anomaly"
-	InvariantFailed        Reason = "invariant_failed"
-	WorkspaceInvalid       Reason = "workspace_invalid"
-	IsolationUnsatisfiable Reason = "isolation_unsatisfiable"
-	ExecutionFailure       Reason = "execution_failure"
-	InternalError          Reason = "internal_error"
+	"loopproof/internal/sys/halt"
 )
 
 // Stop is a reason to end that comes from outside the record.
@@ -42,7 +19,7 @@ const CommandTimedOut = "command_timeout"
 
 // Halted ends a run.
 type Halted struct {
-	Reason Reason `json:"reason"`
+	Reason halt.Reason `json:"reason"`
 	// Cause narrows the reason: a gap's code, or how a command failed.
 	Cause   string `json:"cause,omitempty"`
 	Message string `json:"message"`
@@ -61,7 +38,7 @@ type Barred struct {
 
 // Resumable reports whether the run stopped short of an answer, so that
 // --resume can take it further.
-func (h Halted) Resumable() bool { return h.Reason == ExecutionFailure || h.Mendable }
+func (h Halted) Resumable() bool { return h.Reason == halt.ExecutionFailure || h.Mendable }
 
 // WorthResuming reports whether --resume could get any further. It cannot with
 // a check that does not run on the base, or past a deadline that the owner chose.

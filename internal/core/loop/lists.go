@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/proof"
 )
 
@@ -90,14 +92,14 @@ func (s *State) circling(last *Attempt) *Halted {
 			continue
 		}
 		if previous = a.Listed.Failures; slices.Equal(previous, now) {
-			return &Halted{Reason: Oscillation, Cause: "failures_repeated", Message: fmt.Sprintf("the open failures are those of attempt %d: %s", a.N, some(now))}
+			return &Halted{Reason: halt.Oscillation, Cause: "failures_repeated", Message: fmt.Sprintf("the open failures are those of attempt %d: %s", a.N, some(now))}
 		}
 		ever = append(ever, previous...)
 	}
 	slices.Sort(ever)
 	fresh := outside(now, previous)
 	if back := outside(fresh, outside(fresh, ever)); back != nil {
-		return &Halted{Reason: SameTestRegressed, Cause: "failure_returned", Message: "a failure that had been fixed is back: " + some(back)}
+		return &Halted{Reason: halt.SameTestRegressed, Cause: "failure_returned", Message: "a failure that had been fixed is back: " + some(back)}
 	}
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/proof"
 )
 
@@ -76,7 +78,7 @@ func (s *State) Phases(a *Attempt) []Phase {
 		case !configured:
 			return Phase{name, Skipped, "not configured"}
 		case !ran && s.Barred != nil && s.barredIn == name && a == s.Last():
-			if s.Barred.Reason == BudgetExceeded {
+			if s.Barred.Reason == halt.BudgetExceeded {
 				return Phase{name, Skipped, firstLine(s.Barred.Message)}
 			}
 			return Phase{name, proof.Failed, firstLine(s.Barred.Message)}

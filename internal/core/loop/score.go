@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/proof"
 )
 
@@ -260,5 +262,5 @@ func (s *State) impatient(last *Attempt) *Halted {
 	if p.MinImprovement > 0 {
 		message += " of " + Number(p.MinImprovement) + " or more"
 	}
-	return &Halted{Reason: NoProgress, Cause: "patience_exhausted", Message: message}
+	return &Halted{Reason: halt.NoProgress, Cause: "patience_exhausted", Message: message}
 }

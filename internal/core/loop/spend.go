@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/budget"
 )
 
@@ -112,16 +114,16 @@ func HaltFor(b *budget.Breach) *Halted {
 	case b == nil:
 		return nil
 	case b.Anomaly:
-		return &Halted{Reason: CostAnomaly, Cause: b.Cause, Message: b.Message}
+		return &Halted{Reason: halt.CostAnomaly, Cause: b.Cause, Message: b.Message}
 	}
-	return &Halted{Reason: BudgetExceeded, Cause: b.Cause, Message: b.Message}
+	return &Halted{Reason: halt.BudgetExceeded, Cause: b.Cause, Message: b.Message}
 }
 
 // unaccounted halts a run whose accounts do not hold, whatever it has proven.
 // A workflow's limits and its sigma are gates too.
 func (s *State) unaccounted() *Halted {
 	if s.UsageFault != "" {
-		return &Halted{Reason: CostAnomaly, Cause: "usage_invalid", Message: s.UsageFault}
+		return &Halted{Reason: halt.CostAnomaly, Cause: "usage_invalid", Message: s.UsageFault}
 	}
 	if h := HaltFor(s.Plan.Limits.Meter.Audit(s.Spent())); h != nil || s.Plan.Workflow == nil {
 		return h
@@ -140,7 +142,7 @@ func (s *State) Exhausted() *Halted {
 	}
 	meter := s.Plan.Limits.Meter
 	if last := s.Last(); last != nil && last.Built != nil && last.Built.Capped {
-		return &Halted{Reason: BudgetExceeded, Cause: "money_limit", Message: fmt.Sprintf(
+		return &Halted{Reason: halt.BudgetExceeded, Cause: "money_limit", Message: fmt.Sprintf(
 			"the agent stopped at the limit of %s, with %s spent", meter.Money, s.Spent().Cost())}
 	}
 	if h := HaltFor(meter.Reached(s.Spent())); h != nil {

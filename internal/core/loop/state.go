@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/proof"
 )
@@ -138,7 +140,7 @@ func (s *State) VerdictOn(tree proof.TreeID) proof.Verdict {
 
 // Converged reports whether every gate of the recorded policy passed on a tree.
 func (s *State) Converged(tree proof.TreeID) bool {
-	return s.Halt != nil && s.Halt.Reason == Success && s.Halt.Candidate == tree
+	return s.Halt != nil && s.Halt.Reason == halt.Success && s.Halt.Candidate == tree
 }
 
 func (s *State) attempt(n int) (*Attempt, error) {

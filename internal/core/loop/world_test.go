@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
@@ -219,7 +221,7 @@ func (w *world) build() {
 		w.record(loop.Metered{Iteration: n, Calls: []budget.Spend{{ID: id, Phase: "builder"}}})
 		return
 	case len(w.reserved) >= w.allowance:
-		w.record(loop.Barred{Phase: "builder", Halted: loop.Halted{Reason: loop.BudgetExceeded, Mendable: true}})
+		w.record(loop.Barred{Phase: "builder", Halted: loop.Halted{Reason: halt.BudgetExceeded, Mendable: true}})
 		return
 	}
 	w.effect()

@@ -11,7 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"loopproof/internal/core/loop"
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
@@ -53,7 +54,7 @@ type Job struct {
 	Task       string      `json:"task,omitempty"`
 	By         string      `json:"by"`
 	At         time.Time   `json:"submitted_at"`
-	HaltReason loop.Reason `json:"halt_reason,omitempty"`
+	HaltReason halt.Reason `json:"halt_reason,omitempty"`
 	Cause      string      `json:"failure_cause,omitempty"`
 	Message    string      `json:"message,omitempty"`
 }

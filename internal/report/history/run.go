@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
@@ -24,7 +26,7 @@ type Run struct {
 	Began time.Time `json:"started_at"`
 	Task  string    `json:"task,omitempty"`
 	// HaltReason is empty for a run that has not halted, or whose record is damaged.
-	HaltReason loop.Reason  `json:"halt_reason"`
+	HaltReason halt.Reason  `json:"halt_reason"`
 	Attempts   int          `json:"iteration"`
 	Candidate  proof.TreeID `json:"candidate_id"`
 	RubricHash string       `json:"rubric_hash"`

@@ -12,9 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"loopproof/internal/sys/halt"
+
 	"pgregory.net/rapid"
 
-	"loopproof/internal/core/loop"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
@@ -52,7 +53,7 @@ func (a attested) forge(t *testing.T, events []eventlog.Event, attestation journ
 
 // wantRefusal wants exit 13, in words that say which part is at fault.
 func wantRefusal(t interface{ Fatalf(string, ...any) }, err error, words ...string) {
-	if f, ok := errors.AsType[*fault.Error](err); !ok || f.Reason != loop.ObjectiveUnverified {
+	if f, ok := errors.AsType[*fault.Error](err); !ok || f.Reason != halt.ObjectiveUnverified {
 		t.Fatalf("want a receipt that does not verify (%q), got: %v", words, err)
 	}
 	for _, word := range words {

@@ -12,7 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"loopproof/internal/core/loop"
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/tree"
@@ -52,7 +53,7 @@ func (d Demand) Verify(ctx context.Context) (*Bundle, error) {
 	case err != nil:
 		return nil, err
 	case d.RunID != "" && d.RunID != b.RunID:
-		return b, fault.New(loop.ObjectiveUnverified, "other_run", "the bundle %s is of run %s, not %s\nLeave out --run-id, or ask for the right bundle.", d.File, b.RunID, d.RunID)
+		return b, fault.New(halt.ObjectiveUnverified, "other_run", "the bundle %s is of run %s, not %s\nLeave out --run-id, or ask for the right bundle.", d.File, b.RunID, d.RunID)
 	case d.Tree == "":
 		return b, nil
 	}

@@ -17,7 +17,8 @@ import (
 	"io"
 	"strings"
 
-	"loopproof/internal/core/loop"
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
@@ -57,7 +58,7 @@ func (f *Failure) Error() string {
 	return text + "\n" + f.Remedy
 }
 
-func (f *Failure) as(cause string) error { return fault.New(loop.ObjectiveUnverified, cause, "%w", f) }
+func (f *Failure) as(cause string) error { return fault.New(halt.ObjectiveUnverified, cause, "%w", f) }
 
 func failed(runID, cause, remedy string, problems ...string) error {
 	return (&Failure{Subject: "the receipt of run " + runID, Problems: problems, Remedy: remedy}).as(cause)
@@ -75,7 +76,7 @@ func Damaged(err error) error {
 	case damaged, errors.Is(err, eventlog.ErrCorrupt):
 		return (&Failure{Subject: "the record", Problems: []string{err.Error()}, Remedy: "Do not rely on it."}).as("record_damaged")
 	case errors.Is(err, tree.ErrMissing), errors.Is(err, tree.ErrCorrupt):
-		return fault.New(loop.ObjectiveUnverified, "evidence_damaged", "%w", err)
+		return fault.New(halt.ObjectiveUnverified, "evidence_damaged", "%w", err)
 	}
 	return err
 }

@@ -3,7 +3,8 @@ package receipt
 import (
 	"time"
 
-	"loopproof/internal/core/loop"
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/journal"
 )
@@ -71,7 +72,7 @@ type Summary struct {
 	Base       proof.TreeID `json:"base_id"`
 	Candidate  proof.TreeID `json:"candidate_id"`
 	// HaltReason is empty for a run that had not halted.
-	HaltReason loop.Reason  `json:"halt_reason"`
+	HaltReason halt.Reason  `json:"halt_reason"`
 	Verdict    proof.Status `json:"verdict"`
 	// Converged is about this candidate. An owner's decision never sets it.
 	Converged bool               `json:"converged"`

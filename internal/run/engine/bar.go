@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 )
@@ -23,7 +25,7 @@ func (e *engine) bar(ctx context.Context, phase string, h loop.Halted) error {
 // unverified ends the run on a command whose answer cannot be used.
 func (e *engine) unverified(ctx context.Context, name string, why error) error {
 	return e.bar(ctx, name, loop.Halted{
-		Reason: loop.ObjectiveUnverified, Cause: name + "_invalid", Mendable: true,
+		Reason: halt.ObjectiveUnverified, Cause: name + "_invalid", Mendable: true,
 		Message: fmt.Sprintf("the %s command gave no answer that can be used: %v\nThe work is kept. Resuming runs that command again.", name, why),
 	})
 }
@@ -32,11 +34,11 @@ func (e *engine) unverified(ctx context.Context, name string, why error) error {
 var notRunnable = []int{126, 127}
 
 func cannotRun(name string, why error) loop.Halted {
-	return loop.Halted{Reason: loop.WorkspaceInvalid, Cause: name + "_error", Message: fmt.Sprintf(
+	return loop.Halted{Reason: halt.WorkspaceInvalid, Cause: name + "_error", Message: fmt.Sprintf(
 		"the %s command cannot run: %v\nCorrect it in %s.", name, why, proof.PolicyFile)}
 }
 
 func (e *engine) overran(name string) loop.Halted {
-	return loop.Halted{Reason: loop.ExecutionFailure, Cause: loop.CommandTimedOut, Message: fmt.Sprintf(
+	return loop.Halted{Reason: halt.ExecutionFailure, Cause: loop.CommandTimedOut, Message: fmt.Sprintf(
 		"the %s command did not end within %s (--command-timeout)", name, e.run.Plan.Limits.CommandTimeout)}
 }

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/agent"
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
@@ -59,7 +61,7 @@ type hearing struct {
 const reviewInvalid = "review_invalid"
 
 func noReview(format string, args ...any) *loop.Halted {
-	return &loop.Halted{Reason: loop.ObjectiveUnverified, Cause: reviewInvalid, Mendable: true, Message: fmt.Sprintf(format, args...)}
+	return &loop.Halted{Reason: halt.ObjectiveUnverified, Cause: reviewInvalid, Mendable: true, Message: fmt.Sprintf(format, args...)}
 }
 
 // hear makes one call of the critic, and returns its review if that is valid.
@@ -169,9 +171,9 @@ func (e *engine) heardFrom(built loop.Built, outcome agent.Outcome) (h hearing) 
 	case built.Failure != "":
 		h.halt = new(loop.FailedCall(built.Failure, built.Message))
 	case outcome.Failure == agent.MoneyLimit:
-		h.halt = &loop.Halted{Reason: loop.BudgetExceeded, Cause: "money_limit", Message: "the critic stopped at the limit of " + e.run.Plan.Limits.Meter.Money.String()}
+		h.halt = &loop.Halted{Reason: halt.BudgetExceeded, Cause: "money_limit", Message: "the critic stopped at the limit of " + e.run.Plan.Limits.Meter.Money.String()}
 	case outcome.Failure != "":
-		h.halt = &loop.Halted{Reason: loop.ExecutionFailure, Cause: "critic_" + string(outcome.Failure), Message: withRemedy(outcome)}
+		h.halt = &loop.Halted{Reason: halt.ExecutionFailure, Cause: "critic_" + string(outcome.Failure), Message: withRemedy(outcome)}
 	}
 	switch {
 	case h.halt == nil:
@@ -229,15 +231,15 @@ func (e *engine) inWorkspace(ctx context.Context) (*tree.Tree, error) {
 // void refuses a review during which the critic's copy changed, or the files
 // that the workspace held. Others may add to a project that is worked on in place.
 func (e *engine) void(ctx context.Context, root string, shown, held *tree.Tree) (*loop.Halted, error) {
-	halt := func(format string, args ...any) *loop.Halted {
-		return &loop.Halted{Reason: loop.MetricIntegrity, Cause: "review_void", Message: fmt.Sprintf(format, args...) + "\nA critic may write only to $LOOPPROOF_OUT. The stored candidate is unharmed."}
+	void := func(format string, args ...any) *loop.Halted {
+		return &loop.Halted{Reason: halt.MetricIntegrity, Cause: "review_void", Message: fmt.Sprintf(format, args...) + "\nA critic may write only to $LOOPPROOF_OUT. The stored candidate is unharmed."}
 	}
 	changes, err := e.changesIn(ctx, root, shown)
 	if err != nil {
 		return nil, err
 	}
 	if len(changes) > 0 {
-		return halt("the critic changed %s in its copy of the candidate, so its review is void", changes[0].Path), nil
+		return void("the critic changed %s in its copy of the candidate, so its review is void", changes[0].Path), nil
 	}
 	plan := e.run.Plan
 	now, err := e.inWorkspace(ctx)
@@ -252,7 +254,7 @@ func (e *engine) void(ctx context.Context, root string, shown, held *tree.Tree) 
 	if !plan.InPlace() {
 		err = e.record(ctx, loop.Strayed{Tree: home.IDOf(now)})
 	}
-	return halt("%s changed in %s while the critic ran, so its review is void", changes[0].Path, plan.Workspace), err
+	return void("%s changed in %s while the critic ran, so its review is void", changes[0].Path, plan.Workspace), err
 }
 
 // weigh reads a reply, or says why it is no review.

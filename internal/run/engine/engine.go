@@ -9,6 +9,8 @@ import (
 	"os"
 	"sync"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
@@ -158,7 +160,7 @@ func (e *engine) do(ctx context.Context, step loop.Step) error {
 	case loop.Halt:
 		return e.record(keep, step.Halt)
 	}
-	return fault.New(loop.InvariantFailed, "unknown_step", "the engine has no step %d", step.Action)
+	return fault.New(halt.InvariantFailed, "unknown_step", "the engine has no step %d", step.Action)
 }
 
 // record makes an event durable. A failed write stops the run.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/loop"
 	"loopproof/internal/run/review"
 	"loopproof/internal/verify/check"
@@ -37,10 +39,10 @@ func (e *engine) ready(ctx context.Context, step loop.Step) error {
 		readied.Fault = new(e.overran("readiness"))
 	// A command may well exit non-zero because an item is not ready.
 	case problems != nil:
-		readied.Fault = &loop.Halted{Reason: loop.ObjectiveUnverified, Cause: "not_ready", Message: fmt.Sprintf(
+		readied.Fault = &loop.Halted{Reason: halt.ObjectiveUnverified, Cause: "not_ready", Message: fmt.Sprintf(
 			"the work is not ready: %s\nNothing is spent until it is. Resolve that, then run again.", strings.Join(problems, "; "))}
 	case err != nil:
-		readied.Fault = &loop.Halted{Reason: loop.ObjectiveUnverified, Cause: "readiness_invalid", Mendable: true, Message: fmt.Sprintf(
+		readied.Fault = &loop.Halted{Reason: halt.ObjectiveUnverified, Cause: "readiness_invalid", Mendable: true, Message: fmt.Sprintf(
 			"the readiness command gave no answer that can be used: %v\nNothing is spent without one. Resuming runs it again.", err)}
 	}
 	return e.record(ctx, readied)

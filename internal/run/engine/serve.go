@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
@@ -78,7 +80,7 @@ func (e *engine) say(ctx context.Context, s proof.Statement) error {
 		checks = append(checks, c.Check)
 	}
 	if err := e.run.Claims.Admit(s, e.run.Plan.Policy, checks, e.run.Evidence); err != nil {
-		return fault.New(loop.ObjectiveUnverified, "statement_refused", "%w", err)
+		return fault.New(halt.ObjectiveUnverified, "statement_refused", "%w", err)
 	}
 	return e.recordLocked(ctx, loop.Said{Iteration: len(e.run.Attempts), Statement: s})
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/loopexec"
@@ -66,7 +68,7 @@ func (e *engine) bounds(ctx context.Context, n int) ([]loop.Bound, error) {
 	}
 	bounds, total, err := loopexec.ReadBounds(a.Stdout, r, plan.Workflow.Mode)
 	if err = cmp.Or(a.Fault, err); err != nil {
-		return nil, e.bar(ctx, "reserve", loop.Halted{Reason: loop.CostAnomaly, Cause: "reserve_invalid", Mendable: true, Message: fmt.Sprintf(
+		return nil, e.bar(ctx, "reserve", loop.Halted{Reason: halt.CostAnomaly, Cause: "reserve_invalid", Mendable: true, Message: fmt.Sprintf(
 			"the reserve hook gave no answer that can be used: %v\nNothing was launched. Resuming runs the hook again.", err)})
 	}
 	if h := loop.HaltFor(plan.Limits.Meter.Passed(e.run.Spent(), total)); h != nil {
@@ -119,10 +121,10 @@ func (e *engine) look(ctx context.Context, name string, hook []string, iteration
 		return a, r, check.Unreadable(err)
 	}
 	changed := tree.Diff(t, after)[0].Path
-	h := loop.Halted{Reason: loop.ObjectiveUnverified, Cause: "candidate_changed", Message: fmt.Sprintf(
+	h := loop.Halted{Reason: halt.ObjectiveUnverified, Cause: "candidate_changed", Message: fmt.Sprintf(
 		"%s changed while the %s hook ran, so its answer is not about the candidate\nOnly exec may write there.", changed, name)}
 	if slices.Contains(e.run.Plan.Pinned, changed) {
-		h.Reason = loop.MetricIntegrity
+		h.Reason = halt.MetricIntegrity
 	}
 	return a, r, errors.Join(e.record(ctx, loop.Strayed{Tree: home.IDOf(after)}), e.bar(ctx, name, h))
 }
@@ -146,7 +148,7 @@ func (e *engine) checkWorkflow(ctx context.Context, iteration int, t *tree.Tree)
 		return proof.Verdict{}, err
 	}
 	if a.Exit < 0 || a.TimedOut {
-		return proof.Verdict{}, e.bar(ctx, "check", loop.Halted{Reason: loop.ExecutionFailure, Cause: "check_error", Message: "the workflow's check gave no result: " + a.Fault.Error()})
+		return proof.Verdict{}, e.bar(ctx, "check", loop.Halted{Reason: halt.ExecutionFailure, Cause: "check_error", Message: "the workflow's check gave no result: " + a.Fault.Error()})
 	}
 	hook, result := plan.Policy.Checks[0], &proof.Result{Exit: a.Exit, Tail: a.Tail}
 	evidence := proof.Evidence{

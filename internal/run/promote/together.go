@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/config"
-	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
 	"loopproof/internal/storage/tree"
@@ -43,6 +44,6 @@ func (s *site) checkTogether(ctx context.Context, r Request, merged *tree.Tree) 
 	for _, g := range v.Gaps[:min(len(v.Gaps), 5)] {
 		problems = append(problems, fmt.Sprintf("%s (%s)", g.Subject, g.Code))
 	}
-	return fault.New(loop.ObjectiveUnverified, "combined_tree_fails", "the project has been edited since the run, and the checks fail on the two changes together: %s\n"+
+	return fault.New(halt.ObjectiveUnverified, "combined_tree_fails", "the project has been edited since the run, and the checks fail on the two changes together: %s\n"+
 		"Nothing was changed. Set your edits aside and promote again, or apply it regardless with --skip-checks.", strings.Join(problems, ", "))
 }

@@ -12,8 +12,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/config"
-	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
@@ -118,7 +119,7 @@ func Replay(ctx context.Context, h *home.Home, request Request) (_ Result, err e
 		}
 	}
 	if len(r.result.Steps) == 0 {
-		return r.result, fault.New(loop.ObjectiveUnverified, "nothing_to_replay", "run %s recorded no check on the candidate %s, so there is nothing to replay\n"+
+		return r.result, fault.New(halt.ObjectiveUnverified, "nothing_to_replay", "run %s recorded no check on the candidate %s, so there is nothing to replay\n"+
 			"Pick an attempt that was judged with --candidate; `loopproof report` lists them.", r.Run.Plan.RunID, r.Candidate.Short())
 	}
 	return r.result, nil

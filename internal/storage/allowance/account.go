@@ -14,8 +14,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/budget"
-	"loopproof/internal/core/loop"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/sys/disk"
@@ -44,7 +45,7 @@ type Account struct {
 // the run's workspace stands for the project's; outside a run, workspace is "".
 func (a Account) Under(p budget.Policy, workspace string) (Account, error) {
 	if !p.Valid() {
-		return Account{}, fault.New(loop.InvariantFailed, "bad_policy", "the policy %s has a scope, a phase or a limit that cannot be used\n"+
+		return Account{}, fault.New(halt.InvariantFailed, "bad_policy", "the policy %s has a scope, a phase or a limit that cannot be used\n"+
 			"A scope starts with a letter or a digit, and has at most 100 of them and . _ -", p.File)
 	}
 	if name, inside := disk.Within(workspace, p.File); inside {
@@ -118,7 +119,7 @@ func Damaged(err error) error {
 }
 
 func anomaly(cause, format string, args ...any) error {
-	return fault.New(loop.CostAnomaly, cause, format, args...)
+	return fault.New(halt.CostAnomaly, cause, format, args...)
 }
 
 // Covers fails unless each of several phases could make one call. It reserves
@@ -152,5 +153,5 @@ func (a Account) refusal(s budget.Standing, phase string) error {
 }
 
 func (a Account) exhausted(s budget.Standing, why error) error {
-	return fault.New(loop.BudgetExceeded, "allowance_exhausted", "%w\n%sTo go on, the owner raises the limit in %s.", why, a.sharing(s.Scope), a.thenAmend())
+	return fault.New(halt.BudgetExceeded, "allowance_exhausted", "%w\n%sTo go on, the owner raises the limit in %s.", why, a.sharing(s.Scope), a.thenAmend())
 }

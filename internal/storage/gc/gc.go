@@ -15,7 +15,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"loopproof/internal/core/loop"
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
@@ -135,7 +136,7 @@ func (c *collector) collect(ctx context.Context) error {
 }
 
 func unknowable(err error) error {
-	return fault.New(loop.ObjectiveUnverified, "record_damaged", "no stored file was removed, since what is still needed cannot be told: %w\n"+
+	return fault.New(halt.ObjectiveUnverified, "record_damaged", "no stored file was removed, since what is still needed cannot be told: %w\n"+
 		"If that is a run that you no longer need: loopproof gc --discard --run-id ID", err)
 }
 

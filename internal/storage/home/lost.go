@@ -9,7 +9,8 @@ import (
 	"slices"
 	"strconv"
 
-	"loopproof/internal/core/loop"
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
@@ -87,6 +88,6 @@ func (h *Home) Accounted(ctx context.Context) error {
 	if _, unmarked := os.Lstat(w.mark); err != nil || errors.Is(unmarked, fs.ErrNotExist) {
 		return err
 	}
-	return fault.New(loop.ObjectiveUnverified, "record_lost", "no stored file was removed: events.db was once missing, or older than the stored files, so what is still needed cannot be told\n"+
+	return fault.New(halt.ObjectiveUnverified, "record_lost", "no stored file was removed: events.db was once missing, or older than the stored files, so what is still needed cannot be told\n"+
 		"Put the newest events.db back, or decide to give up the work that only it named. Then delete %s", w.mark)
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/loop"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
@@ -167,7 +169,7 @@ func FoldRun(events []eventlog.Event) *Run {
 func OpenRun(ctx context.Context, h *home.Home, id string) (*Run, error) {
 	r, err := ReadRun(ctx, h, id)
 	if err == nil && r.Damage != nil {
-		return nil, fault.New(loop.ObjectiveUnverified, "record_damaged", "the record of run %s cannot be trusted: %w\n"+
+		return nil, fault.New(halt.ObjectiveUnverified, "record_damaged", "the record of run %s cannot be trusted: %w\n"+
 			"`loopproof report --run-id %s` shows what is readable.", id, r.Damage, id)
 	}
 	return r, err
@@ -222,15 +224,15 @@ func RunIsLatest(ctx context.Context, project string, states ...*home.Home) (boo
 // CutOff ends the record of a run that nobody is carrying out any more. The run
 // can still be resumed. One that has halted, is damaged or never started is left
 // as it is.
-func CutOff(tx *eventlog.Tx, id string, halt loop.Halted) error {
+func CutOff(tx *eventlog.Tx, id string, halted loop.Halted) error {
 	stored, err := tx.Read(RunStream(id), 0)
 	if _, damaged := errors.AsType[*eventlog.DamageError](err); damaged || errors.Is(err, eventlog.ErrNotFound) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	halt.Candidate, halt.Mendable = "", true
-	e, err := encode(halt)
+	halted.Candidate, halted.Mendable = "", true
+	e, err := encode(halted)
 	if r := FoldRun(stored); err == nil && r.Halt == nil && r.Damage == nil {
 		_, err = tx.Append(RunStream(id), int64(len(stored)), e)
 	}

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 
-	"loopproof/internal/core/loop"
+	"loopproof/internal/sys/halt"
 )
 
 // An Error is a failure that the user can act on. Its text names the cause
 // and the next step.
 type Error struct {
-	Reason loop.Reason
+	Reason halt.Reason
 	// Cause is a stable word for scripts, such as "run_id_in_use".
 	Cause string
 	Err   error
@@ -22,18 +22,18 @@ func (e *Error) Error() string { return e.Err.Error() }
 func (e *Error) Unwrap() error { return e.Err }
 
 // New makes an error with a reason. The format may wrap with %w.
-func New(reason loop.Reason, cause, format string, args ...any) error {
+func New(reason halt.Reason, cause, format string, args ...any) error {
 	return &Error{reason, cause, fmt.Errorf(format, args...)}
 }
 
 // Invalid reports a project, setting or name that cannot be worked with.
 func Invalid(cause, format string, args ...any) error {
-	return New(loop.WorkspaceInvalid, cause, format, args...)
+	return New(halt.WorkspaceInvalid, cause, format, args...)
 }
 
 // ForOwner reports something that takes a person's decision.
 func ForOwner(cause, format string, args ...any) error {
-	return New(loop.HumanRequired, cause, format, args...)
+	return New(halt.HumanRequired, cause, format, args...)
 }
 
 // Of returns the Error that err holds. Any other is an internal error, with no cause.
@@ -41,5 +41,5 @@ func Of(err error) *Error {
 	if f, ok := errors.AsType[*Error](err); ok {
 		return f
 	}
-	return &Error{Reason: loop.InternalError, Err: err}
+	return &Error{Reason: halt.InternalError, Err: err}
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
@@ -82,6 +84,6 @@ func Record(tb testing.TB, h *home.Home, id string) *journal.Run {
 		Check(tb, run.Append(ctx, e))
 	}
 	Check(tb, run.Append(ctx, Must(run.Seal(Key))(tb)))
-	Check(tb, run.Append(ctx, loop.Halted{Reason: loop.Success, Message: "every gate passed", Candidate: candidate}))
+	Check(tb, run.Append(ctx, loop.Halted{Reason: halt.Success, Message: "every gate passed", Candidate: candidate}))
 	return run
 }

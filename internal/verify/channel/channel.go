@@ -22,8 +22,9 @@ import (
 	"syscall"
 	"time"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/budget"
-	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/sys/disk"
@@ -80,7 +81,7 @@ type Reply struct {
 
 type envelope struct {
 	Reply
-	Reason loop.Reason `json:"reason,omitempty"`
+	Reason halt.Reason `json:"reason,omitempty"`
 	Cause  string      `json:"cause,omitempty"`
 	Error  string      `json:"error,omitempty"`
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"loopproof/internal/agent"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/results"
@@ -16,6 +15,7 @@ import (
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/proc"
+	"loopproof/internal/sys/redact"
 	"loopproof/internal/verify/phase"
 )
 
@@ -52,7 +52,7 @@ func (x *Examiner) run(ctx context.Context, n proof.Need, root string, anchor ec
 			Remedy: "If it needs longer, raise --command-timeout.",
 		}
 	}
-	redact(&result)
+	redactResult(&result)
 	e.Result, e.Outcome, e.Millis = &result, result.Outcome(), ended.Duration.Milliseconds()
 	if result.Report != nil {
 		e.Tests = new(result.Report.Count())
@@ -89,8 +89,8 @@ func hindrance(c proof.Check, dir string, anchor ecosystem.Anchor) *proof.Troubl
 	return nil
 }
 
-// redact keeps obvious secrets that a command printed out of the record.
-func redact(r *proof.Result) {
+// redactResult keeps obvious secrets that a command printed out of the record.
+func redactResult(r *proof.Result) {
 	texts := []*string{&r.Tail}
 	for i := range r.Findings {
 		texts = append(texts, &r.Findings[i].Key, &r.Findings[i].Text)
@@ -106,7 +106,7 @@ func redact(r *proof.Result) {
 	env := os.Environ()
 	for _, text := range texts {
 		if *text != "" {
-			*text = agent.Redact(*text, env)
+			*text = redact.Text(*text, env)
 		}
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/sys/disk"
@@ -69,7 +71,7 @@ func (b Box) Run(ctx context.Context, spec proc.Spec) (proc.Result, error) {
 	}
 	ended, err := proc.Run(ctx, spec)
 	if errors.Is(err, proc.ErrCannotConfine) {
-		err = fault.New(loop.IsolationUnsatisfiable, loop.SandboxUnavailable, "%w\n"+
+		err = fault.New(halt.IsolationUnsatisfiable, loop.SandboxUnavailable, "%w\n"+
 			"It needs Linux, bubblewrap 0.8 or later (`apt install bubblewrap`), and user namespaces, which containers and AppArmor may forbid. "+
 			`Provide them, or leave out --sandbox and "sandbox" in %s.`, err, proof.PolicyFile)
 	}

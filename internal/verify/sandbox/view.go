@@ -9,7 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"loopproof/internal/core/loop"
+	"loopproof/internal/sys/halt"
+
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
@@ -171,7 +172,7 @@ func (b Box) opened(secret []string) (dirs []string, err error) {
 		dir := disk.Resolved(named)
 		holds := func(path string) bool { return in(dir, path) }
 		if in(b.Project, named) && dir != named || holds(b.Project) || slices.ContainsFunc(secret, holds) || inAny(secret, dir) && !in(b.Project, dir) {
-			return nil, fault.New(loop.IsolationUnsatisfiable, "sandbox_too_open", "sandbox.write names %s, which would open the whole project, "+
+			return nil, fault.New(halt.IsolationUnsatisfiable, "sandbox_too_open", "sandbox.write names %s, which would open the whole project, "+
 				"loopproof's state or the held-out tests, or is a link in the project\nName a narrower folder in %s.", named, proof.PolicyFile)
 		}
 		if _, err := os.Stat(dir); err != nil {
