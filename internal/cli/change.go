@@ -90,7 +90,7 @@ func inSandboxedAgent() bool {
 }
 
 // post leaves a request for the host's next hook to answer.
-func (a *app) post(out *envelope, l gate.Letter) error {
+func (a *app) post(out *envelope, l gate.InboxRequest) error {
 	project, err := home.FindProject(a.workdir)
 	if err != nil {
 		return err

@@ -184,7 +184,7 @@ func (a *app) carryOut(ctx context.Context, r *runFlags, watch *progress) (reply
 	begin := engine.Start
 	switch {
 	case r.dryRun:
-		begin = engine.Rehearse
+		begin = engine.DryRun
 	case r.resume:
 		begin = engine.Resume
 		if r.RunID, err = a.chosenRun(ctx, r.Project); err != nil {

@@ -87,7 +87,7 @@ func (a *app) say(ctx context.Context, s proof.Statement) (reply, error) {
 	}
 	out := &statementReply{Statement: s}
 	if stateOutOfReach() {
-		return out, a.post(out.head(), gate.Letter{Say: &s})
+		return out, a.post(out.head(), gate.InboxRequest{Say: &s})
 	}
 	if _, err := a.ask(ctx, gate.Options{}, channel.Request{Say: &s}); err != nil {
 		return nil, err

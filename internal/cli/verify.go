@@ -36,7 +36,7 @@ func (a *app) statusCommand() command {
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
 		if inSandboxedAgent() {
 			out := &envelope{}
-			return out, a.post(out, gate.Letter{Status: true})
+			return out, a.post(out, gate.InboxRequest{Status: true})
 		}
 		// A scan keeps nearly all that it allocates, and this process ends with it.
 		debug.SetGCPercent(1600)

@@ -16,8 +16,8 @@ const (
 	curlyQuoteFix = `replace it with a straight double quote (")`
 )
 
-// A snag is where the JSON parser stopped.
-type snag struct {
+// A syntaxError is where the JSON parser stopped.
+type syntaxError struct {
 	// before and rest are the line on either side of that place.
 	before, rest string
 	// complaint is the parser's own account.
@@ -43,11 +43,11 @@ func explainSyntax(text string, err error) error {
 		last := 1 + strings.Count(strings.TrimRight(text, " \t\n"), "\n")
 		return &Error{last, "the file ends too early", "close every { with } and every [ with ]"}
 	}
-	cause, fix := snag{lines[line-1][:column-1], lines[line-1][column-1:], errors.Unwrap(err).Error()}.explain()
+	cause, fix := syntaxError{lines[line-1][:column-1], lines[line-1][column-1:], errors.Unwrap(err).Error()}.explain()
 	return &Error{line, cause, fix}
 }
 
-func (s snag) explain() (cause, fix string) {
+func (s syntaxError) explain() (cause, fix string) {
 	r, _ := utf8.DecodeRuneInString(s.rest)
 	switch {
 	case strings.ContainsRune(curlyQuotes, r):
@@ -78,7 +78,7 @@ func (s snag) explain() (cause, fix string) {
 	return s.explainWord()
 }
 
-func (s snag) explainPunctuation(r rune) (cause, fix string) {
+func (s syntaxError) explainPunctuation(r rune) (cause, fix string) {
 	next := excerpt(strings.TrimSpace(s.rest))
 	switch {
 	case strings.Contains(s.complaint, "top-level") && r == ':':
@@ -96,7 +96,7 @@ func (s snag) explainPunctuation(r rune) (cause, fix string) {
 }
 
 // explainWord deals with text that stands outside any quotes.
-func (s snag) explainWord() (cause, fix string) {
+func (s syntaxError) explainWord() (cause, fix string) {
 	word, end := s.rest, byte('\n')
 	if i := strings.IndexAny(s.rest, ":=,}]"); i >= 0 {
 		word, end = s.rest[:i], s.rest[i]

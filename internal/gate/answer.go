@@ -45,7 +45,7 @@ func (c *Change) Answer(ctx context.Context, r channel.Request) (channel.Reply, 
 		c.work.Again = func(latest proof.Evidence) bool { return latest.Outcome != proof.Passed }
 		v, err = c.prove(ctx)
 	default:
-		v, err = c.examiner.Weigh(ctx, c.work)
+		v, err = c.examiner.JudgeRecorded(ctx, c.work)
 	}
 	reply.Verdict = &v
 	return reply, err

@@ -74,7 +74,7 @@ func leftByTurns(ctx context.Context, h *home.Home, o Options) (map[string]strin
 }
 
 func (c *Change) changedCheckFiles(ctx context.Context) (map[string]string, error) {
-	v, err := c.examiner.Weigh(ctx, c.work)
+	v, err := c.examiner.JudgeRecorded(ctx, c.work)
 	files := map[string]string{}
 	for _, path := range v.Awaiting() {
 		files[path] = contentOf(c.work.Candidate, path)
@@ -156,7 +156,7 @@ func (t *turn) soFar(ctx context.Context) *proof.Verdict {
 	if t.unchanged() || t.frame(ctx, Options{}) != nil {
 		return nil
 	}
-	v, err := t.examiner.Weigh(ctx, t.work)
+	v, err := t.examiner.JudgeRecorded(ctx, t.work)
 	if err != nil {
 		return nil
 	}

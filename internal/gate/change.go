@@ -104,11 +104,11 @@ func OpenChange(ctx context.Context, h *home.Home, o Options) (*Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	era := journal.Era{Checkout: c.checkout}
+	onBase := journal.BaseRecord{Checkout: c.checkout}
 	if !c.work.Baseless {
-		era.Base = home.IDOf(c.work.Base)
+		onBase.Base = home.IDOf(c.work.Base)
 	}
-	c.record = era
+	c.record = onBase
 	return c, c.examine(o, rules, policy, settings)
 }
 
@@ -128,10 +128,10 @@ func InCheckout(h *home.Home, project string, rules *tree.Rules, policy proof.Po
 	limits := loop.DefaultLimits()
 	return &check.Examiner{
 		Home: h, Project: project, Rules: rules, Policy: policy, Inputs: inputs, Live: !policy.Sandboxed(),
-		Ledger:  journal.Checkout{Events: h.Events, Project: project},
-		Scratch: &check.Scratch{Dir: h.ScratchDir(project), Ignored: project},
-		Timeout: *cmp.Or((*time.Duration)(s.CommandTimeout), &limits.CommandTimeout),
-		Grace:   *cmp.Or((*time.Duration)(s.TerminateGrace), &limits.Grace),
+		Evidence: journal.Checkout{Events: h.Events, Project: project},
+		Scratch:  &check.Scratch{Dir: h.ScratchDir(project), Ignored: project},
+		Timeout:  *cmp.Or((*time.Duration)(s.CommandTimeout), &limits.CommandTimeout),
+		Grace:    *cmp.Or((*time.Duration)(s.TerminateGrace), &limits.Grace),
 	}, err
 }
 

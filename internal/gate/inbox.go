@@ -22,22 +22,22 @@ import (
 // The inbox lies in the project, where a sandboxed agent can write. No tree
 // counts it.
 const (
-	inboxParent = ".loopproof"
-	inboxDir    = inboxParent + "/inbox"
-	maxLetter   = 64 << 10
-	maxLetters  = 100
+	inboxParent    = ".loopproof"
+	inboxDir       = inboxParent + "/inbox"
+	maxRequestSize = 64 << 10
+	maxRequests    = 100
 )
 
-// A Letter is a request from an agent that cannot reach the state. It is
+// An InboxRequest is a request from an agent that cannot reach the state. It is
 // untrusted, so it can carry no result and start no command.
-type Letter struct {
+type InboxRequest struct {
 	Session string           `json:"session,omitempty"`
 	Say     *proof.Statement `json:"say,omitempty"`
 	Status  bool             `json:"status,omitempty"`
 }
 
-// Post leaves a letter for the next hook, which runs outside the sandbox.
-func Post(project string, l Letter) error {
+// Post leaves a request for the next hook, which runs outside the sandbox.
+func Post(project string, l InboxRequest) error {
 	if err := post(project, l); err != nil {
 		return fault.Invalid("home_unwritable", "neither the state folder nor the project's %s can be written: %w\n"+
 			"Use the tools of `loopproof mcp`, which runs outside the sandbox.", inboxDir, err)
@@ -45,7 +45,7 @@ func Post(project string, l Letter) error {
 	return nil
 }
 
-func post(project string, l Letter) error {
+func post(project string, l InboxRequest) error {
 	data, err := json.Marshal(l)
 	if err != nil {
 		return err
@@ -67,9 +67,9 @@ func post(project string, l Letter) error {
 	)
 }
 
-// takeInbox removes and returns this conversation's letters. It leaves those of
+// takeInbox removes and returns this conversation's requests. It leaves those of
 // any other that we know.
-func (k *hook) takeInbox(ctx context.Context, project string) (letters []Letter, err error) {
+func (k *hook) takeInbox(ctx context.Context, project string) (requests []InboxRequest, err error) {
 	root, err := os.OpenRoot(project)
 	if err != nil {
 		return nil, err
@@ -83,44 +83,44 @@ func (k *hook) takeInbox(ctx context.Context, project string) (letters []Letter,
 	entries, err := fs.ReadDir(root.FS(), inboxDir)
 	for _, entry := range entries {
 		name := path.Join(inboxDir, entry.Name())
-		if !entry.Type().IsRegular() || path.Ext(name) != ".json" || len(letters) == maxLetters {
+		if !entry.Type().IsRegular() || path.Ext(name) != ".json" || len(requests) == maxRequests {
 			continue
 		}
-		letter := readLetter(root, name)
-		if letter.Session != "" && letter.Session != k.Session {
-			if theirs, _ := journal.CurrentTurns(ctx, k.home.Events, letter.Session); len(theirs) > 0 {
+		request := readRequest(root, name)
+		if request.Session != "" && request.Session != k.Session {
+			if theirs, _ := journal.CurrentTurns(ctx, k.home.Events, request.Session); len(theirs) > 0 {
 				continue
 			}
 		}
 		// Of two hooks at once, the one that removes it has it.
 		if root.Remove(name) == nil {
-			letters = append(letters, letter)
+			requests = append(requests, request)
 		}
 	}
-	return letters, err
+	return requests, err
 }
 
-// readLetter gives an empty letter for a file that is none.
-func readLetter(root *os.Root, name string) Letter {
+// readRequest gives an empty request for a file that is none.
+func readRequest(root *os.Root, name string) InboxRequest {
 	file, err := root.Open(name)
 	if err != nil {
-		return Letter{}
+		return InboxRequest{}
 	}
 	defer file.Close()
-	return parseLetter(file)
+	return parseRequest(file)
 }
 
-func parseLetter(r io.Reader) (l Letter) {
-	if json.NewDecoder(io.LimitReader(r, maxLetter)).Decode(&l) != nil {
-		return Letter{}
+func parseRequest(r io.Reader) (l InboxRequest) {
+	if json.NewDecoder(io.LimitReader(r, maxRequestSize)).Decode(&l) != nil {
+		return InboxRequest{}
 	}
 	return l
 }
 
-// serveInbox answers the letters, in words for the agent.
+// serveInbox answers the requests, in words for the agent.
 func (k *hook) serveInbox(ctx context.Context, record *journal.Turn) (replies []string, err error) {
-	letters, err := k.takeInbox(ctx, record.Project)
-	if err != nil || len(letters) == 0 {
+	requests, err := k.takeInbox(ctx, record.Project)
+	if err != nil || len(requests) == 0 {
 		return nil, err
 	}
 	t, err := loadTurn(ctx, k.home, record)
@@ -130,13 +130,13 @@ func (k *hook) serveInbox(ctx context.Context, record *journal.Turn) (replies []
 	if err != nil {
 		return nil, err
 	}
-	for _, l := range letters {
-		replies = append(replies, "loopproof: "+t.answerLetter(ctx, l))
+	for _, l := range requests {
+		replies = append(replies, "loopproof: "+t.answerRequest(ctx, l))
 	}
 	return replies, nil
 }
 
-func (t *turn) answerLetter(ctx context.Context, l Letter) string {
+func (t *turn) answerRequest(ctx context.Context, l InboxRequest) string {
 	if l.Say == nil && !l.Status {
 		return "a file in " + inboxDir + " was no statement, and is ignored"
 	}

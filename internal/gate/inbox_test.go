@@ -7,17 +7,17 @@ import (
 	"loopproof/internal/core/proof"
 )
 
-// Whatever a letter says, it can be refused or shown, and cites nothing that does not exist.
-func FuzzLetters(f *testing.F) {
+// Whatever a request says, it can be refused or shown, and cites nothing that does not exist.
+func FuzzInboxRequests(f *testing.F) {
 	f.Add(`{"session": "s", "say": {"criterion": {"text": "it adds", "cites": ["ev_1"]}}}`)
 	f.Add(`{"say": {"waiver": {"check": "test", "reason": "no database"}, "blocked": "stuck"}}`)
 	f.Add(`{"status": true, "ran": {"line": "true"}}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		letter := parseLetter(strings.NewReader(text))
-		if letter.Say == nil {
+		request := parseRequest(strings.NewReader(text))
+		if request.Say == nil {
 			return
 		}
-		s := redacted(*letter.Say)
+		s := redacted(*request.Say)
 		if (proof.Claims{}).Admit(s, proof.Policy{}, nil, nil) != nil {
 			return
 		}

@@ -108,7 +108,7 @@ func (t *turn) judge(ctx context.Context) journal.Stop {
 	switch {
 	case err != nil:
 	case blocked:
-		v, err = t.examiner.Weigh(ctx, t.work)
+		v, err = t.examiner.JudgeRecorded(ctx, t.work)
 	case !t.work.Asked:
 		stop.Notes = t.excused
 		return stop

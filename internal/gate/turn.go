@@ -164,9 +164,9 @@ func (t *turn) frame(ctx context.Context, o Options) (err error) {
 	if t.Turn.Late {
 		t.work.Notes = append(t.work.Notes, "the start of this turn was not seen, so all that is not committed counts as its work")
 	}
-	v, err := t.examiner.Weigh(ctx, t.work)
+	v, err := t.examiner.JudgeRecorded(ctx, t.work)
 	if err == nil && t.excuseIdle(v.Changes) {
-		v, err = t.examiner.Weigh(ctx, t.work)
+		v, err = t.examiner.JudgeRecorded(ctx, t.work)
 	}
 	t.work.Notes = append(t.work.Notes, t.excused...)
 	t.work.Asked = t.work.Baseless || slices.ContainsFunc(v.Changes, t.needsProof)

@@ -49,7 +49,7 @@ func (p *Page) Ending(r *Record) {
 	p.nextSteps(r)
 }
 
-// DryRun ends a run that was only rehearsed.
+// DryRun ends a run that only made its plan and its baseline.
 func (p *Page) DryRun(s *loop.State) {
 	p.unfit(s)
 	p.Line("\nThis was a dry run: no builder was started, and nothing was recorded.")

@@ -150,7 +150,7 @@ func record(tx *eventlog.Tx, orders []Order) error {
 
 // sendHoldout shares the folders of held-out tests, which no worker can see.
 func (q *Queue) sendHoldout(ctx context.Context, orders []Order) error {
-	parcel := q.home.NewParcel(q.home)
+	uploader := q.home.NewUploader(q.home)
 	for i, o := range orders {
 		if o.Options.Holdout == "" {
 			continue
@@ -161,14 +161,14 @@ func (q *Queue) sendHoldout(ctx context.Context, orders []Order) error {
 		}
 		id, err := tree.ParseID(string(held))
 		if err == nil {
-			err = parcel.AddTree(nil, id)
+			err = uploader.AddTree(nil, id)
 		}
 		if err != nil {
 			return err
 		}
 		orders[i].Holdout = held
 	}
-	return parcel.Send(ctx)
+	return uploader.Send(ctx)
 }
 
 // keepTime makes tickets due by the server's clock. River dates them by that of

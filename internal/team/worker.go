@@ -94,7 +94,7 @@ func (w *hands) Work(ctx context.Context, row *river.Job[ticket]) error {
 	owner, err := w.home.Own(ctx, id, w.Lease, func(eventlog.Lease) {})
 	if err == nil {
 		defer owner.Release()
-		err = (&shift{home: owner.Home, id: id, try: row.Attempt, log: log}).work(owner.Context)
+		err = (&jobAttempt{home: owner.Home, id: id, try: row.Attempt, log: log}).work(owner.Context)
 	}
 	switch {
 	case err == nil:

@@ -30,8 +30,8 @@ import (
 // steering lists the files through which the builder could instruct an agent.
 var steering = []string{"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"}
 
-// exhibit makes the critic's throw-away copy.
-func (e *engine) exhibit(ctx context.Context, id proof.TreeID) (t *tree.Tree, root, patch string, err error) {
+// criticCheckout makes the critic's throw-away copy.
+func (e *engine) criticCheckout(ctx context.Context, id proof.TreeID) (t *tree.Tree, root, patch string, err error) {
 	if t, err = e.home.Tree(id); err != nil {
 		return nil, "", "", err
 	}
@@ -48,8 +48,8 @@ func (e *engine) exhibit(ctx context.Context, id proof.TreeID) (t *tree.Tree, ro
 	return t, root, text.String(), err
 }
 
-// A hearing is how one call of the critic went.
-type hearing struct {
+// A criticCall is how one call of the critic went.
+type criticCall struct {
 	loop.Answered
 	said []byte
 	// halt is set for a call that failed, and retryAt for one to be made again.
@@ -64,13 +64,13 @@ func noReview(format string, args ...any) *loop.Halted {
 	return &loop.Halted{Reason: halt.ObjectiveUnverified, Cause: reviewInvalid, Mendable: true, Message: fmt.Sprintf(format, args...)}
 }
 
-// hear makes one call of the critic, and returns its review if that is valid.
-func (e *engine) hear(ctx context.Context, s subject) (r loop.Review, err error) {
+// callCritic makes one call of the critic, and returns its review if that is valid.
+func (e *engine) callCritic(ctx context.Context, s subject) (r loop.Review, err error) {
 	critic, id := e.run.Plan.Critic, e.run.CallID(s.iteration, "critic")
 	if h := e.run.Exhausted(); h != nil {
 		return r, e.bar(ctx, "critic", *h)
 	}
-	t, root, patch, err := e.exhibit(ctx, s.tree)
+	t, root, patch, err := e.criticCheckout(ctx, s.tree)
 	if err != nil {
 		return r, err
 	}
@@ -109,20 +109,20 @@ func (e *engine) hear(ctx context.Context, s subject) (r loop.Review, err error)
 		h.halt, err = e.void(context.WithoutCancel(ctx), root, t, held)
 	}
 	if h.halt == nil && ctx.Err() == nil && err == nil {
-		r, h.halt, err = e.weigh(ctx, h, stage, root)
+		r, h.halt, err = e.readReview(ctx, h, stage, root)
 	}
 	if err := errors.Join(e.settleCritic(ctx, &h, stage), err); err != nil {
 		return r, err
 	}
 	r.RunID, r.CallID, r.Model, r.Reply = e.run.Plan.RunID, id, h.Call.Usage.Model, h.Reply
-	return r, e.afterHearing(ctx, h, r)
+	return r, e.afterCriticCall(ctx, h, r)
 }
 
 // prepareCritic returns the critic ready to go.
-func (e *engine) prepareCritic(stage *phase.Stage, root string, s subject, patch string) (func(context.Context) hearing, error) {
+func (e *engine) prepareCritic(stage *phase.Stage, root string, s subject, patch string) (func(context.Context) criticCall, error) {
 	critic := e.run.Plan.Critic
 	if critic.Agent == "" {
-		return func(ctx context.Context) hearing { return e.runCritic(ctx, stage, root) }, nil
+		return func(ctx context.Context) criticCall { return e.runCritic(ctx, stage, root) }, nil
 	}
 	brief := review.Brief{Critic: critic, Task: e.run.Plan.Task, Views: cmp.Or(s.captured, &loop.Captured{}).Views, Diff: patch}
 	for i := range e.run.Attempts {
@@ -139,13 +139,13 @@ func (e *engine) prepareCritic(stage *phase.Stage, root string, s subject, patch
 	session, err := e.session(stage, "critic", critic.Agent, prompt, agent.Launch{
 		Model: critic.Model, Dir: root, MaxMoney: e.run.MoneyLeft(), Temp: stage.Temp, Env: stage.Env, ReadOnly: true, Images: stage.Pictures(),
 	})
-	return func(ctx context.Context) hearing {
+	return func(ctx context.Context) criticCall {
 		built, outcome := session(ctx)
-		return e.heardFrom(built, outcome)
+		return e.agentCriticCall(built, outcome)
 	}, err
 }
 
-func (e *engine) runCritic(ctx context.Context, stage *phase.Stage, root string) (h hearing) {
+func (e *engine) runCritic(ctx context.Context, stage *phase.Stage, root string) (h criticCall) {
 	// Its error is in the answer's Fault, or in the context.
 	a, _ := stage.Ask(ctx, e.spec(root, proc.Shell(e.run.Plan.Critic.Command)))
 	h.said, h.Tail = a.Stdout, a.Stderr
@@ -165,7 +165,7 @@ func (e *engine) runCritic(ctx context.Context, stage *phase.Stage, root string)
 	return h
 }
 
-func (e *engine) heardFrom(built loop.Built, outcome agent.Outcome) (h hearing) {
+func (e *engine) agentCriticCall(built loop.Built, outcome agent.Outcome) (h criticCall) {
 	h.said, h.Tail, h.Call = []byte(outcome.Said), built.Tail, budget.Spend{Usage: built.Usage, Partial: built.Partial}
 	switch {
 	case built.Failure != "":
@@ -187,7 +187,7 @@ func (e *engine) heardFrom(built loop.Built, outcome agent.Outcome) (h hearing) 
 }
 
 // settleCritic records the call's cost and its reply, whatever that was.
-func (e *engine) settleCritic(ctx context.Context, h *hearing, stage *phase.Stage) error {
+func (e *engine) settleCritic(ctx context.Context, h *criticCall, stage *phase.Stage) error {
 	if h.halt != nil {
 		h.Fault, _, _ = strings.Cut(h.halt.Message, "\n")
 	}
@@ -197,9 +197,9 @@ func (e *engine) settleCritic(ctx context.Context, h *hearing, stage *phase.Stag
 	return errors.Join(e.record(ctx, h.Answered), errReply, errFiles)
 }
 
-// afterHearing is nil for a review that counts. Otherwise it waits for the next
+// afterCriticCall is nil for a review that counts. Otherwise it waits for the next
 // call, or halts the run.
-func (e *engine) afterHearing(ctx context.Context, h hearing, r loop.Review) error {
+func (e *engine) afterCriticCall(ctx context.Context, h criticCall, r loop.Review) error {
 	switch {
 	case h.halt == nil && r.Categories != nil:
 		return e.stillPinned(ctx, "critic")
@@ -257,8 +257,8 @@ func (e *engine) void(ctx context.Context, root string, shown, held *tree.Tree) 
 	return void("%s changed in %s while the critic ran, so its review is void", changes[0].Path, plan.Workspace), err
 }
 
-// weigh reads a reply, or says why it is no review.
-func (e *engine) weigh(ctx context.Context, h hearing, stage *phase.Stage, root string) (loop.Review, *loop.Halted, error) {
+// readReview reads a reply, or says why it is no review.
+func (e *engine) readReview(ctx context.Context, h criticCall, stage *phase.Stage, root string) (loop.Review, *loop.Halted, error) {
 	critic, reply := e.run.Plan.Critic, h.said
 	if critic.Agent != "" {
 		reply = review.Unwrap(reply)

@@ -41,9 +41,9 @@ type engine struct {
 	locks []*os.File
 	// dry marks a run that is recorded nowhere.
 	dry bool
-	// On a shared store, disown gives up the run's lease, and parcel carries its files.
-	disown func()
-	parcel *home.Parcel
+	// On a shared store, disown gives up the run's lease, and uploader carries its files.
+	disown   func()
+	uploader *home.Uploader
 
 	base  *tree.Tree
 	rules *tree.Rules
@@ -77,7 +77,7 @@ func (e *engine) load() (err error) {
 		return fmt.Errorf("cannot load the run's ignore rules: %w", err)
 	}
 	e.examiner = &check.Examiner{
-		Home: e.home, Project: plan.Project, Rules: e.rules, Policy: plan.Policy, Inputs: plan.Inputs, Ledger: ledger{e}, InPlace: plan.InPlace(),
+		Home: e.home, Project: plan.Project, Rules: e.rules, Policy: plan.Policy, Inputs: plan.Inputs, Evidence: evidenceLog{e}, InPlace: plan.InPlace(),
 		Scratch: &check.Scratch{Dir: e.scratchDir(), Ignored: e.ignoredDir(), Reinstall: true, NoHistory: plan.NoHistory},
 		Timeout: plan.Limits.CommandTimeout, Grace: plan.Limits.Grace, Hold: e.locks,
 		Request:  phase.Request{RunID: plan.RunID, Task: plan.Task, Meter: e.meter},

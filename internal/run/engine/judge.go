@@ -43,7 +43,7 @@ func (e *engine) judge(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	mended, err := e.examiner.Mend(e.base, v)
+	mended, err := e.examiner.RestoreCheckFiles(e.base, v)
 	if err != nil {
 		return err
 	}
@@ -90,16 +90,16 @@ func (e *engine) seal(ctx context.Context) error {
 	return e.record(ctx, sealed)
 }
 
-// A ledger keeps a run's evidence in its own record.
-type ledger struct{ *engine }
+// A evidenceLog keeps a run's evidence in its own record.
+type evidenceLog struct{ *engine }
 
-func (l ledger) Find(_ context.Context, key proof.Key) ([]proof.Evidence, error) {
+func (l evidenceLog) Find(_ context.Context, key proof.Key) ([]proof.Evidence, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(l.run.Evidence), func(e proof.Evidence) bool { return e.Key != key }), nil
 }
 
-func (l ledger) Record(ctx context.Context, e proof.Evidence) (proof.Evidence, error) {
+func (l evidenceLog) Record(ctx context.Context, e proof.Evidence) (proof.Evidence, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	e.ID = proof.EvidenceID(len(l.run.Evidence) + 1)

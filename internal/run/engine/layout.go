@@ -26,6 +26,6 @@ func (e *engine) stagesDir() string { return filepath.Join(e.dir, "stages") }
 // agentDir is shared by a run's builders, since it holds their build caches.
 func (e *engine) agentDir() string { return filepath.Join(e.dir, "agent") }
 
-func (e *engine) channelDir() string { return filepath.Join(e.dir, "channel") }
-func (e *engine) lockFile() string   { return filepath.Join(e.dir, "lock") }
-func (e *engine) tenureFile() string { return filepath.Join(e.dir, "tenure") }
+func (e *engine) channelDir() string  { return filepath.Join(e.dir, "channel") }
+func (e *engine) lockFile() string    { return filepath.Join(e.dir, "lock") }
+func (e *engine) leaseIDFile() string { return filepath.Join(e.dir, "tenure") }

@@ -69,7 +69,7 @@ func (e *engine) reviewOf(ctx context.Context, s subject) (*loop.Review, error) 
 	if r, err := reviews.Find(ctx, s.key); r != nil || err != nil {
 		return r, err
 	}
-	r, err := e.hear(ctx, s)
+	r, err := e.callCritic(ctx, s)
 	if err != nil {
 		return nil, err
 	}

@@ -66,7 +66,7 @@ func (e *engine) answer(ctx context.Context, r channel.Request) (channel.Reply, 
 		v, err = e.examine(ctx, t, (*check.Examiner).Prove)
 		reply.Verdict = new(e.run.Unscored(v))
 	case r.Status:
-		v, err = e.examine(ctx, t, (*check.Examiner).Weigh)
+		v, err = e.examine(ctx, t, (*check.Examiner).JudgeRecorded)
 		reply.Verdict = new(e.run.Unscored(v))
 	}
 	return reply, err
@@ -91,6 +91,6 @@ func (e *engine) keepCommand(ctx context.Context, c channel.Command, after proof
 		return nil, err
 	}
 	evidence.Sandboxed = e.run.Plan.Policy.Sandboxed()
-	evidence, err = ledger{e}.Record(ctx, evidence)
+	evidence, err = evidenceLog{e}.Record(ctx, evidence)
 	return &evidence, err
 }

@@ -43,18 +43,18 @@ func (e *engine) share(ctx context.Context, plan loop.Plan, event loop.Event) (e
 			return err
 		}
 	}
-	if e.parcel == nil {
-		e.parcel = e.home.NewParcel(e.home)
-		e.parcel.Spare(ctx, plan.Project, plan.Commit)
+	if e.uploader == nil {
+		e.uploader = e.home.NewUploader(e.home)
+		e.uploader.Spare(ctx, plan.Project, plan.Commit)
 	}
-	if err := journal.Pack(e.parcel, e.base, event); err != nil {
+	if err := journal.Pack(e.uploader, e.base, event); err != nil {
 		return err
 	}
-	return e.parcel.Send(ctx)
+	return e.uploader.Send(ctx)
 }
 
-// tenure tells each stretch of the run from the others: a resume begins a new one.
-func (e *engine) tenure() string {
+// leaseID tells each stretch of the run from the others: a resume begins a new one.
+func (e *engine) leaseID() string {
 	n := 0
 	for _, entry := range e.run.Entries {
 		if _, ok := entry.Event.(loop.Resumed); ok {
@@ -69,7 +69,7 @@ func (e *engine) markTenure() error {
 	if !e.home.Shared() {
 		return nil
 	}
-	return os.WriteFile(e.tenureFile(), []byte(e.tenure()), 0o600)
+	return os.WriteFile(e.leaseIDFile(), []byte(e.leaseID()), 0o600)
 }
 
 // adopt readies a run to go on in a checkout on this machine. The record
@@ -79,8 +79,8 @@ func (e *engine) adopt(ctx context.Context, project string) error {
 		return e.relocate(ctx, project)
 	}
 	plan := &e.run.Plan
-	mark, _ := os.ReadFile(e.tenureFile()) // There is none where the run has never been.
-	here := string(mark) == e.tenure()
+	mark, _ := os.ReadFile(e.leaseIDFile()) // There is none where the run has never been.
+	here := string(mark) == e.leaseID()
 	if plan.InPlace() {
 		if !here {
 			return fault.Invalid("run_elsewhere", "run %s worked in place, in a checkout that is not this one, so it can go on only there\n"+

@@ -57,9 +57,9 @@ func (e *engine) open(ctx context.Context, o Options) error {
 	return err
 }
 
-// Rehearse makes the plan and runs the baseline. It launches no builder, and
+// DryRun makes the plan and runs the baseline. It launches no builder, and
 // records nothing.
-func Rehearse(ctx context.Context, h *home.Home, o Options, watch Watcher) (run *journal.Run, err error) {
+func DryRun(ctx context.Context, h *home.Home, o Options, watch Watcher) (run *journal.Run, err error) {
 	if o.RunID != "" {
 		if err := journal.Unused(ctx, h.Events, o.RunID); err != nil {
 			return nil, err
@@ -72,7 +72,7 @@ func Rehearse(ctx context.Context, h *home.Home, o Options, watch Watcher) (run 
 	if err != nil {
 		return nil, err
 	}
-	if e.run, err = journal.Rehearse(ctx, plan); err != nil {
+	if e.run, err = journal.DryRun(ctx, plan); err != nil {
 		return nil, err
 	}
 	e.announce(ctx)

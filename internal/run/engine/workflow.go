@@ -158,7 +158,7 @@ func (e *engine) checkWorkflow(ctx context.Context, iteration int, t *tree.Tree)
 	if evidence.Blob, err = e.home.PutJSON(result); err != nil {
 		return proof.Verdict{}, err
 	}
-	if evidence, err = (ledger{e}).Record(ctx, evidence); err != nil {
+	if evidence, err = (evidenceLog{e}).Record(ctx, evidence); err != nil {
 		return proof.Verdict{}, err
 	}
 	evidence.Result = result

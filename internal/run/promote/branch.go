@@ -18,7 +18,7 @@ func cannotBranch(name string, err error) error {
 
 // toBranch commits the candidate where the run started. The branch holds
 // exactly what was judged, so later edits need no check: git merges them.
-func (s *site) toBranch(ctx context.Context, r Request, earlier journal.Promotion) (Result, error) {
+func (s *target) toBranch(ctx context.Context, r Request, earlier journal.Promotion) (Result, error) {
 	plan, branch := r.Run.Plan, tree.Branch{Root: s.project, Name: r.Branch}
 	if plan.Commit == "" {
 		return Result{}, fault.Invalid("cannot_branch", "the project had no git commit when run %s started, so a branch has nowhere to begin\nPromote without --branch.", plan.RunID)
@@ -59,7 +59,7 @@ func (s *site) toBranch(ctx context.Context, r Request, earlier journal.Promotio
 
 // commit gives what was uncommitted when the run started a commit of its own,
 // so that the last one is the run's change alone.
-func (s *site) commit(ctx context.Context, r Request, what Result) (commit string, err error) {
+func (s *target) commit(ctx context.Context, r Request, what Result) (commit string, err error) {
 	commit = r.Run.Plan.Commit
 	if len(what.Uncommitted) > 0 {
 		subject := "Work that was uncommitted when run " + r.Run.Plan.RunID + " started\n"
@@ -72,7 +72,7 @@ func (s *site) commit(ctx context.Context, r Request, what Result) (commit strin
 
 // uncommitted leads from the run's commit to its base. A file that the run's
 // rules left out, as they do held-out tests, was not removed.
-func (s *site) uncommitted(ctx context.Context, r Request) ([]tree.Change, error) {
+func (s *target) uncommitted(ctx context.Context, r Request) ([]tree.Change, error) {
 	base, err := s.home.Tree(r.Run.Plan.Base)
 	if err != nil {
 		return nil, err
@@ -102,7 +102,7 @@ func message(r Request) string {
 }
 
 // dropBranch undoes toBranch, unless somebody has used the branch since.
-func (s *site) dropBranch(ctx context.Context, p *journal.Promotion) (Result, error) {
+func (s *target) dropBranch(ctx context.Context, p *journal.Promotion) (Result, error) {
 	branch := tree.Branch{Root: s.project, Name: p.Branch}
 	if err := branch.CanDelete(ctx, p.Commit); err != nil {
 		return Result{}, fault.ForOwner("conflict", "the branch %s was left alone: %w\nIf you no longer want it, delete it with git, then undo again.", p.Branch, err)

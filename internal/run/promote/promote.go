@@ -66,7 +66,7 @@ func Apply(ctx context.Context, h *home.Home, r Request) (Result, error) {
 	return s.toFiles(ctx, r, earlier)
 }
 
-func (s *site) authorised(ctx context.Context, r Request) error {
+func (s *target) authorised(ctx context.Context, r Request) error {
 	if r.Run.Converged(r.Candidate) {
 		return nil
 	}
@@ -84,7 +84,7 @@ func (r Request) promotion() *journal.Promotion {
 	return &journal.Promotion{RunID: r.Run.Plan.RunID, Candidate: r.Candidate, Project: r.Project, Branch: r.Branch, By: r.By}
 }
 
-func (s *site) toFiles(ctx context.Context, r Request, earlier journal.Promotion) (Result, error) {
+func (s *target) toFiles(ctx context.Context, r Request, earlier journal.Promotion) (Result, error) {
 	plan := r.Run.Plan
 	from, to := plan.Base, r.Candidate
 	if earlier.Unfinished() {
@@ -117,7 +117,7 @@ func (s *site) toFiles(ctx context.Context, r Request, earlier journal.Promotion
 
 // vet checks the candidate together with any later edits, asks the owner, and
 // makes sure that the project did not move meanwhile.
-func (s *site) vet(ctx context.Context, r Request, p *journal.Promotion, m merge) error {
+func (s *target) vet(ctx context.Context, r Request, p *journal.Promotion, m merge) error {
 	result := home.IDOf(m.result)
 	vetted := result == r.Candidate || p.Unfinished() && result == p.Result
 	if !vetted && !r.SkipChecks {

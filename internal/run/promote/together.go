@@ -17,7 +17,7 @@ import (
 
 // checkTogether refuses a combined tree that fails anything which the
 // candidate alone did not.
-func (s *site) checkTogether(ctx context.Context, r Request, merged *tree.Tree) error {
+func (s *target) checkTogether(ctx context.Context, r Request, merged *tree.Tree) error {
 	candidate, err := s.home.Tree(r.Candidate)
 	if err != nil {
 		return err

@@ -155,7 +155,7 @@ func (r *replayer) prepare(ctx context.Context) error {
 	}
 	r.result.Sandbox = plan.Policy.Sandboxed()
 	r.examiner = &check.Examiner{
-		Home: r.home, Project: r.Project, Rules: rules, Policy: plan.Policy, Inputs: plan.Inputs, Ledger: recordOf{r.Run},
+		Home: r.home, Project: r.Project, Rules: rules, Policy: plan.Policy, Inputs: plan.Inputs, Evidence: recordOf{r.Run},
 		Scratch: &check.Scratch{Dir: r.dir, Ignored: r.Project, Reinstall: true, NoHistory: plan.NoHistory},
 		Timeout: plan.Limits.CommandTimeout, Grace: plan.Limits.Grace,
 		Request: phase.Request{RunID: plan.RunID, Task: plan.Task, Iteration: r.iteration()},

@@ -22,7 +22,7 @@ import (
 func (r *replayer) workflow(ctx context.Context) error {
 	plan := r.Run.Plan
 	need := proof.Need{Check: plan.Policy.Checks[0], Purpose: proof.OnCandidate}
-	found, err := r.examiner.Ledger.Find(ctx, need.Check.Key(r.Candidate, ""))
+	found, err := r.examiner.Evidence.Find(ctx, need.Check.Key(r.Candidate, ""))
 	if err != nil || len(found) == 0 {
 		return err
 	}

@@ -25,17 +25,17 @@ func (c Carrier) Run(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	parcel := c.To.NewParcel(c.From)
-	parcel.Spare(ctx, c.Project, run.Plan.Commit)
+	uploader := c.To.NewUploader(c.From)
+	uploader.Spare(ctx, c.Project, run.Plan.Commit)
 	// The files of a run that was discarded are gone, and its record is not.
 	if base, err := c.From.Tree(run.Plan.Base); err == nil {
 		for _, entry := range run.Entries {
-			if err := Pack(parcel, base, entry.Event); err != nil {
+			if err := Pack(uploader, base, entry.Event); err != nil {
 				return err
 			}
 		}
 	}
-	if err := parcel.Send(ctx); err != nil {
+	if err := uploader.Send(ctx); err != nil {
 		return err
 	}
 	if err := c.stream(ctx, eventlog.Stream{

@@ -104,25 +104,25 @@ func (c Checkout) Recent(ctx context.Context) ([]proof.Evidence, error) {
 	return eventlog.DecodeAll[proof.Evidence](checks, err)
 }
 
-// An Era is the work on one base, outside any turn. Its statements and
+// A BaseRecord is the work on one base, outside any turn. Its statements and
 // commands lapse with that base.
-type Era struct {
+type BaseRecord struct {
 	Checkout
 	Base proof.TreeID
 }
 
 // RecordCommand is Record for a command that is no check.
-func (e Era) RecordCommand(ctx context.Context, command proof.Evidence) (proof.Evidence, error) {
+func (e BaseRecord) RecordCommand(ctx context.Context, command proof.Evidence) (proof.Evidence, error) {
 	return e.record(ctx, command, "commands "+string(e.Base))
 }
 
 // Say keeps a statement.
-func (e Era) Say(ctx context.Context, s proof.Statement) error {
+func (e BaseRecord) Say(ctx context.Context, s proof.Statement) error {
 	return e.Events.Put(ctx, e.stream(), statementType, "said "+string(e.Base), s)
 }
 
 // Said returns the statements and the commands' evidence so far.
-func (e Era) Said(ctx context.Context) (claims proof.Claims, commands []proof.Evidence, err error) {
+func (e BaseRecord) Said(ctx context.Context) (claims proof.Claims, commands []proof.Evidence, err error) {
 	statements, errSaid := eventlog.DecodeAll[proof.Statement](e.Events.Find(ctx, e.stream().Name, "said "+string(e.Base)))
 	for _, s := range statements {
 		claims = claims.With(s)

@@ -57,8 +57,8 @@ func CreateRun(ctx context.Context, h *home.Home, plan loop.Plan) (*Run, error) 
 	return r, err
 }
 
-// Rehearse starts a run that is recorded nowhere.
-func Rehearse(ctx context.Context, plan loop.Plan) (*Run, error) {
+// DryRun starts a run that is recorded nowhere.
+func DryRun(ctx context.Context, plan loop.Plan) (*Run, error) {
 	r := &Run{}
 	return r, r.Append(ctx, loop.Started{Plan: plan})
 }

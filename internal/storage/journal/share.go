@@ -11,8 +11,8 @@ import (
 	"loopproof/internal/sys/fault"
 )
 
-// Pack adds the files and trees that a run's event names to a parcel.
-func Pack(p *home.Parcel, base *tree.Tree, event loop.Event) error {
+// Pack adds the files and trees that a run's event names to an uploader.
+func Pack(p *home.Uploader, base *tree.Tree, event loop.Event) error {
 	n := namer{seen: map[Named]bool{}}
 	n.event("", event)
 	for _, named := range n.found {
@@ -81,9 +81,9 @@ func (p Promotion) Share(ctx context.Context, from, to *home.Home) error {
 	if err := cmp.Or(errBackup, errResult); err != nil {
 		return err
 	}
-	parcel := to.NewParcel(from)
-	if err := parcel.AddChange(backup, result); err != nil {
+	uploader := to.NewUploader(from)
+	if err := uploader.AddChange(backup, result); err != nil {
 		return err
 	}
-	return parcel.Send(ctx)
+	return uploader.Send(ctx)
 }

@@ -185,7 +185,7 @@ func TestOnlyAnotherHostIsExcusedForBeingUnreachable(t *testing.T) {
 		{"http://localhost:9000/api", "net::ERR_CONNECTION_REFUSED", false},
 	} {
 		w := &watch{server: &server{origin: &url.URL{Host: "127.0.0.1:8000"}}, open: map[network.RequestID]request{"1": {address: c.address}}}
-		w.hear(&network.EventLoadingFailed{RequestID: "1", ErrorText: c.failure})
+		w.onEvent(&network.EventLoadingFailed{RequestID: "1", ErrorText: c.failure})
 		if got := w.state().problems; len(got) != 1 || got[0].Warning != c.warning {
 			t.Errorf("%s with %s gave %+v", c.address, c.failure, got)
 		}

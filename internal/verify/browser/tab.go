@@ -70,7 +70,7 @@ func (s *session) openOnce(v visit) (state, error) {
 		case *inspector.EventTargetCrashed:
 			crash(errCrashed)
 		}
-		t.hear(event)
+		t.onEvent(event)
 	})
 	if err != nil {
 		return state{}, err

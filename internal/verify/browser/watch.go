@@ -94,7 +94,7 @@ func (r request) optional() bool {
 	return false
 }
 
-func (w *watch) hear(event any) {
+func (w *watch) onEvent(event any) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch e := event.(type) {

@@ -15,8 +15,8 @@ import (
 	"loopproof/internal/verify/phase"
 )
 
-// A Ledger keeps evidence.
-type Ledger interface {
+// A EvidenceLog keeps evidence.
+type EvidenceLog interface {
 	// Find lists the evidence with a key, oldest first.
 	Find(context.Context, proof.Key) ([]proof.Evidence, error)
 	// Record gives evidence its id, and makes it durable.
@@ -31,8 +31,8 @@ type Examiner struct {
 	Rules   *tree.Rules
 	Policy  proof.Policy
 	// Inputs is the digest of the policy's declared inputs.
-	Inputs string
-	Ledger Ledger
+	Inputs   string
+	Evidence EvidenceLog
 	// Scratch is where stored trees are checked out.
 	Scratch *Scratch
 	// Live runs the candidate's own checks in the project, which holds it.
@@ -69,8 +69,8 @@ type Work struct {
 	Notes []string
 }
 
-// Weigh judges the evidence that there is. It runs nothing.
-func (x *Examiner) Weigh(ctx context.Context, w Work) (proof.Verdict, error) {
+// JudgeRecorded judges the evidence that there is. It runs nothing.
+func (x *Examiner) JudgeRecorded(ctx context.Context, w Work) (proof.Verdict, error) {
 	f, err := x.frame(w)
 	if err != nil {
 		return proof.Verdict{}, err
@@ -85,7 +85,7 @@ func (x *Examiner) Weigh(ctx context.Context, w Work) (proof.Verdict, error) {
 // candidate, as a formatter does, it may settle once: the verdict's tree is
 // then the settled one.
 func (x *Examiner) Prove(ctx context.Context, w Work) (proof.Verdict, error) {
-	s := &sitting{Examiner: x, ran: map[string]bool{}}
+	s := &session{Examiner: x, ran: map[string]bool{}}
 	// What checks rewrite in a copy never reaches a checkout, so only a run can settle on it.
 	s.settled = !x.Live && w.Door != proof.Run && x.Policy.Sandboxed()
 	if err := s.open(ctx, w); err != nil {
@@ -127,21 +127,21 @@ func (x *Examiner) Repeat(ctx context.Context, w Work) (Repetition, error) {
 	return Repetition{r.checks, evidence}, err
 }
 
-// A sitting is one call of Prove.
-type sitting struct {
+// A session is one call of Prove.
+type session struct {
 	*Examiner
 	f *frame
-	// ran holds the ids of the evidence that this sitting produced.
+	// ran holds the ids of the evidence that this session produced.
 	ran map[string]bool
 	// settled is set once the checks have rewritten the candidate, and moved
 	// once they have changed its digest in any way.
 	settled, moved bool
 }
 
-// open frames the work. An error or an unknown from an earlier sitting says
+// open frames the work. An error or an unknown from an earlier session says
 // nothing about the tree, so it is left out and the check runs again. So is
 // another tree's outdated failure. The candidate's stays, to show flakiness.
-func (s *sitting) open(ctx context.Context, w Work) (err error) {
+func (s *session) open(ctx context.Context, w Work) (err error) {
 	if s.f, err = s.frame(w); err != nil {
 		return err
 	}
@@ -153,12 +153,12 @@ func (s *sitting) open(ctx context.Context, w Work) (err error) {
 
 // outdated reports whether a check failed for want of a module, in a checkout
 // where that may since have been installed.
-func (s *sitting) outdated(e proof.Evidence) bool {
+func (s *session) outdated(e proof.Evidence) bool {
 	return (s.Live || s.Policy.Sandboxed() && !s.Scratch.Reinstall) && e.Result != nil && e.Result.MissingModule
 }
 
 // again lists the candidate's checks that are to run whatever the judge asks.
-func (s *sitting) again() []proof.Need {
+func (s *session) again() []proof.Need {
 	var needs []proof.Need
 	for _, n := range s.f.everyCheck() {
 		latest, found := s.f.latest(n.Check.Key(n.Tree, s.Inputs))
@@ -170,7 +170,7 @@ func (s *sitting) again() []proof.Need {
 }
 
 // supply runs the needs that concern the first need's tree.
-func (s *sitting) supply(ctx context.Context, needs []proof.Need) error {
+func (s *session) supply(ctx context.Context, needs []proof.Need) error {
 	first := needs[0]
 	needs = slices.DeleteFunc(slices.Clone(needs), func(n proof.Need) bool { return n.Tree != first.Tree })
 	own := first.Tree == s.f.Trees.Candidate
@@ -225,7 +225,7 @@ func (x *Examiner) record(ctx context.Context, f *frame, r *round, t *tree.Tree)
 		if e.Blob, err = x.Home.PutJSON(e.Result); err != nil {
 			return nil, err
 		}
-		kept, err := x.Ledger.Record(ctx, e)
+		kept, err := x.Evidence.Record(ctx, e)
 		if err != nil {
 			return nil, err
 		}

@@ -204,7 +204,7 @@ func (x *Examiner) load(ctx context.Context, f *frame, keep func(proof.Evidence)
 	seen := map[string]bool{}
 	for id := range f.trees {
 		for _, c := range f.checks() {
-			found, err := x.Ledger.Find(ctx, c.Key(id, x.Inputs))
+			found, err := x.Evidence.Find(ctx, c.Key(id, x.Inputs))
 			if err != nil {
 				return nil, err
 			}
@@ -228,9 +228,9 @@ func (x *Examiner) load(ctx context.Context, f *frame, keep func(proof.Evidence)
 	return all, nil
 }
 
-// Mend stores the candidate with the files that the verdict blames put back.
+// RestoreCheckFiles stores the candidate with the files that the verdict blames put back.
 // Of a file that is source and check in one, only the check part goes back.
-func (x *Examiner) Mend(base *tree.Tree, v proof.Verdict) (proof.TreeID, error) {
+func (x *Examiner) RestoreCheckFiles(base *tree.Tree, v proof.Verdict) (proof.TreeID, error) {
 	blamed := v.PutBack()
 	if len(blamed) == 0 {
 		return v.Tree, nil

@@ -35,8 +35,8 @@ const (
 	maxTries = 6
 )
 
-// A shift is one worker's time as the owner of a job.
-type shift struct {
+// A jobAttempt is one worker's time as the owner of a job.
+type jobAttempt struct {
 	home *home.Home
 	id   string
 	try  int
@@ -48,8 +48,8 @@ type cancelError struct{ by string }
 
 func (c cancelError) Error() string { return cancelled(c.by).Message }
 
-// work records the job's halt, or says why that is left to a later shift.
-func (s *shift) work(ctx context.Context) error {
+// work records the job's halt, or says why that is left to a later attempt.
+func (s *jobAttempt) work(ctx context.Context) error {
 	jobs, err := Read(ctx, s.home.Events, s.id)
 	if err != nil || jobs[0].State == Halted {
 		return err
@@ -93,7 +93,7 @@ func passing(err error) bool {
 		errors.Is(err, eventlog.ErrNewerSchema) || fault.Of(err).Cause == "run_id_in_use"
 }
 
-func (s *shift) heedCancellation(ctx context.Context, stop context.CancelCauseFunc) {
+func (s *jobAttempt) heedCancellation(ctx context.Context, stop context.CancelCauseFunc) {
 	for sleep(ctx, pollInterval) {
 		if jobs, err := Read(ctx, s.home.Events, s.id); err == nil && jobs[0].CancelledBy != "" {
 			stop(cancelError{jobs[0].CancelledBy})
@@ -102,7 +102,7 @@ func (s *shift) heedCancellation(ctx context.Context, stop context.CancelCauseFu
 }
 
 // carryOut starts the run, or takes it over from wherever it had got to.
-func (s *shift) carryOut(ctx context.Context, order Order) (*loop.Halted, error) {
+func (s *jobAttempt) carryOut(ctx context.Context, order Order) (*loop.Halted, error) {
 	run, err := journal.OpenRun(context.WithoutCancel(ctx), s.home, s.id)
 	switch {
 	case err != nil && fault.Of(err).Cause != "run_not_found":
@@ -139,7 +139,7 @@ func (s *shift) carryOut(ctx context.Context, order Order) (*loop.Halted, error)
 }
 
 // setUp runs the project's set-up command in its clone.
-func (s *shift) setUp(ctx context.Context, o engine.Options, dir string) (err error) {
+func (s *jobAttempt) setUp(ctx context.Context, o engine.Options, dir string) (err error) {
 	settings, _, err := config.Load(o.Project)
 	if err != nil {
 		return fault.Invalid("bad_settings", "%w", err)
@@ -168,7 +168,7 @@ func (s *shift) setUp(ctx context.Context, o engine.Options, dir string) (err er
 }
 
 // layHoldout returns "" for an order without held-out tests.
-func (s *shift) layHoldout(ctx context.Context, order Order, dir string) (string, error) {
+func (s *jobAttempt) layHoldout(ctx context.Context, order Order, dir string) (string, error) {
 	if order.Holdout == "" {
 		return "", nil
 	}
@@ -183,12 +183,12 @@ func (s *shift) layHoldout(ctx context.Context, order Order, dir string) (string
 }
 
 // Planned implements engine.Watcher.
-func (s *shift) Planned(state *loop.State, _ budget.Standing) {
+func (s *jobAttempt) Planned(state *loop.State, _ budget.Standing) {
 	s.log.Info("running", "scope", state.Plan.Scope, "attempts_so_far", len(state.Attempts))
 }
 
 // Recorded implements engine.Watcher.
-func (s *shift) Recorded(_ *loop.State, event loop.Event) {
+func (s *jobAttempt) Recorded(_ *loop.State, event loop.Event) {
 	switch e := event.(type) {
 	case loop.Launched:
 		s.log.Info("building", "attempt", e.Iteration)
@@ -198,4 +198,4 @@ func (s *shift) Recorded(_ *loop.State, event loop.Event) {
 }
 
 // Doing implements engine.Watcher.
-func (s *shift) Doing(string) {}
+func (s *jobAttempt) Doing(string) {}

@@ -17,8 +17,8 @@ import (
 	"loopproof/internal/verify/check"
 )
 
-// A site is a project, locked, with the rules of the run that concerns it.
-type site struct {
+// A target is a project, locked, with the rules of the run that concerns it.
+type target struct {
 	home    *home.Home
 	project string
 	rules   *tree.Rules
@@ -26,7 +26,7 @@ type site struct {
 	lock    *os.File
 }
 
-func enter(ctx context.Context, h *home.Home, project string, plan loop.Plan) (*site, error) {
+func enter(ctx context.Context, h *home.Home, project string, plan loop.Plan) (*target, error) {
 	scope := journal.Scope{Events: h.Events, Name: plan.Scope}
 	if err := scope.Kept(ctx, plan.RunID); err != nil {
 		return nil, err
@@ -42,12 +42,12 @@ func enter(ctx context.Context, h *home.Home, project string, plan loop.Plan) (*
 	if errors.Is(err, home.ErrBusy) {
 		return nil, fault.Invalid("project_busy", "another loopproof is writing to %s\nWait for it to end.", project)
 	}
-	return &site{h, project, rules, scope, lock}, err
+	return &target{h, project, rules, scope, lock}, err
 }
 
 // latest returns the last promotion of the request's candidate to the same
 // place. Its State is empty if there is none.
-func (s *site) latest(ctx context.Context, r Request) (journal.Promotion, error) {
+func (s *target) latest(ctx context.Context, r Request) (journal.Promotion, error) {
 	promotions, err := s.scope.Promotions(ctx)
 	for _, p := range slices.Backward(promotions) {
 		if p.Project == s.project && p.RunID == r.Run.Plan.RunID && p.Candidate == r.Candidate && p.Branch == r.Branch {
@@ -69,7 +69,7 @@ func (m merge) pending() []tree.Change { return tree.Diff(m.now, m.result) }
 
 // merge stores the project, and refuses a change that would overwrite an edit.
 // The stat cache is not trusted with that.
-func (s *site) merge(ctx context.Context, from, to proof.TreeID, advice string) (m merge, err error) {
+func (s *target) merge(ctx context.Context, from, to proof.TreeID, advice string) (m merge, err error) {
 	if m.change, err = s.home.Changes(from, to); err != nil {
 		return m, err
 	}
@@ -94,7 +94,7 @@ func (s *site) merge(ctx context.Context, from, to proof.TreeID, advice string) 
 }
 
 // write makes a merge's change in the project.
-func (s *site) write(ctx context.Context, p *journal.Promotion, m merge, during, after journal.PromotionState) (Result, error) {
+func (s *target) write(ctx context.Context, p *journal.Promotion, m merge, during, after journal.PromotionState) (Result, error) {
 	return Result{Promotion: p, Changes: m.pending()}, s.carryOut(ctx, p, during, after, func(ctx context.Context) error {
 		return s.home.Blobs.ApplyGuarded(ctx, s.project, m.change)
 	})
@@ -102,7 +102,7 @@ func (s *site) write(ctx context.Context, p *journal.Promotion, m merge, during,
 
 // carryOut records the intent, acts, and records the result. Once it has
 // begun, Ctrl-C lets it finish.
-func (s *site) carryOut(ctx context.Context, p *journal.Promotion, during, after journal.PromotionState, act func(context.Context) error) error {
+func (s *target) carryOut(ctx context.Context, p *journal.Promotion, during, after journal.PromotionState, act func(context.Context) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (s *site) carryOut(ctx context.Context, p *journal.Promotion, during, after
 
 // needSubmodules refuses changes in a submodule that is not checked out here. Its
 // absence would pass for an edit, and git checks nothing out over files.
-func (s *site) needSubmodules(changes []tree.Change) error {
+func (s *target) needSubmodules(changes []tree.Change) error {
 	empty, err := tree.EmptySubmodules(s.project)
 	for _, folder := range empty {
 		if slices.ContainsFunc(changes, func(c tree.Change) bool { return c.New != nil && strings.HasPrefix(c.Path, folder+"/") }) {

@@ -9,9 +9,9 @@ import (
 	"loopproof/internal/storage/tree"
 )
 
-// A Parcel sends blobs to a shared store, each of them once. It is for one
+// An Uploader sends blobs to a shared store, each of them once. It is for one
 // goroutine at a time.
-type Parcel struct {
+type Uploader struct {
 	from    *tree.Store
 	to      *eventlog.Store
 	pending []tree.Sum
@@ -20,13 +20,13 @@ type Parcel struct {
 	trees             map[tree.ID]bool
 }
 
-// NewParcel begins a parcel of the blobs in from, for h's store.
-func (h *Home) NewParcel(from *Home) *Parcel {
-	return &Parcel{from: from.Blobs, to: h.Events, packed: map[tree.Sum]bool{}, elsewhere: map[tree.Sum]bool{}, trees: map[tree.ID]bool{}}
+// NewUploader begins an uploader of the blobs in from, for h's store.
+func (h *Home) NewUploader(from *Home) *Uploader {
+	return &Uploader{from: from.Blobs, to: h.Events, packed: map[tree.Sum]bool{}, elsewhere: map[tree.Sum]bool{}, trees: map[tree.ID]bool{}}
 }
 
 // Spare leaves a commit's files out of trees, if other clones can get that commit.
-func (p *Parcel) Spare(ctx context.Context, project, commit string) {
+func (p *Uploader) Spare(ctx context.Context, project, commit string) {
 	if !tree.Published(ctx, project, commit) {
 		return
 	}
@@ -38,7 +38,7 @@ func (p *Parcel) Spare(ctx context.Context, project, commit string) {
 }
 
 // Add adds blobs.
-func (p *Parcel) Add(sums ...tree.Sum) {
+func (p *Uploader) Add(sums ...tree.Sum) {
 	for _, sum := range sums {
 		if !p.packed[sum] {
 			p.packed[sum], p.pending = true, append(p.pending, sum)
@@ -48,7 +48,7 @@ func (p *Parcel) Add(sums ...tree.Sum) {
 
 // AddChange adds two trees' manifests, and both sides of each file that differs:
 // all that it takes to show the change or to apply it, without git.
-func (p *Parcel) AddChange(from, to *tree.Tree) error {
+func (p *Uploader) AddChange(from, to *tree.Tree) error {
 	for _, t := range []*tree.Tree{from, to} {
 		if err := p.addManifest(t); err != nil {
 			return err
@@ -64,7 +64,7 @@ func (p *Parcel) AddChange(from, to *tree.Tree) error {
 	return nil
 }
 
-func (p *Parcel) addManifest(t *tree.Tree) error {
+func (p *Uploader) addManifest(t *tree.Tree) error {
 	manifest, err := p.from.Manifest(t.ID())
 	p.Add(manifest...)
 	return err
@@ -72,7 +72,7 @@ func (p *Parcel) addManifest(t *tree.Tree) error {
 
 // AddTree adds a tree that was made from base, less the unchanged files that
 // were spared. With a nil base, it adds the whole tree.
-func (p *Parcel) AddTree(base *tree.Tree, id tree.ID) error {
+func (p *Uploader) AddTree(base *tree.Tree, id tree.ID) error {
 	if p.trees[id] {
 		return nil
 	}
@@ -94,7 +94,7 @@ func (p *Parcel) AddTree(base *tree.Tree, id tree.ID) error {
 
 // Send makes all that was added durable. A blob that is lost here is passed
 // over, as it is in a local record, where `attest` names it.
-func (p *Parcel) Send(ctx context.Context) error {
+func (p *Uploader) Send(ctx context.Context) error {
 	err := p.to.PutBlobs(ctx, names(p.pending), func(name string) (io.ReadCloser, error) {
 		sum, err := tree.ParseSum(name)
 		if err != nil || !p.from.Has(sum) {
