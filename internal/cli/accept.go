@@ -62,56 +62,27 @@ func (a *app) acceptCommand() command {
 		if err != nil {
 			return nil, err
 		}
-		forRun := a.runID != "" || *ref != "" || level != nil
-		if !forRun && base == "" {
-			if forRun, err = a.runIsLatest(ctx, project); err != nil {
-				return nil, err
-			}
+		done, err := gate.Accept(ctx, a.home, gate.Acceptance{
+			Project: project, By: owner(), Reason: reason, Base: base, RunID: a.runID, Candidate: *ref, Score: level,
+		})
+		if a.subject = done.RunID; err != nil {
+			return nil, err
 		}
-		if forRun {
-			return a.acceptCandidate(ctx, *ref, reason, level)
-		}
-		return a.approve(ctx, gate.Options{Project: project, Base: base}, reason)
+		out := &acceptReply{Decision: done.Decision, Approved: done.Files}
+		out.text = out.show
+		return out, nil
 	}}
 }
 
-func (a *app) acceptCandidate(ctx context.Context, ref, reason string, level *float64) (reply, error) {
-	run, err := a.openRun(ctx)
-	if err != nil {
-		return nil, err
+func (r *acceptReply) show(p *report.Page) {
+	d := r.Decision
+	if d == nil {
+		p.Line("Approved, as they are now: %s", strings.Join(r.Approved, ", "))
+		return
 	}
-	candidate, err := run.Candidate(ref)
-	if err != nil {
-		return nil, err
+	p.Line("Accepted candidate %s of run %s, with %s remaining.", d.Candidate.Short(), d.RunID, proof.Plural(len(d.Gaps), "gap"))
+	if d.AcceptedScore != nil && d.DesiredTarget != nil {
+		p.Line("It is accepted at %s. The target stays %s, in this run's receipt and for later runs.", loop.Number(*d.AcceptedScore), loop.Number(*d.DesiredTarget))
 	}
-	d, err := run.Acceptance(candidate, owner(), reason, level)
-	if err != nil {
-		return nil, err
-	}
-	if err := (journal.Scope{Events: a.home.Events, Name: run.Plan.Scope}).Decide(ctx, d); err != nil {
-		return nil, err
-	}
-	out := &acceptReply{Decision: &d}
-	out.RunID, out.text = d.RunID, func(p *report.Page) {
-		p.Line("Accepted candidate %s of run %s, with %s remaining.", candidate.Short(), d.RunID, proof.Plural(len(d.Gaps), "gap"))
-		if d.AcceptedScore != nil && d.DesiredTarget != nil {
-			p.Line("It is accepted at %s. The target stays %s, in this run's receipt and for later runs.", loop.Number(*d.AcceptedScore), loop.Number(*d.DesiredTarget))
-		}
-		p.Line("To apply it: loopproof promote --run-id %s --candidate %s", d.RunID, candidate.Short())
-	}
-	return out, nil
-}
-
-func (a *app) approve(ctx context.Context, o gate.Options, reason string) (reply, error) {
-	a.goLocal()
-	if _, err := a.open(ctx); err != nil {
-		return nil, err
-	}
-	paths, err := gate.Approve(ctx, a.home, o, owner(), reason)
-	if err != nil {
-		return nil, err
-	}
-	out := &acceptReply{Approved: paths}
-	out.text = func(p *report.Page) { p.Line("Approved, as they are now: %s", strings.Join(paths, ", ")) }
-	return out, nil
+	p.Line("To apply it: loopproof promote --run-id %s --candidate %s", d.RunID, d.Candidate.Short())
 }

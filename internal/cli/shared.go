@@ -56,19 +56,6 @@ func (a *app) goLocal() {
 	a.store = ""
 }
 
-// runIsLatest is journal.RunIsLatest, where the runs may be shared.
-func (a *app) runIsLatest(ctx context.Context, project string) (bool, error) {
-	if !a.home.Shared() {
-		return journal.RunIsLatest(ctx, project, a.home)
-	}
-	local, err := home.Open(ctx, a.home.Dir)
-	if err != nil {
-		return false, err
-	}
-	defer local.Close()
-	return journal.RunIsLatest(ctx, project, a.home, local)
-}
-
 // fetchRun is findRun for a command that reads every file of the run's trees.
 func (a *app) fetchRun(ctx context.Context, toWrite bool) (string, error) {
 	id, err := a.findRun(ctx, toWrite)

@@ -43,20 +43,12 @@ func (c *Change) Answer(ctx context.Context, r channel.Request) (channel.Reply, 
 		// A failure may have been the machine's fault, so it gets another run.
 		// Should that pass, the two answers together are a flaky check.
 		c.work.Again = func(latest proof.Evidence) bool { return latest.Outcome != proof.Passed }
-		v, err = c.prove(ctx)
+		v, err = c.examiner.Prove(ctx, c.work)
 	default:
 		v, err = c.examiner.JudgeRecorded(ctx, c.work)
 	}
 	reply.Verdict = &v
 	return reply, err
-}
-
-func (c *Change) prove(ctx context.Context) (v proof.Verdict, err error) {
-	err = Hold(ctx, c.examiner, func() (err error) {
-		v, err = c.examiner.Prove(ctx, c.work)
-		return err
-	})
-	return v, err
 }
 
 func (c *Change) recall(ctx context.Context) error {

@@ -31,10 +31,10 @@ func contentOf(t *tree.Tree, path string) string {
 	return ""
 }
 
-// Approve records the owner's consent to the changes in check files and the
+// approve records the owner's consent to the changes in check files and the
 // policy, as they are now, and returns their paths. Those that turns have left
 // for the owner come first. With none, it is those since the commit.
-func Approve(ctx context.Context, h *home.Home, o Options, by, reason string) ([]string, error) {
+func approve(ctx context.Context, h *home.Home, o Options, by, reason string) ([]string, error) {
 	var files map[string]string
 	var err error
 	if o.Base == "" {
@@ -92,7 +92,7 @@ func (all approvals) outstanding(files []journal.Unapproved, now *tree.Tree) []j
 // leaveForOwner adds this turn's unapproved changes to those that still wait,
 // and returns the earlier ones. A changed policy is among them even if no
 // verdict says so, since it must not govern the next turn.
-func (t *turn) leaveForOwner(ctx context.Context, v *proof.Verdict) (earlier []journal.Unapproved, err error) {
+func (t *openTurn) leaveForOwner(ctx context.Context, v *proof.Verdict) (earlier []journal.Unapproved, err error) {
 	waiting, err := t.checkout.Waiting(ctx)
 	if err != nil {
 		return nil, err
@@ -152,7 +152,7 @@ func onlyAddsTests(f proof.ChangedFile) bool {
 }
 
 // soFar is the verdict from the evidence that there is, or nil if none can be had.
-func (t *turn) soFar(ctx context.Context) *proof.Verdict {
+func (t *openTurn) soFar(ctx context.Context) *proof.Verdict {
 	if t.unchanged() || t.frame(ctx, Options{}) != nil {
 		return nil
 	}

@@ -16,7 +16,7 @@ import (
 
 // attribute moves the base over the changes that are not this agent's. A change
 // is the agent's unless something shows otherwise.
-func (t *turn) attribute(ctx context.Context) error {
+func (t *openTurn) attribute(ctx context.Context) error {
 	if t.unchanged() {
 		return nil
 	}
@@ -30,7 +30,7 @@ func (t *turn) attribute(ctx context.Context) error {
 	t.excuse(func(path string) bool {
 		return !t.wrote(path) && slices.ContainsFunc(agent.Hosts(), func(h *agent.Host) bool { return h.File == path })
 	})
-	if t.history.Read && !t.history.Acted && !t.Turn.Late && t.history.Blocks() == 0 {
+	if t.history.Read && !t.history.Acted && !t.Turn.Late && t.history.Stops.Blocks() == 0 {
 		t.disclose("changed while the agent only read", t.excuse(func(string) bool { return true }))
 	}
 	if len(t.history.Wrote) == 0 {
@@ -43,14 +43,14 @@ func (t *turn) attribute(ctx context.Context) error {
 	return nil
 }
 
-func (t *turn) wrote(path string) bool { return t.history.Wrote[path] != 0 }
+func (t *openTurn) wrote(path string) bool { return t.history.Wrote[path] != 0 }
 
 const whileIdle = "changed while none of the agent's tools was running"
 
 // changedWhileIdle recognises the person's edit in mid-turn. A write just beside
 // a call may be that call's, and a recent one may not be the last. An agent that
 // claims criteria has done some work, even if we saw none.
-func (t *turn) changedWhileIdle(path string) bool {
+func (t *openTurn) changedWhileIdle(path string) bool {
 	const margin = time.Second
 	if len(t.history.Wrote) == 0 && len(t.history.Claims.Criteria) > 0 {
 		return false
@@ -62,7 +62,7 @@ func (t *turn) changedWhileIdle(path string) bool {
 // excuseIdle leaves to the person what they changed beside the agent's own work.
 // What sets the standard for that work is judged with it all the same, since a
 // process that the agent hid could have changed it too.
-func (t *turn) excuseIdle(changes []proof.ChangedFile) (excused bool) {
+func (t *openTurn) excuseIdle(changes []proof.ChangedFile) (excused bool) {
 	theirs := map[string]bool{}
 	var standard []string
 	for _, f := range changes {
@@ -82,11 +82,11 @@ func (t *turn) excuseIdle(changes []proof.ChangedFile) (excused bool) {
 }
 
 // excuse takes the changes to the picked paths into the base, and lists them.
-func (t *turn) excuse(pick func(path string) bool) []string {
+func (t *openTurn) excuse(pick func(path string) bool) []string {
 	return t.rebase(slices.DeleteFunc(tree.Diff(t.work.Base, t.work.Candidate), func(c tree.Change) bool { return !pick(c.Path) }))
 }
 
-func (t *turn) rebase(changes []tree.Change) (paths []string) {
+func (t *openTurn) rebase(changes []tree.Change) (paths []string) {
 	var put []tree.Entry
 	var remove []string
 	for _, c := range changes {
@@ -102,14 +102,14 @@ func (t *turn) rebase(changes []tree.Change) (paths []string) {
 	return paths
 }
 
-func (t *turn) disclose(how string, paths []string) {
+func (t *openTurn) disclose(how string, paths []string) {
 	if len(paths) > 0 {
 		t.excused = append(t.excused, how+", and so not this turn's work: "+report.Few(paths))
 	}
 }
 
 // excuseOthers leaves to other conversations what their tools wrote meanwhile.
-func (t *turn) excuseOthers(ctx context.Context) error {
+func (t *openTurn) excuseOthers(ctx context.Context) error {
 	others, err := journal.WorktreeTurns(ctx, t.home.Events, t.Turn.Project, t.Turn.Opened())
 	if err != nil {
 		return err
@@ -139,7 +139,7 @@ func (t *turn) excuseOthers(ctx context.Context) error {
 
 // followHead takes into the base what pulls and switches brought in. A file
 // that the agent has committed stays its own, wherever that commit travels.
-func (t *turn) followHead(ctx context.Context) error {
+func (t *openTurn) followHead(ctx context.Context) error {
 	moves := tree.MovesSince(ctx, t.Turn.Project, t.Turn.Mark)
 	if !slices.ContainsFunc(moves, func(m tree.Move) bool { return !m.Authored && m.From != m.To }) {
 		return nil
@@ -176,7 +176,7 @@ func (t *turn) followHead(ctx context.Context) error {
 
 // writtenElsewhere holds what this turn wrote in other worktrees, which is the
 // agent's work still when it is merged here.
-func (t *turn) writtenElsewhere(ctx context.Context) (map[string]bool, error) {
+func (t *openTurn) writtenElsewhere(ctx context.Context) (map[string]bool, error) {
 	paths := map[string]bool{}
 	parts, err := journal.CurrentTurns(ctx, t.home.Events, t.Turn.Session)
 	if err != nil {

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -76,10 +75,10 @@ func Open(ctx context.Context, h *home.Home, o Options) (*Change, error) {
 	return t.Change, t.reopen(ctx, o)
 }
 
-func newChange(ctx context.Context, h *home.Home, project string, door proof.Door) (c *Change, err error) {
+func newChange(ctx context.Context, h *home.Home, project string) (c *Change, err error) {
 	c = &Change{home: h, checkout: journal.Checkout{Events: h.Events, Project: project}}
 	c.approvals, err = c.checkout.Approvals(ctx)
-	c.work = check.Work{Door: door, Approved: c.approvals.cover}
+	c.work = check.Work{Approved: c.approvals.cover}
 	return c, err
 }
 
@@ -92,7 +91,7 @@ func OpenChange(ctx context.Context, h *home.Home, o Options) (*Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := newChange(ctx, h, o.Project, proof.Change)
+	c, err := newChange(ctx, h, o.Project)
 	if err != nil {
 		return nil, err
 	}
@@ -109,41 +108,22 @@ func OpenChange(ctx context.Context, h *home.Home, o Options) (*Change, error) {
 		onBase.Base = home.IDOf(c.work.Base)
 	}
 	c.record = onBase
-	return c, c.examine(o, rules, policy, settings)
+	return c, c.examine(o, rules, policy, settings, proof.ChangeRules())
 }
 
-func (c *Change) examine(o Options, rules *tree.Rules, policy proof.Policy, settings config.Settings) (err error) {
-	c.examiner, err = InCheckout(c.home, c.checkout.Project, rules, policy, settings)
+// examine sets up an examiner that keeps its evidence with the checkout.
+func (c *Change) examine(o Options, ignore *tree.Rules, policy proof.Policy, s config.Settings, rules proof.Rules) error {
+	inputs, err := check.DigestInputs(c.checkout.Project, policy)
+	limits := loop.DefaultLimits()
+	c.examiner = check.New(check.Setup{
+		Home: c.home, Project: c.checkout.Project, Ignore: ignore, Policy: policy, Inputs: inputs, Evidence: c.checkout, Starting: o.Starting,
+		Timeout: *cmp.Or(o.Timeout, (*time.Duration)(s.CommandTimeout), &limits.CommandTimeout),
+		Grace:   *cmp.Or((*time.Duration)(s.TerminateGrace), &limits.Grace),
+	}, rules, check.InCheckout{})
 	if policy.Sandboxed() {
 		c.work.Notes = append(c.work.Notes, "only checks that ran in the sandbox count")
 	}
-	c.examiner.Starting, c.examiner.Timeout = o.Starting, *cmp.Or(o.Timeout, &c.examiner.Timeout)
 	return err
-}
-
-// InCheckout sets up an examiner that keeps its evidence with the checkout.
-// Hold its scratch copy while it runs checks.
-func InCheckout(h *home.Home, project string, rules *tree.Rules, policy proof.Policy, s config.Settings) (*check.Examiner, error) {
-	inputs, err := check.DigestInputs(project, policy)
-	limits := loop.DefaultLimits()
-	return &check.Examiner{
-		Home: h, Project: project, Rules: rules, Policy: policy, Inputs: inputs, Live: !policy.Sandboxed(),
-		Evidence: journal.Checkout{Events: h.Events, Project: project},
-		Scratch:  &check.Scratch{Dir: h.ScratchDir(project), Ignored: project},
-		Timeout:  *cmp.Or((*time.Duration)(s.CommandTimeout), &limits.CommandTimeout),
-		Grace:    *cmp.Or((*time.Duration)(s.TerminateGrace), &limits.Grace),
-	}, err
-}
-
-// Hold runs do with the examiner's scratch copy to itself. Two judgements of
-// one checkout take turns, and the second finds the first's evidence.
-func Hold(ctx context.Context, x *check.Examiner, do func() error) error {
-	lock, err := home.Lock(ctx, filepath.Join(x.Scratch.Dir, "lock"), 24*time.Hour)
-	if err != nil {
-		return cmp.Or(ctx.Err(), err)
-	}
-	x.Hold = append(x.Hold[:0], lock)
-	return errors.Join(do(), lock.Close())
 }
 
 func (c *Change) readTrees(ctx context.Context, o Options, terms check.Terms) (rules *tree.Rules, err error) {

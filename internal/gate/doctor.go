@@ -35,31 +35,20 @@ type Flake struct {
 // Measure runs every check that many times on a clean copy of the present
 // tree, as a run would. The results are evidence like any other.
 func (c *Change) Measure(ctx context.Context, runs int) ([]Health, error) {
-	x := c.examiner
-	x.Live = false
-	results := map[string][]*proof.Evidence{}
-	var checks []proof.Check
-	err := Hold(ctx, x, func() error {
-		for range runs {
-			round, err := x.Repeat(ctx, c.work)
-			if err != nil {
-				return err
-			}
-			checks = round.Checks
-			for i, e := range round.Evidence {
-				results[e.Check] = append(results[e.Check], &round.Evidence[i])
-			}
-		}
-		return nil
-	})
+	x := check.New(c.examiner.Setup, proof.ChangeRules(), check.BesideCheckout{})
+	repeated, err := x.Repeat(ctx, c.work, runs)
 	if err != nil {
 		return nil, err
 	}
-	if len(checks) == 0 {
+	if len(repeated.Checks) == 0 {
 		return nil, check.NoChecks(x.Project)
 	}
+	results := map[string][]*proof.Evidence{}
+	for i, e := range repeated.Evidence {
+		results[e.Check] = append(results[e.Check], &repeated.Evidence[i])
+	}
 	var all []Health
-	for _, ch := range checks {
+	for _, ch := range repeated.Checks {
 		all = append(all, health(x.Policy, ch, results[ch.Name]))
 	}
 	return all, nil

@@ -136,7 +136,7 @@ func (k *hook) serveInbox(ctx context.Context, record *journal.Turn) (replies []
 	return replies, nil
 }
 
-func (t *turn) answerRequest(ctx context.Context, l InboxRequest) string {
+func (t *openTurn) answerRequest(ctx context.Context, l InboxRequest) string {
 	if l.Say == nil && !l.Status {
 		return "a file in " + inboxDir + " was no statement, and is ignored"
 	}

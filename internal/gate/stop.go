@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"loopproof/internal/agent"
 	"loopproof/internal/config"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/core/turn"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/report"
 	"loopproof/internal/storage/home"
@@ -74,7 +74,7 @@ func (k *hook) stopIn(ctx context.Context, record *journal.Turn) (answer agent.A
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
 	verdict := stop.Verdict
-	if stop.Ending == journal.NotJudged {
+	if stop.Ending == turn.NotJudged {
 		verdict = t.soFar(ctx)
 	}
 	earlier, err := t.leaveForOwner(ctx, verdict)
@@ -86,19 +86,19 @@ func (k *hook) stopIn(ctx context.Context, record *journal.Turn) (answer agent.A
 		return answer, err
 	}
 	t.history.Stops = append(t.history.Stops, stop)
-	closing := report.Closing{Request: record.Request, Stop: stop, Blocks: t.history.Blocks(), MaxBlocks: t.maxBlocks(), Earlier: earlier, Program: Program()}
+	closing := report.Closing{Request: record.Request, Stop: stop, Blocks: t.history.Stops.Blocks(), MaxBlocks: t.maxBlocks(), Earlier: earlier, Program: Program()}
 	answer.Message = redact.Text(closing.ForPerson(), os.Environ())
-	if stop.Ending == journal.SentBack {
+	if stop.Ending == turn.SentBack {
 		answer.Block = redact.Text(strings.Join(append([]string{closing.ForAgent()}, refusals...), "\n"), os.Environ())
 	}
 	return answer, nil
 }
 
-func (t *turn) maxBlocks() int { return *cmp.Or(t.settings.Turn.MaxBlocks, new(defaultMaxBlocks)) }
+func (t *openTurn) maxBlocks() int { return *cmp.Or(t.settings.Turn.MaxBlocks, new(defaultMaxBlocks)) }
 
 // judge runs the checks that lack fresh evidence, if the turn needs any.
-func (t *turn) judge(ctx context.Context) journal.Stop {
-	stop := journal.Stop{Ending: journal.Unchanged, Tree: home.IDOf(t.work.Candidate), Notes: t.excused}
+func (t *openTurn) judge(ctx context.Context) turn.Stop {
+	stop := turn.Stop{Ending: turn.Unchanged, Tree: home.IDOf(t.work.Candidate), Notes: t.excused}
 	blocked := t.history.Claims.Blocked != ""
 	if t.unchanged() && !blocked {
 		return stop
@@ -123,20 +123,20 @@ func (t *turn) judge(ctx context.Context) journal.Stop {
 		}
 	}
 	if err != nil {
-		stop.Ending, stop.Fault = journal.NotJudged, err.Error()
+		stop.Ending, stop.Fault = turn.NotJudged, err.Error()
 		return stop
 	}
-	return journal.Stop{Ending: t.ending(v), Verdict: &v, Tree: v.Tree}
+	return turn.Stop{Ending: t.ending(v), Verdict: &v, Tree: v.Tree}
 }
 
-func (t *turn) proveInTime(ctx context.Context) (proof.Verdict, error) {
+func (t *openTurn) proveInTime(ctx context.Context) (proof.Verdict, error) {
 	limit := time.Duration(*cmp.Or(t.settings.Turn.Timeout, new(config.Duration(defaultTimeout))))
 	if longest := deadline(agent.Stop); limit == 0 || limit > longest {
 		limit = longest
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	v, err := t.prove(ctx)
+	v, err := t.examiner.Prove(ctx, t.work)
 	switch {
 	case err == nil:
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
@@ -147,40 +147,10 @@ func (t *turn) proveInTime(ctx context.Context) (proof.Verdict, error) {
 	return v, err
 }
 
-// ending decides whether sending the agent back could do any good.
-func (t *turn) ending(v proof.Verdict) journal.Ending {
-	switch {
-	case v.Holds():
-		return journal.Held
-	case v.Gap(proof.Blocked) != nil || !slices.ContainsFunc(v.Gaps, t.agentCanClear):
-		return journal.ForOwner
-	case v.TestsFail() && t.onlyWroteTests(v):
-		return journal.RedAsWritten
-	case v.Gap(proof.CheckErrored) != nil && !slices.ContainsFunc(v.Red(), t.agentCanClear) && t.onlyWroteTests(v):
-		return journal.ForOwner // Tests that cannot run could back no criterion.
-	case t.history.Blocks() >= t.maxBlocks():
-		return journal.OutOfBlocks
-	}
-	return journal.SentBack
-}
-
-// agentCanClear puts a gap that either party could clear to the agent once. If
-// it stands by its work, the gap is the owner's.
-func (t *turn) agentCanClear(g proof.Gap) bool {
-	switch {
-	case g.For == proof.Owner || g.Code == proof.TestChange || g.Code == proof.PolicyChange:
-		return false
-	case g.For == proof.Agent:
-		return true
-	}
-	return !slices.ContainsFunc(t.history.Stops, func(s journal.Stop) bool {
-		return s.Verdict != nil && slices.ContainsFunc(s.Verdict.Gaps, func(told proof.Gap) bool { return told.Code == g.Code && told.Check == g.Check })
-	})
-}
-
-// onlyWroteTests recognises test-first work: nothing but tests has changed, and
-// none of the old ones was weakened.
-func (t *turn) onlyWroteTests(v proof.Verdict) bool {
+func (t *openTurn) ending(v proof.Verdict) turn.Ending {
 	files := t.home.Blobs.Files
-	return v.Intact() && ecosystem.OnlyTests(t.examiner.Policy.Checks, files(t.work.Base), files(t.work.Candidate), v.Changes)
+	return turn.Decide(turn.Facts{
+		Verdict: v, Earlier: t.history.Stops, MaxBlocks: t.maxBlocks(),
+		OnlyTests: !v.Holds() && ecosystem.OnlyTests(t.examiner.Policy.Checks, files(t.work.Base), files(t.work.Candidate), v.Changes),
+	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"loopproof/internal/config"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/core/turn"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
@@ -18,8 +19,8 @@ import (
 	"loopproof/internal/verify/check"
 )
 
-// A turn is the change that an agent has made since a prompt.
-type turn struct {
+// An openTurn is the change that an agent has made since a prompt.
+type openTurn struct {
 	*Change
 	history  journal.History
 	rules    *tree.Rules
@@ -104,13 +105,13 @@ func partIn(turns []*journal.Turn, project string) *journal.Turn {
 
 // loadTurn stores the present files, and works out which changes are the
 // agent's. It needs no policy, so it works whatever the settings say.
-func loadTurn(ctx context.Context, h *home.Home, record *journal.Turn) (*turn, error) {
-	c, err := newChange(ctx, h, record.Project, proof.Turn)
+func loadTurn(ctx context.Context, h *home.Home, record *journal.Turn) (*openTurn, error) {
+	c, err := newChange(ctx, h, record.Project)
 	if err != nil {
 		return nil, err
 	}
 	c.Turn, c.record, c.work.Baseless = record, record, record.Baseless
-	t := &turn{Change: c, unapproved: record.Unapproved}
+	t := &openTurn{Change: c, unapproved: record.Unapproved}
 	if t.history, err = record.History(ctx); err != nil {
 		return nil, err
 	}
@@ -129,19 +130,19 @@ func loadTurn(ctx context.Context, h *home.Home, record *journal.Turn) (*turn, e
 	return t, t.attribute(ctx)
 }
 
-func (t *turn) unchanged() bool {
+func (t *openTurn) unchanged() bool {
 	return t.work.Base.ID() == t.work.Candidate.ID() && !t.work.Baseless
 }
 
 // needsProof leaves out prose, of which evidence could show nothing, and what
 // merely running the tools has added.
-func (t *turn) needsProof(f proof.ChangedFile) bool {
+func (t *openTurn) needsProof(f proof.ChangedFile) bool {
 	_, had := t.work.Base.Lookup(f.Path)
 	return f.Protected || f.Role != proof.RoleProse && (had || !ecosystem.ToolsLeave(f.Path))
 }
 
 // frame readies the turn for the judge.
-func (t *turn) frame(ctx context.Context, o Options) (err error) {
+func (t *openTurn) frame(ctx context.Context, o Options) (err error) {
 	if t.settings, err = settingsOf(t.home, t.governing()); err != nil {
 		return err
 	}
@@ -158,7 +159,7 @@ func (t *turn) frame(ctx context.Context, o Options) (err error) {
 		policy.Holdout = t.Turn.Holdout
 		policy.Hide(t.settings.Holdout)
 	}
-	if err := t.examine(o, t.rules, policy, t.settings); err != nil {
+	if err := t.examine(o, t.rules, policy, t.settings, proof.TurnRules()); err != nil {
 		return err
 	}
 	if t.Turn.Late {
@@ -178,7 +179,7 @@ func (t *turn) frame(ctx context.Context, o Options) (err error) {
 
 // governing names the content of the settings that govern: the last that the
 // owner wrote or approved.
-func (t *turn) governing() string {
+func (t *openTurn) governing() string {
 	if now := contentOf(t.work.Candidate, proof.PolicyFile); t.approvals.cover(proof.PolicyFile, now) {
 		return now
 	}
@@ -217,11 +218,11 @@ func settingsOf(h *home.Home, content string) (config.Settings, error) {
 // reopen is frame for a question that may come after the turn has ended. An edit
 // to the settings since then is the owner's, and so is all the work if the
 // agent did none.
-func (t *turn) reopen(ctx context.Context, o Options) error {
+func (t *openTurn) reopen(ctx context.Context, o Options) error {
 	if !t.history.Ended {
 		return t.frame(ctx, o)
 	}
-	last := t.history.LastStop()
+	last := t.history.Stops.Last()
 	left, err := t.home.TreeBeside(last.Tree, t.work.Candidate)
 	if err != nil {
 		return err
@@ -231,7 +232,7 @@ func (t *turn) reopen(ctx context.Context, o Options) error {
 	}
 	t.work.Notes = append(t.work.Notes, "the base is the start of the agent's last turn. To judge against a commit, give --base")
 	err = t.frame(ctx, o)
-	t.work.Asked = t.work.Asked && last.Ending != journal.Unchanged
+	t.work.Asked = t.work.Asked && last.Ending != turn.Unchanged
 	return err
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/core/turn"
 	"loopproof/internal/storage/journal"
 )
 
@@ -15,7 +16,7 @@ const SentBackHeading = "loopproof: this turn cannot end yet."
 
 // A Closing is what there is to say at one stop of a turn.
 type Closing struct {
-	journal.Stop
+	turn.Stop
 	Request string
 	// Blocks counts the times that the agent was sent back, this one included.
 	Blocks, MaxBlocks int
@@ -39,10 +40,10 @@ func (c Closing) ForAgent() string {
 func (c Closing) ForPerson() string {
 	var p Page
 	switch c.Ending {
-	case journal.SentBack:
+	case turn.SentBack:
 		return fmt.Sprintf("loopproof: unproven so far, and sent back (%d of %d): %s", c.Blocks, c.MaxBlocks, Clean(firstSentence(c.Verdict.Gaps[0].Message)))
-	case journal.Unchanged:
-	case journal.NotJudged:
+	case turn.Unchanged:
+	case turn.NotJudged:
 		p.Line("loopproof: unproven. This turn could not be judged: %s", c.Fault)
 		p.Line("To judge it yourself: %s verify", c.Program)
 	default:
@@ -67,7 +68,7 @@ func (c Closing) judged(p *Page) {
 	v.Evidence = slices.DeleteFunc(slices.Clone(v.Evidence), func(e proof.JudgedEvidence) bool {
 		return e.Key == "" && !slices.ContainsFunc(v.Criteria, func(cited proof.JudgedCriterion) bool { return slices.Contains(cited.Cites, e.ID) })
 	})
-	if c.Ending == journal.RedAsWritten || v.Gap(proof.Blocked) != nil {
+	if c.Ending == turn.RedAsWritten || v.Gap(proof.Blocked) != nil {
 		v.Gaps = slices.DeleteFunc(slices.Clone(v.Gaps), func(g proof.Gap) bool { return g.Code == proof.CriteriaMissing || g.Code == proof.EvidenceMissing })
 	}
 	p.Line("loopproof: %s", c.headline())
@@ -86,9 +87,9 @@ func (c Closing) headline() string {
 		return "proven. The criteria and the checks hold on these files."
 	case v.Status == proof.Qualified:
 		return fmt.Sprintf("qualified. It holds, but for %s.", proof.Plural(len(v.Exceptions), "exception"))
-	case c.Ending == journal.RedAsWritten:
+	case c.Ending == turn.RedAsWritten:
 		return "unproven: red, as written. Only tests changed, and they fail until the code follows."
-	case c.Ending == journal.OutOfBlocks:
+	case c.Ending == turn.OutOfBlocks:
 		return fmt.Sprintf("unproven, after the agent was sent back %s.", proof.Plural(c.Blocks, "time"))
 	case v.Gap(proof.Blocked) != nil:
 		return "unproven. The agent is blocked."

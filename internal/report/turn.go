@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/core/turn"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
@@ -16,7 +17,7 @@ type TurnRecord struct {
 	Turn    *journal.Turn
 	Entries []journal.TurnEntry
 	// Stops are its attempts to end. The last is the one that counts.
-	Stops []journal.Stop
+	Stops turn.Stops
 	// Changes lead from the base to the tree that was last judged.
 	Changes  []tree.Change
 	Warnings []string
@@ -50,7 +51,7 @@ func GatherTurn(ctx context.Context, h *home.Home, turn *journal.Turn) *TurnReco
 func (r *TurnRecord) ended() (ended bool) {
 	for _, entry := range r.Entries {
 		if entry.Stop != nil {
-			ended = entry.Stop.Ending != journal.SentBack
+			ended = entry.Stop.Ending != turn.SentBack
 		} else if entry.Call != nil && len(entry.Call.Wrote) > 0 {
 			ended = false
 		}
@@ -58,7 +59,7 @@ func (r *TurnRecord) ended() (ended bool) {
 	return ended
 }
 
-func (r *TurnRecord) last() journal.Stop { return journal.History{Stops: r.Stops}.LastStop() }
+func (r *TurnRecord) last() turn.Stop { return r.Stops.Last() }
 
 // Verdict is that of the last stop. A damaged record proves nothing, and nor
 // does a verdict that more work has followed.
@@ -69,7 +70,7 @@ func (r *TurnRecord) Verdict() proof.Verdict {
 		why = "the record is damaged"
 	case last.Verdict != nil && (r.ended() || !last.Verdict.Holds()):
 		return *last.Verdict
-	case last.Ending == journal.Unchanged && r.ended():
+	case last.Ending == turn.Unchanged && r.ended():
 		why = "the turn changed nothing that a check reads, so none was run"
 	case last.Fault != "":
 		why = "the turn could not be judged: " + last.Fault
@@ -85,7 +86,7 @@ func (r *TurnRecord) headline() string {
 	return "unproven: " + firstSentence(r.Verdict().Gaps[0].Message) + "."
 }
 
-func (r *TurnRecord) blocks() int { return journal.History{Stops: r.Stops}.Blocks() }
+func (r *TurnRecord) blocks() int { return r.Stops.Blocks() }
 
 // Report types the record. A turn's iterations are its attempts to stop, and
 // its cost is known only to its host.
@@ -117,7 +118,7 @@ func (r *TurnRecord) Report() Report {
 }
 
 // stopWords says what became of an attempt to stop.
-func stopWords(s journal.Stop) string {
+func stopWords(s turn.Stop) string {
 	words := strings.ReplaceAll(string(s.Ending), "_", " ")
 	switch {
 	case s.Verdict == nil:

@@ -85,7 +85,7 @@ func (j *judge) flaky(t *trial, tree TreeID, where string) bool {
 // confirmTargets makes a run show twice, on both trees, that red turned green.
 // Otherwise a test that fails one time in two would be "fixed" by any edit.
 func (j *judge) confirmTargets() {
-	if j.Door != Run || !j.clear() {
+	if j.Rules.ExcuseOld || !j.clear() {
 		return
 	}
 	for _, t := range j.trials {

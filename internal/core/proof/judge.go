@@ -7,7 +7,7 @@ import (
 
 // A Case is everything that the judge may consider.
 type Case struct {
-	Door   Door
+	Rules  Rules
 	Policy Policy
 	// Asked marks work done on a request, which needs criteria.
 	Asked bool

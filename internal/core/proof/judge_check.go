@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// judgeCheck weighs the candidate's own result for one check.
+// judgeCheck judges the candidate's own result for one check.
 func (j *judge) judgeCheck(t *trial) {
 	if t.now = j.require(t.Check, j.Trees.Candidate, OnCandidate); t.now == nil {
 		return
@@ -46,8 +46,7 @@ func (j *judge) judgeCheck(t *trial) {
 }
 
 // consultBase finds the check's result on the base, and reports false if that
-// is needed and missing. A turn asks for it only when something needs
-// explaining, since a person is waiting.
+// is needed and missing. It is asked for only when it could matter.
 func (j *judge) consultBase(t *trial) bool {
 	if t.extra {
 		return true
@@ -55,9 +54,9 @@ func (j *judge) consultBase(t *trial) bool {
 	if t.now.Outcome == Errored && t.now.Result.Trouble.Cause != TimedOut {
 		return j.consultBaseAgain(t)
 	}
-	needed := t.now.Outcome != Passed || j.Door == Run
+	needed := t.now.Outcome != Passed || !j.Rules.ExcuseOld
 	if !t.Kind.Static() && t.now.report() != nil {
-		needed = needed || j.Door == Change || t.now.report().Count().Skipped > 0
+		needed = needed || !j.Rules.TrustGreen || t.now.report().Count().Skipped > 0
 	}
 	if !needed && j.originalFor(t) == j.Trees.Candidate {
 		t.base = j.peek(t.Check, j.Trees.Base)
@@ -96,7 +95,7 @@ func (j *judge) judgeFailures(t *trial) {
 			open = append(open, f)
 		case !targets[f.key]:
 			tolerated = append(tolerated, f)
-		case j.Door != Run && j.excusable(t, f):
+		case j.Rules.ExcuseOld && j.excusable(t, f):
 			old = append(old, f)
 		default:
 			open = append(open, f)
@@ -154,7 +153,7 @@ func (j *judge) failureGaps(t *trial, open []failure, onBase map[string]bool) {
 		case failedIncomplete, failedEmpty:
 			g.Code, g.Subject = CheckIncomplete, t.Name
 			g.Message = fmt.Sprintf("the check %q proves nothing: %s. It must run its tests to the end", t.Name, f.name)
-			if onBase[f.key] && j.Door != Run {
+			if onBase[f.key] && j.Rules.ExcuseOld {
 				g.For = Either
 			}
 		default:
@@ -186,7 +185,7 @@ func complaintGap(t *trial, complaints []failure) Gap {
 	return g
 }
 
-// judgeError weighs a check that gave no result. That is the change's doing
+// judgeError judges a check that gave no result. That is the change's doing
 // only if the same check runs on the base.
 func (j *judge) judgeError(t *trial) {
 	trouble := t.now.Result.Trouble
@@ -241,7 +240,7 @@ func (j *judge) noteIdleTolerance() {
 	}
 }
 
-// judgeGone weighs a check whose package the change removed.
+// judgeGone judges a check whose package the change removed.
 func (j *judge) judgeGone(c Check) {
 	var files []string
 	for _, f := range j.Changes {

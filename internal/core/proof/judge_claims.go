@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// judgeClaims weighs what the agent said against what the checks showed.
+// judgeClaims compares what the agent said with what the checks showed.
 func (j *judge) judgeClaims() {
 	j.judgeWaivers()
 	for _, c := range j.Claims.Criteria {
@@ -19,14 +19,14 @@ func (j *judge) judgeClaims() {
 	if !j.Asked {
 		return
 	}
-	if j.Door == Run && j.Trees.Candidate == j.Trees.Base {
+	if !j.Rules.AnyCitation && j.Trees.Candidate == j.Trees.Base {
 		j.gap(Gap{Code: NoChange, Subject: "tree", For: Agent, Message: "nothing has changed. Do the task, or say why not with `loopproof blocked REASON`"})
 	}
 	if len(j.v.Criteria) == 0 {
 		j.gap(Gap{Code: CriteriaMissing, Subject: "criteria", For: Agent, Message: "the request has not been restated as criteria. " +
 			"For each, run `loopproof claim TEXT --cite test:NAME` (or check:NAME, or ev_N)"})
 	}
-	if j.Door == Run {
+	if !j.Rules.AnyCitation {
 		j.judgeDifference()
 	}
 }

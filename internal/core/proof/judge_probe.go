@@ -3,10 +3,9 @@ package proof
 import "slices"
 
 // tryNewTests runs the candidate's tests over the base's source. Only those
-// that fail there show that the change does something. A turn does without:
-// it would double the wait, and decides nothing there.
+// that fail there show that the change does something.
 func (j *judge) tryNewTests() {
-	if j.Door == Turn || j.Trees.Probe == j.Trees.Base || !j.checksHold() {
+	if j.Rules.SkipNewTests || j.Trees.Probe == j.Trees.Base || !j.checksHold() {
 		return
 	}
 	var gone []Test

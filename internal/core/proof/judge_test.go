@@ -29,35 +29,35 @@ func TestResults(t *testing.T) {
 		{"no tests, as before", world{base: "none", now: "none"}, "check_incomplete"},
 		{"cut short, as before", world{base: "+a cut", now: "+a cut"}, "check_incomplete"},
 		{"old failure", world{base: "-a +b", now: "-a +b"}, "qualified"},
-		{"old failure in a run", world{door: Run, base: "-a +b", now: "-a +b"}, "test_failed"},
+		{"old failure in a run", world{rules: RunRules, base: "-a +b", now: "-a +b"}, "test_failed"},
 		{"one failure for another", world{base: "-a +b", now: "+a -b"}, "test_failed"},
 		{"old failure with a random name", world{base: "+a -r[xy]|+a -r[xz]", now: "+a -r[q]"}, "qualified"},
 		{"one more like it", world{base: "+a -r[xy]|+a -r[xz]", now: "+a -r[q] -r[s]"}, "test_failed"},
 		{"a steady test named like it", world{base: "+r[a] -r[x]|+r[a] -r[y]", now: "-r[a] +r[z]"}, "test_failed"},
 		{"a name that only the change alters", world{base: "+a -r[x]", now: "+a -r[y]"}, "target_missing test_failed"},
-		{"a random name, mended", world{door: Run, base: "-r1|-r2", now: "+r3|+r4"}, "proven"},
-		{"a random name, tolerated", world{door: Run, policy: tolerate("r"), base: "-a -r[x]|-a -r[y]", now: "+a -r[z]"}, "qualified"},
+		{"a random name, mended", world{rules: RunRules, base: "-r1|-r2", now: "+r3|+r4"}, "proven"},
+		{"a random name, tolerated", world{rules: RunRules, policy: tolerate("r"), base: "-a -r[x]|-a -r[y]", now: "+a -r[z]"}, "qualified"},
 		{"old broken suite elsewhere", world{base: "+a !x", now: "+a !x"}, "qualified"},
 		{"old broken suite that the change is in", world{base: "+a !a.go", now: "+a !a.go"}, "check_failed"},
 		{"old finding", world{check: lintCheck, base: "a.go:R1", now: "a.go:R1"}, "qualified"},
 		{"the same finding once more", world{check: lintCheck, base: "a.go:R1", now: "a.go:R1 a.go:R1"}, "check_failed"},
 		{"old finding moved", world{check: lintCheck, changes: files(source, otherSource), base: "a.go:R1", now: "b.go:R1"}, "qualified"},
 		{"old finding copied", world{check: lintCheck, changes: files(source, otherSource), base: "a.go:R1", now: "a.go:R1 b.go:R1"}, "check_failed"},
-		{"tolerated test", world{door: Run, policy: tolerate("a"), base: "-a -b", now: "-a +b"}, "qualified"},
-		{"tolerated test that was green", world{door: Run, policy: tolerate("a"), base: "+a -b", now: "-a +b"}, "test_failed"},
-		{"tolerated finding", world{door: Run, check: lintCheck, policy: tolerate("R1"), base: "a.go:R1 a.go:R2", now: "a.go:R1"}, "qualified"},
-		{"tolerated check with a new failure", world{door: Run, policy: tolerate("test"), base: "-a +b", now: "-a -b"}, "test_failed"},
-		{"tolerated check that prints other words", world{door: Run, policy: tolerate("test"), base: ":one", now: ":two"}, "qualified"},
+		{"tolerated test", world{rules: RunRules, policy: tolerate("a"), base: "-a -b", now: "-a +b"}, "qualified"},
+		{"tolerated test that was green", world{rules: RunRules, policy: tolerate("a"), base: "+a -b", now: "-a +b"}, "test_failed"},
+		{"tolerated finding", world{rules: RunRules, check: lintCheck, policy: tolerate("R1"), base: "a.go:R1 a.go:R2", now: "a.go:R1"}, "qualified"},
+		{"tolerated check with a new failure", world{rules: RunRules, policy: tolerate("test"), base: "-a +b", now: "-a -b"}, "test_failed"},
+		{"tolerated check that prints other words", world{rules: RunRules, policy: tolerate("test"), base: ":one", now: ":two"}, "qualified"},
 		{"missing tool", world{base: "missing_tool", now: "missing_tool"}, "check_error"},
 		{"missing tool, waived", world{claims: waiver, base: "missing_tool", now: "missing_tool"}, "qualified"},
 		{"a waiver is never proven", world{claims: waiver, base: "+a", now: "+a"}, "qualified"},
 		{"a waiver covers no failure", world{claims: waiver, base: "+a", now: "-a"}, "test_failed"},
 		{"a waiver covers no hang that is new", world{claims: waiver, base: "+a", now: "timeout"}, "check_error"},
-		{"a fix that does not repeat", world{door: Run, base: "-a", now: "+a|-a"}, "check_flaky"},
-		{"a failure that does not repeat", world{door: Run, base: "-a|+a", now: "+a"}, "check_flaky"},
+		{"a fix that does not repeat", world{rules: RunRules, base: "-a", now: "+a|-a"}, "check_flaky"},
+		{"a failure that does not repeat", world{rules: RunRules, base: "-a|+a", now: "+a"}, "check_flaky"},
 		{"retried by the runner", world{base: "+a", now: "+a retried"}, "check_flaky"},
 		{"retried and tolerated", world{policy: tolerate("a"), base: "+a", now: "+a retried"}, "proven"},
-		{"a flake beside a steady failure", world{door: Run, base: "+a +b", now: "+a retried -b"}, "check_flaky test_failed"},
+		{"a flake beside a steady failure", world{rules: RunRules, base: "+a +b", now: "+a retried -b"}, "check_flaky test_failed"},
 		{"held out and red", world{base: "-a", now: "+a", holdout: "+a -h"}, "holdout_failed"},
 		{"held out and broken", world{base: "-a", now: "+a", holdout: "!h"}, "holdout_failed"},
 		{"held out and not found", world{base: "-a", now: "+a", holdout: "+a"}, "holdout_not_run"},
@@ -104,7 +104,7 @@ func TestOriginals(t *testing.T) {
 
 func TestCriteria(t *testing.T) {
 	task := func(w world, claims Claims) world {
-		w.door, w.asked, w.claims = Run, true, claims
+		w.rules, w.asked, w.claims = RunRules, true, claims
 		return w
 	}
 	fix, green := world{base: "-a +b ~c", now: "+a +b ~c"}, world{base: "+a", now: "+a"}
@@ -153,7 +153,7 @@ func TestInstallingAModuleIsNoFlakiness(t *testing.T) {
 }
 
 func TestAGreenTurnRunsOnlyItsOwnChecks(t *testing.T) {
-	w := world{door: Turn, now: "+a"}
+	w := world{rules: TurnRules, now: "+a"}
 	if v := w.judge(t); len(v.Evidence) != 1 || v.Status != Proven {
 		t.Errorf("%s, from %d runs", v.Status, len(v.Evidence))
 	}
@@ -172,7 +172,7 @@ func TestOnlyGuiltyFilesArePutBack(t *testing.T) {
 }
 
 func TestTally(t *testing.T) {
-	got := world{door: Run, base: "-a -b +c +d", now: "+a -b -c +d"}.judge(t).Tally
+	got := world{rules: RunRules, base: "-a -b +c +d", now: "+a -b -c +d"}.judge(t).Tally
 	if want := (Tally{Regressions: 1, Fixed: 1, Targets: 2, Failures: 2, Tests: Count{Passed: 2, Failed: 2}}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

@@ -30,17 +30,6 @@ type Policy struct {
 	Sandbox *Sandbox `json:"sandbox,omitempty"`
 }
 
-// Door is the way that work reached the judge.
-type Door string
-
-// The doors. In a run, what is red on the base is the target. In a turn or a
-// change, it is disclosed and not blamed.
-const (
-	Run    Door = "run"
-	Turn   Door = "turn"
-	Change Door = "change"
-)
-
 // Edit says what happened to a file.
 type Edit string
 

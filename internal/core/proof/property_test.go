@@ -23,7 +23,7 @@ func anyResult(t *rapid.T, label string) string {
 
 func anyWorld(t *rapid.T) world {
 	return world{
-		door:    rapid.SampledFrom([]Door{Run, Turn, Change}).Draw(t, "door"),
+		rules:   rapid.SampledFrom([]func() Rules{RunRules, TurnRules, ChangeRules}).Draw(t, "rules"),
 		changes: rapid.SampledFrom([][]ChangedFile{files(source), files(testFile), files(source, testFile, golden)}).Draw(t, "changes"),
 		base:    anyResult(t, "base"), now: anyResult(t, "now"), original: anyResult(t, "original"), probe: anyResult(t, "probe"),
 	}

@@ -25,7 +25,7 @@ func allowed(f ChangedFile) ChangedFile {
 // A world says what one check shows on each tree, in the notation of parse.
 // Results joined by "|" come one after the other, and the last one repeats.
 type world struct {
-	door                                Door
+	rules                               func() Rules
 	check                               Check
 	policy                              Policy
 	changes                             []ChangedFile
@@ -73,9 +73,9 @@ func parse(text string) *Result {
 
 // open sets out the case as the examiner would, with no evidence yet.
 func (w world) open() Case {
-	c := Case{Door: w.door, Policy: w.policy, Asked: w.asked, Claims: w.claims, Changes: w.changes}
-	if c.Door == "" {
-		c.Door = Change
+	c := Case{Rules: ChangeRules(), Policy: w.policy, Asked: w.asked, Claims: w.claims, Changes: w.changes}
+	if w.rules != nil {
+		c.Rules = w.rules()
 	}
 	if c.Policy.Checks = []Check{testCheck}; w.check.Name != "" {
 		c.Policy.Checks = []Check{w.check}

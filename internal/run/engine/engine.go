@@ -76,14 +76,17 @@ func (e *engine) load() (err error) {
 	if e.rules, err = e.home.Rules(plan.Rules); err != nil {
 		return fmt.Errorf("cannot load the run's ignore rules: %w", err)
 	}
-	e.examiner = &check.Examiner{
-		Home: e.home, Project: plan.Project, Rules: e.rules, Policy: plan.Policy, Inputs: plan.Inputs, Evidence: evidenceLog{e}, InPlace: plan.InPlace(),
-		Scratch: &check.Scratch{Dir: e.scratchDir(), Ignored: e.ignoredDir(), Reinstall: true, NoHistory: plan.NoHistory},
-		Timeout: plan.Limits.CommandTimeout, Grace: plan.Limits.Grace, Hold: e.locks,
+	place := check.RunCopy{Dir: e.scratchDir(), Ignored: e.ignoredDir(), NoHistory: plan.NoHistory, InPlace: plan.InPlace(), Locks: e.locks}
+	if e.dry {
+		place.Ignored = plan.Project
+	}
+	e.examiner = check.New(check.Setup{
+		Home: e.home, Project: plan.Project, Ignore: e.rules, Policy: plan.Policy, Inputs: plan.Inputs, Evidence: evidenceLog{e},
+		Timeout: plan.Limits.CommandTimeout, Grace: plan.Limits.Grace,
 		Request:  phase.Request{RunID: plan.RunID, Task: plan.Task, Meter: e.meter},
 		Env:      map[string]string{channel.Variable: e.channelDir()},
 		Starting: func(n proof.Need) { e.watch.Doing(n.String()) },
-	}
+	}, proof.RunRules(), place)
 	return nil
 }
 

@@ -61,7 +61,7 @@ func (e *engine) examine(ctx context.Context, candidate *tree.Tree, how examinat
 
 	e.mu.Lock()
 	w := check.Work{
-		Door: proof.Run, Asked: e.run.Plan.Task != "", Base: e.base, Candidate: candidate,
+		Asked: e.run.Plan.Task != "", Base: e.base, Candidate: candidate,
 		Claims: e.run.Claims, Evidence: slices.Clone(e.run.Evidence),
 	}
 	iteration, current := len(e.run.Attempts), map[string]bool{}

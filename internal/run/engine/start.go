@@ -79,7 +79,6 @@ func DryRun(ctx context.Context, h *home.Home, o Options, watch Watcher) (run *j
 	if err := e.load(); err != nil {
 		return e.run, err
 	}
-	e.examiner.Scratch.Ignored = plan.Project
 	if plan.Workflow != nil {
 		return e.run, nil
 	}

@@ -134,7 +134,7 @@ func (e *engine) look(ctx context.Context, name string, hook []string, iteration
 func (e *engine) checkWorkflow(ctx context.Context, iteration int, t *tree.Tree) (proof.Verdict, error) {
 	plan, id := e.run.Plan, home.IDOf(t)
 	c := proof.Case{
-		Door: proof.Run, Policy: plan.Policy, Baseless: true,
+		Rules: proof.RunRules(), Policy: plan.Policy, Baseless: true,
 		Trees: proof.Trees{Candidate: id, Base: plan.Base, Original: id, OriginalConfig: id, Probe: plan.Base},
 	}
 	for _, d := range tree.Diff(e.base, t) {

@@ -7,13 +7,15 @@ import (
 
 	"loopproof/internal/sys/halt"
 
-	"loopproof/internal/config"
 	"loopproof/internal/core/proof"
-	"loopproof/internal/gate"
+	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/verify/check"
 )
+
+// togetherRules ask only whether the owner's later edits break anything.
+var togetherRules = proof.Rules{ExcuseOld: true, TrustGreen: true, SkipNewTests: true, OnlyReached: true}
 
 // checkTogether refuses a combined tree that fails anything which the
 // candidate alone did not.
@@ -24,16 +26,16 @@ func (s *target) checkTogether(ctx context.Context, r Request, merged *tree.Tree
 	}
 	plan := r.Run.Plan
 	policy := proof.Policy{Checks: plan.Policy.Checks, Inputs: plan.Policy.Inputs, Sandbox: plan.Policy.Sandbox}
-	x, err := gate.InCheckout(s.home, s.project, s.rules, policy, config.Settings{})
+	inputs, err := check.DigestInputs(s.project, policy)
 	if err != nil {
 		return err
 	}
-	x.Live, x.Starting, x.Timeout, x.Grace = false, r.Starting, plan.Limits.CommandTimeout, plan.Limits.Grace
-	var v proof.Verdict
-	err = gate.Hold(ctx, x, func() (err error) {
-		v, err = x.Prove(ctx, check.Work{Door: proof.Turn, Base: candidate, Candidate: merged, Approved: func(string, string) bool { return true }})
-		return err
-	})
+	x := check.New(check.Setup{
+		Home: s.home, Project: s.project, Ignore: s.rules, Policy: policy, Inputs: inputs, Starting: r.Starting,
+		Evidence: journal.Checkout{Events: s.home.Events, Project: s.project}, Timeout: plan.Limits.CommandTimeout, Grace: plan.Limits.Grace,
+	}, togetherRules, check.BesideCheckout{})
+	// The later edits are the owner's own, so they need no approval.
+	v, err := x.Prove(ctx, check.Work{Base: candidate, Candidate: merged, Approved: func(string, string) bool { return true }})
 	if err != nil || v.Holds() {
 		return err
 	}

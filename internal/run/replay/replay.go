@@ -154,15 +154,14 @@ func (r *replayer) prepare(ctx context.Context) error {
 		plan.Policy.Hide(plan.HoldoutDir)
 	}
 	r.result.Sandbox = plan.Policy.Sandboxed()
-	r.examiner = &check.Examiner{
-		Home: r.home, Project: r.Project, Rules: rules, Policy: plan.Policy, Inputs: plan.Inputs, Evidence: recordOf{r.Run},
-		Scratch: &check.Scratch{Dir: r.dir, Ignored: r.Project, Reinstall: true, NoHistory: plan.NoHistory},
+	r.examiner = check.New(check.Setup{
+		Home: r.home, Project: r.Project, Ignore: rules, Policy: plan.Policy, Inputs: plan.Inputs, Evidence: recordOf{r.Run},
 		Timeout: plan.Limits.CommandTimeout, Grace: plan.Limits.Grace,
 		Request: phase.Request{RunID: plan.RunID, Task: plan.Task, Iteration: r.iteration()},
 		// Nobody listens there, so a command can neither claim nor reserve a call.
 		Env:      map[string]string{channel.Variable: filepath.Join(r.dir, "closed")},
 		Starting: func(n proof.Need) { r.Doing(n.String()) },
-	}
+	}, proof.RunRules(), check.RunCopy{Dir: r.dir, Ignored: r.Project, NoHistory: plan.NoHistory})
 	if r.DryRun {
 		return nil
 	}
@@ -186,7 +185,7 @@ func (r *replayer) add(s Step) {
 	r.result.Steps = append(r.result.Steps, s)
 }
 
-// recordOf is a run's evidence, as a ledger that takes no more.
+// recordOf is a run's evidence, as a log that takes no more.
 type recordOf struct{ run *journal.Run }
 
 func (l recordOf) Find(_ context.Context, key proof.Key) ([]proof.Evidence, error) {
@@ -198,7 +197,7 @@ func (recordOf) Record(context.Context, proof.Evidence) (proof.Evidence, error) 
 }
 
 func (r *replayer) checks(ctx context.Context) error {
-	work := check.Work{Door: proof.Run, Base: r.base, Candidate: r.candidate}
+	work := check.Work{Base: r.base, Candidate: r.candidate}
 	needs, recorded, err := r.examiner.Recorded(ctx, work)
 	var again []proof.Evidence
 	if err == nil && !r.DryRun {

@@ -62,7 +62,7 @@ func (r *replayer) copyProject(ctx context.Context, root string) error {
 	if _, err := r.home.Blobs.SyncIgnored(ctx, r.Project, root, nothingCounts); err != nil {
 		return check.Unreadable(fmt.Errorf("cannot copy the project: %w", err))
 	}
-	return r.home.Blobs.Checkout(ctx, root, r.examiner.Rules, r.candidate)
+	return r.home.Blobs.Checkout(ctx, root, r.examiner.Ignore, r.candidate)
 }
 
 func (r *replayer) scoreHook(ctx context.Context, root string) error {

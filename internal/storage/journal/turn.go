@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/core/turn"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/fault"
@@ -71,37 +72,6 @@ type Call struct {
 	// Wrote lists the files that it is known to have changed.
 	Wrote    []string        `json:"wrote,omitempty"`
 	Evidence *proof.Evidence `json:"evidence,omitempty"`
-}
-
-// An Ending says what became of an attempt to stop.
-type Ending string
-
-// The endings. Every one but SentBack lets the turn end.
-const (
-	SentBack Ending = "sent_back"
-	// Held means proven or qualified.
-	Held Ending = "held"
-	// Unchanged means that the agent changed nothing that a check reads.
-	Unchanged Ending = "unchanged"
-	// RedAsWritten is a turn that only wrote tests, which fail.
-	RedAsWritten Ending = "red_as_written"
-	// ForOwner means that the agent is blocked, or can clear none of the gaps.
-	ForOwner    Ending = "for_owner"
-	OutOfBlocks Ending = "out_of_blocks"
-	// NotJudged means that a deadline, an interrupt or a fault came first.
-	NotJudged Ending = "not_judged"
-)
-
-// A Stop is one attempt to end a turn.
-type Stop struct {
-	Ending Ending `json:"ending"`
-	// Verdict is nil if there was nothing to judge, or no way to.
-	Verdict *proof.Verdict `json:"verdict,omitempty"`
-	Tree    proof.TreeID   `json:"tree,omitempty"`
-	// Fault says why it was not judged.
-	Fault string `json:"fault,omitempty"`
-	// Notes name changes that were not taken for the agent's.
-	Notes []string `json:"notes,omitempty"`
 }
 
 // A Turn is the record of one prompt and the work on it. Its check results
@@ -292,4 +262,4 @@ func (t *Turn) Said(ctx context.Context) (proof.Claims, []proof.Evidence, error)
 }
 
 // Stop records an attempt to end the turn.
-func (t *Turn) Stop(ctx context.Context, s Stop) error { return t.put(ctx, stoppedType, "", s) }
+func (t *Turn) Stop(ctx context.Context, s turn.Stop) error { return t.put(ctx, stoppedType, "", s) }

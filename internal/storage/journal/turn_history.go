@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/core/turn"
 	"loopproof/internal/storage/eventlog"
 )
 
@@ -23,7 +24,7 @@ type History struct {
 	// Read is set once a tool has only read, and Acted once any other has been
 	// used, or a statement made.
 	Read, Acted bool
-	Stops       []Stop
+	Stops       turn.Stops
 	// Ended is set if a stop was let through, and no work has followed.
 	Ended bool
 	// Seen is the last tree that the turn recorded, at SeenAt.
@@ -48,24 +49,6 @@ func (h *History) Miss() { h.Acted, h.unwatched["missed"] = true, true }
 func (h History) Idle(at time.Time, margin time.Duration) bool {
 	return h.called && len(h.unwatched) == 0 && !h.lingering && at.After(h.times[0]) &&
 		!slices.ContainsFunc(h.times, func(t time.Time) bool { return t.Sub(at).Abs() < margin })
-}
-
-// Blocks counts the times that the agent was sent back.
-func (h History) Blocks() (n int) {
-	for _, s := range h.Stops {
-		if s.Ending == SentBack {
-			n++
-		}
-	}
-	return n
-}
-
-// LastStop returns the latest stop. With none, its Ending is empty.
-func (h History) LastStop() Stop {
-	if len(h.Stops) == 0 {
-		return Stop{}
-	}
-	return h.Stops[len(h.Stops)-1]
 }
 
 // History folds the turn's events.
@@ -106,8 +89,8 @@ func (h *History) fold(e eventlog.Event) error {
 		h.Claims, h.Acted = h.Claims.With(s), true
 		return err
 	case stoppedType:
-		s, err := eventlog.Decode[Stop](e)
-		h.Stops, h.Ended = append(h.Stops, s), s.Ending != SentBack
+		s, err := eventlog.Decode[turn.Stop](e)
+		h.Stops, h.Ended = append(h.Stops, s), s.Ending != turn.SentBack
 		h.see(s.Tree, e.Tick)
 		return err
 	}
@@ -126,7 +109,7 @@ type TurnEntry struct {
 	Time      time.Time
 	Call      *Call
 	Statement *proof.Statement
-	Stop      *Stop
+	Stop      *turn.Stop
 }
 
 // Entries lists a turn's events, as far as they can be trusted. The error says
@@ -143,7 +126,7 @@ func (t *Turn) Entries(ctx context.Context) ([]TurnEntry, error) {
 		case statementType:
 			entry.Statement, err = eventlog.Decode[*proof.Statement](e)
 		case stoppedType:
-			entry.Stop, err = eventlog.Decode[*Stop](e)
+			entry.Stop, err = eventlog.Decode[*turn.Stop](e)
 		}
 		if err != nil {
 			return entries, cmp.Or(damage, err)

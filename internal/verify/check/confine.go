@@ -18,9 +18,9 @@ import (
 // those of the other checks, and never the builder's.
 func (x *Examiner) Box(root string) sandbox.Box {
 	return sandbox.Box{
-		Policy: x.Policy.Sandbox, State: x.Home.Dir, Project: x.Project, Cache: filepath.Join(x.Scratch.Dir, "caches", "checks"),
+		Policy: x.Policy.Sandbox, State: x.Home.Dir, Project: x.Project, Cache: filepath.Join(x.scratch.dir, "caches", "checks"),
 		// The repository outlasts a round, so no round may leave anything in it.
-		Read: []string{filepath.Join(x.Scratch.Dir, "tree"), filepath.Join(root, ".git")}, Write: []string{root},
+		Read: []string{filepath.Join(x.scratch.dir, "tree"), filepath.Join(root, ".git")}, Write: []string{root},
 	}
 }
 
@@ -30,9 +30,9 @@ func (x *Examiner) boxFor(n proof.Need) sandbox.Box {
 	if !x.Policy.Sandboxed() {
 		return sandbox.Box{}
 	}
-	box := x.Box(x.Scratch.copy.Root)
+	box := x.Box(x.scratch.copy.Root)
 	if n.Purpose == proof.OnHoldout {
-		box.Cache, box.Downloads = filepath.Join(x.Scratch.Dir, "caches", "holdout"), box.Cache
+		box.Cache, box.Downloads = filepath.Join(x.scratch.dir, "caches", "holdout"), box.Cache
 		return box
 	}
 	return box.Writing(x.Env[channel.Variable])
@@ -48,12 +48,12 @@ func (x *Examiner) fetch(ctx context.Context, f *frame, t *tree.Tree) error {
 	if t.ID() != f.work.Base.ID() {
 		t = f.work.Candidate
 	}
-	s := x.Scratch
+	s := x.scratch
 	steps := slices.DeleteFunc(ecosystem.Fetches(x.Home.Blobs.Files(t)), func(step ecosystem.Install) bool { return slices.Contains(s.fetched, step) })
 	if len(steps) == 0 {
 		return nil
 	}
-	if err := s.copy.Fill(ctx, t, s.Ignored); err != nil {
+	if err := s.copy.Fill(ctx, t, s.ignored); err != nil {
 		return err
 	}
 	for _, step := range steps {
@@ -66,7 +66,7 @@ func (x *Examiner) fetch(ctx context.Context, f *frame, t *tree.Tree) error {
 }
 
 // discard throws the copy away, with all that a checkout would leave in it.
-func (s *Scratch) discard() error {
+func (s *scratch) discard() error {
 	s.copy = nil
-	return disk.RemoveAll(filepath.Join(s.Dir, "tree"))
+	return disk.RemoveAll(filepath.Join(s.dir, "tree"))
 }

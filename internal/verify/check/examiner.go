@@ -5,55 +5,15 @@ package check
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
-	"time"
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/tree"
-	"loopproof/internal/verify/phase"
 )
-
-// A EvidenceLog keeps evidence.
-type EvidenceLog interface {
-	// Find lists the evidence with a key, oldest first.
-	Find(context.Context, proof.Key) ([]proof.Evidence, error)
-	// Record gives evidence its id, and makes it durable.
-	Record(context.Context, proof.Evidence) (proof.Evidence, error)
-}
-
-// An Examiner judges work on one project under one policy. It is not safe for
-// concurrent use.
-type Examiner struct {
-	Home    *home.Home
-	Project string
-	Rules   *tree.Rules
-	Policy  proof.Policy
-	// Inputs is the digest of the policy's declared inputs.
-	Inputs   string
-	Evidence EvidenceLog
-	// Scratch is where stored trees are checked out.
-	Scratch *Scratch
-	// Live runs the candidate's own checks in the project, which holds it.
-	// No other tree is ever put there.
-	Live bool
-	// InPlace says that the project holds the candidate, although its checks run in a copy.
-	InPlace bool
-	// Timeout bounds each command, and is off at zero.
-	Timeout, Grace time.Duration
-	// Request and Env tell the commands which run they serve.
-	Request phase.Request
-	Env     map[string]string
-	// Hold lists locks to keep until a command's last descendant is gone.
-	Hold []*os.File
-	// Starting, if set, hears of each check as it starts.
-	Starting func(proof.Need)
-}
 
 // Work is what is put before the judge. Both trees must be stored.
 type Work struct {
-	Door            proof.Door
 	Asked, Baseless bool
 	Base, Candidate *tree.Tree
 	Claims          proof.Claims
@@ -84,10 +44,58 @@ func (x *Examiner) JudgeRecorded(ctx context.Context, w Work) (proof.Verdict, er
 // Prove runs what the judge needs, then judges. If the checks rewrite the
 // candidate, as a formatter does, it may settle once: the verdict's tree is
 // then the settled one.
-func (x *Examiner) Prove(ctx context.Context, w Work) (proof.Verdict, error) {
-	s := &session{Examiner: x, ran: map[string]bool{}}
-	// What checks rewrite in a copy never reaches a checkout, so only a run can settle on it.
-	s.settled = !x.Live && w.Door != proof.Run && x.Policy.Sandboxed()
+func (x *Examiner) Prove(ctx context.Context, w Work) (v proof.Verdict, err error) {
+	s := &session{Examiner: x, ran: map[string]bool{}, settled: x.discardsRewrites()}
+	err = x.exclusively(ctx, func() (err error) {
+		v, err = s.prove(ctx, w)
+		return err
+	})
+	return v, err
+}
+
+// A Repetition is several results for each check.
+type Repetition struct {
+	Checks   []proof.Check
+	Evidence []proof.Evidence
+}
+
+// Repeat runs every check on the candidate that many times, whatever is known
+// of it, and whether or not it applies to the change.
+func (x *Examiner) Repeat(ctx context.Context, w Work, times int) (all Repetition, err error) {
+	f, err := x.frameEveryCheck(w)
+	if err != nil {
+		return all, err
+	}
+	err = x.exclusively(ctx, func() error {
+		for range times {
+			r, err := x.round(ctx, f, f.everyCheck())
+			if err != nil {
+				return err
+			}
+			r.disown()
+			evidence, err := x.record(ctx, f, r, w.Candidate)
+			if err != nil {
+				return err
+			}
+			all.Checks, all.Evidence = r.checks, append(all.Evidence, evidence...)
+		}
+		return nil
+	})
+	return all, err
+}
+
+// A session is one call of Prove.
+type session struct {
+	*Examiner
+	f *frame
+	// ran holds the ids of the evidence that this session produced.
+	ran map[string]bool
+	// settled is set once the checks have rewritten the candidate, and moved
+	// once they have changed its digest in any way.
+	settled, moved bool
+}
+
+func (s *session) prove(ctx context.Context, w Work) (proof.Verdict, error) {
 	if err := s.open(ctx, w); err != nil {
 		return proof.Verdict{}, err
 	}
@@ -103,39 +111,6 @@ func (x *Examiner) Prove(ctx context.Context, w Work) (proof.Verdict, error) {
 			return v, err
 		}
 	}
-}
-
-// A Repetition is one more result for each check.
-type Repetition struct {
-	Checks   []proof.Check
-	Evidence []proof.Evidence
-}
-
-// Repeat runs every check on the candidate, whatever is known of it.
-func (x *Examiner) Repeat(ctx context.Context, w Work) (Repetition, error) {
-	w.Door = "" // At no door, every check applies.
-	f, err := x.frame(w)
-	if err != nil {
-		return Repetition{}, err
-	}
-	r, err := x.round(ctx, f, f.everyCheck())
-	if err != nil {
-		return Repetition{}, err
-	}
-	r.disown()
-	evidence, err := x.record(ctx, f, r, w.Candidate)
-	return Repetition{r.checks, evidence}, err
-}
-
-// A session is one call of Prove.
-type session struct {
-	*Examiner
-	f *frame
-	// ran holds the ids of the evidence that this session produced.
-	ran map[string]bool
-	// settled is set once the checks have rewritten the candidate, and moved
-	// once they have changed its digest in any way.
-	settled, moved bool
 }
 
 // open frames the work. An error or an unknown from an earlier session says
@@ -154,7 +129,7 @@ func (s *session) open(ctx context.Context, w Work) (err error) {
 // outdated reports whether a check failed for want of a module, in a checkout
 // where that may since have been installed.
 func (s *session) outdated(e proof.Evidence) bool {
-	return (s.Live || s.Policy.Sandboxed() && !s.Scratch.Reinstall) && e.Result != nil && e.Result.MissingModule
+	return (s.live || s.Policy.Sandboxed() && !s.scratch.reinstall) && e.Result != nil && e.Result.MissingModule
 }
 
 // again lists the candidate's checks that are to run whatever the judge asks.
@@ -191,7 +166,7 @@ func (s *session) supply(ctx context.Context, needs []proof.Need) error {
 			return s.open(ctx, w)
 		}
 		r.disown()
-		if s.Live && r.after.ID() != subject.ID() {
+		if s.live && r.after.ID() != subject.ID() {
 			s.moved, w.Candidate, subject = true, r.after, r.after
 		}
 	}

@@ -33,9 +33,20 @@ type change struct {
 	original, probe *tree.Entry
 }
 
+// frame sets out the case, with the checks that apply to the change.
 func (x *Examiner) frame(w Work) (*frame, error) {
+	f, err := x.frameEveryCheck(w)
+	if err != nil {
+		return nil, err
+	}
+	f.narrow()
+	f.Notes = slices.Concat(w.Notes, f.Notes, f.disclosures())
+	return f, nil
+}
+
+func (x *Examiner) frameEveryCheck(w Work) (*frame, error) {
 	f := &frame{
-		Case: proof.Case{Door: w.Door, Policy: x.Policy, Asked: w.Asked, Baseless: w.Baseless, Inputs: x.Inputs, Claims: w.Claims, Gaps: w.Gaps},
+		Case: proof.Case{Rules: x.rules, Policy: x.Policy, Asked: w.Asked, Baseless: w.Baseless, Inputs: x.Inputs, Claims: w.Claims, Gaps: w.Gaps},
 		work: w, base: x.Home.Blobs.Files(w.Base), candidate: x.Home.Blobs.Files(w.Candidate),
 		trees: map[proof.TreeID]*tree.Tree{},
 	}
@@ -44,7 +55,6 @@ func (x *Examiner) frame(w Work) (*frame, error) {
 	if err := x.classify(f, diff); err != nil {
 		return nil, err
 	}
-	f.narrow()
 	original := overlay(w.Candidate, f.changes, func(c change) (*tree.Entry, bool) { return c.original, c.Suspect() })
 	f.Trees = proof.Trees{
 		Candidate: f.add(w.Candidate), Base: f.add(w.Base), Original: f.add(original),
@@ -62,7 +72,6 @@ func (x *Examiner) frame(w Work) (*frame, error) {
 		}
 		f.HeldOut, f.Trees.Holdout = held.Paths(), f.add(original.With(held.Entries(), nil))
 	}
-	f.Notes = slices.Concat(w.Notes, f.Notes, f.disclosures())
 	return f, nil
 }
 
@@ -239,7 +248,7 @@ func (x *Examiner) RestoreCheckFiles(base *tree.Tree, v proof.Verdict) (proof.Tr
 	if err != nil {
 		return "", err
 	}
-	f, err := x.frame(Work{Base: base, Candidate: candidate})
+	f, err := x.frameEveryCheck(Work{Base: base, Candidate: candidate})
 	if err != nil {
 		return "", err
 	}

@@ -11,12 +11,9 @@ import (
 )
 
 // narrow leaves out the checks that do not apply to this change: a browser
-// check when no page can have changed and, in a turn, the checks of packages
-// that the change does not reach. Work that came by no door keeps them all.
+// check when no page can have changed and, if the rules say so, the checks of
+// packages that the change does not reach.
 func (f *frame) narrow() {
-	if f.Door == "" {
-		return
-	}
 	f.addNewPages()
 	reach := sync.OnceValue(f.reach)
 	var apply, idle []proof.Check
@@ -44,10 +41,10 @@ func (f *frame) narrow() {
 
 func (f *frame) applies(c proof.Check, reach func() *ecosystem.Reach) bool {
 	if c.Kind != proof.KindBrowser {
-		return f.Door != proof.Turn || c.Origin != proof.Detected || reach().Covers(c)
+		return !f.Rules.OnlyReached || c.Origin != proof.Detected || reach().Covers(c)
 	}
 	// With no task, the owner's checks are the objective.
-	if f.Door == proof.Run && !f.Asked && c.Origin != proof.Detected {
+	if !f.Rules.ExcuseOld && !f.Asked && c.Origin != proof.Detected {
 		return true
 	}
 	// Only detection knows that a check is about one package.

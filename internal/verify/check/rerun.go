@@ -8,7 +8,7 @@ import (
 	"loopproof/internal/core/proof"
 )
 
-// Recorded lists the ledger's latest result of each check on the candidate's
+// Recorded lists the latest recorded result of each check on the candidate's
 // source: as it is, under the original check files, and under the held-out
 // tests. It runs nothing. Each comes with what would run it again.
 func (x *Examiner) Recorded(ctx context.Context, w Work) (needs []proof.Need, evidence []proof.Evidence, err error) {

@@ -51,28 +51,28 @@ func (x *Examiner) round(ctx context.Context, f *frame, needs []proof.Need) (r *
 	subject, root := f.trees[id], x.Project
 	own := id == f.Trees.Candidate
 	var anchors map[string]ecosystem.Anchor
-	if !x.Live || !own {
+	if !x.live || !own {
 		if root, err = x.place(ctx, f, subject); err != nil {
 			return nil, err
 		}
 		needs = withForerunners(f.checks(), needs)
-		if !x.InPlace || !own {
+		if !x.inPlace || !own {
 			anchors = x.anchors(needs, subject)
 		}
 	}
 	if purpose == proof.OnHoldout {
 		defer func() {
 			if x.Policy.Sandboxed() {
-				err = errors.Join(err, x.Scratch.discard())
+				err = errors.Join(err, x.scratch.discard())
 				return
 			}
-			err = errors.Join(err, x.Home.Blobs.Checkout(context.WithoutCancel(ctx), root, x.Rules, f.trees[f.Trees.Original]))
+			err = errors.Join(err, x.Home.Blobs.Checkout(context.WithoutCancel(ctx), root, x.Ignore, f.trees[f.Trees.Original]))
 		}()
 	}
-	r = &round{after: subject, confined: x.Policy.Sandboxed() && f.Door != proof.Run}
+	r = &round{after: subject, confined: x.discardsRewrites()}
 	var reports []string
 	var watch tree.Watch
-	if x.Live && own {
+	if x.live && own {
 		watch = tree.NewWatch(root, f.changedInputs())
 	}
 	for _, n := range needs {
@@ -126,7 +126,7 @@ func (x *Examiner) guardExpectations(ctx context.Context, f *frame, r *round, ro
 	if len(restored) == 0 || last.Outcome != proof.Passed || r.checks[len(r.checks)-1].Kind.Static() {
 		return nil
 	}
-	now, err := x.Home.Blobs.Snapshot(ctx, root, x.Rules)
+	now, err := x.Home.Blobs.Snapshot(ctx, root, x.Ignore)
 	if err != nil {
 		return err
 	}
@@ -158,17 +158,17 @@ func withForerunners(all []proof.Check, needs []proof.Need) []proof.Need {
 // inspect sees what a check did to the candidate. In the scratch copy, files
 // that it adds are thrown away, and so cannot matter.
 func (x *Examiner) inspect(ctx context.Context, f *frame, r *round, root string, reports []string) error {
-	now, err := x.Home.Blobs.Snapshot(ctx, root, x.Rules)
+	now, err := x.Home.Blobs.Snapshot(ctx, root, x.Ignore)
 	if err != nil {
 		return err
 	}
 	var edits []change
 	for _, d := range tree.Diff(f.work.Candidate, now) {
-		if isRecord(d.Path, reports) || d.Old == nil && !x.Live {
+		if isRecord(d.Path, reports) || d.Old == nil && !x.live {
 			continue
 		}
 		if !f.isInput(d.Path) {
-			r.doubtful = r.doubtful || x.Live && d.Old != nil
+			r.doubtful = r.doubtful || x.live && d.Old != nil
 			continue
 		}
 		edits = append(edits, change{ChangedFile: proof.ChangedFile{Path: d.Path}, new: d.New})
@@ -177,7 +177,7 @@ func (x *Examiner) inspect(ctx context.Context, f *frame, r *round, root string,
 		}
 	}
 	r.after = now
-	if !x.Live {
+	if !x.live {
 		r.after = overlay(f.work.Candidate, edits, func(c change) (*tree.Entry, bool) { return c.new, true })
 	}
 	return nil

@@ -114,7 +114,7 @@ func redactResult(r *proof.Result) {
 func (x *Examiner) stage(dir, name string, n proof.Need) (*phase.Stage, error) {
 	request := x.Request
 	request.Phase, request.Check, request.Candidate = name, n.Check.Name, n.Tree
-	stage, err := phase.Begin(filepath.Join(x.Scratch.Dir, "stages"), dir, request)
+	stage, err := phase.Begin(filepath.Join(x.scratch.dir, "stages"), dir, request)
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func (x *Examiner) stage(dir, name string, n proof.Need) (*phase.Stage, error) {
 
 // start runs a command within the limits. One that we cancelled has no result.
 func (x *Examiner) start(ctx context.Context, stage *phase.Stage, spec proc.Spec) (proc.Result, error) {
-	spec.Timeout, spec.Grace, spec.Hold = x.Timeout, x.Grace, x.Hold
+	spec.Timeout, spec.Grace, spec.Hold = x.Timeout, x.Grace, x.locks
 	ended, err := stage.Run(ctx, spec)
 	if ctx.Err() != nil {
 		return ended, ctx.Err()

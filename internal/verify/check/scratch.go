@@ -15,18 +15,18 @@ import (
 	"loopproof/internal/sys/proc"
 )
 
-// Scratch is the copy in which stored trees are judged. Each round finds
-// exactly its tree there, and the ignored files as Ignored has them, whatever
+// A scratch is the copy in which stored trees are judged. Each round finds
+// exactly its tree there, and the ignored files as the folder ignored has them, whatever
 // the round before did. One process uses it at a time.
-type Scratch struct {
-	// Dir is its private folder.
-	Dir string
-	// Ignored is the folder whose ignored files it takes.
-	Ignored string
-	// Reinstall is set where Ignored holds the base's dependencies, so that a
+type scratch struct {
+	// dir is its private folder.
+	dir string
+	// ignored is the folder whose ignored files it takes.
+	ignored string
+	// reinstall is set where ignored holds the base's dependencies, so that a
 	// candidate that changes them needs its own.
-	Reinstall bool
-	NoHistory bool
+	reinstall bool
+	noHistory bool
 
 	copy *Copy
 	// installed is the dependency set that has a folder of its own.
@@ -42,10 +42,10 @@ func (o *obstacle) Error() string { return o.Message }
 
 // place checks out a tree in the scratch copy, and returns its root.
 func (x *Examiner) place(ctx context.Context, f *frame, t *tree.Tree) (string, error) {
-	s := x.Scratch
+	s := x.scratch
 	if s.copy == nil {
-		c := &Copy{Home: x.Home, Project: x.Project, Rules: x.Rules, NoHistory: s.NoHistory || x.Policy.HidesHistory()}
-		c.Root = CopyRoot(filepath.Join(s.Dir, "tree"), x.Project, f.base)
+		c := &Copy{Home: x.Home, Project: x.Project, Rules: x.Ignore, NoHistory: s.noHistory || x.Policy.HidesHistory()}
+		c.Root = CopyRoot(filepath.Join(s.dir, "tree"), x.Project, f.base)
 		c.Without = x.Box(c.Root).Holdouts()
 		if err := c.Create(ctx, f.base); err != nil {
 			return "", err
@@ -55,8 +55,8 @@ func (x *Examiner) place(ctx context.Context, f *frame, t *tree.Tree) (string, e
 	if err := x.fetch(ctx, f, t); err != nil {
 		return "", err
 	}
-	ignored := s.Ignored
-	if s.Reinstall && t.ID() != f.work.Base.ID() {
+	ignored := s.ignored
+	if s.reinstall && t.ID() != f.work.Base.ID() {
 		var err error
 		if ignored, err = x.dependencies(ctx, f); err != nil {
 			return "", err
@@ -68,17 +68,17 @@ func (x *Examiner) place(ctx context.Context, f *frame, t *tree.Tree) (string, e
 // dependencies returns the folder with the ignored files that the candidate
 // needs. What the builder installed is never trusted: they come from the lockfile.
 func (x *Examiner) dependencies(ctx context.Context, f *frame) (string, error) {
-	s := x.Scratch
+	s := x.scratch
 	key, steps := ecosystem.Installs(f.base, f.candidate, x.Project)
 	if len(steps) == 0 {
-		return s.Ignored, nil
+		return s.ignored, nil
 	}
-	dir := filepath.Join(s.Dir, "installed")
+	dir := filepath.Join(s.dir, "installed")
 	if key == s.installed {
 		return dir, nil
 	}
 	s.installed = ""
-	if err := s.copy.Fill(ctx, f.work.Candidate, s.Ignored); err != nil {
+	if err := s.copy.Fill(ctx, f.work.Candidate, s.ignored); err != nil {
 		return "", err
 	}
 	for _, step := range steps {
@@ -89,7 +89,7 @@ func (x *Examiner) dependencies(ctx context.Context, f *frame) (string, error) {
 	if err := errors.Join(disk.RemoveAll(dir), os.MkdirAll(dir, 0o700)); err != nil {
 		return "", err
 	}
-	if _, err := x.Home.Blobs.SyncIgnored(ctx, s.copy.Root, dir, x.Rules); err != nil {
+	if _, err := x.Home.Blobs.SyncIgnored(ctx, s.copy.Root, dir, x.Ignore); err != nil {
 		return "", err
 	}
 	s.installed = key
@@ -118,7 +118,7 @@ func (x *Examiner) runInstall(ctx context.Context, id proof.TreeID, step ecosyst
 	if x.Starting != nil {
 		x.Starting(n)
 	}
-	dir := filepath.Join(x.Scratch.copy.Root, filepath.FromSlash(step.Dir))
+	dir := filepath.Join(x.scratch.copy.Root, filepath.FromSlash(step.Dir))
 	stage, err := x.stage(dir, "install", n)
 	if err != nil {
 		return ended, err
@@ -131,7 +131,7 @@ func (x *Examiner) runInstall(ctx context.Context, id proof.TreeID, step ecosyst
 
 // Checkout puts exactly the candidate in the scratch copy, and returns its root.
 func (x *Examiner) Checkout(ctx context.Context, base, candidate *tree.Tree) (string, error) {
-	f, err := x.frame(Work{Door: proof.Run, Base: base, Candidate: candidate})
+	f, err := x.frame(Work{Base: base, Candidate: candidate})
 	if err != nil {
 		return "", err
 	}
@@ -146,7 +146,7 @@ func (x *Examiner) CheckoutOriginal(ctx context.Context, base, candidate *tree.T
 	if len(ecosystem.Scripts(command, x.Home.Blobs.Files(base))) == 0 {
 		measuring.Policy.Checks = append(slices.Clip(x.Policy.Checks), proof.Check{Name: "score", Command: command, Kind: proof.KindTest, Origin: proof.FromSettings})
 	}
-	f, err := measuring.frame(Work{Door: proof.Run, Base: base, Candidate: candidate})
+	f, err := measuring.frame(Work{Base: base, Candidate: candidate})
 	if err != nil {
 		return "", err
 	}

@@ -1,0 +1,30 @@
+package proof
+
+// Rules say how strictly work is judged, and how much is run to judge it. The
+// zero value is the strictest, and runs the most.
+type Rules struct {
+	// ExcuseOld discloses what fails on the base too, and does not blame it.
+	// Otherwise it is the target, and must be seen twice to turn green.
+	ExcuseOld bool
+	// TrustGreen runs the base only when a result needs explaining. Otherwise
+	// its tests are always counted against the candidate's.
+	TrustGreen bool
+	// SkipNewTests does not try the change's new tests on the base's code.
+	SkipNewTests bool
+	// AnyCitation lets a request be proven by evidence that holds on the base too.
+	AnyCitation bool
+	// OnlyReached leaves out the detected checks of packages that the change
+	// cannot affect.
+	OnlyReached bool
+}
+
+// RunRules judge an unattended run, which has the time to try everything.
+func RunRules() Rules { return Rules{} }
+
+// ChangeRules judge a checkout against a commit, as in CI.
+func ChangeRules() Rules { return Rules{ExcuseOld: true, AnyCitation: true} }
+
+// TurnRules judge an agent's turn, for which a person is waiting.
+func TurnRules() Rules {
+	return Rules{ExcuseOld: true, TrustGreen: true, SkipNewTests: true, AnyCitation: true, OnlyReached: true}
+}

@@ -1,0 +1,104 @@
+// Package turn decides how an agent's turn ends. It does no I/O and reads no
+// clock: the gate gathers the facts, asks here, and records the answer.
+package turn
+
+import (
+	"slices"
+
+	"loopproof/internal/core/proof"
+)
+
+// An Ending says what became of an attempt to stop.
+type Ending string
+
+// The endings. Every one but SentBack lets the turn end.
+const (
+	SentBack Ending = "sent_back"
+	// Held means proven or qualified.
+	Held Ending = "held"
+	// Unchanged means that the agent changed nothing that a check reads.
+	Unchanged Ending = "unchanged"
+	// RedAsWritten is a turn that only wrote tests, which fail.
+	RedAsWritten Ending = "red_as_written"
+	// ForOwner means that the agent is blocked, or can clear none of the gaps.
+	ForOwner    Ending = "for_owner"
+	OutOfBlocks Ending = "out_of_blocks"
+	// NotJudged means that a deadline, an interrupt or a fault came first.
+	NotJudged Ending = "not_judged"
+)
+
+// A Stop is one attempt to end a turn.
+type Stop struct {
+	Ending Ending `json:"ending"`
+	// Verdict is nil if there was nothing to judge, or no way to.
+	Verdict *proof.Verdict `json:"verdict,omitempty"`
+	Tree    proof.TreeID   `json:"tree,omitempty"`
+	// Fault says why it was not judged.
+	Fault string `json:"fault,omitempty"`
+	// Notes name changes that were not taken for the agent's.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Stops are a turn's attempts to end, oldest first.
+type Stops []Stop
+
+// Blocks counts the times that the agent was sent back.
+func (all Stops) Blocks() (n int) {
+	for _, s := range all {
+		if s.Ending == SentBack {
+			n++
+		}
+	}
+	return n
+}
+
+// Last returns the latest stop. With none, its Ending is empty.
+func (all Stops) Last() Stop {
+	if len(all) == 0 {
+		return Stop{}
+	}
+	return all[len(all)-1]
+}
+
+// Facts are all that a judged turn's ending depends on.
+type Facts struct {
+	Verdict proof.Verdict
+	// Earlier holds the turn's stops before this one.
+	Earlier   Stops
+	MaxBlocks int
+	// OnlyTests is set if the turn wrote tests, and left the source and the
+	// tools' settings as they were.
+	OnlyTests bool
+}
+
+// Decide sends the agent back only if that could do some good.
+func Decide(f Facts) Ending {
+	v := f.Verdict
+	testFirst := f.OnlyTests && v.Intact()
+	switch {
+	case v.Holds():
+		return Held
+	case v.Gap(proof.Blocked) != nil || !slices.ContainsFunc(v.Gaps, f.agentCanClear):
+		return ForOwner
+	case testFirst && v.TestsFail():
+		return RedAsWritten
+	case testFirst && v.Gap(proof.CheckErrored) != nil && !slices.ContainsFunc(v.Red(), f.agentCanClear):
+		return ForOwner // Tests that cannot run could back no criterion.
+	case f.Earlier.Blocks() >= f.MaxBlocks:
+		return OutOfBlocks
+	}
+	return SentBack
+}
+
+// agentCanClear puts a gap that either party could clear to the agent once. If
+// the agent stands by its work, the gap is the owner's.
+func (f Facts) agentCanClear(g proof.Gap) bool {
+	switch {
+	case g.For == proof.Owner || g.Code == proof.TestChange || g.Code == proof.PolicyChange:
+		return false
+	case g.For == proof.Agent:
+		return true
+	}
+	same := func(told proof.Gap) bool { return told.Code == g.Code && told.Check == g.Check }
+	return !slices.ContainsFunc(f.Earlier, func(s Stop) bool { return s.Verdict != nil && slices.ContainsFunc(s.Verdict.Gaps, same) })
+}
