@@ -117,7 +117,7 @@ func (p *progress) Recorded(s *loop.State, event loop.Event) {
 		if e.Failure != "" {
 			page.Attempt(s, *s.Last())
 		}
-	case loop.Baselined, loop.Judged, loop.Listed, loop.Captured, loop.Scored, loop.Barred:
+	case loop.Baselined, loop.Judged, loop.Listed, loop.Captured, loop.Scored, loop.PhaseHalted:
 		p.conclude(page, s)
 	}
 	p.show(page)
@@ -125,7 +125,7 @@ func (p *progress) Recorded(s *loop.State, event loop.Event) {
 
 // conclude gives the base or the attempt its line, once its phases have ended.
 func (p *progress) conclude(page *report.Page, s *loop.State) {
-	last, barred := s.Last(), s.Barred != nil
+	last, barred := s.Last(), s.PendingHalt != nil
 	switch {
 	case p.shown > len(s.Attempts) || s.Baseline == nil:
 		return

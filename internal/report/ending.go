@@ -57,7 +57,7 @@ func (p *Page) DryRun(s *loop.State) {
 
 // unfit quotes a check that cannot run on the base.
 func (p *Page) unfit(s *loop.State) {
-	if s.Unfit() == nil {
+	if s.UnusableBase() == nil {
 		return
 	}
 	// A halt's message already has a short output in full.
@@ -129,7 +129,7 @@ func retention(r *Record) string {
 			return fmt.Sprintf("Retained, not converged, though its checks hold: attempt %d (%s).", a.N, outcome.Short())
 		case a.Tree == outcome:
 			return fmt.Sprintf("Retained, not proven: attempt %d (%s).", a.N, outcome.Short())
-		case a.Mended == outcome:
+		case a.Reverted == outcome:
 			return fmt.Sprintf("Retained, not proven: attempt %d, with %s put back (%s).", a.N, strings.Join(a.Verdict.PutBack(), ", "), outcome.Short())
 		}
 	}

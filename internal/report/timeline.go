@@ -72,9 +72,9 @@ func timelineOf(run *journal.Run) []Moment {
 // after the readiness of the first.
 func calibrates(event loop.Event) bool {
 	switch e := event.(type) {
-	case loop.Called:
+	case loop.CriticLaunched:
 		return e.Iteration == 0
-	case loop.Answered:
+	case loop.CriticFinished:
 		return e.Iteration == 0
 	case loop.Calibrated:
 		return true
@@ -85,9 +85,9 @@ func calibrates(event loop.Event) bool {
 // attemptOpenedBy is 0 for an event that belongs to the attempt of the one before.
 func attemptOpenedBy(event loop.Event) int {
 	switch e := event.(type) {
-	case loop.Readied:
+	case loop.ReadinessChecked:
 		return e.Iteration
-	case loop.Called:
+	case loop.CriticLaunched:
 		return e.Iteration
 	case loop.Launched:
 		return e.Iteration
@@ -127,7 +127,7 @@ func momentOf(event loop.Event) Moment {
 		return Moment{Phase: "baseline", Outcome: string(e.Verdict.Status), Candidate: e.Verdict.Tree, Gaps: e.Verdict.Red()}
 	case loop.Launched:
 		return Moment{Phase: "builder", CallID: e.CallID}
-	case loop.Said:
+	case loop.Stated:
 		return Moment{Phase: "builder", Detail: e.Statement.String()}
 	case loop.Built:
 		return Moment{Phase: "builder", Outcome: outcomeOf(e.Failure == ""), Detail: e.Message, Usage: &e.Usage, Files: e.Files}
@@ -144,7 +144,7 @@ func momentOf(event loop.Event) Moment {
 			Phase: "score", Outcome: outcomeOf(e.Value != nil && len(e.Vetoes) == 0), Score: e.Value,
 			Detail: cmp.Or(e.Why, strings.Join(e.Vetoes, "; ")), Candidate: e.Tree, Files: e.Files,
 		}
-	case loop.Readied:
+	case loop.ReadinessChecked:
 		m := Moment{Phase: "readiness", Outcome: outcomeOf(e.Fault == nil), Candidate: e.Tree, Items: e.Items, Files: e.Files}
 		if e.Fault != nil {
 			m.Detail = e.Fault.Message
@@ -152,17 +152,17 @@ func momentOf(event loop.Event) Moment {
 		return m
 	case loop.Captured:
 		return Moment{Phase: "captures", Outcome: outcomeOf(e.Fault == ""), Detail: e.Fault, Candidate: e.Tree, Views: e.Views, Files: e.Files}
-	case loop.Called:
+	case loop.CriticLaunched:
 		return Moment{Phase: "critic", CallID: e.CallID}
-	case loop.Answered:
+	case loop.CriticFinished:
 		return Moment{Phase: "critic", Outcome: outcomeOf(e.Fault == ""), Detail: e.Fault, CallID: e.Call.ID, Usage: &e.Call.Usage, Reply: e.Reply, Files: e.Files}
 	case loop.Calibrated:
 		return Moment{Phase: "calibration", Outcome: outcomeOf(e.Hit()), Detail: e.Sample.File.Name, Score: &e.Value, CallID: e.Review.CallID}
 	case loop.Sealed:
 		return Moment{Phase: "verdict", Detail: "signed"}
-	case loop.Barred:
+	case loop.PhaseHalted:
 		return Moment{Phase: e.Phase, Outcome: string(proof.Failed), Detail: e.Message}
-	case loop.Strayed:
+	case loop.WorkspaceChanged:
 		return Moment{Phase: "candidate", Candidate: e.Tree, Detail: "a command that should only read the workspace changed it"}
 	case loop.Restoring:
 		return Moment{Phase: "candidate", Candidate: e.Replaced, Detail: "the workspace was stored before it was replaced"}

@@ -33,7 +33,7 @@ type Policy struct {
 	Scope     string    `json:"scope"`
 	Allowance Allowance `json:"allowance"`
 	// File is where it was read, and StoreDir where the adapter wants its calls
-	// filed. Both are absolute.
+	// written. Both are absolute.
 	File     string `json:"file"`
 	StoreDir string `json:"store_dir,omitempty"`
 }
@@ -54,7 +54,7 @@ func (t Tally) With(calls ...Call) Tally {
 	return sum
 }
 
-// Standing is what a scope has used of its allowance.
+// Standing is what a scope has used of its allowance, and what is left.
 type Standing struct {
 	Scope string `json:"scope"`
 	// MaxCalls and Remaining are nil for a scope with no allowance.
@@ -64,9 +64,9 @@ type Standing struct {
 	PhaseRemaining map[string]int `json:"phase_remaining"`
 }
 
-// Stand sets a tally against an allowance. Imports and amendments can leave
+// NewStanding works out what a tally leaves of an allowance. Imports and amendments can leave
 // more used than allowed; what remains is then 0.
-func Stand(scope string, a *Allowance, t Tally) Standing {
+func NewStanding(scope string, a *Allowance, t Tally) Standing {
 	s := Standing{Scope: scope, Used: t.Used, PhaseRemaining: map[string]int{}}
 	if a == nil {
 		return s
@@ -126,7 +126,7 @@ func (a Allowance) String() string {
 	return text
 }
 
-// ByPhase words counts as "builder 4, critic 4".
+// ByPhase formats counts as "builder 4, critic 4".
 func ByPhase(counts map[string]int) string {
 	var parts []string
 	for _, phase := range slices.Sorted(maps.Keys(counts)) {

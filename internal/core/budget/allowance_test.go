@@ -29,7 +29,7 @@ func TestAdmit(t *testing.T) {
 		for _, phase := range c.spent {
 			tally = tally.With(Call{Phase: phase})
 		}
-		if err := Admit(Stand("s", c.allowance, tally), c.phase); !errors.Is(err, c.want) {
+		if err := Admit(NewStanding("s", c.allowance, tally), c.phase); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}
 	}
@@ -41,7 +41,7 @@ func TestAskingOftenEnoughGetsExactlyTheAllowance(t *testing.T) {
 		a := &Allowance{MaxCalls: limit.Draw(t, "total"), PhaseLimits: map[string]int{"a": limit.Draw(t, "a"), "b": limit.Draw(t, "b")}}
 		var tally Tally
 		for _, phase := range rapid.Permutation([]rune("aaaaaaabbbbbbbcc")).Draw(t, "order") {
-			if Admit(Stand("s", a, tally), string(phase)) == nil {
+			if Admit(NewStanding("s", a, tally), string(phase)) == nil {
 				tally = tally.With(Call{Phase: string(phase)})
 			}
 		}

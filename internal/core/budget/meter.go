@@ -12,7 +12,7 @@ type Meter struct {
 	Tokens int64 `json:"max_tokens,omitempty"`
 	Calls  int   `json:"max_calls,omitempty"`
 	// Sigma is how many deviations above the mean of the earlier attempts a
-	// cost may lie. Under Ratio times that mean, it may lie anywhere.
+	// cost may lie. A cost under Ratio times that mean is never a spike.
 	Sigma float64 `json:"sigma,omitempty"`
 	Ratio float64 `json:"sigma_ratio,omitempty"`
 }
@@ -24,7 +24,7 @@ type Breach struct {
 	Cause, Message string
 }
 
-// Audit finds a total that cannot be held to the limits.
+// Audit refuses a total that overflowed, or that is unknown where there is a limit.
 func (m Meter) Audit(t Total) *Breach {
 	const remedy = "The call was cut off, or did not report its usage; a command does that in the file $LOOPPROOF_USAGE.\n" +
 		"Its work is kept. To go on, start a new run, which has limits of its own."
@@ -44,7 +44,7 @@ func (m Meter) Reached(t Total) *Breach {
 	return m.Passed(t, Total{Calls: 1, Money: 1, Tokens: 1})
 }
 
-// Passed finds a limit that the total, with what is to come, would be over.
+// Passed finds a limit that t and more together would exceed.
 func (m Meter) Passed(t, more Total) *Breach {
 	switch {
 	case m.Money > 0 && more.Money > m.Money-t.Money:

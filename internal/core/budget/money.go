@@ -19,8 +19,8 @@ func (m Money) String() string {
 	return fmt.Sprintf("$%d.%02d", cents/100, cents%100)
 }
 
-// ParseDollars reads an amount above zero exactly, as in "2.50". Its error
-// reads on from the name of the flag or setting.
+// ParseDollars reads an amount above zero exactly, as in "2.50". Its error is
+// written to follow the name of the flag or setting: "is too large; ...".
 func ParseDollars(text string) (Money, error) {
 	whole, fraction, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(text), "$"), ".")
 	if digits := whole + fraction; digits == "" || strings.Trim(digits, "0123456789") != "" {

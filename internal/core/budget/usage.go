@@ -58,7 +58,7 @@ func (t Total) With(s Spend) Total {
 	return sum
 }
 
-// Cost words the money spent: "$1.20", "at least $1.20" or "unknown".
+// Cost formats the money spent: "$1.20", "at least $1.20" or "unknown".
 func (t Total) Cost() string {
 	switch {
 	case t.UnknownMoney == 0:

@@ -31,8 +31,8 @@ type Captured struct {
 	Fault string `json:"fault,omitempty"`
 }
 
-// A Setup is what must stay the same for pictures to be compared. It means
-// nothing to us, and is kept in one spelling.
+// A Setup is what must stay the same for pictures to be compared. Its values
+// are canonical JSON, which is only ever compared.
 type Setup struct {
 	Engine     json.RawMessage `json:"engine,omitempty"`
 	Warmup     json.RawMessage `json:"warmup,omitempty"`
@@ -57,9 +57,9 @@ func (e Captured) apply(s *State, at time.Time) error {
 	if err != nil {
 		return err
 	}
-	a.Captured, a.Verdict = &e, new(without(*a.Verdict, capturesMissing))
+	a.Captured, a.Verdict = &e, new(withoutGap(*a.Verdict, capturesMissing))
 	if e.Fault != "" {
-		a.Verdict = new(with(without(*a.Verdict, ScoreMissing), proof.Gap{
+		a.Verdict = new(withGap(withoutGap(*a.Verdict, ScoreMissing), proof.Gap{
 			Code: CapturesRefused, Subject: "captures", For: proof.Agent, Message: "the captures were refused: " + e.Fault, Output: e.Tail,
 		}))
 	}
@@ -80,9 +80,9 @@ func (s *State) FirstCaptures() *Captured {
 	return nil
 }
 
-// uncaptured halts a run whose captures are refused twice running, or at its end.
-// Once may be the builder's doing, which it can mend.
-func (s *State) uncaptured(last *Attempt) *Halted {
+// capturesRefused halts a run whose captures are refused twice in a row, or in its
+// last attempt. A single refusal may be a bug of the builder's, which it can fix.
+func (s *State) capturesRefused(last *Attempt) *Halted {
 	refused := func(a *Attempt) bool { return a.Captured != nil && a.Captured.Fault != "" }
 	if !refused(last) || last.N < s.Plan.Limits.MaxIterations && (last.N == 1 || !refused(&s.Attempts[last.N-2])) {
 		return nil

@@ -73,14 +73,14 @@ type Issue struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-// Called is the intent to launch the critic. The call is spent from then on.
-type Called struct {
+// CriticLaunched is the intent to launch the critic. The call is spent from then on.
+type CriticLaunched struct {
 	Iteration int    `json:"iteration"`
 	CallID    string `json:"call_id"`
 }
 
-// Answered is how the critic's call ended.
-type Answered struct {
+// CriticFinished is how the critic's call ended.
+type CriticFinished struct {
 	Iteration int          `json:"iteration"`
 	Call      budget.Spend `json:"call"`
 	// Reply is what it printed, which is kept whatever it was.
@@ -104,20 +104,20 @@ func (e Calibrated) Hit() bool {
 	return rounded(e.Value-e.Sample.Min) >= 0 && rounded(e.Sample.Max-e.Value) >= 0
 }
 
-func (e Called) apply(s *State, _ time.Time) error {
+func (e CriticLaunched) apply(s *State, _ time.Time) error {
 	s.spend(e.Iteration, budget.Spend{ID: e.CallID, Phase: "critic"})
 	return nil
 }
 
-func (e Answered) apply(s *State, at time.Time) error {
+func (e CriticFinished) apply(s *State, at time.Time) error {
 	s.spend(e.Iteration, e.Call)
-	s.distrust(e.UsageFault)
+	s.noteUsageFault(e.UsageFault)
 	if e.Iteration == 0 {
 		return nil
 	}
 	a, err := s.judged(e.Iteration, at)
 	if err == nil {
-		a.Answered = &e
+		a.LastCriticCall = &e
 	}
 	return err
 }
@@ -152,7 +152,7 @@ func (a *Attempt) Review() *Review {
 }
 
 // NeedsReview reports whether the next attempt cannot converge without a call
-// of the critic. It can where its files have passed a review, and lack only claims.
+// of the critic. None is needed if its files have passed a review, and lack only claims.
 func (s *State) NeedsReview() bool {
 	return s.Plan.Critic != nil && !slices.ContainsFunc(s.Attempts, func(a Attempt) bool {
 		return a.Tree == s.Held && a.Review() != nil && a.Verdict.Gap(ScoreBelowTarget, Vetoed, NotComparable) == nil

@@ -9,11 +9,11 @@ import (
 	"loopproof/internal/sys/halt"
 )
 
-// A top issue is stubborn once it has led this many reviews and the score has
-// stopped rising, or the larger number whatever the score does.
+// The run halts once one issue has come first in this many reviews: the smaller
+// number if the score has stopped rising, and the larger whatever the score does.
 const (
-	stubborn     = 3
-	veryStubborn = 5
+	repeatsWhenStalled = 3
+	repeatsAtMost      = 5
 )
 
 // reviewed lists the attempts with a review, if the last one has any. One
@@ -31,24 +31,24 @@ func (s *State) reviewed(last *Attempt) (reviewed []*Attempt) {
 	return reviewed
 }
 
-// diagnose asks the owner for a measurement in place of more reviews.
-func diagnose(cause, finding string) *Halted {
+// needsDiagnosis asks the owner for a measurement in place of more reviews.
+func needsDiagnosis(cause, finding string) *Halted {
 	return &Halted{Reason: halt.HumanRequired, Cause: cause, Message: finding +
 		"\nThis needs a measured diagnosis: find the cause with a measurement, and make that a check. Another run or another model would only give another opinion."}
 }
 
-// pointless halts where more opinions would not help. Exhausted patience stays the
-// reason, but does not hide that the same criticism keeps returning.
-func (s *State) pointless(last *Attempt) *Halted {
-	impatient, reviewed := s.impatient(last), s.reviewed(last)
+// reviewsStalled halts a run whose scores or reviews have stopped improving. If both
+// have, exhausted patience is the reason, and the message also names the issue.
+func (s *State) reviewsStalled(last *Attempt) *Halted {
+	patienceExhausted, reviewed := s.patienceExhausted(last), s.reviewed(last)
 	if reviewed == nil {
-		return impatient
+		return patienceExhausted
 	}
-	diagnosis := cmp.Or(s.seesaw(reviewed), s.repetition(reviewed))
-	if impatient != nil && diagnosis != nil {
-		impatient.Message += ", and " + diagnosis.Message
+	diagnosis := cmp.Or(s.alternatingIssues(reviewed), s.repeatedIssue(reviewed))
+	if patienceExhausted != nil && diagnosis != nil {
+		patienceExhausted.Message += ", and " + diagnosis.Message
 	}
-	return cmp.Or(impatient, diagnosis)
+	return cmp.Or(patienceExhausted, diagnosis)
 }
 
 func topIssue(a *Attempt) string {
@@ -58,37 +58,37 @@ func topIssue(a *Attempt) string {
 	return ""
 }
 
-// repetition finds a top issue that the builder keeps failing to mend.
-func (s *State) repetition(reviewed []*Attempt) *Halted {
+// repeatedIssue finds a top issue that the builder keeps failing to mend.
+func (s *State) repeatedIssue(reviewed []*Attempt) *Halted {
 	top, n := topIssue(reviewed[len(reviewed)-1]), 0
 	for _, a := range reviewed {
 		if topIssue(a) == top {
 			n++
 		}
 	}
-	if top != "" && (n >= veryStubborn || n >= stubborn && s.Numeric.Stale > 0) {
-		return diagnose("repeated_issue", fmt.Sprintf("%q has been the top issue in %d reviews", top, n))
+	if top != "" && (n >= repeatsAtMost || n >= repeatsWhenStalled && s.Numeric.Stale > 0) {
+		return needsDiagnosis("repeated_issue", fmt.Sprintf("%q has been the top issue in %d reviews", top, n))
 	}
 	return nil
 }
 
-// seesaw finds two demands, each of which comes back once the other is met.
-func (s *State) seesaw(reviewed []*Attempt) *Halted {
+// alternatingIssues finds two demands, each of which comes back once the other is met.
+func (s *State) alternatingIssues(reviewed []*Attempt) *Halted {
 	n := len(reviewed)
 	if n < 4 || s.Numeric.Stale == 0 || !alternate(reviewed[n-4:]) {
 		return nil
 	}
-	return diagnose("contradictory_reviews", fmt.Sprintf(
+	return needsDiagnosis("contradictory_reviews", fmt.Sprintf(
 		"the reviews contradict each other: mending %q brings back %q, and the other way round", topIssue(reviewed[n-2]), topIssue(reviewed[n-1])))
 }
 
-// fickle finds a model's two different scores for the very same pictures, the
-// higher of which may be mere luck. A command may be measuring more than those.
-func (s *State) fickle(last *Attempt) *Halted {
+// inconsistentScores halts when a model scored identical pictures differently, since the
+// higher score may be luck. A critic command is exempt: it may measure more than pictures.
+func (s *State) inconsistentScores(last *Attempt) *Halted {
 	for _, a := range s.reviewed(last) {
 		apart := math.Abs(*a.Score.Value - *last.Score.Value)
-		if s.Plan.Critic.Agent != "" && samePictures(a.Captured, last.Captured) && apart > 1+doubt(a)+doubt(last) {
-			return diagnose("contradictory_reviews", fmt.Sprintf("the reviews contradict each other: the same pictures scored %s in attempt %d and %s in attempt %d",
+		if s.Plan.Critic.Agent != "" && samePictures(a.Captured, last.Captured) && apart > 1+uncertainty(a)+uncertainty(last) {
+			return needsDiagnosis("contradictory_reviews", fmt.Sprintf("the reviews contradict each other: the same pictures scored %s in attempt %d and %s in attempt %d",
 				Number(*a.Score.Value), a.N, Number(*last.Score.Value), last.N))
 		}
 	}
@@ -110,7 +110,7 @@ func samePictures(a, b *Captured) bool {
 	return a != nil && b != nil && slices.EqualFunc(a.Views, b.Views, func(x, y View) bool { return x.File.SHA256 == y.File.SHA256 })
 }
 
-func doubt(a *Attempt) float64 {
+func uncertainty(a *Attempt) float64 {
 	if u := a.Review().Uncertainty; u != nil {
 		return *u
 	}

@@ -14,15 +14,15 @@ import (
 func (s *State) halt(stop Stop) *Halted {
 	var h *Halted
 	switch last := s.Last(); {
-	case s.Barred != nil:
-		h = new(*s.Barred)
+	case s.PendingHalt != nil:
+		h = new(*s.PendingHalt)
 	case last == nil:
 		h = cmp.Or(s.afterBaseline(), s.miscalibrated(), s.Exhausted())
 	case last.Waiting():
 		h = s.Exhausted()
 	case last.Built.Failure != "" && !last.Resumed:
 		h = new(FailedCall(last.Built.Failure, last.Built.Message))
-	case s.abandoned(last):
+	case s.skipsJudging(last):
 		h = cmp.Or(s.Exhausted(), s.lastAttempt(last))
 	case last.Verdict != nil && !s.awaitsLists(last):
 		h = s.afterVerdict(last)
@@ -42,12 +42,12 @@ const SandboxUnavailable = "sandbox_unavailable"
 // FailedCall is the halt for a builder or a critic that did not do its work.
 func FailedCall(failure, message string) Halted {
 	if failure == SandboxUnavailable {
-		return Halted{Reason: halt.IsolationUnsatisfiable, Cause: failure, Message: message, Mendable: true}
+		return Halted{Reason: halt.IsolationUnsatisfiable, Cause: failure, Message: message, OwnerCanFix: true}
 	}
 	return Halted{Reason: halt.ExecutionFailure, Cause: failure, Message: message}
 }
 
-// StopMessage words an outside reason to end.
+// StopMessage is the halt's message for an interrupt or a deadline.
 func (s *State) StopMessage(stop Stop) string {
 	if stop == DeadlinePassed {
 		return fmt.Sprintf("the run's time limit of %s has passed", s.Plan.Limits.Timeout)
@@ -55,25 +55,26 @@ func (s *State) StopMessage(stop Stop) string {
 	return "the run was interrupted"
 }
 
-// fallback is the tree to halt on, short of an answer: the best or, with none,
-// the latest work without what it did to the checks, unless the base is better.
+// fallback is the tree to halt on when the run has not converged: the best
+// attempt's. If there is none, it is the latest work with its changes to check
+// files reverted, or the base if that work must not be built on.
 func (s *State) fallback() proof.TreeID {
-	last, best := s.Last(), Retain(s)
+	last, best, traits := s.Last(), Retain(s), s.Plan.Traits()
 	switch {
 	case last == nil:
 		return s.Plan.Base
-	case !s.restores():
+	case traits.NeverRestores:
 		return last.Tree
 	case best != nil:
 		return best.Tree
-	case s.Plan.Workflow != nil, last.Score != nil && s.baseSetsBar(), s.lostIdentities(last) != nil:
+	case traits.DiscardsFailures, last.Score != nil && s.baseSetsBar(), s.lostIdentities(last) != nil:
 		return s.Plan.Base
 	}
-	return cmp.Or(last.Mended, last.Tree)
+	return cmp.Or(last.Reverted, last.Tree)
 }
 
-// Unfit says why no builder should be launched on this base, or nil.
-func (s *State) Unfit() *Halted {
+// UnusableBase says why no builder should be launched on this base, or nil.
+func (s *State) UnusableBase() *Halted {
 	if s.Baseline == nil {
 		return nil
 	}
@@ -88,7 +89,7 @@ func (s *State) Unfit() *Halted {
 }
 
 func (s *State) afterBaseline() *Halted {
-	if h := s.Unfit(); h != nil {
+	if h := s.UnusableBase(); h != nil {
 		return h
 	}
 	unscored := s.Plan.Captures != nil || s.Plan.Score != nil && s.BaseScore == nil
@@ -100,20 +101,20 @@ func (s *State) afterBaseline() *Halted {
 
 func (s *State) afterVerdict(last *Attempt) *Halted {
 	v := last.Verdict
-	if h := cmp.Or(s.unpinned(last), s.tampered(last), s.unaccounted()); h != nil {
+	if h := cmp.Or(s.measureChanged(last), s.tampered(last), s.accountingFault()); h != nil {
 		return h
 	}
 	if !s.Complete(last) {
 		return nil
 	}
-	if h := s.forOwner(last); h != nil {
+	if h := s.needsOwner(last); h != nil {
 		h.Candidate = last.Tree
 		if v.Gap(proof.ProtectedChange, proof.PolicyChange) != nil {
-			h.Candidate = last.Mended
+			h.Candidate = last.Reverted
 		}
 		return h
 	}
-	if h := s.fickle(last); h != nil {
+	if h := s.inconsistentScores(last); h != nil {
 		return h
 	}
 	if v.Holds() {
@@ -122,8 +123,8 @@ func (s *State) afterVerdict(last *Attempt) *Halted {
 	if g := v.Gap(proof.CheckFlaky); g != nil {
 		return &Halted{Reason: halt.CheckFlaky, Cause: string(g.Code), Message: g.Message}
 	}
-	// Of the limits that one attempt reaches, the most telling is named.
-	if h := cmp.Or(s.overspent(), s.spiked(), s.uncaptured(last), s.pointless(last), s.circling(last)); h != nil {
+	// An attempt may reach several limits. The most specific one is reported.
+	if h := cmp.Or(s.overspent(), s.spiked(), s.capturesRefused(last), s.reviewsStalled(last), s.repeatedFailures(last)); h != nil {
 		return h
 	}
 	return cmp.Or(s.lastAttempt(last), s.Exhausted(), s.stuck(last))
@@ -148,26 +149,28 @@ func (s *State) stuck(last *Attempt) *Halted {
 	return &Halted{Reason: halt.NoProgress, Message: fmt.Sprintf("%s in a row got no further", proof.Plural(s.Stalled(), "attempt"))}
 }
 
-// unpinned halts at once on a change to the measure itself.
-func (s *State) unpinned(last *Attempt) *Halted {
+// measureChanged halts at once if the attempt changed a pinned file, or lost
+// an identity that --integrity-cmd listed on the base.
+func (s *State) measureChanged(last *Attempt) *Halted {
 	for _, g := range last.Verdict.Gaps {
 		switch {
 		case g.Code == identityLost:
 			return &Halted{Reason: halt.MetricIntegrity, Cause: string(g.Code), Message: g.Message}
 		case g.Code == proof.ProtectedChange && slices.Contains(s.Plan.Pinned, g.Subject):
-			return new(Unpinned(g.Subject))
+			return new(MeasureChanged(g.Subject))
 		}
 	}
 	return nil
 }
 
-// Unpinned is the halt for a changed file that defines the measure.
-func Unpinned(name string) Halted {
+// MeasureChanged is the halt for a changed file that defines the measure.
+func MeasureChanged(name string) Halted {
 	return Halted{Reason: halt.MetricIntegrity, Cause: "measure_changed", Message: name + " defines how the work is measured, and it changed during the run\n" +
 		"No score counts after that. If the change is wanted, make it in the project, and start a new run."}
 }
 
-// tampered halts a builder that changes what it may not, twice running.
+// tampered halts a builder that changed the policy or a protected path in two
+// attempts in a row.
 func (s *State) tampered(last *Attempt) *Halted {
 	if last.N < 2 {
 		return nil
@@ -185,9 +188,9 @@ func (s *State) tampered(last *Attempt) *Halted {
 	return h
 }
 
-// forOwner halts when what is left is a person's decision: the builder has
-// taken an honest way out, or has been asked once and has come back the same.
-func (s *State) forOwner(last *Attempt) *Halted {
+// needsOwner halts when only a person's decision is left: the builder said that
+// it is blocked, or it was sent back with a gap and left the same gap again.
+func (s *State) needsOwner(last *Attempt) *Halted {
 	v := last.Verdict
 	if g := v.Gap(proof.Blocked); g != nil {
 		return &Halted{Reason: halt.HumanRequired, Cause: string(g.Code), Message: g.Message}

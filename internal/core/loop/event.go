@@ -51,12 +51,12 @@ type Launched struct {
 	CallID    string `json:"call_id"`
 	// Prompt is the blob that holds what the builder was told.
 	Prompt string `json:"prompt"`
-	// Bounds are what a workflow reserved for the attempt.
+	// Bounds are what a builder that meters itself reserved for the attempt.
 	Bounds []Bound `json:"bounds,omitzero"`
 }
 
-// Said keeps a statement of the builder's.
-type Said struct {
+// Stated keeps a claim, or another statement, that the builder made.
+type Stated struct {
 	Iteration int             `json:"iteration"`
 	Statement proof.Statement `json:"statement"`
 }
@@ -91,17 +91,18 @@ type Stored struct {
 }
 
 // Judged keeps the verdict on an attempt. The verdict's tree is the candidate
-// from then on: a formatter among the checks may have settled the stored one.
+// from then on: a formatter among the checks may have rewritten the stored one.
 type Judged struct {
 	Iteration int           `json:"iteration"`
 	Verdict   proof.Verdict `json:"verdict"`
-	// Mended is the candidate with the files that the gaps blame put back.
-	Mended proof.TreeID `json:"mended_tree"`
+	// Reverted is the candidate without its unapproved changes to check files and
+	// protected paths.
+	Reverted proof.TreeID `json:"mended_tree"`
 }
 
-// Strayed says that a command which should only have read the workspace left
+// WorkspaceChanged says that a command which should only have read the workspace left
 // another tree in it.
-type Strayed struct {
+type WorkspaceChanged struct {
 	Tree proof.TreeID `json:"tree"`
 }
 
@@ -117,29 +118,28 @@ type Restored struct {
 	Tree proof.TreeID `json:"tree"`
 }
 
-// eventTypes names the events in the store: a result by a noun, and a step by
-// its subject and what that did. The names never change.
+// eventTypes gives each event its name in the store. The names never change.
 var eventTypes = map[string]reflect.Type{
 	"run_started":       reflect.TypeFor[Started](),
 	"run_resumed":       reflect.TypeFor[Resumed](),
 	"evidence":          reflect.TypeFor[Checked](),
 	"baseline":          reflect.TypeFor[Baselined](),
 	"builder_launched":  reflect.TypeFor[Launched](),
-	"statement":         reflect.TypeFor[Said](),
+	"statement":         reflect.TypeFor[Stated](),
 	"builder_finished":  reflect.TypeFor[Built](),
 	"candidate_stored":  reflect.TypeFor[Stored](),
 	"verdict":           reflect.TypeFor[Judged](),
 	"usage":             reflect.TypeFor[Metered](),
 	"lists":             reflect.TypeFor[Listed](),
 	"score":             reflect.TypeFor[Scored](),
-	"readiness":         reflect.TypeFor[Readied](),
+	"readiness":         reflect.TypeFor[ReadinessChecked](),
 	"captures":          reflect.TypeFor[Captured](),
-	"critic_launched":   reflect.TypeFor[Called](),
-	"critic_finished":   reflect.TypeFor[Answered](),
+	"critic_launched":   reflect.TypeFor[CriticLaunched](),
+	"critic_finished":   reflect.TypeFor[CriticFinished](),
 	"calibration":       reflect.TypeFor[Calibrated](),
 	"verdict_signed":    reflect.TypeFor[Sealed](),
-	"phase_halted":      reflect.TypeFor[Barred](),
-	"workspace_changed": reflect.TypeFor[Strayed](),
+	"phase_halted":      reflect.TypeFor[PhaseHalted](),
+	"workspace_changed": reflect.TypeFor[WorkspaceChanged](),
 	"restore_started":   reflect.TypeFor[Restoring](),
 	"restore_finished":  reflect.TypeFor[Restored](),
 	"run_halted":        reflect.TypeFor[Halted](),

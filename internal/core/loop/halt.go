@@ -5,7 +5,7 @@ import (
 	"loopproof/internal/sys/halt"
 )
 
-// Stop is a reason to end that comes from outside the record.
+// Stop is a reason to end that the events do not show: an interrupt, or the deadline.
 type Stop string
 
 // The outside reasons to end. Each is also the halt's cause.
@@ -25,24 +25,24 @@ type Halted struct {
 	Message string `json:"message"`
 	// Candidate is the tree that the run halted on, and the workspace holds.
 	Candidate proof.TreeID `json:"candidate,omitempty"`
-	// Mendable marks a cause that the owner can clear without a new run.
-	Mendable bool `json:"owner_can_mend,omitempty"`
+	// OwnerCanFix marks a cause that the owner can clear without a new run.
+	OwnerCanFix bool `json:"owner_can_mend,omitempty"`
 }
 
-// Barred keeps a reason to halt that the engine met in the middle of a step,
-// such as a refused reservation. The halt follows once the best is in place.
-type Barred struct {
+// PhaseHalted keeps a reason to halt that the engine met in the middle of a step,
+// such as a refused reservation. Halted follows once the workspace holds the best tree.
+type PhaseHalted struct {
 	Phase string `json:"phase"`
 	Halted
 }
 
 // Resumable reports whether the run stopped short of an answer, so that
 // --resume can take it further.
-func (h Halted) Resumable() bool { return h.Reason == halt.ExecutionFailure || h.Mendable }
+func (h Halted) Resumable() bool { return h.Reason == halt.ExecutionFailure || h.OwnerCanFix }
 
 // WorthResuming reports whether --resume could get any further. It cannot with
 // a check that does not run on the base, or past a deadline that the owner chose.
 func (s *State) WorthResuming() bool {
 	h := s.Halt
-	return h == nil || h.Resumable() && s.Unfit() == nil && (h.Cause != string(DeadlinePassed) || !s.Plan.Limits.FixedDeadline)
+	return h == nil || h.Resumable() && s.UnusableBase() == nil && (h.Cause != string(DeadlinePassed) || !s.Plan.Limits.FixedDeadline)
 }

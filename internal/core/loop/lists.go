@@ -43,19 +43,19 @@ func (e Listed) apply(s *State, at time.Time) error {
 		return err
 	}
 	a.Listed = &e
-	a.Verdict = new(without(*a.Verdict, listsMissing))
+	a.Verdict = new(withoutGap(*a.Verdict, listsMissing))
 	if lost := s.lostIdentities(a); lost != nil {
-		a.Verdict = new(with(*a.Verdict, proof.Gap{Code: identityLost, Subject: lost[0], For: proof.Agent, Message: "--integrity-cmd no longer prints " + some(lost)}))
+		a.Verdict = new(withGap(*a.Verdict, proof.Gap{Code: identityLost, Subject: lost[0], For: proof.Agent, Message: "--integrity-cmd no longer prints " + firstFew(lost)}))
 	}
 	return nil
 }
 
-// unlisted is a verdict as it stands before the lists have been read.
-func (s *State) unlisted(v proof.Verdict) proof.Verdict {
+// beforeLists is a verdict as it stands before the lists have been read.
+func (s *State) beforeLists(v proof.Verdict) proof.Verdict {
 	if s.Plan.Lists == (Lists{}) {
 		return v
 	}
-	return with(v, proof.Gap{Code: listsMissing, Subject: "lists", For: proof.Agent, Message: "--failures-cmd and --integrity-cmd have not run on these files"})
+	return withGap(v, proof.Gap{Code: listsMissing, Subject: "lists", For: proof.Agent, Message: "--failures-cmd and --integrity-cmd have not run on these files"})
 }
 
 func (s *State) awaitsLists(a *Attempt) bool {
@@ -66,11 +66,11 @@ func (s *State) lostIdentities(a *Attempt) []string {
 	if s.BaseListed == nil || a.Listed == nil {
 		return nil
 	}
-	return outside(s.BaseListed.Identities, a.Listed.Identities)
+	return difference(s.BaseListed.Identities, a.Listed.Identities)
 }
 
-// outside lists the members of a that the sorted set b lacks, or nil.
-func outside(a, b []string) (rest []string) {
+// difference lists the members of a that the sorted set b lacks, or nil.
+func difference(a, b []string) (rest []string) {
 	for _, member := range a {
 		if _, found := slices.BinarySearch(b, member); !found {
 			rest = append(rest, member)
@@ -79,9 +79,9 @@ func outside(a, b []string) (rest []string) {
 	return rest
 }
 
-// circling halts on open failures that have been seen before. Under a score,
+// repeatedFailures halts on open failures that have been seen before. Under a score,
 // the same failure stays open until the target is met, so patience rules.
-func (s *State) circling(last *Attempt) *Halted {
+func (s *State) repeatedFailures(last *Attempt) *Halted {
 	if s.Plan.Score != nil || s.Edited != "" || last.Listed == nil || len(last.Listed.Failures) == 0 {
 		return nil
 	}
@@ -92,14 +92,14 @@ func (s *State) circling(last *Attempt) *Halted {
 			continue
 		}
 		if previous = a.Listed.Failures; slices.Equal(previous, now) {
-			return &Halted{Reason: halt.Oscillation, Cause: "failures_repeated", Message: fmt.Sprintf("the open failures are those of attempt %d: %s", a.N, some(now))}
+			return &Halted{Reason: halt.Oscillation, Cause: "failures_repeated", Message: fmt.Sprintf("the open failures are those of attempt %d: %s", a.N, firstFew(now))}
 		}
 		ever = append(ever, previous...)
 	}
 	slices.Sort(ever)
-	fresh := outside(now, previous)
-	if back := outside(fresh, outside(fresh, ever)); back != nil {
-		return &Halted{Reason: halt.SameTestRegressed, Cause: "failure_returned", Message: "a failure that had been fixed is back: " + some(back)}
+	fresh := difference(now, previous)
+	if back := difference(fresh, difference(fresh, ever)); back != nil {
+		return &Halted{Reason: halt.SameTestRegressed, Cause: "failure_returned", Message: "a failure that had been fixed is back: " + firstFew(back)}
 	}
 	return nil
 }
@@ -112,8 +112,8 @@ func (s *State) fewerListed(a *Attempt) bool {
 	})
 }
 
-// some words the first few members of a set.
-func some(members []string) string {
+// firstFew joins the first few members of a set.
+func firstFew(members []string) string {
 	const shown = 5
 	text := strings.Join(members[:min(len(members), shown)], ", ")
 	if more := len(members) - shown; more > 0 {

@@ -18,11 +18,11 @@ const (
 	Restore
 	// Build launches the builder for a new attempt.
 	Build
-	// Settle closes a launch that has no result, because we were killed.
+	// Settle closes a launch that has no result, because loopproof was killed.
 	Settle
 	// Store snapshots the workspace as the attempt's candidate.
 	Store
-	// Meter has a workflow account for the attempt.
+	// Meter asks a builder that meters itself what the attempt cost.
 	Meter
 	// Judge runs the checks on that candidate.
 	Judge
@@ -55,7 +55,7 @@ type Step struct {
 // the builder did is stored first, and the workspace is left holding the tree
 // that the run halts on.
 func Next(s *State, stop Stop) Step {
-	last := s.Last()
+	last, traits := s.Last(), s.Plan.Traits()
 	switch {
 	case s.Halt != nil:
 		return Step{}
@@ -65,15 +65,15 @@ func Next(s *State, stop Stop) Step {
 		return Step{Action: Settle}
 	case last != nil && last.Tree == "":
 		return Step{Action: Store}
-	case last != nil && s.Plan.Workflow != nil && !last.Metered:
+	case last != nil && traits.MetersItself && !last.Metered:
 		return Step{Action: Meter}
 	}
 	if halt := s.halt(stop); halt != nil {
 		if last != nil && last.Sealed == nil {
 			return Step{Action: Seal}
 		}
-		// A person's edits are not ours to undo on the way out.
-		if last != nil && s.Held != halt.Candidate && s.Edited == "" && s.restores() {
+		// What a person edited in the workspace is never overwritten by a halt.
+		if last != nil && s.Edited == "" && s.mustRestore(halt.Candidate) {
 			return Step{Action: Restore, Tree: halt.Candidate}
 		}
 		return Step{Action: Halt, Halt: *halt}
@@ -85,11 +85,11 @@ func Next(s *State, stop Stop) Step {
 		return Step{Action: List, Tree: s.Plan.Base}
 	case s.BaseAwaitsScore():
 		return Step{Action: Score, Tree: s.Plan.Base}
-	case last != nil && !last.Waiting() && !s.Complete(last) && !s.abandoned(last):
+	case last != nil && !last.Waiting() && !s.Complete(last) && !s.skipsJudging(last):
 		return s.finish(last)
 	case last != nil && !last.Waiting() && last.Sealed == nil:
 		return Step{Action: Seal}
-	case s.Held != s.ContinueFrom() && s.restores():
+	case s.mustRestore(s.ContinueFrom()):
 		return Step{Action: Restore, Tree: s.ContinueFrom()}
 	case s.awaitsReadiness():
 		return Step{Action: Ready, Iteration: s.Upcoming(), Tree: s.Held}
@@ -99,11 +99,10 @@ func Next(s *State, stop Stop) Step {
 	return Step{Action: Build}
 }
 
-// finish takes an attempt through its next phase. A workflow's commands look at
-// the workspace itself, so that must hold the candidate.
+// finish takes an attempt through its next phase.
 func (s *State) finish(a *Attempt) Step {
 	switch {
-	case s.Plan.Workflow != nil && s.Held != a.Tree && s.restores():
+	case s.Plan.Traits().JudgedInWorkspace && s.mustRestore(a.Tree):
 		return Step{Action: Restore, Tree: a.Tree}
 	case a.Verdict == nil:
 		return Step{Action: Judge}
@@ -115,13 +114,16 @@ func (s *State) finish(a *Attempt) Step {
 	return Step{Action: Score, Iteration: a.N, Tree: a.Tree}
 }
 
-// abandoned reports whether a workflow's attempt has left nothing to check: its
-// check reads the evidence of an exec that ran to its end.
-func (s *State) abandoned(a *Attempt) bool { return s.Plan.Workflow != nil && a.Built.Failure != "" }
+// skipsJudging reports whether the attempt is thrown away unjudged, because its
+// builder failed.
+func (s *State) skipsJudging(a *Attempt) bool {
+	return s.Plan.Traits().DiscardsFailures && a.Built.Failure != ""
+}
 
-// restores reports whether we may put files back. A workflow that names no
-// candidate keeps its own evidence among them.
-func (s *State) restores() bool { return s.Plan.Workflow == nil || s.Plan.Workflow.Root != "" }
+// mustRestore reports whether the workspace has to be rewritten to hold a tree.
+func (s *State) mustRestore(tree proof.TreeID) bool {
+	return s.Held != tree && !s.Plan.Traits().NeverRestores
+}
 
 // ContinueFrom is the tree that the next attempt starts from.
 func (s *State) ContinueFrom() proof.TreeID {
@@ -131,6 +133,6 @@ func (s *State) ContinueFrom() proof.TreeID {
 	case s.rejected(last) && !s.bestIsUnscored():
 		return s.fallback()
 	default:
-		return cmp.Or(last.Mended, last.Tree)
+		return cmp.Or(last.Reverted, last.Tree)
 	}
 }

@@ -41,8 +41,8 @@ func (e Sealed) apply(s *State, _ time.Time) error {
 	return err
 }
 
-// laterGaps are those that the checks themselves have no part in.
-var laterGaps = []proof.Code{
+// gapsAfterChecks come from claims, captures and scores, and not from a failing check.
+var gapsAfterChecks = []proof.Code{
 	proof.CriteriaMissing, proof.CriterionUnproven, proof.NothingFailsOnBase, proof.NoChange, proof.Blocked,
 	capturesMissing, CapturesRefused, ScoreMissing, ScoreBelowTarget, Vetoed, NotComparable,
 }
@@ -53,10 +53,10 @@ func (s *State) Technical(a *Attempt) Phase {
 	switch {
 	case a.Verdict == nil:
 		p.Outcome, p.Detail = Skipped, "the attempt ended before them"
-	case s.Plan.Workflow != nil && a.Score != nil && a.Score.Value != nil:
-		// Its check may be red for the score alone, and only sound work has one.
+	case s.Plan.Traits().ScoreDecides && a.Score != nil && a.Score.Value != nil:
+		// Only sound work gets a score, so a red check means only that the score is too low.
 	default:
-		if i := slices.IndexFunc(a.Verdict.Gaps, func(g proof.Gap) bool { return !slices.Contains(laterGaps, g.Code) }); i >= 0 {
+		if i := slices.IndexFunc(a.Verdict.Gaps, func(g proof.Gap) bool { return !slices.Contains(gapsAfterChecks, g.Code) }); i >= 0 {
 			p.Outcome, p.Detail = proof.Failed, a.Verdict.Gaps[i].Message
 		}
 	}
@@ -77,11 +77,11 @@ func (s *State) Phases(a *Attempt) []Phase {
 		switch {
 		case !configured:
 			return Phase{name, Skipped, "not configured"}
-		case !ran && s.Barred != nil && s.barredIn == name && a == s.Last():
-			if s.Barred.Reason == halt.BudgetExceeded {
-				return Phase{name, Skipped, firstLine(s.Barred.Message)}
+		case !ran && s.PendingHalt != nil && s.pendingPhase == name && a == s.Last():
+			if s.PendingHalt.Reason == halt.BudgetExceeded {
+				return Phase{name, Skipped, firstLine(s.PendingHalt.Message)}
 			}
-			return Phase{name, proof.Failed, firstLine(s.Barred.Message)}
+			return Phase{name, proof.Failed, firstLine(s.PendingHalt.Message)}
 		case !ran:
 			return Phase{name, Skipped, why}
 		case fault != "":

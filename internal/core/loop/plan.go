@@ -57,25 +57,6 @@ type Plan struct {
 	Workflow *Workflow    `json:"workflow,omitempty"`
 }
 
-// A Workflow is an adapter written for LoopExec: commands that do an attempt's
-// work in place, check it, score it and account for it.
-type Workflow struct {
-	Hash    string   `json:"config_hash"`
-	Mode    Mode     `json:"mode"`
-	Exec    []string `json:"exec"`
-	Check   []string `json:"check"`
-	Score   []string `json:"score,omitempty"`
-	Reserve []string `json:"reserve,omitempty"`
-	Usage   []string `json:"usage,omitempty"`
-	// Root is the folder of the candidate, and Include and Exclude are paths
-	// under it. With no Root, the workflow's files are never put back.
-	Root    string   `json:"root,omitempty"`
-	Include []string `json:"include,omitempty"`
-	Exclude []string `json:"exclude,omitempty"`
-	// Baseline checks and scores what exists, as iteration 0.
-	Baseline bool `json:"baseline,omitempty"`
-}
-
 // Mode says how firmly money is held to its limit.
 type Mode string
 
@@ -87,17 +68,6 @@ const (
 	Observed  Mode = "observed"
 	Unmetered Mode = "unmetered"
 )
-
-// Mode is the run's mode of metering.
-func (p Plan) Mode() Mode {
-	switch {
-	case p.Workflow != nil:
-		return p.Workflow.Mode
-	case p.Limits.Meter.Money > 0:
-		return Observed
-	}
-	return Unmetered
-}
 
 // InPlace reports whether the builder works in the project itself.
 func (p Plan) InPlace() bool { return p.Workspace == p.Project }

@@ -15,8 +15,8 @@ type Readiness struct {
 	Require []string `json:"require,omitempty"`
 }
 
-// Readied keeps the readiness of the tree that an attempt is to start from.
-type Readied struct {
+// ReadinessChecked keeps the readiness of the tree that an attempt is to start from.
+type ReadinessChecked struct {
 	Iteration int          `json:"iteration"`
 	Tree      proof.TreeID `json:"tree"`
 	Items     []Item       `json:"items"`
@@ -39,20 +39,20 @@ type ItemFile struct {
 	SHA256 string `json:"sha256"`
 }
 
-func (e Readied) apply(s *State, _ time.Time) error {
-	s.Readied, s.Barred, s.barredIn = &e, e.Fault, "readiness"
+func (e ReadinessChecked) apply(s *State, _ time.Time) error {
+	s.Readiness, s.PendingHalt, s.pendingPhase = &e, e.Fault, "readiness"
 	return nil
 }
 
 func (s *State) awaitsReadiness() bool {
-	return s.Plan.Readiness != nil && (s.Readied == nil || s.Readied.Iteration != s.Upcoming() || s.Readied.Tree != s.Held)
+	return s.Plan.Readiness != nil && (s.Readiness == nil || s.Readiness.Iteration != s.Upcoming() || s.Readiness.Tree != s.Held)
 }
 
-// notes disclose the items that rest on the command's word alone. Such an item
-// may be right, as where there was nothing to resolve, so it blocks nothing.
-func (e *Readied) notes() []string {
+// notes name the items that list no file. They block nothing, since such an item
+// may have had nothing to resolve.
+func (e *ReadinessChecked) notes() []string {
 	var bare []string
-	for _, item := range cmp.Or(e, &Readied{}).Items {
+	for _, item := range cmp.Or(e, &ReadinessChecked{}).Items {
 		if len(item.Files) == 0 {
 			bare = append(bare, item.ID)
 		}
@@ -60,5 +60,5 @@ func (e *Readied) notes() []string {
 	if bare == nil {
 		return nil
 	}
-	return []string{"readiness named no file for " + some(bare) + ", so no hash backs that and it cannot be seen to go stale"}
+	return []string{"readiness named no file for " + firstFew(bare) + ", so no hash backs that and it cannot be seen to go stale"}
 }

@@ -9,8 +9,7 @@ import (
 
 // compare ranks two attempts. It is positive when a is the better.
 func (s *State) compare(a, b *Attempt) int {
-	// A workflow's check says only whether the work is finished.
-	if s.Plan.Workflow != nil && s.Plan.Score != nil {
+	if s.Plan.Traits().ScoreDecides {
 		return s.compareScores(a.Score, b.Score)
 	}
 	x, y := a.Verdict.Tally, b.Verdict.Tally
@@ -24,10 +23,10 @@ func (s *State) compare(a, b *Attempt) int {
 
 // rejected reports whether the next attempt should not build on this one.
 func (s *State) rejected(a *Attempt) bool {
-	switch {
-	case s.Plan.Workflow == nil:
+	switch traits := s.Plan.Traits(); {
+	case !traits.DiscardsFailures:
 		return a.Outscored
-	case s.Plan.Score != nil:
+	case traits.ScoreDecides:
 		return a.Outscored || a.Score == nil || a.Score.Value == nil
 	}
 	return a.Verdict == nil || !a.Verdict.Holds()
@@ -36,18 +35,23 @@ func (s *State) rejected(a *Attempt) bool {
 // eligible reports whether an attempt may be retained.
 func (s *State) eligible(a *Attempt) bool {
 	v := a.Verdict
-	return v != nil && (a.Tree != s.Plan.Base || s.Plan.Workflow != nil) && v.Intact() &&
-		v.Gap(proof.DependenciesChanged, listsMissing, identityLost) == nil && !s.rejected(a)
+	switch {
+	case v == nil || s.rejected(a):
+		return false
+	case a.Tree == s.Plan.Base && s.Plan.Traits().Base == BaseIsReference:
+		return false
+	}
+	return v.Intact() && v.Gap(proof.DependenciesChanged, listsMissing, identityLost) == nil
 }
 
-// base stands for the base, to rank it beside the attempts.
+// base presents the base as an attempt, so that compare can rank it.
 func (s *State) base() *Attempt {
 	return &Attempt{Tree: s.Plan.Base, Verdict: s.Baseline, Score: s.BaseScore}
 }
 
 // Retain picks the best attempt so far, or nil. A tie goes to the later one.
-// Being the best says nothing of being good enough. A base that was scored
-// sets the bar, which an attempt with a score must not be under.
+// The best attempt need not be proven. If the base has a score, an unproven
+// attempt that scored worse is passed over.
 func Retain(s *State) *Attempt {
 	var best *Attempt
 	for i := range s.Attempts {
@@ -93,8 +97,8 @@ func (s *State) Progressed(n int) bool {
 	return a.Tree != s.Plan.Base && (better || fewer)
 }
 
-// fewerGaps does not take a broken build, whose one gap hides all the others,
-// for an improvement.
+// fewerGaps reports whether a has fewer gaps than b, and lost no test for it.
+// A broken build has just one gap, but is no improvement.
 func fewerGaps(a, b *proof.Verdict) bool {
 	return a.Tally.Regressions <= b.Tally.Regressions && a.Tally.Fixed >= b.Tally.Fixed &&
 		cmp.Or(cmp.Compare(len(a.Gaps), len(b.Gaps)), cmp.Compare(a.Tally.Failures, b.Tally.Failures)) < 0
@@ -132,8 +136,8 @@ func (s *State) compareScores(a, b *Scored) int {
 }
 
 // bestIsUnscored reports whether the best attempt never got as far as a score.
-// Going back to it after a veto would only undo what mended its checks.
+// Going back to it after a veto would undo the work that made the checks pass.
 func (s *State) bestIsUnscored() bool {
 	best := Retain(s)
-	return s.Plan.Workflow == nil && best != nil && best.Score == nil && !s.baseSetsBar()
+	return !s.Plan.Traits().DiscardsFailures && best != nil && best.Score == nil && !s.baseSetsBar()
 }

@@ -57,7 +57,7 @@ const (
 	NotComparable    proof.Code = "not_comparable"
 )
 
-// Number words a score.
+// Number formats a score.
 func Number(score float64) string { return strconv.FormatFloat(rounded(score), 'f', -1, 64) }
 
 func rounded(x float64) float64 {
@@ -84,7 +84,7 @@ func (p *Scoring) Admits(x float64) bool {
 	return !math.IsNaN(x) && !math.IsInf(x, 0) && (p.Min == nil || x >= *p.Min) && (p.Max == nil || x <= *p.Max)
 }
 
-// Numeric is where a run's scores stand. It remembers no other run.
+// Numeric is the best score of this run, and how much patience it has used.
 type Numeric struct {
 	Best *float64 `json:"best_accepted"`
 	// Anchor is the score that last reset patience.
@@ -93,7 +93,7 @@ type Numeric struct {
 	Stale    int      `json:"reviews_since_improvement"`
 }
 
-// observe takes in a score, and reports whether its tree may be built on.
+// observe records a score, and reports whether its tree may be built on.
 func (n *Numeric) observe(p *Scoring, e *Scored) (retained bool) {
 	if e.Value == nil {
 		return false
@@ -117,7 +117,7 @@ func (e Scored) apply(s *State, at time.Time) error {
 	if s.Plan.Score == nil || s.Baseline == nil {
 		return errors.New("the run has no score, or no baseline yet")
 	}
-	if e.Value != nil && (e.Iteration > 0 || s.Plan.Workflow != nil) {
+	if e.Value != nil && (e.Iteration > 0 || s.Plan.Traits().Base == BaseIsAttempt) {
 		s.Numeric.Reviewed++
 	}
 	if e.Iteration == 0 {
@@ -140,40 +140,39 @@ func (e Scored) apply(s *State, at time.Time) error {
 	return nil
 }
 
-// Unscored is the checks' verdict as it stands before the score. Where that
-// has a target, it is what tells the candidate from the base.
+// Unscored adds the gaps for the captures and the score that are still to come.
+// If the score has a target, no test needs to fail on the base: the score shows the change.
 func (s *State) Unscored(v proof.Verdict) proof.Verdict {
 	p := s.Plan.Score
 	if !s.scorable(&v) {
 		return v
 	}
 	if s.Plan.Captures != nil {
-		v = with(v, proof.Gap{Code: capturesMissing, Subject: "captures", For: proof.Agent, Message: "these files have not been captured. A run does that when an attempt ends"})
+		v = withGap(v, proof.Gap{Code: capturesMissing, Subject: "captures", For: proof.Agent, Message: "these files have not been captured. A run does that when an attempt ends"})
 	}
 	if p == nil {
 		return v
 	}
 	if p.Target != nil {
-		v = without(v, proof.NothingFailsOnBase)
+		v = withoutGap(v, proof.NothingFailsOnBase)
 	}
-	return with(v, proof.Gap{Code: ScoreMissing, Subject: "score", For: proof.Agent, Message: "these files have not been scored. A run does that when an attempt ends"})
+	return withGap(v, proof.Gap{Code: ScoreMissing, Subject: "score", For: proof.Agent, Message: "these files have not been scored. A run does that when an attempt ends"})
 }
 
-// scorable reports whether work is sound enough to score. A workflow's own
-// hook decides that, since its check is often red just for want of a score.
+// scorable reports whether work is sound enough to score.
 func (s *State) scorable(v *proof.Verdict) bool {
-	if s.Plan.Workflow != nil {
+	if s.Plan.Traits().ScoreDecides {
 		return v.Intact() && v.Gap(proof.CheckErrored) == nil
 	}
-	wordsOnly := []proof.Code{proof.CriteriaMissing, proof.CriterionUnproven, proof.NothingFailsOnBase}
-	return !slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return !slices.Contains(wordsOnly, g.Code) }) &&
+	aboutClaims := []proof.Code{proof.CriteriaMissing, proof.CriterionUnproven, proof.NothingFailsOnBase}
+	return !slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return !slices.Contains(aboutClaims, g.Code) }) &&
 		!slices.ContainsFunc(v.Exceptions, func(e proof.Exception) bool { return e.Code != proof.Tolerated })
 }
 
 // withScore completes a verdict. A score only ever adds to the checks' gaps.
 func (s *State) withScore(v proof.Verdict, e *Scored) proof.Verdict {
 	p := s.Plan.Score
-	v = without(v, ScoreMissing)
+	v = withoutGap(v, ScoreMissing)
 	gap := proof.Gap{Subject: "score", For: proof.Agent}
 	switch {
 	case e.Value == nil:
@@ -192,16 +191,20 @@ func (s *State) withScore(v proof.Verdict, e *Scored) proof.Verdict {
 	default:
 		return v
 	}
-	return with(v, gap)
+	return withGap(v, gap)
 }
 
 // changesNothing reports whether a task's candidate cannot be told from the base.
 func (s *State) changesNothing(v proof.Verdict, score float64) bool {
-	return s.Plan.Task != "" && s.Plan.Workflow == nil && !s.Plan.Policy.Refactor && s.baseSetsBar() &&
-		s.Plan.Score.gain(score, *s.BaseScore.Value) <= 0 && !slices.ContainsFunc(v.Criteria, func(c proof.JudgedCriterion) bool { return c.FailsOnBase })
+	mustDiffer := s.Plan.Task != "" && !s.Plan.Policy.Refactor && s.Plan.Traits().Base == BaseIsReference
+	if !mustDiffer || !s.baseSetsBar() {
+		return false
+	}
+	failsOnBase := slices.ContainsFunc(v.Criteria, func(c proof.JudgedCriterion) bool { return c.FailsOnBase })
+	return !failsOnBase && s.Plan.Score.gain(score, *s.BaseScore.Value) <= 0
 }
 
-// Goal words the target: "8.5 or more".
+// Goal describes the target: "8.5 or more".
 func (p *Scoring) Goal() string {
 	switch {
 	case p.Target == nil:
@@ -212,15 +215,15 @@ func (p *Scoring) Goal() string {
 	return Number(*p.Target) + " or more"
 }
 
-// with adds a gap to a copy of a verdict.
-func with(v proof.Verdict, g proof.Gap) proof.Verdict {
+// withGap adds a gap to a copy of a verdict.
+func withGap(v proof.Verdict, g proof.Gap) proof.Verdict {
 	v.Gaps, v.Status = append(slices.Clip(v.Gaps), g), proof.Unproven
 	return v
 }
 
-// without clears one kind of gap from a copy of a verdict, which holds if that
+// withoutGap clears one kind of gap from a copy of a verdict, which holds if that
 // was the last.
-func without(v proof.Verdict, code proof.Code) proof.Verdict {
+func withoutGap(v proof.Verdict, code proof.Code) proof.Verdict {
 	if v.Gap(code) == nil {
 		return v
 	}
@@ -239,21 +242,21 @@ func (s *State) awaitsScore(a *Attempt) bool {
 	return a.Score == nil && a.Verdict != nil && a.Verdict.Gap(ScoreMissing) != nil && s.lostIdentities(a) == nil
 }
 
-// BaseAwaitsScore reports whether the base is to be scored, which sets the bar.
-// Neither a render nor a model's review is spent on that.
+// BaseAwaitsScore reports whether the base is still to be scored. A base that
+// is only a reference is never captured or sent to the critic, since those cost money.
 func (s *State) BaseAwaitsScore() bool {
 	p := s.Plan.Score
 	if p == nil || s.BaseScore != nil || len(s.Attempts) > 0 {
 		return false
 	}
-	if w := s.Plan.Workflow; w != nil {
-		return w.Baseline
+	if role := s.Plan.Traits().Base; role != BaseIsReference {
+		return role == BaseIsAttempt
 	}
 	return p.Command != "" && s.Plan.Captures == nil && len(s.Baseline.Red()) == 0
 }
 
-// impatient halts a run whose scores have stopped improving.
-func (s *State) impatient(last *Attempt) *Halted {
+// patienceExhausted halts a run whose scores have stopped improving.
+func (s *State) patienceExhausted(last *Attempt) *Halted {
 	p := s.Plan.Score
 	if p == nil || p.Patience == 0 || s.Edited != "" || s.Numeric.Stale < p.Patience || last.Score == nil {
 		return nil

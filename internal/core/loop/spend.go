@@ -21,15 +21,15 @@ type Spend struct {
 type Metered struct {
 	Iteration int            `json:"iteration"`
 	Calls     []budget.Spend `json:"calls,omitempty"`
-	// Launch names the workflow launch that Calls are the account of. Unless
-	// that account is whole, it is only a lower bound.
+	// Launch is set if Calls were made by a builder that meters itself, and is
+	// that builder's call id. Unless Whole is set, they are only a lower bound.
 	Launch string `json:"launch_id,omitempty"`
 	Whole  bool   `json:"complete,omitempty"`
 	// Fault is why the report cannot be trusted. What is known of it counts.
 	Fault string `json:"fault,omitempty"`
 }
 
-// A Bound is the most that a workflow says one of its calls will cost.
+// A Bound is the most that a builder that meters itself says a call will cost.
 type Bound struct {
 	ID     string       `json:"id"`
 	Phase  string       `json:"phase"`
@@ -52,11 +52,11 @@ func (e Metered) apply(s *State, _ time.Time) error {
 		call.Partial = call.Partial || e.Launch != "" && !e.Whole
 		s.spend(e.Iteration, call)
 	}
-	s.distrust(e.Fault)
+	s.noteUsageFault(e.Fault)
 	return nil
 }
 
-// spend opens a call or, if it is open, settles it.
+// spend adds a call, or replaces the earlier entry with the same id.
 func (s *State) spend(iteration int, call budget.Spend) {
 	if i := slices.IndexFunc(s.Spends, func(old Spend) bool { return old.ID == call.ID }); i >= 0 {
 		s.Spends[i].Spend = call
@@ -65,7 +65,7 @@ func (s *State) spend(iteration int, call budget.Spend) {
 	}
 }
 
-func (s *State) distrust(fault string) {
+func (s *State) noteUsageFault(fault string) {
 	if s.UsageFault == "" {
 		s.UsageFault = fault
 	}
@@ -96,8 +96,8 @@ func (s *State) total(counts func(Spend) bool) budget.Total {
 			total = total.With(call.Spend)
 		}
 	}
-	// A workflow that need not report has not shown that it was free.
-	if s.Plan.Mode() == Unmetered && s.Plan.Workflow != nil && len(s.Attempts) > 0 {
+	// An unmetered builder need not report its calls, so its total is only a lower bound.
+	if s.Plan.Traits().MetersItself && s.Plan.Mode() == Unmetered && len(s.Attempts) > 0 {
 		total.UnknownMoney = max(total.UnknownMoney, 1)
 	}
 	return total
@@ -119,13 +119,13 @@ func HaltFor(b *budget.Breach) *Halted {
 	return &Halted{Reason: halt.BudgetExceeded, Cause: b.Cause, Message: b.Message}
 }
 
-// unaccounted halts a run whose accounts do not hold, whatever it has proven.
-// A workflow's limits and its sigma are gates too.
-func (s *State) unaccounted() *Halted {
+// accountingFault halts a run whose usage is missing or cannot be trusted, even
+// if its work is proven.
+func (s *State) accountingFault() *Halted {
 	if s.UsageFault != "" {
 		return &Halted{Reason: halt.CostAnomaly, Cause: "usage_invalid", Message: s.UsageFault}
 	}
-	if h := HaltFor(s.Plan.Limits.Meter.Audit(s.Spent())); h != nil || s.Plan.Workflow == nil {
+	if h := HaltFor(s.Plan.Limits.Meter.Audit(s.Spent())); h != nil || !s.Plan.Traits().LimitsAreGates {
 		return h
 	}
 	return cmp.Or(s.overspent(), s.spiked())
@@ -137,7 +137,7 @@ func (s *State) overspent() *Halted {
 
 // Exhausted says why nothing more may be launched, or nil.
 func (s *State) Exhausted() *Halted {
-	if h := s.unaccounted(); h != nil {
+	if h := s.accountingFault(); h != nil {
 		return h
 	}
 	meter := s.Plan.Limits.Meter
@@ -151,7 +151,8 @@ func (s *State) Exhausted() *Halted {
 	return s.spiked()
 }
 
-// spiked halts on the last attempt's cost, until the owner has seen it.
+// spiked halts a run whose last attempt cost far more than the earlier ones.
+// Resuming accepts that cost.
 func (s *State) spiked() *Halted {
 	last := s.Last()
 	if last == nil || last.Resumed {
@@ -165,7 +166,7 @@ func (s *State) spiked() *Halted {
 	}
 	h := HaltFor(s.Plan.Limits.Meter.Spike(earlier, s.SpentOn(last.N).Money))
 	if h != nil {
-		h.Mendable = true
+		h.OwnerCanFix = true
 	}
 	return h
 }

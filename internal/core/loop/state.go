@@ -36,36 +36,38 @@ type State struct {
 	BaseScore  *Scored
 	Numeric    Numeric
 
-	Readied      *Readied
+	Readiness    *ReadinessChecked
 	Calibrations []Calibrated
 
-	Barred, Halt *Halted
-	// barredIn is the phase that met Barred.
-	barredIn string
+	// PendingHalt is a reason to halt that a phase met, and pendingPhase names
+	// that phase. Halt is set once the run has ended.
+	PendingHalt  *Halted
+	pendingPhase string
+	Halt         *Halted
 }
 
-// An Attempt is one go of the builder's, and what came of it.
+// An Attempt is one session of the builder, with its candidate and its verdict.
 type Attempt struct {
 	N      int
 	CallID string
 	// From is the tree that it started from. Tree is the candidate it left.
 	From, Tree proof.TreeID
-	Readied    *Readied
+	Readiness  *ReadinessChecked
 	Bounds     []Bound
 	Built      *Built
 	// Waits counts the launches that a rate limit ended.
 	Waits int
-	// Metered is set once a workflow has accounted for the attempt.
+	// Metered is set once a builder that meters itself has accounted for the attempt.
 	Metered bool
 	// Verdict is the checks' verdict, with what the lists and the score add.
 	Verdict  *proof.Verdict
-	Mended   proof.TreeID
+	Reverted proof.TreeID
 	Listed   *Listed
 	Captured *Captured
-	// Answered is the critic's last call on it.
-	Answered *Answered
-	Score    *Scored
-	Sealed   *Sealed
+	// LastCriticCall is nil until the critic has been called on it.
+	LastCriticCall *CriticFinished
+	Score          *Scored
+	Sealed         *Sealed
 	// Outscored marks a score that was vetoed, or worse than the best.
 	Outscored    bool
 	Began, Ended time.Time
@@ -76,7 +78,7 @@ type Attempt struct {
 // Waiting reports whether the attempt is to be launched again after a rate limit.
 func (a *Attempt) Waiting() bool { return a != nil && a.Built != nil && !a.Built.RetryAt.IsZero() }
 
-// note discloses something on the attempt's verdict, and not on the event's.
+// note adds notes to the attempt's verdict. The recorded event's verdict is not changed.
 func (a *Attempt) note(notes ...string) {
 	a.Verdict.Notes = append(slices.Clip(a.Verdict.Notes), notes...)
 }
@@ -130,7 +132,7 @@ func (s *State) VerdictOn(tree proof.TreeID) proof.Verdict {
 	}
 	switch {
 	case s.Baseline == nil || tree != s.Plan.Base:
-	case s.BaseScore == nil && s.Plan.Workflow == nil:
+	case s.BaseScore == nil && s.Plan.Traits().Base == BaseIsReference:
 		return s.Unscored(*s.Baseline)
 	default:
 		return *s.Baseline
@@ -179,11 +181,11 @@ func (e Started) apply(s *State, at time.Time) error {
 }
 
 func (e Resumed) apply(s *State, at time.Time) error {
-	s.Halt, s.Barred, s.Readied = nil, nil, nil
+	s.Halt, s.PendingHalt, s.Readiness = nil, nil, nil
 	if last := s.Last(); last != nil {
 		last.Resumed = true
 	}
-	// A resume before the start means a clock that was set back, which buys no more than one timeout.
+	// If the clock was set back, a fixed deadline is still at most one timeout away.
 	if !s.Plan.Limits.FixedDeadline || at.Add(s.Plan.Limits.Timeout).Before(s.Deadline) {
 		s.setDeadline(at)
 	}
@@ -213,13 +215,13 @@ func (e Launched) apply(s *State, at time.Time) error {
 	} else {
 		s.Attempts = append(s.Attempts, Attempt{N: e.Iteration, CallID: e.CallID, From: s.Held, Bounds: e.Bounds, Began: at, Ended: at})
 	}
-	s.Last().Readied = s.Readied
+	s.Last().Readiness = s.Readiness
 	s.spend(e.Iteration, budget.Spend{ID: e.CallID, Phase: "builder"})
 	s.Held, s.Edited, s.Claims.Blocked = "", "", ""
 	return nil
 }
 
-func (e Said) apply(s *State, _ time.Time) error {
+func (e Stated) apply(s *State, _ time.Time) error {
 	s.Claims = s.Claims.With(e.Statement)
 	return nil
 }
@@ -229,7 +231,7 @@ func (e Built) apply(s *State, at time.Time) error {
 	if err == nil {
 		a.Built, a.Ended = &e, at
 		s.spend(a.N, budget.Spend{ID: a.CallID, Phase: "builder", Usage: e.Usage, Partial: e.Partial})
-		s.distrust(e.UsageFault)
+		s.noteUsageFault(e.UsageFault)
 	}
 	return err
 }
@@ -245,14 +247,14 @@ func (e Stored) apply(s *State, _ time.Time) error {
 func (e Judged) apply(s *State, at time.Time) error {
 	a, err := s.attempt(e.Iteration)
 	if err == nil {
-		a.Verdict, a.Tree, a.Mended, a.Ended = new(s.unlisted(s.Unscored(e.Verdict))), e.Verdict.Tree, e.Mended, at
+		a.Verdict, a.Tree, a.Reverted, a.Ended = new(s.beforeLists(s.Unscored(e.Verdict))), e.Verdict.Tree, e.Reverted, at
 		a.Sealed = nil
-		a.note(a.Readied.notes()...)
+		a.note(a.Readiness.notes()...)
 	}
 	return err
 }
 
-func (e Strayed) apply(s *State, _ time.Time) error {
+func (e WorkspaceChanged) apply(s *State, _ time.Time) error {
 	s.Held = e.Tree
 	return nil
 }
@@ -267,8 +269,8 @@ func (e Restored) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-func (e Barred) apply(s *State, _ time.Time) error {
-	s.Barred, s.barredIn = &e.Halted, e.Phase
+func (e PhaseHalted) apply(s *State, _ time.Time) error {
+	s.PendingHalt, s.pendingPhase = &e.Halted, e.Phase
 	return nil
 }
 

@@ -194,7 +194,7 @@ func (w *world) do(step loop.Step) {
 		if !v.Intact() {
 			mended += " mended"
 		}
-		w.record(loop.Judged{Iteration: last.N, Verdict: v, Mended: mended})
+		w.record(loop.Judged{Iteration: last.N, Verdict: v, Reverted: mended})
 	case loop.List:
 		w.record(loop.Listed{Iteration: step.Iteration, Failures: w.about(step.Tree).open})
 	case loop.Score:
@@ -221,7 +221,7 @@ func (w *world) build() {
 		w.record(loop.Metered{Iteration: n, Calls: []budget.Spend{{ID: id, Phase: "builder"}}})
 		return
 	case len(w.reserved) >= w.allowance:
-		w.record(loop.Barred{Phase: "builder", Halted: loop.Halted{Reason: halt.BudgetExceeded, Mendable: true}})
+		w.record(loop.PhaseHalted{Phase: "builder", Halted: loop.Halted{Reason: halt.BudgetExceeded, OwnerCanFix: true}})
 		return
 	}
 	w.effect()

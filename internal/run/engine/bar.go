@@ -16,7 +16,7 @@ var errRecorded = errors.New("the step has recorded its own end")
 
 // bar ends the run for a reason that a phase met.
 func (e *engine) bar(ctx context.Context, phase string, h loop.Halted) error {
-	if err := e.record(ctx, loop.Barred{Phase: phase, Halted: h}); err != nil {
+	if err := e.record(ctx, loop.PhaseHalted{Phase: phase, Halted: h}); err != nil {
 		return err
 	}
 	return errRecorded
@@ -25,7 +25,7 @@ func (e *engine) bar(ctx context.Context, phase string, h loop.Halted) error {
 // unverified ends the run on a command whose answer cannot be used.
 func (e *engine) unverified(ctx context.Context, name string, why error) error {
 	return e.bar(ctx, name, loop.Halted{
-		Reason: halt.ObjectiveUnverified, Cause: name + "_invalid", Mendable: true,
+		Reason: halt.ObjectiveUnverified, Cause: name + "_invalid", OwnerCanFix: true,
 		Message: fmt.Sprintf("the %s command gave no answer that can be used: %v\nThe work is kept. Resuming runs that command again.", name, why),
 	})
 }

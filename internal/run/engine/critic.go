@@ -50,7 +50,7 @@ func (e *engine) criticCheckout(ctx context.Context, id proof.TreeID) (t *tree.T
 
 // A criticCall is how one call of the critic went.
 type criticCall struct {
-	loop.Answered
+	loop.CriticFinished
 	said []byte
 	// halt is set for a call that failed, and retryAt for one to be made again.
 	halt    *loop.Halted
@@ -61,7 +61,7 @@ type criticCall struct {
 const reviewInvalid = "review_invalid"
 
 func noReview(format string, args ...any) *loop.Halted {
-	return &loop.Halted{Reason: halt.ObjectiveUnverified, Cause: reviewInvalid, Mendable: true, Message: fmt.Sprintf(format, args...)}
+	return &loop.Halted{Reason: halt.ObjectiveUnverified, Cause: reviewInvalid, OwnerCanFix: true, Message: fmt.Sprintf(format, args...)}
 }
 
 // callCritic makes one call of the critic, and returns its review if that is valid.
@@ -100,7 +100,7 @@ func (e *engine) callCritic(ctx context.Context, s subject) (r loop.Review, err 
 	if err := e.reserve(ctx, s.iteration, budget.Call{ID: id, Phase: "critic"}); err != nil {
 		return r, err
 	}
-	if err := e.record(ctx, loop.Called{Iteration: s.iteration, CallID: id}); err != nil {
+	if err := e.record(ctx, loop.CriticLaunched{Iteration: s.iteration, CallID: id}); err != nil {
 		return r, err
 	}
 	h := call(ctx)
@@ -194,7 +194,7 @@ func (e *engine) settleCritic(ctx context.Context, h *criticCall, stage *phase.S
 	var errReply, errFiles error
 	h.Reply, errReply = e.keepReply(h.said)
 	h.Files, errFiles = stage.Keep(e.home.Blobs)
-	return errors.Join(e.record(ctx, h.Answered), errReply, errFiles)
+	return errors.Join(e.record(ctx, h.CriticFinished), errReply, errFiles)
 }
 
 // afterCriticCall is nil for a review that counts. Otherwise it waits for the next
@@ -252,7 +252,7 @@ func (e *engine) void(ctx context.Context, root string, shown, held *tree.Tree) 
 	}
 	// In place, the edit may be a person's, and is not ours to undo.
 	if !plan.InPlace() {
-		err = e.record(ctx, loop.Strayed{Tree: home.IDOf(now)})
+		err = e.record(ctx, loop.WorkspaceChanged{Tree: home.IDOf(now)})
 	}
 	return void("%s changed in %s while the critic ran, so its review is void", changes[0].Path, plan.Workspace), err
 }

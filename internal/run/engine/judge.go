@@ -37,7 +37,7 @@ func (e *engine) judge(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return e.record(ctx, loop.Judged{Iteration: n, Verdict: v, Mended: id})
+		return e.record(ctx, loop.Judged{Iteration: n, Verdict: v, Reverted: id})
 	}
 	v, err := e.examine(ctx, candidate, (*check.Examiner).Prove)
 	if err != nil {
@@ -47,7 +47,7 @@ func (e *engine) judge(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return e.record(ctx, loop.Judged{Iteration: n, Verdict: v, Mended: mended})
+	return e.record(ctx, loop.Judged{Iteration: n, Verdict: v, Reverted: mended})
 }
 
 type examination func(*check.Examiner, context.Context, check.Work) (proof.Verdict, error)

@@ -93,7 +93,7 @@ func (e *engine) changedPin() string {
 // changed it.
 func (e *engine) stillPinned(ctx context.Context, phase string) error {
 	if name := e.changedPin(); name != "" {
-		return e.bar(ctx, phase, loop.Unpinned(name))
+		return e.bar(ctx, phase, loop.MeasureChanged(name))
 	}
 	return nil
 }
@@ -107,7 +107,7 @@ func (e *engine) stillMeasures(ctx context.Context, phase string, id proof.TreeI
 	}
 	for _, command := range commands {
 		if ecosystem.Redefined(command, e.home.Blobs.Files(e.base), e.home.Blobs.Files(t)) {
-			return e.bar(ctx, phase, loop.Unpinned("the task behind `"+command+"`"))
+			return e.bar(ctx, phase, loop.MeasureChanged("the task behind `"+command+"`"))
 		}
 	}
 	return e.stillPinned(ctx, phase)

@@ -107,7 +107,7 @@ func (d *promptData) describeScores(s *loop.State) {
 	if last.Listed != nil {
 		d.Failures = last.Listed.Failures[:min(len(last.Listed.Failures), shownGaps)]
 	}
-	if best := loop.Retain(s); last.Outscored && s.Held != last.Mended {
+	if best := loop.Retain(s); last.Outscored && s.Held != last.Reverted {
 		d.Restored = "the start"
 		if best != nil {
 			d.Restored = fmt.Sprintf("attempt %d", best.N)

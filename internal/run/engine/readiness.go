@@ -31,7 +31,7 @@ func (e *engine) ready(ctx context.Context, step loop.Step) error {
 		return err
 	}
 	items, problems, err := review.ReadItems(a.Stdout, r.Require, func(name string) string { return a.digest(root, name) })
-	readied := loop.Readied{Iteration: step.Iteration, Tree: step.Tree, Items: items, Files: a.Files}
+	readied := loop.ReadinessChecked{Iteration: step.Iteration, Tree: step.Tree, Items: items, Files: a.Files}
 	switch err = cmp.Or(a.Fault, err); {
 	case slices.Contains(notRunnable, a.Exit):
 		readied.Fault = new(cannotRun("readiness", err))
@@ -42,7 +42,7 @@ func (e *engine) ready(ctx context.Context, step loop.Step) error {
 		readied.Fault = &loop.Halted{Reason: halt.ObjectiveUnverified, Cause: "not_ready", Message: fmt.Sprintf(
 			"the work is not ready: %s\nNothing is spent until it is. Resolve that, then run again.", strings.Join(problems, "; "))}
 	case err != nil:
-		readied.Fault = &loop.Halted{Reason: halt.ObjectiveUnverified, Cause: "readiness_invalid", Mendable: true, Message: fmt.Sprintf(
+		readied.Fault = &loop.Halted{Reason: halt.ObjectiveUnverified, Cause: "readiness_invalid", OwnerCanFix: true, Message: fmt.Sprintf(
 			"the readiness command gave no answer that can be used: %v\nNothing is spent without one. Resuming runs it again.", err)}
 	}
 	return e.record(ctx, readied)

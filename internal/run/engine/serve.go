@@ -82,7 +82,7 @@ func (e *engine) say(ctx context.Context, s proof.Statement) error {
 	if err := e.run.Claims.Admit(s, e.run.Plan.Policy, checks, e.run.Evidence); err != nil {
 		return fault.New(halt.ObjectiveUnverified, "statement_refused", "%w", err)
 	}
-	return e.recordLocked(ctx, loop.Said{Iteration: len(e.run.Attempts), Statement: s})
+	return e.recordLocked(ctx, loop.Stated{Iteration: len(e.run.Attempts), Statement: s})
 }
 
 func (e *engine) keepCommand(ctx context.Context, c channel.Command, after proof.TreeID) (*proof.Evidence, error) {

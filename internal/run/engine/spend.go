@@ -47,7 +47,7 @@ func (e *engine) affordAttempt(ctx context.Context) error {
 // barIfRefused makes a halt of the allowance's refusal, which an amendment can lift.
 func (e *engine) barIfRefused(ctx context.Context, phase string, err error) error {
 	if f, refused := errors.AsType[*fault.Error](err); refused {
-		return e.bar(ctx, phase, loop.Halted{Reason: f.Reason, Cause: f.Cause, Message: f.Error(), Mendable: true})
+		return e.bar(ctx, phase, loop.Halted{Reason: f.Reason, Cause: f.Cause, Message: f.Error(), OwnerCanFix: true})
 	}
 	return err
 }

@@ -85,7 +85,7 @@ func DryRun(ctx context.Context, h *home.Home, o Options, watch Watcher) (run *j
 	if err := e.judgeBase(ctx); err != nil {
 		return e.run, err
 	}
-	if unfit := e.run.Unfit(); unfit != nil {
+	if unfit := e.run.UnusableBase(); unfit != nil {
 		return e.run, fault.New(unfit.Reason, unfit.Cause, "%s", unfit.Message)
 	}
 	return e.run, nil

@@ -68,7 +68,7 @@ func (e *engine) bounds(ctx context.Context, n int) ([]loop.Bound, error) {
 	}
 	bounds, total, err := loopexec.ReadBounds(a.Stdout, r, plan.Workflow.Mode)
 	if err = cmp.Or(a.Fault, err); err != nil {
-		return nil, e.bar(ctx, "reserve", loop.Halted{Reason: halt.CostAnomaly, Cause: "reserve_invalid", Mendable: true, Message: fmt.Sprintf(
+		return nil, e.bar(ctx, "reserve", loop.Halted{Reason: halt.CostAnomaly, Cause: "reserve_invalid", OwnerCanFix: true, Message: fmt.Sprintf(
 			"the reserve hook gave no answer that can be used: %v\nNothing was launched. Resuming runs the hook again.", err)})
 	}
 	if h := loop.HaltFor(plan.Limits.Meter.Passed(e.run.Spent(), total)); h != nil {
@@ -126,7 +126,7 @@ func (e *engine) look(ctx context.Context, name string, hook []string, iteration
 	if slices.Contains(e.run.Plan.Pinned, changed) {
 		h.Reason = halt.MetricIntegrity
 	}
-	return a, r, errors.Join(e.record(ctx, loop.Strayed{Tree: home.IDOf(after)}), e.bar(ctx, name, h))
+	return a, r, errors.Join(e.record(ctx, loop.WorkspaceChanged{Tree: home.IDOf(after)}), e.bar(ctx, name, h))
 }
 
 // checkWorkflow judges the workspace by the workflow's check. A changed

@@ -160,7 +160,7 @@ func (b *book) standing(more ...budget.Call) (budget.Standing, error) {
 			}
 		}
 	}
-	return budget.Stand(b.holder, b.limits, tally.With(more...)), nil
+	return budget.NewStanding(b.holder, b.limits, tally.With(more...)), nil
 }
 
 // find returns the recorded call with an id, or nil.

@@ -82,7 +82,7 @@ func (b *book) merge(l Ledger) (int, error) {
 // checkPhases refuses a new call that no phase's limit would count: it is more
 // likely a misspelling than a phase that has gone.
 func (b *book) checkPhases(entries []Entry, calls []budget.Call) error {
-	s, phases := budget.Stand(b.holder, b.limits, budget.Tally{}), (budget.Tally{}).With(calls...).ByPhase
+	s, phases := budget.NewStanding(b.holder, b.limits, budget.Tally{}), (budget.Tally{}).With(calls...).ByPhase
 	for _, e := range entries {
 		if err := budget.Admit(s, e.Phase); phases[e.Phase] > 0 && errors.Is(err, budget.ErrUnlisted) {
 			return fault.Invalid("bad_ledger", "%s: %w; nothing was imported\nCorrect it there, or else the owner lists it (0 will do) in %s.", e.Where, err, b.account.thenAmend())

@@ -67,8 +67,8 @@ func (r *Run) Trees() []proof.TreeID {
 		case loop.Stored:
 			ids = append(ids, e.Tree)
 		case loop.Judged:
-			ids = append(ids, e.Verdict.Tree, e.Mended)
-		case loop.Strayed:
+			ids = append(ids, e.Verdict.Tree, e.Reverted)
+		case loop.WorkspaceChanged:
 			ids = append(ids, e.Tree)
 		case loop.Restoring:
 			ids = append(ids, e.Replaced)

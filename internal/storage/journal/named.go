@@ -71,11 +71,11 @@ func (n *namer) event(prefix string, event loop.Event) {
 			n.public = []string{"", "files"}
 		}
 		n.file("", e.Evidence.ID+".json", e.Evidence.Blob)
-	case loop.Readied, loop.Scored, loop.Calibrated:
+	case loop.ReadinessChecked, loop.Scored, loop.Calibrated:
 		n.public = []string{"files", "reply"}
 	case loop.Captured:
 		n.public = []string{"file", "reply"}
-	case loop.Answered:
+	case loop.CriticFinished:
 		if e.Fault == "" {
 			n.public = []string{"reply"}
 		}

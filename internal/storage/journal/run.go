@@ -231,7 +231,7 @@ func CutOff(tx *eventlog.Tx, id string, halted loop.Halted) error {
 	} else if err != nil {
 		return err
 	}
-	halted.Candidate, halted.Mendable = "", true
+	halted.Candidate, halted.OwnerCanFix = "", true
 	e, err := encode(halted)
 	if r := FoldRun(stored); err == nil && r.Halt == nil && r.Damage == nil {
 		_, err = tx.Append(RunStream(id), int64(len(stored)), e)

@@ -79,7 +79,7 @@ func Record(tb testing.TB, h *home.Home, id string) *journal.Run {
 		loop.Checked{Iteration: 1, Evidence: proof.Evidence{
 			ID: "ev_1", Outcome: proof.Passed, Source: proof.Ran, Tree: candidate, Blob: put("ev_1.json").SHA256, Files: []proof.File{put("coverage.txt")},
 		}},
-		loop.Judged{Iteration: 1, Verdict: proof.Verdict{Status: proof.Proven, Tree: candidate, Base: base}, Mended: candidate},
+		loop.Judged{Iteration: 1, Verdict: proof.Verdict{Status: proof.Proven, Tree: candidate, Base: base}, Reverted: candidate},
 	} {
 		Check(tb, run.Append(ctx, e))
 	}
