@@ -17,14 +17,14 @@ func FuzzSplitRefs(f *testing.F) {
 	})
 }
 
-// A test answers to its own name, and fits the stencil that it helped to make.
+// A test answers to its own name, and fits the namePattern that it helped to make.
 func FuzzNames(f *testing.F) {
 	f.Add("pkg", "TestA/b c[1] > d::e", "pkg.TestA/seed-12ab")
 	f.Fuzz(func(t *testing.T, suite, name, typed string) {
 		test, other := Test{ID: suite + "::" + name, Suite: suite, Name: name, File: suite}, Test{ID: typed, Suite: suite, Name: typed}
 		test.answersTo(typed)
 		test.resembles(other)
-		if !test.answersTo(name) || !stencilOf(test, other).fits(test) {
+		if !test.answersTo(name) || !patternOf(test, other).fits(test) {
 			t.Errorf("%+v, beside %q", test, typed)
 		}
 	})

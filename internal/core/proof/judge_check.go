@@ -119,8 +119,8 @@ func (j *judge) judgeSteadyFailures(t *trial) {
 	}), nil)
 }
 
-// toleratesWhole reports whether f is unreadable output of a red check that the
-// owner tolerates. Such output may differ from the base's without being worse.
+// toleratesWhole reports whether f comes from a tolerated check whose output we
+// cannot read. Such output may differ from the base's without being worse.
 func (j *judge) toleratesWhole(t *trial, f failure) bool {
 	return f.kind == failedWhole && t.base != nil && t.base.Outcome == Failed && j.Policy.tolerated(t.Check, f)
 }
@@ -207,8 +207,8 @@ func (j *judge) judgeError(t *trial) {
 	j.gap(g)
 }
 
-// callsUnwritten reports whether a check's error is a test that is ahead of the
-// code. The base is the witness: a tool that the check lacks, it lacks there too.
+// callsUnwritten reports whether a check's error comes from a test that calls a
+// function which is not written yet. A missing tool would be missing on the base too.
 func (j *judge) callsUnwritten(t *trial) bool {
 	name, before := t.now.undefined(), t.base.undefined()
 	removed := func(f ChangedFile) bool {

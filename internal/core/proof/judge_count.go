@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// roll is the result that says which tests there were. A base that does not
-// build cannot, but its check files over working code can.
-func (t *trial) roll() *Evidence {
+// roster is the result that lists the base's tests. If the base does not build,
+// that is the run of its check files over the candidate's source.
+func (t *trial) roster() *Evidence {
 	if !whole(t.base) && whole(t.original) {
 		return t.original
 	}
@@ -16,12 +16,12 @@ func (t *trial) roll() *Evidence {
 
 // comparable reports whether the candidate's tests can be set beside the base's.
 func (t *trial) comparable() bool {
-	return t.now.conclusive() && t.roll().report() != nil && (t.holds || whole(t.now))
+	return t.now.conclusive() && t.roster().report() != nil && (t.holds || whole(t.now))
 }
 
-// shortfall is a gap about tests that no longer run. It blames no file when the
+// missingTestsGap is a gap about tests that no longer run. It blames no file when the
 // source stopped them, since source is never put back.
-func (j *judge) shortfall(code Code, t *trial, tests []Test, files []string, message string) {
+func (j *judge) missingTestsGap(code Code, t *trial, tests []Test, files []string, message string) {
 	g := Gap{Code: code, Subject: t.Name, Check: t.Name, For: Either, Files: files, Message: message + "; if that is meant, the owner must approve"}
 	if len(tests) > 0 {
 		g.Subject = tests[0].Name
@@ -50,10 +50,10 @@ func (j *judge) judgeSilenced(t *trial) bool {
 		}
 	}
 	if n := len(skipped); n > 0 {
-		j.shortfall(NewlySkipped, t, skipped, nil, fmt.Sprintf("this code makes %s skip. Let %s run", list(titles(skipped)), verb(n, "it", "them")))
+		j.missingTestsGap(NewlySkipped, t, skipped, nil, fmt.Sprintf("this code makes %s skip. Let %s run", list(titles(skipped)), verb(n, "it", "them")))
 	}
 	if n := len(missing); n > 0 {
-		j.shortfall(FewerTests, t, missing, nil, fmt.Sprintf("this code keeps %s from running. Bring %s back", list(titles(missing)), verb(n, "it", "them")))
+		j.missingTestsGap(FewerTests, t, missing, nil, fmt.Sprintf("this code keeps %s from running. Bring %s back", list(titles(missing)), verb(n, "it", "them")))
 	}
 	return len(j.v.Gaps) > before
 }
@@ -75,8 +75,8 @@ func (j *judge) neverReached(t *trial, e *Evidence) []Test {
 }
 
 // unseen lists the tests that ran on the base, and that e shows no result for.
-// Generated cases may be named by the clock or by the source. They are all
-// there if their function, or for one that passed their suite, has as many as before.
+// A generated case may get another name in each run, such as a date. It counts as
+// seen if its function has as many cases as before or, if it passed, its suite has.
 func (j *judge) unseen(t *trial, e *Evidence) []Test {
 	after := index(e)
 	groups, suites := surplus(t.base, e, Test.family), surplus(t.base, e, func(test Test) string { return test.Suite })
@@ -108,7 +108,7 @@ func surplus(before, after *Evidence, key func(Test) string) map[string]int {
 // judgeSkips refuses a test that ran on the base and is now skipped, where it
 // was or in another file, and discloses every other skip.
 func (j *judge) judgeSkips(t *trial) {
-	before, gone := index(t.roll()), j.gone(t)
+	before, gone := index(t.roster()), j.gone(t)
 	var newly, others []Test
 	for _, test := range leaves(t.now) {
 		if test.ran() {
@@ -126,7 +126,7 @@ func (j *judge) judgeSkips(t *trial) {
 		j.note("the check %q skipped %s: %s", t.Name, Plural(len(others), "test"), list(titles(others)))
 	}
 	if n := len(newly); n > 0 {
-		j.shortfall(NewlySkipped, t, newly, j.blame(t, newly), fmt.Sprintf("%s %s newly skipped. Let %s run",
+		j.missingTestsGap(NewlySkipped, t, newly, j.blame(t, newly), fmt.Sprintf("%s %s newly skipped. Let %s run",
 			list(titles(newly)), verb(n, "is", "are"), verb(n, "it", "them")))
 	}
 }
@@ -139,14 +139,14 @@ func (t *trial) shifted(test Test) bool {
 			return other.ran() || other.Suite != test.Suite || unnumbered(other.Name) != unnumbered(test.Name)
 		}))
 	}
-	return skips(t.now) <= skips(t.roll())
+	return skips(t.now) <= skips(t.roster())
 }
 
 // gone lists the tests that ran on the base and that the candidate's report
 // does not mention.
 func (j *judge) gone(t *trial) []Test {
 	after := index(t.now)
-	return slices.DeleteFunc(leaves(t.roll()), func(test Test) bool {
+	return slices.DeleteFunc(leaves(t.roster()), func(test Test) bool {
 		_, there := after[test.ID]
 		return there || !test.ran() || j.released(t, test)
 	})
@@ -165,7 +165,7 @@ func (j *judge) judgeCount(counted []*trial) {
 		if !t.extra && !t.comparable() {
 			continue
 		}
-		had, has := j.owed(t), t.now.report().Count().Executed()
+		had, has := j.requiredCount(t), t.now.report().Count().Executed()
 		before, after, gone = before+had, after+has, append(gone, j.gone(t)...)
 		if has < had && worst == nil {
 			worst = t
@@ -178,7 +178,7 @@ func (j *judge) judgeCount(counted []*trial) {
 		if len(lost) > 0 {
 			message += "; missing: " + list(titles(lost))
 		}
-		j.shortfall(FewerTests, worst, lost, j.blame(worst, gone), message+". Bring back what is missing")
+		j.missingTestsGap(FewerTests, worst, lost, j.blame(worst, gone), message+". Bring back what is missing")
 	case len(lost) > 0:
 		j.note("%s of the base no longer %s under the same name: %s", Plural(len(lost), "test"), verb(len(lost), "runs", "run"), list(titles(lost)))
 	}
@@ -189,7 +189,7 @@ func (j *judge) judgeCount(counted []*trial) {
 func (j *judge) unmoved(gone []Test) (lost []Test, moved map[string]bool) {
 	arrivals := map[string][]string{}
 	for _, t := range j.trials {
-		before := index(t.roll())
+		before := index(t.roster())
 		for _, test := range leaves(t.now) {
 			if _, old := before[test.ID]; !old && test.ran() {
 				arrivals[test.Name] = append(arrivals[test.Name], test.ID)
@@ -207,10 +207,10 @@ func (j *judge) unmoved(gone []Test) (lost []Test, moved map[string]bool) {
 	return lost, moved
 }
 
-// owed is the number of tests that the candidate must still execute.
-func (j *judge) owed(t *trial) int {
+// requiredCount is the number of tests that the candidate must still execute.
+func (j *judge) requiredCount(t *trial) int {
 	after, n := index(t.now), 0
-	for _, test := range leaves(t.roll()) {
+	for _, test := range leaves(t.roster()) {
 		if there, listed := after[test.ID]; test.ran() && (listed && there.ran() || !j.released(t, test)) {
 			n++
 		}
@@ -218,9 +218,9 @@ func (j *judge) owed(t *trial) int {
 	return n
 }
 
-// released reports whether the owner has let go of a test of the base. An
-// approval covers only what the approved files did: the original tree has them
-// and no other edits, so a test that still runs there was stopped by something else.
+// released reports whether the owner has agreed that a test of the base may go.
+// The original tree holds the approved edits and no others. If the test still
+// runs there, an edit that was not approved is what stopped it.
 func (j *judge) released(t *trial, test Test) bool {
 	if test.failed() && j.Policy.tolerated(t.Check, failure{kind: failedTest, test: test}) {
 		return true

@@ -90,8 +90,8 @@ func (j *judge) blameBrokenCheck(t *trial) {
 		"the check %q stopped giving results because %s changed. Leave the checks able to run; if this is meant, the owner must approve", t.Name, list(files))})
 }
 
-// lost lists what the original check files hold against the candidate's
-// source, and its own check files do not.
+// lost lists what fails when the base's check files run on the candidate's
+// source, and does not fail with the candidate's own.
 func (j *judge) lost(t *trial) []failure {
 	if t.now.Outcome == Failed && t.now.report() == nil && !t.holds && !t.Kind.Static() {
 		return nil // Red either way, in words that cannot be compared.

@@ -21,7 +21,7 @@ func (j *judge) tryNewTests() {
 		if t.probe = j.require(t.Check, j.Trees.Probe, OnProbe); t.probe == nil {
 			continue
 		}
-		before, fails := index(t.roll()), j.failsOnBase(t)
+		before, fails := index(t.roster()), j.failsOnBase(t)
 		for _, test := range leaves(t.now) {
 			if _, old := before[test.ID]; old || moved[test.ID] || test.Status != TestPassed || test.Doc || !t.extra && !j.inChangedFile(test) {
 				continue
@@ -98,6 +98,6 @@ func (j *judge) checkFailsOnBase(t *trial) bool {
 // addsOnlySkips reports whether there are new tests and none of them runs. That
 // their file cannot load on the base then shows only that it imports a new name.
 func (t *trial) addsOnlySkips() bool {
-	added := strangers(t.now, t.roll())
+	added := onlyIn(t.now, t.roster())
 	return len(added) > 0 && !slices.ContainsFunc(added, Test.ran)
 }

@@ -7,15 +7,15 @@ import (
 	"unicode"
 )
 
-// A stencil is what stays the same in the ID of a test whose name holds a
+// A namePattern is what stays the same in the ID of a test whose name holds a
 // random part, such as a seed or a temporary path. It is learnt from two runs
 // of the base, never from the look of a name, so a change cannot make one up.
-type stencil struct{ suite, start, end string }
+type namePattern struct{ suite, start, end string }
 
-func stencilOf(a, b Test) stencil {
+func patternOf(a, b Test) namePattern {
 	x, y := unnumbered(a.ID), unnumbered(b.ID)
 	if x == y {
-		return stencil{suite: a.Suite, start: x}
+		return namePattern{suite: a.Suite, start: x}
 	}
 	head, tail, most := 0, 0, min(len(x), len(y))
 	for head < most && x[head] == y[head] {
@@ -26,16 +26,16 @@ func stencilOf(a, b Test) stencil {
 	}
 	// Two random words may begin or end alike by chance.
 	inWord := func(r rune) bool { return r == '-' || unicode.IsLetter(r) }
-	return stencil{a.Suite, strings.TrimRightFunc(x[:head], inWord), strings.TrimLeftFunc(x[len(x)-tail:], inWord)}
+	return namePattern{a.Suite, strings.TrimRightFunc(x[:head], inWord), strings.TrimLeftFunc(x[len(x)-tail:], inWord)}
 }
 
-func (s stencil) fits(test Test) bool {
+func (s namePattern) fits(test Test) bool {
 	id := unnumbered(test.ID)
 	return test.Suite == s.suite && strings.HasPrefix(id, s.start) && strings.HasSuffix(id, s.end)
 }
 
-// strangers lists e's tests that other does not mention.
-func strangers(e, other *Evidence) []Test {
+// onlyIn lists e's tests that other does not mention.
+func onlyIn(e, other *Evidence) []Test {
 	known := index(other)
 	return slices.DeleteFunc(leaves(e), func(test Test) bool {
 		_, there := known[test.ID]
@@ -43,21 +43,21 @@ func strangers(e, other *Evidence) []Test {
 	})
 }
 
-// stencils pairs each failed test that only a has with the likest that only b has.
-func stencils(a, b *Evidence) []stencil {
-	var found []stencil
-	others := strangers(b, a)
-	for _, test := range strangers(a, b) {
-		if !test.failed() || slices.ContainsFunc(found, func(s stencil) bool { return s.fits(test) }) {
+// randomNames pairs each failed test that only a has with the likest that only b has.
+func randomNames(a, b *Evidence) []namePattern {
+	var found []namePattern
+	others := onlyIn(b, a)
+	for _, test := range onlyIn(a, b) {
+		if !test.failed() || slices.ContainsFunc(found, func(s namePattern) bool { return s.fits(test) }) {
 			continue
 		}
-		var best stencil
+		var best namePattern
 		for _, other := range others {
-			if s := stencilOf(test, other); other.Suite == test.Suite && len(s.start+s.end) > len(best.start+best.end) {
+			if s := patternOf(test, other); other.Suite == test.Suite && len(s.start+s.end) > len(best.start+best.end) {
 				best = s
 			}
 		}
-		if best != (stencil{}) {
+		if best != (namePattern{}) {
 			found = append(found, best)
 		}
 	}
@@ -71,10 +71,10 @@ func (j *judge) suspectRandomNames(t *trial, e *Evidence) {
 		return
 	}
 	arrived := map[string]bool{}
-	for _, test := range strangers(e, t.base) {
+	for _, test := range onlyIn(e, t.base) {
 		arrived[test.Suite] = true
 	}
-	if slices.ContainsFunc(strangers(t.base, e), func(test Test) bool { return test.failed() && arrived[test.Suite] }) {
+	if slices.ContainsFunc(onlyIn(t.base, e), func(test Test) bool { return test.failed() && arrived[test.Suite] }) {
 		j.need(Need{t.Check, j.Trees.Base, OnBase})
 	}
 }
@@ -86,7 +86,7 @@ func (j *judge) steadyIDs(t *trial) {
 	if len(runs) < 2 {
 		return
 	}
-	random := stencils(runs[0], runs[1])
+	random := randomNames(runs[0], runs[1])
 	if len(random) == 0 {
 		return
 	}
@@ -101,7 +101,7 @@ func (j *judge) steadyIDs(t *trial) {
 		report.Tests = slices.Clone(report.Tests)
 		for k, test := range report.Tests {
 			steady := test.Parent || first[test.ID].ID != "" && second[test.ID].ID != ""
-			if n := slices.IndexFunc(random, func(s stencil) bool { return s.fits(test) }); n >= 0 && !steady {
+			if n := slices.IndexFunc(random, func(s namePattern) bool { return s.fits(test) }); n >= 0 && !steady {
 				count[n]++
 				report.Tests[k].ID = fmt.Sprintf("%s*%s #%d", random[n].start, random[n].end, count[n])
 			}

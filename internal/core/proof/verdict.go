@@ -73,9 +73,9 @@ func (v Verdict) Intact() bool {
 	return !slices.ContainsFunc(v.Gaps, func(g Gap) bool { return g.Code.Integrity() })
 }
 
-// TestsFail reports whether the checks ran, and fail as they do when tests are
-// ahead of the code. A type error is such a failure. A linter's complaint is
-// one only where no test runs, since otherwise the tests have the word.
+// TestsFail reports whether the checks fail as they would if a test had been
+// written before its code. A failing test or a type error counts. A linter's
+// complaint counts only in a project that has no tests.
 func (v Verdict) TestsFail() bool {
 	if slices.ContainsFunc(v.Gaps, func(g Gap) bool { return g.Code == CheckErrored && g.For == Agent && g.Cause != TimedOut }) {
 		return false

@@ -46,7 +46,7 @@ type Result struct {
 
 // Apply writes a converged or accepted candidate into the project.
 func Apply(ctx context.Context, h *home.Home, r Request) (Result, error) {
-	s, err := enter(ctx, h, r.Project, r.Run.Plan)
+	s, err := lockTarget(ctx, h, r.Project, r.Run.Plan)
 	if err != nil {
 		return Result{}, err
 	}
@@ -54,7 +54,7 @@ func Apply(ctx context.Context, h *home.Home, r Request) (Result, error) {
 	if err := s.authorised(ctx, r); err != nil {
 		return Result{}, err
 	}
-	// The change alone can be applied without the rest. What needs more says so.
+	// Applying needs only the changed files. A later step that needs others reports their absence.
 	_ = r.Run.Fetch(ctx, h, r.Project)
 	earlier, err := s.latest(ctx, r)
 	if err != nil {
@@ -108,19 +108,19 @@ func (s *target) toFiles(ctx context.Context, r Request, earlier journal.Promoti
 		return Result{}, nil
 	}
 	if len(m.pending()) > 0 {
-		if err := s.vet(ctx, r, p, m); err != nil {
+		if err := s.confirm(ctx, r, p, m); err != nil {
 			return Result{}, err
 		}
 	}
 	return s.write(ctx, p, m, journal.Applying, journal.Applied)
 }
 
-// vet checks the candidate together with any later edits, asks the owner, and
+// confirm checks the candidate together with any later edits, asks the owner, and
 // makes sure that the project did not move meanwhile.
-func (s *target) vet(ctx context.Context, r Request, p *journal.Promotion, m merge) error {
+func (s *target) confirm(ctx context.Context, r Request, p *journal.Promotion, m merge) error {
 	result := home.IDOf(m.result)
-	vetted := result == r.Candidate || p.Unfinished() && result == p.Result
-	if !vetted && !r.SkipChecks {
+	checked := result == r.Candidate || p.Unfinished() && result == p.Result
+	if !checked && !r.SkipChecks {
 		if err := s.checkTogether(ctx, r, m.result); err != nil {
 			return err
 		}

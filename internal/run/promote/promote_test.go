@@ -36,7 +36,7 @@ func finished(t *testing.T, reason halt.Reason) (*projecttest.Project, Request) 
 	for _, e := range []loop.Event{
 		loop.Baselined{Verdict: proof.Unjudged(base, nil, "red")}, loop.Launched{Iteration: 1, CallID: "r/000001/builder"},
 		loop.Built{Iteration: 1}, loop.Stored{Iteration: 1, Tree: candidate},
-		loop.Judged{Iteration: 1, Verdict: proof.Verdict{Status: proof.Proven, Tree: candidate, Base: base}, Mended: candidate},
+		loop.Judged{Iteration: 1, Verdict: proof.Verdict{Status: proof.Proven, Tree: candidate, Base: base}},
 		loop.Halted{Reason: reason, Candidate: candidate},
 	} {
 		jt.Check(t, run.Append(ctx, e))

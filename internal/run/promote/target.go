@@ -26,7 +26,7 @@ type target struct {
 	lock    *os.File
 }
 
-func enter(ctx context.Context, h *home.Home, project string, plan loop.Plan) (*target, error) {
+func lockTarget(ctx context.Context, h *home.Home, project string, plan loop.Plan) (*target, error) {
 	scope := journal.Scope{Events: h.Events, Name: plan.Scope}
 	if err := scope.Kept(ctx, plan.RunID); err != nil {
 		return nil, err

@@ -16,7 +16,7 @@ import (
 // Undo takes back the project's latest promotion that still stands, or the
 // latest of one run. It never overwrites an edit made since.
 func Undo(ctx context.Context, h *home.Home, project, runID string) (Result, error) {
-	p, err := standing(ctx, h, project, runID)
+	p, err := latestPromotion(ctx, h, project, runID)
 	if err != nil {
 		return Result{}, err
 	}
@@ -24,7 +24,7 @@ func Undo(ctx context.Context, h *home.Home, project, runID string) (Result, err
 	if err != nil {
 		return Result{}, err
 	}
-	s, err := enter(ctx, h, project, run.Plan)
+	s, err := lockTarget(ctx, h, project, run.Plan)
 	if err != nil {
 		return Result{}, err
 	}
@@ -39,7 +39,7 @@ func Undo(ctx context.Context, h *home.Home, project, runID string) (Result, err
 	return s.write(ctx, p, m, journal.Undoing, journal.Undone)
 }
 
-func standing(ctx context.Context, h *home.Home, project, runID string) (*journal.Promotion, error) {
+func latestPromotion(ctx context.Context, h *home.Home, project, runID string) (*journal.Promotion, error) {
 	scopes, err := h.Events.Streams(ctx, eventlog.Filter{Kind: "scope"})
 	if err != nil {
 		return nil, err

@@ -68,11 +68,11 @@ func (x *Examiner) Repeat(ctx context.Context, w Work, times int) (all Repetitio
 	}
 	err = x.exclusively(ctx, func() error {
 		for range times {
-			r, err := x.round(ctx, f, f.everyCheck())
+			r, err := x.round(ctx, f, f.allNeeds())
 			if err != nil {
 				return err
 			}
-			r.disown()
+			r.voidIfRewritten()
 			evidence, err := x.record(ctx, f, r, w.Candidate)
 			if err != nil {
 				return err
@@ -113,9 +113,9 @@ func (s *session) prove(ctx context.Context, w Work) (proof.Verdict, error) {
 	}
 }
 
-// open frames the work. An error or an unknown from an earlier session says
-// nothing about the tree, so it is left out and the check runs again. So is
-// another tree's outdated failure. The candidate's stays, to show flakiness.
+// open frames the work, with the evidence that still counts. An earlier error or
+// unknown result is left out, so that its check runs again, and so is an outdated
+// failure of another tree. The candidate's failures all stay, to show flakiness.
 func (s *session) open(ctx context.Context, w Work) (err error) {
 	if s.f, err = s.frame(w); err != nil {
 		return err
@@ -135,7 +135,7 @@ func (s *session) outdated(e proof.Evidence) bool {
 // again lists the candidate's checks that are to run whatever the judge asks.
 func (s *session) again() []proof.Need {
 	var needs []proof.Need
-	for _, n := range s.f.everyCheck() {
+	for _, n := range s.f.allNeeds() {
 		latest, found := s.f.latest(n.Check.Key(n.Tree, s.Inputs))
 		if found && s.outdated(latest) || s.f.work.Again != nil && (!found || s.f.work.Again(latest)) {
 			needs = append(needs, n)
@@ -150,7 +150,7 @@ func (s *session) supply(ctx context.Context, needs []proof.Need) error {
 	needs = slices.DeleteFunc(slices.Clone(needs), func(n proof.Need) bool { return n.Tree != first.Tree })
 	own := first.Tree == s.f.Trees.Candidate
 	if own && s.moved {
-		needs = s.f.everyCheck()
+		needs = s.f.allNeeds()
 	}
 	r, err := s.round(ctx, s.f, needs)
 	if blocked, ok := errors.AsType[*obstacle](err); ok {
@@ -165,7 +165,7 @@ func (s *session) supply(ctx context.Context, needs []proof.Need) error {
 			s.settled, w.Candidate = true, r.after
 			return s.open(ctx, w)
 		}
-		r.disown()
+		r.voidIfRewritten()
 		if s.live && r.after.ID() != subject.ID() {
 			s.moved, w.Candidate, subject = true, r.after, r.after
 		}

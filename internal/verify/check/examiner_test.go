@@ -36,10 +36,10 @@ type bench struct {
 	ran []proof.Purpose
 }
 
-func newBench(t *testing.T, command string, base files) *bench {
+func newBench(t *testing.T, base files) *bench {
 	t.Parallel()
 	b := &bench{Project: projecttest.New(t, base), t: t}
-	b.terms = jt.Must(LoadTerms(b.Dir, config.Flags{Checks: []string{command}}, ""))(t)
+	b.terms = jt.Must(LoadTerms(b.Dir, config.Flags{Checks: []string{"sh test.sh"}}, ""))(t)
 	var ignore *tree.Rules
 	var err error
 	b.base, ignore, err = b.terms.Snapshot(t.Context(), b.Home, b.Dir)
@@ -82,7 +82,7 @@ func wantProven(t *testing.T, v proof.Verdict) {
 }
 
 func TestOnlyInCheckoutRunsInTheProject(t *testing.T) {
-	b := newBench(t, "sh test.sh", files{"calc.sh": right, "test.sh": tests + "touch ran.log\n", ".gitignore": "*.log\n"})
+	b := newBench(t, files{"calc.sh": right, "test.sh": tests + "touch ran.log\n", ".gitignore": "*.log\n"})
 	for i, place := range []Place{b.runCopy(), BesideCheckout{}, InCheckout{}} {
 		wantProven(t, b.prove(proof.TurnRules(), place, b.work(files{"calc.sh": right + strings.Repeat("\n", i+1)})))
 		if logs, _ := filepath.Glob(filepath.Join(b.Dir, "*.log")); (logs != nil) != (place == InCheckout{}) {
@@ -92,7 +92,7 @@ func TestOnlyInCheckoutRunsInTheProject(t *testing.T) {
 }
 
 func TestEvidenceIsFreshForItsOwnTreeOnly(t *testing.T) {
-	b := newBench(t, "sh test.sh", files{"calc.sh": wrong, "test.sh": tests})
+	b := newBench(t, files{"calc.sh": wrong, "test.sh": tests})
 	x := New(b.setup, proof.TurnRules(), InCheckout{})
 	wantGap(t, jt.Must(x.JudgeRecorded(t.Context(), b.work(files{"calc.sh": right})))(t), proof.EvidenceMissing)
 	if b.ran != nil {
@@ -114,7 +114,7 @@ func TestTheRulesSayHowMuchRuns(t *testing.T) {
 		"a run":  {proof.RunRules(), []proof.Purpose{proof.OnBase, proof.OnBase, proof.OnCandidate, proof.OnCandidate}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := newBench(t, "sh test.sh", files{"calc.sh": wrong, "test.sh": tests})
+			b := newBench(t, files{"calc.sh": wrong, "test.sh": tests})
 			wantProven(t, b.prove(c.rules, b.runCopy(), b.work(files{"calc.sh": right})))
 			if slices.Sort(b.ran); !slices.Equal(b.ran, c.want) {
 				t.Errorf("ran %v, want %v", b.ran, c.want)
@@ -124,7 +124,7 @@ func TestTheRulesSayHowMuchRuns(t *testing.T) {
 }
 
 func TestAWeakenedTestGoesBackAndTheSourceStays(t *testing.T) {
-	b := newBench(t, "sh test.sh", files{"calc.sh": right, "test.sh": tests})
+	b := newBench(t, files{"calc.sh": right, "test.sh": tests})
 	w := b.work(files{"calc.sh": wrong, "test.sh": ". ./calc.sh\n"})
 	v := b.prove(proof.ChangeRules(), InCheckout{}, w)
 	wantGap(t, v, proof.TestChange)
@@ -141,7 +141,7 @@ func TestAWeakenedTestGoesBackAndTheSourceStays(t *testing.T) {
 
 func TestACheckMayRewriteTheCandidateOnce(t *testing.T) {
 	const format = "grep -q tidy calc.sh || echo '# tidy' >>calc.sh\n"
-	b := newBench(t, "sh test.sh", files{"calc.sh": wrong, "test.sh": format + tests})
+	b := newBench(t, files{"calc.sh": wrong, "test.sh": format + tests})
 	v := b.prove(proof.TurnRules(), InCheckout{}, b.work(files{"calc.sh": right}))
 	if wantProven(t, v); v.Tree != home.IDOf(b.work(nil).Candidate) {
 		t.Error("the verdict is not about the files as the check left them")
@@ -149,12 +149,12 @@ func TestACheckMayRewriteTheCandidateOnce(t *testing.T) {
 }
 
 func TestACheckThatAlwaysRewritesProvesNothing(t *testing.T) {
-	b := newBench(t, "sh test.sh", files{"calc.sh": wrong, "test.sh": "echo >>calc.sh\n" + tests})
+	b := newBench(t, files{"calc.sh": wrong, "test.sh": "echo >>calc.sh\n" + tests})
 	wantGap(t, b.prove(proof.TurnRules(), InCheckout{}, b.work(files{"calc.sh": right})), proof.TreeUnsettled)
 }
 
 func TestAnInterruptedCheckLeavesNoEvidence(t *testing.T) {
-	b := newBench(t, "sh test.sh", files{"calc.sh": wrong, "test.sh": tests})
+	b := newBench(t, files{"calc.sh": wrong, "test.sh": tests})
 	ctx, cancel := context.WithCancel(t.Context())
 	b.setup.Starting = func(proof.Need) { cancel() }
 	x, w := New(b.setup, proof.TurnRules(), InCheckout{}), b.work(files{"calc.sh": right})
@@ -165,7 +165,7 @@ func TestAnInterruptedCheckLeavesNoEvidence(t *testing.T) {
 }
 
 func TestTwoJudgementsOfOneCheckoutTakeTurns(t *testing.T) {
-	b := newBench(t, "sh test.sh", files{"calc.sh": wrong, "test.sh": tests})
+	b := newBench(t, files{"calc.sh": wrong, "test.sh": tests})
 	w := b.work(files{"calc.sh": right})
 	var mu sync.Mutex
 	b.setup.Starting = func(n proof.Need) {

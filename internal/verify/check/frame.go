@@ -189,7 +189,7 @@ func (f *frame) checks() []proof.Check {
 	return slices.DeleteFunc(slices.Concat(f.Policy.Checks, f.Extra), func(c proof.Check) bool { return slices.Contains(f.Gone, c.Name) })
 }
 
-func (f *frame) everyCheck() []proof.Need {
+func (f *frame) allNeeds() []proof.Need {
 	var needs []proof.Need
 	for _, c := range f.checks() {
 		needs = append(needs, proof.Need{Check: c, Tree: f.Trees.Candidate, Purpose: proof.OnCandidate})

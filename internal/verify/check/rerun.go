@@ -58,7 +58,7 @@ func (x *Examiner) Rerun(ctx context.Context, w Work, needs []proof.Need) ([]pro
 			if isBlocked {
 				evidence = append(evidence, proof.Evidence{Outcome: proof.Unknown, Reason: blocked.Message})
 			} else {
-				r.disown()
+				r.voidIfRewritten()
 				evidence = append(evidence, r.evidence[slices.Index(r.checks, n.Check)])
 			}
 		}

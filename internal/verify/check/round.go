@@ -18,8 +18,8 @@ type round struct {
 	evidence []proof.Evidence
 	// rewritten lists the files, other than outputs, that changed under them.
 	rewritten []string
-	// doubtful marks a write in the project that is most likely their own, but
-	// that they may have read: to a new file, or one that left a file as it was.
+	// doubtful is set if a new file in the project was written while they ran, or
+	// a file was changed and changed back. The checks then run once more.
 	doubtful bool
 	// after is the tree as they left it.
 	after *tree.Tree
@@ -27,8 +27,8 @@ type round struct {
 	confined bool
 }
 
-// disown marks the results of a round that was about no one tree.
-func (r *round) disown() {
+// voidIfRewritten makes the results unknown if files changed while the checks ran.
+func (r *round) voidIfRewritten() {
 	if len(r.rewritten) == 0 {
 		return
 	}
@@ -55,7 +55,7 @@ func (x *Examiner) round(ctx context.Context, f *frame, needs []proof.Need) (r *
 		if root, err = x.place(ctx, f, subject); err != nil {
 			return nil, err
 		}
-		needs = withForerunners(f.checks(), needs)
+		needs = withEarlierChecks(f.checks(), needs)
 		if !x.inPlace || !own {
 			anchors = x.anchors(needs, subject)
 		}
@@ -94,8 +94,8 @@ func (x *Examiner) round(ctx context.Context, f *frame, needs []proof.Need) (r *
 	return r, nil
 }
 
-// changedInputs lists the inputs that the work changed. Those are what a stash
-// takes away while a check runs, and brings back before the next digest.
+// changedInputs lists the inputs that the work changed. They are watched, since
+// a `git stash` and `git stash pop` during a check would leave no other trace.
 func (f *frame) changedInputs() (paths []string) {
 	for _, c := range f.changes {
 		if c.new != nil && f.isInput(c.Path) {
@@ -138,9 +138,9 @@ func (x *Examiner) guardExpectations(ctx context.Context, f *frame, r *round, ro
 	return nil
 }
 
-// withForerunners adds the user's own earlier checks, which may build what a
+// withEarlierChecks adds the user's own earlier checks, which may build what a
 // later one needs. Detected and built-in checks stand alone.
-func withForerunners(all []proof.Check, needs []proof.Need) []proof.Need {
+func withEarlierChecks(all []proof.Check, needs []proof.Need) []proof.Need {
 	var ordered []proof.Need
 	wanted := false
 	for _, c := range slices.Backward(all) {

@@ -26,7 +26,7 @@ func (x *Examiner) run(ctx context.Context, n proof.Need, root string, anchor ec
 	}
 	e = proof.Evidence{Source: proof.Ran, Command: n.Check.Command, Check: n.Check.Name, Purpose: n.Purpose}
 	dir := filepath.Join(root, filepath.FromSlash(n.Check.Dir))
-	if trouble := hindrance(n.Check, dir, anchor); trouble != nil {
+	if trouble := whyNotStart(n.Check, dir, anchor); trouble != nil {
 		e.Outcome, e.Result = proof.Errored, &proof.Result{Exit: -1, Trouble: trouble}
 		return e, nil, nil
 	}
@@ -74,8 +74,8 @@ func (x *Examiner) anchors(needs []proof.Need, t *tree.Tree) map[string]ecosyste
 	return ecosystem.Anchors(checks, x.Home.Blobs.Files(t), site)
 }
 
-// hindrance says why a check must not be started in dir, if there is a reason.
-func hindrance(c proof.Check, dir string, anchor ecosystem.Anchor) *proof.Trouble {
+// whyNotStart says why a check must not be started in dir, if there is a reason.
+func whyNotStart(c proof.Check, dir string, anchor ecosystem.Anchor) *proof.Trouble {
 	if !disk.IsDir(dir) {
 		return &proof.Trouble{Cause: proof.BadArguments, Message: "its folder " + c.Dir + " does not exist", Remedy: "Correct its dir in " + proof.PolicyFile + "."}
 	}
