@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/loop"
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/eventlog"
-	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/sys/keys"
 )
@@ -90,7 +90,7 @@ func classify(err error) (reason halt.Reason, cause string, code int) {
 // damaged reports whether err comes of a state that is not as it was written.
 func damaged(err error) bool {
 	_, record := errors.AsType[*eventlog.DamageError](err)
-	return record || errors.Is(err, eventlog.ErrCorrupt) || errors.Is(err, tree.ErrCorrupt) || errors.Is(err, tree.ErrMissing) || errors.Is(err, keys.ErrDamaged)
+	return record || errors.Is(err, eventlog.ErrCorrupt) || errors.Is(err, blob.ErrCorrupt) || errors.Is(err, blob.ErrMissing) || errors.Is(err, keys.ErrDamaged)
 }
 
 // causeOf is "" for no error, and for one that has no name.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
@@ -166,7 +167,7 @@ func (t *openTurn) soFar(ctx context.Context) *proof.Verdict {
 func setWaiting(ctx context.Context, checkout journal.Checkout, was journal.Waiting, files []journal.Unapproved) error {
 	now := journal.Waiting{Files: files}
 	if len(files) > 0 {
-		now.Head, _ = tree.Resolve(ctx, checkout.Project, "HEAD") // With no commit, there is none to note.
+		now.Head, _ = git.Resolve(ctx, checkout.Project, "HEAD") // With no commit, there is none to note.
 	}
 	if now.Head == was.Head && slices.Equal(now.Files, was.Files) {
 		return nil
@@ -187,7 +188,7 @@ func stillWaiting(ctx context.Context, h *home.Home, project string, now *tree.T
 		return nil, err
 	}
 	files := approvals(all).outstanding(waiting.Files, now)
-	if head, _ := tree.Resolve(ctx, project, "HEAD"); head != "" && head != waiting.Head && len(files) > 0 {
+	if head, _ := git.Resolve(ctx, project, "HEAD"); head != "" && head != waiting.Head && len(files) > 0 {
 		committed := (&commits{home: h, project: project}).changes(ctx, waiting.Head, head)
 		files = slices.DeleteFunc(files, func(f journal.Unapproved) bool {
 			return slices.ContainsFunc(committed, func(c tree.Change) bool {

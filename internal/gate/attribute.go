@@ -9,6 +9,7 @@ import (
 	"loopproof/internal/agent"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/report"
+	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
@@ -140,8 +141,8 @@ func (t *openTurn) excuseOthers(ctx context.Context) error {
 // followHead takes into the base what pulls and switches brought in. A file
 // that the agent has committed stays its own, wherever that commit travels.
 func (t *openTurn) followHead(ctx context.Context) error {
-	moves := tree.MovesSince(ctx, t.Turn.Project, t.Turn.Mark)
-	if !slices.ContainsFunc(moves, func(m tree.Move) bool { return !m.Authored && m.From != m.To }) {
+	moves := git.MovesSince(ctx, t.Turn.Project, t.Turn.Mark)
+	if !slices.ContainsFunc(moves, func(m git.Move) bool { return !m.Authored && m.From != m.To }) {
 		return nil
 	}
 	own, err := t.writtenElsewhere(ctx)
@@ -149,9 +150,9 @@ func (t *openTurn) followHead(ctx context.Context) error {
 		return err
 	}
 	offHead := slices.DeleteFunc(slices.Clone(t.history.Committed), func(commit string) bool {
-		return slices.ContainsFunc(moves, func(m tree.Move) bool { return m.Authored && m.To == commit })
+		return slices.ContainsFunc(moves, func(m git.Move) bool { return m.Authored && m.To == commit })
 	})
-	for _, path := range tree.ChangedBy(ctx, t.Turn.Project, offHead) {
+	for _, path := range git.ChangedBy(ctx, t.Turn.Project, offHead) {
 		own[path] = true
 	}
 	history := &commits{home: t.home, project: t.Turn.Project}
@@ -198,7 +199,7 @@ func (t *openTurn) writtenElsewhere(ctx context.Context) (map[string]bool, error
 }
 
 // joinArrivals makes one move of those between commits, such as a rebase's steps.
-func joinArrivals(moves []tree.Move) (joined []tree.Move) {
+func joinArrivals(moves []git.Move) (joined []git.Move) {
 	for _, m := range moves {
 		if last := len(joined) - 1; last >= 0 && !m.Authored && !joined[last].Authored && joined[last].To == m.From {
 			joined[last].To = m.To

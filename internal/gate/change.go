@@ -13,6 +13,7 @@ import (
 	"loopproof/internal/config"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
@@ -133,12 +134,12 @@ func (c *Change) readTrees(ctx context.Context, o Options, terms check.Terms) (r
 	}
 	trees, err := c.home.Blobs.FromGit(ctx, o.Project, commit, terms.TreeOptions(o.Project))
 	switch {
-	case errors.Is(err, tree.ErrNoRepository), errors.Is(err, tree.ErrNoCommit):
+	case errors.Is(err, git.ErrNoRepository), errors.Is(err, git.ErrNoCommit):
 		c.work.Candidate, rules, err = terms.Snapshot(ctx, c.home, o.Project)
 		c.work.Base, c.work.Baseless = c.work.Candidate, true
 		c.work.Notes = append(c.work.Notes, "there is no commit to compare with, so changed tests cannot be seen and every failure counts")
 		return rules, err
-	case errors.Is(err, tree.ErrNoGit):
+	case errors.Is(err, git.ErrNoGit):
 		return nil, badBase(err)
 	case err != nil:
 		return nil, check.Unreadable(err)
@@ -156,11 +157,11 @@ func baseCommit(ctx context.Context, o Options) (string, error) {
 	if o.Base == "" {
 		return "HEAD", nil
 	}
-	commit, err := tree.Resolve(ctx, o.Project, o.Base)
+	commit, err := git.Resolve(ctx, o.Project, o.Base)
 	if err != nil {
 		return "", badBase(err)
 	}
-	if fork, err := tree.MergeBase(ctx, o.Project, commit, "HEAD"); err == nil {
+	if fork, err := git.MergeBase(ctx, o.Project, commit, "HEAD"); err == nil {
 		return fork, nil
 	}
 	return commit, nil

@@ -11,6 +11,7 @@ import (
 
 	"loopproof/internal/agent"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
@@ -54,7 +55,7 @@ func (k *hook) recentCommits(ctx context.Context, t *journal.Turn) []string {
 	if k.Call.Looks || !strings.Contains(k.Call.Line, "commit") {
 		return nil
 	}
-	return tree.LocalCommits(ctx, t.Project, t.At)
+	return git.LocalCommits(ctx, t.Project, t.At)
 }
 
 // afterTool notes what a call wrote, keeps what it showed, and tells the agent

@@ -11,6 +11,7 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/core/turn"
 	"loopproof/internal/ecosystem"
+	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
@@ -38,8 +39,8 @@ func begin(ctx context.Context, h *home.Home, o journal.Opening) (*journal.Turn,
 	}
 	o.ID, o.At = "turn-"+strings.ToLower(rand.Text()[:12]), time.Now()
 	// The person is waiting, and git is as slow as all the rest.
-	mark := make(chan tree.Mark, 1)
-	go func(project string) { mark <- tree.MarkHead(ctx, project) }(o.Project)
+	mark := make(chan git.Mark, 1)
+	go func(project string) { mark <- git.MarkHead(ctx, project) }(o.Project)
 	// Settings that cannot be read stop no question. They are reported if there is work to judge.
 	terms, _ := check.LoadTerms(o.Project, config.Flags{}, "")
 	base, rules, err := terms.Snapshot(ctx, h, o.Project)

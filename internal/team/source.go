@@ -43,7 +43,7 @@ func (s Source) Pin(ctx context.Context) (Source, error) {
 			return s, err
 		}
 	}
-	listed, err := git(ctx, "", pinTimeout, "ls-remote", "--", s.Repo, s.Ref, s.Ref+"^{}")
+	listed, err := runGit(ctx, "", pinTimeout, "ls-remote", "--", s.Repo, s.Ref, s.Ref+"^{}")
 	if err != nil {
 		return s, cmp.Or(ctx.Err(), fault.Invalid("bad_repo", "cannot read the repository %s: %w\nCheck the address, and that git can reach it from here.", s.Repo, err))
 	}
@@ -83,7 +83,7 @@ func (s Source) clone(ctx context.Context, dir string) (string, error) {
 	}
 	top := filepath.Join(dir, name)
 	in := func(dir string, args ...string) error {
-		_, err := git(ctx, dir, cloneTimeout, args...)
+		_, err := runGit(ctx, dir, cloneTimeout, args...)
 		return err
 	}
 	err := in("", "clone", "--quiet", "--no-checkout", "--", s.Repo, top)
@@ -109,8 +109,8 @@ func (s Source) clone(ctx context.Context, dir string) (string, error) {
 
 const cloneFailed = "clone_failed"
 
-// git uses the machine's own credentials, and never asks for any.
-func git(ctx context.Context, dir string, timeout time.Duration, args ...string) (string, error) {
+// runGit uses the machine's own credentials, and never asks for any.
+func runGit(ctx context.Context, dir string, timeout time.Duration, args ...string) (string, error) {
 	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
 		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"loopproof/internal/storage/eventlog"
+	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
-	"loopproof/internal/storage/tree"
 )
 
 // Unstarted returns the jobs that halted before their runs started, oldest first.
@@ -30,7 +30,7 @@ func Unstarted(ctx context.Context, h *home.Home, project, scope string) ([]Job,
 			}
 			wanted := j.Options.Scope == scope
 			if j.Options.Scope == "" || scope == "" {
-				wanted = tree.OriginAt(j.Repo, j.Subdir) == project
+				wanted = git.OriginAt(j.Repo, j.Subdir) == project
 			}
 			if wanted && j.State == Halted {
 				jobs = append(jobs, j)

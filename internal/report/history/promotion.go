@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"syscall"
 
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
@@ -87,7 +88,7 @@ func readEntry(path string) (e tree.Entry, err error) {
 		return e, err
 	case info.Mode()&fs.ModeSymlink != 0:
 		target, err := os.Readlink(path)
-		return tree.Entry{Mode: tree.Link, Sum: tree.SumOf([]byte(target))}, err
+		return tree.Entry{Mode: tree.Link, Sum: blob.SumOf([]byte(target))}, err
 	case !info.Mode().IsRegular():
 		return e, fs.ErrNotExist
 	case info.Mode()&0o100 != 0:
@@ -100,6 +101,6 @@ func readEntry(path string) (e tree.Entry, err error) {
 	defer f.Close()
 	sum := sha256.New()
 	_, err = io.Copy(sum, f)
-	e.Sum = tree.Sum(sum.Sum(nil))
+	e.Sum = blob.Sum(sum.Sum(nil))
 	return e, err
 }

@@ -13,6 +13,7 @@ import (
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/allowance"
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
@@ -176,10 +177,10 @@ func Evidence(h *home.Home, run *journal.Run, changes []tree.Change) (paths, mis
 			named = append(named, journal.Named{Name: "the candidate's " + c.Path, SHA256: c.New.Sum.String()})
 		}
 	}
-	sums := make([]tree.Sum, len(named))
+	sums := make([]blob.Sum, len(named))
 	for i, n := range named {
 		// What is no digest is the zero sum, which is never stored.
-		sums[i], _ = tree.ParseSum(n.SHA256)
+		sums[i], _ = blob.ParseSum(n.SHA256)
 	}
 	files, err := h.Blobs.Locate(sums)
 	for i, file := range files {

@@ -16,10 +16,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
-	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
 	jt "loopproof/internal/testkit/journaltest"
@@ -187,7 +187,7 @@ func TestAnyChangedOrMissingFileIsNamed(t *testing.T) {
 			},
 		} {
 			dir := a.copyState(t)
-			file := jt.Must(a.home.Blobs.Locate([]tree.Sum{tree.SumOf(content)}))(t)[0]
+			file := jt.Must(a.home.Blobs.Locate([]blob.Sum{blob.SumOf(content)}))(t)[0]
 			rel, _ := disk.Within(jt.Must(filepath.EvalSymlinks(a.home.Dir))(t), file)
 			jt.Check(t, spoil(filepath.Join(dir, rel)))
 			_, err := Verify(t.Context(), jt.Home(t, dir), "r", secret)

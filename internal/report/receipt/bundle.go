@@ -12,9 +12,9 @@ import (
 	"io"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/journal"
-	"loopproof/internal/storage/tree"
 )
 
 // A Bundle is one whose signature and every file have been verified.
@@ -140,7 +140,7 @@ func (r *bundleReader) readFile(file proof.File) {
 		}
 	})
 	r.held[file.Name] = content.Bytes()
-	if tree.Sum(sum.Sum(nil)).String() == file.SHA256 {
+	if blob.Sum(sum.Sum(nil)).String() == file.SHA256 {
 		return
 	}
 	if file.Name == eventsFile {
@@ -156,7 +156,7 @@ func (r *bundleReader) wrote(err error) {
 func (r *bundleReader) alteredEvent() string {
 	var found []journal.EventMark
 	for line := range bytes.Lines(r.held[eventsFile]) {
-		if found = append(found, journal.EventMark{SHA256: tree.SumOf(bytes.TrimSuffix(line, []byte("\n"))).String()}); len(found) > len(r.Events) {
+		if found = append(found, journal.EventMark{SHA256: blob.SumOf(bytes.TrimSuffix(line, []byte("\n"))).String()}); len(found) > len(r.Events) {
 			break
 		}
 	}

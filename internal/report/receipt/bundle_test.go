@@ -19,7 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"loopproof/internal/core/proof"
-	"loopproof/internal/storage/tree"
+	"loopproof/internal/storage/blob"
 	jt "loopproof/internal/testkit/journaltest"
 	"loopproof/internal/testkit/testenv"
 )
@@ -209,7 +209,7 @@ func FuzzSignedFiles(f *testing.F) {
 		for name, content := range map[string][]byte{eventsFile: events, treeFile: entries, rulesFile: rules} {
 			x.made[name] = content
 			at := slices.IndexFunc(listed, func(file proof.File) bool { return file.Name == name })
-			x.Predicate.Files[at] = proof.File{Name: name, SHA256: tree.SumOf(content).String(), Size: int64(len(content))}
+			x.Predicate.Files[at] = proof.File{Name: name, SHA256: blob.SumOf(content).String(), Size: int64(len(content))}
 		}
 		b, err := ReadBundle(t.Context(), "b", bytes.NewReader(written(t, x)), public, "")
 		if err != nil {

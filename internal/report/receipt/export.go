@@ -17,10 +17,10 @@ import (
 
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
-	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/fault"
 )
 
@@ -86,7 +86,7 @@ func (x *Export) addEvents(r *Receipt) error {
 		if err != nil {
 			return err
 		}
-		x.Predicate.Events = append(x.Predicate.Events, journal.EventMark{Type: e.Type, SHA256: tree.SumOf(line).String()})
+		x.Predicate.Events = append(x.Predicate.Events, journal.EventMark{Type: e.Type, SHA256: blob.SumOf(line).String()})
 		lines = append(append(lines, line...), '\n')
 	}
 	return x.hold(eventsFile, lines)
@@ -137,7 +137,7 @@ func (x *Export) addEvidence(run *journal.Run) error {
 			x.Withheld++
 		default:
 			var size counter
-			sum, err := tree.ParseSum(named.SHA256)
+			sum, err := blob.ParseSum(named.SHA256)
 			if err := cmp.Or(err, x.home.CopyBlob(&size, sum)); err != nil {
 				return err
 			}
@@ -154,13 +154,13 @@ func (c *counter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (x *Export) list(name string, sum tree.Sum, size int64) {
+func (x *Export) list(name string, sum blob.Sum, size int64) {
 	x.Predicate.Files = append(x.Predicate.Files, proof.File{Name: x.names.claim(name), SHA256: sum.String(), Size: size})
 }
 
 func (x *Export) make(name string, content []byte) {
 	x.made[name] = content
-	x.list(name, tree.SumOf(content), int64(len(content)))
+	x.list(name, blob.SumOf(content), int64(len(content)))
 }
 
 // hold is make for a file that verification keeps in memory.
@@ -221,7 +221,7 @@ func (x *Export) writeFile(w io.Writer, file proof.File) error {
 	out := &pieces{to: w}
 	if content, made := x.made[file.Name]; made {
 		_, err = out.Write(content)
-	} else if sum, parseErr := tree.ParseSum(file.SHA256); parseErr != nil {
+	} else if sum, parseErr := blob.ParseSum(file.SHA256); parseErr != nil {
 		err = parseErr
 	} else {
 		err = x.home.CopyBlob(out, sum)

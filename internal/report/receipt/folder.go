@@ -11,9 +11,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
-	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/fault"
 )
 
@@ -119,7 +119,7 @@ func SaveEvidence(h *home.Home, run *journal.Run, dir string) (saved int, err er
 	defer func() { err = f.finish(err) }()
 	names := namespace{}
 	for _, named := range run.Named() {
-		sum, err := tree.ParseSum(named.SHA256)
+		sum, err := blob.ParseSum(named.SHA256)
 		if named.Tree || err != nil || h.CopyBlob(io.Discard, sum) != nil {
 			continue
 		}

@@ -19,6 +19,7 @@ import (
 
 	"loopproof/internal/sys/halt"
 
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
@@ -75,7 +76,7 @@ func Damaged(err error) error {
 	case explained:
 	case damaged, errors.Is(err, eventlog.ErrCorrupt):
 		return (&Failure{Subject: "the record", Problems: []string{err.Error()}, Remedy: "Do not rely on it."}).as("record_damaged")
-	case errors.Is(err, tree.ErrMissing), errors.Is(err, tree.ErrCorrupt):
+	case errors.Is(err, blob.ErrMissing), errors.Is(err, blob.ErrCorrupt):
 		return fault.New(halt.ObjectiveUnverified, "evidence_damaged", "%w", err)
 	}
 	return err
@@ -127,11 +128,11 @@ func (r *Receipt) matchIndex(ctx context.Context, h *home.Home, runID string) er
 // readFiles reads every stored file that the events name, and every file of
 // every tree, through to its end.
 func (r *Receipt) readFiles(ctx context.Context, h *home.Home) error {
-	a := audit{home: h, read: map[tree.Sum]bool{}}
+	a := audit{home: h, read: map[blob.Sum]bool{}}
 	for _, named := range r.Run.Named() {
 		if named.Tree {
 			a.tree(ctx, named)
-		} else if sum, err := tree.ParseSum(named.SHA256); err != nil {
+		} else if sum, err := blob.ParseSum(named.SHA256); err != nil {
 			a.note(named.Name, named.SHA256, err)
 		} else {
 			a.blob(ctx, named.Name, sum)
@@ -149,16 +150,16 @@ func (r *Receipt) readFiles(ctx context.Context, h *home.Home) error {
 
 type audit struct {
 	home     *home.Home
-	read     map[tree.Sum]bool
+	read     map[blob.Sum]bool
 	problems []string
 }
 
 func (a *audit) note(what, sum string, err error) {
 	how := "cannot be read: " + err.Error()
 	switch {
-	case errors.Is(err, tree.ErrMissing):
+	case errors.Is(err, blob.ErrMissing):
 		how = "is missing"
-	case errors.Is(err, tree.ErrCorrupt):
+	case errors.Is(err, blob.ErrCorrupt):
 		how = "has been changed"
 	}
 	a.problems = append(a.problems, fmt.Sprintf("%s (%.12s) %s", what, sum, how))
@@ -181,7 +182,7 @@ func (a *audit) tree(ctx context.Context, named journal.Named) {
 	}
 }
 
-func (a *audit) blob(ctx context.Context, what string, sum tree.Sum) {
+func (a *audit) blob(ctx context.Context, what string, sum blob.Sum) {
 	if a.read[sum] || ctx.Err() != nil {
 		return
 	}

@@ -11,6 +11,7 @@ import (
 	"loopproof/internal/config"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/storage/allowance"
+	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
@@ -64,7 +65,7 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 		return p, err
 	}
 	// A project need have no repository.
-	p.Commit, _ = tree.Resolve(ctx, o.Project, "HEAD")
+	p.Commit, _ = git.Resolve(ctx, o.Project, "HEAD")
 	var errs [3]error
 	p.Instructions, errs[0] = config.Instructions(o.Project)
 	p.Inputs, errs[1] = check.DigestInputs(o.Project, p.Policy)

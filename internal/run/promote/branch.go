@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/fault"
@@ -19,7 +20,7 @@ func cannotBranch(name string, err error) error {
 // toBranch commits the candidate where the run started. The branch holds
 // exactly what was judged, so later edits need no check: git merges them.
 func (s *target) toBranch(ctx context.Context, r Request, earlier journal.Promotion) (Result, error) {
-	plan, branch := r.Run.Plan, tree.Branch{Root: s.project, Name: r.Branch}
+	plan, branch := r.Run.Plan, git.Branch{Root: s.project, Name: r.Branch}
 	if plan.Commit == "" {
 		return Result{}, fault.Invalid("cannot_branch", "the project had no git commit when run %s started, so a branch has nowhere to begin\nPromote without --branch.", plan.RunID)
 	}
@@ -103,7 +104,7 @@ func message(r Request) string {
 
 // dropBranch undoes toBranch, unless somebody has used the branch since.
 func (s *target) dropBranch(ctx context.Context, p *journal.Promotion) (Result, error) {
-	branch := tree.Branch{Root: s.project, Name: p.Branch}
+	branch := git.Branch{Root: s.project, Name: p.Branch}
 	if err := branch.CanDelete(ctx, p.Commit); err != nil {
 		return Result{}, fault.ForOwner("conflict", "the branch %s was left alone: %w\nIf you no longer want it, delete it with git, then undo again.", p.Branch, err)
 	}

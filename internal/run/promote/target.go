@@ -10,6 +10,7 @@ import (
 
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
@@ -127,7 +128,7 @@ func (s *target) carryOut(ctx context.Context, p *journal.Promotion, during, aft
 // needSubmodules refuses changes in a submodule that is not checked out here. Its
 // absence would pass for an edit, and git checks nothing out over files.
 func (s *target) needSubmodules(changes []tree.Change) error {
-	empty, err := tree.EmptySubmodules(s.project)
+	empty, err := git.EmptySubmodules(s.project)
 	for _, folder := range empty {
 		if slices.ContainsFunc(changes, func(c tree.Change) bool { return c.New != nil && strings.HasPrefix(c.Path, folder+"/") }) {
 			return fault.ForOwner("submodule_missing", "the run has files in the submodule %s, which is not checked out here, so nothing was changed\n"+

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"loopproof/internal/storage/tree"
+	"loopproof/internal/storage/git"
 )
 
 // marks are the ways to recognise where an account is stated, whatever its
@@ -35,8 +35,8 @@ func (a Account) marksOf(dir, kind, name string) []string {
 		}
 	}
 	add(dir, "")
-	if common, prefix, ok := tree.Repository(dir); ok {
-		add(common, prefix)
+	if repo := git.Find(dir); repo != nil {
+		add(repo.Common, repo.Prefix)
 	}
 	return marks
 }

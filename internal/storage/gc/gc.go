@@ -84,7 +84,7 @@ func Collect(ctx context.Context, h *home.Home, o Options) (Result, error) {
 	}
 	defer lock.Close()
 	// Looking for what is needed here must not bring a shared store's files.
-	h.Blobs.DrawOn(nil)
+	h.Blobs.SetSource(nil)
 	if err = c.collect(ctx); byName {
 		c.Undecided = nil
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
@@ -67,7 +68,7 @@ func (s state) wantLeft(now time.Time, left map[string]bool) {
 		s.Fatal(err)
 	}
 	for text, want := range left {
-		if s.Blobs.Has(tree.SumOf([]byte(text))) != want {
+		if s.Blobs.Has(blob.SumOf([]byte(text))) != want {
 			s.Errorf("%q is stored: %t", text, !want)
 		}
 	}
@@ -141,7 +142,7 @@ func TestADamagedListStopsTheSweep(t *testing.T) {
 		t.Fatal(err)
 	}
 	for range 2 {
-		if err := s.collect(time.Now()); !errors.Is(err, tree.ErrCorrupt) || !s.Blobs.Has(tree.SumOf([]byte("picture"))) {
+		if err := s.collect(time.Now()); !errors.Is(err, blob.ErrCorrupt) || !s.Blobs.Has(blob.SumOf([]byte("picture"))) {
 			t.Fatalf("got %v", err)
 		}
 	}
@@ -167,7 +168,7 @@ func FuzzDigests(f *testing.F) {
 	f.Add(`{"a": "`, "text")
 	f.Add(`\u001b`, "")
 	f.Fuzz(func(t *testing.T, before, after string) {
-		sum := tree.SumOf([]byte(after))
+		sum := blob.SumOf([]byte(after))
 		if !slices.Contains(slices.Collect(digests([]byte(before+sum.String()+`"`+after))), sum) {
 			t.Fatal("the digest was missed")
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/tree"
 )
@@ -17,13 +18,13 @@ import (
 // digests alone, so a new type of event is safe without gc knowing of it.
 type needs struct {
 	store *tree.Store
-	seen  map[tree.Sum]bool
+	seen  map[blob.Sum]bool
 	trees []tree.ID
-	blobs []tree.Sum
+	blobs []blob.Sum
 }
 
 func (c *collector) needed(ctx context.Context, streams []eventlog.Stream) (*needs, error) {
-	n := &needs{store: c.home.Blobs, seen: map[tree.Sum]bool{}}
+	n := &needs{store: c.home.Blobs, seen: map[blob.Sum]bool{}}
 	hasTurn := map[string]bool{}
 	for _, s := range streams {
 		if s.Kind == "turn" {
@@ -72,7 +73,7 @@ func (n *needs) follow(text []byte) error {
 		n.seen[sum] = true
 		content, err := n.readList(sum)
 		switch {
-		case errors.Is(err, tree.ErrMissing):
+		case errors.Is(err, blob.ErrMissing):
 			// Keys and hashes look the same as the names of blobs.
 		case err != nil:
 			return err
@@ -90,14 +91,14 @@ func (n *needs) follow(text []byte) error {
 
 // readList returns a blob that may name others: a manifest, or JSON. For a
 // picture or a log it returns nothing.
-func (n *needs) readList(sum tree.Sum) ([]byte, error) {
+func (n *needs) readList(sum blob.Sum) ([]byte, error) {
 	const longest = 256 << 20
-	blob, err := n.store.Reader(sum)
+	content, err := n.store.Reader(sum)
 	if err != nil {
 		return nil, err
 	}
-	defer blob.Close()
-	r := bufio.NewReader(io.LimitReader(blob, longest))
+	defer content.Close()
+	r := bufio.NewReader(io.LimitReader(content, longest))
 	if head, _ := r.Peek(len(tree.ManifestHeader)); len(head) == 0 || string(head) != tree.ManifestHeader && head[0] != '{' && head[0] != '[' {
 		return nil, nil
 	}
@@ -106,9 +107,9 @@ func (n *needs) readList(sum tree.Sum) ([]byte, error) {
 
 // digests yields each run of hexadecimal digits that is long enough to be a
 // digest. One that follows an escape such as \u001b is found too.
-func digests(text []byte) iter.Seq[tree.Sum] {
-	const length = 2 * len(tree.Sum{})
-	return func(yield func(tree.Sum) bool) {
+func digests(text []byte) iter.Seq[blob.Sum] {
+	const length = 2 * len(blob.Sum{})
+	return func(yield func(blob.Sum) bool) {
 		run := 0
 		for i := range len(text) + 1 {
 			if i < len(text) && strings.IndexByte("0123456789abcdef", text[i]) >= 0 {
@@ -116,7 +117,7 @@ func digests(text []byte) iter.Seq[tree.Sum] {
 				continue
 			}
 			if run >= length {
-				if sum, err := tree.ParseSum(string(text[i-length : i])); err == nil && !yield(sum) {
+				if sum, err := blob.ParseSum(string(text[i-length : i])); err == nil && !yield(sum) {
 					return
 				}
 			}

@@ -9,7 +9,9 @@ import (
 	"strconv"
 	"time"
 
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/eventlog"
+	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/fault"
 )
@@ -31,9 +33,9 @@ func OpenShared(ctx context.Context, dir, address string, readOnly bool) (*Home,
 	if h.Blobs, err = tree.Open(filepath.Join(dir, h.shared, "blobs")); err != nil {
 		return nil, errors.Join(err, events.Close())
 	}
-	h.Blobs.DrawOn(func(sums []tree.Sum, keep func(tree.Sum, io.Reader) error) error {
+	h.Blobs.SetSource(func(sums []blob.Sum, keep func(blob.Sum, io.Reader) error) error {
 		return h.Events.GetBlobs(context.WithoutCancel(ctx), names(sums), func(name string, content io.Reader) error {
-			sum, err := tree.ParseSum(name)
+			sum, err := blob.ParseSum(name)
 			if err != nil {
 				return err
 			}
@@ -47,7 +49,7 @@ func OpenShared(ctx context.Context, dir, address string, readOnly bool) (*Home,
 func Unusable(err error) error {
 	for known, cause := range map[error]string{
 		eventlog.ErrUnreachable: "store_unreachable", eventlog.ErrDenied: "store_denied", eventlog.ErrAddress: "bad_store",
-		eventlog.ErrNewerSchema: "store_newer", tree.ErrNewer: "store_newer", eventlog.ErrFenced: "run_taken_over",
+		eventlog.ErrNewerSchema: "store_newer", blob.ErrNewer: "store_newer", eventlog.ErrFenced: "run_taken_over",
 	} {
 		if _, told := errors.AsType[*fault.Error](err); !told && errors.Is(err, known) {
 			return fault.Invalid(cause, "%w", err)
@@ -63,7 +65,7 @@ func (h *Home) Shared() bool { return h.shared != "" }
 // or, where the state is shared, what all clones of its repository have in common.
 func (h *Home) ProjectName(project string) string {
 	if h.Shared() {
-		return tree.Origin(project)
+		return git.Origin(project)
 	}
 	return project
 }
@@ -92,7 +94,7 @@ func (h *Home) ForWorker(ctx context.Context) (*Home, *os.File, error) {
 	}
 }
 
-func names(sums []tree.Sum) []string {
+func names(sums []blob.Sum) []string {
 	names := make([]string, len(sums))
 	for i, sum := range sums {
 		names[i] = sum.String()

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/tree"
 )
 
@@ -45,7 +46,7 @@ func (h *Home) Put(data []byte) (string, error) {
 
 // Get returns the bytes with that name.
 func (h *Home) Get(name string) ([]byte, error) {
-	sum, err := tree.ParseSum(name)
+	sum, err := blob.ParseSum(name)
 	if err != nil {
 		return nil, err
 	}
@@ -80,12 +81,12 @@ func (h *Home) Rules(name string) (*tree.Rules, error) {
 }
 
 // CopyBlob streams a blob to w, and fails if it is missing or damaged.
-func (h *Home) CopyBlob(w io.Writer, sum tree.Sum) error {
-	blob, err := h.Blobs.Reader(sum)
+func (h *Home) CopyBlob(w io.Writer, sum blob.Sum) error {
+	content, err := h.Blobs.Reader(sum)
 	if err != nil {
 		return err
 	}
-	defer blob.Close()
-	_, err = io.Copy(w, blob)
+	defer content.Close()
+	_, err = io.Copy(w, content)
 	return err
 }

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/eventlog"
+	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/tree"
 )
 
@@ -14,20 +16,20 @@ import (
 type Uploader struct {
 	from    *tree.Store
 	to      *eventlog.Store
-	pending []tree.Sum
+	pending []blob.Sum
 	// packed are pending or sent. Elsewhere are those that git supplies.
-	packed, elsewhere map[tree.Sum]bool
+	packed, elsewhere map[blob.Sum]bool
 	trees             map[tree.ID]bool
 }
 
 // NewUploader begins an uploader of the blobs in from, for h's store.
 func (h *Home) NewUploader(from *Home) *Uploader {
-	return &Uploader{from: from.Blobs, to: h.Events, packed: map[tree.Sum]bool{}, elsewhere: map[tree.Sum]bool{}, trees: map[tree.ID]bool{}}
+	return &Uploader{from: from.Blobs, to: h.Events, packed: map[blob.Sum]bool{}, elsewhere: map[blob.Sum]bool{}, trees: map[tree.ID]bool{}}
 }
 
 // Spare leaves a commit's files out of trees, if other clones can get that commit.
 func (p *Uploader) Spare(ctx context.Context, project, commit string) {
-	if !tree.Published(ctx, project, commit) {
+	if !git.Published(ctx, project, commit) {
 		return
 	}
 	// What git cannot give here is sent.
@@ -38,7 +40,7 @@ func (p *Uploader) Spare(ctx context.Context, project, commit string) {
 }
 
 // Add adds blobs.
-func (p *Uploader) Add(sums ...tree.Sum) {
+func (p *Uploader) Add(sums ...blob.Sum) {
 	for _, sum := range sums {
 		if !p.packed[sum] {
 			p.packed[sum], p.pending = true, append(p.pending, sum)
@@ -96,7 +98,7 @@ func (p *Uploader) AddTree(base *tree.Tree, id tree.ID) error {
 // over, as it is in a local record, where `attest` names it.
 func (p *Uploader) Send(ctx context.Context) error {
 	err := p.to.PutBlobs(ctx, names(p.pending), func(name string) (io.ReadCloser, error) {
-		sum, err := tree.ParseSum(name)
+		sum, err := blob.ParseSum(name)
 		if err != nil || !p.from.Has(sum) {
 			return nil, err
 		}

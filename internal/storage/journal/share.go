@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"loopproof/internal/core/loop"
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/fault"
@@ -16,7 +17,7 @@ func Pack(p *home.Uploader, base *tree.Tree, event loop.Event) error {
 	n := namer{seen: map[Named]bool{}}
 	n.event("", event)
 	for _, named := range n.found {
-		sum, err := tree.ParseSum(named.SHA256)
+		sum, err := blob.ParseSum(named.SHA256)
 		if err != nil {
 			continue // A command may report anything as a file's hash.
 		}
@@ -28,7 +29,7 @@ func Pack(p *home.Uploader, base *tree.Tree, event loop.Event) error {
 		default:
 			err = p.AddTree(base, tree.ID(sum))
 		}
-		if err != nil && !errors.Is(err, tree.ErrMissing) {
+		if err != nil && !errors.Is(err, blob.ErrMissing) {
 			return err
 		}
 	}
@@ -42,8 +43,8 @@ func (r *Run) Fetch(ctx context.Context, h *home.Home, project string) error {
 	if !h.Shared() {
 		return nil
 	}
-	var sums []tree.Sum
-	seen := map[tree.Sum]bool{}
+	var sums []blob.Sum
+	seen := map[blob.Sum]bool{}
 	for _, id := range r.Trees() {
 		t, err := h.Tree(id)
 		if err != nil {

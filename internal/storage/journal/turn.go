@@ -10,7 +10,7 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/core/turn"
 	"loopproof/internal/storage/eventlog"
-	"loopproof/internal/storage/tree"
+	"loopproof/internal/storage/git"
 	"loopproof/internal/sys/fault"
 )
 
@@ -44,7 +44,7 @@ type Opening struct {
 	// Rules is the blob of the frozen ignore rules.
 	Rules   string       `json:"rules"`
 	Holdout proof.TreeID `json:"holdout,omitempty"`
-	Mark    tree.Mark    `json:"head,omitempty"`
+	Mark    git.Mark     `json:"head,omitempty"`
 	// Unapproved is what earlier turns left for the owner.
 	Unapproved []Unapproved `json:"unapproved,omitempty"`
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/sys/disk"
 )
 
@@ -60,7 +61,7 @@ func dropBytecode(root string, r *Rules, changes []Change) error {
 		}
 		found, _, err := ways.reach(dir)
 		if err == nil && found == dir {
-			err = disk.RemoveAll(onDisk(root, dir))
+			err = disk.RemoveAll(disk.Under(root, dir))
 		}
 		if err != nil {
 			return err
@@ -94,7 +95,7 @@ func (a *applier) run(ctx context.Context, root string, changes []Change) error 
 
 // prepare finds whatever would stop the changes, before any is made.
 func (a *applier) prepare(ctx context.Context, root string, changes []Change) (err error) {
-	if root, err = realRoot(root); err != nil {
+	if root, err = disk.RealDir(root); err != nil {
 		return err
 	}
 	a.folders = newFolders(root)
@@ -137,12 +138,12 @@ func (a *applier) plan(changes []Change) error {
 }
 
 func (a *applier) checkBlobs(ctx context.Context) error {
-	if err := a.store.packs.refresh(); err != nil {
+	if err := a.store.Refresh(); err != nil {
 		return err
 	}
 	return parallel(ctx, len(a.writes), func(i int) error {
-		if e := a.writes[i]; a.guarded || !a.store.holds(e.Sum, e.Size) {
-			if err := a.store.verify(ctx, e.Sum); err != nil {
+		if e := a.writes[i]; a.guarded || !a.store.Holds(e.Sum, e.Size) {
+			if err := a.store.Verify(ctx, e.Sum); err != nil {
 				return fmt.Errorf("nothing was changed: %q: %w", e.Path, err)
 			}
 		}
@@ -158,12 +159,12 @@ func (a *applier) checkWay(path string) error {
 		return err
 	case blocker != "" && blocker != path && !a.removes[blocker]:
 		return fmt.Errorf("nothing was changed: %q needs a folder where the file or link %q is %w. Move it and try again",
-			path, onDisk(a.root, blocker), ErrInTheWay)
+			path, disk.Under(a.root, blocker), ErrInTheWay)
 	case blocker != path || k != kindFolder:
 		return nil
 	}
 	var others []string
-	err = filepath.WalkDir(onDisk(a.root, path), func(file string, d fs.DirEntry, err error) error {
+	err = filepath.WalkDir(disk.Under(a.root, path), func(file string, d fs.DirEntry, err error) error {
 		if err != nil || d.IsDir() {
 			return err
 		}
@@ -180,7 +181,7 @@ func (a *applier) checkWay(path string) error {
 	}
 	if len(others) > 0 {
 		return fmt.Errorf("nothing was changed: %q must become a file, but the folder is %w and also holds %s. Move them and try again",
-			onDisk(a.root, path), ErrInTheWay, strings.Join(others, ", "))
+			disk.Under(a.root, path), ErrInTheWay, strings.Join(others, ", "))
 	}
 	return err
 }
@@ -219,7 +220,7 @@ func (a *applier) remove(ctx context.Context, path string) error {
 	if err := errors.Join(a.guard(ctx, path), a.unlock(parent(path))); err != nil {
 		return err
 	}
-	return removeIfThere(onDisk(a.root, path))
+	return disk.Remove(disk.Under(a.root, path))
 }
 
 func (a *applier) clearWay(path string) error {
@@ -239,7 +240,7 @@ func (a *applier) clearWay(path string) error {
 // tempBeside always gives a path the same name, so a second try clears up after the first.
 func tempBeside(path string) string {
 	dir, name := filepath.Split(path)
-	return dir + disk.TempPrefix + SumOf([]byte(name)).String()[:16] + disk.TempSuffix
+	return dir + disk.TempPrefix + blob.SumOf([]byte(name)).String()[:16] + disk.TempSuffix
 }
 
 // replace has create make a new file, and moves it to path.
@@ -255,13 +256,13 @@ func replace(path string, create func(temp string) error) error {
 		err = os.Rename(temp, path)
 	}
 	if err != nil {
-		return errors.Join(err, removeIfThere(temp))
+		return errors.Join(err, disk.Remove(temp))
 	}
 	return nil
 }
 
 func (a *applier) write(ctx context.Context, e Entry) error {
-	path := onDisk(a.root, e.Path)
+	path := disk.Under(a.root, e.Path)
 	err := replace(path, func(temp string) error {
 		if err := a.create(ctx, temp, path, e); err != nil {
 			return err
@@ -301,7 +302,7 @@ func (a *applier) writeFile(ctx context.Context, temp, path string, e Entry) err
 	if err != nil {
 		return err
 	}
-	_, err = stream(ctx, f, content)
+	_, err = disk.Copy(ctx, f, content)
 	if err == nil && existed {
 		inheritOwner(temp, old)
 		err = f.Chmod(perm) // the umask may have taken bits that the old file had

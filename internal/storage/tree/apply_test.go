@@ -3,6 +3,7 @@ package tree
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/testkit/testenv"
 )
 
@@ -66,8 +68,11 @@ func TestGitAppliesPatches(t *testing.T) {
 		check(rt, s.Patch(&patch, Diff(from.stored(t, s), to.stored(t, s))))
 		if patch.Len() > 0 {
 			root := from.write(rt, t.TempDir())
-			_, err := gitWithInput(t.Context(), root, patch.String(), "apply")
-			check(rt, err)
+			apply := exec.Command("git", "apply")
+			apply.Dir, apply.Stdin = root, strings.NewReader(patch.String())
+			if out, err := apply.CombinedOutput(); err != nil {
+				rt.Fatalf("%v: %s", err, out)
+			}
 			wantFiles(rt, root, to)
 		}
 	})
@@ -95,7 +100,7 @@ func TestApplyTouchesNothingUnlessItCanFinish(t *testing.T) {
 	} {
 		root, entry := start.write(t, t.TempDir()), e
 		if path == "missing" {
-			entry.Sum = Sum{1}
+			entry.Sum = blob.Sum{1}
 		}
 		err := s.Apply(t.Context(), root, []Change{{Path: "a", New: &e}, {Path: "dir/named", Old: &e}, {Path: path, New: &entry}})
 		if err == nil || !strings.Contains(err.Error(), want) {

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/testkit/testenv"
 )
 
@@ -16,8 +17,8 @@ import (
 func TestNoCacheVouchesForWhatIsGone(t *testing.T) {
 	t.Parallel()
 	for name, lose := range map[string]func(*Store){
-		"removed": func(s *Store) { check(t, os.RemoveAll(filepath.Join(s.dir, packDir))) },
-		"cut":     func(s *Store) { spoil(t, filepath.Join(s.dir, packDir), cutInHalf) },
+		"removed": func(s *Store) { check(t, os.RemoveAll(filepath.Join(s.Dir(), packDir))) },
+		"cut":     func(s *Store) { spoil(t, filepath.Join(s.Dir(), packDir), cutInHalf) },
 	} {
 		s, root := newStore(t), files{".gitignore": "*.o", "a/one": "1", "a/two": "2", "b/three": "3"}.committed(t)
 		sh(t, root, "echo edited >b/three")
@@ -29,7 +30,7 @@ func TestNoCacheVouchesForWhatIsGone(t *testing.T) {
 			t.Fatalf("%s: the folder's pack is not remembered: %+v", name, found)
 		}
 		lose(s)
-		s = reopen(t, s.dir)
+		s = reopen(t, s.Dir())
 		c := must(s.FromGit(t.Context(), root, "HEAD", Options{}))
 		wantPaths(t, changedPaths(c.Base, c.Present), "b/three")
 		for _, stored := range []*Tree{c.Base, c.Present} {
@@ -59,7 +60,7 @@ func TestARememberedCommitFollowsHeadAndTheRules(t *testing.T) {
 func TestSharedPagesChangeNoAnswer(t *testing.T) {
 	t.Parallel()
 	s := newStore(t)
-	sums := []Sum{must(s.Put([]byte("x"))), must(s.Put([]byte("y")))}
+	sums := []blob.Sum{must(s.Put([]byte("x"))), must(s.Put([]byte("y")))}
 	entry := func(n, content int) Entry { return Entry{Path: fmt.Sprint("d/", n), Size: 1, Sum: sums[content]} }
 	var entries []Entry
 	for n := range 3 * pageEntries {

@@ -3,44 +3,49 @@ package tree
 import (
 	"context"
 	"encoding/binary"
+	"io"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+
+	"loopproof/internal/storage/blob"
+	"loopproof/internal/storage/git"
+	"loopproof/internal/sys/codec"
+	"loopproof/internal/sys/disk"
 )
 
 // checkout is one repository's share of a commit's tree.
 type checkout struct {
-	*repo
+	*git.Repo
 	dir    string // where it lies under the root; "" or ends in a slash
 	commit string
-	config settings
+	config git.Settings
 	// leftOut picks what a sparse checkout lacks. It is nil if there is none.
 	leftOut func(path string) bool
 
 	ignores    map[string]string // the text of each .gitignore, by its folder
-	submodules []object
+	submodules []git.Object
 	// Its files are the stored tree id if it was recalled, and otherwise blobs.
 	id    ID
-	blobs []object
+	blobs []git.Object
 }
 
-func (c *checkout) folder() string { return onDisk(c.top, c.prefix) }
+func (c *checkout) folder() string { return disk.Under(c.Top, c.Prefix) }
 
 // inRepo turns a path under the root into git's name for it.
-func (c *checkout) inRepo(path string) string { return c.prefix + path[len(c.dir):] }
+func (c *checkout) inRepo(path string) string { return c.Prefix + path[len(c.dir):] }
 
 // list asks git for the blobs and the submodules.
 func (c *checkout) list(ctx context.Context) error {
-	objects, err := listCommit(ctx, c.top, c.commit, c.prefix)
+	objects, err := c.List(ctx, c.commit, c.Prefix)
 	c.blobs = objects[:0]
 	for _, o := range objects {
-		name, ok := strings.CutPrefix(o.path, c.prefix)
-		if !ok || checkPath(name) != nil || c.leftOut != nil && c.leftOut(o.path) {
+		name, ok := strings.CutPrefix(o.Path, c.Prefix)
+		if !ok || checkPath(name) != nil || c.leftOut != nil && c.leftOut(o.Path) {
 			continue
 		}
-		if o.path = c.dir + name; o.submodule {
+		if o.Path = c.dir + name; o.Mode == git.Submodule {
 			c.submodules = append(c.submodules, o)
 		} else {
 			c.blobs = append(c.blobs, o)
@@ -49,42 +54,35 @@ func (c *checkout) list(ctx context.Context) error {
 	return err
 }
 
-func (c *checkout) readIgnores(ctx context.Context, s *Store) error {
-	var files []object
+func (c *checkout) readIgnores(ctx context.Context) error {
+	var files []git.Object
 	for _, o := range c.blobs {
-		if path.Base(o.path) == ".gitignore" && o.mode != Link {
+		if path.Base(o.Path) == ".gitignore" && o.Mode != git.Link {
 			files = append(files, o)
 		}
 	}
-	stored := map[string]Entry{}
-	if err := s.write(ctx, func(b *batch) error { return b.catFiles(ctx, c.folder(), files, stored) }); err != nil {
-		return err
-	}
 	c.ignores = map[string]string{}
-	for _, o := range files {
-		text, err := s.Get(stored[o.id].Sum)
-		if err != nil {
-			return err
-		}
-		c.ignores[strings.TrimSuffix(o.path, ".gitignore")] = string(text)
-	}
-	return nil
+	return c.ReadBlobs(ctx, files, func(o git.Object, content io.Reader) error {
+		text, err := io.ReadAll(content)
+		c.ignores[strings.TrimSuffix(o.Path, ".gitignore")] = string(text)
+		return err
+	})
 }
 
 func (c *checkout) tracking(s *Store) tracking {
-	t := tracking{list: sync.OnceValues(func() ([]indexEntry, error) {
-		var index []indexEntry
+	t := tracking{list: sync.OnceValues(func() ([]git.IndexEntry, error) {
+		var index []git.IndexEntry
 		if c.id != (ID{}) {
 			recalled, err := s.Load(c.id)
 			if err != nil {
 				return nil, err
 			}
 			for _, path := range recalled.sharedPaths() {
-				index = append(index, indexEntry{path: path})
+				index = append(index, git.IndexEntry{Path: path})
 			}
 		}
 		for _, o := range slices.Concat(c.blobs, c.submodules) {
-			index = append(index, indexEntry{path: o.path, submodule: o.submodule})
+			index = append(index, git.IndexEntry{Path: o.Path, Submodule: o.Mode == git.Submodule})
 		}
 		return index, nil
 	})}
@@ -100,13 +98,13 @@ func (c *checkout) files(ctx context.Context, s *Store, present *Tree, x *object
 	if c.id != (ID{}) {
 		return s.LoadBeside(c.id, present)
 	}
-	err = s.write(ctx, func(b *batch) error {
-		entries, err := b.importBlobs(ctx, c.folder(), c.blobs, x)
+	err = s.Write(ctx, func(b *blob.Batch) error {
+		entries, err := s.importBlobs(ctx, b, c, x)
 		if err != nil {
 			return err
 		}
 		t = new(Tree).With(entries, nil)
-		return b.putTree(t)
+		return putTree(b, t)
 	})
 	// Without its ignore files, a record would say that it has none.
 	if err == nil && c.leftOut == nil && c.ignores != nil {
@@ -119,15 +117,15 @@ func (c *checkout) files(ctx context.Context, s *Store, present *Tree, x *object
 // again asks git nothing.
 const commitCache = "commit"
 
-func (c *checkout) cacheKey() string { return c.prefix + "\x00" + c.dir }
+func (c *checkout) cacheKey() string { return c.Prefix + "\x00" + c.dir }
 
 func (c *checkout) remember(s *Store, id ID) {
-	record := binary.AppendUvarint(append(appendString(nil, c.commit), id[:]...), uint64(len(c.ignores)))
+	record := binary.AppendUvarint(append(codec.AppendString(nil, c.commit), id[:]...), uint64(len(c.ignores)))
 	for dir, text := range c.ignores {
-		record = appendString(appendString(record, dir), text)
+		record = codec.AppendString(codec.AppendString(record, dir), text)
 	}
 	for _, o := range c.submodules {
-		record = appendString(appendString(record, o.path), o.id)
+		record = codec.AppendString(codec.AppendString(record, o.Path), o.ID)
 	}
 	s.writeCache(commitCache, c.folder(), c.cacheKey(), record)
 }
@@ -135,17 +133,17 @@ func (c *checkout) remember(s *Store, id ID) {
 // recall fills in c if its commit was the last read there. The tree may have
 // been collected since.
 func (c *checkout) recall(s *Store) bool {
-	d := decoder{rest: s.readCache(commitCache, c.folder(), c.cacheKey())}
-	if c.leftOut != nil || d.string() != c.commit {
+	d := codec.Decoder{Rest: s.readCache(commitCache, c.folder(), c.cacheKey())}
+	if c.leftOut != nil || d.Text() != c.commit {
 		return false
 	}
-	c.id, c.ignores = ID(d.sum()), map[string]string{}
-	for n := d.uvarint(); n > 0 && d.more(); n-- {
-		dir := d.string()
-		c.ignores[dir] = d.string()
+	c.id, c.ignores = ID(decodeSum(&d)), map[string]string{}
+	for n := d.Uvarint(); n > 0 && d.More(); n-- {
+		dir := d.Text()
+		c.ignores[dir] = d.Text()
 	}
-	for d.more() {
-		c.submodules = append(c.submodules, object{path: d.string(), id: d.string(), submodule: true})
+	for d.More() {
+		c.submodules = append(c.submodules, git.Object{Path: d.Text(), ID: d.Text(), Mode: git.Submodule})
 	}
 	return true
 }
@@ -154,18 +152,18 @@ func (c *checkout) recall(s *Store) bool {
 // or nil if there is none. The skip-worktree flag alone explains nothing: anyone
 // can set it to hide a deletion.
 func (c *checkout) sparse() (leftOut func(path string) bool, err error) {
-	text, err := readText(filepath.Join(c.gitDir, "info", "sparse-checkout"))
-	if err != nil || text == "" || !c.config.on("core.sparsecheckout") {
+	text, err := c.SparsePatterns(c.config)
+	if err != nil || text == "" {
 		return nil, err
 	}
-	index, err := c.index()
+	index, err := c.Index()
 	skipped := map[string]bool{}
 	for _, e := range index {
-		if e.skipped {
-			skipped[c.prefix+strings.TrimSuffix(e.path, "/")] = true
+		if e.Skipped {
+			skipped[c.Prefix+strings.TrimSuffix(e.Path, "/")] = true
 		}
 	}
-	patterns := compileIgnore("", "", text, c.config.on("core.ignorecase"))
+	patterns := compileIgnore("", "", text, c.config.On("core.ignorecase"))
 	return func(file string) bool {
 		flagged, wanted := false, (*pattern)(nil)
 		for at := file; at != ""; at = parent(at) {
@@ -176,7 +174,7 @@ func (c *checkout) sparse() (leftOut func(path string) bool, err error) {
 		if !flagged || wanted != nil && !wanted.negated {
 			return false
 		}
-		_, err := lstat(onDisk(c.top, file))
-		return gone(err)
+		_, err := lstat(disk.Under(c.Top, file))
+		return disk.Gone(err)
 	}, err
 }

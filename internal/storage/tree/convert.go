@@ -6,12 +6,13 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
-	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
-	"strings"
 	"sync"
+
+	"loopproof/internal/storage/blob"
+	"loopproof/internal/storage/git"
+	"loopproof/internal/sys/disk"
 )
 
 // conversion is how a working file can be turned back into its blob. It is
@@ -41,18 +42,18 @@ func (s *Store) converted(ctx context.Context, c *checkout, changes []Change) ([
 			paths = append(paths, c.inRepo(change.Path))
 		}
 	}
-	attributes, err := c.attributes(ctx, paths)
+	attributes, err := c.Attributes(ctx, c.commit, paths, "text", "eol", "ident", "filter")
 	if err != nil {
 		return nil, err
 	}
 	var fitted []Entry
-	modeless := c.modeless()
+	noExecBit := c.LacksExecBit(c.config)
 	for i, change := range changes {
 		e := *change.Old
 		if found[i] != nil && found[i].allowed(attributes[c.inRepo(e.Path)], c.config) {
 			e.Size, e.Sum = change.New.Size, change.New.Sum
 		}
-		if modeless && change.New.Mode != Link && (e.Mode != Link || c.config["core.symlinks"] == "false") {
+		if noExecBit && change.New.Mode != Link && (e.Mode != Link || c.config["core.symlinks"] == "false") {
 			e.Mode = change.New.Mode
 		}
 		if e != *change.Old {
@@ -62,19 +63,12 @@ func (s *Store) converted(ctx context.Context, c *checkout, changes []Change) ([
 	return fitted, nil
 }
 
-// modeless reports whether the file system has no executable bit to speak of.
-// core.fileMode is not asked, since setting it would hide a real chmod.
-func (c *checkout) modeless() bool {
-	st, err := lstat(filepath.Join(c.gitDir, "HEAD"))
-	return runtime.GOOS == "windows" || err == nil && st.entryMode() == Exec && c.config["core.filemode"] == "false"
-}
-
 // findConversion returns nil when no conversion gives old from now.
 func (s *Store) findConversion(ctx context.Context, old, now Entry) (*conversion, error) {
 	switch {
 	case old.Mode == Link || now.Mode == Link:
 		return nil, nil
-	case old.Sum == SumOf(fmt.Appendf(nil, "version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n", now.Sum, now.Size)):
+	case old.Sum == blob.SumOf(fmt.Appendf(nil, "version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n", now.Sum, now.Size)):
 		return &conversion{lfs: true}, nil
 	case now.Size <= old.Size:
 		return nil, nil
@@ -95,23 +89,23 @@ func (s *Store) findConversion(ctx context.Context, old, now Entry) (*conversion
 		return found, err
 	}
 	content = expandedIdent().ReplaceAllLiteral(content, []byte("$Id$"))
-	if SumOf(content) == old.Sum {
+	if blob.SumOf(content) == old.Sum {
 		return &conversion{ident: true}, nil
 	}
 	return byLineEnds(ctx, bytes.NewReader(content), old.Sum, conversion{ident: true})
 }
 
 // byLineEnds adds to c if turning each CRLF of r into LF gives want.
-func byLineEnds(ctx context.Context, r io.Reader, want Sum, c conversion) (*conversion, error) {
+func byLineEnds(ctx context.Context, r io.Reader, want blob.Sum, c conversion) (*conversion, error) {
 	hash := sha256.New()
 	w := &lfWriter{to: hash}
-	if _, err := stream(ctx, w, r); err != nil {
+	if _, err := disk.Copy(ctx, w, r); err != nil {
 		return nil, err
 	}
 	if w.heldCR {
 		hash.Write([]byte{'\r'})
 	}
-	if Sum(hash.Sum(nil)) != want {
+	if blob.Sum(hash.Sum(nil)) != want {
 		return nil, nil
 	}
 	c.eol, c.binary = true, w.binary || w.heldCR
@@ -137,7 +131,7 @@ func (w *lfWriter) Write(p []byte) (int, error) {
 }
 
 // allowed reports whether git applies the conversion to a file with these attributes.
-func (c *conversion) allowed(attributes map[string]string, config settings) bool {
+func (c *conversion) allowed(attributes map[string]string, config git.Settings) bool {
 	if c.lfs {
 		return attributes["filter"] == "lfs"
 	}
@@ -152,28 +146,5 @@ func (c *conversion) allowed(attributes map[string]string, config settings) bool
 	case text == "auto":
 		return !c.binary
 	}
-	return attributes["eol"] == "crlf" || attributes["eol"] == "lf" || config.on("core.autocrlf") && !c.binary
-}
-
-// attributes asks git about paths, by the .gitattributes files of the commit,
-// through an index of our own.
-func (c *checkout) attributes(ctx context.Context, paths []string) (map[string]map[string]string, error) {
-	if len(paths) == 0 {
-		return nil, nil
-	}
-	index, err := newPrivateIndex(ctx, c.top, c.commit)
-	if err != nil {
-		return nil, err
-	}
-	defer index.remove()
-	out, err := index.git(ctx, strings.Join(paths, "\x00"), "check-attr", "--cached", "-z", "--stdin", "text", "eol", "ident", "filter")
-	attributes := map[string]map[string]string{}
-	for d := (decoder{rest: out}); d.more(); {
-		path, name, value := d.cstring(), d.cstring(), d.cstring()
-		if attributes[path] == nil {
-			attributes[path] = map[string]string{}
-		}
-		attributes[path][name] = value
-	}
-	return attributes, err
+	return attributes["eol"] == "crlf" || attributes["eol"] == "lf" || config.On("core.autocrlf") && !c.binary
 }

@@ -1,18 +1,15 @@
 package tree
 
 import (
-	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
-	"sync"
-	"syscall"
 	"time"
+
+	"loopproof/internal/storage/blob"
+	"loopproof/internal/sys/disk"
 )
 
 // kind is what a name in a folder stands for. The values are stored in stat caches.
@@ -66,7 +63,7 @@ func (s stamp) coarse() bool { return s.ctime%int64(10*time.Millisecond) == 0 }
 // Timestamps tick coarsely, and a long write sets them only as it starts.
 func (s stamp) settled(now time.Time) bool {
 	margin := 100 * time.Millisecond
-	if s.coarse() || s.kind() == kindFile && s.size > maxPacked {
+	if s.coarse() || s.kind() == kindFile && s.size > blob.MaxPacked {
 		margin = 3 * time.Second
 	}
 	return s.ctime < now.Add(-margin).UnixNano()
@@ -92,8 +89,8 @@ func (s stamp) is(encoded string) bool { return len(encoded) == stampSize && s =
 // ChangedAt says when a path under root last changed. For one that is gone, that
 // is when the nearest folder above it did.
 func ChangedAt(root, path string) (time.Time, error) {
-	st, err := lstat(onDisk(root, path))
-	if gone(err) && path != "" {
+	st, err := lstat(disk.Under(root, path))
+	if disk.Gone(err) && path != "" {
 		return ChangedAt(root, parent(path))
 	}
 	return time.Unix(0, st.ctime), err
@@ -102,36 +99,12 @@ func ChangedAt(root, path string) (time.Time, error) {
 // errReplaced means that a path stopped being a regular file before it was opened.
 var errReplaced = errors.New("no longer a regular file")
 
-// gone reports whether err means that nothing is at the path.
-func gone(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
-
-// realRoot returns the absolute path of a project's folder, free of links.
-func realRoot(root string) (string, error) {
-	resolved, err := filepath.Abs(root)
-	if err == nil {
-		resolved, err = filepath.EvalSymlinks(resolved)
-	}
-	var st stamp
-	if err == nil {
-		st, err = lstat(resolved)
-	}
-	if err == nil && st.kind() != kindFolder {
-		err = syscall.ENOTDIR
-	}
-	if err != nil {
-		return "", fmt.Errorf("cannot use the folder %s: %w", root, err)
-	}
-	return resolved, nil
-}
-
-// makeRoot is realRoot for a folder that may not exist yet.
+// makeRoot is disk.RealDir for a folder that may not exist yet.
 func makeRoot(root string) (string, error) {
 	if err := os.MkdirAll(root, 0o777); err != nil {
 		return "", err
 	}
-	return realRoot(root)
+	return disk.RealDir(root)
 }
 
 func unreadable(path string, err error) error {
@@ -139,46 +112,4 @@ func unreadable(path string, err error) error {
 		err = pathErr.Err
 	}
 	return fmt.Errorf("cannot read %q: %w. Make it readable, or add it to .gitignore if it is no part of the project", path, err)
-}
-
-// readString reads a file of about this size without a second copy of it.
-func readString(path string, size int64) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	var text strings.Builder
-	text.Grow(int(size))
-	_, err = stream(context.Background(), &text, f)
-	return text.String(), err
-}
-
-// buffers can each hold the largest packed blob, and one byte to show that there is more.
-var buffers = sync.Pool{New: func() any { return new([maxPacked + 1]byte) }}
-
-// stream is io.Copy that can be cancelled.
-func stream(ctx context.Context, w io.Writer, r io.Reader) (written int64, err error) {
-	buffer := buffers.Get().(*[maxPacked + 1]byte)
-	defer buffers.Put(buffer)
-	for ctx.Err() == nil {
-		n, readErr := r.Read(buffer[:128<<10])
-		if _, err := w.Write(buffer[:n]); err != nil {
-			return written, err
-		}
-		written += int64(n)
-		if readErr == io.EOF {
-			return written, nil
-		} else if readErr != nil {
-			return written, readErr
-		}
-	}
-	return written, ctx.Err()
-}
-
-func removeIfThere(path string) error {
-	if err := os.Remove(path); !gone(err) {
-		return err
-	}
-	return nil
 }

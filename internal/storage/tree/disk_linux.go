@@ -25,9 +25,9 @@ func makeLarge[T any](n int) []T {
 // quickestLstat picks the way to test the stamps under root. Only a disk of this
 // machine's is sure to answer, as rawLstat needs.
 func quickestLstat(root string) func(handle, string) (stamp, error) {
-	var disk unix.Statfs_t
+	var fs unix.Statfs_t
 	local := []uint32{unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC}
-	if unix.Statfs(root, &disk) == nil && slices.Contains(local, uint32(disk.Type)) {
+	if unix.Statfs(root, &fs) == nil && slices.Contains(local, uint32(fs.Type)) {
 		return handle.rawLstat
 	}
 	return handle.lstat

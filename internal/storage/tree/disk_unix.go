@@ -107,6 +107,3 @@ func inheritOwner(path string, from fs.FileInfo) {
 		_ = os.Lchown(path, int(st.Uid), int(st.Gid))
 	}
 }
-
-// inUse reports whether a removal failed because the file is open, which it never does here.
-func inUse(error) bool { return false }

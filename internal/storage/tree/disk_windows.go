@@ -1,11 +1,10 @@
 package tree
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 
-	"golang.org/x/sys/windows"
+	"loopproof/internal/sys/disk"
 )
 
 const folderFlags = os.O_RDONLY
@@ -40,9 +39,6 @@ func openFile(path string) (handle, stamp, error) {
 	return openFolder(path)
 }
 
-func (h handle) lstat(name string) (stamp, error) { return lstat(onDisk(h.Name(), name)) }
+func (h handle) lstat(name string) (stamp, error) { return lstat(disk.Under(h.Name(), name)) }
 
 func inheritOwner(string, fs.FileInfo) {}
-
-// inUse reports whether a removal failed because the file is open.
-func inUse(err error) bool { return errors.Is(err, windows.ERROR_SHARING_VIOLATION) }

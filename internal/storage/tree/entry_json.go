@@ -1,6 +1,10 @@
 package tree
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"loopproof/internal/storage/blob"
+)
 
 // Entries and changes have their own JSON so that any path survives it.
 
@@ -8,7 +12,7 @@ type entryJSON struct {
 	Path rawString `json:"path"`
 	Mode Mode      `json:"mode"`
 	Size int64     `json:"size"`
-	Sum  Sum       `json:"sum"`
+	Sum  blob.Sum  `json:"sum"`
 }
 
 // MarshalJSON percent-encodes "%" in the path, and bytes that are not UTF-8.

@@ -32,8 +32,8 @@ func (f *folders) reach(path string) (string, kind, error) {
 	if found, k, err := f.reach(parent(path)); err != nil || k != kindFolder {
 		return found, k, err
 	}
-	st, err := lstat(onDisk(f.root, path))
-	if gone(err) {
+	st, err := lstat(disk.Under(f.root, path))
+	if disk.Gone(err) {
 		return "", kindOther, nil
 	} else if err != nil {
 		return "", kindOther, err
@@ -53,11 +53,11 @@ func (f *folders) make(dir string) error {
 	if err := f.unlock(parent(dir)); err != nil {
 		return err
 	}
-	if err := os.Mkdir(onDisk(f.root, dir), 0o777); err != nil {
+	if err := os.Mkdir(disk.Under(f.root, dir), 0o777); err != nil {
 		return err
 	}
-	if above, err := os.Lstat(onDisk(f.root, parent(dir))); err == nil {
-		inheritOwner(onDisk(f.root, dir), above)
+	if above, err := os.Lstat(disk.Under(f.root, parent(dir))); err == nil {
+		inheritOwner(disk.Under(f.root, dir), above)
 	}
 	f.real[dir] = true
 	return nil
@@ -68,12 +68,12 @@ func (f *folders) unlock(dir string) error {
 	if f.touched[dir] {
 		return nil
 	}
-	info, err := os.Lstat(onDisk(f.root, dir))
+	info, err := os.Lstat(disk.Under(f.root, dir))
 	if err != nil {
 		return err
 	}
 	if info.Mode()&0o700 != 0o700 {
-		if err := os.Chmod(onDisk(f.root, dir), info.Mode()|0o700); err != nil {
+		if err := os.Chmod(disk.Under(f.root, dir), info.Mode()|0o700); err != nil {
 			return err
 		}
 		f.locked[dir] = info.Mode()
@@ -84,7 +84,7 @@ func (f *folders) unlock(dir string) error {
 
 func (f *folders) relock() (err error) {
 	for _, dir := range slices.Backward(sortedKeys(f.locked)) {
-		err = errors.Join(err, os.Chmod(onDisk(f.root, dir), f.locked[dir]))
+		err = errors.Join(err, os.Chmod(disk.Under(f.root, dir), f.locked[dir]))
 	}
 	return err
 }
@@ -92,7 +92,7 @@ func (f *folders) relock() (err error) {
 // sync makes every change of names durable.
 func (f *folders) sync() error {
 	for dir := range f.touched {
-		if err := disk.SyncFolder(onDisk(f.root, dir)); err != nil {
+		if err := disk.SyncFolder(disk.Under(f.root, dir)); err != nil {
 			return err
 		}
 	}
@@ -101,7 +101,7 @@ func (f *folders) sync() error {
 
 // removeEmpty removes a folder that holds nothing but folders.
 func (f *folders) removeEmpty(dir string) error {
-	children, err := readFolder(onDisk(f.root, dir))
+	children, err := readFolder(disk.Under(f.root, dir))
 	if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (f *folders) removeEmpty(dir string) error {
 	if err := f.unlock(parent(dir)); err != nil {
 		return err
 	}
-	if err := os.Remove(onDisk(f.root, dir)); err != nil {
+	if err := os.Remove(disk.Under(f.root, dir)); err != nil {
 		return err
 	}
 	delete(f.real, dir)
@@ -131,7 +131,7 @@ func (f *folders) prune(dir string) error {
 		if err == nil && found == "" {
 			continue
 		}
-		if err != nil || k != kindFolder || !isEmpty(onDisk(f.root, dir)) {
+		if err != nil || k != kindFolder || !isEmpty(disk.Under(f.root, dir)) {
 			return err
 		}
 		if err := f.removeEmpty(dir); err != nil {

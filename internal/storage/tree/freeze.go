@@ -2,9 +2,11 @@ package tree
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
+
+	"loopproof/internal/storage/git"
+	"loopproof/internal/sys/disk"
 )
 
 // Freeze records the rules in force at root now: every .gitignore, those above
@@ -26,7 +28,7 @@ type history struct {
 	repos   map[string]bool   // true for a submodule read at its commit, false for one taken as present
 	tracked []tracking
 	// settings holds each repository's, by the top of its work tree.
-	settings map[string]scopedSettings
+	settings map[string]git.ScopedSettings
 }
 
 // governs reports whether the folder's ignore file is to be taken from history.
@@ -42,11 +44,11 @@ func (h *history) governs(dir string) bool {
 	return true
 }
 
-func (h *history) settingsOf(r *repo) scopedSettings {
+func (h *history) settingsOf(r *git.Repo) git.ScopedSettings {
 	if h == nil {
-		return scopedSettings{}
+		return git.ScopedSettings{}
 	}
-	return h.settings[r.top]
+	return h.settings[r.Top]
 }
 
 type freezer struct {
@@ -111,7 +113,7 @@ func freeze(ctx context.Context, l *lister, o Options, past *history) (*Rules, e
 // addOuterRepo adds the repository that root lies in. One that ignores all of
 // root, as a repository of dotfiles does, has no say in the project.
 func (f *freezer) addOuterRepo(ctx context.Context) (fold bool, err error) {
-	repo := findRepo(f.root)
+	repo := git.Find(f.root)
 	if repo == nil {
 		return false, nil
 	}
@@ -120,17 +122,17 @@ func (f *freezer) addOuterRepo(ctx context.Context) (fold bool, err error) {
 		return false, err
 	}
 	disowned := false
-	for at := 0; at < len(repo.prefix); {
-		dir := repo.prefix[:at]
+	for at := 0; at < len(repo.Prefix); {
+		dir := repo.Prefix[:at]
 		text := ""
 		if f.past != nil {
 			text = f.past.above[dir]
-		} else if text, err = readIgnore(repo.top, dir); err != nil {
+		} else if text, err = readIgnore(repo.Top, dir); err != nil {
 			return false, err
 		}
-		f.addIgnore("", repo.prefix[at:], text, fold)
-		at += strings.IndexByte(repo.prefix[at:], '/') + 1
-		disowned = disowned || ignoresAncestor(f.ignores[""], len(repo.prefix)-at)
+		f.addIgnore("", repo.Prefix[at:], text, fold)
+		at += strings.IndexByte(repo.Prefix[at:], '/') + 1
+		disowned = disowned || ignoresAncestor(f.ignores[""], len(repo.Prefix)-at)
 	}
 	if disowned && !tracked {
 		delete(f.ignores, "")
@@ -152,29 +154,29 @@ func ignoresAncestor(files []*ignoreFile, short int) bool {
 }
 
 // addRepo adds what a repository says of the folder dir, apart from its .gitignore files.
-func (f *freezer) addRepo(ctx context.Context, repo *repo, dir string) (tracked, fold bool, err error) {
-	var config settings
+func (f *freezer) addRepo(ctx context.Context, repo *git.Repo, dir string) (tracked, fold bool, err error) {
+	var config git.Settings
 	governed := f.past.governs(dir)
 	if err := both(
 		func() (err error) {
-			if config = f.past.settingsOf(repo).all; config == nil {
-				config, err = readSettings(ctx, repo.top)
+			if config = f.past.settingsOf(repo).All; config == nil {
+				config, err = repo.Settings(ctx)
 			}
 			return err
 		},
-		func() (err error) { tracked, err = f.track(repo.tracking(dir)); return err },
+		func() (err error) { tracked, err = f.track(indexTracking(repo, dir)); return err },
 	); err != nil {
 		return false, false, err
 	}
-	fold = config.on("core.ignorecase")
-	info, file := "", filepath.Join(repo.common, "info", "exclude")
+	fold = config.On("core.ignorecase")
+	info, file := "", repo.ExcludeFile()
 	if governed {
-		config = f.past.settingsOf(repo).user
-	} else if info, err = readText(file); err != nil {
+		config = f.past.settingsOf(repo).User
+	} else if info, err = disk.ReadText(file); err != nil {
 		return false, false, unreadable(file, err)
 	}
-	f.addIgnore(dir, repo.prefix, config.globalExcludes(repo.top), fold)
-	f.addIgnore(dir, repo.prefix, info, fold)
+	f.addIgnore(dir, repo.Prefix, config.GlobalExcludes(repo.Top), fold)
+	f.addIgnore(dir, repo.Prefix, info, fold)
 	return tracked, fold, nil
 }
 
@@ -216,7 +218,7 @@ func (f *freezer) addCounted(ctx context.Context, d *freezing) (err error) {
 	}
 	fromHistory := f.past.governs(d.path)
 	if d.path != "" && holdsAny(d.children, ".git") && (!fromHistory || f.repos[d.path]) {
-		if repo := openRepo(onDisk(f.root, d.path)); repo != nil {
+		if repo := git.Open(disk.Under(f.root, d.path)); repo != nil {
 			f.repos[d.path] = true
 			f.leadTo(d.path)
 			if _, d.fold, err = f.addRepo(ctx, repo, d.path); err != nil {
@@ -236,12 +238,12 @@ func (f *freezer) addCounted(ctx context.Context, d *freezing) (err error) {
 
 // readIgnore reads a folder's .gitignore. Like git, it follows no link.
 func readIgnore(root, dir string) (string, error) {
-	file := onDisk(root, dir+".gitignore")
+	file := disk.Under(root, dir+".gitignore")
 	st, err := lstat(file)
-	if gone(err) || err == nil && st.kind() != kindFile {
+	if disk.Gone(err) || err == nil && st.kind() != kindFile {
 		return "", nil
 	}
-	text, err := readText(file)
+	text, err := disk.ReadText(file)
 	if err != nil {
 		return "", unreadable(file, err)
 	}

@@ -5,8 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"slices"
 	"strings"
+
+	"loopproof/internal/storage/blob"
+	"loopproof/internal/storage/git"
+	"loopproof/internal/sys/disk"
 )
 
 // A Comparison is a commit's tree beside the working copy's. Both are stored.
@@ -16,7 +22,7 @@ type Comparison struct {
 }
 
 // FromGit stores the tree of the commit ref, limited to root, and root's own
-// under that commit's rules. It fails as Resolve does.
+// under that commit's rules. It fails as git.Resolve does.
 //
 // The rules hold the .gitignore files as they are in ref and the user's global
 // excludes. Nothing that a change could have edited has a say: neither later
@@ -29,19 +35,19 @@ type Comparison struct {
 // leaves out. Submodules are at their recorded commits, or as present where
 // that commit is not at hand.
 func (s *Store) FromGit(ctx context.Context, root, ref string, o Options) (Comparison, error) {
-	root, err := realRoot(root)
+	root, err := disk.RealDir(root)
 	if err != nil {
 		return Comparison{}, err
 	}
 	c, err := (&importer{store: s, root: root, recall: true}).compare(ctx, ref, o)
-	if errors.Is(err, ErrMissing) || errors.Is(err, ErrCorrupt) {
+	if errors.Is(err, blob.ErrMissing) || errors.Is(err, blob.ErrCorrupt) {
 		return (&importer{store: s, root: root}).compare(ctx, ref, o)
 	}
 	return c, err
 }
 
 func (im *importer) compare(ctx context.Context, ref string, o Options) (c Comparison, err error) {
-	im.past = history{ignores: map[string]string{}, above: map[string]string{}, repos: map[string]bool{}, settings: map[string]scopedSettings{}}
+	im.past = history{ignores: map[string]string{}, above: map[string]string{}, repos: map[string]bool{}, settings: map[string]git.ScopedSettings{}}
 	var l *lister
 	if err := both(
 		func() (err error) { l, err = im.store.lister(ctx, im.root); return err },
@@ -75,12 +81,12 @@ type importer struct {
 
 // record learns what the commit tracks, and its ignore files.
 func (im *importer) record(ctx context.Context, ref string) error {
-	commit, err := Resolve(ctx, im.root, ref)
+	commit, err := git.Resolve(ctx, im.root, ref)
 	if err != nil {
 		return err
 	}
-	top := findRepo(im.root)
-	if err = im.read(ctx, &checkout{repo: top, commit: commit}); err == nil {
+	top := git.Find(im.root)
+	if err = im.read(ctx, &checkout{Repo: top, commit: commit}); err == nil {
 		err = im.readIgnoresAbove(ctx, top, commit)
 	}
 	if err != nil {
@@ -89,14 +95,21 @@ func (im *importer) record(ctx context.Context, ref string) error {
 	return nil
 }
 
-func (im *importer) readIgnoresAbove(ctx context.Context, top *repo, commit string) error {
-	for at := 0; at < len(top.prefix); at += strings.IndexByte(top.prefix[at:], '/') + 1 {
-		dir := top.prefix[:at]
-		objects, err := listCommit(ctx, top.top, commit, dir+".gitignore")
-		if err == nil && len(objects) == 1 && objects[0].path == dir+".gitignore" && objects[0].mode != Link {
-			im.past.above[dir], err = git(ctx, top.top, "cat-file", "blob", objects[0].id)
-		}
+// readIgnoresAbove reads the commit's .gitignore files in the folders above the root.
+func (im *importer) readIgnoresAbove(ctx context.Context, top *git.Repo, commit string) error {
+	for at := 0; at < len(top.Prefix); at += strings.IndexByte(top.Prefix[at:], '/') + 1 {
+		dir := top.Prefix[:at]
+		objects, err := top.List(ctx, commit, dir+".gitignore")
 		if err != nil {
+			return err
+		}
+		objects = slices.DeleteFunc(objects, func(o git.Object) bool { return o.Path != dir+".gitignore" || o.Mode == git.Link })
+		if err := top.ReadBlobs(ctx, objects, func(_ git.Object, content io.Reader) error {
+			text, err := io.ReadAll(content)
+			// Stored rules hold this text without its final newline, and are compared by digest.
+			im.past.above[dir] = strings.TrimSuffix(string(text), "\n")
+			return err
+		}); err != nil {
 			return err
 		}
 	}
@@ -105,16 +118,16 @@ func (im *importer) readIgnoresAbove(ctx context.Context, top *repo, commit stri
 
 func (im *importer) read(ctx context.Context, c *checkout) error {
 	im.checkout = append(im.checkout, c)
-	config, err := readScopedSettings(ctx, c.top)
+	config, err := c.ScopedSettings(ctx)
 	if err != nil {
 		return err
 	}
-	c.config, im.past.settings[c.top] = config.all, config
+	c.config, im.past.settings[c.Top] = config.All, config
 	if c.leftOut, err = c.sparse(); err != nil {
 		return err
 	}
 	if !im.recall || !c.recall(im.store) {
-		if err := cmp.Or(c.list(ctx), c.readIgnores(ctx, im.store)); err != nil {
+		if err := cmp.Or(c.list(ctx), c.readIgnores(ctx)); err != nil {
 			return err
 		}
 	}
@@ -128,18 +141,18 @@ func (im *importer) read(ctx context.Context, c *checkout) error {
 	return nil
 }
 
-func (im *importer) readSubmodule(ctx context.Context, o object) error {
-	dir := o.path + "/"
+func (im *importer) readSubmodule(ctx context.Context, o git.Object) error {
+	dir := o.Path + "/"
 	im.past.repos[dir] = false
-	sub := openRepo(onDisk(im.root, dir))
+	sub := git.Open(disk.Under(im.root, dir))
 	if sub == nil {
 		return nil
 	}
-	if commit, err := peel(ctx, sub.top, o.id); commit == "" {
+	if found, err := sub.HasCommit(ctx, o.ID); !found {
 		return err
 	}
 	im.past.repos[dir] = true
-	return im.read(ctx, &checkout{repo: sub, dir: dir, commit: o.id})
+	return im.read(ctx, &checkout{Repo: sub, dir: dir, commit: o.ID})
 }
 
 // fit returns present itself if nothing differs.

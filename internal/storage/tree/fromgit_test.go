@@ -1,20 +1,22 @@
 package tree
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"loopproof/internal/storage/blob"
+	"loopproof/internal/storage/git"
+	"loopproof/internal/sys/disk"
 )
 
 // changedSince also checks that the repository is untouched, that the base is
 // stored whole, and that the cached answer is the same.
 func changedSince(t *testing.T, root, ref string, o Options) []string {
 	t.Helper()
-	s, top := newStore(t), findRepo(must(realRoot(root))).top
+	s, top := newStore(t), git.Find(must(disk.RealDir(root))).Top
 	before := fingerprint(t, top)
 	first, err := s.FromGit(t.Context(), root, ref, o)
 	check(t, err)
@@ -30,7 +32,7 @@ func changedSince(t *testing.T, root, ref string, o Options) []string {
 func TestFromGit(t *testing.T) {
 	t.Parallel()
 	const recheckout = "git add -A; git commit -qm attributes; rm a d/f; git checkout -q .; "
-	pointer := fmt.Sprintf(`printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize 5\n' >big; `, SumOf([]byte("asset")))
+	pointer := fmt.Sprintf(`printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize 5\n' >big; `, blob.SumOf([]byte("asset")))
 	const submodule = "git clone -q . ../lib; git submodule -q add ../lib lib; git commit -qm lib; "
 	for name, c := range map[string]struct{ script, want string }{
 		"clean":              {"touch x.log", ""},
@@ -93,37 +95,4 @@ func TestPartialCloneIsNotFetchedInto(t *testing.T) {
 	if _, err := newStore(t).FromGit(t.Context(), dir, "HEAD~", Options{}); err == nil || !strings.Contains(err.Error(), "partial clone") || fingerprint(t, dir) != before {
 		t.Fatalf("got %v", err)
 	}
-}
-
-func TestRefs(t *testing.T) {
-	t.Parallel()
-	root, empty := files{"a": ""}.committed(t), t.TempDir()
-	first := sh(t, root, "git init -q "+empty+"; git rev-parse HEAD; git branch side; git commit -qm 2 --allow-empty; git tag -am v v; git branch lone $(git commit-tree -m x HEAD^{tree})")
-	if got := must(MergeBase(t.Context(), root, "v", "side")); got != first {
-		t.Errorf("merge base %s, want %s", got, first)
-	}
-	for _, c := range []struct {
-		root, ref string
-		want      error
-	}{
-		{t.TempDir(), "HEAD", ErrNoRepository}, {empty, "HEAD", ErrNoCommit}, {root, "nope", ErrUnknownRef}, {root, "--all", ErrUnknownRef},
-		{root, "HEAD:a", ErrUnknownRef}, {root, "side..main", ErrUnknownRef}, {root, "lone", ErrNoMergeBase},
-	} {
-		if _, err := MergeBase(t.Context(), c.root, c.ref, "HEAD"); !errors.Is(err, c.want) {
-			t.Errorf("%s: got %v, want %v", c.ref, err, c.want)
-		}
-	}
-}
-
-func FuzzCatFile(f *testing.F) {
-	f.Add("id blob 2\nab\n")
-	f.Add("id blob -1\n\n")
-	f.Add("id missing\n")
-	f.Fuzz(func(t *testing.T, reply string) {
-		e, err := (*batch)(nil).catFile(t.Context(), bufio.NewReader(strings.NewReader(reply)), "id")
-		_, content, _ := strings.Cut(reply, "\n")
-		if err == nil && (!strings.HasPrefix(reply, "id blob ") || e.Sum != SumOf([]byte(content[:e.Size]))) {
-			t.Fatalf("%q was read as %+v", reply, e)
-		}
-	})
 }

@@ -3,6 +3,8 @@ package tree
 import (
 	"math/bits"
 	"strings"
+
+	"loopproof/internal/sys/codec"
 )
 
 // byteSet is the bytes that one position of a glob accepts.
@@ -145,28 +147,28 @@ var namedClasses = map[string]string{
 
 // parseClass reads a bracket expression from just after its "[".
 func parseClass(glob string, fold bool) (set byteSet, rest string, ok bool) {
-	d := decoder{rest: glob}
+	d := codec.Decoder{Rest: glob}
 	negated := strings.HasPrefix(glob, "!") || strings.HasPrefix(glob, "^")
 	if negated {
-		d.take(1)
+		d.Take(1)
 	}
 	var ranges string
 	var previous byte // the byte that a "-" would start a range from, or 0
-	for c := d.byte(); !d.bad; {
-		name, _, _ := strings.Cut(d.rest, "]")
+	for c := d.Byte(); !d.Bad; {
+		name, _, _ := strings.Cut(d.Rest, "]")
 		switch {
 		case c == '-' && previous != 0 && name != "":
-			ranges += string([]byte{previous, unescape(d.byte(), &d)})
+			ranges += string([]byte{previous, unescape(d.Byte(), &d)})
 			previous = 0
 		case c == '[' && len(name) > 1 && name[0] == ':' && name[len(name)-1] == ':':
 			pairs, known := namedClasses[name[1:len(name)-1]]
-			d.take(uint64(len(name)) + 1)
-			ranges, previous, d.bad = ranges+pairs, 0, d.bad || !known
+			d.Take(uint64(len(name)) + 1)
+			ranges, previous, d.Bad = ranges+pairs, 0, d.Bad || !known
 		default:
 			previous = unescape(c, &d)
 			set.add(previous)
 		}
-		if c = d.byte(); c == ']' {
+		if c = d.Byte(); c == ']' {
 			break
 		}
 	}
@@ -179,12 +181,12 @@ func parseClass(glob string, fold bool) (set byteSet, rest string, ok bool) {
 	if negated {
 		set = byteSet{^set[0], ^set[1], ^set[2], ^set[3]}
 	}
-	return set, d.rest, !d.bad
+	return set, d.Rest, !d.Bad
 }
 
-func unescape(c byte, d *decoder) byte {
+func unescape(c byte, d *codec.Decoder) byte {
 	if c == '\\' {
-		return d.byte()
+		return d.Byte()
 	}
 	return c
 }

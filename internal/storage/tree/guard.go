@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"loopproof/internal/storage/blob"
+	"loopproof/internal/sys/disk"
 )
 
 // ErrEdited means that a file holds something that a change does not know of.
@@ -65,9 +68,9 @@ func (a *applier) guard(ctx context.Context, path string) error {
 // inspect reports whether a change is already made, and fails with ErrEdited if
 // making it would destroy something.
 func (a *applier) inspect(ctx context.Context, c Change) (made bool, err error) {
-	path := onDisk(a.root, c.Path)
+	path := disk.Under(a.root, c.Path)
 	st, err := lstat(path)
-	if gone(err) || err == nil && st.kind() == kindFolder {
+	if disk.Gone(err) || err == nil && st.kind() == kindFolder {
 		return false, nil
 	} else if err != nil {
 		return false, err
@@ -85,18 +88,18 @@ func (a *applier) inspect(ctx context.Context, c Change) (made bool, err error) 
 }
 
 // sumOnDisk is zero for what is neither a file nor a link.
-func sumOnDisk(ctx context.Context, path string, k kind) (Sum, error) {
+func sumOnDisk(ctx context.Context, path string, k kind) (blob.Sum, error) {
 	if k == kindLink {
 		target, err := os.Readlink(path)
-		return SumOf([]byte(filepath.ToSlash(target))), err
+		return blob.SumOf([]byte(filepath.ToSlash(target))), err
 	}
 	h, _, err := openFile(path)
 	if errors.Is(err, errReplaced) {
-		return Sum{}, nil
+		return blob.Sum{}, nil
 	} else if err != nil {
-		return Sum{}, err
+		return blob.Sum{}, err
 	}
 	defer h.Close()
-	sum, _, err := (*batch)(nil).digest(ctx, h)
+	sum, _, err := blob.SumReader(ctx, h)
 	return sum, err
 }

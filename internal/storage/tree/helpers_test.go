@@ -5,14 +5,14 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"loopproof/internal/testkit/testenv"
+	"loopproof/internal/storage/blob"
+	"loopproof/internal/testkit/gittest"
 )
 
 // childVar makes the test binary act as another process of the given role.
@@ -26,15 +26,7 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
-	// The settings of whoever runs the tests must not reach them.
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "GIT_") {
-			_ = os.Unsetenv(name)
-		}
-	}
-	for name, value := range map[string]string{"GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1", "XDG_CONFIG_HOME": os.DevNull} {
-		_ = os.Setenv(name, value)
-	}
+	gittest.Isolate()
 	os.Exit(m.Run())
 }
 
@@ -145,24 +137,6 @@ func scanPaths(t testing.TB, root string, o Options) []string {
 // settle lets the files written so far grow old enough for the stat cache.
 func settle() { time.Sleep(150 * time.Millisecond) }
 
-// sh runs a script in dir, with an author for git.
-func sh(t testing.TB, dir, script string) string {
-	t.Helper()
-	testenv.Need(t, "sh", "git")
-	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=Test",
-		"GIT_COMMITTER_EMAIL=test@example.com", "GIT_CONFIG_COUNT=3", "GIT_CONFIG_KEY_0=protocol.file.allow", "GIT_CONFIG_VALUE_0=always",
-		"GIT_CONFIG_KEY_1=init.defaultBranch", "GIT_CONFIG_VALUE_1=main", "GIT_CONFIG_KEY_2=gc.auto", "GIT_CONFIG_VALUE_2=0")
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s%s", script, err, out, &stderr)
-	}
-	return strings.TrimSuffix(string(out), "\n")
-}
-
 // committed returns a new repository with f in its one commit.
 func (f files) committed(t testing.TB) string {
 	root := f.write(t, t.TempDir())
@@ -181,4 +155,6 @@ func fingerprint(t testing.TB, dir string) string {
 }
 
 // large is content too big for a pack.
-func large(seed string) string { return strings.Repeat(seed, maxPacked/len(seed)+1) }
+func large(seed string) string { return strings.Repeat(seed, blob.MaxPacked/len(seed)+1) }
+
+var sh = gittest.Sh

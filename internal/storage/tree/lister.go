@@ -6,6 +6,9 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"loopproof/internal/sys/codec"
+	"loopproof/internal/sys/disk"
 )
 
 const statCache = "stat"
@@ -41,7 +44,7 @@ type record struct {
 var scratches = sync.Pool{New: func() any { return new([256]child) }}
 
 func forgetfulLister(root string) (*lister, error) {
-	root, err := realRoot(root)
+	root, err := disk.RealDir(root)
 	return &lister{root: root, started: time.Now()}, err
 }
 
@@ -52,8 +55,8 @@ func (s *Store) lister(ctx context.Context, root string) (*lister, error) {
 		return nil, err
 	}
 	var records []record
-	for d := (decoder{rest: s.readCache(statCache, l.root, "")}); d.more(); {
-		records = append(records, record{dir: d.string(), stored: d.string()})
+	for d := (codec.Decoder{Rest: s.readCache(statCache, l.root, "")}); d.More(); {
+		records = append(records, record{dir: d.Text(), stored: d.Text()})
 	}
 	l.store, l.records = s, make(map[string]*record, len(records))
 	for i := range records {
@@ -72,7 +75,7 @@ func (l *lister) test(r *record, stampOf func(handle, string) (stamp, error)) {
 	scratch := scratches.Get().(*[256]child)
 	defer scratches.Put(scratch)
 	was, pack, children := decodeRecord(scratch[:0], r.stored)
-	h, st, err := openFolder(onDisk(l.root, r.dir))
+	h, st, err := openFolder(disk.Under(l.root, r.dir))
 	if err != nil {
 		return
 	}
@@ -91,25 +94,25 @@ func (l *lister) test(r *record, stampOf func(handle, string) (stamp, error)) {
 }
 
 func encodeRecord(st stamp, pack string, children []child) string {
-	b := appendString(st.append(make([]byte, 0, stampSize+len(children)*96)), pack)
+	b := codec.AppendString(st.append(make([]byte, 0, stampSize+len(children)*96)), pack)
 	for _, c := range children {
-		b = appendString(append(appendString(b, c.name), byte(c.kind)), c.memo)
+		b = codec.AppendString(append(codec.AppendString(b, c.name), byte(c.kind)), c.memo)
 	}
-	return ownString(b)
+	return codec.OwnString(b)
 }
 
 // decodeRecord appends to children. Of a malformed record it gives only zeros.
 func decodeRecord(children []child, text string) (_ stamp, pack string, _ []child) {
-	d := decoder{rest: text}
-	st, pack := d.take(stampSize), d.string()
-	for d.more() {
-		c := child{name: d.string(), kind: kind(d.byte()), memo: d.string()}
+	d := codec.Decoder{Rest: text}
+	st, pack := d.Take(stampSize), d.Text()
+	for d.More() {
+		c := child{name: d.Text(), kind: kind(d.Byte()), memo: d.Text()}
 		if c.name == "" || c.memo != "" && uint64(len(c.memo)) != memoSize {
 			return stamp{}, "", nil
 		}
 		children = append(children, c)
 	}
-	if d.bad {
+	if d.Bad {
 		return stamp{}, "", nil
 	}
 	return decodeStamp(st), pack, children
@@ -138,7 +141,7 @@ func (l *lister) list(dir string, scratch []child) (found listing, err error) {
 	if again, ok := l.fresh.Load(dir); ok {
 		return again.(listing), nil
 	}
-	old, path := found.children, onDisk(l.root, dir)
+	old, path := found.children, disk.Under(l.root, dir)
 	st, err := lstat(path)
 	if err == nil && st.kind() != kindFolder {
 		err = syscall.ENOTDIR

@@ -5,6 +5,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"loopproof/internal/storage/blob"
 )
 
 // child is a name in a folder.
@@ -14,11 +16,11 @@ type child struct {
 	memo string // a settled stamp and the sum that went with it, or ""
 }
 
-const memoSize = uint64(stampSize + len(Sum{}))
+const memoSize = uint64(stampSize + len(blob.Sum{}))
 
 func (c *child) stamp() stamp { return decodeStamp(c.memo) }
 
-func (c *child) sum() (s Sum) {
+func (c *child) sum() (s blob.Sum) {
 	copy(s[:], c.memo[stampSize:])
 	return s
 }

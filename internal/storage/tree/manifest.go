@@ -9,6 +9,10 @@ import (
 	"hash/crc32"
 	"slices"
 	"strings"
+	"sync"
+
+	"loopproof/internal/storage/blob"
+	"loopproof/internal/sys/codec"
 )
 
 // A manifest is a header and the sums of its pages; its own sum is the tree's
@@ -22,13 +26,15 @@ const (
 
 // A page is a run of a tree's entries, and the blob that lists them.
 type page struct {
-	sum     Sum
+	sum     blob.Sum
 	entries []Entry
 }
 
+var pageBuffers = sync.Pool{New: func() any { return new(make([]byte, 0, 512*pageEntries)) }}
+
 // encodeManifest hands each blob of the manifest to emit, from several
 // goroutines. emit must not keep the bytes.
-func encodeManifest(entries []Entry, emit func(Sum, []byte) error) (ID, []page, error) {
+func encodeManifest(entries []Entry, emit func(blob.Sum, []byte) error) (ID, []page, error) {
 	var pages []page
 	var path []byte
 	for from, i := 0, 0; i < len(entries); i++ {
@@ -37,11 +43,11 @@ func encodeManifest(entries []Entry, emit func(Sum, []byte) error) (ID, []page, 
 		}
 	}
 	if err := parallel(context.Background(), len(pages), func(i int) error {
-		buffer := buffers.Get().(*[maxPacked + 1]byte)
-		defer buffers.Put(buffer)
-		text := encodePage(buffer[:0], pages[i].entries)
-		pages[i].sum = SumOf(text)
-		return emit(pages[i].sum, text)
+		text := pageBuffers.Get().(*[]byte)
+		defer pageBuffers.Put(text)
+		*text = encodePage((*text)[:0], pages[i].entries)
+		pages[i].sum = blob.SumOf(*text)
+		return emit(pages[i].sum, *text)
 	}); err != nil {
 		return ID{}, nil, err
 	}
@@ -49,34 +55,39 @@ func encodeManifest(entries []Entry, emit func(Sum, []byte) error) (ID, []page, 
 	for _, p := range pages {
 		top = append(top, p.sum[:]...)
 	}
-	sum := SumOf(top)
+	sum := blob.SumOf(top)
 	return ID(sum), pages, emit(sum, top)
 }
 
 func encodePage(text []byte, entries []Entry) []byte {
 	for i := range entries {
 		e := &entries[i]
-		text = binary.AppendUvarint(append(appendString(text, e.Path), byte(e.Mode)), uint64(e.Size))
+		text = binary.AppendUvarint(append(codec.AppendString(text, e.Path), byte(e.Mode)), uint64(e.Size))
 		text = append(text, e.Sum[:]...)
 	}
 	return text
 }
 
+func decodeSum(d *codec.Decoder) (sum blob.Sum) {
+	copy(sum[:], d.Take(uint64(len(sum))))
+	return sum
+}
+
 // decodePage appends the entries of a page, whose text their paths share.
 func decodePage(entries []Entry, page string) ([]Entry, bool) {
-	d, previous, folder := decoder{rest: page}, "", ""
+	d, previous, folder := codec.Decoder{Rest: page}, "", ""
 	if len(entries) > 0 {
 		previous = entries[len(entries)-1].Path
 	}
-	for d.more() {
-		e := Entry{Path: d.string(), Mode: Mode(d.byte()), Size: int64(d.uvarint()), Sum: d.sum()}
+	for d.More() {
+		e := Entry{Path: d.Text(), Mode: Mode(d.Byte()), Size: int64(d.Uvarint()), Sum: decodeSum(&d)}
 		// The folder of the entry before has been checked.
 		if e.Mode > Link || e.Size < 0 || e.Path <= previous || checkPath(strings.TrimPrefix(e.Path, folder)) != nil {
 			return nil, false
 		}
 		entries, previous, folder = append(entries, e), e.Path, e.Path[:strings.LastIndexByte(e.Path, '/')+1]
 	}
-	return entries, !d.bad
+	return entries, !d.Bad
 }
 
 // Save stores t's manifest durably. Its contents must be in the store already;
@@ -96,22 +107,32 @@ func (s *Store) SaveBeside(t, stored *Tree) error {
 }
 
 func (s *Store) save(t, unsure *Tree) error {
-	if s.source != nil {
+	if s.hasSource {
 		if err := s.Fetch(unsure.Sums()...); err != nil {
 			return err
 		}
 	}
-	return s.write(context.Background(), func(b *batch) error {
+	return s.Write(context.Background(), func(b *blob.Batch) error {
 		for _, e := range unsure.entries {
 			if err := checkPath(e.Path); err != nil {
 				return err
 			}
-			if !b.holds(e.Sum, e.Size) {
-				return fmt.Errorf("cannot save the tree: %q: %w", e.Path, s.missing(e.Sum))
+			if err := b.Require(e.Sum, e.Size); err != nil {
+				return fmt.Errorf("cannot save the tree: %q: %w", e.Path, err)
 			}
 		}
-		return b.putTree(t)
+		return putTree(b, t)
 	})
+}
+
+// putTree adds t's manifest to a batch.
+func putTree(b *blob.Batch, t *Tree) error {
+	id, pages, err := encodeManifest(t.entries, func(sum blob.Sum, data []byte) error { return b.AddHashed(context.Background(), sum, data) })
+	if err == nil {
+		t.once.Do(func() { t.id, t.pages = id, pages })
+		b.KeepRoot(blob.Sum(id))
+	}
+	return err
 }
 
 // Load returns a stored tree, having verified its manifest. It fails with
@@ -142,8 +163,8 @@ func (s *Store) Changes(from, to ID) ([]Change, error) {
 		return nil, err
 	}
 	inFrom, inTo := setOf(pagesFrom...), setOf(pagesTo...)
-	a, errFrom := s.readPages(from, slices.DeleteFunc(pagesFrom, func(page Sum) bool { return inTo[page] }), nil)
-	b, errTo := s.readPages(to, slices.DeleteFunc(pagesTo, func(page Sum) bool { return inFrom[page] }), nil)
+	a, errFrom := s.readPages(from, slices.DeleteFunc(pagesFrom, func(page blob.Sum) bool { return inTo[page] }), nil)
+	b, errTo := s.readPages(to, slices.DeleteFunc(pagesTo, func(page blob.Sum) bool { return inFrom[page] }), nil)
 	if err := cmp.Or(errFrom, errTo); err != nil {
 		return nil, err
 	}
@@ -152,9 +173,9 @@ func (s *Store) Changes(from, to ID) ([]Change, error) {
 
 // readPages returns the entries on some pages of a tree. It reads only those
 // that are not among known.
-func (s *Store) readPages(id ID, sums []Sum, known []page) (*Tree, error) {
-	const leastEntry = 4 + len(Sum{})
-	shared := make(map[Sum][]Entry, len(known))
+func (s *Store) readPages(id ID, sums []blob.Sum, known []page) (*Tree, error) {
+	const leastEntry = 4 + len(blob.Sum{})
+	shared := make(map[blob.Sum][]Entry, len(known))
 	for _, p := range known {
 		shared[p.sum] = p.entries
 	}
@@ -167,7 +188,7 @@ func (s *Store) readPages(id ID, sums []Sum, known []page) (*Tree, error) {
 		if err != nil {
 			return nil, fmt.Errorf("tree %.12s: %w", id, err)
 		}
-		texts[i], most = ownString(text), most+len(text)/leastEntry
+		texts[i], most = codec.OwnString(text), most+len(text)/leastEntry
 	}
 	t := &Tree{entries: makeLarge[Entry](most)[:0]}
 	for i, sum := range sums {
@@ -178,29 +199,42 @@ func (s *Store) readPages(id ID, sums []Sum, known []page) (*Tree, error) {
 			t.entries, ok = decodePage(t.entries, texts[i])
 		}
 		if !ok {
-			return nil, fmt.Errorf("tree %.12s: %w: its list of files is not valid", id, ErrCorrupt)
+			return nil, invalidPage(id)
 		}
 	}
 	return t, nil
 }
 
-// IsManifest reports whether a blob is a tree's manifest, so that its sum is an ID.
-func IsManifest(blob []byte) bool {
-	rest, ok := bytes.CutPrefix(blob, []byte(ManifestHeader))
-	return ok && len(rest)%len(Sum{}) == 0
+func invalidPage(id ID) error {
+	return fmt.Errorf("tree %.12s: %w: its list of files is not valid", id, blob.ErrCorrupt)
 }
 
-func (s *Store) pages(id ID) ([]Sum, error) {
-	top, err := s.Get(Sum(id))
+// IsManifest reports whether a blob is a tree's manifest, so that its sum is an ID.
+func IsManifest(data []byte) bool {
+	rest, ok := bytes.CutPrefix(data, []byte(ManifestHeader))
+	return ok && len(rest)%len(blob.Sum{}) == 0
+}
+
+func (s *Store) pages(id ID) ([]blob.Sum, error) {
+	top, err := s.Get(blob.Sum(id))
 	if err != nil {
 		return nil, fmt.Errorf("tree %.12s: %w", id, err)
 	}
 	if !IsManifest(top) {
-		return nil, fmt.Errorf("tree %.12s: %w: it is not a tree that this version can read", id, ErrCorrupt)
+		return nil, fmt.Errorf("tree %.12s: %w: it is not a tree that this version can read", id, blob.ErrCorrupt)
 	}
-	var pages []Sum
-	for sum := range slices.Chunk(top[len(ManifestHeader):], len(Sum{})) {
-		pages = append(pages, Sum(sum))
+	return pagesIn(top), nil
+}
+
+func pagesIn(manifest []byte) (pages []blob.Sum) {
+	for sum := range slices.Chunk(manifest[len(ManifestHeader):], len(blob.Sum{})) {
+		pages = append(pages, blob.Sum(sum))
 	}
-	return pages, nil
+	return pages
+}
+
+// Manifest lists the blobs that describe a stored tree.
+func (s *Store) Manifest(id ID) ([]blob.Sum, error) {
+	pages, err := s.pages(id)
+	return append(pages, blob.Sum(id)), err
 }

@@ -6,13 +6,14 @@ import (
 	"io"
 	"strings"
 
+	"loopproof/internal/storage/blob"
+	"loopproof/internal/storage/git"
+
 	"github.com/aymanbagabas/go-udiff"
 )
 
 // maxPatched is the size of the largest file whose lines Patch shows.
 const maxPatched = 4 << 20
-
-var gitModes = map[Mode]string{File: "100644", Exec: "100755", Link: "120000"}
 
 // Patch writes changes as a unified diff in git's form, which `git apply`
 // accepts if they are all text. Binary and very large files are only named.
@@ -36,17 +37,17 @@ func (s *Store) Patch(w io.Writer, changes []Change) error {
 }
 
 func (s *Store) patchOne(c Change) (string, error) {
-	from, to := quotePath("a/"+c.Path), quotePath("b/"+c.Path)
+	from, to := git.QuotePath("a/"+c.Path), git.QuotePath("b/"+c.Path)
 	head := "diff --git " + from + " " + to + "\n"
 	switch {
 	case c.Old == nil && c.New == nil, c.Old != nil && c.New != nil && *c.Old == *c.New:
 		return "", nil
 	case c.Old == nil:
-		head, from = head+"new file mode "+gitModes[c.New.Mode]+"\n", "/dev/null"
+		head, from = head+"new file mode "+string(gitModes[c.New.Mode])+"\n", "/dev/null"
 	case c.New == nil:
-		head, to = head+"deleted file mode "+gitModes[c.Old.Mode]+"\n", "/dev/null"
+		head, to = head+"deleted file mode "+string(gitModes[c.Old.Mode])+"\n", "/dev/null"
 	case c.Old.Mode != c.New.Mode:
-		head += "old mode " + gitModes[c.Old.Mode] + "\nnew mode " + gitModes[c.New.Mode] + "\n"
+		head += "old mode " + string(gitModes[c.Old.Mode]) + "\nnew mode " + string(gitModes[c.New.Mode]) + "\n"
 		if c.Old.Sum == c.New.Sum {
 			return head, nil
 		}
@@ -67,9 +68,9 @@ func (s *Store) patchOne(c Change) (string, error) {
 	return head + hunks, err
 }
 
-func sumOrZero(e *Entry) Sum {
+func sumOrZero(e *Entry) blob.Sum {
 	if e == nil {
-		return Sum{}
+		return blob.Sum{}
 	}
 	return e.Sum
 }
@@ -88,22 +89,4 @@ func label(name string) string {
 		return name + "\t"
 	}
 	return name
-}
-
-// quotePath quotes as git does by default, so no name can disturb a terminal or a parser.
-func quotePath(path string) string {
-	var quoted strings.Builder
-	for _, c := range []byte(path) {
-		if i := strings.IndexByte("\"\\\t\n\r", c); i >= 0 {
-			quoted.WriteString(`\` + `"\tnr`[i:i+1])
-		} else if c < ' ' || c > '~' {
-			fmt.Fprintf(&quoted, `\%03o`, c)
-		} else {
-			quoted.WriteByte(c)
-		}
-	}
-	if quoted.Len() == len(path) {
-		return path
-	}
-	return `"` + quoted.String() + `"`
 }

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/storage/git"
+	"loopproof/internal/sys/disk"
+
 	"github.com/bmatcuk/doublestar/v4"
 )
 
@@ -169,6 +172,20 @@ func (r *Rules) recognise(root string, p *place, children []child) {
 	if holdsAny(children, ".git") && isWorktree(root, p) {
 		p.class = barred
 	}
+}
+
+// isWorktree reports whether the folder is another checkout: a linked worktree
+// of root's own repository or, in an ignored area, of any.
+func isWorktree(root string, p *place) bool {
+	inner := git.Open(disk.Under(root, p.path))
+	if inner == nil || !inner.IsLinked() {
+		return false
+	}
+	if p.class != counted {
+		return true
+	}
+	outer := git.Find(root)
+	return outer != nil && inner.SameRepository(outer)
 }
 
 // classify judges a path without regard to what is tracked or included.

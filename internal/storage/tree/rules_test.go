@@ -174,19 +174,3 @@ func FuzzRulesJSON(f *testing.F) {
 		}
 	})
 }
-
-func FuzzGitIndex(f *testing.F) {
-	root := files{"a": "", "dir/b": "", "dir/c": ""}.committed(f)
-	for _, option := range []string{"--index-version 2", "--skip-worktree a", "--index-version 4", "--split-index"} {
-		sh(f, root, "git update-index "+option)
-		f.Add(must(readText(filepath.Join(root, ".git", "index"))))
-	}
-	f.Fuzz(func(t *testing.T, data string) {
-		entries, link, _ := parseIndex(data, 20)
-		for _, at := range readBitmap(&decoder{rest: link[min(20, len(link)):]}, len(entries)) {
-			if at >= len(entries) {
-				t.Fatalf("position %d of %d", at, len(entries))
-			}
-		}
-	})
-}

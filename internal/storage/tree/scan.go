@@ -12,6 +12,10 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+
+	"loopproof/internal/storage/blob"
+	"loopproof/internal/sys/codec"
+	"loopproof/internal/sys/disk"
 )
 
 // ErrTooBig means that a project is past MaxFiles or MaxDepth.
@@ -20,7 +24,7 @@ var ErrTooBig = errors.New("the project is too big")
 func tooBig(root string, p *place) error {
 	if p.depth > MaxDepth {
 		return fmt.Errorf("%w: folders nest more than %d deep under %q. Remove them, or add them to .gitignore",
-			ErrTooBig, MaxDepth, onDisk(root, p.path[:strings.IndexByte(p.path, '/')]))
+			ErrTooBig, MaxDepth, disk.Under(root, p.path[:strings.IndexByte(p.path, '/')]))
 	}
 	return fmt.Errorf("%w: %s holds more than %d files and folders. Start in the project's own folder, or add what is generated to .gitignore",
 		ErrTooBig, root, MaxFiles)
@@ -71,28 +75,33 @@ func (s *Store) Rehash(ctx context.Context, root string, r *Rules) (*Tree, error
 	return s.snapshot(ctx, l, r, true)
 }
 
-func (s *Store) snapshot(ctx context.Context, l *lister, r *Rules, distrust bool) (*Tree, error) {
+func (s *Store) snapshot(ctx context.Context, l *lister, r *Rules, recheck bool) (*Tree, error) {
 	var t *Tree
-	if err := s.write(ctx, func(b *batch) (err error) {
-		b.distrust = distrust
+	if err := s.Write(ctx, func(b *blob.Batch) (err error) {
+		b.Recheck = recheck
 		if t, err = s.scan(ctx, l, r, b); err != nil {
 			return err
 		}
-		return b.putTree(t)
+		return putTree(b, t)
 	}); err != nil {
 		return nil, err
 	}
 	return t, nil
 }
 
+// A digestFunc returns the sum and size of what r gives, and may store it.
+type digestFunc func(ctx context.Context, r io.Reader) (blob.Sum, int64, error)
+
 // scanner finds every file before it reads any, so that limits are met early
 // and the reading is shared evenly however the files are spread.
 type scanner struct {
 	*lister
 	rules *Rules
-	batch *batch // nil when only digesting
-	own   string // the store, which is never part of a tree, should it lie in one
-	found atomic.Int64
+	// into is the store that gets the contents, through digest. It is nil for a scan that only hashes.
+	into   *Store
+	digest digestFunc
+	own    string // the store's folder, which is never part of a tree, should it lie in one
+	found  atomic.Int64
 }
 
 // scanned is a folder that a scan has reached.
@@ -128,8 +137,11 @@ func (sc *scanner) find(ctx context.Context) (folders []*scanned, files []unread
 	return folders, files, nil
 }
 
-func (s *Store) scan(ctx context.Context, l *lister, r *Rules, b *batch) (*Tree, error) {
-	sc := &scanner{lister: l, rules: r, batch: b, own: s.dir}
+func (s *Store) scan(ctx context.Context, l *lister, r *Rules, b *blob.Batch) (*Tree, error) {
+	sc := &scanner{lister: l, rules: r, digest: blob.SumReader, own: s.Dir()}
+	if b != nil {
+		sc.into, sc.digest = s, b.Add
+	}
 	folders, files, err := sc.find(ctx)
 	if err != nil {
 		return nil, err
@@ -151,7 +163,7 @@ func (s *Store) scan(ctx context.Context, l *lister, r *Rules, b *batch) (*Tree,
 }
 
 func (sc *scanner) visit(d *scanned) error {
-	if onDisk(sc.root, d.path) == sc.own {
+	if disk.Under(sc.root, d.path) == sc.own {
 		return nil
 	}
 	scratch := scratches.Get().(*[256]child)
@@ -163,7 +175,7 @@ func (sc *scanner) visit(d *scanned) error {
 	sc.rules.recognise(sc.root, &d.place, found.children)
 	sc.rules.arrive(&d.place)
 	// A pack that is still there, and sound, need not be searched for each file.
-	search := sc.batch != nil && !sc.batch.packs.sound(found.pack)
+	search := sc.into != nil && !sc.into.PackIsSound(found.pack)
 	if sc.rules.reaches(&d.place) {
 		sc.sift(d, found.children, search)
 	}
@@ -174,7 +186,7 @@ func (sc *scanner) visit(d *scanned) error {
 	if len(d.unread) > 0 {
 		pack = ""
 	} else if search {
-		pack = sc.batch.packs.commonHolder(found.children)
+		pack = sc.into.commonPack(found.children)
 	}
 	if !found.intact || len(d.unread) > 0 || pack != found.pack {
 		d.next = &listing{stamp: found.stamp, pack: pack, children: slices.Clone(found.children)}
@@ -182,13 +194,28 @@ func (sc *scanner) visit(d *scanned) error {
 	return nil
 }
 
+// commonPack names the pack that holds every remembered child, or gives "".
+func (s *Store) commonPack(children []child) (name string) {
+	for i := range children {
+		if children[i].memo == "" {
+			continue
+		}
+		pack := s.PackOf(children[i].sum())
+		if pack == "" || name != "" && pack != name {
+			return ""
+		}
+		name = pack
+	}
+	return name
+}
+
 // folderError forgives a folder that went away, and a closed one that is
 // ignored and was tried only in case it held something included.
 func (sc *scanner) folderError(d *scanned, err error) error {
-	if d.path != "" && gone(err) || errors.Is(err, fs.ErrPermission) && d.class != counted && !d.included && !sc.rules.leads[d.path] {
+	if d.path != "" && disk.Gone(err) || errors.Is(err, fs.ErrPermission) && d.class != counted && !d.included && !sc.rules.leads[d.path] {
 		return nil
 	}
-	return unreadable(onDisk(sc.root, d.path), err)
+	return unreadable(disk.Under(sc.root, d.path), err)
 }
 
 // sift sorts a folder's children into subfolders, known files and unread ones.
@@ -197,7 +224,7 @@ func (sc *scanner) sift(d *scanned, children []child, search bool) {
 	paths := joinPaths(d.path, children)
 	for i := range children {
 		c := &children[i]
-		e := Entry{Path: paths.take(uint64(len(d.path) + len(c.name)))}
+		e := Entry{Path: paths.Take(uint64(len(d.path) + len(c.name)))}
 		if c.kind == kindFolder {
 			if p := sc.rules.enter(&d.place, c.name); sc.rules.reaches(&p) {
 				d.subs = append(d.subs, &scanned{place: p, at: len(d.entries)})
@@ -207,7 +234,7 @@ func (sc *scanner) sift(d *scanned, children []child, search bool) {
 		if c.kind == kindOther || sc.rules.fileClass(&d.place, e.Path) != counted {
 			continue
 		}
-		if c.memo == "" || search && !sc.batch.holds(c.sum(), c.stamp().size) {
+		if c.memo == "" || search && !sc.into.Holds(c.sum(), c.stamp().size) {
 			d.unread = append(d.unread, unread{d, len(d.entries), i})
 		} else {
 			st := c.stamp()
@@ -218,7 +245,7 @@ func (sc *scanner) sift(d *scanned, children []child, search bool) {
 }
 
 // joinPaths spells the children's paths one after another, in one allocation.
-func joinPaths(dir string, children []child) decoder {
+func joinPaths(dir string, children []child) codec.Decoder {
 	size := 0
 	for i := range children {
 		size += len(dir) + len(children[i].name)
@@ -227,7 +254,7 @@ func joinPaths(dir string, children []child) decoder {
 	for i := range children {
 		paths = append(append(paths, dir...), children[i].name...)
 	}
-	return decoder{rest: ownString(paths)}
+	return codec.Decoder{Rest: codec.OwnString(paths)}
 }
 
 func (sc *scanner) read(ctx context.Context, u unread) error {
@@ -235,15 +262,15 @@ func (sc *scanner) read(ctx context.Context, u unread) error {
 	c.memo = ""
 	st, err := sc.readEntry(ctx, e, c.kind)
 	if errors.Is(err, errReplaced) {
-		if st, err = lstat(onDisk(sc.root, e.Path)); err == nil {
+		if st, err = lstat(disk.Under(sc.root, e.Path)); err == nil {
 			st, err = sc.readEntry(ctx, e, st.kind())
 		}
 	}
-	if errors.Is(err, ErrUnwritable) || ctx.Err() != nil {
+	if errors.Is(err, blob.ErrUnwritable) || ctx.Err() != nil {
 		return err
 	}
-	if err != nil && !gone(err) {
-		return unreadable(onDisk(sc.root, e.Path), err)
+	if err != nil && !disk.Gone(err) {
+		return unreadable(disk.Under(sc.root, e.Path), err)
 	}
 	if err == nil && !e.Sum.IsZero() && st.size == e.Size && st.settled(sc.started) {
 		c.memo = string(append(st.append(make([]byte, 0, memoSize)), e.Sum[:]...))
@@ -253,7 +280,7 @@ func (sc *scanner) read(ctx context.Context, u unread) error {
 
 // readEntry fills in e, and returns the stamp from before the reading.
 func (sc *scanner) readEntry(ctx context.Context, e *Entry, k kind) (stamp, error) {
-	path := onDisk(sc.root, e.Path)
+	path := disk.Under(sc.root, e.Path)
 	switch k {
 	case kindFile:
 		h, st, err := openFile(path)
@@ -262,7 +289,7 @@ func (sc *scanner) readEntry(ctx context.Context, e *Entry, k kind) (stamp, erro
 		}
 		defer h.Close()
 		e.Mode = st.entryMode()
-		e.Sum, e.Size, err = sc.objects.digest(ctx, sc.batch, &sized{h, st.size}, st.size)
+		e.Sum, e.Size, err = sc.objects.digest(ctx, sc.digest, &sized{h, st.size}, st.size)
 		return st, err
 	case kindLink:
 		st, err := lstat(path)
@@ -276,7 +303,7 @@ func (sc *scanner) readEntry(ctx context.Context, e *Entry, k kind) (stamp, erro
 			return st, err
 		}
 		e.Mode = Link
-		e.Sum, e.Size, err = sc.batch.digest(ctx, bytes.NewReader([]byte(filepath.ToSlash(target))))
+		e.Sum, e.Size, err = sc.digest(ctx, bytes.NewReader([]byte(filepath.ToSlash(target))))
 		return st, err
 	}
 	return stamp{}, nil
@@ -318,7 +345,7 @@ func (sc *scanner) encode(folders []*scanned) (cache []byte, changed bool) {
 	}
 	cache = make([]byte, 0, size)
 	for _, r := range records {
-		cache = appendString(appendString(cache, r.dir), r.stored)
+		cache = codec.AppendString(codec.AppendString(cache, r.dir), r.stored)
 	}
 	return cache, true
 }

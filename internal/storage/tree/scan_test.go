@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"loopproof/internal/storage/blob"
 )
 
 func TestEveryKindOfEditIsSeen(t *testing.T) {
@@ -55,7 +57,7 @@ func TestDamagedStatCacheIsHarmless(t *testing.T) {
 	settle()
 	want := must(s.Scan(t.Context(), root, &Rules{})).ID()
 	for _, how := range []func([]byte) []byte{cutInHalf, func(b []byte) []byte { b[len(b)-10] ^= 1; return b }} {
-		if spoil(t, filepath.Join(s.dir, cacheDir), how); must(s.Scan(t.Context(), root, &Rules{})).ID() != want {
+		if spoil(t, filepath.Join(s.Dir(), cacheDir), how); must(s.Scan(t.Context(), root, &Rules{})).ID() != want {
 			t.Fatal("the digest changed")
 		}
 	}
@@ -70,7 +72,7 @@ func TestSnapshotOfChangingFilesMatchesItsDigest(t *testing.T) {
 	go func() {
 		defer close(done)
 		for n := 0; ctx.Err() == nil; n++ {
-			files{"grows": strings.Repeat("x", n%7*maxPacked/4), "dir/f": strings.Repeat("y", n%100)}.write(t, root)
+			files{"grows": strings.Repeat("x", n%7*blob.MaxPacked/4), "dir/f": strings.Repeat("y", n%100)}.write(t, root)
 			_ = os.RemoveAll(filepath.Join(root, "dir"))
 		}
 	}()
@@ -114,11 +116,11 @@ func TestIDIsStable(t *testing.T) {
 	tree := files{"a.b": "1", "a/b": "#!", "a0": "-> a"}.stored(t, newStore(t))
 	page := ""
 	for _, e := range []struct{ path, mode, content string }{{"a.b", "\x00", "1"}, {"a/b", "\x01", "#!"}, {"a0", "\x02", "a"}} {
-		sum := SumOf([]byte(e.content))
+		sum := blob.SumOf([]byte(e.content))
 		page += string(rune(len(e.path))) + e.path + e.mode + string(rune(len(e.content))) + string(sum[:])
 	}
-	sum := SumOf([]byte(page))
-	if want := ID(SumOf([]byte("loopproof tree 1\n" + string(sum[:])))); tree.ID() != want || must(ParseID(want.String())) != want {
+	sum := blob.SumOf([]byte(page))
+	if want := ID(blob.SumOf([]byte("loopproof tree 1\n" + string(sum[:])))); tree.ID() != want || must(ParseID(want.String())) != want {
 		t.Fatalf("got %s, want %s", tree.ID(), want)
 	}
 }

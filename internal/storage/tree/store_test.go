@@ -1,55 +1,24 @@
 package tree
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"loopproof/internal/storage/blob"
+	"loopproof/internal/sys/disk"
 )
 
-func TestBlobsRoundTrip(t *testing.T) {
-	t.Parallel()
-	s := newStore(t)
-	other := reopen(t, s.dir)
-	for _, content := range []string{"", "small", strings.Repeat("x", maxPacked), large("y")} {
-		if _, err := other.Get(SumOf([]byte(content))); !errors.Is(err, ErrMissing) || other.Has(SumOf([]byte(content))) {
-			t.Fatalf("before Put: %v", err)
-		}
-		sum, size, err := s.PutFile(filepath.Join(files{"f": content, "l": "-> f"}.write(t, t.TempDir()), "l"))
-		if check(t, err); sum != must(s.Put([]byte(content))) || size != int64(len(content)) || string(must(other.Get(sum))) != content || !other.Has(sum) {
-			t.Fatalf("%.10q did not come back", content)
-		}
-	}
-	check(t, filepath.WalkDir(s.dir, func(path string, d fs.DirEntry, err error) error {
-		if mode := must(d.Info()).Mode(); path != s.dir && mode&0o077 != 0 {
-			t.Errorf("%s has mode %v", path, mode)
-		}
-		return err
-	}))
-}
-
-func TestPacksStayFew(t *testing.T) {
-	t.Parallel()
-	s := newStore(t)
-	reader := reopen(t, s.dir)
-	var sums []Sum
-	for n := range 5 * maxPacks {
-		sums = append(sums, must(s.Put(fmt.Append(nil, n))))
-		must(reader.Get(sums[n/2]))
-	}
-	for _, sum := range sums {
-		must(reopen(t, s.dir).Get(sum))
-	}
-	if n := len(must(os.ReadDir(filepath.Join(s.dir, packDir)))); n > maxPacks+1 {
-		t.Fatalf("%d packs", n)
-	}
-}
+// These are the blob store's folders, which some tests damage.
+const packDir, largeDir = "packs", "large"
 
 func spoil(t *testing.T, dir string, how func([]byte) []byte) {
 	for _, file := range must(os.ReadDir(dir)) {
@@ -67,20 +36,20 @@ func TestDamageIsReportedAndRepaired(t *testing.T) {
 		for _, how := range []func([]byte) []byte{flipFirst, cutInHalf} {
 			first, root := newStore(t), files{"f": content}.write(t, t.TempDir())
 			tree := must(first.Snapshot(t.Context(), root, &Rules{}))
-			spoil(t, filepath.Join(first.dir, dir), how)
+			spoil(t, filepath.Join(first.Dir(), dir), how)
 			for range 2 {
 				dst := t.TempDir()
-				if err := reopen(t, first.dir).Checkout(t.Context(), dst, &Rules{}, tree); !errors.Is(err, ErrCorrupt) {
+				if err := reopen(t, first.Dir()).Checkout(t.Context(), dst, &Rules{}, tree); !errors.Is(err, blob.ErrCorrupt) {
 					t.Fatalf("%s: got %v", dir, err)
 				}
 				wantFiles(t, dst, files{})
 			}
-			must(reopen(t, first.dir).Snapshot(t.Context(), root, &Rules{}))
-			must(reopen(t, first.dir).Get(tree.entries[0].Sum))
+			must(reopen(t, first.Dir()).Snapshot(t.Context(), root, &Rules{}))
+			must(reopen(t, first.Dir()).Get(tree.entries[0].Sum))
 
-			spoil(t, filepath.Join(first.dir, dir), how)
-			must(reopen(t, first.dir).Rehash(t.Context(), root, &Rules{}))
-			must(reopen(t, first.dir).Get(tree.entries[0].Sum))
+			spoil(t, filepath.Join(first.Dir(), dir), how)
+			must(reopen(t, first.Dir()).Rehash(t.Context(), root, &Rules{}))
+			must(reopen(t, first.Dir()).Get(tree.entries[0].Sum))
 		}
 	}
 }
@@ -94,26 +63,43 @@ func TestSaveAndLoad(t *testing.T) {
 		entries = append(entries, Entry{Path: fmt.Sprint("d/", n), Mode: Mode(n % 3), Size: 1, Sum: sum})
 	}
 	tree := (&Tree{}).With(entries, nil)
-	if _, err := s.Load(tree.ID()); !errors.Is(err, ErrMissing) {
+	if _, err := s.Load(tree.ID()); !errors.Is(err, blob.ErrMissing) {
 		t.Fatalf("before Save: %v", err)
 	}
 	check(t, s.Save(tree))
 	wantPaths(t, changedPaths(tree, must(s.Load(tree.ID()))))
-	if _, err := s.Load(ID(sum)); !errors.Is(err, ErrCorrupt) {
+	if _, err := s.Load(ID(sum)); !errors.Is(err, blob.ErrCorrupt) {
 		t.Errorf("a blob as a tree: %v", err)
 	}
-	if err := s.Save(tree.With([]Entry{{Path: "new", Sum: Sum{1}}}, nil)); !errors.Is(err, ErrMissing) {
+	if err := s.Save(tree.With([]Entry{{Path: "new", Sum: blob.Sum{1}}}, nil)); !errors.Is(err, blob.ErrMissing) {
 		t.Errorf("a tree without its contents: %v", err)
 	}
 }
 
-func TestNewerStoreIsRefused(t *testing.T) {
+func TestAManifestIsFetchedWithItsPagesAndNoFiles(t *testing.T) {
 	t.Parallel()
-	if _, err := Open(files{formatFile: "loopproof blobs 2\n"}.write(t, t.TempDir())); err == nil || !strings.Contains(err.Error(), "upgrade") {
-		t.Fatalf("got %v", err)
+	from, s := newStore(t), newStore(t)
+	sum := must(from.Put([]byte(ManifestHeader + "and yet no manifest")))
+	var entries []Entry
+	for n := range 5 * pageEntries {
+		entries = append(entries, Entry{Path: fmt.Sprint("d/", n), Sum: sum})
 	}
-	if _, err := Open(files{formatFile: storeFormat + "x"}.write(t, t.TempDir())); !errors.Is(err, ErrCorrupt) {
-		t.Fatalf("a damaged format is not a newer one: got %v", err)
+	tree := new(Tree).With(entries, nil)
+	check(t, from.Save(tree))
+	requests := 0
+	s.SetSource(func(sums []blob.Sum, keep func(blob.Sum, io.Reader) error) (err error) {
+		requests++
+		for _, sum := range sums {
+			err = errors.Join(err, keep(sum, bytes.NewReader(must(from.Get(sum)))))
+		}
+		return err
+	})
+	wantPaths(t, changedPaths(tree, must(s.Load(tree.ID()))))
+	if len(tree.pages) < 2 || requests != 2 || s.Has(sum) {
+		t.Fatalf("%d pages took %d requests; file fetched: %t", len(tree.pages), requests, s.Has(sum))
+	}
+	if must(s.Get(sum)); requests != 3 {
+		t.Fatalf("%d requests", requests)
 	}
 }
 
@@ -130,26 +116,26 @@ func TestCollect(t *testing.T) {
 	must(s.Scan(t.Context(), goneRoot, &Rules{}))
 	check(t, os.RemoveAll(goneRoot))
 	collect := func(dryRun bool) int64 {
-		return must(s.Collect(t.Context(), []ID{kept.ID(), {1}}, []Sum{keptBlob}, cutoff, dryRun))
+		return must(s.Collect(t.Context(), []ID{kept.ID(), {1}}, []blob.Sum{keptBlob}, cutoff, dryRun))
 	}
 
-	before := fingerprint(t, s.dir)
+	before := fingerprint(t, s.Dir())
 	promised := collect(true)
-	if fingerprint(t, s.dir) != before {
+	if fingerprint(t, s.Dir()) != before {
 		t.Fatal("a dry run changed the store")
 	}
-	if freed := collect(false); freed != promised || freed < maxPacked || collect(false) != 0 {
+	if freed := collect(false); freed != promised || freed < blob.MaxPacked || collect(false) != 0 {
 		t.Fatalf("promised %d, freed %d", promised, freed)
 	}
 	for _, tree := range []*Tree{kept, again} {
 		check(t, s.Checkout(t.Context(), t.TempDir(), &Rules{}, must(s.Load(tree.ID()))))
 	}
-	for _, sum := range []Sum{droppedBlob, Sum(dropped.ID()), dropped.entries[1].Sum, dropped.entries[2].Sum, SumOf([]byte("beside"))} {
+	for _, sum := range []blob.Sum{droppedBlob, blob.Sum(dropped.ID()), dropped.entries[1].Sum, dropped.entries[2].Sum, blob.SumOf([]byte("beside"))} {
 		if s.Has(sum) {
 			t.Errorf("%s was kept", sum)
 		}
 	}
-	if _, err := os.Stat(s.cachePath(statCache, goneRoot, "")); !gone(err) || !s.Has(keptBlob) {
+	if _, err := os.Stat(s.cachePath(statCache, goneRoot, "")); !disk.Gone(err) || !s.Has(keptBlob) {
 		t.Errorf("stat cache: %v; blob kept: %t", err, s.Has(keptBlob))
 	}
 }
@@ -211,7 +197,7 @@ func TestWhatKilledProcessesReportedIsThere(t *testing.T) {
 		children = append(children, cmd)
 	}
 	var ids []string
-	for len(ids) < 4*maxPacks {
+	for len(ids) < 100 { // enough for packs to be merged several times
 		if ids = append(ids, strings.Fields(<-reported)...); len(ids[len(ids)-1]) != 64 {
 			break
 		}
@@ -245,32 +231,11 @@ type lineWriter chan string
 
 func (w lineWriter) Write(p []byte) (int, error) { w <- string(p); return len(p), nil }
 
-func FuzzPack(f *testing.F) {
-	s := newStore(f)
-	must(s.Put([]byte("seed")))
-	dir := filepath.Join(s.dir, packDir)
-	f.Add(must(readText(filepath.Join(dir, must(os.ReadDir(dir))[0].Name()))))
-	f.Fuzz(func(t *testing.T, data string) {
-		p, err := readPack("", strings.NewReader(data), int64(len(data)))
-		if err != nil {
-			return
-		}
-		for _, row := range must(p.rows()) {
-			p.find(row.sum)
-			if blob, err := p.read(row); err == nil && SumOf(blob) != row.sum {
-				t.Fatal("read returned the wrong bytes")
-			}
-		}
-	})
-}
-
 func FuzzRecords(f *testing.F) {
 	f.Add(string(encodePage(nil, []Entry{{Path: "a/b", Size: 300}, {Path: "c", Mode: Link}})))
 	f.Add(encodeRecord(stamp{}, "pack", []child{{name: "a", kind: kindFile}}))
-	f.Add(saved{at: time.Unix(1, 0)}.String())
 	f.Fuzz(func(t *testing.T, data string) {
 		decodeRecord(nil, data)
-		parseJournal(data)
 		entries, _ := decodePage(nil, data)
 		for _, e := range entries {
 			if !filepath.IsLocal(e.Path) {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"loopproof/internal/sys/codec"
 	"loopproof/internal/sys/disk"
 )
 
@@ -34,7 +35,7 @@ type Copies struct{ Files, Links []string }
 // and one that is ignored need the same name, the one that counts stays.
 // Nothing else may write to dst meanwhile.
 func (s *Store) SyncIgnored(ctx context.Context, src, dst string, r *Rules) (copies Copies, err error) {
-	if src, err = realRoot(src); err != nil {
+	if src, err = disk.RealDir(src); err != nil {
 		return copies, err
 	}
 	if dst, err = makeRoot(dst); err != nil {
@@ -43,10 +44,10 @@ func (s *Store) SyncIgnored(ctx context.Context, src, dst string, r *Rules) (cop
 	if disk.Holds(dst, src) {
 		return copies, fmt.Errorf("cannot copy the ignored files of %s into %s, which holds them", src, dst)
 	}
-	y := &syncer{rules: r, src: src, dst: dst, store: s.dir, started: time.Now(), known: map[string]string{}}
-	for d := (decoder{rest: s.readCache(syncCache, dst, src)}); d.more(); {
-		path := d.string()
-		y.known[path] = d.take(2 * stampSize)
+	y := &syncer{rules: r, src: src, dst: dst, store: s.Dir(), started: time.Now(), known: map[string]string{}}
+	for d := (codec.Decoder{Rest: s.readCache(syncCache, dst, src)}); d.More(); {
+		path := d.Text()
+		y.known[path] = d.Take(2 * stampSize)
 	}
 	if err := y.run(ctx); err != nil {
 		return copies, fmt.Errorf("cannot copy the ignored files of %s into %s: %w", src, dst, err)
@@ -125,11 +126,11 @@ func (y *syncer) run(ctx context.Context) error {
 
 // listBoth takes a folder of src that cannot be read for absent.
 func (y *syncer) listBoth(p *pair) (err error) {
-	src, dst := onDisk(y.src, p.path), onDisk(y.dst, p.path)
+	src, dst := disk.Under(y.src, p.path), disk.Under(y.dst, p.path)
 	if st, err := lstat(src); err == nil && st.kind() == kindFolder && (p.above == nil || p.above.srcMode != 0) && src != y.store && src != y.dst {
 		if p.from, err = readFolder(src); err == nil {
 			p.srcMode = st.mode
-		} else if !gone(err) && !errors.Is(err, fs.ErrPermission) {
+		} else if !disk.Gone(err) && !errors.Is(err, fs.ErrPermission) {
 			return err
 		}
 	}
@@ -199,8 +200,8 @@ func (y *syncer) want(p *pair, c child) bool {
 	}
 	file := copied{path: path, link: c.kind == kindLink}
 	if stamps := y.known[path]; stamps != "" && p.dstMode != 0 {
-		from, errFrom := lstat(onDisk(y.src, path))
-		to, errTo := lstat(onDisk(y.dst, path))
+		from, errFrom := lstat(disk.Under(y.src, path))
+		to, errTo := lstat(disk.Under(y.dst, path))
 		if errFrom == nil && errTo == nil && from.is(stamps[:stampSize]) && to.is(stamps[stampSize:]) {
 			file.stamps = stamps
 		}
@@ -230,7 +231,7 @@ func (y *syncer) clear(p *pair, c child) error {
 	if err := y.unlock(p); err != nil {
 		return err
 	}
-	return disk.RemoveAll(onDisk(y.dst, path))
+	return disk.RemoveAll(disk.Under(y.dst, path))
 }
 
 // prepare queues a visited folder's work, and creates the folder if it is
@@ -267,7 +268,7 @@ func (y *syncer) create(p *pair) (bool, error) {
 	if err := y.unlock(p.above); err != nil {
 		return false, err
 	}
-	path := onDisk(y.dst, p.path)
+	path := disk.Under(y.dst, p.path)
 	if err := os.Mkdir(path, p.srcMode.Perm()|0o700); errors.Is(err, fs.ErrExist) {
 		return false, nil
 	} else if err != nil {
@@ -283,7 +284,7 @@ func (y *syncer) unlock(p *pair) error {
 		return nil
 	}
 	p.unlocked = true
-	return os.Chmod(onDisk(y.dst, p.path), p.dstMode|0o700)
+	return os.Chmod(disk.Under(y.dst, p.path), p.dstMode|0o700)
 }
 
 // finish removes an emptied folder that src lacks, and gives the others their modes.
@@ -291,7 +292,7 @@ func (y *syncer) finish(p *pair) error {
 	if p.dstMode == 0 {
 		return nil
 	}
-	path, mode := onDisk(y.dst, p.path), p.dstMode
+	path, mode := disk.Under(y.dst, p.path), p.dstMode
 	if p.srcMode == 0 && p.above != nil && p.class != cache && !p.holdsCounted && isEmpty(path) {
 		if err := y.unlock(p.above); err != nil {
 			return err
@@ -308,7 +309,7 @@ func (y *syncer) finish(p *pair) error {
 }
 
 func (y *syncer) copy(file *copied) error {
-	src, dst := onDisk(y.src, file.path), onDisk(y.dst, file.path)
+	src, dst := disk.Under(y.src, file.path), disk.Under(y.dst, file.path)
 	if st, err := lstat(dst); err == nil && st.kind() == kindFolder {
 		return nil // it may hold files that count
 	}
@@ -316,8 +317,8 @@ func (y *syncer) copy(file *copied) error {
 	if err == nil {
 		err = replace(dst, func(temp string) error { return copyFile(src, temp, from) })
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == src && (gone(err) || errors.Is(err, fs.ErrPermission)) {
-		return removeIfThere(dst)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == src && (disk.Gone(err) || errors.Is(err, fs.ErrPermission)) {
+		return disk.Remove(dst)
 	} else if err != nil {
 		return err
 	}
@@ -361,7 +362,7 @@ func (y *syncer) record() (record []byte, changed bool) {
 	for _, p := range y.pairs {
 		for _, file := range p.files {
 			if file.stamps != "" {
-				record = append(appendString(record, file.path), file.stamps...)
+				record = append(codec.AppendString(record, file.path), file.stamps...)
 			}
 		}
 	}

@@ -3,10 +3,13 @@ package tree
 import (
 	"encoding/json"
 	"maps"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
+
+	"loopproof/internal/storage/blob"
+	"loopproof/internal/storage/git"
+	"loopproof/internal/sys/codec"
 )
 
 // A tracking is the files of a git index or of a commit. A large project's take
@@ -15,20 +18,20 @@ type tracking struct {
 	// version changes whenever the list does. It is "" if that cannot be told.
 	version string
 	// list gives paths from the root, sorted.
-	list func() ([]indexEntry, error)
+	list func() ([]git.IndexEntry, error)
 }
 
-// tracking is the index of a repository that lies at dir.
-func (r *repo) tracking(dir string) tracking {
-	t := tracking{list: sync.OnceValues(func() ([]indexEntry, error) {
-		index, err := r.index()
+// indexTracking is the index of a repository that lies at dir.
+func indexTracking(r *git.Repo, dir string) tracking {
+	t := tracking{list: sync.OnceValues(func() ([]git.IndexEntry, error) {
+		index, err := r.Index()
 		for i := 0; i < len(index) && dir != ""; i++ {
-			index[i].path = dir + index[i].path
+			index[i].Path = dir + index[i].Path
 		}
 		return index, err
 	})}
-	if st, err := lstat(filepath.Join(r.gitDir, "index")); err == nil && st.kind() == kindFile && st.settled(time.Now()) {
-		t.version = string(st.append([]byte(dir + "\x00" + r.prefix + "\x00")))
+	if st, err := lstat(r.IndexFile()); err == nil && st.kind() == kindFile && st.settled(time.Now()) {
+		t.version = string(st.append([]byte(dir + "\x00" + r.Prefix + "\x00")))
 	}
 	return t
 }
@@ -44,13 +47,13 @@ const (
 // tracked files. It reports whether anything is tracked.
 func (f *freezer) track(t tracking) (bool, error) {
 	f.trackings = append(f.trackings, t)
-	facts, err := f.memo.recall(t, "folders", func(index []indexEntry) (facts []string) {
+	facts, err := f.memo.recall(t, "folders", func(index []git.IndexEntry) (facts []string) {
 		found, previous := map[string]bool{}, ""
 		for _, e := range index {
-			if e.submodule {
-				found[submoduleAt+e.path+"/"] = true
+			if e.Submodule {
+				found[submoduleAt+e.Path+"/"] = true
 			}
-			folder := parent(e.path)
+			folder := parent(e.Path)
 			for d := folder; d != "" && d != previous; d = parent(d) {
 				if mayBeSource(d[strings.LastIndexByte(d, '/')+1:]) {
 					found[sourceFolder+d+"/"] = true
@@ -95,15 +98,15 @@ func (f *freezer) keepTracked() error {
 	return nil
 }
 
-func (r *Rules) leftOut(index []indexEntry) (paths []string) {
+func (r *Rules) leftOut(index []git.IndexEntry) (paths []string) {
 	c := cursor{rules: r}
 	for _, e := range index {
-		in := c.seek(e.path)
-		if e.submodule || in.path == e.path {
+		in := c.seek(e.Path)
+		if e.Submodule || in.path == e.Path {
 			continue
 		}
-		if class := r.fileClass(in, e.path); class == ignored || class == cache {
-			paths = append(paths, e.path)
+		if class := r.fileClass(in, e.Path); class == ignored || class == cache {
+			paths = append(paths, e.Path)
 		}
 	}
 	return paths
@@ -125,20 +128,20 @@ func (l *lister) trackingMemo(past *history) *trackingMemo {
 		m.key = "commit"
 	}
 	if l.store != nil {
-		for d := (decoder{rest: l.store.readCache(trackedCache, l.root, m.key)}); d.more(); {
-			question := d.string()
-			m.old[question] = d.string()
+		for d := (codec.Decoder{Rest: l.store.readCache(trackedCache, l.root, m.key)}); d.More(); {
+			question := d.Text()
+			m.old[question] = d.Text()
 		}
 	}
 	return m
 }
 
 // recall answers a question about a list, whose text says all else that the answer depends on.
-func (m *trackingMemo) recall(t tracking, question string, work func([]indexEntry) []string) (answer []string, err error) {
-	key := SumOf(append(appendString(nil, t.version), question...)).String()
+func (m *trackingMemo) recall(t tracking, question string, work func([]git.IndexEntry) []string) (answer []string, err error) {
+	key := blob.SumOf(append(codec.AppendString(nil, t.version), question...)).String()
 	if record, known := m.old[key]; known {
-		for d := (decoder{rest: record}); d.more(); {
-			answer = append(answer, d.string())
+		for d := (codec.Decoder{Rest: record}); d.More(); {
+			answer = append(answer, d.Text())
 		}
 		m.used[key] = record
 		return answer, nil
@@ -151,7 +154,7 @@ func (m *trackingMemo) recall(t tracking, question string, work func([]indexEntr
 	if t.version != "" {
 		var record []byte
 		for _, item := range answer {
-			record = appendString(record, item)
+			record = codec.AppendString(record, item)
 		}
 		m.used[key] = string(record)
 	}
@@ -164,7 +167,7 @@ func (m *trackingMemo) save() {
 	}
 	var body []byte
 	for question, record := range m.used {
-		body = appendString(appendString(body, question), record)
+		body = codec.AppendString(codec.AppendString(body, question), record)
 	}
 	m.store.writeCache(trackedCache, m.root, m.key, body)
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"loopproof/internal/storage/blob"
 )
 
 // Mode is the kind of an entry.
@@ -47,7 +49,7 @@ type Entry struct {
 	Path string // relative, with slashes; raw bytes, which need not be UTF-8
 	Mode Mode
 	Size int64
-	Sum  Sum
+	Sum  blob.Sum
 }
 
 // Tree is an immutable set of entries, sorted by path. The zero Tree is empty.
@@ -62,7 +64,7 @@ type Tree struct {
 
 // ID returns the digest of every path, mode and content.
 func (t *Tree) ID() ID {
-	t.once.Do(func() { t.id, t.pages, _ = encodeManifest(t.entries, func(Sum, []byte) error { return nil }) })
+	t.once.Do(func() { t.id, t.pages, _ = encodeManifest(t.entries, func(blob.Sum, []byte) error { return nil }) })
 	return t.id
 }
 
@@ -225,14 +227,6 @@ func Diff(a, b *Tree) []Change {
 // parent returns the folder of a slash path, which is "" at the top.
 func parent(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
 
-// onDisk returns where a slash path lies under root.
-func onDisk(root, path string) string {
-	if path = strings.TrimSuffix(path, "/"); path == "" {
-		return root
-	}
-	return root + string(filepath.Separator) + filepath.FromSlash(path)
-}
-
 // isGit ignores case, as some file systems do.
 func isGit(name string) bool { return len(name) == 4 && strings.EqualFold(name, ".git") }
 
@@ -260,3 +254,12 @@ func setOf[T comparable](items ...T) map[T]bool {
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// Sums lists the blobs of t's files.
+func (t *Tree) Sums() []blob.Sum {
+	sums := make([]blob.Sum, len(t.entries))
+	for i, e := range t.entries {
+		sums[i] = e.Sum
+	}
+	return sums
+}

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/sys/disk"
 )
 
@@ -43,7 +44,7 @@ func TestUnreadableIsAClearError(t *testing.T) {
 
 func TestReadOnlyStoreScansButRefusesToWrite(t *testing.T) {
 	t.Parallel()
-	dir := usersFolder(t, files{"p/a": "", "s/format": storeFormat, "s/tmp/": "", "s/packs/": ""}, "chmod -R a-w s")
+	dir := usersFolder(t, files{"p/a": "", "s/format": "loopproof blobs 1\n", "s/tmp/": "", "s/packs/": ""}, "chmod -R a-w s")
 	if out, err := asProcess("scan", dir+"/s", dir+"/p").CombinedOutput(); err != nil {
 		t.Errorf("scan: %v: %s", err, out)
 	}
@@ -78,7 +79,7 @@ func TestRehashSeesAWriteThroughAMemoryMap(t *testing.T) {
 	must(s.Scan(t.Context(), root, &Rules{}))
 	memory[0] = '3'
 	rehashed := must(s.Rehash(t.Context(), root, &Rules{}))
-	if rehashed.entries[0].Sum != SumOf([]byte("3")) || must(s.Scan(t.Context(), root, &Rules{})).ID() != rehashed.ID() {
+	if rehashed.entries[0].Sum != blob.SumOf([]byte("3")) || must(s.Scan(t.Context(), root, &Rules{})).ID() != rehashed.ID() {
 		t.Fatal("the write was missed, or the stat cache still hides it")
 	}
 }

@@ -1,5 +1,7 @@
 package tree
 
+import "loopproof/internal/sys/disk"
+
 // A Watch tells which of some files have been written to. Unlike a digest, it
 // also sees one that was changed and then changed back.
 type Watch struct {
@@ -18,7 +20,7 @@ func NewWatch(root string, paths []string) Watch {
 
 // look gives a file that cannot be found the zero stamp.
 func (w Watch) look(path string) stamp {
-	if st, err := lstat(onDisk(w.root, path)); err == nil {
+	if st, err := lstat(disk.Under(w.root, path)); err == nil {
 		return st
 	}
 	return stamp{}

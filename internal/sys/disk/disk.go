@@ -3,9 +3,13 @@
 package disk
 
 import (
+	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 )
 
 // Exists reports whether anything is known to have the name, a dangling link included.
@@ -59,4 +63,44 @@ func RemoveAll(path string) error {
 		return nil
 	})
 	return os.RemoveAll(path)
+}
+
+// Gone reports whether err means that nothing is at the path.
+func Gone(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// Under returns where a clean slash path lies under root. A final slash is dropped.
+func Under(root, path string) string {
+	if path = strings.TrimSuffix(path, "/"); path == "" {
+		return root
+	}
+	return root + string(filepath.Separator) + filepath.FromSlash(path)
+}
+
+// RealDir returns the absolute path of a folder that exists, free of links.
+func RealDir(dir string) (string, error) {
+	resolved, err := filepath.Abs(dir)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	var info fs.FileInfo
+	if err == nil {
+		info, err = os.Lstat(resolved)
+	}
+	if err == nil && !info.IsDir() {
+		err = syscall.ENOTDIR
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot use the folder %s: %w", dir, err)
+	}
+	return resolved, nil
+}
+
+// Remove is os.Remove that succeeds if nothing is at the path.
+func Remove(path string) error {
+	if err := os.Remove(path); !Gone(err) {
+		return err
+	}
+	return nil
 }

@@ -17,6 +17,7 @@ import (
 
 	"loopproof/internal/config"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
@@ -74,7 +75,7 @@ func (t Terms) Snapshot(ctx context.Context, h *home.Home, project string) (*tre
 // Unreadable gives the failure to read a project its halt reason. A store that
 // cannot take the files is no fault of the project's.
 func Unreadable(err error) error {
-	if err == nil || errors.Is(err, tree.ErrUnwritable) {
+	if err == nil || errors.Is(err, blob.ErrUnwritable) {
 		return err
 	}
 	return fault.Invalid("tree_unreadable", "%w", err)

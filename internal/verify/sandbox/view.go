@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/storage/git"
 	"loopproof/internal/sys/halt"
 
 	"loopproof/internal/core/proof"
-	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/sys/proc"
@@ -122,10 +122,10 @@ func (b Box) secrets() []string {
 	paths := append([]string{b.State}, b.located([]string{cmp.Or(os.Getenv("PGPASSFILE"), "~/.pgpass")})...)
 	for _, dir := range b.Holdouts() {
 		paths = append(paths, dir, repository(b.Project))
-		if common, prefix, tracked := tree.Repository(dir); tracked {
-			paths = append(paths, common)
-			for _, top := range worktrees(common) {
-				paths = append(paths, filepath.Join(top, prefix))
+		if repo := git.Find(dir); repo != nil {
+			paths = append(paths, repo.Common)
+			for _, top := range worktrees(repo.Common) {
+				paths = append(paths, filepath.Join(top, repo.Prefix))
 			}
 		}
 	}
@@ -147,8 +147,10 @@ func (b Box) Holdouts() (dirs []string) {
 
 // repository is the git folder of the repository that dir lies in, or "".
 func repository(dir string) string {
-	common, _, _ := tree.Repository(dir)
-	return common
+	if repo := git.Find(dir); repo != nil {
+		return repo.Common
+	}
+	return ""
 }
 
 func worktrees(common string) (tops []string) {

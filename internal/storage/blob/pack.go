@@ -1,4 +1,4 @@
-package tree
+package blob
 
 import (
 	"bufio"
@@ -121,7 +121,7 @@ func searchRows(rows []byte, sum Sum) (packRow, bool) {
 
 // read fails with ErrCorrupt unless the bytes match the row's sum.
 func (p *pack) read(row packRow) ([]byte, error) {
-	if row.size > maxPacked || row.offset < 0 || row.offset > p.rowsAt-int64(row.size) {
+	if row.size > MaxPacked || row.offset < 0 || row.offset > p.rowsAt-int64(row.size) {
 		return nil, ErrCorrupt
 	}
 	data := make([]byte, row.size)
@@ -151,7 +151,7 @@ func (w *packWriter) add(sum Sum, data []byte) (err error) {
 		return nil
 	}
 	if w.file == nil {
-		if w.file, err = w.store.createTemp(); err != nil {
+		if w.file, err = w.store.CreateTemp(); err != nil {
 			return w.store.failed(err)
 		}
 		w.out, w.rows = bufio.NewWriterSize(w.file, 256<<10), map[Sum]packRow{}

@@ -1,4 +1,4 @@
-package tree
+package blob
 
 import (
 	"cmp"
@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"loopproof/internal/sys/disk"
 )
 
 // packSet is the packs of a store as last listed. They stay open, so they can
@@ -36,7 +38,7 @@ func (ps *packSet) refresh() error {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	err := ps.relist()
-	for attempt := 0; gone(err) && attempt < 20; attempt++ { // merged away since it was listed
+	for attempt := 0; disk.Gone(err) && attempt < 20; attempt++ { // merged away since it was listed
 		err = ps.relist()
 	}
 	if err != nil {
@@ -60,7 +62,7 @@ func parseDamage(marker string) (damage, bool) {
 
 func (ps *packSet) relist() error {
 	files, err := os.ReadDir(filepath.Join(ps.dir, packDir))
-	if err != nil && !gone(err) {
+	if err != nil && !disk.Gone(err) {
 		return err
 	}
 	unopened := map[string]bool{}
@@ -160,21 +162,6 @@ func (ps *packSet) holder(sum Sum) string {
 		}
 	}
 	return ""
-}
-
-// commonHolder names the pack that holds every remembered child, or gives "".
-func (ps *packSet) commonHolder(children []child) (name string) {
-	for i := range children {
-		if children[i].memo == "" {
-			continue
-		}
-		holder := ps.holder(children[i].sum())
-		if holder == "" || name != "" && holder != name {
-			return ""
-		}
-		name = holder
-	}
-	return name
 }
 
 // sound reports whether a pack is still there, with no damage known.

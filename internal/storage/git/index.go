@@ -1,4 +1,4 @@
-package tree
+package git
 
 import (
 	"errors"
@@ -9,29 +9,32 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"loopproof/internal/sys/codec"
+	"loopproof/internal/sys/disk"
 )
 
-func (r *repo) usesSHA256() bool {
-	config, err := readText(filepath.Join(r.common, "config"))
+func (r *Repo) usesSHA256() bool {
+	config, err := disk.ReadText(filepath.Join(r.Common, "config"))
 	return err == nil && strings.Contains(config, "sha256") && regexp.MustCompile(`(?im)^\s*objectformat\s*=\s*sha256`).MatchString(config)
 }
 
-// indexEntry is a path that git tracks. A sparse index also lists whole
+// An IndexEntry is a path that git tracks. A sparse index also lists whole
 // folders, with a final slash.
-type indexEntry struct {
-	path      string
-	submodule bool
-	skipped   bool // has the skip-worktree flag
+type IndexEntry struct {
+	Path      string
+	Submodule bool
+	Skipped   bool // has the skip-worktree flag
 }
 
-// index returns what is tracked under r.prefix, relative to it and sorted.
+// Index returns what is tracked under r.Prefix, relative to it and sorted.
 // Asking git would cost a process, and would touch a split index's shared file.
-func (r *repo) index() ([]indexEntry, error) {
+func (r *Repo) Index() ([]IndexEntry, error) {
 	hashSize := uint64(20)
 	if r.usesSHA256() {
 		hashSize = 32
 	}
-	file := filepath.Join(r.gitDir, "index")
+	file := r.IndexFile()
 	entries, link, err := readIndex(file, hashSize)
 	if err == nil && link != "" {
 		entries, err = joinSplitIndex(r.gitDir, entries, link, hashSize)
@@ -42,15 +45,15 @@ func (r *repo) index() ([]indexEntry, error) {
 	kept := entries[:0]
 	for _, e := range entries {
 		var ok bool
-		if e.path, ok = strings.CutPrefix(e.path, r.prefix); ok && e.path != "" {
+		if e.Path, ok = strings.CutPrefix(e.Path, r.Prefix); ok && e.Path != "" {
 			kept = append(kept, e)
 		}
 	}
 	return kept, nil
 }
 
-func readIndex(file string, hashSize uint64) (entries []indexEntry, link string, err error) {
-	data, err := readText(file)
+func readIndex(file string, hashSize uint64) (entries []IndexEntry, link string, err error) {
+	data, err := disk.ReadText(file)
 	if err != nil || data == "" {
 		return nil, "", err
 	}
@@ -62,85 +65,85 @@ func readIndex(file string, hashSize uint64) (entries []indexEntry, link string,
 }
 
 // parseIndex returns the entries, and the extension that links a split index to its shared part.
-func parseIndex(data string, hashSize uint64) (entries []indexEntry, link string, ok bool) {
+func parseIndex(data string, hashSize uint64) (entries []IndexEntry, link string, ok bool) {
 	const (
 		extended     = 0x40 // in the first byte of the flags
 		skipWorktree = 0x40 // in the first byte of the extended flags
 		gitlink      = 0o160000
 	)
-	d := decoder{rest: data}
-	magic, version, count := d.take(4), d.uint32(), d.uint32()
+	d := codec.Decoder{Rest: data}
+	magic, version, count := d.Take(4), d.Uint32(), d.Uint32()
 	if magic != "DIRC" || version < 2 || version > 4 || uint64(count) > uint64(len(data))/40 {
 		return nil, "", false
 	}
-	entries = make([]indexEntry, count)
+	entries = make([]IndexEntry, count)
 	previous := ""
 	for i := range entries {
-		e, start := &entries[i], len(d.rest)
-		d.take(24)
-		e.submodule = d.uint32() == gitlink
-		d.take(12 + hashSize)
-		if flags, _ := d.byte(), d.byte(); flags&extended != 0 {
-			e.skipped = d.byte()&skipWorktree != 0
-			d.byte()
+		e, start := &entries[i], len(d.Rest)
+		d.Take(24)
+		e.Submodule = d.Uint32() == gitlink
+		d.Take(12 + hashSize)
+		if flags, _ := d.Byte(), d.Byte(); flags&extended != 0 {
+			e.Skipped = d.Byte()&skipWorktree != 0
+			d.Byte()
 		}
 		if version < 4 {
-			e.path = d.cstring()
-			d.take(uint64(-(start - len(d.rest)) & 7))
+			e.Path = d.CString()
+			d.Take(uint64(-(start - len(d.Rest)) & 7))
 			continue
 		}
 		drop := offsetVarint(&d)
 		if drop > uint64(len(previous)) {
 			return nil, "", false
 		}
-		e.path = previous[:len(previous)-int(drop)] + d.cstring()
-		previous = e.path
+		e.Path = previous[:len(previous)-int(drop)] + d.CString()
+		previous = e.Path
 	}
-	for uint64(len(d.rest)) > hashSize {
-		if name, body := d.take(4), d.take(uint64(d.uint32())); name == "link" {
+	for uint64(len(d.Rest)) > hashSize {
+		if name, body := d.Take(4), d.Take(uint64(d.Uint32())); name == "link" {
 			link = body
 		}
 	}
-	return entries, link, !d.bad
+	return entries, link, !d.Bad
 }
 
 // offsetVarint reads git's own variable-length integer.
-func offsetVarint(d *decoder) uint64 {
-	b := d.byte()
+func offsetVarint(d *codec.Decoder) uint64 {
+	b := d.Byte()
 	n := uint64(b & 0x7f)
 	for b >= 0x80 {
-		b = d.byte()
+		b = d.Byte()
 		n = (n+1)<<7 | uint64(b&0x7f)
 	}
 	return n
 }
 
 // joinSplitIndex lays a split index's own entries over its shared ones.
-func joinSplitIndex(gitDir string, own []indexEntry, link string, hashSize uint64) ([]indexEntry, error) {
-	d := decoder{rest: link}
-	shared, _, err := readIndex(filepath.Join(gitDir, fmt.Sprintf("sharedindex.%x", d.take(hashSize))), hashSize)
+func joinSplitIndex(gitDir string, own []IndexEntry, link string, hashSize uint64) ([]IndexEntry, error) {
+	d := codec.Decoder{Rest: link}
+	shared, _, err := readIndex(filepath.Join(gitDir, fmt.Sprintf("sharedindex.%x", d.Take(hashSize))), hashSize)
 	if err != nil {
 		return nil, err
 	}
 	deleted, replaced := readBitmap(&d, len(shared)), readBitmap(&d, len(shared))
 	for _, i := range replaced[:min(len(replaced), len(own))] {
-		own[0].path = shared[i].path
+		own[0].Path = shared[i].Path
 		shared[i], own = own[0], own[1:]
 	}
 	for _, i := range deleted {
-		shared[i].path = ""
+		shared[i].Path = ""
 	}
 	entries := slices.Concat(shared, own)
-	slices.SortFunc(entries, func(a, b indexEntry) int { return strings.Compare(a.path, b.path) })
+	slices.SortFunc(entries, func(a, b IndexEntry) int { return strings.Compare(a.Path, b.Path) })
 	return entries, nil
 }
 
 // readBitmap returns the set positions below limit of an EWAH bitmap, in which
 // each marker word gives a run of equal words and a count of literal ones.
-func readBitmap(d *decoder, limit int) (set []int) {
-	d.uint32()
-	words := decoder{rest: d.take(uint64(d.uint32()) * 8)}
-	d.uint32()
+func readBitmap(d *codec.Decoder, limit int) (set []int) {
+	d.Uint32()
+	words := codec.Decoder{Rest: d.Take(uint64(d.Uint32()) * 8)}
+	d.Uint32()
 	at := 0
 	add := func(word uint64) {
 		for end := min(at+64, limit); at < end; at, word = at+1, word>>1 {
@@ -149,13 +152,13 @@ func readBitmap(d *decoder, limit int) (set []int) {
 			}
 		}
 	}
-	for words.more() {
-		marker := words.uint64()
+	for words.More() {
+		marker := words.Uint64()
 		for run := uint32(marker >> 1); run > 0 && at < limit; run-- {
 			add(-(marker & 1))
 		}
-		for literals := marker >> 33; literals > 0 && words.more(); literals-- {
-			add(words.uint64())
+		for literals := marker >> 33; literals > 0 && words.More(); literals-- {
+			add(words.Uint64())
 		}
 	}
 	return set
@@ -163,17 +166,17 @@ func readBitmap(d *decoder, limit int) (set []int) {
 
 // EmptySubmodules lists the project's submodules that have not been checked out.
 func EmptySubmodules(project string) (paths []string, err error) {
-	r := findRepo(project)
+	r := Find(project)
 	if r == nil {
 		return nil, nil
 	}
-	index, err := r.index()
+	index, err := r.Index()
 	for _, e := range index {
-		if !e.submodule {
+		if !e.Submodule {
 			continue
 		}
-		if files, err := os.ReadDir(onDisk(project, e.path)); gone(err) || err == nil && len(files) == 0 {
-			paths = append(paths, e.path)
+		if files, err := os.ReadDir(disk.Under(project, e.Path)); disk.Gone(err) || err == nil && len(files) == 0 {
+			paths = append(paths, e.Path)
 		}
 	}
 	return paths, err

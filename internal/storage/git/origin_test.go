@@ -1,15 +1,17 @@
-package tree
+package git
 
 import (
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"loopproof/internal/sys/disk"
 )
 
 func TestOriginIsTheSameInEveryClone(t *testing.T) {
 	clone := func(config string) string {
-		root, err := realRoot(t.TempDir())
+		root, err := disk.RealDir(t.TempDir())
 		check(t, err)
 		check(t, os.Mkdir(filepath.Join(root, ".git"), 0o755))
 		check(t, os.WriteFile(filepath.Join(root, ".git", "HEAD"), nil, 0o644))

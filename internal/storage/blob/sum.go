@@ -1,9 +1,13 @@
-package tree
+package blob
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io"
+
+	"loopproof/internal/sys/disk"
 )
 
 // Sum is the SHA-256 of a blob.
@@ -11,6 +15,18 @@ type Sum [sha256.Size]byte
 
 // SumOf returns the sum that data has, or would have, in a store.
 func SumOf(data []byte) Sum { return sha256.Sum256(data) }
+
+// SumReader returns the sum and size of what r gives, and stores nothing.
+func SumReader(ctx context.Context, r io.Reader) (Sum, int64, error) {
+	hash := sha256.New()
+	size, err := disk.Copy(ctx, hash, r)
+	if err != nil {
+		return Sum{}, 0, err
+	}
+	var sum Sum
+	hash.Sum(sum[:0])
+	return sum, size, nil
+}
 
 // ParseSum reads what String wrote.
 func ParseSum(text string) (Sum, error) {
@@ -34,23 +50,3 @@ func (s *Sum) UnmarshalText(text []byte) (err error) {
 	*s, err = ParseSum(string(text))
 	return err
 }
-
-// ID is the digest of a tree.
-type ID [sha256.Size]byte
-
-// ParseID reads what String wrote.
-func ParseID(text string) (ID, error) {
-	sum, err := ParseSum(text)
-	return ID(sum), err
-}
-
-func (id ID) String() string { return Sum(id).String() }
-
-// IsZero reports whether id names no tree. The empty tree's ID is not zero.
-func (id ID) IsZero() bool { return id == ID{} }
-
-// MarshalText writes id in hexadecimal.
-func (id ID) MarshalText() ([]byte, error) { return Sum(id).MarshalText() }
-
-// UnmarshalText reads what MarshalText wrote.
-func (id *ID) UnmarshalText(text []byte) error { return (*Sum)(id).UnmarshalText(text) }

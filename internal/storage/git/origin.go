@@ -1,10 +1,12 @@
-package tree
+package git
 
 import (
 	"net/url"
 	"path"
 	"path/filepath"
 	"strings"
+
+	"loopproof/internal/sys/disk"
 )
 
 // Origin names the folder root alike in every clone of its repository, shallow
@@ -12,13 +14,13 @@ import (
 // A repository with no remote, and a folder in none, go by their paths. The
 // name holds no credentials, and finding it starts no process.
 func Origin(root string) string {
-	r := findRepo(root)
+	r := Find(root)
 	if r == nil {
 		return root
 	}
-	name := originOf(r.common, maxHops)
-	if r.prefix != "" {
-		name += "//" + strings.TrimSuffix(r.prefix, "/")
+	name := originOf(r.Common, maxHops)
+	if r.Prefix != "" {
+		name += "//" + strings.TrimSuffix(r.Prefix, "/")
 	}
 	return name
 }
@@ -55,15 +57,15 @@ func originAt(remote, top string, hops int) string {
 	if resolved, err := filepath.EvalSymlinks(place); err == nil {
 		place = resolved
 	}
-	if r := openRepo(place); r != nil {
-		place = r.common
+	if r := Open(place); r != nil {
+		place = r.Common
 	}
 	return originOf(filepath.Clean(place), hops-1)
 }
 
 // remoteOf returns the address of origin, else of the first remote.
 func remoteOf(gitDir string) (address string) {
-	config, _ := readText(filepath.Join(gitDir, "config")) // Git could use no remote either.
+	config, _ := disk.ReadText(filepath.Join(gitDir, "config")) // Git could use no remote either.
 	section := ""
 	for line := range strings.Lines(config) {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")

@@ -1,10 +1,12 @@
-package tree
+package blob
 
 import (
 	"context"
 	"errors"
 	"path/filepath"
 	"slices"
+
+	"loopproof/internal/sys/disk"
 
 	"github.com/gofrs/flock"
 )
@@ -73,7 +75,7 @@ func (s *Store) repack(ctx context.Context, set *packSet, packs []*pack, keep fu
 			return err
 		}
 		// Windows will not remove a pack that a reader has open. A later merge does.
-		if err := removeIfThere(filepath.Join(s.dir, packDir, p.name)); err != nil && !inUse(err) {
+		if err := disk.Remove(filepath.Join(s.dir, packDir, p.name)); err != nil && !inUse(err) {
 			return s.failed(err)
 		}
 	}

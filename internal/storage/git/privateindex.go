@@ -1,4 +1,4 @@
-package tree
+package git
 
 import (
 	"context"
@@ -17,19 +17,19 @@ func newPrivateIndex(ctx context.Context, top, commit string) (*privateIndex, er
 		return nil, err
 	}
 	index := &privateIndex{top, dir}
-	if _, err := index.git(ctx, "", "read-tree", "--no-recurse-submodules", commit); err != nil {
+	if _, err := index.run(ctx, "", "read-tree", "--no-recurse-submodules", commit); err != nil {
 		index.remove()
 		return nil, err
 	}
 	return index, nil
 }
 
-func (x *privateIndex) git(ctx context.Context, input string, args ...string) (string, error) {
+func (x *privateIndex) run(ctx context.Context, input string, args ...string) (string, error) {
 	return output(ctx, x.command(ctx, args...), args[0], input)
 }
 
 func (x *privateIndex) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := gitCommand(ctx, x.top, append([]string{"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"}, args...)...)
+	cmd := command(ctx, x.top, append([]string{"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"}, args...)...)
 	cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+filepath.Join(x.dir, "index"))
 	return cmd
 }

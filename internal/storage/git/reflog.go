@@ -1,4 +1,4 @@
-package tree
+package git
 
 import (
 	"context"
@@ -29,10 +29,10 @@ const (
 // reflog gives HEAD's latest steps, newest first: the commit, the time, and
 // git's word for the step.
 func reflog(ctx context.Context, root string, n int) []string {
-	if findRepo(root) == nil {
+	if Find(root) == nil {
 		return nil
 	}
-	out, err := git(ctx, root, "log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs", "-n", strconv.Itoa(n), "HEAD", "--")
+	out, err := run(ctx, root, "log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs", "-n", strconv.Itoa(n), "HEAD", "--")
 	if err != nil || out == "" {
 		return nil
 	}
@@ -95,7 +95,7 @@ func arrival(step string) bool {
 // LocalCommits lists the commits made since a time, in any branch or worktree,
 // that no remote is known to have.
 func LocalCommits(ctx context.Context, root string, since time.Time) []string {
-	out, _ := git(ctx, root, "rev-list", "--no-merges", "-n", strconv.Itoa(maxMoves), "--max-age="+strconv.FormatInt(since.Unix(), 10), "--all", "--not", "--remotes")
+	out, _ := run(ctx, root, "rev-list", "--no-merges", "-n", strconv.Itoa(maxMoves), "--max-age="+strconv.FormatInt(since.Unix(), 10), "--all", "--not", "--remotes")
 	return strings.Fields(out)
 }
 
@@ -104,6 +104,6 @@ func ChangedBy(ctx context.Context, root string, commits []string) []string {
 	if len(commits) == 0 {
 		return nil
 	}
-	out, _ := gitWithInput(ctx, root, strings.Join(commits, "\n")+"\n", "diff-tree", "--stdin", "-r", "-z", "--name-only", "--no-commit-id", "--relative")
+	out, _ := runWithInput(ctx, root, strings.Join(commits, "\n")+"\n", "diff-tree", "--stdin", "-r", "-z", "--name-only", "--no-commit-id", "--relative")
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }

@@ -1,0 +1,32 @@
+package git
+
+import (
+	"context"
+	"strings"
+
+	"loopproof/internal/sys/codec"
+)
+
+// Attributes gives the named attributes of each path from the top, by the
+// .gitattributes files of a commit. A value is "set", "unset", "unspecified" or
+// the text that was assigned.
+func (r *Repo) Attributes(ctx context.Context, commit string, paths []string, names ...string) (map[string]map[string]string, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	index, err := newPrivateIndex(ctx, r.Top, commit)
+	if err != nil {
+		return nil, err
+	}
+	defer index.remove()
+	out, err := index.run(ctx, strings.Join(paths, "\x00"), append([]string{"check-attr", "--cached", "-z", "--stdin"}, names...)...)
+	attributes := map[string]map[string]string{}
+	for d := (codec.Decoder{Rest: out}); d.More(); {
+		path, name, value := d.CString(), d.CString(), d.CString()
+		if attributes[path] == nil {
+			attributes[path] = map[string]string{}
+		}
+		attributes[path][name] = value
+	}
+	return attributes, err
+}
