@@ -17,8 +17,8 @@ import (
 type budgetReply struct {
 	envelope
 	Standing budget.Standing `json:"budget_scope"`
-	// Terms are left out inside a run.
-	Terms    []allowance.Terms   `json:"terms,omitempty"`
+	// Limits are left out inside a run.
+	Limits   []allowance.Limits  `json:"terms,omitempty"`
 	Imported *allowance.Imported `json:"imported,omitempty"`
 }
 
@@ -50,7 +50,7 @@ func (a *app) reserveCommand() command {
 	cmd.Flags().StringVar(&call.ID, "call-id", "", "an `id` that no other call of the scope has (required)")
 	judgedLater(cmd, "phase", "call-id")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
-		out, err := a.consult(ctx, flags, channel.Request{Reserve: &call}, func(account allowance.Account, out *budgetReply) (err error) {
+		out, err := a.askAllowance(ctx, flags, channel.Request{Reserve: &call}, func(account allowance.Account, out *budgetReply) (err error) {
 			out.Standing, err = account.Reserve(ctx, call)
 			return err
 		})
@@ -73,9 +73,9 @@ func (a *app) standingCommand() command {
 	}
 	flags := newAccountFlags(cmd)
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
-		out, err := a.consult(ctx, flags, channel.Request{Allowance: true}, func(account allowance.Account, out *budgetReply) (err error) {
+		out, err := a.askAllowance(ctx, flags, channel.Request{Allowance: true}, func(account allowance.Account, out *budgetReply) (err error) {
 			if out.Standing, err = account.Standing(ctx); err == nil {
-				out.Terms, err = account.History(ctx)
+				out.Limits, err = account.History(ctx)
 			}
 			return err
 		})
@@ -87,9 +87,9 @@ func (a *app) standingCommand() command {
 	}}
 }
 
-// consult puts a request to the run that started us or, outside one, lets direct
-// serve it from the state.
-func (a *app) consult(ctx context.Context, flags *accountFlags, r channel.Request, direct func(allowance.Account, *budgetReply) error) (out *budgetReply, err error) {
+// askAllowance sends a request to the run that started this process. Outside a run,
+// it calls direct on the account instead.
+func (a *app) askAllowance(ctx context.Context, flags *accountFlags, r channel.Request, direct func(allowance.Account, *budgetReply) error) (out *budgetReply, err error) {
 	if r.Policy, err = flags.policy(true); err != nil {
 		return nil, err
 	}
@@ -137,11 +137,15 @@ func (a *app) importCommand() command {
 		if g.err != nil {
 			return nil, g.err
 		}
-		account, ledger, err := a.importAccount(ctx, flags, from)
+		account, err := a.ownersAccount(ctx, flags, "importing calls")
 		if err != nil {
 			return nil, err
 		}
-		done, standing, err := account.Import(ctx, allowance.Import{Ledger: ledger, By: owner(), Used: *used, Remaining: remaining})
+		source, account, err := account.OpenSource(from)
+		if err != nil {
+			return nil, err
+		}
+		done, standing, err := account.Import(ctx, allowance.Import{Source: source, By: owner(), Used: *used, Remaining: remaining})
 		if err != nil {
 			return nil, err
 		}
@@ -180,13 +184,13 @@ func (a *app) amendCommand() command {
 		if out.Standing, err = account.Amend(ctx, m); err != nil {
 			return nil, err
 		}
-		out.Terms, err = account.History(ctx)
+		out.Limits, err = account.History(ctx)
 		out.text = out.page("Recorded the amendment.")
 		return out, err
 	}}
 }
 
-// page words the reply, below what was done if anything was.
+// page prints the reply, below what was done if anything was.
 func (r *budgetReply) page(done string) func(*report.Page) {
 	return func(p *report.Page) {
 		if done != "" {
@@ -201,7 +205,7 @@ func (r *budgetReply) page(done string) func(*report.Page) {
 		if len(s.PhaseRemaining) > 0 {
 			p.Line("Left of each phase's own limit: %s.", budget.ByPhase(s.PhaseRemaining))
 		}
-		for _, t := range r.Terms {
+		for _, t := range r.Limits {
 			limits, at := "no limit", report.When(t.At)
 			if t.Allowance != nil {
 				limits = t.Allowance.String()

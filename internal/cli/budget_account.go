@@ -1,20 +1,14 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"path/filepath"
-
-	"loopproof/internal/sys/halt"
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/config"
 	"loopproof/internal/core/budget"
 	"loopproof/internal/run/engine"
 	"loopproof/internal/storage/allowance"
 	"loopproof/internal/storage/home"
-	"loopproof/internal/sys/fault"
 )
 
 // accountFlags say whose allowance is meant: a scope of the project's settings,
@@ -34,8 +28,7 @@ func newAccountFlags(cmd *cobra.Command) *accountFlags {
 	return f
 }
 
-// policy is nil without an adapter's flags. A flag that is given and empty is an
-// error, since an adapter's unset variable must not select another allowance.
+// policy is nil without an adapter's flags. One that is given counts, even if it is empty.
 func (f *accountFlags) policy(needsStore bool) (*budget.Policy, error) {
 	given := f.cmd.Flags().Changed
 	switch {
@@ -43,22 +36,8 @@ func (f *accountFlags) policy(needsStore bool) (*budget.Policy, error) {
 		return nil, usagef("--scope may hold letters, digits and . _ - only")
 	case !given("policy") && !given("store-dir"):
 		return nil, nil
-	case f.policyFile == "":
-		return nil, fault.New(halt.InvariantFailed, "bad_policy", "no policy file is named\nGive both --policy and --store-dir, or neither to use the settings.")
 	}
-	p, err := config.ReadAllowance(f.policyFile)
-	if err != nil {
-		return nil, fault.New(halt.InvariantFailed, "bad_policy", "the policy cannot be used: %w", err)
-	}
-	if f.storeDir == "" && (needsStore || given("store-dir")) {
-		return nil, fault.Invalid("bad_store_dir", "no store folder is named\nGive both --policy and --store-dir, or neither to use the settings.")
-	}
-	if p.File, err = filepath.Abs(p.File); err != nil {
-		return nil, err
-	}
-	p.StoreDir = f.storeDir
-	p.File, err = filepath.EvalSymlinks(p.File)
-	return &p, err
+	return allowance.LoadPolicy(f.policyFile, f.storeDir, needsStore || given("store-dir"))
 }
 
 // account opens the state, and the account of a policy or else of the settings.
@@ -72,18 +51,13 @@ func (a *app) account(ctx context.Context, scope string, policy *budget.Policy) 
 		if err := a.openHome(ctx, dir, false); err != nil {
 			return allowance.Account{}, allowance.Damaged(err)
 		}
-		return allowance.Account{Home: a.home}.Under(*policy, "")
+		return allowance.Account{Home: a.home}.ForPolicy(*policy, "")
 	}
 	project, err := a.open(ctx)
 	if err != nil {
 		return allowance.Account{}, allowance.Damaged(err)
 	}
-	settings, _, err := config.Load(project)
-	if err != nil {
-		return allowance.Account{}, fault.Invalid("bad_settings", "%w", err)
-	}
-	scope = cmp.Or(scope, settings.Scope, engine.DefaultScope(a.home, project))
-	return allowance.Account{Home: a.home, Project: project, Scope: scope, Allowance: settings.AllowanceFor(scope)}, nil
+	return engine.LoadAccount(a.home, project, scope)
 }
 
 func (a *app) ownersAccount(ctx context.Context, flags *accountFlags, what string) (allowance.Account, error) {
@@ -95,18 +69,4 @@ func (a *app) ownersAccount(ctx context.Context, flags *accountFlags, what strin
 		return allowance.Account{}, err
 	}
 	return a.account(ctx, flags.scope, policy)
-}
-
-// importAccount reads a ledger, and finds the account that it goes to. A LoopExec
-// store keeps its own scope, unless the owner has named one or set an allowance.
-func (a *app) importAccount(ctx context.Context, flags *accountFlags, from string) (allowance.Account, allowance.Ledger, error) {
-	account, err := a.ownersAccount(ctx, flags, "importing calls")
-	if err != nil {
-		return account, allowance.Ledger{}, err
-	}
-	ledger, err := allowance.ReadLedger(from, account.Scope)
-	if ledger.Policy != nil && account.Allowance == nil && account.Scope == engine.DefaultScope(a.home, account.Project) {
-		account = allowance.Account{Home: a.home, Scope: ledger.Policy.Scope}
-	}
-	return account, ledger, err
 }

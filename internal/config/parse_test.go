@@ -11,6 +11,7 @@ import (
 	"unicode/utf16"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/jsonc"
 )
 
 const everySetting = `{
@@ -205,43 +206,7 @@ func TestParseErrorsGiveTheLineCauseAndFix(t *testing.T) {
 	wantParseError(t, "\n[]", 2, "the file must be an object, not a list")
 	wantParseError(t, `"agent": "claude"`, 1, "not in braces")
 	wantParseError(t, withLine("\"model\": \"caf\xe9\""), 3, "save the file as UTF-8")
-	wantParseError(t, strings.Repeat("[", maxFileSize+1), 1, "over 256 KiB")
-}
-
-type laterSection struct {
-	Command string         `json:"command" rule:"command"`
-	Limits  map[string]int `json:"limits,omitempty" rule:"positive"`
-	Target  float64        `json:"target,omitempty"`
-	Strict  bool           `json:"strict,omitempty"`
-}
-
-func (s *laterSection) validate(n node) error {
-	if s.Strict && s.Target == 0 {
-		return n.fault("is strict but has no target", "add one")
-	}
-	return nil
-}
-
-type laterSettings struct {
-	Score *laterSection `json:"score,omitempty"`
-}
-
-func TestASectionNeedsOnlyItsFields(t *testing.T) {
-	var got laterSettings
-	err := parseInto([]byte(`{"score": {"command": "x", "limits": {"a": 2}, "target": 8.5, "strict": true}}`), &got)
-	if want := (&laterSection{"x", map[string]int{"a": 2}, 8.5, true}); err != nil || !reflect.DeepEqual(got.Score, want) {
-		t.Errorf("got %+v, %v", got.Score, err)
-	}
-	for section, says := range map[string]string{
-		`{}`:                               `score has no "command"`,
-		`{"limits": {"a": 0}}`:             `score.limits.a cannot be 0`,
-		`{"strict": "yes"}`:                `score.strict must be true or false`,
-		`{"command": "x", "strict": true}`: `score is strict but has no target`,
-	} {
-		if err := parseInto([]byte(`{"score": `+section+`}`), new(laterSettings)); err == nil || !strings.Contains(err.Error(), says) {
-			t.Errorf("%s: got %v, want %s", section, err, says)
-		}
-	}
+	wantParseError(t, strings.Repeat("[", jsonc.MaxSize+1), 1, "over 256 KiB")
 }
 
 func FuzzParse(f *testing.F) {
@@ -254,31 +219,26 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		got, err := Parse(data)
 		if err != nil {
-			e, ok := errors.AsType[*Error](err)
+			e, ok := errors.AsType[*jsonc.Error](err)
 			if !ok || e.Line < 1 || e.Line > len(data)+1 || e.Cause == "" || e.Fix == "" || strings.HasPrefix(e.Cause, "hujson") {
 				t.Fatalf("a poor error: %#v", err)
 			}
 			return
 		}
-		text, _ := plainText(data)
+		text, _ := jsonc.PlainText(data)
 		again, err := Parse([]byte(asSaved(string(text))["UTF-16LE BOM"]))
-		if len(data) < maxFileSize/4 && (err != nil || !reflect.DeepEqual(again, got)) {
+		if len(data) < jsonc.MaxSize/4 && (err != nil || !reflect.DeepEqual(again, got)) {
 			t.Fatalf("saved again, it reads as %+v, %v", again, err)
 		}
 	})
 }
 
-func FuzzParseOtherFiles(f *testing.F) {
+func FuzzRubric(f *testing.F) {
 	f.Add([]byte(`{"categories": [{"id": "form", "weight": 2, "floor": 4}]}`))
-	f.Add([]byte(`{"schema_version": 1, "scope": "s", "max_calls": 2, "phase_limits": {"builder": 2}}`))
-	f.Add([]byte(`{"schema_version": 1, "exec": ["a"], "check": ["b"], "metering": {"mode": "observed", "usage": ["c"]},
-		"candidate": {"root": "art", "include": ["x"]}, "score": {"command": ["d"], "direction": "minimize", "max": 1, "patience": 1}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, target := range []any{new(Rubric), new(policyFile), new(Workflow)} {
-			err := parseInto(data, target)
-			if e, ok := errors.AsType[*Error](err); err != nil && (!ok || e.Line < 1 || e.Cause == "" || e.Fix == "") {
-				t.Fatalf("a poor error for a %T: %#v", target, err)
-			}
+		err := jsonc.Parse("rubric.json", data, new(Rubric), valueRules())
+		if e, ok := errors.AsType[*jsonc.Error](err); err != nil && (!ok || e.Line < 1 || e.Cause == "" || e.Fix == "") {
+			t.Fatalf("a poor error: %#v", err)
 		}
 	})
 }

@@ -45,7 +45,7 @@ func (f *Flags) Clean() (err error) {
 }
 
 // Counted lists what belongs to the tree even if it is ignored: the settings,
-// the ignored deliverables, and protected files that are named outright.
+// include_ignored, and protected paths that have no wildcard.
 func Counted(s Settings, f Flags) []string {
 	counted := append([]string{proof.PolicyFile}, s.Include...)
 	for _, glob := range slices.Concat(s.Protect, f.Protect) {
@@ -115,7 +115,7 @@ func flagChecks(commands []string) []proof.Check {
 }
 
 // override applies one entry of the settings. A kind's name stands for every
-// detected check of that kind, so that one line can rule a monorepo.
+// detected check of that kind, so that one line covers all of a monorepo's packages.
 func override(checks []proof.Check, s CheckSetting) ([]proof.Check, error) {
 	named := func(c proof.Check) bool {
 		return c.Origin == proof.Detected && (c.Name == s.Name || string(c.Kind) == s.Name)

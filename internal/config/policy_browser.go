@@ -32,7 +32,7 @@ func BrowserChecks(s Settings, files ecosystem.Files) []proof.Check {
 		if !namedForBrowser(setting.Name) {
 			continue
 		}
-		// One that is given another kind takes the name, and is no browser check.
+		// An entry with a "kind" is an ordinary check, and turns off the browser check of that name.
 		if setting.Off = setting.Off || !setting.isBrowser(); setting.Name == browserName {
 			all = setting
 		} else {

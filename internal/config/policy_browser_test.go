@@ -4,14 +4,12 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"reflect"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/tailscale/hujson"
-
+	"loopproof/internal/sys/jsonc"
 	"loopproof/internal/testkit/testenv"
 )
 
@@ -95,12 +93,8 @@ func TestBrowserCapturesBecomeACommand(t *testing.T) {
 		`{"static": ".", "views": {"../a": {}}}`: "letters, digits",
 		`{"static": ".", "views": {"a": {"page": "cart"}}}`: "starts with /",
 	} {
-		value, err := hujson.Parse([]byte(text))
-		if err != nil {
-			t.Fatal(err)
-		}
 		var c BrowserCaptures
-		err = decodeValue(node{position: position{file: []byte(text)}}.child("captures.browser", value), reflect.ValueOf(&c).Elem(), valueRule{})
+		err := jsonc.Parse("captures.json", []byte(text), &c, valueRules())
 		if got := c.Command("edge", []string{"front"}); err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %q, %v; want %q", text, got, err, want)
 		}

@@ -9,22 +9,23 @@ import (
 	"strings"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/jsonc"
 )
 
 // Load reads the settings in the project's folder. It reports whether there
 // is a file at all.
 func Load(project string) (s Settings, found bool, err error) {
 	return Read(func(name string) ([]byte, error) {
-		if special(filepath.Join(project, name)) {
+		if isSpecialFile(filepath.Join(project, name)) {
 			return nil, fs.ErrNotExist
 		}
 		return os.ReadFile(filepath.Join(project, name))
 	})
 }
 
-// special reports a FIFO, socket or device, which no tree holds and whose
+// isSpecialFile reports a FIFO, socket or device, which no tree holds and whose
 // reading may never end.
-func special(name string) bool {
+func isSpecialFile(name string) bool {
 	info, err := os.Stat(name)
 	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
@@ -41,25 +42,21 @@ func Read(readFile func(string) ([]byte, error)) (s Settings, found bool, err er
 	return s, true, err
 }
 
-// ParseFile reads any other JSON file that people type, as Parse does, into the
-// struct that target points to. Errors name the file and the line.
-func ParseFile(file string, target any) error {
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return err
+// Parse reads the settings file. An empty file sets nothing. Every error is a
+// *jsonc.Error, and comes with zero Settings.
+func Parse(data []byte) (Settings, error) {
+	var s Settings
+	if err := jsonc.Parse(proof.PolicyFile, data, &s, valueRules()); err != nil {
+		return Settings{}, err
 	}
-	err = parseInto(data, target)
-	if e, ok := errors.AsType[*Error](err); ok {
-		return fmt.Errorf("%s:%d: %s; %s", file, e.Line, e.Cause, e.Fix)
-	}
-	return err
+	return s, nil
 }
 
 // Instructions returns the project's own advice to agents, if it has any.
 func Instructions(project string) (string, error) {
 	const limit = 64 << 10
 	for _, name := range []string{"LOOPPROOF.md", "LOOPCODE.md"} {
-		if special(filepath.Join(project, name)) {
+		if isSpecialFile(filepath.Join(project, name)) {
 			continue
 		}
 		text, err := ReadText(filepath.Join(project, name))
@@ -76,7 +73,7 @@ func ReadText(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, err := plainText(data)
+	text, err := jsonc.PlainText(data)
 	if err != nil {
 		return "", fmt.Errorf("%s is neither UTF-8 nor UTF-16 text; save it as UTF-8", name)
 	}

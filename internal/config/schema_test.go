@@ -11,7 +11,9 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"loopproof/internal/core/budget"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/jsonc"
 )
 
 var update = flag.Bool("update", false, "rewrite the files that the tests compare against")
@@ -57,9 +59,9 @@ func TestTheSchemaAgreesWithParse(t *testing.T) {
 	}
 	files := []string{everySetting}
 	values := []string{`null`, `true`, `-1`, `0`, `1`, `1.5`, `""`, `"x"`, `"claude"`, `"lint"`, `"a b"`, `"1.5h"`, `"-1s"`, `[]`, `[""]`, `["x"]`, `[1]`, `{}`, `{"x": 1}`}
-	_, keys := settingFields(reflect.TypeFor[Settings]())
-	_, checkKeys := settingFields(reflect.TypeFor[checkObject]())
-	_, sandboxKeys := settingFields(reflect.TypeFor[sandboxObject]())
+	_, keys := jsonc.Fields(reflect.TypeFor[Settings]())
+	_, checkKeys := jsonc.Fields(reflect.TypeFor[checkObject]())
+	_, sandboxKeys := jsonc.Fields(reflect.TypeFor[sandboxObject]())
 	for _, value := range values {
 		files = append(files, `{"proof": {"test": `+value+`}}`)
 		for _, key := range append(keys, "unknown") {
@@ -110,7 +112,7 @@ func settingsSchema() ([]byte, error) {
 	for section, other := range map[string]string{"captures": "browser", "critic": "agent"} {
 		s.Properties[section].OneOf = []*jsonschema.Schema{{Required: []string{"command"}}, {Required: []string{other}}}
 	}
-	s.Properties["scope"].Pattern = scopePattern
+	s.Properties["scope"].Pattern = budget.ScopePattern
 	s.Title = proof.PolicyFile
 	s.Description = "A project's settings for loopproof. Every key is optional."
 	s.Extra = map[string]any{"allowComments": true, "allowTrailingCommas": true}
@@ -121,25 +123,25 @@ func settingsSchema() ([]byte, error) {
 	return append(text, '\n'), nil
 }
 
-// schemaOf takes the schemas of the nodeDecoder types from custom.
+// schemaOf takes the schemas of the jsonc.Decoder types from custom.
 func schemaOf(t reflect.Type, custom map[reflect.Type]*jsonschema.Schema) (*jsonschema.Schema, error) {
 	s, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: custom})
 	if err != nil {
 		return nil, err
 	}
-	tighten(s, t, valueRule{})
+	tighten(s, t, jsonc.Rule{})
 	return s, nil
 }
 
-// tighten adds what decodeValue demands beyond the types: the rules, and that
+// tighten adds what Parse demands beyond the types: the rules, and that
 // nothing is null.
-func tighten(s *jsonschema.Schema, t reflect.Type, rule valueRule) {
+func tighten(s *jsonschema.Schema, t reflect.Type, rule jsonc.Rule) {
 	if len(s.Types) > 0 && s.Types[0] == "null" {
 		if s.Types = s.Types[1:]; len(s.Types) == 1 {
 			s.Type, s.Types = s.Types[0], nil
 		}
 	}
-	if reflect.PointerTo(t).Implements(reflect.TypeFor[nodeDecoder]()) {
+	if reflect.PointerTo(t).Implements(reflect.TypeFor[jsonc.Decoder]()) {
 		return
 	}
 	switch t.Kind() {
@@ -150,27 +152,27 @@ func tighten(s *jsonschema.Schema, t reflect.Type, rule valueRule) {
 	case reflect.Map:
 		tighten(s.AdditionalProperties, t.Elem(), rule)
 	case reflect.Struct:
-		fields, _ := settingFields(t)
+		fields, _ := jsonc.Fields(t)
 		for _, f := range fields {
-			tighten(s.Properties[f.key], f.Type, f.rule)
+			tighten(s.Properties[f.Key], f.Type, valueRules().Named(f.Rule))
 		}
 	default:
-		rule.describe(s)
+		describe(s, rule)
 	}
 }
 
 const notBlank = `\S`
 
 // describe tells editors as much of the rule as a schema can.
-func (r valueRule) describe(s *jsonschema.Schema) {
-	for _, value := range r.oneOf {
+func describe(s *jsonschema.Schema, r jsonc.Rule) {
+	for _, value := range r.OneOf {
 		s.Enum = append(s.Enum, value)
 	}
-	if r.clean != nil {
+	if r.Clean != nil {
 		s.Pattern = notBlank
 	}
-	if r.minimum != nil {
-		s.Minimum = r.minimum
+	if r.Minimum != nil {
+		s.Minimum = r.Minimum
 	}
 }
 
@@ -201,7 +203,7 @@ func checkSchema(long reflect.Type) (*jsonschema.Schema, error) {
 		return nil, err
 	}
 	command := &jsonschema.Schema{Type: "string", Description: "The shell command, in place of a detected one."}
-	ruleNamed("command").describe(command)
+	describe(command, valueRules().Named("command"))
 	return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{
 		command,
 		{Type: "boolean", Description: "true requires the check; false turns it off."},

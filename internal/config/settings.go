@@ -9,14 +9,16 @@ import (
 	"time"
 
 	"loopproof/internal/core/budget"
+	"loopproof/internal/sys/jsonc"
 )
 
 // Settings is what loopproof.json says. A zero field was not set.
 //
 // To add a setting, add a field, here or in a struct below this one. Parse and
 // the published schema both follow its tags: json names it, and requires it unless it is
-// omitempty; jsonschema describes it; rule names a valueRule. For a rule
-// across fields, make the struct a validator.
+// omitempty; jsonschema describes it; rule names one of valueRules. For a
+// rule across fields, make the struct a jsonc.Validator. A jsonc.Decoder also
+// needs an entry in the schema's generator, in schema_test.go.
 type Settings struct {
 	Schema string `json:"$schema,omitempty" jsonschema:"Where an editor finds this schema. loopproof does not read it."`
 	Proof  Proof  `json:"proof,omitempty" jsonschema:"The checks, by name. test, typecheck and lint are detected; other names add checks."`
@@ -71,15 +73,16 @@ type WorkerSettings struct {
 // Dollars are written as a number, and kept exactly.
 type Dollars budget.Money
 
-func (d *Dollars) decode(n node) error {
-	number, ok := n.number()
+// DecodeNode implements jsonc.Decoder.
+func (d *Dollars) DecodeNode(n jsonc.Node) error {
+	number, ok := n.Number()
 	if !ok {
-		return n.wrongType("a number", "write dollars in digits, without quotes, as in 2.50")
+		return n.WrongType("a number", "write dollars in digits, without quotes, as in 2.50")
 	}
 	amount, err := budget.ParseDollars(strconv.FormatFloat(number, 'f', -1, 64))
 	if err != nil {
 		cause, fix, _ := strings.Cut(err.Error(), "; ")
-		return n.fault(cause, fix)
+		return n.Invalid(cause, fix)
 	}
 	*d = Dollars(amount)
 	return nil
@@ -106,13 +109,14 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (d *Duration) decode(n node) error {
-	text, ok := n.text()
-	if number, isNumber := n.number(); isNumber && number == 0 {
+// DecodeNode implements jsonc.Decoder.
+func (d *Duration) DecodeNode(n jsonc.Node) error {
+	text, ok := n.Text()
+	if number, isNumber := n.Number(); isNumber && number == 0 {
 		text, ok = "0", true
 	}
 	if !ok || d.UnmarshalText([]byte(text)) != nil {
-		return n.fault("must be a duration, not "+n.String(), `write it with its unit (ms, s, m or h), as in "90s" or "1h30m", or 0 for off`)
+		return n.Invalid("must be a duration, not "+n.String(), `write it with its unit (ms, s, m or h), as in "90s" or "1h30m", or 0 for off`)
 	}
 	return nil
 }

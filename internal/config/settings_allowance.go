@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"loopproof/internal/core/budget"
+	"loopproof/internal/sys/jsonc"
 )
 
 // AllowanceSettings give the limits of any scope, and tell assets apart.
@@ -40,57 +41,32 @@ func (s Settings) AllowanceFor(scope string) *budget.Allowance {
 	}
 }
 
-func (s *AllowanceSettings) validate(n node) error {
+// Validate implements jsonc.Validator.
+func (s *AllowanceSettings) Validate(n jsonc.Node) error {
 	for _, scope := range slices.Sorted(maps.Keys(s.Scopes)) {
-		if _, err := cleanScope(scope); err != nil {
-			return n.fault(fmt.Sprintf("cannot have the scope %q", scope), "use only letters, digits and . _ -")
+		if _, err := budget.CleanScope(scope); err != nil {
+			return n.Invalid(fmt.Sprintf("cannot have the scope %q", scope), "use only letters, digits and . _ -")
 		}
 	}
 	return validatePhases(n, s.PhaseLimits)
 }
 
-func (s *ScopeAllowance) validate(n node) error {
+// Validate implements jsonc.Validator.
+func (s *ScopeAllowance) Validate(n jsonc.Node) error {
 	if len(s.Paths) == 0 {
-		return n.fault("has no paths", "list the files or folders that the scope is about")
+		return n.Invalid("has no paths", "list the files or folders that the scope is about")
 	}
 	for _, path := range s.Paths {
 		if strings.ContainsAny(path, "*?") {
-			return n.fault(fmt.Sprintf("has the glob %q", path), "name files and folders in full")
+			return n.Invalid(fmt.Sprintf("has the glob %q", path), "name files and folders in full")
 		}
 	}
 	return validatePhases(n, s.PhaseLimits)
 }
 
-func validatePhases(n node, limits map[string]int) error {
-	for _, phase := range slices.Sorted(maps.Keys(limits)) {
-		if !budget.ValidPhase(phase) {
-			return n.fault(fmt.Sprintf("cannot limit a phase called %q", excerpt(phase)), `use lower-case letters, digits, _ and -, as in "builder"`)
-		}
+func validatePhases(n jsonc.Node, limits map[string]int) error {
+	if phase, found := budget.InvalidPhase(limits); found {
+		return n.Invalid(fmt.Sprintf("cannot limit a phase called %q", jsonc.Excerpt(phase)), budget.PhaseForm)
 	}
 	return nil
-}
-
-// A policyFile is an allowance in LoopExec's format.
-type policyFile struct {
-	SchemaVersion int            `json:"schema_version"`
-	Scope         string         `json:"scope" rule:"scope"`
-	MaxCalls      int            `json:"max_calls" rule:"nonnegative"`
-	PhaseLimits   map[string]int `json:"phase_limits" rule:"nonnegative"`
-}
-
-func (p *policyFile) validate(n node) error {
-	switch {
-	case p.SchemaVersion != 1:
-		return n.fault(fmt.Sprintf("has the schema_version %d", p.SchemaVersion), "only 1 is known")
-	case len(p.PhaseLimits) == 0:
-		return n.fault("lists no phase, so it would refuse every call", `fill in phase_limits, as in {"builder": 4}`)
-	}
-	return validatePhases(n, p.PhaseLimits)
-}
-
-// ReadAllowance reads an adapter's policy file, as leniently as the settings.
-func ReadAllowance(file string) (budget.Policy, error) {
-	var p policyFile
-	err := ParseFile(file, &p)
-	return budget.Policy{Scope: p.Scope, Allowance: budget.Allowance{MaxCalls: p.MaxCalls, PhaseLimits: p.PhaseLimits}, File: file}, err
 }

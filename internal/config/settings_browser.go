@@ -10,7 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"loopproof/internal/core/budget"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/jsonc"
 )
 
 // A Site says how the built-in browser gets at a project's pages.
@@ -22,9 +24,9 @@ type Site struct {
 	Timeout *Duration `json:"timeout,omitempty" jsonschema:"The time limit for the server's start and for each page. Default: \"2m\". 0 is off."`
 }
 
-func (s Site) check(n node) error {
+func (s Site) check(n jsonc.Node) error {
 	if s.Serve != "" && s.Static != "" {
-		return n.fault(`has both "serve" and "static"`, "keep one of them")
+		return n.Invalid(`has both "serve" and "static"`, "keep one of them")
 	}
 	return nil
 }
@@ -65,23 +67,25 @@ type BrowserView struct {
 	Viewport string `json:"viewport,omitempty" rule:"line" jsonschema:"The size in pixels. Default: \"1280x720\"."`
 }
 
-func (v *BrowserView) validate(n node) error {
+// Validate implements jsonc.Validator.
+func (v *BrowserView) Validate(n jsonc.Node) error {
 	if _, _, err := ParseViewport(v.Viewport); err != nil && v.Viewport != "" {
-		return n.fault(fmt.Sprintf("has the viewport %q", v.Viewport), viewportForm)
+		return n.Invalid(fmt.Sprintf("has the viewport %q", v.Viewport), viewportForm)
 	}
 	return checkPages(n, cmp.Or(v.Page, "/"))
 }
 
-func (c *BrowserCaptures) validate(n node) error {
+// Validate implements jsonc.Validator.
+func (c *BrowserCaptures) Validate(n jsonc.Node) error {
 	if c.Serve == "" && c.Static == "" {
-		return n.fault("does not say how to serve the page", `add "serve" with a command that listens on $PORT, or "static" with a folder`)
+		return n.Invalid("does not say how to serve the page", `add "serve" with a command that listens on $PORT, or "static" with a folder`)
 	}
 	for _, id := range slices.Sorted(maps.Keys(c.Views)) {
 		if !ValidViewID(id) {
-			return n.fault(fmt.Sprintf("has the view %q", id), "name it with letters, digits and . _ -")
+			return n.Invalid(fmt.Sprintf("has the view %q", id), "name it with letters, digits and . _ -")
 		}
 	}
-	return cmp.Or(c.check(n), c.BrowserView.validate(n))
+	return cmp.Or(c.check(n), c.BrowserView.Validate(n))
 }
 
 // Command is the captures command for the views with these ids, and then those
@@ -100,7 +104,7 @@ func (c BrowserCaptures) Command(chromium string, ids []string) string {
 }
 
 // ValidViewID reports whether a view's picture can be named after id.
-func ValidViewID(id string) bool { return regexp.MustCompile(scopePattern).MatchString(id) }
+func ValidViewID(id string) bool { return regexp.MustCompile(budget.ScopePattern).MatchString(id) }
 
 const viewportForm = `write a width and a height from 16 to 8192, as in "1280x720"`
 
@@ -121,10 +125,10 @@ const PageForm = `write a path that starts with /, as in "/cart": the server get
 // ValidPage reports whether a page can only be on the server that we start.
 func ValidPage(page string) bool { return strings.HasPrefix(page, "/") }
 
-func checkPages(n node, pages ...string) error {
+func checkPages(n jsonc.Node, pages ...string) error {
 	for _, page := range pages {
 		if !ValidPage(page) {
-			return n.fault(fmt.Sprintf("has the page %q", page), PageForm)
+			return n.Invalid(fmt.Sprintf("has the page %q", page), PageForm)
 		}
 	}
 	return nil

@@ -3,10 +3,11 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"reflect"
+	"slices"
 	"strings"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/jsonc"
 )
 
 // Proof is the settings' checks, in the order written. Names are unique.
@@ -43,17 +44,27 @@ type browserObject struct {
 	PageCheck
 }
 
-func (o *browserObject) validate(n node) error {
+// Validate implements jsonc.Validator.
+func (o *browserObject) Validate(n jsonc.Node) error {
 	if o.given() && (o.Command != "" || o.Kind != "" || o.JUnit != "") {
-		return n.fault("mixes a command's settings with those of the built-in browser check", `to have a command serve the pages, write it as "serve", with no "command", "kind" or "junit"`)
+		return n.Invalid("mixes a command's settings with those of the built-in browser check", `to have a command serve the pages, write it as "serve", with no "command", "kind" or "junit"`)
 	}
 	return cmp.Or(o.check(n), checkPages(n, o.Pages...))
 }
 
 var builtInChecks = []string{"test", "typecheck", "lint", "browser"}
 
-func (p *Proof) decode(n node) error {
-	members, err := n.members(`{"test": "make test"}`)
+// HintFor implements jsonc.KeyHinter.
+func (*Settings) HintFor(key string) string {
+	if !slices.Contains(builtInChecks, key) {
+		return ""
+	}
+	return fmt.Sprintf(`a check belongs under "proof", as in {"proof": {%q: ...}}`, key)
+}
+
+// DecodeNode implements jsonc.Decoder.
+func (p *Proof) DecodeNode(n jsonc.Node) error {
+	members, err := n.Members(`{"test": "make test"}`)
 	if err != nil {
 		return err
 	}
@@ -67,40 +78,40 @@ func (p *Proof) decode(n node) error {
 	return nil
 }
 
-func decodeCheck(m member) (CheckSetting, error) {
-	check := CheckSetting{Name: m.name, Line: m.line()}
-	if _, err := oneLine(m.name); err != nil || m.name != strings.TrimSpace(m.name) {
-		return check, m.errorAt(fmt.Sprintf("%q cannot name a check", m.name), `use a word such as "test", with no space around it`)
+func decodeCheck(m jsonc.Member) (CheckSetting, error) {
+	check := CheckSetting{Name: m.Name, Line: m.Line()}
+	if _, err := oneLine(m.Name); err != nil || m.Name != strings.TrimSpace(m.Name) {
+		return check, m.ErrorAt(fmt.Sprintf("%q cannot name a check", m.Name), `use a word such as "test", with no space around it`)
 	}
 	var object browserObject
 	var err error
-	switch m.value.kind() {
+	switch m.Value.Kind() {
 	case 't', 'f':
-		check.Required, check.Off = m.value.kind() == 't', m.value.kind() == 'f'
+		check.Required, check.Off = m.Value.Kind() == 't', m.Value.Kind() == 'f'
 		err = refuseMisspeltCheck(m)
 	case '"':
-		err = decodeValue(m.value, reflect.ValueOf(&object.Command).Elem(), ruleNamed("command"))
+		err = m.Value.Decode(&object.Command, "command")
 	case '{':
-		long := reflect.ValueOf(&object.checkObject)
-		if namedForBrowser(m.name) {
-			long = reflect.ValueOf(&object)
+		var long any = &object.checkObject
+		if namedForBrowser(m.Name) {
+			long = &object
 		}
-		err = decodeValue(m.value, long.Elem(), valueRule{})
+		err = m.Value.Decode(long, "")
 	default:
-		err = m.value.fault("cannot be "+m.value.String(), `write one command in quotes, true to require the check, false to turn it off, or {"command": "..."}`)
+		err = m.Value.Invalid("cannot be "+m.Value.String(), `write one command in quotes, true to require the check, false to turn it off, or {"command": "..."}`)
 	}
 	check.Command, check.Kind, check.Dir, check.JUnit = object.Command, object.Kind, object.Dir, object.JUnit
 	check.PageCheck = object.PageCheck
 	return check, err
 }
 
-// refuseMisspeltCheck catches a switch that would silently switch nothing.
-func refuseMisspeltCheck(m member) error {
-	name, _, _ := strings.Cut(m.name, "@")
-	known, distance := nearestWord(name, builtInChecks)
+// refuseMisspeltCheck catches "tets": false, which would silently turn nothing off.
+func refuseMisspeltCheck(m jsonc.Member) error {
+	name, _, _ := strings.Cut(m.Name, "@")
+	known, distance := jsonc.NearestWord(name, builtInChecks)
 	if name == known || distance > 1 {
 		return nil
 	}
-	return m.errorAt(fmt.Sprintf("there is no check %q to turn on or off", m.name),
-		fmt.Sprintf("did you mean %q? To add a check, give it a command", known+m.name[len(name):]))
+	return m.ErrorAt(fmt.Sprintf("there is no check %q to turn on or off", m.Name),
+		fmt.Sprintf("did you mean %q? To add a check, give it a command", known+m.Name[len(name):]))
 }

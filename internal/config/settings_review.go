@@ -2,8 +2,9 @@ package config
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
+
+	"loopproof/internal/sys/jsonc"
 )
 
 // ReadinessSettings name the readiness command.
@@ -19,16 +20,17 @@ type CaptureSettings struct {
 	Views   []string         `json:"views,omitempty" rule:"line" jsonschema:"The ids of the views that must be taken."`
 }
 
-func (c *CaptureSettings) validate(n node) error {
+// Validate implements jsonc.Validator.
+func (c *CaptureSettings) Validate(n jsonc.Node) error {
 	switch {
 	case (c.Command == "") == (c.Browser == nil):
-		return n.fault(`needs either "command" or "browser"`, "give one of the two")
+		return n.Invalid(`needs either "command" or "browser"`, "give one of the two")
 	case c.Browser != nil && len(c.Views)+len(c.Browser.Views) == 0:
-		return n.fault("has no views", `list their ids, as in "views": ["front"]`)
+		return n.Invalid("has no views", `list their ids, as in "views": ["front"]`)
 	}
 	for i, id := range c.Views {
 		if slices.Contains(c.Views[:i], id) || c.Browser != nil && !ValidViewID(id) {
-			return n.fault(fmt.Sprintf("cannot have the view %q", id), "list each once, named with letters, digits and . _ -")
+			return n.Invalid(fmt.Sprintf("cannot have the view %q", id), "list each once, named with letters, digits and . _ -")
 		}
 	}
 	return nil
@@ -44,12 +46,13 @@ type CriticSettings struct {
 	Verifier   string      `json:"verifier,omitempty" rule:"command" jsonschema:"A shell command that gets the critic's reply on stdin, and exits 0 if its signature holds."`
 }
 
-func (c *CriticSettings) validate(n node) error {
+// Validate implements jsonc.Validator.
+func (c *CriticSettings) Validate(n jsonc.Node) error {
 	switch {
 	case (c.Command == "") == (c.Agent == ""):
-		return n.fault(`needs either "command" or "agent"`, "give one of the two")
+		return n.Invalid(`needs either "command" or "agent"`, "give one of the two")
 	case c.Model != "" && c.Agent == "":
-		return n.fault(`has a "model", which only an agent takes`, "remove it, and have the command report its model in $LOOPPROOF_USAGE")
+		return n.Invalid(`has a "model", which only an agent takes`, "remove it, and have the command report its model in $LOOPPROOF_USAGE")
 	}
 	return nil
 }
@@ -63,15 +66,16 @@ type referenceObject struct {
 	Expect []float64 `json:"expect,omitempty" rule:"nonnegative" jsonschema:"The lowest and highest total that the critic may give it. That makes it a sample, to calibrate the critic with."`
 }
 
-func (r *Reference) decode(n node) error {
-	if n.kind() == '"' {
-		return decodeValue(n, reflect.ValueOf(&r.File).Elem(), ruleNamed("line"))
+// DecodeNode implements jsonc.Decoder.
+func (r *Reference) DecodeNode(n jsonc.Node) error {
+	if n.Kind() == '"' {
+		return n.Decode(&r.File, "line")
 	}
-	if err := decodeValue(n, reflect.ValueOf((*referenceObject)(r)).Elem(), valueRule{}); err != nil {
+	if err := n.Decode((*referenceObject)(r), ""); err != nil {
 		return err
 	}
 	if e := r.Expect; e != nil && (len(e) != 2 || e[0] > e[1] || e[1] > 10) {
-		return n.fault("does not expect a range of scores", `write the lowest and the highest, from 0 to 10, as in "expect": [8, 10]`)
+		return n.Invalid("does not expect a range of scores", `write the lowest and the highest, from 0 to 10, as in "expect": [8, 10]`)
 	}
 	return nil
 }

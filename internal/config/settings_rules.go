@@ -12,59 +12,27 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"loopproof/internal/core/budget"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/jsonc"
 )
 
-// A valueRule narrows the strings or numbers that a field, or each element of
-// it, may hold. The zero rule allows them all.
-type valueRule struct {
-	// oneOf lists the only strings allowed.
-	oneOf []string
-	// clean returns a string's usual form. Its error completes the sentence
-	// that the setting's name starts, as "is empty; fill it in".
-	clean   func(string) (string, error)
-	minimum *float64
-}
-
-const scopePattern = `^[A-Za-z0-9._-]*[A-Za-z0-9_-][A-Za-z0-9._-]*$`
-
 // valueRules are the values of the rule tag.
-var valueRules = sync.OnceValue(func() map[string]valueRule {
-	return map[string]valueRule{
-		"":            {},
-		"agent":       {oneOf: []string{"claude", "codex", "gemini"}},
-		"kind":        {oneOf: []string{string(proof.KindTest), string(proof.KindTypecheck), string(proof.KindLint)}},
-		"direction":   {oneOf: []string{"maximize", "minimize"}},
-		"mode":        {oneOf: []string{"strict", "observed", "unmetered"}},
-		"line":        {clean: oneLine},
-		"command":     {clean: cleanCommand},
-		"scope":       {clean: cleanScope},
-		"glob":        {clean: CleanGlob},
-		"files":       {clean: cleanFiles},
-		"folder":      {clean: cleanPath},
-		"input":       {clean: cleanInput},
-		"positive":    {minimum: new(1.0)},
-		"nonnegative": {minimum: new(0.0)},
+var valueRules = sync.OnceValue(func() jsonc.Rules {
+	return jsonc.Rules{
+		"agent":     {OneOf: []string{"claude", "codex", "gemini"}},
+		"kind":      {OneOf: []string{string(proof.KindTest), string(proof.KindTypecheck), string(proof.KindLint)}},
+		"direction": {OneOf: []string{"maximize", "minimize"}},
+		"mode":      {OneOf: []string{"strict", "observed", "unmetered"}},
+		"line":      {Clean: oneLine},
+		"command":   {Clean: cleanCommand},
+		"scope":     {Clean: budget.CleanScope},
+		"glob":      {Clean: CleanGlob},
+		"files":     {Clean: cleanFiles},
+		"folder":    {Clean: CleanPath},
+		"input":     {Clean: cleanInput},
 	}
 })
-
-func ruleNamed(tag string) valueRule {
-	rule, known := valueRules()[tag]
-	if !known {
-		panic("config: there is no rule " + tag)
-	}
-	return rule
-}
-
-func (r valueRule) apply(text string) (string, error) {
-	if r.oneOf != nil && !slices.Contains(r.oneOf, text) {
-		return "", fmt.Errorf("cannot be %q; use one of %s", text, strings.Join(r.oneOf, ", "))
-	}
-	if r.clean != nil {
-		return r.clean(text)
-	}
-	return text, nil
-}
 
 func oneLine(text string) (string, error) {
 	text = strings.TrimSpace(text)
@@ -92,13 +60,6 @@ func cleanCommand(command string) (string, error) {
 	return command, refuseControls(command, "\n\t")
 }
 
-func cleanScope(scope string) (string, error) {
-	if !regexp.MustCompile(scopePattern).MatchString(scope) {
-		return "", fmt.Errorf(`cannot be %q; use only letters, digits and . _ -, as in "my-site"`, scope)
-	}
-	return scope, nil
-}
-
 func cleanInput(input string) (string, error) {
 	input, err := oneLine(input)
 	if strings.HasPrefix(input, "$") && !regexp.MustCompile(`^\$[A-Za-z_][A-Za-z0-9_]*$`).MatchString(input) {
@@ -107,7 +68,8 @@ func cleanInput(input string) (string, error) {
 	return input, err
 }
 
-func cleanPath(name string) (string, error) {
+// CleanPath is the rule for a relative path that stays inside the project.
+func CleanPath(name string) (string, error) {
 	name, err := oneLine(name)
 	switch {
 	case err != nil:
@@ -122,7 +84,7 @@ func cleanPath(name string) (string, error) {
 
 // CleanGlob trims a glob, and refuses one that could never match as meant. Its
 // slashes stay, since they say where it is anchored, as in .gitignore. The
-// error reads on from the name of the setting or flag.
+// error is written to follow the name of the setting or flag.
 func CleanGlob(glob string) (string, error) {
 	glob, err := oneLine(glob)
 	if err != nil {
@@ -133,7 +95,7 @@ func CleanGlob(glob string) (string, error) {
 	if strings.HasPrefix(unescaped, "/") {
 		unescaped = "." + unescaped
 	}
-	switch _, err := cleanPath(unescaped); {
+	switch _, err := CleanPath(unescaped); {
 	case err != nil:
 		return "", err
 	case glob[0] == '!':
@@ -149,5 +111,5 @@ func cleanFiles(glob string) (string, error) {
 	if _, err := CleanGlob(glob); err != nil {
 		return "", err
 	}
-	return cleanPath(glob)
+	return CleanPath(glob)
 }

@@ -1,9 +1,8 @@
 package config
 
 import (
-	"reflect"
-
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/jsonc"
 )
 
 // SandboxSettings are written as true, false, or an object. An object turns the
@@ -18,16 +17,17 @@ type sandboxObject struct {
 	StoreDirs []string `json:"store_dirs,omitempty" rule:"line" jsonschema:"Folders that an adapter may give to budget reserve as its --store-dir."`
 }
 
-func (s *SandboxSettings) decode(n node) error {
-	switch n.kind() {
+// DecodeNode implements jsonc.Decoder.
+func (s *SandboxSettings) DecodeNode(n jsonc.Node) error {
+	switch n.Kind() {
 	case 't', 'f':
-		s.Enabled = n.kind() == 't'
+		s.Enabled = n.Kind() == 't'
 		return nil
 	case '{':
 		s.Enabled = true
-		return decodeStruct(n, reflect.ValueOf((*sandboxObject)(s)).Elem())
+		return n.Decode((*sandboxObject)(s), "")
 	}
-	return n.wrongType("true, false or an object", `write true, or as in {"network": true}`)
+	return n.WrongType("true, false or an object", `write true, or as in {"network": true}`)
 }
 
 // Confinement is the sandbox that the settings or the flags ask for, or nil.

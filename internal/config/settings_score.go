@@ -1,6 +1,10 @@
 package config
 
-import "fmt"
+import (
+	"fmt"
+
+	"loopproof/internal/sys/jsonc"
+)
 
 // ScoreSettings rank the candidates whose checks hold.
 type ScoreSettings struct {
@@ -14,9 +18,10 @@ type ScoreSettings struct {
 	Max            *float64  `json:"max,omitempty" jsonschema:"Anything higher is not a score."`
 }
 
-func (s *ScoreSettings) validate(n node) error {
+// Validate implements jsonc.Validator.
+func (s *ScoreSettings) Validate(n jsonc.Node) error {
 	if s.Min != nil && s.Target < *s.Min || s.Max != nil && s.Target > *s.Max {
-		return n.fault(fmt.Sprintf("has the target %v, which lies outside min and max", s.Target), "widen them, or change the target")
+		return n.Invalid(fmt.Sprintf("has the target %v, which lies outside min and max", s.Target), "widen them, or change the target")
 	}
 	return nil
 }

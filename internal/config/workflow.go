@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"loopproof/internal/sys/jsonc"
 )
 
 // A Workflow is LoopExec's workflow file. Adapters recompute its hash, so the
@@ -53,7 +55,7 @@ type WorkflowScore struct {
 
 // ReadWorkflow reads a workflow file, as leniently as the settings.
 func ReadWorkflow(file string) (w Workflow, err error) {
-	err = ParseFile(file, &w)
+	err = jsonc.ReadFile(file, &w, valueRules())
 	return w, err
 }
 
@@ -64,16 +66,17 @@ func (w Workflow) Hash() string {
 	return hex.EncodeToString(sum[:])
 }
 
-func needsCommand(n node, name string, argv []string) error {
+func needsCommand(n jsonc.Node, name string, argv []string) error {
 	if len(argv) == 0 || strings.TrimSpace(argv[0]) == "" {
-		return n.fault(fmt.Sprintf("has no command in %q", name), `list the program and its arguments, as in ["./adapter", "`+name+`"]`)
+		return n.Invalid(fmt.Sprintf("has no command in %q", name), `list the program and its arguments, as in ["./adapter", "`+name+`"]`)
 	}
 	return nil
 }
 
-func (w *Workflow) validate(n node) error {
+// Validate implements jsonc.Validator.
+func (w *Workflow) Validate(n jsonc.Node) error {
 	if w.SchemaVersion != 1 {
-		return n.fault(fmt.Sprintf("has the schema_version %d", w.SchemaVersion), "only 1 is known")
+		return n.Invalid(fmt.Sprintf("has the schema_version %d", w.SchemaVersion), "only 1 is known")
 	}
 	if err := needsCommand(n, "exec", w.Exec); err != nil {
 		return err
@@ -81,7 +84,8 @@ func (w *Workflow) validate(n node) error {
 	return needsCommand(n, "check", w.Check)
 }
 
-func (m *WorkflowMetering) validate(n node) error {
+// Validate implements jsonc.Validator.
+func (m *WorkflowMetering) Validate(n jsonc.Node) error {
 	if m.Mode == "strict" {
 		if err := needsCommand(n, "reserve", m.Reserve); err != nil {
 			return err
@@ -93,19 +97,21 @@ func (m *WorkflowMetering) validate(n node) error {
 	return nil
 }
 
-func (c *WorkflowCandidate) validate(n node) error {
+// Validate implements jsonc.Validator.
+func (c *WorkflowCandidate) Validate(n jsonc.Node) error {
 	switch {
 	case len(c.Include) == 0:
-		return n.fault("includes nothing", "list the files and folders under its root")
+		return n.Invalid("includes nothing", "list the files and folders under its root")
 	case slices.Contains(strings.Split(c.Root, "/"), ".git"):
-		return n.fault("has its root in .git", "choose a folder of the project's own")
+		return n.Invalid("has its root in .git", "choose a folder of the project's own")
 	}
 	return nil
 }
 
-func (s *WorkflowScore) validate(n node) error {
+// Validate implements jsonc.Validator.
+func (s *WorkflowScore) Validate(n jsonc.Node) error {
 	if s.Min >= s.Max || s.Target < s.Min || s.Target > s.Max {
-		return n.fault(fmt.Sprintf("has min %v, target %v and max %v", s.Min, s.Target, s.Max), "put min under max, and the target between them")
+		return n.Invalid(fmt.Sprintf("has min %v, target %v and max %v", s.Min, s.Target, s.Max), "put min under max, and the target between them")
 	}
 	return needsCommand(n, "command", s.Command)
 }

@@ -26,7 +26,7 @@ type Shared struct {
 func Share(ctx context.Context, from, to allowance.Account, by string) (Shared, error) {
 	done := Shared{Runs: []string{}, Clashes: []string{}}
 	var err error
-	if done.Calls, done.Standing, err = to.Carry(ctx, from, by); err != nil {
+	if done.Calls, done.Standing, err = to.CopyFrom(ctx, from, by); err != nil {
 		return done, err
 	}
 	streams, err := from.Home.Events.Streams(ctx, eventlog.Filter{Kind: "run", Scope: from.Scope})

@@ -138,6 +138,31 @@ func ByPhase(counts map[string]int) string {
 // ValidPhase reports whether a phase may be called this.
 func ValidPhase(name string) bool { return matches(`^[a-z0-9][a-z0-9_-]*$`, name, 64) }
 
+// PhaseForm tells a person what ValidPhase accepts.
+const PhaseForm = `use lower-case letters, digits, _ and -, as in "builder"`
+
+// InvalidPhase finds the first phase in limits that ValidPhase refuses.
+func InvalidPhase(limits map[string]int) (phase string, found bool) {
+	for _, phase := range slices.Sorted(maps.Keys(limits)) {
+		if !ValidPhase(phase) {
+			return phase, true
+		}
+	}
+	return "", false
+}
+
+// ScopePattern matches the names that a file may give a scope.
+const ScopePattern = `^[A-Za-z0-9._-]*[A-Za-z0-9_-][A-Za-z0-9._-]*$`
+
+// CleanScope refuses any other name. Its error is written to follow the name of
+// the setting.
+func CleanScope(scope string) (string, error) {
+	if !regexp.MustCompile(ScopePattern).MatchString(scope) {
+		return "", fmt.Errorf(`cannot be %q; use only letters, digits and . _ -, as in "my-site"`, scope)
+	}
+	return scope, nil
+}
+
 // ValidCallID reports whether a new call may be called this.
 func ValidCallID(id string) bool { return matches(`^\w[\w./-]*$`, id, 256) }
 

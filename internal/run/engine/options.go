@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"loopproof/internal/config"
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
-	"loopproof/internal/storage/home"
 	"loopproof/internal/sys/fault"
 )
 
@@ -112,22 +110,12 @@ func installed(name string) error {
 	return nil
 }
 
-var (
-	validName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]*$`)
-	notInName = regexp.MustCompile(`[^A-Za-z0-9_]+`)
-)
-
 // ValidName reports whether a run or a scope may be called this.
-func ValidName(name string) bool { return len(name) <= 100 && validName.MatchString(name) }
+func ValidName(name string) bool {
+	return len(name) <= 100 && regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]*$`).MatchString(name)
+}
 
 // NewRunID makes an id that sorts by time.
 func NewRunID() string {
 	return time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
-}
-
-// DefaultScope is the scope of a project that names none.
-func DefaultScope(h *home.Home, project string) string {
-	project = h.ProjectName(project)
-	name := strings.Trim(notInName.ReplaceAllString(filepath.Base(project), "-"), "-")
-	return cmp.Or(name[:min(len(name), 40)], "project") + "-" + home.ProjectKey(project)[:8]
 }

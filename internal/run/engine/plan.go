@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -10,7 +9,6 @@ import (
 	"loopproof/internal/agent"
 	"loopproof/internal/config"
 	"loopproof/internal/core/loop"
-	"loopproof/internal/storage/allowance"
 	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
@@ -41,13 +39,13 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 	if err != nil {
 		return p, err
 	}
+	account := accountFor(e.home, o.Project, o.Scope, terms.Settings)
+	if _, err := account.Standing(ctx); err != nil {
+		return p, err
+	}
 	p = loop.Plan{
 		RunID: o.RunID, Project: o.Project, Workspace: o.Project, Task: o.Task, Lists: o.Lists, HoldoutDir: o.Holdout,
-		Scope: cmp.Or(o.Scope, terms.Settings.Scope, DefaultScope(e.home, o.Project)), Limits: o.Limits(terms.Settings),
-	}
-	p.Allowance = terms.Settings.AllowanceFor(p.Scope)
-	if _, err := (allowance.Account{Home: e.home, Project: p.Project, Scope: p.Scope, Allowance: p.Allowance}).Standing(ctx); err != nil {
-		return p, err
+		Scope: account.Scope, Allowance: account.Allowance, Limits: o.Limits(terms.Settings),
 	}
 	var rules *tree.Rules
 	if o.Workflow != "" {

@@ -78,8 +78,8 @@ func (p pinner) critic(s *config.CriticSettings) (c *loop.Critic, err error) {
 	if err := cmp.Or(installed(c.Agent), meterable(s.Agent, p.plan.Limits)); err != nil {
 		return nil, err
 	}
-	var rubric config.Rubric
-	if err := config.ParseFile(locate(p.plan.Project, s.Rubric), &rubric); err != nil {
+	rubric, err := config.ReadRubric(locate(p.plan.Project, s.Rubric))
+	if err != nil {
 		return nil, fault.Invalid("bad_rubric", "cannot use the rubric: %w", err)
 	}
 	for _, category := range rubric.Categories {

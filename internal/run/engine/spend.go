@@ -1,19 +1,38 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
 	"strings"
 
+	"loopproof/internal/config"
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/storage/allowance"
+	"loopproof/internal/storage/home"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/verify/channel"
+	"loopproof/internal/verify/check"
 	"loopproof/internal/verify/phase"
 )
+
+// LoadAccount returns the account that a new run in a project would draw on.
+// With no scope, that is the settings', or else the project's default one.
+func LoadAccount(h *home.Home, project, scope string) (allowance.Account, error) {
+	terms, err := check.LoadTerms(project, config.Flags{}, "")
+	if err != nil {
+		return allowance.Account{}, err
+	}
+	return accountFor(h, project, scope, terms.Settings), nil
+}
+
+func accountFor(h *home.Home, project, scope string, s config.Settings) allowance.Account {
+	scope = cmp.Or(scope, s.Scope, allowance.DefaultScope(h, project))
+	return allowance.Account{Home: h, Project: project, Scope: scope, Allowance: s.AllowanceFor(scope)}
+}
 
 func (e *engine) account() allowance.Account {
 	plan := e.run.Plan
@@ -69,7 +88,7 @@ func (e *engine) answerAllowance(ctx context.Context, r channel.Request) (reply 
 				root = scratch
 			}
 		}
-		if account, err = account.Under(*r.Policy, root); err != nil {
+		if account, err = account.ForPolicy(*r.Policy, root); err != nil {
 			return reply, err
 		}
 	}

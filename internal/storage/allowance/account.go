@@ -8,10 +8,12 @@
 package allowance
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"loopproof/internal/sys/halt"
@@ -27,23 +29,30 @@ import (
 // that call, it must not be launched again.
 var ErrRepeated = errors.New("was reserved before")
 
-// An Account is a scope, as one caller states it.
+// An Account is a scope, with the limits that one caller has for it.
 type Account struct {
 	Home           *home.Home
 	Project, Scope string
 	// Allowance is nil if the settings give none. One that is pinned still holds.
 	Allowance *budget.Allowance
-	// Frozen says that Allowance was read when a run started, and checked then.
-	// An amendment since governs the run, where otherwise the two would clash.
+	// Frozen says that Allowance was read when a run started. If the owner has
+	// amended the limits since, the amendment applies, and the difference is no error.
 	Frozen bool
 
 	// policy is set where an adapter's file takes the place of the settings.
 	policy *budget.Policy
 }
 
-// Under returns the account that an adapter's policy names. A policy file in
+// DefaultScope is the scope of a project that names none.
+func DefaultScope(h *home.Home, project string) string {
+	project = h.ProjectName(project)
+	name := strings.Trim(regexp.MustCompile(`[^A-Za-z0-9_]+`).ReplaceAllString(filepath.Base(project), "-"), "-")
+	return cmp.Or(name[:min(len(name), 40)], "project") + "-" + home.ProjectKey(project)[:8]
+}
+
+// ForPolicy returns the account that an adapter's policy names. A policy file in
 // the run's workspace stands for the project's; outside a run, workspace is "".
-func (a Account) Under(p budget.Policy, workspace string) (Account, error) {
+func (a Account) ForPolicy(p budget.Policy, workspace string) (Account, error) {
 	if !p.Valid() {
 		return Account{}, fault.New(halt.InvariantFailed, "bad_policy", "the policy %s has a scope, a phase or a limit that cannot be used\n"+
 			"A scope starts with a letter or a digit, and has at most 100 of them and . _ -", p.File)
@@ -61,10 +70,10 @@ func (a Account) Reserve(ctx context.Context, call budget.Call) (standing budget
 		return standing, err
 	}
 	var refusal error
-	err = a.transact(ctx, a.Home.Events.Update, func(b *book) error {
+	err = a.transact(ctx, a.Home.Events.Update, func(x *accountTx) error {
 		// A refusal commits too, so that what the adapter's store held and the
 		// limits that refused the call are not forgotten.
-		standing, refusal, err = b.reserve(call)
+		standing, refusal, err = x.reserve(call)
 		return err
 	})
 	if err != nil {
@@ -86,10 +95,10 @@ func validate(call budget.Call) error {
 // Standing says what is left, and writes nothing. It fails as Reserve would on
 // changed limits or a damaged record, but not on an exhausted allowance.
 func (a Account) Standing(ctx context.Context) (standing budget.Standing, err error) {
-	err = a.transact(ctx, a.Home.Events.View, func(b *book) error {
-		filed, err := b.survey()
+	err = a.transact(ctx, a.Home.Events.View, func(x *accountTx) error {
+		stored, err := x.inspect()
 		if err == nil {
-			standing, err = b.standing(filed.calls...)
+			standing, err = x.standing(stored.calls...)
 		}
 		return err
 	})
@@ -102,10 +111,10 @@ func (a Account) Calls(ctx context.Context, runID string) ([]budget.Call, error)
 	return calls, Damaged(err)
 }
 
-func (a Account) transact(ctx context.Context, within func(context.Context, func(*eventlog.Tx) error) error, fn func(*book) error) error {
-	marks := a.marks()
+func (a Account) transact(ctx context.Context, within func(context.Context, func(*eventlog.Tx) error) error, fn func(*accountTx) error) error {
+	locations := a.locations()
 	return Damaged(within(ctx, func(tx *eventlog.Tx) error {
-		return fn(&book{account: a, tx: tx, marks: marks})
+		return fn(&accountTx{account: a, tx: tx, locations: locations})
 	}))
 }
 
@@ -145,7 +154,7 @@ func (a Account) Covers(ctx context.Context, phases ...string) error {
 func (a Account) refusal(s budget.Standing, phase string) error {
 	switch err := budget.Admit(s, phase); {
 	case errors.Is(err, budget.ErrUnlisted):
-		return fault.Invalid("bad_phase", "%w\nTo allow it, the owner lists it in %s.", err, a.thenAmend())
+		return fault.Invalid("bad_phase", "%w\nTo allow it, the owner lists it in %s.", err, a.howToAmend())
 	case err != nil:
 		return a.exhausted(s, err)
 	}
@@ -153,5 +162,5 @@ func (a Account) refusal(s budget.Standing, phase string) error {
 }
 
 func (a Account) exhausted(s budget.Standing, why error) error {
-	return fault.New(halt.BudgetExceeded, "allowance_exhausted", "%w\n%sTo go on, the owner raises the limit in %s.", why, a.sharing(s.Scope), a.thenAmend())
+	return fault.New(halt.BudgetExceeded, "allowance_exhausted", "%w\n%sTo go on, the owner raises the limit in %s.", why, a.sharingNote(s.Scope), a.howToAmend())
 }

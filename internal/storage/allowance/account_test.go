@@ -51,7 +51,7 @@ func limit(n int) *budget.Allowance {
 }
 
 func under(t rapid.TB, a Account, p budget.Policy, workspace string) Account {
-	a, err := a.Under(p, workspace)
+	a, err := a.ForPolicy(p, workspace)
 	must(t, err)
 	return a
 }
@@ -106,7 +106,7 @@ func TestLimitsThatWereOnceLiftedHoldForALaterRun(t *testing.T) {
 }
 
 func TestAPolicyFromTheChannelCannotLeaveItsStore(t *testing.T) {
-	if _, err := (Account{}).Under(budget.Policy{Scope: "../up", Allowance: *limit(1)}, ""); fault.Of(err).Cause != "bad_policy" {
+	if _, err := (Account{}).ForPolicy(budget.Policy{Scope: "../up", Allowance: *limit(1)}, ""); fault.Of(err).Cause != "bad_policy" {
 		t.Errorf("got %v", err)
 	}
 }
@@ -158,16 +158,16 @@ func TestMachinesThatSharePostgresShareTheLimit(t *testing.T) {
 	}
 }
 
-// A fuse is a context that kills its user at a chosen step: the store consults
+// A crashingContext is a context that kills its user at a chosen step: the store consults
 // it before every statement, and before it commits.
-type fuse struct {
+type crashingContext struct {
 	context.Context
 	steps int
 }
 
 type crash struct{}
 
-func (f *fuse) Err() error {
+func (f *crashingContext) Err() error {
 	// The database driver asks too, from goroutines of its own.
 	if pc, _, _, _ := runtime.Caller(1); !strings.HasPrefix(runtime.FuncForPC(pc).Name(), "loopproof/") {
 		return nil
@@ -185,7 +185,7 @@ func survives(steps int, fn func(context.Context)) (ok bool) {
 			panic(r)
 		}
 	}()
-	fn(&fuse{context.Background(), steps})
+	fn(&crashingContext{context.Background(), steps})
 	return true
 }
 
@@ -223,7 +223,7 @@ func TestACrashAtEveryStepOfAReservationSpendsOneCallOrNone(t *testing.T) {
 func TestACrashAtEveryStepOfAnImportLeavesNothing(t *testing.T) {
 	t.Parallel()
 	a := Account{Home: newHome(t), Project: t.TempDir(), Scope: "s", Allowance: limit(5)}
-	in := Import{Ledger: Ledger{Entries: []Entry{{Call: builder("1")}, {Call: builder("2")}, {Call: builder("3")}}}, Used: 3}
+	in := Import{Source: Source{Calls: []SourceCall{{Call: builder("1")}, {Call: builder("2")}, {Call: builder("3")}}}, Used: 3}
 	importing := func(ctx context.Context) {
 		_, _, err := a.Import(ctx, in)
 		must(t, err)

@@ -27,46 +27,46 @@ func (a Account) Amend(ctx context.Context, m Amendment) (standing budget.Standi
 		return standing, errors.New("an amendment needs a reason")
 	case a.Allowance == nil && !m.Unlimited:
 		return standing, fault.Invalid("no_allowance", "%s gives no allowance, so there are no new limits to record\n"+
-			`Write them there first, as in "allowance": {"max_calls": 8}. To lift the limits, add --unlimited.`, a.source())
+			`Write them there first, as in "allowance": {"max_calls": 8}. To lift the limits, add --unlimited.`, a.limitsFile())
 	case a.Allowance != nil && m.Unlimited:
-		return standing, fault.Invalid("has_allowance", "%s still gives an allowance, which the next call would pin again\nRemove it there first.", a.source())
+		return standing, fault.Invalid("has_allowance", "%s still gives an allowance, which the next call would pin again\nRemove it there first.", a.limitsFile())
 	}
-	err = a.transact(ctx, a.Home.Events.Update, func(b *book) error {
-		if err := b.amend(m); err != nil {
+	err = a.transact(ctx, a.Home.Events.Update, func(x *accountTx) error {
+		if err := x.amend(m); err != nil {
 			return err
 		}
-		if _, err := b.catchUp(); err != nil {
+		if _, err := x.catchUp(); err != nil {
 			return err
 		}
-		standing, err = b.standing()
+		standing, err = x.standing()
 		return err
 	})
 	return standing, err
 }
 
-func (b *book) amend(m Amendment) (err error) {
+func (x *accountTx) amend(m Amendment) (err error) {
 	if m.Separate {
-		err = b.hold(b.account.Scope)
+		err = x.openScope(x.account.Scope)
 	} else {
-		err = b.findHolder()
+		err = x.resolveScope()
 	}
 	if err != nil {
 		return err
 	}
-	limits := b.account.Allowance
-	if old := b.terms.allowance(); old != nil && limits != nil && !b.statesPaths() {
+	limits := x.account.Allowance
+	if old := x.recorded.allowance(); old != nil && limits != nil && !x.ownsPaths() {
 		limits = &budget.Allowance{MaxCalls: limits.MaxCalls, PhaseLimits: limits.PhaseLimits, Paths: old.Paths}
 	}
-	return b.setTerms(Terms{Allowance: limits, By: m.By, Reason: m.Reason})
+	return x.setLimits(Limits{Allowance: limits, By: m.By, Reason: m.Reason})
 }
 
 // History lists the limits that the scope has had, oldest first.
-func (a Account) History(ctx context.Context) (terms []Terms, err error) {
-	err = a.transact(ctx, a.Home.Events.View, func(b *book) error {
-		if err := b.findHolder(); err != nil {
+func (a Account) History(ctx context.Context) (terms []Limits, err error) {
+	err = a.transact(ctx, a.Home.Events.View, func(x *accountTx) error {
+		if err := x.resolveScope(); err != nil {
 			return err
 		}
-		terms, err = readTerms(b.tx, b.holder)
+		terms, err = readLimits(x.tx, x.charged)
 		return err
 	})
 	return terms, err

@@ -10,13 +10,13 @@ import (
 	"loopproof/internal/storage/eventlog"
 )
 
-// A scope's stream holds its terms, its calls keyed by id, and its imports.
+// A scope's stream holds its limits, its calls keyed by id, and its imports.
 // Counters beside it make a reservation cost the same however many came before.
 const (
-	termsType  = "terms"
-	callType   = "call"
-	importType = "import"
-	markType   = "mark"
+	termsType    = "terms"
+	callType     = "call"
+	importType   = "import"
+	locationType = "mark"
 
 	termsCounter = "terms"
 	callsCounter = "calls"
@@ -32,15 +32,15 @@ func scopeStream(scope string) eventlog.Stream {
 // runStream repeats the calls of one run, so that they are found at once.
 func runStream(id string) eventlog.Stream { return eventlog.Stream{Name: "calls/" + id, Kind: "calls"} }
 
-// markStream says which scopes have been used where. Its keys are marks.
-var markStream = eventlog.Stream{Name: "allowance-marks", Kind: "allowance-marks"}
+// locationStream says which scopes have been used where. Its keys are locations.
+var locationStream = eventlog.Stream{Name: "allowance-marks", Kind: "allowance-marks"}
 
-type markBody struct {
+type locationBody struct {
 	Scope string `json:"scope"`
 }
 
-// Terms are a scope's limits, from the moment that they were pinned or amended.
-type Terms struct {
+// Limits record a scope's allowance, and when it was pinned or amended.
+type Limits struct {
 	// Allowance is nil where the owner lifted the limits.
 	Allowance *budget.Allowance `json:"allowance"`
 	At        time.Time         `json:"at"`
@@ -49,23 +49,23 @@ type Terms struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-func (t *Terms) amended() bool { return t != nil && t.Reason != "" }
+func (t *Limits) amended() bool { return t != nil && t.Reason != "" }
 
-func (t *Terms) allowance() *budget.Allowance {
+func (t *Limits) allowance() *budget.Allowance {
 	if t == nil {
 		return nil
 	}
 	return t.Allowance
 }
 
-// readTerms returns all of a scope's terms, oldest first.
-func readTerms(tx *eventlog.Tx, scope string) ([]Terms, error) {
+// readLimits returns all the limits that a scope has had, oldest first.
+func readLimits(tx *eventlog.Tx, scope string) ([]Limits, error) {
 	stream := scopeStream(scope).Name
-	terms, err := eventlog.DecodeAll[Terms](tx.Find(stream, termsType))
+	terms, err := eventlog.DecodeAll[Limits](tx.Find(stream, termsType))
 	if err != nil {
 		return nil, err
 	}
-	// A look-up cannot tell that an event is missing, and no terms is no limit.
+	// A lost event would read as no limit, so the events are checked against their counter.
 	n, err := counter(tx, stream, termsCounter)
 	if err == nil && n != len(terms) {
 		err = &eventlog.DamageError{Stream: stream, Reason: "some of its limits are missing"}
@@ -82,9 +82,9 @@ func counter(tx *eventlog.Tx, stream, name string) (int, error) {
 	return int(n), err
 }
 
-// Gaps names each event that is not as it was recorded, among a run's calls
+// FindDamage names each event that is not as it was recorded, among a run's calls
 // and in the allowance that they were taken from. It reads all of both.
-func Gaps(ctx context.Context, events *eventlog.Store, scope, runID string) ([]string, error) {
+func FindDamage(ctx context.Context, events *eventlog.Store, scope, runID string) ([]string, error) {
 	calls, errCalls := events.Survey(ctx, runStream(runID).Name)
 	all, errAll := events.Survey(ctx, scopeStream(scope).Name)
 	return append(calls.Findings(), all.Findings()...), cmp.Or(errCalls, errAll)

@@ -15,6 +15,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"loopproof/internal/config"
+	"loopproof/internal/storage/allowance"
 	"loopproof/internal/testkit/testenv"
 )
 
@@ -28,9 +29,9 @@ func load(t *testing.T, b block) error {
 	case has("schema_version") && has("exec"):
 		_, err = config.ReadWorkflow(file)
 	case has("schema_version") && has("max_calls"):
-		_, err = config.ReadAllowance(file)
+		_, err = allowance.ReadPolicy(file)
 	case has("categories") && has("weight"):
-		err = config.ParseFile(file, new(config.Rubric))
+		_, err = config.ReadRubric(file)
 	case b.language == "jsonc":
 		_, err = config.Parse([]byte(b.text))
 	default:

@@ -11,9 +11,9 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// handWritten is the size up to which a file may have comments and trailing
+// lenientSize is the size up to which a file may have comments and trailing
 // commas. Their parser recurses without a limit of its own.
-const handWritten = 256 << 10
+const lenientSize = 256 << 10
 
 func looksLikeJSON(text string) bool {
 	for line := range strings.Lines(text) {
@@ -38,19 +38,19 @@ func (d document) where(offset int) string {
 
 // parseJSON reads a list of calls, an object that holds such a list, or one
 // call after another.
-func parseJSON(name, text string) ([]Entry, error) {
+func parseJSON(name, text string) ([]SourceCall, error) {
 	d := document{name: name}
 	for i := range len(text) {
 		if text[i] == '\n' {
 			d.newlines = append(d.newlines, i)
 		}
 	}
-	if len(text) <= handWritten {
+	if len(text) <= lenientSize {
 		if root, err := hujson.Parse([]byte(text + "\n")); err == nil {
 			return d.entries(root, 0)
 		}
 	}
-	var entries []Entry
+	var entries []SourceCall
 	for values := json.NewDecoder(strings.NewReader(text)); ; {
 		var raw json.RawMessage
 		if err := values.Decode(&raw); errors.Is(err, io.EOF) {
@@ -84,7 +84,7 @@ func (d document) malformed(text string, offset int, cause error) error {
 }
 
 // entries reads a value at the top, whose offsets count from base.
-func (d document) entries(v hujson.Value, base int) ([]Entry, error) {
+func (d document) entries(v hujson.Value, base int) ([]SourceCall, error) {
 	calls := []hujson.Value{v}
 	if list, ok := v.Value.(*hujson.Array); ok {
 		calls = list.Elements
@@ -96,7 +96,7 @@ func (d document) entries(v hujson.Value, base int) ([]Entry, error) {
 			calls = lists[0].Elements
 		}
 	}
-	entries := make([]Entry, len(calls))
+	entries := make([]SourceCall, len(calls))
 	for i, call := range calls {
 		where := d.where(base + call.StartOffset)
 		id, err := field(call, where, idField)
@@ -107,7 +107,7 @@ func (d document) entries(v hujson.Value, base int) ([]Entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		if entries[i], err = newEntry(where, id, phase); err != nil {
+		if entries[i], err = newSourceCall(where, id, phase); err != nil {
 			return nil, err
 		}
 	}

@@ -19,16 +19,16 @@ import (
 	"loopproof/internal/sys/fault"
 )
 
-// A Ledger is a record of calls that was kept by something else.
-type Ledger struct {
-	Path    string
-	Entries []Entry
+// A Source is what `budget import` reads: a ledger file, or a LoopExec store.
+type Source struct {
+	Path  string
+	Calls []SourceCall
 	// Policy is what a LoopExec store has pinned. A file has none.
 	Policy *budget.Policy
 }
 
-// An Entry is a call in somebody else's record.
-type Entry struct {
+// A SourceCall is one call of a Source.
+type SourceCall struct {
 	budget.Call
 	// Where is its file, and its line if the file has several.
 	Where string
@@ -50,42 +50,42 @@ func fieldName(name string) string {
 	}, name)
 }
 
-// newEntry takes any legible id, since history cannot be renamed.
-func newEntry(where, id, phase string) (Entry, error) {
+// newSourceCall accepts any printable id, since past calls cannot be renamed.
+func newSourceCall(where, id, phase string) (SourceCall, error) {
 	id, phase = strings.TrimSpace(id), strings.ToLower(strings.TrimSpace(phase))
 	illegible := func(r rune) bool { return r == unicode.ReplacementChar || !unicode.IsGraphic(r) }
 	switch {
 	case id == "":
-		return Entry{}, fmt.Errorf("%s: there is no call_id here; give the call one that will not change or, if this is no call, remove it", where)
+		return SourceCall{}, fmt.Errorf("%s: there is no call_id here; give the call one that will not change or, if this is no call, remove it", where)
 	case len(id) > 256 || strings.ContainsFunc(id, illegible):
-		return Entry{}, fmt.Errorf("%s: the call_id %.40q is not one line of UTF-8 text within 256 bytes; correct it, or save the file as UTF-8", where, id)
+		return SourceCall{}, fmt.Errorf("%s: the call_id %.40q is not one line of UTF-8 text within 256 bytes; correct it, or save the file as UTF-8", where, id)
 	case phase == "":
-		return Entry{}, fmt.Errorf("%s: %q has no phase; fill it in or, if this is no call, remove it", where, id)
+		return SourceCall{}, fmt.Errorf("%s: %q has no phase; fill it in or, if this is no call, remove it", where, id)
 	case !budget.ValidPhase(phase):
-		return Entry{}, fmt.Errorf("%s: a phase cannot be called %.40q; use letters, digits, _ and -", where, phase)
+		return SourceCall{}, fmt.Errorf("%s: a phase cannot be called %.40q; use letters, digits, _ and -", where, phase)
 	}
-	return Entry{budget.Call{ID: id, Phase: phase}, where}, nil
+	return SourceCall{budget.Call{ID: id, Phase: phase}, where}, nil
 }
 
-// ReadLedger reads a file of JSON, JSON Lines or CSV, or a LoopExec store: one
+// readSource reads a file of JSON, JSON Lines or CSV, or a LoopExec store: one
 // scope's folder, or the folder above it. There, scope picks among several.
-func ReadLedger(path, scope string) (Ledger, error) {
+func readSource(path, scope string) (Source, error) {
 	if disk.IsDir(path) {
 		return readStore(path, scope)
 	}
-	l := Ledger{Path: path}
+	l := Source{Path: path}
 	data, err := os.ReadFile(path)
 	if err == nil {
-		l.Entries, err = parseLedger(path, data)
+		l.Calls, err = parseSource(path, data)
 	}
 	if err != nil {
-		return Ledger{}, fault.Invalid("bad_ledger", "%w\nNothing was imported. A ledger is JSON, JSON Lines or CSV, with a call_id and a phase for each call.", err)
+		return Source{}, fault.Invalid("bad_ledger", "%w\nNothing was imported. A ledger is JSON, JSON Lines or CSV, with a call_id and a phase for each call.", err)
 	}
 	return l, nil
 }
 
-// parseLedger goes by what the file holds, and not by what it is called.
-func parseLedger(name string, data []byte) ([]Entry, error) {
+// parseSource goes by what the file holds, and not by what it is called.
+func parseSource(name string, data []byte) ([]SourceCall, error) {
 	data, _, err := transform.Bytes(encoding.BOMOverride(encoding.UTF8.NewDecoder()), data)
 	if err != nil || bytes.IndexByte(data, 0) >= 0 {
 		return nil, fmt.Errorf("%s is not text; save it as CSV in UTF-8", name)
@@ -101,31 +101,31 @@ func parseLedger(name string, data []byte) ([]Entry, error) {
 	return parseJSON(name, text)
 }
 
-func readStore(path, scope string) (Ledger, error) {
-	f, err := findFolder(path, scope)
+func readStore(path, scope string) (Source, error) {
+	f, err := findStore(path, scope)
 	if err != nil {
-		return Ledger{}, err
+		return Source{}, err
 	}
 	policy, entries, err := f.read(0)
-	return Ledger{Path: string(f), Entries: entries, Policy: policy}, err
+	return Source{Path: string(f), Calls: entries, Policy: policy}, err
 }
 
-func findFolder(path, scope string) (folder, error) {
-	if folder(path).exists() {
-		return folder(path), nil
+func findStore(path, scope string) (adapterStore, error) {
+	if adapterStore(path).exists() {
+		return adapterStore(path), nil
 	}
 	children, err := os.ReadDir(path)
 	var scopes []string
 	for _, child := range children {
-		if folderOf(path, child.Name()).exists() {
+		if storeOf(path, child.Name()).exists() {
 			scopes = append(scopes, child.Name())
 		}
 	}
 	switch {
 	case slices.Contains(scopes, scope):
-		return folderOf(path, scope), nil
+		return storeOf(path, scope), nil
 	case len(scopes) == 1:
-		return folderOf(path, scopes[0]), nil
+		return storeOf(path, scopes[0]), nil
 	case len(scopes) > 1:
 		return "", fault.Invalid("bad_ledger", "%s holds several scopes: %s\nImport one at a time, as in --from %s",
 			path, strings.Join(scopes, ", "), filepath.Join(path, scopes[0]))

@@ -12,27 +12,28 @@ import (
 	"path/filepath"
 	"strings"
 
-	"loopproof/internal/config"
 	"loopproof/internal/core/budget"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
 )
 
-// A folder is one scope's store in LoopExec's layout: policy.json, and a file
-// for each call, numbered from 1. Whoever creates the next file has that call,
-// so it holds among processes that share nothing else.
-type folder string
+// An adapterStore is one scope's store in LoopExec's layout: policy.json, and a file
+// for each call, numbered from 1. A call belongs to whoever creates the next
+// file, so the limit holds even among processes with different state folders.
+type adapterStore string
 
-func folderOf(storeDir, scope string) folder { return folder(filepath.Join(storeDir, scope)) }
+func storeOf(storeDir, scope string) adapterStore {
+	return adapterStore(filepath.Join(storeDir, scope))
+}
 
-func (f folder) policyFile() string { return filepath.Join(string(f), "policy.json") }
-func (f folder) callsDir() string   { return filepath.Join(string(f), "calls") }
-func (f folder) callFile(n int) string {
+func (f adapterStore) policyFile() string { return filepath.Join(string(f), "policy.json") }
+func (f adapterStore) callsDir() string   { return filepath.Join(string(f), "calls") }
+func (f adapterStore) callFile(n int) string {
 	return filepath.Join(f.callsDir(), fmt.Sprintf("call-%06d.json", n))
 }
 
-// exists tells a scope's folder from any other.
-func (f folder) exists() bool {
+// exists reports whether the folder holds a scope's store.
+func (f adapterStore) exists() bool {
 	return isFile(f.callFile(1)) || isFile(f.policyFile()) && disk.IsDir(f.callsDir())
 }
 
@@ -45,7 +46,7 @@ func checkStoreDir(dir string) error {
 	switch {
 	case !filepath.IsAbs(dir) || !disk.IsDir(dir):
 		return fault.Invalid("bad_store_dir", "--store-dir %q is not the absolute path of a folder that exists\nCreate one outside every workspace, and give its full path.", dir)
-	case folder(dir).exists():
+	case adapterStore(dir).exists():
 		return fault.Invalid("bad_store_dir", "--store-dir %s is the folder of one scope\nGive the folder above it.", dir)
 	}
 	return nil
@@ -53,7 +54,7 @@ func checkStoreDir(dir string) error {
 
 // read returns the pinned policy, which is nil in a store not yet begun, and
 // the calls after the first skip.
-func (f folder) read(skip int) (*budget.Policy, []Entry, error) {
+func (f adapterStore) read(skip int) (*budget.Policy, []SourceCall, error) {
 	// Writers make the folder, then the policy, then calls. Reading in the
 	// opposite order never mistakes their progress for damage.
 	listed := 0
@@ -63,7 +64,7 @@ func (f folder) read(skip int) (*budget.Policy, []Entry, error) {
 			return nil, nil, f.damaged(err)
 		}
 	}
-	policy, err := config.ReadAllowance(f.policyFile())
+	policy, err := ReadPolicy(f.policyFile())
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && listed+skip == 0:
 		return nil, nil, nil
@@ -72,7 +73,7 @@ func (f folder) read(skip int) (*budget.Policy, []Entry, error) {
 	case !disk.IsDir(f.callsDir()):
 		return nil, nil, f.damaged(errors.New("it has a policy, but no folder of calls"))
 	}
-	var entries []Entry
+	var entries []SourceCall
 	for n := skip + 1; ; n++ {
 		e, err := f.call(n)
 		if errors.Is(err, fs.ErrNotExist) && n > listed {
@@ -85,7 +86,7 @@ func (f folder) read(skip int) (*budget.Policy, []Entry, error) {
 }
 
 // list counts the files of calls, less the hidden ones that file managers leave.
-func (f folder) list() (n int, err error) {
+func (f adapterStore) list() (n int, err error) {
 	files, err := os.ReadDir(f.callsDir())
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
@@ -98,21 +99,14 @@ func (f folder) list() (n int, err error) {
 	return n, err
 }
 
-func (f folder) damaged(cause error) error {
+func (f adapterStore) damaged(cause error) error {
 	return anomaly("store_damaged", "the store %s is damaged, so its calls cannot be counted: %w\n"+
 		"Restore it from a backup. Or move it aside, and have the owner list its calls in a ledger for `loopproof budget import`.", f, cause)
 }
 
-const filedVersion = 1
+const storeVersion = 1
 
-type filedPolicy struct {
-	SchemaVersion int            `json:"schema_version"`
-	Scope         string         `json:"scope"`
-	MaxCalls      int            `json:"max_calls"`
-	PhaseLimits   map[string]int `json:"phase_limits"`
-}
-
-type filedCall struct {
+type callFile struct {
 	SchemaVersion int    `json:"schema_version"`
 	Scope         string `json:"scope"`
 	PolicyHash    string `json:"policy_hash"`
@@ -120,32 +114,32 @@ type filedCall struct {
 	Phase         string `json:"phase"`
 }
 
-func (f folder) call(n int) (Entry, error) {
+func (f adapterStore) call(n int) (SourceCall, error) {
 	name := f.callFile(n)
 	// A dangling link would read as absent, yet could never be created.
 	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() {
-		return Entry{}, cmp.Or(err, fmt.Errorf("%s is not a plain file", name))
+		return SourceCall{}, cmp.Or(err, fmt.Errorf("%s is not a plain file", name))
 	}
 	data, err := os.ReadFile(name)
 	if err != nil {
-		return Entry{}, err
+		return SourceCall{}, err
 	}
-	var c filedCall
+	var c callFile
 	if err := json.Unmarshal(data, &c); err != nil {
-		return Entry{}, fmt.Errorf("%s: %w", name, err)
+		return SourceCall{}, fmt.Errorf("%s: %w", name, err)
 	}
-	if c.SchemaVersion > filedVersion {
-		return Entry{}, fmt.Errorf("%s has the schema_version %d, which takes a newer loopproof", name, c.SchemaVersion)
+	if c.SchemaVersion > storeVersion {
+		return SourceCall{}, fmt.Errorf("%s has the schema_version %d, which takes a newer loopproof", name, c.SchemaVersion)
 	}
-	return newEntry(name, c.ID, c.Phase)
+	return newSourceCall(name, c.ID, c.Phase)
 }
 
 func encodePolicy(p budget.Policy) ([]byte, error) {
-	return json.Marshal(filedPolicy{filedVersion, p.Scope, p.Allowance.MaxCalls, p.Allowance.PhaseLimits})
+	return json.Marshal(policyFile{storeVersion, p.Scope, p.Allowance.MaxCalls, p.Allowance.PhaseLimits})
 }
 
 // create begins the store, or fails with fs.ErrExist.
-func (f folder) create(p budget.Policy) error {
+func (f adapterStore) create(p budget.Policy) error {
 	data, err := encodePolicy(p)
 	if err != nil {
 		return err
@@ -156,14 +150,14 @@ func (f folder) create(p budget.Policy) error {
 	return f.publish(f.policyFile(), data)
 }
 
-// add files call number n, or fails with fs.ErrExist.
-func (f folder) add(n int, p budget.Policy, call budget.Call) error {
+// add writes call number n, or fails with fs.ErrExist.
+func (f adapterStore) add(n int, p budget.Policy, call budget.Call) error {
 	policy, err := encodePolicy(p)
 	if err != nil {
 		return err
 	}
 	sum := sha256.Sum256(policy)
-	data, err := json.Marshal(filedCall{filedVersion, p.Scope, hex.EncodeToString(sum[:]), call.ID, call.Phase})
+	data, err := json.Marshal(callFile{storeVersion, p.Scope, hex.EncodeToString(sum[:]), call.ID, call.Phase})
 	if err != nil {
 		return err
 	}
@@ -171,7 +165,7 @@ func (f folder) add(n int, p budget.Policy, call budget.Call) error {
 }
 
 // publish makes a file appear whole and durable, unless the name is taken.
-func (f folder) publish(name string, data []byte) error {
+func (f adapterStore) publish(name string, data []byte) error {
 	err := disk.Create(name, string(f), append(data, '\n'), 0o644)
 	if err == nil || errors.Is(err, fs.ErrExist) && isFile(name) {
 		return err
@@ -179,7 +173,7 @@ func (f folder) publish(name string, data []byte) error {
 	return f.unwritable(err)
 }
 
-// unwritable does not wrap its cause, which could pass for a lost race.
-func (f folder) unwritable(cause error) error {
+// unwritable does not wrap its cause: callers take fs.ErrExist for a lost race, and retry.
+func (f adapterStore) unwritable(cause error) error {
 	return fault.Invalid("bad_store_dir", "cannot file the call in %s: %s\nGive --store-dir a folder that you can write to, on a disk with space and hard links.", f, cause.Error())
 }

@@ -1,4 +1,4 @@
-package config
+package jsonc
 
 import (
 	"errors"
@@ -37,14 +37,14 @@ func explainSyntax(text string, err error) error {
 	lines := strings.Split(text, "\n")
 	_, scanErr := fmt.Sscanf(err.Error(), "hujson: line %d, column %d:", &line, &column)
 	if scanErr != nil || line > len(lines) || column > len(lines[line-1])+1 {
-		return &Error{1, err.Error(), "correct the JSON"}
+		return errorAt(1, err.Error(), "correct the JSON")
 	}
 	if line == len(lines) {
 		last := 1 + strings.Count(strings.TrimRight(text, " \t\n"), "\n")
-		return &Error{last, "the file ends too early", "close every { with } and every [ with ]"}
+		return errorAt(last, "the file ends too early", "close every { with } and every [ with ]")
 	}
 	cause, fix := syntaxError{lines[line-1][:column-1], lines[line-1][column-1:], errors.Unwrap(err).Error()}.explain()
-	return &Error{line, cause, fix}
+	return errorAt(line, cause, fix)
 }
 
 func (s syntaxError) explain() (cause, fix string) {
@@ -79,7 +79,7 @@ func (s syntaxError) explain() (cause, fix string) {
 }
 
 func (s syntaxError) explainPunctuation(r rune) (cause, fix string) {
-	next := excerpt(strings.TrimSpace(s.rest))
+	next := Excerpt(strings.TrimSpace(s.rest))
 	switch {
 	case strings.Contains(s.complaint, "top-level") && r == ':':
 		return "the settings are not in braces", "start the file with { and end it with }"
@@ -101,11 +101,11 @@ func (s syntaxError) explainWord() (cause, fix string) {
 	if i := strings.IndexAny(s.rest, ":=,}]"); i >= 0 {
 		word, end = s.rest[:i], s.rest[i]
 	}
-	word = excerpt(strings.TrimSpace(word))
+	word = Excerpt(strings.TrimSpace(word))
 	isValue := strings.HasSuffix(strings.TrimSpace(s.before), ":")
 	switch lower := strings.ToLower(word); {
 	case word == "" || strings.ContainsAny(word[:1], `{["`):
-		return excerpt(s.rest) + " is out of place", `write "key": value, with a comma between pairs`
+		return Excerpt(s.rest) + " is out of place", `write "key": value, with a comma between pairs`
 	case (end == ':' || end == '=') && !isValue:
 		return "the key " + word + " has no quotes", fmt.Sprintf("write %q: inside the file's braces", word)
 	case lower == "true" || lower == "false":

@@ -6,8 +6,8 @@ import (
 	"loopproof/internal/core/proof"
 )
 
-// source names the file that states the account's limits.
-func (a Account) source() string {
+// limitsFile names the file that states the account's limits.
+func (a Account) limitsFile() string {
 	if a.policy != nil {
 		return a.policy.File
 	}
@@ -23,13 +23,13 @@ func (a Account) amendCommand(flags string) string {
 	return fmt.Sprintf("`loopproof budget amend %s%s --reason TEXT`", which, flags)
 }
 
-func (a Account) thenAmend() string { return a.source() + ", then runs " + a.amendCommand("") }
+func (a Account) howToAmend() string { return a.limitsFile() + ", then runs " + a.amendCommand("") }
 
-// sharing explains, in a line, why the account counts against another scope.
-func (a Account) sharing(holder string) string {
-	if holder == a.Scope {
+// sharingNote explains, in a line, why the account counts against another scope.
+func (a Account) sharingNote(charged string) string {
+	if charged == a.Scope {
 		return ""
 	}
 	return fmt.Sprintf("The scope %q draws on the allowance of %q, which covers the same files. If it is other work: %s.\n",
-		a.Scope, holder, a.amendCommand(" --separate"))
+		a.Scope, charged, a.amendCommand(" --separate"))
 }

@@ -53,7 +53,7 @@ func rowReader(text string, separator rune) *csv.Reader {
 	return r
 }
 
-func parseTable(name, text string) ([]Entry, error) {
+func parseTable(name, text string) ([]SourceCall, error) {
 	h, above, rest, found := findHeader(text)
 	if !found {
 		return nil, fmt.Errorf("%s %w; add one above the calls", name, errNoHeader)
@@ -63,7 +63,7 @@ func parseTable(name, text string) ([]Entry, error) {
 			return nil, fmt.Errorf("%s:%d: column %d's name is used twice; rename the one that is not meant", name, above, i+1)
 		}
 	}
-	var entries []Entry
+	var entries []SourceCall
 	for rows := rowReader(rest, h.separator); ; {
 		cells, err := rows.Read()
 		if errors.Is(err, io.EOF) {
@@ -90,7 +90,7 @@ func (h header) isFiller(cells []string) bool {
 	return strings.Join(names, "") == "" || slices.Equal(names, h.names) || len(cells) == 1 && strings.HasPrefix(cells[0], "#")
 }
 
-func (h header) entry(where string, cells []string) (Entry, error) {
+func (h header) entry(where string, cells []string) (SourceCall, error) {
 	cell := func(field string) string {
 		if i := slices.Index(h.names, field); i < len(cells) {
 			return cells[i]
@@ -100,7 +100,7 @@ func (h header) entry(where string, cells []string) (Entry, error) {
 	// A stray separator moves every later cell, which matters unless ours come first.
 	ours := max(slices.Index(h.names, idField), slices.Index(h.names, phaseField))
 	if len(cells) > len(h.names) && strings.TrimSpace(strings.Join(cells[len(h.names):], "")) != "" && (ours > 1 || len(h.names) == 2) {
-		return Entry{}, fmt.Errorf("%s: this row has %d cells, and the header %d; put quotes round any cell that holds %q", where, len(cells), len(h.names), h.separator)
+		return SourceCall{}, fmt.Errorf("%s: this row has %d cells, and the header %d; put quotes round any cell that holds %q", where, len(cells), len(h.names), h.separator)
 	}
-	return newEntry(where, cell(idField), cell(phaseField))
+	return newSourceCall(where, cell(idField), cell(phaseField))
 }
