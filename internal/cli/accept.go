@@ -10,7 +10,7 @@ import (
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
 	"loopproof/internal/storage/journal"
 )
 
@@ -74,7 +74,7 @@ func (a *app) acceptCommand() command {
 	}}
 }
 
-func (r *acceptReply) show(p *report.Page) {
+func (r *acceptReply) show(p *text.Page) {
 	d := r.Decision
 	if d == nil {
 		p.Line("Approved, as they are now: %s", strings.Join(r.Approved, ", "))

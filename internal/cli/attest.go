@@ -9,8 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/proof"
-	"loopproof/internal/report"
 	"loopproof/internal/report/receipt"
+	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 	"loopproof/internal/sys/halt"
 	"loopproof/internal/sys/keys"
 )
@@ -74,7 +75,7 @@ func (a *app) attestCommand() command {
 		}
 		out.Verified, out.Signature, out.Events, out.Files, out.Seals = verify, r.Attestation.HMAC, len(r.Run.Entries), r.Files, len(r.Signers)
 		own, _ := keys.Ring{Home: a.home.Dir, ReadOnly: true}.Signing()
-		out.text = func(p *report.Page) { tellAttestation(p, r, verify, own) }
+		out.text = func(p *text.Page) { tellAttestation(p, r, verify, own) }
 		return out, nil
 	}}
 }
@@ -94,11 +95,11 @@ func (a *app) attest(ctx context.Context, typed string, verify bool) (*receipt.R
 	return receipt.Attest(ctx, a.home, id, key, owner())
 }
 
-func tellAttestation(p *report.Page, r *receipt.Receipt, verified bool, own ed25519.PrivateKey) {
+func tellAttestation(p *text.Page, r *receipt.Receipt, verified bool, own ed25519.PrivateKey) {
 	id, at := r.Run.Plan.RunID, r.Attestation
 	covers := proof.Plural(len(at.Events), "event") + ", " + proof.Plural(r.Files, "stored file") + " and " + proof.Plural(len(r.Signers), "signed verdict")
 	if verified {
-		p.Line("Verified: the receipt of run %s is as %s attested it on %s (%s).", id, at.By, report.When(at.At), covers)
+		p.Line("Verified: the receipt of run %s is as %s attested it on %s (%s).", id, at.By, view.When(at.At), covers)
 	} else {
 		p.Line("Attested the receipt of run %s (%s).", id, covers)
 	}

@@ -6,8 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/proof"
-	"loopproof/internal/report"
 	"loopproof/internal/report/receipt"
+	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 )
 
 // bundleFlags are attest's flags for verifying a bundle.
@@ -52,13 +53,13 @@ func (b bundleFlags) verify(ctx context.Context, runID string) (reply, error) {
 	if err != nil {
 		return out, out.refuse(err)
 	}
-	out.Verified, out.text = true, func(p *report.Page) { b.tell(p, bundle) }
+	out.Verified, out.text = true, func(p *text.Page) { b.tell(p, bundle) }
 	return out, nil
 }
 
-func (b bundleFlags) tell(p *report.Page, bundle *receipt.Bundle) {
+func (b bundleFlags) tell(p *text.Page, bundle *receipt.Bundle) {
 	p.Line("Verified: %s is whole, and was signed with that key (%s, %s).\n", b.File, proof.Plural(len(bundle.Events), "event"), proof.Plural(len(bundle.Files), "file"))
-	p.Exported(bundle.Run, bundle.Candidate, bundle.Decisions)
+	p.Bundle(view.BundleOf(bundle.Run, bundle.Candidate, bundle.Decisions))
 	if b.Tree == "" {
 		p.Line("\nNo files were compared with it. To ask whether a checkout is this candidate, add --tree FOLDER.")
 	} else {

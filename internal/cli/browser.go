@@ -16,7 +16,7 @@ import (
 
 	"loopproof/internal/config"
 	"loopproof/internal/core/proof"
-	"loopproof/internal/report"
+	"loopproof/internal/report/view"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/verify/browser"
 )
@@ -115,7 +115,7 @@ func (a *app) browserCheckCommand() command {
 type cleaned struct{ io.Writer }
 
 func (c cleaned) Write(b []byte) (int, error) {
-	_, err := io.WriteString(c.Writer, strings.TrimRight(report.CleanLines(string(b)), "\n")+"\n")
+	_, err := io.WriteString(c.Writer, strings.TrimRight(view.CleanLines(string(b)), "\n")+"\n")
 	return len(b), err
 }
 

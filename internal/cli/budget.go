@@ -9,7 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/budget"
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 	"loopproof/internal/storage/allowance"
 	"loopproof/internal/verify/channel"
 )
@@ -191,8 +192,8 @@ func (a *app) amendCommand() command {
 }
 
 // page prints the reply, below what was done if anything was.
-func (r *budgetReply) page(done string) func(*report.Page) {
-	return func(p *report.Page) {
+func (r *budgetReply) page(done string) func(*text.Page) {
+	return func(p *text.Page) {
 		if done != "" {
 			p.Line("%s", done)
 		}
@@ -206,7 +207,7 @@ func (r *budgetReply) page(done string) func(*report.Page) {
 			p.Line("Left of each phase's own limit: %s.", budget.ByPhase(s.PhaseRemaining))
 		}
 		for _, t := range r.Limits {
-			limits, at := "no limit", report.When(t.At)
+			limits, at := "no limit", view.When(t.At)
 			if t.Allowance != nil {
 				limits = t.Allowance.String()
 			}

@@ -10,7 +10,7 @@ import (
 	"loopproof/internal/agent"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/gate"
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/verify/channel"
 )
@@ -99,7 +99,7 @@ func (a *app) post(out *envelope, l gate.InboxRequest) error {
 	if err := gate.Post(project, l); err != nil {
 		return err
 	}
-	out.Status, out.text = "posted", func(p *report.Page) {
+	out.Status, out.text = "posted", func(p *text.Page) {
 		p.Line("The state cannot be written from here, so this is left for loopproof's hook, which answers after this command.")
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/proof"
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
@@ -67,7 +67,7 @@ func (a *app) diffCommand() command {
 		}
 		out.RunID, out.raw = run.Plan.RunID, out.Patch
 		if isTerminal(os.Stdout) {
-			out.raw, out.text = "", func(p *report.Page) { p.Patch(out.Patch) }
+			out.raw, out.text = "", func(p *text.Page) { p.Patch(out.Patch) }
 		}
 		switch {
 		case len(changes) > 0:

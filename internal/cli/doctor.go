@@ -10,7 +10,8 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 )
 
 type doctorReply struct {
@@ -71,7 +72,7 @@ func (a *app) doctorCommand() command {
 	}}
 }
 
-func (r *doctorReply) show(p *report.Page) {
+func (r *doctorReply) show(p *text.Page) {
 	for _, h := range r.Checks {
 		p.Line("%s: %s", h.Name, h.Command)
 		if h.Trouble != nil {
@@ -94,7 +95,7 @@ func (r *doctorReply) show(p *report.Page) {
 	}
 }
 
-func (r *doctorReply) showHooks(p *report.Page) {
+func (r *doctorReply) showHooks(p *text.Page) {
 	p.Line("")
 	if len(r.Hooks) == 0 {
 		p.Line("No hooks are installed. `loopproof init` does that.")
@@ -112,7 +113,7 @@ func (r *doctorReply) showHooks(p *report.Page) {
 			p.Line("  %s. %s", o.Problem, o.Remedy)
 		}
 		if !h.LastFired.IsZero() {
-			p.Line("  they last fired on %s", report.When(h.LastFired))
+			p.Line("  they last fired on %s", view.When(h.LastFired))
 		}
 	}
 }

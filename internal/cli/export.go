@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/proof"
-	"loopproof/internal/report"
 	"loopproof/internal/report/receipt"
+	"loopproof/internal/report/text"
 	"loopproof/internal/sys/keys"
 )
 
@@ -55,12 +55,12 @@ func (a *app) exportCommand() command {
 		if out.File, err = writeFile(args[0], func(w io.Writer) error { return x.Write(ctx, w, key) }); err != nil {
 			return nil, err
 		}
-		out.Bundle, out.Withheld, out.text = &x.Predicate.Summary, x.Withheld, func(p *report.Page) { tellExport(p, x, args[0], out.publicKey.File) }
+		out.Bundle, out.Withheld, out.text = &x.Predicate.Summary, x.Withheld, func(p *text.Page) { tellExport(p, x, args[0], out.publicKey.File) }
 		return out, nil
 	}}
 }
 
-func tellExport(p *report.Page, x *receipt.Export, file, keyFile string) {
+func tellExport(p *text.Page, x *receipt.Export, file, keyFile string) {
 	s, standing := x.Predicate, "converged"
 	if !s.Converged {
 		standing = "did not converge"

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/proof"
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/gc"
 	"loopproof/internal/storage/home"
@@ -51,7 +51,7 @@ func (a *app) gcCommand() command {
 		result, err := a.collect(ctx, o)
 		out := &gcReply{DryRun: o.DryRun, GC: result}
 		if err == nil || result.FolderBytes > 0 {
-			out.text = func(p *report.Page) { tellCollection(p, o, result) }
+			out.text = func(p *text.Page) { tellCollection(p, o, result) }
 		}
 		return out, err
 	}}
@@ -88,7 +88,7 @@ func (a *app) collectIn(ctx context.Context, dir string, o gc.Options) (gc.Resul
 	return gc.Collect(ctx, a.home, o)
 }
 
-func tellCollection(p *report.Page, o gc.Options, r gc.Result) {
+func tellCollection(p *text.Page, o gc.Options, r gc.Result) {
 	removed, discarded, freed := "Removed", "Discarded", "Freed"
 	if o.DryRun {
 		removed, discarded, freed = "Would remove", "Would discard", "Would free about"

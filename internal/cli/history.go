@@ -7,8 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/report"
 	"loopproof/internal/report/history"
+	"loopproof/internal/report/html"
+	"loopproof/internal/report/markdown"
+	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/sys/disk"
@@ -41,13 +44,14 @@ func (a *app) historyCommand() command {
 		case q.Scope != "" && a.runID != "":
 			return nil, usagef("--scope and --run-id each name a scope: give one")
 		}
-		h, err := a.readHistory(ctx, q)
+		read, err := a.readHistory(ctx, q)
 		if err != nil {
 			return nil, err
 		}
-		out := &historyReply{History: h}
-		return out, out.show(page, func(p *report.Page) { p.History(h) }, func() string { return report.HistoryMarkdown(h) },
-			func(w io.Writer) error { return report.HistoryHTML(w, a.home, h) })
+		h := view.HistoryOf(read)
+		out := &historyReply{History: h.Data}
+		return out, out.show(page, func(p *text.Page) { p.History(h) }, func() string { return markdown.History(h) },
+			func(w io.Writer) error { return html.History(w, h, a.home.Get) })
 	}}
 }
 

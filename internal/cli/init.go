@@ -10,7 +10,7 @@ import (
 	"loopproof/internal/agent"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
 	"loopproof/internal/storage/home"
 )
 
@@ -54,7 +54,7 @@ func (a *app) initCommand() command {
 			out.text = out.showRemoved
 		} else if _, err = a.open(ctx); err == nil {
 			out.Files, out.Checks, err = gate.Install(ctx, a.home, project, hosts)
-			out.text = func(p *report.Page) { out.showInstalled(p, hosts) }
+			out.text = func(p *text.Page) { out.showInstalled(p, hosts) }
 		}
 		if err != nil {
 			return nil, err
@@ -63,7 +63,7 @@ func (a *app) initCommand() command {
 	}}
 }
 
-func (r *initReply) showRemoved(p *report.Page) {
+func (r *initReply) showRemoved(p *text.Page) {
 	changed := slices.DeleteFunc(slices.Clone(r.Files), func(e gate.Edit) bool { return e.Action == gate.Unchanged })
 	for _, e := range changed {
 		p.Line("%-9s %s", e.Action, e.Path)
@@ -73,7 +73,7 @@ func (r *initReply) showRemoved(p *report.Page) {
 	}
 }
 
-func (r *initReply) showInstalled(p *report.Page, hosts []*agent.Host) {
+func (r *initReply) showInstalled(p *text.Page, hosts []*agent.Host) {
 	for _, e := range r.Files {
 		p.Line("%-9s %s", e.Action, e.Path)
 	}

@@ -13,8 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/loop"
-	"loopproof/internal/report"
 	"loopproof/internal/report/history"
+	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/team"
 )
@@ -47,7 +48,7 @@ func newJobsReply(jobs []team.Job) *jobsReply {
 	if len(jobs) == 1 {
 		out.RunID = jobs[0].RunID
 	}
-	out.text = func(p *report.Page) { tellJobs(p, jobs) }
+	out.text = func(p *text.Page) { tellJobs(p, jobs) }
 	return out
 }
 
@@ -123,7 +124,7 @@ func (a *app) await(ctx context.Context, ids []string) (reply, error) {
 	a.bePatient()
 	jobs, err := team.Wait(ctx, a.home.Events, ids, func(j team.Job) {
 		if len(ids) > 1 {
-			fmt.Fprintln(os.Stderr, j.RunID, "has halted:", report.Clean(string(j.Halt.Reason)))
+			fmt.Fprintln(os.Stderr, j.RunID, "has halted:", view.Clean(string(j.Halt.Reason)))
 		}
 	})
 	if err != nil {
@@ -166,7 +167,7 @@ func (a *app) cancelCommand() command {
 	}}
 }
 
-func tellJobs(p *report.Page, jobs []team.Job) {
+func tellJobs(p *text.Page, jobs []team.Job) {
 	if len(jobs) == 0 {
 		p.Line("There are no jobs.")
 	}

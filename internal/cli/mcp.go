@@ -14,7 +14,8 @@ import (
 	"loopproof/internal/agent"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 	"loopproof/internal/verify/channel"
 )
 
@@ -110,13 +111,12 @@ func (s *toolServer) serve(ctx context.Context, o gate.Options, r channel.Reques
 	if err != nil {
 		return nil, err
 	}
-	var page report.Page
+	var page text.Page
 	result := &mcp.CallToolResult{}
 	if r.Say != nil {
 		page.Line("Recorded: %s", r.Say)
 	} else {
-		page.Headline(*answer.Verdict)
-		page.Verdict(*answer.Verdict)
+		page.Verdict(view.VerdictOf(*answer.Verdict))
 		result.StructuredContent = map[string]any{"proof": answer.Verdict}
 	}
 	result.Content = []mcp.Content{&mcp.TextContent{Text: page.String()}}

@@ -7,7 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 )
 
 // pageFlags choose the form of a report or a history.
@@ -28,17 +29,17 @@ type pageReply struct {
 }
 
 // show picks among a reply's forms. A page takes the place of the text.
-func (r *pageReply) show(f pageFlags, text func(*report.Page), markdown func() string, html func(io.Writer) error) (err error) {
+func (r *pageReply) show(f pageFlags, asText func(*text.Page), asMarkdown func() string, asHTML func(io.Writer) error) (err error) {
 	if f.html != "" {
-		if r.File, err = writeFile(f.html, html); err != nil {
+		if r.File, err = writeFile(f.html, asHTML); err != nil {
 			return err
 		}
-		fmt.Fprintln(os.Stderr, "Wrote", report.Clean(r.File))
+		fmt.Fprintln(os.Stderr, "Wrote", view.Clean(r.File))
 	}
 	if *f.markdown {
-		r.raw = markdown()
+		r.raw = asMarkdown()
 	} else if f.html == "" {
-		r.text = text
+		r.text = asText
 	}
 	return nil
 }

@@ -13,20 +13,20 @@ import (
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 )
 
 // A progress writes to stderr as work goes on. On a terminal, its last line
 // says what is under way, and is rewritten.
 type progress struct {
-	mu    sync.Mutex
-	live  bool
-	doing string
-	since time.Time
-	done  chan struct{}
-	// shown counts the lines so far, of the base and then of the attempts.
-	shown int
-	// scripted marks the demo's builder, whose words are part of the show.
+	mu       sync.Mutex
+	live     bool
+	doing    string
+	since    time.Time
+	done     chan struct{}
+	follower view.Follower
+	// scripted marks the demo's builder, whose summaries are printed too.
 	scripted bool
 }
 
@@ -57,14 +57,14 @@ func (p *progress) draw() {
 	if !p.live || p.doing == "" {
 		return
 	}
-	line := []rune(fmt.Sprintf("  %s ... %s", report.Clean(p.doing), time.Since(p.since).Round(time.Second)))
+	line := []rune(fmt.Sprintf("  %s ... %s", view.Clean(p.doing), time.Since(p.since).Round(time.Second)))
 	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && width > 1 {
 		line = line[:min(len(line), width-1)]
 	}
 	fmt.Fprint(os.Stderr, "\r\x1b[K"+string(line))
 }
 
-// clear takes the last line away.
+// clear erases the line that says what is under way.
 func (p *progress) clear() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -94,55 +94,28 @@ func (p *progress) starting(n proof.Need) { p.Doing(n.String()) }
 // Planned implements engine.Watcher.
 func (p *progress) Planned(s *loop.State, standing budget.Standing) {
 	page := pageFor(os.Stderr)
-	page.Plan(s.Plan, p.billing(s.Plan.Builder))
+	page.Fields(view.PlanFields(s.Plan, p.billing(s.Plan.Builder)))
 	if c := s.Plan.Critic; c != nil && c.Agent != "" && c.Agent != s.Plan.Builder.Agent {
 		page.Field("billing", "for the critic: %s", p.billing(loop.Builder{Agent: c.Agent}))
 	}
-	page.Allowance(standing)
+	page.Fields(view.AllowanceFields(standing))
 	p.show(page)
 }
 
 // Recorded implements engine.Watcher.
 func (p *progress) Recorded(s *loop.State, event loop.Event) {
 	page := pageFor(os.Stderr)
-	switch e := event.(type) {
-	case loop.Resumed:
-		page.Line("\nresuming after %s", proof.Plural(len(s.Attempts), "attempt"))
-	case loop.Calibrated:
-		page.Calibration(e)
-	case loop.Built:
-		if p.scripted {
-			page.Line("\nscripted agent: %q", e.Summary)
-		}
-		if e.Failure != "" {
-			page.Attempt(s, *s.Last())
-		}
-	case loop.Baselined, loop.Judged, loop.Listed, loop.Captured, loop.Scored, loop.PhaseHalted:
-		p.conclude(page, s)
+	if built, ok := event.(loop.Built); ok && p.scripted {
+		page.Line("\nscripted agent: %q", built.Summary)
 	}
+	page.Progress(p.follower.Next(s, event))
 	p.show(page)
 }
 
-// conclude gives the base or the attempt its line, once its phases have ended.
-func (p *progress) conclude(page *report.Page, s *loop.State) {
-	last, barred := s.Last(), s.PendingHalt != nil
-	switch {
-	case p.shown > len(s.Attempts) || s.Baseline == nil:
-		return
-	case last == nil && (barred || !s.BaseAwaitsScore()):
-		page.Baseline(s)
-	case last != nil && last.Verdict != nil && (barred || s.Complete(last)):
-		page.Attempt(s, *last)
-	default:
-		return
-	}
-	p.shown = len(s.Attempts) + 1
-}
-
-func (p *progress) show(page *report.Page) {
-	if text := page.String(); text != "" {
+func (p *progress) show(page *text.Page) {
+	if lines := page.String(); lines != "" {
 		p.clear()
-		fmt.Fprint(os.Stderr, text)
+		fmt.Fprint(os.Stderr, lines)
 	}
 }
 

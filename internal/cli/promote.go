@@ -11,7 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/proof"
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 	"loopproof/internal/run/promote"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/sys/disk"
@@ -108,7 +109,7 @@ func (a *app) confirm(ctx context.Context, intent promote.Result) error {
 	if branch := intent.Promotion.Branch; branch != "" {
 		question = fmt.Sprintf("Commit this to the new branch %s?", branch)
 	}
-	fmt.Fprintf(os.Stderr, "%s\n%s [y/N] ", page, report.Clean(question))
+	fmt.Fprintf(os.Stderr, "%s\n%s [y/N] ", page, view.Clean(question))
 	answers := make(chan string, 1)
 	go func() {
 		// No answer is a no.
@@ -132,14 +133,14 @@ func promoted(result promote.Result, err error) (reply, error) {
 	}
 	p := result.Promotion
 	out := &promoteReply{Promotion: p, Files: changedFiles(result.Changes)}
-	out.text = func(page *report.Page) { tellPromotion(page, result) }
+	out.text = func(page *text.Page) { tellPromotion(page, result) }
 	if p != nil {
 		out.RunID = p.RunID
 	}
 	return out, nil
 }
 
-func tellPromotion(page *report.Page, result promote.Result) {
+func tellPromotion(page *text.Page, result promote.Result) {
 	switch p := result.Promotion; {
 	case p == nil:
 		page.Line("The project already has this change.")
@@ -147,18 +148,18 @@ func tellPromotion(page *report.Page, result promote.Result) {
 		page.Line("Deleted the branch %s, which was at %.12s", p.Branch, p.Commit)
 	case p.State == journal.Undone:
 		page.Line("Took candidate %s back out of %s", p.Candidate.Short(), p.Project)
-		page.Changes(result.Changes)
+		page.Changes(view.ChangesOf(result.Changes))
 	case p.Branch != "":
 		page.Line("Committed candidate %s to the branch %s, as %.12s", p.Candidate.Short(), p.Branch, p.Commit)
-		page.Changes(result.Changes)
+		page.Changes(view.ChangesOf(result.Changes))
 		if len(result.Uncommitted) > 0 {
 			page.Line("The commit before it holds what was uncommitted when the run started:")
-			page.Changes(result.Uncommitted)
+			page.Changes(view.ChangesOf(result.Uncommitted))
 		}
 		page.Line("Your files are as they were. To go back: loopproof promote --undo --run-id %s", p.RunID)
 	default:
 		page.Line("Promoted candidate %s to %s", p.Candidate.Short(), p.Project)
-		page.Changes(result.Changes)
+		page.Changes(view.ChangesOf(result.Changes))
 		page.Line("The backup is %s. To go back: loopproof promote --undo --run-id %s", p.Backup.Short(), p.RunID)
 	}
 }

@@ -6,17 +6,15 @@ import (
 	"fmt"
 	"os"
 	"syscall"
-	"time"
 
 	"loopproof/internal/sys/halt"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"loopproof/internal/report"
+	"loopproof/internal/report/jsonout"
+	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 )
 
 // A reply is a command's result. Each command has a type of its own, which
@@ -37,7 +35,7 @@ type envelope struct {
 
 	exit int
 	// text renders the reply for a person. raw follows it unaltered.
-	text func(*report.Page)
+	text func(*text.Page)
 	raw  string
 }
 
@@ -62,7 +60,7 @@ func (a *app) conclude(cmd *cobra.Command, r reply, err error) int {
 		e.HaltReason, e.FailureCause, e.exit = classify(err)
 		message := explain(cmd, err)
 		e.Status, e.Errors = "error", append(e.Errors, message)
-		defer fmt.Fprintln(os.Stderr, "loopproof: "+report.CleanLines(message))
+		defer fmt.Fprintln(os.Stderr, "loopproof: "+view.CleanLines(message))
 	}
 	// A reader such as head may have had enough.
 	if err := a.print(r); err != nil && !errors.Is(err, syscall.EPIPE) {
@@ -79,8 +77,8 @@ func (a *app) print(r reply) error {
 		return printJSON(r)
 	}
 	page := pageFor(os.Stdout)
-	if text := r.head().text; text != nil {
-		text(page)
+	if show := r.head().text; show != nil {
+		show(page)
 	}
 	if all := page.String() + r.head().raw; all != "" {
 		_, err := os.Stdout.WriteString(all)
@@ -91,28 +89,20 @@ func (a *app) print(r reply) error {
 
 // printJSON prints one object. A reply that cannot be one leaves its envelope.
 func printJSON(r reply) error {
-	text, errForm := marshal(r)
+	data, errForm := jsonout.Marshal(r)
 	if errForm != nil {
 		e := r.head()
 		e.Status, e.Errors = "error", append(e.Errors, errForm.Error())
-		text, _ = marshal(e) // It holds only text and whole numbers.
+		data, _ = jsonout.Marshal(e) // It holds only text and whole numbers.
 	}
-	_, err := os.Stdout.Write(append(text, '\n'))
+	_, err := os.Stdout.Write(append(data, '\n'))
 	return errors.Join(errForm, err)
-}
-
-// marshal differs from encoding/json in that a list or a map is never null, and
-// every time is in UTC.
-func marshal(r reply) ([]byte, error) {
-	inUTC := json.MarshalFunc(func(t time.Time) ([]byte, error) { return t.UTC().MarshalJSON() })
-	return json.Marshal(r, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false),
-		json.FormatNilSliceAsNull(false), json.FormatNilMapAsNull(false), json.WithMarshalers(inUTC))
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
-func pageFor(f *os.File) *report.Page {
+func pageFor(f *os.File) *text.Page {
 	// What is no terminal has no width.
 	width, _, _ := term.GetSize(int(f.Fd()))
-	return &report.Page{Width: max(width, 0), Colour: isTerminal(f) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	return &text.Page{Width: max(width, 0), Colour: isTerminal(f) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }

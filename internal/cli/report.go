@@ -11,9 +11,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/proof"
-	"loopproof/internal/report"
 	"loopproof/internal/report/history"
+	"loopproof/internal/report/html"
+	"loopproof/internal/report/markdown"
 	"loopproof/internal/report/receipt"
+	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/sys/fault"
@@ -25,7 +28,7 @@ type reportReply struct {
 	TurnID    string         `json:"turn_id,omitempty"`
 	Workspace string         `json:"workspace,omitempty"`
 	Proof     *proof.Verdict `json:"proof,omitempty"`
-	Report    report.Report  `json:"report"`
+	Report    view.Data      `json:"report"`
 }
 
 func (a *app) reportCommand() command {
@@ -49,7 +52,7 @@ func (a *app) reportCommand() command {
 		if forRun && forTurn {
 			return nil, usagef("--turn and --turn-id are for a turn, and --run-id and --evidence for a run: choose one")
 		}
-		out := &reportReply{Report: report.Missing()}
+		out := &reportReply{Report: view.Missing()}
 		var err error
 		if !forTurn {
 			err = a.reportRun(ctx, out, page, evidence)
@@ -74,9 +77,9 @@ func (a *app) reportRun(ctx context.Context, out *reportReply, page pageFlags, e
 	if err != nil {
 		return a.reportJob(ctx, out, page, err)
 	}
-	record := report.Gather(ctx, a.home, run)
+	r := view.ReadRun(ctx, a.home, run)
 	out.RunID, out.Iteration = run.Plan.RunID, new(len(run.Attempts))
-	out.Workspace, out.Proof, out.Report = run.Plan.Workspace, new(record.Verdict()), record.Report()
+	out.Workspace, out.Proof, out.Report = run.Plan.Workspace, &r.Verdict.Proof, r.Data
 	if run.Halt != nil && run.Damage == nil {
 		out.HaltReason, out.FailureCause = run.Halt.Reason, run.Halt.Cause
 	}
@@ -85,14 +88,14 @@ func (a *app) reportRun(ctx context.Context, out *reportReply, page pageFlags, e
 		if err != nil {
 			return err
 		}
-		fmt.Fprintln(os.Stderr, "Wrote", proof.Plural(saved, "file"), "into", report.Clean(evidence))
+		fmt.Fprintln(os.Stderr, "Wrote", proof.Plural(saved, "file"), "into", view.Clean(evidence))
 	}
-	return out.show(page, func(p *report.Page) { p.Run(record) }, record.Markdown, func(w io.Writer) error {
+	return out.show(page, func(p *text.Page) { p.Run(r) }, func() string { return markdown.Report(r) }, func(w io.Writer) error {
 		scope, err := history.Read(ctx, a.home, history.Query{Scope: run.Plan.Scope, Limit: runsOnPage})
 		if err != nil {
 			return err
 		}
-		return record.HTML(w, a.home, scope)
+		return html.Report(w, r, r.Details(a.home, scope.Runs), a.home.Get)
 	})
 }
 
@@ -114,9 +117,10 @@ func (a *app) reportTurn(ctx context.Context, out *reportReply, page pageFlags, 
 	} else if turn == nil {
 		return fault.Invalid("turn_not_found", "this project has no turn yet\nInstall the hooks with `loopproof init`, then give your agent a prompt.")
 	}
-	record := report.GatherTurn(ctx, a.home, turn)
-	out.TurnID, out.Iteration, out.Proof, out.Report = turn.ID, new(len(record.Stops)), new(record.Verdict()), record.Report()
-	return out.show(page, func(p *report.Page) { p.Turn(record) }, record.Markdown, func(w io.Writer) error { return record.HTML(w, a.home) })
+	r := view.ReadTurn(ctx, a.home, turn)
+	out.TurnID, out.Iteration, out.Proof, out.Report = turn.ID, new(len(r.Steps)), &r.Verdict.Proof, r.Data
+	return out.show(page, func(p *text.Page) { p.Turn(r) }, func() string { return markdown.Report(r) },
+		func(w io.Writer) error { return html.Report(w, r, r.Details(a.home, nil), a.home.Get) })
 }
 
 // reportJob reports a job that halted before its run started, in place of the
@@ -130,7 +134,7 @@ func (a *app) reportJob(ctx context.Context, out *reportReply, page pageFlags, e
 	out.RunID, out.Iteration, out.HaltReason, out.FailureCause = job.RunID, new(0), job.Halt.Reason, job.Halt.Cause
 	out.Proof = new(proof.Unjudged("", nil, why))
 	out.Report.Task, out.Report.Warnings = job.Options.Task, []string{why + ": " + job.Halt.Message}
-	out.text = func(p *report.Page) {
+	out.text = func(p *text.Page) {
 		tellJobs(p, []team.Job{*job})
 		p.Line("It halted before its run started, so nothing was spent or changed.")
 	}

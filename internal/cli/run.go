@@ -17,7 +17,8 @@ import (
 	"loopproof/internal/config"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 	"loopproof/internal/run/engine"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/sys/fault"
@@ -38,8 +39,8 @@ type runReply struct {
 	Candidate proof.TreeID  `json:"candidate_id,omitempty"`
 	Message   string        `json:"message,omitempty"`
 	Proof     proof.Verdict `json:"proof"`
-	Budget    report.Budget `json:"budget"`
-	Plan      *report.Plan  `json:"plan,omitempty"`
+	Budget    view.Budget   `json:"budget"`
+	Plan      *view.Plan    `json:"plan,omitempty"`
 }
 
 func (a *app) runCommand() command {
@@ -221,14 +222,14 @@ var faults = []halt.Reason{
 }
 
 func (a *app) runReply(ctx context.Context, run *journal.Run, dry bool) *runReply {
-	record := report.Gather(ctx, a.home, run)
-	out := &runReply{Proof: record.Verdict(), Budget: record.Budget()}
+	r := view.ReadRun(ctx, a.home, run)
+	out := &runReply{Proof: r.Verdict.Proof, Budget: r.Data.Budget}
 	out.RunID, out.Iteration = run.Plan.RunID, new(len(run.Attempts))
 	if dry {
-		out.Plan, out.text = report.PlanOf(run.Plan), func(p *report.Page) { p.DryRun(&run.State) }
+		out.Plan, out.text = view.PlanOf(run.Plan), func(p *text.Page) { p.DryRun(r) }
 		return out
 	}
-	out.Workspace, out.Candidate, out.text = run.Plan.Workspace, run.Outcome(), func(p *report.Page) { p.Ending(record) }
+	out.Workspace, out.Candidate, out.text = run.Plan.Workspace, run.Outcome(), func(p *text.Page) { p.Ending(r) }
 	if h := run.Halt; h != nil {
 		out.halt(h.Reason, h.Cause)
 		out.Message = h.Message

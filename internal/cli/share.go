@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/proof"
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
 	"loopproof/internal/team"
 )
 
@@ -49,7 +49,7 @@ func (a *app) shareCommand() command {
 			return nil, err
 		}
 		out := &shareReply{Shared: done}
-		out.text = func(p *report.Page) {
+		out.text = func(p *text.Page) {
 			(&budgetReply{Standing: done.Standing}).page(fmt.Sprintf("Carried %s; the shared store has %s of the local scope %s.",
 				proof.Plural(done.Calls, "new call"), proof.Plural(len(done.Runs), "run"), from.Scope))(p)
 			if len(done.Clashes) > 0 {

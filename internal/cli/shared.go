@@ -7,7 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"loopproof/internal/report"
+	"loopproof/internal/report/view"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
@@ -89,7 +89,7 @@ func (a *app) openTeam(ctx context.Context, readOnly bool) error {
 func (a *app) bePatient() {
 	a.home.BePatient(func(err error) {
 		cause, _, _ := strings.Cut(err.Error(), ": ")
-		fmt.Fprintf(os.Stderr, "Waiting, because %s.\n", report.Clean(cause))
+		fmt.Fprintf(os.Stderr, "Waiting, because %s.\n", view.Clean(cause))
 	})
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
 	"loopproof/internal/verify/channel"
 )
 
@@ -92,6 +92,6 @@ func (a *app) say(ctx context.Context, s proof.Statement) (reply, error) {
 	if _, err := a.ask(ctx, gate.Options{}, channel.Request{Say: &s}); err != nil {
 		return nil, err
 	}
-	out.text = func(p *report.Page) { p.Line("Recorded: %s", s) }
+	out.text = func(p *text.Page) { p.Line("Recorded: %s", s) }
 	return out, nil
 }

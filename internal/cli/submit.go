@@ -11,7 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/proof"
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 	"loopproof/internal/run/engine"
 	"loopproof/internal/team"
 )
@@ -67,7 +68,7 @@ func (a *app) submitCommand() command {
 		}
 		jobs, err := team.Read(ctx, a.home.Events, ids...)
 		out := newJobsReply(jobs)
-		out.text = func(p *report.Page) { p.Line("%s", strings.Join(ids, "\n")) }
+		out.text = func(p *text.Page) { p.Line("%s", strings.Join(ids, "\n")) }
 		return out, err
 	}}
 }
@@ -87,7 +88,7 @@ func (a *app) submit(ctx context.Context, source team.Source, orders []team.Orde
 	if err := queue.Submit(ctx, orders); err != nil {
 		return nil, err
 	}
-	fmt.Fprintf(os.Stderr, "Queued %s of %s at %.12s.\n", proof.Plural(len(ids), "run"), report.Clean(source.Repo), source.Commit)
+	fmt.Fprintf(os.Stderr, "Queued %s of %s at %.12s.\n", proof.Plural(len(ids), "run"), view.Clean(source.Repo), source.Commit)
 	return ids, nil
 }
 

@@ -11,7 +11,9 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
-	"loopproof/internal/report"
+	"loopproof/internal/report/markdown"
+	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/verify/channel"
 	"loopproof/internal/verify/check"
@@ -32,7 +34,7 @@ func (a *app) statusCommand() command {
 		Annotations: refuses("run-id"),
 		Args:        cobra.NoArgs,
 	}
-	flags, markdown := newChangeFlags(cmd), markdownFlag(cmd)
+	flags, asMarkdown := newChangeFlags(cmd), markdownFlag(cmd)
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
 		if inSandboxedAgent() {
 			out := &envelope{}
@@ -40,7 +42,7 @@ func (a *app) statusCommand() command {
 		}
 		// A scan keeps nearly all that it allocates, and this process ends with it.
 		debug.SetGCPercent(1600)
-		out, err := a.judge(ctx, flags, channel.Request{Status: true}, *markdown)
+		out, err := a.judge(ctx, flags, channel.Request{Status: true}, *asMarkdown)
 		if err != nil {
 			return nil, err
 		}
@@ -59,13 +61,13 @@ func (a *app) verifyCommand() command {
 		Annotations: refuses("run-id"),
 		Args:        cobra.NoArgs,
 	}
-	flags, markdown := newChangeFlags(cmd).timed(), markdownFlag(cmd)
+	flags, asMarkdown := newChangeFlags(cmd).timed(), markdownFlag(cmd)
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
 		if inSandboxedAgent() {
 			return nil, fault.Invalid("home_unwritable", "the state cannot be written from inside this sandbox, so no check was run\n"+
 				"State your criteria with `loopproof claim`, and finish: the checks are then run for you.")
 		}
-		out, err := a.judge(ctx, flags, channel.Request{Verify: true}, *markdown)
+		out, err := a.judge(ctx, flags, channel.Request{Verify: true}, *asMarkdown)
 		if err != nil {
 			return nil, err
 		}
@@ -83,7 +85,7 @@ func (a *app) verifyCommand() command {
 	}}
 }
 
-func (a *app) judge(ctx context.Context, flags *changeFlags, r channel.Request, markdown bool) (*verdictReply, error) {
+func (a *app) judge(ctx context.Context, flags *changeFlags, r channel.Request, asMarkdown bool) (*verdictReply, error) {
 	o, err := flags.options()
 	if err != nil {
 		return nil, err
@@ -95,17 +97,17 @@ func (a *app) judge(ctx context.Context, flags *changeFlags, r channel.Request, 
 	if err != nil {
 		return nil, err
 	}
-	out := &verdictReply{Proof: *answer.Verdict}
+	v := view.VerdictOf(*answer.Verdict)
+	out := &verdictReply{Proof: v.Proof}
 	out.RunID = os.Getenv(runIDVar)
-	if markdown {
-		out.raw = report.Markdown(out.Proof)
+	if asMarkdown {
+		out.raw = markdown.Verdict(v)
 		return out, nil
 	}
-	out.text = func(p *report.Page) {
-		p.Headline(out.Proof)
-		p.Verdict(out.Proof)
+	out.text = func(p *text.Page) {
+		p.Verdict(v)
 		if out.Proof.NeedsApproval() && !channel.Inside() {
-			p.Approval(flags.base)
+			p.Approval(view.ApproveCommand(flags.base))
 		}
 	}
 	return out, nil

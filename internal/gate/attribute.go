@@ -8,7 +8,7 @@ import (
 
 	"loopproof/internal/agent"
 	"loopproof/internal/core/proof"
-	"loopproof/internal/report"
+	"loopproof/internal/report/view"
 	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
@@ -76,7 +76,7 @@ func (t *openTurn) excuseIdle(changes []proof.ChangedFile) (excused bool) {
 		}
 	}
 	if len(standard) > 0 {
-		t.excused = append(t.excused, whileIdle+", but judged with its work, for which they set the standard: "+report.Few(standard))
+		t.excused = append(t.excused, whileIdle+", but judged with its work, for which they set the standard: "+view.Few(standard))
 	}
 	t.disclose(whileIdle, t.excuse(func(path string) bool { return theirs[path] }))
 	return len(theirs) > 0
@@ -105,7 +105,7 @@ func (t *openTurn) rebase(changes []tree.Change) (paths []string) {
 
 func (t *openTurn) disclose(how string, paths []string) {
 	if len(paths) > 0 {
-		t.excused = append(t.excused, how+", and so not this turn's work: "+report.Few(paths))
+		t.excused = append(t.excused, how+", and so not this turn's work: "+view.Few(paths))
 	}
 }
 

@@ -12,7 +12,8 @@ import (
 
 	"loopproof/internal/agent"
 	"loopproof/internal/config"
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/sys/disk"
@@ -84,7 +85,7 @@ func Failed(e agent.Event, err error) agent.Answer {
 	if e.Moment == agent.AfterTool || e.Moment == agent.Other {
 		_ = home.MarkMissed() // The answer names the first fault, which is the one to mend.
 	}
-	why := report.CleanLines(err.Error())
+	why := view.CleanLines(err.Error())
 	if errors.Is(err, context.DeadlineExceeded) {
 		why += ". Another process may be keeping loopproof's state locked"
 	}
@@ -114,7 +115,7 @@ func handle(ctx context.Context, e agent.Event) (answer agent.Answer, err error)
 	}
 	if e.Moment == agent.SessionStart {
 		instructions, err := config.Instructions(k.project)
-		return agent.Answer{Context: report.Briefing(Program(), instructions)}, err
+		return agent.Answer{Context: text.Briefing(Program(), instructions)}, err
 	}
 	if k.home, err = home.Open(ctx, dir); err != nil {
 		return answer, err

@@ -13,7 +13,8 @@ import (
 	"time"
 
 	"loopproof/internal/core/proof"
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/verify/channel"
@@ -143,12 +144,11 @@ func (t *openTurn) answerRequest(ctx context.Context, l InboxRequest) string {
 	reply, err := t.Answer(ctx, channel.Request{Say: l.Say})
 	switch {
 	case err != nil:
-		return "refused: " + report.Clean(err.Error())
+		return "refused: " + view.Clean(err.Error())
 	case l.Say != nil:
-		return "recorded: " + report.Clean(l.Say.String())
+		return "recorded: " + view.Clean(l.Say.String())
 	}
-	var page report.Page
-	page.Headline(*reply.Verdict)
-	page.Verdict(*reply.Verdict)
+	var page text.Page
+	page.Verdict(view.VerdictOf(*reply.Verdict))
 	return page.String()
 }

@@ -13,7 +13,7 @@ import (
 	"loopproof/internal/config"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
@@ -84,7 +84,7 @@ func Install(ctx context.Context, h *home.Home, project string, hosts []*agent.H
 		if advice, _ := config.Instructions(project); old == nil && advice != "" {
 			old = []byte(advice)
 		}
-		return report.Instructions(old, policy.Checks, func(c proof.Check) string { return ecosystem.SingleTest(c, h.Blobs.Files(now)) })
+		return text.Instructions(old, policy.Checks, func(c proof.Check) string { return ecosystem.SingleTest(c, h.Blobs.Files(now)) })
 	})
 	if err != nil {
 		return nil, nil, err
@@ -107,7 +107,7 @@ func Uninstall(project string, hosts []*agent.Host) ([]Edit, error) {
 	if err := apply(project, edits); err != nil || len(Hooked(project)) > 0 {
 		return edits, err
 	}
-	instructions, err := plan(project, InstructionsFile, func(old []byte) ([]byte, error) { return report.WithoutInstructions(old), nil })
+	instructions, err := plan(project, InstructionsFile, func(old []byte) ([]byte, error) { return text.WithoutInstructions(old), nil })
 	if err != nil {
 		return edits, err
 	}

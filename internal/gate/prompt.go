@@ -5,7 +5,8 @@ import (
 	"strings"
 
 	"loopproof/internal/agent"
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
 )
@@ -30,14 +31,14 @@ func (k *hook) prompt(ctx context.Context) (answer agent.Answer, err error) {
 	}
 	// Whatever is in the inbox was said of an earlier turn.
 	_, err = k.takeInbox(ctx, k.project)
-	answer.Context = report.Reminder(Program())
+	answer.Context = text.Reminder(Program())
 	return answer, err
 }
 
 // continues reports whether a prompt is part of the turn under way: our own
 // block handed back, the host's notice, or a word from the person in mid-work.
 func (k *hook) continues(last *journal.Turn, history journal.History) bool {
-	if strings.HasPrefix(k.Prompt, report.SentBackHeading) {
+	if strings.HasPrefix(k.Prompt, text.SentBackHeading) {
 		return true
 	}
 	return !history.Ended && (k.Notice || k.PromptID != "" && k.PromptID == last.PromptID && (history.Acted || history.Read))
@@ -63,7 +64,7 @@ func (k *hook) closeInterrupted(ctx context.Context) (message string, err error)
 	if err != nil || len(changed) == 0 {
 		return "", err
 	}
-	return "loopproof: the last turn was cut short, so its changes are unproven: " + report.Few(changed), nil
+	return "loopproof: the last turn was cut short, so its changes are unproven: " + view.Few(changed), nil
 }
 
 // unfinished lists what a turn that has not ended has changed so far.

@@ -14,7 +14,8 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/core/turn"
 	"loopproof/internal/ecosystem"
-	"loopproof/internal/report"
+	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
@@ -58,7 +59,7 @@ func leftBehind(ctx context.Context, part *journal.Turn) (string, error) {
 	if err != nil || history.Ended || len(history.Wrote) == 0 || !linkedWorktree(part.Project) {
 		return "", err
 	}
-	return "loopproof: the work in " + report.Clean(part.Project) + " was not judged there. To judge it, run `loopproof verify` in that folder.", nil
+	return "loopproof: the work in " + view.Clean(part.Project) + " was not judged there. To judge it, run `loopproof verify` in that folder.", nil
 }
 
 func (k *hook) stopIn(ctx context.Context, record *journal.Turn) (answer agent.Answer, err error) {
@@ -86,10 +87,10 @@ func (k *hook) stopIn(ctx context.Context, record *journal.Turn) (answer agent.A
 		return answer, err
 	}
 	t.history.Stops = append(t.history.Stops, stop)
-	closing := report.Closing{Request: record.Request, Stop: stop, Blocks: t.history.Stops.Blocks(), MaxBlocks: t.maxBlocks(), Earlier: earlier, Program: Program()}
-	answer.Message = redact.Text(closing.ForPerson(), os.Environ())
+	closing := view.ClosingOf(view.Stop{Request: record.Request, Stop: stop, Blocks: t.history.Stops.Blocks(), MaxBlocks: t.maxBlocks(), Earlier: earlier, Program: Program()})
+	answer.Message = redact.Text(text.Closing(closing), os.Environ())
 	if stop.Ending == turn.SentBack {
-		answer.Block = redact.Text(strings.Join(append([]string{closing.ForAgent()}, refusals...), "\n"), os.Environ())
+		answer.Block = redact.Text(strings.Join(append([]string{text.SendBack(closing)}, refusals...), "\n"), os.Environ())
 	}
 	return answer, nil
 }

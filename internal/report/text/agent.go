@@ -1,0 +1,59 @@
+package text
+
+import (
+	"fmt"
+	"strings"
+
+	"loopproof/internal/report/view"
+)
+
+// Reminder goes to the agent with every prompt, so it is one line.
+func Reminder(program string) string {
+	return fmt.Sprintf("loopproof: if you change code, then before you finish run `%s claim \"CRITERION\" --cite test:NAME` "+
+		"(or check:NAME, or ev_N) for each thing that was asked. The project's checks are then run for you.", program)
+}
+
+const briefing = `This project uses loopproof. A turn that changes code ends only when the project's checks pass on the files as they are, and the request has been restated as criteria that cite evidence. Questions, documentation and tests written ahead of the code need none of this.
+
+- Before you finish, for each thing that was asked: %[1]s claim "CRITERION" --cite REF. Join several with && in one call.
+- REF is test:NAME, check:NAME or ev_N. Tests and checks are run for you when you finish. Each command of yours is kept as an ev_N, which goes stale with the next edit. A pipe, || or & hides a command's result.
+- Do not weaken a test or edit loopproof.json to get a pass: the originals judge the new code. If the request does change what a test expects, change the test and say so. The person approves that.
+- If something cannot be checked here: %[1]s claim "CRITERION" --unverifiable REASON, or %[1]s waive CHECK --reason TEXT. If you need the person: %[1]s blocked REASON.`
+
+// Briefing goes to the agent when a conversation starts, with the project's
+// own instructions.
+func Briefing(program, instructions string) string {
+	return strings.TrimSpace(fmt.Sprintf(briefing, program) + "\n\n" + instructions)
+}
+
+// SentBackHeading opens the prompt that sends an agent back. Some hosts pass that
+// prompt to our hook as if the person had typed it, and this is how it is recognised.
+const SentBackHeading = "loopproof: this turn cannot end yet."
+
+// SendBack is the prompt that tells the agent why its turn cannot end.
+func SendBack(c view.Closing) string {
+	var p Page
+	p.Line("%s", SentBackHeading)
+	p.gaps(c.SentBackFor, 20)
+	p.Line("Then finish again: the checks are run for you. If something cannot be checked here, say `%s claim TEXT --unverifiable REASON`; "+
+		"if you cannot go on, `%s blocked REASON`.", c.Program, c.Program)
+	return p.String()
+}
+
+// Closing is the person's message at a stop. It is empty if there is nothing to tell.
+func Closing(c view.Closing) string {
+	var p Page
+	p.optional("loopproof: %s", c.Headline)
+	p.optional("%s", c.Advice)
+	p.optional("Request: %s", c.Request)
+	if c.Verdict != nil {
+		p.verdict(*c.Verdict)
+	}
+	if c.Approve != "" {
+		p.Approval(c.Approve)
+	}
+	for _, note := range c.Notes {
+		p.Line("loopproof: %s", note)
+	}
+	return strings.TrimSpace(p.String())
+}

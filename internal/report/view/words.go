@@ -1,0 +1,127 @@
+package view
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"loopproof/internal/core/loop"
+)
+
+// Clean makes text safe to show on one line, by replacing its control characters.
+// The text, Markdown and HTML printers pass all that they print through it.
+func Clean(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t' || r == '\r':
+			return ' '
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// CleanLines is Clean for text that may keep its lines and tabs.
+func CleanLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		cells := strings.Split(strings.TrimSuffix(line, "\r"), "\t")
+		for j, cell := range cells {
+			cells[j] = Clean(cell)
+		}
+		lines[i] = strings.Join(cells, "\t")
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Few lists the first few paths, and counts the rest.
+func Few(paths []string) string {
+	if shown, more := First(paths, 5); more > 0 {
+		return fmt.Sprintf("%s and %d more", Few(shown), more)
+	}
+	return Clean(strings.Join(paths, ", "))
+}
+
+// First returns at most n items, and counts those that it left out.
+func First[T any](list []T, n int) (shown []T, more int) {
+	return list[:min(len(list), n)], max(0, len(list)-n)
+}
+
+// When formats a time in UTC, since the reader may be in any zone.
+func When(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") }
+
+// Shorten cuts text to limit characters, the last three of which are then dots.
+func Shorten(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit-3]) + "..."
+	}
+	return text
+}
+
+// duration formats a duration as people say it: 0.4s, 38s, 2m5s, 12h.
+func duration(d time.Duration) string {
+	if d < 10*time.Second && d%time.Second != 0 {
+		return fmt.Sprintf("%.1fs", max(d, 0).Seconds())
+	}
+	text := d.Round(time.Second).String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
+
+// firstSentence is the part of a gap's message that says what is wrong.
+func firstSentence(message string) string {
+	for i := 0; i+2 < len(message); i++ {
+		if message[i] == '.' && message[i+1] == ' ' && unicode.IsUpper(rune(message[i+2])) {
+			return message[:i]
+		}
+	}
+	return message
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
+
+// Sentence capitalises the first letter.
+func Sentence(text string) string {
+	if text = strings.TrimSpace(text); text == "" || text[0] < 'a' || text[0] > 'z' {
+		return text
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}
+
+// JoinPresent joins the parts that are not empty.
+func JoinPresent(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
+// shortScore rounds a score to two decimals, unless it would then look like the
+// target, or is so small that they would hide it.
+func shortScore(score float64, target *float64) string {
+	exact, short := loop.Number(score), strings.TrimSuffix(strings.TrimRight(fmt.Sprintf("%.2f", score), "0"), ".")
+	likeTarget := target != nil && short == loop.Number(*target)
+	if likeTarget || math.Abs(score) < 1 || len(exact) <= len(short)+1 {
+		return exact
+	}
+	return short
+}
+
+func costWords(cost string) string {
+	if cost == "unknown" {
+		return "cost unknown"
+	}
+	return cost
+}
+
+// withNote gives "text (note)", or only the text if there is no note.
+func withNote(text, note string) string { return strings.TrimSuffix(text+" ("+note+")", " ()") }
