@@ -136,7 +136,7 @@ func (a *app) browserCaptureCommand() command {
 		Args:        cobra.NoArgs,
 	}
 	site, f := newSiteFlags(cmd), cmd.Flags()
-	var shoot browser.Shoot
+	var shoot browser.CaptureSpec
 	views := f.StringArray("view", nil, "a view, as `ID[@WxH][=PAGE]`; repeatable")
 	page := f.String("page", "/", "the `path` of a view that names none; {view} stands for its id")
 	viewport := f.String("viewport", fmt.Sprintf("%dx%d", browser.DefaultViewport.Width, browser.DefaultViewport.Height), "the `size` of a view that names none")

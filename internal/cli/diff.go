@@ -54,7 +54,7 @@ func (a *app) diffCommand() command {
 		if err != nil {
 			return nil, err
 		}
-		if err := (journal.Scope{Events: a.home.Events, Name: run.Plan.Scope}).Kept(ctx, run.Plan.RunID); err != nil {
+		if err := (journal.Scope{Events: a.home.Events, Name: run.Plan.Scope}).CheckNotDiscarded(ctx, run.Plan.RunID); err != nil {
 			return nil, err
 		}
 		changes, err := a.home.Changes(run.Plan.Base, candidate)

@@ -76,7 +76,7 @@ func (a *app) collect(ctx context.Context, o gc.Options) (gc.Result, error) {
 	}
 	a.goLocal()
 	local, err := a.collectIn(ctx, dir, o)
-	return local.And(first), err
+	return local.Add(first), err
 }
 
 func (a *app) collectIn(ctx context.Context, dir string, o gc.Options) (gc.Result, error) {

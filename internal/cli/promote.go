@@ -91,7 +91,7 @@ func (a *app) openSite(ctx context.Context) (*journal.Run, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	project, err := run.Site(ctx, a.home, a.workdir)
+	project, err := run.ProjectFor(ctx, a.home, a.workdir)
 	return run, project, err
 }
 

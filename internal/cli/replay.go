@@ -42,7 +42,7 @@ func (a *app) replayCommand() command {
 		watch := newProgress()
 		defer watch.close()
 		request.Run, request.Candidate, request.Doing = r.Run, candidate, watch.Doing
-		if request.Project, err = r.Run.Site(ctx, a.home, a.workdir); err != nil {
+		if request.Project, err = r.Run.ProjectFor(ctx, a.home, a.workdir); err != nil {
 			return out, err
 		}
 		result, err := replay.Replay(ctx, a.home, request)

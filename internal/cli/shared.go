@@ -25,8 +25,8 @@ func (a *app) chooseStore(local bool) error {
 	}
 	inherited := strings.TrimSpace(os.Getenv(storeVar))
 	chosen := cmp.Or(a.store, inherited)
-	if a.store = eventlog.Withhold(chosen); chosen != inherited {
-		eventlog.Withhold(inherited)
+	if a.store = eventlog.HidePassword(chosen); chosen != inherited {
+		eventlog.HidePassword(inherited)
 	}
 	if local {
 		a.store = ""
@@ -44,7 +44,7 @@ func (a *app) explainShared(ctx context.Context, err error) error {
 	case causeOf(err) == "run_not_found":
 		return fmt.Errorf("%w\nA submitted run has no record until a worker starts it: see `loopproof jobs`", err)
 	}
-	return home.Unusable(err)
+	return home.StoreFault(err)
 }
 
 // goLocal turns to the local state, where turns and checkouts are recorded.
@@ -87,7 +87,7 @@ func (a *app) openTeam(ctx context.Context, readOnly bool) error {
 
 // bePatient keeps long work going through a restart of the shared store.
 func (a *app) bePatient() {
-	a.home.BePatient(func(err error) {
+	a.home.RetryOutages(func(err error) {
 		cause, _, _ := strings.Cut(err.Error(), ": ")
 		fmt.Fprintf(os.Stderr, "Waiting, because %s.\n", view.Clean(cause))
 	})

@@ -28,7 +28,7 @@ func (a *app) open(ctx context.Context) (project string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if err := home.Apart(dir, project); err != nil && a.runID == "" {
+	if err := home.CheckOutsideProject(dir, project); err != nil && a.runID == "" {
 		return "", err
 	}
 	if err := a.openHome(ctx, dir, false); err != nil {

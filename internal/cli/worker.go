@@ -46,7 +46,7 @@ func (a *app) workerCommand() command {
 			return nil, err
 		}
 		defer queue.Close()
-		a.home.BePatient(func(err error) { w.Log.Warn("waiting for the store", "because", err) })
+		a.home.RetryOutages(func(err error) { w.Log.Warn("waiting for the store", "because", err) })
 		return &envelope{}, w.Serve(ctx, queue)
 	}}
 }

@@ -120,7 +120,7 @@ func handle(ctx context.Context, e agent.Event) (answer agent.Answer, err error)
 	if k.home, err = home.Open(ctx, dir); err != nil {
 		return answer, err
 	}
-	defer k.home.Events.Leave() //nolint:errcheck // Every write was durable when it returned.
+	defer k.home.Events.CloseAtExit() //nolint:errcheck // Every write was durable when it returned.
 	if k.current, err = journal.CurrentTurns(ctx, k.home.Events, e.Session); err != nil {
 		return answer, err
 	}

@@ -56,13 +56,13 @@ func (h header) answers(r Request) error {
 func Rules(w *loop.Workflow, pinned []string) (*tree.Rules, error) {
 	var o tree.Options
 	for _, name := range pinned {
-		o.Include = append(o.Include, tree.Literal(name))
+		o.Include = append(o.Include, tree.EscapeGlob(name))
 	}
 	for _, name := range w.Include {
-		o.Include = append(o.Include, tree.Literal(path.Join(w.Root, name)))
+		o.Include = append(o.Include, tree.EscapeGlob(path.Join(w.Root, name)))
 	}
 	for _, name := range w.Exclude {
-		o.Exclude = append(o.Exclude, tree.Literal(path.Join(w.Root, name)))
+		o.Exclude = append(o.Exclude, tree.EscapeGlob(path.Join(w.Root, name)))
 	}
 	return tree.Only(o)
 }

@@ -41,7 +41,7 @@ func withMachines(b *testing.B, bench func(*testing.B, []*home.Home)) {
 				h, err := home.OpenShared(b.Context(), b.TempDir(), address, false)
 				must(b, err)
 				b.Cleanup(func() { must(b, h.Close()) })
-				h.BePatient(func(err error) { b.Error(err) })
+				h.RetryOutages(func(err error) { b.Error(err) })
 				machines[i] = h
 			}
 			bench(b, machines)

@@ -33,7 +33,7 @@ func Share(ctx context.Context, from, to allowance.Account, by string) (Shared, 
 	if err != nil {
 		return done, err
 	}
-	carrier := journal.Carrier{From: from.Home, To: to.Home, Project: to.Project}
+	carrier := journal.Copier{From: from.Home, To: to.Home, Project: to.Project}
 	for i := len(streams) - 1; i >= 0; i-- {
 		id := strings.TrimPrefix(streams[i].Name, journal.RunStream(""))
 		switch err := carrier.Run(ctx, id); {

@@ -106,7 +106,7 @@ func (w *hands) Work(ctx context.Context, row *river.Job[ticket]) error {
 	case !errors.Is(err, eventlog.ErrHeld):
 		log.Warn("handed back", "because", err)
 	}
-	return river.JobSnooze(w.Lease / eventlog.LooksPerTerm)
+	return river.JobSnooze(w.Lease / eventlog.PollsPerTerm)
 }
 
 // tidy removes the folder of a job that has halted, unless its run was cut off
@@ -132,18 +132,18 @@ type handout struct {
 // rescue gives River back the tickets of workers that have gone silent, until
 // ctx ends. River's own rescuer goes by a job's age, and a run may take all night.
 func (w Worker) rescue(ctx context.Context, q *Queue) {
-	vigils := map[handout]*eventlog.Vigil{}
-	for sleep(ctx, w.Lease/eventlog.LooksPerTerm) {
+	vigils := map[handout]*eventlog.LeaseWatcher{}
+	for sleep(ctx, w.Lease/eventlog.PollsPerTerm) {
 		q.keepTime(ctx)
 		// After an error, such as a restart, everyone gets a whole term anew.
-		watched := map[handout]*eventlog.Vigil{}
+		watched := map[handout]*eventlog.LeaseWatcher{}
 		rows, _ := q.pool.Query(ctx, `SELECT id, attempt, args->>'run_id' FROM river_job WHERE state = 'running' AND kind = $1`, ticket{}.Kind())
 		out, _ := pgx.CollectRows(rows, pgx.RowToStructByPos[handout])
 		for _, t := range out {
 			if watched[t] = vigils[t]; watched[t] == nil {
-				watched[t] = &eventlog.Vigil{Name: home.RunLease(t.RunID)}
+				watched[t] = &eventlog.LeaseWatcher{Name: home.RunLease(t.RunID)}
 			}
-			if silent, _ := watched[t].Look(ctx, q.home.Events, w.Lease); !silent {
+			if silent, _ := watched[t].Poll(ctx, q.home.Events, w.Lease); !silent {
 				continue
 			}
 			done, err := q.pool.Exec(ctx, `UPDATE river_job SET state = 'available' WHERE id = $1 AND attempt = $2 AND state = 'running'`, t.ID, t.Attempt)

@@ -171,10 +171,10 @@ func (run *Run) compareWith(latest *Run) {
 // Evidence lists the store's files that hold what a run names and what it
 // changed, and says what the store lacks. It reads no content: `attest --verify` does.
 func Evidence(h *home.Home, run *journal.Run, changes []tree.Change) (paths, missing []string, err error) {
-	named := run.Named()
+	named := run.BlobRefs()
 	for _, c := range changes {
 		if c.New != nil {
-			named = append(named, journal.Named{Name: "the candidate's " + c.Path, SHA256: c.New.Sum.String()})
+			named = append(named, journal.BlobRef{Name: "the candidate's " + c.Path, SHA256: c.New.Sum.String()})
 		}
 	}
 	sums := make([]blob.Sum, len(named))

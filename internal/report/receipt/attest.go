@@ -55,7 +55,7 @@ func Verify(ctx context.Context, h *home.Home, runID string, key []byte) (*Recei
 func (r *Receipt) readBeside(ctx context.Context, h *home.Home) error {
 	plan := r.Run.Plan
 	calls, errCalls := allowance.FindDamage(ctx, h.Events, plan.Scope, plan.RunID)
-	decisions, errDecisions := journal.Scope{Events: h.Events, Name: plan.Scope}.Gaps(ctx)
+	decisions, errDecisions := journal.Scope{Events: h.Events, Name: plan.Scope}.ListDamage(ctx)
 	if problems := slices.Concat(calls, decisions); len(problems) > 0 {
 		return failed(plan.RunID, "record_damaged", "The run's own events and files are as attested. Restore the state folder from a backup.", problems...)
 	}

@@ -174,7 +174,7 @@ func TestAnyChangedOrMissingFileIsNamed(t *testing.T) {
 	for name, content := range jt.Contents {
 		blobs[name] = []byte(content)
 	}
-	for _, named := range a.Run.Named() {
+	for _, named := range a.Run.BlobRefs() {
 		blobs[named.SHA256[:12]] = jt.Must(a.home.Get(named.SHA256))(t)
 	}
 	for name, content := range blobs {

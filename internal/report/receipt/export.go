@@ -130,7 +130,7 @@ func (x *Export) addChange(plan loop.Plan, candidate proof.TreeID) error {
 }
 
 func (x *Export) addEvidence(run *journal.Run) error {
-	for _, named := range run.Named() {
+	for _, named := range run.BlobRefs() {
 		switch {
 		case named.Tree || named.SHA256 == run.Plan.Rules:
 		case named.Private && !x.Predicate.Private:

@@ -118,7 +118,7 @@ func SaveEvidence(h *home.Home, run *journal.Run, dir string) (saved int, err er
 	}
 	defer func() { err = f.finish(err) }()
 	names := namespace{}
-	for _, named := range run.Named() {
+	for _, named := range run.BlobRefs() {
 		sum, err := blob.ParseSum(named.SHA256)
 		if named.Tree || err != nil || h.CopyBlob(io.Discard, sum) != nil {
 			continue

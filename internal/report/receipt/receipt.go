@@ -85,11 +85,11 @@ func Damaged(err error) error {
 // Open reads a run's whole receipt, and fails unless all of it is intact. An
 // attestation made with key, if there is one, must match the events that it covers.
 func Open(ctx context.Context, h *home.Home, runID string, key []byte) (*Receipt, error) {
-	survey, err := h.Events.Survey(ctx, journal.RunStream(runID))
+	survey, err := h.Events.Salvage(ctx, journal.RunStream(runID))
 	if err != nil {
 		return nil, Damaged(err)
 	} else if len(survey.Damage) > 0 {
-		return nil, failed(runID, "record_damaged", restoreRemedy, survey.Findings()...)
+		return nil, failed(runID, "record_damaged", restoreRemedy, survey.Messages()...)
 	}
 	r := &Receipt{events: survey.Events}
 	attestations, err := journal.Attestations(ctx, h.Events, runID)
@@ -129,7 +129,7 @@ func (r *Receipt) matchIndex(ctx context.Context, h *home.Home, runID string) er
 // every tree, through to its end.
 func (r *Receipt) readFiles(ctx context.Context, h *home.Home) error {
 	a := audit{home: h, read: map[blob.Sum]bool{}}
-	for _, named := range r.Run.Named() {
+	for _, named := range r.Run.BlobRefs() {
 		if named.Tree {
 			a.tree(ctx, named)
 		} else if sum, err := blob.ParseSum(named.SHA256); err != nil {
@@ -142,7 +142,7 @@ func (r *Receipt) readFiles(ctx context.Context, h *home.Home) error {
 		return ctx.Err()
 	}
 	plan := r.Run.Plan
-	if discarded, ok := errors.AsType[*journal.DiscardedError]((journal.Scope{Events: h.Events, Name: plan.Scope}).Kept(ctx, plan.RunID)); ok {
+	if discarded, ok := errors.AsType[*journal.DiscardedError]((journal.Scope{Events: h.Events, Name: plan.Scope}).CheckNotDiscarded(ctx, plan.RunID)); ok {
 		return failed(plan.RunID, "run_discarded", "Its events stay: loopproof report --run-id "+plan.RunID, discarded.Error())
 	}
 	return failed(plan.RunID, "evidence_damaged", restoreRemedy, a.problems...)
@@ -165,7 +165,7 @@ func (a *audit) note(what, sum string, err error) {
 	a.problems = append(a.problems, fmt.Sprintf("%s (%.12s) %s", what, sum, how))
 }
 
-func (a *audit) tree(ctx context.Context, named journal.Named) {
+func (a *audit) tree(ctx context.Context, named journal.BlobRef) {
 	id, err := tree.ParseID(named.SHA256)
 	var t *tree.Tree
 	if err == nil {

@@ -41,7 +41,7 @@ const (
 // ReadRun derives a run's report. What cannot be read becomes a warning in it.
 func ReadRun(ctx context.Context, h *home.Home, run *journal.Run) *Report {
 	r := newRecord(run)
-	r.afterDamage, r.warnings = run.Remains(ctx)
+	r.afterDamage, r.warnings = run.ReadPastDamage(ctx)
 	attestations, err := journal.Attestations(ctx, h.Events, run.Plan.RunID)
 	if r.warn("the attestation cannot be read", err); err != nil {
 		r.attestation = attestationUnreadable
@@ -69,7 +69,7 @@ func newRecord(run *journal.Run) *record {
 
 func (r *record) readDecisions(ctx context.Context, h *home.Home, scope journal.Scope) {
 	const lost = "decisions and promotions may be missing"
-	gaps, errGaps := scope.Gaps(ctx)
+	gaps, errGaps := scope.ListDamage(ctx)
 	decisions, errDecisions := scope.Decisions(ctx)
 	promotions, errPromotions := scope.Promotions(ctx)
 	for _, gap := range gaps {
@@ -84,7 +84,7 @@ func (r *record) readDecisions(ctx context.Context, h *home.Home, scope journal.
 }
 
 func (r *record) readFiles(ctx context.Context, h *home.Home, scope journal.Scope) {
-	if discarded, ok := errors.AsType[*journal.DiscardedError](scope.Kept(ctx, r.Plan.RunID)); ok {
+	if discarded, ok := errors.AsType[*journal.DiscardedError](scope.CheckNotDiscarded(ctx, r.Plan.RunID)); ok {
 		r.discarded, r.warnings = true, append(r.warnings, discarded.Error())
 		return
 	}

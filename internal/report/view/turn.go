@@ -26,7 +26,7 @@ func ReadTurn(ctx context.Context, h *home.Home, t *journal.Turn) *Report {
 	r := &turnRecord{Turn: t}
 	var err error
 	if r.entries, err = t.Entries(ctx); err != nil {
-		r.damaged, r.warnings = true, t.Gaps(ctx, err)
+		r.damaged, r.warnings = true, t.ListDamage(ctx, err)
 	} else if !r.ended() {
 		r.warnings = append(r.warnings, "the turn has not ended: it is still going, or its host cut it off")
 	}

@@ -114,5 +114,5 @@ func (e *engine) startFrom(p *loop.Plan, earlier *journal.Run) error {
 
 // kept refuses a run whose files the owner has had gc give up.
 func (e *engine) kept(ctx context.Context, run *journal.Run) error {
-	return journal.Scope{Events: e.home.Events, Name: run.Plan.Scope}.Kept(ctx, run.Plan.RunID)
+	return journal.Scope{Events: e.home.Events, Name: run.Plan.Scope}.CheckNotDiscarded(ctx, run.Plan.RunID)
 }

@@ -140,7 +140,7 @@ func (e *engine) do(ctx context.Context, step loop.Step) error {
 	case loop.Settle:
 		return e.record(keep, loop.Built{
 			Iteration: e.run.Last().N, Exit: -1, Failure: string(loop.Interrupted), Message: "loopproof was killed while the builder ran",
-			Usage: phase.Abandoned(e.stagesDir(), e.run.Last().CallID), Partial: true,
+			Usage: phase.AbandonedUsage(e.stagesDir(), e.run.Last().CallID), Partial: true,
 		})
 	case loop.Store:
 		return e.store(keep)

@@ -66,7 +66,7 @@ func (p pinner) pin(name string) (proof.File, error) {
 	}
 	plan.Watched = append(plan.Watched, file)
 	if _, counted := p.base.Lookup(file.Name); counted {
-		plan.Pinned, plan.Policy.Protect = append(plan.Pinned, file.Name), append(plan.Policy.Protect, "/"+tree.Literal(file.Name))
+		plan.Pinned, plan.Policy.Protect = append(plan.Pinned, file.Name), append(plan.Policy.Protect, "/"+tree.EscapeGlob(file.Name))
 	}
 	return file, nil
 }

@@ -20,7 +20,7 @@ import (
 
 // plan freezes the project's tree, its policy and the limits.
 func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, err error) {
-	if err := home.Apart(e.home.Dir, o.Project); err != nil {
+	if err := home.CheckOutsideProject(e.home.Dir, o.Project); err != nil {
 		return p, err
 	}
 	var earlier *journal.Run

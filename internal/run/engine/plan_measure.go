@@ -104,7 +104,7 @@ func (p pinner) critic(s *config.CriticSettings) (c *loop.Critic, err error) {
 
 // reference pins the files that a reference matches, as samples if it has a range.
 func (p pinner) reference(c *loop.Critic, r config.Reference) error {
-	found, err := doublestar.FilepathGlob(locate(tree.Literal(filepath.ToSlash(p.plan.Project)), r.File), doublestar.WithFilesOnly())
+	found, err := doublestar.FilepathGlob(locate(tree.EscapeGlob(filepath.ToSlash(p.plan.Project)), r.File), doublestar.WithFilesOnly())
 	if err != nil || len(found) == 0 {
 		return badSettings("the reference %q matches no file\nCorrect it. A relative path starts at the project's root.", r.File)
 	}
@@ -140,7 +140,7 @@ func (p pinner) showable(c *loop.Critic, f proof.File) error {
 	if err != nil {
 		return err
 	}
-	if err := picture.Legible(data); err != nil {
+	if err := picture.Validate(data); err != nil {
 		return badSettings("the reference %s %w\nAn agent is shown references as pictures. Put words in the rubric.", f.Name, err)
 	}
 	return nil

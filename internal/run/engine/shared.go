@@ -45,9 +45,9 @@ func (e *engine) share(ctx context.Context, plan loop.Plan, event loop.Event) (e
 	}
 	if e.uploader == nil {
 		e.uploader = e.home.NewUploader(e.home)
-		e.uploader.Spare(ctx, plan.Project, plan.Commit)
+		e.uploader.SkipPublished(ctx, plan.Project, plan.Commit)
 	}
-	if err := journal.Pack(e.uploader, e.base, event); err != nil {
+	if err := journal.AddEventFiles(e.uploader, e.base, event); err != nil {
 		return err
 	}
 	return e.uploader.Send(ctx)
@@ -88,7 +88,7 @@ func (e *engine) adopt(ctx context.Context, project string) error {
 		}
 		return e.run.Fetch(ctx, e.home, plan.Project)
 	}
-	project, err := e.run.Clone(ctx, e.home, project)
+	project, err := e.run.LocalClone(ctx, e.home, project)
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ func Start(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journa
 	e := &engine{home: h, watch: watch}
 	defer e.release()
 	o.RunID = cmp.Or(o.RunID, NewRunID())
-	if err := journal.Unused(ctx, h.Events, o.RunID); err != nil {
+	if err := journal.CheckRunIDFree(ctx, h.Events, o.RunID); err != nil {
 		return nil, err
 	}
 	if err := e.lock(ctx, o.RunID, o.Project, o.InPlace, 0); err != nil {
@@ -61,7 +61,7 @@ func (e *engine) open(ctx context.Context, o Options) error {
 // records nothing.
 func DryRun(ctx context.Context, h *home.Home, o Options, watch Watcher) (run *journal.Run, err error) {
 	if o.RunID != "" {
-		if err := journal.Unused(ctx, h.Events, o.RunID); err != nil {
+		if err := journal.CheckRunIDFree(ctx, h.Events, o.RunID); err != nil {
 			return nil, err
 		}
 	}

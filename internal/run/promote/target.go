@@ -29,7 +29,7 @@ type target struct {
 
 func lockTarget(ctx context.Context, h *home.Home, project string, plan loop.Plan) (*target, error) {
 	scope := journal.Scope{Events: h.Events, Name: plan.Scope}
-	if err := scope.Kept(ctx, plan.RunID); err != nil {
+	if err := scope.CheckNotDiscarded(ctx, plan.RunID); err != nil {
 		return nil, err
 	}
 	if _, err := os.Stat(project); err != nil {

@@ -117,7 +117,7 @@ func (s Shoot) picture(name string) (proof.File, error) {
 	if err != nil {
 		return proof.File{}, fmt.Errorf("cannot be read: %w", err)
 	}
-	return s.Files[i], picture.Legible(data)
+	return s.Files[i], picture.Validate(data)
 }
 
 // canonical gives equal values equal bytes, whatever their keys' order.

@@ -85,7 +85,7 @@ func counter(tx *eventlog.Tx, stream, name string) (int, error) {
 // FindDamage names each event that is not as it was recorded, among a run's calls
 // and in the allowance that they were taken from. It reads all of both.
 func FindDamage(ctx context.Context, events *eventlog.Store, scope, runID string) ([]string, error) {
-	calls, errCalls := events.Survey(ctx, runStream(runID).Name)
-	all, errAll := events.Survey(ctx, scopeStream(scope).Name)
-	return append(calls.Findings(), all.Findings()...), cmp.Or(errCalls, errAll)
+	calls, errCalls := events.Salvage(ctx, runStream(runID).Name)
+	all, errAll := events.Salvage(ctx, scopeStream(scope).Name)
+	return append(calls.Messages(), all.Messages()...), cmp.Or(errCalls, errAll)
 }

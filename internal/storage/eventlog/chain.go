@@ -36,17 +36,17 @@ type Event struct {
 // of two came first, which their times cannot: a clock may be set back.
 type Tick int64
 
-func (e Event) follows(prev Event) error {
+func (e Event) checkFollows(prev Event) error {
 	switch seq := prev.Seq + 1; {
 	case e.Seq != seq:
 		return damaged(prev.Stream, seq, fmt.Sprintf("event %d stands in its place", e.Seq))
 	case e.Prev != prev.Hash:
 		return damaged(prev.Stream, seq, "it does not follow from the event before")
 	}
-	return e.intact()
+	return e.checkHash()
 }
 
-func (e Event) intact() error {
+func (e Event) checkHash() error {
 	if e.Hash != e.sum() {
 		return damaged(e.Stream, e.Seq, "it does not match its hash")
 	}

@@ -21,7 +21,7 @@ func TestTheHashedFormIsFixed(t *testing.T) {
 func TestEveryChangeBreaksAChain(t *testing.T) {
 	holds := func(chain []Event) bool {
 		for i, e := range chain {
-			if i == 0 && e.follows(Event{}) != nil || i > 0 && e.follows(chain[i-1]) != nil {
+			if i == 0 && e.checkFollows(Event{}) != nil || i > 0 && e.checkFollows(chain[i-1]) != nil {
 				return false
 			}
 		}

@@ -57,7 +57,7 @@ func (tx *Tx) counter(e entry, name string) (value int64, found bool, err error)
 	if found {
 		return value, true, nil
 	}
-	n, err := tx.number(`SELECT COUNT(*) FROM counters WHERE stream = $1`, e.Name)
+	n, err := tx.queryInt(`SELECT COUNT(*) FROM counters WHERE stream = $1`, e.Name)
 	if err == nil && n != e.counters {
 		err = damaged(e.Name, 0, fmt.Sprintf("it has %d counters instead of %d", n, e.counters))
 	}

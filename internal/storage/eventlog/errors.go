@@ -26,9 +26,9 @@ var (
 	ErrAddress     = errors.New("the store's address is not valid")
 )
 
-// explained words a driver's error. Its cause is one of the errors above, or nil
+// explainError words a driver's error. Its cause is one of the errors above, or nil
 // if it is unknown; remedies has the next step for each.
-func explained(d dialect, err, cause error, remedies map[error]string) error {
+func explainError(d dialect, err, cause error, remedies map[error]string) error {
 	switch {
 	case cause == nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)):
 		return fmt.Errorf("%s: %w", d, err)
@@ -51,10 +51,10 @@ type DamageError struct {
 }
 
 func (e *DamageError) Error() string {
-	return e.finding() + "; restore the store from a backup to use it again"
+	return e.message() + "; restore the store from a backup to use it again"
 }
 
-func (e *DamageError) finding() string {
+func (e *DamageError) message() string {
 	where := ""
 	if e.Seq != 0 {
 		where = fmt.Sprintf(" at event %d", e.Seq)

@@ -32,7 +32,7 @@ func (tx *Tx) Append(stream string, after int64, events ...Event) ([]Event, erro
 	if after != Any && after != entry.Seq {
 		return nil, fmt.Errorf("%q %w: it is at event %d, not %d", stream, ErrConflict, entry.Seq, after)
 	}
-	if _, err := tx.chain(entry.Stream, entry.Seq); err != nil || len(events) == 0 {
+	if _, err := tx.readChain(entry.Stream, entry.Seq); err != nil || len(events) == 0 {
 		return nil, err
 	}
 
@@ -46,7 +46,7 @@ func (tx *Tx) Append(stream string, after int64, events ...Event) ([]Event, erro
 		if e.Time = e.Time.UTC(); e.Time.IsZero() {
 			e.Time = entry.Updated
 		}
-		if err := e.storable(); err != nil {
+		if err := e.validate(); err != nil {
 			return nil, fmt.Errorf("cannot append %q to %q: %w", e.Type, stream, err)
 		}
 		e.Hash = e.sum()
@@ -67,21 +67,21 @@ func (tx *Tx) Append(stream string, after int64, events ...Event) ([]Event, erro
 }
 
 func (tx *Tx) lastTick() (Tick, error) {
-	n, err := tx.number(`SELECT COALESCE(MAX(tick), 0) FROM streams`)
+	n, err := tx.queryInt(`SELECT COALESCE(MAX(tick), 0) FROM streams`)
 	return Tick(n), err
 }
 
-func (e Event) storable() error {
+func (e Event) validate() error {
 	if e.Type == "" {
 		return errors.New("an event needs a type")
 	}
 	if len(e.Body) > 0 && !json.Valid(e.Body) {
 		return errors.New("its body is not JSON")
 	}
-	return storableTime(e.Time)
+	return validateTime(e.Time)
 }
 
-func storableTime(t time.Time) error {
+func validateTime(t time.Time) error {
 	if !fromNanos(t.UnixNano()).Equal(t) {
 		return fmt.Errorf("its time, %s, is outside the years 1678 to 2261", t.Format(time.RFC3339))
 	}
@@ -98,11 +98,11 @@ func (tx *Tx) Read(stream string, after int64) ([]Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	return tx.chain(entry.Stream, min(max(after, 0), entry.Seq))
+	return tx.readChain(entry.Stream, min(max(after, 0), entry.Seq))
 }
 
-// chain also reads event number after, on which the rest must hang.
-func (tx *Tx) chain(s Stream, after int64) (events []Event, err error) {
+// readChain also reads event number after, on which the rest must hang.
+func (tx *Tx) readChain(s Stream, after int64) (events []Event, err error) {
 	prev := Event{Stream: s.Name, Seq: max(after-1, 0)}
 	err = tx.each(func(rows *sql.Rows) error {
 		e, err := scanEvent(rows, s.Name)
@@ -112,7 +112,7 @@ func (tx *Tx) chain(s Stream, after int64) (events []Event, err error) {
 		if e.Seq == after && after > 1 {
 			prev.Hash = e.Prev
 		}
-		if err := cmp.Or(e.follows(prev), s.admits(e)); err != nil {
+		if err := cmp.Or(e.checkFollows(prev), s.checkEvent(e)); err != nil {
 			return err
 		}
 		if prev = e; e.Seq > after {
@@ -126,8 +126,8 @@ func (tx *Tx) chain(s Stream, after int64) (events []Event, err error) {
 	return events, err
 }
 
-// admits tests an event against the stream's index entry.
-func (s Stream) admits(e Event) error {
+// checkEvent tests an event against the stream's index entry.
+func (s Stream) checkEvent(e Event) error {
 	switch {
 	case e.Seq > s.Seq:
 		return damaged(s.Name, e.Seq, "it lies beyond the stream's head")
@@ -141,13 +141,13 @@ func (s Stream) admits(e Event) error {
 // matches none. Each event's own hash is verified. Only Read can tell that one
 // is missing.
 func (tx *Tx) Find(stream, key string) ([]Event, error) {
-	return tx.pick(stream, byKey, key)
+	return tx.queryEvents(stream, byKey, key)
 }
 
 // Last returns a stream's latest event of a type, or ErrNotFound. It verifies
 // what Find does.
 func (tx *Tx) Last(stream, typ string) (Event, error) {
-	events, err := tx.pick(stream, lastOfType, typ)
+	events, err := tx.queryEvents(stream, lastOfType, typ)
 	if err != nil {
 		return Event{}, err
 	}
@@ -157,14 +157,14 @@ func (tx *Tx) Last(stream, typ string) (Event, error) {
 	return events[0], nil
 }
 
-func (tx *Tx) pick(stream, clause, arg string) (events []Event, err error) {
+func (tx *Tx) queryEvents(stream, clause, arg string) (events []Event, err error) {
 	entry, err := tx.entry(stream)
 	if err != nil {
 		return nil, err
 	}
 	err = tx.each(func(rows *sql.Rows) error {
 		e, err := scanEvent(rows, stream)
-		if err := cmp.Or(err, e.intact(), entry.admits(e)); err != nil {
+		if err := cmp.Or(err, e.checkHash(), entry.checkEvent(e)); err != nil {
 			return err
 		}
 		events = append(events, e)

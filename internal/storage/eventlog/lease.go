@@ -17,7 +17,7 @@ var (
 // A holder beats, and a Vigil looks, this many times in a term.
 const (
 	beatsPerTerm = 5
-	LooksPerTerm = 10
+	PollsPerTerm = 10
 )
 
 // A Lease is one holder's sole right to a name. It lapses once its holder has
@@ -40,23 +40,23 @@ func (tx *Tx) Lease(name string) (Lease, error) {
 	return l, err
 }
 
-// A Vigil watches one name for signs of life.
-type Vigil struct {
+// A LeaseWatcher watches one name for signs of life.
+type LeaseWatcher struct {
 	Name  string
 	seen  Lease
 	quiet time.Duration
 }
 
-// Look is to be called LooksPerTerm times in each term. It reports whether the
+// Poll is to be called LooksPerTerm times in each term. It reports whether the
 // name has been silent for that long, and for its holder's own term, and then
 // frees it.
-func (v *Vigil) Look(ctx context.Context, s *Store, term time.Duration) (silent bool, err error) {
+func (v *LeaseWatcher) Poll(ctx context.Context, s *Store, term time.Duration) (silent bool, err error) {
 	now, err := view(ctx, s, func(tx *Tx) (Lease, error) { return tx.Lease(v.Name) })
 	if err != nil || now != v.seen {
 		v.seen, v.quiet = now, 0
 		return false, err
 	}
-	if v.quiet += term / LooksPerTerm; v.quiet < max(term, now.Term) {
+	if v.quiet += term / PollsPerTerm; v.quiet < max(term, now.Term) {
 		return false, nil
 	}
 	err = s.Update(ctx, func(tx *Tx) error {
@@ -88,18 +88,18 @@ func (s *Store) Acquire(ctx context.Context, l Lease, dead string, waiting func(
 			return err
 		}
 		waiting(other)
-		if err := s.outlast(ctx, other); err != nil {
+		if err := s.awaitExpiry(ctx, other); err != nil {
 			return err
 		}
 	}
 }
 
-func (s *Store) outlast(ctx context.Context, l Lease) error {
-	for v := (Vigil{Name: l.Name, seen: l}); ; {
-		if err := pause(ctx, l.Term/LooksPerTerm); err != nil {
+func (s *Store) awaitExpiry(ctx context.Context, l Lease) error {
+	for v := (LeaseWatcher{Name: l.Name, seen: l}); ; {
+		if err := pause(ctx, l.Term/PollsPerTerm); err != nil {
 			return err
 		}
-		switch silent, err := v.Look(ctx, s, l.Term); {
+		switch silent, err := v.Poll(ctx, s, l.Term); {
 		case err != nil || silent || v.seen.Token == "":
 			return err
 		case v.seen != l:
@@ -108,15 +108,15 @@ func (s *Store) outlast(ctx context.Context, l Lease) error {
 	}
 }
 
-// Under returns the store as one whose every write fails with ErrFenced unless
+// WithLease returns the store as one whose every write fails with ErrFenced unless
 // the lease still stands.
-func (s *Store) Under(l Lease) *Store {
+func (s *Store) WithLease(l Lease) *Store {
 	fenced := *s
 	fenced.lease = &l
 	return &fenced
 }
 
-func (tx *Tx) fence(l *Lease) error {
+func (tx *Tx) checkLease(l *Lease) error {
 	if l == nil {
 		return nil
 	}
@@ -127,12 +127,12 @@ func (tx *Tx) fence(l *Lease) error {
 	return err
 }
 
-// Keep beats until ctx ends, and then gives the lease up. It returns early, with
+// KeepAlive beats until ctx ends, and then gives the lease up. It returns early, with
 // ErrFenced, only if the lease is lost. A beat that fails is just a missed one,
 // and a lease that could not be given up lapses.
-func (s *Store) Keep(ctx context.Context, l Lease) error {
-	hasty := s.Under(l)
-	hasty.patience = nil
+func (s *Store) KeepAlive(ctx context.Context, l Lease) error {
+	hasty := s.WithLease(l)
+	hasty.retrier = nil
 	write := func(ctx context.Context, query string) error {
 		return hasty.Update(ctx, func(tx *Tx) error { return tx.exec(query, l.Name) })
 	}

@@ -13,14 +13,14 @@ import (
 type fileLock struct {
 	path    string
 	timeout time.Duration
-	// turn admits one goroutine at a time, since a wait takes up a thread.
-	turn chan struct{}
+	// queue admits one goroutine at a time, since a wait takes up a thread.
+	queue chan struct{}
 	// abandoned is set while a wait that timed out is still in the kernel.
 	abandoned atomic.Bool
 }
 
 func newFileLock(path string, timeout time.Duration) *fileLock {
-	return &fileLock{path: path, timeout: timeout, turn: make(chan struct{}, 1)}
+	return &fileLock{path: path, timeout: timeout, queue: make(chan struct{}, 1)}
 }
 
 // acquire fails with ErrLocked once the timeout has passed, and from then on at
@@ -31,7 +31,7 @@ func (l *fileLock) acquire(ctx context.Context) (func(), error) {
 	}
 	expired := time.After(l.timeout)
 	select {
-	case l.turn <- struct{}{}:
+	case l.queue <- struct{}{}:
 	case <-expired:
 		return nil, ErrLocked
 	case <-ctx.Done():
@@ -41,7 +41,7 @@ func (l *fileLock) acquire(ctx context.Context) (func(), error) {
 	file := flock.New(l.path)
 	release := func() {
 		_ = file.Unlock() // It fails only on a closed file, which holds no lock.
-		<-l.turn
+		<-l.queue
 	}
 	var err error
 	locked := make(chan error, 1)

@@ -176,7 +176,7 @@ func (p *postgresServer) beginWrite(ctx context.Context, db *sql.DB) (*sql.Tx, f
 
 // createSchema looks first, since even IF NOT EXISTS needs the right to create one.
 func (p *postgresServer) createSchema(tx *Tx) error {
-	n, err := tx.number(`SELECT COUNT(*) FROM pg_namespace WHERE nspname = $1`, p.schema)
+	n, err := tx.queryInt(`SELECT COUNT(*) FROM pg_namespace WHERE nspname = $1`, p.schema)
 	if err != nil || n > 0 {
 		return err
 	}

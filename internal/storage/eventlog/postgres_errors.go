@@ -14,7 +14,7 @@ import (
 )
 
 func (p *postgresServer) explain(err error) error {
-	return explained(p, err, postgresCause(err), postgresRemedies())
+	return explainError(p, err, postgresCause(err), postgresRemedies())
 }
 
 func postgresRemedies() map[error]string {

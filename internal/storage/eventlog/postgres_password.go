@@ -8,10 +8,10 @@ import (
 	"strings"
 )
 
-// Withhold takes an address's password out of this process's environment, so
+// HidePassword takes an address's password out of this process's environment, so
 // that no child inherits it, and returns an address that needs nothing from
 // there. Variables that hold another password are left alone.
-func Withhold(address string) string {
+func HidePassword(address string) string {
 	config, err := parseAddress(address)
 	if err != nil {
 		return address // Opening it says what is wrong.

@@ -13,7 +13,7 @@ func TestWithholdTakesOnlyThePassword(t *testing.T) {
 			t.Setenv(name, value)
 		}
 	}
-	config, err := parseAddress(Withhold("postgres://me@db.invalid/d?sslmode=disable"))
+	config, err := parseAddress(HidePassword("postgres://me@db.invalid/d?sslmode=disable"))
 	must(t, err)
 	equal(t, config.Password, "a b&c")
 	for name := range gone {

@@ -191,7 +191,7 @@ var sqliteRemedies = map[error]string{
 }
 
 func (f *sqliteFile) explain(err error) error {
-	return explained(f, err, sqliteCause(err), sqliteRemedies)
+	return explainError(f, err, sqliteCause(err), sqliteRemedies)
 }
 
 func sqliteCause(err error) error {

@@ -20,9 +20,9 @@ type Store struct {
 	dialect  dialect
 	readOnly bool
 	// Either may be nil. Patient and Under set them.
-	patience *patience
+	retrier  *retrier
 	lease    *Lease
-	watcher  func(from, to Tick)
+	onAppend func(from, to Tick)
 }
 
 // A dialect is all that differs between databases. The SQL outside it is
@@ -56,10 +56,10 @@ func (s *Store) Close() error {
 	return nil
 }
 
-// Watch has watcher hear of each write that added events, with the last Tick
+// OnAppend has watcher hear of each write that added events, with the last Tick
 // before it and after it. The write is durable by then, and on SQLite the next
 // one is still waiting. Call Watch before other goroutines use s.
-func (s *Store) Watch(watcher func(from, to Tick)) { s.watcher = watcher }
+func (s *Store) OnAppend(watcher func(from, to Tick)) { s.onAppend = watcher }
 
 // Update runs fn in one serialised, durable transaction. Nothing is written if
 // fn fails or panics, or if the database failed under it. Every other writer
@@ -68,18 +68,18 @@ func (s *Store) Update(ctx context.Context, fn func(*Tx) error) error {
 	if s.readOnly {
 		return fmt.Errorf("%s %w: it was opened for reading only", s.dialect, ErrReadOnly)
 	}
-	once := s.patience.once(func(tx *Tx) error {
-		if err := tx.fence(s.lease); err != nil {
+	once := s.retrier.idempotent(func(tx *Tx) error {
+		if err := tx.checkLease(s.lease); err != nil {
 			return err
 		}
 		return fn(tx)
 	})
-	return s.patience.retry(ctx, func() error { return s.write(ctx, func(tx *Tx) error { return tx.run(once) }) })
+	return s.retrier.retry(ctx, func() error { return s.write(ctx, func(tx *Tx) error { return tx.run(once) }) })
 }
 
 // View runs fn against one consistent state of the store.
 func (s *Store) View(ctx context.Context, fn func(*Tx) error) error {
-	return s.patience.retry(ctx, func() error { return s.read(ctx, func(tx *Tx) error { return tx.run(fn) }) })
+	return s.retrier.retry(ctx, func() error { return s.read(ctx, func(tx *Tx) error { return tx.run(fn) }) })
 }
 
 func (s *Store) write(ctx context.Context, fn func(*Tx) error) error {
@@ -99,8 +99,8 @@ func (s *Store) write(ctx context.Context, fn func(*Tx) error) error {
 	if err := tx.check(raw.Commit()); err != nil {
 		return err
 	}
-	if s.watcher != nil && tx.added > 0 {
-		s.watcher(tx.reached-tx.added, tx.reached)
+	if s.onAppend != nil && tx.added > 0 {
+		s.onAppend(tx.reached-tx.added, tx.reached)
 	}
 	return nil
 }
@@ -253,8 +253,8 @@ func (tx *Tx) each(visit func(*sql.Rows) error, query string, args ...any) error
 	return tx.check(errors.Join(rows.Err(), rows.Close()))
 }
 
-// number returns the result of a query for one integer.
-func (tx *Tx) number(query string, args ...any) (n int64, err error) {
+// queryInt returns the result of a query for one integer.
+func (tx *Tx) queryInt(query string, args ...any) (n int64, err error) {
 	err = tx.each(func(rows *sql.Rows) error { return tx.check(rows.Scan(&n)) }, query, args...)
 	return n, err
 }

@@ -50,13 +50,13 @@ func (tx *Tx) Create(s Stream) error {
 	if s.Created.IsZero() {
 		s.Created = time.Now()
 	}
-	if err := storableTime(s.Created); err != nil {
+	if err := validateTime(s.Created); err != nil {
 		return fmt.Errorf("cannot create %q: %w", s.Name, err)
 	}
 	if _, err := tx.entry(s.Name); !errors.Is(err, ErrNotFound) {
 		return cmp.Or(err, fmt.Errorf("%q %w", s.Name, ErrExists))
 	}
-	last, err := tx.number(`SELECT COALESCE(MAX(ordinal), 0) FROM streams`)
+	last, err := tx.queryInt(`SELECT COALESCE(MAX(ordinal), 0) FROM streams`)
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (tx *Tx) entry(name string) (e entry, err error) {
 	if err != nil || e.Name != "" {
 		return e, err
 	}
-	last, err := tx.number(`SELECT COALESCE(MAX(seq), 0) FROM events WHERE stream = $1`, name)
+	last, err := tx.queryInt(`SELECT COALESCE(MAX(seq), 0) FROM events WHERE stream = $1`, name)
 	if err == nil && last != 0 {
 		err = damaged(name, 0, "it has events, but no index entry")
 	}

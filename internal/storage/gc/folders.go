@@ -46,15 +46,15 @@ func (c *collector) empty(ctx context.Context, dir string) error {
 	children, err := os.ReadDir(dir)
 	for _, child := range children {
 		if child.Name() != "lock" {
-			err = errors.Join(err, c.throwAway(filepath.Join(dir, child.Name())))
+			err = errors.Join(err, c.remove(filepath.Join(dir, child.Name())))
 		}
 	}
 	return err
 }
 
-// throwAway removes a folder by way of the trash, so that it goes in one step. It
+// remove removes a folder by way of the trash, so that it goes in one step. It
 // does so at once, since a full disk needs the room for whatever comes next.
-func (c *collector) throwAway(dir string) error {
+func (c *collector) remove(dir string) error {
 	c.FolderBytes += size(dir)
 	if c.DryRun {
 		return nil

@@ -64,10 +64,10 @@ type collector struct {
 	Options
 	Result
 	home *home.Home
-	// given holds the streams of discarded runs, whose blobs are not needed.
-	given map[string]bool
-	// taken lists, by scope, the runs on which a decision or a promotion rests.
-	taken map[string][]string
+	// discarded holds the streams of discarded runs, whose blobs are not needed.
+	discarded map[string]bool
+	// inUse lists, by scope, the runs on which a decision or a promotion rests.
+	inUse map[string][]string
 }
 
 // Collect makes one pass. The result tells what was done even with an error.
@@ -75,7 +75,7 @@ func Collect(ctx context.Context, h *home.Home, o Options) (Result, error) {
 	// A team's runs are discarded only by name.
 	byName := h.Shared() && o.RunID == ""
 	o.Discard = o.Discard && !byName
-	c := &collector{Options: o, home: h, given: map[string]bool{}, taken: map[string][]string{}}
+	c := &collector{Options: o, home: h, discarded: map[string]bool{}, inUse: map[string][]string{}}
 	lock, err := home.Lock(ctx, filepath.Join(h.Dir, "locks", "gc"), 0)
 	if errors.Is(err, home.ErrBusy) {
 		return c.Result, fault.Invalid("gc_busy", "another gc is at work in %s\nWait for it to end.", h.Dir)
@@ -91,8 +91,8 @@ func Collect(ctx context.Context, h *home.Home, o Options) (Result, error) {
 	return c.Result, err
 }
 
-// And adds the result of a pass over another state.
-func (r Result) And(o Result) Result {
+// Add adds the result of a pass over another state.
+func (r Result) Add(o Result) Result {
 	return Result{
 		Workspaces: append(r.Workspaces, o.Workspaces...), Discarded: append(r.Discarded, o.Discarded...), Kept: append(r.Kept, o.Kept...),
 		Undecided: append(r.Undecided, o.Undecided...), FolderBytes: r.FolderBytes + o.FolderBytes, BlobBytes: r.BlobBytes + o.BlobBytes,
@@ -106,7 +106,7 @@ func (c *collector) collect(ctx context.Context) error {
 	}
 	streams, err := c.home.Events.Streams(ctx, eventlog.Filter{})
 	if err != nil {
-		return unknowable(err)
+		return errDamagedRecord(err)
 	}
 	c.FolderBytes = size(c.home.TrashDir())
 	if err := c.emptyTrash(); err != nil {
@@ -118,7 +118,7 @@ func (c *collector) collect(ctx context.Context) error {
 	if err := c.sweepScratch(ctx); err != nil {
 		return err
 	}
-	if err := c.home.Accounted(ctx); err != nil {
+	if err := c.home.CheckNoEventsLost(ctx); err != nil {
 		return err
 	}
 	if !c.DryRun {
@@ -129,13 +129,13 @@ func (c *collector) collect(ctx context.Context) error {
 	}
 	needed, err := c.needed(ctx, streams)
 	if err != nil {
-		return unknowable(err)
+		return errDamagedRecord(err)
 	}
 	c.BlobBytes, err = c.home.Blobs.Collect(ctx, needed.trees, needed.blobs, settled, c.DryRun)
 	return err
 }
 
-func unknowable(err error) error {
+func errDamagedRecord(err error) error {
 	return fault.New(halt.ObjectiveUnverified, "record_damaged", "no stored file was removed, since what is still needed cannot be told: %w\n"+
 		"If that is a run that you no longer need: loopproof gc --discard --run-id ID", err)
 }

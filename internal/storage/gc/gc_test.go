@@ -154,7 +154,7 @@ func TestADiscardAndADecisionExcludeEachOther(t *testing.T) {
 	if err := errors.Join(scope.Decide(t.Context(), journal.Decision{RunID: "decided"}), scope.Discard(t.Context(), journal.Discard{RunID: "gone"})); err != nil {
 		t.Fatal(err)
 	}
-	if err := scope.Discard(t.Context(), journal.Discard{RunID: "decided"}); !errors.Is(err, journal.ErrTaken) {
+	if err := scope.Discard(t.Context(), journal.Discard{RunID: "decided"}); !errors.Is(err, journal.ErrRunInUse) {
 		t.Errorf("got %v", err)
 	}
 	for _, err := range []error{scope.Decide(t.Context(), journal.Decision{RunID: "gone"}), scope.Record(t.Context(), &journal.Promotion{RunID: "gone"})} {

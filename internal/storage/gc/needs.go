@@ -33,7 +33,7 @@ func (c *collector) needed(ctx context.Context, streams []eventlog.Stream) (*nee
 				continue
 			}
 		}
-		if c.given[s.Name] {
+		if c.discarded[s.Name] {
 			continue
 		}
 		events, err := c.home.Events.Read(ctx, s.Name, 0)

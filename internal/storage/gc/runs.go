@@ -20,7 +20,7 @@ import (
 
 // Why something of a run is kept.
 const (
-	whyTaken      = "a decision or a promotion rests on its candidates and evidence"
+	whyInUse      = "a decision or a promotion rests on its candidates and evidence"
 	whyLive       = "it is still going"
 	whyUnfinished = "it can be resumed"
 	whyDamaged    = "its record is damaged"
@@ -48,38 +48,38 @@ func (c *collector) sweepRuns(ctx context.Context, streams []eventlog.Stream) er
 	return c.sweepUnrecorded(recorded)
 }
 
-// A finding is a run, and what the scope says of it.
-type finding struct {
+// A runState is a run, and what the scope says of it.
+type runState struct {
 	*journal.Run
 	stream           eventlog.Stream
 	scope            journal.Scope
-	taken, discarded bool
+	inUse, discarded bool
 }
 
-func (f finding) finished() bool { return f.Damage == nil && f.Halt != nil && !f.Halt.Resumable() }
+func (f runState) finished() bool { return f.Damage == nil && f.Halt != nil && !f.Halt.Resumable() }
 
-func (c *collector) find(ctx context.Context, id string, s eventlog.Stream) (f finding, err error) {
-	f = finding{stream: s, scope: journal.Scope{Events: c.home.Events, Name: s.Scope}}
-	if _, known := c.taken[s.Scope]; !known {
-		if c.taken[s.Scope], err = f.scope.Taken(ctx); err != nil {
-			return f, unknowable(err)
+func (c *collector) loadRun(ctx context.Context, id string, s eventlog.Stream) (f runState, err error) {
+	f = runState{stream: s, scope: journal.Scope{Events: c.home.Events, Name: s.Scope}}
+	if _, known := c.inUse[s.Scope]; !known {
+		if c.inUse[s.Scope], err = f.scope.RunsInUse(ctx); err != nil {
+			return f, errDamagedRecord(err)
 		}
 	}
-	f.taken = slices.Contains(c.taken[s.Scope], id)
-	err = f.scope.Kept(ctx, id)
+	f.inUse = slices.Contains(c.inUse[s.Scope], id)
+	err = f.scope.CheckNotDiscarded(ctx, id)
 	if _, f.discarded = errors.AsType[*journal.DiscardedError](err); err != nil && !f.discarded {
-		return f, unknowable(err)
+		return f, errDamagedRecord(err)
 	}
 	f.Run, err = journal.ReadRun(ctx, c.home, id)
 	return f, err
 }
 
 func (c *collector) sweepRun(ctx context.Context, id string, s eventlog.Stream) error {
-	f, err := c.find(ctx, id, s)
+	f, err := c.loadRun(ctx, id, s)
 	if err != nil {
 		return err
 	}
-	c.given[s.Name] = f.discarded
+	c.discarded[s.Name] = f.discarded
 	if c.RunID != "" && c.RunID != id || c.Project != "" && c.home.ProjectName(c.Project) != s.Project {
 		return nil
 	}
@@ -97,9 +97,9 @@ func (c *collector) sweepRun(ctx context.Context, id string, s eventlog.Stream) 
 	}
 	unwanted := f.discarded || c.Discard && (c.RunID != "" || f.finished() && !s.Updated.After(c.Now.Add(-c.OlderThan)))
 	switch {
-	case f.taken && unwanted && c.RunID != "":
-		c.Kept = append(c.Kept, Kept{id, whyTaken})
-	case f.taken || f.discarded:
+	case f.inUse && unwanted && c.RunID != "":
+		c.Kept = append(c.Kept, Kept{id, whyInUse})
+	case f.inUse || f.discarded:
 	case unwanted:
 		if err := c.discard(ctx, f); err != nil {
 			return err
@@ -111,30 +111,30 @@ func (c *collector) sweepRun(ctx context.Context, id string, s eventlog.Stream) 
 		return nil
 	}
 	if !unwanted {
-		if reason := c.holdsWork(ctx, f); reason != "" {
+		if reason := c.reasonToKeep(ctx, f); reason != "" {
 			c.Kept = append(c.Kept, Kept{id, reason})
 			return ctx.Err()
 		}
 	}
 	c.Workspaces = append(c.Workspaces, id)
-	return c.throwAway(dir)
+	return c.remove(dir)
 }
 
-func (c *collector) discard(ctx context.Context, f finding) error {
+func (c *collector) discard(ctx context.Context, f runState) error {
 	if !c.DryRun {
 		err := f.scope.Discard(ctx, journal.Discard{RunID: f.Plan.RunID, By: c.By, At: c.Now})
-		if errors.Is(err, journal.ErrTaken) {
+		if errors.Is(err, journal.ErrRunInUse) {
 			return nil
 		} else if err != nil {
 			return err
 		}
 	}
-	c.given[f.stream.Name], c.Discarded = true, append(c.Discarded, f.Plan.RunID)
+	c.discarded[f.stream.Name], c.Discarded = true, append(c.Discarded, f.Plan.RunID)
 	return nil
 }
 
-// holdsWork says why a run's folder must stay, or "" if it need not.
-func (c *collector) holdsWork(ctx context.Context, f finding) string {
+// reasonToKeep says why a run's folder must stay, or "" if it need not.
+func (c *collector) reasonToKeep(ctx context.Context, f runState) string {
 	root := f.Plan.Workspace
 	switch {
 	case f.Damage != nil:
@@ -148,7 +148,7 @@ func (c *collector) holdsWork(ctx context.Context, f finding) string {
 	if err != nil {
 		return whyUnreadable
 	}
-	held, err := c.stored(ctx, root, rules)
+	held, err := c.verifyStored(ctx, root, rules)
 	switch {
 	case err != nil:
 		return whyUnreadable
@@ -160,7 +160,7 @@ func (c *collector) holdsWork(ctx context.Context, f finding) string {
 
 // touchedOutside reports whether anything in dir is dated after the run or, as
 // under a clock that was set back, before it.
-func (f finding) touchedOutside(dir string) (touched bool) {
+func (f runState) touchedOutside(dir string) (touched bool) {
 	// Some file systems round times down, by as much as this.
 	began := f.Began.Add(-2 * time.Second)
 	walk(dir, func(info fs.FileInfo) {
@@ -169,8 +169,8 @@ func (f finding) touchedOutside(dir string) (touched bool) {
 	return touched
 }
 
-// stored digests a workspace, and makes sure that the store has each file whole.
-func (c *collector) stored(ctx context.Context, root string, rules *tree.Rules) (*tree.Tree, error) {
+// verifyStored digests a workspace, and makes sure that the store has each file whole.
+func (c *collector) verifyStored(ctx context.Context, root string, rules *tree.Rules) (*tree.Tree, error) {
 	blobs := c.home.Blobs
 	if c.DryRun {
 		return blobs.Scan(ctx, root, rules)
@@ -210,7 +210,7 @@ func (c *collector) sweepUnrecorded(recorded map[string]bool) error {
 		case !strings.HasPrefix(id, "."):
 			c.Kept = append(c.Kept, Kept{id, whyUnrecorded})
 		case !changedSince(dir, c.Now.Add(-longestDryRun)):
-			if err := c.throwAway(dir); err != nil {
+			if err := c.remove(dir); err != nil {
 				return err
 			}
 		}

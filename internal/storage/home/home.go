@@ -66,7 +66,7 @@ func stateDir() (string, error) {
 
 // Open opens the state in dir, and creates it if need be.
 func Open(ctx context.Context, dir string) (*Home, error) {
-	if err := recordable(dir); err != nil {
+	if err := checkUTF8(dir); err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -77,7 +77,7 @@ func Open(ctx context.Context, dir string) (*Home, error) {
 		return nil, err
 	}
 	// A write stands whether or not the witness sees it. One that fails stays as it was.
-	h.Events.Watch(func(from, to eventlog.Tick) { _ = witnessIn(dir).see(from, to) })
+	h.Events.OnAppend(func(from, to eventlog.Tick) { _ = highWaterIn(dir).advance(from, to) })
 	return h, nil
 }
 
@@ -90,11 +90,11 @@ func OpenReadOnly(ctx context.Context, dir string) (*Home, error) {
 func open(ctx context.Context, dir string, openEvents func(context.Context, string) (*eventlog.Store, error)) (*Home, error) {
 	events, err := openEvents(ctx, filepath.Join(dir, "events.db"))
 	if err != nil {
-		return nil, Unusable(err)
+		return nil, StoreFault(err)
 	}
 	blobs, err := tree.Open(filepath.Join(dir, "blobs"))
 	if err != nil {
-		return nil, errors.Join(Unusable(err), events.Close())
+		return nil, errors.Join(StoreFault(err), events.Close())
 	}
 	return &Home{Dir: dir, Events: events, Blobs: blobs}, nil
 }

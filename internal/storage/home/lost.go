@@ -16,24 +16,24 @@ import (
 	"loopproof/internal/sys/fault"
 )
 
-// lostMark is a file that stays in a state folder whose events were lost.
-const lostMark = "events.lost"
+// lostFileName is a file that stays in a state folder whose events were lost.
+const lostFileName = "events.lost"
 
-// A witness remembers how far the events have come, which a database that was
+// A highWater remembers how far the events have come, which a database that was
 // emptied or put back to an older copy cannot tell. It is a folder among the
 // blobs, so that it goes wherever they do, with one empty file named for the
 // last tick. A name, unlike contents, outlasts a backup that is copied over it.
-type witness struct{ dir, mark string }
+type highWater struct{ dir, lostFile string }
 
-func witnessIn(stateDir string) witness {
-	return witness{filepath.Join(stateDir, "blobs", "recorded"), filepath.Join(stateDir, lostMark)}
+func highWaterIn(stateDir string) highWater {
+	return highWater{filepath.Join(stateDir, "blobs", "recorded"), filepath.Join(stateDir, lostFileName)}
 }
 
-func (w witness) path(t eventlog.Tick) string {
+func (w highWater) path(t eventlog.Tick) string {
 	return filepath.Join(w.dir, strconv.FormatInt(int64(t), 10))
 }
 
-func (w witness) ticks() (ticks []eventlog.Tick, err error) {
+func (w highWater) ticks() (ticks []eventlog.Tick, err error) {
 	files, err := os.ReadDir(w.dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -46,16 +46,16 @@ func (w witness) ticks() (ticks []eventlog.Tick, err error) {
 	return ticks, err
 }
 
-func beyond(ticks []eventlog.Tick, last eventlog.Tick) bool {
+func anyAfter(ticks []eventlog.Tick, last eventlog.Tick) bool {
 	return len(ticks) > 0 && slices.Max(ticks) > last
 }
 
-// see notes that the events went from one tick to another. If they had been
+// advance notes that the events went from one tick to another. If they had been
 // further, it leaves the mark before it forgets that.
-func (w witness) see(from, to eventlog.Tick) error {
+func (w highWater) advance(from, to eventlog.Tick) error {
 	seen, err := w.ticks()
-	if err == nil && beyond(seen, from) {
-		err = errors.Join(os.WriteFile(w.mark, nil, 0o600), disk.SyncFolder(filepath.Dir(w.mark)))
+	if err == nil && anyAfter(seen, from) {
+		err = errors.Join(os.WriteFile(w.lostFile, nil, 0o600), disk.SyncFolder(filepath.Dir(w.lostFile)))
 	}
 	if err != nil {
 		return err
@@ -69,25 +69,25 @@ func (w witness) see(from, to eventlog.Tick) error {
 	return err
 }
 
-// Accounted fails if there may be blobs whose events were lost. Nothing names
+// CheckNoEventsLost fails if there may be blobs whose events were lost. Nothing names
 // those, and yet they may be somebody's only copy of their work.
-func (h *Home) Accounted(ctx context.Context) error {
+func (h *Home) CheckNoEventsLost(ctx context.Context) error {
 	if h.Shared() {
 		return nil
 	}
 	// The witness is asked first, so that a write in between cannot look like a loss.
-	w := witnessIn(h.Dir)
+	w := highWaterIn(h.Dir)
 	seen, err := w.ticks()
 	if err != nil {
 		return err
 	}
 	last, err := h.Events.LastTick(ctx)
-	if err == nil && beyond(seen, last) {
-		err = w.see(last, last)
+	if err == nil && anyAfter(seen, last) {
+		err = w.advance(last, last)
 	}
-	if _, unmarked := os.Lstat(w.mark); err != nil || errors.Is(unmarked, fs.ErrNotExist) {
+	if _, unmarked := os.Lstat(w.lostFile); err != nil || errors.Is(unmarked, fs.ErrNotExist) {
 		return err
 	}
 	return fault.New(halt.ObjectiveUnverified, "record_lost", "no stored file was removed: events.db was once missing, or older than the stored files, so what is still needed cannot be told\n"+
-		"Put the newest events.db back, or decide to give up the work that only it named. Then delete %s", w.mark)
+		"Put the newest events.db back, or decide to give up the work that only it named. Then delete %s", w.lostFile)
 }

@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// missedMark is a file as old as the last event that a hook could not record.
+// missedFileName is a file as old as the last event that a hook could not record.
 // It is kept beside the store, which may be just what failed.
-const missedMark = "events.missed"
+const missedFileName = "events.missed"
 
 // MarkMissed notes that an event has gone unrecorded.
 func MarkMissed() error {
@@ -16,11 +16,11 @@ func MarkMissed() error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, missedMark), []byte("\n"), 0o600)
+	return os.WriteFile(filepath.Join(dir, missedFileName), []byte("\n"), 0o600)
 }
 
 // MissedSince reports whether the record may lack an event later than a time.
 func (h *Home) MissedSince(t time.Time) bool {
-	info, err := os.Stat(filepath.Join(h.Dir, missedMark))
+	info, err := os.Stat(filepath.Join(h.Dir, missedFileName))
 	return err == nil && info.ModTime().After(t)
 }

@@ -55,13 +55,13 @@ func (h *Home) Own(ctx context.Context, id string, term time.Duration, waiting f
 	_, _ = note.WriteAt([]byte(lease.Token), 0)
 
 	own := *h
-	own.Events, own.owned = h.Events.Under(lease), id
+	own.Events, own.owned = h.Events.WithLease(lease), id
 	// The lease outlasts ctx, since an interrupted run has yet to record its halt.
 	keeping, stop := context.WithCancel(context.WithoutCancel(ctx))
 	ctx, lose := context.WithCancelCause(ctx)
 	kept := make(chan struct{})
 	go func() {
-		lose(h.Events.Keep(keeping, lease))
+		lose(h.Events.KeepAlive(keeping, lease))
 		close(kept)
 	}()
 	return Owner{&own, ctx, func() {

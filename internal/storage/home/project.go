@@ -31,7 +31,7 @@ func FindProject(workdir string) (string, error) {
 	if workdir == "" {
 		dir = rootAbove(dir)
 	}
-	return dir, recordable(dir)
+	return dir, checkUTF8(dir)
 }
 
 // ProjectOf is FindProject from a folder other than the current one.
@@ -52,8 +52,8 @@ func rootAbove(dir string) string {
 	return dir
 }
 
-// recordable refuses a folder whose path would not survive in an event, which is JSON.
-func recordable(dir string) error {
+// checkUTF8 refuses a folder whose path would not survive in an event, which is JSON.
+func checkUTF8(dir string) error {
 	if utf8.ValidString(dir) {
 		return nil
 	}
@@ -84,9 +84,9 @@ func resolve(path string) (string, error) {
 	return disk.Resolved(path), err
 }
 
-// Apart refuses a state folder inside the project, where an agent would edit
+// CheckOutsideProject refuses a state folder inside the project, where an agent would edit
 // it and every snapshot would contain the last one.
-func Apart(stateDir, project string) error {
+func CheckOutsideProject(stateDir, project string) error {
 	if disk.Holds(project, stateDir) {
 		return fault.Invalid("home_in_project", "the state folder %s is inside the project %s\n"+
 			"Set LOOPPROOF_HOME to a folder outside it, or name the project with --workdir.", stateDir, project)

@@ -27,7 +27,7 @@ func OpenShared(ctx context.Context, dir, address string, readOnly bool) (*Home,
 	}
 	events, err := open(ctx, address)
 	if err != nil {
-		return nil, Unusable(err)
+		return nil, StoreFault(err)
 	}
 	h := &Home{Dir: dir, Events: events, shared: filepath.Join("shared", ProjectKey(events.Name()))}
 	if h.Blobs, err = tree.Open(filepath.Join(dir, h.shared, "blobs")); err != nil {
@@ -45,8 +45,8 @@ func OpenShared(ctx context.Context, dir, address string, readOnly bool) (*Home,
 	return h, nil
 }
 
-// Unusable gives its cause to a store's refusal. Other errors pass through.
-func Unusable(err error) error {
+// StoreFault gives its cause to a store's refusal. Other errors pass through.
+func StoreFault(err error) error {
 	for known, cause := range map[error]string{
 		eventlog.ErrUnreachable: "store_unreachable", eventlog.ErrDenied: "store_denied", eventlog.ErrAddress: "bad_store",
 		eventlog.ErrNewerSchema: "store_newer", blob.ErrNewer: "store_newer", eventlog.ErrFenced: "run_taken_over",
@@ -70,14 +70,14 @@ func (h *Home) ProjectName(project string) string {
 	return project
 }
 
-// outage is how long work that is under way waits for a shared store to return.
-const outage = 10 * time.Minute
+// maxOutage is how long work that is under way waits for a shared store to return.
+const maxOutage = 10 * time.Minute
 
-// BePatient makes a shared state wait for its server, and tell waiting so. Call
+// RetryOutages makes a shared state wait for its server, and tell waiting so. Call
 // it before other goroutines use h.
-func (h *Home) BePatient(waiting func(error)) {
+func (h *Home) RetryOutages(waiting func(error)) {
 	if h.Shared() {
-		h.Events = h.Events.Patient(outage, waiting)
+		h.Events = h.Events.WithRetry(maxOutage, waiting)
 	}
 }
 

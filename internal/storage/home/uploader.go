@@ -17,33 +17,33 @@ type Uploader struct {
 	from    *tree.Store
 	to      *eventlog.Store
 	pending []blob.Sum
-	// packed are pending or sent. Elsewhere are those that git supplies.
-	packed, elsewhere map[blob.Sum]bool
-	trees             map[tree.ID]bool
+	// added are pending or sent. Elsewhere are those that git supplies.
+	added, inGit map[blob.Sum]bool
+	trees        map[tree.ID]bool
 }
 
 // NewUploader begins an uploader of the blobs in from, for h's store.
 func (h *Home) NewUploader(from *Home) *Uploader {
-	return &Uploader{from: from.Blobs, to: h.Events, packed: map[blob.Sum]bool{}, elsewhere: map[blob.Sum]bool{}, trees: map[tree.ID]bool{}}
+	return &Uploader{from: from.Blobs, to: h.Events, added: map[blob.Sum]bool{}, inGit: map[blob.Sum]bool{}, trees: map[tree.ID]bool{}}
 }
 
-// Spare leaves a commit's files out of trees, if other clones can get that commit.
-func (p *Uploader) Spare(ctx context.Context, project, commit string) {
+// SkipPublished leaves a commit's files out of trees, if other clones can get that commit.
+func (p *Uploader) SkipPublished(ctx context.Context, project, commit string) {
 	if !git.Published(ctx, project, commit) {
 		return
 	}
 	// What git cannot give here is sent.
 	sums, _ := p.from.Committed(ctx, project, commit)
 	for _, sum := range sums {
-		p.elsewhere[sum] = true
+		p.inGit[sum] = true
 	}
 }
 
 // Add adds blobs.
 func (p *Uploader) Add(sums ...blob.Sum) {
 	for _, sum := range sums {
-		if !p.packed[sum] {
-			p.packed[sum], p.pending = true, append(p.pending, sum)
+		if !p.added[sum] {
+			p.added[sum], p.pending = true, append(p.pending, sum)
 		}
 	}
 }
@@ -83,7 +83,7 @@ func (p *Uploader) AddTree(base *tree.Tree, id tree.ID) error {
 		return err
 	}
 	for _, sum := range t.Sums() {
-		if base == nil || !p.elsewhere[sum] {
+		if base == nil || !p.inGit[sum] {
 			p.Add(sum)
 		}
 	}

@@ -34,8 +34,8 @@ const (
 	collectionType = "collection"
 )
 
-// ErrTaken means that a decision or a promotion rests on a run.
-var ErrTaken = errors.New("a decision or a promotion rests on it")
+// ErrRunInUse means that a decision or a promotion rests on a run.
+var ErrRunInUse = errors.New("a decision or a promotion rests on it")
 
 // RecordCollection keeps a pass of gc on the record.
 func RecordCollection(ctx context.Context, events *eventlog.Store, c Collection) error {
@@ -46,11 +46,11 @@ func RecordCollection(ctx context.Context, events *eventlog.Store, c Collection)
 // run from then on, so neither can come to rest on files that are going.
 func (s Scope) Discard(ctx context.Context, d Discard) error {
 	return s.Events.Update(ctx, func(tx *eventlog.Tx) error {
-		taken, err := s.taken(tx)
+		taken, err := s.runsInUse(tx)
 		if err != nil {
 			return err
 		} else if slices.Contains(taken, d.RunID) {
-			return ErrTaken
+			return ErrRunInUse
 		}
 		return tx.Put(s.stream(), discardType, discardType+" "+d.RunID, d)
 	})
@@ -63,16 +63,16 @@ func (s Scope) Discards(ctx context.Context) ([]Discard, error) {
 	return eventlog.DecodeAll[Discard](slices.DeleteFunc(events, func(e eventlog.Event) bool { return e.Type != discardType }), err)
 }
 
-// Taken lists the runs on which a decision or a promotion rests.
-func (s Scope) Taken(ctx context.Context) (runs []string, err error) {
+// RunsInUse lists the runs on which a decision or a promotion rests.
+func (s Scope) RunsInUse(ctx context.Context) (runs []string, err error) {
 	err = s.Events.View(ctx, func(tx *eventlog.Tx) error {
-		runs, err = s.taken(tx)
+		runs, err = s.runsInUse(tx)
 		return err
 	})
 	return runs, err
 }
 
-func (s Scope) taken(tx *eventlog.Tx) (runs []string, err error) {
+func (s Scope) runsInUse(tx *eventlog.Tx) (runs []string, err error) {
 	decisions, errDecisions := eventlog.DecodeAll[Decision](tx.Find(s.stream().Name, decisionType))
 	promotions, errPromotions := eventlog.DecodeAll[Promotion](tx.Find(s.stream().Name, promotionType))
 	for _, d := range decisions {
@@ -91,12 +91,12 @@ func (e *DiscardedError) Error() string {
 	return "the files of run " + e.RunID + " were discarded with `loopproof gc`, by " + e.By + " on " + e.At.Format(time.DateOnly)
 }
 
-// Kept returns nil unless a run was discarded. The error then holds a *DiscardedError.
-func (s Scope) Kept(ctx context.Context, runID string) error {
-	return s.Events.View(ctx, func(tx *eventlog.Tx) error { return s.kept(tx, runID) })
+// CheckNotDiscarded returns nil unless a run was discarded. The error then holds a *DiscardedError.
+func (s Scope) CheckNotDiscarded(ctx context.Context, runID string) error {
+	return s.Events.View(ctx, func(tx *eventlog.Tx) error { return s.checkNotDiscarded(tx, runID) })
 }
 
-func (s Scope) kept(tx *eventlog.Tx, runID string) error {
+func (s Scope) checkNotDiscarded(tx *eventlog.Tx, runID string) error {
 	discards, err := eventlog.DecodeAll[Discard](tx.Find(s.stream().Name, discardType+" "+runID))
 	if len(discards) == 0 {
 		return err

@@ -52,7 +52,7 @@ func CreateRun(ctx context.Context, h *home.Home, plan loop.Plan) (*Run, error) 
 		return tx.Create(eventlog.Stream{Name: RunStream(plan.RunID), Kind: runKind, Project: h.ProjectName(plan.Project), Scope: plan.Scope})
 	})
 	if errors.Is(err, eventlog.ErrExists) {
-		return nil, errInUse(plan.RunID)
+		return nil, errIDTaken(plan.RunID)
 	}
 	return r, err
 }
@@ -63,19 +63,19 @@ func DryRun(ctx context.Context, plan loop.Plan) (*Run, error) {
 	return r, r.Append(ctx, loop.Started{Plan: plan})
 }
 
-// Unused refuses the id of an earlier run.
-func Unused(ctx context.Context, events *eventlog.Store, id string) error {
+// CheckRunIDFree refuses the id of an earlier run.
+func CheckRunIDFree(ctx context.Context, events *eventlog.Store, id string) error {
 	_, err := events.Stream(ctx, RunStream(id))
 	switch {
 	case err == nil:
-		return errInUse(id)
+		return errIDTaken(id)
 	case errors.Is(err, eventlog.ErrNotFound):
 		return nil
 	}
 	return err
 }
 
-func errInUse(id string) error {
+func errIDTaken(id string) error {
 	return fault.Invalid("run_id_in_use", "the run id %q is in use\nChoose another, or go on with that run: loopproof run --resume --run-id %s", id, id)
 }
 

@@ -106,7 +106,7 @@ func (s Scope) stream() eventlog.Stream {
 // Decide records a decision.
 func (s Scope) Decide(ctx context.Context, d Decision) error {
 	return s.Events.Update(ctx, func(tx *eventlog.Tx) error {
-		if err := s.kept(tx, d.RunID); err != nil {
+		if err := s.checkNotDiscarded(tx, d.RunID); err != nil {
 			return err
 		}
 		return tx.Put(s.stream(), decisionType, decisionType, d)
@@ -122,7 +122,7 @@ func (s Scope) Decisions(ctx context.Context) ([]Decision, error) {
 func (s Scope) Record(ctx context.Context, p *Promotion) error {
 	isNew := p.N == 0
 	return s.Events.Update(context.WithoutCancel(ctx), func(tx *eventlog.Tx) error {
-		if err := cmp.Or(tx.Ensure(s.stream()), s.kept(tx, p.RunID)); err != nil {
+		if err := cmp.Or(tx.Ensure(s.stream()), s.checkNotDiscarded(tx, p.RunID)); err != nil {
 			return err
 		}
 		if isNew {

@@ -12,9 +12,9 @@ import (
 	"loopproof/internal/sys/fault"
 )
 
-// Pack adds the files and trees that a run's event names to an uploader.
-func Pack(p *home.Uploader, base *tree.Tree, event loop.Event) error {
-	n := namer{seen: map[Named]bool{}}
+// AddEventFiles adds the files and trees that a run's event names to an uploader.
+func AddEventFiles(p *home.Uploader, base *tree.Tree, event loop.Event) error {
+	n := refFinder{seen: map[BlobRef]bool{}}
 	n.event("", event)
 	for _, named := range n.found {
 		sum, err := blob.ParseSum(named.SHA256)

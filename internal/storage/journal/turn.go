@@ -131,9 +131,9 @@ func readOpening(ctx context.Context, events *eventlog.Store, stream eventlog.St
 	return &Turn{Opening: o, events: events, opened: first.Tick, updated: stream.Updated}, err
 }
 
-// nearby bounds how many turns can be under way at once in one worktree, or
+// maxRecentTurns bounds how many turns can be under way at once in one worktree, or
 // one conversation, and still be told apart.
-const nearby = 32
+const maxRecentTurns = 32
 
 // WorktreeTurns lists a worktree's recent turns that were heard from since a
 // tick, the last heard from first.
@@ -166,7 +166,7 @@ func LatestTurn(ctx context.Context, events *eventlog.Store, project string) (*T
 }
 
 func recentTurns(ctx context.Context, events *eventlog.Store, project string) ([]eventlog.Stream, error) {
-	streams, err := events.Streams(ctx, eventlog.Filter{Kind: turnKind, Project: project, Limit: nearby})
+	streams, err := events.Streams(ctx, eventlog.Filter{Kind: turnKind, Project: project, Limit: maxRecentTurns})
 	slices.SortStableFunc(streams, func(a, b eventlog.Stream) int { return cmp.Compare(b.Tick, a.Tick) })
 	return streams, err
 }
@@ -174,7 +174,7 @@ func recentTurns(ctx context.Context, events *eventlog.Store, project string) ([
 // CurrentTurns lists what a conversation's latest prompt began: the turn that
 // it opened, and then that turn's parts in other worktrees.
 func CurrentTurns(ctx context.Context, events *eventlog.Store, session string) ([]*Turn, error) {
-	streams, err := events.Streams(ctx, eventlog.Filter{Kind: turnKind, Scope: conversationScope(session), Limit: nearby})
+	streams, err := events.Streams(ctx, eventlog.Filter{Kind: turnKind, Scope: conversationScope(session), Limit: maxRecentTurns})
 	if err != nil || len(streams) == 0 {
 		return nil, err
 	}

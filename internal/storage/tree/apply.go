@@ -106,7 +106,7 @@ func (a *applier) prepare(ctx context.Context, root string, changes []Change) (e
 		return err
 	}
 	if a.guarded {
-		if err := a.survey(ctx, changes); err != nil {
+		if err := a.checkUnedited(ctx, changes); err != nil {
 			return err
 		}
 	}

@@ -11,16 +11,16 @@ import (
 type class uint8
 
 const (
-	counted class = iota // part of the tree
-	ignored              // left out, but needed to run the project, so copied with it
-	cache                // left out and not copied: tools make it again
-	barred               // never in a tree or a copy, even when tracked or included
+	counted  class = iota // part of the tree
+	ignored               // left out, but needed to run the project, so copied with it
+	cache                 // left out and not copied: tools make it again
+	excluded              // never in a tree or a copy, even when tracked or included
 )
 
 // builtinClass judges the names that tools use and people do not. Names that
 // could be source, such as build, dist, coverage and vendor, are absent on
 // purpose. Among fixtures, a report or a node_modules is probably test data.
-func builtinClass(in *place, name string, dir bool) class {
+func builtinClass(in *folderState, name string, dir bool) class {
 	switch name {
 	case ".loopproof", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox",
 		".DS_Store", ".eslintcache", ".stylelintcache", ".nyc_output", ".parcel-cache", ".phpunit.cache", ".phpunit.result.cache":
@@ -58,7 +58,7 @@ func classIf(condition bool, c class) class {
 
 // outputIf classes a check's output as a cache, except inside a dependency,
 // which may ship such a file and need it.
-func outputIf(in *place, condition bool) class {
+func outputIf(in *folderState, condition bool) class {
 	return classIf(condition && !in.fixtures && !in.dependency, cache)
 }
 
@@ -100,7 +100,7 @@ func isVenv(children []child) bool {
 }
 
 // isBuildTarget reports whether a folder named target was made by Cargo or Maven.
-func isBuildTarget(in *place, children []child) bool {
+func isBuildTarget(in *folderState, children []child) bool {
 	if holdsAny(children, "Cargo.toml", "pom.xml") {
 		return false
 	}

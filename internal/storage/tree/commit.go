@@ -46,7 +46,7 @@ func (s *Store) Committed(ctx context.Context, root, commit string) (sums []blob
 	if commit, err = git.Resolve(ctx, root, commit); err != nil {
 		return nil, err
 	}
-	c := &checkout{Repo: git.Find(root), commit: commit}
+	c := &repoAtCommit{Repo: git.Find(root), commit: commit}
 	if err := c.list(ctx); err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ var expandedIdent = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCom
 
 // converted picks the changes from c that are only git's own doing, and returns
 // their entries as they should stand in the base.
-func (s *Store) converted(ctx context.Context, c *checkout, changes []Change) ([]Entry, error) {
+func (s *Store) converted(ctx context.Context, c *repoAtCommit, changes []Change) ([]Entry, error) {
 	changes = slices.DeleteFunc(changes, func(c Change) bool { return c.Old == nil || c.New == nil })
 	found := make([]*conversion, len(changes))
 	if err := parallel(ctx, len(changes), func(i int) (err error) {

@@ -96,8 +96,8 @@ func ChangedAt(root, path string) (time.Time, error) {
 	return time.Unix(0, st.ctime), err
 }
 
-// errReplaced means that a path stopped being a regular file before it was opened.
-var errReplaced = errors.New("no longer a regular file")
+// errNotRegular means that a path stopped being a regular file before it was opened.
+var errNotRegular = errors.New("no longer a regular file")
 
 // makeRoot is disk.RealDir for a folder that may not exist yet.
 func makeRoot(root string) (string, error) {

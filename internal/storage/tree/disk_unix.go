@@ -75,9 +75,9 @@ func openFile(path string) (handle, stamp, error) {
 	h, st, err := openHandle(path, 0)
 	switch {
 	case errors.Is(err, unix.ELOOP), errors.Is(err, unix.ENXIO):
-		err = errReplaced
+		err = errNotRegular
 	case err == nil && st.kind() != kindFile:
-		err = errors.Join(errReplaced, h.Close())
+		err = errors.Join(errNotRegular, h.Close())
 	}
 	return h, st, err
 }

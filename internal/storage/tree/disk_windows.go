@@ -34,7 +34,7 @@ func openFolder(path string) (handle, stamp, error) {
 
 func openFile(path string) (handle, stamp, error) {
 	if st, err := lstat(path); err == nil && st.kind() != kindFile {
-		return handle{}, st, errReplaced
+		return handle{}, st, errNotRegular
 	}
 	return openFolder(path)
 }

@@ -14,25 +14,25 @@ import (
 // core.ignoreCase; and the tracked files that would otherwise be left out.
 // It needs neither git nor a repository.
 func Freeze(root string, o Options) (*Rules, error) {
-	l, err := forgetfulLister(root)
+	l, err := uncachedLister(root)
 	if err != nil {
 		return nil, err
 	}
 	return freeze(context.Background(), l, o, nil)
 }
 
-// history stands in for the ignore files on disk when rules are frozen at a commit.
-type history struct {
+// commitState stands in for the ignore files on disk when rules are frozen at a commit.
+type commitState struct {
 	ignores map[string]string // by folder, relative to the root
 	above   map[string]string // by folder, relative to the repository's top
 	repos   map[string]bool   // true for a submodule read at its commit, false for one taken as present
-	tracked []tracking
+	tracked []trackedList
 	// settings holds each repository's, by the top of its work tree.
 	settings map[string]git.ScopedSettings
 }
 
 // governs reports whether the folder's ignore file is to be taken from history.
-func (h *history) governs(dir string) bool {
+func (h *commitState) governs(dir string) bool {
 	if h == nil {
 		return false
 	}
@@ -44,7 +44,7 @@ func (h *history) governs(dir string) bool {
 	return true
 }
 
-func (h *history) settingsOf(r *git.Repo) git.ScopedSettings {
+func (h *commitState) settingsOf(r *git.Repo) git.ScopedSettings {
 	if h == nil {
 		return git.ScopedSettings{}
 	}
@@ -53,25 +53,25 @@ func (h *history) settingsOf(r *git.Repo) git.ScopedSettings {
 
 type freezer struct {
 	*Rules
-	root      string
-	past      *history
-	trackings []tracking
-	memo      *trackingMemo
+	root  string
+	past  *commitState
+	lists []trackedList
+	memo  *trackedMemo
 }
 
-// freezing is a folder that waits to be visited.
-type freezing struct {
-	place
+// pendingFolder is a folder that waits to be visited.
+type pendingFolder struct {
+	folderState
 	fold     bool
 	children []child
 }
 
-func freeze(ctx context.Context, l *lister, o Options, past *history) (*Rules, error) {
+func freeze(ctx context.Context, l *lister, o Options, past *commitState) (*Rules, error) {
 	r, err := newRules(o)
 	if err != nil {
 		return nil, err
 	}
-	f := &freezer{Rules: r, root: l.root, past: past, memo: l.trackingMemo(past)}
+	f := &freezer{Rules: r, root: l.root, past: past, memo: l.loadTrackedMemo(past)}
 	if past != nil {
 		for _, t := range past.tracked {
 			if _, err := f.track(t); err != nil {
@@ -84,18 +84,18 @@ func freeze(ctx context.Context, l *lister, o Options, past *history) (*Rules, e
 		return nil, err
 	}
 	seen := 0
-	for level := []freezing{{fold: fold}}; len(level) > 0; {
+	for level := []pendingFolder{{fold: fold}}; len(level) > 0; {
 		if seen += len(level); seen > MaxFiles || level[0].depth > MaxDepth {
-			return nil, tooBig(l.root, &level[0].place)
+			return nil, tooBig(l.root, &level[0].folderState)
 		}
 		if err := parallel(ctx, len(level), func(i int) error {
 			// A folder that cannot be listed hides nothing: the scan will refuse it.
-			level[i].children, _ = l.landmarks(level[i].path)
+			level[i].children, _ = l.listForFreeze(level[i].path)
 			return nil
 		}); err != nil {
 			return nil, err
 		}
-		var next []freezing
+		var next []pendingFolder
 		for i := range level {
 			if next, err = f.visit(ctx, &level[i], next); err != nil {
 				return nil, err
@@ -164,7 +164,7 @@ func (f *freezer) addRepo(ctx context.Context, repo *git.Repo, dir string) (trac
 			}
 			return err
 		},
-		func() (err error) { tracked, err = f.track(indexTracking(repo, dir)); return err },
+		func() (err error) { tracked, err = f.track(trackedByIndex(repo, dir)); return err },
 	); err != nil {
 		return false, false, err
 	}
@@ -181,11 +181,11 @@ func (f *freezer) addRepo(ctx context.Context, repo *git.Repo, dir string) (trac
 }
 
 // visit records one folder, and appends to next the subfolders that can count.
-func (f *freezer) visit(ctx context.Context, d *freezing, next []freezing) ([]freezing, error) {
+func (f *freezer) visit(ctx context.Context, d *pendingFolder, next []pendingFolder) ([]pendingFolder, error) {
 	was := d.class
-	f.recognise(f.root, &d.place, d.children)
+	f.recognise(f.root, &d.folderState, d.children)
 	switch {
-	case d.class == barred:
+	case d.class == excluded:
 		f.worktrees[d.path] = true
 	case d.class != was:
 		f.targets[d.path] = true
@@ -194,22 +194,22 @@ func (f *freezer) visit(ctx context.Context, d *freezing, next []freezing) ([]fr
 			return nil, err
 		}
 	}
-	if !f.reaches(&d.place) {
+	if !f.reaches(&d.folderState) {
 		return next, nil
 	}
-	f.arrive(&d.place)
+	f.arrive(&d.folderState)
 	for _, c := range d.children {
 		if c.kind != kindFolder {
 			continue
 		}
-		if p := f.enter(&d.place, c.name); f.reaches(&p) {
-			next = append(next, freezing{place: p, fold: d.fold})
+		if p := f.enter(&d.folderState, c.name); f.reaches(&p) {
+			next = append(next, pendingFolder{folderState: p, fold: d.fold})
 		}
 	}
 	return next, nil
 }
 
-func (f *freezer) addCounted(ctx context.Context, d *freezing) (err error) {
+func (f *freezer) addCounted(ctx context.Context, d *pendingFolder) (err error) {
 	if d.venv {
 		f.venvs[d.path] = true
 	}

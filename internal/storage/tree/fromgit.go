@@ -39,7 +39,7 @@ func (s *Store) FromGit(ctx context.Context, root, ref string, o Options) (Compa
 	if err != nil {
 		return Comparison{}, err
 	}
-	c, err := (&importer{store: s, root: root, recall: true}).compare(ctx, ref, o)
+	c, err := (&importer{store: s, root: root, useCache: true}).compare(ctx, ref, o)
 	if errors.Is(err, blob.ErrMissing) || errors.Is(err, blob.ErrCorrupt) {
 		return (&importer{store: s, root: root}).compare(ctx, ref, o)
 	}
@@ -47,18 +47,18 @@ func (s *Store) FromGit(ctx context.Context, root, ref string, o Options) (Compa
 }
 
 func (im *importer) compare(ctx context.Context, ref string, o Options) (c Comparison, err error) {
-	im.past = history{ignores: map[string]string{}, above: map[string]string{}, repos: map[string]bool{}, settings: map[string]git.ScopedSettings{}}
+	im.past = commitState{ignores: map[string]string{}, above: map[string]string{}, repos: map[string]bool{}, settings: map[string]git.ScopedSettings{}}
 	var l *lister
 	if err := both(
 		func() (err error) { l, err = im.store.lister(ctx, im.root); return err },
-		func() error { return im.record(ctx, ref) },
+		func() error { return im.readCommit(ctx, ref) },
 	); err != nil {
 		return c, err
 	}
 	if c.Rules, err = freeze(ctx, l, o, &im.past); err != nil {
 		return c, err
 	}
-	if im.objects = newObjectIndex(im.checkout[0].commit); im.checkout[0].blobs != nil {
+	if im.objects = newObjectIndex(im.repos[0].commit); im.repos[0].blobs != nil {
 		l.objects = im.objects
 	}
 	if c.Present, err = im.store.snapshot(ctx, l, c.Rules, false); err != nil {
@@ -73,20 +73,20 @@ func (im *importer) compare(ctx context.Context, ref string, o Options) (c Compa
 type importer struct {
 	store    *Store
 	root     string
-	recall   bool // a commit that was imported before is taken to be stored still
-	past     history
-	checkout []*checkout
+	useCache bool // a commit that was imported before is taken to be stored still
+	past     commitState
+	repos    []*repoAtCommit
 	objects  *objectIndex
 }
 
-// record learns what the commit tracks, and its ignore files.
-func (im *importer) record(ctx context.Context, ref string) error {
+// readCommit learns what the commit tracks, and its ignore files.
+func (im *importer) readCommit(ctx context.Context, ref string) error {
 	commit, err := git.Resolve(ctx, im.root, ref)
 	if err != nil {
 		return err
 	}
 	top := git.Find(im.root)
-	if err = im.read(ctx, &checkout{Repo: top, commit: commit}); err == nil {
+	if err = im.read(ctx, &repoAtCommit{Repo: top, commit: commit}); err == nil {
 		err = im.readIgnoresAbove(ctx, top, commit)
 	}
 	if err != nil {
@@ -116,8 +116,8 @@ func (im *importer) readIgnoresAbove(ctx context.Context, top *git.Repo, commit 
 	return nil
 }
 
-func (im *importer) read(ctx context.Context, c *checkout) error {
-	im.checkout = append(im.checkout, c)
+func (im *importer) read(ctx context.Context, c *repoAtCommit) error {
+	im.repos = append(im.repos, c)
 	config, err := c.ScopedSettings(ctx)
 	if err != nil {
 		return err
@@ -126,13 +126,13 @@ func (im *importer) read(ctx context.Context, c *checkout) error {
 	if c.leftOut, err = c.sparse(); err != nil {
 		return err
 	}
-	if !im.recall || !c.recall(im.store) {
+	if !im.useCache || !c.loadFromCache(im.store) {
 		if err := cmp.Or(c.list(ctx), c.readIgnores(ctx)); err != nil {
 			return err
 		}
 	}
 	maps.Copy(im.past.ignores, c.ignores)
-	im.past.tracked = append(im.past.tracked, c.tracking(im.store))
+	im.past.tracked = append(im.past.tracked, c.tracked(im.store))
 	for _, o := range c.submodules {
 		if err := im.readSubmodule(ctx, o); err != nil {
 			return err
@@ -152,14 +152,14 @@ func (im *importer) readSubmodule(ctx context.Context, o git.Object) error {
 		return err
 	}
 	im.past.repos[dir] = true
-	return im.read(ctx, &checkout{Repo: sub, dir: dir, commit: o.ID})
+	return im.read(ctx, &repoAtCommit{Repo: sub, dir: dir, commit: o.ID})
 }
 
 // fit returns present itself if nothing differs.
 func (im *importer) fit(ctx context.Context, present *Tree, rules *Rules) (*Tree, error) {
 	var recorded *Tree
 	var put []Entry
-	for _, c := range im.checkout {
+	for _, c := range im.repos {
 		files, err := c.files(ctx, im.store, present, im.objects)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the commit %.12s: %w", c.commit, err)

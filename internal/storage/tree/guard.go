@@ -29,9 +29,9 @@ func (s *Store) CanApply(ctx context.Context, root string, changes []Change) err
 	return (&applier{store: s, guarded: true}).prepare(ctx, root, changes)
 }
 
-// survey refuses edited files, drops the writes that are already made, and
+// checkUnedited refuses edited files, drops the writes that are already made, and
 // plans to remove leftover temporary files.
-func (a *applier) survey(ctx context.Context, changes []Change) error {
+func (a *applier) checkUnedited(ctx context.Context, changes []Change) error {
 	// Where names ignore case, a file that is to be removed also shows under its new name.
 	leaving := map[string]bool{}
 	for path := range a.removes {
@@ -94,7 +94,7 @@ func sumOnDisk(ctx context.Context, path string, k kind) (blob.Sum, error) {
 		return blob.SumOf([]byte(filepath.ToSlash(target))), err
 	}
 	h, _, err := openFile(path)
-	if errors.Is(err, errReplaced) {
+	if errors.Is(err, errNotRegular) {
 		return blob.Sum{}, nil
 	} else if err != nil {
 		return blob.Sum{}, err

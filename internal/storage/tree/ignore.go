@@ -75,9 +75,9 @@ func trimTrailingSpaces(line string) string {
 	return trimmed
 }
 
-// A sieve holds up to 64 patterns, one to a bit. Each table says which of them
+// A patternGroup holds up to 64 patterns, one to a bit. Each table says which of them
 // allow a byte in one position, so a path meets only a few of them.
-type sieve struct {
+type patternGroup struct {
 	patterns                      []*pattern
 	nameStart, nameEnd, pathStart byteTable
 	dirOnly, withFolder           uint64
@@ -91,7 +91,7 @@ type byteTable struct {
 func (t *byteTable) allowing(b byte) uint64 { return t.always | t.given[b] }
 
 // inFolder picks the patterns that could match a name in the folder.
-func (s *sieve) inFolder(dir string) uint64 {
+func (s *patternGroup) inFolder(dir string) uint64 {
 	picked := ^uint64(0)
 	if dir != "" {
 		picked = s.pathStart.allowing(dir[0])
@@ -104,8 +104,8 @@ func (s *sieve) inFolder(dir string) uint64 {
 	return picked
 }
 
-func newSieve(patterns []*pattern) *sieve {
-	s := &sieve{patterns: patterns}
+func newPatternGroup(patterns []*pattern) *patternGroup {
+	s := &patternGroup{patterns: patterns}
 	for i, p := range patterns {
 		if p.dirOnly {
 			s.dirOnly |= 1 << i
@@ -140,7 +140,7 @@ type ignoreFile struct {
 	above  string // for a file above the root, the way from its folder down to the root
 	text   string
 	fold   bool
-	sieves []*sieve // the last pattern comes first
+	groups []*patternGroup // the last pattern comes first
 }
 
 func compileIgnore(dir, above, text string, fold bool) *ignoreFile {
@@ -152,27 +152,27 @@ func compileIgnore(dir, above, text string, fold bool) *ignoreFile {
 	}
 	f := &ignoreFile{dir: dir, above: above, text: text, fold: fold}
 	for some := range slices.Chunk(patterns, 64) {
-		f.sieves = append(f.sieves, newSieve(some))
+		f.groups = append(f.groups, newPatternGroup(some))
 	}
 	return f
 }
 
 // A folderIgnores is what ignore files say of the names in one folder, the
 // deciding patterns first.
-type folderIgnores []narrowSieve
+type folderIgnores []folderPatterns
 
-type narrowSieve struct {
-	*sieve
+type folderPatterns struct {
+	*patternGroup
 	picked uint64
 	dir    string // the folder, as its ignore file spells it
 	fold   bool
 }
 
-// narrow fits files, in rising precedence, to a folder that lies under them all.
-func narrow(files []*ignoreFile, folder string) (fitted folderIgnores) {
+// ignoresIn fits files, in rising precedence, to a folder that lies under them all.
+func ignoresIn(files []*ignoreFile, folder string) (fitted folderIgnores) {
 	n := 0
 	for _, f := range files {
-		n += len(f.sieves)
+		n += len(f.groups)
 	}
 	fitted = make(folderIgnores, 0, n)
 	for _, f := range slices.Backward(files) {
@@ -180,8 +180,8 @@ func narrow(files []*ignoreFile, folder string) (fitted folderIgnores) {
 		if f.fold {
 			dir = lowerASCII(dir)
 		}
-		for _, s := range f.sieves {
-			fitted = append(fitted, narrowSieve{s, s.inFolder(dir), dir, f.fold})
+		for _, s := range f.groups {
+			fitted = append(fitted, folderPatterns{s, s.inFolder(dir), dir, f.fold})
 		}
 	}
 	return fitted
@@ -210,5 +210,5 @@ func (fitted folderIgnores) decide(name string, dir bool) *pattern {
 // match returns the last pattern that matches a path under f.dir, or nil.
 func (f *ignoreFile) match(file string, dir bool) *pattern {
 	folder, name := path.Split(file)
-	return narrow([]*ignoreFile{f}, folder).decide(name, dir)
+	return ignoresIn([]*ignoreFile{f}, folder).decide(name, dir)
 }

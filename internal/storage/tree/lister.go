@@ -19,7 +19,7 @@ const statCache = "stat"
 type lister struct {
 	root    string
 	store   *Store // nil for one that remembers nothing
-	records map[string]*record
+	records map[string]*folderRecord
 	// started is what a stamp must be older than, to be remembered.
 	started time.Time
 	// fresh holds the listings that had to be read from the disk, by folder.
@@ -28,8 +28,8 @@ type lister struct {
 	objects *objectIndex
 }
 
-// A record is what the cache knows of a folder.
-type record struct {
+// A folderRecord is what the cache knows of a folder.
+type folderRecord struct {
 	dir string
 	// text holds the folder's stamp, zero unless settled; the pack that holds all
 	// its remembered files, if one does; and its children.
@@ -40,40 +40,40 @@ type record struct {
 	listed bool
 }
 
-// scratches have room for the children of most folders.
-var scratches = sync.Pool{New: func() any { return new([256]child) }}
+// childBuffers have room for the children of most folders.
+var childBuffers = sync.Pool{New: func() any { return new([256]child) }}
 
-func forgetfulLister(root string) (*lister, error) {
+func uncachedLister(root string) (*lister, error) {
 	root, err := disk.RealDir(root)
 	return &lister{root: root, started: time.Now()}, err
 }
 
 // lister tests every remembered stamp. That is most of what a scan costs.
 func (s *Store) lister(ctx context.Context, root string) (*lister, error) {
-	l, err := forgetfulLister(root)
+	l, err := uncachedLister(root)
 	if err != nil {
 		return nil, err
 	}
-	var records []record
+	var records []folderRecord
 	for d := (codec.Decoder{Rest: s.readCache(statCache, l.root, "")}); d.More(); {
-		records = append(records, record{dir: d.Text(), stored: d.Text()})
+		records = append(records, folderRecord{dir: d.Text(), stored: d.Text()})
 	}
-	l.store, l.records = s, make(map[string]*record, len(records))
+	l.store, l.records = s, make(map[string]*folderRecord, len(records))
 	for i := range records {
 		l.records[records[i].dir] = &records[i]
 	}
 	stampOf := quickestLstat(l.root)
 	return l, parallel(ctx, len(records), func(i int) error {
-		l.test(&records[i], stampOf)
+		l.revalidate(&records[i], stampOf)
 		return nil
 	})
 }
 
-// test also forgets the files that have changed. It leaves whatever cannot be
+// revalidate also forgets the files that have changed. It leaves whatever cannot be
 // read for the scan to report.
-func (l *lister) test(r *record, stampOf func(handle, string) (stamp, error)) {
-	scratch := scratches.Get().(*[256]child)
-	defer scratches.Put(scratch)
+func (l *lister) revalidate(r *folderRecord, stampOf func(handle, string) (stamp, error)) {
+	scratch := childBuffers.Get().(*[256]child)
+	defer childBuffers.Put(scratch)
 	was, pack, children := decodeRecord(scratch[:0], r.stored)
 	h, st, err := openFolder(disk.Under(l.root, r.dir))
 	if err != nil {
@@ -82,9 +82,9 @@ func (l *lister) test(r *record, stampOf func(handle, string) (stamp, error)) {
 	defer h.Close()
 	changed := false
 	for i := range children {
-		if c := &children[i]; c.memo != "" {
+		if c := &children[i]; c.cached != "" {
 			if now, err := stampOf(h, c.name); err != nil || now != c.stamp() {
-				c.memo, changed = "", true
+				c.cached, changed = "", true
 			}
 		}
 	}
@@ -96,7 +96,7 @@ func (l *lister) test(r *record, stampOf func(handle, string) (stamp, error)) {
 func encodeRecord(st stamp, pack string, children []child) string {
 	b := codec.AppendString(st.append(make([]byte, 0, stampSize+len(children)*96)), pack)
 	for _, c := range children {
-		b = codec.AppendString(append(codec.AppendString(b, c.name), byte(c.kind)), c.memo)
+		b = codec.AppendString(append(codec.AppendString(b, c.name), byte(c.kind)), c.cached)
 	}
 	return codec.OwnString(b)
 }
@@ -106,8 +106,8 @@ func decodeRecord(children []child, text string) (_ stamp, pack string, _ []chil
 	d := codec.Decoder{Rest: text}
 	st, pack := d.Take(stampSize), d.Text()
 	for d.More() {
-		c := child{name: d.Text(), kind: kind(d.Byte()), memo: d.Text()}
-		if c.name == "" || c.memo != "" && uint64(len(c.memo)) != memoSize {
+		c := child{name: d.Text(), kind: kind(d.Byte()), cached: d.Text()}
+		if c.name == "" || c.cached != "" && uint64(len(c.cached)) != cachedSize {
 			return stamp{}, "", nil
 		}
 		children = append(children, c)
@@ -157,18 +157,18 @@ func (l *lister) list(dir string, scratch []child) (found listing, err error) {
 	}
 	for i := range found.children {
 		if at, ok := slices.BinarySearchFunc(old, found.children[i], comparePaths); ok {
-			found.children[i].memo = old[at].memo
+			found.children[i].cached = old[at].cached
 		}
 	}
 	l.fresh.Store(dir, found)
 	return found, nil
 }
 
-// landmarks returns what freezing needs of a listing: the first child, which
+// listForFreeze returns what freezing needs of a listing: the first child, which
 // shows that there is one, the subfolders, and the names that mark a folder.
-func (l *lister) landmarks(dir string) ([]child, error) {
-	scratch := scratches.Get().(*[256]child)
-	defer scratches.Put(scratch)
+func (l *lister) listForFreeze(dir string) ([]child, error) {
+	scratch := childBuffers.Get().(*[256]child)
+	defer childBuffers.Put(scratch)
 	found, err := l.list(dir, scratch[:])
 	var kept []child
 	for i, c := range found.children {

@@ -11,17 +11,17 @@ import (
 
 // child is a name in a folder.
 type child struct {
-	name string
-	kind kind
-	memo string // a settled stamp and the sum that went with it, or ""
+	name   string
+	kind   kind
+	cached string // a settled stamp and the sum that went with it, or ""
 }
 
-const memoSize = uint64(stampSize + len(blob.Sum{}))
+const cachedSize = uint64(stampSize + len(blob.Sum{}))
 
-func (c *child) stamp() stamp { return decodeStamp(c.memo) }
+func (c *child) stamp() stamp { return decodeStamp(c.cached) }
 
 func (c *child) sum() (s blob.Sum) {
-	copy(s[:], c.memo[stampSize:])
+	copy(s[:], c.cached[stampSize:])
 	return s
 }
 

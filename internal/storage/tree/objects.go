@@ -46,7 +46,7 @@ func (x *objectIndex) digest(ctx context.Context, digest digestFunc, file io.Rea
 }
 
 // importBlobs adds to b the raw contents of a checkout's files, and returns their entries.
-func (s *Store) importBlobs(ctx context.Context, b *blob.Batch, c *checkout, x *objectIndex) ([]Entry, error) {
+func (s *Store) importBlobs(ctx context.Context, b *blob.Batch, c *repoAtCommit, x *objectIndex) ([]Entry, error) {
 	dir, objects := c.folder(), c.blobs
 	for d := (codec.Decoder{Rest: s.readCache(objectCache, dir, "")}); d.More(); {
 		id := d.Text()

@@ -61,8 +61,8 @@ func Only(o Options) (*Rules, error) {
 	return r, err
 }
 
-// Literal makes a glob that matches one path, and what lies in it.
-func Literal(path string) string {
+// EscapeGlob makes a glob that matches one path, and what lies in it.
+func EscapeGlob(path string) string {
 	if path == "." {
 		return "**"
 	}
@@ -109,8 +109,8 @@ func (r *Rules) Ignored(path string) bool {
 	return r.fileClass(in, path) != counted
 }
 
-// place is what the rules know on arriving in a folder.
-type place struct {
+// folderState is what the rules know on arriving in a folder.
+type folderState struct {
 	path           string // ends in a slash; "" for the root
 	depth          int
 	ignores        []*ignoreFile
@@ -124,21 +124,21 @@ type place struct {
 	besideManifest bool
 }
 
-func (p *place) name() string { return path.Base(p.path) }
+func (p *folderState) name() string { return path.Base(p.path) }
 
 // enter steps into a subfolder. The result needs arrive before it is used to
 // judge what lies inside.
-func (r *Rules) enter(in *place, name string) place {
+func (r *Rules) enter(in *folderState, name string) folderState {
 	dir := in.path + name + "/"
 	bare := dir[:len(dir)-1]
-	p := place{
+	p := folderState{
 		path: dir, depth: in.depth + 1, ignores: in.ignores, class: r.classify(in, bare, name, r.sources[dir], true),
 		included: in.included || matchAny(r.include, bare), fixtures: in.fixtures || isFixtures(name), besideManifest: in.manifest,
 		dependency: in.dependency || name == "node_modules" || in.venv && isVenvPart(name),
 	}
 	switch {
-	case p.class == barred || r.worktrees[dir]:
-		p.class = barred
+	case p.class == excluded || r.worktrees[dir]:
+		p.class = excluded
 	case r.repos[dir]:
 		p.class = counted
 	case r.targets[dir]:
@@ -148,19 +148,19 @@ func (r *Rules) enter(in *place, name string) place {
 }
 
 // arrive adds what was frozen about the folder itself.
-func (r *Rules) arrive(p *place) {
+func (r *Rules) arrive(p *folderState) {
 	if r.repos[p.path] {
 		p.ignores = nil
 	}
 	if own := r.ignores[p.path]; own != nil {
 		p.ignores = slices.Concat(p.ignores, own)
 	}
-	p.patterns, p.venv = narrow(p.ignores, p.path), p.venv || r.venvs[p.path]
+	p.patterns, p.venv = ignoresIn(p.ignores, p.path), p.venv || r.venvs[p.path]
 }
 
 // recognise adds what a folder's listing shows it to be. Folders that held
 // source when the rules were frozen cannot be disguised as a tool's.
-func (r *Rules) recognise(root string, p *place, children []child) {
+func (r *Rules) recognise(root string, p *folderState, children []child) {
 	p.manifest = holdsAny(children, "Cargo.toml", "pom.xml")
 	if p.path == "" || r.repos[p.path] {
 		return
@@ -170,13 +170,13 @@ func (r *Rules) recognise(root string, p *place, children []child) {
 		p.class = max(p.class, cache)
 	}
 	if holdsAny(children, ".git") && isWorktree(root, p) {
-		p.class = barred
+		p.class = excluded
 	}
 }
 
 // isWorktree reports whether the folder is another checkout: a linked worktree
 // of root's own repository or, in an ignored area, of any.
-func isWorktree(root string, p *place) bool {
+func isWorktree(root string, p *folderState) bool {
 	inner := git.Open(disk.Under(root, p.path))
 	if inner == nil || !inner.IsLinked() {
 		return false
@@ -189,9 +189,9 @@ func isWorktree(root string, p *place) bool {
 }
 
 // classify judges a path without regard to what is tracked or included.
-func (r *Rules) classify(in *place, path, name string, source, dir bool) class {
-	if in.class == barred || isGit(name) || matchAny(r.exclude, path) {
-		return barred
+func (r *Rules) classify(in *folderState, path, name string, source, dir bool) class {
+	if in.class == excluded || isGit(name) || matchAny(r.exclude, path) {
+		return excluded
 	}
 	builtin := counted
 	if !source {
@@ -212,20 +212,20 @@ func (r *Rules) classify(in *place, path, name string, source, dir bool) class {
 }
 
 // fileClass judges the file at path, which lies directly in the folder.
-func (r *Rules) fileClass(in *place, path string) class {
+func (r *Rules) fileClass(in *folderState, path string) class {
 	name := path[len(in.path):]
 	// A virtualenv made later in a source folder does not own that folder's .gitignore.
 	source := in.venv && name == ".gitignore" && !r.venvs[in.path] && r.ignores[in.path] != nil
 	c := r.classify(in, path, name, source, false)
-	if c != counted && c != barred && (in.included || r.tracked[path] || matchAny(r.include, path)) {
+	if c != counted && c != excluded && (in.included || r.tracked[path] || matchAny(r.include, path)) {
 		return counted
 	}
 	return c
 }
 
 // reaches reports whether anything in or below the folder can count.
-func (r *Rules) reaches(p *place) bool {
-	if p.class == counted || p.class == barred {
+func (r *Rules) reaches(p *folderState) bool {
+	if p.class == counted || p.class == excluded {
 		return p.class == counted
 	}
 	return p.included || r.leads[p.path] || slices.ContainsFunc(r.include, func(glob string) bool { return mayMatchBelow(glob, p.path) })
@@ -258,13 +258,13 @@ func mayMatchBelow(glob, dir string) bool {
 // cursor finds the places of paths with no disk to walk, quickly when they come sorted.
 type cursor struct {
 	rules *Rules
-	stack []place
+	stack []folderState
 }
 
 // seek returns the place of the folder that holds path.
-func (c *cursor) seek(path string) *place {
+func (c *cursor) seek(path string) *folderState {
 	if c.stack == nil {
-		c.stack = make([]place, 1, 16)
+		c.stack = make([]folderState, 1, 16)
 		c.rules.arrive(&c.stack[0])
 	}
 	for !strings.HasPrefix(path, c.stack[len(c.stack)-1].path) {

@@ -21,7 +21,7 @@ import (
 // ErrTooBig means that a project is past MaxFiles or MaxDepth.
 var ErrTooBig = errors.New("the project is too big")
 
-func tooBig(root string, p *place) error {
+func tooBig(root string, p *folderState) error {
 	if p.depth > MaxDepth {
 		return fmt.Errorf("%w: folders nest more than %d deep under %q. Remove them, or add them to .gitignore",
 			ErrTooBig, MaxDepth, disk.Under(root, p.path[:strings.IndexByte(p.path, '/')]))
@@ -68,7 +68,7 @@ func (s *Store) Capture(ctx context.Context, root string, o Options) (*Tree, *Ru
 // sees even a write through a memory map, which changes no timestamp; and it
 // verifies the stored copies, replacing any that are damaged.
 func (s *Store) Rehash(ctx context.Context, root string, r *Rules) (*Tree, error) {
-	l, err := forgetfulLister(root)
+	l, err := uncachedLister(root)
 	if err != nil {
 		return nil, err
 	}
@@ -104,26 +104,26 @@ type scanner struct {
 	found  atomic.Int64
 }
 
-// scanned is a folder that a scan has reached.
-type scanned struct {
-	place
+// scannedFolder is a folder that a scan has reached.
+type scannedFolder struct {
+	folderState
 	entries []Entry // its own files; a zero Sum marks one that is unread or went away
-	unread  []unread
-	subs    []*scanned
+	unread  []unreadFile
+	subs    []*scannedFolder
 	at      int // how many of the parent's entries sort before this folder
 
 	// next is what the cache is to hold, if its record may be out of date.
 	next *listing
 }
 
-type unread struct {
-	in           *scanned
+type unreadFile struct {
+	in           *scannedFolder
 	entry, child int
 }
 
 // find lists every folder that counts, and the files in them that must be read.
-func (sc *scanner) find(ctx context.Context) (folders []*scanned, files []unread, err error) {
-	folders = []*scanned{{}}
+func (sc *scanner) find(ctx context.Context) (folders []*scannedFolder, files []unreadFile, err error) {
+	folders = []*scannedFolder{{}}
 	for done := 0; done < len(folders); {
 		level := folders[done:]
 		if err := parallel(ctx, len(level), func(i int) error { return sc.visit(level[i]) }); err != nil {
@@ -156,31 +156,31 @@ func (s *Store) scan(ctx context.Context, l *lister, r *Rules, b *blob.Batch) (*
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(files, func(u unread) bool { return u.in.entries[u.entry].Sum.IsZero() }) {
+	if slices.ContainsFunc(files, func(u unreadFile) bool { return u.in.entries[u.entry].Sum.IsZero() }) {
 		entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Sum.IsZero() })
 	}
 	return &Tree{entries: entries}, nil
 }
 
-func (sc *scanner) visit(d *scanned) error {
+func (sc *scanner) visit(d *scannedFolder) error {
 	if disk.Under(sc.root, d.path) == sc.own {
 		return nil
 	}
-	scratch := scratches.Get().(*[256]child)
-	defer scratches.Put(scratch)
+	scratch := childBuffers.Get().(*[256]child)
+	defer childBuffers.Put(scratch)
 	found, err := sc.list(d.path, scratch[:])
 	if err != nil {
 		return sc.folderError(d, err)
 	}
-	sc.rules.recognise(sc.root, &d.place, found.children)
-	sc.rules.arrive(&d.place)
+	sc.rules.recognise(sc.root, &d.folderState, found.children)
+	sc.rules.arrive(&d.folderState)
 	// A pack that is still there, and sound, need not be searched for each file.
 	search := sc.into != nil && !sc.into.PackIsSound(found.pack)
-	if sc.rules.reaches(&d.place) {
-		sc.sift(d, found.children, search)
+	if sc.rules.reaches(&d.folderState) {
+		sc.classifyChildren(d, found.children, search)
 	}
 	if sc.found.Add(int64(len(d.entries)+len(d.subs))) > MaxFiles || d.depth > MaxDepth {
-		return tooBig(sc.root, &d.place)
+		return tooBig(sc.root, &d.folderState)
 	}
 	pack := found.pack
 	if len(d.unread) > 0 {
@@ -197,7 +197,7 @@ func (sc *scanner) visit(d *scanned) error {
 // commonPack names the pack that holds every remembered child, or gives "".
 func (s *Store) commonPack(children []child) (name string) {
 	for i := range children {
-		if children[i].memo == "" {
+		if children[i].cached == "" {
 			continue
 		}
 		pack := s.PackOf(children[i].sum())
@@ -211,31 +211,31 @@ func (s *Store) commonPack(children []child) (name string) {
 
 // folderError forgives a folder that went away, and a closed one that is
 // ignored and was tried only in case it held something included.
-func (sc *scanner) folderError(d *scanned, err error) error {
+func (sc *scanner) folderError(d *scannedFolder, err error) error {
 	if d.path != "" && disk.Gone(err) || errors.Is(err, fs.ErrPermission) && d.class != counted && !d.included && !sc.rules.leads[d.path] {
 		return nil
 	}
 	return unreadable(disk.Under(sc.root, d.path), err)
 }
 
-// sift sorts a folder's children into subfolders, known files and unread ones.
-func (sc *scanner) sift(d *scanned, children []child, search bool) {
+// classifyChildren sorts a folder's children into subfolders, known files and unread ones.
+func (sc *scanner) classifyChildren(d *scannedFolder, children []child, search bool) {
 	d.entries = make([]Entry, 0, len(children))
 	paths := joinPaths(d.path, children)
 	for i := range children {
 		c := &children[i]
 		e := Entry{Path: paths.Take(uint64(len(d.path) + len(c.name)))}
 		if c.kind == kindFolder {
-			if p := sc.rules.enter(&d.place, c.name); sc.rules.reaches(&p) {
-				d.subs = append(d.subs, &scanned{place: p, at: len(d.entries)})
+			if p := sc.rules.enter(&d.folderState, c.name); sc.rules.reaches(&p) {
+				d.subs = append(d.subs, &scannedFolder{folderState: p, at: len(d.entries)})
 			}
 			continue
 		}
-		if c.kind == kindOther || sc.rules.fileClass(&d.place, e.Path) != counted {
+		if c.kind == kindOther || sc.rules.fileClass(&d.folderState, e.Path) != counted {
 			continue
 		}
-		if c.memo == "" || search && !sc.into.Holds(c.sum(), c.stamp().size) {
-			d.unread = append(d.unread, unread{d, len(d.entries), i})
+		if c.cached == "" || search && !sc.into.Holds(c.sum(), c.stamp().size) {
+			d.unread = append(d.unread, unreadFile{d, len(d.entries), i})
 		} else {
 			st := c.stamp()
 			e.Mode, e.Size, e.Sum = st.entryMode(), st.size, c.sum()
@@ -257,11 +257,11 @@ func joinPaths(dir string, children []child) codec.Decoder {
 	return codec.Decoder{Rest: codec.OwnString(paths)}
 }
 
-func (sc *scanner) read(ctx context.Context, u unread) error {
+func (sc *scanner) read(ctx context.Context, u unreadFile) error {
 	e, c := &u.in.entries[u.entry], &u.in.next.children[u.child]
-	c.memo = ""
+	c.cached = ""
 	st, err := sc.readEntry(ctx, e, c.kind)
-	if errors.Is(err, errReplaced) {
+	if errors.Is(err, errNotRegular) {
 		if st, err = lstat(disk.Under(sc.root, e.Path)); err == nil {
 			st, err = sc.readEntry(ctx, e, st.kind())
 		}
@@ -273,7 +273,7 @@ func (sc *scanner) read(ctx context.Context, u unread) error {
 		return unreadable(disk.Under(sc.root, e.Path), err)
 	}
 	if err == nil && !e.Sum.IsZero() && st.size == e.Size && st.settled(sc.started) {
-		c.memo = string(append(st.append(make([]byte, 0, memoSize)), e.Sum[:]...))
+		c.cached = string(append(st.append(make([]byte, 0, cachedSize)), e.Sum[:]...))
 	}
 	return nil
 }
@@ -289,14 +289,14 @@ func (sc *scanner) readEntry(ctx context.Context, e *Entry, k kind) (stamp, erro
 		}
 		defer h.Close()
 		e.Mode = st.entryMode()
-		e.Sum, e.Size, err = sc.objects.digest(ctx, sc.digest, &sized{h, st.size}, st.size)
+		e.Sum, e.Size, err = sc.objects.digest(ctx, sc.digest, &sizedReader{h, st.size}, st.size)
 		return st, err
 	case kindLink:
 		st, err := lstat(path)
 		if err != nil {
 			return st, err
 		} else if st.kind() != kindLink {
-			return st, errReplaced
+			return st, errNotRegular
 		}
 		target, err := os.Readlink(path)
 		if err != nil {
@@ -309,14 +309,14 @@ func (sc *scanner) readEntry(ctx context.Context, e *Entry, k kind) (stamp, erro
 	return stamp{}, nil
 }
 
-// sized spares a file the read that would find its end, if a short read has just
+// sizedReader spares a file the read that would find its end, if a short read has just
 // brought it to the size that it had.
-type sized struct {
+type sizedReader struct {
 	handle
 	left int64
 }
 
-func (s *sized) Read(p []byte) (int, error) {
+func (s *sizedReader) Read(p []byte) (int, error) {
 	n, err := s.handle.Read(p)
 	if s.left -= int64(n); err == nil && s.left == 0 && n < len(p) {
 		return n, io.EOF
@@ -325,14 +325,14 @@ func (s *sized) Read(p []byte) (int, error) {
 }
 
 // encode returns the next stat cache, if it differs from the last.
-func (sc *scanner) encode(folders []*scanned) (cache []byte, changed bool) {
-	records, size := make([]record, 0, len(folders)), 0
+func (sc *scanner) encode(folders []*scannedFolder) (cache []byte, changed bool) {
+	records, size := make([]folderRecord, 0, len(folders)), 0
 	for _, d := range folders {
 		old, known := sc.records[d.path]
 		switch {
 		case d.next != nil:
 			text := encodeRecord(d.next.stamp, d.next.pack, d.next.children)
-			records, changed = append(records, record{dir: d.path, stored: text}), changed || !known || text != old.stored
+			records, changed = append(records, folderRecord{dir: d.path, stored: text}), changed || !known || text != old.stored
 		case known:
 			records = append(records, *old)
 		default:
@@ -351,16 +351,16 @@ func (sc *scanner) encode(folders []*scanned) (cache []byte, changed bool) {
 }
 
 // flatten gives the entries in and below a folder, in order.
-func flatten(ctx context.Context, top *scanned) ([]Entry, error) {
+func flatten(ctx context.Context, top *scannedFolder) ([]Entry, error) {
 	type run struct {
 		at      int
 		entries []Entry
 	}
 	var runs []run
-	var walk func(*scanned)
+	var walk func(*scannedFolder)
 	size := 0
 	add := func(entries []Entry) { runs, size = append(runs, run{size, entries}), size+len(entries) }
-	walk = func(d *scanned) {
+	walk = func(d *scannedFolder) {
 		from := 0
 		for _, sub := range d.subs {
 			if from < sub.at {

@@ -73,26 +73,26 @@ type syncer struct {
 	src, dst, store string
 	started         time.Time
 	known           map[string]string // for each file, its stamps in src and dst when they were last equal
-	pairs           []*pair
-	copies          []*copied
+	pairs           []*folderPair
+	copies          []*ignoredFile
 }
 
-// pair is a folder of src, of dst, or of both.
-type pair struct {
-	place
+// folderPair is a folder of src, of dst, or of both.
+type folderPair struct {
+	folderState
 	from, to []child
 	srcMode  fs.FileMode // zero when src has no such folder
 	dstMode  fs.FileMode // zero until dst has it
 	unlocked bool
 	// holdsCounted is set if dst's folder has a file that counts, and so stays.
 	holdsCounted bool
-	above        *pair
-	subs         []*pair
-	files        []copied
+	above        *folderPair
+	subs         []*folderPair
+	files        []ignoredFile
 }
 
-// copied is an ignored file of src.
-type copied struct {
+// ignoredFile is an ignored file of src.
+type ignoredFile struct {
 	path   string
 	stamps string // set once dst's is known to equal it
 	fresh  bool
@@ -100,7 +100,7 @@ type copied struct {
 }
 
 func (y *syncer) run(ctx context.Context) error {
-	y.pairs = []*pair{{}}
+	y.pairs = []*folderPair{{}}
 	for done := 0; done < len(y.pairs); {
 		level := y.pairs[done:]
 		if err := parallel(ctx, len(level), func(i int) error { return y.visit(level[i]) }); err != nil {
@@ -125,7 +125,7 @@ func (y *syncer) run(ctx context.Context) error {
 }
 
 // listBoth takes a folder of src that cannot be read for absent.
-func (y *syncer) listBoth(p *pair) (err error) {
+func (y *syncer) listBoth(p *folderPair) (err error) {
 	src, dst := disk.Under(y.src, p.path), disk.Under(y.dst, p.path)
 	if st, err := lstat(src); err == nil && st.kind() == kindFolder && (p.above == nil || p.above.srcMode != 0) && src != y.store && src != y.dst {
 		if p.from, err = readFolder(src); err == nil {
@@ -147,22 +147,22 @@ func (y *syncer) listBoth(p *pair) (err error) {
 }
 
 // visit removes dst's extras in one folder, and finds what to copy and where to go next.
-func (y *syncer) visit(p *pair) error {
+func (y *syncer) visit(p *folderPair) error {
 	if err := y.listBoth(p); err != nil {
 		return err
 	}
-	inDst := p.place
+	inDst := p.folderState
 	y.rules.recognise(y.dst, &inDst, p.to)
-	y.rules.recognise(y.src, &p.place, p.from)
+	y.rules.recognise(y.src, &p.folderState, p.from)
 	if p.srcMode == 0 {
-		p.place = inDst
+		p.folderState = inDst
 	}
 	p.venv = p.venv || inDst.venv
-	y.rules.arrive(&p.place)
+	y.rules.arrive(&p.folderState)
 	switch p.class {
 	case cache:
 		return nil
-	case barred:
+	case excluded:
 		p.from, p.srcMode = nil, 0
 	}
 	wanted := map[string]bool{}
@@ -178,27 +178,27 @@ func (y *syncer) visit(p *pair) error {
 		}
 	}
 	p.holdsCounted = slices.ContainsFunc(p.to, func(c child) bool {
-		return c.kind != kindFolder && y.rules.fileClass(&p.place, p.path+c.name) == counted
+		return c.kind != kindFolder && y.rules.fileClass(&p.folderState, p.path+c.name) == counted
 	})
 	p.to = nil
 	return nil
 }
 
 // want takes on a child of src, unless it is none of our business.
-func (y *syncer) want(p *pair, c child) bool {
+func (y *syncer) want(p *folderPair, c child) bool {
 	path := p.path + c.name
 	if c.kind == kindFolder {
-		sub := y.rules.enter(&p.place, c.name)
+		sub := y.rules.enter(&p.folderState, c.name)
 		if sub.class > ignored {
 			return false
 		}
-		p.subs = append(p.subs, &pair{place: sub, above: p})
+		p.subs = append(p.subs, &folderPair{folderState: sub, above: p})
 		return true
 	}
-	if c.kind == kindOther || y.rules.fileClass(&p.place, path) != ignored {
+	if c.kind == kindOther || y.rules.fileClass(&p.folderState, path) != ignored {
 		return false
 	}
-	file := copied{path: path, link: c.kind == kindLink}
+	file := ignoredFile{path: path, link: c.kind == kindLink}
 	if stamps := y.known[path]; stamps != "" && p.dstMode != 0 {
 		from, errFrom := lstat(disk.Under(y.src, path))
 		to, errTo := lstat(disk.Under(y.dst, path))
@@ -211,21 +211,21 @@ func (y *syncer) want(p *pair, c child) bool {
 }
 
 // clear removes a child that only dst has, as far as it is ignored or excluded.
-func (y *syncer) clear(p *pair, c child) error {
+func (y *syncer) clear(p *folderPair, c child) error {
 	path := p.path + c.name
 	if isGit(c.name) && p.class == counted {
 		return nil
 	}
 	if c.kind != kindFolder {
-		if class := y.rules.fileClass(&p.place, path); class == counted || class == cache {
+		if class := y.rules.fileClass(&p.folderState, path); class == counted || class == cache {
 			return nil
 		}
-	} else if sub := y.rules.enter(&p.place, c.name); sub.class == cache {
+	} else if sub := y.rules.enter(&p.folderState, c.name); sub.class == cache {
 		return nil
-	} else if sub.class != barred && !slices.ContainsFunc(p.from, func(other child) bool {
+	} else if sub.class != excluded && !slices.ContainsFunc(p.from, func(other child) bool {
 		return other.name == c.name && other.kind != kindFolder && !y.rules.reaches(&sub)
 	}) {
-		p.subs = append(p.subs, &pair{place: sub, above: p})
+		p.subs = append(p.subs, &folderPair{folderState: sub, above: p})
 		return nil
 	}
 	if err := y.unlock(p); err != nil {
@@ -236,7 +236,7 @@ func (y *syncer) clear(p *pair, c child) error {
 
 // prepare queues a visited folder's work, and creates the folder if it is
 // needed. One that holds only files that count is the tree's to create.
-func (y *syncer) prepare(p *pair) error {
+func (y *syncer) prepare(p *folderPair) error {
 	y.pairs = append(y.pairs, p.subs...)
 	needed := p.srcMode != 0 && (len(p.from) == 0 || len(p.files) > 0 || p.class == ignored)
 	if p.from = nil; !needed || p.class > ignored {
@@ -258,7 +258,7 @@ func (y *syncer) prepare(p *pair) error {
 }
 
 // create reports false when a file that counts has the folder's name.
-func (y *syncer) create(p *pair) (bool, error) {
+func (y *syncer) create(p *folderPair) (bool, error) {
 	if p.dstMode != 0 {
 		return true, nil
 	}
@@ -279,7 +279,7 @@ func (y *syncer) create(p *pair) (bool, error) {
 	return err == nil, err
 }
 
-func (y *syncer) unlock(p *pair) error {
+func (y *syncer) unlock(p *folderPair) error {
 	if p.unlocked || p.dstMode&0o700 == 0o700 {
 		return nil
 	}
@@ -288,7 +288,7 @@ func (y *syncer) unlock(p *pair) error {
 }
 
 // finish removes an emptied folder that src lacks, and gives the others their modes.
-func (y *syncer) finish(p *pair) error {
+func (y *syncer) finish(p *folderPair) error {
 	if p.dstMode == 0 {
 		return nil
 	}
@@ -308,7 +308,7 @@ func (y *syncer) finish(p *pair) error {
 	return nil
 }
 
-func (y *syncer) copy(file *copied) error {
+func (y *syncer) copy(file *ignoredFile) error {
 	src, dst := disk.Under(y.src, file.path), disk.Under(y.dst, file.path)
 	if st, err := lstat(dst); err == nil && st.kind() == kindFolder {
 		return nil // it may hold files that count
@@ -356,7 +356,7 @@ func copyFile(src, dst string, st stamp) error {
 
 // record returns the next cache, if it knows anything that the last did not.
 func (y *syncer) record() (record []byte, changed bool) {
-	if !slices.ContainsFunc(y.copies, func(file *copied) bool { return file.fresh }) {
+	if !slices.ContainsFunc(y.copies, func(file *ignoredFile) bool { return file.fresh }) {
 		return nil, false
 	}
 	for _, p := range y.pairs {

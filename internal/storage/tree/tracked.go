@@ -12,18 +12,18 @@ import (
 	"loopproof/internal/sys/codec"
 )
 
-// A tracking is the files of a git index or of a commit. A large project's take
+// A trackedList is the files of a git index or of a commit. A large project's take
 // long to go through, so what freezing learns from them is remembered.
-type tracking struct {
+type trackedList struct {
 	// version changes whenever the list does. It is "" if that cannot be told.
 	version string
 	// list gives paths from the root, sorted.
 	list func() ([]git.IndexEntry, error)
 }
 
-// indexTracking is the index of a repository that lies at dir.
-func indexTracking(r *git.Repo, dir string) tracking {
-	t := tracking{list: sync.OnceValues(func() ([]git.IndexEntry, error) {
+// trackedByIndex is the index of a repository that lies at dir.
+func trackedByIndex(r *git.Repo, dir string) trackedList {
+	t := trackedList{list: sync.OnceValues(func() ([]git.IndexEntry, error) {
 		index, err := r.Index()
 		for i := 0; i < len(index) && dir != ""; i++ {
 			index[i].Path = dir + index[i].Path
@@ -45,9 +45,9 @@ const (
 
 // track notes the submodules, and the folders named like a tool's that hold
 // tracked files. It reports whether anything is tracked.
-func (f *freezer) track(t tracking) (bool, error) {
-	f.trackings = append(f.trackings, t)
-	facts, err := f.memo.recall(t, "folders", func(index []git.IndexEntry) (facts []string) {
+func (f *freezer) track(t trackedList) (bool, error) {
+	f.lists = append(f.lists, t)
+	facts, err := f.memo.compute(t, "folders", func(index []git.IndexEntry) (facts []string) {
 		found, previous := map[string]bool{}, ""
 		for _, e := range index {
 			if e.Submodule {
@@ -84,8 +84,8 @@ func (f *freezer) keepTracked() error {
 		return err
 	}
 	var kept []string
-	for _, t := range f.trackings {
-		paths, err := f.memo.recall(t, string(rules), f.leftOut)
+	for _, t := range f.lists {
+		paths, err := f.memo.compute(t, string(rules), f.leftOut)
 		if err != nil {
 			return err
 		}
@@ -114,16 +114,16 @@ func (r *Rules) leftOut(index []git.IndexEntry) (paths []string) {
 
 const trackedCache = "tracked"
 
-// A trackingMemo holds the answers that the last freeze of a root got.
-type trackingMemo struct {
+// A trackedMemo holds the answers that the last freeze of a root got.
+type trackedMemo struct {
 	*lister
 	key       string
 	old, used map[string]string
 }
 
-// trackingMemo keeps apart the freezes at a commit and those of the present.
-func (l *lister) trackingMemo(past *history) *trackingMemo {
-	m := &trackingMemo{lister: l, old: map[string]string{}, used: map[string]string{}}
+// loadTrackedMemo keeps apart the freezes at a commit and those of the present.
+func (l *lister) loadTrackedMemo(past *commitState) *trackedMemo {
+	m := &trackedMemo{lister: l, old: map[string]string{}, used: map[string]string{}}
 	if past != nil {
 		m.key = "commit"
 	}
@@ -136,8 +136,8 @@ func (l *lister) trackingMemo(past *history) *trackingMemo {
 	return m
 }
 
-// recall answers a question about a list, whose text says all else that the answer depends on.
-func (m *trackingMemo) recall(t tracking, question string, work func([]git.IndexEntry) []string) (answer []string, err error) {
+// compute answers a question about a list, whose text says all else that the answer depends on.
+func (m *trackedMemo) compute(t trackedList, question string, work func([]git.IndexEntry) []string) (answer []string, err error) {
 	key := blob.SumOf(append(codec.AppendString(nil, t.version), question...)).String()
 	if record, known := m.old[key]; known {
 		for d := (codec.Decoder{Rest: record}); d.More(); {
@@ -161,7 +161,7 @@ func (m *trackingMemo) recall(t tracking, question string, work func([]git.Index
 	return answer, nil
 }
 
-func (m *trackingMemo) save() {
+func (m *trackedMemo) save() {
 	if m.store == nil || maps.Equal(m.old, m.used) {
 		return
 	}

@@ -121,7 +121,7 @@ func (t *Tree) With(put []Entry, remove []string) *Tree {
 	if len(put)+len(remove) == 0 {
 		return t
 	}
-	put = compatible(put)
+	put = dropDisplaced(put)
 	var dropped []int
 	drop := func(path string) {
 		if i, ok := t.search(path); ok {
@@ -155,8 +155,8 @@ func (t *Tree) With(put []Entry, remove []string) *Tree {
 	return &Tree{entries: append(entries, put...)}
 }
 
-// compatible sorts entries, without those that a later one displaces.
-func compatible(entries []Entry) []Entry {
+// dropDisplaced sorts entries, without those that a later one displaces.
+func dropDisplaced(entries []Entry) []Entry {
 	if inOrder(entries) {
 		return entries
 	}

@@ -14,9 +14,9 @@ const maxPixels = 8192 * 8192
 // ErrBlank is Legible's error for a picture that is all one colour.
 var ErrBlank = errors.New("is blank: it is all one colour")
 
-// Legible refuses what is not a whole PNG file with something in it. Its error
+// Validate refuses what is not a whole PNG file with something in it. Its error
 // reads on from the picture's name.
-func Legible(data []byte) error {
+func Validate(data []byte) error {
 	size, err := png.DecodeConfig(bytes.NewReader(data))
 	if err == nil && int64(size.Width)*int64(size.Height) > maxPixels {
 		return fmt.Errorf("is too large, at %d by %d pixels", size.Width, size.Height)

@@ -20,13 +20,13 @@ func encode(tb testing.TB, lastPixel byte) []byte {
 
 func TestOnePixelIsEnoughAndHalfAFileIsNot(t *testing.T) {
 	drawn := encode(t, 1)
-	if err := Legible(drawn); err != nil {
+	if err := Validate(drawn); err != nil {
 		t.Error(err)
 	}
-	if err := Legible(encode(t, 0)); !errors.Is(err, ErrBlank) {
+	if err := Validate(encode(t, 0)); !errors.Is(err, ErrBlank) {
 		t.Errorf("a black picture: %v", err)
 	}
-	if err := Legible(drawn[:len(drawn)-13]); err == nil || errors.Is(err, ErrBlank) {
+	if err := Validate(drawn[:len(drawn)-13]); err == nil || errors.Is(err, ErrBlank) {
 		t.Errorf("a file that is cut short: %v", err)
 	}
 }

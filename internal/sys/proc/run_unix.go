@@ -121,7 +121,7 @@ func copyOutput(dst io.Writer, pipe *os.File) error {
 	}
 	var copyErr error
 	err = conn.Control(func(fd uintptr) {
-		_, copyErr = io.Copy(dst, io.LimitReader(buffered(fd), pipeCapacity))
+		_, copyErr = io.Copy(dst, io.LimitReader(nonBlockingFD(fd), pipeCapacity))
 	})
 	return errors.Join(err, copyErr)
 }
@@ -129,10 +129,10 @@ func copyOutput(dst io.Writer, pipe *os.File) error {
 // endOutput wakes copyOutput. It fails only if that has closed the pipe.
 func endOutput(pipe *os.File) { _ = pipe.SetReadDeadline(time.Now()) }
 
-// buffered reads what a non-blocking descriptor holds now.
-type buffered int
+// nonBlockingFD reads what a non-blocking descriptor holds now.
+type nonBlockingFD int
 
-func (fd buffered) Read(p []byte) (int, error) {
+func (fd nonBlockingFD) Read(p []byte) (int, error) {
 	n, err := unix.Read(int(fd), p)
 	if n == 0 || errors.Is(err, unix.EAGAIN) {
 		return 0, io.EOF

@@ -17,8 +17,8 @@ import (
 // killedExit is what a shell on Unix reports after SIGKILL.
 const killedExit = 137
 
-// outputPatience bounds the wait for a pipe that an outsider holds.
-const outputPatience = 10 * time.Second
+// outputTimeout bounds the wait for a pipe that an outsider holds.
+const outputTimeout = 10 * time.Second
 
 var (
 	shellFlags = []string{"/d", "/s", "/c"}
@@ -75,7 +75,7 @@ func execute(ctx context.Context, j job, std [3]*os.File, _ []*os.File) (Result,
 	if err := windows.TerminateJobObject(windows.Handle(object), killedExit); err != nil {
 		return Result{}, os.NewSyscallError("TerminateJobObject", err)
 	}
-	object.awaitEmpty(outputPatience)
+	object.awaitEmpty(outputTimeout)
 	<-exited
 	if waitErr != nil {
 		return Result{}, waitErr
@@ -165,4 +165,4 @@ func copyOutput(dst io.Writer, pipe *os.File) error {
 	return nil
 }
 
-func endOutput(pipe *os.File) { time.AfterFunc(outputPatience, func() { pipe.Close() }) }
+func endOutput(pipe *os.File) { time.AfterFunc(outputTimeout, func() { pipe.Close() }) }

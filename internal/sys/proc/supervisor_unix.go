@@ -35,9 +35,9 @@ const (
 	// settleTime lets a descendant that is about to exit anyway, such as the
 	// tee in "cmd > >(tee log)", finish its work.
 	settleTime = 100 * time.Millisecond
-	// killPatience is how long we go on killing. What survives it belongs to
+	// killTimeout is how long we go on killing. What survives it belongs to
 	// another user or is stuck in the kernel, and must not hang us.
-	killPatience = 10 * time.Second
+	killTimeout  = 10 * time.Second
 	killInterval = 20 * time.Millisecond
 )
 
@@ -218,7 +218,7 @@ func (s *supervisor) end(polite syscall.Signal) {
 // kill repeats itself because a descendant may fork while we look for it.
 func (s *supervisor) kill() {
 	signalDescendants(s.pid, unix.SIGKILL, false)
-	for limit := time.Now().Add(killPatience); !s.awaitGone(killInterval, nil) && time.Now().Before(limit); {
+	for limit := time.Now().Add(killTimeout); !s.awaitGone(killInterval, nil) && time.Now().Before(limit); {
 		signalDescendants(s.pid, unix.SIGKILL, false)
 	}
 }

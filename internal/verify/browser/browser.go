@@ -32,23 +32,23 @@ type Site struct {
 	Chromium string
 }
 
-// A trouble keeps the pages from being judged at all.
-type trouble struct{ proof.Trouble }
+// A troubleError keeps the pages from being judged at all.
+type troubleError struct{ proof.Trouble }
 
-func (t *trouble) Error() string { return t.Message + "\n" + t.Remedy }
+func (t *troubleError) Error() string { return t.Message + "\n" + t.Remedy }
 
-func troubled(cause proof.Cause, remedy, format string, args ...any) error {
-	return &trouble{proof.Trouble{Cause: cause, Message: fmt.Sprintf(format, args...), Remedy: remedy}}
+func newTrouble(cause proof.Cause, remedy, format string, args ...any) error {
+	return &troubleError{proof.Trouble{Cause: cause, Message: fmt.Sprintf(format, args...), Remedy: remedy}}
 }
 
-// bounded runs one step within the site's time limit. Late completes the
+// withTimeout runs one step within the site's time limit. Late completes the
 // sentence "... within 2m0s".
-func (s Site) bounded(ctx context.Context, late, remedy string, step func(context.Context) error) error {
+func (s Site) withTimeout(ctx context.Context, late, remedy string, step func(context.Context) error) error {
 	if s.Timeout == 0 {
 		return step(ctx)
 	}
 	remedy = cmp.Or(remedy, "If it needs longer, raise its timeout in "+proof.PolicyFile+".")
-	expired := troubled(proof.TimedOut, remedy, "%s within %s", late, s.Timeout)
+	expired := newTrouble(proof.TimedOut, remedy, "%s within %s", late, s.Timeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout, expired)
 	defer cancel()
 	err := step(ctx)
@@ -65,10 +65,10 @@ type session struct {
 	chromium *chromium
 }
 
-// with serves the site and starts a browser, for as long as do runs.
-func (s Site) with(ctx context.Context, do func(*session) error) error {
+// withSession serves the site and starts a browser, for as long as do runs.
+func (s Site) withSession(ctx context.Context, do func(*session) error) error {
 	if s.Serve == "" && s.Static == "" {
-		return troubled(proof.BadArguments,
+		return newTrouble(proof.BadArguments,
 			`Set proof.browser in `+proof.PolicyFile+` to an end-to-end command, to {"serve": "COMMAND that listens on $PORT"}, or to {"static": "FOLDER"}.`,
 			"no end-to-end script, dev server or index.html was found")
 	}
@@ -90,7 +90,7 @@ func (s Site) with(ctx context.Context, do func(*session) error) error {
 		return err
 	}
 	// With ours gone, there is no telling whose server answered.
-	return server.alive()
+	return server.exitError()
 }
 
 func pause(ctx context.Context) error {

@@ -125,7 +125,7 @@ func TestCheckTellsBrokenPagesFromHonestOnes(t *testing.T) {
 	)
 	for _, name := range []string{"1-index.png", "4-slow.png"} {
 		png, _ := os.ReadFile(filepath.Join(out, name))
-		if err := picture.Legible(png); err != nil {
+		if err := picture.Validate(png); err != nil {
 			t.Error(name, err)
 		}
 	}
@@ -184,7 +184,7 @@ func TestOnlyAnotherHostIsExcusedForBeingUnreachable(t *testing.T) {
 		{"https://fonts.example/a.css", "net::ERR_BLOCKED_BY_ORB", false},
 		{"http://localhost:9000/api", "net::ERR_CONNECTION_REFUSED", false},
 	} {
-		w := &watch{server: &server{origin: &url.URL{Host: "127.0.0.1:8000"}}, open: map[network.RequestID]request{"1": {address: c.address}}}
+		w := &tabRecorder{server: &server{origin: &url.URL{Host: "127.0.0.1:8000"}}, open: map[network.RequestID]request{"1": {address: c.address}}}
 		w.onEvent(&network.EventLoadingFailed{RequestID: "1", ErrorText: c.failure})
 		if got := w.state().problems; len(got) != 1 || got[0].Warning != c.warning {
 			t.Errorf("%s with %s gave %+v", c.address, c.failure, got)
@@ -220,7 +220,7 @@ func TestCapturesRepeatToThePixel(t *testing.T) {
 	needChromium(t)
 	site := siteOf(t, map[string]string{"index.html": restless})
 	site.Ready = "loaded"
-	shoot := Shoot{Views: []View{{"front", "/?a", Viewport{400, 300}}}, Warmup: 4, Pose: "({eye: location.search})", Conditions: "gl.getError()"}
+	shoot := CaptureSpec{Views: []View{{"front", "/?a", Viewport{400, 300}}}, Warmup: 4, Pose: "({eye: location.search})", Conditions: "gl.getError()"}
 	var pictures [2][]byte
 	for i := range pictures {
 		out := t.TempDir()
@@ -244,7 +244,7 @@ func TestCapturesRepeatToThePixel(t *testing.T) {
 func TestABlankViewIsNoCapture(t *testing.T) {
 	needChromium(t)
 	site := siteOf(t, map[string]string{"index.html": `<canvas></canvas>`})
-	_, err := Capture(t.Context(), site, Shoot{Views: []View{{"front", "/", Viewport{200, 200}}}, Warmup: 1}, t.TempDir())
+	_, err := Capture(t.Context(), site, CaptureSpec{Views: []View{{"front", "/", Viewport{200, 200}}}, Warmup: 1}, t.TempDir())
 	if err == nil || !strings.Contains(err.Error(), `"front": /: the page is blank`) {
 		t.Errorf("got %v", err)
 	}
@@ -252,12 +252,12 @@ func TestABlankViewIsNoCapture(t *testing.T) {
 
 func TestAPageThatNeverLoadsRunsOutOfTime(t *testing.T) {
 	needChromium(t)
-	err := siteOf(t, map[string]string{"index.html": `<p>x</p>`}).with(t.Context(), func(s *session) error {
+	err := siteOf(t, map[string]string{"index.html": `<p>x</p>`}).withSession(t.Context(), func(s *session) error {
 		s.Ready, s.Timeout = "new Promise(() => {})", 2*time.Second
-		_, err := s.checkPage(s.route(nil), 0, t.TempDir())
+		_, err := s.checkPage(s.listPages(nil), 0, t.TempDir())
 		return err
 	})
-	if late, ok := errors.AsType[*trouble](err); !ok || late.Cause != proof.TimedOut {
+	if late, ok := errors.AsType[*troubleError](err); !ok || late.Cause != proof.TimedOut {
 		t.Errorf("got %v", err)
 	}
 }

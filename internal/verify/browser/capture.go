@@ -17,8 +17,8 @@ import (
 // DefaultWarmup is the number of warm-up frames for a shoot that names none.
 const DefaultWarmup = 3
 
-// A Shoot is the views to capture of a site.
-type Shoot struct {
+// A CaptureSpec is the views to capture of a site.
+type CaptureSpec struct {
 	Views []View
 	// Warmup is the number of frames drawn between the ready signal and the picture.
 	Warmup int
@@ -67,16 +67,16 @@ type Pose struct {
 }
 
 //go:embed still.js
-var still string
+var freezeScript string
 
 // Capture writes a PNG file of each view in the folder out. A page that would
 // fail Check is an error, and its picture is left for diagnosis.
-func Capture(ctx context.Context, site Site, shoot Shoot, out string) (Captures, error) {
+func Capture(ctx context.Context, site Site, shoot CaptureSpec, out string) (Captures, error) {
 	c := Captures{
 		Warmup: shoot.Warmup, Diagnostics: map[string][]Problem{},
 		Conditions: Conditions{Renderer: "software", Platform: runtime.GOOS + "/" + runtime.GOARCH, Views: map[string]json.RawMessage{}},
 	}
-	err := site.with(ctx, func(s *session) error {
+	err := site.withSession(ctx, func(s *session) error {
 		c.Engine = s.chromium.version
 		for _, view := range shoot.Views {
 			if err := c.add(s, shoot, view, out); err != nil {
@@ -91,20 +91,20 @@ func Capture(ctx context.Context, site Site, shoot Shoot, out string) (Captures,
 	return c, err
 }
 
-func (c *Captures) add(s *session, shoot Shoot, view View, out string) error {
+func (c *Captures) add(s *session, shoot CaptureSpec, view View, out string) error {
 	taken := Captured{ID: view.ID, File: view.ID + ".png", Pose: Pose{Page: view.Page, Viewport: view.Viewport}}
 	var conditions json.RawMessage
-	seen, err := s.open(visit{page: view.Page, viewport: view.Viewport, prelude: still, look: func(ctx context.Context, t *tab) error {
-		if err := t.settle(ctx); err != nil || !t.arrived() {
+	seen, err := s.open(visit{page: view.Page, viewport: view.Viewport, prelude: freezeScript, inspect: func(ctx context.Context, t *tab) error {
+		if err := t.settle(ctx); err != nil || !t.loadedOwnPage() {
 			return err
 		}
-		picture, err := t.takeStill(ctx, shoot.Warmup)
+		picture, err := t.capture(ctx, shoot.Warmup)
 		if err != nil {
 			return err
 		}
 		var errPose, errConditions error
-		taken.Pose.Camera, errPose = ask(ctx, "pose", shoot.Pose)
-		conditions, errConditions = ask(ctx, "conditions", shoot.Conditions)
+		taken.Pose.Camera, errPose = evaluateJSON(ctx, "pose", shoot.Pose)
+		conditions, errConditions = evaluateJSON(ctx, "conditions", shoot.Conditions)
 		return errors.Join(errPose, errConditions, os.WriteFile(filepath.Join(out, taken.File), picture, 0o644))
 	}})
 	if failed := failures(seen.problems); len(failed) > 0 {
@@ -118,7 +118,7 @@ func (c *Captures) add(s *session, shoot Shoot, view View, out string) error {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(out, taken.File)); err != nil {
-		return fmt.Errorf("%s led to %s, which is no page of the server's", view.Page, s.server.scrub(seen.address))
+		return fmt.Errorf("%s led to %s, which is no page of the server's", view.Page, s.server.normalize(seen.address))
 	}
 	c.Views = append(c.Views, taken)
 	if conditions != nil {
@@ -130,9 +130,9 @@ func (c *Captures) add(s *session, shoot Shoot, view View, out string) error {
 	return nil
 }
 
-// takeStill draws frames until the page is ready, with its clock at zero. Then
+// capture draws frames until the page is ready, with its clock at zero. Then
 // it draws the warm-up frames, a sixtieth of a second apart, and no more.
-func (t *tab) takeStill(ctx context.Context, warmup int) ([]byte, error) {
+func (t *tab) capture(ctx context.Context, warmup int) ([]byte, error) {
 	// What a frame asks for arrives before the next, however slow the machine.
 	draw := func(ctx context.Context, call string) error {
 		before := t.state().started
@@ -155,8 +155,8 @@ func (t *tab) takeStill(ctx context.Context, warmup int) ([]byte, error) {
 	return picture, err
 }
 
-// ask returns an expression's value as JSON, and nil for no expression.
-func ask(ctx context.Context, name, expression string) (json.RawMessage, error) {
+// evaluateJSON returns an expression's value as JSON, and nil for no expression.
+func evaluateJSON(ctx context.Context, name, expression string) (json.RawMessage, error) {
 	if expression == "" {
 		return nil, nil
 	}

@@ -26,12 +26,12 @@ const (
 // the pages is the result's trouble, not an error.
 func Check(ctx context.Context, site Site, pages []string, out string, log io.Writer) (proof.Result, error) {
 	var result proof.Result
-	err := site.with(ctx, func(s *session) error {
-		route := s.route(pages)
+	err := site.withSession(ctx, func(s *session) error {
+		route := s.listPages(pages)
 		for i := 0; i < len(route.pages); i++ {
 			page := route.pages[i]
 			seen, err := s.checkPage(route, i, out)
-			tell(log, page, seen, err == nil)
+			logPage(log, page, seen, err == nil)
 			if err != nil {
 				return err
 			}
@@ -40,8 +40,8 @@ func Check(ctx context.Context, site Site, pages []string, out string, log io.Wr
 				result.Findings = append(result.Findings, proof.Finding{Key: page + ": " + p.Message, File: page, Rule: string(p.Rule), Text: page + ": " + p.String()})
 			}
 		}
-		if route.left > 0 {
-			fmt.Fprintf(log, "%s not opened. List the pages that matter in %s.\n", proof.Plural(route.left, "more page"), proof.PolicyFile)
+		if route.skipped > 0 {
+			fmt.Fprintf(log, "%s not opened. List the pages that matter in %s.\n", proof.Plural(route.skipped, "more page"), proof.PolicyFile)
 		}
 		return nil
 	})
@@ -49,9 +49,9 @@ func Check(ctx context.Context, site Site, pages []string, out string, log io.Wr
 		return result, ctx.Err()
 	}
 	if err != nil {
-		t, known := errors.AsType[*trouble](err)
+		t, known := errors.AsType[*troubleError](err)
 		if !known {
-			t = &trouble{proof.Trouble{Cause: proof.MissingTool, Message: err.Error(), Remedy: "Run the check again."}}
+			t = &troubleError{proof.Trouble{Cause: proof.MissingTool, Message: err.Error(), Remedy: "Run the check again."}}
 		}
 		result = proof.Result{Exit: exitTrouble, Trouble: &t.Trouble}
 		fmt.Fprintln(log, t)
@@ -63,13 +63,13 @@ func Check(ctx context.Context, site Site, pages []string, out string, log io.Wr
 	return result, os.WriteFile(filepath.Join(out, proof.BrowserResultFile), data, 0o644)
 }
 
-func (s *session) checkPage(r *route, index int, out string) ([]Problem, error) {
+func (s *session) checkPage(r *pageList, index int, out string) ([]Problem, error) {
 	page := r.pages[index]
-	seen, err := s.open(visit{page: page, viewport: DefaultViewport, look: func(ctx context.Context, t *tab) error {
+	seen, err := s.open(visit{page: page, viewport: DefaultViewport, inspect: func(ctx context.Context, t *tab) error {
 		if err := t.settle(ctx); err != nil {
 			return err
 		}
-		if t.arrived() {
+		if t.loadedOwnPage() {
 			if err := t.awaitReady(ctx, pause); err != nil {
 				return err
 			}
@@ -78,12 +78,12 @@ func (s *session) checkPage(r *route, index int, out string) ([]Problem, error) 
 		if err != nil {
 			return err
 		}
-		return errors.Join(os.WriteFile(filepath.Join(out, screenshotName(index, page)), picture, 0o644), r.follow(ctx, t))
+		return errors.Join(os.WriteFile(filepath.Join(out, screenshotName(index, page)), picture, 0o644), r.addLinks(ctx, t))
 	}})
 	away := !s.server.owns(seen.address)
 	switch {
 	case err != nil:
-	case index >= r.sure && (away || needsLogin(seen.status) || seen.kind != "text/html" && seen.status < 400):
+	case index >= r.required && (away || needsLogin(seen.status) || seen.kind != "text/html" && seen.status < 400):
 		return []Problem{{Rule: BadStatus, Message: "not checked: it leads to another site, a sign-in or a download", Warning: true}}, nil
 	case away:
 		return []Problem{{Rule: BadStatus, Message: "the page leads away from the server under check, to " + seen.address}}, nil
@@ -93,9 +93,9 @@ func (s *session) checkPage(r *route, index int, out string) ([]Problem, error) 
 
 // awaitContent gives a blank page time to draw, unless it is known to have failed.
 func (t *tab) awaitContent(ctx context.Context) ([]byte, error) {
-	for deadline := time.Now().Add(patience); ; {
+	for deadline := time.Now().Add(settleTimeout); ; {
 		picture, blank, err := t.screenshot(ctx)
-		if err != nil || !blank || !t.arrived() {
+		if err != nil || !blank || !t.loadedOwnPage() {
 			return picture, err
 		}
 		if t.ready != "" || len(failures(t.state().problems)) > 0 || time.Now().After(deadline) {
@@ -108,7 +108,7 @@ func (t *tab) awaitContent(ctx context.Context) ([]byte, error) {
 	}
 }
 
-func tell(log io.Writer, page string, problems []Problem, finished bool) {
+func logPage(log io.Writer, page string, problems []Problem, finished bool) {
 	if finished && len(failures(problems)) == 0 {
 		fmt.Fprintln(log, "ok     ", page)
 	}

@@ -27,7 +27,7 @@ func findChromium(named string) (string, error) {
 	if named = cmp.Or(named, os.Getenv(ChromiumVar)); named != "" {
 		program, err := exec.LookPath(named)
 		if err != nil {
-			return "", troubled(proof.MissingTool, installAdvice()+", or "+elsewhere, "Chromium is not installed at %s", named)
+			return "", newTrouble(proof.MissingTool, installAdvice()+", or "+elsewhere, "Chromium is not installed at %s", named)
 		}
 		return program, nil
 	}
@@ -36,7 +36,7 @@ func findChromium(named string) (string, error) {
 			return program, nil
 		}
 	}
-	return "", troubled(proof.MissingTool, installAdvice()+", or "+elsewhere, "Chromium is not installed")
+	return "", newTrouble(proof.MissingTool, installAdvice()+", or "+elsewhere, "Chromium is not installed")
 }
 
 func installAdvice() string {
@@ -134,12 +134,12 @@ func (s Site) launch(ctx context.Context, program string) (*chromium, error) {
 		kill()
 		_ = os.RemoveAll(temp) // A leftover says nothing about the pages.
 	}}
-	err = s.bounded(ctx, "Chromium did not start", "", func(ctx context.Context) error {
+	err = s.withTimeout(ctx, "Chromium did not start", "", func(ctx context.Context) error {
 		// The browser lives as long as the context of its first call.
 		defer context.AfterFunc(ctx, kill)()
 		about, err := chromedp.CallBrowser(root, cdpbrowser.GetVersion, cdp.Empty{})
 		if err != nil {
-			return troubled(proof.MissingTool, "Make sure that `"+program+" --headless` runs here, or name another browser in $"+ChromiumVar+".",
+			return newTrouble(proof.MissingTool, "Make sure that `"+program+" --headless` runs here, or name another browser in $"+ChromiumVar+".",
 				"Chromium did not start: %v", err)
 		}
 		c.version = about.Product

@@ -54,7 +54,7 @@ func (s Site) serve(ctx context.Context) (*server, error) {
 		claim.Close()
 	}
 	go sv.run(life, s.Serve, port)
-	err = s.bounded(ctx, "`"+s.Serve+"` did not listen on $PORT",
+	err = s.withTimeout(ctx, "`"+s.Serve+"` did not listen on $PORT",
 		"Have it listen on the port in $PORT, as in `--port $PORT`. If it only needs longer, raise its timeout in "+proof.PolicyFile+".",
 		func(ctx context.Context) error { return sv.await(ctx, port) })
 	if err != nil {
@@ -99,7 +99,7 @@ func (sv *server) run(ctx context.Context, command, port string) {
 		cause, remedy = proof.MissingTool, "Install the project's dependencies, or set another serve command in "+proof.PolicyFile+"."
 	}
 	if sv.fault = err; err == nil {
-		sv.fault = troubled(cause, remedy, "the server, `%s`, exited %d%s", command, ended.Exit, sv.lastWords())
+		sv.fault = newTrouble(cause, remedy, "the server, `%s`, exited %d%s", command, ended.Exit, sv.outputClause())
 	}
 }
 
@@ -114,7 +114,7 @@ func (sv *server) await(ctx context.Context, port string) error {
 				return conn.Close()
 			}
 		}
-		if err := sv.alive(); err != nil {
+		if err := sv.exitError(); err != nil {
 			return err
 		}
 		if err := pause(ctx); err != nil {
@@ -123,7 +123,7 @@ func (sv *server) await(ctx context.Context, port string) error {
 	}
 }
 
-func (sv *server) alive() error {
+func (sv *server) exitError() error {
 	select {
 	case <-sv.ended:
 		return sv.fault
@@ -138,9 +138,9 @@ func (sv *server) owns(address string) bool {
 	return err == nil && u.Port() == sv.origin.Port() && isLocal(u)
 }
 
-// scrub takes the port, and the stamps that dev servers add to addresses, out
+// normalize takes the port, and the stamps that dev servers add to addresses, out
 // of a text, so that it reads the same on every tree.
-func (sv *server) scrub(text string) string {
+func (sv *server) normalize(text string) string {
 	for _, host := range []string{sv.origin.Host, "localhost:" + sv.origin.Port()} {
 		text = strings.ReplaceAll(text, "http://"+host, "")
 	}
@@ -153,8 +153,8 @@ func isLocal(u *url.URL) bool {
 	return u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
 }
 
-// lastWords is a clause to end a message with, or "" if nothing was printed.
-func (sv *server) lastWords() string {
+// outputClause is a clause to end a message with, or "" if nothing was printed.
+func (sv *server) outputClause() string {
 	var lines []string
 	for line := range strings.Lines(sv.output.String()) {
 		if text := strings.TrimSpace(line); text != "" && !strings.HasPrefix(text, "at ") {
@@ -169,14 +169,14 @@ func (sv *server) lastWords() string {
 
 func serveFolder(dir string) (*server, error) {
 	if !disk.IsDir(dir) {
-		return nil, troubled(proof.BadArguments, "Correct static in "+proof.PolicyFile+". If the folder is built, set a serve command that builds it.",
+		return nil, newTrouble(proof.BadArguments, "Correct static in "+proof.PolicyFile+". If the folder is built, set a serve command that builds it.",
 			"there is no folder %s to serve", dir)
 	}
 	listener, err := net.Listen("tcp", loopback+":0")
 	if err != nil {
 		return nil, fmt.Errorf("cannot serve %s: %w", dir, err)
 	}
-	web := &http.Server{Handler: folder(dir), ReadHeaderTimeout: time.Minute}
+	web := &http.Server{Handler: staticHandler(dir), ReadHeaderTimeout: time.Minute}
 	sv := newServer()
 	sv.origin, sv.stop = &url.URL{Scheme: "http", Host: listener.Addr().String()}, func() { web.Close() }
 	go func() {
@@ -188,11 +188,11 @@ func serveFolder(dir string) (*server, error) {
 	return sv, nil
 }
 
-// A folder is served as static hosts do it: with no listings, and without
+// A staticHandler is served as static hosts do it: with no listings, and without
 // hidden files such as .env.
-type folder string
+type staticHandler string
 
-func (f folder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (f staticHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	name := path.Clean("/" + r.URL.Path)
 	file := filepath.Join(string(f), filepath.FromSlash(name))
 	info, err := os.Stat(file)

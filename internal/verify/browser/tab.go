@@ -17,9 +17,9 @@ import (
 	"loopproof/internal/sys/picture"
 )
 
-// patience is how long a page that has all its parts gets to stop fetching,
+// settleTimeout is how long a page that has all its parts gets to stop fetching,
 // and then to show something.
-const patience = 10 * time.Second
+const settleTimeout = 10 * time.Second
 
 // A Viewport is a size in pixels.
 type Viewport struct {
@@ -36,17 +36,17 @@ type visit struct {
 	viewport Viewport
 	// prelude runs before the page's own scripts.
 	prelude string
-	// look examines the page, once it has been asked for.
-	look func(context.Context, *tab) error
+	// inspect examines the page, once it has been asked for.
+	inspect func(context.Context, *tab) error
 }
 
 type tab struct {
-	*watch
+	*tabRecorder
 	ready string
 }
 
 // open returns what was seen on the page, and does so after an error too.
-func (s *session) open(v visit) (seen state, err error) {
+func (s *session) open(v visit) (seen tabState, err error) {
 	// While Vite bundles a new dependency, a page may get a mixture of old and new modules.
 	const tries = 3
 	for range tries {
@@ -57,8 +57,8 @@ func (s *session) open(v visit) (seen state, err error) {
 	return seen, err
 }
 
-func (s *session) openOnce(v visit) (state, error) {
-	t := &tab{&watch{server: s.server, ignore: s.Ignore, open: map[network.RequestID]request{}}, s.Ready}
+func (s *session) openOnce(v visit) (tabState, error) {
+	t := &tab{&tabRecorder{server: s.server, ignore: s.Ignore, open: map[network.RequestID]request{}}, s.Ready}
 	life, closeTab := chromedp.NewContext(s.chromium.ctx, chromedp.WithNewWindow(false))
 	defer closeTab()
 	ctx, crash := context.WithCancelCause(life)
@@ -73,17 +73,17 @@ func (s *session) openOnce(v visit) (state, error) {
 		t.onEvent(event)
 	})
 	if err != nil {
-		return state{}, err
+		return tabState{}, err
 	}
 	late := v.page + " did not load"
 	if s.Ready != "" {
 		late += " and become ready (" + s.Ready + ")"
 	}
-	err = s.bounded(ctx, late, "", func(ctx context.Context) error {
+	err = s.withTimeout(ctx, late, "", func(ctx context.Context) error {
 		if err := t.navigate(ctx, v); err != nil {
 			return err
 		}
-		return v.look(ctx, t)
+		return v.inspect(ctx, t)
 	})
 	if errors.Is(context.Cause(ctx), errCrashed) {
 		err = fmt.Errorf("%s: %w", v.page, errCrashed)
@@ -122,21 +122,21 @@ func evaluate[T any](ctx context.Context, expression string) (value T, err error
 	return value, err
 }
 
-// rest waits by the page's own timers, so that those it set earlier have fired
+// idleScript waits by the page's own timers, so that those it set earlier have fired
 // however slow the machine is. It is true if the document has been read.
-const rest = `new Promise(done => setTimeout(() => done(document.readyState != "loading"), 500))`
+const idleScript = `new Promise(done => setTimeout(() => done(document.readyState != "loading"), 500))`
 
 // settle waits until the page has its parts, and has asked for no more in a while.
 func (t *tab) settle(ctx context.Context) error {
-	for deadline := time.Now().Add(patience); ; {
+	for deadline := time.Now().Add(settleTimeout); ; {
 		before := t.state()
-		parsed, err := evaluate[bool](ctx, rest)
+		parsed, err := evaluate[bool](ctx, idleScript)
 		if err != nil {
 			return err
 		}
 		switch now := t.state(); {
 		case !parsed, before.loading && now.loading && now.started == before.started:
-			deadline = time.Now().Add(patience)
+			deadline = time.Now().Add(settleTimeout)
 		case now.started == before.started && !before.loading && !before.fetching, time.Now().After(deadline):
 			return nil
 		}
@@ -151,7 +151,7 @@ func (t *tab) awaitReady(ctx context.Context, meanwhile func(context.Context) er
 	}
 	// Until then, the expression may throw or its promise hang.
 	signal := "Promise.race([(async () => Boolean(await (" + t.ready + "\n)))().catch(() => false), new Promise(done => setTimeout(done, 100, false))])"
-	for deadline := time.Now().Add(patience); ; {
+	for deadline := time.Now().Add(settleTimeout); ; {
 		ready, err := evaluate[bool](ctx, signal)
 		if _, threw := errors.AsType[*chromedp.ExceptionError](err); threw {
 			return badExpression("ready", t.ready, err)
@@ -169,22 +169,22 @@ func (t *tab) awaitReady(ctx context.Context, meanwhile func(context.Context) er
 }
 
 func badExpression(name, expression string, err error) error {
-	return troubled(proof.BadArguments, "Correct "+name+" in "+proof.PolicyFile+", or the page.", "%s, `%s`, cannot be evaluated: %v", name, expression, err)
+	return newTrouble(proof.BadArguments, "Correct "+name+" in "+proof.PolicyFile+", or the page.", "%s, `%s`, cannot be evaluated: %v", name, expression, err)
 }
 
-// arrived reports whether the tab holds a page of our server's to look at.
-func (t *tab) arrived() bool {
+// loadedOwnPage reports whether the tab holds a page of our server's to look at.
+func (t *tab) loadedOwnPage() bool {
 	s := t.state()
 	return t.server.owns(s.address) && s.status > 0 && s.status < 400
 }
 
 //go:embed content.js
-var hasContent string
+var hasContentScript string
 
 // screenshot also reports whether the page is blank: it has nothing that could
 // be seen, or is all one colour.
 func (t *tab) screenshot(ctx context.Context) (png []byte, blank bool, err error) {
-	content, err := evaluate[bool](ctx, hasContent)
+	content, err := evaluate[bool](ctx, hasContentScript)
 	if err != nil {
 		return nil, false, err
 	}
@@ -192,5 +192,5 @@ func (t *tab) screenshot(ctx context.Context) (png []byte, blank bool, err error
 	if err != nil {
 		return nil, false, err
 	}
-	return shot.Data, !content || errors.Is(picture.Legible(shot.Data), picture.ErrBlank), nil
+	return shot.Data, !content || errors.Is(picture.Validate(shot.Data), picture.ErrBlank), nil
 }

@@ -108,7 +108,7 @@ func Serve(ctx context.Context, dir string, handle Handler) (stop func() error, 
 				return
 			case <-tick.C:
 			}
-			for _, name := range take(dir) {
+			for _, name := range claimRequests(dir) {
 				running.Go(func() { answer(ctx, name, handle) })
 			}
 		}
@@ -120,8 +120,8 @@ func Serve(ctx context.Context, dir string, handle Handler) (stop func() error, 
 	}, nil
 }
 
-// take claims the waiting requests, and returns their paths less the suffix.
-func take(dir string) []string {
+// claimRequests claims the waiting requests, and returns their paths less the suffix.
+func claimRequests(dir string) []string {
 	// A folder that cannot be listed has no requests, and its callers fail.
 	entries, _ := os.ReadDir(dir)
 	var names []string

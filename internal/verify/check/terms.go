@@ -61,7 +61,7 @@ func (t Terms) HoldoutDir(project string) string {
 func (t Terms) TreeOptions(project string) tree.Options {
 	o := tree.Options{Include: config.Counted(t.Settings, t.Flags)}
 	if rel, inside := disk.Within(project, t.HoldoutDir(project)); inside {
-		o.Exclude = []string{tree.Literal(rel), tree.Literal(rel) + "/**"}
+		o.Exclude = []string{tree.EscapeGlob(rel), tree.EscapeGlob(rel) + "/**"}
 	}
 	return o
 }

@@ -28,14 +28,14 @@ func (s *Stage) caches() string { return s.dir + "-caches" }
 func (s *Stage) Run(ctx context.Context, spec proc.Spec) (proc.Result, error) {
 	ended, err := s.Box.Run(ctx, spec)
 	if s.Box.On() {
-		err = errors.Join(err, s.sweep())
+		err = errors.Join(err, s.removeSpecialFiles())
 	}
 	return ended, err
 }
 
-// sweep leaves only files and folders on the stage. Through a link, we would
+// removeSpecialFiles leaves only files and folders on the stage. Through a link, we would
 // read for a confined command what it cannot, and a pipe would hang us.
-func (s *Stage) sweep() error {
+func (s *Stage) removeSpecialFiles() error {
 	return filepath.WalkDir(s.dir, func(path string, d fs.DirEntry, err error) error {
 		switch {
 		case err != nil || d.Type().IsRegular():

@@ -63,9 +63,9 @@ type Stage struct {
 	request Request
 }
 
-// withheld are our secrets, the variables of an enclosing phase, and those
+// hiddenVariables are our secrets, the variables of an enclosing phase, and those
 // that would point git at the user's own repository.
-var withheld = []string{
+var hiddenVariables = []string{
 	"LOOPPROOF_ATTEST_KEY", "LOOPPROOF_STORE", "LOOPPROOF_RUN_ID", "LOOPPROOF_ITERATION", "LOOPPROOF_PROMPT_FILE", "LOOPPROOF_CHANNEL",
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "OLDPWD",
 }
@@ -80,12 +80,12 @@ func Begin(parent, workdir string, r Request) (*Stage, error) {
 		return nil, err
 	}
 	s := &Stage{dir: dir, Out: filepath.Join(dir, "out"), Temp: filepath.Join(dir, "temp")}
-	if err := s.furnish(r); err != nil {
+	if err := s.populate(r); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot prepare the %s phase: %w", r.Phase, err), s.End())
 	}
 	s.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains(withheld, name)
+		return slices.Contains(hiddenVariables, name)
 	})
 	s.Set("PATH", filepath.Join(dir, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
 	s.Set("PWD", workdir)
@@ -99,9 +99,9 @@ func Begin(parent, workdir string, r Request) (*Stage, error) {
 	return s, nil
 }
 
-func (s *Stage) furnish(r Request) error {
+func (s *Stage) populate(r Request) error {
 	r.SchemaVersion = 1
-	if err := s.lay(&r); err != nil {
+	if err := s.writeInputs(&r); err != nil {
 		return err
 	}
 	s.request = r
@@ -113,12 +113,12 @@ func (s *Stage) furnish(r Request) error {
 	return errors.Join(
 		os.Mkdir(s.Out, 0o700), os.Mkdir(s.Temp, 0o700), os.Mkdir(bin, 0o700),
 		os.WriteFile(filepath.Join(s.dir, "request.json"), request, 0o600),
-		offerSelf(bin),
+		linkSelf(bin),
 	)
 }
 
-// offerSelf puts this very program in bin, whatever its file is called.
-func offerSelf(bin string) error {
+// linkSelf puts this very program in bin, whatever its file is called.
+func linkSelf(bin string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err

@@ -21,8 +21,8 @@ type Picture struct {
 	Pose   json.RawMessage `json:"pose,omitempty"`
 }
 
-// lay gives the command its copies, and fills in their paths.
-func (s *Stage) lay(r *Request) (err error) {
+// writeInputs gives the command its copies, and fills in their paths.
+func (s *Stage) writeInputs(r *Request) (err error) {
 	write := func(name string, data []byte) string {
 		file := filepath.Join(s.dir, "given", name)
 		if err == nil {
@@ -43,11 +43,11 @@ func (s *Stage) lay(r *Request) (err error) {
 	r.Views, r.References = slices.Clone(r.Views), slices.Clone(r.References)
 	for i, v := range r.Views {
 		if v.SHA256 != "" {
-			r.Views[i].File = fetch(fmt.Sprintf("view-%d-%s.png", i+1, plain(v.ID)), v.SHA256)
+			r.Views[i].File = fetch(fmt.Sprintf("view-%d-%s.png", i+1, safeFileName(v.ID)), v.SHA256)
 		}
 	}
 	for i, f := range r.References {
-		r.References[i].File = fetch(fmt.Sprintf("reference-%d-%s", i+1, plain(path.Base(f.ID))), f.SHA256)
+		r.References[i].File = fetch(fmt.Sprintf("reference-%d-%s", i+1, safeFileName(path.Base(f.ID))), f.SHA256)
 	}
 	if r.RubricHash != "" {
 		r.Rubric = fetch("rubric.json", r.RubricHash)
@@ -58,8 +58,8 @@ func (s *Stage) lay(r *Request) (err error) {
 	return err
 }
 
-// plain makes a name that is safe for a file, and keeps its ending.
-func plain(name string) string {
+// safeFileName makes a name that is safe for a file, and keeps its ending.
+func safeFileName(name string) string {
 	runes := []rune(name)
 	return strings.Map(func(r rune) rune {
 		if r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '.' || r == '-') {

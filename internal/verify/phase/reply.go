@@ -32,10 +32,10 @@ type Answer struct {
 // context's or the sandbox's: a command that we cancelled, or could not confine,
 // has no answer.
 func (s *Stage) Ask(ctx context.Context, spec proc.Spec) (Answer, error) {
-	stdout, stderr := &capped{}, proc.NewTail(8<<10)
+	stdout, stderr := &cappedBuffer{}, proc.NewTail(8<<10)
 	spec.Env, spec.Stdout, spec.Stderr = s.Env, stdout, stderr
 	ended, err := s.Run(ctx, spec)
-	a := Answer{Result: ended, Stdout: trimMark(stdout.kept), Stderr: stderr.String(), Fault: err}
+	a := Answer{Result: ended, Stdout: trimBOM(stdout.kept), Stderr: stderr.String(), Fault: err}
 	switch {
 	case errors.Is(err, proc.ErrCannotConfine):
 		return a, err
@@ -55,18 +55,18 @@ func lastLine(text string) string {
 	return fmt.Sprintf("%.300s", text[strings.LastIndexByte(text, '\n')+1:])
 }
 
-type capped struct {
+type cappedBuffer struct {
 	kept []byte
 	over bool
 }
 
-func (c *capped) Write(p []byte) (int, error) {
+func (c *cappedBuffer) Write(p []byte) (int, error) {
 	room := maxReply - len(c.kept)
 	c.kept, c.over = append(c.kept, p[:min(len(p), room)]...), c.over || len(p) > room
 	return len(p), nil
 }
 
-func trimMark(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\uFEFF")) }
+func trimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\uFEFF")) }
 
 // Decode reads a reply: one JSON object, with no key twice. On an error,
 // value still holds what could be read.

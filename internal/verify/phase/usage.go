@@ -42,9 +42,9 @@ func (s *Stage) Usage() *Report {
 	return &r
 }
 
-// Abandoned is what a call had reported when loopproof was killed, and its
+// AbandonedUsage is what a call had reported when loopproof was killed, and its
 // stage under parent was left behind. It is at most a lower bound.
-func Abandoned(parent, callID string) budget.Usage {
+func AbandonedUsage(parent, callID string) budget.Usage {
 	// With no stage to read, the cost stays unknown.
 	dirs, _ := os.ReadDir(parent)
 	for _, dir := range dirs {
@@ -82,7 +82,7 @@ type usageLabel struct {
 
 // parseUsage keeps every amount that it can read, whatever else is wrong.
 func parseUsage(data []byte, r Request) (budget.Usage, error) {
-	data = trimMark(data)
+	data = trimBOM(data)
 	u, fault := readAmounts(data)
 	label := usageLabel{RunID: r.RunID, Iteration: r.Iteration, CallID: r.CallID}
 	fault = cmp.Or(fault, Decode(data, &label))

@@ -59,7 +59,7 @@ func FuzzParseUsage(f *testing.F) {
 		if u.Money != nil && *u.Money < 0 || u.Tokens != nil && *u.Tokens < 0 {
 			t.Errorf("a negative amount: %d, %d", orUnknown(u.Money), orUnknown(u.Tokens))
 		}
-		if err == nil && Decode(trimMark(data), new(any)) != nil {
+		if err == nil && Decode(trimBOM(data), new(any)) != nil {
 			t.Error("trusted what is not one plain object")
 		}
 	})

@@ -8,9 +8,9 @@ import (
 	"fmt"
 )
 
-// A Survey is what is left of a stream. It is for showing to people: to act on
+// A Salvaged is what is left of a stream. It is for showing to people: to act on
 // a stream, use Read.
-type Survey struct {
+type Salvaged struct {
 	// Events each match their own hash. Beyond the first damage, nothing ties
 	// them to the start of the stream.
 	Events []Event
@@ -18,25 +18,25 @@ type Survey struct {
 	Damage []*DamageError
 }
 
-// Findings words each damage, without a remedy.
-func (s Survey) Findings() []string {
+// Messages words each damage, without a remedy.
+func (s Salvaged) Messages() []string {
 	findings := make([]string, len(s.Damage))
 	for i, d := range s.Damage {
-		findings[i] = d.finding()
+		findings[i] = d.message()
 	}
 	return findings
 }
 
-// Survey reads on where Read stops. Damage is no error, and a stream that does
+// Salvage reads on where Read stops. Damage is no error, and a stream that does
 // not exist is empty.
-func (s *Store) Survey(ctx context.Context, stream string) (Survey, error) {
-	return view(ctx, s, func(tx *Tx) (Survey, error) {
-		var v surveyor
+func (s *Store) Salvage(ctx context.Context, stream string) (Salvaged, error) {
+	return view(ctx, s, func(tx *Tx) (Salvaged, error) {
+		var v salvager
 		entry, err := tx.entry(stream)
 		if errors.Is(err, ErrNotFound) || v.note(err) {
-			return v.Survey, nil
+			return v.Salvaged, nil
 		} else if err != nil {
-			return Survey{}, err
+			return Salvaged{}, err
 		}
 		v.stream = entry.Stream
 		err = tx.each(func(rows *sql.Rows) error {
@@ -44,26 +44,26 @@ func (s *Store) Survey(ctx context.Context, stream string) (Survey, error) {
 			return nil
 		}, selectEvents+`TRUE ORDER BY seq`, stream)
 		v.skipTo(entry.Seq)
-		return v.Survey, err
+		return v.Salvaged, err
 	})
 }
 
-type surveyor struct {
-	Survey
+type salvager struct {
+	Salvaged
 	stream Stream
 	// reached is the highest Seq that is accounted for, as sound or as damaged.
 	reached int64
 }
 
-func (v *surveyor) visit(e Event, err error) {
+func (v *salvager) visit(e Event, err error) {
 	if unreadable, ok := errors.AsType[*DamageError](err); ok {
 		e.Seq = unreadable.Seq
 	}
 	v.skipTo(min(e.Seq-1, v.stream.Seq))
 	v.reached = max(v.reached, e.Seq)
-	err = cmp.Or(err, e.intact(), v.stream.admits(e))
+	err = cmp.Or(err, e.checkHash(), v.stream.checkEvent(e))
 	if n := len(v.Events); err == nil && n > 0 && v.Events[n-1].Seq == e.Seq-1 {
-		err = e.follows(v.Events[n-1])
+		err = e.checkFollows(v.Events[n-1])
 	}
 	if !v.note(err) {
 		v.Events = append(v.Events, e)
@@ -71,7 +71,7 @@ func (v *surveyor) visit(e Event, err error) {
 }
 
 // skipTo notes that the events up to last are not there.
-func (v *surveyor) skipTo(last int64) {
+func (v *salvager) skipTo(last int64) {
 	switch first := v.reached + 1; {
 	case first == last:
 		v.note(damaged(v.stream.Name, first, "it is missing"))
@@ -82,7 +82,7 @@ func (v *surveyor) skipTo(last int64) {
 }
 
 // note reports whether err is damage, and keeps it if so.
-func (v *surveyor) note(err error) bool {
+func (v *salvager) note(err error) bool {
 	damage, ok := errors.AsType[*DamageError](err)
 	if ok {
 		v.Damage = append(v.Damage, damage)

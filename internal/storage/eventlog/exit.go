@@ -6,10 +6,10 @@ import "os"
 // fold it into the database.
 const shortLog = 128 << 10
 
-// Leave is Close for a process that is about to exit, and that somebody waits
+// CloseAtExit is Close for a process that is about to exit, and that somebody waits
 // for. Closing a SQLite store folds its log into the database, at three more
 // syncs, so that is put off until the log has grown.
-func (s *Store) Leave() error {
+func (s *Store) CloseAtExit() error {
 	if file, ok := s.dialect.(*sqliteFile); ok {
 		if log, err := os.Stat(file.path + "-wal"); err == nil && log.Size() < shortLog {
 			return nil

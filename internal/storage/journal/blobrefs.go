@@ -13,8 +13,8 @@ import (
 	"loopproof/internal/core/proof"
 )
 
-// A Named is a stored file or tree that a run's record rests on.
-type Named struct {
+// A BlobRef is a stored file or tree that a run's record rests on.
+type BlobRef struct {
 	// Name says which attempt and event it belongs to, as a slash path. Its end
 	// may have been chosen by a command, and is not safe to create.
 	Name   string `json:"name"`
@@ -26,10 +26,10 @@ type Named struct {
 	Private bool `json:"private,omitempty"`
 }
 
-// Named lists all that the record names in the blob store, once each. Trees and
+// BlobRefs lists all that the record names in the blob store, once each. Trees and
 // files are found by their types, so a new kind of event is covered, and private.
-func (r *Run) Named() []Named {
-	n := namer{seen: map[Named]bool{}}
+func (r *Run) BlobRefs() []BlobRef {
+	n := refFinder{seen: map[BlobRef]bool{}}
 	stage := "base"
 	for _, entry := range r.Entries {
 		if launched, ok := entry.Event.(loop.Launched); ok {
@@ -40,15 +40,15 @@ func (r *Run) Named() []Named {
 	return n.found
 }
 
-type namer struct {
-	found []Named
-	seen  map[Named]bool
+type refFinder struct {
+	found []BlobRef
+	seen  map[BlobRef]bool
 	// folder is that of the event in hand, and public its fields that hold nothing private.
 	folder string
 	public []string
 }
 
-func (n *namer) add(named Named) {
+func (n *refFinder) add(named BlobRef) {
 	key := named
 	if key.Name = path.Base(key.Name); named.Tree {
 		key.Name = ""
@@ -58,7 +58,7 @@ func (n *namer) add(named Named) {
 	}
 }
 
-func (n *namer) event(prefix string, event loop.Event) {
+func (n *refFinder) event(prefix string, event loop.Event) {
 	n.folder, n.public = prefix+loop.TypeOf(event), nil
 	switch e := event.(type) {
 	case loop.Started:
@@ -83,15 +83,15 @@ func (n *namer) event(prefix string, event loop.Event) {
 	n.walk(reflect.ValueOf(event), "")
 }
 
-func (n *namer) file(field, name, sum string) {
-	n.add(Named{Name: path.Join(n.folder, field) + "/" + name, SHA256: sum, Private: !slices.Contains(n.public, field)})
+func (n *refFinder) file(field, name, sum string) {
+	n.add(BlobRef{Name: path.Join(n.folder, field) + "/" + name, SHA256: sum, Private: !slices.Contains(n.public, field)})
 }
 
 // walk visits a value that is stored under the JSON name field.
-func (n *namer) walk(v reflect.Value, field string) {
+func (n *refFinder) walk(v reflect.Value, field string) {
 	switch v.Type() {
 	case reflect.TypeFor[proof.TreeID]():
-		n.add(Named{Name: n.folder + "/" + field, SHA256: v.String(), Tree: true})
+		n.add(BlobRef{Name: n.folder + "/" + field, SHA256: v.String(), Tree: true})
 		return
 	case reflect.TypeFor[proof.File]():
 		file := v.Interface().(proof.File)

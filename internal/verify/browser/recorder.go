@@ -51,8 +51,8 @@ const (
 	maxMessage  = 300
 )
 
-// A watch follows what happens in one tab. It is safe for concurrent use.
-type watch struct {
+// A tabRecorder follows what happens in one tab. It is safe for concurrent use.
+type tabRecorder struct {
 	server *server
 	ignore []string
 
@@ -94,7 +94,7 @@ func (r request) optional() bool {
 	return false
 }
 
-func (w *watch) onEvent(event any) {
+func (w *tabRecorder) onEvent(event any) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch e := event.(type) {
@@ -117,7 +117,7 @@ func (w *watch) onEvent(event any) {
 	}
 }
 
-func (w *watch) requested(e *network.EventRequestWillBeSent) {
+func (w *tabRecorder) requested(e *network.EventRequestWillBeSent) {
 	w.frame = cmp.Or(w.frame, e.FrameID)
 	r := request{e.Request.URL, e.Type, e.Type == network.ResourceTypeDocument && e.FrameID == w.frame}
 	if r.own {
@@ -132,7 +132,7 @@ func (w *watch) requested(e *network.EventRequestWillBeSent) {
 	}
 }
 
-func (w *watch) answered(e *network.EventResponseReceived) {
+func (w *tabRecorder) answered(e *network.EventResponseReceived) {
 	r, known := w.open[e.RequestID]
 	if !known {
 		return
@@ -157,7 +157,7 @@ func (w *watch) answered(e *network.EventResponseReceived) {
 	// Pages ask who is signed in, and nobody is.
 	p.Warning = r.carriesData() && needsLogin(status)
 	if status >= http.StatusInternalServerError && w.server.owns(r.address) {
-		p.Detail = w.server.lastWords()
+		p.Detail = w.server.outputClause()
 	}
 	w.outdated = w.outdated || status == http.StatusGatewayTimeout
 	w.add(p)
@@ -173,7 +173,7 @@ var offline = []string{
 	"TIMED_OUT", "PROXY_", "TUNNEL_", "CERT_AUTHORITY",
 }
 
-func (w *watch) failed(e *network.EventLoadingFailed) {
+func (w *tabRecorder) failed(e *network.EventLoadingFailed) {
 	r, known := w.open[e.RequestID]
 	delete(w.open, e.RequestID)
 	if !known || r.optional() || e.Canceled || e.ErrorText == "net::ERR_ABORTED" {
@@ -187,7 +187,7 @@ func (w *watch) failed(e *network.EventLoadingFailed) {
 	})
 }
 
-func (w *watch) thrown(e *runtime.ExceptionDetails) {
+func (w *tabRecorder) thrown(e *runtime.ExceptionDetails) {
 	p := Problem{Rule: PageError, Message: e.Text, exception: e.ExceptionID}
 	if e.Exception != nil && !strings.Contains(e.Text, describe(e.Exception)) {
 		p.Message += " " + describe(e.Exception)
@@ -204,7 +204,7 @@ func (w *watch) thrown(e *runtime.ExceptionDetails) {
 
 // logged weighs a call of console.error. Frameworks catch what a component
 // throws and only log it, so an error that always means a bug is a page error.
-func (w *watch) logged(args []*runtime.RemoteObject) {
+func (w *tabRecorder) logged(args []*runtime.RemoteObject) {
 	var words []string
 	for _, arg := range args {
 		text := describe(arg)
@@ -228,8 +228,8 @@ func describe(value *runtime.RemoteObject) string {
 }
 
 // add keeps a problem once. Warnings never crowd out a failure. The lock is held.
-func (w *watch) add(p Problem) {
-	p.Message, p.Detail = w.server.scrub(p.Message), w.server.scrub(p.Detail)
+func (w *tabRecorder) add(p Problem) {
+	p.Message, p.Detail = w.server.normalize(p.Message), w.server.normalize(p.Detail)
 	p.Warning = p.Warning || slices.ContainsFunc(w.ignore, func(text string) bool { return strings.Contains(p.String(), text) })
 	if len(p.Message) > maxMessage {
 		p.Message = strings.ToValidUTF8(p.Message[:maxMessage], "") + "..."
@@ -248,14 +248,14 @@ func (w *watch) add(p Problem) {
 	}
 }
 
-func (w *watch) report(rule Rule, format string, args ...any) {
+func (w *tabRecorder) report(rule Rule, format string, args ...any) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.add(Problem{Rule: rule, Message: fmt.Sprintf(format, args...)})
 }
 
-// A state is what a watch has seen so far.
-type state struct {
+// A tabState is what a watch has seen so far.
+type tabState struct {
 	address, kind string
 	status        int64
 	started       int
@@ -265,10 +265,10 @@ type state struct {
 	problems          []Problem
 }
 
-func (w *watch) state() state {
+func (w *tabRecorder) state() tabState {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	s := state{address: w.address, kind: w.kind, status: w.status, started: w.started, outdated: w.outdated, problems: slices.Clone(w.problems)}
+	s := tabState{address: w.address, kind: w.kind, status: w.status, started: w.started, outdated: w.outdated, problems: slices.Clone(w.problems)}
 	for _, r := range w.open {
 		essential := w.server.owns(r.address) && !r.carriesData() && !r.optional()
 		s.loading, s.fetching = s.loading || essential, s.fetching || !essential

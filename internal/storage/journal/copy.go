@@ -11,26 +11,26 @@ import (
 	"loopproof/internal/storage/home"
 )
 
-// A Carrier copies records from the local state to a shared one, where they
+// A Copier copies records from the local state to a shared one, where they
 // are filed under the repository of Project.
-type Carrier struct {
+type Copier struct {
 	From, To *home.Home
 	Project  string
 }
 
 // Run copies a run with its files, attestations and reviews. Its events keep
 // their hashes. It fails with eventlog.ErrExists if another run has that id there.
-func (c Carrier) Run(ctx context.Context, id string) error {
+func (c Copier) Run(ctx context.Context, id string) error {
 	run, err := OpenRun(ctx, c.From, id)
 	if err != nil {
 		return err
 	}
 	uploader := c.To.NewUploader(c.From)
-	uploader.Spare(ctx, c.Project, run.Plan.Commit)
+	uploader.SkipPublished(ctx, c.Project, run.Plan.Commit)
 	// The files of a run that was discarded are gone, and its record is not.
 	if base, err := c.From.Tree(run.Plan.Base); err == nil {
 		for _, entry := range run.Entries {
-			if err := Pack(uploader, base, entry.Event); err != nil {
+			if err := AddEventFiles(uploader, base, entry.Event); err != nil {
 				return err
 			}
 		}
@@ -51,7 +51,7 @@ func (c Carrier) Run(ctx context.Context, id string) error {
 }
 
 // stream appends what the copy lacks, unless the two have gone different ways.
-func (c Carrier) stream(ctx context.Context, s eventlog.Stream) error {
+func (c Copier) stream(ctx context.Context, s eventlog.Stream) error {
 	events, err := c.From.Events.Read(ctx, s.Name, 0)
 	if errors.Is(err, eventlog.ErrNotFound) {
 		return nil
@@ -73,7 +73,7 @@ func (c Carrier) stream(ctx context.Context, s eventlog.Stream) error {
 }
 
 // reviews copies those that a run paid for, so that moving buys no second opinion.
-func (c Carrier) reviews(ctx context.Context, id string) error {
+func (c Copier) reviews(ctx context.Context, id string) error {
 	events, err := c.From.Events.Read(ctx, reviewStream.Name, 0)
 	reviews, err := eventlog.DecodeAll[loop.Review](events, err)
 	there := Reviews{c.To.Events}
@@ -93,18 +93,18 @@ func (c Carrier) reviews(ctx context.Context, id string) error {
 }
 
 // Scope copies a scope's decisions, promotions and discards that concern some runs.
-func (c Carrier) Scope(ctx context.Context, name string, runs []string) error {
+func (c Copier) Scope(ctx context.Context, name string, runs []string) error {
 	from, to := Scope{c.From.Events, name}, Scope{c.To.Events, name}
-	if err := carryDecisions(ctx, from, to, runs); err != nil {
+	if err := copyDecisions(ctx, from, to, runs); err != nil {
 		return err
 	}
 	if err := c.promotions(ctx, from, to, runs); err != nil {
 		return err
 	}
-	return carryDiscards(ctx, from, to, runs)
+	return copyDiscards(ctx, from, to, runs)
 }
 
-func carryDecisions(ctx context.Context, from, to Scope, runs []string) error {
+func copyDecisions(ctx context.Context, from, to Scope, runs []string) error {
 	here, errHere := from.Decisions(ctx)
 	there, errThere := to.Decisions(ctx)
 	err := cmp.Or(errHere, errThere)
@@ -116,7 +116,7 @@ func carryDecisions(ctx context.Context, from, to Scope, runs []string) error {
 	return err
 }
 
-func (c Carrier) promotions(ctx context.Context, from, to Scope, runs []string) error {
+func (c Copier) promotions(ctx context.Context, from, to Scope, runs []string) error {
 	here, errHere := from.Promotions(ctx)
 	there, errThere := to.Promotions(ctx)
 	err := cmp.Or(errHere, errThere)
@@ -133,11 +133,11 @@ func (c Carrier) promotions(ctx context.Context, from, to Scope, runs []string) 
 	return err
 }
 
-func carryDiscards(ctx context.Context, from, to Scope, runs []string) error {
+func copyDiscards(ctx context.Context, from, to Scope, runs []string) error {
 	here, err := from.Discards(ctx)
 	for _, d := range here {
-		if err == nil && slices.Contains(runs, d.RunID) && to.Kept(ctx, d.RunID) == nil {
-			if err = to.Discard(ctx, d); errors.Is(err, ErrTaken) {
+		if err == nil && slices.Contains(runs, d.RunID) && to.CheckNotDiscarded(ctx, d.RunID) == nil {
+			if err = to.Discard(ctx, d); errors.Is(err, ErrRunInUse) {
 				err = nil
 			}
 		}

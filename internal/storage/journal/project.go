@@ -9,9 +9,9 @@ import (
 	"loopproof/internal/sys/fault"
 )
 
-// Site picks the checkout in which to act on a run: its own, unless workdir names
+// ProjectFor picks the checkout in which to act on a run: its own, unless workdir names
 // another or, on a shared store, the current one is a clone of the same repository.
-func (r *Run) Site(ctx context.Context, h *home.Home, workdir string) (string, error) {
+func (r *Run) ProjectFor(ctx context.Context, h *home.Home, workdir string) (string, error) {
 	project, err := home.FindProject(workdir)
 	if err != nil && workdir != "" {
 		return "", err
@@ -23,14 +23,14 @@ func (r *Run) Site(ctx context.Context, h *home.Home, workdir string) (string, e
 	case workdir != "":
 		return project, nil
 	case h.Shared():
-		return r.Clone(ctx, h, project)
+		return r.LocalClone(ctx, h, project)
 	}
 	return r.Plan.Project, nil
 }
 
-// Clone picks the checkout on this machine in which to act on a shared run:
+// LocalClone picks the checkout on this machine in which to act on a shared run:
 // project if that is a clone of the run's repository, else the run's own.
-func (r *Run) Clone(ctx context.Context, h *home.Home, project string) (string, error) {
+func (r *Run) LocalClone(ctx context.Context, h *home.Home, project string) (string, error) {
 	stream, err := h.Events.Stream(ctx, RunStream(r.Plan.RunID))
 	if err != nil {
 		return "", err

@@ -22,7 +22,7 @@ func TestLeavingKeepsEveryWriteAndAShortLog(t *testing.T) {
 		}))
 		before, err := os.Stat(path + "-wal")
 		must(t, err)
-		must(t, s.Leave())
+		must(t, s.CloseAtExit())
 		after, err := os.Stat(path + "-wal")
 		must(t, err)
 		stillOpen := s.db.Ping() == nil

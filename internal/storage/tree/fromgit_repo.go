@@ -15,8 +15,8 @@ import (
 	"loopproof/internal/sys/disk"
 )
 
-// checkout is one repository's share of a commit's tree.
-type checkout struct {
+// repoAtCommit is one repository's share of a commit's tree.
+type repoAtCommit struct {
 	*git.Repo
 	dir    string // where it lies under the root; "" or ends in a slash
 	commit string
@@ -31,13 +31,13 @@ type checkout struct {
 	blobs []git.Object
 }
 
-func (c *checkout) folder() string { return disk.Under(c.Top, c.Prefix) }
+func (c *repoAtCommit) folder() string { return disk.Under(c.Top, c.Prefix) }
 
 // inRepo turns a path under the root into git's name for it.
-func (c *checkout) inRepo(path string) string { return c.Prefix + path[len(c.dir):] }
+func (c *repoAtCommit) inRepo(path string) string { return c.Prefix + path[len(c.dir):] }
 
 // list asks git for the blobs and the submodules.
-func (c *checkout) list(ctx context.Context) error {
+func (c *repoAtCommit) list(ctx context.Context) error {
 	objects, err := c.List(ctx, c.commit, c.Prefix)
 	c.blobs = objects[:0]
 	for _, o := range objects {
@@ -54,7 +54,7 @@ func (c *checkout) list(ctx context.Context) error {
 	return err
 }
 
-func (c *checkout) readIgnores(ctx context.Context) error {
+func (c *repoAtCommit) readIgnores(ctx context.Context) error {
 	var files []git.Object
 	for _, o := range c.blobs {
 		if path.Base(o.Path) == ".gitignore" && o.Mode != git.Link {
@@ -69,8 +69,8 @@ func (c *checkout) readIgnores(ctx context.Context) error {
 	})
 }
 
-func (c *checkout) tracking(s *Store) tracking {
-	t := tracking{list: sync.OnceValues(func() ([]git.IndexEntry, error) {
+func (c *repoAtCommit) tracked(s *Store) trackedList {
+	t := trackedList{list: sync.OnceValues(func() ([]git.IndexEntry, error) {
 		var index []git.IndexEntry
 		if c.id != (ID{}) {
 			recalled, err := s.Load(c.id)
@@ -94,7 +94,7 @@ func (c *checkout) tracking(s *Store) tracking {
 
 // files gives the checkout's tree, stored. What it has in common with present,
 // which is stored too, costs little.
-func (c *checkout) files(ctx context.Context, s *Store, present *Tree, x *objectIndex) (t *Tree, err error) {
+func (c *repoAtCommit) files(ctx context.Context, s *Store, present *Tree, x *objectIndex) (t *Tree, err error) {
 	if c.id != (ID{}) {
 		return s.LoadBeside(c.id, present)
 	}
@@ -108,7 +108,7 @@ func (c *checkout) files(ctx context.Context, s *Store, present *Tree, x *object
 	})
 	// Without its ignore files, a record would say that it has none.
 	if err == nil && c.leftOut == nil && c.ignores != nil {
-		c.remember(s, t.ID())
+		c.saveToCache(s, t.ID())
 	}
 	return t, err
 }
@@ -117,9 +117,9 @@ func (c *checkout) files(ctx context.Context, s *Store, present *Tree, x *object
 // again asks git nothing.
 const commitCache = "commit"
 
-func (c *checkout) cacheKey() string { return c.Prefix + "\x00" + c.dir }
+func (c *repoAtCommit) cacheKey() string { return c.Prefix + "\x00" + c.dir }
 
-func (c *checkout) remember(s *Store, id ID) {
+func (c *repoAtCommit) saveToCache(s *Store, id ID) {
 	record := binary.AppendUvarint(append(codec.AppendString(nil, c.commit), id[:]...), uint64(len(c.ignores)))
 	for dir, text := range c.ignores {
 		record = codec.AppendString(codec.AppendString(record, dir), text)
@@ -130,9 +130,9 @@ func (c *checkout) remember(s *Store, id ID) {
 	s.writeCache(commitCache, c.folder(), c.cacheKey(), record)
 }
 
-// recall fills in c if its commit was the last read there. The tree may have
+// loadFromCache fills in c if its commit was the last read there. The tree may have
 // been collected since.
-func (c *checkout) recall(s *Store) bool {
+func (c *repoAtCommit) loadFromCache(s *Store) bool {
 	d := codec.Decoder{Rest: s.readCache(commitCache, c.folder(), c.cacheKey())}
 	if c.leftOut != nil || d.Text() != c.commit {
 		return false
@@ -151,7 +151,7 @@ func (c *checkout) recall(s *Store) bool {
 // sparse returns a test of whether a sparse checkout explains a file's absence,
 // or nil if there is none. The skip-worktree flag alone explains nothing: anyone
 // can set it to hide a deletion.
-func (c *checkout) sparse() (leftOut func(path string) bool, err error) {
+func (c *repoAtCommit) sparse() (leftOut func(path string) bool, err error) {
 	text, err := c.SparsePatterns(c.config)
 	if err != nil || text == "" {
 		return nil, err

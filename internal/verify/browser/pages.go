@@ -16,33 +16,33 @@ const (
 	maxLinkedPages = 10
 )
 
-// A route is the pages of a check, in order. It may grow on the way.
-type route struct {
+// A pageList is the pages of a check, in order. It may grow on the way.
+type pageList struct {
 	pages []string
-	// sure counts the first pages, which must be there. The rest are only what we found.
-	sure int
-	// linked is set until the front page's links have been added.
-	linked bool
-	// left counts the pages that were found, and were too many.
-	left int
+	// required counts the first pages, which must be there. The rest are only what we found.
+	required int
+	// followLinks is set until the front page's links have been added.
+	followLinks bool
+	// skipped counts the pages that were found, and were too many.
+	skipped int
 }
 
-// route is the pages that were listed; else a folder's HTML files; else the
+// listPages is the pages that were listed; else a folder's HTML files; else the
 // server's front page and those that it links to.
-func (s *session) route(listed []string) *route {
+func (s *session) listPages(listed []string) *pageList {
 	switch {
 	case len(listed) > 0:
-		return &route{pages: listed, sure: len(listed)}
+		return &pageList{pages: listed, required: len(listed)}
 	case s.Serve != "":
-		return &route{pages: []string{"/"}, sure: 1, linked: true}
+		return &pageList{pages: []string{"/"}, required: 1, followLinks: true}
 	}
 	pages := staticPages(os.DirFS(s.Static))
 	n := min(len(pages), maxStaticPages)
-	return &route{pages: pages[:n], sure: 1, left: len(pages) - n}
+	return &pageList{pages: pages[:n], required: 1, skipped: len(pages) - n}
 }
 
-// notSite holds the folders whose HTML is a tool's input or output.
-var notSite = []string{
+// toolFolders holds the folders whose HTML is a tool's input or output.
+var toolFolders = []string{
 	"node_modules", "vendor", "third_party", "venv", "target", "dist", "build", "coverage", "htmlcov", "playwright-report", "test-results",
 	"test", "tests", "testdata", "fixtures", "e2e", "templates", "layouts", "partials", "includes",
 }
@@ -56,7 +56,7 @@ func staticPages(files fs.FS) []string {
 		hidden := strings.HasPrefix(base, ".") || strings.HasPrefix(base, "_")
 		switch {
 		case name == ".":
-		case entry.IsDir() && (hidden || slices.Contains(notSite, base)):
+		case entry.IsDir() && (hidden || slices.Contains(toolFolders, base)):
 			return fs.SkipDir
 		case !hidden && name != "index.html" && path.Ext(name) == ".html" && isDocument(files, name):
 			pages = append(pages, (&url.URL{Path: strings.TrimSuffix("/"+name, "/index.html")}).EscapedPath())
@@ -80,17 +80,17 @@ func isDocument(files fs.FS, name string) bool {
 	return err == nil && slices.ContainsFunc([]string{"<!doctype", "<html", "<body", "<title", "<script"}, func(tag string) bool { return strings.Contains(text, tag) })
 }
 
-const links = `[...document.querySelectorAll("a[href]:not([download], [rel~=nofollow], [data-method])")].map(a => String(a.href))`
+const linksScript = `[...document.querySelectorAll("a[href]:not([download], [rel~=nofollow], [data-method])")].map(a => String(a.href))`
 
-// acts holds words that suggest that following a link does something.
-var acts = []string{"logout", "log-out", "signout", "sign-out", "delete", "remove", "destroy", "unsubscribe", "reset", "/api/"}
+// actionWords holds words that suggest that following a link does something.
+var actionWords = []string{"logout", "log-out", "signout", "sign-out", "delete", "remove", "destroy", "unsubscribe", "reset", "/api/"}
 
-// follow adds the pages that the front page links to.
-func (r *route) follow(ctx context.Context, t *tab) error {
-	if !r.linked || !t.arrived() {
+// addLinks adds the pages that the front page links to.
+func (r *pageList) addLinks(ctx context.Context, t *tab) error {
+	if !r.followLinks || !t.loadedOwnPage() {
 		return nil
 	}
-	addresses, err := evaluate[[]string](ctx, links)
+	addresses, err := evaluate[[]string](ctx, linksScript)
 	var found []string
 	for _, address := range addresses {
 		u, err := url.Parse(address)
@@ -101,13 +101,13 @@ func (r *route) follow(ctx context.Context, t *tab) error {
 		if strings.HasPrefix(u.Fragment, "/") {
 			page += "#" + u.EscapedFragment()
 		}
-		risky := u.RawQuery != "" || slices.ContainsFunc(acts, func(word string) bool { return strings.Contains(strings.ToLower(page), word) })
+		risky := u.RawQuery != "" || slices.ContainsFunc(actionWords, func(word string) bool { return strings.Contains(strings.ToLower(page), word) })
 		if ext := path.Ext(u.Path); (ext == "" || ext == ".html") && !risky && !slices.Contains(found, page) {
 			found = append(found, page)
 		}
 	}
 	n := min(len(found), maxLinkedPages)
-	r.pages, r.left = append(r.pages, found[:n]...), len(found)-n
-	r.linked = false
+	r.pages, r.skipped = append(r.pages, found[:n]...), len(found)-n
+	r.followLinks = false
 	return err
 }

@@ -10,30 +10,30 @@ import (
 
 const (
 	retryInterval = 250 * time.Millisecond
-	// markLife is far more events than pass while a writer waits to ask about its commit.
-	markLife   = Tick(200_000)
-	pruneEvery = 256
+	// commitRowLife is far more events than pass while a writer waits to ask about its commit.
+	commitRowLife = Tick(200_000)
+	pruneEvery    = 256
 )
 
-type patience struct {
-	limit   time.Duration
-	waiting func(error)
-	writes  atomic.Int64
-	// absent is when the present outage was first met.
-	absent atomic.Pointer[time.Time]
+type retrier struct {
+	limit    time.Duration
+	onOutage func(error)
+	writes   atomic.Int64
+	// outageStart is when the present outage was first met.
+	outageStart atomic.Pointer[time.Time]
 }
 
-// Patient returns the store as one that waits out a server's absence, for up to
+// WithRetry returns the store as one that waits out a server's absence, for up to
 // limit in each outage, and tells waiting when that begins. A transaction's function
 // may then run more than once, but is committed once at most.
-func (s *Store) Patient(limit time.Duration, waiting func(error)) *Store {
+func (s *Store) WithRetry(limit time.Duration, waiting func(error)) *Store {
 	patient := *s
-	patient.patience = &patience{limit: limit, waiting: waiting}
+	patient.retrier = &retrier{limit: limit, onOutage: waiting}
 	return &patient
 }
 
 // retry makes just one try where p is nil.
-func (p *patience) retry(ctx context.Context, try func() error) error {
+func (p *retrier) retry(ctx context.Context, try func() error) error {
 	if p == nil {
 		return try()
 	}
@@ -41,15 +41,15 @@ func (p *patience) retry(ctx context.Context, try func() error) error {
 		err := try()
 		if !errors.Is(err, ErrUnreachable) {
 			if ctx.Err() == nil {
-				p.absent.Store(nil)
+				p.outageStart.Store(nil)
 			}
 			return err
 		}
 		now := time.Now()
-		if p.absent.CompareAndSwap(nil, &now) {
-			p.waiting(err)
+		if p.outageStart.CompareAndSwap(nil, &now) {
+			p.onOutage(err)
 		}
-		if since := p.absent.Load(); since != nil && now.Sub(*since) > p.limit {
+		if since := p.outageStart.Load(); since != nil && now.Sub(*since) > p.limit {
 			return err
 		}
 		if err := pause(ctx, retryInterval); err != nil {
@@ -58,9 +58,9 @@ func (p *patience) retry(ctx context.Context, try func() error) error {
 	}
 }
 
-// once makes fn safe to retry. A commit whose answer was lost may have happened,
+// idempotent makes fn safe to retry. A commit whose answer was lost may have happened,
 // so each leaves a mark that the next try looks for.
-func (p *patience) once(fn func(*Tx) error) func(*Tx) error {
+func (p *retrier) idempotent(fn func(*Tx) error) func(*Tx) error {
 	if p == nil {
 		return fn
 	}
@@ -68,7 +68,7 @@ func (p *patience) once(fn func(*Tx) error) func(*Tx) error {
 	token, inDoubt := rand.Text(), false
 	return func(tx *Tx) (err error) {
 		if inDoubt {
-			if n, err := tx.number(`SELECT COUNT(*) FROM commits WHERE tick = $1 AND token = $2`, int64(tick), token); n > 0 || err != nil {
+			if n, err := tx.queryInt(`SELECT COUNT(*) FROM commits WHERE tick = $1 AND token = $2`, int64(tick), token); n > 0 || err != nil {
 				return err
 			}
 		}
@@ -79,7 +79,7 @@ func (p *patience) once(fn func(*Tx) error) func(*Tx) error {
 			return err
 		}
 		if p.writes.Add(1)%pruneEvery == 1 {
-			if err := tx.exec(`DELETE FROM commits WHERE tick < $1`, int64(tick-markLife)); err != nil {
+			if err := tx.exec(`DELETE FROM commits WHERE tick < $1`, int64(tick-commitRowLife)); err != nil {
 				return err
 			}
 		}
