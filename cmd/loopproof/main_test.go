@@ -1,12 +1,10 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -50,7 +48,7 @@ func scriptParams(dir string) testscript.Params {
 	return testscript.Params{
 		Dir: dir, RequireExplicitExec: true, RequireUniqueNames: true, Setup: setUp,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "json": jsonMatches, "jsonenv": jsonEnv, "need": need, "commit": commit, "await": await,
+			"exits": exits, "json": jsonMatches, "nojson": jsonAbsent, "jsonenv": jsonEnv, "need": need, "commit": commit, "await": await,
 		},
 	}
 }
@@ -96,61 +94,6 @@ func exits(ts *testscript.TestScript, neg bool, args []string) {
 	if (strconv.Itoa(code) == args[0]) == neg {
 		ts.Fatalf("exit code %d", code)
 	}
-}
-
-// json PATH REGEXP wants stdout to be one JSON object, in which a value at the
-// dotted path matches in full. A * stands for any element, and # for a length.
-func jsonMatches(ts *testscript.TestScript, neg bool, args []string) {
-	values := jsonValues(ts, args[0])
-	want, found := regexp.MustCompile(`(?s)^(?:`+args[1]+`)$`), false
-	for _, value := range values {
-		found = found || want.MatchString(value)
-	}
-	if found == neg {
-		ts.Fatalf("%s is %q", args[0], values)
-	}
-}
-
-// jsonenv NAME PATH sets a variable to the value at a path in stdout.
-func jsonEnv(ts *testscript.TestScript, _ bool, args []string) {
-	values := jsonValues(ts, args[1])
-	if len(values) == 0 {
-		ts.Fatalf("nothing at %s", args[1])
-	}
-	ts.Setenv(args[0], values[0])
-}
-
-func jsonValues(ts *testscript.TestScript, path string) []string {
-	var object map[string]any
-	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &object))
-	return valuesAt(object, strings.Split(path, "."))
-}
-
-func valuesAt(value any, path []string) []string {
-	if len(path) == 0 {
-		if text, ok := value.(string); ok {
-			return []string{text}
-		}
-		data, _ := json.Marshal(value)
-		return []string{string(data)}
-	}
-	var found []string
-	switch value := value.(type) {
-	case map[string]any:
-		if child, ok := value[path[0]]; ok {
-			found = valuesAt(child, path[1:])
-		}
-	case []any:
-		if path[0] == "#" {
-			return []string{strconv.Itoa(len(value))}
-		}
-		for i, child := range value {
-			if path[0] == "*" || path[0] == strconv.Itoa(i) {
-				found = append(found, valuesAt(child, path[1:])...)
-			}
-		}
-	}
-	return found
 }
 
 // need TOOL... skips the script without them, and fails it in CI.
