@@ -8,8 +8,6 @@ import (
 	"os"
 	"strings"
 
-	"loopproof/internal/sys/halt"
-
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/loop"
@@ -17,6 +15,7 @@ import (
 	"loopproof/internal/report/text"
 	"loopproof/internal/report/view"
 	"loopproof/internal/storage/eventlog"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/team"
 )
 
@@ -132,11 +131,8 @@ func (a *app) await(ctx context.Context, ids []string) (reply, error) {
 	}
 	out := newJobsReply(jobs)
 	out.HaltReason = halt.Success
-	for _, j := range jobs {
-		if j.Halt.Reason != halt.Success {
-			out.halt(j.Halt.Reason, j.Halt.Cause)
-			break
-		}
+	if failed := team.FirstFailure(jobs); failed != nil {
+		out.halt(failed.Reason, failed.Cause)
 	}
 	return out, nil
 }

@@ -3,13 +3,14 @@ package cli
 import (
 	"context"
 
-	"loopproof/internal/sys/halt"
-
 	"github.com/spf13/cobra"
 
+	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/loopexec"
 	"loopproof/internal/report/text"
 	"loopproof/internal/run/replay"
+	"loopproof/internal/sys/halt"
 )
 
 type replayReply struct {
@@ -19,7 +20,7 @@ type replayReply struct {
 }
 
 func (a *app) replayCommand() command {
-	var request replay.Request
+	request := replay.Request{Drivers: map[string]replay.Driver{loop.WorkflowDriver: loopexec.Replay}}
 	cmd := &cobra.Command{
 		Use:   "replay",
 		Short: "Run a run's checks again, and compare with its record",

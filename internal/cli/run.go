@@ -9,27 +9,26 @@ import (
 	"slices"
 	"strings"
 
-	"loopproof/internal/sys/halt"
-
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/agent"
 	"loopproof/internal/config"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/loopexec"
 	"loopproof/internal/report/text"
 	"loopproof/internal/report/view"
 	"loopproof/internal/run/engine"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/team"
-	"loopproof/internal/verify/channel"
 )
 
 type runFlags struct {
 	engine.Options
 	policy                         policyFlags
-	taskFile                       string
+	taskFile, workflow             string
 	once, resume, dryRun, exitZero bool
 }
 
@@ -100,7 +99,7 @@ func (r *runFlags) register(cmd *cobra.Command) {
 	f.BoolVar(&r.resume, "resume", false, "go on with a run that stopped before it had an answer")
 	f.BoolVar(&r.dryRun, "dry-run", false, "print the plan and run the baseline; launch no builder")
 	f.BoolVar(&r.exitZero, "exit-zero", false, "exit 0, not 10, on convergence")
-	f.StringVar(&r.Workflow, "workflow", "", "run a LoopExec workflow `file`, in place")
+	f.StringVar(&r.workflow, "workflow", "", "run a LoopExec workflow `file`, in place")
 	f.StringVar(&r.Lists.Failures, "failures-cmd", "", "a `command` that prints the open failures, one a line; a set seen before halts the run")
 	f.StringVar(&r.Lists.Integrity, "integrity-cmd", "", "a `command` that prints identities, one a line; losing one halts the run")
 	for _, own := range []string{"agent", "model", "exec", "check", "protect", "allow-test-changes", "tolerate", "holdout", "refactor", "from"} {
@@ -116,7 +115,6 @@ func (r *runFlags) parse(cmd *cobra.Command, args []string) error {
 	r.MaxIterations, r.NoProgress = g.count("max-iterations", 1), g.count("no-progress-k", 0)
 	r.Timeout, r.CommandTimeout, r.Grace = g.duration("timeout"), g.duration("command-timeout"), g.duration("terminate-grace")
 	r.Money, r.MaxTokens = g.dollars("budget-usd"), g.count("max-tokens", 1)
-	r.InPlace = r.InPlace || r.Workflow != ""
 	if err := errors.Join(g.err, r.policy.validate()); err != nil {
 		return err
 	}
@@ -160,46 +158,35 @@ func validRunID(id string) error {
 	return nil
 }
 
-func outsideRun() error {
-	if channel.Inside() && os.Getenv(channel.Variable) != "" {
-		return fault.Invalid("nested_run", "a run cannot be started from inside run %s, whose limits it would escape", os.Getenv(runIDVar))
-	}
-	return nil
-}
-
 func (a *app) carryOut(ctx context.Context, r *runFlags, watch *progress) (reply, error) {
 	defer watch.close()
-	if err := cmp.Or(validRunID(a.runID), outsideRun()); err != nil {
+	if err := cmp.Or(validRunID(a.runID), engine.RefuseNested()); err != nil {
 		return nil, err
 	}
-	// A workflow's relative paths start where it is run.
-	if r.Workflow != "" && a.workdir == "" {
-		a.workdir = "."
+	r.Drivers = map[string]engine.Driver{loop.WorkflowDriver: loopexec.Driver{}}
+	if r.workflow != "" {
+		loopexec.Configure(&r.Options, r.workflow)
+		// With --workflow, --workdir defaults to the current folder.
+		a.workdir = cmp.Or(a.workdir, ".")
 	}
 	var err error
 	if r.Project, err = a.open(ctx); err != nil {
 		return nil, err
 	}
 	a.bePatient()
-	r.RunID = a.runID
+	r.RunID, r.ProjectNamed = a.runID, a.workdir != ""
 	begin := engine.Start
-	switch {
-	case r.dryRun:
+	if r.dryRun {
 		begin = engine.DryRun
-	case r.resume:
-		begin = engine.Resume
-		if r.RunID, err = a.chosenRun(ctx, r.Project); err != nil {
-			return nil, err
-		}
-		// Only --workdir says that a local run's project has moved.
-		if a.workdir == "" && !a.home.Shared() {
-			r.Project = ""
-		}
 	}
-	if r.RunID != "" && !r.resume && a.home.Shared() {
-		if err := team.Unused(ctx, a.home.Events, r.RunID); err != nil {
-			return nil, err
-		}
+	if r.resume {
+		begin = engine.Resume
+		r.RunID, err = a.chosenRun(ctx, r.Project)
+	} else {
+		err = team.Unused(ctx, a.home, r.RunID)
+	}
+	if err != nil {
+		return nil, err
 	}
 	run, err := begin(ctx, a.home, r.Options, watch)
 	if run == nil {
@@ -216,11 +203,6 @@ func (a *app) carryOut(ctx context.Context, r *runFlags, watch *progress) (reply
 	return out, err
 }
 
-// faults are the halts in which something went wrong, and not just the work.
-var faults = []halt.Reason{
-	halt.WorkspaceInvalid, halt.IsolationUnsatisfiable, halt.ExecutionFailure, halt.CostAnomaly, halt.ObjectiveUnverified, halt.InvariantFailed, halt.InternalError,
-}
-
 func (a *app) runReply(ctx context.Context, run *journal.Run, dry bool) *runReply {
 	r := view.ReadRun(ctx, a.home, run)
 	out := &runReply{Proof: r.Verdict.Proof, Budget: r.Data.Budget}
@@ -233,7 +215,7 @@ func (a *app) runReply(ctx context.Context, run *journal.Run, dry bool) *runRepl
 	if h := run.Halt; h != nil {
 		out.halt(h.Reason, h.Cause)
 		out.Message = h.Message
-		if slices.Contains(faults, h.Reason) {
+		if h.IsFault() {
 			out.Errors = []string{h.Message}
 		}
 		if a.json && run.WorthResuming() {

@@ -51,14 +51,14 @@ func (a *app) submitCommand() command {
 		f.Lookup(name).Hidden = true
 	}
 	return command{Command: cmd, run: func(ctx context.Context, args []string) (reply, error) {
-		orders, err := s.orders(cmd, args, a.runID)
-		if err := cmp.Or(err, outsideRun()); err != nil {
+		runs, err := s.runs(cmd, args, a.runID)
+		if err := cmp.Or(err, engine.RefuseNested()); err != nil {
 			return nil, err
 		}
 		if err := a.openTeam(ctx, false); err != nil {
 			return nil, err
 		}
-		ids, err := a.submit(ctx, s.source, orders)
+		ids, err := a.submit(ctx, s.source, runs)
 		if err != nil {
 			return nil, err
 		}
@@ -73,27 +73,19 @@ func (a *app) submitCommand() command {
 	}}
 }
 
-func (a *app) submit(ctx context.Context, source team.Source, orders []team.Order) (ids []string, err error) {
-	if source, err = source.Pin(ctx); err != nil {
+func (a *app) submit(ctx context.Context, source team.Source, runs []engine.Options) (ids []string, err error) {
+	if source, err = team.Submit(ctx, a.home, source, runs, owner()); err != nil {
 		return nil, err
 	}
-	for i := range orders {
-		orders[i].Source, ids = source, append(ids, orders[i].Options.RunID)
-	}
-	queue, err := team.OpenQueue(ctx, a.home)
-	if err != nil {
-		return nil, err
-	}
-	defer queue.Close()
-	if err := queue.Submit(ctx, orders); err != nil {
-		return nil, err
+	for _, o := range runs {
+		ids = append(ids, o.RunID)
 	}
 	fmt.Fprintf(os.Stderr, "Queued %s of %s at %.12s.\n", proof.Plural(len(ids), "run"), view.Clean(source.Repo), source.Commit)
 	return ids, nil
 }
 
-// orders makes one for each task. Several are numbered after the run id.
-func (s *submitFlags) orders(cmd *cobra.Command, args []string, runID string) ([]team.Order, error) {
+// runs checks the flags, and returns the runs that they ask for.
+func (s *submitFlags) runs(cmd *cobra.Command, args []string, runID string) ([]engine.Options, error) {
 	for _, name := range localOnly {
 		if cmd.Flags().Changed(name) {
 			return nil, usagef("--%s is for `loopproof run`, and not for a job, which is a new run in a worker's own clone", name)
@@ -109,24 +101,10 @@ func (s *submitFlags) orders(cmd *cobra.Command, args []string, runID string) ([
 	case s.tasksFile != "" && s.Task != "":
 		return nil, usagef("give one task or --tasks, not both")
 	}
-	tasks := []string{s.Task}
-	if s.tasksFile != "" {
-		var err error
-		if tasks, err = team.ReadTasks(s.tasksFile); err != nil {
-			return nil, err
-		}
+	s.RunID = runID
+	runs, err := team.Runs(s.Options, s.tasksFile)
+	for _, o := range runs {
+		err = cmp.Or(err, validRunID(o.RunID))
 	}
-	orders := make([]team.Order, len(tasks))
-	runID = cmp.Or(runID, engine.NewRunID())
-	for i, task := range tasks {
-		o := s.Options
-		if o.Task, o.RunID = task, runID; s.tasksFile != "" {
-			o.RunID = fmt.Sprint(runID, "-", i+1)
-		}
-		if err := validRunID(o.RunID); err != nil {
-			return nil, err
-		}
-		orders[i] = team.Order{Options: o, By: owner()}
-	}
-	return orders, nil
+	return runs, err
 }

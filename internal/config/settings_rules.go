@@ -23,7 +23,6 @@ var valueRules = sync.OnceValue(func() jsonc.Rules {
 		"agent":     {OneOf: []string{"claude", "codex", "gemini"}},
 		"kind":      {OneOf: []string{string(proof.KindTest), string(proof.KindTypecheck), string(proof.KindLint)}},
 		"direction": {OneOf: []string{"maximize", "minimize"}},
-		"mode":      {OneOf: []string{"strict", "observed", "unmetered"}},
 		"line":      {Clean: oneLine},
 		"command":   {Clean: cleanCommand},
 		"scope":     {Clean: budget.CleanScope},

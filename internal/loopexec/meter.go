@@ -10,19 +10,20 @@ import (
 
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
+	"loopproof/internal/run/review"
 	"loopproof/internal/verify/phase"
 )
 
 // A meterReply is what the reserve and usage hooks print.
 type meterReply[T any] struct {
-	header
+	review.Header
 	Phase    string `json:"phase"`
 	Enforced bool   `json:"enforced"`
 	Calls    []T    `json:"calls"`
 }
 
 func (m *meterReply[T]) read(data []byte, r Request) error {
-	if err := cmp.Or(phase.Decode(data, m), m.answers(r)); err != nil {
+	if err := cmp.Or(phase.Decode(data, m), m.Check(r.subject())); err != nil {
 		return err
 	}
 	switch {
@@ -36,8 +37,8 @@ func (m *meterReply[T]) read(data []byte, r Request) error {
 
 func (r Request) callPrefix() string { return fmt.Sprintf("%s/%06d/exec/", r.RunID, r.Iteration) }
 
-// admits refuses a call that is not this attempt's, or is listed twice.
-func (r Request) admits(id, callPhase string, seen map[string]bool) error {
+// checkCall refuses a call that is not this attempt's, or is listed twice.
+func (r Request) checkCall(id, callPhase string, seen map[string]bool) error {
 	switch {
 	case !strings.HasPrefix(id, r.callPrefix()):
 		return fmt.Errorf("the call id %q does not start with %s", id, r.callPrefix())
@@ -62,7 +63,7 @@ func ReadBounds(data []byte, r Request, mode loop.Mode) (bounds []loop.Bound, to
 	}
 	seen := map[string]bool{}
 	for _, b := range reply.Calls {
-		if err := r.admits(b.ID, b.Phase, seen); err != nil {
+		if err := r.checkCall(b.ID, b.Phase, seen); err != nil {
 			return nil, total, err
 		}
 		if b.Money < 0 || b.Tokens < 0 {
@@ -91,12 +92,12 @@ func ReadUsage(data []byte, r Request, mode loop.Mode, bounds []loop.Bound) (cal
 	for _, c := range reply.Calls {
 		ours := strings.HasPrefix(c.ID, r.callPrefix())
 		usage, err := c.usage(mode)
-		fault = cmp.Or(fault, r.admits(c.ID, c.Phase, seen), err)
+		fault = cmp.Or(fault, r.checkCall(c.ID, c.Phase, seen), err)
 		if ours && (c.Status != "skipped" || err != nil) {
 			calls = keepLarger(calls, budget.Spend{ID: c.ID, Phase: c.Phase, Usage: usage})
 		}
 		if bounds != nil {
-			overrun = cmp.Or(overrun, c.within(bounds, usage, mode))
+			overrun = cmp.Or(overrun, c.checkBound(bounds, usage, mode))
 		}
 	}
 	for _, b := range bounds {
@@ -107,19 +108,19 @@ func ReadUsage(data []byte, r Request, mode loop.Mode, bounds []loop.Bound) (cal
 	return calls, fault == nil, cmp.Or(fault, overrun)
 }
 
-// keepLarger adds a call. Of two accounts of one call, the dearer stands.
+// keepLarger adds a call. If it is listed twice, the higher cost counts.
 func keepLarger(calls []budget.Spend, call budget.Spend) []budget.Spend {
 	i := slices.IndexFunc(calls, func(old budget.Spend) bool { return old.ID == call.ID })
 	if i < 0 {
 		return append(calls, call)
 	}
-	if known(call.Usage.Money) > known(calls[i].Usage.Money) {
+	if orZero(call.Usage.Money) > orZero(calls[i].Usage.Money) {
 		calls[i] = call
 	}
 	return calls
 }
 
-func known[T ~int64](amount *T) T {
+func orZero[T ~int64](amount *T) T {
 	if amount == nil {
 		return 0
 	}
@@ -138,7 +139,7 @@ func (c usedCall) usage(mode loop.Mode) (u budget.Usage, err error) {
 		err = errors.New("it is actual, and has no microusd")
 	case c.Status == "unknown" && mode != loop.Unmetered:
 		err = fmt.Errorf("its cost is unknown, which %s metering does not allow", mode)
-	case c.Status == "unknown" && u.Money != nil, c.Status == "skipped" && (known(u.Money) > 0 || known(u.Tokens) > 0):
+	case c.Status == "unknown" && u.Money != nil, c.Status == "skipped" && (orZero(u.Money) > 0 || orZero(u.Tokens) > 0):
 		err = fmt.Errorf("it is %s, and yet has a cost", c.Status)
 	}
 	if err != nil {
@@ -147,17 +148,17 @@ func (c usedCall) usage(mode loop.Mode) (u budget.Usage, err error) {
 	return u, err
 }
 
-// within holds a call to its reservation. Outside strict metering, a bound of
+// checkBound holds a call to its reservation. Outside strict metering, a bound of
 // 0 is one that was left out.
-func (c usedCall) within(bounds []loop.Bound, u budget.Usage, mode loop.Mode) error {
+func (c usedCall) checkBound(bounds []loop.Bound, u budget.Usage, mode loop.Mode) error {
 	i := slices.IndexFunc(bounds, func(b loop.Bound) bool { return b.ID == c.ID && b.Phase == c.Phase })
 	if i < 0 {
 		return fmt.Errorf("the call %s was not reserved for the phase %q", c.ID, c.Phase)
 	}
 	switch b := bounds[i]; {
-	case known(u.Money) > b.Money && (b.Money > 0 || mode == loop.Strict):
+	case orZero(u.Money) > b.Money && (b.Money > 0 || mode == loop.Strict):
 		return fmt.Errorf("the call %s cost %s, and %s was reserved", c.ID, *u.Money, b.Money)
-	case known(u.Tokens) > b.Tokens && b.Tokens > 0:
+	case orZero(u.Tokens) > b.Tokens && b.Tokens > 0:
 		return fmt.Errorf("the call %s used %d tokens, and %d were reserved", c.ID, *u.Tokens, b.Tokens)
 	}
 	return nil

@@ -2,7 +2,6 @@ package loopexec_test
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +9,7 @@ import (
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/loopexec"
+	"loopproof/internal/run/review"
 )
 
 var (
@@ -114,41 +114,9 @@ func TestReadScore(t *testing.T) {
 		{`"technical": true`, `"technical": null`, "technical"},
 		{`"reviewed": true`, `"reviewed": null`, "reviewed"},
 	}, headerEdits...) {
-		scored, err := loopexec.ReadScore(e.on(t, scoreReply), request, rule)
+		scored, err := review.ReadFullScore(e.on(t, scoreReply), review.Subject{RunID: "r", Iteration: 2, Candidate: "c"}, rule)
 		if e.want(t, err); err == nil && *scored.Value != 8.5 {
 			t.Errorf("read %v", *scored.Value)
-		}
-	}
-}
-
-func TestReadPlainScore(t *testing.T) {
-	for text, want := range map[string]string{
-		"7\r\n": "7", " 1e-3 ": "0.001", scoreReply: "8.5", `{"value": 3}`: "3", `{"value": 3, "veto": true}`: "3 vetoed", `{"technical": false}`: "none",
-		`{"value": 3, "vetoes": ["slow"]}`: "3 vetoed", `{"value": 3, "vetoes": []}`: "3",
-		"": "fault", "7 ms": "fault", "7\n8": "fault", "7,5": "fault", "NaN": "fault", "11": "fault", "{}": "fault", `{"value": 3, "iteration": 1}`: "fault",
-	} {
-		got := "none"
-		switch scored, err := loopexec.ReadPlainScore([]byte(text), request, rule); {
-		case err != nil:
-			got = "fault"
-		case scored.Value != nil:
-			got = loop.Number(*scored.Value) + strings.Repeat(" vetoed", len(scored.Vetoes))
-		}
-		if got != want {
-			t.Errorf("%q reads as %s, want %s", text, got, want)
-		}
-	}
-}
-
-func TestReadSet(t *testing.T) {
-	for text, want := range map[string]string{"": "", "b\r\n\r\n a \nb\n": "a|b", `{"ids": ["b", "a"]}`: "a|b", `{"ids": []}`: "", "{x}\n{y}": "{x}|{y}"} {
-		if set, err := loopexec.ReadSet([]byte(text)); err != nil || strings.Join(set, "|") != want {
-			t.Errorf("%q reads as %q (%v)", text, set, err)
-		}
-	}
-	for _, text := range []string{`{"ids": ["a"`, `{"ids": null}`} {
-		if set, err := loopexec.ReadSet([]byte(text)); err == nil {
-			t.Errorf("%q reads as %q", text, set)
 		}
 	}
 }
@@ -167,29 +135,6 @@ func FuzzReadMetering(f *testing.F) {
 		}
 		if err == nil && (!whole || total.UnknownMoney > 0 || total.Money > 150 || total.Calls > 2) {
 			t.Errorf("trusted %+v, against %+v", total, bounds)
-		}
-	})
-}
-
-func FuzzReadScore(f *testing.F) {
-	f.Add([]byte(scoreReply))
-	f.Add([]byte("7.5\n"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, read := range []func([]byte, loopexec.Request, *loop.Scoring) (loop.Scored, error){loopexec.ReadScore, loopexec.ReadPlainScore} {
-			if scored, err := read(data, request, rule); scored.Value != nil && (err != nil || math.IsNaN(*scored.Value) || *scored.Value < 0 || *scored.Value > 10) {
-				t.Errorf("scored %v (%v)", *scored.Value, err)
-			}
-		}
-	})
-}
-
-func FuzzReadSet(f *testing.F) {
-	f.Add([]byte("b\na\n"))
-	f.Add([]byte(`{"ids": ["a"]}`))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		set, _ := loopexec.ReadSet(data)
-		if !slices.IsSorted(set) || slices.Contains(set, "") || len(slices.Compact(slices.Clone(set))) != len(set) {
-			t.Errorf("%q is no set", set)
 		}
 	})
 }

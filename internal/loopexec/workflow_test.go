@@ -7,7 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	"loopproof/internal/config"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/loopexec"
 	"loopproof/internal/storage/tree"
@@ -28,7 +27,7 @@ func TestConfigHashIsLoopExecs(t *testing.T) {
 		"full.json":  "dda17a99ec4902bba337084083609233b8eb1421fcdec4fcdbca2f68783329f5",
 		"least.json": "aec1d18a3f56606f1de9b6f111da5043219cbd5cb8d8a3f69c8b0724b57c1d71",
 	} {
-		w, err := config.ReadWorkflow(filepath.Join("testdata", file))
+		w, err := loopexec.ReadFile(filepath.Join("testdata", file))
 		if must(t, err); w.Hash() != want {
 			t.Errorf("%s: %s, want %s", file, w.Hash(), want)
 		}

@@ -35,7 +35,7 @@ const (
 	maxTries = 6
 )
 
-// A jobAttempt is one worker's time as the owner of a job.
+// A jobAttempt is one worker's try at a job, while it holds the lease.
 type jobAttempt struct {
 	home *home.Home
 	id   string
@@ -59,41 +59,43 @@ func (s *jobAttempt) work(ctx context.Context) error {
 	if by := jobs[0].CancelledBy; by != "" {
 		stop(cancelError{by})
 	}
-	go s.heedCancellation(ctx, stop)
+	go s.watchCancellation(ctx, stop)
 
-	halted, err := s.carryOut(ctx, jobs[0].Order)
+	halted, err := s.startOrResume(ctx, jobs[0].Order)
 	cancel, isCancelled := errors.AsType[cancelError](context.Cause(ctx))
 	switch {
-	case answered(halted):
+	case isFinal(halted):
 	case isCancelled:
 		interrupted := cmp.Or(halted, &loop.Halted{})
 		halted = cancelled(cancel.by)
 		halted.Candidate = interrupted.Candidate
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case passing(err) || fault.Of(err).Cause == cloneFailed && s.try < cloneTries:
+	case isTransient(err) || fault.Of(err).Cause == cloneFailed && s.try < cloneTries:
 		return err
 	case err != nil:
 		f := fault.Of(err)
 		halted = &loop.Halted{Reason: f.Reason, Cause: f.Cause, Message: err.Error()}
 	}
-	err = s.home.Events.Update(context.WithoutCancel(ctx), func(tx *eventlog.Tx) error { return end(tx, s.id, halted) })
+	err = s.home.Events.Update(context.WithoutCancel(ctx), func(tx *eventlog.Tx) error { return recordHalt(tx, s.id, halted) })
 	if err == nil {
 		s.log.Info("halted", "reason", halted.Reason, "message", halted.Message)
 	}
 	return err
 }
 
-// answered is false for the halt of a run whose worker was told to stop.
-func answered(h *loop.Halted) bool { return h != nil && h.Cause != string(loop.Interrupted) }
+// isFinal reports whether a run's halt ends its job. An interrupt does not:
+// another worker takes the run further.
+func isFinal(h *loop.Halted) bool { return h != nil && h.Cause != string(loop.Interrupted) }
 
-// passing reports whether an error says nothing about the job.
-func passing(err error) bool {
+// isTransient reports whether an error is the store's or the lease's, so that
+// the job should be tried again.
+func isTransient(err error) bool {
 	return errors.Is(err, eventlog.ErrUnreachable) || errors.Is(err, eventlog.ErrLocked) || errors.Is(err, eventlog.ErrFenced) ||
 		errors.Is(err, eventlog.ErrNewerSchema) || fault.Of(err).Cause == "run_id_in_use"
 }
 
-func (s *jobAttempt) heedCancellation(ctx context.Context, stop context.CancelCauseFunc) {
+func (s *jobAttempt) watchCancellation(ctx context.Context, stop context.CancelCauseFunc) {
 	for sleep(ctx, pollInterval) {
 		if jobs, err := Read(ctx, s.home.Events, s.id); err == nil && jobs[0].CancelledBy != "" {
 			stop(cancelError{jobs[0].CancelledBy})
@@ -101,13 +103,13 @@ func (s *jobAttempt) heedCancellation(ctx context.Context, stop context.CancelCa
 	}
 }
 
-// carryOut starts the run, or takes it over from wherever it had got to.
-func (s *jobAttempt) carryOut(ctx context.Context, order Order) (*loop.Halted, error) {
+// startOrResume starts the run, or takes it over from wherever it had got to.
+func (s *jobAttempt) startOrResume(ctx context.Context, order Order) (*loop.Halted, error) {
 	run, err := journal.OpenRun(context.WithoutCancel(ctx), s.home, s.id)
 	switch {
 	case err != nil && fault.Of(err).Cause != "run_not_found":
 		return nil, err
-	case run != nil && answered(run.Halt):
+	case run != nil && isFinal(run.Halt):
 		return run.Halt, nil
 	case s.try > maxTries:
 		return nil, fault.New(halt.ExecutionFailure, "workers_lost", "it was begun %d times, and no worker saw it to its end\nSee the workers' logs.", maxTries)
@@ -129,7 +131,7 @@ func (s *jobAttempt) carryOut(ctx context.Context, order Order) (*loop.Halted, e
 	}
 	if run != nil {
 		run, err = engine.Resume(ctx, s.home, engine.Options{RunID: s.id, Project: o.Project}, s)
-	} else if o.Holdout, err = s.layHoldout(ctx, order, filepath.Join(dir, "holdout")); err == nil {
+	} else if o.Holdout, err = s.writeHoldout(ctx, order, filepath.Join(dir, "holdout")); err == nil {
 		run, err = engine.Start(ctx, s.home, o, s)
 	}
 	if err != nil {
@@ -167,8 +169,8 @@ func (s *jobAttempt) setUp(ctx context.Context, o engine.Options, dir string) (e
 		how, settings.Worker.Setup, redact.Text(strings.TrimSpace(ended.Tail), os.Environ()))
 }
 
-// layHoldout returns "" for an order without held-out tests.
-func (s *jobAttempt) layHoldout(ctx context.Context, order Order, dir string) (string, error) {
+// writeHoldout puts the held-out tests in dir. It returns "" for an order without held-out tests.
+func (s *jobAttempt) writeHoldout(ctx context.Context, order Order, dir string) (string, error) {
 	if order.Holdout == "" {
 		return "", nil
 	}

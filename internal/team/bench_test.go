@@ -10,8 +10,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"loopproof/internal/sys/halt"
-
 	"golang.org/x/sync/errgroup"
 
 	"loopproof/internal/core/budget"
@@ -19,6 +17,7 @@ import (
 	"loopproof/internal/run/engine"
 	"loopproof/internal/storage/allowance"
 	"loopproof/internal/storage/home"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/testkit/pgtest"
 	"loopproof/internal/testkit/testenv"
 )

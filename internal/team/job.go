@@ -17,8 +17,6 @@ import (
 	"strings"
 	"time"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/run/engine"
@@ -26,6 +24,7 @@ import (
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 )
 
 // An Order is what a worker needs to start a run.
@@ -76,8 +75,8 @@ func jobStream(id string) eventlog.Stream {
 	return eventlog.Stream{Name: jobKind + "/" + id, Kind: jobKind}
 }
 
-// end records a job's halt, in its run too if that was left without one.
-func end(tx *eventlog.Tx, id string, halted *loop.Halted) error {
+// recordHalt records a job's halt, in its run too if that was left without one.
+func recordHalt(tx *eventlog.Tx, id string, halted *loop.Halted) error {
 	if err := journal.CutOff(tx, id, *halted); err != nil {
 		return err
 	}
@@ -143,8 +142,12 @@ func Read(ctx context.Context, events *eventlog.Store, ids ...string) ([]Job, er
 }
 
 // Unused refuses the id of a job, whose run may not have started yet.
-func Unused(ctx context.Context, events *eventlog.Store, id string) error {
-	_, err := events.Stream(ctx, jobStream(id).Name)
+// Only a shared store has jobs.
+func Unused(ctx context.Context, h *home.Home, id string) error {
+	if id == "" || !h.Shared() {
+		return nil
+	}
+	_, err := h.Events.Stream(ctx, jobStream(id).Name)
 	if errors.Is(err, eventlog.ErrNotFound) {
 		return nil
 	}
@@ -201,6 +204,17 @@ func Wait(ctx context.Context, events *eventlog.Store, ids []string, halted func
 	return jobs, err
 }
 
+// FirstFailure returns the halt of the first of some halted jobs that did not
+// converge, or nil.
+func FirstFailure(jobs []Job) *loop.Halted {
+	for _, j := range jobs {
+		if j.Halt.Reason != halt.Success {
+			return j.Halt
+		}
+	}
+	return nil
+}
+
 // Cancel halts the jobs that no worker has. A worker that has one stops its run
 // as Ctrl-C would, with the work kept. A job that has halted stays as it is.
 func Cancel(ctx context.Context, events *eventlog.Store, by string, ids ...string) ([]Job, error) {
@@ -211,7 +225,7 @@ func Cancel(ctx context.Context, events *eventlog.Store, by string, ids ...strin
 				err = tx.Put(jobStream(id), cancelledType, "", cancellation{by})
 			}
 			if err == nil && j.State == Queued {
-				err = end(tx, id, cancelled(by))
+				err = recordHalt(tx, id, cancelled(by))
 			}
 			if err != nil {
 				return err

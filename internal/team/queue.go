@@ -13,6 +13,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
 
+	"loopproof/internal/run/engine"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
@@ -20,7 +21,7 @@ import (
 	"loopproof/internal/verify/check"
 )
 
-// A ticket is all that River knows of a job.
+// A ticket is a job's entry in River's queue. It holds only the id.
 type ticket struct {
 	RunID string `json:"run_id"`
 }
@@ -33,6 +34,25 @@ type Queue struct {
 	home   *home.Home
 	pool   *pgxpool.Pool
 	schema string
+}
+
+// Submit pins the source's commit, and queues a run of it for each of runs.
+// It returns the pinned source.
+func Submit(ctx context.Context, h *home.Home, source Source, runs []engine.Options, by string) (Source, error) {
+	source, err := source.Pin(ctx)
+	if err != nil {
+		return source, err
+	}
+	orders := make([]Order, len(runs))
+	for i, o := range runs {
+		orders[i] = Order{Source: source, Options: o, By: by}
+	}
+	queue, err := OpenQueue(ctx, h)
+	if err != nil {
+		return source, err
+	}
+	defer queue.Close()
+	return source, queue.Submit(ctx, orders)
 }
 
 // OpenQueue creates or upgrades the tables, if need be.
@@ -105,7 +125,7 @@ func (q *Queue) Submit(ctx context.Context, orders []Order) error {
 	for i := range orders {
 		tickets[i].Args = ticket{orders[i].Options.RunID}
 	}
-	if err := q.sendHoldout(ctx, orders); err != nil {
+	if err := q.uploadHoldouts(ctx, orders); err != nil {
 		return err
 	}
 	tx, err := q.pool.Begin(ctx)
@@ -148,8 +168,8 @@ func record(tx *eventlog.Tx, orders []Order) error {
 	return nil
 }
 
-// sendHoldout shares the folders of held-out tests, which no worker can see.
-func (q *Queue) sendHoldout(ctx context.Context, orders []Order) error {
+// uploadHoldouts shares the folders of held-out tests, which no worker can see.
+func (q *Queue) uploadHoldouts(ctx context.Context, orders []Order) error {
 	uploader := q.home.NewUploader(q.home)
 	for i, o := range orders {
 		if o.Options.Holdout == "" {
@@ -171,9 +191,10 @@ func (q *Queue) sendHoldout(ctx context.Context, orders []Order) error {
 	return uploader.Send(ctx)
 }
 
-// keepTime makes tickets due by the server's clock. River dates them by that of
-// whoever submits or hands back, and we never put one off for as long as a minute.
-func (q *Queue) keepTime(ctx context.Context) {
+// fixDueTimes makes tickets due by the server's clock. River uses the clock of
+// whoever queued them, which may be wrong. No ticket is ever delayed by a minute
+// on purpose, so one that is due later than that is made due now.
+func (q *Queue) fixDueTimes(ctx context.Context) {
 	// After a failure, the next look tries again.
 	_, _ = q.pool.Exec(ctx, `UPDATE river_job SET state = 'available', scheduled_at = now()
 		WHERE kind = $1 AND state IN ('available', 'scheduled', 'retryable')

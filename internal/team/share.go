@@ -11,7 +11,7 @@ import (
 	"loopproof/internal/storage/journal"
 )
 
-// Shared is what Share carried over.
+// Shared is what Share copied.
 type Shared struct {
 	// Calls counts those that the shared store had not counted yet.
 	Calls int      `json:"new_calls"`
@@ -21,8 +21,8 @@ type Shared struct {
 	Standing budget.Standing `json:"budget_scope"`
 }
 
-// Share carries a local scope into a shared store: first its allowance, then its
-// runs and what was decided about them. Doing it again carries only what is new.
+// Share copies a local scope into a shared store: first its allowance, then its
+// runs and what was decided about them. Doing it again copies only what is new.
 func Share(ctx context.Context, from, to allowance.Account, by string) (Shared, error) {
 	done := Shared{Runs: []string{}, Clashes: []string{}}
 	var err error

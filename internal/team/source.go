@@ -64,8 +64,8 @@ func (s Source) Pin(ctx context.Context) (Source, error) {
 	return s, fault.Invalid("bad_ref", "%s has no branch or tag %q\nPush it first, or give a commit's full id.", s.Repo, s.Ref)
 }
 
-// holdsCredentials lets through only the user name of an SSH address. Over HTTP,
-// a token often stands in its place.
+// holdsCredentials allows a user name only in an SSH address. Over HTTP, the
+// user name is often a token.
 func holdsCredentials(address string) bool {
 	scheme, rest, isURL := strings.Cut(address, "://")
 	if !isURL || scheme == "file" {

@@ -1,14 +1,33 @@
 package team
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 
 	"loopproof/internal/config"
+	"loopproof/internal/run/engine"
 	"loopproof/internal/sys/fault"
 )
 
-// ReadTasks reads a file with one task a line.
-func ReadTasks(name string) ([]string, error) {
+// Runs returns what a submit queues: o itself or, with a file of tasks, a run
+// for each of those, numbered after o's id. With no id, it makes one.
+func Runs(o engine.Options, tasksFile string) ([]engine.Options, error) {
+	o.RunID = cmp.Or(o.RunID, engine.NewRunID())
+	if tasksFile == "" {
+		return []engine.Options{o}, nil
+	}
+	tasks, err := readTasks(tasksFile)
+	runs := make([]engine.Options, len(tasks))
+	for i, task := range tasks {
+		runs[i] = o
+		runs[i].Task, runs[i].RunID = task, fmt.Sprint(o.RunID, "-", i+1)
+	}
+	return runs, err
+}
+
+// readTasks reads a file with one task a line.
+func readTasks(name string) ([]string, error) {
 	text, err := config.ReadText(name)
 	if err != nil {
 		return nil, fault.Invalid("bad_task_file", "cannot read the tasks: %w", err)

@@ -36,15 +36,15 @@ func (w Worker) Serve(ctx context.Context, q *Queue) error {
 		return err
 	}
 	defer lock.Close()
-	hands := &hands{Worker: w, home: h}
+	jobs := &jobWorker{Worker: w, home: h}
 	// A folder that is not there yet has nothing to tidy.
 	left, _ := os.ReadDir(h.RunDir(""))
 	for _, folder := range left {
-		hands.tidy(ctx, folder.Name())
+		jobs.tidy(ctx, folder.Name())
 	}
 
 	workers := river.NewWorkers()
-	river.AddWorker(workers, hands)
+	river.AddWorker(workers, jobs)
 	client, err := q.client(&river.Config{
 		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: w.Concurrency}},
 		// A run has its own limits.
@@ -55,32 +55,32 @@ func (w Worker) Serve(ctx context.Context, q *Queue) error {
 		return err
 	}
 	// To River, the end of this context would be an order to abandon the runs.
-	lasting := context.WithoutCancel(ctx)
-	if err := client.Start(lasting); err != nil {
+	detached := context.WithoutCancel(ctx)
+	if err := client.Start(detached); err != nil {
 		return q.explain(err)
 	}
 	w.Log.Info("waiting for jobs", "concurrency", w.Concurrency)
-	w.rescue(ctx, q)
+	w.requeueAbandoned(ctx, q)
 
 	w.Log.Info("draining: no new job is taken; a second signal stops at once")
-	patience := lasting
+	draining := detached
 	if w.Drain > 0 {
 		var cancel context.CancelFunc
-		patience, cancel = context.WithTimeout(lasting, w.Drain)
+		draining, cancel = context.WithTimeout(detached, w.Drain)
 		defer cancel()
 	}
-	if err := client.Stop(patience); !errors.Is(err, context.DeadlineExceeded) {
+	if err := client.Stop(draining); !errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
-	return client.StopAndCancel(lasting)
+	return client.StopAndCancel(detached)
 }
 
 type onlyErrors struct{ slog.Handler }
 
 func (onlyErrors) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelError }
 
-// hands do a Worker's jobs.
-type hands struct {
+// A jobWorker is what River calls for each of a Worker's jobs.
+type jobWorker struct {
 	river.WorkerDefaults[ticket]
 	Worker
 	home *home.Home
@@ -88,7 +88,7 @@ type hands struct {
 
 // Work implements river.Worker. It keeps the ticket in the queue until the job's
 // halt is on record.
-func (w *hands) Work(ctx context.Context, row *river.Job[ticket]) error {
+func (w *jobWorker) Work(ctx context.Context, row *river.Job[ticket]) error {
 	id := row.Args.RunID
 	log := w.Log.With("run", id)
 	owner, err := w.home.Own(ctx, id, w.Lease, func(eventlog.Lease) {})
@@ -111,7 +111,7 @@ func (w *hands) Work(ctx context.Context, row *river.Job[ticket]) error {
 
 // tidy removes the folder of a job that has halted, unless its run was cut off
 // with work there that is not stored.
-func (w *hands) tidy(ctx context.Context, id string) {
+func (w *jobWorker) tidy(ctx context.Context, id string) {
 	if jobs, err := Read(ctx, w.home.Events, id); err != nil || jobs[0].State != Halted {
 		return
 	}
@@ -122,23 +122,23 @@ func (w *hands) tidy(ctx context.Context, id string) {
 	}
 }
 
-// A handout is one of the times that River gave a ticket to a worker.
-type handout struct {
+// A delivery is one of the times that River gave a ticket to a worker.
+type delivery struct {
 	ID      int64
 	Attempt int
 	RunID   string
 }
 
-// rescue gives River back the tickets of workers that have gone silent, until
+// requeueAbandoned gives River back the tickets of workers that have gone silent, until
 // ctx ends. River's own rescuer goes by a job's age, and a run may take all night.
-func (w Worker) rescue(ctx context.Context, q *Queue) {
-	vigils := map[handout]*eventlog.LeaseWatcher{}
+func (w Worker) requeueAbandoned(ctx context.Context, q *Queue) {
+	vigils := map[delivery]*eventlog.LeaseWatcher{}
 	for sleep(ctx, w.Lease/eventlog.PollsPerTerm) {
-		q.keepTime(ctx)
+		q.fixDueTimes(ctx)
 		// After an error, such as a restart, everyone gets a whole term anew.
-		watched := map[handout]*eventlog.LeaseWatcher{}
+		watched := map[delivery]*eventlog.LeaseWatcher{}
 		rows, _ := q.pool.Query(ctx, `SELECT id, attempt, args->>'run_id' FROM river_job WHERE state = 'running' AND kind = $1`, ticket{}.Kind())
-		out, _ := pgx.CollectRows(rows, pgx.RowToStructByPos[handout])
+		out, _ := pgx.CollectRows(rows, pgx.RowToStructByPos[delivery])
 		for _, t := range out {
 			if watched[t] = vigils[t]; watched[t] == nil {
 				watched[t] = &eventlog.LeaseWatcher{Name: home.RunLease(t.RunID)}

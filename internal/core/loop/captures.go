@@ -4,9 +4,8 @@ import (
 	"encoding/json"
 	"time"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/halt"
 )
 
 // Captures is a command that takes pictures of a candidate.

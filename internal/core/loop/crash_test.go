@@ -4,13 +4,12 @@ import (
 	"slices"
 	"testing"
 
-	"loopproof/internal/sys/halt"
-
 	"pgregory.net/rapid"
 
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/testkit/testenv"
 )
 

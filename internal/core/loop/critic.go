@@ -5,10 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/halt"
 )
 
 // A Critic reviews candidates under a rubric. It is a command or an agent.

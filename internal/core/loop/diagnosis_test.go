@@ -3,9 +3,8 @@ package loop
 import (
 	"testing"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/halt"
 )
 
 func TestALuckyScoreForTheSamePicturesDoesNotConverge(t *testing.T) {

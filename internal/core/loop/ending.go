@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/halt"
 )
 
 // halt says why the run ends here, or nil if it goes on.

@@ -5,11 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/halt"
 )
 
 type endingCase struct {

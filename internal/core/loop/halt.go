@@ -40,6 +40,16 @@ type PhaseHalted struct {
 // --resume can take it further.
 func (h Halted) Resumable() bool { return h.Reason == halt.ExecutionFailure || h.OwnerCanFix }
 
+// IsFault reports whether something went wrong with the run itself, and not just
+// with the builder's work.
+func (h Halted) IsFault() bool {
+	switch h.Reason {
+	case halt.WorkspaceInvalid, halt.IsolationUnsatisfiable, halt.ExecutionFailure, halt.CostAnomaly, halt.ObjectiveUnverified, halt.InvariantFailed, halt.InternalError:
+		return true
+	}
+	return false
+}
+
 // WorthResuming reports whether --resume could get any further. It cannot with
 // a check that does not run on the base, or past a deadline that the owner chose.
 func (s *State) WorthResuming() bool {

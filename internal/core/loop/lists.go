@@ -6,9 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/halt"
 )
 
 // Lists are a user's own commands that each print a set, one member a line.

@@ -7,9 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/halt"
 )
 
 // Skipped is the outcome of a phase that did not run.

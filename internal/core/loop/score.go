@@ -9,9 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/halt"
 )
 
 // Scoring is the rule for a number that ranks candidates whose checks hold.

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/budget"
+	"loopproof/internal/sys/halt"
 )
 
 // A Spend is work that was reported or reserved, with its attempt.

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/halt"
 )
 
 // State is a run's events, folded.

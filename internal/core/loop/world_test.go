@@ -7,11 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/halt"
 )
 
 // targets is the number of tests that the task is to fix.

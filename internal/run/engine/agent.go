@@ -21,12 +21,12 @@ const (
 	firstWait = 15 * time.Second
 )
 
-func (e *engine) prepareAgent(stage *phase.Stage, prompt string) (launch, error) {
+func (e *engine) prepareAgent(stage *phase.Stage, prompt string) (Launch, error) {
 	plan := e.run.Plan
 	if err := os.MkdirAll(e.agentDir(), 0o700); err != nil {
 		return nil, err
 	}
-	session, err := e.session(stage, "builder", plan.Builder.Agent, prompt, agent.Launch{
+	session, err := e.agentSession(stage, "builder", plan.Builder.Agent, prompt, agent.Launch{
 		Model: plan.Builder.Model, Dir: plan.Workspace, Writable: []string{e.channelDir(), stage.Out},
 		MaxMoney: e.run.MoneyLeft(), Temp: e.agentDir(), Env: stage.Env, Images: stage.Pictures(),
 	})
@@ -70,12 +70,12 @@ func (e *engine) sleepUntil(ctx context.Context, end time.Time) error {
 	return ctx.Err()
 }
 
-// session prepares one session of an agent CLI as the builder or the critic, and
+// agentSession prepares one session of an agent CLI as the builder or the critic, and
 // returns it ready to go. The Built has its usage, and only those failures that
 // any command can have.
-func (e *engine) session(stage *phase.Stage, role, name, prompt string, l agent.Launch) (func(context.Context) (loop.Built, agent.Outcome), error) {
+func (e *engine) agentSession(stage *phase.Stage, role, name, prompt string, l agent.Launch) (func(context.Context) (loop.Built, agent.Outcome), error) {
 	cli, _ := agent.Lookup(name)
-	if err := lodge(stage, cli, &l); err != nil {
+	if err := isolateAgentState(stage, cli, &l); err != nil {
 		return nil, err
 	}
 	command, err := cli.Command(l)
@@ -100,13 +100,14 @@ func (e *engine) session(stage *phase.Stage, role, name, prompt string, l agent.
 		<-followed
 
 		outcome := reader.Finish(ended.Exit, stderr.String())
-		built := e.ending(ctx, role, ended, err)
+		built := e.callResult(ctx, role, ended, err)
 		built.Usage, built.Partial, built.Summary, built.Tail = outcome.Usage, outcome.Partial, outcome.Said, stderr.String()
 		return built, outcome
 	}, nil
 }
 
-// follow shows what the agent is doing, until it ends or is doomed.
+// follow shows what the agent is doing, until it ends, or its output shows that
+// it cannot succeed.
 func (e *engine) follow(ctx context.Context, name string, reader agent.Reader) {
 	tick := time.NewTicker(250 * time.Millisecond)
 	defer tick.Stop()

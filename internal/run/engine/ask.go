@@ -11,13 +11,13 @@ import (
 	"loopproof/internal/verify/phase"
 )
 
-// begin sets the stage for one of the run's commands.
-func (e *engine) begin(dir string, r phase.Request) (*phase.Stage, error) {
+// newStage makes the private folder and the environment for one of the run's commands.
+func (e *engine) newStage(dir string, r phase.Request) (*phase.Stage, error) {
 	r.RunID, r.Task, r.Read = e.run.Plan.RunID, e.run.Plan.Task, e.home.Get
 	stage, err := phase.Begin(e.stagesDir(), dir, r)
 	if err == nil {
 		stage.Set(channel.Variable, e.channelDir())
-		stage.Confine(e.box(r.Phase, dir))
+		stage.Confine(e.sandboxFor(r.Phase, dir))
 		if dir != e.run.Plan.Project {
 			stage.Env = results.Redirect(stage.Env, e.run.Plan.Project, dir)
 			// Without a repository of its own, git would find one above the state folder.
@@ -33,8 +33,8 @@ func (e *engine) spec(dir string, argv []string) proc.Spec {
 	return proc.Spec{Argv: argv, Dir: dir, Timeout: limits.CommandTimeout, Grace: limits.Grace, Hold: e.locks}
 }
 
-// An answer is what a command printed, and the files that it left as evidence.
-type answer struct {
+// An Answer is what a command printed, and the files that it left as evidence.
+type Answer struct {
 	phase.Answer
 	// Files were in the folder Out, which is gone.
 	Out   string
@@ -42,23 +42,23 @@ type answer struct {
 }
 
 // ask runs a user's shell command in dir, for what it prints.
-func (e *engine) ask(ctx context.Context, dir, command string, r phase.Request) (answer, error) {
+func (e *engine) ask(ctx context.Context, dir, command string, r phase.Request) (Answer, error) {
 	r.Meter = e.meter
-	return e.askOn(ctx, dir, r, func(*phase.Stage) ([]string, error) { return proc.Shell(command), nil })
+	return e.askOn(ctx, dir, r, phase.Shell(command))
 }
 
-func (e *engine) askOn(ctx context.Context, dir string, r phase.Request, argv func(*phase.Stage) ([]string, error)) (a answer, err error) {
+func (e *engine) askOn(ctx context.Context, dir string, r phase.Request, command phase.Command) (a Answer, err error) {
 	e.watch.Doing("the " + r.Phase + " command is running")
-	stage, err := e.begin(dir, r)
+	stage, err := e.newStage(dir, r)
 	if err != nil {
 		return a, err
 	}
 	defer func() { err = errors.Join(err, stage.End()) }()
-	words, err := argv(stage)
+	argv, err := command(stage)
 	if err != nil {
 		return a, err
 	}
-	if a.Answer, err = stage.Ask(ctx, e.spec(dir, words)); err != nil {
+	if a.Answer, err = stage.Ask(ctx, e.spec(dir, argv)); err != nil {
 		return a, err
 	}
 	a.Out = stage.Out

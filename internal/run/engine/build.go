@@ -1,15 +1,16 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
-	"loopproof/internal/loopexec"
 	"loopproof/internal/sys/proc"
 	"loopproof/internal/verify/phase"
 )
@@ -20,11 +21,7 @@ const (
 	maxTail    = 8 << 10
 )
 
-// A launch starts a builder that has been made ready, and waits for it.
-type launch func(context.Context) loop.Built
-
-// build launches the builder once. Whatever can fail without a launch comes
-// before the reservation that spends it.
+// build launches the builder once, and records how it ended.
 func (e *engine) build(ctx context.Context) (err error) {
 	plan, n := e.run.Plan, e.run.Upcoming()
 	if last := e.run.Last(); last.Waiting() {
@@ -34,56 +31,35 @@ func (e *engine) build(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := e.stillPinned(ctx, "builder"); err != nil {
+	if err := e.haltIfPinChanged(ctx, "builder"); err != nil {
 		return err
 	}
-	if err := e.affordAttempt(ctx); err != nil {
+	if err := e.haltIfUnreviewable(ctx); err != nil {
 		return err
 	}
-	if err := e.keepIgnored(ctx); err != nil {
+	if err := e.copyIgnored(ctx); err != nil {
 		return err
 	}
 	launched := loop.Launched{Iteration: n, CallID: e.run.CallID(n, "builder")}
-	if plan.Workflow != nil && len(plan.Workflow.Reserve) > 0 {
-		if err := e.serving(ctx, func(ctx context.Context) (err error) {
-			launched.Bounds, err = e.bounds(ctx, n)
-			return err
-		}); err != nil {
-			return err
-		}
-	}
 	request := phase.Request{
 		Iteration: n, Phase: "builder", Candidate: e.run.Held, Gaps: latestVerdict(&e.run.State).Gaps, CallID: launched.CallID, MaxMoney: e.run.MoneyLeft(),
 	}
 	if reviewed := feedback(&e.run.State); len(reviewed) > 0 {
 		request.Views, request.Issues = pictures(reviewed[0].Captured), reviewed[0].Review().Issues
 	}
-	stage, err := e.begin(plan.Workspace, request)
+	stage, err := e.newStage(plan.Workspace, request)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, stage.End()) }()
-	start, err := e.prepare(stage, &launched)
+	prompt, err := e.writePrompt(stage, &launched)
 	if err != nil {
 		return err
 	}
-	if err := stage.Box.Try(ctx); err != nil {
-		return err
-	}
 	var built loop.Built
-	if err := e.serving(ctx, func(ctx context.Context) (err error) {
-		// A workflow's adapter reserves its own model calls.
-		if err = ctx.Err(); err == nil && plan.Workflow == nil {
-			err = e.reserve(ctx, n, budget.Call{ID: launched.CallID, Phase: "builder"})
-		}
-		if err != nil {
-			return err
-		}
-		if err := e.record(ctx, launched); err != nil {
-			return err
-		}
-		built = start(ctx)
-		return nil
+	if err := e.withChannel(ctx, func(ctx context.Context) (err error) {
+		built, err = e.launch(ctx, stage, launched, prompt)
+		return err
 	}); err != nil {
 		return err
 	}
@@ -92,40 +68,61 @@ func (e *engine) build(ctx context.Context) (err error) {
 	return errors.Join(e.record(ctx, built), err)
 }
 
-// prepare gives the builder its prompt, and returns it ready to go.
-func (e *engine) prepare(stage *phase.Stage, launched *loop.Launched) (launch, error) {
-	plan := e.run.Plan
+// writePrompt stores the prompt, and puts it on the builder's stage.
+func (e *engine) writePrompt(stage *phase.Stage, intent *loop.Launched) (string, error) {
 	prompt, err := e.prompt(stage.Pictures())
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	if launched.Prompt, err = e.home.Put([]byte(prompt)); err != nil {
-		return nil, err
+	if intent.Prompt, err = e.home.Put([]byte(prompt)); err != nil {
+		return "", err
 	}
-	if _, err := stage.File("LOOPPROOF_PROMPT_FILE", "prompt.md", []byte(prompt)); err != nil {
-		return nil, err
+	_, err = stage.File("LOOPPROOF_PROMPT_FILE", "prompt.md", []byte(prompt))
+	return prompt, err
+}
+
+// launch reserves the call, records the intent, and only then runs the builder.
+// All else that can fail comes first, since a reservation is never refunded.
+func (e *engine) launch(ctx context.Context, stage *phase.Stage, intent loop.Launched, prompt string) (loop.Built, error) {
+	start, err := e.driver.Prepare(ctx, Host{e}, stage, &intent, prompt)
+	if err != nil {
+		return loop.Built{}, err
 	}
-	if plan.Builder.Exec == "" {
-		return e.prepareAgent(stage, prompt)
+	if err := cmp.Or(stage.Box.Try(ctx), ctx.Err()); err != nil {
+		return loop.Built{}, err
 	}
-	spec := e.spec(plan.Workspace, proc.Shell(plan.Builder.Exec))
-	spec.Stdin = strings.NewReader(prompt)
-	if plan.Workflow != nil {
-		r := loopexec.NewRequest(plan, launched.Iteration, "exec")
-		r.Reservations, spec.Stdin = launched.Bounds, nil
-		spec.Argv, err = hookArgv(stage, plan.Workflow.Exec, r)
+	if !e.run.Plan.Traits().MetersItself {
+		if err := e.reserve(ctx, intent.Iteration, budget.Call{ID: intent.CallID, Phase: "builder"}); err != nil {
+			return loop.Built{}, err
+		}
 	}
-	spec.Env = stage.Env
-	return func(ctx context.Context) loop.Built { return e.runCommand(ctx, spec, stage) }, err
+	if err := e.record(ctx, intent); err != nil {
+		return loop.Built{}, err
+	}
+	return start(ctx), nil
+}
+
+func (builtIn) Prepare(_ context.Context, h Host, stage *phase.Stage, _ *loop.Launched, prompt string) (Launch, error) {
+	command := h.run.Plan.Builder.Exec
+	if command == "" {
+		return h.prepareAgent(stage, prompt)
+	}
+	return h.commandBuilder(stage, proc.Shell(command), strings.NewReader(prompt)), nil
+}
+
+func (e *engine) commandBuilder(stage *phase.Stage, argv []string, stdin io.Reader) Launch {
+	spec := e.spec(e.run.Plan.Workspace, argv)
+	spec.Env, spec.Stdin = stage.Env, stdin
+	return func(ctx context.Context) loop.Built { return e.runCommand(ctx, spec, stage) }
 }
 
 func (e *engine) runCommand(ctx context.Context, spec proc.Spec, stage *phase.Stage) loop.Built {
 	e.watch.Doing("the builder is working")
 	ended, err := stage.Run(ctx, spec)
-	built := e.ending(ctx, "builder", ended, err)
+	built := e.callResult(ctx, "builder", ended, err)
 	built.Summary = ended.Tail
 	if report := stage.Usage(); report != nil {
-		// One that we cut off may have spent more since it wrote that.
+		// A builder that was cut off may have spent more since it wrote its report.
 		built.Usage, built.UsageFault, built.Partial = report.Usage, report.Fault, report.Fault != "" || built.Failure != ""
 	}
 	if built.Failure == "" && ended.Exit != 0 {
@@ -134,8 +131,9 @@ func (e *engine) runCommand(ctx context.Context, spec proc.Spec, stage *phase.St
 	return built
 }
 
-// ending notes the failures that any builder or critic can have.
-func (e *engine) ending(ctx context.Context, role string, ended proc.Result, err error) loop.Built {
+// callResult says how a builder or a critic ended, with the failures that any
+// process can have.
+func (e *engine) callResult(ctx context.Context, role string, ended proc.Result, err error) loop.Built {
 	built := loop.Built{Exit: ended.Exit, Tail: ended.Tail}
 	switch stop := stopOf(ctx); {
 	case stop != "" && (ended.Cancelled || err != nil):

@@ -16,7 +16,7 @@ import (
 // capture takes the pictures of a candidate, once for each tree.
 func (e *engine) capture(ctx context.Context, step loop.Step) error {
 	plan := e.run.Plan.Captures
-	if err := e.stillMeasures(ctx, "captures", step.Tree, plan.Command); err != nil {
+	if err := e.haltIfMeasureChanged(ctx, "captures", step.Tree, plan.Command); err != nil {
 		return err
 	}
 	for _, earlier := range e.run.Attempts {
@@ -39,7 +39,7 @@ func (e *engine) capture(ctx context.Context, step loop.Step) error {
 		return err
 	}
 	if slices.Contains(notRunnable, a.Exit) {
-		return e.bar(ctx, "captures", cannotRun("captures", a.Fault))
+		return e.haltIn(ctx, "captures", cannotRun("captures", a.Fault))
 	}
 	c := loop.Captured{Iteration: step.Iteration, Tree: step.Tree, Tail: a.Stderr}
 	if c.Reply, err = e.keepReply(a.Stdout); err != nil {
@@ -49,8 +49,8 @@ func (e *engine) capture(ctx context.Context, step loop.Step) error {
 	if err != nil {
 		return err
 	}
-	shoot := review.Shoot{Candidate: step.Tree, Reply: a.Stdout, Out: a.Out, Files: a.Files, Read: e.home.Get}
-	c.Setup, c.Views, err = shoot.Pictures(plan.Views, e.run.FirstCaptures())
+	output := review.CaptureOutput{Candidate: step.Tree, Reply: a.Stdout, Out: a.Out, Files: a.Files, Read: e.home.Get}
+	c.Setup, c.Views, err = output.Pictures(plan.Views, e.run.FirstCaptures())
 	// A renderer's caches and logs are thrown away with the copy.
 	switch i := slices.IndexFunc(changes, func(c tree.Change) bool { return c.Old != nil }); {
 	case a.Fault != nil:

@@ -16,8 +16,12 @@ import (
 // inherit fills in what was not asked for from the run that --from names, so
 // that going on from it loosens nothing and starts no other builder.
 func (o Options) inherit(p loop.Plan) (Options, error) {
-	if p.Workflow != nil {
-		return o, fault.Invalid("bad_workflow", "run %s was a workflow, whose work is already in the project\nStart another with --workflow.", p.RunID)
+	driver, err := o.driverFor(p)
+	if err != nil {
+		return o, err
+	}
+	if err := driver.CanContinue(p); err != nil {
+		return o, err
 	}
 	if o.Builder.Exec == "" && o.Builder.Agent == "" {
 		o.Builder = loop.Builder{Exec: p.Builder.Exec, Agent: p.Builder.Agent, Model: cmp.Or(o.Builder.Model, p.Builder.Model)}
@@ -49,7 +53,7 @@ func commandsOf(checks []proof.Check) (commands []string) {
 
 // agreesWith refuses flags that would change a run's frozen plan. Repeating
 // the original ones is fine.
-func (o Options) agreesWith(p loop.Plan) error {
+func (o Options) agreesWith(p loop.Plan, driver Driver) error {
 	limits := o.overLimits(p.Limits)
 	limits.FixedDeadline = p.Limits.FixedDeadline
 	within := func(asked, frozen []string) bool {
@@ -69,14 +73,14 @@ func (o Options) agreesWith(p loop.Plan) error {
 		"policy": within(o.Flags.Protect, p.Policy.Protect) && within(o.Flags.AllowTestChanges, p.Policy.AllowTestChanges) &&
 			within(o.Flags.Tolerate, p.Policy.Tolerate) && (!o.Flags.Refactor || p.Policy.Refactor) && (o.Holdout == "" || p.Policy.Holdout != ""),
 	}
-	if o.Workflow != "" {
-		w, err := readWorkflow(p.Project, o.Workflow)
-		if err != nil {
-			return err
-		}
-		agrees["workflow"] = p.Workflow != nil && p.Workflow.Hash == w.Hash()
-	}
 	var differs []string
+	if o.Planner != nil {
+		if what, err := o.Planner.Changes(p); err != nil {
+			return err
+		} else if what != "" {
+			differs = append(differs, what)
+		}
+	}
 	for what, same := range agrees {
 		if !same {
 			differs = append(differs, what)
@@ -87,7 +91,7 @@ func (o Options) agreesWith(p loop.Plan) error {
 	}
 	slices.Sort(differs)
 	next := "Leave them out, or start a new run from its work: loopproof run --from " + p.RunID
-	if p.Workflow != nil {
+	if driver.CanContinue(p) != nil {
 		next = "Leave them out, or start a new run."
 	}
 	return fault.Invalid("plan_changed", "a run resumes as it started, and these flags would change its %s\n%s", strings.Join(differs, " and "), next)
@@ -112,7 +116,7 @@ func (e *engine) startFrom(p *loop.Plan, earlier *journal.Run) error {
 	return e.home.Blobs.Save(first)
 }
 
-// kept refuses a run whose files the owner has had gc give up.
-func (e *engine) kept(ctx context.Context, run *journal.Run) error {
+// refuseDiscarded refuses a run whose files gc has discarded.
+func (e *engine) refuseDiscarded(ctx context.Context, run *journal.Run) error {
 	return journal.Scope{Events: e.home.Events, Name: run.Plan.Scope}.CheckNotDiscarded(ctx, run.Plan.RunID)
 }

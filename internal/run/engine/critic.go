@@ -13,8 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/agent"
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
@@ -22,8 +20,8 @@ import (
 	"loopproof/internal/run/review"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/sys/proc"
-	"loopproof/internal/verify/check"
 	"loopproof/internal/verify/phase"
 )
 
@@ -65,10 +63,10 @@ func noReview(format string, args ...any) *loop.Halted {
 }
 
 // callCritic makes one call of the critic, and returns its review if that is valid.
-func (e *engine) callCritic(ctx context.Context, s subject) (r loop.Review, err error) {
+func (e *engine) callCritic(ctx context.Context, s reviewSubject) (r loop.Review, err error) {
 	critic, id := e.run.Plan.Critic, e.run.CallID(s.iteration, "critic")
 	if h := e.run.Exhausted(); h != nil {
-		return r, e.bar(ctx, "critic", *h)
+		return r, e.haltIn(ctx, "critic", *h)
 	}
 	t, root, patch, err := e.criticCheckout(ctx, s.tree)
 	if err != nil {
@@ -81,7 +79,7 @@ func (e *engine) callCritic(ctx context.Context, s subject) (r loop.Review, err 
 	for _, f := range critic.References {
 		request.References = append(request.References, phase.Picture{ID: f.Name, SHA256: f.SHA256})
 	}
-	stage, err := e.begin(root, request)
+	stage, err := e.newStage(root, request)
 	if err != nil {
 		return r, err
 	}
@@ -103,23 +101,23 @@ func (e *engine) callCritic(ctx context.Context, s subject) (r loop.Review, err 
 	if err := e.record(ctx, loop.CriticLaunched{Iteration: s.iteration, CallID: id}); err != nil {
 		return r, err
 	}
-	h := call(ctx)
-	h.Iteration, h.Call.ID, h.Call.Phase = s.iteration, id, "critic"
-	if h.halt == nil && ctx.Err() == nil {
-		h.halt, err = e.void(context.WithoutCancel(ctx), root, t, held)
+	c := call(ctx)
+	c.Iteration, c.Call.ID, c.Call.Phase = s.iteration, id, "critic"
+	if c.halt == nil && ctx.Err() == nil {
+		c.halt, err = e.voidIfChanged(context.WithoutCancel(ctx), root, t, held)
 	}
-	if h.halt == nil && ctx.Err() == nil && err == nil {
-		r, h.halt, err = e.readReview(ctx, h, stage, root)
+	if c.halt == nil && ctx.Err() == nil && err == nil {
+		r, c.halt, err = e.readReview(ctx, c, stage, root)
 	}
-	if err := errors.Join(e.settleCritic(ctx, &h, stage), err); err != nil {
+	if err := errors.Join(e.recordCriticCall(ctx, &c, stage), err); err != nil {
 		return r, err
 	}
-	r.RunID, r.CallID, r.Model, r.Reply = e.run.Plan.RunID, id, h.Call.Usage.Model, h.Reply
-	return r, e.afterCriticCall(ctx, h, r)
+	r.RunID, r.CallID, r.Model, r.Reply = e.run.Plan.RunID, id, c.Call.Usage.Model, c.Reply
+	return r, e.afterCriticCall(ctx, c, r)
 }
 
 // prepareCritic returns the critic ready to go.
-func (e *engine) prepareCritic(stage *phase.Stage, root string, s subject, patch string) (func(context.Context) criticCall, error) {
+func (e *engine) prepareCritic(stage *phase.Stage, root string, s reviewSubject, patch string) (func(context.Context) criticCall, error) {
 	critic := e.run.Plan.Critic
 	if critic.Agent == "" {
 		return func(ctx context.Context) criticCall { return e.runCritic(ctx, stage, root) }, nil
@@ -136,7 +134,7 @@ func (e *engine) prepareCritic(stage *phase.Stage, root string, s subject, patch
 	if err != nil {
 		return nil, err
 	}
-	session, err := e.session(stage, "critic", critic.Agent, prompt, agent.Launch{
+	session, err := e.agentSession(stage, "critic", critic.Agent, prompt, agent.Launch{
 		Model: critic.Model, Dir: root, MaxMoney: e.run.MoneyLeft(), Temp: stage.Temp, Env: stage.Env, ReadOnly: true, Images: stage.Pictures(),
 	})
 	return func(ctx context.Context) criticCall {
@@ -145,77 +143,77 @@ func (e *engine) prepareCritic(stage *phase.Stage, root string, s subject, patch
 	}, err
 }
 
-func (e *engine) runCritic(ctx context.Context, stage *phase.Stage, root string) (h criticCall) {
+func (e *engine) runCritic(ctx context.Context, stage *phase.Stage, root string) (c criticCall) {
 	// Its error is in the answer's Fault, or in the context.
 	a, _ := stage.Ask(ctx, e.spec(root, proc.Shell(e.run.Plan.Critic.Command)))
-	h.said, h.Tail = a.Stdout, a.Stderr
+	c.said, c.Tail = a.Stdout, a.Stderr
 	if report := stage.Usage(); report != nil {
-		h.Call.Usage, h.UsageFault, h.Call.Partial = report.Usage, report.Fault, report.Fault != "" || a.Cancelled || a.TimedOut
+		c.Call.Usage, c.UsageFault, c.Call.Partial = report.Usage, report.Fault, report.Fault != "" || a.Cancelled || a.TimedOut
 	}
 	switch {
 	case errors.Is(a.Fault, proc.ErrCannotConfine):
-		h.halt = new(loop.FailedCall(loop.SandboxUnavailable, a.Fault.Error()))
+		c.halt = new(loop.FailedCall(loop.SandboxUnavailable, a.Fault.Error()))
 	case slices.Contains(notRunnable, a.Exit):
-		h.halt = new(cannotRun("critic", a.Fault))
+		c.halt = new(cannotRun("critic", a.Fault))
 	case a.TimedOut:
-		h.halt = new(e.overran("critic"))
+		c.halt = new(e.timedOut("critic"))
 	case a.Fault != nil:
-		h.halt = noReview("the critic gave no review: %v", a.Fault)
+		c.halt = noReview("the critic gave no review: %v", a.Fault)
 	}
-	return h
+	return c
 }
 
-func (e *engine) agentCriticCall(built loop.Built, outcome agent.Outcome) (h criticCall) {
-	h.said, h.Tail, h.Call = []byte(outcome.Said), built.Tail, budget.Spend{Usage: built.Usage, Partial: built.Partial}
+func (e *engine) agentCriticCall(built loop.Built, outcome agent.Outcome) (c criticCall) {
+	c.said, c.Tail, c.Call = []byte(outcome.Said), built.Tail, budget.Spend{Usage: built.Usage, Partial: built.Partial}
 	switch {
 	case built.Failure != "":
-		h.halt = new(loop.FailedCall(built.Failure, built.Message))
+		c.halt = new(loop.FailedCall(built.Failure, built.Message))
 	case outcome.Failure == agent.MoneyLimit:
-		h.halt = &loop.Halted{Reason: halt.BudgetExceeded, Cause: "money_limit", Message: "the critic stopped at the limit of " + e.run.Plan.Limits.Meter.Money.String()}
+		c.halt = &loop.Halted{Reason: halt.BudgetExceeded, Cause: "money_limit", Message: "the critic stopped at the limit of " + e.run.Plan.Limits.Meter.Money.String()}
 	case outcome.Failure != "":
-		h.halt = &loop.Halted{Reason: halt.ExecutionFailure, Cause: "critic_" + string(outcome.Failure), Message: withRemedy(outcome)}
+		c.halt = &loop.Halted{Reason: halt.ExecutionFailure, Cause: "critic_" + string(outcome.Failure), Message: withRemedy(outcome)}
 	}
 	switch {
-	case h.halt == nil:
+	case c.halt == nil:
 		e.criticWaits = 0
 	case outcome.Failure == agent.RateLimit:
-		if h.retryAt, h.halt.Message = e.retryAt(outcome, e.criticWaits); !h.retryAt.IsZero() {
+		if c.retryAt, c.halt.Message = e.retryAt(outcome, e.criticWaits); !c.retryAt.IsZero() {
 			e.criticWaits++
 		}
 	}
-	return h
+	return c
 }
 
-// settleCritic records the call's cost and its reply, whatever that was.
-func (e *engine) settleCritic(ctx context.Context, h *criticCall, stage *phase.Stage) error {
-	if h.halt != nil {
-		h.Fault, _, _ = strings.Cut(h.halt.Message, "\n")
+// recordCriticCall records the call's cost and its reply, whatever that was.
+func (e *engine) recordCriticCall(ctx context.Context, c *criticCall, stage *phase.Stage) error {
+	if c.halt != nil {
+		c.Fault, _, _ = strings.Cut(c.halt.Message, "\n")
 	}
 	var errReply, errFiles error
-	h.Reply, errReply = e.keepReply(h.said)
-	h.Files, errFiles = stage.Keep(e.home.Blobs)
-	return errors.Join(e.record(ctx, h.CriticFinished), errReply, errFiles)
+	c.Reply, errReply = e.keepReply(c.said)
+	c.Files, errFiles = stage.Keep(e.home.Blobs)
+	return errors.Join(e.record(ctx, c.CriticFinished), errReply, errFiles)
 }
 
 // afterCriticCall is nil for a review that counts. Otherwise it waits for the next
 // call, or halts the run.
-func (e *engine) afterCriticCall(ctx context.Context, h criticCall, r loop.Review) error {
+func (e *engine) afterCriticCall(ctx context.Context, c criticCall, r loop.Review) error {
 	switch {
-	case h.halt == nil && r.Categories != nil:
-		return e.stillPinned(ctx, "critic")
+	case c.halt == nil && r.Categories != nil:
+		return e.haltIfPinChanged(ctx, "critic")
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case !h.retryAt.IsZero():
-		return cmp.Or(e.sleepUntil(ctx, h.retryAt), errRecorded)
+	case !c.retryAt.IsZero():
+		return cmp.Or(e.sleepUntil(ctx, c.retryAt), errStepEnded)
 	}
-	if h.halt.Cause == reviewInvalid {
-		kept := filepath.Join(e.dir, fmt.Sprintf("reply-%d-%s.txt", h.Iteration, path.Base(h.Call.ID)))
-		if err := os.WriteFile(kept, h.said, 0o600); err != nil {
+	if c.halt.Cause == reviewInvalid {
+		kept := filepath.Join(e.dir, fmt.Sprintf("reply-%d-%s.txt", c.Iteration, path.Base(c.Call.ID)))
+		if err := os.WriteFile(kept, c.said, 0o600); err != nil {
 			return err
 		}
-		h.halt.Message += "\nIts call is spent, and its reply is in " + kept + ". Resuming calls it again."
+		c.halt.Message += "\nIts call is spent, and its reply is in " + kept + ". Resuming calls it again."
 	}
-	return e.bar(ctx, "critic", *h.halt)
+	return e.haltIn(ctx, "critic", *c.halt)
 }
 
 // inWorkspace is what the workspace holds. A resumed run may not have made it
@@ -224,13 +222,12 @@ func (e *engine) inWorkspace(ctx context.Context) (*tree.Tree, error) {
 	if !e.hasWorkspace() {
 		return e.base, nil
 	}
-	t, err := e.home.Blobs.Snapshot(ctx, e.run.Plan.Workspace, e.rules)
-	return t, check.Unreadable(err)
+	return e.snapshot(ctx)
 }
 
-// void refuses a review during which the critic's copy changed, or the files
-// that the workspace held. Others may add to a project that is worked on in place.
-func (e *engine) void(ctx context.Context, root string, shown, held *tree.Tree) (*loop.Halted, error) {
+// voidIfChanged refuses a review during which the critic's copy changed, or the files
+// that the workspace held. In place, new files are allowed: a person may have added them.
+func (e *engine) voidIfChanged(ctx context.Context, root string, shown, held *tree.Tree) (*loop.Halted, error) {
 	void := func(format string, args ...any) *loop.Halted {
 		return &loop.Halted{Reason: halt.MetricIntegrity, Cause: "review_void", Message: fmt.Sprintf(format, args...) + "\nA critic may write only to $LOOPPROOF_OUT. The stored candidate is unharmed."}
 	}
@@ -258,10 +255,10 @@ func (e *engine) void(ctx context.Context, root string, shown, held *tree.Tree) 
 }
 
 // readReview reads a reply, or says why it is no review.
-func (e *engine) readReview(ctx context.Context, h criticCall, stage *phase.Stage, root string) (loop.Review, *loop.Halted, error) {
-	critic, reply := e.run.Plan.Critic, h.said
+func (e *engine) readReview(ctx context.Context, c criticCall, stage *phase.Stage, root string) (loop.Review, *loop.Halted, error) {
+	critic, reply := e.run.Plan.Critic, c.said
 	if critic.Agent != "" {
-		reply = review.Unwrap(reply)
+		reply = review.ExtractJSON(reply)
 	}
 	r, err := review.Read(reply, critic)
 	if err != nil {

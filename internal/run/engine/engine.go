@@ -9,8 +9,6 @@ import (
 	"os"
 	"sync"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
@@ -18,6 +16,7 @@ import (
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/verify/channel"
 	"loopproof/internal/verify/check"
 	"loopproof/internal/verify/phase"
@@ -34,16 +33,17 @@ type Watcher interface {
 }
 
 type engine struct {
-	home  *home.Home
-	watch Watcher
+	home   *home.Home
+	watch  Watcher
+	driver Driver
 	// dir holds the run's working files.
 	dir   string
 	locks []*os.File
 	// dry marks a run that is recorded nowhere.
 	dry bool
-	// On a shared store, disown gives up the run's lease, and uploader carries its files.
-	disown   func()
-	uploader *home.Uploader
+	// On a shared store, releaseLease gives up the run's lease, and uploader sends its files.
+	releaseLease func()
+	uploader     *home.Uploader
 
 	base  *tree.Tree
 	rules *tree.Rules
@@ -51,8 +51,8 @@ type engine struct {
 	// mu guards the record, which the channel's handlers also write to.
 	mu  sync.Mutex
 	run *journal.Run
-	// broken is the first failure to record. Nothing is launched after it.
-	broken error
+	// writeErr is the first failure to record. Nothing is launched after it.
+	writeErr error
 	// abort ends the step under way.
 	abort context.CancelFunc
 
@@ -107,11 +107,11 @@ func (e *engine) drive(ctx context.Context) (err error) {
 			return nil
 		}
 		err := e.do(ctx, step)
-		if e.broken != nil {
-			return e.broken
+		if e.writeErr != nil {
+			return e.writeErr
 		}
 		// A step that was cut short has recorded nothing, and Next will stop.
-		if err != nil && !errors.Is(err, errRecorded) && (ctx.Err() == nil || !errors.Is(err, ctx.Err())) {
+		if err != nil && !errors.Is(err, errStepEnded) && (ctx.Err() == nil || !errors.Is(err, ctx.Err())) {
 			return err
 		}
 	}
@@ -128,11 +128,11 @@ func stopOf(ctx context.Context) loop.Stop {
 }
 
 func (e *engine) do(ctx context.Context, step loop.Step) error {
-	// Keeping the work is never cut short.
+	// Steps that store or account for work are never cancelled.
 	keep := context.WithoutCancel(ctx)
 	switch step.Action {
 	case loop.Baseline:
-		return e.serving(ctx, e.judgeBase)
+		return e.withChannel(ctx, e.judgeBase)
 	case loop.Restore:
 		return e.restore(keep, step.Tree)
 	case loop.Build:
@@ -145,19 +145,19 @@ func (e *engine) do(ctx context.Context, step loop.Step) error {
 	case loop.Store:
 		return e.store(keep)
 	case loop.Meter:
-		return e.serving(keep, e.settleWorkflow)
+		return e.withChannel(keep, e.meterAttempt)
 	case loop.Judge:
-		return e.serving(ctx, e.judge)
+		return e.withChannel(ctx, e.judge)
 	case loop.List:
-		return e.serving(ctx, func(ctx context.Context) error { return e.list(ctx, step) })
+		return e.withChannel(ctx, func(ctx context.Context) error { return e.list(ctx, step) })
 	case loop.Score:
-		return e.serving(ctx, func(ctx context.Context) error { return e.score(ctx, step) })
+		return e.withChannel(ctx, func(ctx context.Context) error { return e.score(ctx, step) })
 	case loop.Ready:
-		return e.serving(ctx, func(ctx context.Context) error { return e.ready(ctx, step) })
+		return e.withChannel(ctx, func(ctx context.Context) error { return e.ready(ctx, step) })
 	case loop.Calibrate:
-		return e.serving(ctx, e.calibrate)
+		return e.withChannel(ctx, e.calibrate)
 	case loop.Capture:
-		return e.serving(ctx, func(ctx context.Context) error { return e.capture(ctx, step) })
+		return e.withChannel(ctx, func(ctx context.Context) error { return e.capture(ctx, step) })
 	case loop.Seal:
 		return e.seal(keep)
 	case loop.Halt:
@@ -174,16 +174,16 @@ func (e *engine) record(ctx context.Context, event loop.Event) error {
 }
 
 func (e *engine) recordLocked(ctx context.Context, event loop.Event) error {
-	if e.broken == nil {
-		e.broken = e.share(ctx, e.run.Plan, event)
+	if e.writeErr == nil {
+		e.writeErr = e.upload(ctx, e.run.Plan, event)
 	}
-	if e.broken == nil {
-		e.broken = e.run.Append(ctx, event)
+	if e.writeErr == nil {
+		e.writeErr = e.run.Append(ctx, event)
 	}
-	if e.broken == nil {
+	if e.writeErr == nil {
 		e.watch.Recorded(&e.run.State, event)
 	} else if e.abort != nil {
 		e.abort()
 	}
-	return e.broken
+	return e.writeErr
 }

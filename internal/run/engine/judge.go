@@ -11,48 +11,39 @@ import (
 	"loopproof/internal/verify/check"
 )
 
-func (e *engine) judgeBase(ctx context.Context) (err error) {
-	plan := e.run.Plan
-	v := proof.Unjudged(plan.Base, plan.Policy.Checks, "the workflow does not check what is there at the start")
-	switch {
-	case plan.Workflow == nil:
-		v, err = e.examine(ctx, e.base, (*check.Examiner).Prove)
-	case plan.Workflow.Baseline:
-		v, err = e.checkWorkflow(ctx, 0, e.base)
-	}
+func (e *engine) judgeBase(ctx context.Context) error {
+	judged, err := e.driver.Judge(ctx, Host{e}, 0, e.base)
 	if err != nil {
 		return err
 	}
-	return e.record(ctx, loop.Baselined{Verdict: v})
+	return e.record(ctx, loop.Baselined{Verdict: judged.Verdict})
 }
 
 func (e *engine) judge(ctx context.Context) error {
-	n, id := e.run.Last().N, e.run.Last().Tree
-	candidate, err := e.home.Tree(id)
+	last := e.run.Last()
+	candidate, err := e.home.Tree(last.Tree)
 	if err != nil {
 		return err
 	}
-	if e.run.Plan.Workflow != nil {
-		v, err := e.checkWorkflow(ctx, n, candidate)
-		if err != nil {
-			return err
-		}
-		return e.record(ctx, loop.Judged{Iteration: n, Verdict: v, Reverted: id})
-	}
-	v, err := e.examine(ctx, candidate, (*check.Examiner).Prove)
+	judged, err := e.driver.Judge(ctx, Host{e}, last.N, candidate)
 	if err != nil {
 		return err
 	}
-	mended, err := e.examiner.RestoreCheckFiles(e.base, v)
-	if err != nil {
-		return err
+	return e.record(ctx, judged)
+}
+
+func (builtIn) Judge(ctx context.Context, h Host, iteration int, t *tree.Tree) (judged loop.Judged, err error) {
+	judged.Iteration = iteration
+	if judged.Verdict, err = h.examine(ctx, t, (*check.Examiner).Prove); err != nil || iteration == 0 {
+		return judged, err
 	}
-	return e.record(ctx, loop.Judged{Iteration: n, Verdict: v, Reverted: mended})
+	judged.Reverted, err = h.examiner.RestoreCheckFiles(h.base, judged.Verdict)
+	return judged, err
 }
 
 type examination func(*check.Examiner, context.Context, check.Work) (proof.Verdict, error)
 
-// examine puts a stored tree before the judge. Each attempt runs the checks
+// examine has a stored tree judged. Each attempt runs the checks
 // for itself, even on a tree that was seen before: a second answer that
 // differs is how flakiness shows.
 func (e *engine) examine(ctx context.Context, candidate *tree.Tree, how examination) (proof.Verdict, error) {
@@ -90,7 +81,7 @@ func (e *engine) seal(ctx context.Context) error {
 	return e.record(ctx, sealed)
 }
 
-// A evidenceLog keeps a run's evidence in its own record.
+// An evidenceLog keeps a run's evidence in its own record.
 type evidenceLog struct{ *engine }
 
 func (l evidenceLog) Find(_ context.Context, key proof.Key) ([]proof.Evidence, error) {

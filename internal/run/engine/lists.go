@@ -5,15 +5,15 @@ import (
 	"context"
 
 	"loopproof/internal/core/loop"
-	"loopproof/internal/loopexec"
+	"loopproof/internal/run/review"
 	"loopproof/internal/verify/phase"
 )
 
 // list runs the user's list commands. One that fails never counts as an empty set.
 func (e *engine) list(ctx context.Context, step loop.Step) error {
 	plan, root := e.run.Plan, e.run.Plan.Workspace
-	if plan.Workflow == nil {
-		err := e.stillPinned(ctx, "checks")
+	if !plan.Traits().JudgedInWorkspace {
+		err := e.haltIfPinChanged(ctx, "checks")
 		if err == nil {
 			_, root, err = e.checkout(ctx, step.Tree)
 		}
@@ -33,8 +33,8 @@ func (e *engine) list(ctx context.Context, step loop.Step) error {
 		if err != nil {
 			return err
 		}
-		if *l.set, err = loopexec.ReadSet(a.Stdout); cmp.Or(a.Fault, err) != nil {
-			return e.unverified(ctx, l.name, cmp.Or(a.Fault, err))
+		if *l.set, err = review.ReadSet(a.Stdout); cmp.Or(a.Fault, err) != nil {
+			return e.haltOnBadAnswer(ctx, l.name, cmp.Or(a.Fault, err))
 		}
 	}
 	return e.record(ctx, listed)

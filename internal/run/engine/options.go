@@ -28,11 +28,16 @@ type Options struct {
 	// Holdout is an absolute path.
 	Holdout string `json:"-"`
 	// From names a run whose candidate the first attempt starts from.
-	From    string `json:"from,omitempty"`
-	InPlace bool   `json:"-"`
-	// Workflow is the path of a LoopExec workflow, which works in place.
-	Workflow string     `json:"-"`
-	Lists    loop.Lists `json:"lists,omitzero"`
+	From    string     `json:"from,omitempty"`
+	InPlace bool       `json:"-"`
+	Lists   loop.Lists `json:"lists,omitzero"`
+	// ProjectNamed says that the user named Project, which was not just found
+	// from the current folder. Only then does a local run resume in a moved project.
+	ProjectNamed bool `json:"-"`
+	// Planner is nil to plan from the settings. Drivers holds, by name, those
+	// that a plan may need beside the built-in one.
+	Planner Planner           `json:"-"`
+	Drivers map[string]Driver `json:"-"`
 
 	MaxIterations  *int           `json:"max_iterations,omitempty"`
 	NoProgress     *int           `json:"no_progress_k,omitempty"`

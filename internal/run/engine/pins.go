@@ -45,8 +45,8 @@ func (p pinner) scripts(find func(string, ecosystem.Files) []string, commands ..
 	return files, nil
 }
 
-// pin stores a file, and has it watched where it lies. In the tree, it is
-// protected as well.
+// pin stores a file, and adds it to those whose change halts the run. A file of
+// the tree is also protected.
 func (p pinner) pin(name string) (proof.File, error) {
 	plan := p.plan
 	target, err := filepath.EvalSymlinks(name)
@@ -89,26 +89,26 @@ func (e *engine) changedPin() string {
 	return ""
 }
 
-// stillPinned halts the run in a phase if a pinned file has changed, whoever
+// haltIfPinChanged halts the run in a phase if a pinned file has changed, whoever
 // changed it.
-func (e *engine) stillPinned(ctx context.Context, phase string) error {
+func (e *engine) haltIfPinChanged(ctx context.Context, phase string) error {
 	if name := e.changedPin(); name != "" {
-		return e.bar(ctx, phase, loop.MeasureChanged(name))
+		return e.haltIn(ctx, phase, loop.MeasureChanged(name))
 	}
 	return nil
 }
 
-// stillMeasures is stillPinned for a phase that runs commands in a copy of a
-// tree, where the tasks behind them must also be the base's.
-func (e *engine) stillMeasures(ctx context.Context, phase string, id proof.TreeID, commands ...string) error {
+// haltIfMeasureChanged is haltIfPinChanged for a phase that runs commands in a copy of a
+// tree, where the package scripts and make targets behind them must be unchanged too.
+func (e *engine) haltIfMeasureChanged(ctx context.Context, phase string, id proof.TreeID, commands ...string) error {
 	t, err := e.home.Tree(id)
 	if err != nil {
 		return err
 	}
 	for _, command := range commands {
 		if ecosystem.Redefined(command, e.home.Blobs.Files(e.base), e.home.Blobs.Files(t)) {
-			return e.bar(ctx, phase, loop.MeasureChanged("the task behind `"+command+"`"))
+			return e.haltIn(ctx, phase, loop.MeasureChanged("the task behind `"+command+"`"))
 		}
 	}
-	return e.stillPinned(ctx, phase)
+	return e.haltIfPinChanged(ctx, phase)
 }

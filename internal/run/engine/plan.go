@@ -28,7 +28,7 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 		if earlier, err = journal.OpenRun(ctx, e.home, o.From); err != nil {
 			return p, err
 		}
-		if err := e.kept(ctx, earlier); err != nil {
+		if err := e.refuseDiscarded(ctx, earlier); err != nil {
 			return p, err
 		}
 		if o, err = o.inherit(earlier.Plan); err != nil {
@@ -48,8 +48,8 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 		Scope: account.Scope, Allowance: account.Allowance, Limits: o.Limits(terms.Settings),
 	}
 	var rules *tree.Rules
-	if o.Workflow != "" {
-		rules, err = e.planWorkflow(ctx, &p, o, terms)
+	if o.Planner != nil {
+		rules, err = o.Planner.Plan(ctx, e.home, &p, terms)
 	} else {
 		rules, err = e.planChecks(ctx, &p, o, terms, dry)
 	}
@@ -59,7 +59,10 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 	if err != nil {
 		return p, err
 	}
-	if err := e.bareBox(p).Try(ctx); err != nil {
+	if e.driver, err = o.driverFor(p); err != nil {
+		return p, err
+	}
+	if err := e.baseSandbox(p).Try(ctx); err != nil {
 		return p, err
 	}
 	// A project need have no repository.
@@ -71,7 +74,7 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 	return p, errors.Join(errs[:]...)
 }
 
-// planChecks plans a run of our own, from the settings and the flags.
+// planChecks plans an ordinary run, from the settings and the flags.
 func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms check.Terms, dry bool) (*tree.Rules, error) {
 	if _, p.NoHistory = disk.Within(o.Project, terms.HoldoutDir(o.Project)); p.NoHistory && o.InPlace {
 		return nil, fault.Invalid("bad_holdout", "the held-out tests are inside the project, where a builder working in place would see them\nMove them outside it, or leave out --in-place.")
@@ -95,17 +98,17 @@ func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms 
 	if p.Builder, err = o.builder(terms.Settings); err != nil && (!dry || p.Builder.Agent != "") {
 		return nil, err
 	}
-	if err := meterable(p.Builder.Agent, p.Limits); err != nil {
+	if err := checkMetering(p.Builder.Agent, p.Limits); err != nil {
 		return nil, err
 	}
 	if err := (pinner{e.home, p, base}).planMeasure(terms.Settings); err != nil {
 		return nil, err
 	}
-	return rules, e.staysInTheCopy(p, base)
+	return rules, e.refuseWaysBack(p, base)
 }
 
-// meterable refuses a money limit that an agent's reports could not keep.
-func meterable(name string, l loop.Limits) error {
+// checkMetering refuses a money limit that an agent's reports could not keep.
+func checkMetering(name string, l loop.Limits) error {
 	if cli, known := agent.Lookup(name); known && l.Meter.Money > 0 && !cli.ReportsMoney() {
 		return fault.Invalid("unmetered_builder", "%s reports tokens but no money, so the limit of %s could not be kept\n"+
 			"Use --max-tokens or an allowance in place of the money limit.", name, l.Meter.Money)

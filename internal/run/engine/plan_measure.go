@@ -75,7 +75,7 @@ func scoring(s config.Settings, l loop.Limits) (*loop.Scoring, error) {
 
 func (p pinner) critic(s *config.CriticSettings) (c *loop.Critic, err error) {
 	c = &loop.Critic{Command: s.Command, Agent: s.Agent, Model: s.Model, Verifier: s.Verifier}
-	if err := cmp.Or(installed(c.Agent), meterable(s.Agent, p.plan.Limits)); err != nil {
+	if err := cmp.Or(installed(c.Agent), checkMetering(s.Agent, p.plan.Limits)); err != nil {
 		return nil, err
 	}
 	rubric, err := config.ReadRubric(locate(p.plan.Project, s.Rubric))
@@ -93,7 +93,7 @@ func (p pinner) critic(s *config.CriticSettings) (c *loop.Critic, err error) {
 			return nil, err
 		}
 	}
-	// A glob may take in a poor sample, which does not show what is wanted.
+	// A glob may also match a sample that scores under the target, which is no reference.
 	c.References = slices.DeleteFunc(c.References, func(f proof.File) bool {
 		target := p.plan.Score.Target
 		return target != nil && slices.ContainsFunc(c.Samples, func(s loop.Sample) bool { return s.File == f && s.Max < *target })
@@ -108,7 +108,7 @@ func (p pinner) reference(c *loop.Critic, r config.Reference) error {
 	if err != nil || len(found) == 0 {
 		return badSettings("the reference %q matches no file\nCorrect it. A relative path starts at the project's root.", r.File)
 	}
-	// A new match would be a reference in the next run.
+	// The glob is protected, or the builder could add a reference for the next run.
 	if glob, inside := disk.Within(p.plan.Project, locate(p.plan.Project, r.File)); inside && strings.Contains(glob, "*") {
 		p.plan.Protected, p.plan.Policy.Protect = append(p.plan.Protected, "/"+glob), append(p.plan.Policy.Protect, "/"+glob)
 	}
@@ -117,7 +117,7 @@ func (p pinner) reference(c *loop.Critic, r config.Reference) error {
 		if err != nil {
 			return err
 		}
-		if err := p.showable(c, file); err != nil {
+		if err := p.checkPicture(c, file); err != nil {
 			return err
 		}
 		switch {
@@ -131,8 +131,8 @@ func (p pinner) reference(c *loop.Critic, r config.Reference) error {
 	return nil
 }
 
-// showable refuses a reference that an agent could not be shown.
-func (p pinner) showable(c *loop.Critic, f proof.File) error {
+// checkPicture refuses a reference that an agent could not be shown.
+func (p pinner) checkPicture(c *loop.Critic, f proof.File) error {
 	if c.Agent == "" {
 		return nil
 	}

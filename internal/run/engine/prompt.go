@@ -60,7 +60,7 @@ func latestVerdict(s *loop.State) proof.Verdict {
 	if s.Baseline == nil {
 		return proof.Verdict{}
 	}
-	// That nothing has been done or claimed yet is no news to a first attempt.
+	// A first attempt is told what is red, and not that it has yet to change or claim anything.
 	v := *s.Baseline
 	v.Gaps = v.Red()
 	return v
@@ -137,13 +137,14 @@ func scoreOf(e *loop.Scored) string {
 	return loop.Number(*e.Value)
 }
 
-// ownWords leaves out what our own commands told a builder that is a script.
-func ownWords(said string) string {
+// dropConfirmations removes the "Recorded" lines that `loopproof claim` adds
+// to a script's output.
+func dropConfirmations(said string) string {
 	return strings.Join(slices.DeleteFunc(strings.Split(said, "\n"), func(line string) bool { return strings.HasPrefix(line, "Recorded") }), "\n")
 }
 
 func summarise(a loop.Attempt, changes []tree.Change) earlierAttempt {
-	summary := earlierAttempt{N: a.N, Said: ownWords(a.Built.Summary), Score: scoreOf(a.Score)}
+	summary := earlierAttempt{N: a.N, Said: dropConfirmations(a.Built.Summary), Score: scoreOf(a.Score)}
 	for _, c := range changes[:min(len(changes), shownFiles)] {
 		summary.Files = append(summary.Files, c.Path)
 	}

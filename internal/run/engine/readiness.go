@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/loop"
 	"loopproof/internal/run/review"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/verify/check"
 	"loopproof/internal/verify/phase"
 )
@@ -19,7 +18,7 @@ import (
 // ready asks whether the next attempt may spend anything.
 func (e *engine) ready(ctx context.Context, step loop.Step) error {
 	r := e.run.Plan.Readiness
-	if err := e.stillMeasures(ctx, "readiness", step.Tree, r.Command); err != nil {
+	if err := e.haltIfMeasureChanged(ctx, "readiness", step.Tree, r.Command); err != nil {
 		return err
 	}
 	_, root, err := e.checkout(ctx, step.Tree)
@@ -36,7 +35,7 @@ func (e *engine) ready(ctx context.Context, step loop.Step) error {
 	case slices.Contains(notRunnable, a.Exit):
 		readied.Fault = new(cannotRun("readiness", err))
 	case a.TimedOut:
-		readied.Fault = new(e.overran("readiness"))
+		readied.Fault = new(e.timedOut("readiness"))
 	// A command may well exit non-zero because an item is not ready.
 	case problems != nil:
 		readied.Fault = &loop.Halted{Reason: halt.ObjectiveUnverified, Cause: "not_ready", Message: fmt.Sprintf(
@@ -50,7 +49,7 @@ func (e *engine) ready(ctx context.Context, step loop.Step) error {
 
 // digest hashes a file that a command names: in its folder or its output, else
 // anywhere. It is "" for what is not a file.
-func (a answer) digest(dir, name string) string {
+func (a Answer) digest(dir, name string) string {
 	path := name
 	if !filepath.IsAbs(name) {
 		path = filepath.Join(dir, name)

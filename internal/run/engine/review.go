@@ -12,8 +12,8 @@ import (
 	"loopproof/internal/storage/journal"
 )
 
-// A subject is what a critic is asked about: a candidate, or a sample.
-type subject struct {
+// A reviewSubject is what a critic is asked about: a candidate, or a sample.
+type reviewSubject struct {
 	iteration int
 	tree      proof.TreeID
 	captured  *loop.Captured
@@ -21,30 +21,26 @@ type subject struct {
 	key string
 }
 
-// criticise scores a candidate by its review.
-func (e *engine) criticise(ctx context.Context, step loop.Step) error {
-	plan, captured := e.run.Plan, e.run.Last().Captured
-	scored := loop.Scored{
-		Iteration: step.Iteration, Tree: step.Tree, Basis: review.Basis(plan, captured), Incomparable: review.Drift(e.run.FirstCaptures(), captured),
-	}
-	r, err := e.reviewOf(ctx, subject{step.Iteration, step.Tree, captured, review.Key(plan, string(step.Tree), captured)})
+// scoreByCritic scores a candidate by its review.
+func (e *engine) scoreByCritic(ctx context.Context, step loop.Step, captured *loop.Captured) (loop.Scored, error) {
+	plan := e.run.Plan
+	r, err := e.reviewOf(ctx, reviewSubject{step.Iteration, step.Tree, captured, review.Key(plan, string(step.Tree), captured)})
 	if err != nil {
-		return err
+		return loop.Scored{}, err
 	}
 	total, vetoes := review.Total(*r, plan.Critic.Categories)
-	scored.Value, scored.Vetoes, scored.Review = &total, vetoes, r
-	return e.record(ctx, scored)
+	return loop.Scored{Value: &total, Vetoes: vetoes, Review: r}, nil
 }
 
-// calibrate has the critic score the next sample, not knowing it for one.
+// calibrate has the critic score the next sample. It is not told that this is a sample.
 func (e *engine) calibrate(ctx context.Context) error {
-	if err := e.affordAttempt(ctx); err != nil {
+	if err := e.haltIfUnreviewable(ctx); err != nil {
 		return err
 	}
 	plan := e.run.Plan
 	sample := plan.Critic.Samples[len(e.run.Calibrations)]
 	captured := &loop.Captured{Views: []loop.View{{ID: sample.View, File: sample.File}}}
-	r, err := e.reviewOf(ctx, subject{0, plan.Base, captured, review.Key(plan, sample.File.SHA256, captured)})
+	r, err := e.reviewOf(ctx, reviewSubject{0, plan.Base, captured, review.Key(plan, sample.File.SHA256, captured)})
 	if err != nil {
 		return err
 	}
@@ -52,14 +48,15 @@ func (e *engine) calibrate(ctx context.Context) error {
 	return e.record(ctx, loop.Calibrated{Sample: sample, Value: total, Review: *r})
 }
 
-// reviewOf pays for a review only if there has never been one.
-func (e *engine) reviewOf(ctx context.Context, s subject) (*loop.Review, error) {
+// reviewOf returns the stored review of a subject, from any run. It calls the
+// critic only if there is none.
+func (e *engine) reviewOf(ctx context.Context, s reviewSubject) (*loop.Review, error) {
 	critic := e.run.Plan.Critic
-	if err := e.stillMeasures(ctx, "critic", s.tree, critic.Command, critic.Verifier); err != nil {
+	if err := e.haltIfMeasureChanged(ctx, "critic", s.tree, critic.Command, critic.Verifier); err != nil {
 		return nil, err
 	}
 	e.watch.Doing("the critic is reviewing")
-	// Another run may be having this very thing reviewed.
+	// Another run may be having the same subject reviewed right now.
 	lock, err := home.Lock(ctx, filepath.Join(e.home.CacheDir(), "reviews", s.key[:2]), 24*time.Hour)
 	if err != nil {
 		return nil, err

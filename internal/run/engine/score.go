@@ -6,52 +6,62 @@ import (
 	"slices"
 
 	"loopproof/internal/core/loop"
-	"loopproof/internal/loopexec"
 	"loopproof/internal/run/review"
 	"loopproof/internal/verify/phase"
 )
 
-// score has a tree scored by the workflow, the critic or the score command. That
-// command runs on a clean checkout, under the base's check files.
 func (e *engine) score(ctx context.Context, step loop.Step) error {
-	plan := e.run.Plan
-	if plan.Workflow != nil {
-		return e.scoreWorkflow(ctx, step)
-	}
-	if plan.Critic != nil {
-		return e.criticise(ctx, step)
-	}
-	if err := e.stillPinned(ctx, "score"); err != nil {
+	scored, err := e.driver.Score(ctx, Host{e}, step)
+	if err != nil {
 		return err
+	}
+	scored.Iteration, scored.Tree = step.Iteration, step.Tree
+	return e.record(ctx, scored)
+}
+
+func (builtIn) Score(ctx context.Context, h Host, step loop.Step) (scored loop.Scored, err error) {
+	var captured *loop.Captured
+	if step.Iteration > 0 {
+		captured = h.run.Last().Captured
+	}
+	if h.run.Plan.Critic != nil {
+		scored, err = h.scoreByCritic(ctx, step, captured)
+	} else {
+		scored, err = h.scoreByCommand(ctx, step, captured)
+	}
+	scored.Basis, scored.Incomparable = review.Basis(h.run.Plan, captured), review.Drift(h.run.FirstCaptures(), captured)
+	return scored, err
+}
+
+// scoreByCommand runs the score command on a clean checkout, under the base's check files.
+func (e *engine) scoreByCommand(ctx context.Context, step loop.Step, captured *loop.Captured) (scored loop.Scored, err error) {
+	plan := e.run.Plan
+	if err := e.haltIfPinChanged(ctx, "score"); err != nil {
+		return scored, err
 	}
 	candidate, err := e.home.Tree(step.Tree)
 	if err != nil {
-		return err
-	}
-	var captured *loop.Captured
-	if step.Iteration > 0 {
-		captured = e.run.Last().Captured
+		return scored, err
 	}
 	root, err := e.examiner.CheckoutOriginal(ctx, e.base, candidate, plan.Score.Command)
 	if err != nil {
-		return err
+		return scored, err
 	}
 	a, err := e.ask(ctx, root, plan.Score.Command, phase.Request{Iteration: step.Iteration, Phase: "score", Candidate: step.Tree, Views: pictures(captured)})
 	if err != nil {
-		return err
+		return scored, err
 	}
-	scored, err := loopexec.ReadPlainScore(a.Stdout, loopexec.Request{RunID: plan.RunID, Iteration: step.Iteration, Candidate: string(step.Tree)}, plan.Score)
+	scored, err = review.ReadScore(a.Stdout, review.Subject{RunID: plan.RunID, Iteration: step.Iteration, Candidate: string(step.Tree)}, plan.Score)
 	switch err = cmp.Or(a.Fault, err); {
 	case err == nil:
 	case step.Iteration > 0:
-		return e.unverified(ctx, "score", err)
+		return scored, e.haltOnBadAnswer(ctx, "score", err)
 	case slices.Contains(notRunnable, a.Exit):
-		return e.bar(ctx, "score", cannotRun("score", err))
+		return scored, e.haltIn(ctx, "score", cannotRun("score", err))
 	default:
-		// What it measures may be the very thing that the task is to make.
+		// The base may lack the very thing that is measured, if the task is to make it.
 		scored = loop.Scored{Why: err.Error()}
 	}
-	scored.Iteration, scored.Tree, scored.Files = step.Iteration, step.Tree, a.Files
-	scored.Basis, scored.Incomparable = review.Basis(plan, captured), review.Drift(e.run.FirstCaptures(), captured)
-	return e.record(ctx, scored)
+	scored.Files = a.Files
+	return scored, nil
 }

@@ -6,21 +6,20 @@ import (
 	"os"
 	"slices"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/verify/channel"
 	"loopproof/internal/verify/check"
 )
 
-// serving keeps the channel open for one step, so that between steps nothing
+// withChannel keeps the channel open for one step, so that between steps nothing
 // but the engine writes to the record.
-func (e *engine) serving(ctx context.Context, step func(context.Context) error) error {
-	// Any step may be the first on this machine.
-	if err := e.keepIgnored(ctx); err != nil {
+func (e *engine) withChannel(ctx context.Context, step func(context.Context) error) error {
+	// After a resume on another machine, any step may be the first to need these.
+	if err := e.copyIgnored(ctx); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -30,38 +29,43 @@ func (e *engine) serving(ctx context.Context, step func(context.Context) error) 
 	if err := os.RemoveAll(e.channelDir()); err != nil {
 		return err
 	}
-	stop, err := channel.Serve(ctx, e.channelDir(), e.answer)
+	stop, err := channel.Serve(ctx, e.channelDir(), e.serve)
 	if err != nil {
 		return err
 	}
 	return errors.Join(step(ctx), stop())
 }
 
-// answer serves the builder. The checks run the candidate's code, so they may
-// not speak for it, though any phase may reserve a model call.
-func (e *engine) answer(ctx context.Context, r channel.Request) (channel.Reply, error) {
+// serve answers a request on the channel. Any phase may reserve a model call.
+func (e *engine) serve(ctx context.Context, r channel.Request) (channel.Reply, error) {
+	if r.Allowance || r.Reserve != nil {
+		return e.serveAllowance(ctx, r)
+	}
+	return e.driver.Serve(ctx, Host{e}, r)
+}
+
+// Serve answers only while the builder runs. The checks run the candidate's
+// code, which must not be able to make claims.
+func (builtIn) Serve(ctx context.Context, h Host, r channel.Request) (channel.Reply, error) {
+	e := h.engine
 	e.mu.Lock()
 	building := e.run.Last() != nil && e.run.Last().Built == nil
 	e.mu.Unlock()
 	switch {
-	case r.Allowance || r.Reserve != nil:
-		return e.answerAllowance(ctx, r)
-	case e.run.Plan.Workflow != nil:
-		return channel.Reply{}, fault.Invalid("in_a_workflow", "a workflow is judged by its own check and score hooks, so that has no meaning here")
 	case !building:
 		return channel.Reply{}, fault.Invalid("not_the_builder", "only the builder can do that, and it is not running")
 	case r.Say != nil:
-		return channel.Reply{}, e.say(ctx, *r.Say)
+		return channel.Reply{}, e.recordStatement(ctx, *r.Say)
 	}
-	t, err := e.home.Blobs.Snapshot(ctx, e.run.Plan.Workspace, e.rules)
+	t, err := e.snapshot(ctx)
 	if err != nil {
-		return channel.Reply{}, check.Unreadable(err)
+		return channel.Reply{}, err
 	}
 	reply := channel.Reply{Tree: home.IDOf(t)}
 	var v proof.Verdict
 	switch {
 	case r.Ran != nil:
-		reply.Evidence, err = e.keepCommand(ctx, *r.Ran, reply.Tree)
+		reply.Evidence, err = e.recordCommand(ctx, *r.Ran, reply.Tree)
 	case r.Verify:
 		v, err = e.examine(ctx, t, (*check.Examiner).Prove)
 		reply.Verdict = new(e.run.Unscored(v))
@@ -72,7 +76,7 @@ func (e *engine) answer(ctx context.Context, r channel.Request) (channel.Reply, 
 	return reply, err
 }
 
-func (e *engine) say(ctx context.Context, s proof.Statement) error {
+func (e *engine) recordStatement(ctx context.Context, s proof.Statement) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	checks := slices.Clone(e.run.Plan.Policy.Checks)
@@ -85,7 +89,7 @@ func (e *engine) say(ctx context.Context, s proof.Statement) error {
 	return e.recordLocked(ctx, loop.Stated{Iteration: len(e.run.Attempts), Statement: s})
 }
 
-func (e *engine) keepCommand(ctx context.Context, c channel.Command, after proof.TreeID) (*proof.Evidence, error) {
+func (e *engine) recordCommand(ctx context.Context, c channel.Command, after proof.TreeID) (*proof.Evidence, error) {
 	evidence, err := check.CommandEvidence(e.home, c.Line, c.Result, c.Millis, c.Before, after)
 	if err != nil {
 		return nil, err

@@ -17,9 +17,9 @@ import (
 	"loopproof/internal/verify/check"
 )
 
-// own makes this process the run's owner until release. The context that it
+// takeLease makes this process the run's owner until release. The context that it
 // returns ends if another takes over.
-func (e *engine) own(ctx context.Context, id string) (context.Context, error) {
+func (e *engine) takeLease(ctx context.Context, id string) (context.Context, error) {
 	owner, err := e.home.Own(ctx, id, home.LeaseTerm, func(l eventlog.Lease) {
 		e.watch.Doing(fmt.Sprintf("waiting up to %s for a sign of life from the run's owner, %s", l.Term, l.Holder))
 	})
@@ -28,12 +28,12 @@ func (e *engine) own(ctx context.Context, id string) (context.Context, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	e.home, e.disown = owner.Home, owner.Release
+	e.home, e.releaseLease = owner.Home, owner.Release
 	return owner.Context, nil
 }
 
-// share sends the files that an event names ahead of it, where the store is shared.
-func (e *engine) share(ctx context.Context, plan loop.Plan, event loop.Event) (err error) {
+// upload sends the files that an event names ahead of it, where the store is shared.
+func (e *engine) upload(ctx context.Context, plan loop.Plan, event loop.Event) (err error) {
 	if !e.home.Shared() || e.dry {
 		return nil
 	}
@@ -53,7 +53,7 @@ func (e *engine) share(ctx context.Context, plan loop.Plan, event loop.Event) (e
 	return e.uploader.Send(ctx)
 }
 
-// leaseID tells each stretch of the run from the others: a resume begins a new one.
+// leaseID identifies the run's time with its present owner. Each resume changes it.
 func (e *engine) leaseID() string {
 	n := 0
 	for _, entry := range e.run.Entries {
@@ -64,19 +64,19 @@ func (e *engine) leaseID() string {
 	return e.run.Entries[0].Sum + " " + strconv.Itoa(n)
 }
 
-// markTenure notes that this folder is where the run is going on.
-func (e *engine) markTenure() error {
+// writeLeaseID marks this folder as holding the run's latest workspace.
+func (e *engine) writeLeaseID() error {
 	if !e.home.Shared() {
 		return nil
 	}
 	return os.WriteFile(e.leaseIDFile(), []byte(e.leaseID()), 0o600)
 }
 
-// adopt readies a run to go on in a checkout on this machine. The record
+// attachCheckout readies a run to go on in a checkout on this machine. The record
 // keeps the paths that the run started with; only this process's plan changes.
-func (e *engine) adopt(ctx context.Context, project string) error {
+func (e *engine) attachCheckout(ctx context.Context, o Options) error {
 	if !e.home.Shared() {
-		return e.relocate(ctx, project)
+		return e.relocate(ctx, o)
 	}
 	plan := &e.run.Plan
 	mark, _ := os.ReadFile(e.leaseIDFile()) // There is none where the run has never been.
@@ -88,7 +88,7 @@ func (e *engine) adopt(ctx context.Context, project string) error {
 		}
 		return e.run.Fetch(ctx, e.home, plan.Project)
 	}
-	project, err := e.run.LocalClone(ctx, e.home, project)
+	project, err := e.run.LocalClone(ctx, e.home, o.Project)
 	if err != nil {
 		return err
 	}
@@ -104,31 +104,32 @@ func (e *engine) adopt(ctx context.Context, project string) error {
 	if here {
 		return nil
 	}
-	if err := e.sameMeasure(); err != nil {
+	if err := e.checkPinnedFiles(); err != nil {
 		return err
 	}
-	return e.setAside()
+	return e.moveStaleWorkspace()
 }
 
 // relocate takes up a local run whose project has moved to the folder that the
 // owner named, if they did.
-func (e *engine) relocate(ctx context.Context, project string) error {
+func (e *engine) relocate(ctx context.Context, o Options) error {
 	plan := &e.run.Plan
 	switch {
 	case disk.Exists(plan.Project):
 		return nil
-	case project == "" || plan.InPlace():
+	case !o.ProjectNamed || plan.InPlace():
 		return fault.Invalid("no_project", "the project %s is gone\nPut it back or, unless the run worked in place, name its new folder with --workdir. Then resume.", plan.Project)
 	}
-	plan.Project = project
-	if err := e.sameMeasure(); err != nil || !e.hasWorkspace() {
+	plan.Project = o.Project
+	if err := e.checkPinnedFiles(); err != nil || !e.hasWorkspace() {
 		return err
 	}
-	return tree.CloneGit(ctx, project, plan.Workspace)
+	return tree.CloneGit(ctx, o.Project, plan.Workspace)
 }
 
-// sameMeasure refuses a checkout at another commit, before it ends the run for good.
-func (e *engine) sameMeasure() error {
+// checkPinnedFiles refuses a checkout whose pinned files differ. Resuming in it
+// would halt the run for good.
+func (e *engine) checkPinnedFiles() error {
 	plan := e.run.Plan
 	if name := e.changedPin(); name != "" {
 		return fault.Invalid("measure_differs", "%s is not as it was when run %s started, and the run is measured by it\n"+
@@ -137,9 +138,9 @@ func (e *engine) sameMeasure() error {
 	return nil
 }
 
-// setAside keeps a workspace from before the run went on elsewhere from passing
-// for its latest work.
-func (e *engine) setAside() error {
+// moveStaleWorkspace renames a workspace that is out of date, because the run has
+// since gone on at another machine.
+func (e *engine) moveStaleWorkspace() error {
 	workspace := e.workspaceDir()
 	if !disk.Exists(workspace) {
 		return nil

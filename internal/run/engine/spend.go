@@ -47,38 +47,40 @@ func (e *engine) reserve(ctx context.Context, iteration int, call budget.Call) e
 	call.Run = e.run.Plan.RunID
 	_, err := e.account().Reserve(context.WithoutCancel(ctx), call)
 	if errors.Is(err, allowance.ErrRepeated) {
-		// We were killed between this reservation and its launch. It stays spent.
+		// loopproof was killed between this reservation and its launch. The call
+		// stays spent, and the next step takes a new id.
 		err = e.record(ctx, loop.Metered{Iteration: iteration, Calls: []budget.Spend{{ID: call.ID, Phase: call.Phase}}})
-		return errors.Join(err, errRecorded)
+		return errors.Join(err, errStepEnded)
 	}
-	return e.barIfRefused(ctx, call.Phase, err)
+	return e.haltIfRefused(ctx, call.Phase, err)
 }
 
-// affordAttempt halts before an attempt that could not converge, since no call
+// haltIfUnreviewable halts before an attempt that could not converge, since no call
 // would be left to review it.
-func (e *engine) affordAttempt(ctx context.Context) error {
+func (e *engine) haltIfUnreviewable(ctx context.Context) error {
 	if !e.run.NeedsReview() {
 		return nil
 	}
-	return e.barIfRefused(ctx, "builder", e.account().Covers(ctx, "builder", "critic"))
+	return e.haltIfRefused(ctx, "builder", e.account().Covers(ctx, "builder", "critic"))
 }
 
-// barIfRefused makes a halt of the allowance's refusal, which an amendment can lift.
-func (e *engine) barIfRefused(ctx context.Context, phase string, err error) error {
+// haltIfRefused halts the run if err is the allowance's refusal. It can be
+// resumed after `budget amend`.
+func (e *engine) haltIfRefused(ctx context.Context, phase string, err error) error {
 	if f, refused := errors.AsType[*fault.Error](err); refused {
-		return e.bar(ctx, phase, loop.Halted{Reason: f.Reason, Cause: f.Cause, Message: f.Error(), OwnerCanFix: true})
+		return e.haltIn(ctx, phase, loop.Halted{Reason: f.Reason, Cause: f.Cause, Message: f.Error(), OwnerCanFix: true})
 	}
 	return err
 }
 
-// answerAllowance serves an adapter's `budget reserve` and `budget status`.
-func (e *engine) answerAllowance(ctx context.Context, r channel.Request) (reply channel.Reply, err error) {
+// serveAllowance serves an adapter's `budget reserve` and `budget status`.
+func (e *engine) serveAllowance(ctx context.Context, r channel.Request) (reply channel.Reply, err error) {
 	account, plan := e.account(), e.run.Plan
 	if r.Scope != "" && r.Scope != plan.Scope {
 		return reply, fault.Invalid("bad_scope", "this run draws on the scope %q, and not on %q\nLeave out --scope.", plan.Scope, r.Scope)
 	}
 	if r.Policy != nil {
-		if err := e.mayFile(*r.Policy); err != nil {
+		if err := e.checkStoreDir(*r.Policy); err != nil {
 			return reply, err
 		}
 		root := plan.Workspace
@@ -108,6 +110,15 @@ func (e *engine) meter(r phase.Request, report phase.Report) error {
 	defer e.mu.Unlock()
 	call := budget.Spend{ID: e.run.CallID(r.Iteration, r.Phase), Phase: r.Phase, Usage: report.Usage, Partial: report.Fault != ""}
 	return e.recordLocked(context.Background(), loop.Metered{Iteration: r.Iteration, Calls: []budget.Spend{call}, Fault: report.Fault})
+}
+
+// meterAttempt records what a builder that meters itself spent, however it ended.
+func (e *engine) meterAttempt(ctx context.Context) error {
+	metered, err := e.driver.Meter(ctx, Host{e})
+	if err != nil {
+		return err
+	}
+	return e.record(ctx, metered)
 }
 
 // announce shows the plan, with what is left of the allowance.

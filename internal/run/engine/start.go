@@ -12,7 +12,7 @@ import (
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
-	"loopproof/internal/verify/check"
+	"loopproof/internal/verify/channel"
 )
 
 // Start carries out a new run. The record is returned once there is one, even
@@ -27,7 +27,7 @@ func Start(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journa
 	if err := e.lock(ctx, o.RunID, o.Project, o.InPlace, 0); err != nil {
 		return nil, err
 	}
-	ctx, err := e.own(ctx, o.RunID)
+	ctx, err := e.takeLease(ctx, o.RunID)
 	if err == nil {
 		err = e.open(ctx, o)
 	}
@@ -37,11 +37,19 @@ func Start(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journa
 		_ = os.Remove(e.dir)
 		return nil, err
 	}
-	if err := e.markTenure(); err != nil {
+	if err := e.writeLeaseID(); err != nil {
 		return e.run, err
 	}
 	e.announce(ctx)
 	return e.run, e.drive(ctx)
+}
+
+// RefuseNested fails in a process that a run started.
+func RefuseNested() error {
+	if os.Getenv(channel.Variable) != "" {
+		return fault.Invalid("nested_run", "a run cannot be started from inside run %s, whose limits it would escape", os.Getenv("LOOPPROOF_RUN_ID"))
+	}
+	return nil
 }
 
 // open makes the plan, and records it.
@@ -50,7 +58,7 @@ func (e *engine) open(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	if err := e.share(ctx, plan, loop.Started{Plan: plan}); err != nil {
+	if err := e.upload(ctx, plan, loop.Started{Plan: plan}); err != nil {
 		return err
 	}
 	e.run, err = journal.CreateRun(ctx, e.home, plan)
@@ -79,7 +87,8 @@ func DryRun(ctx context.Context, h *home.Home, o Options, watch Watcher) (run *j
 	if err := e.load(); err != nil {
 		return e.run, err
 	}
-	if plan.Workflow != nil {
+	// A dry run starts no command in the project itself.
+	if plan.Traits().JudgedInWorkspace {
 		return e.run, nil
 	}
 	if err := e.judgeBase(ctx); err != nil {
@@ -100,7 +109,10 @@ func Resume(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journ
 	if err != nil {
 		return nil, err
 	}
-	if err := o.agreesWith(run.Plan); err != nil {
+	if e.driver, err = o.driverFor(run.Plan); err != nil {
+		return nil, err
+	}
+	if err := o.agreesWith(run.Plan, e.driver); err != nil {
 		return nil, err
 	}
 	if run.Halt != nil && !run.Halt.Resumable() {
@@ -111,7 +123,7 @@ func Resume(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journ
 	if err := e.lock(ctx, o.RunID, run.Plan.Project, run.Plan.InPlace(), 3*time.Second); err != nil {
 		return nil, err
 	}
-	if ctx, err = e.own(ctx, o.RunID); err != nil {
+	if ctx, err = e.takeLease(ctx, o.RunID); err != nil {
 		return nil, err
 	}
 	if e.run, err = journal.OpenRun(ctx, e.home, o.RunID); err != nil {
@@ -121,13 +133,13 @@ func Resume(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journ
 		return e.run, nil
 	}
 	critic := cmp.Or(e.run.Plan.Critic, &loop.Critic{})
-	if err := cmp.Or(e.kept(ctx, e.run), installed(e.run.Plan.Builder.Agent), installed(critic.Agent)); err != nil {
+	if err := cmp.Or(e.refuseDiscarded(ctx, e.run), installed(e.run.Plan.Builder.Agent), installed(critic.Agent)); err != nil {
 		return nil, err
 	}
-	if err := e.adopt(ctx, o.Project); err != nil {
+	if err := e.attachCheckout(ctx, o); err != nil {
 		return nil, err
 	}
-	if err := e.bareBox(e.run.Plan).Try(ctx); err != nil {
+	if err := e.baseSandbox(e.run.Plan).Try(ctx); err != nil {
 		return nil, err
 	}
 	e.announce(ctx)
@@ -137,22 +149,23 @@ func Resume(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journ
 	return e.run, e.drive(ctx)
 }
 
+// reopen records the resume, with any edits that a person made in the workspace.
 func (e *engine) reopen(ctx context.Context) error {
 	if err := e.load(); err != nil {
 		return err
 	}
 	var resumed loop.Resumed
 	if e.run.Held != "" && e.hasWorkspace() {
-		found, err := e.home.Blobs.Snapshot(ctx, e.run.Plan.Workspace, e.rules)
+		found, err := e.snapshot(ctx)
 		if err != nil {
-			return check.Unreadable(err)
+			return err
 		}
 		resumed.Found = home.IDOf(found)
 	}
 	if err := e.record(ctx, resumed); err != nil {
 		return err
 	}
-	return e.markTenure()
+	return e.writeLeaseID()
 }
 
 // lock keeps other processes from the run and, in place, from the project.
@@ -181,7 +194,7 @@ func (e *engine) release() {
 	for _, f := range e.locks {
 		_ = f.Close()
 	}
-	if e.disown != nil {
-		e.disown()
+	if e.releaseLease != nil {
+		e.releaseLease()
 	}
 }

@@ -15,10 +15,10 @@ import (
 	"loopproof/internal/verify/check"
 )
 
-// keepIgnored fills ignoredDir, once. It appears whole or not at all. A
-// workflow makes no copies, and so needs none.
-func (e *engine) keepIgnored(ctx context.Context) error {
-	if e.run.Plan.Workflow != nil || disk.Exists(e.ignoredDir()) {
+// copyIgnored fills ignoredDir, once. It appears whole or not at all. Only a
+// run that makes copies needs it.
+func (e *engine) copyIgnored(ctx context.Context) error {
+	if e.run.Plan.Traits().JudgedInWorkspace || disk.Exists(e.ignoredDir()) {
 		return nil
 	}
 	e.watch.Doing("copying the project's dependencies")
@@ -36,6 +36,12 @@ func (e *engine) hasWorkspace() bool {
 	return disk.Exists(e.run.Plan.Workspace) && (e.run.Plan.InPlace() || disk.Exists(e.readyMark()))
 }
 
+// snapshot stores what the workspace holds now.
+func (e *engine) snapshot(ctx context.Context) (*tree.Tree, error) {
+	t, err := e.home.Blobs.Snapshot(ctx, e.run.Plan.Workspace, e.rules)
+	return t, check.Unreadable(err)
+}
+
 // restore makes the workspace hold a tree. What it held is stored first.
 func (e *engine) restore(ctx context.Context, id proof.TreeID) error {
 	wanted, err := e.home.Tree(id)
@@ -48,7 +54,7 @@ func (e *engine) restore(ctx context.Context, id proof.TreeID) error {
 		err = e.create(ctx, wanted)
 	}
 	if err == nil {
-		err = e.keepFolders()
+		err = e.driver.AfterRestore(Host{e})
 	}
 	if err != nil {
 		return err
@@ -73,7 +79,7 @@ func (e *engine) create(ctx context.Context, wanted *tree.Tree) error {
 	if plan.InPlace() {
 		return fault.Invalid("no_project", "the project %s is gone\nPut it back, then resume.", plan.Project)
 	}
-	if err := e.keepIgnored(ctx); err != nil {
+	if err := e.copyIgnored(ctx); err != nil {
 		return err
 	}
 	e.watch.Doing("making the workspace")
@@ -81,7 +87,7 @@ func (e *engine) create(ctx context.Context, wanted *tree.Tree) error {
 		return err
 	}
 	workspace := check.Copy{Home: e.home, Project: plan.Project, Rules: e.rules, Root: plan.Workspace, NoHistory: plan.NoHistory}
-	workspace.Without = e.bareBox(plan).Holdouts()
+	workspace.Without = e.baseSandbox(plan).Holdouts()
 	if err := workspace.Create(ctx, e.home.Blobs.Files(e.base)); err != nil {
 		return err
 	}
@@ -100,8 +106,8 @@ func (e *engine) checkout(ctx context.Context, id proof.TreeID) (t *tree.Tree, r
 	return t, root, err
 }
 
-// store keeps what the builder left. Were the stat cache ever fooled, the
-// candidate would lack an edit; it would still be exactly what is judged.
+// store keeps what the builder left. It trusts file times, so it could miss an
+// edit. That is safe: the stored tree is what is judged and promoted.
 func (e *engine) store(ctx context.Context) error {
 	last := e.run.Last()
 	if !e.hasWorkspace() {
@@ -117,7 +123,8 @@ func (e *engine) store(ctx context.Context) error {
 	return e.record(ctx, loop.Stored{Iteration: last.N, Tree: home.IDOf(t)})
 }
 
-// tidy frees the copies that only a run that can go on has use for.
+// tidy removes a halted run's scratch files. Those that a resume would need stay
+// while the run can be resumed.
 func (e *engine) tidy() {
 	errs := []error{disk.RemoveAll(e.scratchDir()), disk.RemoveAll(e.stagesDir())}
 	if !e.run.Halt.Resumable() {

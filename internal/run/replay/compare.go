@@ -10,21 +10,27 @@ import (
 	"loopproof/internal/core/proof"
 )
 
-func stepFor(n proof.Need, recorded proof.Evidence) Step {
-	return Step{Name: n.Check.Name, Command: n.Check.Command, Dir: n.Check.Dir, Purpose: n.Purpose, Evidence: recorded.ID, Recorded: outcomeWords(recorded)}
+// CheckStep starts the step for a recorded check.
+func CheckStep(n proof.Need, recorded proof.Evidence) Step {
+	return Step{Name: n.Check.Name, Command: n.Check.Command, Dir: n.Check.Dir, Purpose: n.Purpose, Evidence: recorded.ID, Recorded: describeOutcome(recorded)}
 }
 
-func outcomeWords(e proof.Evidence) string {
+// ScoreStep starts the step for a recorded score.
+func ScoreStep(recorded loop.Scored) Step {
+	return Step{Name: "score", Recorded: describeScore(recorded)}
+}
+
+func describeOutcome(e proof.Evidence) string {
 	if e.Tests == nil {
 		return string(e.Outcome)
 	}
 	return fmt.Sprintf("%s, %d of %s passing", e.Outcome, e.Tests.Passed, proof.Plural(e.Tests.Executed(), "test"))
 }
 
-// compare holds a check to its outcome, its exit code and how each test ended.
+// Compare holds a check to its outcome, its exit code and how each test ended.
 // What it printed, and how long it took, may differ.
-func (s *Step) compare(then, now proof.Evidence) {
-	s.Replayed = outcomeWords(now)
+func (s *Step) Compare(then, now proof.Evidence) {
+	s.Replayed = describeOutcome(now)
 	before, after := cmp.Or(then.Result, &proof.Result{}), cmp.Or(now.Result, &proof.Result{})
 	switch {
 	case then.Outcome != now.Outcome:
@@ -44,7 +50,7 @@ func (s *Step) compare(then, now proof.Evidence) {
 	case s.Purpose != proof.OnHoldout:
 		s.Differences, s.Output = append(s.Differences, tests...), after.Tail
 	case len(tests) > 0:
-		// A builder may be the reader, and is never to learn their names.
+		// A builder may read this, and must not learn the held-out tests' names.
 		s.Differences = append(s.Differences, proof.Plural(len(tests), "test")+" ended differently")
 	}
 }
@@ -76,7 +82,7 @@ func statuses(r *proof.Report) map[string]proof.TestStatus {
 	return byID
 }
 
-func scoreWords(e loop.Scored) string {
+func describeScore(e loop.Scored) string {
 	switch {
 	case e.Value == nil:
 		return "no score"
@@ -86,10 +92,10 @@ func scoreWords(e loop.Scored) string {
 	return loop.Number(*e.Value)
 }
 
-// compareScore holds a score to the recorded one under a rule. A measurement
+// CompareScore holds a score to the recorded one under a rule. A measurement
 // varies, so it may move within the tolerance, or anywhere that still meets the target.
-func (s *Step) compareScore(rule loop.Scoring, then, now loop.Scored) {
-	s.Replayed = scoreWords(now)
+func (s *Step) CompareScore(rule loop.Scoring, then, now loop.Scored) {
+	s.Replayed = describeScore(now)
 	meets := func(score float64) bool { return rule.Target != nil && rule.Reaches(score, *rule.Target) }
 	same := (then.Value == nil) == (now.Value == nil) && len(then.Vetoes) == len(now.Vetoes)
 	if same && then.Value != nil {

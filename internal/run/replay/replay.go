@@ -12,8 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/config"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
@@ -21,6 +19,7 @@ import (
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/verify/channel"
 	"loopproof/internal/verify/check"
 	"loopproof/internal/verify/phase"
@@ -39,7 +38,13 @@ type Request struct {
 	Sandbox bool
 	// Doing hears of each step as it starts.
 	Doing func(string)
+	// Drivers holds, by name, those that a plan may need beside the built-in one.
+	Drivers map[string]Driver
 }
+
+// A Driver runs again what the engine.Driver of the same name ran, and adds a
+// Step for each result.
+type Driver func(context.Context, *Session) error
 
 // A Step is one recorded result, and how it came out again.
 type Step struct {
@@ -86,37 +91,39 @@ func (r Result) Problems() (problems []string) {
 	return problems
 }
 
-type replayer struct {
+// A Session is a replay under way.
+type Session struct {
 	Request
 	result Result
 
-	home            *home.Home
-	dir             string
-	base, candidate *tree.Tree
-	examiner        *check.Examiner
-	// unfit is set once the copy could not be given the candidate's dependencies.
-	unfit bool
+	Home *home.Home
+	// Dir is a private folder, which is removed afterwards.
+	Dir string
+	// Tree is the candidate, and Ignore the rules that it was read under.
+	Tree   *tree.Tree
+	Ignore *tree.Rules
+
+	base     *tree.Tree
+	examiner *check.Examiner
+	// noDependencies is set once the copy could not be given the candidate's dependencies.
+	noDependencies bool
 }
 
 // Replay carries out a request.
 func Replay(ctx context.Context, h *home.Home, request Request) (_ Result, err error) {
 	// gc removes a folder of this form that a killed process left behind.
-	r := &replayer{Request: request, home: h, dir: h.RunDir(".replay-" + rand.Text())}
+	r := &Session{Request: request, Home: h, Dir: h.RunDir(".replay-" + rand.Text())}
 	r.result = Result{Candidate: r.Candidate, Verdict: r.Run.VerdictOn(r.Candidate).Status}
-	defer func() { err = errors.Join(err, disk.RemoveAll(r.dir)) }()
+	defer func() { err = errors.Join(err, disk.RemoveAll(r.Dir)) }()
+	driver, err := r.driver()
+	if err != nil {
+		return r.result, err
+	}
 	if err := r.prepare(ctx); err != nil {
 		return r.result, err
 	}
-	steps := []func(context.Context) error{r.checks, r.identities, r.score}
-	if r.Run.Plan.Workflow != nil {
-		steps = []func(context.Context) error{r.workflow}
-	}
-	for _, step := range steps {
-		if err := step(ctx); err != nil {
-			return r.result, err
-		} else if r.unfit {
-			break
-		}
+	if err := driver(ctx, r); err != nil {
+		return r.result, err
 	}
 	if len(r.result.Steps) == 0 {
 		return r.result, fault.New(halt.ObjectiveUnverified, "nothing_to_replay", "run %s recorded no check on the candidate %s, so there is nothing to replay\n"+
@@ -125,25 +132,48 @@ func Replay(ctx context.Context, h *home.Home, request Request) (_ Result, err e
 	return r.result, nil
 }
 
-func (r *replayer) prepare(ctx context.Context) error {
+// driver is the one that the run's plan names.
+func (r Request) driver() (Driver, error) {
+	name := r.Run.Plan.Traits().Driver
+	if name == "" {
+		return builtIn, nil
+	}
+	if d, found := r.Drivers[name]; found {
+		return d, nil
+	}
+	return nil, fault.New(halt.InvariantFailed, "no_driver", "run %s needs the driver %q, which this command does not have\nUse `loopproof replay`.", r.Run.Plan.RunID, name)
+}
+
+// builtIn replays an ordinary run.
+func builtIn(ctx context.Context, r *Session) error {
+	if err := r.checks(ctx); err != nil || r.noDependencies {
+		return err
+	}
+	if err := r.identities(ctx); err != nil {
+		return err
+	}
+	return r.score(ctx)
+}
+
+func (r *Session) prepare(ctx context.Context) error {
 	plan := r.Run.Plan
-	rules, errRules := r.home.Rules(plan.Rules)
-	var errBase, errCandidate error
-	r.base, errBase = r.home.Tree(plan.Base)
-	r.candidate, errCandidate = r.home.Tree(r.Candidate)
+	var errRules, errBase, errCandidate error
+	r.Ignore, errRules = r.Home.Rules(plan.Rules)
+	r.base, errBase = r.Home.Tree(plan.Base)
+	r.Tree, errCandidate = r.Home.Tree(r.Candidate)
 	if err := cmp.Or(errRules, errBase, errCandidate); err != nil {
 		return err
 	}
 	if _, err := os.Stat(r.Project); err != nil {
-		r.note("the project is no longer at " + r.Project + ", so its ignored files are missing; --workdir names another checkout")
-		if r.Project = filepath.Join(r.dir, "empty", filepath.Base(r.Project)); !r.DryRun {
+		r.Note("the project is no longer at " + r.Project + ", so its ignored files are missing; --workdir names another checkout")
+		if r.Project = filepath.Join(r.Dir, "empty", filepath.Base(r.Project)); !r.DryRun {
 			if err := os.MkdirAll(r.Project, 0o700); err != nil {
 				return err
 			}
 		}
 	}
 	if inputs, err := check.DigestInputs(r.Project, plan.Policy); err != nil || inputs != plan.Inputs {
-		r.note("the declared inputs are not what they were when the run started")
+		r.Note("the declared inputs are not what they were when the run started")
 	}
 	if r.Sandbox && !plan.Policy.Sandboxed() {
 		terms, err := check.LoadTerms(r.Project, config.Flags{Sandbox: true}, "")
@@ -155,49 +185,51 @@ func (r *replayer) prepare(ctx context.Context) error {
 	}
 	r.result.Sandbox = plan.Policy.Sandboxed()
 	r.examiner = check.New(check.Setup{
-		Home: r.home, Project: r.Project, Ignore: rules, Policy: plan.Policy, Inputs: plan.Inputs, Evidence: recordOf{r.Run},
+		Home: r.Home, Project: r.Project, Ignore: r.Ignore, Policy: plan.Policy, Inputs: plan.Inputs, Evidence: readOnlyLog{r.Run},
 		Timeout: plan.Limits.CommandTimeout, Grace: plan.Limits.Grace,
-		Request: phase.Request{RunID: plan.RunID, Task: plan.Task, Iteration: r.iteration()},
-		// Nobody listens there, so a command can neither claim nor reserve a call.
-		Env:      map[string]string{channel.Variable: filepath.Join(r.dir, "closed")},
+		Request: phase.Request{RunID: plan.RunID, Task: plan.Task, Iteration: r.Iteration()},
+		// Nothing serves this channel, so a command can neither claim nor reserve a call.
+		Env:      map[string]string{channel.Variable: filepath.Join(r.Dir, "closed")},
 		Starting: func(n proof.Need) { r.Doing(n.String()) },
-	}, proof.RunRules(), check.RunCopy{Dir: r.dir, Ignored: r.Project, NoHistory: plan.NoHistory})
+	}, proof.RunRules(), check.RunCopy{Dir: r.Dir, Ignored: r.Project, NoHistory: plan.NoHistory})
 	if r.DryRun {
 		return nil
 	}
-	return sandbox.Box{Policy: plan.Policy.Sandbox, State: r.home.Dir, Project: r.Project}.Try(ctx)
+	return sandbox.Box{Policy: plan.Policy.Sandbox, State: r.Home.Dir, Project: r.Project}.Try(ctx)
 }
 
-func (r *replayer) iteration() int {
+// Iteration is the attempt that left the candidate, or 0 for the base.
+func (r *Session) Iteration() int {
 	if a := r.Run.AttemptOf(r.Candidate); a != nil {
 		return a.N
 	}
 	return 0
 }
 
-func (r *replayer) note(text string) { r.result.Notes = append(r.result.Notes, text) }
+// Note tells the user something that may explain a difference.
+func (r *Session) Note(text string) { r.result.Notes = append(r.result.Notes, text) }
 
-// add keeps a step. Unless this is a dry run, it matches if nothing differs.
-func (r *replayer) add(s Step) {
+// Add keeps a step. Unless this is a dry run, it matches if nothing differs.
+func (r *Session) Add(s Step) {
 	if s.Matches = !r.DryRun && len(s.Differences) == 0; s.Matches {
 		s.Output = ""
 	}
 	r.result.Steps = append(r.result.Steps, s)
 }
 
-// recordOf is a run's evidence, as a log that takes no more.
-type recordOf struct{ run *journal.Run }
+// readOnlyLog is a run's evidence, to which nothing can be added.
+type readOnlyLog struct{ run *journal.Run }
 
-func (l recordOf) Find(_ context.Context, key proof.Key) ([]proof.Evidence, error) {
+func (l readOnlyLog) Find(_ context.Context, key proof.Key) ([]proof.Evidence, error) {
 	return slices.DeleteFunc(slices.Clone(l.run.Evidence), func(e proof.Evidence) bool { return e.Key != key }), nil
 }
 
-func (recordOf) Record(context.Context, proof.Evidence) (proof.Evidence, error) {
+func (readOnlyLog) Record(context.Context, proof.Evidence) (proof.Evidence, error) {
 	return proof.Evidence{}, errors.New("a replay records nothing")
 }
 
-func (r *replayer) checks(ctx context.Context) error {
-	work := check.Work{Base: r.base, Candidate: r.candidate}
+func (r *Session) checks(ctx context.Context) error {
+	work := check.Work{Base: r.base, Candidate: r.Tree}
 	needs, recorded, err := r.examiner.Recorded(ctx, work)
 	var again []proof.Evidence
 	if err == nil && !r.DryRun {
@@ -207,12 +239,12 @@ func (r *replayer) checks(ctx context.Context) error {
 		return err
 	}
 	for i, n := range needs {
-		step := stepFor(n, recorded[i])
+		step := CheckStep(n, recorded[i])
 		if !r.DryRun {
-			step.compare(recorded[i], again[i])
-			r.unfit = r.unfit || again[i].Result == nil
+			step.Compare(recorded[i], again[i])
+			r.noDependencies = r.noDependencies || again[i].Result == nil
 		}
-		r.add(step)
+		r.Add(step)
 	}
 	return nil
 }

@@ -17,26 +17,26 @@ import (
 // do not say how they were taken are trusted to be alike only within their run.
 func Basis(p loop.Plan, c *loop.Captured) string {
 	if c != nil && (c.Engine == nil || c.Conditions == nil || slices.ContainsFunc(c.Views, func(v loop.View) bool { return v.Pose == nil })) {
-		return digest(measure(p, c), p.RunID)
+		return digest(methodHash(p, c), p.RunID)
 	}
-	return measure(p, c)
+	return methodHash(p, c)
 }
 
-// Key is the same for two reviews only if the second would be a second opinion.
+// Key is the same for two reviews of the same subject by the same critic.
 // The subject is the hash of a tree or of a sample. The captures' pixels are left
 // out, since a renderer may not repeat them exactly.
 func Key(p loop.Plan, subject string, captured *loop.Captured) string {
 	c := p.Critic
-	parts := []any{subject, measure(p, captured), p.Task, c.Command, c.Agent, c.Model, c.Verifier, hashes(c.Scripts)}
+	parts := []any{subject, methodHash(p, captured), p.Task, c.Command, c.Agent, c.Model, c.Verifier, hashes(c.Scripts)}
 	if p.Policy.Sandboxed() {
 		parts = append(parts, "sandbox")
 	}
 	return digest(parts...)
 }
 
-// measure stands for the score command, the rubric and the references, and for
+// methodHash hashes the score command, the rubric and the references, and
 // all that is known of how the captures were taken.
-func measure(p loop.Plan, c *loop.Captured) string {
+func methodHash(p loop.Plan, c *loop.Captured) string {
 	parts := []any{p.Score.Command, p.Score.Minimize}
 	if p.Critic != nil {
 		parts = append(parts, p.Critic.Rubric.SHA256, hashes(p.Critic.References))

@@ -17,8 +17,8 @@ import (
 // maxBytes bounds a picture's file.
 const maxBytes = 256 << 20
 
-// A Shoot is what a captures command left behind.
-type Shoot struct {
+// A CaptureOutput is what a captures command left behind.
+type CaptureOutput struct {
 	Candidate proof.TreeID
 	Reply     []byte
 	// Files were in the folder Out. Read returns one by its hash.
@@ -37,9 +37,9 @@ type capturesReply struct {
 	} `json:"views"`
 }
 
-// Pictures reads the shoot, and holds it to the views that are wanted and to the
+// Pictures reads the output, and holds it to the views that are wanted and to the
 // run's first captures, if it has any. On an error, it still returns what it read.
-func (s Shoot) Pictures(wanted []string, first *loop.Captured) (setup loop.Setup, views []loop.View, err error) {
+func (s CaptureOutput) Pictures(wanted []string, first *loop.Captured) (setup loop.Setup, views []loop.View, err error) {
 	var reply capturesReply
 	if err := phase.Decode(s.Reply, &reply); err != nil {
 		return setup, nil, fmt.Errorf("the command's reply cannot be read: %w", err)
@@ -59,7 +59,7 @@ func (s Shoot) Pictures(wanted []string, first *loop.Captured) (setup loop.Setup
 		views = append(views, loop.View{ID: v.ID, Pose: canonical(v.Pose), File: file})
 	}
 	slices.SortStableFunc(views, func(a, b loop.View) int { return rank(wanted, a.ID) - rank(wanted, b.ID) })
-	return setup, views, fixed(views, wanted, first)
+	return setup, views, checkCameras(views, wanted, first)
 }
 
 // rank puts the wanted views first, in their order.
@@ -77,8 +77,8 @@ func find(views []loop.View, id string) *loop.View {
 	return nil
 }
 
-// fixed refuses cameras that are not those of the settings and of the first time.
-func fixed(views []loop.View, wanted []string, first *loop.Captured) error {
+// checkCameras refuses views that are missing, or whose pose differs from the first captures.
+func checkCameras(views []loop.View, wanted []string, first *loop.Captured) error {
 	for _, id := range wanted {
 		if find(views, id) == nil {
 			return fmt.Errorf("the view %q is missing", id)
@@ -101,8 +101,9 @@ func fixed(views []loop.View, wanted []string, first *loop.Captured) error {
 	return nil
 }
 
-// picture finds a file of this shoot. One from anywhere else may be of anything.
-func (s Shoot) picture(name string) (proof.File, error) {
+// picture finds a file that the command wrote to Out. A file from anywhere else
+// need not show this candidate.
+func (s CaptureOutput) picture(name string) (proof.File, error) {
 	if rel, err := filepath.Rel(s.Out, name); err == nil && filepath.IsAbs(name) {
 		name = rel
 	}

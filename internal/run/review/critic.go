@@ -23,26 +23,26 @@ const (
 type criticReply struct {
 	Categories map[string]*float64 `json:"categories"`
 	Issues     []struct {
-		ID     words `json:"id"`
-		View   words `json:"view"`
-		Region words `json:"region"`
-		Detail words `json:"detail"`
+		ID     anyText `json:"id"`
+		View   anyText `json:"view"`
+		Region anyText `json:"region"`
+		Detail anyText `json:"detail"`
 	} `json:"issues"`
-	Uncertainty *float64 `json:"uncertainty"`
-	Vetoes      []words  `json:"vetoes"`
-	// Veto is a score command's word for it, and an easy slip.
-	Veto words `json:"veto"`
+	Uncertainty *float64  `json:"uncertainty"`
+	Vetoes      []anyText `json:"vetoes"`
+	// Veto is how a score command spells it. It is refused, and never ignored.
+	Veto anyText `json:"veto"`
 }
 
-// words are text, or any other value as it was written, such as a region's corners.
-type words string
+// anyText is a JSON string or, for any other value such as a region's corners, its JSON.
+type anyText string
 
-func (w *words) UnmarshalJSON(data []byte) error {
+func (w *anyText) UnmarshalJSON(data []byte) error {
 	var text string
 	if json.Unmarshal(data, &text) != nil {
 		text = string(canonical(data))
 	}
-	*w = words(fmt.Sprintf("%.*s", maxRemark, strings.TrimSpace(text)))
+	*w = anyText(fmt.Sprintf("%.*s", maxRemark, strings.TrimSpace(text)))
 	return nil
 }
 
@@ -72,7 +72,7 @@ func Read(data []byte, critic *loop.Critic) (loop.Review, error) {
 		}
 		r.Issues = append(r.Issues, loop.Issue{ID: string(cmp.Or(issue.ID, issue.Detail)), View: string(issue.View), Region: string(issue.Region), Detail: string(issue.Detail)})
 	}
-	if !slices.Contains([]words{"", "false", "[]"}, reply.Veto) {
+	if !slices.Contains([]anyText{"", "false", "[]"}, reply.Veto) {
 		return r, errors.New(`it has a "veto", which belongs in the list "vetoes"`)
 	}
 	for _, veto := range reply.Vetoes[:min(len(reply.Vetoes), maxRemarks)] {
@@ -81,9 +81,9 @@ func Read(data []byte, critic *loop.Critic) (loop.Review, error) {
 	return r, nil
 }
 
-// Unwrap takes a model's reply out of the prose or the code fence around it.
-// Were there two objects, what it returns would not parse.
-func Unwrap(said []byte) []byte {
+// ExtractJSON takes a model's reply out of the prose or the code fence around it.
+// If there are two objects, the result does not parse, and so is refused.
+func ExtractJSON(said []byte) []byte {
 	if _, fenced, found := bytes.Cut(said, []byte("```json")); found && !bytes.Contains(fenced, []byte("```json")) {
 		said = fenced
 	}

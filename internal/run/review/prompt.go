@@ -25,7 +25,7 @@ type Brief struct {
 	Known []string
 }
 
-// Prompt words the brief.
+// Prompt renders the brief.
 func (b Brief) Prompt() (string, error) {
 	if len(b.Diff) > maxDiff {
 		b.Diff = strings.ToValidUTF8(b.Diff[:maxDiff], "") + "\n[The rest is cut. Count what you could not see in your uncertainty.]\n"

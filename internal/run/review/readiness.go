@@ -1,6 +1,6 @@
-// Package review reads what the readiness, captures and critic commands print,
-// and refuses what cannot be evidence. It knows nothing of what is being made:
-// cameras and conditions are only ever compared and hashed.
+// Package review reads what a run's commands print about a candidate:
+// readiness, captures, reviews, scores and lists. It refuses what cannot be
+// evidence, and knows nothing of what is being made: cameras and conditions are only ever compared and hashed.
 package review
 
 import (
@@ -37,7 +37,7 @@ func ReadItems(data []byte, require []string, hash func(path string) string) (it
 			return nil, nil, fmt.Errorf("the item %q is listed twice", item.ID)
 		}
 		var problem string
-		if item.Status, problem = standing(item, hash); problem != "" {
+		if item.Status, problem = itemStatus(item, hash); problem != "" {
 			problems = append(problems, item.ID+" is "+problem)
 		}
 		items = append(items, item)
@@ -50,7 +50,7 @@ func ReadItems(data []byte, require []string, hash func(path string) string) (it
 	return items, problems, nil
 }
 
-func standing(item loop.Item, hash func(string) string) (status, problem string) {
+func itemStatus(item loop.Item, hash func(string) string) (status, problem string) {
 	if item.Status != "resolved" {
 		return "unresolved", "unresolved"
 	}

@@ -56,7 +56,7 @@ func TestUnwrapNeverChoosesBetweenTwoReviews(t *testing.T) {
 		one: true, "Sure.\n" + one + "\nDone.": true, "In {short}:\n```json\n" + one + "\n```": true,
 		one + " or " + one: false, "```json\n" + one + "\n```\n```json\n" + one + "\n```": false, "no": false,
 	} {
-		if _, err := Read(Unwrap([]byte(said)), critic); (err == nil) != ok {
+		if _, err := Read(ExtractJSON([]byte(said)), critic); (err == nil) != ok {
 			t.Errorf("%q: %v", said, err)
 		}
 	}
@@ -85,7 +85,7 @@ func TestUnknownConditionsAreNotComparedAcrossRuns(t *testing.T) {
 		`{"conditions": {}, "views": [{"id": "a", "file": "a.png", "pose": 1}]}`: false,
 		`{"engine": "e", "views": [{"id": "a", "file": "a.png", "pose": 1}]}`:    false,
 	} {
-		shoot := Shoot{Reply: []byte(reply), Files: []proof.File{{Name: "a.png"}}, Read: func(string) ([]byte, error) { return dot(t), nil }}
+		shoot := CaptureOutput{Reply: []byte(reply), Files: []proof.File{{Name: "a.png"}}, Read: func(string) ([]byte, error) { return dot(t), nil }}
 		setup, views, err := shoot.Pictures(nil, nil)
 		in := func(run string) string {
 			return Basis(loop.Plan{RunID: run, Score: &loop.Scoring{}}, &loop.Captured{Setup: setup, Views: views})
@@ -99,7 +99,7 @@ func TestUnknownConditionsAreNotComparedAcrossRuns(t *testing.T) {
 func TestCapturesOfAnotherCandidateAreRefused(t *testing.T) {
 	for id, ok := range map[string]bool{"": true, "this": true, "other": false} {
 		reply := `{"candidate_id": "` + id + `", "views": [{"id": "a", "file": "a.png"}]}`
-		shoot := Shoot{Candidate: "this", Reply: []byte(reply), Files: []proof.File{{Name: "a.png"}}, Read: func(string) ([]byte, error) { return dot(t), nil }}
+		shoot := CaptureOutput{Candidate: "this", Reply: []byte(reply), Files: []proof.File{{Name: "a.png"}}, Read: func(string) ([]byte, error) { return dot(t), nil }}
 		if _, _, err := shoot.Pictures(nil, nil); (err == nil) != ok {
 			t.Errorf("%s: %v", reply, err)
 		}
@@ -122,7 +122,7 @@ func FuzzReplies(f *testing.F) {
 	f.Add(`{"engine": "e", "views": [{"id": "front", "file": "./a.png", "pose": {"x": 1}}]}`)
 	drawn := dot(f)
 	f.Fuzz(func(t *testing.T, reply string) {
-		if r, err := Read(Unwrap([]byte(reply)), critic); err == nil {
+		if r, err := Read(ExtractJSON([]byte(reply)), critic); err == nil {
 			if total, _ := Total(r, critic.Categories); !(total >= 0 && total <= 10) {
 				t.Errorf("the total is %v", total)
 			}
@@ -132,7 +132,7 @@ func FuzzReplies(f *testing.F) {
 		if err == nil && (len(items) == 0 || unready != (problems != nil)) {
 			t.Errorf("the items %v have the problems %q", items, problems)
 		}
-		shoot := Shoot{Reply: []byte(reply), Out: "/out", Files: []proof.File{{Name: "a.png"}}, Read: func(string) ([]byte, error) { return drawn, nil }}
+		shoot := CaptureOutput{Reply: []byte(reply), Out: "/out", Files: []proof.File{{Name: "a.png"}}, Read: func(string) ([]byte, error) { return drawn, nil }}
 		if _, views, err := shoot.Pictures([]string{"front"}, nil); err == nil && (views[0].ID != "front" || views[0].File.Name != "a.png") {
 			t.Errorf("accepted the views %v", views)
 		}

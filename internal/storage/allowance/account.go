@@ -16,13 +16,12 @@ import (
 	"regexp"
 	"strings"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/budget"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 )
 
 // ErrRepeated means that a call's id was reserved before. Whatever became of

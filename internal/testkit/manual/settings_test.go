@@ -15,6 +15,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"loopproof/internal/config"
+	"loopproof/internal/loopexec"
 	"loopproof/internal/storage/allowance"
 	"loopproof/internal/testkit/testenv"
 )
@@ -27,7 +28,7 @@ func load(t *testing.T, b block) error {
 	switch {
 	case err != nil:
 	case has("schema_version") && has("exec"):
-		_, err = config.ReadWorkflow(file)
+		_, err = loopexec.ReadFile(file)
 	case has("schema_version") && has("max_calls"):
 		_, err = allowance.ReadPolicy(file)
 	case has("categories") && has("weight"):

@@ -28,6 +28,15 @@ type Answer struct {
 	Fault error
 }
 
+// A Command gives the arguments of what is to run on a stage. It may first put
+// files there.
+type Command func(*Stage) ([]string, error)
+
+// Shell is the Command for a user's command line.
+func Shell(line string) Command {
+	return func(*Stage) ([]string, error) { return proc.Shell(line), nil }
+}
+
 // Ask runs a command on the stage for what it prints. The error is the
 // context's or the sandbox's: a command that we cancelled, or could not confine,
 // has no answer.

@@ -1,4 +1,4 @@
-package loopexec
+package review
 
 import (
 	"errors"

@@ -13,14 +13,14 @@ import (
 	"loopproof/internal/verify/sandbox"
 )
 
-// bareBox is what a plan's sandbox grants to every command.
-func (e *engine) bareBox(p loop.Plan) sandbox.Box {
+// baseSandbox is what a plan's sandbox grants to every command.
+func (e *engine) baseSandbox(p loop.Plan) sandbox.Box {
 	return sandbox.Box{Policy: p.Policy.Sandbox, State: e.home.Dir, Project: p.Project}
 }
 
-// box is the sandbox of a phase's command that runs in dir.
-func (e *engine) box(name, dir string) sandbox.Box {
-	box := e.bareBox(e.run.Plan)
+// sandboxFor is the sandbox of a phase's command that runs in dir.
+func (e *engine) sandboxFor(name, dir string) sandbox.Box {
+	box := e.baseSandbox(e.run.Plan)
 	switch {
 	case name == "builder":
 		box = box.Writing(dir).Reading(e.workspaceDir(), e.agentDir())
@@ -28,18 +28,18 @@ func (e *engine) box(name, dir string) sandbox.Box {
 	case name == "critic":
 		box = box.Reading(e.checkoutDir())
 		box.Online = true
-	case e.run.Plan.Workflow != nil:
-		// Its hooks run in the project, and two of them may have to ask a provider.
-		box.Cache, box.Online = e.examiner.Box(dir).Cache, name == "reserve" || name == "usage"
+	case e.run.Plan.Traits().JudgedInWorkspace:
+		// The command runs in the workspace, which only the builder may write to.
+		box.Cache = e.examiner.Box(dir).Cache
 	default:
 		box = e.examiner.Box(dir)
 	}
 	return box.Writing(e.channelDir())
 }
 
-// lodge gives a confined agent a state folder on the stage, so that no hook or
+// isolateAgentState gives a confined agent a state folder on the stage, so that no hook or
 // setting that it writes outlasts the session.
-func lodge(stage *phase.Stage, cli agent.Agent, l *agent.Launch) (err error) {
+func isolateAgentState(stage *phase.Stage, cli agent.Agent, l *agent.Launch) (err error) {
 	if l.Confined = stage.Box.On(); !l.Confined {
 		return nil
 	}
@@ -51,11 +51,11 @@ func lodge(stage *phase.Stage, cli agent.Agent, l *agent.Launch) (err error) {
 	return err
 }
 
-// mayFile refuses a store of calls that a confined command has picked for
-// itself, since it is we who would write there.
-func (e *engine) mayFile(p budget.Policy) error {
+// checkStoreDir refuses a store of calls that a confined command has picked for
+// itself: the engine would write there for it, outside the sandbox.
+func (e *engine) checkStoreDir(p budget.Policy) error {
 	plan := e.run.Plan
-	if box := e.bareBox(plan).Writing(plan.Workspace); !box.On() || p.StoreDir == "" || box.Entrusted(p.StoreDir) {
+	if box := e.baseSandbox(plan).Writing(plan.Workspace); !box.On() || p.StoreDir == "" || box.Entrusted(p.StoreDir) {
 		return nil
 	}
 	return fault.Invalid("store_outside_sandbox", "a command in the sandbox cannot have calls filed in %s\n"+

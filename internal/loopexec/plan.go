@@ -1,4 +1,4 @@
-package engine
+package loopexec
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 	"loopproof/internal/config"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
-	"loopproof/internal/loopexec"
+	"loopproof/internal/run/engine"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
@@ -21,35 +21,51 @@ import (
 	"loopproof/internal/verify/check"
 )
 
-// readWorkflow finds a relative path in the project, else in the current folder.
-func readWorkflow(project, file string) (config.Workflow, error) {
+// Configure makes options run the workflow in a file. A workflow always works in place.
+func Configure(o *engine.Options, file string) { o.Planner, o.InPlace = planner{file}, true }
+
+// A planner plans a run from a workflow file.
+type planner struct{ file string }
+
+// read finds a relative path in the project, else in the current folder.
+func (pl planner) read(project string) (File, error) {
+	file := pl.file
 	if inProject := filepath.Join(project, file); !filepath.IsAbs(file) && disk.Exists(inProject) {
 		file = inProject
 	}
-	w, err := config.ReadWorkflow(file)
+	w, err := ReadFile(file)
 	if err != nil {
 		return w, fault.Invalid("bad_workflow", "%w", err)
 	}
 	return w, nil
 }
 
-// planWorkflow translates a workflow file into the plan's own terms.
-func (e *engine) planWorkflow(ctx context.Context, p *loop.Plan, o Options, terms check.Terms) (*tree.Rules, error) {
-	file, err := readWorkflow(o.Project, o.Workflow)
+// Changes implements engine.Planner.
+func (pl planner) Changes(recorded loop.Plan) (string, error) {
+	file, err := pl.read(recorded.Project)
+	if err != nil || recorded.Workflow != nil && recorded.Workflow.Hash == file.Hash() {
+		return "", err
+	}
+	return "workflow", nil
+}
+
+// Plan implements engine.Planner.
+func (pl planner) Plan(ctx context.Context, h *home.Home, p *loop.Plan, terms check.Terms) (*tree.Rules, error) {
+	file, err := pl.read(p.Project)
 	if err != nil {
 		return nil, err
 	}
 	translate(p, file)
-	p.Policy.Sandbox = config.Confinement(terms.Settings, o.Flags)
+	p.Policy.Sandbox = config.Confinement(terms.Settings, terms.Flags)
 	if err := cmp.Or(fitsMode(p), hooksExist(p)); err != nil {
 		return nil, err
 	}
 	var base *tree.Tree
 	var rules *tree.Rules
 	if file.Candidate == nil {
-		base, rules, err = terms.Snapshot(ctx, e.home, o.Project)
-	} else if rules, err = loopexec.Rules(p.Workflow, p.Pinned); err == nil {
-		base, err = e.home.Blobs.Snapshot(ctx, o.Project, rules)
+		base, rules, err = terms.Snapshot(ctx, h, p.Project)
+	} else if rules, err = Rules(p.Workflow, p.Pinned); err == nil {
+		base, err = h.Blobs.Snapshot(ctx, p.Project, rules)
 	}
 	if err != nil {
 		return nil, check.Unreadable(err)
@@ -60,10 +76,11 @@ func (e *engine) planWorkflow(ctx context.Context, p *loop.Plan, o Options, term
 		}
 	}
 	p.Base, p.First = home.IDOf(base), home.IDOf(base)
-	return rules, os.MkdirAll(filepath.Join(o.Project, filepath.FromSlash(p.Workflow.Root)), 0o755)
+	return rules, os.MkdirAll(filepath.Join(p.Project, filepath.FromSlash(p.Workflow.Root)), 0o755)
 }
 
-func translate(p *loop.Plan, file config.Workflow) {
+// translate puts a workflow file into the plan's own terms.
+func translate(p *loop.Plan, file File) {
 	m := file.Metering
 	w := &loop.Workflow{Hash: file.Hash(), Mode: cmp.Or(loop.Mode(m.Mode), loop.Unmetered), Exec: file.Exec, Check: file.Check, Reserve: m.Reserve, Usage: m.Usage}
 	p.Workflow, p.Builder = w, loop.Builder{Exec: shell.Join(file.Exec)}
@@ -86,6 +103,7 @@ func translate(p *loop.Plan, file config.Workflow) {
 	}
 }
 
+// fitsMode refuses strict metering without a money limit, and a limit without metering.
 func fitsMode(p *loop.Plan) error {
 	switch limited := p.Limits.Meter.Money > 0; {
 	case p.Workflow.Mode == loop.Strict && !limited:

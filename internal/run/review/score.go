@@ -1,4 +1,4 @@
-package loopexec
+package review
 
 import (
 	"bytes"
@@ -11,19 +11,44 @@ import (
 	"loopproof/internal/verify/phase"
 )
 
+// A Subject is what a command was asked about. Its reply must name the same.
+type Subject struct {
+	RunID     string
+	Iteration int
+	Candidate string
+}
+
+// A Header ties a reply to its request.
+type Header struct {
+	SchemaVersion int    `json:"schema_version"`
+	RunID         string `json:"run_id"`
+	Iteration     *int   `json:"iteration"`
+}
+
+// Check refuses a reply of another version, run or iteration.
+func (h Header) Check(r Subject) error {
+	switch {
+	case h.SchemaVersion != 1:
+		return fmt.Errorf("its schema_version is %d, not 1", h.SchemaVersion)
+	case h.RunID != r.RunID || h.Iteration == nil || *h.Iteration != r.Iteration:
+		return fmt.Errorf("it is stale: it should name run_id %q and iteration %d", r.RunID, r.Iteration)
+	}
+	return nil
+}
+
 type scoreReply struct {
-	header
+	Header
 	Candidate string   `json:"candidate_id"`
 	Technical *bool    `json:"technical"`
 	Reviewed  *bool    `json:"reviewed"`
 	Value     *float64 `json:"value"`
 	Veto      bool     `json:"veto"`
-	// Vetoes is a critic's word for it, and an easy slip.
+	// Vetoes is accepted too, since a critic's reply spells it that way.
 	Vetoes []any `json:"vetoes"`
 }
 
-// ReadScore reads a score hook's reply, which must name its request in full.
-func ReadScore(data []byte, r Request, rule *loop.Scoring) (loop.Scored, error) {
+// ReadFullScore reads a score that is a JSON object with every field given.
+func ReadFullScore(data []byte, r Subject, rule *loop.Scoring) (loop.Scored, error) {
 	var reply scoreReply
 	if err := reply.read(data, r); err != nil {
 		return loop.Scored{}, err
@@ -34,10 +59,10 @@ func ReadScore(data []byte, r Request, rule *loop.Scoring) (loop.Scored, error) 
 	return reply.scored(rule)
 }
 
-// ReadPlainScore reads what the settings' score command prints: a bare number,
-// or a hook's reply, in which whatever is left out is taken to be in order.
-func ReadPlainScore(data []byte, r Request, rule *loop.Scoring) (loop.Scored, error) {
-	reply := scoreReply{header: header{1, r.RunID, new(r.Iteration)}, Candidate: r.Candidate}
+// ReadScore reads what the settings' score command prints: a bare number, or a
+// JSON object in which only the value is required.
+func ReadScore(data []byte, r Subject, rule *loop.Scoring) (loop.Scored, error) {
+	reply := scoreReply{Header: Header{1, r.RunID, new(r.Iteration)}, Candidate: r.Candidate}
 	if data = bytes.TrimSpace(data); bytes.HasPrefix(data, []byte("{")) {
 		if err := reply.read(data, r); err != nil {
 			return loop.Scored{}, err
@@ -52,8 +77,8 @@ func ReadPlainScore(data []byte, r Request, rule *loop.Scoring) (loop.Scored, er
 	return reply.scored(rule)
 }
 
-func (s *scoreReply) read(data []byte, r Request) error {
-	if err := cmp.Or(phase.Decode(data, s), s.answers(r)); err != nil {
+func (s *scoreReply) read(data []byte, r Subject) error {
+	if err := cmp.Or(phase.Decode(data, s), s.Check(r)); err != nil {
 		return err
 	}
 	if s.Candidate != r.Candidate {

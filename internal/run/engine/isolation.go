@@ -16,18 +16,18 @@ import (
 	"loopproof/internal/sys/fault"
 )
 
-// staysInTheCopy refuses what would lead from the workspace back to the project.
+// refuseWaysBack refuses what would lead from the workspace back to the project.
 // A check would not see the builder's work there, and would pass a broken candidate.
-func (e *engine) staysInTheCopy(p *loop.Plan, base *tree.Tree) error {
+func (e *engine) refuseWaysBack(p *loop.Plan, base *tree.Tree) error {
 	if p.InPlace() {
 		return nil
 	}
-	return cmp.Or(commandsStay(p), e.linksStay(p.Project, base))
+	return cmp.Or(refuseCommandsBack(p), e.refuseLinksBack(p.Project, base))
 }
 
-// linksStay refuses an absolute link to the project's own files, through which
-// the builder would also write. A tree is copied exactly, so it cannot be re-aimed.
-func (e *engine) linksStay(project string, base *tree.Tree) error {
+// refuseLinksBack refuses an absolute link to the project's own files, through which
+// the builder would also write. A tree is copied exactly, so the link cannot be rewritten.
+func (e *engine) refuseLinksBack(project string, base *tree.Tree) error {
 	paths := base.Paths()
 	for _, link := range base.Entries() {
 		if link.Mode != tree.Link {
@@ -56,7 +56,7 @@ func inProject(project, name string) (string, bool) {
 	return disk.Within(project, resolved)
 }
 
-func commandsStay(p *loop.Plan) error {
+func refuseCommandsBack(p *loop.Plan) error {
 	commands := append(commandsOf(p.Policy.Checks), p.Lists.Failures, p.Lists.Integrity)
 	if p.Score != nil {
 		commands = append(commands, p.Score.Command)
@@ -91,7 +91,8 @@ func (e *engine) snapshotWork(ctx context.Context) (*tree.Tree, error) {
 	return blobs.Snapshot(ctx, root, e.rules)
 }
 
-// relativeLinks respells those links. It leaves the owner's, which the base has.
+// relativeLinks lists the changes that make those links relative. Links that the
+// base has are left alone.
 func (e *engine) relativeLinks(t *tree.Tree) (changes []tree.Change, err error) {
 	plan, blobs := e.run.Plan, e.home.Blobs
 	for _, change := range tree.Diff(e.base, t) {
@@ -114,11 +115,11 @@ func (e *engine) relativeLinks(t *tree.Tree) (changes []tree.Change, err error) 
 		if err != nil {
 			return nil, err
 		}
-		mended := tree.Entry{Path: link.Path, Mode: tree.Link, Size: int64(len(relative))}
-		if mended.Sum, err = blobs.Put([]byte(filepath.ToSlash(relative))); err != nil {
+		fixed := tree.Entry{Path: link.Path, Mode: tree.Link, Size: int64(len(relative))}
+		if fixed.Sum, err = blobs.Put([]byte(filepath.ToSlash(relative))); err != nil {
 			return nil, err
 		}
-		changes = append(changes, tree.Change{Path: link.Path, Old: link, New: &mended})
+		changes = append(changes, tree.Change{Path: link.Path, Old: link, New: &fixed})
 	}
 	return changes, nil
 }

@@ -1,5 +1,6 @@
-// Package loopexec speaks LoopExec's protocol to its adapters: it writes their
-// requests, and reads their replies into the loop's events. It starts no process.
+// Package loopexec runs and replays adapters that were written for LoopExec. It
+// reads their workflow file into a plan, and is that plan's driver: it writes the
+// hooks' requests, and reads their replies into the loop's events.
 package loopexec
 
 import (
@@ -14,7 +15,9 @@ import (
 	"strings"
 
 	"loopproof/internal/core/loop"
+	"loopproof/internal/run/review"
 	"loopproof/internal/storage/tree"
+	"loopproof/internal/verify/phase"
 )
 
 // A Request is the file that every hook gets. Adapters may parse it strictly,
@@ -34,21 +37,27 @@ func NewRequest(p loop.Plan, iteration int, phase string) Request {
 	return Request{SchemaVersion: 1, RunID: p.RunID, Iteration: iteration, Phase: phase, ConfigHash: p.Workflow.Hash}
 }
 
-// A header ties a reply to its request.
-type header struct {
-	SchemaVersion int    `json:"schema_version"`
-	RunID         string `json:"run_id"`
-	Iteration     *int   `json:"iteration"`
+func (r Request) subject() review.Subject {
+	return review.Subject{RunID: r.RunID, Iteration: r.Iteration, Candidate: r.Candidate}
 }
 
-func (h header) answers(r Request) error {
-	switch {
-	case h.SchemaVersion != 1:
-		return fmt.Errorf("its schema_version is %d, not 1", h.SchemaVersion)
-	case h.RunID != r.RunID || h.Iteration == nil || *h.Iteration != r.Iteration:
-		return fmt.Errorf("it is stale: it should name run_id %q and iteration %d", r.RunID, r.Iteration)
+// candidateRequest is the request of a hook that examines t in p's workspace.
+func candidateRequest(p loop.Plan, iteration int, phase string, t *tree.Tree) (r Request, err error) {
+	r = NewRequest(p, iteration, phase)
+	r.Candidate, err = CandidateID(p, iteration, t)
+	return r, err
+}
+
+// command writes the request to a file, whose path is the hook's last argument.
+func (r Request) command(hook []string) phase.Command {
+	return func(stage *phase.Stage) ([]string, error) {
+		data, err := json.Marshal(r)
+		if err != nil {
+			return nil, err
+		}
+		file, err := stage.File("LOOPPROOF_REQUEST", "request.json", data)
+		return append(slices.Clip(hook), file), err
 	}
-	return nil
 }
 
 // Rules make a tree of the candidate's files and the pinned ones, and of
