@@ -5,52 +5,56 @@ import (
 	"strconv"
 )
 
-// A count is a reported whole amount. One that is not a number decodes as
-// negative, where encoding/json would leave a believable zero.
-type count int64
+// A Count is a whole amount that a CLI reported. One that is not a number
+// decodes as negative, where encoding/json would leave a believable zero.
+type Count int64
 
-func (c *count) UnmarshalJSON(data []byte) error {
+// UnmarshalJSON never fails.
+func (c *Count) UnmarshalJSON(data []byte) error {
 	*c = -1
 	if n, err := strconv.ParseInt(string(data), 10, 64); err == nil {
-		*c = count(n)
+		*c = Count(n)
 	}
 	return nil
 }
 
-// A price is reported in dollars, and decodes as a count of micro-dollars.
-type price count
+// A Price is reported in dollars, and decodes as a Count of micro-dollars.
+type Price Count
 
-func (p *price) UnmarshalJSON(data []byte) error {
+// UnmarshalJSON never fails.
+func (p *Price) UnmarshalJSON(data []byte) error {
 	*p = -1
 	if dollars, err := strconv.ParseFloat(string(data), 64); err == nil && dollars >= 0 && dollars <= 1e12 {
-		*p = price(math.Round(dollars * 1e6))
+		*p = Price(math.Round(dollars * 1e6))
 	}
 	return nil
 }
 
-// A tally adds up reported amounts. One that makes no sense is left out and
-// remembered, so that the sum stays a lower bound.
-type tally struct {
-	sum         int64
-	any, flawed bool
+// A Tally adds up reported amounts.
+type Tally struct {
+	Sum int64
+	// Known means that something was reported, so a Sum of 0 is really zero.
+	Known bool
+	// Incomplete means that an amount was left out, so Sum is a lower bound.
+	Incomplete bool
 }
 
-// add takes amounts that must be there, so nil is a flaw.
-func (t *tally) add(amounts ...*count) {
+// Add leaves out an amount that is missing, negative or too large.
+func (t *Tally) Add(amounts ...*Count) {
 	for _, n := range amounts {
-		if n == nil || *n < 0 || int64(*n) > math.MaxInt64-t.sum {
-			t.flawed = true
+		if n == nil || *n < 0 || int64(*n) > math.MaxInt64-t.Sum {
+			t.Incomplete = true
 			continue
 		}
-		t.sum += int64(*n)
-		t.any = true
+		t.Sum += int64(*n)
+		t.Known = true
 	}
 }
 
-// total is nil when nothing is known.
-func (t tally) total() *int64 {
-	if !t.any {
+// Total is nil when nothing is known.
+func (t Tally) Total() *int64 {
+	if !t.Known {
 		return nil
 	}
-	return &t.sum
+	return &t.Sum
 }

@@ -1,70 +1,19 @@
 package agent
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
-// A Host is a program that owns a turn's loop, and tells us of it through hooks.
-type Host struct {
-	// Name is the word on the command line, and Title the product's name.
-	Name, Title string
-	// Untested marks a host that we know only from its documentation.
-	Untested bool
-	// File is where its hooks are installed: a slash path under the project.
-	File string
-	// Prompts says which questions of trust the person should expect.
-	Prompts string
-
-	// events are the host's names for the moments that we listen to.
-	events []hookEvent
-	// finish fills in a call from the payload that reports its end.
-	finish func(p *payload, c *Call)
-	// answer words a reply. Nil is the shape that most hosts share.
-	answer func(Event, Answer) string
-	tools  toolNames
-	layout layout
-	// programs and folder are the signs that somebody uses this host.
-	programs []string
-	folder   string
-	// obstacles lists what, in the host's own settings, stops installed hooks.
-	obstacles func(site) []Obstacle
-}
-
-type hookEvent struct {
-	name   string
-	moment Moment
-}
-
-// Hosts lists the hosts that we can gate.
-func Hosts() []*Host { return []*Host{&claudeHost, &codexHost, &geminiHost, &cursorHost, &copilotHost} }
-
-// HostNames lists their names.
-func HostNames() (all []string) {
-	for _, h := range Hosts() {
-		all = append(all, h.Name)
-	}
-	return all
-}
-
-// LookupHost finds a host by its exact name.
-func LookupHost(name string) (*Host, bool) {
-	i := slices.Index(HostNames(), name)
-	if i < 0 {
-		return nil, false
-	}
-	return Hosts()[i], true
-}
-
-// Session names the conversation whose agent started this command, where the
-// host says.
-func Session(env []string) string {
-	return getenv(env, firstSet(env, "CODEX_SESSION_ID", "CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID", "GEMINI_SESSION_ID"))
-}
+// The most that is kept of each text in an event, in bytes.
+const (
+	maxID      = 200
+	maxPrompt  = 4 << 10
+	maxCommand = 2 << 10
+	maxOutput  = 8 << 10
+)
 
 // A Moment is a point in a conversation.
 type Moment int
@@ -81,14 +30,22 @@ const (
 	Abort
 )
 
+// A HookEvent is a host's name for a moment.
+type HookEvent struct {
+	Name   string
+	Moment Moment
+}
+
 // An Event is what a host tells one hook.
 type Event struct {
 	Moment  Moment
 	Host    string
 	Session string
-	// Dir is where the agent is now. Launched is where the host was started, if
-	// it says.
-	Dir, Launched string
+	// Dir is where the agent is now.
+	Dir string
+	// StartDir is where the host was started, or "". Hosts put it in the
+	// environment and not in the event, so it comes from all.StartDir.
+	StartDir string
 	// PromptID is the same for all that the host counts as one turn, or empty.
 	PromptID string
 	Prompt   string
@@ -108,36 +65,43 @@ type Answer struct {
 	Context, Message string
 }
 
-// A payload holds the fields of every dialect. They overlap far more than they
-// differ.
-type payload struct {
-	Event        string   `json:"hook_event_name"`
-	Session      string   `json:"session_id"`
-	Conversation string   `json:"conversation_id"`
-	Subagent     string   `json:"agent_id"`
-	Dir          string   `json:"cwd"`
-	Roots        []string `json:"workspace_roots"`
-	Transcript   string   `json:"transcript_path"`
-	PromptID     string   `json:"prompt_id"`
-	TurnID       string   `json:"turn_id"`
-	Prompt       string   `json:"prompt"`
-	Status       string   `json:"status"`
-
-	Tool   string    `json:"tool_name"`
-	CallID string    `json:"tool_use_id"`
-	Input  toolInput `json:"tool_input"`
-	// Each host has its own name for the result, and for a failure.
-	Response     any    `json:"tool_response"`
-	Output       any    `json:"tool_output"`
-	Result       any    `json:"tool_result"`
-	Error        string `json:"error"`
-	ErrorMessage string `json:"error_message"`
-	FailureType  string `json:"failure_type"`
-	Interrupted  bool   `json:"is_interrupt"`
-	Millis       int64  `json:"duration_ms"`
+// A Payload is one event as its host sends it: a struct that embeds Fields, and
+// adds the fields that only this host has.
+type Payload interface {
+	// Common returns the embedded Fields. A host overrides it to fill in those
+	// that it sends under another name, or in another form.
+	Common() Fields
+	// Conclude fills in the outcome of the call whose end the event reports.
+	// The outcome is unknown to begin with, and stays so if the event has no result.
+	Conclude(*Call)
 }
 
-type toolInput struct {
+// Fields are the parts of an event that most hosts send under the same names.
+type Fields struct {
+	Event    string `json:"hook_event_name"`
+	Session  string `json:"session_id"`
+	Subagent string `json:"agent_id"`
+	Dir      string `json:"cwd"`
+	PromptID string `json:"prompt_id"`
+	Prompt   string `json:"prompt"`
+
+	Tool        string    `json:"tool_name"`
+	CallID      string    `json:"tool_use_id"`
+	Input       ToolInput `json:"tool_input"`
+	Interrupted bool      `json:"is_interrupt"`
+	Millis      int64     `json:"duration_ms"`
+
+	// Notice marks a prompt that the host wrote itself, and Aborted a stop that
+	// the agent did not choose. Only a host's own Common can set them.
+	Notice  bool `json:"-"`
+	Aborted bool `json:"-"`
+}
+
+// Common implements Payload for a host that sends the fields just as they are.
+func (f Fields) Common() Fields { return f }
+
+// ToolInput is what we read of a tool's arguments.
+type ToolInput struct {
 	Command  string `json:"command"`
 	FilePath string `json:"file_path"`
 	Notebook string `json:"notebook_path"`
@@ -148,70 +112,64 @@ type toolInput struct {
 	IsBackground    bool `json:"is_background"`
 }
 
-// Read understands one event. Secrets that it can recognise, those in env
+// ReadEvent understands one event. Secrets that it can recognise, those in env
 // among them, are taken out of every text, and every text is bounded.
-func (h *Host) Read(data []byte, env []string) (Event, error) {
-	var p payload
-	if err := json.Unmarshal(data, &p); err != nil {
+func (d *Descriptor) ReadEvent(data []byte, env Env) (Event, error) {
+	payload := d.Hooks.NewPayload()
+	if err := json.Unmarshal(data, payload); err != nil {
 		// A field of a type that we did not expect stays empty.
 		if _, mismatch := errors.AsType[*json.UnmarshalTypeError](err); !mismatch {
-			return Event{}, fmt.Errorf("the event from %s is not JSON: %w", h.Title, err)
+			return Event{}, fmt.Errorf("the event from %s is not JSON: %w", d.Title, err)
 		}
 	}
-	if p.Event == "" {
-		return Event{}, fmt.Errorf("the event from %s has no hook_event_name", h.Title)
+	f := payload.Common()
+	if f.Event == "" {
+		return Event{}, fmt.Errorf("the event from %s has no hook_event_name", d.Title)
 	}
 	e := Event{
-		name: p.Event, Host: h.Name, Session: cut(cmp.Or(p.Conversation, p.Session), 200), Dir: p.Dir, Launched: getenv(env, "CLAUDE_PROJECT_DIR"),
-		PromptID: cut(cmp.Or(p.PromptID, p.TurnID), 200),
-	}
-	if i := slices.IndexFunc(h.events, func(known hookEvent) bool { return known.name == p.Event }); i >= 0 {
-		e.Moment = h.events[i].moment
-	}
-	// A subagent's tools work for the turn, but its prompt and its stop are not the turn's.
-	if p.Subagent != "" && e.Moment != BeforeTool && e.Moment != AfterTool {
-		e.Moment = Other
-	}
-	if e.Dir == "" && len(p.Roots) > 0 {
-		e.Dir = p.Roots[0]
+		name: f.Event, Moment: d.Hooks.momentOf(f), Host: d.Name,
+		Session: cut(f.Session, maxID), Dir: f.Dir, PromptID: cut(f.PromptID, maxID),
 	}
 	switch e.Moment {
 	case Other:
 		return e, nil
 	case Prompt:
-		e.Prompt = head(typed(p.Prompt), maxRequest, env)
-		e.Notice = strings.HasPrefix(e.Prompt, "<task-notification>")
+		e.Prompt, e.Notice = redactedHead(strings.TrimSpace(f.Prompt), maxPrompt, env), f.Notice
 	case BeforeTool, AfterTool:
-		e.Call = h.call(&p, e.Moment, env)
-	case Stop:
-		if p.Status == "aborted" || p.Status == "error" {
-			e.Moment = Abort
+		e.Call = d.Hooks.Tools.callOf(f)
+		if e.Moment == AfterTool && e.Call.IsEvidence {
+			d.conclude(&e.Call, payload, f)
 		}
+		e.Call.Line, e.Call.Output = redactedHead(e.Call.Line, maxCommand, env), redactedTail(e.Call.Output, maxOutput, env)
 	}
 	if e.Session == "" {
-		return e, fmt.Errorf("the event from %s names no conversation", h.Title)
+		return e, fmt.Errorf("the event from %s names no conversation", d.Title)
 	}
 	return e, nil
 }
 
-// typed leaves out what hooks added to a prompt, which Gemini CLI hands back.
-func typed(prompt string) string {
-	for strings.HasPrefix(prompt, "<hook_context>") {
-		_, rest, closed := strings.Cut(prompt, "</hook_context>")
-		if !closed {
-			break
+func (h *Hooks) momentOf(f Fields) Moment {
+	moment := Other
+	for _, known := range h.Events {
+		if known.Name == f.Event {
+			moment = known.Moment
 		}
-		prompt = strings.TrimSpace(rest)
 	}
-	return strings.TrimSpace(prompt)
+	switch {
+	case moment == BeforeTool || moment == AfterTool:
+		return moment
+	case f.Subagent != "":
+		// A subagent's tools work for the turn, but its prompt and its stop are not the turn's.
+		return Other
+	case moment == Stop && f.Aborted:
+		return Abort
+	}
+	return moment
 }
 
-// Reply words an answer for the hook's stdout.
-func (h *Host) Reply(e Event, a Answer) string {
-	if h.answer != nil {
-		return h.answer(e, a)
-	}
-	reply := object{}
+// CommonReply words an answer in the form that most hosts share.
+func CommonReply(e Event, a Answer) string {
+	reply := Object{}
 	if a.Block != "" {
 		reply["decision"], reply["reason"] = "block", a.Block
 	}
@@ -219,17 +177,7 @@ func (h *Host) Reply(e Event, a Answer) string {
 		reply["systemMessage"] = a.Message
 	}
 	if a.Context != "" {
-		reply["hookSpecificOutput"] = object{"hookEventName": e.name, "additionalContext": a.Context}
+		reply["hookSpecificOutput"] = Object{"hookEventName": e.name, "additionalContext": a.Context}
 	}
-	return jsonLine(reply)
-}
-
-type object = map[string]any
-
-func jsonLine(value any) string {
-	var line strings.Builder
-	out := json.NewEncoder(&line)
-	out.SetEscapeHTML(false)
-	_ = out.Encode(value) // Our values are strings, numbers and containers of them, which always encode.
-	return line.String()
+	return JSONLine(reply)
 }

@@ -19,15 +19,19 @@ type Call struct {
 	ID string
 	// Line says what was done: a shell command, or a tool and its subject.
 	Line string
+	// Shell marks a shell command.
+	Shell bool
 	// ReadOnly marks a tool that cannot change a file.
 	ReadOnly bool
-	// Looks marks a command that seems only to read. The tree must bear that out.
-	Looks bool
+	// SeemsReadOnly marks a shell command that looks as if it only reads. Trust
+	// that only if the tree is the same afterwards.
+	SeemsReadOnly bool
 	// Edits lists the files that an edit tool names. What any other tool
 	// changes shows only in the tree.
 	Edits []string
-	// Shows marks evidence: a command, a browser's action, a screenshot or a log.
-	Shows bool
+	// IsEvidence marks a call whose result is worth keeping: a command, a
+	// browser's action, or the reading of a screenshot or a log.
+	IsEvidence bool
 
 	// The rest is known once the call has ended. Reason explains an outcome
 	// that is neither a pass nor a failure.
@@ -37,101 +41,110 @@ type Call struct {
 	Output  string
 	Images  [][]byte
 	Millis  int64
-	// Lingers marks a call that may have left something running.
-	Lingers bool
-
-	shell bool
+	// MayStillRun marks a call that may have left something running.
+	MayStillRun bool
 }
 
-// toolNames sorts a host's tools by what they can do.
-type toolNames struct{ shell, edit, read, inert match.Words }
+// Tools sorts a host's tools by what they can do. One that is not listed may
+// change any file.
+type Tools struct {
+	// Shell tools run a command, Edit tools change the files that they name,
+	// and Read tools show one file.
+	Shell, Edit, Read match.Words
+	// Passive tools change no file and show no evidence: searches, plans, questions.
+	Passive match.Words
+}
 
-func (h *Host) call(p *payload, moment Moment, env []string) Call {
-	c := Call{ID: cut(p.CallID, 200), Millis: p.Millis}
-	file := cmp.Or(p.Input.FilePath, p.Input.Notebook, p.Input.Path)
-	c.Line = strings.TrimSpace(p.Tool + " " + cmp.Or(file, p.Input.URL))
-	switch t := h.tools; {
-	case t.shell.Has(p.Tool):
-		c.Line, c.Shows, c.shell = p.Input.Command, strings.TrimSpace(p.Input.Command) != "", true
-		c.Looks = onlyLooks(c.Line)
-	case t.edit.Has(p.Tool) && file != "":
+// callOf describes a call from what is known before it runs.
+func (t Tools) callOf(f Fields) Call {
+	c := Call{ID: cut(f.CallID, maxID), Millis: f.Millis}
+	file := cmp.Or(f.Input.FilePath, f.Input.Notebook, f.Input.Path)
+	c.Line = strings.TrimSpace(f.Tool + " " + cmp.Or(file, f.Input.URL))
+	switch {
+	case t.Shell.Has(f.Tool):
+		c.Line, c.Shell = f.Input.Command, true
+		c.IsEvidence, c.SeemsReadOnly = strings.TrimSpace(c.Line) != "", onlyReads(c.Line)
+	case t.Edit.Has(f.Tool) && file != "":
 		c.Edits = []string{file}
-	case t.edit.Has(p.Tool):
-		c.Edits = patchedFiles(p.Input.Command)
-	case t.read.Has(p.Tool):
-		c.ReadOnly, c.Shows = true, logOrImage(file)
-	case t.inert.Has(p.Tool):
+	case t.Edit.Has(f.Tool):
+		c.Edits = patchedFiles(f.Input.Command)
+	case t.Read.Has(f.Tool):
+		c.ReadOnly, c.IsEvidence = true, logOrImage(file)
+	case t.Passive.Has(f.Tool):
 		c.ReadOnly = true
 	default:
-		c.Shows = drivesBrowser(p.Tool)
+		c.IsEvidence = drivesBrowser(f.Tool)
 	}
-	if moment == AfterTool && c.Shows {
-		h.conclude(p, &c)
-	}
-	c.Line, c.Output = head(c.Line, maxCommand, env), tail(c.Output, maxOutput, env)
 	return c
 }
 
-// conclude takes the outcome from the host's result, unless the command itself
-// keeps its status from the host.
-func (h *Host) conclude(p *payload, c *Call) {
-	c.Outcome, c.Reason, c.Exit = proof.Unknown, h.Title+" gave no result for it", -1
-	h.finish(p, c)
-	if !c.shell {
+// conclude takes a call's outcome from the host's result. The outcome is unknown
+// where that result would mislead, as for `make || true`.
+func (d *Descriptor) conclude(c *Call, payload Payload, f Fields) {
+	c.Outcome, c.Reason, c.Exit = proof.Unknown, d.Title+" gave no result for it", -1
+	payload.Conclude(c)
+	if !c.Shell {
 		return
 	}
-	c.Lingers = c.Outcome == proof.Unknown || p.Input.RunInBackground || p.Input.IsBackground || detaches(c.Line)
+	background := f.Input.RunInBackground || f.Input.IsBackground
+	c.MayStillRun = c.Outcome == proof.Unknown || background || mayDetach(c.Line)
 	switch hidden := hidesStatus(c.Line); {
-	case onlyOurs(c.Line, c.Output):
-		c.Shows = false
-	case p.Interrupted:
-		c.unknown("it was interrupted")
-	case p.Input.RunInBackground || p.Input.IsBackground:
-		c.unknown(inBackground)
+	case onlyRunsLoopproof(c.Line, c.Output):
+		c.IsEvidence = false
+	case f.Interrupted:
+		c.SetUnknown("it was interrupted")
+	case background:
+		c.SetUnknown(InBackground)
 	case hidden != "":
-		c.unknown(hidden)
+		c.SetUnknown(hidden)
 	}
 }
 
-const inBackground = "it went on in the background"
+// InBackground is the reason for the unknown outcome of a command that had not ended.
+const InBackground = "it went on in the background"
 
-func (c *Call) unknown(reason string) { c.Outcome, c.Reason = proof.Unknown, reason }
+// SetUnknown says why the call counts as neither a pass nor a failure.
+func (c *Call) SetUnknown(reason string) { c.Outcome, c.Reason = proof.Unknown, reason }
 
-func (c *Call) exited(code int) {
+// SetExit concludes a call from its exit code.
+func (c *Call) SetExit(code int) {
 	c.Outcome, c.Reason, c.Exit = proof.Failed, "", code
 	if code == 0 {
 		c.Outcome = proof.Passed
 	}
 }
 
-// returned concludes a tool that has no exit code, from its result or its error.
-func (c *Call) returned(result any, failure string) {
-	c.gather(result)
-	switch fields, _ := result.(object); {
-	case failure != "" || fields["isError"] == true || fields["is_error"] == true || fields["error"] != nil:
+// SetResult concludes a tool that has no exit code, from its result or its error.
+// The output is the text under the keys "text" and "content", and under textKeys.
+func (c *Call) SetResult(result any, failure string, textKeys ...string) {
+	c.collect(result, append([]string{"text", "content"}, textKeys...))
+	fields, _ := result.(Object)
+	flagged := fields["isError"] == true || fields["is_error"] == true || fields["error"] != nil
+	switch {
+	case failure != "" || flagged:
 		c.Output += failure
-		c.exited(1)
+		c.SetExit(1)
 	case result != nil:
-		c.exited(0)
+		c.SetExit(0)
 	}
 }
 
-// gather collects the texts and images in a result, however they are nested.
-func (c *Call) gather(result any) {
+// collect takes the texts and images from a result, however they are nested.
+func (c *Call) collect(result any, textKeys []string) {
 	const maxImages = 4
 	switch result := result.(type) {
 	case string:
 		c.Output += result + "\n"
 	case []any:
 		for _, item := range result {
-			c.gather(item)
+			c.collect(item, textKeys)
 		}
-	case object:
+	case Object:
 		for _, key := range slices.Sorted(maps.Keys(result)) {
 			text, isText := result[key].(string)
 			switch {
-			case !isText || match.Words("text content llmContent text_result_for_llm").Has(key):
-				c.gather(result[key])
+			case !isText || slices.Contains(textKeys, key):
+				c.collect(result[key], textKeys)
 			case match.Words("data base64").Has(key) && len(c.Images) < maxImages:
 				if image, err := base64.StdEncoding.DecodeString(text); err == nil && len(image) > 0 {
 					c.Images = append(c.Images, image)
@@ -143,8 +156,12 @@ func (c *Call) gather(result any) {
 
 func logOrImage(file string) bool {
 	file = strings.ToLower(filepath.ToSlash(file))
-	return match.Words(".log .out .output .png .jpg .jpeg .webp .gif").Has(path.Ext(file)) ||
-		strings.Contains(path.Base(file), ".log.") || match.Words("log logs").Has(path.Base(path.Dir(file))) && match.Words(". .txt .jsonl").Has(cmp.Or(path.Ext(file), "."))
+	extension := path.Ext(file)
+	if match.Words(".log .out .output .png .jpg .jpeg .webp .gif").Has(extension) || strings.Contains(path.Base(file), ".log.") {
+		return true
+	}
+	inLogFolder := match.Words("log logs").Has(path.Base(path.Dir(file)))
+	return inLogFolder && slices.Contains([]string{"", ".", ".txt", ".jsonl"}, extension)
 }
 
 func drivesBrowser(tool string) bool {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -16,8 +17,8 @@ const (
 	blanks        = " \t\r\n"
 )
 
-// A document is a JSON file of the user's, which is edited so that every byte
-// of theirs stays where it is.
+// A document is a JSON file of the user's. Adding to it and removing from it
+// keep their comments, indentation and line ends, byte for byte.
 type document struct {
 	root hujson.Value
 	bom  string
@@ -74,8 +75,9 @@ func member(v *hujson.Value, name string) (*hujson.Value, int) {
 	return nil, -1
 }
 
-// An item is a member or an element: the value that opens it, and the one that
-// closes it. Comments and space hang on those.
+// An item is an object's member or an array's element. For a member, first is
+// its name and last its value; for an element, both are the element. The comments
+// and space around the item are first.BeforeExtra and last.AfterExtra.
 type item struct{ first, last *hujson.Value }
 
 // items lists what an object or array holds, and gives the text before its
@@ -102,7 +104,7 @@ func items(v *hujson.Value) (all []item, closing *hujson.Extra) {
 // add appends to an object, under a name, or to an array. depth counts the
 // brackets around the new value.
 func (d *document) add(to *hujson.Value, depth int, name string, content any) (*hujson.Value, error) {
-	text := bytes.NewBufferString(strings.TrimSpace(jsonLine(content)))
+	text := bytes.NewBufferString(strings.TrimSpace(JSONLine(content)))
 	if compact := text.Bytes(); d.indent != "" {
 		text = new(bytes.Buffer)
 		if err := json.Indent(text, compact, strings.Repeat(d.indent, depth), d.indent); err != nil {
@@ -169,8 +171,31 @@ func (d *document) drop(from *hujson.Value, i int) {
 	}
 }
 
-// hollow reports whether an object or array holds nothing, not even a comment.
-func hollow(v *hujson.Value) bool {
+// isEmpty reports whether an object or array holds nothing, not even a comment.
+func isEmpty(v *hujson.Value) bool {
 	all, closing := items(v)
 	return closing != nil && len(all) == 0 && len(bytes.TrimSpace(*closing)) == 0
+}
+
+// literalAt is the value of a member that is a string or a number, or else null.
+func literalAt(v *hujson.Value, name string) hujson.Literal {
+	if value, _ := member(v, name); value != nil {
+		if literal, ok := value.Value.(hujson.Literal); ok {
+			return literal
+		}
+	}
+	return hujson.Literal("null")
+}
+
+// container finds a member, or adds it with the value empty, which is {} or [].
+// A member of another kind is an error.
+func (d *document) container(in *hujson.Value, depth int, name string, empty any) (*hujson.Value, error) {
+	value, _ := member(in, name)
+	if value == nil {
+		return d.add(in, depth, name, empty)
+	}
+	if brackets := strings.TrimSpace(JSONLine(empty)); byte(value.Value.Kind()) != brackets[0] {
+		return nil, fmt.Errorf("the value of %q should be in %s", name, brackets)
+	}
+	return value, nil
 }

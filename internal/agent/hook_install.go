@@ -2,23 +2,17 @@ package agent
 
 import (
 	"bytes"
-	"fmt"
-	"maps"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tailscale/hujson"
 )
 
-// Patience is how long the host is told to wait for a hook. It takes a hook
-// that is slower for consent, so the hook must answer before then.
-func Patience(m Moment) time.Duration {
+// HookTimeout is how long the host is told to wait for a hook. A host goes on
+// as if a slower hook had agreed, so the hook must answer before then.
+func HookTimeout(m Moment) time.Duration {
 	switch m {
 	case Stop:
 		return time.Hour
@@ -28,43 +22,34 @@ func Patience(m Moment) time.Duration {
 	return time.Minute
 }
 
-// A layout is how a host's file lists hooks.
-type layout struct {
-	// flat files list commands right under each event, and carry a version.
+// A Layout is how a host's file lists hooks.
+type Layout struct {
+	// Flat files list commands right under each event, and carry a version.
 	// The others have groups of commands.
-	flat bool
-	// comments marks a host that reads JSON with comments.
-	comments bool
-	// timeout names the field, and perSecond gives its unit.
-	timeout   string
-	perSecond int64
-	onStop    object
+	Flat bool
+	// Comments marks a host that reads JSON with comments.
+	Comments bool
+	// TimeoutKey names the field for a hook's timeout, which counts in TimeoutUnit.
+	TimeoutKey  string
+	TimeoutUnit time.Duration
+	// StopFields is a JSON object of more fields for the stop hook, or "".
+	StopFields string
 }
 
-// An installedHook is a command of ours in a host's file.
-type installedHook struct {
-	event, command string
-	timeout        int64
-	// group is its place under the event, and index its place in that group.
-	group, index int
+// An InstalledHook is a command of ours in a host's file.
+type InstalledHook struct {
+	Event, Command string
+	Timeout        int64
+	// Group is its place under the event, and Index its place in that group.
+	Group, Index int
 }
 
-// Found reports whether the host is installed, or has settings in the project.
-func (h *Host) Found(project string) bool {
-	if _, err := os.Stat(filepath.Join(project, h.folder)); err == nil {
-		return true
-	}
-	return slices.ContainsFunc(h.programs, func(name string) bool {
-		_, err := exec.LookPath(name)
-		return err == nil
-	})
-}
-
-// command never fails, even where loopproof is missing: Gemini CLI would take
-// that for a block, for ever, and the others would say nothing. Claude Code
-// quotes the command with every block, so its words must be true there too.
-func (h *Host) command(program string, m Moment) string {
-	line := program + " hook " + h.Name
+// hookCommand is a command line that succeeds even where loopproof is missing.
+// Of a failed hook, some hosts say nothing, and some take it for a block at every
+// stop. Others show the person the whole command with each block, so the message
+// in it is worded to be true there too.
+func (d *Descriptor) hookCommand(program string, m Moment) string {
+	line := program + " hook " + d.Name
 	switch {
 	case runtime.GOOS == "windows":
 		return line
@@ -74,26 +59,29 @@ func (h *Host) command(program string, m Moment) string {
 	return line + " || true"
 }
 
-func (h *Host) wanted(program string, e hookEvent) installedHook {
-	return installedHook{event: e.name, command: h.command(program, e.moment), timeout: int64(Patience(e.moment).Seconds()) * h.layout.perSecond}
+// wantedHook is the hook that Install writes for an event.
+func (d *Descriptor) wantedHook(program string, e HookEvent) InstalledHook {
+	return InstalledHook{Event: e.Name, Command: d.hookCommand(program, e.Moment), Timeout: int64(HookTimeout(e.Moment) / d.Hooks.Layout.TimeoutUnit)}
 }
 
-// installed lists our hooks in a file, those that start program among them.
-func (h *Host) installed(d *document, program string) (found []installedHook) {
-	ours := regexp.MustCompile(`(?:loopproof[\w.-]*['"]?|^` + regexp.QuoteMeta(program) + `) hook ` + h.Name + `\b`)
-	hooks, _ := member(&d.root, "hooks")
-	for _, e := range h.events {
-		list, _ := member(hooks, e.name)
+// installedHooks lists our hooks in a file: those that start program, and those
+// that start loopproof from any other path.
+func (d *Descriptor) installedHooks(doc *document, program string) (found []InstalledHook) {
+	ours := regexp.MustCompile(`(?:loopproof[\w.-]*['"]?|^` + regexp.QuoteMeta(program) + `) hook ` + d.Name + `\b`)
+	layout := d.Hooks.Layout
+	hooks, _ := member(&doc.root, "hooks")
+	for _, e := range d.Hooks.Events {
+		list, _ := member(hooks, e.Name)
 		groups, _ := items(list)
 		for g, group := range groups {
 			entries := []item{group}
-			if !h.layout.flat {
+			if !layout.Flat {
 				inner, _ := member(group.last, "hooks")
 				entries, _ = items(inner)
 			}
 			for i, entry := range entries {
 				if command := literalAt(entry.last, "command").String(); ours.MatchString(command) {
-					found = append(found, installedHook{e.name, command, literalAt(entry.last, h.layout.timeout).Int(), g, i})
+					found = append(found, InstalledHook{e.Name, command, literalAt(entry.last, layout.TimeoutKey).Int(), g, i})
 				}
 			}
 		}
@@ -101,166 +89,91 @@ func (h *Host) installed(d *document, program string) (found []installedHook) {
 	return found
 }
 
-func literalAt(v *hujson.Value, name string) hujson.Literal {
-	if value, _ := member(v, name); value != nil {
-		if literal, ok := value.Value.(hujson.Literal); ok {
-			return literal
-		}
-	}
-	return hujson.Literal("null")
-}
-
-// Install returns the host's settings with our hooks in them, which start
-// program: a word for the shell. Everything else stays byte for byte, and
-// ours go last, since Codex remembers its trust in a hook by its place.
-func (h *Host) Install(settings []byte, program string) ([]byte, error) {
-	d, err := parseDocument(settings)
+// Install returns the host's settings with our hooks in them. They start
+// program, which is already quoted for the shell. Everything else stays byte for
+// byte. Ours go last, since a host may remember its trust in a hook by its place.
+func (d *Descriptor) Install(settings []byte, program string) ([]byte, error) {
+	doc, err := parseDocument(settings)
 	if err != nil {
 		return nil, err
 	}
-	if version, _ := member(&d.root, "version"); h.layout.flat && version == nil {
-		if _, err := d.add(&d.root, 1, "version", 1); err != nil {
+	layout := d.Hooks.Layout
+	if version, _ := member(&doc.root, "version"); layout.Flat && version == nil {
+		if _, err := doc.add(&doc.root, 1, "version", 1); err != nil {
 			return nil, err
 		}
 	}
-	hooks, err := d.container(&d.root, 1, "hooks", object{})
+	hooks, err := doc.container(&doc.root, 1, "hooks", Object{})
 	if err != nil {
 		return nil, err
 	}
-	for _, e := range h.events {
-		want := h.wanted(program, e)
-		have := slices.DeleteFunc(h.installed(d, program), func(hook installedHook) bool { return hook.event != e.name })
-		if len(have) == 1 && have[0].command == want.command && have[0].timeout == want.timeout {
+	for _, e := range d.Hooks.Events {
+		want := d.wantedHook(program, e)
+		have := slices.DeleteFunc(d.installedHooks(doc, program), func(hook InstalledHook) bool { return hook.Event != e.Name })
+		if len(have) == 1 && have[0].Command == want.Command && have[0].Timeout == want.Timeout {
 			continue
 		}
-		list, err := d.container(hooks, 2, e.name, []any{})
+		list, err := doc.container(hooks, 2, e.Name, []any{})
 		if err != nil {
 			return nil, err
 		}
 		for _, hook := range slices.Backward(have) {
-			h.dropHook(d, list, hook)
+			layout.dropHook(doc, list, hook)
 		}
-		if _, err := d.add(list, 3, "", h.entry(want, e.moment)); err != nil {
+		if _, err := doc.add(list, 3, "", layout.entry(want, e.Moment)); err != nil {
 			return nil, err
 		}
 	}
-	return d.bytes(), nil
+	return doc.bytes(), nil
 }
 
-func (h *Host) entry(hook installedHook, m Moment) object {
-	entry := object{"type": "command", "command": hook.command, h.layout.timeout: hook.timeout}
+func (l Layout) entry(hook InstalledHook, m Moment) Object {
+	entry := Object{"type": "command", "command": hook.Command, l.TimeoutKey: hook.Timeout}
 	if m == Stop {
-		maps.Copy(entry, h.layout.onStop)
+		Decode([]byte(l.StopFields), &entry)
 	}
-	if h.layout.flat {
+	if l.Flat {
 		return entry
 	}
-	return object{"hooks": []object{entry}}
+	return Object{"hooks": []Object{entry}}
 }
 
-// container finds the member that is of empty's kind, or adds it.
-func (d *document) container(in *hujson.Value, depth int, name string, empty any) (*hujson.Value, error) {
-	value, _ := member(in, name)
-	if value == nil {
-		return d.add(in, depth, name, empty)
-	}
-	if brackets := strings.TrimSpace(jsonLine(empty)); byte(value.Value.Kind()) != brackets[0] {
-		return nil, fmt.Errorf("the value of %q should be in %s", name, brackets)
-	}
-	return value, nil
-}
-
-func (h *Host) dropHook(d *document, list *hujson.Value, hook installedHook) {
-	if !h.layout.flat {
+// dropHook removes a hook from its event's list, with its group if that is left empty.
+func (l Layout) dropHook(doc *document, list *hujson.Value, hook InstalledHook) {
+	if !l.Flat {
 		groups, _ := items(list)
-		inner, _ := member(groups[hook.group].last, "hooks")
-		if d.drop(inner, hook.index); !hollow(inner) {
+		inner, _ := member(groups[hook.Group].last, "hooks")
+		if doc.drop(inner, hook.Index); !isEmpty(inner) {
 			return
 		}
 	}
-	d.drop(list, hook.group)
+	doc.drop(list, hook.Group)
 }
 
 // Uninstall is the reverse of Install. It returns nil if nothing else is left.
-func (h *Host) Uninstall(settings []byte, program string) ([]byte, error) {
-	d, err := parseDocument(settings)
+func (d *Descriptor) Uninstall(settings []byte, program string) ([]byte, error) {
+	doc, err := parseDocument(settings)
 	if err != nil {
 		return nil, err
 	}
-	ours := h.installed(d, program)
+	ours := d.installedHooks(doc, program)
 	if len(ours) == 0 {
 		return settings, nil
 	}
-	hooks, place := member(&d.root, "hooks")
+	layout := d.Hooks.Layout
+	hooks, place := member(&doc.root, "hooks")
 	for _, hook := range slices.Backward(ours) {
-		list, i := member(hooks, hook.event)
-		if h.dropHook(d, list, hook); hollow(list) {
-			d.drop(hooks, i)
+		list, i := member(hooks, hook.Event)
+		if layout.dropHook(doc, list, hook); isEmpty(list) {
+			doc.drop(hooks, i)
 		}
 	}
-	if hollow(hooks) {
-		d.drop(&d.root, place)
+	if isEmpty(hooks) {
+		doc.drop(&doc.root, place)
 	}
-	left := d.bytes()
-	if bare := string(bytes.Join(bytes.Fields(left), nil)); bare == "{}" || h.layout.flat && bare == `{"version":1}` {
+	left := doc.bytes()
+	if bare := string(bytes.Join(bytes.Fields(left), nil)); bare == "{}" || layout.Flat && bare == `{"version":1}` {
 		return nil, nil
 	}
 	return left, nil
-}
-
-// An Obstacle keeps installed hooks from firing.
-type Obstacle struct {
-	// Code is one of unreadable, incomplete, not_on_path, disabled, untrusted
-	// and subdirectory.
-	Code    string `json:"code"`
-	Problem string `json:"problem"`
-	Remedy  string `json:"remedy"`
-}
-
-// A site is where a host would be started, with the hooks that it has there.
-type site struct {
-	project, dir, file string
-	env                []string
-	hooks              []installedHook
-}
-
-// Examine says whether our hooks are in the project, and what would stop them
-// if the host were started in dir. It reads settings, and starts nothing.
-func (h *Host) Examine(project, dir, program string, env []string) (installed bool, found []Obstacle) {
-	s := site{project: project, dir: dir, file: filepath.Join(project, filepath.FromSlash(h.File)), env: env}
-	data, err := os.ReadFile(s.file)
-	if err != nil {
-		return false, nil
-	}
-	d, err := parseDocument(data)
-	if err != nil {
-		return bytes.Contains(data, []byte(" hook "+h.Name)), []Obstacle{{"unreadable", h.File + " cannot be read: " + err.Error(), "Mend the file."}}
-	}
-	if s.hooks = h.installed(d, program); len(s.hooks) == 0 {
-		return false, nil
-	}
-	if !h.layout.comments && !d.root.IsStandard() {
-		found = append(found, Obstacle{"unreadable", h.File + " has comments or trailing commas, which " + h.Title + " may not read", "Take them out."})
-	}
-	for _, e := range h.events {
-		want := h.wanted(program, e)
-		if !slices.ContainsFunc(s.hooks, func(hook installedHook) bool { return hook.event == e.name && hook.timeout >= want.timeout }) {
-			found = append(found, Obstacle{"incomplete", "the hook for " + e.name + " is missing, or is given too little time", "Run `loopproof init` again."})
-		}
-	}
-	started, _, _ := strings.Cut(s.hooks[0].command, " hook ")
-	if _, err := exec.LookPath(strings.Trim(started, `'"`)); err != nil {
-		found = append(found, Obstacle{"not_on_path", "the hooks start " + started + ", which is not on PATH", "Put it on PATH, or run `loopproof init` again."})
-	}
-	if h.obstacles != nil {
-		found = append(found, h.obstacles(s)...)
-	}
-	return true, found
-}
-
-// readJSON leaves a file that is missing or broken for its owner to explain.
-func readJSON(file string, value any) {
-	data, _ := os.ReadFile(file)
-	standard, _ := hujson.Standardize(bytes.TrimPrefix(data, []byte(byteOrderMark)))
-	decode(standard, value)
 }

@@ -15,7 +15,8 @@ import (
 // everything in it succeeded. It is "" if it would.
 func hidesStatus(line string) string { return shellOptions{}.script(line) }
 
-// shellOptions are those that pass on a failure which would otherwise be lost.
+// shellOptions are `set -e` and `set -o pipefail`, which keep a failure from
+// being lost. Its methods return a reason as hidesStatus does.
 type shellOptions struct{ errexit, pipefail bool }
 
 func (o shellOptions) script(line string) string {
@@ -33,7 +34,7 @@ func (o *shellOptions) list(all []*syntax.Stmt) string {
 		}
 		// Even under errexit, the shell goes on after a chain that broke off.
 		_, simple := s.Cmd.(*syntax.CallExpr)
-		if stops := o.errexit && (simple || shell.IsPipe(s.Cmd)); i < len(all)-1 && !stops && !prepares(s) {
+		if stops := o.errexit && (simple || shell.IsPipe(s.Cmd)); i < len(all)-1 && !stops && !isSetup(s) {
 			return "a later command hides an earlier one's exit status; join them with &&"
 		}
 	}
@@ -43,7 +44,7 @@ func (o *shellOptions) list(all []*syntax.Stmt) string {
 func (o *shellOptions) statement(s *syntax.Stmt) string {
 	switch {
 	case s.Background || s.Coprocess:
-		return inBackground
+		return InBackground
 	case s.Negated:
 		return "! turns its exit status round"
 	}
@@ -149,7 +150,8 @@ func (o *shellOptions) set(args []string) {
 	}
 }
 
-// substitution is for commands that succeed whatever runs in their arguments.
+// substitution looks for $(...) or <(...) in a command such as echo, which
+// succeeds even if what runs in its arguments fails.
 func substitution(cmd syntax.Node) (reason string) {
 	syntax.Walk(cmd, func(n syntax.Node) bool {
 		switch n.(type) {
@@ -161,9 +163,9 @@ func substitution(cmd syntax.Node) (reason string) {
 	return reason
 }
 
-// prepares reports whether a statement only sets the stage, so that its own
-// status is no part of the result.
-func prepares(s *syntax.Stmt) bool {
+// isSetup reports whether a statement only prepares for the next, as cd does, so
+// that its own exit status does not matter.
+func isSetup(s *syntax.Stmt) bool {
 	switch cmd := s.Cmd.(type) {
 	case *syntax.DeclClause:
 		return true
@@ -174,10 +176,10 @@ func prepares(s *syntax.Stmt) bool {
 	return false
 }
 
-// onlyOurs reports whether a line does nothing but talk to loopproof, which
-// keeps its own record. An exec that a sandbox kept from doing so is the
-// exception.
-func onlyOurs(line, output string) bool {
+// onlyRunsLoopproof reports whether a line does nothing but run loopproof, which
+// records its own evidence. It is false for a `loopproof exec` whose output names
+// no evidence: a sandbox kept that one from recording, so the hook must.
+func onlyRunsLoopproof(line, output string) bool {
 	file, err := shell.Parse(line)
 	if err != nil || !strings.Contains(line, "loopproof") {
 		return false
@@ -195,30 +197,30 @@ func onlyOurs(line, output string) bool {
 	return ours && !others
 }
 
-// onlyLooks reports whether a command line is made of nothing but the common
-// ways to read a project. Codex has no other tool for that.
-func onlyLooks(line string) bool {
+// onlyReads reports whether a command line is made of nothing but the common
+// ways to read a project. Some hosts read files only through their shell.
+func onlyReads(line string) bool {
 	file, err := shell.Parse(line)
 	if err != nil {
 		return false
 	}
-	looks := true
+	reads := true
 	syntax.Walk(file, func(n syntax.Node) bool {
 		switch n := n.(type) {
 		case *syntax.Stmt:
-			looks = looks && !n.Background && !n.Coprocess
+			reads = reads && !n.Background && !n.Coprocess
 		case *syntax.Redirect:
 			target := shell.Literal(n.Word)
-			looks = looks && (n.Op == syntax.RdrIn || target == "/dev/null" || n.Op == syntax.DplOut && match.Words("1 2").Has(target))
+			reads = reads && (n.Op == syntax.RdrIn || target == "/dev/null" || n.Op == syntax.DplOut && match.Words("1 2").Has(target))
 		case *syntax.CallExpr:
-			looks = looks && reads(shell.CommandOf(n))
+			reads = reads && isReadCommand(shell.CommandOf(n))
 		}
-		return looks
+		return reads
 	})
-	return looks
+	return reads
 }
 
-func reads(words []string) bool {
+func isReadCommand(words []string) bool {
 	if len(words) == 0 {
 		return true
 	}
@@ -238,8 +240,9 @@ func reads(words []string) bool {
 	return match.Words("cat cd cut diff echo grep head ls nl pwd rg stat tail wc").Has(words[0])
 }
 
-// detaches errs towards true: it also sees an & or a nohup in a quoted script.
-func detaches(line string) bool {
+// mayDetach reports whether a line may leave a process running. It errs towards
+// true: it also sees an & or a nohup in a quoted script.
+func mayDetach(line string) bool {
 	return strings.Contains(strings.NewReplacer("&&", "", ">&", "", "<&", "", "&>", "", "|&", "").Replace(line), "&") ||
 		slices.ContainsFunc(strings.Fields(line), func(word string) bool { return match.Words("nohup setsid daemon coproc").Has(word) })
 }

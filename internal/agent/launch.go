@@ -9,10 +9,63 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"loopproof/internal/core/budget"
 )
 
-// check refuses what a CLI would misread, or drop without a word.
-func (l Launch) check() error {
+// A Launch describes one session. Every path is absolute.
+type Launch struct {
+	// Model is empty for the CLI's own choice.
+	Model string
+	// Dir is the working directory. It need not be a git repository.
+	Dir string
+	// Writable lists existing folders, beside Dir, that the agent must be able to write.
+	Writable []string
+	// MaxMoney is passed down where the CLI has a limit of its own; 0 is none.
+	MaxMoney budget.Money
+	// Temp is a private folder outside Dir, which lasts until Reader.Finish.
+	// It may hold build caches, so a run's builders should reuse it, one at a time.
+	Temp string
+	// Env is the whole environment to start from.
+	Env Env
+	// ReadOnly takes away the shell and every way to write.
+	ReadOnly bool
+	// Confined marks a session in our sandbox, where the user's own folders are read-only.
+	Confined bool
+	// Images are PNG files for the model to see, in order. A ReadOnly session in which
+	// it did not receive them all has failed.
+	Images []string
+}
+
+// A Command is a process to start.
+type Command struct {
+	// Argv[0] is a bare name, to be found on PATH.
+	Argv []string
+	// Env is the process's whole environment.
+	Env Env
+	// Preface is text that goes before the prompt. Stdin puts it there.
+	Preface string
+	// Interrupt asks that the process group be ended with SIGINT first, and
+	// given a few seconds, because only then does the CLI report its usage.
+	Interrupt bool
+	// Logs are the files in Launch.Temp that the process writes, and its Reader follows.
+	Logs []string
+
+	// Wrap encodes the text for a CLI that takes its images on stdin. It may be nil.
+	Wrap func(text string) string
+}
+
+// Stdin is what to send the process for a prompt. For a launch without images
+// that is always Preface + prompt.
+func (c Command) Stdin(prompt string) string {
+	if c.Wrap != nil {
+		return c.Wrap(c.Preface + prompt)
+	}
+	return c.Preface + prompt
+}
+
+// Validate refuses what a CLI would misread, or silently ignore.
+func (l Launch) Validate() error {
 	if strings.HasPrefix(l.Model, "-") {
 		return fmt.Errorf("%q is not a model; give a model's id, or none for the agent's default", l.Model)
 	}
@@ -27,15 +80,17 @@ func (l Launch) check() error {
 	return nil
 }
 
-func (l Launch) imageDir() string { return filepath.Join(l.Temp, "images") }
+// ImageDir is the folder that CopyImages fills.
+func (l Launch) ImageDir() string { return filepath.Join(l.Temp, "images") }
 
-// imagePath is a plain name for a copy, because the CLIs split paths at commas and the like.
-func (l Launch) imagePath(i int) string {
-	return filepath.Join(l.imageDir(), fmt.Sprintf("%03d.png", i+1))
+// ImagePath is where CopyImages puts image i. The name is plain, because the
+// CLIs split paths at commas and the like.
+func (l Launch) ImagePath(i int) string {
+	return filepath.Join(l.ImageDir(), fmt.Sprintf("%03d.png", i+1))
 }
 
-// imagePreface tells the model which image is which.
-func (l Launch) imagePreface() string {
+// ImagePreface tells the model which image is which.
+func (l Launch) ImagePreface() string {
 	if len(l.Images) == 0 {
 		return ""
 	}
@@ -46,7 +101,8 @@ func (l Launch) imagePreface() string {
 	return preface + "\n"
 }
 
-func (l Launch) readImages() ([][]byte, error) {
+// ReadImages returns the images, and refuses any that is not a whole PNG file.
+func (l Launch) ReadImages() ([][]byte, error) {
 	images := make([][]byte, len(l.Images))
 	for i, path := range l.Images {
 		data, err := os.ReadFile(path)
@@ -61,18 +117,18 @@ func (l Launch) readImages() ([][]byte, error) {
 	return images, nil
 }
 
-// stageImages copies the images to their imagePath.
-func (l Launch) stageImages() error {
-	images, err := l.readImages()
+// CopyImages copies the images to their ImagePath.
+func (l Launch) CopyImages() error {
+	images, err := l.ReadImages()
 	if err != nil || len(images) == 0 {
 		return err
 	}
-	if err := l.needPlainTemp(); err != nil {
+	if err := l.RefuseCommaInTemp(); err != nil {
 		return err
 	}
-	err = errors.Join(os.RemoveAll(l.imageDir()), os.MkdirAll(l.imageDir(), 0o700))
+	err = errors.Join(os.RemoveAll(l.ImageDir()), os.MkdirAll(l.ImageDir(), 0o700))
 	for i, data := range images {
-		err = errors.Join(err, os.WriteFile(l.imagePath(i), data, 0o600))
+		err = errors.Join(err, os.WriteFile(l.ImagePath(i), data, 0o600))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot prepare the agent's images: %w", err)
@@ -80,7 +136,8 @@ func (l Launch) stageImages() error {
 	return nil
 }
 
-func (l Launch) needPlainTemp() error {
+// RefuseCommaInTemp is for a CLI that is given paths in Temp as arguments.
+func (l Launch) RefuseCommaInTemp() error {
 	if strings.Contains(l.Temp, ",") {
 		return fmt.Errorf("the agent would split the path %s at its comma; set LOOPPROOF_HOME to a folder without one", l.Temp)
 	}

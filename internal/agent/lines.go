@@ -1,16 +1,19 @@
 package agent
 
-import "encoding/json"
+import "io"
 
 const (
-	maxString = 256 << 10
-	maxLine   = 4 << 20
+	// MaxText is the most that is kept of one string in a stream, in bytes.
+	MaxText = 256 << 10
+	maxLine = 4 << 20
 )
 
-// lines splits a stream of JSON lines in bounded memory. It cuts long strings
-// as they pass, so that an event with a huge text still parses and keeps its
-// usage. A line that is too long even then is dropped.
-type lines struct {
+// SplitLines returns a writer that passes on each whole line of JSON, in bounded
+// memory. It cuts long strings as they pass, so that an event with a huge text
+// still parses and keeps its usage. A line that is too long even then is dropped.
+func SplitLines(emit func(line []byte)) io.Writer { return &lineSplitter{emit: emit} }
+
+type lineSplitter struct {
 	emit func(line []byte)
 
 	line     []byte
@@ -23,7 +26,7 @@ type lines struct {
 
 const afterBackslash = -1
 
-func (s *lines) Write(p []byte) (int, error) {
+func (s *lineSplitter) Write(p []byte) (int, error) {
 	for _, b := range p {
 		switch {
 		case b == '\n':
@@ -38,8 +41,9 @@ func (s *lines) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// keeps advances over b. A cut never starts inside an escape or a character.
-func (s *lines) keeps(b byte) bool {
+// keeps advances over b, and reports whether it stays in the line. A cut never
+// starts inside an escape or a character.
+func (s *lineSplitter) keeps(b byte) bool {
 	switch {
 	case !s.inString:
 		s.inString, s.length = b == '"', 0
@@ -55,7 +59,7 @@ func (s *lines) keeps(b byte) bool {
 		return true
 	default:
 		continuation := b&0xc0 == 0x80
-		s.cutting = s.cutting || s.length >= maxString && !continuation
+		s.cutting = s.cutting || s.length >= MaxText && !continuation
 		if b == '\\' {
 			s.escape = afterBackslash
 		}
@@ -64,15 +68,9 @@ func (s *lines) keeps(b byte) bool {
 	return !s.cutting
 }
 
-func (s *lines) flush() {
+func (s *lineSplitter) flush() {
 	if len(s.line) > 0 && !s.overflow {
 		s.emit(s.line)
 	}
-	*s = lines{emit: s.emit, line: s.line[:0]}
-}
-
-// decode fills what it can of v. The CLIs give one field different types in
-// different events, so a mismatch leaves that field empty and spares the rest.
-func decode(line []byte, v any) {
-	_ = json.Unmarshal(line, v)
+	*s = lineSplitter{emit: s.emit, line: s.line[:0]}
 }

@@ -10,7 +10,7 @@ func FuzzLines(f *testing.F) {
 	f.Add("{\"a\": \"b\\\"\\n\"}\r\n\n{\"cut", uint8(8))
 	f.Fuzz(func(t *testing.T, text string, at uint8) {
 		read := func(parts ...string) (all []string) {
-			s := &lines{emit: func(line []byte) { all = append(all, string(line)) }}
+			s := &lineSplitter{emit: func(line []byte) { all = append(all, string(line)) }}
 			for _, part := range parts {
 				_, _ = s.Write([]byte(part))
 			}

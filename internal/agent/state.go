@@ -5,61 +5,71 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"loopproof/internal/sys/match"
 )
 
-// A State is the folder in which a CLI keeps its settings, login and sessions.
+// A State describes the folder in which a CLI keeps its settings, login and sessions.
 type State struct {
-	dir string
-	// variable moves it. The CLI then keeps it in the subfolder within.
-	variable, within string
-	// settings are paths under dir, or absolute ones. login is rewritten
-	// whenever its token is renewed.
-	settings []string
-	login    string
+	// Folder is its name in the home folder.
+	Folder string
+	// Variable moves it elsewhere. With ReplacesHome, the variable names the
+	// folder that holds Folder, and otherwise the state folder itself.
+	Variable     string
+	ReplacesHome bool
+	// Settings are the files and folders in it that the user configures.
+	Settings match.Words
+	// HomeSettings are more of them. See HomeFile for where they lie.
+	HomeSettings match.Words
+	// Login is the file that the CLI rewrites whenever its token is renewed.
+	Login string
 }
 
-func (claude) State(env []string) State {
-	return State{dir: claudeHome(env), variable: "CLAUDE_CONFIG_DIR", login: ".credentials.json", settings: []string{
-		filepath.Join(cmp.Or(getenv(env, "CLAUDE_CONFIG_DIR"), underHome(env, "")), ".claude.json"),
-		"settings.json", "CLAUDE.md", "agents", "commands", "output-styles", "plugins", "rules", "skills",
-	}}
-}
-
-func (codex) State(env []string) State {
-	return State{dir: codexHome(env), variable: "CODEX_HOME", login: "auth.json", settings: []string{
-		"config.toml", ".env", "hooks.json", "AGENTS.md", "AGENTS.override.md", "agents", "prompts", "rules", "skills",
-	}}
-}
-
-func (gemini) State(env []string) State {
-	return State{dir: geminiHome(env), variable: "GEMINI_CLI_HOME", within: ".gemini", login: "oauth_creds.json", settings: []string{
-		"settings.json", ".env", "GEMINI.md", "google_accounts.json", "trustedFolders.json", "agents", "commands", "extensions", "policies", "skills",
-	}}
-}
-
-// Lodge makes a stand-in for the state in an empty folder, with copies of the
-// user's settings files and links to their folders. It returns the environment
-// that selects it, and the places at which the user's own files must appear.
-func (s State) Lodge(dir string, env []string) (_ []string, lent map[string]string, err error) {
-	env, dir = with(env, s.variable, dir), filepath.Join(dir, s.within)
-	if err := os.MkdirAll(dir, 0o700); err != nil || s.dir == "" {
-		return env, nil, err
+// Dir is the state folder in an environment, or "" if that names no home.
+func (s *State) Dir(env Env) string {
+	moved := env.Get(s.Variable)
+	if moved != "" && s.ReplacesHome {
+		return filepath.Join(moved, s.Folder)
 	}
-	for _, path := range s.settings {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(s.dir, path)
-		}
-		if err := carry(path, filepath.Join(dir, filepath.Base(path))); err != nil {
+	return cmp.Or(moved, env.UnderHome(s.Folder))
+}
+
+// HomeFile is the path of a file that the CLI keeps right in the home folder
+// or, if Variable is set, in the folder that it names.
+func (s *State) HomeFile(env Env, name string) string {
+	return filepath.Join(cmp.Or(env.Get(s.Variable), env.UnderHome("")), name)
+}
+
+// CopyInto makes a throw-away state in an empty folder, with copies of the
+// user's settings files and links to their folders. It returns the environment
+// that selects it. A renewed token must outlast the session, so the login is
+// not copied: mounts maps its place in the copy to the user's own file.
+func (s *State) CopyInto(dir string, env Env) (moved Env, mounts map[string]string, err error) {
+	moved = env.With(s.Variable, dir)
+	from, to := s.Dir(env), s.Dir(moved)
+	if err := os.MkdirAll(to, 0o700); err != nil || from == "" {
+		return moved, nil, err
+	}
+	var settings []string
+	for _, name := range s.HomeSettings.List() {
+		settings = append(settings, s.HomeFile(env, name))
+	}
+	for _, name := range s.Settings.List() {
+		settings = append(settings, filepath.Join(from, name))
+	}
+	for _, path := range settings {
+		if err := copyOrLink(path, filepath.Join(to, filepath.Base(path))); err != nil {
 			return nil, nil, fmt.Errorf("cannot give the agent your settings: %w", err)
 		}
 	}
-	if login, err := filepath.EvalSymlinks(filepath.Join(s.dir, s.login)); err == nil {
-		lent = map[string]string{filepath.Join(dir, s.login): login}
+	if login, err := filepath.EvalSymlinks(filepath.Join(from, s.Login)); err == nil {
+		mounts = map[string]string{filepath.Join(to, s.Login): login}
 	}
-	return env, lent, nil
+	return moved, mounts, nil
 }
 
-func carry(from, to string) error {
+// copyOrLink copies a file, links to a folder, and passes over what is missing.
+func copyOrLink(from, to string) error {
 	info, err := os.Stat(from)
 	switch {
 	case os.IsNotExist(err):

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/agent"
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/gate"
 	"loopproof/internal/report/text"
@@ -54,7 +54,7 @@ func (c *changeFlags) options() (gate.Options, error) {
 
 // locate opens the state, and says where the request comes from.
 func (a *app) locate(ctx context.Context, o *gate.Options) (err error) {
-	o.Session = cmp.Or(o.Session, agent.Session(os.Environ()))
+	o.Session = cmp.Or(o.Session, agents.Session(os.Environ()))
 	o.Project, err = a.open(ctx)
 	return err
 }
@@ -85,7 +85,7 @@ func stateOutOfReach() bool {
 }
 
 func inSandboxedAgent() bool {
-	_, inside := agent.Inside(os.Environ())
+	_, inside := agents.Inside(os.Environ())
 	return inside && stateOutOfReach()
 }
 
@@ -95,7 +95,7 @@ func (a *app) post(out *envelope, l gate.InboxRequest) error {
 	if err != nil {
 		return err
 	}
-	l.Session = agent.Session(os.Environ())
+	l.Session = agents.Session(os.Environ())
 	if err := gate.Post(project, l); err != nil {
 		return err
 	}

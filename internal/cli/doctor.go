@@ -56,7 +56,7 @@ func (a *app) doctorCommand() command {
 		if out.Checks, err = change.Measure(ctx, runs); err != nil {
 			return nil, err
 		}
-		if out.Hooks, err = gate.ExamineHooks(ctx, a.home, o.Project); err != nil {
+		if out.Hooks, err = gate.HooksWithLastUse(ctx, a.home, o.Project); err != nil {
 			return nil, err
 		}
 		for _, h := range out.Checks {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/agent"
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
 	"loopproof/internal/report/text"
@@ -23,30 +24,34 @@ type initReply struct {
 func (a *app) initCommand() command {
 	var names []string
 	var remove bool
+	choices := agents.Hosts().Names()
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Install the hooks that make your agent prove each turn",
 		Long: "Write LOOPPROOF.md, and install hooks for the agents that are named, or else found. Your own entries and " +
 			"formatting stay, and doing it again changes nothing. Each agent will ask you to trust the hooks.",
-		Example:     "  loopproof init\n  loopproof init --agent claude --agent codex\n  loopproof init --remove",
+		Example:     "  loopproof init\n  loopproof init --agent " + choices[0] + " --agent " + choices[1] + "\n  loopproof init --remove",
 		Annotations: refuses("run-id"),
 		Args:        cobra.NoArgs,
 	}
-	cmd.Flags().StringSliceVar(&names, "agent", nil, "the agent's `name`: "+strings.Join(agent.HostNames(), ", ")+"; repeatable (default: those found)")
-	completeWith(cmd, "agent", agent.HostNames())
+	cmd.Flags().StringSliceVar(&names, "agent", nil, "the agent's `name`: "+strings.Join(choices, ", ")+"; repeatable (default: those found)")
+	completeWith(cmd, "agent", choices)
 	cmd.Flags().BoolVar(&remove, "remove", false, "take the hooks out again")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
 		for _, name := range names {
-			if _, known := agent.LookupHost(name); !known {
-				return nil, usagef("there is no agent %q; use one of %s", name, strings.Join(agent.HostNames(), ", "))
+			if !slices.Contains(choices, name) {
+				return nil, usagef("there is no agent %q; use one of %s", name, strings.Join(choices, ", "))
 			}
 		}
 		project, err := home.FindProject(a.workdir)
 		if err != nil {
 			return nil, err
 		}
-		hosts := slices.DeleteFunc(agent.Hosts(), func(h *agent.Host) bool {
-			return !slices.Contains(names, h.Name) && (len(names) > 0 || !h.Found(project))
+		hosts := slices.DeleteFunc(agents.Hosts(), func(h *agent.Descriptor) bool {
+			if len(names) > 0 {
+				return !slices.Contains(names, h.Name)
+			}
+			return !h.InUse(project)
 		})
 		out := &initReply{}
 		if remove {
@@ -73,7 +78,7 @@ func (r *initReply) showRemoved(p *text.Page) {
 	}
 }
 
-func (r *initReply) showInstalled(p *text.Page, hosts []*agent.Host) {
+func (r *initReply) showInstalled(p *text.Page, hosts []*agent.Descriptor) {
 	for _, e := range r.Files {
 		p.Line("%-9s %s", e.Action, e.Path)
 	}
@@ -85,13 +90,13 @@ func (r *initReply) showInstalled(p *text.Page, hosts []*agent.Host) {
 		p.Line("No check was found, so no turn can be proven yet. Set proof.test in %s.", proof.PolicyFile)
 	}
 	if len(hosts) == 0 {
-		p.Line("\nNo agent was found, so no hook was installed. Name one with --agent: %s.", strings.Join(agent.HostNames(), ", "))
+		p.Line("\nNo agent was found, so no hook was installed. Name one with --agent: %s.", strings.Join(agents.Hosts().Names(), ", "))
 		return
 	}
 	p.Line("\nThe hooks fire once you trust them, which loopproof leaves to you:")
 	for _, h := range hosts {
-		p.Line("  - %s", h.Prompts)
-		if h.Untested {
+		p.Line("  - %s", h.Hooks.TrustAdvice)
+		if h.Hooks.Untested {
 			p.Line("    The hooks for %s follow its documentation, and are untested.", h.Title)
 		}
 	}

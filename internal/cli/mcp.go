@@ -6,12 +6,13 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/agent"
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
 	"loopproof/internal/report/text"
@@ -36,12 +37,18 @@ type blockedInput struct {
 }
 
 func (a *app) mcpCommand() command {
+	var examples []string
+	for _, d := range agents.Known() {
+		if d.AddMCP != "" {
+			examples = append(examples, "  "+d.AddMCP)
+		}
+	}
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve the Model Context Protocol to an agent",
 		Long: "Serve status, verify, claim, waive and blocked as tools, on stdin and stdout. The server runs the project's " +
 			"checks, and no command of the agent's choosing.",
-		Example:     "  claude mcp add loopproof -- loopproof mcp",
+		Example:     strings.Join(examples, "\n"),
 		Annotations: refuses("run-id", "json"),
 		Args:        cobra.NoArgs,
 	}
@@ -90,9 +97,9 @@ func (a *app) mcpServer() *toolServer {
 
 func addTool[In any](s *toolServer, tool *mcp.Tool, request func(In) channel.Request) {
 	mcp.AddTool(s.Server, tool, func(ctx context.Context, call *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
-		// Codex names the conversation with each call. Claude Code does so only when it starts us.
+		// Some hosts name the conversation with each call, and others only when they start us.
 		session, _ := call.Params.Meta["sessionId"].(string)
-		o := gate.Options{Session: cmp.Or(session, agent.Session(os.Environ())), Lasting: session == ""}
+		o := gate.Options{Session: cmp.Or(session, agents.Session(os.Environ())), Lasting: session == ""}
 		result, err := s.serve(ctx, o, request(in))
 		return result, nil, err
 	})

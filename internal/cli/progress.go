@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"loopproof/internal/agent"
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
@@ -121,14 +121,14 @@ func (p *progress) show(page *text.Page) {
 
 // billing says who pays for the builder. It names variables, never their values.
 func (p *progress) billing(b loop.Builder) string {
-	if cli, known := agent.Lookup(b.Agent); known {
-		return cli.Billing(os.Environ())
+	if cli, known := agents.Launchable().Lookup(b.Agent); known {
+		return cli.Launcher.Billing(os.Environ())
 	}
 	if p.scripted {
 		return "nothing: no model is called"
 	}
 	var keys []string
-	for _, name := range []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "CODEX_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY"} {
+	for _, name := range agents.APIKeyVariables() {
 		if os.Getenv(name) != "" {
 			keys = append(keys, name)
 		}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	agents "loopproof/internal/agent/all"
+
 	"github.com/spf13/cobra"
 )
 
@@ -18,7 +20,7 @@ type group struct {
 func (a *app) groups() []group {
 	return []group{
 		{"Unattended runs", `run "fix the failing test" --budget-usd 5`, append(local(a.demoCommand()), a.runCommand(), a.budgetCommand())},
-		{"Inside your agent", "init --agent claude", local(
+		{"Inside your agent", "init --agent " + agents.Hosts()[0].Name, local(
 			a.initCommand(), a.claimCommand(), a.execCommand(), a.waiveCommand(), a.blockedCommand(), a.hookCommand(), a.mcpCommand(),
 		)},
 		{"Judging a change", "verify --base origin/main", local(a.verifyCommand(), a.statusCommand(), a.doctorCommand(), a.browserCommand())},

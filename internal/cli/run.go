@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/agent"
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/config"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
@@ -79,10 +79,10 @@ func (r *runFlags) register(cmd *cobra.Command) {
 	f, limits := cmd.Flags(), loop.DefaultLimits()
 	f.SortFlags = false
 	f.StringVar(&r.taskFile, "task-file", "", "read the task from a `file`")
-	f.StringVar(&r.Builder.Agent, "agent", "", "the builder's `name`: "+strings.Join(agent.Names(), ", ")+" (default: the settings', else the one on PATH)")
+	f.StringVar(&r.Builder.Agent, "agent", "", "the builder's `name`: "+strings.Join(agents.Launchable().Names(), ", ")+" (default: the settings', else the one on PATH)")
 	f.StringVar(&r.Builder.Model, "model", "", "the `id` of the agent's model (default: the settings', else the agent's own)")
 	f.StringVar(&r.Builder.Exec, "exec", "", "a shell `command` as the builder; it gets the prompt on stdin")
-	completeWith(cmd, "agent", agent.Names())
+	completeWith(cmd, "agent", agents.Launchable().Names())
 	r.policy.register(cmd)
 	f.BoolVar(&r.policy.Refactor, "refactor", false, "declare that behaviour should not change, so no test need fail on the base")
 	f.Int("max-iterations", limits.MaxIterations, "stop after `n` attempts")
@@ -123,8 +123,8 @@ func (r *runFlags) parse(cmd *cobra.Command, args []string) error {
 		return usagef("--once and --max-iterations %d contradict each other", *r.MaxIterations)
 	case len(args) > 0 && r.taskFile != "":
 		return usagef("give the task or --task-file, not both")
-	case r.Builder.Agent != "" && !slices.Contains(agent.Names(), r.Builder.Agent):
-		return usagef("--agent must be one of %s; for any other, use --exec", strings.Join(agent.Names(), ", "))
+	case r.Builder.Agent != "" && !slices.Contains(agents.Launchable().Names(), r.Builder.Agent):
+		return usagef("--agent must be one of %s; for any other, use --exec", strings.Join(agents.Launchable().Names(), ", "))
 	case r.Scope != "" && !engine.ValidName(r.Scope):
 		return usagef("--scope may hold letters, digits and . _ - only")
 	case r.once:

@@ -7,7 +7,7 @@ import (
 	"os"
 	"os/user"
 
-	"loopproof/internal/agent"
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/report/receipt"
 	"loopproof/internal/storage/eventlog"
@@ -86,7 +86,7 @@ func (a *app) chosenRun(ctx context.Context, project string) (string, error) {
 // ownerOnly refuses an owner's decision from inside an agent. It stops an agent
 // that is merely eager: one that means to can clear these variables.
 func ownerOnly(what string) error {
-	host, inside := agent.Inside(os.Environ())
+	host, inside := agents.Inside(os.Environ())
 	if channel.Inside() {
 		host, inside = "a run", true
 	}

@@ -52,7 +52,7 @@ type Settings struct {
 
 	Allowance *AllowanceSettings `json:"allowance,omitempty" jsonschema:"The most model calls that a scope may make, across all its runs."`
 
-	Turn    TurnSettings    `json:"turn,omitempty" jsonschema:"Limits on the gate inside Claude Code, Codex and the like."`
+	Turn    TurnSettings    `json:"turn,omitempty" jsonschema:"Limits on the gate inside your agent."`
 	Worker  WorkerSettings  `json:"worker,omitempty" jsonschema:"For the machines that work on a team's queue."`
 	Sandbox SandboxSettings `json:"sandbox,omitempty" jsonschema:"Confine the builder, the checks and the critic with bubblewrap, on Linux. It covers checks run from hooks too."`
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/sys/jsonc"
@@ -20,7 +21,7 @@ import (
 // valueRules are the values of the rule tag.
 var valueRules = sync.OnceValue(func() jsonc.Rules {
 	return jsonc.Rules{
-		"agent":     {OneOf: []string{"claude", "codex", "gemini"}},
+		"agent":     {OneOf: agents.Launchable().Names()},
 		"kind":      {OneOf: []string{string(proof.KindTest), string(proof.KindTypecheck), string(proof.KindLint)}},
 		"direction": {OneOf: []string{"maximize", "minimize"}},
 		"line":      {Clean: oneLine},

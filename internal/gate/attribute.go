@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"loopproof/internal/agent"
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/report/view"
 	"loopproof/internal/storage/git"
@@ -29,7 +30,7 @@ func (t *openTurn) attribute(ctx context.Context) error {
 	}
 	// A host writes its own settings, as when the person allows a command.
 	t.excuse(func(path string) bool {
-		return !t.wrote(path) && slices.ContainsFunc(agent.Hosts(), func(h *agent.Host) bool { return h.File == path })
+		return !t.wrote(path) && slices.ContainsFunc(agents.Hosts(), func(h *agent.Descriptor) bool { return h.Hooks.File == path })
 	})
 	if t.history.Read && !t.history.Acted && !t.Turn.Late && t.history.Stops.Blocks() == 0 {
 		t.disclose("changed while the agent only read", t.excuse(func(string) bool { return true }))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"loopproof/internal/agent"
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
@@ -18,7 +19,7 @@ type Health struct {
 	proof.Check
 	Runs   int `json:"runs"`
 	Passed int `json:"passed"`
-	// Runner names who reported its tests, if anyone did.
+	// Runner names the test runner that reported its tests, if one did.
 	Runner  string         `json:"runner,omitempty"`
 	Tests   *proof.Count   `json:"tests,omitempty"`
 	Millis  int64          `json:"mean_duration_ms"`
@@ -26,7 +27,7 @@ type Health struct {
 	Flaky   []Flake        `json:"flaky"`
 }
 
-// A Flake both passed and failed.
+// A Flake is a test or a check that both passed and failed on the same files.
 type Flake struct {
 	Name   string `json:"name"`
 	Failed int    `json:"failed"`
@@ -92,25 +93,28 @@ type Hooks struct {
 	LastFired time.Time `json:"last_fired_at,omitzero"`
 }
 
-// Hooked examines the hosts that have our hooks in the project, as if each
+// InstalledHooks inspects the hosts that have our hooks in the project, as if each
 // were started in the current folder.
-func Hooked(project string) []Hooks {
+func InstalledHooks(project string) []Hooks {
 	dir, _ := os.Getwd()
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
 	}
 	all := []Hooks{}
-	for _, host := range agent.Hosts() {
-		if installed, found := host.Examine(project, dir, Program(), os.Environ()); installed {
-			all = append(all, Hooks{Agent: host.Name, File: host.File, WillFire: len(found) == 0, Untested: host.Untested, Obstacles: append([]agent.Obstacle{}, found...)})
+	for _, host := range agents.Hosts() {
+		if installed, found := host.InspectHooks(project, dir, Program(), os.Environ()); installed {
+			all = append(all, Hooks{
+				Agent: host.Name, File: host.Hooks.File, Untested: host.Hooks.Untested,
+				WillFire: len(found) == 0, Obstacles: append([]agent.Obstacle{}, found...),
+			})
 		}
 	}
 	return all
 }
 
-// ExamineHooks is Hooked, with when each host last fired them.
-func ExamineHooks(ctx context.Context, h *home.Home, project string) ([]Hooks, error) {
-	all := Hooked(project)
+// HooksWithLastUse is InstalledHooks, with when each host last fired them.
+func HooksWithLastUse(ctx context.Context, h *home.Home, project string) ([]Hooks, error) {
+	all := InstalledHooks(project)
 	turns, err := journal.WorktreeTurns(ctx, h.Events, project, 0)
 	for i := range all {
 		for _, t := range turns {

@@ -74,7 +74,7 @@ func Hook(ctx context.Context, e agent.Event) agent.Answer {
 // so those give up early.
 func deadline(m agent.Moment) time.Duration {
 	if m == agent.Stop || m == agent.Prompt {
-		return agent.Patience(m) - 30*time.Second
+		return agent.HookTimeout(m) - 30*time.Second
 	}
 	return 20 * time.Second
 }
@@ -141,10 +141,10 @@ func handle(ctx context.Context, e agent.Event) (answer agent.Answer, err error)
 // into for the project.
 func projectOf(e agent.Event) (string, error) {
 	project, err := home.ProjectOf(cmp.Or(e.Dir, "."))
-	if err != nil || e.Launched == "" || linkedWorktree(project) {
+	if err != nil || e.StartDir == "" || linkedWorktree(project) {
 		return project, err
 	}
-	if outer, err := home.ProjectOf(e.Launched); err == nil {
+	if outer, err := home.ProjectOf(e.StartDir); err == nil {
 		if disk.Holds(outer, project) {
 			return outer, nil
 		}

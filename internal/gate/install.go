@@ -24,8 +24,8 @@ import (
 // InstructionsFile is the project's advice to agents.
 const InstructionsFile = "LOOPPROOF.md"
 
-// Program is the shell's word for this program: its name if it is on PATH,
-// which suits every machine, and otherwise its path.
+// Program is how a shell command starts loopproof: by its name if it is on PATH,
+// which works on every machine, and otherwise by its quoted path.
 func Program() string {
 	if _, err := exec.LookPath(programName); err == nil {
 		return programName
@@ -66,7 +66,7 @@ type Edit struct {
 
 // Install writes the instructions and the hosts' hooks, and returns the checks
 // that it found. If any file cannot be understood, it writes none.
-func Install(ctx context.Context, h *home.Home, project string, hosts []*agent.Host) ([]Edit, []proof.Check, error) {
+func Install(ctx context.Context, h *home.Home, project string, hosts []*agent.Descriptor) ([]Edit, []proof.Check, error) {
 	terms, err := check.LoadTerms(project, config.Flags{}, "")
 	if err != nil {
 		return nil, nil, err
@@ -79,7 +79,7 @@ func Install(ctx context.Context, h *home.Home, project string, hosts []*agent.H
 	if err != nil {
 		return nil, nil, err
 	}
-	instructions, err := plan(project, InstructionsFile, func(old []byte) ([]byte, error) {
+	instructions, err := planEdit(project, InstructionsFile, func(old []byte) ([]byte, error) {
 		// A new file would hide advice under the older name, so that is carried over.
 		if advice, _ := config.Instructions(project); old == nil && advice != "" {
 			old = []byte(advice)
@@ -89,34 +89,34 @@ func Install(ctx context.Context, h *home.Home, project string, hosts []*agent.H
 	if err != nil {
 		return nil, nil, err
 	}
-	edits, err := planHooks(project, hosts, (*agent.Host).Install)
+	edits, err := planHooks(project, hosts, (*agent.Descriptor).Install)
 	if err != nil {
 		return nil, nil, err
 	}
 	edits = append([]Edit{instructions}, edits...)
-	return edits, policy.Checks, apply(project, edits)
+	return edits, policy.Checks, applyEdits(project, edits)
 }
 
 // Uninstall takes the hosts' hooks out and, with the last of them, the part of
 // the instructions that Install wrote.
-func Uninstall(project string, hosts []*agent.Host) ([]Edit, error) {
-	edits, err := planHooks(project, hosts, (*agent.Host).Uninstall)
+func Uninstall(project string, hosts []*agent.Descriptor) ([]Edit, error) {
+	edits, err := planHooks(project, hosts, (*agent.Descriptor).Uninstall)
 	if err != nil {
 		return nil, err
 	}
-	if err := apply(project, edits); err != nil || len(Hooked(project)) > 0 {
+	if err := applyEdits(project, edits); err != nil || len(InstalledHooks(project)) > 0 {
 		return edits, err
 	}
-	instructions, err := plan(project, InstructionsFile, func(old []byte) ([]byte, error) { return text.WithoutInstructions(old), nil })
+	instructions, err := planEdit(project, InstructionsFile, func(old []byte) ([]byte, error) { return text.WithoutInstructions(old), nil })
 	if err != nil {
 		return edits, err
 	}
-	return append(edits, instructions), apply(project, []Edit{instructions})
+	return append(edits, instructions), applyEdits(project, []Edit{instructions})
 }
 
-func planHooks(project string, hosts []*agent.Host, edit func(*agent.Host, []byte, string) ([]byte, error)) (edits []Edit, err error) {
+func planHooks(project string, hosts []*agent.Descriptor, edit func(*agent.Descriptor, []byte, string) ([]byte, error)) (edits []Edit, err error) {
 	for _, host := range hosts {
-		e, err := plan(project, host.File, func(old []byte) ([]byte, error) { return edit(host, old, Program()) })
+		e, err := planEdit(project, host.Hooks.File, func(old []byte) ([]byte, error) { return edit(host, old, Program()) })
 		if err != nil {
 			return nil, err
 		}
@@ -126,8 +126,9 @@ func planHooks(project string, hosts []*agent.Host, edit func(*agent.Host, []byt
 	return edits, nil
 }
 
-// plan works out an edit. Nil content is no file.
-func plan(project, name string, edit func(old []byte) ([]byte, error)) (Edit, error) {
+// planEdit works out an edit, and writes nothing. Nil content, before or after,
+// means that there is no file.
+func planEdit(project, name string, edit func(old []byte) ([]byte, error)) (Edit, error) {
 	e := Edit{Path: name, Action: Updated}
 	old, err := os.ReadFile(filepath.Join(project, name))
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
@@ -146,14 +147,14 @@ func plan(project, name string, edit func(old []byte) ([]byte, error)) (Edit, er
 	return e, nil
 }
 
-func apply(project string, edits []Edit) error {
+func applyEdits(project string, edits []Edit) error {
 	for _, e := range edits {
 		var err error
 		switch file := filepath.Join(project, e.Path); e.Action {
 		case Unchanged:
 		case Removed:
 			err = os.Remove(file)
-			// Its folders go too, as far as they are empty.
+			// Remove the folders that this leaves empty.
 			for dir := filepath.Dir(file); dir != project; dir = filepath.Dir(dir) {
 				if info, _ := os.Lstat(dir); info == nil || !info.IsDir() || os.Remove(dir) != nil {
 					break

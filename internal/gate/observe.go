@@ -47,12 +47,12 @@ func (k *hook) beforeTool(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return t.Begin(ctx, k.callKey(), journal.Beginning{Tree: home.IDOf(before), Looks: k.Call.Looks, Commits: k.recentCommits(ctx, t)})
+	return t.Begin(ctx, k.callKey(), journal.Beginning{Tree: home.IDOf(before), Looks: k.Call.SeemsReadOnly, Commits: k.recentCommits(ctx, t)})
 }
 
 // recentCommits is asked only around a command that may commit, since git is slow.
 func (k *hook) recentCommits(ctx context.Context, t *journal.Turn) []string {
-	if k.Call.Looks || !strings.Contains(k.Call.Line, "commit") {
+	if k.Call.SeemsReadOnly || !strings.Contains(k.Call.Line, "commit") {
 		return nil
 	}
 	return git.LocalCommits(ctx, t.Project, t.At)
@@ -65,8 +65,8 @@ func (k *hook) afterTool(ctx context.Context) (answer agent.Answer, err error) {
 	if err != nil {
 		return answer, err
 	}
-	call := journal.Call{ReadOnly: k.Call.ReadOnly, Lingers: k.Call.Lingers, Wrote: k.edited(t.Project)}
-	if k.opaque() || k.Call.Shows {
+	call := journal.Call{ReadOnly: k.Call.ReadOnly, Lingers: k.Call.MayStillRun, Wrote: k.edited(t.Project)}
+	if k.opaque() || k.Call.IsEvidence {
 		if err := k.compare(ctx, t, &call); err != nil {
 			return answer, err
 		}
@@ -86,8 +86,8 @@ func (k *hook) afterTool(ctx context.Context) (answer agent.Answer, err error) {
 	return answer, err
 }
 
-// notOnPath recognises a shell that cannot find us. Codex runs commands in a
-// login shell, which may set another PATH than its hooks have.
+// notOnPath recognises a shell that cannot find us. A host may run commands in a
+// login shell, which can set another PATH than its hooks have.
 func notOnPath(output string) bool {
 	return slices.ContainsFunc([]string{"loopproof: command not found", "loopproof: not found", "command not found: loopproof"}, func(words string) bool {
 		return strings.Contains(output, words)
@@ -125,7 +125,7 @@ func (k *hook) compare(ctx context.Context, t *journal.Turn, call *journal.Call)
 		return err
 	}
 	before := began.Tree
-	call.ReadOnly = call.ReadOnly || k.Call.Looks && before == after
+	call.ReadOnly = call.ReadOnly || k.Call.SeemsReadOnly && before == after
 	if before != "" {
 		call.Committed = slices.DeleteFunc(k.recentCommits(ctx, t), func(commit string) bool { return slices.Contains(began.Commits, commit) })
 	} else {
@@ -149,7 +149,7 @@ func (k *hook) compare(ctx context.Context, t *journal.Turn, call *journal.Call)
 			before = after
 		}
 	}
-	if k.Call.Shows {
+	if k.Call.IsEvidence {
 		call.Evidence, err = k.evidence(before, after)
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"loopproof/internal/agent"
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/sys/proc"
 	"loopproof/internal/verify/phase"
@@ -74,11 +75,11 @@ func (e *engine) sleepUntil(ctx context.Context, end time.Time) error {
 // returns it ready to go. The Built has its usage, and only those failures that
 // any command can have.
 func (e *engine) agentSession(stage *phase.Stage, role, name, prompt string, l agent.Launch) (func(context.Context) (loop.Built, agent.Outcome), error) {
-	cli, _ := agent.Lookup(name)
+	cli, _ := agents.Launchable().Lookup(name)
 	if err := isolateAgentState(stage, cli, &l); err != nil {
 		return nil, err
 	}
-	command, err := cli.Command(l)
+	command, err := agents.Command(cli, l)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +87,7 @@ func (e *engine) agentSession(stage *phase.Stage, role, name, prompt string, l a
 	spec, stderr := e.spec(l.Dir, command.Argv), proc.NewTail(maxTail)
 	spec.Env, spec.Interrupt, spec.Stdin = command.Env, command.Interrupt, strings.NewReader(command.Stdin(prompt))
 	return func(ctx context.Context) (loop.Built, agent.Outcome) {
-		reader := cli.NewReader(l)
+		reader := cli.Launcher.NewReader(l)
 		spec.Stdout, spec.Stderr = reader, stderr
 		running, stop := context.WithCancel(ctx)
 		followed := make(chan struct{})

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"loopproof/internal/agent"
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
@@ -25,9 +26,6 @@ import (
 	"loopproof/internal/verify/phase"
 )
 
-// steering lists the files through which the builder could instruct an agent.
-var steering = []string{"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"}
-
 // criticCheckout makes the critic's throw-away copy.
 func (e *engine) criticCheckout(ctx context.Context, id proof.TreeID) (t *tree.Tree, root, patch string, err error) {
 	if t, err = e.home.Tree(id); err != nil {
@@ -38,9 +36,8 @@ func (e *engine) criticCheckout(ctx context.Context, id proof.TreeID) (t *tree.T
 		return nil, "", "", err
 	}
 	if e.run.Plan.Critic.Agent != "" {
-		t = t.With(nil, slices.DeleteFunc(t.Paths(), func(p string) bool {
-			return !slices.Contains(steering, path.Base(p)) && !strings.HasPrefix(p, ".gemini/") && !strings.HasPrefix(p, ".codex/")
-		}))
+		// The builder could have written instructions for the critic.
+		t = t.With(nil, slices.DeleteFunc(t.Paths(), func(p string) bool { return !agents.IsInstructions(p) }))
 	}
 	root, err = e.examiner.Checkout(ctx, e.base, t)
 	return t, root, text.String(), err

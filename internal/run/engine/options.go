@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"loopproof/internal/agent"
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/config"
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
@@ -89,14 +89,14 @@ func (o Options) builder(s config.Settings) (loop.Builder, error) {
 	if b.Agent != "" {
 		return b, installed(b.Agent)
 	}
-	for _, b.Agent = range agent.Names() {
+	for _, b.Agent = range agents.Launchable().Names() {
 		if installed(b.Agent) == nil {
 			return b, nil
 		}
 	}
 	b.Agent = ""
 	return b, fault.Invalid("no_builder", "no agent was found on PATH (looked for %s)\nInstall one, or give any command as the builder with --exec.",
-		strings.Join(agent.Names(), ", "))
+		strings.Join(agents.Launchable().Names(), ", "))
 }
 
 // installed refuses an agent that could not be launched. A builder or critic
@@ -105,12 +105,12 @@ func installed(name string) error {
 	if name == "" {
 		return nil
 	}
-	a, known := agent.Lookup(name)
+	a, known := agents.Launchable().Lookup(name)
 	if !known {
-		return fault.Invalid("no_builder", "there is no agent %q\nChoose one of %s, or use --exec.", name, strings.Join(agent.Names(), ", "))
+		return fault.Invalid("no_builder", "there is no agent %q\nChoose one of %s, or use --exec.", name, strings.Join(agents.Launchable().Names(), ", "))
 	}
-	if _, err := exec.LookPath(name); err != nil {
-		return fault.Invalid("no_builder", "the agent %s is not on PATH\n%s", name, a.InstallHint())
+	if _, err := exec.LookPath(a.Program); err != nil {
+		return fault.Invalid("no_builder", "the agent %s is not on PATH\n%s", name, a.Launcher.InstallHint)
 	}
 	return nil
 }

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"loopproof/internal/agent"
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/config"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/storage/git"
@@ -109,7 +109,7 @@ func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms 
 
 // checkMetering refuses a money limit that an agent's reports could not keep.
 func checkMetering(name string, l loop.Limits) error {
-	if cli, known := agent.Lookup(name); known && l.Meter.Money > 0 && !cli.ReportsMoney() {
+	if cli, known := agents.Launchable().Lookup(name); known && l.Meter.Money > 0 && !cli.Launcher.ReportsMoney {
 		return fault.Invalid("unmetered_builder", "%s reports tokens but no money, so the limit of %s could not be kept\n"+
 			"Use --max-tokens or an allowance in place of the money limit.", name, l.Meter.Money)
 	}

@@ -37,9 +37,9 @@ func (e *engine) sandboxFor(name, dir string) sandbox.Box {
 	return box.Writing(e.channelDir())
 }
 
-// isolateAgentState gives a confined agent a state folder on the stage, so that no hook or
-// setting that it writes outlasts the session.
-func isolateAgentState(stage *phase.Stage, cli agent.Agent, l *agent.Launch) (err error) {
+// isolateAgentState gives a confined agent a throw-away copy of its state folder, so
+// that no hook or setting that it writes outlasts the session.
+func isolateAgentState(stage *phase.Stage, cli *agent.Descriptor, l *agent.Launch) (err error) {
 	if l.Confined = stage.Box.On(); !l.Confined {
 		return nil
 	}
@@ -47,7 +47,7 @@ func isolateAgentState(stage *phase.Stage, cli agent.Agent, l *agent.Launch) (er
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return err
 	}
-	l.Env, stage.Box.Lent, err = cli.State(l.Env).Lodge(dir, l.Env)
+	l.Env, stage.Box.Lent, err = cli.Launcher.State.CopyInto(dir, l.Env)
 	return err
 }
 

@@ -84,7 +84,7 @@ func (j *job) confine(c *Confinement) error {
 		"--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--chdir", j.Dir,
 	}
 	if os.Geteuid() == 0 {
-		// Root needs this to start a sandbox within the sandbox, as Codex does.
+		// Root needs this to start a sandbox within the sandbox, as some agents do.
 		argv = append(argv, "--cap-add", "CAP_SETFCAP")
 	}
 	if c.Online {

@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"loopproof/internal/agent"
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/testkit/agenttest"
 	"loopproof/internal/testkit/testenv"
 )
@@ -88,7 +89,7 @@ func TestEnvNeedsIsolation(t *testing.T) {
 }
 
 func TestConversationsFollowSessions(t *testing.T) {
-	for _, name := range agent.Names() {
+	for _, name := range agents.Launchable().Names() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			if !agenttest.Isolate(t) {
@@ -101,7 +102,7 @@ func TestConversationsFollowSessions(t *testing.T) {
 				agenttest.Conversation{agenttest.Say("first"), agenttest.Say("never asked for")},
 				agenttest.Conversation{agenttest.Shell("loopproof"), cite},
 			)
-			cli, _ := agent.Lookup(name)
+			cli, _ := agents.Launchable().Lookup(name)
 			l := agent.Launch{Dir: t.TempDir(), Temp: t.TempDir(), Env: model.Env(t, name)}
 			var tokens int64
 			for _, want := range []string{"first", "see ev_7"} {
@@ -118,13 +119,13 @@ func TestConversationsFollowSessions(t *testing.T) {
 	}
 }
 
-func run(t *testing.T, cli agent.Agent, l agent.Launch) agent.Outcome {
-	command, err := cli.Command(l)
+func run(t *testing.T, cli *agent.Descriptor, l agent.Launch) agent.Outcome {
+	command, err := agents.Command(cli, l)
 	if err != nil {
 		t.Fatal(err)
 	}
 	bin := filepath.SplitList(agenttest.Getenv(l.Env, "PATH"))[0]
-	cmd, reader := exec.Command(filepath.Join(bin, cli.Name()), command.Argv[1:]...), cli.NewReader(l)
+	cmd, reader := exec.Command(filepath.Join(bin, cli.Program), command.Argv[1:]...), cli.Launcher.NewReader(l)
 	var stderr strings.Builder
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = l.Dir, command.Env, strings.NewReader(command.Stdin("Go on.")), reader, &stderr
 	if err := cmd.Run(); err != nil {

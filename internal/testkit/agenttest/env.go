@@ -1,17 +1,35 @@
 package agenttest
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
+	"loopproof/internal/agent"
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/testkit/testenv"
 )
 
 const madeUpKey = "made-up-key"
+
+// A cli sets up one agent's CLI for the scripted model.
+type cli interface {
+	// connect writes what the CLI needs in its fresh home, or in the folder bin
+	// that holds its program, and returns the variables that point it at url.
+	connect(tb testing.TB, url, home, bin string) []string
+	trust(tb testing.TB, env []string, project string)
+}
+
+var clis = map[string]cli{"claude": claude{}, "codex": codex{}, "gemini": gemini{}}
+
+func cliNamed(tb testing.TB, name string) cli {
+	tb.Helper()
+	if clis[name] == nil {
+		tb.Fatalf("the scripted model cannot serve %q yet: implement cli for it, and list it in clis", name)
+	}
+	return clis[name]
+}
 
 // Env returns a whole environment in which the named CLI talks to this server:
 // a fresh HOME with its configuration, a made-up key, and Go's real caches.
@@ -19,85 +37,39 @@ const madeUpKey = "made-up-key"
 // the test has it. The working directory is not trusted in any CLI's settings.
 //
 // It fails the test outside Isolate, and skips it if the CLI is not installed.
-func (s *Server) Env(tb testing.TB, agent string) []string {
+func (s *Server) Env(tb testing.TB, name string) []string {
 	tb.Helper()
 	if !isolated() {
 		tb.Fatal("an agent CLI may only run in isolation: begin the test with `if !agenttest.Isolate(t) { return }`")
 	}
-	testenv.Need(tb, agent)
+	d, known := agents.Known().Lookup(name)
+	if !known {
+		tb.Fatalf("there is no agent %q", name)
+	}
+	testenv.Need(tb, d.Program)
 	root := shortTempDir(tb)
 	home, bin, tmp := filepath.Join(root, "home"), filepath.Join(root, "bin"), filepath.Join(root, "tmp")
 	for _, dir := range []string{home, bin, tmp} {
 		must(tb, os.Mkdir(dir, 0o700))
 	}
-	for _, name := range []string{agent, "node", "git", "go", "gofmt", "sh", "bash", "loopproof"} {
-		if path, err := exec.LookPath(name); err == nil {
-			must(tb, os.Symlink(path, filepath.Join(bin, name)))
+	for _, program := range []string{d.Program, "node", "git", "go", "gofmt", "sh", "bash", "loopproof"} {
+		if path, err := exec.LookPath(program); err == nil {
+			must(tb, os.Symlink(path, filepath.Join(bin, program)))
 		}
 	}
 	env := append(inherit(goVars...), "HOME="+home, "TMPDIR="+tmp, "PATH="+bin+":/usr/bin:/bin", "SHELL="+filepath.Join(bin, "bash"), "LANG=C.UTF-8")
-	switch agent {
-	case "claude":
-		return append(env, "ANTHROPIC_BASE_URL="+s.URL, "ANTHROPIC_API_KEY="+madeUpKey, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
-	case "codex":
-		put(tb, filepath.Join(home, ".codex", "config.toml"), fmt.Sprintf(codexConfig, s.URL+"/v1", os.Getenv("GOCACHE")), 0o600)
-		return append(env, "SCRIPTED_API_KEY="+madeUpKey)
-	case "gemini":
-		put(tb, filepath.Join(home, ".gemini", "settings.json"), geminiSettings, 0o600)
-		nameGeminiSessions(tb, bin)
-		return append(env, "GOOGLE_GEMINI_BASE_URL="+s.URL, "GEMINI_API_KEY="+madeUpKey)
-	}
-	tb.Fatalf("the scripted model serves claude, codex and gemini, not %q", agent)
-	return nil
+	return append(env, cliNamed(tb, name).connect(tb, s.URL, home, bin)...)
+}
+
+// Trust records, in the fresh HOME that Env made, what a person's yes to the
+// CLI's questions would: that a project and its hooks are trusted.
+func Trust(tb testing.TB, name string, env []string, project string) {
+	tb.Helper()
+	cliNamed(tb, name).trust(tb, env, project)
 }
 
 // Getenv reads a variable from what Env returned, such as HOME.
-func Getenv(env []string, name string) (value string) {
-	for _, entry := range env {
-		if rest, ok := strings.CutPrefix(entry, name+"="); ok {
-			value = rest
-		}
-	}
-	return value
-}
-
-// Tests keep everything in /tmp, so the sandbox must not open all of that: it
-// would hide a folder that is read-only for a user.
-const codexConfig = `model_provider = "scripted"
-check_for_update_on_startup = false
-analytics.enabled = false
-feedback.enabled = false
-
-[features]
-apps = false
-plugins = false
-daemon_auto_start = false
-daemon_updates = false
-
-[model_providers.scripted]
-name = "scripted"
-wire_api = "responses"
-env_key = "SCRIPTED_API_KEY"
-base_url = %q
-
-[sandbox_workspace_write]
-exclude_slash_tmp = true
-writable_roots = [%q]
-`
-
-const geminiSettings = `{
-  "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
-  "privacy": {"usageStatisticsEnabled": false},
-  "security": {"auth": {"selectedType": "gemini-api-key"}}
-}
-`
-
-func nameGeminiSessions(tb testing.TB, bin string) {
-	tb.Helper()
-	path := filepath.Join(bin, "gemini")
-	must(tb, os.Rename(path, path+".real"))
-	put(tb, path, "#!/bin/sh\nGEMINI_CLI_CUSTOM_HEADERS=\""+geminiSession+": $$\" exec \"$0.real\" \"$@\"\n", 0o700)
-}
+func Getenv(env agent.Env, name string) string { return env.Get(name) }
 
 // shortTempDir leaves out the test's name: the CLIs make sockets under it,
 // whose paths have little room.

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"loopproof/internal/agent"
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/testkit/testenv"
 )
 
@@ -31,15 +31,15 @@ const (
 var goVars = []string{"GOCACHE", "GOMODCACHE", "CGO_ENABLED", "GOPROXY", "GOTOOLCHAIN"}
 
 // EachCLI runs test in parallel, and isolated, for each CLI named, or for all.
-func EachCLI(t *testing.T, names []string, test func(t *testing.T, name string), flags ...string) {
+func EachCLI(t *testing.T, names []string, test func(t *testing.T, name string)) {
 	t.Parallel()
 	if len(names) == 0 {
-		names = agent.Names()
+		names = agents.Launchable().Names()
 	}
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if Isolate(t, flags...) {
+			if Isolate(t) {
 				test(t, name)
 			}
 		})
@@ -125,7 +125,8 @@ func inherit(names ...string) (env []string) {
 	return env
 }
 
-// isolated does not take the variable's word for it.
+// isolated reports whether this is the isolated copy of the test. Besides reading
+// stageVar, it checks that no network but loopback is up.
 func isolated() bool {
 	if os.Getenv(stageVar) != stageTest {
 		return false

@@ -14,7 +14,7 @@ import (
 	"testing"
 )
 
-// A Server is a scripted model on loopback, for all three CLIs.
+// A Server is a scripted model on loopback, which speaks each provider's API.
 type Server struct {
 	URL string
 

@@ -5,9 +5,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/proc"
 )
@@ -15,14 +17,14 @@ import (
 // toolVars name what a tool needs beside its program.
 var toolVars = []string{
 	"HOME", "GOROOT", "GOPATH", "GOMODCACHE", "CARGO_HOME", "RUSTUP_HOME", "PYENV_ROOT", "VIRTUAL_ENV", "JAVA_HOME",
-	"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "PLAYWRIGHT_BROWSERS_PATH", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS",
+	"PLAYWRIGHT_BROWSERS_PATH", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS",
 }
 
 // tools lists what any command may need, wherever it is installed.
 func (v *view) tools() []string {
 	self, _ := os.Executable() // Without it, the stage could not have been set.
 	paths := []string{self, "/etc/resolv.conf"}
-	for _, name := range toolVars {
+	for _, name := range slices.Concat(toolVars, agents.StateVariables()) {
 		paths = append(paths, os.Getenv(name))
 	}
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
