@@ -87,7 +87,8 @@ func (p *pack) rows() ([]packRow, error) {
 	return rows, err
 }
 
-// find takes rows that cannot be read for absent, so that writers store those blobs again.
+// find looks up a blob's row. If the rows cannot be read it reports the blob absent,
+// so that writers store it again.
 func (p *pack) find(sum Sum) (packRow, bool) {
 	from, to := p.ends[sum[0]], p.ends[int(sum[0])+1]
 	if from == to {

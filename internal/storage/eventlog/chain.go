@@ -28,7 +28,7 @@ type Event struct {
 	Prev string `json:"prev"`
 	// Hash covers every field above.
 	Hash string `json:"hash"`
-	// Tick is its place in this store, and does not travel with it.
+	// Tick is its place in this store. A copy in another store gets a new one.
 	Tick Tick `json:"-"`
 }
 

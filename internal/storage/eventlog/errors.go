@@ -26,8 +26,9 @@ var (
 	ErrAddress     = errors.New("the store's address is not valid")
 )
 
-// explainError words a driver's error. Its cause is one of the errors above, or nil
-// if it is unknown; remedies has the next step for each.
+// explainError turns a driver's error into one that names the store, the cause and
+// the next step. cause is one of the errors above, or nil if it is unknown; remedies
+// has the next step for each.
 func explainError(d dialect, err, cause error, remedies map[error]string) error {
 	switch {
 	case cause == nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)):

@@ -101,7 +101,8 @@ func (tx *Tx) Read(stream string, after int64) ([]Event, error) {
 	return tx.readChain(entry.Stream, min(max(after, 0), entry.Seq))
 }
 
-// readChain also reads event number after, on which the rest must hang.
+// readChain returns the events after number after. It also reads that event, to
+// verify that the next one follows from it.
 func (tx *Tx) readChain(s Stream, after int64) (events []Event, err error) {
 	prev := Event{Stream: s.Name, Seq: max(after-1, 0)}
 	err = tx.each(func(rows *sql.Rows) error {

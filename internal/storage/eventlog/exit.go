@@ -2,13 +2,13 @@ package eventlog
 
 import "os"
 
-// shortLog is a log that the next process reads in less time than it takes to
-// fold it into the database.
+// shortLog is the size up to which a write-ahead log is quicker for the next process
+// to read than for this one to checkpoint.
 const shortLog = 128 << 10
 
-// CloseAtExit is Close for a process that is about to exit, and that somebody waits
-// for. Closing a SQLite store folds its log into the database, at three more
-// syncs, so that is put off until the log has grown.
+// CloseAtExit is Close for a process that is about to exit while somebody waits,
+// such as a hook. Closing a SQLite store checkpoints its log, which takes three more
+// syncs. So while the log is short, it leaves the store open.
 func (s *Store) CloseAtExit() error {
 	if file, ok := s.dialect.(*sqliteFile); ok {
 		if log, err := os.Stat(file.path + "-wal"); err == nil && log.Size() < shortLog {

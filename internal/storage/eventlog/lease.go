@@ -14,15 +14,16 @@ var (
 	ErrFenced = errors.New("has passed to another owner")
 )
 
-// A holder beats, and a Vigil looks, this many times in a term.
+// How often in each term a holder sends a heartbeat, and a LeaseWatcher polls.
 const (
 	beatsPerTerm = 5
 	PollsPerTerm = 10
 )
 
-// A Lease is one holder's sole right to a name. It lapses once its holder has
-// been watched for a Term without a beat. No clocks are compared, and the time
-// that a server is down does not count.
+// A Lease is one holder's sole right to a name. The holder shows that it is alive
+// with heartbeats. The lease expires once another process has watched it for a Term
+// and seen none. No clocks are compared, and the time that a server is down does not
+// count.
 type Lease struct {
 	Name string
 	// Token tells holders apart, and Holder describes one to a person. Both are
@@ -40,43 +41,45 @@ func (tx *Tx) Lease(name string) (Lease, error) {
 	return l, err
 }
 
-// A LeaseWatcher watches one name for signs of life.
+// A LeaseWatcher tells when the holder of the lease on Name has stopped sending
+// heartbeats.
 type LeaseWatcher struct {
 	Name  string
 	seen  Lease
 	quiet time.Duration
 }
 
-// Poll is to be called LooksPerTerm times in each term. It reports whether the
-// name has been silent for that long, and for its holder's own term, and then
-// frees it.
-func (v *LeaseWatcher) Poll(ctx context.Context, s *Store, term time.Duration) (silent bool, err error) {
-	now, err := view(ctx, s, func(tx *Tx) (Lease, error) { return tx.Lease(v.Name) })
-	if err != nil || now != v.seen {
-		v.seen, v.quiet = now, 0
+// Poll must be called PollsPerTerm times in each term. Once it has seen no heartbeat
+// for term, or for the holder's own Term if that is longer, it deletes the lease and
+// reports true.
+func (w *LeaseWatcher) Poll(ctx context.Context, s *Store, term time.Duration) (silent bool, err error) {
+	now, err := view(ctx, s, func(tx *Tx) (Lease, error) { return tx.Lease(w.Name) })
+	if err != nil || now != w.seen {
+		w.seen, w.quiet = now, 0
 		return false, err
 	}
-	if v.quiet += term / PollsPerTerm; v.quiet < max(term, now.Term) {
+	if w.quiet += term / PollsPerTerm; w.quiet < max(term, now.Term) {
 		return false, nil
 	}
 	err = s.Update(ctx, func(tx *Tx) error {
-		last, err := tx.Lease(v.Name)
+		last, err := tx.Lease(w.Name)
 		if silent = last == now; err != nil || !silent {
 			return err
 		}
-		return tx.exec(`DELETE FROM leases WHERE name = $1`, v.Name)
+		return tx.exec(`DELETE FROM leases WHERE name = $1`, w.Name)
 	})
 	return silent && err == nil, err
 }
 
-// Acquire takes a lease that is free, or whose holder has the token dead, which
-// the caller knows to have ended. Of any other holder it tells waiting, and then
-// outlasts it, or fails with ErrHeld at its next beat.
-func (s *Store) Acquire(ctx context.Context, l Lease, dead string, waiting func(Lease)) error {
+// Acquire takes a lease. It does so at once if the lease is free, or if the holder's
+// token is deadToken, which the caller knows to belong to a process that has ended.
+// Otherwise it calls waiting with the holder, and waits for the lease to expire. If
+// the holder sends a heartbeat first, it fails with ErrHeld.
+func (s *Store) Acquire(ctx context.Context, l Lease, deadToken string, waiting func(Lease)) error {
 	for {
 		var other Lease
 		err := s.Update(ctx, func(tx *Tx) (err error) {
-			if other, err = tx.Lease(l.Name); err != nil || other.Token != "" && other.Token != dead {
+			if other, err = tx.Lease(l.Name); err != nil || other.Token != "" && other.Token != deadToken {
 				return err
 			}
 			other = Lease{}
@@ -95,21 +98,21 @@ func (s *Store) Acquire(ctx context.Context, l Lease, dead string, waiting func(
 }
 
 func (s *Store) awaitExpiry(ctx context.Context, l Lease) error {
-	for v := (LeaseWatcher{Name: l.Name, seen: l}); ; {
+	for w := (LeaseWatcher{Name: l.Name, seen: l}); ; {
 		if err := pause(ctx, l.Term/PollsPerTerm); err != nil {
 			return err
 		}
-		switch silent, err := v.Poll(ctx, s, l.Term); {
-		case err != nil || silent || v.seen.Token == "":
+		switch silent, err := w.Poll(ctx, s, l.Term); {
+		case err != nil || silent || w.seen.Token == "":
 			return err
-		case v.seen != l:
-			return fmt.Errorf("%s %w by %s", l.Name, ErrHeld, v.seen.Holder)
+		case w.seen != l:
+			return fmt.Errorf("%s %w by %s", l.Name, ErrHeld, w.seen.Holder)
 		}
 	}
 }
 
-// WithLease returns the store as one whose every write fails with ErrFenced unless
-// the lease still stands.
+// WithLease returns a view of the store whose writes fail with ErrFenced once l has
+// expired or passed to another holder.
 func (s *Store) WithLease(l Lease) *Store {
 	fenced := *s
 	fenced.lease = &l
@@ -127,14 +130,15 @@ func (tx *Tx) checkLease(l *Lease) error {
 	return err
 }
 
-// KeepAlive beats until ctx ends, and then gives the lease up. It returns early, with
-// ErrFenced, only if the lease is lost. A beat that fails is just a missed one,
-// and a lease that could not be given up lapses.
+// KeepAlive sends heartbeats until ctx ends, and then releases the lease. It returns
+// early, with ErrFenced, only if the lease is lost. Other failures are ignored: a
+// failed heartbeat is just a missed one, and a lease that could not be released
+// expires.
 func (s *Store) KeepAlive(ctx context.Context, l Lease) error {
-	hasty := s.WithLease(l)
-	hasty.retrier = nil
+	noRetry := s.WithLease(l)
+	noRetry.retrier = nil
 	write := func(ctx context.Context, query string) error {
-		return hasty.Update(ctx, func(tx *Tx) error { return tx.exec(query, l.Name) })
+		return noRetry.Update(ctx, func(tx *Tx) error { return tx.exec(query, l.Name) })
 	}
 	for pause(ctx, l.Term/beatsPerTerm) == nil {
 		if err := write(ctx, `UPDATE leases SET beat = beat + 1 WHERE name = $1`); errors.Is(err, ErrFenced) {

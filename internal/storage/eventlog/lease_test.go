@@ -30,12 +30,12 @@ func TestASilentHolderIsOutlastedAndFenced(t *testing.T) {
 
 func TestEachBeatBuysAWholeTerm(t *testing.T) {
 	conform(t, func(f fixture) {
-		s, ctx, vigil := f.store(), f.Context(), LeaseWatcher{Name: "r"}
+		s, ctx, watcher := f.store(), f.Context(), LeaseWatcher{Name: "r"}
 		must(f, s.Acquire(ctx, Lease{Name: "r", Token: "1", Term: 2 * time.Hour}, "", nil))
 		looks := func(most int) (n int) {
 			for silent := false; !silent && n < most; n++ {
 				var err error
-				silent, err = vigil.Poll(ctx, s, time.Hour)
+				silent, err = watcher.Poll(ctx, s, time.Hour)
 				must(f, err)
 			}
 			return n

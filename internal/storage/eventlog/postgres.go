@@ -25,7 +25,7 @@ const (
 	// answerTimeout bounds each statement, for a server that has gone silent.
 	answerTimeout = 10 * time.Second
 	// stallTimeout is how long the server lets a writer that was cut off keep the
-	// others out. It is under lockTimeout, so that they outlast it.
+	// others out. It is under lockTimeout, so that they are still waiting when it ends.
 	stallTimeout   = 20 * time.Second
 	maxConnections = 8
 )

@@ -41,8 +41,9 @@ func withOption(address, name, value string) string {
 	return address + separator + name + "=" + strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
 }
 
-// reveals allows for a password being a common word, such as "postgres", which
-// USER or a path may hold by chance.
+// reveals reports whether a variable holds the secret. A short password may be a
+// common word, such as "postgres", which USER holds by chance. So a short one counts
+// only where the variable's name or value shows it to be a password.
 func reveals(name, value, secret string) bool {
 	const unmistakable = 12
 	if secret == "" || filepath.IsAbs(value) {

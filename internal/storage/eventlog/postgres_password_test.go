@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestWithholdTakesOnlyThePassword(t *testing.T) {
+func TestHidePasswordTakesOnlyThePassword(t *testing.T) {
 	gone := map[string]string{"PGPASSWORD": "a b&c", "DB_PASS": "a b&c", "DATABASE_URL": "postgres://me:a%20b%26c@db.invalid/d", "DSN": "host=h password=a b&c"}
 	kept := map[string]string{"OTHER_PASSWORD": "another", "TEST_URL": "postgres://me:another@db.invalid/d", "MOTTO": "a b&c"}
 	for _, variables := range []map[string]string{gone, kept} {

@@ -115,9 +115,9 @@ func TestAWriterThatIsCutOffLosesItsTurn(t *testing.T) {
 		time.AfterFunc(20*time.Millisecond, cancel)
 		wantErr(f, next.Update(ctx, reserve), context.Canceled)
 
-		var patience string
-		must(f, tx.sql.QueryRow(`SHOW idle_in_transaction_session_timeout`).Scan(&patience))
-		equal(f, patience, stallTimeout.String())
+		var timeout string
+		must(f, tx.sql.QueryRow(`SHOW idle_in_transaction_session_timeout`).Scan(&timeout))
+		equal(f, timeout, stallTimeout.String())
 		must(f, tx.exec(`SET LOCAL idle_in_transaction_session_timeout = 20`))
 		must(f, next.Update(f.Context(), reserve))
 		return nil

@@ -10,46 +10,49 @@ import (
 
 const (
 	retryInterval = 250 * time.Millisecond
-	// commitRowLife is far more events than pass while a writer waits to ask about its commit.
+	// commitRowLife is how many events a row of the commits table is kept for. It is far
+	// more than can pass before a writer retries.
 	commitRowLife = Tick(200_000)
 	pruneEvery    = 256
 )
 
+// A retrier repeats transactions while the server cannot be reached.
 type retrier struct {
 	limit    time.Duration
 	onOutage func(error)
 	writes   atomic.Int64
-	// outageStart is when the present outage was first met.
+	// outageStart is when the present outage was first met, or nil.
 	outageStart atomic.Pointer[time.Time]
 }
 
-// WithRetry returns the store as one that waits out a server's absence, for up to
-// limit in each outage, and tells waiting when that begins. A transaction's function
-// may then run more than once, but is committed once at most.
-func (s *Store) WithRetry(limit time.Duration, waiting func(error)) *Store {
-	patient := *s
-	patient.retrier = &retrier{limit: limit, onOutage: waiting}
-	return &patient
+// WithRetry returns a view of the store that retries while the server cannot be
+// reached, for up to limit in each outage. It calls onOutage when one begins. A
+// transaction's function may then run more than once, but is committed once at most.
+func (s *Store) WithRetry(limit time.Duration, onOutage func(error)) *Store {
+	retrying := *s
+	retrying.retrier = &retrier{limit: limit, onOutage: onOutage}
+	return &retrying
 }
 
-// retry makes just one try where p is nil.
-func (p *retrier) retry(ctx context.Context, try func() error) error {
-	if p == nil {
+// retry calls try until it reaches the server or the limit has passed. A nil retrier
+// calls it once.
+func (r *retrier) retry(ctx context.Context, try func() error) error {
+	if r == nil {
 		return try()
 	}
 	for {
 		err := try()
 		if !errors.Is(err, ErrUnreachable) {
 			if ctx.Err() == nil {
-				p.outageStart.Store(nil)
+				r.outageStart.Store(nil)
 			}
 			return err
 		}
 		now := time.Now()
-		if p.outageStart.CompareAndSwap(nil, &now) {
-			p.onOutage(err)
+		if r.outageStart.CompareAndSwap(nil, &now) {
+			r.onOutage(err)
 		}
-		if since := p.outageStart.Load(); since != nil && now.Sub(*since) > p.limit {
+		if since := r.outageStart.Load(); since != nil && now.Sub(*since) > r.limit {
 			return err
 		}
 		if err := pause(ctx, retryInterval); err != nil {
@@ -58,10 +61,11 @@ func (p *retrier) retry(ctx context.Context, try func() error) error {
 	}
 }
 
-// idempotent makes fn safe to retry. A commit whose answer was lost may have happened,
-// so each leaves a mark that the next try looks for.
-func (p *retrier) idempotent(fn func(*Tx) error) func(*Tx) error {
-	if p == nil {
+// idempotent makes fn safe to retry. If the connection broke during a commit, that
+// commit may have happened. So each try adds a row to the commits table, and the
+// next try does nothing if it finds that row.
+func (r *retrier) idempotent(fn func(*Tx) error) func(*Tx) error {
+	if r == nil {
 		return fn
 	}
 	var tick Tick
@@ -78,7 +82,7 @@ func (p *retrier) idempotent(fn func(*Tx) error) func(*Tx) error {
 		if tick, err = tx.lastTick(); err != nil {
 			return err
 		}
-		if p.writes.Add(1)%pruneEvery == 1 {
+		if r.writes.Add(1)%pruneEvery == 1 {
 			if err := tx.exec(`DELETE FROM commits WHERE tick < $1`, int64(tick-commitRowLife)); err != nil {
 				return err
 			}

@@ -21,7 +21,7 @@ func TestACommitInDoubtIsNotRepeated(t *testing.T) {
 	})
 }
 
-func TestAPatientStoreWaitsOutACrash(t *testing.T) {
+func TestARetryingStoreWaitsOutACrash(t *testing.T) {
 	t.Parallel()
 	server := pgtest.New(t)
 	f := fixture{t, backends["postgres"], "postgres", server.Address()}

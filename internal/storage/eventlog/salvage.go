@@ -8,8 +8,8 @@ import (
 	"fmt"
 )
 
-// A Salvaged is what is left of a stream. It is for showing to people: to act on
-// a stream, use Read.
+// Salvaged is what can still be read of a damaged stream. It is for showing to
+// people: to act on a stream, use Read.
 type Salvaged struct {
 	// Events each match their own hash. Beyond the first damage, nothing ties
 	// them to the start of the stream.
@@ -18,17 +18,17 @@ type Salvaged struct {
 	Damage []*DamageError
 }
 
-// Messages words each damage, without a remedy.
+// Messages describes each damage, without saying what to do about it.
 func (s Salvaged) Messages() []string {
-	findings := make([]string, len(s.Damage))
+	messages := make([]string, len(s.Damage))
 	for i, d := range s.Damage {
-		findings[i] = d.message()
+		messages[i] = d.message()
 	}
-	return findings
+	return messages
 }
 
-// Salvage reads on where Read stops. Damage is no error, and a stream that does
-// not exist is empty.
+// Salvage is Read that goes on past damage, and lists it in the result and not as an
+// error. A stream that does not exist is empty.
 func (s *Store) Salvage(ctx context.Context, stream string) (Salvaged, error) {
 	return view(ctx, s, func(tx *Tx) (Salvaged, error) {
 		var v salvager

@@ -19,7 +19,7 @@ type Store struct {
 	db       *sql.DB
 	dialect  dialect
 	readOnly bool
-	// Either may be nil. Patient and Under set them.
+	// Each may be nil. WithRetry, WithLease and OnAppend set them.
 	retrier  *retrier
 	lease    *Lease
 	onAppend func(from, to Tick)
@@ -56,10 +56,10 @@ func (s *Store) Close() error {
 	return nil
 }
 
-// OnAppend has watcher hear of each write that added events, with the last Tick
-// before it and after it. The write is durable by then, and on SQLite the next
-// one is still waiting. Call Watch before other goroutines use s.
-func (s *Store) OnAppend(watcher func(from, to Tick)) { s.onAppend = watcher }
+// OnAppend has fn called after each write that added events, with the last Tick
+// before the write and the last after it. The write is durable by then, and on
+// SQLite the next one has not begun. Call OnAppend before other goroutines use s.
+func (s *Store) OnAppend(fn func(from, to Tick)) { s.onAppend = fn }
 
 // Update runs fn in one serialised, durable transaction. Nothing is written if
 // fn fails or panics, or if the database failed under it. Every other writer

@@ -34,7 +34,8 @@ func (c *collector) sweepScratch(ctx context.Context) error {
 	return nil
 }
 
-// empty leaves the lock itself, on which another process may be waiting.
+// empty clears a scratch folder unless it is in use. It keeps the lock file, on
+// which another process may be waiting.
 func (c *collector) empty(ctx context.Context, dir string) error {
 	lock, err := home.Lock(ctx, filepath.Join(dir, "lock"), 0)
 	if errors.Is(err, home.ErrBusy) {

@@ -15,12 +15,11 @@ import (
 	"path/filepath"
 	"time"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 )
 
 // History is how long the snapshots and results of past turns are kept, and
@@ -66,7 +65,7 @@ type collector struct {
 	home *home.Home
 	// discarded holds the streams of discarded runs, whose blobs are not needed.
 	discarded map[string]bool
-	// inUse lists, by scope, the runs on which a decision or a promotion rests.
+	// inUse lists, by scope, the runs that a decision or a promotion refers to.
 	inUse map[string][]string
 }
 

@@ -27,6 +27,6 @@ func HoldReserve(stateDir string) {
 	}
 }
 
-// SpendReserve gives that room back. It comes before the state is opened, which
-// takes some room itself.
+// SpendReserve frees that room. Call it before opening the state, which itself needs
+// some room.
 func SpendReserve(stateDir string) { _ = os.Remove(reservePath(stateDir)) }

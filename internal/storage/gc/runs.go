@@ -48,7 +48,7 @@ func (c *collector) sweepRuns(ctx context.Context, streams []eventlog.Stream) er
 	return c.sweepUnrecorded(recorded)
 }
 
-// A runState is a run, and what the scope says of it.
+// A runState is a run, and whether its scope has it in use or discarded.
 type runState struct {
 	*journal.Run
 	stream           eventlog.Stream
@@ -169,7 +169,8 @@ func (f runState) touchedOutside(dir string) (touched bool) {
 	return touched
 }
 
-// verifyStored digests a workspace, and makes sure that the store has each file whole.
+// verifyStored returns a workspace's tree, having made sure that the store has a
+// sound copy of each file.
 func (c *collector) verifyStored(ctx context.Context, root string, rules *tree.Rules) (*tree.Tree, error) {
 	blobs := c.home.Blobs
 	if c.DryRun {

@@ -21,7 +21,8 @@ type Move struct {
 type Mark string
 
 const (
-	// markLength lines tell a place even among steps of the same second.
+	// markLength is how many reflog lines make a Mark. One would be ambiguous among
+	// steps of the same second.
 	markLength = 3
 	maxMoves   = 500
 )
@@ -75,8 +76,8 @@ func parseStep(line string) (commit, step string) {
 	return commit, step
 }
 
-// movesOf takes a merge that was concluded by hand for two moves: the other
-// side's work arrives, and the rest is authored.
+// movesOf gives the moves of one step. A merge that was committed by hand is two:
+// the other side's commits arrive, and then the resolution is authored.
 func movesOf(ctx context.Context, root, step, from, to string) []Move {
 	if theirs := to + "^2"; step == "commit (merge)" {
 		if fork, err := MergeBase(ctx, root, from, theirs); err == nil {
@@ -86,7 +87,8 @@ func movesOf(ctx context.Context, root, step, from, to string) []Move {
 	return []Move{{From: from, To: to, Authored: !arrival(step)}}
 }
 
-// arrival leaves out the step of a rebase that holds a conflict's resolution.
+// arrival reports whether a step only went to commits that existed already. `git
+// rebase --continue` does not, since it commits a conflict's resolution.
 func arrival(step string) bool {
 	verb, _, _ := strings.Cut(step, " ")
 	return slices.Contains([]string{"checkout", "pull", "merge", "rebase", "reset"}, verb) && !strings.HasSuffix(step, "(continue)")

@@ -1,14 +1,15 @@
 // Package home lays out loopproof's state, which lives outside every project.
 //
-//	events.db    the events: the only truth
-//	events.lost  marks a state whose events were once lost
-//	reserve      room for gc to work on a full disk
-//	blobs/       trees, results and prompts, by content; and the witness
-//	runs/ID/     a run's workspace and scratch copy
-//	scratch/     scratch copies for judging a project where it stands
-//	cache/       whatever makes checks faster; safe to delete
-//	trash/       what gc has begun to remove
-//	shared/KEY/  blobs/ and runs/ again, for a store on PostgreSQL
+//	events.db        the events: the only truth
+//	events.lost      marks a state whose events were once lost
+//	reserve          room for gc to work on a full disk
+//	blobs/           trees, results and prompts, by content
+//	blobs/recorded/  the tick of the last event, to notice when events.db is lost
+//	runs/ID/         a run's workspace and scratch copy
+//	scratch/         scratch copies for judging a project where it stands
+//	cache/           whatever makes checks faster; safe to delete
+//	trash/           what gc has begun to remove
+//	shared/KEY/      blobs/ and runs/ again, for a store on PostgreSQL
 package home
 
 import (
@@ -76,7 +77,8 @@ func Open(ctx context.Context, dir string) (*Home, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A write stands whether or not the witness sees it. One that fails stays as it was.
+	// The event is durable already, so a failure here must not fail the write. The
+	// mark then stays where it was, until the next one.
 	h.Events.OnAppend(func(from, to eventlog.Tick) { _ = highWaterIn(dir).advance(from, to) })
 	return h, nil
 }
@@ -105,9 +107,9 @@ func (h *Home) Close() error { return errors.Join(h.Events.Close(), h.Blobs.Clos
 // RunDir holds a run's workspace and its other working files.
 func (h *Home) RunDir(id string) string { return filepath.Join(h.Dir, h.shared, h.worker, "runs", id) }
 
-// Relocate turns the recorded path of a run's workspace into its path in this state,
-// which may have been moved or copied since. A shared run may never have been on
-// this machine, so its path stays unless it is here.
+// Relocate turns the recorded path of a run's workspace into its path in this state
+// folder, which may have been moved or copied since. A shared run may have run on
+// another machine, so its path is kept unless the workspace exists here.
 func (h *Home) Relocate(id, recorded string) string {
 	_, below, found := strings.Cut(filepath.ToSlash(recorded), "/runs/"+id+"/workspace/")
 	here := filepath.Join(h.RunDir(id), "workspace", below)

@@ -9,20 +9,20 @@ import (
 	"slices"
 	"strconv"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 )
 
 // lostFileName is a file that stays in a state folder whose events were lost.
 const lostFileName = "events.lost"
 
-// A highWater remembers how far the events have come, which a database that was
-// emptied or put back to an older copy cannot tell. It is a folder among the
-// blobs, so that it goes wherever they do, with one empty file named for the
-// last tick. A name, unlike contents, outlasts a backup that is copied over it.
+// A highWater keeps the tick of the last event outside the database, so that we
+// notice when the database is deleted or replaced by an older copy. It is a folder
+// with one empty file, named for the tick. The folder lies among the blobs, so it is
+// moved and copied with them. The tick is in a file's name because copying an old
+// backup over the folder replaces contents, but removes no names.
 type highWater struct{ dir, lostFile string }
 
 func highWaterIn(stateDir string) highWater {
@@ -50,8 +50,9 @@ func anyAfter(ticks []eventlog.Tick, last eventlog.Tick) bool {
 	return len(ticks) > 0 && slices.Max(ticks) > last
 }
 
-// advance notes that the events went from one tick to another. If they had been
-// further, it leaves the mark before it forgets that.
+// advance moves the mark for a write that took the events from one tick to another.
+// If the mark was already past from, events were lost, and it first creates lostFile
+// to say so.
 func (w highWater) advance(from, to eventlog.Tick) error {
 	seen, err := w.ticks()
 	if err == nil && anyAfter(seen, from) {
@@ -69,13 +70,14 @@ func (w highWater) advance(from, to eventlog.Tick) error {
 	return err
 }
 
-// CheckNoEventsLost fails if there may be blobs whose events were lost. Nothing names
-// those, and yet they may be somebody's only copy of their work.
+// CheckNoEventsLost fails if events were ever lost from this state. gc must then
+// remove no blob: one that no event refers to may still be the only copy of
+// somebody's work.
 func (h *Home) CheckNoEventsLost(ctx context.Context) error {
 	if h.Shared() {
 		return nil
 	}
-	// The witness is asked first, so that a write in between cannot look like a loss.
+	// The mark is read first, so that a write in between cannot look like a loss.
 	w := highWaterIn(h.Dir)
 	seen, err := w.ticks()
 	if err != nil {

@@ -6,8 +6,9 @@ import (
 	"time"
 )
 
-// missedFileName is a file as old as the last event that a hook could not record.
-// It is kept beside the store, which may be just what failed.
+// missedFileName is a file whose modification time is that of the last event that a
+// hook could not record. It lies outside the database, since that may be what
+// failed.
 const missedFileName = "events.missed"
 
 // MarkMissed notes that an event has gone unrecorded.

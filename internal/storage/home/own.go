@@ -21,38 +21,41 @@ func RunLease(id string) string { return "the run " + id }
 
 // An Owner is the one process, on any machine, that may take a run further.
 type Owner struct {
-	// Home writes nothing, and so reserves nothing, once the run has another owner.
+	// Home's writes fail once the run has another owner, so no more money can be
+	// reserved.
 	Home *Home
-	// Context ends then too, with eventlog.ErrFenced as its cause.
+	// Context is cancelled then too, with eventlog.ErrFenced as its cause.
 	Context context.Context
 	// Release lets the next owner in at once.
 	Release func()
 }
 
-// Own makes this process a run's owner. If it has one, waiting hears who, and
-// Own takes over after their silence or fails with eventlog.ErrHeld. A local state
-// needs no more than the lock on the run's folder.
+// Own makes this process the owner of a run on a shared store. If the run has an
+// owner, Own calls waiting with its lease, and takes over when that expires. If the
+// owner turns out to be alive, Own fails with eventlog.ErrHeld. On a local state it
+// does nothing, since the lock on the run's folder is enough.
 func (h *Home) Own(ctx context.Context, id string, term time.Duration, waiting func(eventlog.Lease)) (Owner, error) {
 	if !h.Shared() || h.owned == id {
 		return Owner{h, ctx, func() {}}, nil
 	}
 	path := filepath.Join(h.RunDir(id), "owner")
-	note, err := Lock(ctx, path, 0)
+	tokenFile, err := Lock(ctx, path, 0)
 	if errors.Is(err, ErrBusy) {
 		return Owner{}, fmt.Errorf("%s %w by another process on this machine", RunLease(id), eventlog.ErrHeld)
 	} else if err != nil {
 		return Owner{}, err
 	}
-	// The note of a holder that was killed here saves waiting out its term.
-	dead, _ := io.ReadAll(note)
-	leave := func() { _, _, _ = note.Close(), os.Remove(path), os.Remove(h.RunDir(id)) }
+	// We hold the file's lock, so a token in it is that of an owner that died on this
+	// machine. Its lease can be taken without waiting for it to expire.
+	deadToken, _ := io.ReadAll(tokenFile)
+	cleanUp := func() { _, _, _ = tokenFile.Close(), os.Remove(path), os.Remove(h.RunDir(id)) }
 	host, _ := os.Hostname()
 	lease := eventlog.Lease{Name: RunLease(id), Token: rand.Text(), Holder: fmt.Sprintf("process %d on %s", os.Getpid(), host), Term: term}
-	if err := h.Events.Acquire(ctx, lease, string(dead), waiting); err != nil {
-		leave()
+	if err := h.Events.Acquire(ctx, lease, string(deadToken), waiting); err != nil {
+		cleanUp()
 		return Owner{}, err
 	}
-	_, _ = note.WriteAt([]byte(lease.Token), 0)
+	_, _ = tokenFile.WriteAt([]byte(lease.Token), 0)
 
 	own := *h
 	own.Events, own.owned = h.Events.WithLease(lease), id
@@ -67,6 +70,6 @@ func (h *Home) Own(ctx context.Context, id string, term time.Duration, waiting f
 	return Owner{&own, ctx, func() {
 		stop()
 		<-kept
-		leave()
+		cleanUp()
 	}}, nil
 }

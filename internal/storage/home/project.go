@@ -60,8 +60,9 @@ func checkUTF8(dir string) error {
 	return fault.Invalid("path_not_utf8", "the path %q is not valid UTF-8, so it cannot be recorded\nRename that folder. The files in it may have any names.", dir)
 }
 
-// nearest never climbs into the user's home or the temporary folder: a
-// repository of dotfiles there does not make it everything's project.
+// nearest finds the closest folder at or above dir that holds one of markers. It
+// does not climb into the user's home or the temporary folder, so that a repository
+// of dotfiles there is not taken for the project.
 func nearest(dir string, markers []string) (string, bool) {
 	userHome, _ := os.UserHomeDir()
 	for {

@@ -45,7 +45,8 @@ func OpenShared(ctx context.Context, dir, address string, readOnly bool) (*Home,
 	return h, nil
 }
 
-// StoreFault gives its cause to a store's refusal. Other errors pass through.
+// StoreFault gives a store's error the stable cause that scripts see, such as
+// "store_unreachable". Other errors are returned as they are.
 func StoreFault(err error) error {
 	for known, cause := range map[error]string{
 		eventlog.ErrUnreachable: "store_unreachable", eventlog.ErrDenied: "store_denied", eventlog.ErrAddress: "bad_store",
@@ -73,17 +74,19 @@ func (h *Home) ProjectName(project string) string {
 // maxOutage is how long work that is under way waits for a shared store to return.
 const maxOutage = 10 * time.Minute
 
-// RetryOutages makes a shared state wait for its server, and tell waiting so. Call
-// it before other goroutines use h.
+// RetryOutages makes a shared state wait for a server that cannot be reached, for up
+// to maxOutage. It calls waiting when an outage begins. Call it before other
+// goroutines use h.
 func (h *Home) RetryOutages(waiting func(error)) {
 	if h.Shared() {
 		h.Events = h.Events.WithRetry(maxOutage, waiting)
 	}
 }
 
-// ForWorker returns a shared state with run folders that no other live process
-// uses, for as long as the lock stays open. A worker that hangs then keeps no
-// run from another on the same machine, and one that restarts finds its own.
+// ForWorker returns a shared state whose run folders no other live process uses, for
+// as long as the returned lock stays open. So a worker that hangs does not stop
+// another on the same machine from taking over its run, and a worker that restarts
+// gets its old folders back.
 func (h *Home) ForWorker(ctx context.Context) (*Home, *os.File, error) {
 	for n := 1; ; n++ {
 		own := *h

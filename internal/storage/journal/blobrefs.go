@@ -13,7 +13,7 @@ import (
 	"loopproof/internal/core/proof"
 )
 
-// A BlobRef is a stored file or tree that a run's record rests on.
+// A BlobRef is a stored file or tree that a run's record refers to.
 type BlobRef struct {
 	// Name says which attempt and event it belongs to, as a slash path. Its end
 	// may have been chosen by a command, and is not safe to create.
@@ -26,8 +26,9 @@ type BlobRef struct {
 	Private bool `json:"private,omitempty"`
 }
 
-// BlobRefs lists all that the record names in the blob store, once each. Trees and
-// files are found by their types, so a new kind of event is covered, and private.
+// BlobRefs lists every blob that the record refers to, once each. It finds trees and
+// files by their Go types, so those of a new kind of event are listed too, as
+// private.
 func (r *Run) BlobRefs() []BlobRef {
 	n := refFinder{seen: map[BlobRef]bool{}}
 	stage := "base"
@@ -43,18 +44,19 @@ func (r *Run) BlobRefs() []BlobRef {
 type refFinder struct {
 	found []BlobRef
 	seen  map[BlobRef]bool
-	// folder is that of the event in hand, and public its fields that hold nothing private.
+	// folder is the Name prefix for the current event. public lists the JSON fields of
+	// that event whose files are not private.
 	folder string
 	public []string
 }
 
-func (n *refFinder) add(named BlobRef) {
-	key := named
-	if key.Name = path.Base(key.Name); named.Tree {
+func (n *refFinder) add(ref BlobRef) {
+	key := ref
+	if key.Name = path.Base(key.Name); ref.Tree {
 		key.Name = ""
 	}
-	if named.SHA256 != "" && !n.seen[key] {
-		n.seen[key], n.found = true, append(n.found, named)
+	if ref.SHA256 != "" && !n.seen[key] {
+		n.seen[key], n.found = true, append(n.found, ref)
 	}
 }
 

@@ -76,7 +76,8 @@ func (c Checkout) record(ctx context.Context, e proof.Evidence, key string) (pro
 	return e, err
 }
 
-// nextEvidence gives out ids that mean one thing in the whole checkout.
+// nextEvidence returns an evidence id that is unique in the whole checkout, across
+// turns.
 func (c Checkout) nextEvidence(tx *eventlog.Tx) (string, error) {
 	if err := tx.Ensure(c.stream()); err != nil {
 		return "", err

@@ -11,8 +11,8 @@ import (
 	"loopproof/internal/sys/fault"
 )
 
-// A Discard is the owner's word that a run's files may go. The run's record
-// stays, and a blob that it names and the store lacks is then no damage.
+// A Discard records that the owner let gc remove a run's files. The run's record
+// stays, and its missing blobs are then not reported as damage.
 type Discard struct {
 	RunID string    `json:"run_id"`
 	By    string    `json:"by"`
@@ -25,7 +25,8 @@ type Collection struct {
 	At time.Time `json:"at"`
 	// Workspaces names the runs whose workspaces it removed.
 	Workspaces []string `json:"workspaces"`
-	// ExpiredBefore dates the events of turns and checkouts whose blobs may be gone.
+	// ExpiredBefore is the time before which the events of turns and checkouts may have
+	// lost their blobs.
 	ExpiredBefore time.Time `json:"expired_before"`
 }
 
@@ -34,7 +35,8 @@ const (
 	collectionType = "collection"
 )
 
-// ErrRunInUse means that a decision or a promotion rests on a run.
+// ErrRunInUse means that a decision or a promotion refers to a run, so its files
+// must stay.
 var ErrRunInUse = errors.New("a decision or a promotion rests on it")
 
 // RecordCollection keeps a pass of gc on the record.
@@ -42,8 +44,9 @@ func RecordCollection(ctx context.Context, events *eventlog.Store, c Collection)
 	return events.Put(ctx, eventlog.Stream{Name: "gc", Kind: "gc"}, collectionType, collectionType, c)
 }
 
-// Discard gives a run up, or fails with ErrTaken. Decide and Record refuse the
-// run from then on, so neither can come to rest on files that are going.
+// Discard records that a run's files may go, or fails with ErrRunInUse. From then on
+// Decide and Record refuse the run, so that neither refers to files that are being
+// removed.
 func (s Scope) Discard(ctx context.Context, d Discard) error {
 	return s.Events.Update(ctx, func(tx *eventlog.Tx) error {
 		taken, err := s.runsInUse(tx)
@@ -63,7 +66,7 @@ func (s Scope) Discards(ctx context.Context) ([]Discard, error) {
 	return eventlog.DecodeAll[Discard](slices.DeleteFunc(events, func(e eventlog.Event) bool { return e.Type != discardType }), err)
 }
 
-// RunsInUse lists the runs on which a decision or a promotion rests.
+// RunsInUse lists the runs that a decision or a promotion refers to.
 func (s Scope) RunsInUse(ctx context.Context) (runs []string, err error) {
 	err = s.Events.View(ctx, func(tx *eventlog.Tx) error {
 		runs, err = s.runsInUse(tx)
@@ -91,7 +94,8 @@ func (e *DiscardedError) Error() string {
 	return "the files of run " + e.RunID + " were discarded with `loopproof gc`, by " + e.By + " on " + e.At.Format(time.DateOnly)
 }
 
-// CheckNotDiscarded returns nil unless a run was discarded. The error then holds a *DiscardedError.
+// CheckNotDiscarded fails, with an error that holds a *DiscardedError, if the run
+// was discarded.
 func (s Scope) CheckNotDiscarded(ctx context.Context, runID string) error {
 	return s.Events.View(ctx, func(tx *eventlog.Tx) error { return s.checkNotDiscarded(tx, runID) })
 }

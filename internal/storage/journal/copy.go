@@ -27,7 +27,7 @@ func (c Copier) Run(ctx context.Context, id string) error {
 	}
 	uploader := c.To.NewUploader(c.From)
 	uploader.SkipPublished(ctx, c.Project, run.Plan.Commit)
-	// The files of a run that was discarded are gone, and its record is not.
+	// A discarded run has no files left, but its record is still copied.
 	if base, err := c.From.Tree(run.Plan.Base); err == nil {
 		for _, entry := range run.Entries {
 			if err := AddEventFiles(uploader, base, entry.Event); err != nil {
@@ -43,14 +43,15 @@ func (c Copier) Run(ctx context.Context, id string) error {
 	}); err != nil {
 		return err
 	}
-	// Attestations that were made there in the meantime stand for these.
+	// If the run was attested there in the meantime, those attestations are kept instead.
 	if err := c.stream(ctx, attestationStream(id)); err != nil && !errors.Is(err, eventlog.ErrExists) {
 		return err
 	}
 	return c.reviews(ctx, id)
 }
 
-// stream appends what the copy lacks, unless the two have gone different ways.
+// stream appends the events that the copy lacks. If the two streams have diverged,
+// it fails with eventlog.ErrExists.
 func (c Copier) stream(ctx context.Context, s eventlog.Stream) error {
 	events, err := c.From.Events.Read(ctx, s.Name, 0)
 	if errors.Is(err, eventlog.ErrNotFound) {
@@ -72,7 +73,8 @@ func (c Copier) stream(ctx context.Context, s eventlog.Stream) error {
 	})
 }
 
-// reviews copies those that a run paid for, so that moving buys no second opinion.
+// reviews copies the reviews that a run paid for, so that the same candidate is not
+// reviewed again on the shared store.
 func (c Copier) reviews(ctx context.Context, id string) error {
 	events, err := c.From.Events.Read(ctx, reviewStream.Name, 0)
 	reviews, err := eventlog.DecodeAll[loop.Review](events, err)

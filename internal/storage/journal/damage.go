@@ -7,38 +7,42 @@ import (
 	"loopproof/internal/storage/eventlog"
 )
 
-// ReadPastDamage reads on past the damage in a run's record. It gives the later events
-// that can still be read, which are folded into nothing, and names each gap.
-func (r *Run) ReadPastDamage(ctx context.Context) (later []Entry, gaps []string) {
+// ReadPastDamage returns the events after the damage in a run's record that can
+// still be read, and a description of each damage. Those events are not applied to
+// the run's state.
+func (r *Run) ReadPastDamage(ctx context.Context) (later []Entry, damage []string) {
 	if r.Damage == nil {
 		return nil, nil
 	}
-	survey, gaps := salvage(ctx, r.events, RunStream(r.Plan.RunID), r.Damage)
-	for _, stored := range survey {
+	events, damage := salvage(ctx, r.events, RunStream(r.Plan.RunID), r.Damage)
+	for _, stored := range events {
 		if e, err := loop.Decode(stored.Type, stored.Version, stored.Body); err == nil && stored.Seq > int64(len(r.Entries)) {
 			later = append(later, Entry{stored.Seq, stored.Time, e, digest(stored.Body)})
 		}
 	}
-	return later, gaps
+	return later, damage
 }
 
-// ListDamage names each gap in a turn's record, given the error at which Entries stopped.
+// ListDamage describes each damage in a turn's record. first is the error at which
+// Entries stopped.
 func (t *Turn) ListDamage(ctx context.Context, first error) []string {
-	_, gaps := salvage(ctx, t.events, t.stream().Name, first)
-	return gaps
+	_, damage := salvage(ctx, t.events, t.stream().Name, first)
+	return damage
 }
 
-// salvage falls back on the first fault, which may lie in a body of a sound chain.
+// salvage returns a stream's readable events, and describes its damage. If the hash
+// chain is sound, the fault lay in an event's body, and first describes it.
 func salvage(ctx context.Context, events *eventlog.Store, stream string, first error) ([]eventlog.Event, []string) {
-	survey, err := events.Salvage(ctx, stream)
-	if err != nil || len(survey.Damage) == 0 {
-		return survey.Events, []string{first.Error()}
+	salvaged, err := events.Salvage(ctx, stream)
+	if err != nil || len(salvaged.Damage) == 0 {
+		return salvaged.Events, []string{first.Error()}
 	}
-	return survey.Events, survey.Messages()
+	return salvaged.Events, salvaged.Messages()
 }
 
-// ListDamage names each decision, promotion or discard that is not as it was recorded.
+// ListDamage describes each damage in the record of the scope's decisions,
+// promotions and discards.
 func (s Scope) ListDamage(ctx context.Context) ([]string, error) {
-	survey, err := s.Events.Salvage(ctx, s.stream().Name)
-	return survey.Messages(), err
+	salvaged, err := s.Events.Salvage(ctx, s.stream().Name)
+	return salvaged.Messages(), err
 }

@@ -9,8 +9,9 @@ import (
 	"loopproof/internal/sys/fault"
 )
 
-// ProjectFor picks the checkout in which to act on a run: its own, unless workdir names
-// another or, on a shared store, the current one is a clone of the same repository.
+// ProjectFor picks the project in which to act on a run. That is workdir if it is
+// given. On a shared store, it is the current project if that is a clone of the
+// run's repository. Otherwise it is the project that the run started in.
 func (r *Run) ProjectFor(ctx context.Context, h *home.Home, workdir string) (string, error) {
 	project, err := home.FindProject(workdir)
 	if err != nil && workdir != "" {

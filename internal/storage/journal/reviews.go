@@ -7,8 +7,9 @@ import (
 	"loopproof/internal/storage/eventlog"
 )
 
-// Reviews remembers every review by what was reviewed, and how. It belongs to
-// no run or scope, so that neither a new id nor a new name buys a second opinion.
+// Reviews remembers every review by what was reviewed, and how. It belongs to no run
+// or scope, so starting a new run or renaming the scope does not get the same
+// candidate reviewed again.
 type Reviews struct{ Events *eventlog.Store }
 
 const reviewType = "review"

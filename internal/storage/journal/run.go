@@ -12,13 +12,12 @@ import (
 	"strings"
 	"time"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/loop"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 )
 
 const runKind = "run"
@@ -63,7 +62,7 @@ func DryRun(ctx context.Context, plan loop.Plan) (*Run, error) {
 	return r, r.Append(ctx, loop.Started{Plan: plan})
 }
 
-// CheckRunIDFree refuses the id of an earlier run.
+// CheckRunIDFree fails if an earlier run has the id.
 func CheckRunIDFree(ctx context.Context, events *eventlog.Store, id string) error {
 	_, err := events.Stream(ctx, RunStream(id))
 	switch {
@@ -184,8 +183,8 @@ func NoSuchRun(id string) error {
 	return fault.Invalid("run_not_found", "there is no run %q\nLeave out --run-id for this project's latest run, or check LOOPPROOF_HOME.", id)
 }
 
-// LatestRun finds the project's newest run. A run's own workspace stands for
-// that run.
+// LatestRun finds the id of the project's newest run. If project is a run's
+// workspace, it gives that run.
 func LatestRun(ctx context.Context, h *home.Home, project string) (string, error) {
 	if rel, inside := disk.Within(h.RunDir(""), project); inside && rel != "." {
 		id, _, _ := strings.Cut(rel, "/")
@@ -213,7 +212,7 @@ func RunIsLatest(ctx context.Context, project string, states ...*home.Home) (boo
 		if len(streams) == 0 {
 			continue
 		}
-		// Two stores have nothing but the clock in common.
+		// Ticks of two stores cannot be compared, so times are.
 		if last := slices.MaxFunc(streams, func(a, b eventlog.Stream) int { return cmp.Compare(a.Tick, b.Tick) }); last.Updated.After(latest.Updated) {
 			latest = last
 		}

@@ -35,9 +35,9 @@ type Decision struct {
 	Gaps []proof.Gap `json:"gaps"`
 }
 
-// Acceptance words an owner's decision on a candidate. A level is the score
-// that the owner settles for, which the candidate must have reached; without
-// one, it is whatever the candidate scored.
+// Acceptance builds the Decision that accepts a candidate, and records nothing.
+// level is the score that the owner settles for, which the candidate must have
+// reached. If it is nil, the candidate's own score is used.
 func (r *Run) Acceptance(candidate proof.TreeID, by, reason string, level *float64) (Decision, error) {
 	id := r.Plan.RunID
 	d := Decision{

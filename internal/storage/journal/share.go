@@ -16,15 +16,15 @@ import (
 func AddEventFiles(p *home.Uploader, base *tree.Tree, event loop.Event) error {
 	n := refFinder{seen: map[BlobRef]bool{}}
 	n.event("", event)
-	for _, named := range n.found {
-		sum, err := blob.ParseSum(named.SHA256)
+	for _, ref := range n.found {
+		sum, err := blob.ParseSum(ref.SHA256)
 		if err != nil {
 			continue // A command may report anything as a file's hash.
 		}
 		switch started, _ := event.(loop.Started); {
-		case !named.Tree:
+		case !ref.Tree:
 			p.Add(sum)
-		case named.SHA256 == string(started.Plan.Policy.Holdout):
+		case ref.SHA256 == string(started.Plan.Policy.Holdout):
 			err = p.AddTree(nil, tree.ID(sum))
 		default:
 			err = p.AddTree(base, tree.ID(sum))

@@ -79,7 +79,7 @@ type Call struct {
 type Turn struct {
 	Opening
 	events *eventlog.Store
-	// opened is the tick of its opening, and updated when it was last heard from.
+	// opened is the tick of its first event, and updated the time of its last.
 	opened  eventlog.Tick
 	updated time.Time
 }
@@ -131,12 +131,12 @@ func readOpening(ctx context.Context, events *eventlog.Store, stream eventlog.St
 	return &Turn{Opening: o, events: events, opened: first.Tick, updated: stream.Updated}, err
 }
 
-// maxRecentTurns bounds how many turns can be under way at once in one worktree, or
-// one conversation, and still be told apart.
+// maxRecentTurns is how many of the newest turns of a worktree, or of a
+// conversation, are looked at. An older one that is still under way is not found.
 const maxRecentTurns = 32
 
-// WorktreeTurns lists a worktree's recent turns that were heard from since a
-// tick, the last heard from first.
+// WorktreeTurns lists a worktree's recent turns that have an event at or after a
+// tick, the most recently active first.
 func WorktreeTurns(ctx context.Context, events *eventlog.Store, project string, since eventlog.Tick) ([]*Turn, error) {
 	streams, err := recentTurns(ctx, events, project)
 	if err != nil {
@@ -156,7 +156,7 @@ func WorktreeTurns(ctx context.Context, events *eventlog.Store, project string, 
 	return turns, nil
 }
 
-// LatestTurn finds the worktree's turn that was last heard from, or nil.
+// LatestTurn finds the worktree's most recently active turn, or nil.
 func LatestTurn(ctx context.Context, events *eventlog.Store, project string) (*Turn, error) {
 	streams, err := recentTurns(ctx, events, project)
 	if err != nil || len(streams) == 0 {
@@ -190,10 +190,10 @@ func CurrentTurns(ctx context.Context, events *eventlog.Store, session string) (
 	return append([]*Turn{lead}, parts...), err
 }
 
-// Opened places the start of the turn among the store's events.
+// Opened is the tick of the turn's first event.
 func (t *Turn) Opened() eventlog.Tick { return t.opened }
 
-// Updated is when the turn was last heard from.
+// Updated is the time of the turn's last event.
 func (t *Turn) Updated() time.Time { return t.updated }
 
 // Begin records the tree on which a call starts. key pairs it with its end.

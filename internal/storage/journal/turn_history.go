@@ -38,10 +38,12 @@ type History struct {
 	times []time.Time
 }
 
-// Accounted reports whether tools were used, and Wrote covers every use.
+// Accounted reports whether the agent used tools, and we saw both ends of every
+// call, so that Wrote lists all that it changed.
 func (h History) Accounted() bool { return h.Acted && len(h.unwatched) == 0 }
 
-// Miss allows for a call that is not on the record, and may have done anything.
+// Miss notes that a call went unrecorded. It may have changed anything, so Accounted
+// is false from then on.
 func (h *History) Miss() { h.Acted, h.unwatched["missed"] = true, true }
 
 // Idle reports whether the agent was surely not at work at a time: all its

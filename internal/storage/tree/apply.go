@@ -50,8 +50,9 @@ func (s *Store) Checkout(ctx context.Context, root string, r *Rules, t *Tree) er
 	return (&applier{store: s, rules: r}).run(ctx, root, changes)
 }
 
-// dropBytecode removes what Python compiled beside the files that are to change.
-// It trusts that while a source keeps its size and its time in whole seconds.
+// dropBytecode removes the __pycache__ beside each Python file that is to change.
+// Python would go on using it if the new source had the same size, and the same time
+// in whole seconds.
 func dropBytecode(root string, r *Rules, changes []Change) error {
 	ways := newFolders(root)
 	for _, c := range changes {

@@ -22,8 +22,8 @@ func makeLarge[T any](n int) []T {
 	return items
 }
 
-// quickestLstat picks the way to test the stamps under root. Only a disk of this
-// machine's is sure to answer, as rawLstat needs.
+// quickestLstat picks rawLstat if root is on a local file system. On a network one a
+// call may hang, which rawLstat cannot allow.
 func quickestLstat(root string) func(handle, string) (stamp, error) {
 	var fs unix.Statfs_t
 	local := []uint32{unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC}
@@ -33,8 +33,8 @@ func quickestLstat(root string) func(handle, string) (stamp, error) {
 	return handle.lstat
 }
 
-// rawLstat is lstat at a sixth less. It allocates nothing and does not tell Go's
-// scheduler, which can then run nothing else in its place, not even a timer.
+// rawLstat is lstat, a sixth faster. It allocates nothing and does not tell Go's
+// scheduler about the call, so nothing else can run on this thread until it returns.
 func (h handle) rawLstat(name string) (stamp, error) {
 	var path [unix.NAME_MAX + 1]byte
 	var st unix.Statx_t

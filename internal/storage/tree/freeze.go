@@ -31,7 +31,8 @@ type commitState struct {
 	settings map[string]git.ScopedSettings
 }
 
-// governs reports whether the folder's ignore file is to be taken from history.
+// governs reports whether the folder's ignore file is read from the commit, and not
+// from the disk.
 func (h *commitState) governs(dir string) bool {
 	if h == nil {
 		return false
@@ -110,8 +111,9 @@ func freeze(ctx context.Context, l *lister, o Options, past *commitState) (*Rule
 	return r, nil
 }
 
-// addOuterRepo adds the repository that root lies in. One that ignores all of
-// root, as a repository of dotfiles does, has no say in the project.
+// addOuterRepo adds the ignore rules of the repository that root lies in. If that
+// repository ignores all of root and tracks nothing in it, as a repository of
+// dotfiles does, its rules are left out.
 func (f *freezer) addOuterRepo(ctx context.Context) (fold bool, err error) {
 	repo := git.Find(f.root)
 	if repo == nil {
@@ -140,7 +142,8 @@ func (f *freezer) addOuterRepo(ctx context.Context) (fold bool, err error) {
 	return fold, nil
 }
 
-// ignoresAncestor judges the folder that ends short bytes before the root.
+// ignoresAncestor reports whether files ignore the folder above the root whose path
+// is short bytes shorter than the root's.
 func ignoresAncestor(files []*ignoreFile, short int) bool {
 	for _, file := range slices.Backward(files) {
 		path := file.above[:len(file.above)-short-1]

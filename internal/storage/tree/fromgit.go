@@ -155,7 +155,8 @@ func (im *importer) readSubmodule(ctx context.Context, o git.Object) error {
 	return im.read(ctx, &repoAtCommit{Repo: sub, dir: dir, commit: o.ID})
 }
 
-// fit returns present itself if nothing differs.
+// fit builds the base from the commit's files, adjusted to the working copy as
+// FromGit describes. It returns present itself if nothing differs.
 func (im *importer) fit(ctx context.Context, present *Tree, rules *Rules) (*Tree, error) {
 	var recorded *Tree
 	var put []Entry

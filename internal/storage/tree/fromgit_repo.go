@@ -15,7 +15,8 @@ import (
 	"loopproof/internal/sys/disk"
 )
 
-// repoAtCommit is one repository's share of a commit's tree.
+// A repoAtCommit is the part of a commit's tree that one repository holds: the
+// project's own, or a submodule.
 type repoAtCommit struct {
 	*git.Repo
 	dir    string // where it lies under the root; "" or ends in a slash
@@ -26,7 +27,7 @@ type repoAtCommit struct {
 
 	ignores    map[string]string // the text of each .gitignore, by its folder
 	submodules []git.Object
-	// Its files are the stored tree id if it was recalled, and otherwise blobs.
+	// Its files are the stored tree id if it came from the cache, and otherwise blobs.
 	id    ID
 	blobs []git.Object
 }

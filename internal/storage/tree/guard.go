@@ -55,7 +55,7 @@ func (a *applier) checkUnedited(ctx context.Context, changes []Change) error {
 	return nil
 }
 
-// guard is the last look at a file before it is replaced or removed.
+// guard tests a file for edits once more, just before it is replaced or removed.
 func (a *applier) guard(ctx context.Context, path string) error {
 	c, planned := a.planned[path]
 	if !a.guarded || !planned {

@@ -75,8 +75,9 @@ func trimTrailingSpaces(line string) string {
 	return trimmed
 }
 
-// A patternGroup holds up to 64 patterns, one to a bit. Each table says which of them
-// allow a byte in one position, so a path meets only a few of them.
+// A patternGroup holds up to 64 patterns, one for each bit of a mask. Its tables
+// give, for a first or last byte, the mask of the patterns that allow it. So a path
+// is matched in full against only a few of them.
 type patternGroup struct {
 	patterns                      []*pattern
 	nameStart, nameEnd, pathStart byteTable
@@ -157,8 +158,8 @@ func compileIgnore(dir, above, text string, fold bool) *ignoreFile {
 	return f
 }
 
-// A folderIgnores is what ignore files say of the names in one folder, the
-// deciding patterns first.
+// folderIgnores holds the patterns that could match a name in one folder, in falling
+// precedence.
 type folderIgnores []folderPatterns
 
 type folderPatterns struct {
@@ -168,7 +169,8 @@ type folderPatterns struct {
 	fold   bool
 }
 
-// ignoresIn fits files, in rising precedence, to a folder that lies under them all.
+// ignoresIn picks from files, which come in rising precedence, the patterns that
+// could match in a folder below them all.
 func ignoresIn(files []*ignoreFile, folder string) (fitted folderIgnores) {
 	n := 0
 	for _, f := range files {

@@ -81,7 +81,7 @@ func TestManyStarsDoNotExplode(t *testing.T) {
 	}
 }
 
-// The sieves and literal shortcuts must never change an answer.
+// The pattern groups and literal shortcuts must never change an answer.
 func FuzzIgnoreFile(f *testing.F) {
 	f.Add("*.o\n!/a/**/b[0-9]\n[[:alpha:]]*/\nx\\ ", "a/c/b1", true)
 	f.Add("a*\n"+strings.Repeat("b\n", 70)+"!*c", "ab", false)

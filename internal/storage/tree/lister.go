@@ -24,7 +24,7 @@ type lister struct {
 	started time.Time
 	// fresh holds the listings that had to be read from the disk, by folder.
 	fresh sync.Map
-	// objects, if set, learns of each file that a scan reads.
+	// objects, if set, is told git's id for each file that a scan reads.
 	objects *objectIndex
 }
 
@@ -48,7 +48,8 @@ func uncachedLister(root string) (*lister, error) {
 	return &lister{root: root, started: time.Now()}, err
 }
 
-// lister tests every remembered stamp. That is most of what a scan costs.
+// lister loads root's stat cache, and compares every stamp in it with the disk. That
+// is most of what a scan costs.
 func (s *Store) lister(ctx context.Context, root string) (*lister, error) {
 	l, err := uncachedLister(root)
 	if err != nil {
@@ -69,8 +70,9 @@ func (s *Store) lister(ctx context.Context, root string) (*lister, error) {
 	})
 }
 
-// revalidate also forgets the files that have changed. It leaves whatever cannot be
-// read for the scan to report.
+// revalidate compares a folder's record with the disk, and drops the cached sums of
+// the files that have changed. It ignores what cannot be read, which the scan then
+// reports.
 func (l *lister) revalidate(r *folderRecord, stampOf func(handle, string) (stamp, error)) {
 	scratch := childBuffers.Get().(*[256]child)
 	defer childBuffers.Put(scratch)
@@ -118,11 +120,12 @@ func decodeRecord(children []child, text string) (_ stamp, pack string, _ []chil
 	return decodeStamp(st), pack, children
 }
 
-// A listing is a folder's children. Those with a memo are as it says.
+// A listing is a folder's children. The cached stamp and sum of each, if any, are
+// current.
 type listing struct {
 	// stamp is from before the reading, and zero unless settled.
 	stamp stamp
-	// pack holds every child that has a memo, or is "".
+	// pack holds every child that has a cached sum, or is "".
 	pack     string
 	children []child
 	// intact is set if this is just what the cache holds.

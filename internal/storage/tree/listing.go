@@ -9,11 +9,11 @@ import (
 	"loopproof/internal/storage/blob"
 )
 
-// child is a name in a folder.
+// A child is a name in a folder.
 type child struct {
 	name   string
 	kind   kind
-	cached string // a settled stamp and the sum that went with it, or ""
+	cached string // from the stat cache: the file's stamp and its sum, or ""
 }
 
 const cachedSize = uint64(stampSize + len(blob.Sum{}))

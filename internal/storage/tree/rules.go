@@ -61,7 +61,7 @@ func Only(o Options) (*Rules, error) {
 	return r, err
 }
 
-// EscapeGlob makes a glob that matches one path, and what lies in it.
+// EscapeGlob makes a glob that matches exactly one path, and what lies in it.
 func EscapeGlob(path string) string {
 	if path == "." {
 		return "**"
@@ -86,7 +86,7 @@ func cleanGlobs(globs []string) ([]string, error) {
 	return cleaned, nil
 }
 
-// leadTo makes scans pass through every folder above path, ignored or not.
+// leadTo makes scans enter every folder above path, even one that is ignored.
 func (r *Rules) leadTo(path string) {
 	for dir := parent(path); dir != "" && !r.leads[dir+"/"]; dir = parent(dir) {
 		r.leads[dir+"/"] = true
@@ -109,7 +109,7 @@ func (r *Rules) Ignored(path string) bool {
 	return r.fileClass(in, path) != counted
 }
 
-// folderState is what the rules know on arriving in a folder.
+// A folderState is what the rules know about a folder, from the way down to it.
 type folderState struct {
 	path           string // ends in a slash; "" for the root
 	depth          int
@@ -255,13 +255,14 @@ func mayMatchBelow(glob, dir string) bool {
 	return true
 }
 
-// cursor finds the places of paths with no disk to walk, quickly when they come sorted.
+// A cursor works out folders' states from paths alone, without reading the disk. It
+// is quickest when the paths come sorted.
 type cursor struct {
 	rules *Rules
 	stack []folderState
 }
 
-// seek returns the place of the folder that holds path.
+// seek returns the state of the folder that holds path.
 func (c *cursor) seek(path string) *folderState {
 	if c.stack == nil {
 		c.stack = make([]folderState, 1, 16)

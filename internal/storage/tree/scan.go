@@ -209,8 +209,9 @@ func (s *Store) commonPack(children []child) (name string) {
 	return name
 }
 
-// folderError forgives a folder that went away, and a closed one that is
-// ignored and was tried only in case it held something included.
+// folderError ignores two failures to list a folder: it was removed meanwhile, or it
+// is an ignored folder that we may not read, and was opened only to look for
+// included files.
 func (sc *scanner) folderError(d *scannedFolder, err error) error {
 	if d.path != "" && disk.Gone(err) || errors.Is(err, fs.ErrPermission) && d.class != counted && !d.included && !sc.rules.leads[d.path] {
 		return nil
@@ -309,8 +310,8 @@ func (sc *scanner) readEntry(ctx context.Context, e *Entry, k kind) (stamp, erro
 	return stamp{}, nil
 }
 
-// sizedReader spares a file the read that would find its end, if a short read has just
-// brought it to the size that it had.
+// A sizedReader saves a system call for each file. When a short read brings the file
+// to its known size, it reports io.EOF without reading again.
 type sizedReader struct {
 	handle
 	left int64

@@ -124,7 +124,8 @@ func (y *syncer) run(ctx context.Context) error {
 	return nil
 }
 
-// listBoth takes a folder of src that cannot be read for absent.
+// listBoth lists the folder in src and in dst. One in src that cannot be read is
+// treated as absent.
 func (y *syncer) listBoth(p *folderPair) (err error) {
 	src, dst := disk.Under(y.src, p.path), disk.Under(y.dst, p.path)
 	if st, err := lstat(src); err == nil && st.kind() == kindFolder && (p.above == nil || p.above.srcMode != 0) && src != y.store && src != y.dst {
@@ -184,7 +185,8 @@ func (y *syncer) visit(p *folderPair) error {
 	return nil
 }
 
-// want takes on a child of src, unless it is none of our business.
+// want queues a child of src for copying if it is an ignored file, or a folder that
+// may hold one. It reports whether it did.
 func (y *syncer) want(p *folderPair, c child) bool {
 	path := p.path + c.name
 	if c.kind == kindFolder {

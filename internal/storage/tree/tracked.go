@@ -12,8 +12,8 @@ import (
 	"loopproof/internal/sys/codec"
 )
 
-// A trackedList is the files of a git index or of a commit. A large project's take
-// long to go through, so what freezing learns from them is remembered.
+// A trackedList is the files that a git index or a commit tracks. In a large project
+// it takes long to go through, so trackedMemo caches what freezing needs of it.
 type trackedList struct {
 	// version changes whenever the list does. It is "" if that cannot be told.
 	version string
@@ -36,7 +36,7 @@ func trackedByIndex(r *git.Repo, dir string) trackedList {
 	return t
 }
 
-// What track learns is a list of paths, each after one of these.
+// track caches its findings as paths, each with one of these prefixes.
 const (
 	someFile     = "f"
 	submoduleAt  = "m"
@@ -77,7 +77,8 @@ func (f *freezer) track(t trackedList) (bool, error) {
 	return len(facts) > 0, err
 }
 
-// keepTracked makes count the tracked files that the rules so far leave out.
+// keepTracked adds to the rules the tracked files that they would otherwise leave
+// out.
 func (f *freezer) keepTracked() error {
 	rules, err := json.Marshal(f.Rules)
 	if err != nil {
@@ -114,14 +115,15 @@ func (r *Rules) leftOut(index []git.IndexEntry) (paths []string) {
 
 const trackedCache = "tracked"
 
-// A trackedMemo holds the answers that the last freeze of a root got.
+// A trackedMemo caches results that were computed from trackedLists, from one freeze
+// of a root to the next.
 type trackedMemo struct {
 	*lister
 	key       string
 	old, used map[string]string
 }
 
-// loadTrackedMemo keeps apart the freezes at a commit and those of the present.
+// loadTrackedMemo loads the cache. Freezes at a commit have one of their own.
 func (l *lister) loadTrackedMemo(past *commitState) *trackedMemo {
 	m := &trackedMemo{lister: l, old: map[string]string{}, used: map[string]string{}}
 	if past != nil {
@@ -136,7 +138,9 @@ func (l *lister) loadTrackedMemo(past *commitState) *trackedMemo {
 	return m
 }
 
-// compute answers a question about a list, whose text says all else that the answer depends on.
+// compute returns the result of work on a list, from the cache if the list has not
+// changed. question is the cache key: it must cover everything but the list that the
+// result depends on.
 func (m *trackedMemo) compute(t trackedList, question string, work func([]git.IndexEntry) []string) (answer []string, err error) {
 	key := blob.SumOf(append(codec.AppendString(nil, t.version), question...)).String()
 	if record, known := m.old[key]; known {

@@ -30,8 +30,9 @@ func (r Ring) Public() (text []byte, path string, err error) {
 	return text, path, err
 }
 
-// ParsePublic reads what Public wrote, also once an editor, a shell or a YAML
-// file has re-encoded or indented it. Its error reads on from the file's name.
+// ParsePublic reads what Public wrote, even after an editor, a shell or a YAML file
+// has re-encoded or indented it. Put the file's name before the error, as in
+// "key.pub is not a PEM file".
 func ParsePublic(text []byte) (ed25519.PublicKey, error) {
 	// PEM is ASCII, so this is all that a byte-order mark or UTF-16 adds.
 	ascii := strings.Map(func(r rune) rune {

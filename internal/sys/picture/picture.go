@@ -11,11 +11,11 @@ import (
 // maxPixels bounds the memory that decoding a small file can take.
 const maxPixels = 8192 * 8192
 
-// ErrBlank is Legible's error for a picture that is all one colour.
+// ErrBlank is Validate's error for a picture that is all one colour.
 var ErrBlank = errors.New("is blank: it is all one colour")
 
-// Validate refuses what is not a whole PNG file with something in it. Its error
-// reads on from the picture's name.
+// Validate fails unless data is a whole PNG file of more than one colour. Put the
+// picture's name before the error, as in "front.png is blank".
 func Validate(data []byte) error {
 	size, err := png.DecodeConfig(bytes.NewReader(data))
 	if err == nil && int64(size.Width)*int64(size.Height) > maxPixels {

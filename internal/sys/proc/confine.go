@@ -14,11 +14,12 @@ import (
 // ErrCannotConfine means that a child was to be confined, and so never ran.
 var ErrCannotConfine = errors.New("the sandbox cannot start")
 
-// A Confinement is all that a child can reach. It has processes and devices of
-// its own, no privileges, and the machine's files to read, but for the Mounts.
+// A Confinement is a sandbox for a child. The child gets its own processes and
+// devices, and no privileges. It can read the machine's files and write none, except
+// as the Mounts say.
 type Confinement struct {
-	// Mounts may come in any order: the deepest governs a path, and of two at
-	// one path, that with the later Access.
+	// Mounts may come in any order. The deepest one decides for a path. Of two at the
+	// same path, the one with the greater Access wins.
 	Mounts []Mount
 	// Online leaves it the machine's network. Otherwise it has a loopback of its own.
 	Online bool
@@ -36,11 +37,11 @@ type Mount struct {
 	Under []string
 }
 
-// work is where the kernel prepares what it puts in a layer.
+// work is the overlay's work folder, which the kernel needs beside From.
 func (m Mount) work() string { return m.From + "-work" }
 
-// release opens the folder that the kernel leaves with no permissions, on which
-// whoever measures or removes a layer would stumble.
+// release makes each overlay's work folder accessible. The kernel leaves it with no
+// permissions, which would stop gc from measuring or removing it.
 func (c *Confinement) release() {
 	for _, m := range c.Mounts {
 		if m.Access == Layered && m.From != "" {
@@ -70,7 +71,7 @@ const (
 // statusFD is where bubblewrap reports, out of the child's reach, that it ran the child.
 const statusFD = "3"
 
-// confine makes the job bubblewrap's.
+// confine changes the job to run its command inside bubblewrap.
 func (j *job) confine(c *Confinement) error {
 	if runtime.GOOS != "linux" {
 		return fmt.Errorf("%w: it needs Linux", ErrCannotConfine)

@@ -28,8 +28,8 @@ func childAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: unix.SIGKILL}
 }
 
-// straysRemain reports whether descendants live on though we have no child.
-// A subreaper's cannot.
+// straysRemain reports whether descendants are alive though we have no child left.
+// On Linux that cannot be, since orphans become our children.
 func straysRemain(int) bool { return false }
 
 // signalDescendants signals everything below us. Errors mean that a process is

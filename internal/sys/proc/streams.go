@@ -19,7 +19,7 @@ type streams struct {
 	child [3]*os.File
 	tail  *Tail
 
-	// owned is closed once the child is gone, and outputs once they are dry.
+	// owned is closed once the child is gone, and outputs once they have been read to the end.
 	owned, outputs []*os.File
 	copying        sync.WaitGroup
 	fed            chan struct{}

@@ -48,7 +48,7 @@ type startReport struct {
 
 type endReport struct {
 	Result
-	// NeverRan marks a failure of bubblewrap's, which must not pass for the child's.
+	// NeverRan means that bubblewrap failed before it ran the child, so Exit is not the child's.
 	NeverRan bool
 }
 

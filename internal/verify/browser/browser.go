@@ -32,7 +32,8 @@ type Site struct {
 	Chromium string
 }
 
-// A troubleError keeps the pages from being judged at all.
+// A troubleError means that the pages could not be judged at all, as when Chromium
+// is missing.
 type troubleError struct{ proof.Trouble }
 
 func (t *troubleError) Error() string { return t.Message + "\n" + t.Remedy }
@@ -41,8 +42,8 @@ func newTrouble(cause proof.Cause, remedy, format string, args ...any) error {
 	return &troubleError{proof.Trouble{Cause: cause, Message: fmt.Sprintf(format, args...), Remedy: remedy}}
 }
 
-// withTimeout runs one step within the site's time limit. Late completes the
-// sentence "... within 2m0s".
+// withTimeout runs one step within the site's time limit. If that passes, the error
+// is late followed by "within 2m0s".
 func (s Site) withTimeout(ctx context.Context, late, remedy string, step func(context.Context) error) error {
 	if s.Timeout == 0 {
 		return step(ctx)
@@ -89,7 +90,7 @@ func (s Site) withSession(ctx context.Context, do func(*session) error) error {
 	if err := do(&session{s, server, chromium}); err != nil {
 		return err
 	}
-	// With ours gone, there is no telling whose server answered.
+	// If our server has exited, another program may have answered on its port.
 	return server.exitError()
 }
 

@@ -220,11 +220,11 @@ func TestCapturesRepeatToThePixel(t *testing.T) {
 	needChromium(t)
 	site := siteOf(t, map[string]string{"index.html": restless})
 	site.Ready = "loaded"
-	shoot := CaptureSpec{Views: []View{{"front", "/?a", Viewport{400, 300}}}, Warmup: 4, Pose: "({eye: location.search})", Conditions: "gl.getError()"}
+	spec := CaptureSpec{Views: []View{{"front", "/?a", Viewport{400, 300}}}, Warmup: 4, Pose: "({eye: location.search})", Conditions: "gl.getError()"}
 	var pictures [2][]byte
 	for i := range pictures {
 		out := t.TempDir()
-		c, err := Capture(t.Context(), site, shoot, out)
+		c, err := Capture(t.Context(), site, spec, out)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-// DefaultWarmup is the number of warm-up frames for a shoot that names none.
+// DefaultWarmup is the number of warm-up frames unless another is given.
 const DefaultWarmup = 3
 
 // A CaptureSpec is the views to capture of a site.
@@ -71,15 +71,15 @@ var freezeScript string
 
 // Capture writes a PNG file of each view in the folder out. A page that would
 // fail Check is an error, and its picture is left for diagnosis.
-func Capture(ctx context.Context, site Site, shoot CaptureSpec, out string) (Captures, error) {
+func Capture(ctx context.Context, site Site, spec CaptureSpec, out string) (Captures, error) {
 	c := Captures{
-		Warmup: shoot.Warmup, Diagnostics: map[string][]Problem{},
+		Warmup: spec.Warmup, Diagnostics: map[string][]Problem{},
 		Conditions: Conditions{Renderer: "software", Platform: runtime.GOOS + "/" + runtime.GOARCH, Views: map[string]json.RawMessage{}},
 	}
 	err := site.withSession(ctx, func(s *session) error {
 		c.Engine = s.chromium.version
-		for _, view := range shoot.Views {
-			if err := c.add(s, shoot, view, out); err != nil {
+		for _, view := range spec.Views {
+			if err := c.add(s, spec, view, out); err != nil {
 				return fmt.Errorf("cannot capture the view %q: %w", view.ID, err)
 			}
 		}
@@ -91,20 +91,20 @@ func Capture(ctx context.Context, site Site, shoot CaptureSpec, out string) (Cap
 	return c, err
 }
 
-func (c *Captures) add(s *session, shoot CaptureSpec, view View, out string) error {
+func (c *Captures) add(s *session, spec CaptureSpec, view View, out string) error {
 	taken := Captured{ID: view.ID, File: view.ID + ".png", Pose: Pose{Page: view.Page, Viewport: view.Viewport}}
 	var conditions json.RawMessage
 	seen, err := s.open(visit{page: view.Page, viewport: view.Viewport, prelude: freezeScript, inspect: func(ctx context.Context, t *tab) error {
 		if err := t.settle(ctx); err != nil || !t.loadedOwnPage() {
 			return err
 		}
-		picture, err := t.capture(ctx, shoot.Warmup)
+		picture, err := t.capture(ctx, spec.Warmup)
 		if err != nil {
 			return err
 		}
 		var errPose, errConditions error
-		taken.Pose.Camera, errPose = evaluateJSON(ctx, "pose", shoot.Pose)
-		conditions, errConditions = evaluateJSON(ctx, "conditions", shoot.Conditions)
+		taken.Pose.Camera, errPose = evaluateJSON(ctx, "pose", spec.Pose)
+		conditions, errConditions = evaluateJSON(ctx, "conditions", spec.Conditions)
 		return errors.Join(errPose, errConditions, os.WriteFile(filepath.Join(out, taken.File), picture, 0o644))
 	}})
 	if failed := failures(seen.problems); len(failed) > 0 {

@@ -27,10 +27,10 @@ const (
 func Check(ctx context.Context, site Site, pages []string, out string, log io.Writer) (proof.Result, error) {
 	var result proof.Result
 	err := site.withSession(ctx, func(s *session) error {
-		route := s.listPages(pages)
-		for i := 0; i < len(route.pages); i++ {
-			page := route.pages[i]
-			seen, err := s.checkPage(route, i, out)
+		list := s.listPages(pages)
+		for i := 0; i < len(list.pages); i++ {
+			page := list.pages[i]
+			seen, err := s.checkPage(list, i, out)
 			logPage(log, page, seen, err == nil)
 			if err != nil {
 				return err
@@ -40,8 +40,8 @@ func Check(ctx context.Context, site Site, pages []string, out string, log io.Wr
 				result.Findings = append(result.Findings, proof.Finding{Key: page + ": " + p.Message, File: page, Rule: string(p.Rule), Text: page + ": " + p.String()})
 			}
 		}
-		if route.skipped > 0 {
-			fmt.Fprintf(log, "%s not opened. List the pages that matter in %s.\n", proof.Plural(route.skipped, "more page"), proof.PolicyFile)
+		if list.skipped > 0 {
+			fmt.Fprintf(log, "%s not opened. List the pages that matter in %s.\n", proof.Plural(list.skipped, "more page"), proof.PolicyFile)
 		}
 		return nil
 	})

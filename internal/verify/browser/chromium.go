@@ -81,7 +81,7 @@ func usualPlaces() []string {
 
 // switches are added to chromedp's own, which turn the sandbox off only for root.
 var switches = []string{
-	// The browser has no business of its own on the network.
+	// The browser must make no requests of its own.
 	"disable-quic", "disable-component-update", "disable-domain-reliability", "no-pings",
 	"disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,NetworkTimeServiceQuerying," +
 		// Nobody sees its toolbar, which would take processes of its own.

@@ -19,7 +19,8 @@ const (
 // A pageList is the pages of a check, in order. It may grow on the way.
 type pageList struct {
 	pages []string
-	// required counts the first pages, which must be there. The rest are only what we found.
+	// required is how many of the first pages must load. The rest were only discovered,
+	// and are skipped if they lead to another site, a sign-in or a download.
 	required int
 	// followLinks is set until the front page's links have been added.
 	followLinks bool
@@ -27,8 +28,8 @@ type pageList struct {
 	skipped int
 }
 
-// listPages is the pages that were listed; else a folder's HTML files; else the
-// server's front page and those that it links to.
+// listPages returns the pages that were listed; else a folder's HTML files; else the
+// server's front page, to which addLinks adds those that it links to.
 func (s *session) listPages(listed []string) *pageList {
 	switch {
 	case len(listed) > 0:

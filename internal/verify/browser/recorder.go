@@ -35,7 +35,7 @@ type Problem struct {
 	Rule Rule `json:"rule"`
 	// Message is the same on every tree that has the problem.
 	Message string `json:"message"`
-	// Detail is what may vary, such as a line number. It reads on from Message.
+	// Detail is what may vary, such as a line number. It is printed right after Message.
 	Detail string `json:"detail,omitempty"`
 	// Warning marks one that is reported and fails nothing.
 	Warning bool `json:"warning,omitempty"`
@@ -154,7 +154,7 @@ func (w *tabRecorder) answered(e *network.EventResponseReceived) {
 	if r.own {
 		p.Rule, p.Message = BadStatus, fmt.Sprintf("the page gave status %d", status)
 	}
-	// Pages ask who is signed in, and nobody is.
+	// Nobody is signed in, so a refused request for data is expected.
 	p.Warning = r.carriesData() && needsLogin(status)
 	if status >= http.StatusInternalServerError && w.server.owns(r.address) {
 		p.Detail = w.server.outputClause()
@@ -202,7 +202,7 @@ func (w *tabRecorder) thrown(e *runtime.ExceptionDetails) {
 	w.add(p)
 }
 
-// logged weighs a call of console.error. Frameworks catch what a component
+// logged records a call of console.error. Frameworks catch what a component
 // throws and only log it, so an error that always means a bug is a page error.
 func (w *tabRecorder) logged(args []*runtime.RemoteObject) {
 	var words []string
@@ -254,7 +254,7 @@ func (w *tabRecorder) report(rule Rule, format string, args ...any) {
 	w.add(Problem{Rule: rule, Message: fmt.Sprintf(format, args...)})
 }
 
-// A tabState is what a watch has seen so far.
+// A tabState is what a tabRecorder has seen so far.
 type tabState struct {
 	address, kind string
 	status        int64

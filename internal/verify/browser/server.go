@@ -153,7 +153,8 @@ func isLocal(u *url.URL) bool {
 	return u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
 }
 
-// outputClause is a clause to end a message with, or "" if nothing was printed.
+// outputClause quotes the server's last lines of output, to end a message with. It
+// is "" if nothing was printed.
 func (sv *server) outputClause() string {
 	var lines []string
 	for line := range strings.Lines(sv.output.String()) {

@@ -122,11 +122,13 @@ func evaluate[T any](ctx context.Context, expression string) (value T, err error
 	return value, err
 }
 
-// idleScript waits by the page's own timers, so that those it set earlier have fired
-// however slow the machine is. It is true if the document has been read.
+// idleScript waits half a second on the page's own timer, so that timers which the
+// page set earlier have fired, however slow the machine is. It gives true if the
+// document has been parsed.
 const idleScript = `new Promise(done => setTimeout(() => done(document.readyState != "loading"), 500))`
 
-// settle waits until the page has its parts, and has asked for no more in a while.
+// settle waits until the page's scripts, styles and images have loaded, and it has
+// made no new request for a while.
 func (t *tab) settle(ctx context.Context) error {
 	for deadline := time.Now().Add(settleTimeout); ; {
 		before := t.state()

@@ -22,13 +22,12 @@ import (
 	"syscall"
 	"time"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 )
 
 // Variable holds the channel's address in a command's environment.
@@ -215,8 +214,8 @@ func read(path string, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(f, limit))
 }
 
-// readRequest refuses a field that it does not know: to pass one over would be
-// to answer another question.
+// readRequest refuses a field that it does not know, since ignoring it would answer
+// something other than what was asked.
 func readRequest(path string) (r Request, err error) {
 	data, err := read(path, maxRequest)
 	if err != nil {

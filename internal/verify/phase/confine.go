@@ -11,8 +11,8 @@ import (
 	"loopproof/internal/verify/sandbox"
 )
 
-// Confine has the stage's commands run in a box, which also gets the stage.
-// Without a cache of its own, it has one that lasts as long as the stage.
+// Confine makes the stage's commands run in a sandbox, and lets them write to the
+// stage. If the box has no cache folder, it gets one that End removes.
 func (s *Stage) Confine(box sandbox.Box) {
 	if box.Cache == "" {
 		box.Cache = filepath.Join(s.caches(), "own")
@@ -21,10 +21,11 @@ func (s *Stage) Confine(box sandbox.Box) {
 	s.Box = box.Writing(s.dir, s.Out, s.Temp).Reading(filepath.Join(s.dir, "bin"), filepath.Join(s.dir, "request.json"))
 }
 
-// caches lies beside the stage, since a command can write all over that.
+// caches is that cache folder. It lies outside the stage, since a command could
+// replace anything in there.
 func (s *Stage) caches() string { return s.dir + "-caches" }
 
-// Run runs a command on the stage.
+// Run runs a command, in the sandbox if Confine has set one.
 func (s *Stage) Run(ctx context.Context, spec proc.Spec) (proc.Result, error) {
 	ended, err := s.Box.Run(ctx, spec)
 	if s.Box.On() {
@@ -33,8 +34,9 @@ func (s *Stage) Run(ctx context.Context, spec proc.Spec) (proc.Result, error) {
 	return ended, err
 }
 
-// removeSpecialFiles leaves only files and folders on the stage. Through a link, we would
-// read for a confined command what it cannot, and a pipe would hang us.
+// removeSpecialFiles leaves only regular files and folders in the stage. A link
+// could make us read a file that the confined command may not, and a FIFO would hang
+// us.
 func (s *Stage) removeSpecialFiles() error {
 	return filepath.WalkDir(s.dir, func(path string, d fs.DirEntry, err error) error {
 		switch {

@@ -47,11 +47,12 @@ type Request struct {
 	Patch      string `json:"-"`
 	// Read returns a stored file by its hash.
 	Read func(sha256 string) ([]byte, error) `json:"-"`
-	// Meter, if set, hears what the command reported of its usage.
+	// Meter, if set, is called by End with the usage that the command reported.
 	Meter func(Request, Report) error `json:"-"`
 }
 
-// A Stage is the private folder of one command.
+// A Stage is the private folder and the environment of one command. The folder holds
+// its request file, its output folder and its usage report, until End.
 type Stage struct {
 	// Env is the command's whole environment.
 	Env []string
@@ -70,7 +71,7 @@ var hiddenVariables = []string{
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "OLDPWD",
 }
 
-// Begin sets a stage under parent for a command that will run in workdir.
+// Begin creates a Stage under parent, for a command that will run in workdir.
 func Begin(parent, workdir string, r Request) (*Stage, error) {
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return nil, err

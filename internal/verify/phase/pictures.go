@@ -21,7 +21,8 @@ type Picture struct {
 	Pose   json.RawMessage `json:"pose,omitempty"`
 }
 
-// writeInputs gives the command its copies, and fills in their paths.
+// writeInputs writes the request's pictures, rubric and patch into the stage, and
+// fills in their paths.
 func (s *Stage) writeInputs(r *Request) (err error) {
 	write := func(name string, data []byte) string {
 		file := filepath.Join(s.dir, "given", name)

@@ -37,9 +37,9 @@ func Shell(line string) Command {
 	return func(*Stage) ([]string, error) { return proc.Shell(line), nil }
 }
 
-// Ask runs a command on the stage for what it prints. The error is the
-// context's or the sandbox's: a command that we cancelled, or could not confine,
-// has no answer.
+// Ask runs a command and returns what it printed. A command that fails sets the
+// Answer's Fault. Ask itself fails only if ctx has ended or the sandbox cannot
+// start.
 func (s *Stage) Ask(ctx context.Context, spec proc.Spec) (Answer, error) {
 	stdout, stderr := &cappedBuffer{}, proc.NewTail(8<<10)
 	spec.Env, spec.Stdout, spec.Stderr = s.Env, stdout, stderr
@@ -94,7 +94,7 @@ func Decode(data []byte, value any) error {
 	return nil
 }
 
-// plainError words a decoding error without Go's types.
+// plainError rewrites a decoding error so that it mentions no Go type.
 func plainError(err error) error {
 	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && e.Field != "" {
 		return fmt.Errorf("%s cannot be this %s", e.Field, e.Value)

@@ -42,8 +42,8 @@ func (s *Stage) Usage() *Report {
 	return &r
 }
 
-// AbandonedUsage is what a call had reported when loopproof was killed, and its
-// stage under parent was left behind. It is at most a lower bound.
+// AbandonedUsage reads what a call had reported when loopproof was killed, from the
+// stage that it left under parent. The call may have spent more.
 func AbandonedUsage(parent, callID string) budget.Usage {
 	// With no stage to read, the cost stays unknown.
 	dirs, _ := os.ReadDir(parent)
