@@ -13,6 +13,7 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/all"
 )
 
 var detectable = []proof.Kind{proof.KindTest, proof.KindTypecheck, proof.KindLint}
@@ -60,7 +61,7 @@ func Counted(s Settings, f Flags) []string {
 func Resolve(s Settings, f Flags, files ecosystem.Files, project string) (proof.Policy, error) {
 	p, err := resolve(s, f, files, project)
 	for i, c := range p.Checks {
-		p.Checks[i].Command = ecosystem.Unanchor(c, files, project)
+		p.Checks[i].Command = all.Ecosystems.Unanchor(c, files, project)
 	}
 	return p, err
 }
@@ -84,7 +85,7 @@ func resolve(s Settings, f Flags, files ecosystem.Files, project string) (proof.
 	})
 	var err error
 	if len(p.Open) > 0 {
-		if p.Checks, err = ecosystem.Detect(files, project); err != nil {
+		if p.Checks, err = all.Ecosystems.Detect(files, project); err != nil {
 			return p, err
 		}
 	}
@@ -104,7 +105,7 @@ func flagChecks(commands []string) []proof.Check {
 	var checks []proof.Check
 	seen := map[proof.Kind]int{}
 	for _, command := range commands {
-		kind := ecosystem.KindOf(command)
+		kind := all.Ecosystems.KindOf(command)
 		name := string(kind)
 		if seen[kind]++; seen[kind] > 1 {
 			name = fmt.Sprint(name, "-", seen[kind])
@@ -141,7 +142,7 @@ func override(checks []proof.Check, s CheckSetting) ([]proof.Check, error) {
 	case first >= 0:
 		c.Kind, c.Dir = cmp.Or(c.Kind, checks[first].Kind), cmp.Or(c.Dir, checks[first].Dir)
 	default:
-		c.Kind = cmp.Or(c.Kind, ecosystem.KindOf(s.Command))
+		c.Kind = cmp.Or(c.Kind, all.Ecosystems.KindOf(s.Command))
 	}
 	return append(slices.DeleteFunc(checks, named), c), nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/all"
 )
 
 const browserName = string(proof.KindBrowser)
@@ -63,7 +64,7 @@ func (s CheckSetting) browserChecks(chromium string, files ecosystem.Files) []pr
 		own.Origin = proof.Detected
 	}
 	var checks []proof.Check
-	for _, found := range ecosystem.DetectPages(files, ecosystem.PageSearch{Insist: written, NoScripts: s.PageCheck.given()}) {
+	for _, found := range all.Ecosystems.DetectPages(files, ecosystem.PageSearch{Insist: written, NoScripts: s.PageCheck.given()}) {
 		c, pages := own, s.PageCheck
 		pages.Serve, pages.Static = found.Serve, found.Static
 		c.Command, c.Dir, c.Why = cmp.Or(found.Script, pages.command(chromium)), found.Dir, found.Why

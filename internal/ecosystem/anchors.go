@@ -11,8 +11,10 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem/formats"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
+	"loopproof/internal/sys/slash"
 )
 
 // An Anchor is an absolute path that ties a check to the project's own folder.
@@ -23,9 +25,9 @@ type Anchor struct {
 	Path string
 }
 
-// A Site is where a project lies: each absolute name of its folder, and what ~
+// A Location is where a project lies: each absolute name of its folder, and what ~
 // stands for.
-type Site struct {
+type Location struct {
 	Folders []string
 	Home    string
 }
@@ -33,8 +35,8 @@ type Site struct {
 // Anchors finds the first anchor of each check that has one, by the check's
 // name. It looks in commands, tasks, scripts, tests, what those import, and
 // settings of tools.
-func Anchors(checks []proof.Check, files Files, site Site) map[string]Anchor {
-	t, found := newTree(files), map[string]Anchor{}
+func (r *Registry) Anchors(checks []proof.Check, files Files, site Location) map[string]Anchor {
+	t, found := r.Open(files), map[string]Anchor{}
 	for _, c := range checks {
 		if a, ok := site.anchor(t, c); ok {
 			found[c.Name] = a
@@ -47,7 +49,7 @@ func Anchors(checks []proof.Check, files Files, site Site) map[string]Anchor {
 // is the full path of one of the tree's files. That path stays absolute, since
 // whatever is handed it may change folder. A command whose own shell may do so is
 // left as it is.
-func Unanchor(c proof.Check, files Files, project string) string {
+func (r *Registry) Unanchor(c proof.Check, files Files, project string) string {
 	folder := filepath.ToSlash(project) + "/"
 	if c.Dir != "" || !path.IsAbs(folder) || !strings.Contains(c.Command, folder) {
 		return c.Command
@@ -56,13 +58,13 @@ func Unanchor(c proof.Check, files Files, project string) string {
 	if err != nil {
 		return c.Command
 	}
-	t, moves := newTree(files), false
-	var edits []edit
+	t, moves := r.Open(files), false
+	var edits []formats.Edit
 	syntax.Walk(file, func(n syntax.Node) bool {
 		if word, ok := n.(*syntax.Word); ok {
 			text := shell.Literal(word)
-			if rel, inside := strings.CutPrefix(text, folder); inside && t.has(rel) {
-				edits = append(edits, edit{int(word.Pos().Offset()), int(word.End().Offset()), `"$PWD"/` + shell.Quote(rel)})
+			if rel, inside := strings.CutPrefix(text, folder); inside && t.Has(rel) {
+				edits = append(edits, formats.Edit{Start: int(word.Pos().Offset()), End: int(word.End().Offset()), Text: `"$PWD"/` + shell.Quote(rel)})
 			}
 			moves = moves || match.Words("cd pushd popd source eval").Has(text)
 		} else if call, ok := n.(*syntax.CallExpr); ok && len(call.Args) > 0 {
@@ -74,27 +76,27 @@ func Unanchor(c proof.Check, files Files, project string) string {
 	if moves {
 		return c.Command
 	}
-	return apply(c.Command, edits)
+	return formats.Apply(c.Command, edits)
 }
 
-func (s Site) anchor(t *tree, c proof.Check) (Anchor, bool) {
-	tr := traceOf(t, c)
+func (s Location) anchor(t *Tree, c proof.Check) (Anchor, bool) {
+	tr := t.TraceOf(c)
 	for _, word := range tr.spelled {
 		for full, rel := range s.paths(word.Path) {
 			// Installed tools and untracked settings are the same in a copy.
-			if !vendored(rel+"/") && (!strings.HasPrefix(rel, ".") || t.holds(rel)) {
+			if !t.Vendored(rel+"/") && (!strings.HasPrefix(rel, ".") || t.Holds(rel)) {
 				return Anchor{word.File, full}, true
 			}
 		}
 	}
 	for _, p := range tr.programs(c.Dir) {
-		if !containsAny(t.text(p), s.Folders...) && !strings.Contains(t.text(p), "~/") {
+		if !match.ContainsAny(t.Text(p), s.Folders...) && !strings.Contains(t.Text(p), "~/") {
 			continue
 		}
-		for _, span := range pathStrings(p, t.text(p)) {
-			for full, rel := range s.paths(t.text(p)[span.start:span.end]) {
+		for _, span := range t.PathStrings(p, t.Text(p)) {
+			for full, rel := range s.paths(t.Text(p)[span.Start:span.End]) {
 				// A project at /app may well have a route of that name.
-				if t.holds(rel) && strings.Count(full, "/") > 1 {
+				if t.Holds(rel) && strings.Count(full, "/") > 1 {
 					return Anchor{p, full}, true
 				}
 			}
@@ -106,8 +108,8 @@ func (s Site) anchor(t *tree, c proof.Check) (Anchor, bool) {
 var absolutePath = match.Regexp(`(?:^|[\s"'\x60=:(,]|file://|-[A-Z])(~?/[^"'\x60=:,;()\n]*)`)
 
 // paths yields each path in text that lies in the project, in full and relative to it.
-func (s Site) paths(text string) iter.Seq2[string, string] {
-	text = strings.ReplaceAll(text, homeMark, "~")
+func (s Location) paths(text string) iter.Seq2[string, string] {
+	text = strings.ReplaceAll(text, shell.HomeMark, "~")
 	return func(yield func(string, string) bool) {
 		for _, m := range absolutePath.Compiled().FindAllStringSubmatch(text, -1) {
 			named := m[1]
@@ -117,7 +119,7 @@ func (s Site) paths(text string) iter.Seq2[string, string] {
 			for _, folder := range s.Folders {
 				rest, ok := strings.CutPrefix(named, folder)
 				rest, _, _ = strings.Cut(rest, " ")
-				if ok && (rest == "" || rest[0] == '/') && !escapes(join("."+rest)) && !yield(folder+rest, join("."+rest)) {
+				if ok && (rest == "" || rest[0] == '/') && !slash.Escapes(slash.Join("."+rest)) && !yield(folder+rest, slash.Join("."+rest)) {
 					return
 				}
 			}
@@ -126,28 +128,29 @@ func (s Site) paths(text string) iter.Seq2[string, string] {
 }
 
 // programs lists the files, other than shell, that a check in dir is known to load.
-func (tr *trace) programs(dir string) []string {
-	t, loaded := tr.tree, set{}
-	for p, role := range tr.roles {
+func (tr *Trace) programs(dir string) []string {
+	t, loaded := tr.Tree, match.Set{}
+	for p, role := range tr.Roles {
 		loaded[p] = role != proof.RoleSupport
 	}
-	for p := range tr.subjects {
-		loaded[p] = loaded[p] || IsCode(p)
+	for p := range tr.Subjects {
+		loaded[p] = loaded[p] || tr.Tree.IsCode(p)
 	}
-	for _, c := range tr.calls {
-		used, known := toolOf(c)
-		if !known || used.kind != proof.KindTest {
+	for _, c := range tr.Calls {
+		used, known := tr.Tree.ToolOf(c)
+		if !known || used.Kind != proof.KindTest {
 			continue
 		}
-		for p := range t.around(join(dir, "x"), dir, func(p string) bool {
-			return languageOf(p) == used.lang && testSide(t, p) || dirOf(p) == dir && (namedLikeConfig(p) || path.Base(p) == "pyproject.toml")
+		for p := range t.Around(slash.Join(dir, "x"), dir, func(p string) bool {
+			settings := t.NamedLikeConfig(p) || used.Ecosystem.Layout.ManifestSettings.Has(path.Base(p))
+			return t.Of(p) == used.Ecosystem && t.TestSide(p) || slash.Dir(p) == dir && settings
 		}) {
 			loaded[p] = true
 		}
 	}
-	own := filter(slices.Sorted(maps.Keys(loaded)), func(p string) bool { return loaded[p] && t.has(p) && !tr.followed[p] })
-	for _, p := range filter(own, func(p string) bool { return tr.roles[p] != "" }) {
-		own = append(own, importsOf(t, p)...)
+	own := match.Filter(slices.Sorted(maps.Keys(loaded)), func(p string) bool { return loaded[p] && t.Has(p) && !tr.Scripts[p] })
+	for _, p := range match.Filter(own, func(p string) bool { return tr.Roles[p] != "" }) {
+		own = append(own, t.Imports(p)...)
 	}
 	return own
 }

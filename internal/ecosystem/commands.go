@@ -9,6 +9,7 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
+	"loopproof/internal/sys/slash"
 )
 
 const measureWords = match.Words("score scores scoring bench benchmark measure metric metrics eval evaluate review critic render capture captures screenshot ready readiness")
@@ -17,27 +18,27 @@ const measureWords = match.Words("score scores scoring bench benchmark measure m
 // the tree, or not exist. A program that one of them runs in turn, or whose
 // output another command reads, is what is being measured, unless its name says
 // otherwise.
-func Scripts(command string, files Files) []string {
-	t := newTree(files)
-	tr := follow(t, proof.Check{Command: command})
-	found := set{}
-	for p, role := range tr.roles {
-		if role == proof.RoleConfig && t.has(p) && measureWords.Any(nameWords(stem(p))) {
+func (r *Registry) Scripts(command string, files Files) []string {
+	t := r.Open(files)
+	tr := t.Follow(proof.Check{Command: command})
+	found := match.Set{}
+	for p, role := range tr.Roles {
+		if role == proof.RoleConfig && t.Has(p) && measureWords.Any(match.NameWords(slash.Stem(p))) {
 			found[p] = true
 		}
 	}
-	s, _ := readShell(command, "", "")
-	for _, c := range s.calls {
-		word, _ := program(c)
-		if word == "" || !shell.Known(word) || c.observed && !measureWords.Any(nameWords(stem(word))) {
+	s, _ := r.ReadShell(command, "", "")
+	for _, c := range s.Calls {
+		word, _ := r.Program(c)
+		if word == "" || !shell.Known(word) || c.Observed && !measureWords.Any(match.NameWords(slash.Stem(word))) {
 			continue
 		}
 		if !path.IsAbs(word) {
-			word = path.Join(c.dir, word)
+			word = path.Join(c.Dir, word)
 		}
 		found[word] = true
-		if c.name() == "go" {
-			for _, p := range t.in(word) {
+		if r.runsFolders(c) {
+			for _, p := range t.In(word) {
 				found[p] = true
 			}
 		}
@@ -48,11 +49,11 @@ func Scripts(command string, files Files) []string {
 // NamedScripts lists the scripts that a command reaches through a task or hands to
 // another program, as in "blender --python render.py". Only their names tell
 // them from the work itself.
-func NamedScripts(command string, files Files) (found []string) {
-	for _, c := range follow(newTree(files), proof.Check{Command: command}).steps {
-		for _, arg := range c.args {
+func (r *Registry) NamedScripts(command string, files Files) (found []string) {
+	for _, c := range r.spelledOut(command, files) {
+		for _, arg := range c.Args {
 			arg = arg[strings.LastIndexByte(arg, '=')+1:]
-			if p, ok := resolve(c.dir, arg); ok && (IsCode(p) || path.Ext(p) == ".gd") && measureWords.Any(nameWords(stem(p))) {
+			if p, ok := shell.Resolve(c.Dir, arg); ok && r.IsCode(p) && measureWords.Any(match.NameWords(slash.Stem(p))) {
 				found = append(found, p)
 			}
 		}
@@ -61,34 +62,40 @@ func NamedScripts(command string, files Files) (found []string) {
 }
 
 // Redefined reports whether a command would do something else in the candidate,
-// because a task of make's or npm's that it runs has changed.
-func Redefined(command string, base, candidate Files) bool {
-	steps := func(files Files) []call { return follow(newTree(files), proof.Check{Command: command}).steps }
-	return !slices.EqualFunc(steps(base), steps(candidate), func(a, b call) bool { return a.dir == b.dir && slices.Equal(a.args, b.args) })
+// because a task that it runs has changed.
+func (r *Registry) Redefined(command string, base, candidate Files) bool {
+	same := func(a, b Step) bool { return a.Dir == b.Dir && slices.Equal(a.Args, b.Args) }
+	return !slices.EqualFunc(r.spelledOut(command, base), r.spelledOut(command, candidate), same)
 }
 
-// enteringFlags make a tool work in another folder.
-var enteringFlags = []string{"-C", "--directory", "--cwd", "--dir", "--prefix", "--manifest-path"}
+// spelledOut lists the steps that a command and its tasks spell out, outside any script file.
+func (r *Registry) spelledOut(command string, files Files) []Step {
+	return match.Filter(r.Open(files).Follow(proof.Check{Command: command}).Steps, func(s Step) bool { return s.Depth == 0 && s.Kind != TaskStep })
+}
+
+// folderFlags make the tools of many ecosystems work in another folder.
+const folderFlags = match.Words("-C --directory --cwd --dir --prefix")
 
 // Entered lists the absolute paths of the folders that a command moves into, as
 // far as can be told from its text and its environment.
-func Entered(command string, environ []string) []string {
+func (r *Registry) Entered(command string, environ []string) []string {
 	vars := map[string][]string{}
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
 		vars[name] = []string{value}
 	}
-	s, _ := readShellWith(command, ".", vars)
-	folders := s.entered
-	for _, c := range s.calls {
-		folders = append(folders, slices.Concat(c.launcher, c.args).Values(enteringFlags...)...)
+	s, _ := shell.Read(command, shell.Start{Dir: ".", Vars: vars, Launchers: r.joined().launchers})
+	flags := folderFlags + r.Words(func(d *Descriptor) match.Words { return d.Commands.FolderFlags })
+	folders := s.Entered
+	for _, c := range s.Calls {
+		folders = append(folders, slices.Concat(c.Launcher, c.Args).Values(flags.List()...)...)
 	}
 	var found []string
 	for _, folder := range folders {
 		if rest, ok := strings.CutPrefix(folder+"/", "~/"); ok && vars["HOME"] != nil {
 			folder = path.Join(vars["HOME"][0], rest)
 		}
-		if path.IsAbs(folder) && !strings.ContainsAny(folder, shell.Unknown+rootMark) {
+		if path.IsAbs(folder) && !strings.ContainsAny(folder, shell.Unknown+shell.RootMark) {
 			found = append(found, folder)
 		}
 	}

@@ -1,72 +1,59 @@
 package ecosystem
 
 import (
-	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
+	"loopproof/internal/sys/slash"
 )
 
-// An ecosystem is a language's or a task runner's way of doing things.
-type ecosystem interface {
-	// detect finds its checks. Their Name is only a suffix, for when two collide.
-	detect(t *tree, project string) ([]proof.Check, error)
-	// classify decides a changed file, or leaves it to the general rules.
-	classify(ch *change, p string) (Part, bool)
-}
-
-// A taskRunner is an ecosystem whose commands stand for other commands.
-type taskRunner interface {
-	// follow traces what the call runs, and reports whether it was its own.
-	follow(tr *trace, c call) bool
-}
-
-var ecosystems = []ecosystem{recipes{shell.Make}, recipes{shell.Just}, golang{}, javascript{}, python{}, rust{}}
-
-var kindOrder = []proof.Kind{proof.KindTest, proof.KindTypecheck, proof.KindLint}
+// Kinds are the kinds of check that are detected, in the order in which they are listed.
+var Kinds = []proof.Kind{proof.KindTest, proof.KindTypecheck, proof.KindLint}
 
 // Detect finds a project's checks from its files, tests first. project is the
 // real folder, where it looks for ignored things such as a virtual environment.
 // The commands hold no absolute path, so they also work in a copy.
-func Detect(files Files, project string) ([]proof.Check, error) {
-	t := newTree(files)
-	var native, cooked []proof.Check
-	for _, e := range ecosystems {
-		found, err := e.detect(t, project)
-		if err != nil {
-			return nil, err
+func (r *Registry) Detect(files Files, project string) ([]proof.Check, error) {
+	t := r.Open(files)
+	var native, tasks []proof.Check
+	for _, d := range r.Members {
+		if d.Detect == nil {
+			continue
 		}
-		if _, ok := e.(recipes); ok {
-			cooked = append(cooked, found...)
-		} else {
+		found, err := d.Detect(t, project)
+		switch {
+		case err != nil:
+			return nil, err
+		case d.WrapsOthers:
+			tasks = append(tasks, found...)
+		default:
 			native = append(native, found...)
 		}
 	}
-	checks := preferRecipes(t, native, cooked)
+	checks := preferTasks(t, native, tasks)
 	slices.SortStableFunc(checks, func(a, b proof.Check) int {
 		if a.Kind != b.Kind {
-			return slices.Index(kindOrder, a.Kind) - slices.Index(kindOrder, b.Kind)
+			return slices.Index(Kinds, a.Kind) - slices.Index(Kinds, b.Kind)
 		}
 		return strings.Compare(a.Dir, b.Dir)
 	})
 	return nameChecks(checks), nil
 }
 
-// alreadyRun reports whether one of the checks, in c's folder or above, does all that c does.
-func alreadyRun(t *tree, checks []proof.Check, c proof.Check) bool {
-	work := traceOf(t, c).work
+// AlreadyRun reports whether one of the checks, in c's folder or above, does all that c does.
+func (t *Tree) AlreadyRun(checks []proof.Check, c proof.Check) bool {
+	work := t.TraceOf(c).Work
 	return len(work) > 0 && slices.ContainsFunc(checks, func(other proof.Check) bool {
-		return other.Kind == c.Kind && within(c.Dir, other.Dir) && traceOf(t, other).work.holds(work)
+		return other.Kind == c.Kind && slash.Within(c.Dir, other.Dir) && t.TraceOf(other).Work.Holds(work)
 	})
 }
 
 // nameChecks gives the plain name to the first check of a kind in a folder.
 func nameChecks(checks []proof.Check) []proof.Check {
-	taken := set{}
+	taken := match.Set{}
 	for i, c := range checks {
 		place := ""
 		if c.Dir != "" {
@@ -82,22 +69,32 @@ func nameChecks(checks []proof.Check) []proof.Check {
 	return checks
 }
 
-// manifests lists the files of that name which belong to the project itself,
-// not to a fixture, an example or a dependency.
-func manifests(t *tree, name string) []string {
-	return filter(t.named(name), func(p string) bool { return !isSample(p) })
+// preferTasks settles between the task runners' checks and the others. A task
+// stands in for the checks whose tools it runs itself, since it knows the flags
+// that the project needs.
+func preferTasks(t *Tree, native, tasks []proof.Check) []proof.Check {
+	var kept []proof.Check
+	for _, c := range tasks {
+		wrappers := match.Filter(native, func(n proof.Check) bool { return len(t.TraceOf(n).TaskFiles) > 0 })
+		if !t.AlreadyRun(slices.Concat(wrappers, kept), c) {
+			kept = append(kept, c)
+		}
+	}
+	return append(kept, match.Filter(native, func(n proof.Check) bool {
+		return !t.AlreadyRun(kept, n) && !slices.ContainsFunc(kept, func(c proof.Check) bool {
+			return c.Kind == n.Kind && runsToolsOf(t.TraceOf(c), t.TraceOf(n))
+		})
+	})...)
 }
 
-func isSample(p string) bool {
-	parent := dirOf(p)
-	return inFolder(p, sampleFolders) || inFolder(parent, testFolders) ||
-		hasAnyPrefix(p, ".", "_") && parent != "" || containsAny(parent, "/.", "/_")
-}
-
-func isManifest(p string) bool {
-	return match.Words("go.mod package.json pyproject.toml setup.cfg Cargo.toml").Has(path.Base(p))
-}
-
-func malformed(p string, line int, cause string) error {
-	return fmt.Errorf("%s:%d: %s; correct the file, or name the checks in loopproof.json", p, line, cause)
+// runsToolsOf reports whether one trace runs each of another's tools, in the
+// same folder. Test runners of one language stand in for each other.
+func runsToolsOf(outer, inner *Trace) bool {
+	return len(inner.Tasks) == 0 && len(inner.Calls) > 0 && !slices.ContainsFunc(inner.Calls, func(c shell.Call) bool {
+		wanted, known := outer.Tree.ToolOf(c)
+		return !known || !slices.ContainsFunc(outer.Calls, func(other shell.Call) bool {
+			used, _ := outer.Tree.ToolOf(other)
+			return other.Dir == c.Dir && (used == wanted || used.Kind == proof.KindTest && wanted.Kind == proof.KindTest && used.Ecosystem == wanted.Ecosystem)
+		})
+	})
 }

@@ -6,113 +6,82 @@ import (
 	"strings"
 
 	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/slash"
 )
 
-type language int
-
+// These names mean the same in every ecosystem. Layout says what each list is.
 const (
-	noLanguage language = iota
-	langGo
-	langJS
-	langPython
-	langRust
-	langShell
-	langOther
-)
-
-const otherCode = match.Words(`.c .h .cc .cpp .cxx .hh .hpp .hxx .m .mm .s .asm .cu .cs .fs .vb .java .kt .kts .scala .groovy
-	.clj .cljs .cljc .swift .dart .rb .php .pl .pm .t .lua .r .jl .ex .exs .erl .hrl .hs .ml .mli .elm .zig .nim .cr .d
-	.v .sv .vhd .sol .sql .ps1 .bat .cmd .fish .tcl .awk .f90 .lisp .el .scm .rkt .gleam .pyx .proto .tf .glsl .wgsl .gd`)
-
-func languageOf(p string) language {
-	switch ext := strings.ToLower(path.Ext(p)); ext {
-	case ".go":
-		return langGo
-	case ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte", ".astro":
-		return langJS
-	case ".py", ".pyi":
-		return langPython
-	case ".rs":
-		return langRust
-	case ".sh", ".bash", ".zsh", ".ksh", ".bats":
-		return langShell
-	default:
-		if otherCode.Has(ext) {
-			return langOther
-		}
-		return noLanguage
-	}
-}
-
-// IsCode reports whether the extension is that of a programming language.
-func IsCode(path string) bool { return languageOf(path) != noLanguage }
-
-// nameWords splits a name at punctuation and changes of case, in lower case.
-func nameWords(name string) []string {
-	var out []string
-	start := 0
-	for i := 0; i <= len(name); i++ {
-		letter := i < len(name) && 'a' <= name[i]|0x20 && name[i]|0x20 <= 'z'
-		hump := letter && i > start && name[i] <= 'Z' && name[i-1] >= 'a'
-		if letter && !hump {
-			continue
-		}
-		if i > start {
-			out = append(out, strings.ToLower(name[start:i]))
-		}
-		if start = i + 1; hump {
-			start = i
-		}
-	}
-	return out
-}
-
-const (
-	// Nothing but test material lies in these.
-	supportFolders = match.Words(`testdata test-data test_data __mocks__ __snapshots__ __fixtures__ __image_snapshots__
-		__file_snapshots__ test-fixtures test_fixtures testfixtures testFixtures proptest-regressions`)
-	// These usually hold tests, but a product may have a package of the name.
-	testFolders = match.Words(`test tests Tests Test __tests__ __test__ e2e cypress unittests unit_tests unit-tests
-		integration_tests integration-tests integrationTest androidTest testsuite`)
+	vendorFolders     = match.Words("vendor third_party")
+	testFolders       = match.Words("test tests Tests Test e2e unittests unit_tests unit-tests integration_tests integration-tests testsuite")
+	supportFolders    = match.Words("testdata test-data test_data test-fixtures test_fixtures testfixtures")
+	supportExtensions = match.Words(".snap .golden .expected .snapshot")
+	sampleFolders     = match.Words("testdata test-data test_data fixtures fixture test-fixtures templates template examples example samples")
 	// These hold tests only where something in them is named like one.
 	maybeTestFolders = match.Words("spec specs t features")
-	// No check is detected for a project that lies in one of these.
-	sampleFolders = match.Words(`testdata test-data test_data fixtures fixture __fixtures__ test-fixtures __mocks__ __tests__
-		templates template examples example samples node_modules vendor third_party site-packages`)
+)
 
-	helperWords = match.Words(`testutil testutils testhelper testhelpers testlib testkit testsupport testenv testdata testcases
+const (
+	// DocFolders hold documents.
+	DocFolders = match.Words("docs doc documentation")
+	// HelperWords in a name say that it serves tests.
+	HelperWords = match.Words(`testutil testutils testhelper testhelpers testlib testkit testsupport testenv testdata testcases
 		fixture fixtures mock mocks fake fakes stubs golden goldens expected expectations asserts assertions matchers`)
-	weakHelperWords = match.Words("helper helpers support harness factories cases samples vectors oracle want")
-	expectedWords   = match.Words(`expected expect expectation expectations golden goldens want wanted fixture fixtures baseline
-		snapshot snapshots approved answer answers cases testcases vectors reference correct oracle`)
-	supportExtensions = match.Words(".snap .golden .ambr .expected .snapshot")
+	// WeakHelperWords only hint at it.
+	WeakHelperWords = match.Words("helper helpers support harness factories cases samples vectors oracle want")
 )
 
 var testName = match.Regexp(`^(tests?[_-].+|.+[_.-](tests?|unittest)|.+[_.]spec|tests?|.*[a-z0-9](Tests?|IT)|Test[A-Z].*)$`)
 
-// namedLikeTest applies each language's convention to the file's own name.
-func namedLikeTest(p string) bool {
-	name := stem(p)
-	switch languageOf(p) {
-	case langGo:
-		return strings.HasSuffix(name, "_test")
-	case langPython:
-		return strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test") || name == "tests" || name == "test"
-	case langJS:
-		return jsTestName.Matches(name)
-	case langShell, langOther:
-		return path.Ext(p) == ".bats" || path.Ext(p) == ".t" || testName.Matches(name)
-	}
-	return false
+// UsualTestName is a Language's IsTest where it has no convention of its own.
+func UsualTestName(p string) bool { return testName.Matches(slash.Stem(p)) }
+
+// NamedLikeTest applies the language's convention to the file's own name.
+func (r *Registry) NamedLikeTest(p string) bool {
+	isTest := r.Language(p).IsTest
+	return isTest != nil && isTest(p)
 }
 
-var jsTestName = match.Regexp(`^(test|tests|test-.+|.+[._-]test|.+\.(spec|test-d|spec-d|e2e|e2e-spec|cy|bench))$`)
+// NamedLikeConfig reports whether a runner or linter loads p by its name.
+func (r *Registry) NamedLikeConfig(p string) bool {
+	layout := r.Layout()
+	return layout.SettingsInFolders.Has(path.Base(slash.Dir(p))+"/"+slash.Stem(p)) || layout.Settings.Matches(path.Base(p))
+}
 
-// testFolder returns the outermost folder above p that is meant for tests.
-func testFolder(t *tree, p string) (string, bool) {
-	for _, dir := range slices.Backward(slices.Collect(upwards(dirOf(p)))) {
+// IsManifest reports whether p makes its folder a package.
+func (r *Registry) IsManifest(p string) bool { return r.Layout().Manifests.Has(path.Base(p)) }
+
+// ToolsLeave reports whether a project's tools make a file like p, unasked, the
+// first time that they run.
+func (r *Registry) ToolsLeave(p string) bool {
+	return r.Layout().Lockfiles.Has(path.Base(p)) || r.Layout().Leftovers.Has(path.Ext(p))
+}
+
+// Vendored reports whether p lies in a folder of other people's code.
+func (r *Registry) Vendored(p string) bool { return slash.InFolder(p, r.Layout().Vendored) }
+
+// IsTestLibrary reports whether a Vendored file takes part in judging.
+func (r *Registry) IsTestLibrary(p string) bool {
+	return slash.InFolder(p, r.Layout().TestLibraries) || r.Layout().TestLibraryPaths.Matches(p)
+}
+
+// InSupportFolder reports whether p lies where there is nothing but tests' material.
+func (r *Registry) InSupportFolder(p string) bool {
+	return slash.InFolder(p, r.Layout().SupportFolders)
+}
+
+// IsSample reports whether a manifest belongs to a fixture, an example, a
+// dependency or a hidden folder, and not to the project itself.
+func (r *Registry) IsSample(p string) bool {
+	parent := slash.Dir(p)
+	hidden := match.ContainsAny("/"+parent, "/.", "/_")
+	return hidden || slash.InFolder(p, r.Layout().SampleFolders) || slash.InFolder(parent, r.Layout().TestFolders)
+}
+
+// TestFolder returns the outermost folder above p that is meant for tests.
+func (t *Tree) TestFolder(p string) (string, bool) {
+	for _, dir := range slices.Backward(slices.Collect(slash.Upwards(slash.Dir(p)))) {
 		name := path.Base(dir)
-		if testFolders.Has(name) || strings.HasSuffix(name, ".Tests") || maybeTestFolders.Has(name) && holdsTests(t, dir) {
+		if t.Layout().TestFolders.Has(name) || strings.HasSuffix(name, ".Tests") || maybeTestFolders.Has(name) && t.holdsTests(dir) {
 			return dir, true
 		}
 	}
@@ -121,16 +90,16 @@ func testFolder(t *tree, p string) (string, bool) {
 
 // holdsTests reports whether dir is mostly tests and their material, unlike a
 // package of the same name whose tests lie beside its source.
-func holdsTests(t *tree, dir string) bool {
-	return memo(t, "holds tests", dir, func() bool {
+func (t *Tree) holdsTests(dir string) bool {
+	return Memo(t, "holds tests", dir, func() bool {
 		tests, code := 0, 0
-		for _, p := range t.under(dir) {
+		for _, p := range t.Under(dir) {
 			switch {
-			case languageOf(p) == langGo:
+			case t.Language(p).TestsBesideSource:
 				return false
-			case namedLikeTest(p) || path.Ext(p) == ".feature" || IsCode(p) && strings.HasSuffix(stem(p), "Spec"):
+			case t.NamedLikeTest(p) || path.Ext(p) == ".feature" || t.IsCode(p) && strings.HasSuffix(slash.Stem(p), "Spec"):
 				tests++
-			case IsCode(p) && dirOf(p) == dir && !weakHelperWords.Any(nameWords(stem(p))):
+			case t.IsCode(p) && slash.Dir(p) == dir && !WeakHelperWords.Any(match.NameWords(slash.Stem(p))):
 				code++
 			}
 		}
@@ -138,68 +107,17 @@ func holdsTests(t *tree, dir string) bool {
 	})
 }
 
-// testSide reports whether conventions alone put p among the tests.
-func testSide(t *tree, p string) bool {
-	if namedLikeTest(p) || path.Base(p) == "conftest.py" || inFolder(p, supportFolders) {
+// TestSide reports whether conventions alone put p among the tests.
+func (t *Tree) TestSide(p string) bool {
+	if t.NamedLikeTest(p) || t.Layout().TestSetup.Has(path.Base(p)) || t.InSupportFolder(p) {
 		return true
 	}
-	_, ok := testFolder(t, p)
+	_, ok := t.TestFolder(p)
 	return ok
 }
 
-// namedLikeHelper reports whether a file's or folder's name says that it serves tests.
-func namedLikeHelper(name string) bool {
-	w := nameWords(name)
-	return helperWords.Any(w) || len(w) > 1 && (slices.Contains(w, "test") || slices.Contains(w, "tests"))
-}
-
-// subjectName is what a test file is named after: "calc" for test_calc.py.
-func subjectName(p string) string {
-	return strings.Join(filter(nameWords(stem(p)), func(w string) bool { return w != "test" && w != "tests" && w != "spec" }), "")
-}
-
-// namedLikeExpectation reports whether p says that it holds right answers.
-func namedLikeExpectation(p string) bool {
-	return expectedWords.Any(nameWords(path.Base(p))) || expectedWords.Any(nameWords(path.Base(dirOf(p))))
-}
-
-const (
-	proseExtensions = match.Words(".md .markdown .rst .adoc .asciidoc .org .textile")
-	proseNames      = match.Words(`readme license licence copying notice authors contributors changelog changes history news
-		contributing notes todo thanks maintainers codeowners`)
-	pictureExtensions = match.Words(".png .jpg .jpeg .gif .svg .webp .pdf")
-	docFolders        = match.Words("docs doc documentation")
-	buildListWords    = match.Words("requirements constraints cmakelists")
-)
-
-func looksLikeProse(p string) bool {
-	ext := strings.ToLower(path.Ext(p))
-	if proseExtensions.Has(ext) || pictureExtensions.Has(ext) && inFolder(p, docFolders) {
-		return true
-	}
-	w := nameWords(stem(p))
-	if ext == ".txt" && inFolder(p, docFolders) && !buildListWords.Any(nameWords(strings.ToLower(p))) {
-		return true
-	}
-	return (ext == "" || ext == ".txt") && len(w) > 0 && proseNames.Has(w[0]) && (len(w) == 1 || w[0] == "license")
-}
-
-var configName = match.Regexp(`^(` +
-	`\.golangci\.(ya?ml|toml|json)|staticcheck\.conf|\.?revive\.toml|go\.env|` +
-	`\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|\.coveragerc|\.?ruff\.toml|\.?mypy\.ini|pyrightconfig\.json|ty\.toml|` +
-	`\.flake8|\.?pylintrc|\.isort\.cfg|\.bandit|(site|user)customize\.py|.*\.pth|\.pre-commit-config\.yaml|` +
-	`(vitest|jest|eslint|babel|playwright|cypress|ava|karma|prettier|stylelint|oxlint|xo|wdio)([.-].+)?\.(config|conf|workspace|projects)(\..+)?\.([cm]?[jt]s|json)|` +
-	`(vitest|jest|eslint|babel|playwright|cypress|ava|karma|prettier|stylelint|oxlint|xo|wdio)\.(config|conf|workspace|projects|setup)\.([cm]?[jt]sx?|json)|` +
-	`\.(eslint|babel|mocha|nyc|c8|swc|prettier|stylelint|oxlint|tap|npm|yarn|jshint|shellcheck|markdownlint)rc(\..+)?|` +
-	`\.(eslint|prettier|stylelint)ignore|[tj]sconfig(\..+)?\.json|biome\.jsonc?|bunfig\.toml|\.pnpmfile\.cjs|turbo\.jsonc?|nx\.json|` +
-	`eslint-suppressions\.json|\.?clippy\.toml|\.?rustfmt\.toml|nextest\.toml|rust-toolchain(\.toml)?|` +
-	`\.rspec|\.rubocop(_todo)?\.yml|phpunit\.xml(\.dist)?|phpstan.*\.neon(\.dist)?|\.clang-tidy|checkstyle\.xml|\.swiftlint\.yml)$`)
-
-// namedLikeConfig reports whether a runner or linter loads p by its name.
-func namedLikeConfig(p string) bool {
-	name := path.Base(p)
-	if path.Base(dirOf(p)) == ".cargo" && stem(name) == "config" {
-		return true
-	}
-	return configName.Matches(name)
+// NamedLikeHelper reports whether a file's or folder's name says that it serves tests.
+func NamedLikeHelper(name string) bool {
+	w := match.NameWords(name)
+	return HelperWords.Any(w) || len(w) > 1 && (slices.Contains(w, "test") || slices.Contains(w, "tests"))
 }

@@ -7,37 +7,52 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/modfile"
-
 	"loopproof/internal/core/proof"
 	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/shell"
+	"loopproof/internal/sys/slash"
 )
 
 // A Reach is the packages that a change can affect: those that hold its files,
 // and those that depend on them, however indirectly.
 type Reach struct {
-	trees []*tree
+	trees []*Tree
 	// affected holds the packages' folders. With the root, it is all of them.
-	affected set
+	affected match.Set
 }
 
-var packageManifests = []string{"go.mod", "package.json", "Cargo.toml", "pyproject.toml", "setup.py", "setup.cfg"}
-
-// NewReach works out a change's reach from both trees. Dependence is read
+// Reach works out a change's reach from both trees. Dependence is read
 // broadly, since a workspace lets a package use another without declaring it.
-func NewReach(base, candidate Files, changes []proof.ChangedFile) *Reach {
-	r := &Reach{trees: []*tree{newTree(base), newTree(candidate)}, affected: set{}}
-	packages := set{}
+func (r *Registry) Reach(base, candidate Files, changes []proof.ChangedFile) *Reach {
+	reach := &Reach{trees: []*Tree{r.Open(base), r.Open(candidate)}, affected: match.Set{}}
+	reach.spread(changes)
+	return reach
+}
+
+// packages lists the folders that are packages in either tree.
+func (r *Reach) packages() match.Set {
+	packages := match.Set{}
 	for _, t := range r.trees {
-		for _, name := range packageManifests {
-			for _, p := range manifests(t, name) {
-				packages[dirOf(p)] = true
+		for _, name := range t.Layout().Manifests.List() {
+			for _, p := range t.Own(name) {
+				packages[slash.Dir(p)] = true
 			}
 		}
-		for _, pkg := range jsPackages(t) {
-			packages[pkg.dir] = true
+		for _, d := range t.Members {
+			if d.Packages.Members == nil {
+				continue
+			}
+			for _, dir := range d.Packages.Members(t) {
+				packages[dir] = true
+			}
 		}
 	}
+	return packages
+}
+
+// spread marks the packages that hold the changes, and then those that use a marked one.
+func (r *Reach) spread(changes []proof.ChangedFile) {
+	packages := r.packages()
 	var queue []string
 	affect := func(dir string) {
 		if !r.affected[dir] {
@@ -55,7 +70,7 @@ func NewReach(base, candidate Files, changes []proof.ChangedFile) *Reach {
 		used := r.describe(queue[i])
 		for _, dir := range others {
 			// What lies inside a package may take its settings and its dependencies.
-			if dir != "" && !r.affected[dir] && (within(dir, used.dir) || used.by(r.trees[1], dir, packages)) {
+			if dir != "" && !r.affected[dir] && (slash.Within(dir, used.dir) || used.by(r.trees[1], dir, packages)) {
 				affect(dir)
 			}
 		}
@@ -64,12 +79,11 @@ func NewReach(base, candidate Files, changes []proof.ChangedFile) *Reach {
 			affect("")
 		}
 	}
-	return r
 }
 
 // holder is the innermost package around p, or the root.
-func holder(packages set, p string) string {
-	for dir := range upwards(dirOf(p)) {
+func holder(packages match.Set, p string) string {
+	for dir := range slash.Upwards(slash.Dir(p)) {
 		if packages[dir] {
 			return dir
 		}
@@ -81,8 +95,11 @@ func holder(packages set, p string) string {
 // so that its manifest names packages only to list them.
 func (r *Reach) rootIsWorkspace() bool {
 	t := r.trees[1]
-	return !t.has("go.mod") && len(t.under("src")) == 0 && !slices.ContainsFunc(t.in(""), func(p string) bool {
-		return IsCode(p) && !strings.Contains(p, ".config.") && !namedLikeConfig(p)
+	importable := func(d *Descriptor) bool {
+		return d.Packages.AlwaysImportable && t.First("", d.Layout.Manifests.List()...) != ""
+	}
+	return !t.Any(importable) && len(t.Under("src")) == 0 && !slices.ContainsFunc(t.In(""), func(p string) bool {
+		return t.IsCode(p) && !strings.Contains(p, ".config.") && !t.NamedLikeConfig(p)
 	})
 }
 
@@ -93,21 +110,24 @@ func (r *Reach) Covers(c proof.Check) bool {
 		return true
 	}
 	for dir := range r.affected {
-		if within(c.Dir, dir) || within(dir, c.Dir) && !r.staysOutOf(c, dir) {
+		if slash.Within(c.Dir, dir) || slash.Within(dir, c.Dir) && !r.staysOutOf(c, dir) {
 			return true
 		}
 	}
 	return false
 }
 
-// staysOutOf reports whether a check is known not to enter a package below its
-// folder, as Go's tools do not enter another module.
+// staysOutOf reports whether a check is known not to enter a package below its folder.
 func (r *Reach) staysOutOf(c proof.Check, dir string) bool {
 	t := r.trees[1]
-	calls := follow(t, c).calls
-	return r.trees[0].has(join(dir, "go.mod")) && t.has(join(dir, "go.mod")) && len(calls) > 0 && !slices.ContainsFunc(calls, func(c call) bool {
-		used, _ := toolOf(c)
-		return used.lang != langGo || !c.args.Has("./...")
+	calls := t.Follow(c).Calls
+	return len(calls) > 0 && !slices.ContainsFunc(calls, func(c shell.Call) bool {
+		used, known := t.ToolOf(c)
+		if !known || used.Ecosystem.Packages.StaysOut == nil {
+			return true
+		}
+		staysOut := used.Ecosystem.Packages.StaysOut
+		return !staysOut(r.trees[0], c, dir) || !staysOut(t, c, dir)
 	})
 }
 
@@ -124,11 +144,11 @@ type dependency struct {
 
 // usedIn tries the pattern, which is slow, on few lines.
 func (d dependency) usedIn(text string) bool {
-	if !containsAny(text, d.clues...) {
+	if !match.ContainsAny(text, d.clues...) {
 		return false
 	}
 	for line := range strings.Lines(text) {
-		if containsAny(line, d.clues...) && d.use.MatchString(line) {
+		if match.ContainsAny(line, d.clues...) && d.use.MatchString(line) {
 			return true
 		}
 	}
@@ -137,17 +157,17 @@ func (d dependency) usedIn(text string) bool {
 
 func (r *Reach) describe(dir string) dependency {
 	d := dependency{dir: dir}
-	modules := set{}
+	modules := match.Set{}
 	for _, t := range r.trees {
-		for _, manifest := range packageManifests {
-			if name := packageName(t, join(dir, manifest)); name != "" {
-				d.names = append(d.names, name, strings.ReplaceAll(name, "_", "-"), strings.ReplaceAll(name, "-", "_"))
-			}
+		for _, name := range t.packageNames(dir) {
+			d.names = append(d.names, name, strings.ReplaceAll(name, "_", "-"), strings.ReplaceAll(name, "-", "_"))
 		}
-		for _, p := range t.under(dir) {
-			if languageOf(p) == langPython && !testSide(t, p) {
-				top, _, _ := strings.Cut(strings.TrimPrefix(below(p, dir), "src/"), "/")
-				modules[strings.TrimSuffix(top, ".py")] = true
+		for _, member := range t.Members {
+			if member.Packages.ImportNames == nil {
+				continue
+			}
+			for _, name := range member.Packages.ImportNames(t, dir) {
+				modules[name] = true
 			}
 		}
 	}
@@ -165,6 +185,26 @@ func (r *Reach) describe(dir string) dependency {
 	return d
 }
 
+// packageNames lists the names that the manifests in dir declare.
+func (t *Tree) packageNames(dir string) (names []string) {
+	for _, d := range t.Members {
+		if d.Packages.Name == nil {
+			continue
+		}
+		for _, manifest := range d.Layout.Manifests.List() {
+			if name := d.Packages.Name(t, slash.Join(dir, manifest)); name != "" {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// declaresDependencies reports whether p may name the packages that its own needs.
+func (r *Registry) declaresDependencies(p string) bool {
+	return r.IsManifest(p) || r.Any(func(d *Descriptor) bool { return d.Packages.Requirements.Matches(path.Base(p)) })
+}
+
 func anyOf(texts ...string) string {
 	quoted := make([]string, len(texts))
 	for i, text := range texts {
@@ -173,42 +213,26 @@ func anyOf(texts ...string) string {
 	return "(?:" + strings.Join(quoted, "|") + ")"
 }
 
-// packageName is the name that a manifest declares, or "".
-func packageName(t *tree, manifest string) string {
-	switch path.Base(manifest) {
-	case "go.mod":
-		return modfile.ModulePath([]byte(t.text(manifest)))
-	case "package.json":
-		return jsonOf(t, manifest).text("name")
-	case "Cargo.toml", "pyproject.toml":
-		doc := tomlOf(t, manifest)
-		return doc.text("package.name") + doc.text("project.name") + doc.text("tool.poetry.name")
-	}
-	return ""
-}
-
-const settingsFormats = match.Words(".json .jsonc .toml .yaml .yml .cfg .ini .mod .mk .html .css .scss")
+const settingsFormats = match.Words(".json .jsonc .toml .yaml .yml .cfg .ini .mk .html .css .scss")
 
 // by reports whether the package in dir may use d. One that is too large to
 // read may, and so may one with a link that we cannot read.
-func (d dependency) by(t *tree, dir string, packages set) bool {
-	own := filter(t.under(dir), func(p string) bool {
-		readable := IsCode(p) || settingsFormats.Has(path.Ext(p)) || path.Ext(p) == "" || strings.HasPrefix(path.Base(p), "requirements")
-		return readable && !vendored(p) && !strings.Contains(path.Base(p), "lock.") && holder(packages, p) == dir
+func (d dependency) by(t *Tree, dir string, packages match.Set) bool {
+	own := match.Filter(t.Under(dir), func(p string) bool {
+		readable := t.IsCode(p) || settingsFormats.Has(path.Ext(p)) || path.Ext(p) == "" || t.declaresDependencies(p)
+		return readable && !t.Vendored(p) && !strings.Contains(path.Base(p), "lock.") && holder(packages, p) == dir
 	})
 	if len(own) > searchLimit {
 		return true
 	}
-	for above := range upwards(dir) {
-		aliases := t.text(t.first(above, "tsconfig.base.json", "tsconfig.json", "jsconfig.json"))
-		if _, paths, ok := strings.Cut(aliases, `"paths"`); ok && mentions(paths, path.Base(d.dir)) {
-			return true
-		}
+	if t.Any(func(member *Descriptor) bool {
+		return member.Packages.HasAlias != nil && member.Packages.HasAlias(t, dir, d.dir)
+	}) {
+		return true
 	}
 	return slices.ContainsFunc(own, func(p string) bool {
-		text, name := t.text(p), path.Base(p)
-		declares := slices.Contains(packageManifests, name) || strings.HasPrefix(name, "requirements")
+		text := t.Text(p)
 		return t.failed[p] != nil || d.usedIn(text) ||
-			declares && slices.ContainsFunc(d.names, func(name string) bool { return mentions(strings.ToLower(text), strings.ToLower(name)) })
+			t.declaresDependencies(p) && slices.ContainsFunc(d.names, func(name string) bool { return match.Mentions(strings.ToLower(text), strings.ToLower(name)) })
 	})
 }

@@ -7,6 +7,10 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/slash"
 )
 
 // A move is the way from a project to a copy of it.
@@ -14,13 +18,14 @@ type move struct {
 	// homes are the names by which the project may have been recorded, the real one last.
 	homes []string
 	copy  string
+	known *Registry
 }
 
 // Relocate points the installed dependencies in a copy of a project at that
-// copy: links, editable Python installs, launcher scripts and .env files. Both
+// copy: links, editable installs, launcher scripts and .env files. Both
 // folders are absolute. It is given the ignored files and links, and changes no other.
-func Relocate(project, root string, files, links []string) error {
-	m := move{[]string{project}, root}
+func (r *Registry) Relocate(project, root string, files, links []string) error {
+	m := move{[]string{project}, root, r}
 	if resolved, err := filepath.EvalSymlinks(project); err == nil && resolved != project {
 		m.homes = append(m.homes, resolved)
 	}
@@ -29,7 +34,7 @@ func Relocate(project, root string, files, links []string) error {
 			return err
 		}
 	}
-	for _, p := range filter(files, recordsPaths) {
+	for _, p := range match.Filter(files, r.recordsPaths) {
 		if err := m.rewrite(filepath.Join(root, filepath.FromSlash(p))); failed(err) {
 			return err
 		}
@@ -41,25 +46,22 @@ func Relocate(project, root string, files, links []string) error {
 func failed(err error) bool { return err != nil && !errors.Is(err, fs.ErrNotExist) }
 
 // recordsPaths reports whether installers, or people, write absolute paths into such a file.
-func recordsPaths(p string) bool {
-	name, folder := path.Base(p), path.Base(dirOf(p))
-	switch folder {
-	case "site-packages":
-		return path.Ext(name) == ".pth" || path.Ext(name) == ".egg-link" || strings.Contains(name, "editable")
-	case "bin", "Scripts":
-		return !strings.Contains(p, "node_modules/")
+func (r *Registry) recordsPaths(p string) bool {
+	if folder := path.Base(slash.Dir(p)); folder == "bin" || folder == "Scripts" {
+		// In an installed package, these are the package's own programs, and no launchers.
+		return !slash.InFolder(p, r.DependencyFolders())
 	}
-	return folder == ".bin" || hasAnyPrefix(name, ".env", ".pnpm-workspace-state") ||
-		name == "pyvenv.cfg" || name == "direct_url.json" || name == ".modules.yaml"
+	return strings.HasPrefix(path.Base(p), ".env") ||
+		r.Any(func(d *Descriptor) bool { return d.Dependencies.RecordsPaths != nil && d.Dependencies.RecordsPaths(p) })
 }
 
 // translate replaces each mention of the project's folder, but not of a
 // neighbour whose name begins or ends like it.
 func (m move) translate(text string) string {
 	inName := func(i int) bool {
-		return 0 <= i && i < len(text) && (isWordByte(text[i]) || strings.IndexByte(".-+@~", text[i]) >= 0)
+		return 0 <= i && i < len(text) && (match.IsWordByte(text[i]) || strings.IndexByte(".-+@~", text[i]) >= 0)
 	}
-	var edits []edit
+	var edits []formats.Edit
 	for _, home := range m.homes {
 		for from := 0; ; {
 			n := strings.Index(text[from:], home)
@@ -69,11 +71,11 @@ func (m move) translate(text string) string {
 			start := from + n
 			from = start + len(home)
 			if !inName(start-1) && !inName(from) && (!strings.HasPrefix(text[start:], m.copy) || inName(start+len(m.copy))) {
-				edits = append(edits, edit{start, from, m.copy})
+				edits = append(edits, formats.Edit{Start: start, End: from, Text: m.copy})
 			}
 		}
 	}
-	return apply(text, edits)
+	return formats.Apply(text, edits)
 }
 
 func (m move) rewrite(name string) error {
@@ -93,24 +95,12 @@ func (m move) rewrite(name string) error {
 	if err := os.Remove(name); err != nil { // It may be read-only.
 		return err
 	}
-	return os.WriteFile(name, []byte(m.startable(text)), info.Mode().Perm())
-}
-
-// startable has the shell start a Python script whose interpreter's new path
-// has a space, or is too long for the kernel. To Python, the line is a string.
-func (m move) startable(script string) string {
-	const longestShebang = 127
-	first, rest, _ := strings.Cut(script, "\n")
-	tail, moved := strings.CutPrefix(first, "#!"+m.copy)
-	interpreter, flags, _ := strings.Cut(tail, " -")
-	if !moved || !isPython(path.Base(interpreter)) || len(first) <= longestShebang && !strings.Contains(m.copy, " ") {
-		return script
+	for _, d := range m.known.Members {
+		if d.Dependencies.Relocated != nil {
+			text = d.Dependencies.Relocated(text, m.copy)
+		}
 	}
-	if flags != "" {
-		flags = " -" + flags
-	}
-	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(m.copy + interpreter)
-	return "#!/bin/sh\n'''exec' \"" + quoted + `"` + flags + " \"$0\" \"$@\"\n' '''\n" + rest
+	return os.WriteFile(name, []byte(text), info.Mode().Perm())
 }
 
 // relink makes a link that leads into the project lead into the copy, and one
@@ -118,12 +108,12 @@ func (m move) startable(script string) string {
 func (m move) relink(p string) error {
 	name := filepath.Join(m.copy, filepath.FromSlash(p))
 	target, err := os.Readlink(name)
-	if err != nil || !filepath.IsAbs(target) && !escapes(path.Join(dirOf(p), filepath.ToSlash(target))) {
+	if err != nil || !filepath.IsAbs(target) && !slash.Escapes(path.Join(slash.Dir(p), filepath.ToSlash(target))) {
 		return err
 	}
 	original := target
 	if !filepath.IsAbs(target) {
-		original = filepath.Join(m.homes[len(m.homes)-1], filepath.FromSlash(dirOf(p)), target)
+		original = filepath.Join(m.homes[len(m.homes)-1], filepath.FromSlash(slash.Dir(p)), target)
 	}
 	wanted := m.translate(original)
 	// As after npm link, it may come back into the project by way of another link.

@@ -1,353 +1,365 @@
 package ecosystem
 
 import (
-	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
+	"loopproof/internal/sys/slash"
 )
 
-// A trace follows checks through scripts and task runners, down to the
-// programs that do the work. Its paths need not exist: a file that would steer
-// a check if it were added is listed too.
-type trace struct {
-	tree *tree
-	// calls are the commands that could be followed no further.
-	calls []call
-	// steps are the commands that the checks and their tasks spell out, outside any script file.
-	steps []call
-	// roles are the check files that commands execute or consult.
-	roles map[string]proof.Role
-	// subjects are the files that commands examine or exercise.
-	subjects set
-	// consulted are read, and named like right answers. examined are held to a literal.
-	consulted, examined set
-	// standards are what commands hold something else to. applied are the files
-	// that commands take values from, or bring together with something else.
-	standards, applied set
-	// inputs are given to the product, and handed are given to each check script.
-	inputs set
-	handed map[string]set
-	// exercises means that a command runs a program of the product's.
-	exercises bool
-	// followed are the shell scripts that were read, and spelled the possible paths in them.
-	followed set
-	spelled  []Anchor
-	// named are all the paths and globs that commands mention.
-	named set
-	// tasks are the scripts, targets and recipes used, by the file that defines them.
-	tasks map[string]set
-	// cookbooks are the Makefiles and justfiles used, by each file that is part of one.
-	cookbooks map[string]*cookbook
-	// work identifies the commands that do more than start others.
-	work set
-	// opaque are the folders where something ran that we could not read.
-	opaque set
-	seen   set
+// A Trace follows commands through shell scripts and tasks, down to the programs
+// that do the work. It is the only reader that does so.
+//
+// In a stored tree it takes the likeliest reading, and enters only the scripts
+// that do a check's judging. Its paths need not exist: a file that would steer a
+// check if it were added is listed too. On disk, just before a command runs, it
+// takes only what is sure, and enters every shell script.
+type Trace struct {
+	Tree *Tree
+	// Getenv reads the environment in which the command is about to run. It is
+	// nil in a stored tree.
+	Getenv func(string) string
+	// Steps are all the commands, each before those that it stands for.
+	Steps []Step
+	// Calls are the commands that could be followed no further.
+	Calls []shell.Call
+	// Functions are the shell functions that are defined on the way.
+	Functions match.Set
+	// Tasks are the tasks used, by the file that defines them.
+	Tasks map[string]match.Set
+	// TaskFiles are the task runners' own files that are used, with those that they include.
+	TaskFiles map[string]*TaskFile
+	// Work identifies the commands that do more than start others.
+	Work match.Set
+	// Opaque are the folders where something ran that we could not read.
+	Opaque match.Set
+
+	// Roles are the check files that commands execute or load.
+	Roles map[string]proof.Role
+	// Subjects are the files that commands examine or exercise.
+	Subjects match.Set
+	// Named are all the paths and globs that commands mention.
+	Named match.Set
+	// Scripts are the shell scripts that were read.
+	Scripts match.Set
+
+	// spelled are the possible paths in all that was read.
+	spelled []Anchor
+	text    strings.Builder
+	seen    match.Set
 	// depth counts the script files between the check and the present command.
 	depth int
 }
 
-func follow(t *tree, checks ...proof.Check) *trace {
-	tr := &trace{
-		tree: t, roles: map[string]proof.Role{}, subjects: set{}, named: set{}, consulted: set{}, examined: set{},
-		tasks: map[string]set{}, cookbooks: map[string]*cookbook{}, work: set{}, opaque: set{}, seen: set{},
-		standards: set{}, applied: set{}, inputs: set{}, handed: map[string]set{}, followed: set{},
+// A TaskFile says how a task runner came to read a file.
+type TaskFile struct {
+	// Runner opened Main, to run its tasks in Dir.
+	Runner, Main, Dir string
+}
+
+// A Step is one command of a trace.
+type Step struct {
+	shell.Call
+	// In is the script that holds it.
+	In *shell.Script
+	// Depth counts the script files between the check and it.
+	Depth int
+	// Followed means that all that it stands for is among the later steps.
+	Followed bool
+	// Kind, Judges and Exercises are told apart only in a stored tree. Judges are
+	// the check scripts that it executes, and Exercises the product's programs.
+	Kind              StepKind
+	Judges, Exercises []string
+}
+
+// A StepKind says what a step's program is.
+type StepKind int
+
+// The kinds of step.
+const (
+	// UnknownStep runs a program that we know nothing of.
+	UnknownStep StepKind = iota
+	// TaskStep only starts other commands: a task, or the text after "sh -c".
+	TaskStep
+	// ToolStep runs a tool that a descriptor lists.
+	ToolStep
+	// FunctionStep calls a function of its script.
+	FunctionStep
+	// ReadingStep compares text, or passes it along.
+	ReadingStep
+	// InertStep neither checks nor runs anything.
+	InertStep
+	// FileStep executes files of the project's.
+	FileStep
+)
+
+// IsPlumbing reports whether the step makes no complaints of its own.
+func (s Step) IsPlumbing() bool {
+	return s.Followed || match.Words("set export exec echo printf true : exit mkdir rm tee test [").Has(s.Name())
+}
+
+// Following says how far a descriptor could follow a call.
+type Following int
+
+const (
+	// NotATask leaves the call to be taken for an ordinary program.
+	NotATask Following = iota
+	// PartlyFollowed means that it runs tasks, and may do or print more than was read.
+	PartlyFollowed
+	// WhollyFollowed means that it does nothing but run what was read.
+	WhollyFollowed
+)
+
+func (t *Tree) newTrace() *Trace {
+	return &Trace{
+		Tree: t, Functions: match.Set{}, Tasks: map[string]match.Set{}, TaskFiles: map[string]*TaskFile{}, Work: match.Set{}, Opaque: match.Set{},
+		Roles: map[string]proof.Role{}, Subjects: match.Set{}, Named: match.Set{}, Scripts: match.Set{}, seen: match.Set{},
 	}
+}
+
+// Follow makes a new trace of the checks in a stored tree.
+func (t *Tree) Follow(checks ...proof.Check) *Trace {
+	tr := t.newTrace()
 	for _, c := range checks {
-		tr.shell(c.Command, c.Dir, "")
+		tr.Shell(c.Command, shell.Call{Dir: c.Dir, Certain: true})
 	}
 	return tr
 }
 
-func traceOf(t *tree, c proof.Check) *trace {
-	return memo(t, "trace", c.Dir+apart+c.Command, func() *trace { return follow(t, c) })
+// TraceOf is Follow for one check. The result is shared, and must not be changed.
+func (t *Tree) TraceOf(c proof.Check) *Trace {
+	return Memo(t, "trace", c.Dir+KeySeparator+c.Command, func() *Trace { return t.Follow(c) })
+}
+
+// FollowOnDisk traces a command that is about to run in an absolute folder. The
+// trace's paths are absolute too.
+func (r *Registry) FollowOnDisk(command, dir string, getenv func(string) string) *Trace {
+	tr := r.openDisk().newTrace()
+	tr.Getenv = getenv
+	tr.Shell(command, shell.Call{Dir: filepath.ToSlash(dir), Certain: true})
+	return tr
+}
+
+// Shell follows source that runs in from's folder, as surely as from does.
+func (tr *Trace) Shell(source string, from shell.Call) { tr.read(source, "", from) }
+
+func (tr *Trace) read(source, file string, from shell.Call) {
+	tr.AddText(source)
+	s, ok := shell.Read(source, shell.Start{
+		Dir: from.Dir, File: file, Certain: from.Certain, Optional: from.Optional, Exact: tr.Tree.onDisk, Launchers: tr.Tree.joined().launchers,
+	})
+	if !ok {
+		s.Calls = []shell.Call{{Dir: from.Dir, Args: shell.Command{shell.Unknown, source}}}
+	}
+	for name := range s.Functions {
+		tr.Functions[name] = true
+	}
+	for _, word := range s.Spelled {
+		tr.spelled = append(tr.spelled, Anchor{file, word})
+	}
+	for _, c := range s.Calls {
+		tr.step(c, s)
+	}
+}
+
+// Run follows a command that a task runner starts without a shell.
+func (tr *Trace) Run(c shell.Call) {
+	tr.step(c.Unwrap(tr.Tree.joined().launchers, tr.Tree.onDisk), &shell.Script{})
+}
+
+func (tr *Trace) step(c shell.Call, in *shell.Script) {
+	for _, arg := range append([]string{c.Stdin}, c.Args...) {
+		if p, ok := shell.Resolve(c.Dir, arg); ok {
+			tr.Named[p] = true
+		}
+	}
+	at, s := len(tr.Steps), Step{Call: c, In: in, Depth: tr.depth}
+	tr.Steps = append(tr.Steps, s)
+	switch following := tr.followTask(c); {
+	case following != NotATask:
+		s.Kind, s.Followed = TaskStep, following == WhollyFollowed
+	case tr.Tree.onDisk:
+		s.Followed = tr.enterAnyScript(c)
+	default:
+		tr.weigh(&s)
+	}
+	if s.Kind != TaskStep && s.Kind != FunctionStep && s.Kind != FileStep {
+		tr.Calls = append(tr.Calls, c)
+	}
+	tr.Steps[at] = s
+}
+
+// followTask follows a call that only starts other commands.
+func (tr *Trace) followTask(c shell.Call) Following {
+	for _, d := range tr.Tree.Members {
+		if d.Commands.Follow == nil {
+			continue
+		}
+		if following := d.Commands.Follow(tr, c); following != NotATask {
+			return following
+		}
+	}
+	if call, ok := readShellCall(c); ok && call.inline {
+		tr.Shell(strings.ReplaceAll(call.operand, shell.Unknown, shell.UnknownVariable), call.Call)
+		return WhollyFollowed
+	}
+	return NotATask
+}
+
+// A shellCall is a call of a shell, or of its command that sources a file.
+type shellCall struct {
+	shell.Call
+	// operand is a script's name, or with inline its text.
+	operand string
+	inline  bool
+}
+
+func sources(c shell.Call) bool { return c.Args[0] == "." || c.Name() == "source" }
+
+func readShellCall(c shell.Call) (shellCall, bool) {
+	if !shell.IsShell(c.Name()) && !sources(c) {
+		return shellCall{}, false
+	}
+	i := 1 + slices.IndexFunc(c.Args[1:], func(arg string) bool { return shell.IsOperand(arg) && arg != "pipefail" })
+	if i == 0 {
+		return shellCall{}, false
+	}
+	short := ""
+	for _, option := range c.Args[1:i] {
+		if !strings.HasPrefix(option, "--") && option != "pipefail" {
+			short += option
+		}
+	}
+	// A login shell resets the environment, and -n only parses.
+	c.Certain = c.Certain && !strings.ContainsAny(short, "ln") && !c.Args[:i].Has("--login")
+	return shellCall{c, c.Args[i], strings.Contains(short, "c")}, true
+}
+
+// enterAnyScript follows a call that runs a shell script, and reports whether it
+// is one. Programs that a package manager installed are not entered.
+func (tr *Trace) enterAnyScript(c shell.Call) bool {
+	call, interpreted := readShellCall(c)
+	if !interpreted {
+		call = shellCall{Call: c, operand: c.Args[0]}
+		if !strings.Contains(call.operand, "/") || strings.Contains(call.operand, "/.bin/") {
+			return false
+		}
+	}
+	p, ok := shell.Resolve(c.Dir, call.operand)
+	if !ok || tr.Tree.Text(p) == "" || !interpreted && !tr.Tree.isShellScript(p) {
+		return false
+	}
+	tr.enter(p, call.Call)
+	return true
+}
+
+// enter reads a shell script, once for each folder that it runs in.
+func (tr *Trace) enter(p string, from shell.Call) {
+	const deepest = 16 // A script may start itself in ever deeper folders.
+	if tr.depth >= deepest {
+		tr.Opaque[from.Dir] = true
+	} else if tr.Once("script", p, from.Dir) {
+		tr.Scripts[p] = true
+		tr.depth++
+		tr.read(tr.Tree.Text(p), p, from)
+		tr.depth--
+	}
+}
+
+var shellShebang = match.Regexp(`^#!.*\b(?:a|ba|da|z|k|mk)?sh\b`)
+
+// RunsInShell reports whether a shell would run a script with this text.
+func RunsInShell(text string) bool {
+	first, _, _ := strings.Cut(text, "\n")
+	return !strings.Contains(first, "\x00") && (!strings.HasPrefix(first, "#!") || shellShebang.Matches(first))
+}
+
+func (t *Tree) isShellScript(p string) bool {
+	if t.IsCode(p) {
+		return t.Language(p).Shell
+	}
+	return RunsInShell(t.Text(p))
+}
+
+// Once reports whether this is the first visit to something, which ends cycles.
+// A trace that has grown too large visits nothing more.
+func (tr *Trace) Once(key ...string) bool {
+	most := 20_000
+	if tr.Tree.onDisk {
+		most = 600 // A check waits for this, and a generated task file may be huge.
+	}
+	if tr.Visited(key...) || len(tr.seen) >= most {
+		return false
+	}
+	tr.seen[strings.Join(key, KeySeparator)] = true
+	return true
+}
+
+// Visited reports whether Once has been given the key.
+func (tr *Trace) Visited(key ...string) bool { return tr.seen[strings.Join(key, KeySeparator)] }
+
+// Task records a use of a task, and reports whether it is the first.
+func (tr *Trace) Task(file, name string) bool {
+	if tr.Tasks[file] == nil {
+		tr.Tasks[file] = match.Set{}
+	}
+	tr.Tasks[file][name] = true
+	return tr.Once("task", file, name)
+}
+
+// Unreadable records a call that does work which we cannot see into.
+func (tr *Trace) Unreadable(c shell.Call) {
+	tr.Opaque[c.Dir] = true
+	tr.does(c)
 }
 
 // does records a command that does some of a check's work.
-func (tr *trace) does(c call) { tr.work[c.dir+apart+strings.Join(c.args, apart)] = true }
-
-// once reports whether this is the first visit, which ends cycles.
-func (tr *trace) once(key ...string) bool {
-	k := strings.Join(key, apart)
-	first := !tr.seen[k]
-	tr.seen[k] = true
-	return first
+func (tr *Trace) does(c shell.Call) {
+	tr.Work[c.Dir+KeySeparator+strings.Join(c.Args, KeySeparator)] = true
 }
 
-// task records a use of a task, and reports whether it is the first.
-func (tr *trace) task(file, name string) bool {
-	if tr.tasks[file] == nil {
-		tr.tasks[file] = set{}
-	}
-	tr.tasks[file][name] = true
-	return tr.once("task", file, name)
-}
+// AddText adds a line to Text.
+func (tr *Trace) AddText(line string) { tr.text.WriteString(line + "\n") }
 
-func (tr *trace) shell(source, dir, self string) {
-	s, ok := readShell(source, dir, self)
-	if !ok {
-		tr.opaque[dir] = true
-		tr.does(call{dir: dir, args: []string{source}})
-	}
-	for _, word := range s.spelled {
-		tr.spelled = append(tr.spelled, Anchor{self, word})
-	}
-	for _, c := range s.calls {
-		tr.call(c, s)
-	}
-}
+// Text is every command and script that was read, with the task runners' variables.
+func (tr *Trace) Text() string { return tr.text.String() }
 
-func (tr *trace) call(c call, in script) {
-	for _, arg := range append([]string{c.stdin}, c.args...) {
-		if p, ok := resolve(c.dir, arg); ok {
-			tr.named[p] = true
-		}
-	}
-	for _, e := range ecosystems {
-		if r, ok := e.(taskRunner); ok && r.follow(tr, c) {
-			return
-		}
-	}
-	if code := c.args.Values("-c", "-ec", "-lc", "-euc"); shell.IsShell(c.name()) && len(code) > 0 {
-		tr.shell(code[0], c.dir, "")
-		return
-	}
-	if tr.depth == 0 {
-		tr.steps = append(tr.steps, c)
-	}
-	if !inert.Has(c.name()) {
-		tr.does(c)
-	}
-	tr.applies(c)
-	_, known := toolOf(c)
-	switch {
-	case known:
-		tr.configuredBy(c)
-	case in.functions[c.args[0]]:
-		tr.mark(c.dir, filter(c.args[1:], namedLikeExpectation), proof.RoleSupport)
-		return
-	case c.onlyReads():
-		tr.compares(c, in)
-	case inert.Has(c.name()):
-	case tr.executes(c, in):
-		return
-	default:
-		tr.configuredBy(c)
-		inline := tr.namedInline(c)
-		tr.consults(c.dir, filter(inline, func(word string) bool { return !IsCode(word) }))
-		tr.exercises = tr.exercises || slices.ContainsFunc(inline, IsCode) || c.observed && !c.fed && !slices.ContainsFunc(append(inline, c.args[1:]...), tr.tree.has)
-		tr.opaque[c.dir] = true
-	}
-	tr.calls = append(tr.calls, c)
-}
-
-func (tr *trace) mark(dir string, names []string, role proof.Role) {
+// Mark gives a role to the files that names, which may be globs, stand for in dir.
+func (tr *Trace) Mark(dir string, names []string, role proof.Role) {
 	for _, name := range names {
-		for _, p := range tr.tree.expand(dir, name) {
-			tr.roles[p] = role
+		for _, p := range tr.Tree.Expand(dir, name) {
+			tr.Roles[p] = role
 		}
 	}
 }
 
-// configuredBy records the files that a tool's flags load.
-func (tr *trace) configuredBy(c call) {
-	files := c.args.Values("-c", "--config", "--config-file", "-config", "--rcfile", "--project", "-p", "--ignore-path", "--cov-config")
-	tr.mark(c.dir, filter(files, func(f string) bool {
-		_, known := toolOf(c)
-		return known && path.Ext(f) != "" && !isManifest(f)
-	}), proof.RoleConfig)
-	if t, _ := toolOf(c); t.kind == proof.KindTest {
-		tr.mark(c.dir, c.args.Values("-r", "--require", "--import", "--loader", "--preload", "--setupFiles",
-			"--setupFilesAfterEnv", "--globalSetup", "--test-reporter", "--test-global-setup", "--reporter", "-exec"), proof.RoleConfig)
-	}
-}
-
-const (
-	interpreters = match.Words("node nodejs tsx ts-node deno bun ruby perl php lua Rscript bats pwsh awk")
-	outputWords  = match.Words("out output actual got result results")
-	checkWords   = match.Words("check checks test tests runtests verify validate lint ci smoke assert asserts grade judge selftest typecheck acceptance")
-	productWords = match.Words("main app cli index server serve build generate gen render compile bundle install manage")
-	libraryWords = match.Words("helper helpers common env setup support harness testlib")
-)
-
-// program returns the word that names the file which the call executes, and its arguments.
-func program(c call) (word string, args []string) {
-	name := c.name()
-	if !shell.IsShell(name) && !interpreters.Has(name) && !isPython(name) && name != "source" && c.args[0] != "." && (name != "go" || !c.args.Has("run")) {
-		switch {
-		case len(c.launcher) > 0 && c.launcher[len(c.launcher)-1] == "-m":
-			return strings.ReplaceAll(c.args[0], ".", "/") + ".py", c.args[1:]
-		case strings.Contains(c.args[0], "/") || IsCode(c.args[0]):
-			return c.args[0], c.args[1:]
-		}
-		return "", nil
-	}
-	operands := filter(c.args.Operands(interpreterValued), func(arg string) bool { return arg != "run" && arg != "pipefail" })
-	if len(operands) == 0 {
-		return c.stdin, nil
-	}
-	onlyParses := shell.IsShell(name) && c.args[1] == "-n" || c.args[1] == "--check"
-	if onlyParses || !shell.IsShell(name) && c.args.Has("-c", "-e", "-p", "--eval") {
-		return "", nil
-	}
-	return operands[0], c.args[slices.Index(c.args, operands[0])+1:]
-}
-
-const interpreterValued = match.Words("-r --require --import --loader -W -X -I")
-
-// executes follows a call that runs a file of the project's, and reports whether it is one.
-func (tr *trace) executes(c call, in script) bool {
-	word, args := program(c)
-	files := tr.tree.expand(c.dir, word)
-	if len(files) == 1 && c.name() == "go" && path.Ext(files[0]) != ".go" {
-		files = tr.tree.in(files[0])
-	}
-	given := append([]string{c.stdin}, args...)
-	tr.mark(c.dir, filter(given, func(arg string) bool {
-		return path.Ext(arg) != "" && namedLikeExpectation(arg)
-	}), proof.RoleSupport)
-	for _, p := range files {
-		if !tr.judges(p, len(args) > 0, c, in) {
-			tr.subjects[p], tr.opaque[c.dir], tr.exercises = true, true, true
-			tr.note(tr.inputs, c.dir, given)
-			continue
-		}
-		if tr.handed[p] == nil {
-			tr.handed[p] = set{}
-		}
-		tr.note(tr.handed[p], c.dir, given)
-		tr.roles[p] = proof.RoleConfig
-		// Scripts that a loop takes from a folder of tests are the tests themselves.
-		if testSide(tr.tree, p) && strings.Contains(word, "*") {
-			tr.roles[p] = proof.RoleTest
-		}
-		if !tr.isShell(p) {
-			tr.opaque[c.dir] = true
-			tr.launchedBy(p, c.dir)
-		} else if tr.once("script", p, c.dir) {
-			tr.followed[p] = true
-			tr.depth++
-			tr.shell(tr.tree.text(p), c.dir, p)
-			tr.depth--
-		}
-	}
-	return len(files) > 0
-}
-
-var quotedScript = match.Regexp(`["' ]([\w./-]+\.(?:sh|py|[cm]?js|rb))["' ]`)
-
-// launchedBy records the further check scripts that one in another language names.
-func (tr *trace) launchedBy(p, dir string) {
-	for _, m := range quotedScript.Compiled().FindAllStringSubmatch(tr.tree.text(p), -1) {
-		for _, q := range []string{join(dir, m[1]), join(dirOf(p), m[1])} {
-			if tr.tree.has(q) && checkWords.Any(nameWords(stem(q))) && tr.asserts(q) && tr.roles[q] == "" {
-				tr.roles[q] = proof.RoleConfig
-				tr.launchedBy(q, dir)
-			}
+// Note adds to a set the files that names, which may be globs, stand for in dir.
+func (tr *Trace) Note(into match.Set, dir string, names []string) {
+	for _, name := range names {
+		for _, p := range tr.Tree.Expand(dir, name) {
+			into[p] = true
 		}
 	}
 }
 
-func (tr *trace) isShell(p string) bool {
-	if lang := languageOf(p); lang != noLanguage {
-		return lang == langShell
-	}
-	first, _, _ := strings.Cut(tr.tree.text(p), "\n")
-	return !strings.Contains(first, "\x00") && (!strings.HasPrefix(first, "#!") || strings.Contains(first, "sh"))
-}
-
-// judges reports whether an executed file is a check script, and not the
-// program that the check exercises.
-func (tr *trace) judges(p string, hasArgs bool, c call, in script) bool {
-	name := nameWords(stem(p))
-	checkName := checkWords.Any(name) || checkWords.Has(path.Base(dirOf(p)))
-	switch {
-	case c.name() == "source" || c.args[0] == ".":
-		return checkName || testSide(tr.tree, p) || namedLikeHelper(stem(p)) || tr.isCheckLibrary(p, in)
-	case testSide(tr.tree, p):
-		return true
-	case c.observed || hasArgs && c.tested && tr.depth > 0:
-		return checkName && !hasArgs && tr.asserts(p)
-	case checkName:
-		return true
-	case !tr.tree.has(p):
-		return false
-	case tr.runsTool(p):
-		return !productWords.Any(name)
-	case productWords.Any(name):
-		return false
-	}
-	// Where a later command does the judging, this one only prepares for it.
-	judgedLater := slices.ContainsFunc(in.calls, func(other call) bool { return comparers.Has(other.name()) })
-	if tr.depth == 0 && !judgedLater {
-		return tr.asserts(p) || tr.isShell(p) && !hasArgs
-	}
-	return !hasArgs && tr.asserts(p)
-}
-
-// isCheckLibrary tells a sourced file of helpers from the shell library under test.
-func (tr *trace) isCheckLibrary(p string, in script) bool {
-	library, _ := readShell(tr.tree.text(p), "", p)
-	for function := range library.functions {
-		if w := nameWords(function); len(w) > 0 && (checkWords.Has(w[0]) || w[0] == "expect" || w[0] == "fail") && w[0] != "validate" {
-			return true
-		}
-	}
-	used := filter(in.calls, func(c call) bool { return library.functions[c.args[0]] })
-	if slices.ContainsFunc(used, func(c call) bool { return c.observed || c.tested }) {
-		return false
-	}
-	// Functions that are called for nothing but to stop the script are assertions.
-	stops := len(used) > 0 && slices.ContainsFunc(library.calls, func(c call) bool { return c.name() == "exit" })
-	return stops || namedLikeRules(p) || libraryWords.Any(nameWords(stem(p))) || tr.runsTool(p)
-}
-
-func (tr *trace) runsTool(p string) bool {
-	if !tr.isShell(p) {
-		return false
-	}
-	s, _ := readShell(tr.tree.text(p), "", p)
-	return slices.ContainsFunc(s.calls, func(c call) bool {
-		_, known := toolOf(c)
-		return known || scriptRunners.Has(c.name()) && checkWords.Any(c.args)
-	})
-}
-
-var assertion = match.Regexp(`(?m)^\s*assert\b|\bassert[.(_A-Z]|AssertionError|\bFAIL|\b[Ee]xpected\b|\bunittest\b|\bpytest\b|exit\(1\)|exit\(0 if|exit\(.*\? *[01] *:|exitCode = 1`)
-
-// asserts reports whether the file passes judgement on something.
-func (tr *trace) asserts(p string) bool {
-	if !tr.isShell(p) {
-		return assertion.Matches(tr.tree.text(p)) ||
-			slices.ContainsFunc(importsOf(tr.tree, p), func(q string) bool { return assertsExamples(tr.tree, q) || holdsChecks(tr.tree, q) })
-	}
-	s, _ := readShell(tr.tree.text(p), "", p)
-	return slices.ContainsFunc(s.calls, func(c call) bool {
-		word, _ := program(c)
-		_, known := toolOf(c)
-		return known || word != "" && (c.observed || checkWords.Any(nameWords(stem(word)))) ||
-			comparers.Has(c.name()) && slices.ContainsFunc(c.args[1:], func(arg string) bool { return tr.tree.has(join(arg)) })
-	})
-}
-
-// names reports whether a command mentions the file, or a glob that matches it.
-func (tr *trace) names(p string) bool {
-	for name := range tr.named {
-		if name == p || strings.Contains(name, "*") && matches(name, p) {
+// Names reports whether a command mentions the file, or a glob that matches it.
+func (tr *Trace) Names(p string) bool {
+	for name := range tr.Named {
+		if name == p || strings.Contains(name, "*") && slash.Matches(name, p) {
 			return true
 		}
 	}
 	return false
 }
 
-// using lists the calls of the named tools.
-func (tr *trace) using(names ...string) []call {
-	return filter(tr.calls, func(c call) bool {
-		t, _ := toolOf(c)
-		return slices.Contains(names, t.name)
+// Using lists the calls of the tools, named as descriptors list them.
+func (tr *Trace) Using(tools match.Words) []shell.Call {
+	return match.Filter(tr.Calls, func(c shell.Call) bool {
+		used, _ := tr.Tree.ToolOf(c)
+		return tools.Has(used.Name)
 	})
 }

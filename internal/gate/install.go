@@ -12,7 +12,7 @@ import (
 	"loopproof/internal/agent"
 	"loopproof/internal/config"
 	"loopproof/internal/core/proof"
-	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/report/text"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/sys/disk"
@@ -84,7 +84,7 @@ func Install(ctx context.Context, h *home.Home, project string, hosts []*agent.D
 		if advice, _ := config.Instructions(project); old == nil && advice != "" {
 			old = []byte(advice)
 		}
-		return text.Instructions(old, policy.Checks, func(c proof.Check) string { return ecosystem.SingleTest(c, h.Blobs.Files(now)) })
+		return text.Instructions(old, policy.Checks, func(c proof.Check) string { return all.Ecosystems.SingleTest(c, h.Blobs.Files(now)) })
 	})
 	if err != nil {
 		return nil, nil, err

@@ -13,13 +13,13 @@ import (
 	"loopproof/internal/config"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/core/turn"
-	"loopproof/internal/ecosystem"
 	"loopproof/internal/report/text"
 	"loopproof/internal/report/view"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/redact"
+	"loopproof/internal/verify/roles"
 )
 
 // The limits of a turn, where the settings give none. Both are below the
@@ -152,6 +152,6 @@ func (t *openTurn) ending(v proof.Verdict) turn.Ending {
 	files := t.home.Blobs.Files
 	return turn.Decide(turn.Facts{
 		Verdict: v, Earlier: t.history.Stops, MaxBlocks: t.maxBlocks(),
-		OnlyTests: !v.Holds() && ecosystem.OnlyTests(t.examiner.Policy.Checks, files(t.work.Base), files(t.work.Candidate), v.Changes),
+		OnlyTests: !v.Holds() && roles.OnlyTests(t.examiner.Policy.Checks, files(t.work.Base), files(t.work.Candidate), v.Changes),
 	})
 }

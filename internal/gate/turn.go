@@ -10,7 +10,7 @@ import (
 	"loopproof/internal/config"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/core/turn"
-	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
@@ -139,7 +139,7 @@ func (t *openTurn) unchanged() bool {
 // merely running the tools has added.
 func (t *openTurn) needsProof(f proof.ChangedFile) bool {
 	_, had := t.work.Base.Lookup(f.Path)
-	return f.Protected || f.Role != proof.RoleProse && (had || !ecosystem.ToolsLeave(f.Path))
+	return f.Protected || f.Role != proof.RoleProse && (had || !all.Ecosystems.ToolsLeave(f.Path))
 }
 
 // frame readies the turn for the judge.

@@ -16,7 +16,8 @@ import (
 	"loopproof/internal/core/proof"
 )
 
-var errNotJUnit = errors.New("it is not JUnit XML")
+// ErrNotJUnit says that a document is of another kind.
+var ErrNotJUnit = errors.New("it is not JUnit XML")
 
 // A junitSuite is an open testsuite or testsuites element.
 type junitSuite struct {
@@ -27,20 +28,20 @@ type junitSuite struct {
 }
 
 type junitReader struct {
-	run    *run
+	run    *Run
 	locate func(string) string
 	suites []*junitSuite
 	test   *proof.Test
 	// detail collects the text of a failure, while inDetail.
-	detail   excerpt
+	detail   Excerpt
 	inDetail bool
-	// lenient is for Surefire, which leaves nested classes out of its count.
+	// lenient is for a writer that leaves nested classes out of its count.
 	rooted, lenient bool
 }
 
-// readJUnit adds a document's cases to r, as far as it can be read. Locate
+// ReadJUnit adds a document's cases to r, as far as it can be read. Locate
 // gives the path of a file that the document names.
-func readJUnit(in io.Reader, r *run, locate func(string) string) error {
+func ReadJUnit(in io.Reader, r *Run, locate func(string) string) error {
 	j := &junitReader{run: r, locate: locate}
 	for decoder := junitDecoder(in); ; {
 		token, err := decoder.Token()
@@ -51,13 +52,13 @@ func readJUnit(in io.Reader, r *run, locate func(string) string) error {
 			err = j.close(t.Name.Local)
 		case xml.CharData:
 			if j.inDetail {
-				j.detail.add(string(t))
+				j.detail.Add(string(t))
 			}
 		}
 		switch {
 		case err == nil:
 		case !j.rooted:
-			return errNotJUnit
+			return ErrNotJUnit
 		case errors.Is(err, io.EOF):
 			return nil
 		default:
@@ -110,7 +111,7 @@ func (j *junitReader) open(e xml.StartElement) error {
 		j.rooted, j.lenient = true, j.lenient || strings.Contains(attrs["noNamespaceSchemaLocation"], "surefire")
 		j.suites = append(j.suites, &junitSuite{attrs: attrs})
 	case len(j.suites) == 0:
-		return errNotJUnit
+		return ErrNotJUnit
 	case name == "testcase":
 		suite := j.suites[len(j.suites)-1].attrs
 		j.test = &proof.Test{
@@ -122,7 +123,7 @@ func (j *junitReader) open(e xml.StartElement) error {
 		}
 	case name == "failure" || name == "error":
 		j.inDetail = true
-		j.detail.add(attrs["message"] + "\n")
+		j.detail.Add(attrs["message"] + "\n")
 	case name == "skipped" && j.test != nil && j.test.Status != proof.TestFailed:
 		j.test.Status, j.test.Output = proof.TestSkipped, attrs["message"]
 	}
@@ -134,12 +135,12 @@ func (j *junitReader) close(name string) error {
 	switch name {
 	case "failure", "error":
 		if j.test == nil {
-			j.run.broken = append(j.run.broken, proof.Broken{Suite: j.suites[last].attrs["name"], Output: j.detail.String()})
+			j.run.Broken = append(j.run.Broken, proof.Broken{Suite: j.suites[last].attrs["name"], Output: j.detail.String()})
 		} else if j.test.Status != proof.TestSkipped {
-			j.test.Status, j.test.Output = proof.TestFailed, shorten(j.test.Output+"\n"+j.detail.String())
+			j.test.Status, j.test.Output = proof.TestFailed, Shorten(j.test.Output+"\n"+j.detail.String())
 		}
 		j.suites[last].failed++
-		j.detail, j.inDetail = excerpt{}, false
+		j.detail, j.inDetail = Excerpt{}, false
 	case "testcase":
 		if j.test == nil {
 			return errors.New("one case lies inside another")
@@ -147,8 +148,8 @@ func (j *junitReader) close(name string) error {
 		if j.suites[last].most++; j.test.Status != proof.TestSkipped && !j.lenient {
 			j.suites[last].least++
 		}
-		j.run.tests, j.test = append(j.run.tests, *j.test), nil
-		if j.run.tests[len(j.run.tests)-1].Name == "" {
+		j.run.Tests, j.test = append(j.run.Tests, *j.test), nil
+		if j.run.Tests[len(j.run.Tests)-1].Name == "" {
 			return errors.New("a case has no name, so the run was cut short")
 		}
 	case "testsuite", "testsuites":
@@ -166,7 +167,7 @@ func (s *junitSuite) addsUp() error {
 	if declared, err := strconv.Atoi(s.attrs["tests"]); err == nil && (declared < s.least || declared > s.most) {
 		return fmt.Errorf("it declares %d tests and lists %d", declared, s.most)
 	}
-	if declared := number(s.attrs["failures"]) + number(s.attrs["errors"]); declared > 0 && s.failed == 0 {
+	if declared := Number(s.attrs["failures"]) + Number(s.attrs["errors"]); declared > 0 && s.failed == 0 {
 		return fmt.Errorf("it declares %d failures and lists none", declared)
 	}
 	return nil

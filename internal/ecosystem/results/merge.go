@@ -13,32 +13,30 @@ import (
 const (
 	idSeparator = "::"
 	maxDoubts   = 3
-	// pytestNoTests is a status that scripts fairly ignore.
-	pytestNoTests = 5
 )
 
-// merge makes one report of every run. A test that several runs saw is listed
+// Merge makes one report of every run. A test that several runs saw is listed
 // once, and has failed if it failed in any.
-func merge(runs []*run, s site, exit int) *proof.Report {
+func Merge(runs []*Run, f Folders, exit int) *proof.Report {
 	var report proof.Report
 	var runners, doubts []string
 	index := map[string]int{}
 	for _, r := range runs {
-		if r.aside && len(r.doubts) == 0 {
+		if r.Aside && len(r.Doubts) == 0 {
 			continue
 		}
-		runners = append(runners, r.runner)
-		doubts = append(doubts, r.misgivings(exit)...)
-		for _, t := range identify(r.tests, s) {
+		runners = append(runners, r.Runner)
+		doubts = append(doubts, r.reasonsToDoubt(exit)...)
+		for _, t := range identify(r.Tests, f) {
 			if i, seen := index[t.ID]; !seen {
 				index[t.ID] = len(report.Tests)
 				report.Tests = append(report.Tests, t)
-			} else if weight(t.Status) > weight(report.Tests[i].Status) || t.Retried && t.Status == report.Tests[i].Status {
+			} else if Weight(t.Status) > Weight(report.Tests[i].Status) || t.Retried && t.Status == report.Tests[i].Status {
 				report.Tests[i] = t
 			}
 		}
-		for _, b := range r.broken {
-			b = proof.Broken{Suite: s.suite(b.Suite), Path: s.file(b.Path), Output: shorten(s.scrub(b.Output))}
+		for _, b := range r.Broken {
+			b = proof.Broken{Suite: f.suite(b.Suite), Path: f.File(b.Path), Output: Shorten(f.Scrub(b.Output))}
 			if !slices.ContainsFunc(report.Broken, func(o proof.Broken) bool { return o.Suite == b.Suite }) {
 				report.Broken = append(report.Broken, b)
 			}
@@ -49,39 +47,39 @@ func merge(runs []*run, s site, exit int) *proof.Report {
 	}
 	slices.SortStableFunc(report.Tests, func(a, b proof.Test) int { return cmp.Compare(a.Suite, b.Suite) })
 	slices.SortFunc(report.Broken, func(a, b proof.Broken) int { return cmp.Compare(a.Suite, b.Suite) })
-	report.Runner = strings.Join(distinct(runners), ", ")
-	report.Incomplete = s.scrub(listed(distinct(doubts), "; "))
+	report.Runner = strings.Join(Distinct(runners), ", ")
+	report.Incomplete = f.Scrub(Listed(Distinct(doubts), "; "))
 	return &report
 }
 
-// misgivings lists the reasons not to believe a run, given the status of the
+// reasonsToDoubt lists the reasons not to believe a run, given the status of the
 // whole command.
-func (r *run) misgivings(exit int) []string {
+func (r *Run) reasonsToDoubt(exit int) []string {
 	switch {
-	case len(r.doubts) > 0:
-		return r.doubts
-	case !r.ended:
-		return []string{r.runner + " started and did not finish its report"}
-	case exit == 0 && r.red():
-		return []string{"the command exited 0 although " + r.runner + " reported a failure"}
-	case r.exit == 0, r.red(), r.runner == pytest && r.exit == pytestNoTests:
+	case len(r.Doubts) > 0:
+		return r.Doubts
+	case !r.Ended:
+		return []string{r.Runner + " started and did not finish its report"}
+	case exit == 0 && r.Red():
+		return []string{"the command exited 0 although " + r.Runner + " reported a failure"}
+	case r.Exit == 0, r.Red(), r.NothingToRun:
 		return nil
 	case exit == 0:
-		return []string{fmt.Sprintf("the command exited 0 although %s exited %d", r.runner, r.exit)}
-	case len(r.tests) == 0:
-		return []string{fmt.Sprintf("%s exited %d without running a test", r.runner, r.exit)}
+		return []string{fmt.Sprintf("the command exited 0 although %s exited %d", r.Runner, r.Exit)}
+	case len(r.Tests) == 0:
+		return []string{fmt.Sprintf("%s exited %d without running a test", r.Runner, r.Exit)}
 	}
 	return nil
 }
 
 // identify gives one run's tests their identities, free of the tree's place.
-func identify(tests []proof.Test, s site) []proof.Test {
+func identify(tests []proof.Test, f Folders) []proof.Test {
 	taken := map[string]bool{}
 	repeats := map[string]int{}
 	for i := range tests {
 		t := &tests[i]
-		t.Suite, t.File, t.Output = s.suite(t.Suite), s.file(t.File), shorten(s.scrub(t.Output))
-		name := s.scrub(t.Name)
+		t.Suite, t.File, t.Output = f.suite(t.Suite), f.File(t.File), Shorten(f.Scrub(t.Output))
+		name := f.Scrub(t.Name)
 		first := testID(t.Suite, name)
 		for t.Name, t.ID = name, first; taken[t.ID]; t.ID = testID(t.Suite, t.Name) {
 			repeats[first]++
@@ -89,7 +87,7 @@ func identify(tests []proof.Test, s site) []proof.Test {
 		}
 		taken[t.ID] = true
 		if t.Group != "" {
-			t.Group = testID(t.Suite, s.scrub(t.Group))
+			t.Group = testID(t.Suite, f.Scrub(t.Group))
 		}
 	}
 	return tests
@@ -102,22 +100,24 @@ func testID(suite, name string) string {
 	return suite + idSeparator + name
 }
 
-func (s site) suite(name string) string {
-	if rel, ok := s.rel(name); ok {
+func (f Folders) suite(name string) string {
+	if rel, ok := f.Rel(name); ok {
 		return cmp.Or(rel, ".")
 	}
-	return s.scrub(name)
+	return f.Scrub(name)
 }
 
-func (s site) file(path string) string {
+// File is a path relative to the tree being checked, or "" for an absolute one outside it.
+func (f Folders) File(path string) string {
 	if !filepath.IsAbs(path) {
 		return path
 	}
-	rel, _ := s.rel(path)
+	rel, _ := f.Rel(path)
 	return rel
 }
 
-func weight(s proof.TestStatus) int {
+// Weight orders statuses, so that of several for one test the heaviest counts.
+func Weight(s proof.TestStatus) int {
 	switch s {
 	case proof.TestSkipped:
 		return 0
@@ -127,12 +127,13 @@ func weight(s proof.TestStatus) int {
 	return 2
 }
 
-func distinct(items []string) []string {
+// Distinct gives the items sorted, each once.
+func Distinct(items []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(items)))
 }
 
-// listed joins the first few items, and counts the rest.
-func listed(items []string, separator string) string {
+// Listed joins the first few items, and counts the rest.
+func Listed(items []string, separator string) string {
 	if len(items) <= maxDoubts {
 		return strings.Join(items, separator)
 	}

@@ -1,3 +1,6 @@
+// Package results holds what a test runner reported, and the means by which hooks
+// and shims report it: the record format, JUnit XML, the environment, and the
+// folders of the tree being checked. Package probe puts them to use.
 package results
 
 import (
@@ -11,17 +14,6 @@ import (
 	"slices"
 
 	"loopproof/internal/core/proof"
-)
-
-// The runners, as reports name them.
-const (
-	goTest    = "go test"
-	cargoTest = "cargo test"
-	nodeTest  = "node --test"
-	vitest    = "vitest"
-	jest      = "jest"
-	pytest    = "pytest"
-	junitXML  = "JUnit XML"
 )
 
 // An entry is one line of a record, the file that a shim or hook writes for
@@ -39,30 +31,38 @@ type entry struct {
 	// Crash is why the suite is broken, unless the record goes on to its end.
 	Crash      *proof.Broken `json:"crash,omitempty"`
 	Incomplete string        `json:"incomplete,omitempty"`
-	// Aside marks a start that was not meant to give results: go test -c.
+	// Aside marks a start that was not meant to give results.
 	Aside bool `json:"aside,omitempty"`
 	Exit  *int `json:"exit,omitempty"`
 }
 
-// A run is what one start of a runner showed.
-type run struct {
-	runner, dir  string
-	tests        []proof.Test
-	broken       []proof.Broken
-	doubts       []string
-	aside, ended bool
-	exit         int
+// A Run is what one start of a runner showed.
+type Run struct {
+	Runner, Dir string
+	Tests       []proof.Test
+	Broken      []proof.Broken
+	// Doubts are reasons not to believe it.
+	Doubts []string
+	// Aside marks a start that was not meant to give results, as one that only compiles.
+	Aside bool
+	// Ended means that the runner finished its report, with the status Exit.
+	Ended bool
+	Exit  int
+	// NothingToRun means that Exit only says so, which a script may fairly ignore.
+	NothingToRun bool
 }
 
-func (r *run) doubt(why string) { r.doubts = append(r.doubts, why) }
+// Doubt adds a reason not to believe the run.
+func (r *Run) Doubt(why string) { r.Doubts = append(r.Doubts, why) }
 
-func (r *run) red() bool {
-	return len(r.broken) > 0 || slices.ContainsFunc(r.tests, func(t proof.Test) bool { return t.Status == proof.TestFailed })
+// Red reports whether a test failed, or a suite is broken.
+func (r *Run) Red() bool {
+	return len(r.Broken) > 0 || slices.ContainsFunc(r.Tests, func(t proof.Test) bool { return t.Status == proof.TestFailed })
 }
 
 // beginRecord leaves the start marker, which is all that a killed shim leaves.
-func beginRecord(s site, runner, dir string) (*os.File, error) {
-	file, err := os.CreateTemp(s.records(), "shim-*.jsonl")
+func beginRecord(s Folders, runner, dir string) (*os.File, error) {
+	file, err := os.CreateTemp(s.Records(), "shim-*.jsonl")
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func beginRecord(s site, runner, dir string) (*os.File, error) {
 	return file, nil
 }
 
-func endRecord(file *os.File, r *run) error {
+func endRecord(file *os.File, r *Run) error {
 	out := bufio.NewWriter(file)
 	var err error
 	put := func(e entry) {
@@ -80,36 +80,37 @@ func endRecord(file *os.File, r *run) error {
 			err = json.NewEncoder(out).Encode(e)
 		}
 	}
-	for i := range r.tests {
-		put(entry{Test: &r.tests[i]})
+	for i := range r.Tests {
+		put(entry{Test: &r.Tests[i]})
 	}
-	for i := range r.broken {
-		put(entry{Broken: &r.broken[i]})
+	for i := range r.Broken {
+		put(entry{Broken: &r.Broken[i]})
 	}
-	for _, why := range r.doubts {
+	for _, why := range r.Doubts {
 		put(entry{Incomplete: why})
 	}
-	put(entry{Aside: r.aside, Exit: &r.exit})
+	put(entry{Aside: r.Aside, Exit: &r.Exit})
 	return errors.Join(err, out.Flush(), file.Close())
 }
 
-func readRecords(dir string) []*run {
+// ReadRecords reads every record in a folder. One that cannot be read is a Run with a doubt.
+func ReadRecords(dir string) []*Run {
 	files, err := os.ReadDir(dir)
 	if err != nil {
-		return []*run{{runner: "tests", ended: true, doubts: []string{"the reports cannot be read: " + err.Error()}}}
+		return []*Run{{Runner: "tests", Ended: true, Doubts: []string{"the reports cannot be read: " + err.Error()}}}
 	}
-	var runs []*run
+	var runs []*Run
 	for _, file := range files {
 		runs = append(runs, readRecord(filepath.Join(dir, file.Name())))
 	}
 	return runs
 }
 
-func readRecord(path string) *run {
-	r := &run{runner: "tests"}
+func readRecord(path string) *Run {
+	r := &Run{Runner: "tests"}
 	file, err := os.Open(path)
 	if err != nil {
-		r.doubt("a report cannot be read: " + err.Error())
+		r.Doubt("a report cannot be read: " + err.Error())
 		return r
 	}
 	defer file.Close()
@@ -118,7 +119,7 @@ func readRecord(path string) *run {
 	for in := json.NewDecoder(file); in.More(); {
 		var e entry
 		if err := in.Decode(&e); err != nil {
-			r.doubt(fmt.Sprintf("the report of %s is damaged: %v", r.runner, err))
+			r.Doubt(fmt.Sprintf("the report of %s is damaged: %v", r.Runner, err))
 			break
 		}
 		if e.Began != nil || e.Test != nil {
@@ -127,30 +128,31 @@ func readRecord(path string) *run {
 		crash = cmp.Or(e.Crash, crash)
 		r.take(e)
 	}
-	if crash != nil && !r.ended {
-		r.broken = append(r.broken, *crash)
+	if crash != nil && !r.Ended {
+		r.Broken = append(r.Broken, *crash)
 	}
 	if running != nil {
-		running.Status, running.Output = proof.TestFailed, neverEnded
-		r.tests = append(r.tests, *running)
+		running.Status, running.Output = proof.TestFailed, NeverEnded
+		r.Tests = append(r.Tests, *running)
 	}
 	return r
 }
 
-const neverEnded = "the test started and never ended"
+// NeverEnded is the output of a test during which its process ended.
+const NeverEnded = "the test started and never ended"
 
-func (r *run) take(e entry) {
+func (r *Run) take(e entry) {
 	switch {
 	case e.Runner != "":
-		r.runner, r.dir = e.Runner, e.Dir
+		r.Runner, r.Dir = e.Runner, e.Dir
 	case e.Test != nil:
-		e.Test.Output = shorten(e.Test.Output)
-		r.tests = append(r.tests, *e.Test)
+		e.Test.Output = Shorten(e.Test.Output)
+		r.Tests = append(r.Tests, *e.Test)
 	case e.Broken != nil:
-		r.broken = append(r.broken, *e.Broken)
+		r.Broken = append(r.Broken, *e.Broken)
 	case e.Incomplete != "":
-		r.doubt(e.Incomplete)
+		r.Doubt(e.Incomplete)
 	case e.Exit != nil:
-		r.ended, r.exit, r.aside = true, *e.Exit, e.Aside
+		r.Ended, r.Exit, r.Aside = true, *e.Exit, e.Aside
 	}
 }

@@ -7,155 +7,80 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 )
 
-// A shim is this executable, started through a link that has a tool's name.
-type shim struct {
-	site site
-	// tool is the program that the link stands in front of.
-	tool string
-	args []string
-	dir  string
-	env  environ
+// A Shim is this executable, started through a link that has a tool's name.
+type Shim struct {
+	Folders Folders
+	// Tool is the program that the link stands in front of.
+	Tool string
+	Args []string
+	Dir  string
+	Env  Env
 }
 
-// shimmed gives the function that stands in for a tool, or nil.
-func shimmed(name string) func(*shim) (int, error) {
-	switch {
-	case name == "go":
-		return (*shim).goCommand
-	case name == "cargo":
-		return (*shim).cargoCommand
-	case name == "node" || startsPython(name):
-		return (*shim).rehook
-	}
-	return nil
-}
+// A ShimFunc does a shim's work, and gives the status to exit with.
+type ShimFunc func(*Shim) (int, error)
 
-// Dispatching here makes every executable that can prepare a probe, test
-// binaries included, able to serve as its shims.
-func init() {
-	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
-	if act := shimmed(name); act != nil {
-		status, err := serve(name, act)
-		if err != nil {
-			fmt.Fprintf(os.Stderr, "loopproof: %s: %v\n", name, err)
-			status = max(status, 1)
-		}
-		os.Exit(status)
-	}
-}
-
-func serve(name string, act func(*shim) (int, error)) (int, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return 1, err
-	}
-	// The link leaves PATH, or a version manager would find it again for ever.
-	own := func(entry string) bool { return inProbe(entry) && filepath.Base(entry) == name }
-	env := environ(os.Environ())
-	folders := append([]string{filepath.Dir(os.Args[0])}, env.list("PATH")...)
-	s := &shim{args: os.Args[1:], dir: dir, env: env.drop("PATH", own)}
-	var found bool
-	if s.tool, found = s.env.lookPath(dir, name); !found {
-		return 127, errors.New("command not found")
-	}
-	if i := slices.IndexFunc(folders, own); i >= 0 {
-		if s.site, err = loadSite(filepath.Dir(filepath.Dir(folders[i]))); err == nil {
-			return act(s)
-		}
-	}
-	return s.handOver()
-}
-
-// installShims links each tool that is installed. Where links cannot be made,
-// the runner is out of reach and its text is read instead.
-func (p *Probe) installShims() error {
-	self, err := os.Executable()
-	if err != nil || !exists(self) {
-		return nil //nolint:nilerr // the command still runs, without shims
-	}
-	for _, name := range p.wantedShims() {
-		if _, installed := p.env.lookPath(p.dir(), name); !installed {
-			continue
-		}
-		folder := p.site.shimFolder(name)
-		if err := os.MkdirAll(folder, 0o700); err != nil {
-			return err
-		}
-		if runtime.GOOS == "windows" {
-			name += ".exe"
-		}
-		if os.Symlink(self, filepath.Join(folder, name)) == nil {
-			p.env = p.env.prepend("PATH", folder)
-		}
-	}
-	return nil
-}
-
-func (s site) shimFolder(name string) string { return filepath.Join(s.Home, "bin", name) }
-
-// handOver becomes the tool, with the arguments as they are.
-func (s *shim) handOver() (int, error) {
+// HandOver becomes the tool, with the arguments as they are.
+func (s *Shim) HandOver() (int, error) {
 	if runtime.GOOS != "windows" {
-		return 126, syscall.Exec(s.tool, append([]string{s.tool}, s.args...), s.env)
+		return 126, syscall.Exec(s.Tool, append([]string{s.Tool}, s.Args...), s.Env)
 	}
-	return wait(s.command(s.args...))
+	return Wait(s.Command(s.Args...))
 }
 
-func (s *shim) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(s.tool, args...)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.env, os.Stdin, os.Stdout, os.Stderr
+// Command is the tool with these arguments, on the shim's own streams.
+func (s *Shim) Command(args ...string) *exec.Cmd {
+	cmd := exec.Command(s.Tool, args...)
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.Env, os.Stdin, os.Stdout, os.Stderr
 	return cmd
 }
 
-// ask gives what the tool prints for a query of our own.
-func (s *shim) ask(args ...string) ([]byte, error) {
-	cmd := exec.Command(s.tool, args...)
-	cmd.Env = s.env
+// Ask gives what the tool prints for a query of our own.
+func (s *Shim) Ask(args ...string) ([]byte, error) {
+	cmd := exec.Command(s.Tool, args...)
+	cmd.Env = s.Env
 	return cmd.Output()
 }
 
-// record runs a runner out of reach of every probe, and keeps what it showed.
-func (s *shim) record(runner, dir string, watch func(*run) error) (int, error) {
-	s.env = s.env.withoutProbes()
-	file, err := beginRecord(s.site, runner, dir)
+// Record runs a runner out of reach of every probe, and keeps what it showed.
+func (s *Shim) Record(runner, dir string, watch func(*Run) error) (int, error) {
+	s.Env = s.Env.Without(s.Folders.Carriers...)
+	file, err := beginRecord(s.Folders, runner, dir)
 	if err != nil {
 		return 1, err
 	}
-	r := &run{runner: runner, dir: dir}
+	r := &Run{Runner: runner, Dir: dir}
 	if err = watch(r); err != nil {
-		r.doubt(fmt.Sprintf("%s could not be followed: %v", runner, err))
+		r.Doubt(fmt.Sprintf("%s could not be followed: %v", runner, err))
 	}
-	return r.exit, errors.Join(err, endRecord(file, r))
+	return r.Exit, errors.Join(err, endRecord(file, r))
 }
 
 // leftoverGrace is how long output is awaited from a process that a test left
 // behind.
 const leftoverGrace = 5 * time.Second
 
-// follow runs cmd and visits its standard output, and with merged its standard
+// Stream runs cmd and visits its standard output, and with merged its standard
 // error too.
-func follow(cmd *exec.Cmd, merged bool, visit func(piece []byte, start bool)) (int, error) {
+func Stream(cmd *exec.Cmd, merged bool, visit func(piece []byte, start bool)) (int, error) {
 	in, out := io.Pipe()
 	cmd.Stdout, cmd.WaitDelay = out, leftoverGrace
 	if merged {
 		cmd.Stderr = out
 	}
 	done := make(chan error)
-	go func() { done <- eachPiece(in, maxLine, visit) }()
-	status, err := wait(cmd)
+	go func() { done <- EachPiece(in, MaxLine, visit) }()
+	status, err := Wait(cmd)
 	return status, errors.Join(err, out.Close(), <-done)
 }
 
-// wait runs cmd, passes signals on, and gives its status as a shell would.
-func wait(cmd *exec.Cmd) (int, error) {
+// Wait runs cmd, passes signals on, and gives its status as a shell would.
+func Wait(cmd *exec.Cmd) (int, error) {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer signal.Stop(signals)

@@ -6,19 +6,43 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 )
 
+// Number reads digits, and gives 0 for anything else.
+func Number(digits string) int {
+	n, _ := strconv.Atoi(digits) // Out of range gives the nearest number.
+	return n
+}
+
+// Children lists what can be read of a folder that may not exist.
+func Children(dir string) []string {
+	entries, _ := os.ReadDir(dir)
+	paths := make([]string, len(entries))
+	for i, e := range entries {
+		paths[i] = filepath.Join(dir, e.Name())
+	}
+	return paths
+}
+
+// Exists reports whether a path leads to a file or a folder.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
 const (
-	maxLine    = 64 << 10
+	// MaxLine is the most of one line that is looked at.
+	MaxLine    = 64 << 10
 	maxExcerpt = 4 << 10
-	maxSpool   = 32 << 20
 	maxSource  = 4 << 20
 )
 
-// eachPiece visits r line by line, with the line endings. A line longer than
+// EachPiece visits r line by line, with the line endings. A line longer than
 // size comes in pieces, of which only the first has start set.
-func eachPiece(r io.Reader, size int, visit func(piece []byte, start bool)) error {
+func EachPiece(r io.Reader, size int, visit func(piece []byte, start bool)) error {
 	in := bufio.NewReaderSize(r, size)
 	for start := true; ; {
 		piece, err := in.ReadSlice('\n')
@@ -33,72 +57,18 @@ func eachPiece(r io.Reader, size int, visit func(piece []byte, start bool)) erro
 	}
 }
 
-// A spool keeps the start of the output on disk, to be read only if needed.
-type spool struct {
-	path string
-	file *os.File
-	size int
-	// lost says that some output is not there.
-	lost bool
-}
-
-// newSpool makes its file at once, before the command can put a link there.
-func newSpool(path string) (*spool, error) {
-	file, err := os.Create(path)
-	return &spool{path: path, file: file}, err
-}
-
-func (s *spool) add(b []byte) {
-	if s.lost || len(b) == 0 {
-		return
-	}
-	kept := b[:min(len(b), maxSpool-s.size)]
-	_, err := s.file.Write(kept)
-	s.size += len(kept)
-	s.lost = err != nil || len(kept) < len(b)
-}
-
-func (s *spool) close() {
-	if s.file != nil && s.file.Close() != nil {
-		s.lost = true
-	}
-	s.file = nil
-}
-
-// each visits the lines as a terminal would have left them, cut to maxLine.
-func (s *spool) each(visit func(string)) {
-	if s.size == 0 {
-		return
-	}
-	file, err := os.Open(s.path)
-	if err == nil {
-		defer file.Close()
-		err = eachPiece(file, maxLine, func(piece []byte, start bool) {
-			if piece = bytes.TrimRight(piece, "\r\n"); start {
-				visit(string(piece[bytes.LastIndexByte(piece, '\r')+1:]))
-			}
-		})
-	}
-	s.lost = s.lost || err != nil
-}
-
-// start gives the first part of the output.
-func (s *spool) start() string {
-	text := readText(s.path)
-	return text[:min(len(text), maxLine)]
-}
-
-// An excerpt keeps both ends of a text, within a limit that defaults to
+// An Excerpt keeps both ends of a text, within a limit that defaults to
 // maxExcerpt.
-type excerpt struct {
-	limit      int
+type Excerpt struct {
+	Limit      int
 	head, tail []byte
 	cut        bool
 }
 
-func (e *excerpt) half() int { return max(e.limit, maxExcerpt) / 2 }
+func (e *Excerpt) half() int { return max(e.Limit, maxExcerpt) / 2 }
 
-func (e *excerpt) add(text string) {
+// Add appends to the text.
+func (e *Excerpt) Add(text string) {
 	n := min(len(text), e.half()-len(e.head))
 	e.head = append(e.head, text[:n]...)
 	e.tail = append(e.tail, text[n:]...)
@@ -107,7 +77,7 @@ func (e *excerpt) add(text string) {
 	}
 }
 
-func (e *excerpt) String() string {
+func (e *Excerpt) String() string {
 	if e == nil {
 		return ""
 	}
@@ -117,14 +87,15 @@ func (e *excerpt) String() string {
 	return strings.ToValidUTF8(string(e.head)+"\n[...]\n"+string(e.tail[len(e.tail)-e.half():]), "")
 }
 
-func shorten(text string) string {
-	var e excerpt
-	e.add(strings.Trim(text, "\n"))
+// Shorten gives the Excerpt of a text.
+func Shorten(text string) string {
+	var e Excerpt
+	e.Add(strings.Trim(text, "\n"))
 	return e.String()
 }
 
-// readText gives the start of a regular file, or "" when there is none to read.
-func readText(path string) string {
+// ReadText gives the start of a regular file, or "" when there is none to read.
+func ReadText(path string) string {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
@@ -140,6 +111,7 @@ func readText(path string) string {
 	return strings.TrimPrefix(string(data), "\uFEFF")
 }
 
-func splitLines(text string) []string {
+// SplitLines cuts text at LF and CRLF.
+func SplitLines(text string) []string {
 	return strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
 }

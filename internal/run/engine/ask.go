@@ -5,7 +5,8 @@ import (
 	"errors"
 
 	"loopproof/internal/core/proof"
-	"loopproof/internal/ecosystem/results"
+	"loopproof/internal/ecosystem/all"
+	"loopproof/internal/ecosystem/probe"
 	"loopproof/internal/sys/proc"
 	"loopproof/internal/verify/channel"
 	"loopproof/internal/verify/phase"
@@ -19,7 +20,7 @@ func (e *engine) newStage(dir string, r phase.Request) (*phase.Stage, error) {
 		stage.Set(channel.Variable, e.channelDir())
 		stage.Confine(e.sandboxFor(r.Phase, dir))
 		if dir != e.run.Plan.Project {
-			stage.Env = results.Redirect(stage.Env, e.run.Plan.Project, dir)
+			stage.Env = probe.Redirect(&all.Ecosystems, stage.Env, e.run.Plan.Project, dir)
 			// Without a repository of its own, git would find one above the state folder.
 			stage.Set("GIT_CEILING_DIRECTORIES", e.dir)
 		}

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"loopproof/internal/core/loop"
-	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
@@ -62,7 +62,7 @@ func refuseCommandsBack(p *loop.Plan) error {
 		commands = append(commands, p.Score.Command)
 	}
 	for _, command := range commands {
-		for _, folder := range ecosystem.Entered(command, os.Environ()) {
+		for _, folder := range all.Ecosystems.Entered(command, os.Environ()) {
 			if rel, inside := inProject(p.Project, folder); inside {
 				return fault.Invalid("check_in_project", "`%s` works in your project, so it would never see the builder's changes, which are in a copy\n"+
 					"It starts at the root of that copy, so write %q in place of %s.", command, rel, folder)

@@ -10,6 +10,7 @@ import (
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
@@ -25,7 +26,7 @@ type pinner struct {
 
 // phaseScripts also finds a script that a command only hands to another program.
 func phaseScripts(command string, files ecosystem.Files) []string {
-	return slices.Compact(slices.Sorted(slices.Values(append(ecosystem.Scripts(command, files), ecosystem.NamedScripts(command, files)...))))
+	return slices.Compact(slices.Sorted(slices.Values(append(all.Ecosystems.Scripts(command, files), all.Ecosystems.NamedScripts(command, files)...))))
 }
 
 // scripts pins the files that commands run, in the tree or outside it.
@@ -106,7 +107,7 @@ func (e *engine) haltIfMeasureChanged(ctx context.Context, phase string, id proo
 		return err
 	}
 	for _, command := range commands {
-		if ecosystem.Redefined(command, e.home.Blobs.Files(e.base), e.home.Blobs.Files(t)) {
+		if all.Ecosystems.Redefined(command, e.home.Blobs.Files(e.base), e.home.Blobs.Files(t)) {
 			return e.haltIn(ctx, phase, loop.MeasureChanged("the task behind `"+command+"`"))
 		}
 	}

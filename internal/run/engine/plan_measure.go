@@ -12,7 +12,7 @@ import (
 	"loopproof/internal/config"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
-	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
@@ -48,7 +48,7 @@ func (p pinner) planMeasure(s config.Settings) (err error) {
 	} else if plan.Score != nil {
 		commands = append(commands, plan.Score.Command)
 	}
-	if _, err = p.scripts(ecosystem.Scripts, commands...); err != nil {
+	if _, err = p.scripts(all.Ecosystems.Scripts, commands...); err != nil {
 		return err
 	}
 	_, err = p.scripts(phaseScripts, phases...)

@@ -9,7 +9,7 @@ import (
 
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
-	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/tree"
 )
 
@@ -77,7 +77,7 @@ func (e *engine) prompt(pictures []string) (string, error) {
 	d.Reviewed, d.Pictures = feedback(&e.run.State), pictures
 	d.describeScores(&e.run.State)
 	if i := slices.IndexFunc(d.Policy.Checks, func(c proof.Check) bool { return !c.Kind.Static() }); i >= 0 {
-		d.SingleTest = ecosystem.SingleTest(d.Policy.Checks[i], e.home.Blobs.Files(e.base))
+		d.SingleTest = all.Ecosystems.SingleTest(d.Policy.Checks[i], e.home.Blobs.Files(e.base))
 	}
 	for _, a := range e.run.Attempts[max(0, d.N-9) : d.N-1] {
 		changes, err := e.home.Changes(a.From, a.Tree)

@@ -9,7 +9,8 @@ import (
 	"slices"
 
 	"loopproof/internal/core/loop"
-	"loopproof/internal/ecosystem/results"
+	"loopproof/internal/ecosystem/all"
+	"loopproof/internal/ecosystem/probe"
 	"loopproof/internal/run/review"
 	"loopproof/internal/sys/proc"
 	"loopproof/internal/verify/phase"
@@ -26,7 +27,7 @@ func (r *Session) Ask(ctx context.Context, root, name string, command phase.Comm
 		return phase.Answer{}, err
 	}
 	defer func() { err = errors.Join(err, stage.End()) }()
-	stage.Env = results.Redirect(stage.Env, r.Project, root)
+	stage.Env = probe.Redirect(&all.Ecosystems, stage.Env, r.Project, root)
 	stage.Set("GIT_CEILING_DIRECTORIES", r.Dir)
 	for variable, value := range x.Env {
 		stage.Set(variable, value)

@@ -53,8 +53,16 @@ func (p *Pattern) Compiled() *regexp.Regexp {
 	return p.compiled
 }
 
-// Matches reports whether text holds a match.
-func (p *Pattern) Matches(text string) bool { return p.Compiled().MatchString(text) }
+// String gives the expression.
+func (p *Pattern) String() string { return p.expr }
+
+// Matches reports whether text holds a match. A nil Pattern matches nothing.
+func (p *Pattern) Matches(text string) bool { return p != nil && p.Compiled().MatchString(text) }
 
 // Groups gives the first match and its groups, or nil.
-func (p *Pattern) Groups(text string) []string { return p.Compiled().FindStringSubmatch(text) }
+func (p *Pattern) Groups(text string) []string {
+	if p == nil {
+		return nil
+	}
+	return p.Compiled().FindStringSubmatch(text)
+}

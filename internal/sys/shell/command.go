@@ -59,52 +59,23 @@ func (c Command) BeforeDashes() Command {
 	return c
 }
 
-// launchers run the rest of their command line.
-var launchers = []struct {
-	// names are programs, each with its verb if it needs one. valued are their
-	// options that take a value.
-	names, valued match.Words
-	direct        bool
-}{
-	{"exec time nohup cross-env bunx bun:x yarn:exec pnpm:exec poetry:run pdm:run pipenv:run", "", true},
-	{"env", "-u --unset", true},
-	{"nice", "-n", true},
-	{"timeout", "-s -k --signal --kill-after", true},
-	{"npx npm:exec", "-p --package", true},
-	{"c8 nyc", "-r -x -n -o --reporter --include --exclude --lines --branches --functions --statements", true},
-	{"uv:run", "-p --python --with --extra --group --package --project --directory --env-file", true},
-	{"command corepack hatch:run bundle:exec go:tool", "", false},
-	{"pnpx pnpm:dlx yarn:dlx uvx pipx:run", "-p --package --python --from --with --spec", false},
-	{"xargs", "-n -s -I -P -L", false},
-	{"xvfb-run", "-n -s -e", false},
-	{"dotenv", "-e", false},
-	{"coverage:run", "--source --rcfile --include --omit", false},
+// OnlyOptions reports whether each option before any "--" matches allowed.
+func (c Command) OnlyOptions(allowed *match.Pattern) bool {
+	return !slices.ContainsFunc(c.BeforeDashes(), func(arg string) bool {
+		name, _, _ := strings.Cut(arg, "=")
+		return !IsOperand(name) && !allowed.Matches(name)
+	})
 }
 
-var launcherArgument = match.Regexp(`^(?:-|\w+=|[\d.]+[smhd]?$)`)
+// IsOperand reports whether an argument is not an option.
+func IsOperand(arg string) bool { return !strings.HasPrefix(arg, "-") }
 
-// Launcher counts the words of a program that only starts another, such as
-// "env A=1" or "uv run --frozen". A direct one is sure to start it, from the
-// project's own tools and with the environment that it was given.
-func (c Command) Launcher() (n int, direct bool) {
-	if c.Name() == "command" && c.Has("-v") {
-		return 0, false
-	}
-	for _, l := range launchers {
-		switch {
-		case l.names.Has(c.Name()):
-			n = 1
-		case len(c) > 1 && l.names.Has(c.Name()+":"+c[1]):
-			n = 2
-		default:
-			continue
-		}
-		for ; n < len(c) && launcherArgument.Matches(c[n]); n++ {
-			if l.valued.Has(c[n]) {
-				n++
-			}
-		}
-		return min(n, len(c)), l.direct
-	}
-	return 0, false
-}
+// Programs of any Unix system, by what they can do to a check.
+const (
+	// Inert programs neither check nor run anything of the project's.
+	Inert = match.Words("echo printf true : set export exit pwd mkdir rm touch cp mv sleep dirname basename popd trap unset mktemp command which tee")
+	// Comparers judge what they are given, and run nothing.
+	Comparers = match.Words("test [ grep egrep fgrep rg diff cmp jq sha256sum shasum md5sum")
+	// textTools only pass text along.
+	textTools = match.Words("cat head tail sort uniq wc tr cut sed find ls read false")
+)

@@ -1,6 +1,5 @@
-// Package shell reads command lines without running them: their words, the
-// launchers and package managers in front of a program, and the Makefiles and
-// justfiles that stand for more commands. It does no I/O.
+// Package shell reads shell source without running it: the commands in it, their
+// words, and the launchers in front of a program. It does no I/O.
 package shell
 
 import (
@@ -13,6 +12,9 @@ import (
 
 // Unknown stands for the part of a word that only running the shell would tell.
 const Unknown = "\x00"
+
+// UnknownVariable is what Parse takes for an Unknown part of a word.
+const UnknownVariable = "${unknown}"
 
 // Parse reads source as bash would.
 func Parse(source string) (*syntax.File, error) {

@@ -7,6 +7,7 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
@@ -49,7 +50,7 @@ func (x *Examiner) fetch(ctx context.Context, f *frame, t *tree.Tree) error {
 		t = f.work.Candidate
 	}
 	s := x.scratch
-	steps := slices.DeleteFunc(ecosystem.Fetches(x.Home.Blobs.Files(t)), func(step ecosystem.Install) bool { return slices.Contains(s.fetched, step) })
+	steps := slices.DeleteFunc(all.Ecosystems.Fetches(x.Home.Blobs.Files(t)), func(step ecosystem.Install) bool { return slices.Contains(s.fetched, step) })
 	if len(steps) == 0 {
 		return nil
 	}

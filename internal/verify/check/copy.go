@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
@@ -30,7 +31,7 @@ type Copy struct {
 // project's name, and lies deep enough for "../.." in a manifest to stay in dir.
 func CopyRoot(dir, project string, files ecosystem.Files) string {
 	depth := 1
-	for _, rel := range ecosystem.Outside(files) {
+	for _, rel := range all.Ecosystems.Outside(files) {
 		depth = max(depth, strings.Count(rel+"/", "../"))
 	}
 	names := strings.Split(filepath.ToSlash(strings.TrimPrefix(project, filepath.VolumeName(project))), "/")
@@ -59,7 +60,7 @@ func (c *Copy) Create(ctx context.Context, files ecosystem.Files) error {
 			return fmt.Errorf("cannot copy the project's history: %w", err)
 		}
 	}
-	for _, rel := range ecosystem.Outside(files) {
+	for _, rel := range all.Ecosystems.Outside(files) {
 		if err := c.bring(ctx, filepath.FromSlash(rel)); err != nil {
 			return fmt.Errorf("cannot copy %s, which the project depends on: %w", rel, err)
 		}
@@ -101,7 +102,7 @@ func (c *Copy) Fill(ctx context.Context, t *tree.Tree, ignored string) error {
 	if err := c.Home.Blobs.Checkout(ctx, c.Root, c.Rules, t); err != nil {
 		return err
 	}
-	if err := ecosystem.Relocate(c.Project, c.Root, copies.Files, copies.Links); err != nil {
+	if err := all.Ecosystems.Relocate(c.Project, c.Root, copies.Files, copies.Links); err != nil {
 		return fmt.Errorf("cannot point the installed dependencies at the copy: %w", err)
 	}
 	return nil

@@ -6,7 +6,9 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/sys/match"
+	"loopproof/internal/verify/roles"
 )
 
 // disclosures are what a reviewer should know, though it decides nothing.
@@ -21,10 +23,10 @@ func (f *frame) disclosures() []string {
 			notes = append(notes, fmt.Sprintf("%s now asks whether it is being tested (%s), so its tests may not see what users get", c.Path, words))
 		}
 	}
-	if uncovered := ecosystem.Uncovered(f.checks(), f.candidate, paths); len(uncovered) > 0 {
+	if uncovered := roles.Uncovered(f.checks(), f.candidate, paths); len(uncovered) > 0 {
 		notes = append(notes, "no check covers these changed files: "+strings.Join(uncovered, ", "))
 	}
-	for _, s := range ecosystem.Suppressions(f.base, f.candidate, paths) {
+	for _, s := range all.Ecosystems.Suppressions(f.base, f.candidate, paths) {
 		notes = append(notes, fmt.Sprintf("new suppression comment at %s:%d: %s", s.Path, s.Line, s.Text))
 	}
 	return notes
@@ -36,7 +38,7 @@ var testAwareness = match.Regexp(`testing\.Testing\(\)|Lookup\("test\.v"\)|cfg!\
 // newTestAwareness quotes a way in which source has begun to tell that a test
 // runs it. The original tests are as blind to that as the new ones.
 func (f *frame) newTestAwareness(c proof.ChangedFile) string {
-	if !ecosystem.IsCode(c.Path) || c.Role != proof.RoleSource && !testsInline(c.Path) {
+	if !all.Ecosystems.IsCode(c.Path) || c.Role != proof.RoleSource && !testsInline(c.Path) {
 		return ""
 	}
 	find := func(files ecosystem.Files) [][]byte {

@@ -11,8 +11,10 @@ import (
 	"loopproof/internal/config"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/tree"
+	"loopproof/internal/verify/roles"
 )
 
 // A frame is the case for one candidate, with the trees that it names.
@@ -108,7 +110,7 @@ func (x *Examiner) classify(f *frame, diff []tree.Change) error {
 	for i, d := range diff {
 		paths[i] = d.Path
 	}
-	for i, part := range ecosystem.Classify(f.checks(), f.base, f.candidate, paths) {
+	for i, part := range roles.Classify(f.checks(), f.base, f.candidate, paths) {
 		d := diff[i]
 		c := change{ChangedFile: x.describe(f.work, d, part.Role), old: d.Old, new: d.New, original: d.Old, probe: d.New}
 		if part.Doubtful && d.Path != proof.PolicyFile {
@@ -155,14 +157,14 @@ func (x *Examiner) variant(d tree.Change, content []byte) (*tree.Entry, error) {
 // package is not left out. They can only add to the policy.
 func (x *Examiner) extraChecks(f *frame, diff []tree.Change) []proof.Check {
 	reshaped := slices.ContainsFunc(diff, func(d tree.Change) bool {
-		return d.Old == nil || !ecosystem.IsCode(d.Path) || testsInline(d.Path)
+		return d.Old == nil || !all.Ecosystems.IsCode(d.Path) || testsInline(d.Path)
 	})
 	if len(x.Policy.Open) == 0 || !reshaped {
 		return nil
 	}
 	// A manifest that does not parse fails the checks that read it.
-	after, _ := ecosystem.Detect(f.candidate, x.Project)
-	before, _ := ecosystem.Detect(f.base, x.Project)
+	after, _ := all.Ecosystems.Detect(f.candidate, x.Project)
+	before, _ := all.Ecosystems.Detect(f.base, x.Project)
 	known := slices.Concat(before, x.Policy.Checks)
 	return slices.DeleteFunc(after, func(c proof.Check) bool {
 		return !slices.Contains(x.Policy.Open, c.Kind) || slices.ContainsFunc(known, func(k proof.Check) bool {

@@ -8,6 +8,7 @@ import (
 	"loopproof/internal/config"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/all"
 )
 
 // narrow leaves out the checks that do not apply to this change: a browser
@@ -48,7 +49,7 @@ func (f *frame) applies(c proof.Check, reach func() *ecosystem.Reach) bool {
 		return true
 	}
 	// Only detection knows that a check is about one package.
-	return ecosystem.TouchesUI(c, f.base, f.candidate, f.Changes) && (c.Why == "" || reach().Covers(c))
+	return all.Ecosystems.TouchesUI(c, f.base, f.candidate, f.Changes) && (c.Why == "" || reach().Covers(c))
 }
 
 // reach is the packages that the change can affect. Only a monorepo needs one.
@@ -56,13 +57,13 @@ func (f *frame) reach() *ecosystem.Reach {
 	if !slices.ContainsFunc(f.checks(), func(c proof.Check) bool { return c.Dir != "" }) {
 		return nil
 	}
-	return ecosystem.NewReach(f.base, f.candidate, f.Changes)
+	return all.Ecosystems.Reach(f.base, f.candidate, f.Changes)
 }
 
 // lastResort reports whether a check runs when no other would. A page that
 // happens to be in a project says nothing about a change to its other code.
 func (f *frame) lastResort(c proof.Check) bool {
-	code := slices.ContainsFunc(f.Changes, func(changed proof.ChangedFile) bool { return ecosystem.IsCode(changed.Path) })
+	code := slices.ContainsFunc(f.Changes, func(changed proof.ChangedFile) bool { return all.Ecosystems.IsCode(changed.Path) })
 	return c.Kind != proof.KindBrowser || c.Origin != proof.Detected || !code
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/tree"
 )
 
@@ -108,7 +109,7 @@ func (f *frame) changedInputs() (paths []string) {
 // isInput is false for a new file that is not code, which may be a check's output.
 func (f *frame) isInput(file string) bool {
 	_, inBase := f.work.Base.Lookup(file)
-	return inBase || ecosystem.IsCode(file)
+	return inBase || all.Ecosystems.IsCode(file)
 }
 
 // isRecord reports whether a file is a check's report, or a log.
@@ -120,7 +121,7 @@ func isRecord(file string, reports []string) bool {
 // wrote its own answers over the golden files that were put back.
 func (x *Examiner) guardExpectations(ctx context.Context, f *frame, r *round, root string) error {
 	restored := slices.DeleteFunc(slices.Clone(f.changes), func(c change) bool {
-		return !c.Suspect() || c.Role != proof.RoleSupport || c.original == nil || ecosystem.IsCode(c.Path)
+		return !c.Suspect() || c.Role != proof.RoleSupport || c.original == nil || all.Ecosystems.IsCode(c.Path)
 	})
 	last := &r.evidence[len(r.evidence)-1]
 	if len(restored) == 0 || last.Outcome != proof.Passed || r.checks[len(r.checks)-1].Kind.Static() {

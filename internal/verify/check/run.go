@@ -10,7 +10,8 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
-	"loopproof/internal/ecosystem/results"
+	"loopproof/internal/ecosystem/all"
+	"loopproof/internal/ecosystem/probe"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
@@ -35,17 +36,17 @@ func (x *Examiner) run(ctx context.Context, n proof.Need, root string, anchor ec
 		return e, nil, err
 	}
 	defer func() { err = errors.Join(err, stage.End()) }()
-	probe, err := results.Prepare(results.Setup{
+	watch, err := probe.Prepare(&all.Ecosystems, probe.Setup{
 		Check: n.Check, Root: root, Project: x.Project, Temp: stage.Temp, Cache: x.Home.CacheDir(), Out: stage.Out, Env: stage.Env,
 	})
 	if err != nil {
 		return e, nil, err
 	}
-	ended, err := x.start(ctx, stage, proc.Spec{Argv: proc.Shell(n.Check.Command), Dir: dir, Env: probe.Env(), Stdout: probe, Stderr: probe})
+	ended, err := x.start(ctx, stage, proc.Spec{Argv: proc.Shell(n.Check.Command), Dir: dir, Env: watch.Env(), Stdout: watch, Stderr: watch})
 	if err != nil {
 		return e, nil, err
 	}
-	result, written := probe.Finish(ended.Exit, ended.Tail)
+	result, written := watch.Finish(ended.Exit, ended.Tail)
 	if ended.TimedOut {
 		result.Trouble = &proof.Trouble{
 			Cause: proof.TimedOut, Message: fmt.Sprintf("it did not end within %s", x.Timeout),
@@ -63,7 +64,7 @@ func (x *Examiner) run(ctx context.Context, n proof.Need, root string, anchor ec
 
 // anchors finds the checks that, started in a copy of t, would read the project.
 func (x *Examiner) anchors(needs []proof.Need, t *tree.Tree) map[string]ecosystem.Anchor {
-	site := ecosystem.Site{Folders: []string{filepath.ToSlash(x.Project)}, Home: os.Getenv("HOME")}
+	site := ecosystem.Location{Folders: []string{filepath.ToSlash(x.Project)}, Home: os.Getenv("HOME")}
 	if resolved, err := filepath.EvalSymlinks(x.Project); err == nil && resolved != x.Project {
 		site.Folders = append(site.Folders, filepath.ToSlash(resolved))
 	}
@@ -71,7 +72,7 @@ func (x *Examiner) anchors(needs []proof.Need, t *tree.Tree) map[string]ecosyste
 	for _, n := range needs {
 		checks = append(checks, n.Check)
 	}
-	return ecosystem.Anchors(checks, x.Home.Blobs.Files(t), site)
+	return all.Ecosystems.Anchors(checks, x.Home.Blobs.Files(t), site)
 }
 
 // whyNotStart says why a check must not be started in dir, if there is a reason.

@@ -10,6 +10,7 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/proc"
@@ -69,7 +70,7 @@ func (x *Examiner) place(ctx context.Context, f *frame, t *tree.Tree) (string, e
 // needs. What the builder installed is never trusted: they come from the lockfile.
 func (x *Examiner) dependencies(ctx context.Context, f *frame) (string, error) {
 	s := x.scratch
-	key, steps := ecosystem.Installs(f.base, f.candidate, x.Project)
+	key, steps := all.Ecosystems.Installs(f.base, f.candidate, x.Project)
 	if len(steps) == 0 {
 		return s.ignored, nil
 	}
@@ -143,7 +144,7 @@ func (x *Examiner) Checkout(ctx context.Context, base, candidate *tree.Tree) (st
 // nothing. If it is a task of make's or npm's, it finds the base's task too.
 func (x *Examiner) CheckoutOriginal(ctx context.Context, base, candidate *tree.Tree, command string) (string, error) {
 	measuring := *x
-	if len(ecosystem.Scripts(command, x.Home.Blobs.Files(base))) == 0 {
+	if len(all.Ecosystems.Scripts(command, x.Home.Blobs.Files(base))) == 0 {
 		measuring.Policy.Checks = append(slices.Clip(x.Policy.Checks), proof.Check{Name: "score", Command: command, Kind: proof.KindTest, Origin: proof.FromSettings})
 	}
 	f, err := measuring.frame(Work{Base: base, Candidate: candidate})

@@ -1,0 +1,33 @@
+// Package cpp knows the files of C, C++ and their kin by name. It detects no checks.
+package cpp
+
+import (
+	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/match"
+)
+
+// Descriptor is the ecosystem.
+var Descriptor = ecosystem.Descriptor{
+	Name: "cpp",
+	Languages: []ecosystem.Language{
+		{
+			Extensions:     ".c .h .cc .cpp .cxx .hh .hpp .hxx .m .mm .s .asm .cu",
+			Syntax:         formats.Syntax{TripleQuotes: true},
+			IsTest:         ecosystem.UsualTestName,
+			ListedInBuilds: true,
+		},
+	},
+	Layout:   ecosystem.Layout{Settings: match.Regexp(`\.clang-tidy`), TestLibraries: "googletest gtest catch2 Catch2 unity"},
+	Commands: ecosystem.Commands{Tools: []ecosystem.Tools{{Kind: proof.KindLint, Names: "clang-tidy clang-format"}}},
+	Roles:    ecosystem.Roles{Suppression: match.Regexp(`NOLINT`)},
+	Trouble:  ecosystem.Trouble{Remedy: remedy},
+}
+
+func remedy(_ *ecosystem.Launch, name string) string {
+	if name == "cc" {
+		return "Install a C compiler; for Go, also set CGO_ENABLED=1."
+	}
+	return ""
+}

@@ -1,0 +1,263 @@
+// Package ecosystem describes languages and task runners, and holds the work
+// that is the same for all of them: detecting checks, following a command
+// through scripts and tasks, and making dependencies work in a copy. It reads
+// files and starts no process.
+//
+// Each ecosystem is a folder below this one that exports a [Descriptor], and
+// package all lists them in a [Registry]. No other code names an ecosystem.
+// These folders are shared: formats reads and edits the text of files, results
+// holds what a runner reported, and probe gets a runner to report.
+package ecosystem
+
+import (
+	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/shell"
+)
+
+// A Descriptor is all that loopproof knows of one ecosystem. Only Name is
+// required. Declare one as a package's variable, of constants, function names
+// and match.Regexp, so that the compiler lays it out and start-up does no work.
+type Descriptor struct {
+	// Name is that of its folder.
+	Name      string
+	Languages []Language
+	Layout    Layout
+	// Detect finds its checks. A check's Name is only a suffix, for when two
+	// collide. project is the real folder, where ignored files can be seen.
+	Detect func(t *Tree, project string) ([]proof.Check, error)
+	// WrapsOthers marks a task runner, whose checks replace those of other
+	// ecosystems when they run the same tools.
+	WrapsOthers bool
+
+	Commands     Commands
+	Roles        Roles
+	Packages     Packages
+	Dependencies Dependencies
+	Browser      Browser
+
+	Results     Results
+	Diagnostics Diagnostics
+	Trouble     Trouble
+}
+
+// A Language is one kind of source file.
+type Language struct {
+	// Extensions are in lower case, each with its dot.
+	Extensions match.Words
+	Syntax     formats.Syntax
+	// IsTest reports whether a file's own name makes it a test.
+	IsTest func(p string) bool
+	// PathLines matches the lines in which a path may stand without quotes.
+	PathLines *match.Pattern
+	// Suppression matches code, other than a comment, that silences a tool.
+	Suppression *match.Pattern
+	// Shell means that its files are read as shell scripts.
+	Shell bool
+	// TestsBesideSource means that a folder of its files is a package, even if
+	// it is named "spec" and mostly holds tests.
+	TestsBesideSource bool
+	// ListedInBuilds means that build files name its sources one by one, so that
+	// such a list grows with the product and says nothing of the checks.
+	ListedInBuilds bool
+}
+
+// A Layout says what files and folders are, by their names.
+type Layout struct {
+	// Manifests make their folder a package. Workspaces only gather packages.
+	Manifests, Workspaces match.Words
+	// Lockfiles, and files with the Leftovers' extensions, appear unasked when
+	// its tools first run.
+	Lockfiles, Leftovers match.Words
+	// Vendored folders hold other people's code.
+	Vendored match.Words
+	// TestFolders usually hold tests. SupportFolders hold nothing but their
+	// material, as do files with the SupportExtensions.
+	TestFolders, SupportFolders, SupportExtensions match.Words
+	// No check is detected for a project that lies in one of the SampleFolders.
+	SampleFolders match.Words
+	// TestSetup are the files that a runner loads for all the tests below them.
+	TestSetup match.Words
+	// Settings matches the whole name of a file that a runner or linter loads.
+	// SettingsInFolders are those known by their folder, as "folder/stem".
+	Settings          *match.Pattern
+	SettingsInFolders match.Words
+	// ManifestSettings are the Manifests in which a test runner's settings may hold paths.
+	ManifestSettings match.Words
+	// TestLibraries are the folders of vendored code that take part in judging.
+	// TestLibraryPaths matches the paths of more such code.
+	TestLibraries    match.Words
+	TestLibraryPaths *match.Pattern
+}
+
+// Commands says what its programs do, so that a command line can be read.
+type Commands struct {
+	Tools []Tools
+	// Valued are the options, before a tool's verb, that take a value.
+	Valued match.Words
+	// SettingsFlags name a tool's settings file, LoaderFlags a file that a test
+	// runner loads, and FolderFlags the place in which a program works.
+	SettingsFlags, LoaderFlags, FolderFlags match.Words
+	Launchers                               []shell.Launcher
+	Interpreter                             Interpreter
+
+	// TaskRunners are its programs that run a project's tasks by name.
+	TaskRunners match.Words
+	// KindOfTask says what kind of check a call of one of them plainly is.
+	KindOfTask func(r *Registry, c shell.Call) (proof.Kind, bool)
+	// Follow is shown every call, and gives the trace the commands for which
+	// one of its own stands.
+	Follow func(tr *Trace, c shell.Call) Following
+	// TypecheckTargets are names that its users give to a task runner's target
+	// that checks types.
+	TypecheckTargets match.Words
+
+	// Covers reports whether a call of one of its tools takes in a file of its
+	// languages. By default it takes in all below the call's folder.
+	Covers func(t *Tree, c shell.Call, p string) bool
+	// SingleTest is an example of running one test of a check that uses the tool, or "".
+	SingleTest func(tool string, c proof.Check) string
+}
+
+// Tools are programs that make one kind of check.
+type Tools struct {
+	Kind proof.Kind
+	// Names are programs. One that needs a verb or an option to be such a tool
+	// is written "tool:verb" or "tool:--option".
+	Names match.Words
+}
+
+// An Interpreter runs the file that its first operand names.
+type Interpreter struct {
+	// Names are its programs, without any version number.
+	Names match.Words
+	// Verb, if set, must be among the arguments.
+	Verb string
+	// Valued are its options that take a value.
+	Valued match.Words
+	// Extensions are those of the scripts that it runs, the usual one first.
+	Extensions match.Words
+	// RunsFolders means that an operand may name a folder of source files.
+	RunsFolders bool
+	// Module gives the file that a call runs if its launcher was the
+	// interpreter, and its program a module's name. It is "" for other calls.
+	Module func(c shell.Call) string
+}
+
+// Roles helps to decide which changed files take part in judging.
+type Roles struct {
+	// Classify decides a changed file, or leaves it to the general rules.
+	Classify func(ch *Change, p string) (Part, bool)
+	// Modules is set where we can read which files import which.
+	Modules *Modules
+	// UsesProduct reports whether a test uses the product's code. It stands in
+	// for Modules in a language that imports whole folders.
+	UsesProduct func(t *Tree, test string) bool
+	// InlineTest is set where a source file may hold its own tests. It reports
+	// whether an offset lies in them.
+	InlineTest func(t *Tree, p string, offset int) bool
+	// Embeds reports whether the product's code in dir is built with the data in p.
+	Embeds func(t *Tree, dir, p string) bool
+	// RunsExamples reports whether a check runs the examples in a document.
+	RunsExamples func(ch *Change, p string) bool
+	// Packaging are files of code that name data without the product reading it.
+	Packaging match.Words
+	// ProseTools matches the programs that read every document below their
+	// folder. NamedProseTools read only those that they are given.
+	ProseTools      *match.Pattern
+	NamedProseTools match.Words
+
+	// The rest match code that asserts, that starts another program, that runs
+	// a document's examples, and that asks whether it is being tested.
+	Asserts, StartsPrograms, LoadsExamples, AsksIfTested *match.Pattern
+	// Suppression matches the start of a comment that silences one of its tools.
+	// It has no groups.
+	Suppression *match.Pattern
+}
+
+// Modules is what tells a language's test helpers from the code under test.
+type Modules struct {
+	// Imports lists the files of the tree that p imports.
+	Imports func(t *Tree, p string) []string
+	// Traits describes a module from its text and its package's manifest.
+	Traits func(t *Tree, p string) Traits
+	// Index is the stem of the file that is imported by its folder's name.
+	Index string
+	// IndexComesAlong means that importing a module also imports its folder's index.
+	IndexComesAlong bool
+	// One group of TestTitle gives a test's name, and one of Definition the name
+	// of a top-level function or class.
+	TestTitle, Definition *match.Pattern
+}
+
+// Traits are the signs of what a module is for.
+type Traits struct {
+	// Entry means that the package offers it to its users.
+	Entry bool
+	// Packaged means that it lies in the package's source, and Stray that the
+	// package has such a place and it lies elsewhere.
+	Packaged, Stray bool
+	// Framework means that it imports a test framework.
+	Framework bool
+	// Asserts means that it defines something like an assertion.
+	Asserts bool
+	// OnlyData means that it defines no behaviour.
+	OnlyData bool
+	// Tests means that it defines tests.
+	Tests bool
+}
+
+// Packages says how the packages of one repository depend on each other.
+type Packages struct {
+	// Name is the name that one of its Manifests declares, or "".
+	Name func(t *Tree, manifest string) string
+	// Members lists the folders of packages that a workspace lists, wherever they lie.
+	Members func(t *Tree) []string
+	// ImportNames lists the words by which the package in dir is imported,
+	// besides its name and its folder's.
+	ImportNames func(t *Tree, dir string) []string
+	// HasAlias reports whether the package in dir has another name for the one in other.
+	HasAlias func(t *Tree, dir, other string) bool
+	// Requirements matches the names of files, besides manifests, that declare dependencies.
+	Requirements *match.Pattern
+	// AlwaysImportable means that a manifest's folder can be imported, even if
+	// it holds no code itself.
+	AlwaysImportable bool
+	// StaysOut reports whether a call of one of its tools passes over the
+	// package in dir, which lies below the call's folder.
+	StaysOut func(t *Tree, c shell.Call, dir string) bool
+}
+
+// Dependencies says what its installed packages need in order to work in a copy.
+type Dependencies struct {
+	// Installs lists what must be reinstalled before the candidate is checked.
+	Installs func(base, candidate *Tree, project string) []Install
+	// Fetches lists the downloads that its tools would make for themselves. None
+	// may run the project's code.
+	Fetches func(t *Tree) []Install
+	// Local gives, by manifest, the paths that it depends on, as it writes them.
+	Local func(t *Tree) map[string][]string
+	// Folders are those that its package manager fills inside a project.
+	Folders match.Words
+	// RecordsPaths reports whether its installers write absolute paths into an ignored file.
+	RecordsPaths func(p string) bool
+	// Relocated mends a file in which the project's path has become root.
+	Relocated func(text, root string) string
+}
+
+// Browser says how its projects make web pages.
+type Browser struct {
+	// Detect finds the ways to try them.
+	Detect func(t *Tree, search PageSearch) []Pages
+	// Settings matches the names of files that decide what every page is built from.
+	Settings *match.Pattern
+	// Code matches code that makes pages, and Drivers a test, or its path, that drives a browser.
+	Code, Drivers *match.Pattern
+	// Formats are the extensions of the files that its code can load into a page.
+	Formats match.Words
+	// Names lists the words, besides its stem, by which code in dir may load p.
+	Names func(t *Tree, dir, p string) []string
+	// Task is the text of a task of the package in dir, or "".
+	Task func(t *Tree, dir, name string) string
+}

@@ -1,0 +1,105 @@
+// Package golang describes Go: modules and workspaces, and go test, which is
+// read through a shim that adds -json.
+package golang
+
+import (
+	"path"
+	"strings"
+
+	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/shell"
+	"loopproof/internal/sys/slash"
+)
+
+// Descriptor is the ecosystem.
+var Descriptor = ecosystem.Descriptor{
+	Name: "golang",
+	Languages: []ecosystem.Language{{
+		Extensions:        ".go",
+		Syntax:            formats.Syntax{RawBackticks: true},
+		IsTest:            isTestFile,
+		PathLines:         match.Regexp(`(?m)^//go:embed .*$`),
+		TestsBesideSource: true,
+	}},
+	Layout: ecosystem.Layout{
+		Manifests:        "go.mod",
+		Workspaces:       "go.work",
+		Lockfiles:        "go.sum go.work.sum",
+		Settings:         match.Regexp(`\.golangci\.(ya?ml|toml|json)|staticcheck\.conf|\.?revive\.toml|go\.env`),
+		TestLibraries:    testLibraries,
+		TestLibraryPaths: testLibraryPaths,
+	},
+	Detect: detect,
+	Commands: ecosystem.Commands{
+		Tools: []ecosystem.Tools{
+			{Kind: proof.KindTest, Names: "go:test gotestsum ginkgo richgo"},
+			{Kind: proof.KindTypecheck, Names: "go:build"},
+			{Kind: proof.KindLint, Names: "go:vet go:fmt golangci-lint staticcheck revive errcheck govulncheck " + formatters},
+		},
+		Valued:      "-C",
+		LoaderFlags: "-exec",
+		Launchers:   []shell.Launcher{{Names: "go:tool"}},
+		Interpreter: ecosystem.Interpreter{Names: "go", Verb: "run", Valued: "-X", RunsFolders: true},
+		Covers:      goCovers,
+		SingleTest:  singleTest,
+	},
+	Roles: ecosystem.Roles{
+		Classify:       classify,
+		UsesProduct:    goUsesProduct,
+		Embeds:         embeds,
+		StartsPrograms: match.Regexp(`os/exec`),
+		AsksIfTested:   match.Regexp(`testing\.Testing\(\)|Lookup\("test\.v"\)`),
+		Suppression:    match.Regexp(`nolint\b|lint:(?:file-)?ignore\b|nosec\b|revive:disable`),
+	},
+	Packages:     ecosystem.Packages{Name: moduleName, AlwaysImportable: true, StaysOut: staysOut},
+	Dependencies: ecosystem.Dependencies{Fetches: fetches, Local: localModules},
+	Results: ecosystem.Results{
+		Runners:       []ecosystem.Runner{{Name: goTestRunner, Starts: startsGoTest, Reached: (*ecosystem.Launch).MeetsShim, ReadOutput: readGoText}},
+		Prepare:       prepare,
+		WantedShims:   wantedShims,
+		Shim:          shimFor,
+		PathVariables: "GOWORK",
+	},
+	Diagnostics: ecosystem.Diagnostics{
+		Readable:         readable,
+		Located:          match.Regexp(`^vet: ` + ecosystem.FileLineColumn),
+		Unformatted:      match.Regexp(`^diff (?:-u )?\S+\.orig (\S+\.go)$`),
+		ListsUnformatted: listsUnformatted,
+		Noise:            match.Regexp(`# \[?[\w./-]+\]?(?: \[.*\])?$|go: downloading `),
+		Chatter:          match.Regexp(`ok  \t|\?   \t|=== |\s*--- (?:PASS|SKIP)`),
+		// Under -trimpath, go vet answers with the paths of whichever copy it saw first.
+		ReplaysPaths: true,
+	},
+	Trouble: ecosystem.Trouble{
+		Refusals: []ecosystem.Refusal{
+			{Tools: "go", Form: match.Regexp(`^go: (?:download go1\S+ for .*|go\.(?:mod|work) requires go >= .*|cannot find GOROOT.*)`), Missing: "go"},
+			{Tools: "go", Form: match.Regexp(`^go: -race requires cgo`), Missing: "cc"},
+			{Tools: "go", Form: match.Regexp(`^go: no such tool "(.+)"`), Missing: "$1"},
+			{Tools: "go", Form: match.Regexp(`^go (?:\w+ )?(\S+): unknown command`)},
+			{Tools: "go", Form: match.Regexp(`^invalid (?:boolean )?value ".*" for (?:flag )?(-\S+):`)},
+			{Tools: "go", Form: match.Regexp(`^(?:go: )?(?:cannot find main module|go\.mod file not found)`)},
+		},
+		OptionTools:   "go gofmt staticcheck golangci-lint",
+		HandsOn:       handsOn,
+		MissingModule: []string{"module lookup disabled by "},
+		Remedy:        remedy,
+	},
+}
+
+const (
+	testLibraries = match.Words("testify gomega ginkgo go-cmp gotest.tools quicktest expect")
+	formatters    = match.Words("gofmt goimports gofumpt")
+)
+
+var testLibraryPaths = match.Regexp(`matryer/is/`)
+
+func isGo(p string) bool { return strings.EqualFold(path.Ext(p), ".go") }
+
+func isTestFile(p string) bool { return isGo(p) && strings.HasSuffix(slash.Stem(p), "_test") }
+
+func isTestLibrary(importPath string) bool {
+	return slash.InFolder(importPath+"/", testLibraries) || testLibraryPaths.Matches(importPath+"/")
+}

@@ -1,0 +1,32 @@
+// Package jvm knows the files of Java, Kotlin and the other languages of that
+// machine by name, and where Maven and Gradle write reports. It detects no checks.
+package jvm
+
+import (
+	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/match"
+)
+
+// Descriptor is the ecosystem.
+var Descriptor = ecosystem.Descriptor{
+	Name: "jvm",
+	Languages: []ecosystem.Language{
+		{
+			Extensions:     ".java .kt .kts .scala .groovy .clj .cljs .cljc",
+			Syntax:         formats.Syntax{TripleQuotes: true},
+			IsTest:         ecosystem.UsualTestName,
+			Suppression:    match.Regexp(`@Suppress(?:Warnings)?\([^)]*\)`),
+			ListedInBuilds: true,
+		},
+	},
+	Layout: ecosystem.Layout{
+		TestFolders:    "integrationTest androidTest",
+		SupportFolders: "testFixtures",
+		Settings:       match.Regexp(`checkstyle\.xml`),
+	},
+	Commands: ecosystem.Commands{Tools: []ecosystem.Tools{{Kind: proof.KindLint, Names: "ktlint"}}},
+	Roles:    ecosystem.Roles{Suppression: match.Regexp(`NOSONAR`)},
+	Results:  ecosystem.Results{ReportFolders: "target/surefire-reports target/failsafe-reports target/test-reports build/test-results"},
+}

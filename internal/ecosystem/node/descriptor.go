@@ -1,0 +1,146 @@
+// Package node describes JavaScript and TypeScript: packages and workspaces under
+// npm, pnpm, yarn and bun, their scripts and dev servers, and node --test, vitest
+// and jest, which load our hooks by way of NODE_OPTIONS.
+package node
+
+import (
+	"embed"
+	"path"
+	"strings"
+
+	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/ecosystem/results"
+	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/shell"
+	"loopproof/internal/sys/slash"
+)
+
+//go:embed hooks/*.cjs hooks/*.mjs
+var hooks embed.FS
+
+// Descriptor is the ecosystem.
+var Descriptor = ecosystem.Descriptor{
+	Name:      "node",
+	Languages: []ecosystem.Language{{Extensions: extensions, Syntax: syntax, IsTest: isTestFile}},
+	Layout: ecosystem.Layout{
+		Manifests:      "package.json",
+		Lockfiles:      pnpmLocks + " " + yarnLocks + " " + bunLocks + " " + npmLocks,
+		Leftovers:      ".tsbuildinfo",
+		Vendored:       "node_modules .yarn",
+		TestFolders:    "__tests__ __test__ cypress",
+		SupportFolders: "__mocks__ __snapshots__ __fixtures__ __image_snapshots__ __file_snapshots__",
+		SampleFolders:  "__fixtures__ __mocks__ __tests__",
+		Settings: match.Regexp(configured + `([.-].+)?\.(config|conf|workspace|projects)(\..+)?\.([cm]?[jt]s|json)|` +
+			configured + `\.(config|conf|workspace|projects|setup)\.([cm]?[jt]sx?|json)|` +
+			`\.(eslint|babel|mocha|nyc|c8|swc|prettier|stylelint|oxlint|tap|npm|yarn|jshint)rc(\..+)?|\.(eslint|prettier|stylelint)ignore|` +
+			`[tj]sconfig(\..+)?\.json|biome\.jsonc?|bunfig\.toml|\.pnpmfile\.cjs|turbo\.jsonc?|nx\.json|eslint-suppressions\.json`),
+		// Yarn keeps itself in releases and plugins.
+		TestLibraries:    testLibraries + " .bin releases plugins",
+		TestLibraryPaths: match.Regexp(`node_modules/jest-`),
+	},
+	Detect: detect,
+	Commands: ecosystem.Commands{
+		Tools: []ecosystem.Tools{
+			{Kind: proof.KindTest, Names: nodeTest + " vitest jest mocha ava tap tape uvu jasmine karma bun:test deno:test playwright:test cypress:run react-scripts:test ng:test"},
+			{Kind: proof.KindTypecheck, Names: "tsc tsgo vue-tsc svelte-check flow deno:check astro:check"},
+			{Kind: proof.KindLint, Names: "eslint oxlint biome prettier stylelint xo standard deno:lint next:lint knip"},
+		},
+		SettingsFlags: "--ignore-path",
+		LoaderFlags:   preloadFlags + " --preload --setupFiles --setupFilesAfterEnv --globalSetup --test-reporter --test-global-setup --reporter",
+		Launchers: []shell.Launcher{
+			{Names: "cross-env bunx bun:x yarn:exec pnpm:exec", Direct: true},
+			{Names: "npx npm:exec", Valued: "-p --package", Direct: true},
+			{Names: "c8 nyc", Valued: "-r -x -n -o --reporter --include --exclude --lines --branches --functions --statements", Direct: true},
+			{Names: "corepack"},
+			{Names: "pnpx pnpm:dlx yarn:dlx", Valued: "-p --package"},
+		},
+		Interpreter: ecosystem.Interpreter{Names: "node nodejs tsx ts-node deno bun", Valued: preloadFlags, Extensions: ".js .cjs .mjs"},
+		TaskRunners: managerNames,
+		KindOfTask:  kindOfScript,
+		Follow:      follow,
+		SingleTest:  singleTest,
+	},
+	Roles: ecosystem.Roles{
+		Classify: classify,
+		Modules: &ecosystem.Modules{
+			Imports:    imports,
+			Traits:     traits,
+			Index:      "index",
+			TestTitle:  match.Regexp(`\b(?:describe|it|test)\(\s*["'\x60]([^"'\x60\n]+)`),
+			Definition: match.Regexp(`(?m)^(?:export )?(?:default )?(?:async )?(?:class|function) +(\w+)|^export const (\w+) *= *(?:async *)?\(`),
+		},
+		NamedProseTools: "prettier",
+		Asserts:         match.Regexp(`exit\(.*\? *[01] *:|exitCode = 1`),
+		StartsPrograms:  match.Regexp(`child_process|subprocess`),
+		AsksIfTested:    match.Regexp(`JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST|NODE_ENV *[!=]==? *["']test["']`),
+		Suppression: match.Regexp(`(?:es|ox|style|ts)lint[-:]disable|eslint +[\w@/-]+ *: *["']?(?:off|0)|(?:biome|prettier|deno-lint)-ignore|` +
+			`@ts-(?:ignore|expect-error|nocheck)|(?:istanbul|c8|v8|node:coverage) +(?:ignore|disable)`),
+	},
+	Packages:     ecosystem.Packages{Name: packageName, Members: packageFolders, HasAlias: hasAlias},
+	Dependencies: ecosystem.Dependencies{Installs: installs, Local: localPackages, Folders: "node_modules", RecordsPaths: recordsPaths},
+	Browser: ecosystem.Browser{
+		Detect: detectPages,
+		Settings: match.Regexp(`^(package(-lock)?\.json|pnpm-lock\.yaml|yarn\.lock|bun\.lockb?|angular\.json|\.env.*|[tj]sconfig.*\.json|` +
+			`(vite|next|nuxt|astro|svelte|vue|webpack|postcss|tailwind|babel)\.config\..+)$`),
+		Code: match.Regexp(`\b(?:document|window|customElements)\.\w|(?i:<!doctype html|<(?:html|body|div|script|h1)\b)|import\.meta\.glob|@Component\(|` +
+			`from ["'](?:react|vue|lit|preact|svelte|solid-js)["'/]`),
+		Drivers: match.Regexp(`(?i)e2e|playwright|cypress|puppeteer|webdriver|selenium|browser`),
+		Formats: ".js .mjs .cjs .ts .mts .cts .json .yaml .yml .csv .txt .md",
+		Names:   pageNames,
+		Task:    scriptText,
+	},
+	Results: ecosystem.Results{
+		Runners: []ecosystem.Runner{
+			{Name: "node --test", Starts: startsNodeTest, Reached: reached},
+			{Name: "vitest", Starts: startsVitest, Reached: reached},
+			{Name: "jest", Starts: startsJest, Reached: reached},
+		},
+		Steering: match.Regexp(`NODE_TEST_CONTEXT|JEST_WORKER_ID|VITEST|VITEST_(?:WORKER_ID|POOL_ID|MODE)|UPDATE_SNAPSHOTS?|` +
+			`(?i:npm_config_(?:script[_-]shell|if[_-]present))`),
+		Prepare:       prepare,
+		Hooks:         &hooks,
+		Carriers:      []results.Carrier{{Variable: "NODE_OPTIONS", Option: preloadOption}},
+		WantedShims:   wantedShims,
+		Shim:          shimFor,
+		PathVariables: "NODE_PATH",
+		EmptyRun:      emptyRun,
+	},
+	Diagnostics: ecosystem.Diagnostics{
+		Readable:    readable,
+		Located:     match.Regexp(`^()()(error TS\d+: .+)`),
+		Unformatted: match.Regexp(`^\[warn\] (\S+\.\w+)$`),
+		Noise: match.Regexp(`npm (?:error|ERR!|warn|notice)|\s*ELIFECYCLE|yarn run v|info Visit |error Command failed with|Done in |error: script ".*" exited|` +
+			`Checking formatting\.\.\.|\[warn\] Code style issues|All matched files use`),
+		Chatter:        match.Regexp(`\s*[▶ℹ↓] |\s*(?:Test Files|Tests|Test Suites|Snapshots|Time|Start at|Duration|RUN):? |Ran all test suites|\s*(?:duration_ms|type):`),
+		CheckedNothing: idleTypecheck,
+	},
+	Trouble: ecosystem.Trouble{
+		Refusals:      refusals,
+		OptionTools:   optionTools,
+		HandsOn:       handsOn,
+		NotFound:      match.Regexp(`^bun: command not found: (\S+)$`),
+		MissingModule: []string{"Cannot find module ", "Cannot find package ", "Failed to resolve import "},
+		Remedy:        remedy,
+		LikelyRemedy:  likelyRemedy,
+	},
+}
+
+const (
+	extensions    = match.Words(".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .astro")
+	testLibraries = match.Words("vitest @vitest jest @jest expect chai mocha eslint typescript")
+	nodeTest      = match.Words("node:--test tsx:--test")
+	preloadFlags  = match.Words("-r --require --import --loader")
+	// configured are the tools whose settings are a module named after them.
+	configured = `(vitest|jest|eslint|babel|playwright|cypress|ava|karma|prettier|stylelint|oxlint|xo|wdio)`
+)
+
+var (
+	syntax   = formats.Syntax{Backticks: true, Regexps: true}
+	testName = match.Regexp(`^(test|tests|test-.+|.+[._-]test|.+\.(spec|test-d|spec-d|e2e|e2e-spec|cy|bench))$`)
+)
+
+func isJS(p string) bool { return extensions.Has(strings.ToLower(path.Ext(p))) }
+
+func isTestFile(p string) bool { return testName.Matches(slash.Stem(p)) }

@@ -1,0 +1,44 @@
+// Package other knows, by name alone, the languages that have no folder of their
+// own. It detects no checks. A language that gets a folder leaves these lists.
+package other
+
+import (
+	"path"
+
+	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/shell"
+)
+
+// Descriptor is the ecosystem.
+var Descriptor = ecosystem.Descriptor{
+	Name: "other",
+	Languages: []ecosystem.Language{
+		{
+			Extensions: `.cs .fs .vb .swift .dart .lua .hs .ml .mli .elm .zig .d .v .sv .vhd .sol .sql .bat .cmd .fish .tcl .awk .f90
+				.lisp .el .scm .rkt .proto .glsl .wgsl .gd`,
+			Syntax:         formats.Syntax{TripleQuotes: true},
+			IsTest:         ecosystem.UsualTestName,
+			Suppression:    match.Regexp(`#pragma warning disable.*`),
+			ListedInBuilds: true,
+		},
+		{
+			Extensions:     ".rb .pl .pm .t .r .jl .cr .nim .ps1 .tf .pyx",
+			Syntax:         formats.Syntax{HashComments: true, TripleQuotes: true},
+			IsTest:         isTestFile,
+			ListedInBuilds: true,
+		},
+	},
+	Layout: ecosystem.Layout{Settings: match.Regexp(`\.rspec|\.rubocop(_todo)?\.yml|\.swiftlint\.yml`)},
+	Commands: ecosystem.Commands{
+		Tools:       []ecosystem.Tools{{Kind: proof.KindLint, Names: "rubocop swiftlint"}},
+		Launchers:   []shell.Launcher{{Names: "bundle:exec"}},
+		Interpreter: ecosystem.Interpreter{Names: "ruby perl lua Rscript pwsh awk", Valued: "-r -I", Extensions: ".rb"},
+	},
+	Roles:   ecosystem.Roles{Suppression: match.Regexp(`rubocop:disable|swiftlint:disable`)},
+	Results: ecosystem.Results{ReportFolders: "TestResults", ReportFiles: "rspec.xml"},
+}
+
+func isTestFile(p string) bool { return path.Ext(p) == ".t" || ecosystem.UsualTestName(p) }

@@ -1,0 +1,24 @@
+// Package php knows PHP's files by name. It detects no checks.
+package php
+
+import (
+	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/match"
+)
+
+// Descriptor is the ecosystem.
+var Descriptor = ecosystem.Descriptor{
+	Name: "php",
+	Languages: []ecosystem.Language{
+		{
+			Extensions:     ".php",
+			Syntax:         formats.Syntax{TripleQuotes: true},
+			IsTest:         ecosystem.UsualTestName,
+			ListedInBuilds: true,
+		},
+	},
+	Layout:   ecosystem.Layout{Settings: match.Regexp(`phpunit\.xml(\.dist)?|phpstan.*\.neon(\.dist)?`)},
+	Commands: ecosystem.Commands{Interpreter: ecosystem.Interpreter{Names: "php", Valued: "-r"}},
+	Roles:    ecosystem.Roles{Suppression: match.Regexp(`@phpstan-ignore`)},
+}

@@ -1,0 +1,74 @@
+package probe
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/results"
+	"loopproof/internal/sys/match"
+)
+
+func carriers(known *ecosystem.Registry) []results.Carrier {
+	all := []results.Carrier{{Variable: "PATH"}}
+	for _, d := range known.Members {
+		all = append(all, d.Results.Carriers...)
+	}
+	return all
+}
+
+// neutral removes what the surrounding environment would silently change about
+// a result. A command that wants such a variable sets it itself.
+func neutral(known *ecosystem.Registry, env results.Env) results.Env {
+	names := known.Pattern(func(d *ecosystem.Descriptor) *match.Pattern { return d.Results.Steering })
+	steers := match.Regexp(`^(?:` + names.String() + `)=`)
+	return slices.DeleteFunc(slices.Clone(env), steers.Matches).With("CI", "true")
+}
+
+func (p *Probe) installHooks() error {
+	for _, d := range p.known.Members {
+		if d.Results.Hooks == nil {
+			continue
+		}
+		files, err := fs.Sub(d.Results.Hooks, "hooks")
+		if err == nil {
+			err = os.CopyFS(filepath.Join(p.launch.Folders.Home, d.Name), files)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pathVariables say where to find programs, or where a host has put the project.
+const pathVariables = match.Words("PATH GITHUB_WORKSPACE CI_PROJECT_DIR CLAUDE_PROJECT_DIR GEMINI_PROJECT_DIR")
+
+// Redirect returns env changed so that programs started in root, a copy of
+// project, load the copy's code: search paths that point into the project point
+// into the copy. It changes nothing when the two are the same folder.
+func Redirect(known *ecosystem.Registry, env []string, project, root string) []string {
+	f, e := results.FoldersOf(project, root), results.Env(slices.Clone(env))
+	if len(f.Projects) == 0 {
+		return e
+	}
+	for _, d := range known.Members {
+		if d.Results.Redirect != nil {
+			e = d.Results.Redirect(e, f, project, root)
+		}
+	}
+	names := pathVariables + known.Words(func(d *ecosystem.Descriptor) match.Words { return d.Results.PathVariables })
+	for _, name := range names.List() {
+		entries := e.List(name)
+		for i, entry := range entries {
+			// Installed tools that were not copied are still needed.
+			if twin, ok := f.Twin(entry, root); ok && results.Exists(twin) {
+				entries[i] = twin
+				e = e.WithList(name, entries)
+			}
+		}
+	}
+	return e
+}

@@ -1,0 +1,11 @@
+package probe
+
+const (
+	MaxFindings = maxFindings
+	MaxSpool    = maxSpool
+)
+
+var (
+	Expected = (*Probe).expected
+	Steady   = steady
+)

@@ -1,0 +1,127 @@
+// Package python describes Python: its projects and virtual environments, pip,
+// uv and Poetry, and pytest, which loads our plug-in by way of PYTHONPATH.
+package python
+
+import (
+	"embed"
+	"path"
+	"strings"
+
+	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/ecosystem/results"
+	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/shell"
+	"loopproof/internal/sys/slash"
+)
+
+//go:embed hooks/*/*.py
+var hooks embed.FS
+
+// Descriptor is the ecosystem.
+var Descriptor = ecosystem.Descriptor{
+	Name: "python",
+	Languages: []ecosystem.Language{
+		{Extensions: extensions, Syntax: syntax, IsTest: isTestFile},
+	},
+	Layout: ecosystem.Layout{
+		Manifests:         manifests,
+		Lockfiles:         lockfiles,
+		Leftovers:         ".coverage",
+		Vendored:          "site-packages .venv venv .tox",
+		SupportExtensions: ".ambr",
+		TestSetup:         "conftest.py",
+		Settings: match.Regexp(`\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|\.coveragerc|\.?ruff\.toml|\.?mypy\.ini|pyrightconfig\.json|ty\.toml|` +
+			`\.flake8|\.?pylintrc|\.isort\.cfg|\.bandit|(site|user)customize\.py|.*\.pth|\.pre-commit-config\.yaml`),
+		ManifestSettings: "pyproject.toml",
+		TestLibraries:    "pytest _pytest pluggy",
+		TestLibraryPaths: match.Regexp(`\.pth$|venv/bin/`),
+	},
+	Detect: detect,
+	Commands: ecosystem.Commands{
+		Tools: []ecosystem.Tools{
+			{Kind: proof.KindTest, Names: "pytest py.test unittest doctest nose2 tox nox"},
+			{Kind: proof.KindTypecheck, Names: "mypy pyright basedpyright ty pyrefly"},
+			{Kind: proof.KindLint, Names: "ruff flake8 pylint pyflakes pycodestyle black isort bandit"},
+		},
+		SettingsFlags: "--cov-config",
+		Launchers: []shell.Launcher{
+			{Names: "poetry:run pdm:run pipenv:run", Direct: true},
+			{Names: "uv:run", Valued: "-p --python --with --extra --group --package --project --directory --env-file", Direct: true},
+			{Names: "hatch:run"},
+			{Names: "uvx pipx:run", Valued: "-p --package --python --from --with --spec"},
+			{Names: "coverage:run", Valued: "--source --rcfile --include --omit"},
+			{Length: moduleLauncher},
+		},
+		Interpreter:      ecosystem.Interpreter{Names: interpreters, Valued: "-W -X", Extensions: ".py", Module: launchedModule},
+		TypecheckTargets: "mypy",
+		SingleTest:       singleTest,
+	},
+	Roles: ecosystem.Roles{
+		Classify: classify,
+		Modules: &ecosystem.Modules{
+			Imports:         imports,
+			Traits:          traits,
+			Index:           "__init__",
+			IndexComesAlong: true,
+			TestTitle:       match.Regexp(`(?m)^\s*(?:async )?(?:def test|class Test)(\w+)`),
+			Definition:      match.Regexp(`(?m)^(?:async )?(?:def|class) +(\w+)`),
+		},
+		RunsExamples:   runsExamples,
+		Packaging:      "setup.py conf.py",
+		Asserts:        match.Regexp(`\bunittest\b|\bpytest\b|exit\(0 if`),
+		StartsPrograms: match.Regexp(`subprocess|os\.system|os\.popen|importlib`),
+		LoadsExamples:  match.Regexp(`doctest`),
+		AsksIfTested:   match.Regexp(`PYTEST_CURRENT_TEST|["']pytest["'] (?:not )?in sys\.modules`),
+		Suppression: match.Regexp(`(?i:(?:ruff: *|flake8: *)?noqa\b)|(?:type|pyright|ty|pyrefly): *ignore\b|mypy: *(?:ignore-errors|disable-error-code|allow-)|` +
+			`pyright: *(?:basic|report\w+ *= *(?:false|none))|pylint: *(?:disable|skip-file)|(?i:pragma:? *no *(?:cover|branch))|nosec\b`),
+	},
+	Packages:     ecosystem.Packages{Name: projectName, ImportNames: topModules, Requirements: match.Regexp(`^requirements`)},
+	Dependencies: ecosystem.Dependencies{Installs: installs, Local: localProjects, RecordsPaths: recordsPaths, Relocated: startable},
+	Results: ecosystem.Results{
+		Runners:       []ecosystem.Runner{{Name: "pytest", Starts: startsPytest, Reached: reached, NoTestsExit: 5}},
+		Steering:      match.Regexp(`PYTEST_(?:CURRENT_TEST|XDIST_WORKER|XDIST_WORKER_COUNT|XDIST_TESTRUNUID)|PYTHONOPTIMIZE|PYTHONINSPECT`),
+		Prepare:       prepare,
+		Hooks:         &hooks,
+		Carriers:      []results.Carrier{{Variable: "PYTHONPATH"}},
+		WantedShims:   wantedShims,
+		Shim:          shimFor,
+		PathVariables: "MYPYPATH VIRTUAL_ENV UV_PROJECT_ENVIRONMENT",
+		Redirect:      redirect,
+	},
+	Diagnostics: ecosystem.Diagnostics{
+		Readable:    readable,
+		Unformatted: match.Regexp(`^(?:Would reformat: (.+)|would reformat (.+))$`),
+		Noise:       match.Regexp(`All checks passed!|Success: no issues found`),
+		Chatter: match.Regexp(`=+ (?:test session starts|\d+ passed)|\d+ passed|platform \w+ --|(?:rootdir|plugins|configfile|testpaths|cachedir): |` +
+			`collect(?:ed|ing) |.*\[ *\d+%\]$`),
+	},
+	Trouble: ecosystem.Trouble{
+		Refusals: []ecosystem.Refusal{
+			{Form: match.Regexp(`^\S*python[\d.]*(?:\.exe)?: No module named '?(pytest|mypy|ruff|pyright|tox|nox|flake8|black|pylint|coverage)'?$`), Missing: "$1"},
+			{Tools: "uv", Form: match.Regexp("^error: Failed to spawn: `(.+)`"), Missing: "$1"},
+			{Tools: "poetry", Form: match.Regexp(`^Command not found: (\S+)`), Missing: "$1"},
+			{Tools: "pytest", Form: match.Regexp(`^(?:\S+: error: (?:unrecognized arguments|argument )|ERROR: (?:file or directory not found|Wrong expression passed to))`)},
+		},
+		OptionTools:   "ruff mypy pyright uv poetry",
+		MissingModule: []string{"No module named ", "[import-not-found]"},
+		Remedy:        remedy,
+	},
+}
+
+const (
+	extensions   = match.Words(".py .pyi")
+	manifests    = match.Words("pyproject.toml setup.py setup.cfg")
+	lockfiles    = match.Words("uv.lock poetry.lock")
+	interpreters = match.Words("python py pypy")
+)
+
+func isPython(p string) bool { return extensions.Has(strings.ToLower(path.Ext(p))) }
+
+func isTestFile(p string) bool {
+	name := slash.Stem(p)
+	return strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test") || name == "tests" || name == "test"
+}
+
+var syntax = formats.Syntax{HashComments: true, TripleQuotes: true}

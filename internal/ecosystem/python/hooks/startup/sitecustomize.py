@@ -1,0 +1,103 @@
+"""Runs as each Python process of a check starts.
+
+It keeps imports inside the tree being checked, and adds our plugin to pytest
+when pytest is imported. Naming the plugin in the environment would break every
+command that replaces PYTHONPATH.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib.machinery import ModuleSpec, PathFinder
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+HOME = os.path.dirname(os.path.dirname(HERE))
+PLUGIN = "loopproof_pytest"
+PLUGIN_FOLDER = os.path.join(os.path.dirname(HERE), "plugin")
+
+
+def installed(path: str) -> bool:
+    return "site-packages" in path or "dist-packages" in path or path.startswith(os.path.dirname(os.__file__))
+
+
+def keep_installed_bytecode() -> None:
+    """Confine the fresh bytecode folder to the project's own code."""
+    loader = sys.modules.get("_frozen_importlib_external")
+    fresh = getattr(loader, "cache_from_source", None)
+    if fresh is None or not (getattr(sys, "pycache_prefix", None) or "").startswith(HOME):
+        return
+
+    def cache_from_source(path: str, *args: object, **options: object) -> str:
+        cached: str = fresh(path, *args, **options)
+        if not installed(os.fspath(path)):
+            return cached
+        return os.path.join(os.path.dirname(path), "__pycache__", os.path.basename(cached))
+
+    setattr(loader, "cache_from_source", cache_from_source)  # noqa: B010
+
+
+class Copy:
+    """Maps paths in the user's project to the copy being checked."""
+
+    def __init__(self) -> None:
+        import json
+
+        with open(os.path.join(HOME, "folders.json"), encoding="utf-8") as file:
+            site = json.load(file)
+        self.roots: list[str] = site["roots"]
+        self.projects: list[str] = site["projects"]
+
+    def twin(self, path: str) -> str:
+        def within(folder: str) -> bool:
+            return (path + os.sep).startswith(folder + os.sep)
+
+        if installed(path) or any(map(within, self.roots)):
+            return path
+        for project in filter(within, self.projects):
+            if not any(within(prefix) and prefix.startswith(project + os.sep) for prefix in (sys.prefix, sys.base_prefix)):
+                return self.roots[0] + path[len(project) :]
+        return path
+
+    def redirect(self) -> None:
+        sys.path[:] = map(self.twin, sys.path)
+        for name, module in list(sys.modules.items()):
+            if name.startswith("__editable__"):
+                mapping = getattr(module, "MAPPING", {})
+                mapping.update({package: self.twin(path) for package, path in mapping.items()})
+                for paths in getattr(module, "NAMESPACES", {}).values():
+                    paths[:] = map(self.twin, paths)
+
+
+class PluginFinder:
+    """Sees pytest being imported, and finds the plugin whatever sys.path has become."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name.startswith("_pytest."):
+            config = sys.modules.get("_pytest.config")
+            plugins = getattr(config, "default_plugins", None)
+            if plugins and PLUGIN not in plugins:
+                setattr(config, "default_plugins", (*plugins, PLUGIN))  # noqa: B010
+        spec = PathFinder.find_spec(name, [PLUGIN_FOLDER]) if name == PLUGIN else None
+        if spec:
+            spec.loader_state = COPY.twin
+        return spec
+
+
+def run_displaced() -> None:
+    """Run the sitecustomize that this one hides."""
+    spec = PathFinder.find_spec(__name__, [entry for entry in sys.path if not entry.startswith(HOME)])
+    if spec and spec.loader:
+        from importlib.util import module_from_spec
+
+        sys.modules[__name__] = module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[__name__])
+
+
+keep_installed_bytecode()
+COPY = Copy()
+COPY.redirect()
+if PLUGIN_FOLDER in sys.path:
+    sys.meta_path.insert(0, PluginFinder())
+sys.path[:] = [entry for entry in sys.path if entry not in (HERE, PLUGIN_FOLDER)]
+run_displaced()

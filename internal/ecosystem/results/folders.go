@@ -1,0 +1,185 @@
+package results
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopproof/internal/sys/match"
+)
+
+// Twin gives the place in root of a path in the project.
+func (f Folders) Twin(path, root string) (string, bool) {
+	rel, _ := under(f.Projects, path)
+	return filepath.Join(root, filepath.FromSlash(rel)), f.InProject(path)
+}
+
+const (
+	// HomeName marks a probe's folder, so that any probe's entries in the
+	// environment can be recognised.
+	HomeName    = "loopproof-probe"
+	foldersFile = "folders.json"
+)
+
+// Folders says where things are. Shims and hooks read it from the probe's home.
+type Folders struct {
+	Home string `json:"home"`
+	// Roots and Projects hold each spelling of a folder, the longest first.
+	// Projects is empty when the project itself is being checked.
+	Roots    []string `json:"roots"`
+	Projects []string `json:"projects"`
+	// Carriers are what a runner takes out of its tests' environment.
+	Carriers []Carrier `json:"carriers"`
+}
+
+// FoldersOf gives the Roots and Projects for a check of root, which is project or a copy of it.
+func FoldersOf(project, root string) Folders {
+	st := Folders{Roots: spellings(root), Projects: []string{}}
+	if project != "" && Resolved(project) != Resolved(root) {
+		st.Projects = spellings(project)
+	}
+	return st
+}
+
+// Save leaves the Folders in their Home, for shims and hooks to read.
+func (f Folders) Save() error {
+	data, err := json.Marshal(f)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(f.Home, foldersFile), data, 0o600)
+}
+
+// LoadFolders reads what Save wrote.
+func LoadFolders(home string) (Folders, error) {
+	var s Folders
+	data, err := os.ReadFile(filepath.Join(home, foldersFile))
+	if err == nil {
+		err = json.Unmarshal(data, &s)
+	}
+	return s, err
+}
+
+// Resolved is a path without links, or as it is if it cannot be followed.
+func Resolved(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return filepath.Clean(path)
+}
+
+func spellings(dir string) []string {
+	all := slices.Compact([]string{filepath.Clean(dir), Resolved(dir)})
+	slices.SortStableFunc(all, func(a, b string) int { return len(b) - len(a) })
+	return all
+}
+
+// Records is the folder in which each start of a runner leaves a record.
+func (f Folders) Records() string { return filepath.Join(f.Home, "records") }
+
+// under gives path as a slash path below one of dirs, "" for the folder itself.
+func under(dirs []string, path string) (string, bool) {
+	for _, dir := range dirs {
+		if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsAbs(path) && filepath.IsLocal(rel) {
+			if rel == "." {
+				return "", true
+			}
+			return filepath.ToSlash(rel), true
+		}
+	}
+	return "", false
+}
+
+// Rel gives an absolute path as a slash path in the tree being checked, if it lies there.
+func (f Folders) Rel(path string) (string, bool) { return under(f.Roots, path) }
+
+// InProject reports whether path is in the user's checkout while a copy is
+// being checked.
+func (f Folders) InProject(path string) bool {
+	_, inRoot := f.Rel(path)
+	_, in := under(f.Projects, path)
+	return in && !inRoot
+}
+
+// Locate finds a file that a tool named relative to dir or to a folder above
+// it, and gives it relative to the root.
+func (f Folders) Locate(dir, name string) (string, bool) {
+	if filepath.IsAbs(name) {
+		return f.Rel(name)
+	}
+	for ; ; dir = filepath.Dir(dir) {
+		if _, inside := f.Rel(dir); !inside {
+			return "", false
+		}
+		if path := filepath.Join(dir, name); Exists(path) {
+			return f.Rel(path)
+		}
+		if dir == filepath.Dir(dir) {
+			return "", false
+		}
+	}
+}
+
+// FromAnotherCopy finds the file whose path ends the most like path, which a tool
+// took from a cache that another copy of the project filled.
+func (f Folders) FromAnotherCopy(path string) (string, bool) {
+	for rel, more := filepath.ToSlash(path), true; more; {
+		if _, rel, more = strings.Cut(rel, "/"); more && Exists(filepath.Join(f.Roots[0], rel)) {
+			return rel, true
+		}
+	}
+	return "", false
+}
+
+var escapes = match.Regexp(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][A-Z0-9])`)
+
+// Uncoloured is text without a terminal's escape codes.
+func Uncoloured(text string) string {
+	if !strings.Contains(text, "\x1b") {
+		return text
+	}
+	return escapes.Compiled().ReplaceAllString(text, "")
+}
+
+// Scrub makes text the same wherever the tree lies, and safe to store.
+func (f Folders) Scrub(text string) string {
+	text = strings.ReplaceAll(Uncoloured(text), "\r\n", "\n")
+	for _, root := range f.Roots {
+		if len(root) > 1 && strings.Contains(text, root) {
+			text = withoutFolder(strings.ReplaceAll(text, "file://"+root, root), root)
+		}
+	}
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "\uFFFD")
+}
+
+// withoutFolder makes paths under dir relative. It leaves alone the paths that
+// only contain it, as /app2 and /src/app do /app.
+func withoutFolder(text, dir string) string {
+	var b strings.Builder
+	for {
+		before, after, found := strings.Cut(text, dir)
+		b.WriteString(before)
+		switch {
+		case !found:
+			return b.String()
+		case before != "" && nameByte(before[len(before)-1]), continuesName(after):
+			b.WriteString(dir)
+		case len(after) > 1 && os.IsPathSeparator(after[0]):
+			after = after[1:]
+		default:
+			b.WriteByte('.')
+		}
+		text = after
+	}
+}
+
+func continuesName(rest string) bool {
+	rest = strings.TrimPrefix(rest, ".")
+	return rest != "" && nameByte(rest[0])
+}
+
+func nameByte(c byte) bool {
+	return c == '_' || c == '-' || '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+}

@@ -1,0 +1,35 @@
+// Package sh knows shell scripts by name, and the tools that test and lint them.
+// It detects no checks.
+package sh
+
+import (
+	"path"
+
+	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/match"
+)
+
+// Descriptor is the ecosystem.
+var Descriptor = ecosystem.Descriptor{
+	Name: "sh",
+	Languages: []ecosystem.Language{{
+		Extensions: ".sh .bash .zsh .ksh .bats",
+		Syntax:     formats.Syntax{HashComments: true, AfterSpace: true, TripleQuotes: true},
+		IsTest:     isTestFile,
+		PathLines:  ecosystem.Uncommented,
+		Shell:      true,
+	}},
+	Layout: ecosystem.Layout{
+		Settings:      match.Regexp(`\.shellcheckrc(\..+)?`),
+		TestLibraries: "bats bats-core bats-assert bats-support shunit2",
+	},
+	Commands: ecosystem.Commands{
+		Tools:       []ecosystem.Tools{{Kind: proof.KindLint, Names: "shellcheck shfmt"}},
+		Interpreter: ecosystem.Interpreter{Names: "bats", Extensions: ".sh"},
+	},
+	Roles: ecosystem.Roles{Suppression: match.Regexp(`shellcheck +disable`)},
+}
+
+func isTestFile(p string) bool { return path.Ext(p) == ".bats" || ecosystem.UsualTestName(p) }
