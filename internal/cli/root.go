@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	agents "loopproof/internal/agent/all"
-
 	"github.com/spf13/cobra"
+
+	agents "loopproof/internal/agent/all"
 )
 
 // A group is a section of the help.

@@ -43,13 +43,14 @@ func (p *Probe) installHooks() error {
 	return nil
 }
 
-// pathVariables say where to find programs, or where a host has put the project.
-const pathVariables = match.Words("PATH GITHUB_WORKSPACE CI_PROJECT_DIR CLAUDE_PROJECT_DIR GEMINI_PROJECT_DIR")
+// pathVariables say where to find programs, or where a CI service has put the project.
+const pathVariables = match.Words("PATH GITHUB_WORKSPACE CI_PROJECT_DIR")
 
 // Redirect returns env changed so that programs started in root, a copy of
 // project, load the copy's code: search paths that point into the project point
 // into the copy. It changes nothing when the two are the same folder.
-func Redirect(known *ecosystem.Registry, env []string, project, root string) []string {
+// projectVariables names more variables that hold a path into the project.
+func Redirect(known *ecosystem.Registry, env []string, project, root string, projectVariables ...string) []string {
 	f, e := results.FoldersOf(project, root), results.Env(slices.Clone(env))
 	if len(f.Projects) == 0 {
 		return e
@@ -60,7 +61,7 @@ func Redirect(known *ecosystem.Registry, env []string, project, root string) []s
 		}
 	}
 	names := pathVariables + known.Words(func(d *ecosystem.Descriptor) match.Words { return d.Results.PathVariables })
-	for _, name := range names.List() {
+	for _, name := range append(names.List(), projectVariables...) {
 		entries := e.List(name)
 		for i, entry := range entries {
 			// Installed tools that were not copied are still needed.

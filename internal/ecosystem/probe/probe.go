@@ -38,6 +38,8 @@ type Setup struct {
 	// Out is the fresh folder named by $LOOPPROOF_OUT. It may be empty.
 	Out string
 	Env []string
+	// ProjectVariables are passed on to Redirect.
+	ProjectVariables []string
 }
 
 // A Probe watches one run of a command. It is not safe for concurrent use.
@@ -61,7 +63,7 @@ func Prepare(known *ecosystem.Registry, s Setup) (*Probe, error) {
 		Folders: results.FoldersOf(s.Project, s.Root),
 	}
 	l.Folders.Home, l.Folders.Carriers = filepath.Join(s.Temp, results.HomeName), carriers(known)
-	l.Inherited = Redirect(known, results.Env(s.Env).Without(l.Folders.Carriers...), s.Project, s.Root)
+	l.Inherited = Redirect(known, results.Env(s.Env).Without(l.Folders.Carriers...), s.Project, s.Root, s.ProjectVariables...)
 	l.Trace = known.FollowOnDisk(s.Check.Command, l.Dir, l.Inherited.Get)
 	p := &Probe{known: known, launch: l, out: s.Out}
 	if err := p.install(); err != nil {

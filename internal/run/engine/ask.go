@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/ecosystem/probe"
@@ -20,7 +21,7 @@ func (e *engine) newStage(dir string, r phase.Request) (*phase.Stage, error) {
 		stage.Set(channel.Variable, e.channelDir())
 		stage.Confine(e.sandboxFor(r.Phase, dir))
 		if dir != e.run.Plan.Project {
-			stage.Env = probe.Redirect(&all.Ecosystems, stage.Env, e.run.Plan.Project, dir)
+			stage.Env = probe.Redirect(&all.Ecosystems, stage.Env, e.run.Plan.Project, dir, agents.ProjectVariables()...)
 			// Without a repository of its own, git would find one above the state folder.
 			stage.Set("GIT_CEILING_DIRECTORIES", e.dir)
 		}

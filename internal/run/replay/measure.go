@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/ecosystem/probe"
@@ -27,7 +28,7 @@ func (r *Session) Ask(ctx context.Context, root, name string, command phase.Comm
 		return phase.Answer{}, err
 	}
 	defer func() { err = errors.Join(err, stage.End()) }()
-	stage.Env = probe.Redirect(&all.Ecosystems, stage.Env, r.Project, root)
+	stage.Env = probe.Redirect(&all.Ecosystems, stage.Env, r.Project, root, agents.ProjectVariables()...)
 	stage.Set("GIT_CEILING_DIRECTORIES", r.Dir)
 	for variable, value := range x.Env {
 		stage.Set(variable, value)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/all"
@@ -38,6 +39,7 @@ func (x *Examiner) run(ctx context.Context, n proof.Need, root string, anchor ec
 	defer func() { err = errors.Join(err, stage.End()) }()
 	watch, err := probe.Prepare(&all.Ecosystems, probe.Setup{
 		Check: n.Check, Root: root, Project: x.Project, Temp: stage.Temp, Cache: x.Home.CacheDir(), Out: stage.Out, Env: stage.Env,
+		ProjectVariables: agents.ProjectVariables(),
 	})
 	if err != nil {
 		return e, nil, err
