@@ -128,6 +128,11 @@ linters:
             - {pkg: os/exec, desc: reading a record starts no process}
             - {pkg: loopproof/internal/sys/proc, desc: reading a record starts no process}
             - {pkg: loopproof/internal/verify, desc: reading a record starts no process}
+        printers:
+          files: ["**/internal/report/{text,markdown,html,jsonout}/**", "!$test"]
+          list-mode: lax
+          allow: [loopproof/internal/report/view, loopproof/internal/core/proof]
+          deny: [{pkg: loopproof/, desc: a printer reads only the view}]
         flags:
           files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/testkit/**", "!$test"]
           list-mode: lax

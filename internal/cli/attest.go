@@ -24,7 +24,7 @@ type verification struct {
 	Problems []string `json:"problems"`
 }
 
-// refuse words a failure to verify, and passes it on.
+// refuse copies the problems of a failed verification into the reply, and returns the error.
 func (v *verification) refuse(err error) error {
 	err = receipt.Damaged(err)
 	if failure, ok := errors.AsType[*receipt.Failure](err); ok {
@@ -75,7 +75,7 @@ func (a *app) attestCommand() command {
 		}
 		out.Verified, out.Signature, out.Events, out.Files, out.Seals = verify, r.Attestation.HMAC, len(r.Run.Entries), r.Files, len(r.Signers)
 		own, _ := keys.Ring{Home: a.home.Dir, ReadOnly: true}.Signing()
-		out.text = func(p *text.Page) { tellAttestation(p, r, verify, own) }
+		out.text = func(p *text.Page) { printAttestation(p, r, verify, own) }
 		return out, nil
 	}}
 }
@@ -95,7 +95,7 @@ func (a *app) attest(ctx context.Context, typed string, verify bool) (*receipt.R
 	return receipt.Attest(ctx, a.home, id, key, owner())
 }
 
-func tellAttestation(p *text.Page, r *receipt.Receipt, verified bool, own ed25519.PrivateKey) {
+func printAttestation(p *text.Page, r *receipt.Receipt, verified bool, own ed25519.PrivateKey) {
 	id, at := r.Run.Plan.RunID, r.Attestation
 	covers := proof.Plural(len(at.Events), "event") + ", " + proof.Plural(r.Files, "stored file") + " and " + proof.Plural(len(r.Signers), "signed verdict")
 	if verified {

@@ -12,7 +12,7 @@ import (
 )
 
 // bundleFlags are attest's flags for verifying a bundle.
-type bundleFlags struct{ receipt.Demand }
+type bundleFlags struct{ receipt.Requirements }
 
 func (b *bundleFlags) register(cmd *cobra.Command) {
 	f := cmd.Flags()
@@ -53,11 +53,11 @@ func (b bundleFlags) verify(ctx context.Context, runID string) (reply, error) {
 	if err != nil {
 		return out, out.refuse(err)
 	}
-	out.Verified, out.text = true, func(p *text.Page) { b.tell(p, bundle) }
+	out.Verified, out.text = true, func(p *text.Page) { b.print(p, bundle) }
 	return out, nil
 }
 
-func (b bundleFlags) tell(p *text.Page, bundle *receipt.Bundle) {
+func (b bundleFlags) print(p *text.Page, bundle *receipt.Bundle) {
 	p.Line("Verified: %s is whole, and was signed with that key (%s, %s).\n", b.File, proof.Plural(len(bundle.Events), "event"), proof.Plural(len(bundle.Files), "file"))
 	p.Bundle(view.BundleOf(bundle.Run, bundle.Candidate, bundle.Decisions))
 	if b.Tree == "" {

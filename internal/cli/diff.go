@@ -10,28 +10,15 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/report/text"
-	"loopproof/internal/storage/home"
+	"loopproof/internal/report/view"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
 )
 
-type changedFile struct {
-	Path string     `json:"path"`
-	Edit proof.Edit `json:"edit"`
-}
-
-func changedFiles(changes []tree.Change) []changedFile {
-	files := make([]changedFile, len(changes))
-	for i, c := range changes {
-		files[i] = changedFile{c.Path, home.EditOf(c)}
-	}
-	return files
-}
-
 type diffReply struct {
 	envelope
 	Candidate proof.TreeID  `json:"candidate_id"`
-	Files     []changedFile `json:"files"`
+	Files     []view.Change `json:"files"`
 	Patch     string        `json:"diff"`
 }
 
@@ -61,7 +48,7 @@ func (a *app) diffCommand() command {
 		if err != nil {
 			return nil, err
 		}
-		out := &diffReply{Candidate: candidate, Files: changedFiles(changes)}
+		out := &diffReply{Candidate: candidate, Files: view.ChangesOf(changes)}
 		if out.Patch, err = a.patch(changes); err != nil {
 			return nil, err
 		}

@@ -55,12 +55,12 @@ func (a *app) exportCommand() command {
 		if out.File, err = writeFile(args[0], func(w io.Writer) error { return x.Write(ctx, w, key) }); err != nil {
 			return nil, err
 		}
-		out.Bundle, out.Withheld, out.text = &x.Predicate.Summary, x.Withheld, func(p *text.Page) { tellExport(p, x, args[0], out.publicKey.File) }
+		out.Bundle, out.Withheld, out.text = &x.Predicate.Summary, x.Withheld, func(p *text.Page) { printExport(p, x, args[0], out.publicKey.File) }
 		return out, nil
 	}}
 }
 
-func tellExport(p *text.Page, x *receipt.Export, file, keyFile string) {
+func printExport(p *text.Page, x *receipt.Export, file, keyFile string) {
 	s, standing := x.Predicate, "converged"
 	if !s.Converged {
 		standing = "did not converge"

@@ -51,7 +51,7 @@ func (a *app) gcCommand() command {
 		result, err := a.collect(ctx, o)
 		out := &gcReply{DryRun: o.DryRun, GC: result}
 		if err == nil || result.FolderBytes > 0 {
-			out.text = func(p *text.Page) { tellCollection(p, o, result) }
+			out.text = func(p *text.Page) { printCollection(p, o, result) }
 		}
 		return out, err
 	}}
@@ -88,7 +88,7 @@ func (a *app) collectIn(ctx context.Context, dir string, o gc.Options) (gc.Resul
 	return gc.Collect(ctx, a.home, o)
 }
 
-func tellCollection(p *text.Page, o gc.Options, r gc.Result) {
+func printCollection(p *text.Page, o gc.Options, r gc.Result) {
 	removed, discarded, freed := "Removed", "Discarded", "Freed"
 	if o.DryRun {
 		removed, discarded, freed = "Would remove", "Would discard", "Would free about"

@@ -47,7 +47,7 @@ func newJobsReply(jobs []team.Job) *jobsReply {
 	if len(jobs) == 1 {
 		out.RunID = jobs[0].RunID
 	}
-	out.text = func(p *text.Page) { tellJobs(p, jobs) }
+	out.text = func(p *text.Page) { printJobs(p, jobs) }
 	return out
 }
 
@@ -163,7 +163,7 @@ func (a *app) cancelCommand() command {
 	}}
 }
 
-func tellJobs(p *text.Page, jobs []team.Job) {
+func printJobs(p *text.Page, jobs []team.Job) {
 	if len(jobs) == 0 {
 		p.Line("There are no jobs.")
 	}

@@ -22,7 +22,7 @@ import (
 type promoteReply struct {
 	envelope
 	Promotion *journal.Promotion `json:"promotion"`
-	Files     []changedFile      `json:"files"`
+	Files     []view.Change      `json:"files"`
 }
 
 func (a *app) promoteCommand() command {
@@ -132,15 +132,15 @@ func promoted(result promote.Result, err error) (reply, error) {
 		return nil, err
 	}
 	p := result.Promotion
-	out := &promoteReply{Promotion: p, Files: changedFiles(result.Changes)}
-	out.text = func(page *text.Page) { tellPromotion(page, result) }
+	out := &promoteReply{Promotion: p, Files: view.ChangesOf(result.Changes)}
+	out.text = func(page *text.Page) { printPromotion(page, result) }
 	if p != nil {
 		out.RunID = p.RunID
 	}
 	return out, nil
 }
 
-func tellPromotion(page *text.Page, result promote.Result) {
+func printPromotion(page *text.Page, result promote.Result) {
 	switch p := result.Promotion; {
 	case p == nil:
 		page.Line("The project already has this change.")

@@ -50,7 +50,7 @@ func (a *app) replayCommand() command {
 		if err != nil {
 			return out, err
 		}
-		out.Replay, out.Verified, out.text = &result, result.Verified(), func(p *text.Page) { tellReplay(p, request, result) }
+		out.Replay, out.Verified, out.text = &result, result.Verified(), func(p *text.Page) { printReplay(p, request, result) }
 		out.Problems = result.Problems()
 		if !out.Verified && !request.DryRun {
 			out.halt(halt.ObjectiveUnverified, "replay_mismatch")
@@ -61,7 +61,7 @@ func (a *app) replayCommand() command {
 
 var purposeWords = map[proof.Purpose]string{proof.OnOriginal: ", under the original check files", proof.OnHoldout: ", with the held-out tests"}
 
-func tellReplay(p *text.Page, request replay.Request, result replay.Result) {
+func printReplay(p *text.Page, request replay.Request, result replay.Result) {
 	subject := "candidate " + result.Candidate.Short() + " of run " + request.Run.Plan.RunID
 	if request.DryRun {
 		p.Line("A replay would do this, in a copy of %s:", subject)

@@ -135,7 +135,7 @@ func (a *app) reportJob(ctx context.Context, out *reportReply, page pageFlags, e
 	out.Proof = new(proof.Unjudged("", nil, why))
 	out.Report.Task, out.Report.Warnings = job.Options.Task, []string{why + ": " + job.Halt.Message}
 	out.text = func(p *text.Page) {
-		tellJobs(p, []team.Job{*job})
+		printJobs(p, []team.Job{*job})
 		p.Line("It halted before its run started, so nothing was spent or changed.")
 	}
 	return nil

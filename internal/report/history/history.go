@@ -154,8 +154,8 @@ func (r *reader) readScope(ctx context.Context, scope journal.Scope) {
 	}
 }
 
-// join marks each run with what became of it, and with how its score stands
-// to the scope's latest.
+// join marks each run as accepted or promoted, and says whether its score can be
+// compared with the scope's latest.
 func (r *reader) join() {
 	byID := make(map[string]*Run, len(r.Runs))
 	latest := map[string]*Run{}

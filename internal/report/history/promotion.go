@@ -16,12 +16,12 @@ import (
 	"loopproof/internal/storage/tree"
 )
 
-// A Promotion is a recorded one, held against the project as it is now.
+// A Promotion is a recorded one, compared with the project as it is now.
 type Promotion struct {
 	Scope string `json:"scope"`
 	journal.Promotion
-	// Matches is true while it stands, and every file that it changed is as it
-	// left it. It is nil where NotCompared says why they were not compared.
+	// Matches is true if it has not been undone, and no file that it wrote has changed
+	// since. It is nil if the files were not compared, and NotCompared then says why.
 	Matches     *bool    `json:"matches"`
 	Unmatched   []string `json:"unmatched_files"`
 	NotCompared string   `json:"not_compared,omitempty"`
@@ -30,7 +30,7 @@ type Promotion struct {
 // Compare reads the files that each of a scope's promotions changed.
 func Compare(h *home.Home, scope string, promotions []journal.Promotion) []Promotion {
 	compared := make([]Promotion, len(promotions))
-	onDisk := disk{}
+	onDisk := fileCache{}
 	for i, p := range promotions {
 		compared[i] = Promotion{Scope: scope, Promotion: p}
 		compared[i].compare(h, onDisk)
@@ -38,7 +38,7 @@ func Compare(h *home.Home, scope string, promotions []journal.Promotion) []Promo
 	return compared
 }
 
-func (p *Promotion) compare(h *home.Home, onDisk disk) {
+func (p *Promotion) compare(h *home.Home, onDisk fileCache) {
 	if p.Branch != "" {
 		p.NotCompared = "it went to a branch, and left the project's files alone"
 		return
@@ -60,20 +60,20 @@ func (p *Promotion) compare(h *home.Home, onDisk disk) {
 	p.Matches = new(p.State == journal.Applied && len(p.Unmatched) == 0)
 }
 
-// A disk reads each file once, however many promotions changed it.
-type disk map[string]found
+// A fileCache reads each file once, however many promotions changed it.
+type fileCache map[string]cachedFile
 
-type found struct {
+type cachedFile struct {
 	tree.Entry
 	err error
 }
 
-// holds reports whether path is as want has it, or has no file for nil.
-func (d disk) holds(path string, want *tree.Entry) bool {
-	got, seen := d[path]
+// holds reports whether the file at path matches want. A nil want means no file.
+func (c fileCache) holds(path string, want *tree.Entry) bool {
+	got, seen := c[path]
 	if !seen {
 		got.Entry, got.err = readEntry(path)
-		d[path] = got
+		c[path] = got
 	}
 	if want == nil {
 		return errors.Is(got.err, fs.ErrNotExist) || errors.Is(got.err, syscall.ENOTDIR)

@@ -20,7 +20,7 @@ import (
 	"loopproof/internal/storage/tree"
 )
 
-// A Run is one run, told by the candidate that it retained.
+// A Run sums up one run, and the candidate that it retained.
 type Run struct {
 	Scope string    `json:"scope"`
 	RunID string    `json:"run_id"`
@@ -137,7 +137,7 @@ func summarise(record *journal.Run) Run {
 	return run
 }
 
-// basisOf is the same for scores that were given in the same way.
+// basisOf identifies how a score was measured. Scores with one basis can be compared.
 func basisOf(plan loop.Plan, scored *loop.Scored) string {
 	switch {
 	case scored.Basis != "":

@@ -37,7 +37,7 @@ func Report(r *view.Report) string {
 	d.table([]string{"Step", "Outcome", "Result"}, each(r.Steps[max(0, len(r.Steps)-60):], func(s view.Step) []string {
 		return []string{s.Name, view.JoinPresent(": ", s.Outcome.Text, view.Shorten(s.Outcome.Detail, 160)), s.Facts}
 	}))
-	files, more := view.First(each(r.Changes, func(c view.Change) string { return item(c.Edit, c.Path) }), 100)
+	files, more := view.First(each(r.Changes, func(c view.Change) string { return item(string(c.Edit), c.Path) }), 100)
 	if more > 0 {
 		files = append(files, item("and", fmt.Sprint(more, " more")))
 	}

@@ -30,15 +30,15 @@ func Attest(ctx context.Context, h *home.Home, runID string, key []byte, by stri
 	return r, journal.Attest(ctx, h.Events, a)
 }
 
-// Verify is Open that also wants an attestation, made with key, of every event.
-// A nil key verifies none. What is recorded beside the run must be whole too.
+// Verify is like Open, but fails unless every event is attested with key, which
+// must not be nil. The run's calls, decisions and promotions must be undamaged too.
 func Verify(ctx context.Context, h *home.Home, runID string, key []byte) (*Receipt, error) {
 	r, err := Open(ctx, h, runID, key)
 	switch {
 	case err != nil:
 		return nil, err
 	case r.attested():
-		return r, r.readBeside(ctx, h)
+		return r, r.verifyRelated(ctx, h)
 	case r.Attestation != nil:
 		first := len(r.Attestation.Events)
 		return nil, failed(runID, "attestation_stale", "If you resumed the run, attest it again. If not, do not rely on it.",
@@ -50,9 +50,9 @@ func Verify(ctx context.Context, h *home.Home, runID string, key []byte) (*Recei
 	return nil, failed(runID, "not_attested", "To sign it as it now stands: loopproof attest --run-id "+runID, "it has no attestation")
 }
 
-// readBeside tests the chains that hold the run's calls, and its scope's
+// verifyRelated tests the chains that hold the run's calls, and its scope's
 // decisions and promotions. They go on growing, so no attestation covers them.
-func (r *Receipt) readBeside(ctx context.Context, h *home.Home) error {
+func (r *Receipt) verifyRelated(ctx context.Context, h *home.Home) error {
 	plan := r.Run.Plan
 	calls, errCalls := allowance.FindDamage(ctx, h.Events, plan.Scope, plan.RunID)
 	decisions, errDecisions := journal.Scope{Events: h.Events, Name: plan.Scope}.ListDamage(ctx)
@@ -66,8 +66,8 @@ func (r *Receipt) attested() bool {
 	return r.Attestation != nil && len(r.Attestation.Events) == len(r.events)
 }
 
-// matchAttestation finds the key's latest attestation, and holds the events to
-// it. The run may have gone on since.
+// matchAttestation finds the key's latest attestation, and fails unless the run's
+// events begin with those that it signed. The run may have gone on since.
 func (r *Receipt) matchAttestation(runID string, all []journal.Attestation, key []byte) error {
 	for _, a := range all {
 		if len(key) > 0 && a.RunID == runID && hmac.Equal([]byte(a.HMAC), []byte(sign(a, key))) {
@@ -79,7 +79,7 @@ func (r *Receipt) matchAttestation(runID string, all []journal.Attestation, key 
 	if r.Attestation == nil {
 		return nil
 	}
-	if problem := departure(r.Attestation.Events, marksOf(r.events)); problem != "" {
+	if problem := firstDifference(r.Attestation.Events, marksOf(r.events)); problem != "" {
 		return failed(runID, "record_altered", restoreRemedy, problem+" since it was attested")
 	}
 	return nil
@@ -101,7 +101,8 @@ func digest(h hash.Hash, fields ...string) string {
 	return hex.EncodeToString(h.Sum(nil))
 }
 
-// marksOf covers all that an event's own hash does, but for its place.
+// marksOf digests each event without its position, so that a moved event can be
+// told from an edited one.
 func marksOf(events []eventlog.Event) []journal.EventMark {
 	marks := make([]journal.EventMark, len(events))
 	for i, e := range events {
@@ -111,9 +112,9 @@ func marksOf(events []eventlog.Event) []journal.EventMark {
 	return marks
 }
 
-// departure says where found first fails to go as signed does, or "" if it
-// begins with all of signed.
-func departure(signed, found []journal.EventMark) string {
+// firstDifference describes the first event in which found differs from signed.
+// It is "" if found begins with all of signed.
+func firstDifference(signed, found []journal.EventMark) string {
 	has := func(marks []journal.EventMark, wanted journal.EventMark) bool {
 		return slices.ContainsFunc(marks, func(m journal.EventMark) bool { return m.SHA256 == wanted.SHA256 })
 	}

@@ -160,10 +160,10 @@ func (r *bundleReader) alteredEvent() string {
 			break
 		}
 	}
-	return cmp.Or(departure(r.Events, found), fmt.Sprintf("what follows event %d, the last, has been changed", len(r.Events)))
+	return cmp.Or(firstDifference(r.Events, found), fmt.Sprintf("what follows event %d, the last, has been changed", len(r.Events)))
 }
 
-// fold reads the events, and holds the summary to them.
+// fold reads the events, and fails unless the summary agrees with them.
 func (r *bundleReader) fold() error {
 	var events []eventlog.Event
 	var originals []string

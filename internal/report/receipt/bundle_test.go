@@ -214,7 +214,7 @@ func FuzzSignedFiles(f *testing.F) {
 		b, err := ReadBundle(t.Context(), "b", bytes.NewReader(written(t, x)), public, "")
 		if err != nil {
 			wantRefusal(t, err)
-		} else if b.matches(t.Context(), dir) == nil {
+		} else if b.requireSameTree(t.Context(), dir) == nil {
 			t.Error("an empty folder passed for the candidate")
 		}
 	})

@@ -89,7 +89,7 @@ func (x *Export) addEvents(r *Receipt) error {
 		x.Predicate.Events = append(x.Predicate.Events, journal.EventMark{Type: e.Type, SHA256: blob.SumOf(line).String()})
 		lines = append(append(lines, line...), '\n')
 	}
-	return x.hold(eventsFile, lines)
+	return x.addInMemory(eventsFile, lines)
 }
 
 // withoutLogs takes out of an event what a model, or its tool, printed.
@@ -117,10 +117,10 @@ func (x *Export) addChange(plan loop.Plan, candidate proof.TreeID) error {
 	if err := cmp.Or(err, x.home.Blobs.Patch(&patch, changes)); err != nil {
 		return err
 	}
-	if err := cmp.Or(x.hold(treeFile, listing), x.hold(rulesFile, rules)); err != nil {
+	if err := cmp.Or(x.addInMemory(treeFile, listing), x.addInMemory(rulesFile, rules)); err != nil {
 		return err
 	}
-	x.make(patchFile, patch.Bytes())
+	x.add(patchFile, patch.Bytes())
 	for _, c := range changes {
 		if c.New != nil {
 			x.list("change/"+c.Path, c.New.Sum, c.New.Size)
@@ -158,17 +158,17 @@ func (x *Export) list(name string, sum blob.Sum, size int64) {
 	x.Predicate.Files = append(x.Predicate.Files, proof.File{Name: x.names.claim(name), SHA256: sum.String(), Size: size})
 }
 
-func (x *Export) make(name string, content []byte) {
+func (x *Export) add(name string, content []byte) {
 	x.made[name] = content
 	x.list(name, blob.SumOf(content), int64(len(content)))
 }
 
-// hold is make for a file that verification keeps in memory.
-func (x *Export) hold(name string, content []byte) error {
+// addInMemory adds a file that verification must hold in memory, so its size is limited.
+func (x *Export) addInMemory(name string, content []byte) error {
 	if len(content) > maxHeld {
 		return tooLarge(name, len(content), maxHeld)
 	}
-	x.make(name, content)
+	x.add(name, content)
 	return nil
 }
 

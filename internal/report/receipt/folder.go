@@ -96,7 +96,7 @@ func (f *folder) create(name string) (io.WriteCloser, error) {
 	return file, unwritable(err)
 }
 
-// finish names the folder or, after an error, which it returns, removes it.
+// finish gives the folder its name. After an error it removes it, and returns the error.
 func (f *folder) finish(err error) error {
 	if err = errors.Join(err, f.root.Close()); err == nil {
 		// Only an empty folder can be removed so, and one in the way fails the rename.

@@ -35,7 +35,14 @@ type Next struct {
 func (r *record) ending() *Ending {
 	last := r.Last()
 	e := &Ending{Attempted: last != nil, Converged: r.Converged(r.outcome)}
-	r.describeHalt(e)
+	if _, e.Halt = r.status(); r.Halt != nil && r.Damage == nil {
+		// Like an error's, a halt's message has the cause on its first line and the remedy below.
+		_, e.Remedy, _ = strings.Cut(r.Halt.Message, "\n")
+		e.Totals = string(r.Halt.Reason) + "; " + r.totals()
+		if r.Halt.Reason == halt.Success && r.Plan.Limits.Meter.Passed(r.Spent(), budget.Total{}) != nil {
+			e.Caution = "the last call passed the run's limit on spending."
+		}
+	}
 	if r.Damage == nil && !r.discarded {
 		e.Next = &Next{outlook(&r.State), r.nextCommands()}
 	}
@@ -74,31 +81,12 @@ func (r *record) baselineError() string {
 	return g.Output
 }
 
-func (r *record) describeHalt(e *Ending) {
+func (r *record) totals() string {
 	totals := proof.Plural(len(r.Attempts), "attempt") + ", " + duration(r.elapsed())
 	if len(r.Attempts) > 0 {
 		totals += ", " + costWords(r.Spent().Cost()) + usageWords(&r.State)
 	}
-	switch {
-	case r.Damage != nil:
-		e.Halt = Phrase{Bad, "The record is damaged", ", so it proves nothing (" + totals + " before the damage)"}
-		return
-	case r.Halt == nil:
-		e.Halt = Phrase{Warning, "The run has not halted", ": it is still going, or was cut off (" + totals + ")"}
-		return
-	case r.Halt.Reason == halt.Success:
-		e.Halt = Phrase{Good, "Converged, " + string(r.verdict.Status), ""}
-		if r.Plan.Limits.Meter.Passed(r.Spent(), budget.Total{}) != nil {
-			e.Caution = "the last call passed the run's limit on spending."
-		}
-	case r.Halt.Reason == halt.HumanRequired:
-		e.Halt = Phrase{Warning, "Needs your decision", ""}
-	default:
-		e.Halt = Phrase{Bad, "Stopped", ""}
-	}
-	// Like an error's, a halt's message has the cause on its first line and the remedy below.
-	cause, remedy, _ := strings.Cut(r.Halt.Message, "\n")
-	e.Halt.Rest, e.Remedy, e.Totals = ": "+cause, remedy, string(r.Halt.Reason)+"; "+totals
+	return totals
 }
 
 // retention says which tree the verdict is about.

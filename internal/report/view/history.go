@@ -88,7 +88,7 @@ func scopeOf(h *history.History, name string, runs []history.Run) Scope {
 	}
 	for _, p := range slices.Backward(h.Promotions) {
 		if b := promotionBadge(p); p.Scope == name {
-			s.Promotions = append(s.Promotions, Badge{b.Level, b.Text, "run " + p.RunID + ": " + promotionWords(p)})
+			s.Promotions = append(s.Promotions, Badge{b.Level, b.Text, "run " + p.RunID + ": " + b.Detail})
 		}
 	}
 	latest := s.Runs[0].Outcome

@@ -14,7 +14,7 @@ func (r *record) decisionLines() (lines []string) {
 		lines = append(lines, decisionWords(d))
 	}
 	for _, promotion := range r.compared {
-		lines = append(lines, promotionWords(promotion))
+		lines = append(lines, promotionBadge(promotion).Detail)
 	}
 	return lines
 }
@@ -44,47 +44,27 @@ func decisionWords(d journal.Decision) string {
 	return fmt.Sprintf("%s, with %s remaining: %s", words, proof.Plural(len(d.Gaps), "gap"), d.Reason)
 }
 
-func promotionWords(p history.Promotion) string {
-	words := fmt.Sprintf("%s promoted candidate %s on %s", p.By, p.Candidate.Short(), When(p.At))
-	if p.Branch != "" {
-		words += ", to the branch " + p.Branch
-	}
-	return words + ": " + matchWords(p)
-}
-
-var stateWords = map[journal.PromotionState]string{
-	journal.Applied:  "applied",
-	journal.Undone:   "undone",
-	journal.Applying: "cut short; finish it with `loopproof promote`, or undo it",
-	journal.Undoing:  "its undoing was cut short; finish that with `loopproof promote --undo`",
-}
-
-func matchWords(p history.Promotion) string {
-	switch {
-	case p.State != journal.Applied:
-		return stateWords[p.State]
-	case p.Matches == nil:
-		return "not compared, since " + p.NotCompared
-	case *p.Matches:
-		return "its files still match"
-	}
-	return "these files no longer match: " + Few(p.Unmatched)
-}
-
+// promotionBadge says how a promotion stands now. Its detail adds who made it, and when.
 func promotionBadge(p history.Promotion) Badge {
+	made := fmt.Sprintf("%s promoted candidate %s on %s", p.By, p.Candidate.Short(), When(p.At))
+	if p.Branch != "" {
+		made += ", to the branch " + p.Branch
+	}
 	switch {
 	case p.State == journal.Undone:
-		return Badge{Level: Neutral, Text: "Promotion undone"}
-	case p.Unfinished():
-		return Badge{Level: Warning, Text: "Promotion cut short"}
+		return Badge{Neutral, "Promotion undone", made + ": undone"}
+	case p.State == journal.Applying:
+		return Badge{Warning, "Promotion cut short", made + ": cut short; finish it with `loopproof promote`, or undo it"}
+	case p.State == journal.Undoing:
+		return Badge{Warning, "Promotion cut short", made + ": its undoing was cut short; finish that with `loopproof promote --undo`"}
 	case p.Branch != "":
-		return Badge{Level: Good, Text: "Promoted to a branch"}
+		return Badge{Good, "Promoted to a branch", made + ": not compared, since " + p.NotCompared}
 	case p.Matches == nil:
-		return Badge{Level: Warning, Text: "Promoted; files not compared"}
+		return Badge{Warning, "Promoted; files not compared", made + ": not compared, since " + p.NotCompared}
 	case !*p.Matches:
-		return Badge{Level: Warning, Text: "Promoted; files changed since"}
+		return Badge{Warning, "Promoted; files changed since", made + ": these files no longer match: " + Few(p.Unmatched)}
 	}
-	return Badge{Level: Good, Text: "Promoted"}
+	return Badge{Good, "Promoted", made + ": its files still match"}
 }
 
 // A Bundle is what a verified export shows of its candidate.

@@ -139,32 +139,39 @@ func (r *record) promoted() bool {
 	})
 }
 
-// title never calls a run converged unless its whole record says so.
-func (r *record) title() (level Level, title, summary string) {
-	halted := r.Halt
+// status decides how the run stands, in a page's words and in a terminal's. It
+// never calls a run converged unless its whole record says so.
+func (r *record) status() (title Badge, line Phrase) {
 	switch {
 	case r.Damage != nil:
-		return Bad, "Record damaged", "Nothing in it is proven. What comes before the damage is shown."
-	case halted == nil:
-		return Warning, "Not finished", "The run is still going, or was cut off."
+		return Badge{Bad, "Record damaged", "Nothing in it is proven. What comes before the damage is shown."},
+			Phrase{Bad, "The record is damaged", ", so it proves nothing (" + r.totals() + " before the damage)"}
+	case r.Halt == nil:
+		return Badge{Warning, "Not finished", "The run is still going, or was cut off."},
+			Phrase{Warning, "The run has not halted", ": it is still going, or was cut off (" + r.totals() + ")"}
 	}
-	summary = Sentence(halted.Message)
-	switch status := r.verdict.Status; {
-	case halted.Reason == halt.Success && status == proof.Proven:
-		return Good, "Converged, proven", summary
-	case halted.Reason == halt.Success:
-		return Warning, "Converged, " + string(status), summary
-	case r.accepted():
-		return Warning, "Not converged, accepted by the owner", summary
-	case halted.Reason == halt.HumanRequired:
-		return Warning, "Not converged: needs the owner's decision", summary
+	summary, cause := Sentence(r.Halt.Message), ": "+firstLine(r.Halt.Message)
+	switch converged := "Converged, " + string(r.verdict.Status); r.Halt.Reason {
+	case halt.Success:
+		if r.verdict.Status == proof.Proven {
+			return Badge{Good, converged, summary}, Phrase{Good, converged, cause}
+		}
+		return Badge{Warning, converged, summary}, Phrase{Good, converged, cause}
+	case halt.HumanRequired:
+		title, line = Badge{Warning, "Not converged: needs the owner's decision", summary}, Phrase{Warning, "Needs your decision", cause}
+	default:
+		title, line = Badge{Bad, "Not converged", summary}, Phrase{Bad, "Stopped", cause}
 	}
-	return Bad, "Not converged", summary
+	if r.accepted() {
+		title = Badge{Warning, "Not converged, accepted by the owner", summary}
+	}
+	return title, line
 }
 
 func (r *record) header() Header {
-	h := Header{Kind: "Run", Name: r.Plan.RunID, Warnings: r.warnings}
-	if h.Level, h.Title, h.Summary = r.title(); len(r.Entries) == 0 {
+	title, _ := r.status()
+	h := Header{Kind: "Run", Name: r.Plan.RunID, Level: title.Level, Title: title.Text, Summary: title.Detail, Warnings: r.warnings}
+	if len(r.Entries) == 0 {
 		return h
 	}
 	h.Context, h.Task = r.Plan.Scope+" · "+When(r.Began), cmp.Or(r.Plan.Task, Sentence(taskWords(r.Plan)))

@@ -37,6 +37,8 @@ type Event struct {
 	Files []proof.File `json:"files,omitempty"`
 	// Untrusted marks an event that lies beyond damage in the record.
 	Untrusted bool `json:"untrusted,omitempty"`
+	// calibration follows the first attempt's readiness check, but belongs to no attempt.
+	calibration bool
 }
 
 // timelineOf lists the run's events. Where an attempt closes, it adds an entry for
@@ -45,10 +47,10 @@ func timelineOf(run *journal.Run) []Event {
 	timeline, iteration := []Event{}, 0
 	for _, entry := range run.Entries {
 		m := eventOf(entry.Event)
-		iteration = cmp.Or(attemptOpenedBy(entry.Event), iteration)
+		iteration = cmp.Or(m.Iteration, iteration)
 		switch e := entry.Event.(type) {
 		case loop.Judged:
-			// The checks' verdict is not the attempt's, where a score follows it.
+			// A later score can add gaps, so show the attempt's final verdict, and not the event's.
 			if v := run.Attempts[e.Iteration-1].Verdict; v != nil {
 				m.Outcome, m.Gaps = string(v.Status), v.Gaps
 			}
@@ -60,39 +62,12 @@ func timelineOf(run *journal.Run) []Event {
 			}
 		}
 		m.Iteration, m.Type, m.Time = iteration, loop.TypeOf(entry.Event), entry.Time
-		if calibrates(entry.Event) {
+		if m.calibration {
 			m.Iteration = 0
 		}
 		timeline = append(timeline, m)
 	}
 	return timeline
-}
-
-// calibrates reports whether an event is part of the critic's calibration. That
-// follows the first attempt's readiness check, but belongs to no attempt.
-func calibrates(event loop.Event) bool {
-	switch e := event.(type) {
-	case loop.CriticLaunched:
-		return e.Iteration == 0
-	case loop.CriticFinished:
-		return e.Iteration == 0
-	case loop.Calibrated:
-		return true
-	}
-	return false
-}
-
-// attemptOpenedBy gives the attempt that an event starts, or 0 if it starts none.
-func attemptOpenedBy(event loop.Event) int {
-	switch e := event.(type) {
-	case loop.ReadinessChecked:
-		return e.Iteration
-	case loop.CriticLaunched:
-		return e.Iteration
-	case loop.Launched:
-		return e.Iteration
-	}
-	return 0
 }
 
 // untrusted lists the events that follow the damage. A damaged record
@@ -104,7 +79,7 @@ func (r *record) untrusted() (events []Event) {
 		if m.Phase == "verdict" || m.Phase == "halt" {
 			m.Outcome, m.Detail = "", ""
 		}
-		iteration = cmp.Or(attemptOpenedBy(entry.Event), iteration)
+		iteration = cmp.Or(m.Iteration, iteration)
 		m.Iteration, m.Type, m.Time, m.Untrusted = iteration, loop.TypeOf(entry.Event), entry.Time, true
 		events = append(events, m)
 	}
@@ -118,6 +93,7 @@ func outcomeOf(passed bool) string {
 	return string(proof.Failed)
 }
 
+// eventOf sets Iteration only for the events that can open an attempt.
 func eventOf(event loop.Event) Event {
 	switch e := event.(type) {
 	case loop.Checked:
@@ -126,7 +102,7 @@ func eventOf(event loop.Event) Event {
 	case loop.Baselined:
 		return Event{Phase: "baseline", Outcome: string(e.Verdict.Status), Candidate: e.Verdict.Tree, Gaps: e.Verdict.Red()}
 	case loop.Launched:
-		return Event{Phase: "builder", CallID: e.CallID}
+		return Event{Phase: "builder", Iteration: e.Iteration, CallID: e.CallID}
 	case loop.Stated:
 		return Event{Phase: "builder", Detail: e.Statement.String()}
 	case loop.Built:
@@ -145,7 +121,7 @@ func eventOf(event loop.Event) Event {
 			Detail: cmp.Or(e.Why, strings.Join(e.Vetoes, "; ")), Candidate: e.Tree, Files: e.Files,
 		}
 	case loop.ReadinessChecked:
-		m := Event{Phase: "readiness", Outcome: outcomeOf(e.Fault == nil), Candidate: e.Tree, Items: e.Items, Files: e.Files}
+		m := Event{Phase: "readiness", Iteration: e.Iteration, Outcome: outcomeOf(e.Fault == nil), Candidate: e.Tree, Items: e.Items, Files: e.Files}
 		if e.Fault != nil {
 			m.Detail = e.Fault.Message
 		}
@@ -153,11 +129,14 @@ func eventOf(event loop.Event) Event {
 	case loop.Captured:
 		return Event{Phase: "captures", Outcome: outcomeOf(e.Fault == ""), Detail: e.Fault, Candidate: e.Tree, Views: e.Views, Files: e.Files}
 	case loop.CriticLaunched:
-		return Event{Phase: "critic", CallID: e.CallID}
+		return Event{Phase: "critic", Iteration: e.Iteration, calibration: e.Iteration == 0, CallID: e.CallID}
 	case loop.CriticFinished:
-		return Event{Phase: "critic", Outcome: outcomeOf(e.Fault == ""), Detail: e.Fault, CallID: e.Call.ID, Usage: &e.Call.Usage, Reply: e.Reply, Files: e.Files}
+		return Event{
+			Phase: "critic", calibration: e.Iteration == 0, Outcome: outcomeOf(e.Fault == ""), Detail: e.Fault,
+			CallID: e.Call.ID, Usage: &e.Call.Usage, Reply: e.Reply, Files: e.Files,
+		}
 	case loop.Calibrated:
-		return Event{Phase: "calibration", Outcome: outcomeOf(e.Hit()), Detail: e.Sample.File.Name, Score: &e.Value, CallID: e.Review.CallID}
+		return Event{Phase: "calibration", calibration: true, Outcome: outcomeOf(e.Hit()), Detail: e.Sample.File.Name, Score: &e.Value, CallID: e.Review.CallID}
 	case loop.Sealed:
 		return Event{Phase: "verdict", Detail: "signed"}
 	case loop.PhaseHalted:

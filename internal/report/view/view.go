@@ -91,16 +91,17 @@ type Phrase struct {
 // A Field is a labelled value, with an optional note.
 type Field struct{ Label, Value, Note string }
 
-// A Change is a changed file. Its Edit is "added", for example.
+// A Change is a changed file.
 type Change struct {
-	Path, Edit string
-	stored     tree.Change
+	Path   string     `json:"path"`
+	Edit   proof.Edit `json:"edit"`
+	stored tree.Change
 }
 
 // ChangesOf lists changed files.
 func ChangesOf(changes []tree.Change) (list []Change) {
 	for _, c := range changes {
-		list = append(list, Change{c.Path, string(home.EditOf(c)), c})
+		list = append(list, Change{c.Path, home.EditOf(c), c})
 	}
 	return list
 }

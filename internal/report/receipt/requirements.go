@@ -22,9 +22,9 @@ import (
 	"loopproof/internal/sys/keys"
 )
 
-// A Demand is what a receiver asks of a bundle. It needs no state.
-type Demand struct {
-	// File is the bundle's, and PublicKey that of the key that must have signed it.
+// Requirements are what a receiver asks of a bundle. Checking them needs no state folder.
+type Requirements struct {
+	// File is the bundle's path. PublicKey is the path of the key that must have signed it.
 	File, PublicKey string
 	// RunID, if set, is the run that it must be of.
 	RunID string
@@ -36,31 +36,31 @@ type Demand struct {
 	Extract string
 }
 
-// Verify returns a bundle that is authentic, even with the error that it is not
-// the one demanded.
-func (d Demand) Verify(ctx context.Context) (*Bundle, error) {
-	key, err := readPublicKey(d.PublicKey)
+// Verify reads the bundle. If it is authentic but misses a requirement, Verify
+// returns both the bundle and an error.
+func (r Requirements) Verify(ctx context.Context) (*Bundle, error) {
+	key, err := readPublicKey(r.PublicKey)
 	if err != nil {
 		return nil, err
 	}
-	f, err := os.Open(d.File)
+	f, err := os.Open(r.File)
 	if err != nil {
 		return nil, fault.Invalid("bundle_not_found", "cannot read the bundle: %w\nName the file that `loopproof export` wrote.", err)
 	}
 	defer f.Close()
-	b, err := ReadBundle(ctx, d.File, f, key, d.Extract)
+	b, err := ReadBundle(ctx, r.File, f, key, r.Extract)
 	switch {
 	case err != nil:
 		return nil, err
-	case d.RunID != "" && d.RunID != b.RunID:
-		return b, fault.New(halt.ObjectiveUnverified, "other_run", "the bundle %s is of run %s, not %s\nLeave out --run-id, or ask for the right bundle.", d.File, b.RunID, d.RunID)
-	case d.Tree == "":
+	case r.RunID != "" && r.RunID != b.RunID:
+		return b, fault.New(halt.ObjectiveUnverified, "other_run", "the bundle %s is of run %s, not %s\nLeave out --run-id, or ask for the right bundle.", r.File, b.RunID, r.RunID)
+	case r.Tree == "":
 		return b, nil
 	}
-	b.Tree = realPath(d.Tree)
-	err = b.matches(ctx, b.Tree, realPath(d.File), realPath(d.PublicKey), realPath(cmp.Or(d.Extract, d.File)))
+	b.Tree = realPath(r.Tree)
+	err = b.requireSameTree(ctx, b.Tree, realPath(r.File), realPath(r.PublicKey), realPath(cmp.Or(r.Extract, r.File)))
 	b.TreeMatches = new(err == nil)
-	return b, cmp.Or(err, b.vouches(d.AllowAccepted))
+	return b, cmp.Or(err, b.requireConverged(r.AllowAccepted))
 }
 
 func readPublicKey(name string) (ed25519.PublicKey, error) {
@@ -89,9 +89,9 @@ func realPath(path string) string {
 	return cmp.Or(resolved, abs, path)
 }
 
-// vouches fails unless the bundle's candidate converged or, where that will do,
+// requireConverged fails unless the bundle's candidate converged or, if orAccepted is set,
 // was accepted by the owner.
-func (b *Bundle) vouches(orAccepted bool) error {
+func (b *Bundle) requireConverged(orAccepted bool) error {
 	if b.Converged || orAccepted && len(b.Decisions) > 0 {
 		return nil
 	}
@@ -102,9 +102,9 @@ func (b *Bundle) vouches(orAccepted bool) error {
 	return b.failed("not_converged", remedy, fmt.Sprintf("it is authentic, but its candidate did not converge (%s)", cmp.Or(string(b.HaltReason), "the run had not halted")))
 }
 
-// matches fails unless dir holds exactly the bundle's candidate. What aside
-// names, such as the bundle itself, may lie there too.
-func (b *Bundle) matches(ctx context.Context, dir string, aside ...string) error {
+// requireSameTree fails unless dir holds exactly the bundle's candidate. The paths
+// in ignored, such as the bundle itself, may be there too.
+func (b *Bundle) requireSameTree(ctx context.Context, dir string, ignored ...string) error {
 	var entries []tree.Entry
 	rules := new(tree.Rules)
 	err := cmp.Or(json.Unmarshal(b.held[treeFile], &entries), json.Unmarshal(b.held[rulesFile], rules))
@@ -119,7 +119,7 @@ func (b *Bundle) matches(ctx context.Context, dir string, aside ...string) error
 	words := map[proof.Edit]string{proof.Added: "is not in the candidate", proof.Removed: "is missing", proof.Modified: "differs"}
 	var problems []string
 	for _, c := range tree.Diff(candidate, present) {
-		if c.Old != nil || !slices.ContainsFunc(aside, func(top string) bool { _, in := disk.Within(top, filepath.Join(dir, c.Path)); return in }) {
+		if c.Old != nil || !slices.ContainsFunc(ignored, func(top string) bool { _, in := disk.Within(top, filepath.Join(dir, c.Path)); return in }) {
 			problems = append(problems, fmt.Sprintf("%q %s", c.Path, words[home.EditOf(c)]))
 		}
 	}
