@@ -90,10 +90,10 @@ func ReadUsage(data []byte, r Request, mode loop.Mode, bounds []loop.Bound) (cal
 	fault, seen := reply.read(data, r), map[string]bool{}
 	var overrun error
 	for _, c := range reply.Calls {
-		ours := strings.HasPrefix(c.ID, r.callPrefix())
+		ofThisAttempt := strings.HasPrefix(c.ID, r.callPrefix())
 		usage, err := c.usage(mode)
 		fault = cmp.Or(fault, r.checkCall(c.ID, c.Phase, seen), err)
-		if ours && (c.Status != "skipped" || err != nil) {
+		if ofThisAttempt && (c.Status != "skipped" || err != nil) {
 			calls = keepLarger(calls, budget.Spend{ID: c.ID, Phase: c.Phase, Usage: usage})
 		}
 		if bounds != nil {

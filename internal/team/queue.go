@@ -87,12 +87,12 @@ func (q *Queue) migrate(ctx context.Context) error {
 		return nil
 	}
 	// River's migrations take no lock, and need a transaction each.
-	return q.explain(pgx.BeginFunc(ctx, q.pool, func(turn pgx.Tx) error {
+	return q.explain(pgx.BeginFunc(ctx, q.pool, func(tx pgx.Tx) error {
 		for {
-			var ours bool
-			if err := turn.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock(hashtext('loopproof queue ' || $1))`, q.schema).Scan(&ours); err != nil {
+			var locked bool
+			if err := tx.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock(hashtext('loopproof queue ' || $1))`, q.schema).Scan(&locked); err != nil {
 				return err
-			} else if ours {
+			} else if locked {
 				_, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
 				return err
 			}

@@ -132,7 +132,7 @@ type delivery struct {
 // requeueAbandoned gives River back the tickets of workers that have gone silent, until
 // ctx ends. River's own rescuer goes by a job's age, and a run may take all night.
 func (w Worker) requeueAbandoned(ctx context.Context, q *Queue) {
-	vigils := map[delivery]*eventlog.LeaseWatcher{}
+	previous := map[delivery]*eventlog.LeaseWatcher{}
 	for sleep(ctx, w.Lease/eventlog.PollsPerTerm) {
 		q.fixDueTimes(ctx)
 		// After an error, such as a restart, everyone gets a whole term anew.
@@ -140,7 +140,7 @@ func (w Worker) requeueAbandoned(ctx context.Context, q *Queue) {
 		rows, _ := q.pool.Query(ctx, `SELECT id, attempt, args->>'run_id' FROM river_job WHERE state = 'running' AND kind = $1`, ticket{}.Kind())
 		out, _ := pgx.CollectRows(rows, pgx.RowToStructByPos[delivery])
 		for _, t := range out {
-			if watched[t] = vigils[t]; watched[t] == nil {
+			if watched[t] = previous[t]; watched[t] == nil {
 				watched[t] = &eventlog.LeaseWatcher{Name: home.RunLease(t.RunID)}
 			}
 			if silent, _ := watched[t].Poll(ctx, q.home.Events, w.Lease); !silent {
@@ -151,6 +151,6 @@ func (w Worker) requeueAbandoned(ctx context.Context, q *Queue) {
 				w.Log.Warn(fmt.Sprintf("its worker was silent for %s, so it is queued again", w.Lease), "run", t.RunID)
 			}
 		}
-		vigils = watched
+		previous = watched
 	}
 }

@@ -58,7 +58,7 @@ func topIssue(a *Attempt) string {
 	return ""
 }
 
-// repeatedIssue finds a top issue that the builder keeps failing to mend.
+// repeatedIssue finds a top issue that the builder keeps failing to fix.
 func (s *State) repeatedIssue(reviewed []*Attempt) *Halted {
 	top, n := topIssue(reviewed[len(reviewed)-1]), 0
 	for _, a := range reviewed {

@@ -33,7 +33,7 @@ type Item struct {
 	Files  []ItemFile `json:"files,omitempty"`
 }
 
-// An ItemFile is named by the readiness command, and hashed again by us.
+// An ItemFile is named by the readiness command, and hashed again by loopproof.
 type ItemFile struct {
 	Path   string `json:"path"`
 	SHA256 string `json:"sha256"`

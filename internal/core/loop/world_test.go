@@ -259,7 +259,7 @@ func (w *world) wantRoom() {
 	}
 }
 
-// ending words how the run ended: "no_progress_detected after 4 on b".
+// ending says how the run ended: "no_progress_detected after 4 on b".
 func (w *world) ending() string {
 	return fmt.Sprintf("%s after %d on %s", w.Halt.Reason, len(w.Attempts), w.Halt.Candidate)
 }

@@ -244,7 +244,7 @@ func (e *engine) voidIfChanged(ctx context.Context, root string, shown, held *tr
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	// In place, the edit may be a person's, and is not ours to undo.
+	// In place, the edit may be a person's, so it is not recorded to be undone.
 	if !plan.InPlace() {
 		err = e.record(ctx, loop.WorkspaceChanged{Tree: home.IDOf(now)})
 	}

@@ -97,9 +97,9 @@ func (h header) entry(where string, cells []string) (SourceCall, error) {
 		}
 		return ""
 	}
-	// A stray separator moves every later cell, which matters unless ours come first.
-	ours := max(slices.Index(h.names, idField), slices.Index(h.names, phaseField))
-	if len(cells) > len(h.names) && strings.TrimSpace(strings.Join(cells[len(h.names):], "")) != "" && (ours > 1 || len(h.names) == 2) {
+	// A stray separator moves every later cell, which matters unless call_id and phase come first.
+	lastNeeded := max(slices.Index(h.names, idField), slices.Index(h.names, phaseField))
+	if len(cells) > len(h.names) && strings.TrimSpace(strings.Join(cells[len(h.names):], "")) != "" && (lastNeeded > 1 || len(h.names) == 2) {
 		return SourceCall{}, fmt.Errorf("%s: this row has %d cells, and the header %d; put quotes round any cell that holds %q", where, len(cells), len(h.names), h.separator)
 	}
 	return newSourceCall(where, cell(idField), cell(phaseField))
