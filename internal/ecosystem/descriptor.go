@@ -12,6 +12,7 @@ package ecosystem
 import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/storage/toolfiles"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
 )
@@ -24,6 +25,8 @@ type Descriptor struct {
 	Name      string
 	Languages []Language
 	Layout    Layout
+	// ToolFiles are what its tools make inside a project, and a tree leaves out.
+	ToolFiles toolfiles.Names
 	// Detect finds its checks. A check's Name is only a suffix, for when two
 	// collide. project is the real folder, where ignored files can be seen.
 	Detect func(t *Tree, project string) ([]proof.Check, error)
@@ -36,6 +39,7 @@ type Descriptor struct {
 	Packages     Packages
 	Dependencies Dependencies
 	Browser      Browser
+	Machine      Machine
 
 	Results     Results
 	Diagnostics Diagnostics
@@ -238,8 +242,6 @@ type Dependencies struct {
 	Fetches func(t *Tree) []Install
 	// Local gives, by manifest, the paths that it depends on, as it writes them.
 	Local func(t *Tree) map[string][]string
-	// Folders are those that its package manager fills inside a project.
-	Folders match.Words
 	// RecordsPaths reports whether its installers write absolute paths into an ignored file.
 	RecordsPaths func(p string) bool
 	// Relocated mends a file in which the project's path has become root.
@@ -258,6 +260,8 @@ type Browser struct {
 	Formats match.Words
 	// Names lists the words, besides its stem, by which code in dir may load p.
 	Names func(t *Tree, dir, p string) []string
+	// Reports are the folders in which its tools leave HTML that is no part of a site.
+	Reports match.Words
 	// Task is the text of a task of the package in dir, or "".
 	Task func(t *Tree, dir, name string) string
 }

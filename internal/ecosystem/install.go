@@ -78,8 +78,3 @@ func (r *Registry) Outside(files Files) []string {
 		})
 	})
 }
-
-// DependencyFolders are those that package managers fill inside a project.
-func (r *Registry) DependencyFolders() match.Words {
-	return r.Words(func(d *Descriptor) match.Words { return d.Dependencies.Folders })
-}

@@ -1,6 +1,8 @@
 package ecosystem
 
 import (
+	"path"
+
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/slash"
 )
@@ -53,3 +55,13 @@ var needsBuilding = match.Regexp(`\{\{|\{%|<%|<\?|^---|src=["'][^"']+\.(?:[jt]sx
 
 // standsAlone reports whether a page needs no template engine or bundler.
 func standsAlone(t *Tree, page string) bool { return !needsBuilding.Matches(t.Text(page)) }
+
+// DecidesPages reports whether DetectPages may find something else once p has been edited.
+func (r *Registry) DecidesPages(p string) bool {
+	return r.Any(func(d *Descriptor) bool { return d.Browser.Detect != nil && d.Layout.Manifests.Has(path.Base(p)) })
+}
+
+// NotSiteFolders hold HTML that is a tool's input or output.
+func (r *Registry) NotSiteFolders() match.Words {
+	return r.Layout().Vendored + r.Words(func(d *Descriptor) match.Words { return d.ToolFiles.BuildFolders + " " + d.Browser.Reports })
+}

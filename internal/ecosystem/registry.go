@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/storage/toolfiles"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
 )
@@ -26,6 +27,7 @@ type index struct {
 	languages               map[string]registered
 	layout                  Layout
 	launchers               []shell.Launcher
+	dependencyFolders       match.Words
 	assertion, asksIfTested *match.Pattern
 	// suppression's group is the start of a comment that silences a tool.
 	suppression *match.Pattern
@@ -51,6 +53,11 @@ func (r *Registry) join() {
 			}
 		}
 		x.launchers = append(x.launchers, d.Commands.Launchers...)
+		for _, product := range d.ToolFiles.Byproducts {
+			if product.Kind == toolfiles.Dependencies {
+				x.dependencyFolders += " " + product.Names
+			}
+		}
 	}
 	settings := r.Pattern(func(d *Descriptor) *match.Pattern { return d.Layout.Settings })
 	x.layout = Layout{

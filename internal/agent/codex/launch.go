@@ -12,6 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"loopproof/internal/agent"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/sys/disk"
 )
 
@@ -112,13 +113,20 @@ func (c userConfig) readOnlyArgs() []string {
 
 // cacheVars are the caches without which a tool will not run, and which lie in
 // HOME, where the sandbox cannot write.
-var cacheVars = []string{"GOCACHE", "GOLANGCI_LINT_CACHE", "UV_CACHE_DIR", "npm_config_cache"}
+func cacheVars() (names []string) {
+	for _, cache := range all.Ecosystems.Machine().BuildCaches {
+		if cache.Required {
+			names = append(names, cache.Variable)
+		}
+	}
+	return names
+}
 
 // moveCaches points the caches into dir. The user's own stay read-only, since
 // whatever an agent put there would run in their next build. A cache that the
 // user has listed under writable_roots is left where it is.
 func (c userConfig) moveCaches(env agent.Env, dir string) agent.Env {
-	for _, name := range cacheVars {
+	for _, name := range cacheVars() {
 		opened := func(root string) bool { return filepath.IsAbs(root) && disk.Holds(root, env.Get(name)) }
 		if !slices.ContainsFunc(c.Sandbox.Roots, opened) {
 			env = env.With(name, filepath.Join(dir, strings.ToLower(name)))
@@ -131,7 +139,7 @@ func (c userConfig) moveCaches(env agent.Env, dir string) agent.Env {
 // shell_environment_policy says, and our PATH, which a login profile would reset.
 func (c userConfig) shellArgs(env agent.Env) []string {
 	argv := []string{"-c", "allow_login_shell=false"}
-	passed := slices.Concat([]string{"PATH"}, cacheVars, env.RunVariables())
+	passed := slices.Concat([]string{"PATH"}, cacheVars(), env.RunVariables())
 	for _, name := range passed {
 		if value := env.Get(name); value != "" {
 			argv = append(argv, "-c", "shell_environment_policy.set."+name+"="+tomlString(value))

@@ -16,6 +16,7 @@ import (
 	"loopproof/internal/ecosystem/recipes"
 	"loopproof/internal/ecosystem/rust"
 	"loopproof/internal/ecosystem/sh"
+	"loopproof/internal/storage/toolfiles"
 )
 
 // Ecosystems are asked in this order. Task runners come first, since their files
@@ -35,6 +36,10 @@ var Ecosystems = ecosystem.Registry{Members: []*ecosystem.Descriptor{
 	&other.Descriptor,
 }}
 
-// Serving here lets every executable that can prepare a probe, test binaries
-// included, be that probe's shims. For any other process it compares a few names.
-func init() { probe.ServeShim(&Ecosystems) }
+// Neither call does any work for an ordinary process.
+func init() {
+	// The store lies below the ecosystems, and cannot ask for their names.
+	toolfiles.Provide(&Ecosystems)
+	// Any executable that can prepare a probe, a test binary too, is also that probe's shims.
+	probe.ServeShim(&Ecosystems)
+}

@@ -22,7 +22,10 @@ var Descriptor = ecosystem.Descriptor{
 	Layout:   ecosystem.Layout{Settings: match.Regexp(`\.clang-tidy`), TestLibraries: "googletest gtest catch2 Catch2 unity"},
 	Commands: ecosystem.Commands{Tools: []ecosystem.Tools{{Kind: proof.KindLint, Names: "clang-tidy clang-format"}}},
 	Roles:    ecosystem.Roles{Suppression: match.Regexp(`NOLINT`)},
-	Trouble:  ecosystem.Trouble{Remedy: remedy},
+	Machine: ecosystem.Machine{
+		BuildCaches: []ecosystem.Cache{{Variable: "CCACHE_DIR", Usual: "~/.cache/ccache"}},
+	},
+	Trouble: ecosystem.Trouble{Remedy: remedy},
 }
 
 func remedy(_ *ecosystem.Launch, name string) string {

@@ -9,6 +9,7 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/storage/toolfiles"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
 	"loopproof/internal/sys/slash"
@@ -32,7 +33,8 @@ var Descriptor = ecosystem.Descriptor{
 		TestLibraries:    testLibraries,
 		TestLibraryPaths: testLibraryPaths,
 	},
-	Detect: detect,
+	ToolFiles: toolfiles.Names{Byproducts: []toolfiles.Byproduct{{Names: "coverage.out cover.out", Kind: toolfiles.Output, OnlyFiles: true}}},
+	Detect:    detect,
 	Commands: ecosystem.Commands{
 		Tools: []ecosystem.Tools{
 			{Kind: proof.KindTest, Names: "go:test gotestsum ginkgo richgo"},
@@ -56,6 +58,18 @@ var Descriptor = ecosystem.Descriptor{
 	},
 	Packages:     ecosystem.Packages{Name: moduleName, AlwaysImportable: true, StaysOut: staysOut},
 	Dependencies: ecosystem.Dependencies{Fetches: fetches, Local: localModules},
+	Machine: ecosystem.Machine{
+		BuildCaches: []ecosystem.Cache{
+			{Variable: "GOCACHE", Usual: "~/.cache/go-build", Saved: savedSetting, Required: true},
+			{Variable: "GOLANGCI_LINT_CACHE", Required: true},
+			{Variable: "STATICCHECK_CACHE"},
+		},
+		Downloads: []ecosystem.Cache{
+			{Variable: "GOPATH", Usual: "~/go", Within: "pkg", Saved: savedSetting},
+			{Variable: "GOMODCACHE", Saved: savedSetting},
+		},
+		Homes: "GOROOT GOPATH GOMODCACHE",
+	},
 	Results: ecosystem.Results{
 		Runners:       []ecosystem.Runner{{Name: goTestRunner, Starts: startsGoTest, Reached: (*ecosystem.Launch).MeetsShim, ReadOutput: readGoText}},
 		Prepare:       prepare,

@@ -1,6 +1,7 @@
 package golang
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -37,7 +38,7 @@ var steeringFlags = match.Regexp(`^--?(?:test\.)?(?:run|skip|short|count|list|ex
 func prepare(l *ecosystem.Launch) results.Env {
 	flags := l.Env.Get("GOFLAGS")
 	if flags == "" {
-		flags = savedGoFlags(l.Env)
+		flags = saved(l.Env, "GOFLAGS")
 	}
 	flags = results.WithoutOptions(flags, nil, steeringFlags) + " -count=1"
 	if l.MayMiss(goTestRunner) {
@@ -46,8 +47,10 @@ func prepare(l *ecosystem.Launch) results.Env {
 	return l.Env.With("GOFLAGS", strings.TrimSpace(flags))
 }
 
-// savedGoFlags reads what `go env -w` saved, which an exported value hides.
-func savedGoFlags(env results.Env) string {
+func savedSetting(variable string) string { return saved(os.Environ(), variable) }
+
+// saved reads what `go env -w` saved, which an exported value hides.
+func saved(env results.Env, variable string) string {
 	files := []string{env.Get("GOENV")}
 	if files[0] == "" {
 		config := env.Get("XDG_CONFIG_HOME")
@@ -62,7 +65,7 @@ func savedGoFlags(env results.Env) string {
 	}
 	for _, file := range files {
 		if filepath.IsAbs(file) && results.Exists(file) {
-			return results.Env(results.SplitLines(results.ReadText(file))).Get("GOFLAGS")
+			return results.Env(results.SplitLines(results.ReadText(file))).Get(variable)
 		}
 	}
 	return ""

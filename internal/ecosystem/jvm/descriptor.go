@@ -6,6 +6,7 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/storage/toolfiles"
 	"loopproof/internal/sys/match"
 )
 
@@ -26,7 +27,12 @@ var Descriptor = ecosystem.Descriptor{
 		SupportFolders: "testFixtures",
 		Settings:       match.Regexp(`checkstyle\.xml`),
 	},
-	Commands: ecosystem.Commands{Tools: []ecosystem.Tools{{Kind: proof.KindLint, Names: "ktlint"}}},
-	Roles:    ecosystem.Roles{Suppression: match.Regexp(`NOSONAR`)},
-	Results:  ecosystem.Results{ReportFolders: "target/surefire-reports target/failsafe-reports target/test-reports build/test-results"},
+	ToolFiles: toolfiles.Names{BuildFolders: "target", BuildManifests: "pom.xml", BuildContents: "classes maven-status surefire-reports"},
+	Commands:  ecosystem.Commands{Tools: []ecosystem.Tools{{Kind: proof.KindLint, Names: "ktlint"}}},
+	Roles:     ecosystem.Roles{Suppression: match.Regexp(`NOSONAR`)},
+	Machine: ecosystem.Machine{
+		Downloads: []ecosystem.Cache{{Variable: "GRADLE_USER_HOME", Usual: "~/.gradle"}},
+		Homes:     "JAVA_HOME",
+	},
+	Results: ecosystem.Results{ReportFolders: "target/surefire-reports target/failsafe-reports target/test-reports build/test-results"},
 }

@@ -12,6 +12,7 @@ import (
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/formats"
 	"loopproof/internal/ecosystem/results"
+	"loopproof/internal/storage/toolfiles"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
 	"loopproof/internal/sys/slash"
@@ -40,6 +41,13 @@ var Descriptor = ecosystem.Descriptor{
 		TestLibraries:    testLibraries + " .bin releases plugins",
 		TestLibraryPaths: match.Regexp(`node_modules/jest-`),
 	},
+	ToolFiles: toolfiles.Names{Byproducts: []toolfiles.Byproduct{
+		{Names: "node_modules", Kind: toolfiles.Dependencies, MayBeSource: true},
+		{Names: ".eslintcache .stylelintcache .nyc_output .parcel-cache"},
+		{Names: ".cache .vite .vite-temp .vitest", In: "node_modules"},
+		{Names: "coverage-final.json *.tsbuildinfo", Kind: toolfiles.Output, OnlyFiles: true},
+		{Names: "lcov-report", Kind: toolfiles.Output, OnlyFolders: true},
+	}},
 	Detect: detect,
 	Commands: ecosystem.Commands{
 		Tools: []ecosystem.Tools{
@@ -79,7 +87,7 @@ var Descriptor = ecosystem.Descriptor{
 			`@ts-(?:ignore|expect-error|nocheck)|(?:istanbul|c8|v8|node:coverage) +(?:ignore|disable)`),
 	},
 	Packages:     ecosystem.Packages{Name: packageName, Members: packageFolders, HasAlias: hasAlias},
-	Dependencies: ecosystem.Dependencies{Installs: installs, Local: localPackages, Folders: "node_modules", RecordsPaths: recordsPaths},
+	Dependencies: ecosystem.Dependencies{Installs: installs, Local: localPackages, RecordsPaths: recordsPaths},
 	Browser: ecosystem.Browser{
 		Detect: detectPages,
 		Settings: match.Regexp(`^(package(-lock)?\.json|pnpm-lock\.yaml|yarn\.lock|bun\.lockb?|angular\.json|\.env.*|[tj]sconfig.*\.json|` +
@@ -89,7 +97,17 @@ var Descriptor = ecosystem.Descriptor{
 		Drivers: match.Regexp(`(?i)e2e|playwright|cypress|puppeteer|webdriver|selenium|browser`),
 		Formats: ".js .mjs .cjs .ts .mts .cts .json .yaml .yml .csv .txt .md",
 		Names:   pageNames,
+		Reports: "playwright-report",
 		Task:    scriptText,
+	},
+	Machine: ecosystem.Machine{
+		BuildCaches: []ecosystem.Cache{{Variable: "npm_config_cache", Usual: "~/.npm", Required: true}},
+		Downloads: []ecosystem.Cache{
+			{Variable: "PNPM_HOME", Usual: "~/.local/share/pnpm"},
+			{Variable: "YARN_GLOBAL_FOLDER", Usual: "~/.yarn/berry"},
+			{Variable: "BUN_INSTALL_CACHE_DIR", Usual: "~/.bun/install/cache"},
+		},
+		Homes: "PLAYWRIGHT_BROWSERS_PATH NODE_EXTRA_CA_CERTS",
 	},
 	Results: ecosystem.Results{
 		Runners: []ecosystem.Runner{

@@ -4,6 +4,7 @@ package php
 import (
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/storage/toolfiles"
 	"loopproof/internal/sys/match"
 )
 
@@ -18,7 +19,8 @@ var Descriptor = ecosystem.Descriptor{
 			ListedInBuilds: true,
 		},
 	},
-	Layout:   ecosystem.Layout{Settings: match.Regexp(`phpunit\.xml(\.dist)?|phpstan.*\.neon(\.dist)?`)},
-	Commands: ecosystem.Commands{Interpreter: ecosystem.Interpreter{Names: "php", Valued: "-r"}},
-	Roles:    ecosystem.Roles{Suppression: match.Regexp(`@phpstan-ignore`)},
+	Layout:    ecosystem.Layout{Settings: match.Regexp(`phpunit\.xml(\.dist)?|phpstan.*\.neon(\.dist)?`)},
+	ToolFiles: toolfiles.Names{Byproducts: []toolfiles.Byproduct{{Names: ".phpunit.cache .phpunit.result.cache"}}},
+	Commands:  ecosystem.Commands{Interpreter: ecosystem.Interpreter{Names: "php", Valued: "-r"}},
+	Roles:     ecosystem.Roles{Suppression: match.Regexp(`@phpstan-ignore`)},
 }

@@ -11,6 +11,7 @@ import (
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/formats"
 	"loopproof/internal/ecosystem/results"
+	"loopproof/internal/storage/toolfiles"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
 	"loopproof/internal/sys/slash"
@@ -37,6 +38,20 @@ var Descriptor = ecosystem.Descriptor{
 		ManifestSettings: "pyproject.toml",
 		TestLibraries:    "pytest _pytest pluggy",
 		TestLibraryPaths: match.Regexp(`\.pth$|venv/bin/`),
+	},
+	ToolFiles: toolfiles.Names{
+		Byproducts: []toolfiles.Byproduct{
+			{Names: "__pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox"},
+			{Names: "*.egg-info", Kind: toolfiles.Metadata, OnlyFolders: true},
+			// Each process of a parallel run adds a host, its own id and a random part.
+			{Names: "*.pyc .coverage .coverage.*.*.*", Kind: toolfiles.Output, OnlyFiles: true},
+			{Names: "htmlcov", Kind: toolfiles.Output, OnlyFolders: true, MayBeSource: true},
+		},
+		EnvironmentFiles:   "pyvenv.cfg",
+		EnvironmentFolders: "bin Scripts lib Lib",
+		EnvironmentParts:   "bin lib lib64 include share etc man Scripts Lib Include pyvenv.cfg .gitignore .lock CACHEDIR.TAG",
+		BytecodeFolders:    "__pycache__",
+		BytecodeSources:    ".py",
 	},
 	Detect: detect,
 	Commands: ecosystem.Commands{
@@ -79,6 +94,14 @@ var Descriptor = ecosystem.Descriptor{
 	},
 	Packages:     ecosystem.Packages{Name: projectName, ImportNames: topModules, Requirements: match.Regexp(`^requirements`)},
 	Dependencies: ecosystem.Dependencies{Installs: installs, Local: localProjects, RecordsPaths: recordsPaths, Relocated: startable},
+	Browser:      ecosystem.Browser{Reports: "htmlcov"},
+	Machine: ecosystem.Machine{
+		BuildCaches: []ecosystem.Cache{
+			{Variable: "UV_CACHE_DIR", Usual: "~/.cache/uv", Required: true},
+			{Variable: "PIP_CACHE_DIR", Usual: "~/.cache/pip"},
+		},
+		Homes: "PYENV_ROOT VIRTUAL_ENV",
+	},
 	Results: ecosystem.Results{
 		Runners:       []ecosystem.Runner{{Name: "pytest", Starts: startsPytest, Reached: reached, NoTestsExit: 5}},
 		Steering:      match.Regexp(`PYTEST_(?:CURRENT_TEST|XDIST_WORKER|XDIST_WORKER_COUNT|XDIST_TESTRUNUID)|PYTHONOPTIMIZE|PYTHONINSPECT`),

@@ -9,6 +9,7 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/storage/toolfiles"
 	"loopproof/internal/sys/match"
 )
 
@@ -27,6 +28,12 @@ var Descriptor = ecosystem.Descriptor{
 		Settings:          match.Regexp(`\.?clippy\.toml|\.?rustfmt\.toml|nextest\.toml|rust-toolchain(\.toml)?`),
 		SettingsInFolders: ".cargo/config",
 		TestLibraries:     "pretty_assertions",
+	},
+	ToolFiles: toolfiles.Names{
+		BuildFolders:   "target",
+		BuildManifests: "Cargo.toml",
+		BuildMarks:     "CACHEDIR.TAG .rustc_info.json",
+		BuildContents:  "debug release",
 	},
 	Detect: detect,
 	Commands: ecosystem.Commands{
@@ -48,6 +55,13 @@ var Descriptor = ecosystem.Descriptor{
 	},
 	Packages:     ecosystem.Packages{Name: crateName},
 	Dependencies: ecosystem.Dependencies{Fetches: fetches, Local: localCrates},
+	Machine: ecosystem.Machine{
+		BuildCaches: []ecosystem.Cache{{Variable: "CARGO_TARGET_DIR", InProject: true}},
+		Downloads:   []ecosystem.Cache{{Variable: "CARGO_HOME", Usual: "~/.cargo"}},
+		Homes:       "CARGO_HOME RUSTUP_HOME",
+		// Without a lockfile, cargo would ask.
+		Offline: "CARGO_NET_OFFLINE=true",
+	},
 	Results: ecosystem.Results{
 		Runners:       []ecosystem.Runner{{Name: cargoTestRunner, Starts: startsCargoTest, Reached: (*ecosystem.Launch).MeetsShim, ReadOutput: readCargoText}},
 		Steering:      match.Regexp(`CARGO_TARGET_\w+_RUNNER|RUST_TEST_NOCAPTURE|INSTA_(?:UPDATE|FORCE_PASS)|UPDATE_EXPECT`),

@@ -6,12 +6,10 @@ import (
 	"unicode/utf8"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/toolfiles"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
 )
-
-// manifests mark a project that has neither settings nor a repository.
-var manifests = []string{"go.work", "go.mod", "package.json", "pyproject.toml", "setup.py", "Cargo.toml"}
 
 // FindProject returns the project's root, with links resolved: workdir if it
 // is given, else the nearest folder at or above the current one that has
@@ -44,7 +42,7 @@ func ProjectOf(dir string) (string, error) {
 }
 
 func rootAbove(dir string) string {
-	for _, markers := range [][]string{{proof.PolicyFile, ".git"}, manifests} {
+	for _, markers := range [][]string{{proof.PolicyFile, ".git"}, toolfiles.ProjectMarkers()} {
 		if root, ok := nearest(dir, markers); ok {
 			return root
 		}

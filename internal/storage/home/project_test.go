@@ -3,6 +3,8 @@ package home
 import (
 	"path/filepath"
 	"testing"
+
+	_ "loopproof/internal/ecosystem/all" // It provides the names of manifests.
 )
 
 func TestFindProject(t *testing.T) {

@@ -50,22 +50,27 @@ func (s *Store) Checkout(ctx context.Context, root string, r *Rules, t *Tree) er
 	return (&applier{store: s, rules: r}).run(ctx, root, changes)
 }
 
-// dropBytecode removes the __pycache__ beside each Python file that is to change.
-// Python would go on using it if the new source had the same size, and the same time
-// in whole seconds.
+// dropBytecode removes what was compiled from each source file that is to change.
+// An interpreter would go on using it if the new source had the same size, and the
+// same time in whole seconds.
 func dropBytecode(root string, r *Rules, changes []Change) error {
 	ways := newFolders(root)
 	for _, c := range changes {
-		dir := path.Join(parent(c.Path), "__pycache__")
-		if path.Ext(c.Path) != ".py" || !r.Ignored(dir+"/") {
+		if !builtin().BytecodeSources.Has(path.Ext(c.Path)) {
 			continue
 		}
-		found, _, err := ways.reach(dir)
-		if err == nil && found == dir {
-			err = disk.RemoveAll(disk.Under(root, dir))
-		}
-		if err != nil {
-			return err
+		for _, name := range builtin().BytecodeFolders.List() {
+			dir := path.Join(parent(c.Path), name)
+			if !r.Ignored(dir + "/") {
+				continue
+			}
+			found, _, err := ways.reach(dir)
+			if err == nil && found == dir {
+				err = disk.RemoveAll(disk.Under(root, dir))
+			}
+			if err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -1,9 +1,12 @@
 package tree
 
 import (
+	"path"
 	"slices"
 	"strings"
+	"sync"
 
+	"loopproof/internal/storage/toolfiles"
 	"loopproof/internal/sys/disk"
 )
 
@@ -17,36 +20,76 @@ const (
 	excluded              // never in a tree or a copy, even when tracked or included
 )
 
-// builtinClass judges the names that tools use and people do not. Names that
-// could be source, such as build, dist, coverage and vendor, are absent on
-// purpose. Among fixtures, a report or a node_modules is probably test data.
+// ownByproducts belong to no one ecosystem.
+var ownByproducts = []toolfiles.Byproduct{
+	{Names: ".loopproof .DS_Store " + disk.TempPrefix + "*" + disk.TempSuffix},
+	{Names: "coverage.xml lcov.info", Kind: toolfiles.Output, OnlyFiles: true},
+	{Names: "clover.xml", Kind: toolfiles.Output, In: "coverage"},
+}
+
+// builtinNames are the tools' names, arranged to be asked of every file.
+type builtinNames struct {
+	*toolfiles.Names
+	exact map[string]*toolfiles.Byproduct
+	globs []byproductGlob
+	// environmentFiles and buildManifests are looked for in every folder.
+	environmentFiles, buildManifests []string
+	// markers are the files that help to tell what their folder is.
+	markers map[string]bool
+}
+
+// A byproductGlob has the fixed ends of its glob apart, since they rule out nearly every name.
+type byproductGlob struct {
+	*toolfiles.Byproduct
+	prefix, glob, suffix string
+}
+
+var builtin = sync.OnceValue(func() *builtinNames {
+	known := toolfiles.Known()
+	b := &builtinNames{Names: known, exact: map[string]*toolfiles.Byproduct{}}
+	b.markers = setOf((".git .gitignore " + known.EnvironmentFiles + " " + known.BuildManifests + " " + known.BuildMarks).List()...)
+	b.environmentFiles, b.buildManifests = known.EnvironmentFiles.List(), known.BuildManifests.List()
+	for _, product := range slices.Concat(ownByproducts, known.Byproducts) {
+		for _, name := range product.Names.List() {
+			if prefix, _, wild := strings.Cut(name, "*"); wild {
+				b.globs = append(b.globs, byproductGlob{&product, prefix, name, name[strings.LastIndexByte(name, '*')+1:]})
+			} else {
+				b.exact[name] = &product
+			}
+		}
+	}
+	return b
+})
+
+// byproduct finds what has this name, or nil.
+func (b *builtinNames) byproduct(name string) *toolfiles.Byproduct {
+	if product := b.exact[name]; product != nil {
+		return product
+	}
+	for i := range b.globs {
+		if g := &b.globs[i]; strings.HasSuffix(name, g.suffix) && strings.HasPrefix(name, g.prefix) {
+			if ok, _ := path.Match(g.glob, name); ok { // A malformed glob matches nothing.
+				return g.Byproduct
+			}
+		}
+	}
+	return nil
+}
+
+// builtinClass judges the names that tools use and people do not.
 func builtinClass(in *folderState, name string, dir bool) class {
-	switch name {
-	case ".loopproof", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox",
-		".DS_Store", ".eslintcache", ".stylelintcache", ".nyc_output", ".parcel-cache", ".phpunit.cache", ".phpunit.result.cache":
-		return cache
-	case ".cache", ".vite", ".vite-temp", ".vitest":
-		return classIf(strings.HasSuffix(in.path, "node_modules/"), cache)
-	case "node_modules":
-		return classIf(!in.fixtures, ignored)
-	case ".coverage", "coverage.out", "cover.out", "coverage.xml", "coverage-final.json", "lcov.info":
-		return outputIf(in, !dir)
-	case "clover.xml":
-		return outputIf(in, strings.HasSuffix(in.path, "coverage/"))
-	case "htmlcov", "lcov-report":
-		return outputIf(in, dir)
-	}
+	product := builtin().byproduct(name)
 	switch {
-	case strings.HasSuffix(name, ".egg-info"):
-		return classIf(dir && !in.fixtures, ignored)
-	case strings.HasSuffix(name, ".pyc"), strings.HasSuffix(name, ".tsbuildinfo"):
-		return outputIf(in, !dir)
-	case name[0] != '.':
+	case product == nil, product.OnlyFiles && dir, product.OnlyFolders && !dir:
 		return counted
-	case strings.HasPrefix(name, ".coverage."): // followed by a host, a process and a random part
-		return outputIf(in, !dir && strings.Count(name, ".") >= 4)
+	case product.In != "" && !strings.HasSuffix(in.path, product.In+"/"):
+		return counted
+	case product.Kind == toolfiles.Cache:
+		return cache
+	case product.Kind == toolfiles.Output:
+		return classIf(!in.fixtures && !in.dependency, cache)
 	}
-	return classIf(strings.HasPrefix(name, disk.TempPrefix) && strings.HasSuffix(name, disk.TempSuffix), cache)
+	return classIf(!in.fixtures, ignored)
 }
 
 func classIf(condition bool, c class) class {
@@ -54,12 +97,6 @@ func classIf(condition bool, c class) class {
 		return c
 	}
 	return counted
-}
-
-// outputIf classes a check's output as a cache, except inside a dependency,
-// which may ship such a file and need it.
-func outputIf(in *folderState, condition bool) class {
-	return classIf(condition && !in.fixtures && !in.dependency, cache)
 }
 
 func isFixtures(name string) bool {
@@ -70,20 +107,19 @@ func isFixtures(name string) bool {
 	return false
 }
 
-// isVenvPart reports whether a virtualenv owns this name in its folder. Only
-// those are left out, since people do keep source beside them.
-func isVenvPart(name string) bool {
-	switch name {
-	case "bin", "lib", "lib64", "include", "share", "etc", "man", "Scripts", "Lib", "Include",
-		"pyvenv.cfg", ".gitignore", ".lock", "CACHEDIR.TAG":
-		return true
-	}
-	return false
+// holdsDependencies reports whether a folder of this name is where packages are installed.
+func holdsDependencies(name string) bool {
+	product := builtin().exact[name]
+	return product != nil && product.Kind == toolfiles.Dependencies
 }
+
+// isEnvironmentPart reports whether an environment owns this name in its folder.
+func isEnvironmentPart(name string) bool { return builtin().EnvironmentParts.Has(name) }
 
 // mayBeSource reports whether a folder of this name may be a tool's or a person's.
 func mayBeSource(name string) bool {
-	return name == "target" || name == "node_modules" || name == "htmlcov" || isVenvPart(name)
+	product := builtin().exact[name]
+	return product != nil && product.MayBeSource || builtin().BuildFolders.Has(name) || isEnvironmentPart(name)
 }
 
 func holdsAny(children []child, names ...string) bool {
@@ -95,24 +131,18 @@ func holdsAny(children []child, names ...string) bool {
 	return false
 }
 
-func isVenv(children []child) bool {
-	return holdsAny(children, "pyvenv.cfg") && holdsAny(children, "bin", "Scripts", "lib", "Lib")
+func isEnvironment(children []child) bool {
+	return holdsAny(children, builtin().environmentFiles...) && holdsAny(children, builtin().EnvironmentFolders.List()...)
 }
 
-// isBuildTarget reports whether a folder named target was made by Cargo or Maven.
-func isBuildTarget(in *folderState, children []child) bool {
-	if holdsAny(children, "Cargo.toml", "pom.xml") {
+// isBuildFolder reports whether a build tool made the folder.
+func isBuildFolder(in *folderState, children []child) bool {
+	b := builtin()
+	if !b.BuildFolders.Has(in.name()) || holdsAny(children, b.buildManifests...) {
 		return false
 	}
-	return holdsAny(children, "CACHEDIR.TAG", ".rustc_info.json") ||
-		in.besideManifest && holdsAny(children, "debug", "release", "classes", "maven-status", "surefire-reports")
+	return holdsAny(children, b.BuildMarks.List()...) || in.besideManifest && holdsAny(children, b.BuildContents.List()...)
 }
 
 // isMarker reports whether a file of this name helps to tell what its folder is.
-func isMarker(name string) bool {
-	switch name {
-	case ".git", ".gitignore", "pyvenv.cfg", "Cargo.toml", "pom.xml", "CACHEDIR.TAG", ".rustc_info.json":
-		return true
-	}
-	return false
-}
+func isMarker(name string) bool { return builtin().markers[name] }

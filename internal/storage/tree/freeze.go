@@ -213,8 +213,8 @@ func (f *freezer) visit(ctx context.Context, d *pendingFolder, next []pendingFol
 }
 
 func (f *freezer) addCounted(ctx context.Context, d *pendingFolder) (err error) {
-	if d.venv {
-		f.venvs[d.path] = true
+	if d.environment {
+		f.environments[d.path] = true
 	}
 	if len(d.children) > 0 && mayBeSource(d.name()) {
 		f.sources[d.path] = true

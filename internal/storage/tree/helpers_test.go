@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	_ "loopproof/internal/ecosystem/all" // It provides the names of tools' files.
 	"loopproof/internal/storage/blob"
 	"loopproof/internal/testkit/gittest"
 )

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"loopproof/internal/storage/git"
 	"loopproof/internal/sys/disk"
-
-	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Options adjusts what counts. Both are doublestar globs relative to the root;
@@ -26,14 +26,14 @@ type Rules struct {
 	include, exclude []string
 
 	// Folders are keyed by their path and a final slash; the root is "".
-	ignores   map[string][]*ignoreFile // in rising precedence
-	repos     map[string]bool          // where outer ignore files stop applying
-	sources   map[string]bool          // folders named like a tool's, known to hold source
-	venvs     map[string]bool
-	targets   map[string]bool
-	worktrees map[string]bool
-	tracked   map[string]bool // only the files that would otherwise be left out
-	leads     map[string]bool // folders on the way to something in tracked or repos
+	ignores      map[string][]*ignoreFile // in rising precedence
+	repos        map[string]bool          // where outer ignore files stop applying
+	sources      map[string]bool          // folders named like a tool's, known to hold source
+	environments map[string]bool
+	targets      map[string]bool
+	worktrees    map[string]bool
+	tracked      map[string]bool // only the files that would otherwise be left out
+	leads        map[string]bool // folders on the way to something in tracked or repos
 }
 
 func newRules(o Options) (*Rules, error) {
@@ -47,7 +47,7 @@ func newRules(o Options) (*Rules, error) {
 	}
 	return &Rules{
 		include: include, exclude: exclude, ignores: map[string][]*ignoreFile{},
-		repos: setOf[string](), sources: setOf[string](), venvs: setOf[string](), targets: setOf[string](),
+		repos: setOf[string](), sources: setOf[string](), environments: setOf[string](), targets: setOf[string](),
 		worktrees: setOf[string](), tracked: setOf[string](), leads: setOf[string](),
 	}, nil
 }
@@ -95,7 +95,7 @@ func (r *Rules) leadTo(path string) {
 
 // Ignored reports whether a file at this slash path would be left out of a
 // tree. With a final slash, it reports whether nothing in that folder can
-// count. It reads no disk, so unlike a scan it does not know of virtualenvs,
+// count. It reads no disk, so unlike a scan it does not know of environments,
 // build targets and worktrees that appeared after the rules were frozen.
 func (r *Rules) Ignored(path string) bool {
 	if checkPath(strings.TrimSuffix(path, "/")) != nil {
@@ -118,9 +118,9 @@ type folderState struct {
 	class          class
 	included       bool
 	fixtures       bool // in or below a folder of test data
-	dependency     bool // in or below node_modules or a virtualenv's parts
-	venv           bool
-	manifest       bool // holds a Cargo.toml or a pom.xml
+	dependency     bool // in or below installed packages, or an environment's parts
+	environment    bool
+	manifest       bool // holds a build tool's manifest
 	besideManifest bool
 }
 
@@ -134,7 +134,7 @@ func (r *Rules) enter(in *folderState, name string) folderState {
 	p := folderState{
 		path: dir, depth: in.depth + 1, ignores: in.ignores, class: r.classify(in, bare, name, r.sources[dir], true),
 		included: in.included || matchAny(r.include, bare), fixtures: in.fixtures || isFixtures(name), besideManifest: in.manifest,
-		dependency: in.dependency || name == "node_modules" || in.venv && isVenvPart(name),
+		dependency: in.dependency || holdsDependencies(name) || in.environment && isEnvironmentPart(name),
 	}
 	switch {
 	case p.class == excluded || r.worktrees[dir]:
@@ -155,18 +155,18 @@ func (r *Rules) arrive(p *folderState) {
 	if own := r.ignores[p.path]; own != nil {
 		p.ignores = slices.Concat(p.ignores, own)
 	}
-	p.patterns, p.venv = ignoresIn(p.ignores, p.path), p.venv || r.venvs[p.path]
+	p.patterns, p.environment = ignoresIn(p.ignores, p.path), p.environment || r.environments[p.path]
 }
 
 // recognise adds what a folder's listing shows it to be. Folders that held
 // source when the rules were frozen cannot be disguised as a tool's.
 func (r *Rules) recognise(root string, p *folderState, children []child) {
-	p.manifest = holdsAny(children, "Cargo.toml", "pom.xml")
+	p.manifest = holdsAny(children, builtin().buildManifests...)
 	if p.path == "" || r.repos[p.path] {
 		return
 	}
-	p.venv = p.venv || (!p.fixtures || p.class != counted) && isVenv(children)
-	if p.name() == "target" && !r.sources[p.path] && isBuildTarget(p, children) {
+	p.environment = p.environment || (!p.fixtures || p.class != counted) && isEnvironment(children)
+	if !r.sources[p.path] && isBuildFolder(p, children) {
 		p.class = max(p.class, cache)
 	}
 	if holdsAny(children, ".git") && isWorktree(root, p) {
@@ -193,29 +193,29 @@ func (r *Rules) classify(in *folderState, path, name string, source, dir bool) c
 	if in.class == excluded || isGit(name) || matchAny(r.exclude, path) {
 		return excluded
 	}
-	builtin := counted
+	byName := counted
 	if !source {
-		builtin = max(builtinClass(in, name, dir), classIf(in.venv && isVenvPart(name), ignored))
+		byName = max(builtinClass(in, name, dir), classIf(in.environment && isEnvironmentPart(name), ignored))
 	}
 	if in.class != counted {
-		return max(in.class, builtin)
+		return max(in.class, byName)
 	}
 	switch p := in.patterns.decide(name, dir); {
 	case p == nil:
-		return builtin
+		return byName
 	case !p.negated:
-		return max(builtin, ignored)
+		return max(byName, ignored)
 	case p.specific() && name != ".loopproof":
 		return counted
 	}
-	return builtin
+	return byName
 }
 
 // fileClass judges the file at path, which lies directly in the folder.
 func (r *Rules) fileClass(in *folderState, path string) class {
 	name := path[len(in.path):]
-	// A virtualenv made later in a source folder does not own that folder's .gitignore.
-	source := in.venv && name == ".gitignore" && !r.venvs[in.path] && r.ignores[in.path] != nil
+	// An environment made later in a source folder does not own that folder's .gitignore.
+	source := in.environment && name == ".gitignore" && !r.environments[in.path] && r.ignores[in.path] != nil
 	c := r.classify(in, path, name, source, false)
 	if c != counted && c != excluded && (in.included || r.tracked[path] || matchAny(r.include, path)) {
 		return counted

@@ -10,16 +10,16 @@ import (
 const rulesVersion = 1
 
 type rulesJSON struct {
-	Version   int          `json:"version"`
-	Include   []string     `json:"include,omitempty"`
-	Exclude   []string     `json:"exclude,omitempty"`
-	Ignores   []ignoreJSON `json:"ignores,omitempty"`
-	Repos     []rawString  `json:"repositories,omitempty"`
-	Sources   []rawString  `json:"sources,omitempty"`
-	Venvs     []rawString  `json:"virtualenvs,omitempty"`
-	Targets   []rawString  `json:"targets,omitempty"`
-	Worktrees []rawString  `json:"worktrees,omitempty"`
-	Tracked   []rawString  `json:"tracked,omitempty"`
+	Version      int          `json:"version"`
+	Include      []string     `json:"include,omitempty"`
+	Exclude      []string     `json:"exclude,omitempty"`
+	Ignores      []ignoreJSON `json:"ignores,omitempty"`
+	Repos        []rawString  `json:"repositories,omitempty"`
+	Sources      []rawString  `json:"sources,omitempty"`
+	Environments []rawString  `json:"virtualenvs,omitempty"`
+	Targets      []rawString  `json:"targets,omitempty"`
+	Worktrees    []rawString  `json:"worktrees,omitempty"`
+	Tracked      []rawString  `json:"tracked,omitempty"`
 }
 
 type ignoreJSON struct {
@@ -32,7 +32,7 @@ type ignoreJSON struct {
 // sets pairs each list of j with the set of r that it stands for.
 func (j *rulesJSON) sets(r *Rules) map[*[]rawString]map[string]bool {
 	return map[*[]rawString]map[string]bool{
-		&j.Repos: r.repos, &j.Sources: r.sources, &j.Venvs: r.venvs,
+		&j.Repos: r.repos, &j.Sources: r.sources, &j.Environments: r.environments,
 		&j.Targets: r.targets, &j.Worktrees: r.worktrees, &j.Tracked: r.tracked,
 	}
 }

@@ -158,7 +158,7 @@ func (y *syncer) visit(p *folderPair) error {
 	if p.srcMode == 0 {
 		p.folderState = inDst
 	}
-	p.venv = p.venv || inDst.venv
+	p.environment = p.environment || inDst.environment
 	y.rules.arrive(&p.folderState)
 	switch p.class {
 	case cache:

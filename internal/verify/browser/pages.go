@@ -8,6 +8,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"loopproof/internal/ecosystem/all"
+	"loopproof/internal/sys/match"
 )
 
 // The most pages that we open unasked. A dev server compiles each one.
@@ -42,22 +45,20 @@ func (s *session) listPages(listed []string) *pageList {
 	return &pageList{pages: pages[:n], required: 1, skipped: len(pages) - n}
 }
 
-// toolFolders holds the folders whose HTML is a tool's input or output.
-var toolFolders = []string{
-	"node_modules", "vendor", "third_party", "venv", "target", "dist", "build", "coverage", "htmlcov", "playwright-report", "test-results",
-	"test", "tests", "testdata", "fixtures", "e2e", "templates", "layouts", "partials", "includes",
-}
+// toolFolders holds the folders whose HTML, in any ecosystem, is a tool's input or output.
+const toolFolders = match.Words("dist build coverage test-results test tests testdata fixtures e2e templates layouts partials includes")
 
 // staticPages lists the whole documents among the files, shallowest first.
 func staticPages(files fs.FS) []string {
 	var pages []string
+	skipped := toolFolders + " " + all.Ecosystems.NotSiteFolders()
 	// What cannot be read cannot be served, and a page that needs it says so.
 	_ = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, _ error) error {
 		base := path.Base(name)
 		hidden := strings.HasPrefix(base, ".") || strings.HasPrefix(base, "_")
 		switch {
 		case name == ".":
-		case entry.IsDir() && (hidden || slices.Contains(toolFolders, base)):
+		case entry.IsDir() && (hidden || skipped.Has(base)):
 			return fs.SkipDir
 		case !hidden && name != "index.html" && path.Ext(name) == ".html" && isDocument(files, name):
 			pages = append(pages, (&url.URL{Path: strings.TrimSuffix("/"+name, "/index.html")}).EscapedPath())

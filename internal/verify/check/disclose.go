@@ -7,7 +7,6 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/all"
-	"loopproof/internal/sys/match"
 	"loopproof/internal/verify/roles"
 )
 
@@ -32,21 +31,18 @@ func (f *frame) disclosures() []string {
 	return notes
 }
 
-var testAwareness = match.Regexp(`testing\.Testing\(\)|Lookup\("test\.v"\)|cfg!\((?:not\()?test\)+|cfg\(not\(test\)\)|` +
-	`PYTEST_CURRENT_TEST|["']pytest["'] (?:not )?in sys\.modules|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST|NODE_ENV *[!=]==? *["']test["']`)
-
 // newTestAwareness quotes a way in which source has begun to tell that a test
 // runs it. The original tests are as blind to that as the new ones.
 func (f *frame) newTestAwareness(c proof.ChangedFile) string {
-	if !all.Ecosystems.IsCode(c.Path) || c.Role != proof.RoleSource && !testsInline(c.Path) {
+	if !all.Ecosystems.IsCode(c.Path) || c.Role != proof.RoleSource && !all.Ecosystems.TestsInline(c.Path) {
 		return ""
 	}
-	find := func(files ecosystem.Files) [][]byte {
+	find := func(files ecosystem.Files) []string {
 		text, _ := files.ReadFile(c.Path) // A file that is not there holds nothing.
-		return testAwareness.Compiled().FindAll(text, -1)
+		return all.Ecosystems.AsksIfTested(c.Path, string(text))
 	}
 	if now := find(f.candidate); len(now) > 0 && len(now) > len(find(f.base)) {
-		return string(now[len(now)-1])
+		return now[len(now)-1]
 	}
 	return ""
 }

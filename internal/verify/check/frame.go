@@ -157,7 +157,7 @@ func (x *Examiner) variant(d tree.Change, content []byte) (*tree.Entry, error) {
 // package is not left out. They can only add to the policy.
 func (x *Examiner) extraChecks(f *frame, diff []tree.Change) []proof.Check {
 	reshaped := slices.ContainsFunc(diff, func(d tree.Change) bool {
-		return d.Old == nil || !all.Ecosystems.IsCode(d.Path) || testsInline(d.Path)
+		return d.Old == nil || !all.Ecosystems.IsCode(d.Path) || all.Ecosystems.TestsInline(d.Path)
 	})
 	if len(x.Policy.Open) == 0 || !reshaped {
 		return nil
@@ -172,9 +172,6 @@ func (x *Examiner) extraChecks(f *frame, diff []tree.Change) []proof.Check {
 		})
 	})
 }
-
-// testsInline reports whether a source file may hold its own tests.
-func testsInline(path string) bool { return strings.HasSuffix(path, ".rs") }
 
 func goneChecks(checks []proof.Check, w Work) []string {
 	var gone []string

@@ -86,7 +86,7 @@ func (f *frame) cites(c proof.Check, others []proof.Check) bool {
 // stands in for a required one that had no way to run.
 func (f *frame) addNewPages() {
 	reshaped := slices.ContainsFunc(f.Changes, func(c proof.ChangedFile) bool {
-		return c.Edit == proof.Added || strings.HasSuffix(c.Path, "package.json")
+		return c.Edit == proof.Added || all.Ecosystems.DecidesPages(c.Path)
 	})
 	if !reshaped || !slices.Contains(f.Policy.Open, proof.KindBrowser) {
 		return

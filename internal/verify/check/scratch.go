@@ -141,7 +141,7 @@ func (x *Examiner) Checkout(ctx context.Context, base, candidate *tree.Tree) (st
 
 // CheckoutOriginal is Checkout for a command that measures the candidate. It
 // finds the base's check files there, so that an edited benchmark measures
-// nothing. If it is a task of make's or npm's, it finds the base's task too.
+// nothing. If it is a task, it finds the base's task too.
 func (x *Examiner) CheckoutOriginal(ctx context.Context, base, candidate *tree.Tree, command string) (string, error) {
 	measuring := *x
 	if len(all.Ecosystems.Scripts(command, x.Home.Blobs.Files(base))) == 0 {

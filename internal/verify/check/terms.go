@@ -17,8 +17,10 @@ import (
 
 	"loopproof/internal/config"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/toolfiles"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
@@ -109,7 +111,11 @@ func StoreHoldout(ctx context.Context, h *home.Home, dir string) (proof.TreeID, 
 		return "", badHoldout(dir, "does not exist")
 	}
 	// The folder may well be ignored by the repository around it.
-	held, _, err := h.Blobs.Capture(ctx, dir, tree.Options{Include: []string{"**"}, Exclude: []string{"**/__pycache__/**", "**/node_modules/**"}})
+	o := tree.Options{Include: []string{"**"}}
+	for _, name := range (toolfiles.Known().BytecodeFolders + all.Ecosystems.DependencyFolders()).List() {
+		o.Exclude = append(o.Exclude, "**/"+name+"/**")
+	}
+	held, _, err := h.Blobs.Capture(ctx, dir, o)
 	if err != nil {
 		return "", Unreadable(err)
 	}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/proc"
 )
@@ -17,63 +19,44 @@ import (
 // A cache is a folder in which a tool keeps what it has built or downloaded.
 // What is planted in the user's own would run in their next build, so a command
 // writes to a layer above it.
-type cache struct {
-	// variable moves it from its usual place. Only the subfolder within counts.
-	variable, usual, within string
+type cache struct{ ecosystem.Cache }
+
+func caches(list []ecosystem.Cache) (wrapped []cache) {
+	for _, c := range list {
+		wrapped = append(wrapped, cache{c})
+	}
+	return wrapped
 }
 
 // builds are the caches that a command writes to as it goes. Without layers
 // they start empty, as do those with no usual place.
-var builds = []cache{
-	{variable: "GOCACHE", usual: "~/.cache/go-build"},
-	{variable: "CCACHE_DIR", usual: "~/.cache/ccache"},
-	{variable: "UV_CACHE_DIR", usual: "~/.cache/uv"},
-	{variable: "PIP_CACHE_DIR", usual: "~/.cache/pip"},
-	{variable: "npm_config_cache", usual: "~/.npm"},
-	// These go by paths and times, so what they hold of one copy misleads about another.
-	{variable: "GOLANGCI_LINT_CACHE"}, {variable: "STATICCHECK_CACHE"}, {variable: "CARGO_TARGET_DIR"},
-}
+func builds() []cache { return caches(all.Ecosystems.Machine().BuildCaches) }
 
 // downloads hold packages and programs, so only what an Online command adds to
 // them lasts. Without layers, the user's own are read-only.
-var downloads = []cache{
-	{variable: "XDG_CACHE_HOME", usual: "~/.cache"},
-	{variable: "GOPATH", usual: "~/go", within: "pkg"},
-	{variable: "GOMODCACHE"},
-	{variable: "CARGO_HOME", usual: "~/.cargo"},
-	{variable: "PNPM_HOME", usual: "~/.local/share/pnpm"},
-	{variable: "YARN_GLOBAL_FOLDER", usual: "~/.yarn/berry"},
-	{variable: "BUN_INSTALL_CACHE_DIR", usual: "~/.bun/install/cache"},
-	{variable: "GRADLE_USER_HOME", usual: "~/.gradle"},
+func downloads() []cache {
+	general := []ecosystem.Cache{{Variable: "XDG_CACHE_HOME", Usual: "~/.cache"}}
+	return caches(append(general, all.Ecosystems.Machine().Downloads...))
 }
 
 // place is where the user keeps a cache, or "".
 func (c cache) place() string {
-	dir := configured(c.variable)
-	if rest, cached := strings.CutPrefix(c.usual, "~/.cache/"); dir == "" && cached {
+	dir := os.Getenv(c.Variable)
+	if dir == "" && c.Saved != nil {
+		dir = c.Saved(c.Variable)
+	}
+	if rest, cached := strings.CutPrefix(c.Usual, "~/.cache/"); dir == "" && cached {
 		dir = filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), "~/.cache"), rest)
 	}
-	dir, _, _ = strings.Cut(cmp.Or(dir, c.usual), string(os.PathListSeparator))
+	dir, _, _ = strings.Cut(cmp.Or(dir, c.Usual), string(os.PathListSeparator))
 	if dir = expanded(dir); !filepath.IsAbs(dir) {
 		return ""
 	}
-	return filepath.Join(dir, c.within)
-}
-
-// configured is a variable's value, which `go env -w` may also have set.
-func configured(variable string) string {
-	if value := os.Getenv(variable); value != "" || !strings.HasPrefix(variable, "GO") {
-		return value
-	}
-	settings, _ := os.UserConfigDir() // Most users have no such file.
-	text, _ := os.ReadFile(cmp.Or(os.Getenv("GOENV"), filepath.Join(settings, "go", "env")))
-	_, value, _ := strings.Cut("\n"+string(text), "\n"+variable+"=")
-	value, _, _ = strings.Cut(value, "\n")
-	return value
+	return filepath.Join(dir, c.Within)
 }
 
 // own is a cache's folder under one of ours.
-func (c cache) own(dir string) string { return filepath.Join(dir, strings.ToLower(c.variable)) }
+func (c cache) own(dir string) string { return filepath.Join(dir, strings.ToLower(c.Variable)) }
 
 // layers holds what is added to the caches. It lies beside the Cache, where no
 // command can put a link in a layer's place.
@@ -94,12 +77,12 @@ func (l *loan) layer(path, top string, under ...string) {
 }
 
 // move points a tool at another folder than the user's.
-func (l *loan) move(c cache, dir string) { l.env = append(l.env, c.variable+"="+dir) }
+func (l *loan) move(c cache, dir string) { l.env = append(l.env, c.Variable+"="+dir) }
 
 // lend adds the caches to a view, in layers if this machine can mount them.
 func (b Box) lend(ctx context.Context, v *view) error {
 	err := os.MkdirAll(b.Cache, 0o700)
-	for _, c := range downloads {
+	for _, c := range downloads() {
 		err = cmp.Or(err, os.MkdirAll(b.added(c), 0o700))
 	}
 	if err != nil {
@@ -118,16 +101,16 @@ func (b Box) added(c cache) string { return c.own(layers(cmp.Or(b.Downloads, b.C
 
 func (b Box) loan(v *view, layered bool) loan {
 	l := loan{layered: layered}
-	for _, c := range builds {
+	for _, c := range builds() {
 		switch dir, ok := v.foundation(c.place()); {
 		case inAny(v.writable, dir):
-		case ok && layered && c.usual != "":
+		case ok && layered && c.Usual != "":
 			l.layer(dir, c.own(layers(b.Cache)), dir)
-		case dir != "" || c.variable != "CARGO_TARGET_DIR": // By default Cargo builds in the copy.
+		case dir != "" || !c.InProject:
 			l.move(c, c.own(b.Cache))
 		}
 	}
-	for _, c := range downloads {
+	for _, c := range downloads() {
 		dir, ok := v.foundation(c.place())
 		_, err := os.Lstat(dir)
 		lacking := dir != "" && os.IsNotExist(err) && !inAny(v.writable, dir)

@@ -10,12 +10,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/sys/proc"
 )
 
@@ -66,8 +66,7 @@ func (b Box) Run(ctx context.Context, spec proc.Spec) (proc.Result, error) {
 	spec.Env = slices.Concat(spec.Env, v.env)
 	spec.Confinement = &proc.Confinement{Mounts: v.mounts, Online: b.Online || b.Policy.Network}
 	if !spec.Confinement.Online {
-		// Without a lockfile, cargo would ask the registry for what it already has.
-		spec.Env = append(spec.Env, "CARGO_NET_OFFLINE=true")
+		spec.Env = append(spec.Env, all.Ecosystems.Machine().Offline.List()...)
 	}
 	ended, err := proc.Run(ctx, spec)
 	if errors.Is(err, proc.ErrCannotConfine) {

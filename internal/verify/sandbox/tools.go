@@ -10,21 +10,19 @@ import (
 	"sync"
 
 	agents "loopproof/internal/agent/all"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/proc"
 )
 
-// toolVars name what a tool needs beside its program.
-var toolVars = []string{
-	"HOME", "GOROOT", "GOPATH", "GOMODCACHE", "CARGO_HOME", "RUSTUP_HOME", "PYENV_ROOT", "VIRTUAL_ENV", "JAVA_HOME",
-	"PLAYWRIGHT_BROWSERS_PATH", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS",
-}
+// toolVars name what any tool may need beside its program.
+var toolVars = []string{"HOME", "SSL_CERT_FILE"}
 
 // tools lists what any command may need, wherever it is installed.
 func (v *view) tools() []string {
 	self, _ := os.Executable() // Without it, the stage could not have been set.
 	paths := []string{self, "/etc/resolv.conf"}
-	for _, name := range slices.Concat(toolVars, agents.StateVariables()) {
+	for _, name := range slices.Concat(toolVars, all.Ecosystems.Machine().Homes.List(), agents.StateVariables()) {
 		paths = append(paths, os.Getenv(name))
 	}
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
@@ -61,8 +59,10 @@ func (v *view) chain(program string) (paths []string) {
 
 // installation is the folder that holds a folder of programs with their libraries.
 func installation(dir string) string {
-	if before, _, found := strings.Cut(dir+"/", "/node_modules/"); found {
-		return before + "/node_modules"
+	for _, name := range all.Ecosystems.DependencyFolders().List() {
+		if before, _, found := strings.Cut(dir+"/", "/"+name+"/"); found {
+			return before + "/" + name
+		}
 	}
 	if filepath.Base(dir) == "bin" {
 		return filepath.Dir(dir)
