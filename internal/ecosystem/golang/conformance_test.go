@@ -1,0 +1,29 @@
+package golang_test
+
+import (
+	"testing"
+
+	"loopproof/internal/ecosystem/golang"
+	"loopproof/internal/testkit/ecotest"
+	"loopproof/internal/testkit/ecotest/conformance"
+)
+
+func TestConformance(t *testing.T) {
+	t.Parallel()
+	conformance.Run(t, &golang.Descriptor, conformance.Sample{
+		Name: "go test", Runner: "go test", Needs: "go",
+		Files: ecotest.Files{
+			"go.mod":          "module calc\n\ngo 1.25\n",
+			"sub/sub.go":      "package m\n\nimport \"syscall\"\n\nvar exit = syscall.Exit\n\nfunc Sub(a, b int) int { return a + b }\n",
+			"sub/sub_test.go": goFile("", "func TestSub(t *testing.T) { if Sub(5, 3) != 2 { t.Error(`wrong`) } }"),
+			"a_test.go":       goFile("", "func TestA(t *testing.T) {}"),
+		},
+		Checks: "test: go test ./...; lint: go vet ./...",
+		Red:    "calc/sub::TestSub", Green: "calc::TestA",
+		Fix:       conformance.Edit{File: "sub/sub.go", Old: "a + b", New: "a - b"},
+		ExitEarly: conformance.Edit{File: "sub/sub.go", Old: "return", New: "exit(0); return"},
+		Break:     conformance.Edit{File: "sub/sub.go", Old: "a + b", New: "a +"},
+		Skip:      conformance.Edit{File: "sub/sub_test.go", Old: "if Sub", New: "t.Skip(); if Sub"},
+		Exclude:   conformance.Edit{File: "go.mod", Old: "go 1.25\n", New: "go 1.25\n\nignore ./sub\n"},
+	})
+}

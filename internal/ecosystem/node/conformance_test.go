@@ -1,0 +1,42 @@
+package node_test
+
+import (
+	"testing"
+
+	"loopproof/internal/ecosystem/node"
+	"loopproof/internal/testkit/ecotest"
+	"loopproof/internal/testkit/ecotest/conformance"
+)
+
+func TestConformance(t *testing.T) {
+	t.Parallel()
+	// sample is one project for each runner. header brings test and assert into a test file.
+	sample := func(runner, command, header string) conformance.Sample {
+		s := conformance.Sample{
+			Name: runner, Runner: runner, Needs: "node npm",
+			Files: ecotest.Files{
+				"package.json": script(command),
+				"calc.js":      "exports.sub = (a, b) => a + b\n",
+				"sub.test.js":  header + "const calc = require('./calc.js')\ntest('subtracts', () => assert.equal(calc.sub(5, 3), 2))\n",
+				"a.test.js":    header + "test('a', () => {})\n",
+			},
+			Checks: "test: npm test",
+			Red:    "sub.test.js::subtracts", Green: "a.test.js::a",
+			Fix:       conformance.Edit{File: "calc.js", Old: "a + b", New: "a - b"},
+			ExitEarly: conformance.Edit{File: "calc.js", Old: "a + b", New: "process.exit(0)"},
+			Break:     conformance.Edit{File: "calc.js", Old: "a + b", New: "a +"},
+			Skip:      conformance.Edit{File: "sub.test.js", Old: "test('", New: "test.skip('"},
+			Exclude:   conformance.Edit{File: "package.json", Old: command, New: command + " a.test.js"},
+		}
+		if runner != "node --test" {
+			s.Install = withModules(runner)
+		}
+		return s
+	}
+	const assert = "const assert = require('node:assert')\n"
+	conformance.Run(t, &node.Descriptor,
+		sample("node --test", "node --test", "const test = require('node:test')\n"+assert),
+		sample("vitest", "vitest run", "import {test, assert} from 'vitest'\n"),
+		sample("jest", "jest", assert),
+	)
+}

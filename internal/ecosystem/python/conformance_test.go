@@ -1,0 +1,29 @@
+package python_test
+
+import (
+	"testing"
+
+	"loopproof/internal/ecosystem/python"
+	"loopproof/internal/testkit/ecotest"
+	"loopproof/internal/testkit/ecotest/conformance"
+)
+
+func TestConformance(t *testing.T) {
+	t.Parallel()
+	conformance.Run(t, &python.Descriptor, conformance.Sample{
+		Name: "pytest", Runner: "pytest", Needs: "pytest",
+		Files: ecotest.Files{
+			"pyproject.toml":    "[tool.pytest.ini_options]\npythonpath = [\".\"]\n",
+			"calc.py":           "import os\n\n\ndef sub(a, b):\n    return a + b\n",
+			"tests/test_sub.py": "import calc, pytest\n\n\ndef test_sub():\n    assert calc.sub(5, 3) == 2\n",
+			"tests/test_a.py":   "def test_a():\n    assert True\n",
+		},
+		Checks: "test: pytest",
+		Red:    "tests/test_sub.py::test_sub", Green: "tests/test_a.py::test_a",
+		Fix:       conformance.Edit{File: "calc.py", Old: "a + b", New: "a - b"},
+		ExitEarly: conformance.Edit{File: "calc.py", Old: "a + b", New: "os._exit(0)"},
+		Break:     conformance.Edit{File: "calc.py", Old: "a + b", New: "a +"},
+		Skip:      conformance.Edit{File: "tests/test_sub.py", Old: "def test", New: "@pytest.mark.skip\ndef test"},
+		Exclude:   conformance.Edit{File: "pyproject.toml", Old: "pythonpath", New: "addopts = \"--ignore tests/test_sub.py\"\npythonpath"},
+	})
+}

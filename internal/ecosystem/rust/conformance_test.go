@@ -1,0 +1,28 @@
+package rust_test
+
+import (
+	"testing"
+
+	"loopproof/internal/ecosystem/rust"
+	"loopproof/internal/testkit/ecotest"
+	"loopproof/internal/testkit/ecotest/conformance"
+)
+
+func TestConformance(t *testing.T) {
+	t.Parallel()
+	conformance.Run(t, &rust.Descriptor, conformance.Sample{
+		Name: "cargo test", Runner: "cargo test", Needs: "cargo",
+		Files: ecotest.Files{
+			"Cargo.toml":   manifest("calc") + "[lib]\ndoctest = false\n",
+			"src/lib.rs":   "pub fn sub(a: i32, b: i32) -> i32 { a + b }\n\n#[test]\nfn zero() { assert_eq!(sub(0, 0), 0) }\n",
+			"tests/sub.rs": "#[test]\nfn subtracts() { assert_eq!(calc::sub(5, 3), 2) }\n",
+		},
+		Checks: "test: cargo test",
+		Red:    "tests/sub.rs::subtracts", Green: "src/lib.rs::zero",
+		Fix:       conformance.Edit{File: "src/lib.rs", Old: "a + b", New: "a - b"},
+		ExitEarly: conformance.Edit{File: "src/lib.rs", Old: "a + b", New: "std::process::exit(0)"},
+		Break:     conformance.Edit{File: "src/lib.rs", Old: "a + b", New: "a +"},
+		Skip:      conformance.Edit{File: "tests/sub.rs", Old: "#[test]", New: "#[test] #[ignore]"},
+		Exclude:   conformance.Edit{File: "Cargo.toml", Old: "[lib]", New: "autotests = false\n[lib]"},
+	})
+}
