@@ -65,6 +65,9 @@ func traceInitialisers(t *testing.T) map[string]allocation {
 		var name, at, took string
 		var a allocation
 		if _, err := fmt.Sscanf(line, "init %s %s ms, %s ms clock, %d bytes, %d allocs", &name, &at, &took, &a.bytes, &a.count); err == nil {
+			if name == "main" {
+				name = "loopproof/cmd/loopproof"
+			}
 			byPackage[name] = a
 		}
 	}
