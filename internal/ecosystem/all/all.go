@@ -14,6 +14,7 @@ import (
 	"loopproof/internal/ecosystem/prose"
 	"loopproof/internal/ecosystem/python"
 	"loopproof/internal/ecosystem/recipes"
+	"loopproof/internal/ecosystem/ruby"
 	"loopproof/internal/ecosystem/rust"
 	"loopproof/internal/ecosystem/sh"
 	"loopproof/internal/storage/toolfiles"
@@ -27,6 +28,7 @@ var Ecosystems = ecosystem.Registry{Members: []*ecosystem.Descriptor{
 	&node.Descriptor,
 	&python.Descriptor,
 	&rust.Descriptor,
+	&ruby.Descriptor,
 	&cpp.Descriptor,
 	&jvm.Descriptor,
 	&php.Descriptor,

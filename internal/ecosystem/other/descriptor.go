@@ -9,7 +9,6 @@ import (
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/formats"
 	"loopproof/internal/sys/match"
-	"loopproof/internal/sys/shell"
 )
 
 // Descriptor is the ecosystem.
@@ -25,20 +24,19 @@ var Descriptor = ecosystem.Descriptor{
 			ListedInBuilds: true,
 		},
 		{
-			Extensions:     ".rb .pl .pm .t .r .jl .cr .nim .ps1 .tf .pyx",
+			Extensions:     ".pl .pm .t .r .jl .cr .nim .ps1 .tf .pyx",
 			Syntax:         formats.Syntax{HashComments: true, TripleQuotes: true},
 			IsTest:         isTestFile,
 			ListedInBuilds: true,
 		},
 	},
-	Layout: ecosystem.Layout{Settings: match.Regexp(`\.rspec|\.rubocop(_todo)?\.yml|\.swiftlint\.yml`)},
+	Layout: ecosystem.Layout{Settings: match.Regexp(`\.swiftlint\.yml`)},
 	Commands: ecosystem.Commands{
-		Tools:       []ecosystem.Tools{{Kind: proof.KindLint, Names: "rubocop swiftlint"}},
-		Launchers:   []shell.Launcher{{Names: "bundle:exec"}},
-		Interpreter: ecosystem.Interpreter{Names: "ruby perl lua Rscript pwsh awk", Valued: "-r -I", Extensions: ".rb"},
+		Tools:       []ecosystem.Tools{{Kind: proof.KindLint, Names: "swiftlint"}},
+		Interpreter: ecosystem.Interpreter{Names: "perl lua Rscript pwsh awk", Valued: "-I"},
 	},
-	Roles:   ecosystem.Roles{Suppression: match.Regexp(`rubocop:disable|swiftlint:disable`)},
-	Results: ecosystem.Results{ReportFolders: "TestResults", ReportFiles: "rspec.xml"},
+	Roles:   ecosystem.Roles{Suppression: match.Regexp(`swiftlint:disable`)},
+	Results: ecosystem.Results{ReportFolders: "TestResults"},
 }
 
 func isTestFile(p string) bool { return path.Ext(p) == ".t" || ecosystem.UsualTestName(p) }

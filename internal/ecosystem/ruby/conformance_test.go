@@ -1,0 +1,64 @@
+package ruby_test
+
+import (
+	"strings"
+	"testing"
+
+	"loopproof/internal/ecosystem/ruby"
+	"loopproof/internal/testkit/ecotest"
+	"loopproof/internal/testkit/ecotest/conformance"
+)
+
+const calc = "module Calc\n  def self.sub(a, b) = a + b\nend\n"
+
+var (
+	rspecProject = ecotest.Files{
+		".rspec":              "--require spec_helper\n",
+		"lib/calc.rb":         calc,
+		"spec/spec_helper.rb": "require 'calc'\n",
+		"spec/sub_spec.rb":    "RSpec.describe Calc do\n  it('subtracts') { expect(Calc.sub(5, 3)).to eq(2) }\nend\n",
+		"spec/a_spec.rb":      "RSpec.describe('a') { it('holds') { expect(1).to eq(1) } }\n",
+	}
+	minitestProject = ecotest.Files{
+		"Rakefile":         "require 'rake/testtask'\nRake::TestTask.new { |t| t.test_files = FileList['test/*_test.rb'] }\n",
+		"lib/calc.rb":      calc,
+		"test/sub_test.rb": testCase("Sub", "require 'calc'", "def test_subtracts = assert_equal(2, Calc.sub(5, 3))"),
+		"test/a_test.rb":   testCase("A", "", "def test_holds = assert(true)"),
+	}
+)
+
+func testCase(name, header, body string) string {
+	return "require 'minitest/autorun'\n" + header + "\nclass " + name + "Test < Minitest::Test\n  " + body + "\nend\n"
+}
+
+func gemfile(gems ...string) string {
+	return "gem '" + strings.Join(gems, "'\ngem '") + "'\n"
+}
+
+func TestConformance(t *testing.T) {
+	t.Parallel()
+	source := func(text string) conformance.Edit {
+		return conformance.Edit{File: "lib/calc.rb", Old: "a + b", New: text}
+	}
+	rspec := conformance.Sample{
+		Name: "rspec", Runner: "rspec", Needs: "rspec", Files: rspecProject, Checks: "test: rspec",
+		Red: "spec/sub_spec.rb::Calc subtracts", Green: "spec/a_spec.rb::a holds",
+		Fix: source("a - b"), ExitEarly: source("exit(0)"), Break: source("a + )"),
+		Skip:    conformance.Edit{File: "spec/sub_spec.rb", Old: "it(", New: "xit("},
+		Exclude: conformance.Edit{File: ".rspec", Old: "\n", New: " --exclude-pattern spec/sub_spec.rb\n"},
+	}
+	minitest := conformance.Sample{
+		Name: "minitest behind rake", Runner: "minitest", Needs: "rake", Files: minitestProject, Checks: "test: rake test",
+		Red: "test/sub_test.rb::SubTest#test_subtracts", Green: "test/a_test.rb::ATest#test_holds",
+		Fix: rspec.Fix, ExitEarly: rspec.ExitEarly, Break: rspec.Break,
+		Skip:    conformance.Edit{File: "test/sub_test.rb", Old: "= assert", New: "= skip && assert"},
+		Exclude: conformance.Edit{File: "Rakefile", Old: "']", New: "'].exclude('test/sub_test.rb')"},
+	}
+	bundled := func(s conformance.Sample, checks string, gems ...string) conformance.Sample {
+		s.Name, s.Needs, s.Checks = s.Name+", bundled", s.Needs+" bundle", checks
+		s.Files = s.Files.With(ecotest.Files{"Gemfile": gemfile(gems...)})
+		return s
+	}
+	conformance.Run(t, &ruby.Descriptor, rspec, minitest,
+		bundled(rspec, "test: bundle exec rspec", "rspec"), bundled(minitest, "test: bundle exec rake test", "rake", "minitest"))
+}

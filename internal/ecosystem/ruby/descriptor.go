@@ -1,0 +1,107 @@
+// Package ruby describes Ruby: RSpec and minitest, behind rake and Bundler. Every
+// Ruby process of a check loads our hook by way of RUBYLIB.
+package ruby
+
+import (
+	"embed"
+	"fmt"
+	"strings"
+
+	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/ecosystem/results"
+	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/shell"
+)
+
+//go:embed hooks
+var hooks embed.FS
+
+// Descriptor is the ecosystem.
+var Descriptor = ecosystem.Descriptor{
+	Name: "ruby",
+	Languages: []ecosystem.Language{
+		{Extensions: ".rb .rake", Syntax: formats.Syntax{HashComments: true}, IsTest: ecosystem.UsualTestName},
+	},
+	Layout: ecosystem.Layout{
+		Manifests: "Gemfile",
+		Lockfiles: "Gemfile.lock",
+		TestSetup: "spec_helper.rb rails_helper.rb test_helper.rb",
+		Settings:  match.Regexp(`\.rspec(-local)?|\.rubocop(_todo)?\.yml|\.simplecov`),
+	},
+	Detect: detect,
+	Commands: ecosystem.Commands{
+		Tools: []ecosystem.Tools{
+			{Kind: proof.KindTest, Names: "rspec minitest"},
+			{Kind: proof.KindLint, Names: "rubocop"},
+		},
+		SettingsFlags: "-O --options",
+		LoaderFlags:   "-r --require",
+		Launchers:     []shell.Launcher{{Names: "bundle:exec", Direct: true}},
+		Interpreter:   ecosystem.Interpreter{Names: "ruby", Valued: "-r -I", Extensions: ".rb"},
+		TaskRunners:   "rake",
+		Follow:        followRake,
+		SingleTest:    singleTest,
+	},
+	Roles: ecosystem.Roles{
+		Classify:     classify,
+		AsksIfTested: match.Regexp(`defined\?[( ]+(?:::)?(?:RSpec|Minitest)\b|Rails\.env\.test\?`),
+		Suppression:  match.Regexp(`rubocop:(?:disable|todo)`),
+	},
+	Dependencies: ecosystem.Dependencies{Local: localGems},
+	Machine:      ecosystem.Machine{Homes: "GEM_HOME RBENV_ROOT"},
+	Results: ecosystem.Results{
+		Runners: []ecosystem.Runner{
+			{Name: "rspec", Starts: startsRSpec, Reached: hookLoads},
+			{Name: "minitest", Starts: startsMinitest, Reached: minitestReached},
+		},
+		Prepare:       prepare,
+		Hooks:         &hooks,
+		Carriers:      []results.Carrier{{Variable: "RUBYLIB"}},
+		ReportFiles:   "rspec.xml",
+		PathVariables: "RUBYLIB BUNDLE_GEMFILE",
+	},
+	Trouble: ecosystem.Trouble{
+		Refusals: []ecosystem.Refusal{
+			{Tools: "bundle", Form: match.Regexp(`^(?:.*: )?Could not find (?:gem '.+' |.+ in (?:locally installed gems|any of the sources))`), Missing: "gems"},
+			{Tools: "bundle", Form: match.Regexp(`can't find executable (\S+) for gem \S+ .* is not currently included in the bundle`), Missing: "$1"},
+			{Tools: "rspec", Form: match.Regexp(`^\S*/rspec:\d+:in .*cannot load such file -- rspec/core`), Missing: "rspec"},
+			{Tools: "rake", Form: match.Regexp(`^Don't know how to build task '(.+?)'`)},
+			{Tools: "rake", Form: match.Regexp(`^No Rakefile found`)},
+			{Tools: "rake rspec", Form: match.Regexp(`^invalid option: (\S+)`)},
+		},
+		NotFound:      match.Regexp(`^bundler: command not found: (\S+)$`),
+		MissingModule: []string{"cannot load such file -- "},
+		Remedy:        remedy,
+	},
+}
+
+func singleTest(tool string, c proof.Check) string {
+	bundled := strings.HasPrefix(c.Command, bundleExec)
+	switch {
+	case tool == "rspec" && bundled:
+		return bundleExec + "rspec FILE -e 'example name'"
+	case tool == "rspec":
+		return "rspec FILE -e 'example name'"
+	case tool == "minitest" && bundled:
+		return bundleExec + "ruby -Ilib -Itest FILE -n test_name"
+	case tool == "minitest":
+		return "ruby -Ilib -Itest FILE -n test_name"
+	}
+	return ""
+}
+
+func remedy(_ *ecosystem.Launch, name string) string {
+	switch name {
+	case "ruby":
+		return "Install Ruby from https://www.ruby-lang.org."
+	case "bundle":
+		return "Install Ruby, and then Bundler with `gem install bundler`."
+	case "gems":
+		return "Install the project's gems with `bundle install`."
+	case "rspec", "rake", "rubocop":
+		return fmt.Sprintf("Install %s with `gem install %[1]s`, or add it to the Gemfile and run `bundle install`.", name)
+	}
+	return ""
+}

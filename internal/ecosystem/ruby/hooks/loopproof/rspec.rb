@@ -1,0 +1,107 @@
+# frozen_string_literal: true
+
+require_relative "record"
+
+module LoopproofProbe
+  # Follows the first run of RSpec in a process. Later ones are a test's own.
+  class RSpecRun
+    class << self
+      attr_accessor :first #: RSpecRun?
+
+      # Gives the run that a reporter with this configuration belongs to.
+      #: (untyped configuration) -> RSpecRun?
+      def of(configuration)
+        first if first&.configuration.equal?(configuration)
+      end
+    end
+
+    attr_reader :configuration, :record
+    attr_writer :planned
+
+    #: (untyped configuration) -> void
+    def initialize(configuration)
+      @configuration = configuration
+      @record = Record.new("rspec")
+      @planned = @ended = 0
+      @record.leave
+      configuration.backtrace_exclusion_patterns += [/#{File.basename(HOME)}/]
+    end
+
+    #: (untyped example) -> void
+    def began(example)
+      @record.began(*identify(example))
+    end
+
+    #: (untyped example, String status, String? output) -> void
+    def ended(example, status, output = nil)
+      @ended += 1
+      @record.test(*identify(example), status, output)
+    end
+
+    #: (Integer status) -> void
+    def finish(status)
+      @record.doubt("rspec ran no example, because of --dry-run") if @configuration.dry_run?
+      @record.doubt("rspec stopped after #{@ended} of #{@planned} examples") if @ended < @planned
+      @record.finish(status)
+    end
+
+    private
+
+    # An example without words is described by whatever it happened to expect, or
+    # by its line. Its place among such examples of its group changes less.
+    def identify(example)
+      wordless = ->(other) { other.metadata[:description_args].first.to_s.empty? }
+      group = example.example_group
+      name = example.full_description
+      name = "#{group.metadata[:full_description]} (example #{group.examples.select(&wordless).index(example).to_i + 1})" if wordless.call(example)
+      [example.metadata[:rerun_file_path] || example.file_path, name]
+    end
+  end
+
+  # Stands in front of RSpec's runner.
+  module RSpecRunner
+    def run(*)
+      return super if RSpecRun.first
+
+      RSpec::Core::Reporter.prepend(RSpecReporter)
+      RSpecRun.first = RSpecRun.new(@configuration)
+      super.tap { |status| RSpecRun.first.finish(status.to_i) }
+    end
+  end
+
+  # Stands in front of RSpec's reporter, which a project's formatters cannot displace.
+  module RSpecReporter
+    def start(count, *)
+      RSpecRun.of(@configuration)&.planned = count
+      super
+    end
+
+    def example_started(example)
+      RSpecRun.of(@configuration)&.began(example)
+      super
+    end
+
+    def example_passed(example)
+      RSpecRun.of(@configuration)&.ended(example, "passed")
+      super
+    end
+
+    def example_failed(example)
+      run = RSpecRun.of(@configuration)
+      run&.ended(example, "failed", run.record.explain(example.execution_result.exception))
+      super
+    end
+
+    def example_pending(example)
+      RSpecRun.of(@configuration)&.ended(example, "skipped", example.execution_result.pending_message)
+      super
+    end
+
+    def notify_non_example_exception(error, context)
+      RSpecRun.of(@configuration)&.record&.broken(context[/loading (.+?)(?:\.(?:\s|\z)| an? )/, 1] || "(outside the examples)", error)
+      super
+    end
+  end
+
+  RSpec::Core::Runner.prepend(RSpecRunner)
+end
