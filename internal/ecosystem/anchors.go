@@ -35,20 +35,20 @@ type Location struct {
 // Anchors finds the first anchor of each check that has one, by the check's
 // name. It looks in commands, tasks, scripts, tests, what those import, and
 // settings of tools.
-func (r *Registry) Anchors(checks []proof.Check, files Files, site Location) map[string]Anchor {
+func (r *Registry) Anchors(checks []proof.Check, files Files, project Location) map[string]Anchor {
 	t, found := r.Open(files), map[string]Anchor{}
 	for _, c := range checks {
-		if a, ok := site.anchor(t, c); ok {
+		if a, ok := project.anchor(t, c); ok {
 			found[c.Name] = a
 		}
 	}
 	return found
 }
 
-// Unanchor gives a check's command with $PWD for the project, in each word that
-// is the full path of one of the tree's files. That path stays absolute, since
-// whatever is handed it may change folder. A command whose own shell may do so is
-// left as it is.
+// Unanchor rewrites a check's command so that it works in a copy: "sh /app/check.sh"
+// becomes `sh "$PWD"/check.sh`. Only words that are the full path of one of the
+// tree's files change. They stay absolute, since a program may change folder. A
+// command whose own shell may change folder is left as it is.
 func (r *Registry) Unanchor(c proof.Check, files Files, project string) string {
 	folder := filepath.ToSlash(project) + "/"
 	if c.Dir != "" || !path.IsAbs(folder) || !strings.Contains(c.Command, folder) {
@@ -79,10 +79,10 @@ func (r *Registry) Unanchor(c proof.Check, files Files, project string) string {
 	return formats.Apply(c.Command, edits)
 }
 
-func (s Location) anchor(t *Tree, c proof.Check) (Anchor, bool) {
+func (l Location) anchor(t *Tree, c proof.Check) (Anchor, bool) {
 	tr := t.TraceOf(c)
 	for _, word := range tr.spelled {
-		for full, rel := range s.paths(word.Path) {
+		for full, rel := range l.paths(word.Path) {
 			// Installed tools and untracked settings are the same in a copy.
 			if !t.Vendored(rel+"/") && (!strings.HasPrefix(rel, ".") || t.Holds(rel)) {
 				return Anchor{word.File, full}, true
@@ -90,11 +90,11 @@ func (s Location) anchor(t *Tree, c proof.Check) (Anchor, bool) {
 		}
 	}
 	for _, p := range tr.programs(c.Dir) {
-		if !match.ContainsAny(t.Text(p), s.Folders...) && !strings.Contains(t.Text(p), "~/") {
+		if !match.ContainsAny(t.Text(p), l.Folders...) && !strings.Contains(t.Text(p), "~/") {
 			continue
 		}
 		for _, span := range t.PathStrings(p, t.Text(p)) {
-			for full, rel := range s.paths(t.Text(p)[span.Start:span.End]) {
+			for full, rel := range l.paths(t.Text(p)[span.Start:span.End]) {
 				// A project at /app may well have a route of that name.
 				if t.Holds(rel) && strings.Count(full, "/") > 1 {
 					return Anchor{p, full}, true
@@ -108,15 +108,15 @@ func (s Location) anchor(t *Tree, c proof.Check) (Anchor, bool) {
 var absolutePath = match.Regexp(`(?:^|[\s"'\x60=:(,]|file://|-[A-Z])(~?/[^"'\x60=:,;()\n]*)`)
 
 // paths yields each path in text that lies in the project, in full and relative to it.
-func (s Location) paths(text string) iter.Seq2[string, string] {
+func (l Location) paths(text string) iter.Seq2[string, string] {
 	text = strings.ReplaceAll(text, shell.HomeMark, "~")
 	return func(yield func(string, string) bool) {
 		for _, m := range absolutePath.Compiled().FindAllStringSubmatch(text, -1) {
 			named := m[1]
 			if rest, ok := strings.CutPrefix(named, "~"); ok {
-				named = s.Home + rest
+				named = l.Home + rest
 			}
-			for _, folder := range s.Folders {
+			for _, folder := range l.Folders {
 				rest, ok := strings.CutPrefix(named, folder)
 				rest, _, _ = strings.Cut(rest, " ")
 				if ok && (rest == "" || rest[0] == '/') && !slash.Escapes(slash.Join("."+rest)) && !yield(folder+rest, slash.Join("."+rest)) {

@@ -71,9 +71,9 @@ func (ch *Change) Judges(t *Tree, q string) bool {
 	return t.TestSide(q) || ch.Trace.Roles[q] == proof.RoleConfig || t.NamedLikeConfig(q)
 }
 
-// Split makes the part for a file of which graft can combine one version's
-// source with another's check parts. Where those agree, graft must return the
-// source as it is.
+// Split decides a file that holds both source and check parts. graft returns its
+// first argument with the check parts of its second, or the first unchanged if
+// those are the same. If graft fails, the whole file gets the role.
 func (ch *Change) Split(p string, role proof.Role, graft func(source, checks string) (string, bool)) Part {
 	base, candidate := ch.Base.Text(p), ch.Candidate.Text(p)
 	original, ok := graft(candidate, base)

@@ -41,8 +41,8 @@ func (t *Tree) HoldsChecks(p string) bool {
 
 var assertedCall = match.Regexp(`\b(?:assert|expect)\b(?:\.\w+)*[ (]+(?:not |await |!)?(\w+)[\w.]*\((?: *[-\d"'\[]|.*\)(?: *===?|,) *[1-9]|.*\) *===? *["']\w)`)
 
-// Exemplified lists the functions, or their modules, that code asserts an example
-// of: a call whose argument or result is a literal.
+// Exemplified lists the functions, or their modules, that code asserts a result
+// of for a literal value. It gives "sub" for "assert sub(5, 3) == 2".
 func Exemplified(code string) []string {
 	var names []string
 	for _, m := range assertedCall.Compiled().FindAllStringSubmatch(code, -1) {
@@ -51,8 +51,8 @@ func Exemplified(code string) []string {
 	return names
 }
 
-// AssertsExamples reports whether a module asserts an example of another's
-// work. The assertions of a product are about its own arguments.
+// AssertsExamples reports whether a module asserts what an imported function gives
+// for a literal value. Product code asserts only things about its own arguments.
 func (t *Tree) AssertsExamples(p string) bool {
 	text := t.Text(p)
 	if !match.ContainsAny(text, "assert", "expect") {

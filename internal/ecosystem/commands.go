@@ -14,10 +14,9 @@ import (
 
 const measureWords = match.Words("score scores scoring bench benchmark measure metric metrics eval evaluate review critic render capture captures screenshot ready readiness")
 
-// Scripts lists the files that a measuring command runs. They may lie outside
-// the tree, or not exist. A program that one of them runs in turn, or whose
-// output another command reads, is what is being measured, unless its name says
-// otherwise.
+// Scripts lists the files that a scoring or capturing command runs. They may lie
+// outside the tree, or not exist. It leaves out what is being measured: a program
+// that one of them runs, or whose output is piped on, unless it has a name like "score".
 func (r *Registry) Scripts(command string, files Files) []string {
 	t := r.Open(files)
 	tr := t.Follow(proof.Check{Command: command})

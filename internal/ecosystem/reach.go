@@ -60,7 +60,7 @@ func (r *Reach) spread(changes []proof.ChangedFile) {
 		}
 	}
 	for _, f := range changes {
-		// Prose outside every package is for people, and would reach them all.
+		// A changed document at the root affects no package. Any other file there affects all.
 		if dir := holder(packages, f.Path); dir != "" || f.Role != proof.RoleProse {
 			affect(dir)
 		}
@@ -74,7 +74,7 @@ func (r *Reach) spread(changes []proof.ChangedFile) {
 				affect(dir)
 			}
 		}
-		// The root may pass it on to any package.
+		// If the root's own code uses it, any package may get it from there.
 		if packages[""] && !r.rootIsWorkspace() && used.by(r.trees[1], "", packages) {
 			affect("")
 		}

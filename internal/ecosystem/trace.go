@@ -2,7 +2,6 @@ package ecosystem
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"loopproof/internal/core/proof"
@@ -224,15 +223,17 @@ func readShellCall(c shell.Call) (shellCall, bool) {
 	if !shell.IsShell(c.Name()) && !sources(c) {
 		return shellCall{}, false
 	}
-	i := 1 + slices.IndexFunc(c.Args[1:], func(arg string) bool { return shell.IsOperand(arg) && arg != "pipefail" })
-	if i == 0 {
-		return shellCall{}, false
-	}
-	short := ""
-	for _, option := range c.Args[1:i] {
-		if !strings.HasPrefix(option, "--") && option != "pipefail" {
+	i, short := 1, ""
+	for ; i < len(c.Args) && !shell.IsOperand(c.Args[i]); i++ {
+		if option := c.Args[i]; !strings.HasPrefix(option, "--") {
 			short += option
+			if strings.HasSuffix(strings.ToLower(option), "o") {
+				i++ // The name of a shell option follows.
+			}
 		}
+	}
+	if i >= len(c.Args) {
+		return shellCall{}, false
 	}
 	// A login shell resets the environment, and -n only parses.
 	c.Certain = c.Certain && !strings.ContainsAny(short, "ln") && !c.Args[:i].Has("--login")

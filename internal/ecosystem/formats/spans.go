@@ -89,7 +89,7 @@ func After(text string, i int, delimiter string) int {
 	return len(text)
 }
 
-// Closing is like after, but honours backslashes. A string that may not span
+// Closing is like After, but honours backslashes. A string that may not span
 // lines ends with its line, so that a stray quote spoils little.
 func Closing(text string, i int, delimiter string, multiline bool) int {
 	for ; i < len(text); i++ {

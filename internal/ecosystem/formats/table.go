@@ -33,7 +33,7 @@ type Table map[string]any
 // Get is the value at a key, or nil.
 func (t Table) Get(key string) any { return t.At(strings.Split(key, ".")...) }
 
-// At is like get, for names that may hold a dot.
+// At is like Get, for names that may hold a dot.
 func (t Table) At(names ...string) any {
 	var v any = map[string]any(t)
 	for _, name := range names {

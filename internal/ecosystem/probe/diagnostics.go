@@ -119,10 +119,10 @@ func (d *diagnoser) recognise(line string) bool {
 	} else if !strings.ContainsAny(line, ":[━") {
 		return false
 	} else if m := arrowLine.Groups(line); m != nil {
-		d.pointed(m[1], line)
+		d.takeArrow(m[1], line)
 	} else if m := stylishLine.Groups(line); m != nil {
 		if !stylishLine.Matches(d.previous) && !strings.HasPrefix(d.previous, " ") && d.previous != "" {
-			d.file = d.reclaim()
+			d.file = d.takeBackHeading()
 		}
 		d.add(d.file, m[3], m[2], d.file+":"+strings.Join(strings.Fields(line), " "), m[1] == "warning", true)
 	} else if m := ruledLine.Groups(line); m != nil && strings.Contains(m[1], ".") {
@@ -133,17 +133,17 @@ func (d *diagnoser) recognise(line string) bool {
 	return true
 }
 
-// reclaim takes back the previous line, which turned out to be a heading.
-func (d *diagnoser) reclaim() string {
+// takeBackHeading takes back the previous line, which turned out to be a heading.
+func (d *diagnoser) takeBackHeading() string {
 	if n := len(d.others); n > 0 && d.others[n-1] == d.previous {
 		d.others = d.others[:n-1]
 	}
 	return d.previous
 }
 
-// pointed reads a heading that is followed by an arrow to its place.
-func (d *diagnoser) pointed(file, line string) {
-	heading := d.reclaim()
+// takeArrow reads a heading that is followed by an arrow to its place.
+func (d *diagnoser) takeArrow(file, line string) {
+	heading := d.takeBackHeading()
 	if m := severityWord.Groups(heading); m != nil && m[1] != "" || strings.Trim(heading, " |") == "" {
 		return
 	}
@@ -192,7 +192,7 @@ func (d *diagnoser) add(file, rule, message, text string, warning, sure bool) {
 	} else if file != "" {
 		file = path.Clean(filepath.ToSlash(file))
 	}
-	key := steady(file + ": " + rule + ": " + strings.Replace(message, "[*] ", "", 1))
+	key := stableKey(file + ": " + rule + ": " + strings.Replace(message, "[*] ", "", 1))
 	d.complaints = append(d.complaints, complaint{proof.Finding{Key: key, File: file, Rule: rule, Text: text}, message, warning, sure})
 	d.framed = true
 }

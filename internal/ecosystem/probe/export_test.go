@@ -6,6 +6,6 @@ const (
 )
 
 var (
-	Expected = (*Probe).expected
-	Steady   = steady
+	Expected  = (*Probe).expected
+	StableKey = stableKey
 )

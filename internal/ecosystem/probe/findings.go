@@ -40,7 +40,7 @@ func (p *Probe) findings(exit int, report *proof.Report) (found []proof.Finding,
 	if !hasErrors || !p.allReadable(report != nil) {
 		for _, line := range d.others {
 			if !progress.Matches(line) && (len(d.complaints) == 0 || !tallyLine.Matches(line)) {
-				found = append(found, proof.Finding{Key: steady(line), Text: line})
+				found = append(found, proof.Finding{Key: stableKey(line), Text: line})
 			}
 		}
 		overflow = overflow || d.othersOverflow
@@ -65,7 +65,8 @@ func failureText(report *proof.Report) string {
 	return b.String()
 }
 
-// listers are the ecosystems whose formatters the command has list files, which they do with exit 0.
+// listers are the ecosystems of which the command runs a formatter that lists
+// unformatted files, and exits 0 all the same.
 func (p *Probe) listers() []*ecosystem.Descriptor {
 	return match.Filter(p.known.Members, func(d *ecosystem.Descriptor) bool {
 		lists := d.Diagnostics.ListsUnformatted
@@ -104,7 +105,7 @@ func (p *Probe) checkedNothing() (found []proof.Finding) {
 	return found
 }
 
-var unsteady = []struct {
+var volatile = []struct {
 	form *match.Pattern
 	with string
 }{
@@ -123,9 +124,9 @@ var unsteady = []struct {
 	{match.Regexp(`\s+`), " "},
 }
 
-// steady removes from text what differs between two runs of the same failure.
-func steady(text string) string {
-	for _, r := range unsteady {
+// stableKey removes from text what differs between two runs of the same failure.
+func stableKey(text string) string {
+	for _, r := range volatile {
 		text = r.form.Compiled().ReplaceAllString(text, r.with)
 	}
 	return strings.TrimSpace(text)

@@ -70,7 +70,7 @@ func TestKeysIgnorePlaceAndTimeOnly(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		n := rapid.IntRange(0, 99999)
 		line := func(count int) string {
-			return probe.Steady(fmt.Sprintf("a.rb:%d:%d %d failed in %d.%ds", n.Draw(t, "line"), n.Draw(t, "column"), count, n.Draw(t, "s"), n.Draw(t, "ms")))
+			return probe.StableKey(fmt.Sprintf("a.rb:%d:%d %d failed in %d.%ds", n.Draw(t, "line"), n.Draw(t, "column"), count, n.Draw(t, "s"), n.Draw(t, "ms")))
 		}
 		count := n.Draw(t, "count")
 		if a, b, other := line(count), line(count), line(count+1); a != b || a == other {

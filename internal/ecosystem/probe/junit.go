@@ -162,7 +162,7 @@ func (p *Probe) junitRuns(native []*results.Run) (runs []*results.Run, written [
 	if !required && slices.ContainsFunc(native, func(r *results.Run) bool { return !r.Aside }) {
 		return nil, written
 	}
-	dropRetold(runs, native)
+	dropDuplicates(runs, native)
 	return runs, written
 }
 
@@ -181,8 +181,8 @@ func (p *Probe) readJUnitFile(path string, r *results.Run) error {
 	})
 }
 
-// dropRetold removes the cases that a runner has already reported by itself.
-func dropRetold(junit, native []*results.Run) {
+// dropDuplicates removes the cases that a runner has already reported by itself.
+func dropDuplicates(junit, native []*results.Run) {
 	told := map[string]bool{}
 	for _, r := range native {
 		for _, t := range r.Tests {

@@ -8,8 +8,8 @@ import (
 	"loopproof/internal/sys/match"
 )
 
-// ownRuns drops the runs outside the tree that the command does not name. They
-// are the fixtures of a runner that we cannot read.
+// ownRuns drops a run outside the tree, unless the command names its runner. Such
+// a run was started by a test, on a temporary project of its own.
 func (p *Probe) ownRuns(runs []*results.Run) []*results.Run {
 	var own []*results.Run
 	for _, r := range runs {

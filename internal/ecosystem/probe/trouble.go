@@ -15,8 +15,8 @@ import (
 	"loopproof/internal/sys/slash"
 )
 
-// trouble tells a command that could not run from one that failed. Words alone
-// never do: a test may print any. They must be about a program or an argument
+// trouble tells a command that could not run from one that failed. A test may
+// print any message, so one counts only if it is about a program or an argument
 // that the command is known to use.
 func (p *Probe) trouble(exit int, tail string, report *proof.Report) *proof.Trouble {
 	if report.Count().Failed > 0 {
@@ -103,8 +103,9 @@ func (p *Probe) absence(name, line string) *proof.Trouble {
 	return t
 }
 
-// undefined returns name if it may be the project's to supply: it is no tool that
-// we know, and only a script calls it, or a task does by a path in the project.
+// undefined returns name if it may be something that the project has yet to write,
+// and otherwise "". It must be no tool that we know, and be called only from a
+// script file, or by its path in the project from a task.
 func (p *Probe) undefined(name string) string {
 	program := shell.Name(name)
 	local := strings.Contains(name, "/") && filepath.IsLocal(name) && !strings.Contains(p.launch.Check.Command, name)
