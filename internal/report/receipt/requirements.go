@@ -112,7 +112,7 @@ func (b *Bundle) requireSameTree(ctx context.Context, dir string, ignored ...str
 	if err != nil || home.IDOf(candidate) != b.Candidate {
 		return b.failed("bundle_invalid", "Have the sender export it again.", "its list of files is not that of its candidate")
 	}
-	present, err := scanAfresh(ctx, dir, rules, b.Run.Plan.Workflow == nil)
+	present, err := scanAfresh(ctx, dir, rules, !b.Run.Plan.Traits().JudgedInWorkspace)
 	if err != nil {
 		return cmp.Or(ctx.Err(), fault.Invalid("tree_unreadable", "cannot read the tree in %s: %w", dir, err))
 	}

@@ -98,7 +98,7 @@ func candidateOf(s *loop.State) Candidate {
 	c.AttemptedID = last.Tree
 	if best != nil {
 		c.BestID = best.Tree
-	} else if s.Plan.Workflow != nil && s.Numeric.Best != nil {
+	} else if s.Plan.Traits().ScoreDecides && s.Numeric.Best != nil {
 		c.BestID = s.Plan.Base
 	}
 	c.BestExposed = c.BestID != "" && s.Held == c.BestID

@@ -129,7 +129,7 @@ func (r *record) nextCommands() (commands []Field) {
 		offer("Resume", "run --resume"+id)
 	case (r.Halt.Reason == halt.HumanRequired || r.Halt.Reason == halt.NoProgress) && last.Review() != nil:
 		// The critic's top issue needs a diagnosis first, so another run is not offered.
-	case r.Halt.Reason != halt.Success && changed && r.Plan.Workflow == nil:
+	case r.Halt.Reason != halt.Success && changed && r.Plan.Traits().Driver == "":
 		offer("Go on from it", "run --from "+r.Plan.RunID)
 	}
 	return commands

@@ -75,7 +75,7 @@ func (f *Follower) Next(s *loop.State, event loop.Event) (p Progress) {
 
 // baselineLine says what is red before the first attempt.
 func baselineLine(s *loop.State) *Line {
-	if w := s.Plan.Workflow; w != nil && !w.Baseline {
+	if s.Plan.Traits().Base == loop.BaseIsSkipped {
 		return &Line{}
 	}
 	v := *s.Baseline
