@@ -10,14 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"loopproof/internal/sys/halt"
-
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/config"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/report/view"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/verify/browser"
 )
 

@@ -4,14 +4,13 @@ import (
 	"context"
 	"strings"
 
-	"loopproof/internal/sys/halt"
-
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
 	"loopproof/internal/report/text"
 	"loopproof/internal/report/view"
+	"loopproof/internal/sys/halt"
 )
 
 type doctorReply struct {

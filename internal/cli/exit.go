@@ -7,14 +7,13 @@ import (
 	"strings"
 	"syscall"
 
-	"loopproof/internal/sys/halt"
-
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/loop"
 	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/sys/keys"
 )
 

@@ -7,14 +7,13 @@ import (
 	"os"
 	"syscall"
 
-	"loopproof/internal/sys/halt"
-
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"loopproof/internal/report/jsonout"
 	"loopproof/internal/report/text"
 	"loopproof/internal/report/view"
+	"loopproof/internal/sys/halt"
 )
 
 // A reply is a command's result. Each command has a type of its own, which

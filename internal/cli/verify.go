@@ -5,8 +5,6 @@ import (
 	"os"
 	"runtime/debug"
 
-	"loopproof/internal/sys/halt"
-
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/proof"
@@ -15,6 +13,7 @@ import (
 	"loopproof/internal/report/text"
 	"loopproof/internal/report/view"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/verify/channel"
 	"loopproof/internal/verify/check"
 )

@@ -8,12 +8,11 @@ import (
 	"os"
 	"slices"
 
-	"loopproof/internal/sys/halt"
-	"loopproof/internal/sys/redact"
-
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
+	"loopproof/internal/sys/redact"
 	"loopproof/internal/verify/channel"
 	"loopproof/internal/verify/check"
 )

@@ -10,9 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"loopproof/internal/sys/halt"
-	"loopproof/internal/sys/redact"
-
 	"loopproof/internal/config"
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
@@ -23,7 +20,9 @@ import (
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/sys/proc"
+	"loopproof/internal/sys/redact"
 	"loopproof/internal/verify/phase"
 	"loopproof/internal/verify/sandbox"
 )

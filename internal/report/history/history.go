@@ -11,11 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
+	"loopproof/internal/sys/halt"
 )
 
 // A Query selects scopes.

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
@@ -18,6 +16,7 @@ import (
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/halt"
 )
 
 // A Run sums up one run, and the candidate that it retained.

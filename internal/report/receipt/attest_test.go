@@ -12,8 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"loopproof/internal/sys/halt"
-
 	"pgregory.net/rapid"
 
 	"loopproof/internal/storage/blob"
@@ -22,6 +20,7 @@ import (
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 	jt "loopproof/internal/testkit/journaltest"
 	"loopproof/internal/testkit/testenv"
 )

@@ -17,14 +17,13 @@ import (
 	"io"
 	"strings"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 )
 
 // A Receipt is a run whose chain and stored files were found whole.

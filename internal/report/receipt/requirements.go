@@ -12,13 +12,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/sys/keys"
 )
 

@@ -3,10 +3,9 @@ package receipt
 import (
 	"time"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/journal"
+	"loopproof/internal/sys/halt"
 )
 
 // A bundle is one JSON object: a DSSE envelope around an in-toto statement,

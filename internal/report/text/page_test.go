@@ -5,12 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"loopproof/internal/sys/halt"
-
 	"pgregory.net/rapid"
 
 	"loopproof/internal/report/history"
 	"loopproof/internal/report/view"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/testkit/testenv"
 )
 

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"strings"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/verify/check"
 )
 

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"loopproof/internal/sys/disk"
-
 	"github.com/gofrs/flock"
+
+	"loopproof/internal/sys/disk"
 )
 
 // saved is a line of the journal: a blob was handed to a caller, who

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"loopproof/internal/sys/disk"
-
 	"github.com/gofrs/flock"
+
+	"loopproof/internal/sys/disk"
 )
 
 const (

@@ -6,10 +6,10 @@ import (
 	"io"
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
+
 	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/git"
-
-	"github.com/aymanbagabas/go-udiff"
 )
 
 // maxPatched is the size of the largest file whose lines Patch shows.

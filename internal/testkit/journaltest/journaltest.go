@@ -7,13 +7,12 @@ import (
 	"path/filepath"
 	"testing"
 
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/halt"
 )
 
 // Key signs the verdicts.

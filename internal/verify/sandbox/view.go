@@ -9,12 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"loopproof/internal/storage/git"
-	"loopproof/internal/sys/halt"
-
 	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/git"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/sys/proc"
 )
 
