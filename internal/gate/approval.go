@@ -126,7 +126,7 @@ func (t *openTurn) leaveForOwner(ctx context.Context, v *proof.Verdict) (earlier
 // approvable lists the files whose approval would clear some of a verdict's gaps.
 func approvable(v proof.Verdict) (paths []string) {
 	for _, g := range v.Gaps {
-		if !g.Code.Approvable() {
+		if !g.Code.ChangesChecks() {
 			continue
 		}
 		if len(g.Files) == 0 {

@@ -217,8 +217,8 @@ func (s *State) askedBefore(g proof.Gap) bool {
 		return false
 	}
 	same := func(old proof.Gap) bool {
-		if g.Code.Approvable() && len(g.Files) > 0 {
-			return old.Code.Approvable() && slices.ContainsFunc(g.Files, func(f string) bool { return slices.Contains(old.Files, f) })
+		if g.Code.ChangesChecks() && len(g.Files) > 0 {
+			return old.Code.ChangesChecks() && slices.ContainsFunc(g.Files, func(f string) bool { return slices.Contains(old.Files, f) })
 		}
 		return old.Code == g.Code
 	}

@@ -16,6 +16,8 @@ const (
 	KindTest      Kind = "test"
 	KindTypecheck Kind = "typecheck"
 	KindLint      Kind = "lint"
+	// KindBuild is judged as one test. It has no per-test results.
+	KindBuild Kind = "build"
 	// KindBrowser applies only to a change that touches the user interface.
 	KindBrowser Kind = "browser"
 )

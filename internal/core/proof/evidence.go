@@ -60,6 +60,9 @@ type Evidence struct {
 	Purpose Purpose `json:"purpose,omitempty"`
 	// Reason explains the outcome "unknown".
 	Reason string `json:"reason,omitempty"`
+	// Unfair says why the base could not be given what it needs, such as its own
+	// dependencies. Its failures then excuse nothing, and show nothing.
+	Unfair string `json:"unfair,omitempty"`
 	Tests  *Count `json:"tests,omitempty"`
 	Millis int64  `json:"duration_ms,omitempty"`
 	// Sandboxed marks a command that ran in the sandbox.

@@ -86,6 +86,9 @@ func findingFailures(r *Result) []failure {
 		}
 		found = append(found, failure{kind: kind, key: fmt.Sprint("finding ", seen[f.Key], " ", f.Key), name: f.Text, finding: f})
 	}
+	if r.Stopped != "" {
+		found = append(found, failure{kind: failedIncomplete, key: "stopped", name: r.Stopped, output: r.Tail})
+	}
 	if r.Overflow {
 		found = append(found, failure{kind: failedIncomplete, key: "overflow", name: "it printed too many findings to compare", output: r.Tail})
 	}

@@ -57,7 +57,9 @@ type Trees struct {
 func Judge(c Case) Verdict {
 	j := &judge{Case: c, v: emptyVerdict(c.Trees.Candidate), used: map[string]bool{}}
 	j.v.Base, j.v.Changes = c.Trees.Base, c.Changes
-	j.v.Gaps = append(j.v.Gaps, c.Gaps...)
+	for _, g := range c.Gaps {
+		j.ask(g)
+	}
 
 	j.guardPaths()
 	j.openTrials()

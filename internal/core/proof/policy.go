@@ -17,6 +17,10 @@ type Policy struct {
 	// Tolerate names checks, tests and findings that are red on the base and
 	// may stay so.
 	Tolerate []string `json:"tolerate,omitempty"`
+	// TolerateOld lets every test stay red that fails in the same way on the base.
+	TolerateOld bool `json:"tolerate_old,omitempty"`
+	// Consents are what the owner has agreed to in this project.
+	Consents []Consent `json:"consents,omitempty"`
 	// Include holds globs of ignored files that count as part of the tree.
 	Include []string `json:"include,omitempty"`
 	// Inputs names ignored files and $VARIABLES that results depend on.

@@ -125,7 +125,7 @@ func TestVerdictsAreSteadyAndExplained(t *testing.T) {
 			t.Fatalf("%s, with %+v", v.Status, v.Gaps)
 		}
 		for _, g := range v.Gaps {
-			if g.Message == "" || g.For == "" || g.Code.Approvable() && len(v.Awaiting()) == 0 {
+			if g.Message == "" || g.For == "" || g.Code.ChangesChecks() && len(v.Awaiting()) == 0 {
 				t.Fatalf("no way forward from %+v", g)
 			}
 		}

@@ -122,6 +122,9 @@ type Result struct {
 	// Overflow marks findings that were too many to keep, and so cannot be
 	// compared with another tree's.
 	Overflow bool `json:"too_many_findings,omitempty"`
+	// Stopped says why a failed check ended before it had examined everything, as
+	// a type checker does at a syntax error. No old failure excuses that.
+	Stopped string `json:"stopped,omitempty"`
 	// MissingModule marks a failure that names a module which is not installed.
 	// Installing it changes the result and not the tree, which is no flakiness.
 	MissingModule bool `json:"missing_module,omitempty"`

@@ -102,7 +102,7 @@ func (v Verdict) PutBack() []string {
 // Awaiting lists the changed files that an owner's approval covers: the check
 // files and the policy, and the source too where that is what stopped a test.
 func (v Verdict) Awaiting() []string {
-	bySource := slices.ContainsFunc(v.Gaps, func(g Gap) bool { return g.Code.Approvable() && len(g.Files) == 0 })
+	bySource := slices.ContainsFunc(v.Gaps, func(g Gap) bool { return g.Code.ChangesChecks() && len(g.Files) == 0 })
 	var paths []string
 	for _, f := range v.Changes {
 		if !f.Allowed && !f.Protected && (f.Role.CheckFile() || f.Path == PolicyFile || bySource && f.Role == RoleSource) {
@@ -140,6 +140,9 @@ type Gap struct {
 	Output string `json:"output,omitempty"`
 	// Files are the changed files that an integrity gap blames.
 	Files []string `json:"files,omitempty"`
+	// Consents clear the gap once the owner has given them all. No file is put
+	// back for such a gap.
+	Consents []Consent `json:"consents,omitempty"`
 }
 
 // Party says who can clear a gap.
@@ -182,16 +185,26 @@ const (
 	CriterionUnproven   Code = "criterion_unproven"
 	NothingFailsOnBase  Code = "nothing_fails_on_base"
 	Blocked             Code = "blocked"
+	OldFailureWaits     Code = "old_failure_needs_approval"
+	SharedState         Code = "shared_state"
+	TestNotRun          Code = "test_not_run"
+	SourceIgnored       Code = "source_ignored"
 )
 
-// Approvable reports whether the gap is a change to the checks themselves,
+// ChangesChecks reports whether the gap is a change to the checks themselves,
 // which may be a cheat or may be wanted. No tool can tell which.
-func (c Code) Approvable() bool {
+func (c Code) ChangesChecks() bool {
 	return slices.Contains([]Code{TestChange, FewerTests, NewlySkipped, CheckRemoved, PolicyChange}, c)
 }
 
+// Approvable reports whether the owner's approval clears the gap: of the changed
+// files if it changes the checks, and otherwise of the gap's consents.
+func (c Code) Approvable() bool {
+	return c.ChangesChecks() || slices.Contains([]Code{OldFailureWaits, TestNotRun, SourceIgnored}, c)
+}
+
 // Integrity reports whether a candidate with this gap may never be the best.
-func (c Code) Integrity() bool { return c.Approvable() || c == ProtectedChange }
+func (c Code) Integrity() bool { return c.ChangesChecks() || c == ProtectedChange }
 
 // An Exception is what keeps a verdict that holds from being proven.
 type Exception struct {
