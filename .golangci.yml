@@ -106,9 +106,9 @@ linters:
           allow: [loopproof/internal/sys, loopproof/internal/core, loopproof/internal/storage, loopproof/internal/ecosystem, loopproof/internal/agent, loopproof/internal/config, loopproof/internal/verify, loopproof/internal/report, loopproof/internal/run, loopproof/internal/gate, loopproof/internal/loopexec, loopproof/internal/team, loopproof/internal/cli]
           deny: [{pkg: loopproof/, desc: cli imports only the layers below it}]
         pure:
-          files: ["**/internal/core/**", "**/internal/sys/{halt,match,shell,slash}/**", "!$test"]
+          files: ["**/internal/core/**", "**/internal/sys/{halt,lex,match,shell,slash}/**", "!$test"]
           list-mode: lax
-          allow: [loopproof/internal/sys/halt, loopproof/internal/sys/match, loopproof/internal/sys/shell, loopproof/internal/sys/slash]
+          allow: [loopproof/internal/sys/halt, loopproof/internal/sys/lex, loopproof/internal/sys/match, loopproof/internal/sys/shell, loopproof/internal/sys/slash]
           deny:
             - {pkg: loopproof/internal/sys, desc: the pure packages do no I/O}
             - {pkg: os, desc: the pure packages do no I/O}

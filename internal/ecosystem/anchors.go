@@ -93,8 +93,8 @@ func (l Location) anchor(t *Tree, c proof.Check) (Anchor, bool) {
 		if !match.ContainsAny(t.Text(p), l.Folders...) && !strings.Contains(t.Text(p), "~/") {
 			continue
 		}
-		for _, span := range t.PathStrings(p, t.Text(p)) {
-			for full, rel := range l.paths(t.Text(p)[span.Start:span.End]) {
+		for _, span := range t.PathStrings(p) {
+			for full, rel := range l.paths(span.Text) {
 				// A project at /app may well have a route of that name.
 				if t.Holds(rel) && strings.Count(full, "/") > 1 {
 					return Anchor{p, full}, true

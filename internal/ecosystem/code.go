@@ -3,27 +3,31 @@ package ecosystem
 import (
 	"path"
 
-	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/slash"
 )
 
-// Spans finds the comments and strings in the text of a file named p.
-func (r *Registry) Spans(p, text string) []formats.Span { return r.Language(p).Syntax.Spans(text) }
+// Tokens splits the text of the file p.
+func (t *Tree) Tokens(p string) []lex.Token {
+	return Memo(t, "tokens", p, func() []lex.Token { return t.Language(p).Syntax.Tokens(t.Text(p)) })
+}
 
-// PathStrings finds the pieces of code that may be paths.
-func (r *Registry) PathStrings(p, text string) []formats.Span {
-	spans := match.Filter(r.Spans(p, text), func(s formats.Span) bool { return !s.Comment && s.End-s.Start < 300 })
-	var lines [][]int
-	if bare := r.Language(p).PathLines; bare != nil {
-		lines = bare.Compiled().FindAllStringIndex(text, -1)
-	}
-	for _, line := range lines {
-		for _, w := range BareWord.Compiled().FindAllStringIndex(text[line[0]:line[1]], -1) {
-			spans = append(spans, formats.Span{Start: line[0] + w[0], End: line[0] + w[1]})
+// PathStrings finds the pieces of p's code that may be paths.
+func (t *Tree) PathStrings(p string) []lex.Token {
+	return Memo(t, "strings", p, func() []lex.Token {
+		language, text := t.Language(p), t.Text(p)
+		found := match.Filter(language.Syntax.Tokens(text), func(s lex.Token) bool { return s.Kind == lex.String && len(s.Text) < 300 })
+		if language.PathLines == nil {
+			return found
 		}
-	}
-	return spans
+		for _, line := range language.PathLines.Compiled().FindAllStringIndex(text, -1) {
+			for _, w := range BareWord.Compiled().FindAllStringIndex(text[line[0]:line[1]], -1) {
+				found = append(found, lex.Token{Start: line[0] + w[0], Text: text[line[0]+w[0] : line[0]+w[1]]})
+			}
+		}
+		return found
+	})
 }
 
 var (

@@ -11,8 +11,8 @@ package ecosystem
 
 import (
 	"loopproof/internal/core/proof"
-	"loopproof/internal/ecosystem/formats"
 	"loopproof/internal/storage/toolfiles"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
 )
@@ -50,7 +50,7 @@ type Descriptor struct {
 type Language struct {
 	// Extensions are in lower case, each with its dot.
 	Extensions match.Words
-	Syntax     formats.Syntax
+	Syntax     *lex.Syntax
 	// IsTest reports whether a file's own name makes it a test.
 	IsTest func(p string) bool
 	// PathLines matches the lines in which a path may stand without quotes.

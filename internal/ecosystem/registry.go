@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"loopproof/internal/ecosystem/formats"
 	"loopproof/internal/storage/toolfiles"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
 )
@@ -126,7 +126,7 @@ func (r *Registry) IsCode(p string) bool { return r.lookUp(p).owner != nil }
 // These stand for a file that is not code, so that callers need not test for nil.
 var (
 	noEcosystem Descriptor
-	plainText   = Language{Syntax: formats.Syntax{HashComments: true, TripleQuotes: true}, PathLines: Uncommented}
+	plainText   = Language{Syntax: &lex.Hashes, PathLines: Uncommented}
 )
 
 // Of is the ecosystem of a file of code. For any other file it is an empty Descriptor.

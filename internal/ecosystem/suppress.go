@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 )
 
@@ -68,15 +69,15 @@ func (r *Registry) suppressionsIn(p, text string) []suppression {
 		what := strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(text[start:end]), "*/"))
 		found = append(found, suppression{Suppression{p, formats.LineAt(text, start), what}, strings.Join(strings.Fields(code), "")})
 	}
-	spans := r.Spans(p, text)
-	for _, s := range match.Filter(spans, func(s formats.Span) bool { return s.Comment }) {
-		for _, m := range r.joined().suppression.Compiled().FindAllStringSubmatchIndex(text[s.Start:s.End], -1) {
+	spans := match.Filter(r.Language(p).Syntax.Tokens(text), func(t lex.Token) bool { return t.Kind == lex.Comment || t.Kind == lex.String })
+	for _, s := range match.Filter(spans, func(s lex.Token) bool { return s.Kind == lex.Comment }) {
+		for _, m := range r.joined().suppression.Compiled().FindAllStringSubmatchIndex(s.Text, -1) {
 			add(s.Start+m[2], s.Start+m[1])
 		}
 	}
 	if inCode := r.Language(p).Suppression; inCode != nil {
 		for _, m := range inCode.Compiled().FindAllStringIndex(text, -1) {
-			if !slices.ContainsFunc(spans, func(s formats.Span) bool { return s.Start <= m[0] && m[0] < s.End }) {
+			if !slices.ContainsFunc(spans, func(s lex.Token) bool { return s.Start <= m[0] && m[0] < s.End() }) {
 				add(m[0], m[1])
 			}
 		}

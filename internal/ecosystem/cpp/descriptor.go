@@ -4,7 +4,7 @@ package cpp
 import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
-	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 )
 
@@ -14,7 +14,7 @@ var Descriptor = ecosystem.Descriptor{
 	Languages: []ecosystem.Language{
 		{
 			Extensions:     ".c .h .cc .cpp .cxx .hh .hpp .hxx .m .mm .s .asm .cu",
-			Syntax:         formats.Syntax{TripleQuotes: true},
+			Syntax:         &lex.Slashes,
 			IsTest:         ecosystem.UsualTestName,
 			ListedInBuilds: true,
 		},

@@ -3,7 +3,7 @@ package elixir
 
 import (
 	"loopproof/internal/ecosystem"
-	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/lex"
 )
 
 // Descriptor is the ecosystem.
@@ -12,13 +12,13 @@ var Descriptor = ecosystem.Descriptor{
 	Languages: []ecosystem.Language{
 		{
 			Extensions:     ".ex .exs",
-			Syntax:         formats.Syntax{HashComments: true, TripleQuotes: true},
+			Syntax:         &lex.Hashes,
 			IsTest:         ecosystem.UsualTestName,
 			ListedInBuilds: true,
 		},
 		{
 			Extensions:     ".erl .hrl .gleam",
-			Syntax:         formats.Syntax{TripleQuotes: true},
+			Syntax:         &lex.Slashes,
 			IsTest:         ecosystem.UsualTestName,
 			ListedInBuilds: true,
 		},

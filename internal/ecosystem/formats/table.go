@@ -1,5 +1,5 @@
 // Package formats reads and edits the text of a project's files: JSON, TOML and INI
-// documents, keyed blocks, and the comments and strings of code. It does no I/O.
+// documents, and keyed blocks. It does no I/O.
 package formats
 
 import (

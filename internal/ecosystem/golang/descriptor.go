@@ -8,8 +8,8 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
-	"loopproof/internal/ecosystem/formats"
 	"loopproof/internal/storage/toolfiles"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
 	"loopproof/internal/sys/slash"
@@ -20,7 +20,7 @@ var Descriptor = ecosystem.Descriptor{
 	Name: "golang",
 	Languages: []ecosystem.Language{{
 		Extensions:        ".go",
-		Syntax:            formats.Syntax{RawBackticks: true},
+		Syntax:            &syntax,
 		IsTest:            isTestFile,
 		PathLines:         match.Regexp(`(?m)^//go:embed .*$`),
 		TestsBesideSource: true,
@@ -108,7 +108,10 @@ const (
 	formatters    = match.Words("gofmt goimports gofumpt")
 )
 
-var testLibraryPaths = match.Regexp(`matryer/is/`)
+var (
+	syntax           = lex.Syntax{Comments: "//", Block: [2]string{"/*", "*/"}, Quotes: `" '`, RawQuotes: "`"}
+	testLibraryPaths = match.Regexp(`matryer/is/`)
+)
 
 func isGo(p string) bool { return strings.EqualFold(path.Ext(p), ".go") }
 

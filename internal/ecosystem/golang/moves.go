@@ -1,10 +1,8 @@
 package golang
 
 import (
-	"cmp"
 	"go/ast"
 	"go/parser"
-	"go/scanner"
 	"go/token"
 	"path"
 	"slices"
@@ -15,6 +13,7 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/slash"
 )
@@ -67,15 +66,7 @@ func importName(spec *ast.ImportSpec) string {
 }
 
 func goTokens(code string) string {
-	var s scanner.Scanner
-	var out strings.Builder
-	s.Init(token.NewFileSet().AddFile("", -1, len(code)), []byte(code), nil, 0)
-	for _, kind, text := s.Scan(); kind != token.EOF; _, kind, text = s.Scan() {
-		if kind != token.SEMICOLON {
-			out.WriteString(" " + cmp.Or(text, kind.String()))
-		}
-	}
-	return out.String() + " "
+	return " " + lex.Join(match.Filter(syntax.Code(code), func(t lex.Token) bool { return t.Text != ";" }), " ") + " "
 }
 
 // withoutMovedHelpers is the base's text of a check file, less the helpers that

@@ -5,8 +5,8 @@ package jvm
 import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
-	"loopproof/internal/ecosystem/formats"
 	"loopproof/internal/storage/toolfiles"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 )
 
@@ -16,7 +16,7 @@ var Descriptor = ecosystem.Descriptor{
 	Languages: []ecosystem.Language{
 		{
 			Extensions:     ".java .kt .kts .scala .groovy .clj .cljs .cljc",
-			Syntax:         formats.Syntax{TripleQuotes: true},
+			Syntax:         &lex.Slashes,
 			IsTest:         ecosystem.UsualTestName,
 			Suppression:    match.Regexp(`@Suppress(?:Warnings)?\([^)]*\)`),
 			ListedInBuilds: true,

@@ -10,9 +10,9 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
-	"loopproof/internal/ecosystem/formats"
 	"loopproof/internal/ecosystem/results"
 	"loopproof/internal/storage/toolfiles"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
 	"loopproof/internal/sys/slash"
@@ -24,7 +24,7 @@ var hooks embed.FS
 // Descriptor is the ecosystem.
 var Descriptor = ecosystem.Descriptor{
 	Name:      "node",
-	Languages: []ecosystem.Language{{Extensions: extensions, Syntax: syntax, IsTest: isTestFile}},
+	Languages: []ecosystem.Language{{Extensions: extensions, Syntax: &syntax, IsTest: isTestFile}},
 	Layout: ecosystem.Layout{
 		Manifests:      "package.json",
 		Lockfiles:      pnpmLocks + " " + yarnLocks + " " + bunLocks + " " + npmLocks,
@@ -155,7 +155,9 @@ const (
 )
 
 var (
-	syntax   = formats.Syntax{Backticks: true, Regexps: true}
+	syntax = lex.Syntax{
+		Comments: "//", Block: [2]string{"/*", "*/"}, Quotes: `" '`, LongQuotes: "`", Embed: "${", EmbedIn: "`", Regexps: true, NameBytes: "$",
+	}
 	testName = match.Regexp(`^(test|tests|test-.+|.+[._-]test|.+\.(spec|test-d|spec-d|e2e|e2e-spec|cy|bench))$`)
 )
 

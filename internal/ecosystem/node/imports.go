@@ -24,7 +24,7 @@ var (
 
 // jsCode is a file's text without its comments and the insides of its strings.
 func jsCode(t *ecosystem.Tree, p string) string {
-	return ecosystem.Memo(t, "js code", p, func() string { return formats.Blanked(t.Text(p), syntax.Spans(t.Text(p))) })
+	return ecosystem.Memo(t, "js code", p, func() string { return syntax.Blanked(t.Text(p)) })
 }
 
 func definesJSTests(t *ecosystem.Tree, p string) bool {

@@ -125,7 +125,7 @@ var inSourceBlock = match.Regexp(`(?m)^[ \t]*if\s*\([^{}\n]*import\.meta\.vitest
 
 // inSourceTests finds the tests that vitest runs from within a source file.
 func inSourceTests(text string) []formats.Block {
-	code := formats.Blanked(text, syntax.Spans(text))
+	code := syntax.Blanked(text)
 	var tests []formats.Block
 	for _, m := range inSourceBlock.Compiled().FindAllStringIndex(code, -1) {
 		end := m[1]

@@ -7,7 +7,7 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
-	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 )
 
@@ -18,14 +18,14 @@ var Descriptor = ecosystem.Descriptor{
 		{
 			Extensions: `.cs .fs .vb .swift .dart .lua .hs .ml .mli .elm .zig .d .v .sv .vhd .sol .sql .bat .cmd .fish .tcl .awk .f90
 				.lisp .el .scm .rkt .proto .glsl .wgsl .gd`,
-			Syntax:         formats.Syntax{TripleQuotes: true},
+			Syntax:         &lex.Slashes,
 			IsTest:         ecosystem.UsualTestName,
 			Suppression:    match.Regexp(`#pragma warning disable.*`),
 			ListedInBuilds: true,
 		},
 		{
 			Extensions:     ".pl .pm .t .r .jl .cr .nim .ps1 .tf .pyx",
-			Syntax:         formats.Syntax{HashComments: true, TripleQuotes: true},
+			Syntax:         &lex.Hashes,
 			IsTest:         isTestFile,
 			ListedInBuilds: true,
 		},

@@ -3,8 +3,8 @@ package php
 
 import (
 	"loopproof/internal/ecosystem"
-	"loopproof/internal/ecosystem/formats"
 	"loopproof/internal/storage/toolfiles"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 )
 
@@ -14,7 +14,7 @@ var Descriptor = ecosystem.Descriptor{
 	Languages: []ecosystem.Language{
 		{
 			Extensions:     ".php",
-			Syntax:         formats.Syntax{TripleQuotes: true},
+			Syntax:         &lex.Slashes,
 			IsTest:         ecosystem.UsualTestName,
 			ListedInBuilds: true,
 		},

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 )
 
@@ -14,20 +15,19 @@ type definition struct {
 	// start and end bound it with its decorators, and body is where its body begins.
 	start, end, body int
 	indent           int
-	doc              formats.Span
+	doc              lex.Token
 }
 
 var pythonDefinition = match.Regexp(`(?m)^(?:[ \t]*@.*\n)*([ \t]*)(?:async +)?(?:def|class) +(\w+)`)
 
 func pythonDefinitions(text string) []definition {
-	spans := syntax.Spans(text)
-	code := formats.Blanked(text, spans)
-	docstring := func(from int) formats.Span {
-		at := len(code) - len(strings.TrimLeft(code[from:], " \t\r\nru"))
-		if i, ok := slices.BinarySearchFunc(spans, at, func(s formats.Span, at int) int { return s.Start - at }); ok {
-			return spans[i]
+	tokens, code := syntax.Code(text), syntax.Blanked(text)
+	docstring := func(from int) lex.Token {
+		i, _ := slices.BinarySearchFunc(tokens, from, func(t lex.Token, at int) int { return t.Start - at })
+		if i < len(tokens) && tokens[i].Kind == lex.String {
+			return tokens[i]
 		}
-		return formats.Span{}
+		return lex.Token{}
 	}
 	defs := []definition{{end: len(text), indent: -1, doc: docstring(0)}}
 	parents := []definition{defs[0]}

@@ -9,9 +9,9 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
-	"loopproof/internal/ecosystem/formats"
 	"loopproof/internal/ecosystem/results"
 	"loopproof/internal/storage/toolfiles"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
 	"loopproof/internal/sys/slash"
@@ -24,7 +24,7 @@ var hooks embed.FS
 var Descriptor = ecosystem.Descriptor{
 	Name: "python",
 	Languages: []ecosystem.Language{
-		{Extensions: extensions, Syntax: syntax, IsTest: isTestFile},
+		{Extensions: extensions, Syntax: &syntax, IsTest: isTestFile},
 	},
 	Layout: ecosystem.Layout{
 		Manifests:         manifests,
@@ -147,4 +147,6 @@ func isTestFile(p string) bool {
 	return strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test") || name == "tests" || name == "test"
 }
 
-var syntax = formats.Syntax{HashComments: true, TripleQuotes: true}
+var syntax = lex.Syntax{
+	Comments: "#", Quotes: `" '`, LongQuotes: `""" '''`, Prefixes: "r u b br rb f fr rf t tr rt", Embed: "{", EmbedIn: "f fr rf t tr rt",
+}

@@ -52,13 +52,13 @@ func graftDoctests(source, checks string) (string, bool) {
 		}
 		other := wanted[i]
 		wanted = slices.Delete(wanted, i, i+1)
-		want := checks[other.doc.Start:other.doc.End]
+		want := other.doc.Text
 		switch first := len(source) - len(strings.TrimLeft(source[d.body:], " \t\r\n")); {
-		case slices.Equal(pythonExamples(source[d.doc.Start:d.doc.End]), pythonExamples(want)):
-		case d.doc.End > 0 && want == "":
-			edits = append(edits, formats.Edit{Start: d.doc.Start, End: d.doc.End, Text: `""""""`})
-		case d.doc.End > 0:
-			edits = append(edits, formats.Edit{Start: d.doc.Start, End: d.doc.End, Text: want})
+		case slices.Equal(pythonExamples(d.doc.Text), pythonExamples(want)):
+		case d.doc.Text != "" && want == "":
+			edits = append(edits, formats.Edit{Start: d.doc.Start, End: d.doc.End(), Text: `""""""`})
+		case d.doc.Text != "":
+			edits = append(edits, formats.Edit{Start: d.doc.Start, End: d.doc.End(), Text: want})
 		case strings.TrimSpace(source[formats.LineStart(source, first):first]) == "":
 			edits = append(edits, formats.Edit{Start: first, End: first, Text: want + "\n" + source[formats.LineStart(source, first):first]})
 		default:
@@ -73,7 +73,7 @@ func pythonExamples(doc string) []string {
 	inside := false
 	for line := range strings.Lines(strings.TrimSuffix(strings.TrimSuffix(doc, `"""`), "'''")) {
 		line = strings.TrimSpace(line)
-		if inside = line != "" && (inside || strings.HasPrefix(strings.TrimLeft(line, `"' `), ">>>")); inside {
+		if inside = line != "" && (inside || strings.HasPrefix(strings.TrimLeft(line, `ru"' `), ">>>")); inside {
 			lines = append(lines, line)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
-	"loopproof/internal/ecosystem/formats"
 	"loopproof/internal/ecosystem/results"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
 )
@@ -22,7 +22,7 @@ var hooks embed.FS
 var Descriptor = ecosystem.Descriptor{
 	Name: "ruby",
 	Languages: []ecosystem.Language{
-		{Extensions: ".rb .rake", Syntax: formats.Syntax{HashComments: true}, IsTest: ecosystem.UsualTestName},
+		{Extensions: ".rb .rake", Syntax: &syntax, IsTest: ecosystem.UsualTestName},
 	},
 	Layout: ecosystem.Layout{
 		Manifests: "Gemfile",
@@ -75,6 +75,12 @@ var Descriptor = ecosystem.Descriptor{
 		MissingModule: []string{"cannot load such file -- "},
 		Remedy:        remedy,
 	},
+}
+
+var syntax = lex.Syntax{
+	Comments: "#", Block: [2]string{"=begin", "\n=end"}, LongQuotes: "\" ' `", Embed: "#{", EmbedIn: "\" `", Regexps: true, NameEnds: "?!",
+	Marks:   "$' $\" $` $/ ?' ?\" ?/ ?# :/ :`",
+	Heredoc: match.Regexp(`^<<(?:[~-]["']?|["'])?([A-Z_]\w*)["']?`), Percent: match.Regexp(`^%[qQwWiIrsx]?[(\[{<|!/]`),
 }
 
 func singleTest(tool string, c proof.Check) string {

@@ -8,6 +8,7 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
 	"loopproof/internal/sys/slash"
@@ -98,8 +99,12 @@ func (p project) check(name, gem, command, why string) proof.Check {
 
 // uncommented is Ruby code without its comments.
 func uncommented(text string) string {
-	comments := match.Filter(formats.Syntax{HashComments: true}.Spans(text), func(s formats.Span) bool { return s.Comment })
-	return formats.Blanked(text, comments)
+	for _, t := range slices.Backward(syntax.Tokens(text)) {
+		if t.Kind == lex.Comment {
+			text = text[:t.Start] + text[t.End():]
+		}
+	}
+	return text
 }
 
 func localGems(t *ecosystem.Tree) map[string][]string {

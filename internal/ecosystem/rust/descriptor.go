@@ -8,8 +8,8 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
-	"loopproof/internal/ecosystem/formats"
 	"loopproof/internal/storage/toolfiles"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 )
 
@@ -18,7 +18,7 @@ var Descriptor = ecosystem.Descriptor{
 	Name: "rust",
 	Languages: []ecosystem.Language{{
 		Extensions:  ".rs",
-		Syntax:      formats.Syntax{Lex: rustSpans},
+		Syntax:      &syntax,
 		Suppression: match.Regexp(`#!?\[\s*(?:cfg_attr\([^\]]*?,\s*)?(?:allow|expect|coverage)\s*\([^\]]*\]`),
 	}},
 	Layout: ecosystem.Layout{
@@ -90,6 +90,10 @@ var Descriptor = ecosystem.Descriptor{
 		MissingModule: []string{"no matching package named ", "failed to download "},
 		Remedy:        remedy,
 	},
+}
+
+var syntax = lex.Syntax{
+	Comments: "//", Block: [2]string{"/*", "*/"}, Nested: true, Quotes: "'", LongQuotes: `"`, Prefixes: "b c", Fenced: "r br cr", Lifetimes: true,
 }
 
 func isRust(p string) bool { return strings.EqualFold(path.Ext(p), ".rs") }

@@ -8,19 +8,6 @@ import (
 	"loopproof/internal/ecosystem/results"
 )
 
-func FuzzLexRust(f *testing.F) {
-	f.Add(`fn f<'a>() { br#"a"#; '\''; /* /* */ */ }`)
-	f.Fuzz(func(t *testing.T, text string) {
-		at := 0
-		for _, token := range append(lexRust(text), rustToken{start: len(text)}) {
-			if token.start < at || strings.ContainsFunc(text[at:token.start], func(r rune) bool { return r > ' ' }) {
-				t.Fatalf("the tokens overlap or leave out text at %d", at)
-			}
-			at = token.end()
-		}
-	})
-}
-
 func FuzzShimArguments(f *testing.F) {
 	f.Add("+nightly --config a test -p b -- --exact")
 	f.Add("--config")

@@ -6,6 +6,7 @@ import (
 
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 )
 
@@ -144,37 +145,37 @@ func (g *rustGraft) visibility(it *rustItem, text string) string {
 
 // declaration is an item's code from its keyword on.
 func declaration(it *rustItem) string {
-	i := slices.IndexFunc(it.tokens, func(t rustToken) bool { return t.start >= it.head && t.text == it.keyword })
+	i := slices.IndexFunc(it.tokens, func(t lex.Token) bool { return t.Start >= it.head && t.Text == it.keyword })
 	return (&rustItem{tokens: it.tokens[max(i, 0):]}).code()
 }
 
 // memberDoctests handles the documentation of fields and variants.
 func (g *rustGraft) memberDoctests(have, want *rustItem) {
-	docs := func(it *rustItem) map[string][]rustToken {
-		byName := map[string][]rustToken{}
-		var pending []rustToken
+	docs := func(it *rustItem) map[string][]lex.Token {
+		byName := map[string][]lex.Token{}
+		var pending []lex.Token
 		for _, t := range it.tokens {
-			if t.start >= it.head && t.kind == rustDoc {
+			if t.Start >= it.head && isDoc(t) {
 				pending = append(pending, t)
-			} else if t.kind == rustWord && t.text != "pub" && pending != nil {
-				byName[t.text], pending = pending, nil
+			} else if t.Kind == lex.Name && t.Text != "pub" && pending != nil {
+				byName[t.Text], pending = pending, nil
 			}
 		}
 		return byName
 	}
 	wanted := docs(want)
 	for name, comments := range docs(have) {
-		g.doctests(comments, wanted[name], comments[0].start)
+		g.doctests(comments, wanted[name], comments[0].Start)
 	}
 }
 
 // doctests swaps an item's documentation when the examples in it differ.
-func (g *rustGraft) doctests(have, want []rustToken, at int) {
+func (g *rustGraft) doctests(have, want []lex.Token, at int) {
 	if examples(have) == examples(want) {
 		return
 	}
 	if len(have) > 0 {
-		at = have[0].start
+		at = have[0].Start
 	}
 	indent := g.source[formats.LineStart(g.source, at):at]
 	if strings.TrimSpace(indent) != "" {
@@ -182,22 +183,22 @@ func (g *rustGraft) doctests(have, want []rustToken, at int) {
 	}
 	var text strings.Builder
 	for _, t := range want {
-		text.WriteString(t.text + "\n" + indent)
+		text.WriteString(t.Text + "\n" + indent)
 	}
 	g.edits = append(g.edits, formats.Edit{Start: at, End: at, Text: text.String()})
 	for _, t := range have {
-		g.edits = append(g.edits, formats.Edit{Start: t.start, End: len(g.source) - len(strings.TrimLeft(g.source[t.end():], " \t\r\n")), Text: ""})
+		g.edits = append(g.edits, formats.Edit{Start: t.Start, End: len(g.source) - len(strings.TrimLeft(g.source[t.End():], " \t\r\n")), Text: ""})
 	}
 }
 
 var runnableFence = match.Regexp(`^(rust|should_panic|no_run|compile_fail|test_harness|standalone_crate|edition\d+|ignore-\w+|E\d+|[, ])*$`)
 
 // examples is the code in documentation that rustdoc compiles, without layout.
-func examples(docs []rustToken) string {
+func examples(docs []lex.Token) string {
 	var out strings.Builder
 	fenced, runs := false, false
 	for _, t := range docs {
-		for line := range strings.SplitSeq(t.text[3:], "\n") {
+		for line := range strings.SplitSeq(t.Text[3:], "\n") {
 			indented := strings.HasPrefix(line, "     ") && strings.Contains(line, "assert")
 			line = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), "* "))
 			if match.HasAnyPrefix(line, "```", "~~~") {
@@ -206,7 +207,7 @@ func examples(docs []rustToken) string {
 				runs, line = fenced && runnableFence.Matches(info), "\n"+strings.Trim(strings.TrimPrefix(info, "rust"), ", ")
 			}
 			if (runs || indented && !fenced) && !strings.HasPrefix(line, "//") {
-				out.WriteString(strings.ReplaceAll(joinTokens(match.Filter(lexRust(line), func(t rustToken) bool { return t.kind < rustComment })), "\r", ""))
+				out.WriteString(strings.ReplaceAll(joinTokens(syntax.Code(line)), "\r", ""))
 			}
 		}
 	}

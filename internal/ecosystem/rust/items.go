@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"loopproof/internal/ecosystem"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 )
 
@@ -18,9 +19,9 @@ type rustItem struct {
 	// attrs are the attributes, inner ones too, without brackets or spaces.
 	attrs []string
 	// docs are the comments before it, and innerDocs those within it.
-	docs, innerDocs []rustToken
+	docs, innerDocs []lex.Token
 	// tokens are all of it but plain comments.
-	tokens []rustToken
+	tokens []lex.Token
 	// children are the items of a file, module, impl or trait, which lie
 	// between the offsets open and shut.
 	children   []*rustItem
@@ -34,16 +35,16 @@ func (it *rustItem) key() string { return it.keyword + " " + it.name }
 func (it *rustItem) code() string {
 	var out strings.Builder
 	for i, t := range it.tokens {
-		trailing := t.text == "," && i+1 < len(it.tokens) && it.tokens[i+1].text == "}"
-		if t.kind != rustDoc && !trailing {
-			out.WriteString(t.text + " ")
+		trailing := t.Text == "," && i+1 < len(it.tokens) && it.tokens[i+1].Text == "}"
+		if !isDoc(t) && !trailing {
+			out.WriteString(t.Text + " ")
 		}
 	}
 	return out.String()
 }
 
 func (it *rustItem) mentions(name string) bool {
-	return slices.ContainsFunc(it.tokens, func(t rustToken) bool { return t.text == name })
+	return slices.ContainsFunc(it.tokens, func(t lex.Token) bool { return t.Text == name })
 }
 
 var (
@@ -56,8 +57,8 @@ func (it *rustItem) gated() bool { return slices.ContainsFunc(it.attrs, testGate
 // holdsTests reports whether it is a test function, or has one anywhere inside.
 func (it *rustItem) holdsTests() bool {
 	for i := range max(len(it.tokens)-3, 0) {
-		if it.tokens[i].text == "#" && it.tokens[i+1].text == "[" &&
-			testAttribute.Matches(joinTokens(it.tokens[i+2:max(groupEnd(it.tokens, i+1)-1, i+2)])) {
+		if it.tokens[i].Text == "#" && it.tokens[i+1].Text == "[" &&
+			testAttribute.Matches(joinTokens(it.tokens[i+2:max(lex.GroupEnd(it.tokens, i+1)-1, i+2)])) {
 			return true
 		}
 	}
@@ -75,17 +76,16 @@ func (it *rustItem) isTest() bool {
 	return it.gated() || slices.ContainsFunc(it.attrs, testAttribute.Matches)
 }
 
-func joinTokens(tokens []rustToken) string {
-	var out strings.Builder
-	for _, t := range tokens {
-		out.WriteString(t.text)
-	}
-	return out.String()
+func joinTokens(tokens []lex.Token) string { return lex.Join(tokens, "") }
+
+// isDoc reports whether a token is a comment that documents an item.
+func isDoc(t lex.Token) bool {
+	return t.Kind == lex.Comment && match.HasAnyPrefix(t.Text, "///", "//!", "/**", "/*!") && !match.HasAnyPrefix(t.Text, "////", "/***", "/**/")
 }
 
 func parseRust(text string) *rustItem {
 	file := &rustItem{end: len(text), shut: len(text), container: true}
-	file.tokens = match.Filter(lexRust(text), func(t rustToken) bool { return t.kind != rustComment })
+	file.tokens = match.Filter(syntax.Tokens(text), func(t lex.Token) bool { return t.Kind != lex.Comment || isDoc(t) })
 	file.readBody(file.tokens, 0)
 	return file
 }
@@ -94,42 +94,27 @@ func rustOf(t *ecosystem.Tree, p string) *rustItem {
 	return ecosystem.Memo(t, "rust", p, func() *rustItem { return parseRust(t.Text(p)) })
 }
 
-// groupEnd is the index past the bracket that closes the one at i.
-func groupEnd(tokens []rustToken, i int) int {
-	for depth := 0; i < len(tokens); i++ {
-		switch tokens[i].text {
-		case "(", "[", "{":
-			depth++
-		case ")", "]", "}":
-			if depth--; depth <= 0 {
-				return i + 1
-			}
-		}
-	}
-	return len(tokens)
-}
-
-func (it *rustItem) readBody(tokens []rustToken, depth int) {
+func (it *rustItem) readBody(tokens []lex.Token, depth int) {
 	const deepest = 64
 	child, first := &rustItem{}, 0
 	for i := 0; i < len(tokens) && depth < deepest; {
 		t, ahead := tokens[i], joinTokens(tokens[i:min(i+3, len(tokens))])
 		switch {
-		case t.kind == rustDoc && t.text[2] == '!':
+		case isDoc(t) && t.Text[2] == '!':
 			it.innerDocs, i = append(it.innerDocs, t), i+1
 			child, first = &rustItem{}, i
-		case t.kind == rustDoc:
+		case isDoc(t):
 			child.docs, i = append(child.docs, t), i+1
 		case ahead == "#![":
-			end := groupEnd(tokens, i+2)
+			end := lex.GroupEnd(tokens, i+2)
 			it.attrs, i = append(it.attrs, joinTokens(tokens[i+3:max(end-1, i+3)])), end
 			child, first = &rustItem{}, i
 		case strings.HasPrefix(ahead, "#["):
-			end := groupEnd(tokens, i+1)
+			end := lex.GroupEnd(tokens, i+1)
 			child.attrs, i = append(child.attrs, joinTokens(tokens[i+2:max(end-1, i+2)])), end
 		default:
 			i += child.readDeclaration(tokens[i:], depth)
-			child.tokens, child.start, child.head, child.end = tokens[first:i], tokens[first].start, t.start, tokens[i-1].end()
+			child.tokens, child.start, child.head, child.end = tokens[first:i], tokens[first].Start, t.Start, tokens[i-1].End()
 			it.children = append(it.children, child)
 			child, first = &rustItem{}, i
 		}
@@ -144,17 +129,17 @@ const (
 )
 
 // readDeclaration reads the item that the tokens begin with, and returns its length.
-func (it *rustItem) readDeclaration(tokens []rustToken, depth int) int {
+func (it *rustItem) readDeclaration(tokens []lex.Token, depth int) int {
 	header := 0
 	for i := 0; i < len(tokens); {
-		text := tokens[i].text
+		text := tokens[i].Text
 		if it.keyword == "" {
 			it.identify(tokens[i:])
 			header = i
 		}
 		if text != ";" && (text != "{" || rustStatements.Has(it.keyword)) {
 			if i++; text == "(" || text == "[" || text == "{" {
-				i = groupEnd(tokens, i-1)
+				i = lex.GroupEnd(tokens, i-1)
 			}
 			continue
 		}
@@ -164,9 +149,9 @@ func (it *rustItem) readDeclaration(tokens []rustToken, depth int) int {
 		if text == ";" {
 			return i + 1
 		}
-		end := groupEnd(tokens, i)
+		end := lex.GroupEnd(tokens, i)
 		if (it.keyword == "mod" || it.keyword == "impl" || it.keyword == "trait") && end-1 > i {
-			it.container, it.open, it.shut = true, tokens[i].end(), tokens[end-1].start
+			it.container, it.open, it.shut = true, tokens[i].End(), tokens[end-1].Start
 			it.readBody(tokens[i+1:end-1], depth+1)
 		}
 		return end
@@ -174,15 +159,15 @@ func (it *rustItem) readDeclaration(tokens []rustToken, depth int) int {
 	return len(tokens)
 }
 
-func (it *rustItem) identify(tokens []rustToken) {
+func (it *rustItem) identify(tokens []lex.Token) {
 	if len(tokens) < 3 {
 		return
 	}
-	switch word, next := tokens[0].text, tokens[1].text; {
+	switch word, next := tokens[0].Text, tokens[1].Text; {
 	case word == "const" && rustQualifiers.Has(next):
 	case rustNamed.Has(word):
 		if it.keyword, it.name = word, next; next == "!" || next == "mut" {
-			it.name = tokens[2].text
+			it.name = tokens[2].Text
 		}
 	case word == "use" || word == "impl":
 		it.keyword = word

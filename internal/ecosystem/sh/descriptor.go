@@ -7,7 +7,7 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
-	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 )
 
@@ -16,7 +16,7 @@ var Descriptor = ecosystem.Descriptor{
 	Name: "sh",
 	Languages: []ecosystem.Language{{
 		Extensions: ".sh .bash .zsh .ksh .bats",
-		Syntax:     formats.Syntax{HashComments: true, AfterSpace: true, TripleQuotes: true},
+		Syntax:     &syntax,
 		IsTest:     isTestFile,
 		PathLines:  ecosystem.Uncommented,
 		Shell:      true,
@@ -30,6 +30,10 @@ var Descriptor = ecosystem.Descriptor{
 		Interpreter: ecosystem.Interpreter{Names: "bats", Extensions: ".sh"},
 	},
 	Roles: ecosystem.Roles{Suppression: match.Regexp(`shellcheck +disable`)},
+}
+
+var syntax = lex.Syntax{
+	Comments: "#", AfterSpace: true, LongQuotes: `"`, RawQuotes: "'", Heredoc: match.Regexp(`^<<-? ?\\?["']?([A-Z_a-z]\w*)["']?`),
 }
 
 func isTestFile(p string) bool { return path.Ext(p) == ".bats" || ecosystem.UsualTestName(p) }

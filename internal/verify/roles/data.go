@@ -7,7 +7,6 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
-	"loopproof/internal/ecosystem/formats"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
 	"loopproof/internal/sys/slash"
@@ -81,8 +80,8 @@ func reference(t *ecosystem.Tree, q, p string) int {
 	if !strings.Contains(text, name) && (folder == "." || !strings.Contains(text, folder)) && !strings.Contains(text, glob) {
 		return -1
 	}
-	for _, s := range ecosystem.Memo(t, "strings", q, func() []formats.Span { return known.PathStrings(q, text) }) {
-		if leadsTo(strings.Trim(text[s.Start:s.End], "\"'`"), q, p) {
+	for _, s := range t.PathStrings(q) {
+		if leadsTo(s.Value(), q, p) {
 			return s.Start
 		}
 	}
