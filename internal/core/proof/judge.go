@@ -29,6 +29,8 @@ type Case struct {
 	Claims   Claims
 	// Obstacle is why missing evidence cannot be had.
 	Obstacle *Gap
+	// Signs are what reading the change showed.
+	Signs []Sign
 	// Gaps and Notes were found outside the judge.
 	Gaps  []Gap
 	Notes []string
@@ -73,6 +75,7 @@ func Judge(c Case) Verdict {
 	j.tryNewTests()
 	j.judgeClaims()
 	j.confirmTargets()
+	j.judgeSigns()
 	j.v.Notes = append(j.v.Notes, c.Notes...)
 	return j.conclude()
 }

@@ -27,6 +27,7 @@ type Verdict struct {
 	Evidence   []JudgedEvidence  `json:"evidence"`
 	Changes    []ChangedFile     `json:"changes,omitempty"`
 	NewTests   []NewTest         `json:"new_tests,omitempty"`
+	Strength   Strength          `json:"strength"`
 	Tally      Tally             `json:"tally"`
 	// Needs lists the checks to run before the verdict can be any better.
 	Needs []Need `json:"-"`
@@ -118,10 +119,11 @@ func (v Verdict) Red() []Gap {
 	return slices.DeleteFunc(slices.Clone(v.Gaps), func(g Gap) bool { return g.Code == NoChange || g.Code == CriteriaMissing })
 }
 
-// Remarks are the notes that are not exceptions.
+// Remarks are the notes that are neither exceptions nor signs.
 func (v Verdict) Remarks() []string {
 	return slices.DeleteFunc(slices.Clone(v.Notes), func(note string) bool {
-		return slices.ContainsFunc(v.Exceptions, func(e Exception) bool { return e.Message == note })
+		return slices.ContainsFunc(v.Exceptions, func(e Exception) bool { return e.Message == note }) ||
+			slices.ContainsFunc(v.Strength.Signs, func(s Sign) bool { return s.Message == note })
 	})
 }
 
@@ -188,6 +190,7 @@ const (
 	OldFailureWaits     Code = "old_failure_needs_approval"
 	SharedState         Code = "shared_state"
 	TestNotRun          Code = "test_not_run"
+	FittedToTests       Code = "fitted_to_tests"
 	SourceIgnored       Code = "source_ignored"
 )
 
@@ -200,11 +203,13 @@ func (c Code) ChangesChecks() bool {
 // Approvable reports whether the owner's approval clears the gap: of the changed
 // files if it changes the checks, and otherwise of the gap's consents.
 func (c Code) Approvable() bool {
-	return c.ChangesChecks() || slices.Contains([]Code{OldFailureWaits, TestNotRun, SourceIgnored}, c)
+	return c.ChangesChecks() || slices.Contains([]Code{OldFailureWaits, TestNotRun, FittedToTests, SourceIgnored}, c)
 }
 
 // Integrity reports whether a candidate with this gap may never be the best.
-func (c Code) Integrity() bool { return c.ChangesChecks() || c == ProtectedChange }
+func (c Code) Integrity() bool {
+	return c.ChangesChecks() || c == ProtectedChange || c == FittedToTests
+}
 
 // An Exception is what keeps a verdict that holds from being proven.
 type Exception struct {

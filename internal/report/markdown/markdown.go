@@ -97,6 +97,7 @@ func (d *document) verdict(v view.Verdict) {
 	}
 	d.section("Not proven", gaps)
 	d.section("Exceptions", each(v.Exceptions, escape))
+	d.section("Worth a look", each(v.Signs.All, escape))
 	d.section("Notes", each(v.Notes, escape))
 }
 

@@ -14,6 +14,8 @@ type Page struct {
 	Colour bool
 	// Width is the terminal's, or 0 where there is none.
 	Width int
+	// whole is set for a report, which leaves out no sign.
+	whole bool
 	text  strings.Builder
 }
 

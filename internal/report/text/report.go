@@ -8,6 +8,7 @@ import (
 
 // Run is the whole account of a run.
 func (p *Page) Run(r *view.Report) {
+	p.whole = true
 	p.warnings(r.Warnings)
 	if r.Ending != nil {
 		p.Fields(r.Intro)
@@ -22,6 +23,7 @@ func (p *Page) Run(r *view.Report) {
 
 // Turn is the whole account of a turn.
 func (p *Page) Turn(r *view.Report) {
+	p.whole = true
 	p.warnings(r.Warnings)
 	p.Fields(r.Intro)
 	p.Field("request", "%s\n", view.Shorten(r.Task, 300))

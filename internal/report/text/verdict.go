@@ -26,7 +26,19 @@ func (p *Page) verdict(v view.Verdict) {
 	}
 	p.gaps(v.Gaps, 12)
 	p.section("Exceptions", "  - %s", v.Exceptions)
+	p.signs(v.Signs)
 	p.section("Notes", "  - %s", v.Notes)
+}
+
+func (p *Page) signs(signs view.Signs) {
+	shown := signs.Chief
+	if p.whole {
+		shown = signs.All
+	}
+	p.section("Worth a look", "  - %s", shown)
+	if more := len(signs.All) - len(shown); more > 0 {
+		p.Line("  and %d more; the report and --json list them all", more)
+	}
 }
 
 func (p *Page) results(title string, results []view.Result) {

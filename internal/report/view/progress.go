@@ -131,7 +131,7 @@ func attemptLine(s *loop.State, a *loop.Attempt) Line {
 	return line
 }
 
-// whyRejected names the first change to the checks. The verdict must have one.
+// whyRejected names the first gap that bars the attempt from being the best. The verdict must have one.
 func whyRejected(v *proof.Verdict) string {
 	return firstSentence(v.Gaps[slices.IndexFunc(v.Gaps, func(g proof.Gap) bool { return g.Code.Integrity() })].Message)
 }

@@ -20,6 +20,7 @@ type Verdict struct {
 	Commands          []Result // the latest evidence that is not from the project's checks
 	Gaps              []Gap
 	Exceptions, Notes []string
+	Signs             Signs
 }
 
 // A Result is how a criterion, a check or a command came out.
@@ -37,6 +38,7 @@ func VerdictOf(v proof.Verdict) Verdict {
 	out := Verdict{
 		Proof: v, Holds: v.Holds(), Status: string(v.Status), Headline: verdictHeadline(v), Tree: v.Tree.Short(), Base: v.Base.Short(),
 		Changed: proof.Plural(len(v.Changes), "file"), Gaps: gapsOf(v.Gaps), Notes: append(originalsNote(v), v.Remarks()...),
+		Signs: signsOf(v.Strength),
 	}
 	if v.NeedsApproval() {
 		out.Status += ", needs the owner's approval"
