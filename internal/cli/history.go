@@ -14,7 +14,6 @@ import (
 	"loopproof/internal/report/view"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/journal"
-	"loopproof/internal/sys/disk"
 	"loopproof/internal/team"
 )
 
@@ -61,7 +60,7 @@ func (a *app) readHistory(ctx context.Context, q history.Query) (_ *history.Hist
 	} else if err != nil {
 		return nil, err
 	}
-	if _, inWorkspace := disk.Within(a.home.RunDir(""), q.Project); q.Scope == "" && (inWorkspace || a.runID != "") {
+	if _, inWorkspace := a.home.RunAt(q.Project); q.Scope == "" && (inWorkspace || a.runID != "") {
 		id, err := a.chosenRun(ctx, q.Project)
 		if err != nil {
 			return nil, err

@@ -15,7 +15,6 @@ import (
 	"loopproof/internal/report/view"
 	"loopproof/internal/run/promote"
 	"loopproof/internal/storage/journal"
-	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
 )
 
@@ -77,7 +76,7 @@ func (a *app) undo(ctx context.Context) (promote.Result, error) {
 	if err != nil {
 		return promote.Result{}, err
 	}
-	if _, ours := disk.Within(a.home.Dir, project); ours || a.runID != "" {
+	if a.home.Holds(project) || a.runID != "" {
 		if _, project, err = a.openSite(ctx); err != nil {
 			return promote.Result{}, err
 		}

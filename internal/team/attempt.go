@@ -154,7 +154,7 @@ func (s *jobAttempt) setUp(ctx context.Context, o engine.Options, dir string) (e
 	defer func() { err = errors.Join(err, stage.End()) }()
 	s.log.Info("setting up", "command", settings.Worker.Setup)
 	limits := o.Limits(settings)
-	stage.Confine(sandbox.Box{Policy: config.Confinement(settings, o.Flags), State: s.home.Dir, Project: o.Project, Online: true}.
+	stage.Confine(sandbox.Box{Policy: config.Confinement(settings, o.Flags), State: s.home.Dir, Copies: s.home.Copies, Project: o.Project, Online: true}.
 		Reading(filepath.Join(dir, "clone")).Writing(o.Project))
 	ended, err := stage.Run(ctx, proc.Spec{Argv: proc.Shell(settings.Worker.Setup), Dir: o.Project, Env: stage.Env, Timeout: limits.CommandTimeout, Grace: limits.Grace})
 	if err != nil || ended.OK() {

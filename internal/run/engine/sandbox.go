@@ -15,7 +15,7 @@ import (
 
 // baseSandbox is what a plan's sandbox grants to every command.
 func (e *engine) baseSandbox(p loop.Plan) sandbox.Box {
-	return sandbox.Box{Policy: p.Policy.Sandbox, State: e.home.Dir, Project: p.Project}
+	return sandbox.Box{Policy: p.Policy.Sandbox, State: e.home.Dir, Copies: e.home.Copies, Project: p.Project}
 }
 
 // sandboxFor is the sandbox of a phase's command that runs in dir.

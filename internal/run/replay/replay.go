@@ -195,7 +195,7 @@ func (r *Session) prepare(ctx context.Context) error {
 	if r.DryRun {
 		return nil
 	}
-	return sandbox.Box{Policy: plan.Policy.Sandbox, State: r.Home.Dir, Project: r.Project}.Try(ctx)
+	return sandbox.Box{Policy: plan.Policy.Sandbox, State: r.Home.Dir, Copies: r.Home.Copies, Project: r.Project}.Try(ctx)
 }
 
 // Iteration is the attempt that left the candidate, or 0 for the base.

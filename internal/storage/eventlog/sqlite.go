@@ -72,6 +72,9 @@ func openFile(path string, readOnly bool) (*Store, *sqliteFile, error) {
 		fmt.Sprintf("busy_timeout(%d)", lockTimeout.Milliseconds()),
 		fmt.Sprintf("journal_size_limit(%d)", logLimit),
 		"synchronous(FULL)",
+		// On macOS a plain fsync leaves the write in the drive's cache, where a power cut
+		// would lose a reservation. Other systems ignore these.
+		"fullfsync(ON)", "checkpoint_fullfsync(ON)",
 	}}
 	if readOnly {
 		options.Set("mode", "ro")

@@ -36,7 +36,7 @@ func TestEveryConnectionIsDurable(t *testing.T) {
 	f := onSQLite(t)
 	s := f.store()
 	s.db.SetMaxIdleConns(0)
-	for pragma, want := range map[string]string{"synchronous": "2", "journal_mode": "wal"} {
+	for pragma, want := range map[string]string{"synchronous": "2", "journal_mode": "wal", "fullfsync": "1", "checkpoint_fullfsync": "1"} {
 		var got string
 		must(f, s.db.QueryRow("PRAGMA "+pragma).Scan(&got))
 		equal(f, got, want)

@@ -19,19 +19,29 @@ func (c *collector) sweepScratch(ctx context.Context) error {
 	if c.RunID != "" {
 		return nil
 	}
-	own := c.home.ScratchDir(c.Project)
-	folders, err := os.ReadDir(filepath.Dir(own))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	dirs, err := foldersIn(c.home.ScratchFolders())
+	for _, dir := range dirs {
+		if err == nil && (c.Project == "" || filepath.Base(dir) == home.ProjectKey(c.Project)) {
+			err = c.empty(ctx, dir)
+		}
 	}
-	for _, folder := range folders {
-		if dir := filepath.Join(filepath.Dir(own), folder.Name()); folder.IsDir() && (c.Project == "" || dir == own) {
-			if err := c.empty(ctx, dir); err != nil {
-				return err
+	return err
+}
+
+// foldersIn lists the subfolders of those parents that exist.
+func foldersIn(parents []string) (dirs []string, err error) {
+	for _, parent := range parents {
+		children, err := os.ReadDir(parent)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		for _, child := range children {
+			if child.IsDir() {
+				dirs = append(dirs, filepath.Join(parent, child.Name()))
 			}
 		}
 	}
-	return nil
+	return dirs, nil
 }
 
 // empty clears a scratch folder unless it is in use. It keeps the lock file, on
@@ -60,20 +70,21 @@ func (c *collector) remove(dir string) error {
 	if c.DryRun {
 		return nil
 	}
-	if err := os.MkdirAll(c.home.TrashDir(), 0o700); err != nil {
+	trash := c.home.TrashFor(dir)
+	if err := os.MkdirAll(trash, 0o700); err != nil {
 		return err
 	}
-	if err := os.Rename(dir, filepath.Join(c.home.TrashDir(), rand.Text())); err != nil {
+	if err := os.Rename(dir, filepath.Join(trash, rand.Text())); err != nil {
 		return err
 	}
-	return c.emptyTrash()
+	return c.emptyTrash(trash)
 }
 
-func (c *collector) emptyTrash() error {
+func (c *collector) emptyTrash(trash string) error {
 	if c.DryRun {
 		return nil
 	}
-	if err := disk.RemoveAll(c.home.TrashDir()); err != nil {
+	if err := disk.RemoveAll(trash); err != nil {
 		return fmt.Errorf("cannot finish freeing workspaces: %w\nMend that, and run gc again", err)
 	}
 	return nil

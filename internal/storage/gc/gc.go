@@ -107,9 +107,12 @@ func (c *collector) collect(ctx context.Context) error {
 	if err != nil {
 		return errDamagedRecord(err)
 	}
-	c.FolderBytes = size(c.home.TrashDir())
-	if err := c.emptyTrash(); err != nil {
-		return err
+	for _, root := range c.home.Roots() {
+		trash := c.home.TrashFor(root)
+		c.FolderBytes += size(trash)
+		if err := c.emptyTrash(trash); err != nil {
+			return err
+		}
 	}
 	if err := c.sweepRuns(ctx, streams); err != nil {
 		return err

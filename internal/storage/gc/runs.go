@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -200,13 +199,12 @@ func (c *collector) verifyStored(ctx context.Context, root string, rules *tree.R
 // only age tells that they are over. Any other folder may be somebody's work.
 func (c *collector) sweepUnrecorded(recorded map[string]bool) error {
 	const longestDryRun = 24 * time.Hour
-	folders, err := os.ReadDir(c.home.RunDir(""))
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
+	dirs, err := foldersIn(c.home.RunFolders())
+	if err != nil {
 		return err
 	}
-	for _, folder := range folders {
-		id := folder.Name()
-		switch dir := c.home.RunDir(id); {
+	for _, dir := range dirs {
+		switch id := filepath.Base(dir); {
 		case recorded[id]:
 		case !strings.HasPrefix(id, "."):
 			c.Kept = append(c.Kept, Kept{id, whyUnrecorded})

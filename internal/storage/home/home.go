@@ -5,11 +5,13 @@
 //	reserve          room for gc to work on a full disk
 //	blobs/           trees, results and prompts, by content
 //	blobs/recorded/  the tick of the last event, to notice when events.db is lost
+//	shared/KEY/      blobs/ and runs/ again, for a store on PostgreSQL
+//	copies           names the folder that holds the rest, if that is not this one
+//
 //	runs/ID/         a run's workspace and scratch copy
 //	scratch/         scratch copies for judging a project where it stands
 //	cache/           whatever makes checks faster; safe to delete
 //	trash/           what gc has begun to remove
-//	shared/KEY/      blobs/ and runs/ again, for a store on PostgreSQL
 package home
 
 import (
@@ -30,11 +32,12 @@ import (
 
 // A Home is the state, open.
 type Home struct {
-	Dir    string
-	Events *eventlog.Store
-	Blobs  *tree.Store
+	// Dir holds the record, and Copies the working copies. They are often one folder.
+	Dir, Copies string
+	Events      *eventlog.Store
+	Blobs       *tree.Store
 
-	// shared and worker are the folders under Dir, if any, for a shared store's
+	// shared and worker are the subfolders, if any, for a shared store's
 	// files and for one worker's runs. owned is the run that Own gave it.
 	shared, worker, owned string
 }
@@ -98,14 +101,11 @@ func open(ctx context.Context, dir string, openEvents func(context.Context, stri
 	if err != nil {
 		return nil, errors.Join(StoreFault(err), events.Close())
 	}
-	return &Home{Dir: dir, Events: events, Blobs: blobs}, nil
+	return &Home{Dir: dir, Copies: settleCopies(ctx, dir), Events: events, Blobs: blobs}, nil
 }
 
 // Close releases the stores.
 func (h *Home) Close() error { return errors.Join(h.Events.Close(), h.Blobs.Close()) }
-
-// RunDir holds a run's workspace and its other working files.
-func (h *Home) RunDir(id string) string { return filepath.Join(h.Dir, h.shared, h.worker, "runs", id) }
 
 // Relocate turns the recorded path of a run's workspace into its path in this state
 // folder, which may have been moved or copied since. A shared run may have run on
@@ -118,17 +118,6 @@ func (h *Home) Relocate(id, recorded string) string {
 	}
 	return here
 }
-
-// ScratchDir holds the scratch copy for judging a project outside a run.
-func (h *Home) ScratchDir(project string) string {
-	return filepath.Join(h.Dir, h.shared, "scratch", ProjectKey(project))
-}
-
-// TrashDir holds folders on their way out, so that none is ever seen half removed.
-func (h *Home) TrashDir() string { return filepath.Join(h.Dir, "trash") }
-
-// CacheDir persists between checks.
-func (h *Home) CacheDir() string { return filepath.Join(h.Dir, "cache") }
 
 // ProjectKey names a checkout by its path.
 func ProjectKey(project string) string {
@@ -144,12 +133,4 @@ func Writable(dir string) bool {
 	}
 	probe, err := os.CreateTemp(dir, "probe-")
 	return err == nil && probe.Close() == nil && os.Remove(probe.Name()) == nil
-}
-
-// InRun reports whether path lies in the folder of a run, local or shared, of
-// the state in dir.
-func InRun(dir, path string) bool {
-	_, local := disk.Within(filepath.Join(dir, "runs"), path)
-	_, shared := disk.Within(filepath.Join(dir, "shared"), path)
-	return local || shared
 }

@@ -233,3 +233,36 @@ func TestAProjectsLockHoldsAcrossStatesAndLeavesNoFile(t *testing.T) {
 		t.Errorf("the project now holds %v", files)
 	}
 }
+
+func TestCopiesGetAPlainPathThatIsChosenOnce(t *testing.T) {
+	top := disk.Resolved(t.TempDir())
+	t.Setenv("HOME", top)
+	t.Setenv("USERPROFILE", top)
+	for _, name := range []string{"Application Support", "José", "a,b", "50%", "it's", "a$b"} {
+		state, chosen := filepath.Join(top, name), make(chan string)
+		for range 4 {
+			go func() { chosen <- settleCopies(t.Context(), state) }()
+		}
+		first := <-chosen
+		for range 3 {
+			if other := <-chosen; other != first || !plain(first) {
+				t.Errorf("%s: the copies are in %s and in %s", name, first, other)
+			}
+		}
+	}
+	if state := filepath.Join(top, "state"); plain(top) && settleCopies(t.Context(), state) != state {
+		t.Error("the copies left a state folder whose path is plain")
+	}
+}
+
+func TestCopiesAvoidAHomeWhosePathIsNotPlain(t *testing.T) {
+	userHome := filepath.Join(t.TempDir(), "A Person")
+	if err := os.Mkdir(userHome, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("HOME", userHome)
+	t.Setenv("USERPROFILE", userHome)
+	if got := placesForCopies(); len(got) != 1 || got[0] != disk.Resolved(machineWide()) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"os"
 
 	"loopproof/internal/storage/home"
-	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
 )
 
@@ -17,7 +16,7 @@ func (r *Run) ProjectFor(ctx context.Context, h *home.Home, workdir string) (str
 	if err != nil && workdir != "" {
 		return "", err
 	}
-	if _, ours := disk.Within(h.Dir, project); err != nil || ours {
+	if err != nil || h.Holds(project) {
 		project = r.Plan.Project
 	}
 	switch {

@@ -15,7 +15,6 @@ import (
 	"loopproof/internal/core/loop"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
-	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/sys/halt"
 )
@@ -186,8 +185,7 @@ func NoSuchRun(id string) error {
 // LatestRun finds the id of the project's newest run. If project is a run's
 // workspace, it gives that run.
 func LatestRun(ctx context.Context, h *home.Home, project string) (string, error) {
-	if rel, inside := disk.Within(h.RunDir(""), project); inside && rel != "." {
-		id, _, _ := strings.Cut(rel, "/")
+	if id, inside := h.RunAt(project); inside {
 		return id, nil
 	}
 	streams, err := h.Events.Streams(ctx, eventlog.Filter{Kind: runKind, Project: h.ProjectName(project), Limit: 1})
@@ -206,7 +204,7 @@ func RunIsLatest(ctx context.Context, project string, states ...*home.Home) (boo
 	var latest eventlog.Stream
 	for _, h := range states {
 		streams, err := h.Events.Streams(ctx, eventlog.Filter{Project: h.ProjectName(project)})
-		if _, inside := disk.Within(h.RunDir(""), project); inside || err != nil {
+		if _, inside := h.RunAt(project); inside || err != nil {
 			return inside, err
 		}
 		if len(streams) == 0 {

@@ -19,7 +19,7 @@ import (
 // those of the other checks, and never the builder's.
 func (x *Examiner) Box(root string) sandbox.Box {
 	return sandbox.Box{
-		Policy: x.Policy.Sandbox, State: x.Home.Dir, Project: x.Project, Cache: filepath.Join(x.scratch.dir, "caches", "checks"),
+		Policy: x.Policy.Sandbox, State: x.Home.Dir, Copies: x.Home.Copies, Project: x.Project, Cache: filepath.Join(x.scratch.dir, "caches", "checks"),
 		// The repository outlasts a round, so no round may leave anything in it.
 		Read: []string{filepath.Join(x.scratch.dir, "tree"), filepath.Join(root, ".git")}, Write: []string{root},
 	}

@@ -23,8 +23,8 @@ import (
 type Box struct {
 	// Policy is nil where no sandbox was asked for. The Box then confines nothing.
 	Policy *proof.Sandbox
-	// State is hidden, and Project is read-only, but for what follows.
-	State, Project string
+	// State and its folder of Copies are hidden, and Project is read-only, but for what follows.
+	State, Copies, Project string
 	// Read and Write are paths of our own making. One that is missing, or is a
 	// link, is left out: an earlier command may have put that there.
 	Read, Write []string

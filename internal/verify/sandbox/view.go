@@ -52,7 +52,7 @@ func (b Box) view(ctx context.Context, spec proc.Spec) (*view, error) {
 	v.add(proc.ReadOnly, b.Read...)
 	// Git runs the hooks and filters of a project's repository, and copies borrow its objects.
 	v.add(proc.ReadOnly, b.Project, filepath.Join(b.Project, ".git"))
-	if in(b.State, b.Project) {
+	if in(b.State, b.Project) || in(cmp.Or(b.Copies, b.State), b.Project) {
 		v.add(proc.ReadOnly, repository(b.Project)) // It is a worker's own clone.
 	}
 	for path, from := range b.Lent {
@@ -118,7 +118,7 @@ func sockets() (paths []string) {
 // secrets lists what no command may read: the state, the way into a shared
 // store, and the held-out tests with every history and worktree that may hold them.
 func (b Box) secrets() []string {
-	paths := append([]string{b.State}, b.located([]string{cmp.Or(os.Getenv("PGPASSFILE"), "~/.pgpass")})...)
+	paths := append([]string{b.State, cmp.Or(b.Copies, b.State)}, b.located([]string{cmp.Or(os.Getenv("PGPASSFILE"), "~/.pgpass")})...)
 	for _, dir := range b.Holdouts() {
 		paths = append(paths, dir, repository(b.Project))
 		if repo := git.Find(dir); repo != nil {
