@@ -43,7 +43,7 @@ func (c *changeFlags) options() (gate.Options, error) {
 	}
 	o := gate.Options{Base: c.base, Flags: c.policy.Flags, Holdout: c.policy.holdout, Timeout: timeout}
 	if channel.Inside() {
-		for _, name := range []string{"base", "check", "protect", "allow-test-changes", "tolerate", "holdout", "sandbox", "command-timeout"} {
+		for _, name := range []string{"base", "check", "protect", "allow-test-changes", "tolerate", "tolerate-old", "holdout", "sandbox", "command-timeout"} {
 			if c.cmd.Flags().Changed(name) {
 				return o, usagef("inside a run the policy is frozen, so --%s cannot be given", name)
 			}

@@ -22,6 +22,7 @@ func (p *policyFlags) register(cmd *cobra.Command) {
 	f.StringArrayVar(&p.Protect, "protect", nil, "a `glob` of paths that may not change; repeatable")
 	f.StringArrayVar(&p.AllowTestChanges, "allow-test-changes", nil, "a `glob` of check files that may change; repeatable")
 	f.StringArrayVar(&p.Tolerate, "tolerate", nil, "the `name` of a check, test or finding that is red on the base and may stay so; repeatable")
+	f.BoolVar(&p.TolerateOld, "tolerate-old", false, "let every test stay red that fails in the same way on the base")
 	f.StringVar(&p.holdout, "holdout", "", "a `folder` of tests that the builder never sees, laid out like the project")
 	f.BoolVar(&p.Sandbox, "sandbox", false, "confine the builder, the checks and the critic; needs Linux and bubblewrap")
 }

@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -109,19 +107,8 @@ func (a *app) confirm(ctx context.Context, intent promote.Result) error {
 		question = fmt.Sprintf("Commit this to the new branch %s?", branch)
 	}
 	fmt.Fprintf(os.Stderr, "%s\n%s [y/N] ", page, view.Clean(question))
-	answers := make(chan string, 1)
-	go func() {
-		// No answer is a no.
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-		answers <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case answer := <-answers:
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
+	if answer, err := readAnswer(ctx); err != nil || answer == "y" || answer == "yes" {
+		return err
 	}
 	return fault.ForOwner("not_confirmed", "nothing was changed")
 }

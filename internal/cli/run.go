@@ -102,7 +102,7 @@ func (r *runFlags) register(cmd *cobra.Command) {
 	f.StringVar(&r.workflow, "workflow", "", "run a LoopExec workflow `file`, in place")
 	f.StringVar(&r.Lists.Failures, "failures-cmd", "", "a `command` that prints the open failures, one a line; a set seen before halts the run")
 	f.StringVar(&r.Lists.Integrity, "integrity-cmd", "", "a `command` that prints identities, one a line; losing one halts the run")
-	for _, own := range []string{"agent", "model", "exec", "check", "protect", "allow-test-changes", "tolerate", "holdout", "refactor", "from"} {
+	for _, own := range []string{"agent", "model", "exec", "check", "protect", "allow-test-changes", "tolerate", "tolerate-old", "holdout", "refactor", "from"} {
 		cmd.MarkFlagsMutuallyExclusive("workflow", own)
 	}
 	for _, pair := range [][]string{{"exec", "agent"}, {"exec", "model"}, {"resume", "dry-run"}, {"resume", "from"}} {

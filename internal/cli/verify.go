@@ -21,6 +21,8 @@ import (
 type verdictReply struct {
 	envelope
 	Proof proof.Verdict `json:"proof"`
+	// ApprovalCode is left out inside an agent.
+	ApprovalCode string `json:"approval_code,omitempty"`
 }
 
 func (a *app) statusCommand() command {
@@ -98,7 +100,9 @@ func (a *app) judge(ctx context.Context, flags *changeFlags, r channel.Request, 
 	}
 	v := view.VerdictOf(*answer.Verdict)
 	out := &verdictReply{Proof: v.Proof}
-	out.RunID = os.Getenv(runIDVar)
+	if out.RunID = os.Getenv(runIDVar); ownerOnly("") == nil {
+		out.ApprovalCode = answer.ApprovalCode
+	}
 	if asMarkdown {
 		out.raw = markdown.Verdict(v)
 		return out, nil
@@ -106,7 +110,7 @@ func (a *app) judge(ctx context.Context, flags *changeFlags, r channel.Request, 
 	out.text = func(p *text.Page) {
 		p.Verdict(v)
 		if out.Proof.NeedsApproval() && !channel.Inside() {
-			p.Approval(view.ApproveCommand(flags.base))
+			p.Approval(view.ApproveCommand(flags.base, out.ApprovalCode))
 		}
 	}
 	return out, nil

@@ -25,6 +25,7 @@ type Flags struct {
 	Protect          []string `json:"protect,omitempty"`
 	AllowTestChanges []string `json:"allow_test_changes,omitempty"`
 	Tolerate         []string `json:"tolerate,omitempty"`
+	TolerateOld      bool     `json:"tolerate_old,omitempty"`
 	Refactor         bool     `json:"refactor,omitempty"`
 	Sandbox          bool     `json:"sandbox,omitempty"`
 }
@@ -71,6 +72,7 @@ func resolve(s Settings, f Flags, files ecosystem.Files, project string) (proof.
 		Protect:          slices.Concat(s.Protect, f.Protect),
 		AllowTestChanges: slices.Concat(s.AllowTestChanges, f.AllowTestChanges),
 		Tolerate:         slices.Concat(s.Tolerate, f.Tolerate),
+		TolerateOld:      s.TolerateOld || f.TolerateOld,
 		Include:          s.Include,
 		Inputs:           s.Inputs,
 		Refactor:         f.Refactor,

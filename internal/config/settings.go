@@ -30,6 +30,7 @@ type Settings struct {
 	Protect          []string `json:"protect,omitempty" rule:"glob" jsonschema:"Globs of the paths that may not change."`
 	AllowTestChanges []string `json:"allow_test_changes,omitempty" rule:"glob" jsonschema:"Globs of the check files that may change without approval."`
 	Tolerate         []string `json:"tolerate,omitempty" rule:"line" jsonschema:"Checks or tests that fail on the base and may go on failing."`
+	TolerateOld      bool     `json:"tolerate_old,omitempty" jsonschema:"Let every test stay red that fails in the same way on the base."`
 	Include          []string `json:"include_ignored,omitempty" rule:"glob" jsonschema:"Globs of ignored files that are deliverables, and so count as part of the tree."`
 	Inputs           []string `json:"inputs,omitempty" rule:"input" jsonschema:"Ignored files, or $VARIABLES, whose change makes evidence stale."`
 	Holdout          string   `json:"holdout,omitempty" rule:"line" jsonschema:"A folder of tests that the builder never sees."`

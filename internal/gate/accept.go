@@ -2,19 +2,27 @@ package gate
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
 
+	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
+	"loopproof/internal/sys/fault"
 )
 
 // An Acceptance is the owner's consent to what is waiting for it.
 type Acceptance struct {
 	Project    string
 	By, Reason string
+	// Code names exactly what one question showed.
+	Code string
 	// Base names this checkout's changes since a git revision.
 	Base string
 	// RunID, Candidate and Score each name a run's candidate. With none of them
-	// and no Base, it is about whichever was judged last.
+	// and no Base or Code, it is about whichever was judged last.
 	RunID, Candidate string
 	Score            *float64
 }
@@ -25,34 +33,52 @@ type Accepted struct {
 	RunID    string
 	Decision *journal.Decision
 	Files    []string
+	Consents []proof.Consent
 }
 
 // Accept records the owner's consent. Runs may be on a shared store, but a
 // checkout's record is always local.
 func Accept(ctx context.Context, runs *home.Home, a Acceptance) (done Accepted, err error) {
-	if a.RunID != "" || a.Candidate != "" || a.Score != nil {
-		return acceptCandidate(ctx, runs, a)
-	}
-	local, stores := runs, []*home.Home{runs}
-	if runs.Shared() {
-		if local, err = home.Open(ctx, runs.Dir); err != nil {
-			return done, err
+	err = runs.Locally(ctx, func(local *home.Home) (err error) {
+		forRun := a.RunID != "" || a.Candidate != "" || a.Score != nil
+		if !forRun && a.Base == "" && a.Code == "" {
+			if forRun, err = journal.RunIsLatest(ctx, a.Project, slices.Compact([]*home.Home{runs, local})...); err != nil {
+				return err
+			}
 		}
-		defer local.Close()
-		stores = append(stores, local)
-	}
-	if a.Base == "" {
-		if forRun, err := journal.RunIsLatest(ctx, a.Project, stores...); err != nil {
-			return done, err
-		} else if forRun {
-			return acceptCandidate(ctx, runs, a)
+		if forRun {
+			done, err = acceptCandidate(ctx, runs, local, a)
+		} else {
+			done, err = acceptInCheckout(ctx, local, a)
 		}
-	}
-	done.Files, err = approve(ctx, local, Options{Project: a.Project, Base: a.Base}, a.By, a.Reason)
+		return err
+	})
 	return done, err
 }
 
-func acceptCandidate(ctx context.Context, h *home.Home, a Acceptance) (done Accepted, err error) {
+func acceptInCheckout(ctx context.Context, h *home.Home, a Acceptance) (done Accepted, err error) {
+	checkout := journal.Checkout{Events: h.Events, Project: a.Project}
+	var q journal.Question
+	if a.Code == "" {
+		q, err = pending(ctx, h, Options{Project: a.Project, Base: a.Base})
+	} else {
+		q, _, err = checkout.Question(ctx, strings.ToLower(a.Code))
+	}
+	switch {
+	case err != nil:
+		return done, err
+	case q.Empty() && a.Code != "":
+		return done, fault.Invalid("nothing_to_accept", "no question in %s has the code %.20q\nRun `loopproof verify` there, and use the code that it shows.", a.Project, a.Code)
+	case q.Empty():
+		return done, fault.Invalid("nothing_to_accept", "no change to a check file or to the policy is waiting for approval, and no old failure has been shown\n"+
+			"To accept a run's candidate, give --run-id. For committed changes, give --base.")
+	}
+	done = Accepted{Files: slices.Sorted(maps.Keys(q.Files)), Consents: q.Consents}
+	return done, checkout.Approve(ctx, journal.Approval{By: a.By, Reason: a.Reason, At: time.Now(), Files: q.Files, Consents: q.Consents})
+}
+
+// acceptCandidate also remembers, for the project, the consents that the run asked for.
+func acceptCandidate(ctx context.Context, h, local *home.Home, a Acceptance) (done Accepted, err error) {
 	if a.RunID == "" {
 		if a.RunID, err = journal.LatestRun(ctx, h, a.Project); err != nil {
 			return done, err
@@ -71,6 +97,16 @@ func acceptCandidate(ctx context.Context, h *home.Home, a Acceptance) (done Acce
 	if err != nil {
 		return done, err
 	}
-	done.Decision = &d
+	done.Decision, done.Consents = &d, proof.Verdict{Gaps: d.Gaps}.Consents()
+	if len(done.Consents) > 0 {
+		project := run.Plan.Project
+		if h.Shared() {
+			project = a.Project // The run's own path may be a worker's.
+		}
+		approval := journal.Approval{By: a.By, Reason: a.Reason, At: d.At, Consents: done.Consents}
+		if err := (journal.Checkout{Events: local.Events, Project: project}).Approve(ctx, approval); err != nil {
+			return done, err
+		}
+	}
 	return done, journal.Scope{Events: h.Events, Name: run.Plan.Scope}.Decide(ctx, d)
 }

@@ -42,7 +42,9 @@ func (c *Change) Answer(ctx context.Context, r channel.Request) (channel.Reply, 
 		// A failure may have been the machine's fault, so it gets another run.
 		// Should that pass, the two answers together are a flaky check.
 		c.work.Again = func(latest proof.Evidence) bool { return latest.Outcome != proof.Passed }
-		v, err = c.examiner.Prove(ctx, c.work)
+		if v, err = c.examiner.Prove(ctx, c.work); err == nil {
+			reply.ApprovalCode, err = c.show(ctx, v)
+		}
 	default:
 		v, err = c.examiner.JudgeRecorded(ctx, c.work)
 	}

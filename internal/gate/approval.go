@@ -2,16 +2,15 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
-	"time"
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
-	"loopproof/internal/sys/fault"
 )
 
 type approvals []journal.Approval
@@ -32,55 +31,66 @@ func contentOf(t *tree.Tree, path string) string {
 	return ""
 }
 
-// approve records the owner's consent to the changes in check files and the
-// policy, as they are now, and returns their paths. Those that turns have left
-// for the owner come first. With none, it is those since the commit.
-func approve(ctx context.Context, h *home.Home, o Options, by, reason string) ([]string, error) {
-	var files map[string]string
-	var err error
-	if o.Base == "" {
-		files, err = leftByTurns(ctx, h, o)
+// pending finds what a plain accept approves. That is the old failures and the
+// like that were last shown, and the changes in check files and the policy as they
+// are now: those that turns have left for the owner, else those since the commit.
+func pending(ctx context.Context, h *home.Home, o Options) (q journal.Question, err error) {
+	shown, err := unanswered(ctx, journal.Checkout{Events: h.Events, Project: o.Project})
+	if err != nil || len(shown.Consents) > 0 && len(shown.Files) == 0 {
+		return shown, err
 	}
-	if err == nil && len(files) == 0 {
+	if o.Base == "" {
+		q, err = leftByTurns(ctx, h, o)
+	}
+	if err == nil && q.Empty() {
 		var c *Change
 		if c, err = OpenChange(ctx, h, o); err == nil {
-			files, err = c.changedCheckFiles(ctx)
+			q, err = c.awaiting(ctx)
 		}
 	}
-	if err != nil {
-		return nil, err
+	if q.Empty() {
+		return shown, err // It was asked about commits, under --base.
 	}
-	if len(files) == 0 {
-		return nil, fault.Invalid("nothing_to_accept", "no change to a check file or to the policy is waiting for approval\n"+
-			"To accept a run's candidate, give --run-id. For committed changes, give --base.")
+	if len(shown.Consents) > 0 {
+		q.Consents = shown.Consents
 	}
-	approval := journal.Approval{By: by, Reason: reason, At: time.Now(), Files: files}
-	return slices.Sorted(maps.Keys(files)), journal.Checkout{Events: h.Events, Project: o.Project}.Approve(ctx, approval)
+	return q, err
 }
 
-func leftByTurns(ctx context.Context, h *home.Home, o Options) (map[string]string, error) {
+// unanswered is the latest question, without what has been approved since.
+func unanswered(ctx context.Context, checkout journal.Checkout) (journal.Question, error) {
+	q, errAsked := checkout.LatestQuestion(ctx)
+	given, errGiven := checkout.Approvals(ctx)
+	standing := journal.Consents(given)
+	q.Consents = slices.DeleteFunc(q.Consents, func(c proof.Consent) bool { return slices.Contains(standing, c) })
+	maps.DeleteFunc(q.Files, approvals(given).cover)
+	return q, errors.Join(errAsked, errGiven)
+}
+
+func leftByTurns(ctx context.Context, h *home.Home, o Options) (q journal.Question, err error) {
 	c, err := Open(ctx, h, o)
 	if err != nil || c.Turn == nil {
-		return nil, err
+		return q, err
 	}
-	files, err := c.changedCheckFiles(ctx)
-	if err != nil {
-		return nil, err
+	if q, err = c.awaiting(ctx); err != nil {
+		return q, err
 	}
 	waiting, err := c.checkout.Waiting(ctx)
 	for _, f := range c.approvals.outstanding(waiting.Files, c.work.Candidate) {
-		files[f.Path] = f.Content
+		q.Files[f.Path] = f.Content
 	}
-	return files, err
+	return q, err
 }
 
-func (c *Change) changedCheckFiles(ctx context.Context) (map[string]string, error) {
+// awaiting is every changed check file, whether or not a gap blames it yet, and
+// the consents that the recorded evidence calls for.
+func (c *Change) awaiting(ctx context.Context) (journal.Question, error) {
 	v, err := c.examiner.JudgeRecorded(ctx, c.work)
-	files := map[string]string{}
+	q := journal.Question{Files: map[string]string{}, Consents: v.Consents()}
 	for _, path := range v.Awaiting() {
-		files[path] = contentOf(c.work.Candidate, path)
+		q.Files[path] = contentOf(c.work.Candidate, path)
 	}
-	return files, err
+	return q, err
 }
 
 // outstanding leaves out what has since been approved, or changed again.

@@ -116,6 +116,7 @@ func OpenChange(ctx context.Context, h *home.Home, o Options) (*Change, error) {
 func (c *Change) examine(o Options, ignore *tree.Rules, policy proof.Policy, s config.Settings, rules proof.Rules) error {
 	inputs, err := check.DigestInputs(c.checkout.Project, policy)
 	limits := loop.DefaultLimits()
+	policy.Consents = journal.Consents(c.approvals)
 	c.examiner = check.New(check.Setup{
 		Home: c.home, Project: c.checkout.Project, Ignore: ignore, Policy: policy, Inputs: inputs, Evidence: c.checkout, Starting: o.Starting,
 		Timeout: *cmp.Or(o.Timeout, (*time.Duration)(s.CommandTimeout), &limits.CommandTimeout),
@@ -210,5 +211,5 @@ func onlyAdds(before, after proof.Policy) bool {
 	dropped := slices.ContainsFunc(before.Checks, func(b proof.Check) bool {
 		return !slices.ContainsFunc(after.Checks, func(a proof.Check) bool { return a.Command == b.Command && a.Dir == b.Dir })
 	})
-	return !dropped && len(after.Tolerate) == len(before.Tolerate) && len(after.AllowTestChanges) == len(before.AllowTestChanges)
+	return !dropped && after.TolerateOld == before.TolerateOld && len(after.Tolerate) == len(before.Tolerate) && len(after.AllowTestChanges) == len(before.AllowTestChanges)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,7 +18,6 @@ import (
 	"loopproof/internal/report/view"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
-	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/redact"
 	"loopproof/internal/verify/roles"
 )
@@ -82,12 +82,18 @@ func (k *hook) stopIn(ctx context.Context, record *journal.Turn) (answer agent.A
 	if err != nil {
 		return answer, err
 	}
+	code := ""
+	if stop.Verdict != nil && stop.Ending != turn.SentBack {
+		if code, err = t.show(ctx, *stop.Verdict); err != nil {
+			return answer, err
+		}
+	}
 	// A block that is not on the record would not count towards the limit.
 	if err := record.Stop(ctx, stop); err != nil {
 		return answer, err
 	}
 	t.history.Stops = append(t.history.Stops, stop)
-	closing := view.ClosingOf(view.Stop{Request: record.Request, Stop: stop, Blocks: t.history.Stops.Blocks(), MaxBlocks: t.maxBlocks(), Earlier: earlier, Program: Program()})
+	closing := view.ClosingOf(view.Stop{Request: record.Request, Stop: stop, Blocks: t.history.Stops.Blocks(), MaxBlocks: t.maxBlocks(), Earlier: earlier, ApprovalCode: code, Program: Program()})
 	answer.Message = redact.Text(text.Closing(closing), os.Environ())
 	if stop.Ending == turn.SentBack {
 		answer.Block = redact.Text(strings.Join(append([]string{text.SendBack(closing)}, refusals...), "\n"), os.Environ())
@@ -116,12 +122,8 @@ func (t *openTurn) judge(ctx context.Context) turn.Stop {
 	default:
 		v, err = t.proveInTime(ctx)
 	}
-	if err == nil && v.Tree != stop.Tree {
-		// The checks have rewritten files, as a formatter does.
-		var settled *tree.Tree
-		if settled, err = t.home.Tree(v.Tree); err == nil {
-			t.work.Candidate = settled
-		}
+	if err == nil {
+		err = t.follow(v)
 	}
 	if err != nil {
 		stop.Ending, stop.Fault = turn.NotJudged, err.Error()
@@ -140,6 +142,10 @@ func (t *openTurn) proveInTime(ctx context.Context) (proof.Verdict, error) {
 	v, err := t.examiner.Prove(ctx, t.work)
 	switch {
 	case err == nil:
+	case errors.Is(ctx.Err(), context.DeadlineExceeded) && v.Gap(proof.TestFailing, proof.CheckFailed) != nil:
+		// What has been seen to fail is told, although whose failure it is remains open.
+		v.Gaps = slices.DeleteFunc(v.Gaps, func(g proof.Gap) bool { return g.Code == proof.EvidenceMissing })
+		v.Notes, err = append(v.Notes, fmt.Sprintf("the other checks did not end within %s, which is turn.timeout in %s", limit, proof.PolicyFile)), nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		err = fmt.Errorf("the checks did not end within %s, which is turn.timeout in %s", limit, proof.PolicyFile)
 	case ctx.Err() != nil:

@@ -111,7 +111,7 @@ func loadTurn(ctx context.Context, h *home.Home, record *journal.Turn) (*openTur
 	if err != nil {
 		return nil, err
 	}
-	c.Turn, c.record, c.work.Baseless = record, record, record.Baseless
+	c.Turn, c.record, c.work.Baseless, c.work.Request = record, record, record.Baseless, record.Request
 	t := &openTurn{Change: c, unapproved: record.Unapproved}
 	if t.history, err = record.History(ctx); err != nil {
 		return nil, err

@@ -93,6 +93,9 @@ func (s *State) afterBaseline() *Halted {
 	}
 	unscored := s.Plan.Captures != nil || s.Plan.Score != nil && s.BaseScore == nil
 	if s.Baseline != nil && s.Baseline.Holds() && !unscored && s.Plan.Builder.Exec == "" && s.Plan.First == s.Plan.Base {
+		if s.Baseline.Status == proof.Qualified {
+			return &Halted{Reason: halt.Success, Message: "all that is red is tolerated and there is no task, so no agent was started"}
+		}
 		return &Halted{Reason: halt.Success, Message: "nothing is red and there is no task, so no agent was started"}
 	}
 	return nil
@@ -117,7 +120,7 @@ func (s *State) afterVerdict(last *Attempt) *Halted {
 		return h
 	}
 	if v.Holds() {
-		return &Halted{Reason: halt.Success, Message: "every check holds", Candidate: last.Tree}
+		return &Halted{Reason: halt.Success, Message: convergence(v), Candidate: last.Tree}
 	}
 	if g := v.Gap(proof.CheckFlaky); g != nil {
 		return &Halted{Reason: halt.CheckFlaky, Cause: string(g.Code), Message: g.Message}
@@ -127,6 +130,13 @@ func (s *State) afterVerdict(last *Attempt) *Halted {
 		return h
 	}
 	return cmp.Or(s.lastAttempt(last), s.Exhausted(), s.stuck(last))
+}
+
+func convergence(v *proof.Verdict) string {
+	if v.Status == proof.Qualified {
+		return "the work holds, but for " + proof.Plural(len(v.Exceptions), "exception")
+	}
+	return "every check holds"
 }
 
 func (s *State) lastAttempt(last *Attempt) *Halted {
@@ -195,11 +205,11 @@ func (s *State) needsOwner(last *Attempt) *Halted {
 		return &Halted{Reason: halt.HumanRequired, Cause: string(g.Code), Message: g.Message}
 	}
 	for _, e := range v.Exceptions {
-		if e.Code != proof.Tolerated {
+		if e.Code.RestsOnAgent() {
 			return &Halted{Reason: halt.HumanRequired, Cause: string(e.Code), Message: e.Message}
 		}
 	}
-	if len(v.Gaps) == 0 {
+	if len(v.Gaps) == 0 || OnlyOldFailures(v) {
 		return nil
 	}
 	for _, g := range v.Gaps {

@@ -124,6 +124,7 @@ var eventTypes = map[string]reflect.Type{
 	"run_resumed":       reflect.TypeFor[Resumed](),
 	"evidence":          reflect.TypeFor[Checked](),
 	"baseline":          reflect.TypeFor[Baselined](),
+	"old_failures":      reflect.TypeFor[OldFailuresDecided](),
 	"builder_launched":  reflect.TypeFor[Launched](),
 	"statement":         reflect.TypeFor[Stated](),
 	"builder_finished":  reflect.TypeFor[Built](),

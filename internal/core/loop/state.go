@@ -17,6 +17,7 @@ type State struct {
 	// Began is when the run started. Deadline is zero if there is none.
 	Began, Deadline time.Time
 	Baseline        *proof.Verdict
+	OldFailures     OldFailuresDecided
 	Attempts        []Attempt
 	Evidence        []proof.Evidence
 	Claims          proof.Claims

@@ -14,8 +14,9 @@ type Consent struct {
 	Check string `json:"check,omitempty"`
 	// Subject is what a person calls it: a test's name, or a path.
 	Subject string `json:"subject"`
-	// Test is the ID of the test that it is about, if any.
-	Test string `json:"test,omitempty"`
+	// Test is the ID of the test that it is about, or Suite the suite, if any.
+	Test  string `json:"test,omitempty"`
+	Suite string `json:"suite,omitempty"`
 	// Digest stands for the facts that were shown. Other facts need another consent.
 	Digest string `json:"digest"`
 }
@@ -35,14 +36,18 @@ func (p Policy) consented(c Consent) bool {
 	return slices.ContainsFunc(p.Consents, func(given Consent) bool { return given.Digest == c.Digest })
 }
 
-// ask adds a gap, unless the owner has given all of its consents. A note then says so.
+// ask adds a gap, unless the owner has given all of its consents. A note then says
+// so. The judging goes on as if they had, so that they are asked everything at once.
 func (j *judge) ask(g Gap) {
 	lacking := func(c Consent) bool { return !j.Policy.consented(c) }
-	if len(g.Consents) == 0 || slices.ContainsFunc(g.Consents, lacking) {
+	switch {
+	case len(g.Consents) == 0:
 		j.gap(g)
-		return
+	case slices.ContainsFunc(g.Consents, lacking):
+		j.questions = append(j.questions, g)
+	default:
+		j.note("the owner approved %s for %s", g.Code, g.Subject)
 	}
-	j.note("you approved %s for %s", g.Code, g.Subject)
 }
 
 // Consents lists what the owner could agree to, to clear the verdict's gaps.

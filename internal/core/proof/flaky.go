@@ -58,7 +58,7 @@ func (e *Evidence) Fails(name string) bool {
 // flaky reports a check that gave two answers about one tree. No number of
 // further passes undoes that.
 func (j *judge) flaky(t *trial, tree TreeID, where string) bool {
-	results := j.results(t.Check, tree)
+	results := j.withoutOutage(t, tree)
 	names := j.Policy.Unsteady(t.Check, results)
 	if len(names) == 0 {
 		return false
@@ -90,8 +90,11 @@ func (j *judge) confirmTargets() {
 	}
 	for _, t := range j.trials {
 		// Flakiness comes first: a second run that passed leaves no target to see.
-		if t.Kind.Static() || j.flaky(t, j.Trees.Base, "the base") ||
-			!slices.ContainsFunc(j.targets(t), func(f failure) bool { return f.kind != failedEmpty }) {
+		if t.Kind.Static() || j.sharesState(t) || j.flaky(t, j.Trees.Base, "the base") {
+			continue
+		}
+		mended := func(f failure) bool { return f.kind != failedEmpty && (!t.old || t.fixed([]failure{f}) > 0) }
+		if !slices.ContainsFunc(j.targets(t), mended) {
 			continue
 		}
 		for _, n := range []Need{{t.Check, j.Trees.Candidate, OnCandidate}, {t.Check, j.Trees.Base, OnBase}} {
@@ -100,4 +103,29 @@ func (j *judge) confirmTargets() {
 			}
 		}
 	}
+}
+
+// sharesState reports a base that failed until the candidate ran, and has passed
+// twice since, as when the candidate migrates a database that both use.
+func (j *judge) sharesState(t *trial) bool {
+	runs := j.results(t.Check, j.Trees.Base)
+	names := j.Policy.Unsteady(t.Check, runs)
+	if len(names) == 0 || j.Trees.Candidate == j.Trees.Base {
+		return false
+	}
+	fails := func(e *Evidence) bool { return e.Fails(names[0]) }
+	after := j.since(j.results(t.Check, j.Trees.Candidate)[0], slices.Clone(runs))
+	before := runs[:len(runs)-len(after)]
+	switch {
+	case slices.ContainsFunc(after, fails) || slices.ContainsFunc(before, func(e *Evidence) bool { return !fails(e) }):
+		return false
+	case len(after) < 2:
+		j.need(Need{t.Check, j.Trees.Base, OnBase})
+		return true
+	}
+	j.gap(Gap{Code: SharedState, Subject: names[0], Check: t.Name, For: Owner, Message: fmt.Sprintf(
+		"%s failed on the base until the change's checks ran, and %s there since. The two share state outside the files, such as a database, "+
+			"so nothing shows what the change did. Look at it yourself, or give each run of the check fresh state",
+		list(names), verb(len(names), "passes", "pass"))})
+	return true
 }

@@ -11,6 +11,12 @@ type Case struct {
 	Policy Policy
 	// Asked marks work done on a request, which needs criteria.
 	Asked bool
+	// Request is its text, and Tools the programs that each check runs, by the
+	// check's name. A failure that the request names is never old.
+	Request string
+	Tools   map[string][]string
+	// MendOld makes all that is red the target, although there is a request.
+	MendOld bool
 	// Baseless marks work with nothing to compare to, so that no failure is old.
 	Baseless bool
 	// Inputs is the digest of the declared inputs, as they are now.
@@ -57,7 +63,7 @@ type Trees struct {
 // would matter, so the caller runs the verdict's Needs and judges again until
 // there are none. A verdict with needs never holds.
 func Judge(c Case) Verdict {
-	j := &judge{Case: c, v: emptyVerdict(c.Trees.Candidate), used: map[string]bool{}}
+	j := &judge{Case: c, v: emptyVerdict(c.Trees.Candidate), used: map[string]bool{}, request: requestOf(c.Request)}
 	j.v.Base, j.v.Changes = c.Trees.Base, c.Changes
 	for _, g := range c.Gaps {
 		j.ask(g)
@@ -76,6 +82,7 @@ func Judge(c Case) Verdict {
 	j.judgeClaims()
 	j.confirmTargets()
 	j.judgeSigns()
+	j.lapseConsents()
 	j.v.Notes = append(j.v.Notes, c.Notes...)
 	return j.conclude()
 }
@@ -88,6 +95,9 @@ type judge struct {
 	used map[string]bool
 	// lacking holds the gaps of evidence that has yet to be produced.
 	lacking []Gap
+	// questions holds the gaps that the owner's consent would clear.
+	questions []Gap
+	request   request
 }
 
 // A trial is one check's part in the case.
@@ -101,6 +111,8 @@ type trial struct {
 	originalTests              map[string]Test
 	// moved maps the keys of renamed failures to their keys on the base.
 	moved map[string]string
+	// onBase caches the keys of the base's failures.
+	onBase map[string]bool
 	// holds is set when nothing that it found is held against the change.
 	holds bool
 	// old marks one that holds only because the base fails as well.
@@ -208,6 +220,7 @@ func (j *judge) except(code Excuse, subject, message string) {
 func (j *judge) clear() bool { return len(j.v.Gaps) == 0 && len(j.lacking) == 0 }
 
 func (j *judge) conclude() Verdict {
+	j.v.Gaps = append(j.v.Gaps, j.questions...)
 	if j.Obstacle != nil {
 		j.gap(*j.Obstacle)
 	} else {

@@ -13,6 +13,10 @@ func (j *judge) judgeCheck(t *trial) {
 		return
 	}
 	if !j.consultBase(t) {
+		// Time may run out before the base has run. What was seen is told all the same.
+		if t.base = nil; t.now.Outcome == Failed {
+			j.failureGaps(t, j.Policy.untolerated(t.Check, failuresOf(t.now)), nil)
+		}
 		return
 	}
 	if j.flaky(t, j.Trees.Candidate, "these files") {
@@ -51,7 +55,7 @@ func (j *judge) consultBase(t *trial) bool {
 	if t.extra {
 		return true
 	}
-	if t.now.Outcome == Errored && t.now.Result.Trouble.Cause != TimedOut {
+	if t.now.Outcome == Errored && t.now.Result.Trouble.Cause != TimedOut || j.doubtsEarlierBase(t) {
 		return j.consultBaseAgain(t)
 	}
 	needed := t.now.Outcome != Passed || !j.Rules.ExcuseOld
@@ -66,14 +70,21 @@ func (j *judge) consultBase(t *trial) bool {
 	return t.base != nil
 }
 
-// consultBaseAgain wants a result that is no older than the candidate's error.
-// An earlier one cannot show that the tool is still installed.
-func (j *judge) consultBaseAgain(t *trial) bool {
-	position := func(e *Evidence) int {
-		return slices.IndexFunc(j.Evidence, func(other Evidence) bool { return other.ID == e.ID })
+// doubtsEarlierBase reports whether a failure must be set beside a run of the
+// base that followed it. An earlier one may have met an outage that is over, or
+// have missed one that has begun. A run's own baseline is recent enough.
+func (j *judge) doubtsEarlierBase(t *trial) bool {
+	if t.now.Outcome != Failed || !j.Rules.ExcuseOld || t.examinedFiles() && t.now.report() == nil {
+		return false
 	}
-	results := j.results(t.Check, j.Trees.Base)
-	if len(results) == 0 || position(results[len(results)-1]) < position(t.now) {
+	earlier := j.peek(t.Check, j.Trees.Base)
+	return !j.Rules.TrustGreen || earlier == nil || earlier.Outcome != Passed || looksLikeOutage(t.now)
+}
+
+// consultBaseAgain wants a result that is no older than the candidate's.
+func (j *judge) consultBaseAgain(t *trial) bool {
+	results := j.since(t.now, j.results(t.Check, j.Trees.Base))
+	if len(results) == 0 {
 		j.need(Need{t.Check, j.Trees.Base, OnBase})
 		return false
 	}
@@ -82,33 +93,21 @@ func (j *judge) consultBaseAgain(t *trial) bool {
 	return true
 }
 
-func (j *judge) judgeFailures(t *trial) {
-	t.moved = j.followMoves(t)
-	onBase := keysOf(failuresOf(t.base))
-	targets := keysOf(j.targets(t))
-	var tolerated, old, open []failure
-	for _, f := range t.failures() {
-		switch {
-		case j.toleratesWhole(t, f):
-			tolerated = append(tolerated, f)
-		case !onBase[f.key]:
-			open = append(open, f)
-		case !targets[f.key]:
-			tolerated = append(tolerated, f)
-		case j.Rules.ExcuseOld && j.excusable(t, f):
-			old = append(old, f)
-		default:
-			open = append(open, f)
-		}
+// since drops the results that were recorded before first.
+func (j *judge) since(first *Evidence, results []*Evidence) []*Evidence {
+	position := func(e *Evidence) int {
+		return slices.IndexFunc(j.Evidence, func(other Evidence) bool { return other.ID == e.ID })
 	}
-	if len(tolerated) > 0 {
-		j.except(Tolerated, t.Name, fmt.Sprintf("the check %q still fails, as the owner tolerates: %s", t.Name, list(failureNames(tolerated))))
+	start := position(first)
+	return slices.DeleteFunc(results, func(e *Evidence) bool { return position(e) < start })
+}
+
+// baseRuns lists the base's results that are recent enough to excuse a failure.
+func (j *judge) baseRuns(t *trial) []*Evidence {
+	if j.Rules.ExcuseOld {
+		return j.since(t.now, j.results(t.Check, j.Trees.Base))
 	}
-	if len(old) > 0 {
-		j.except(OldFailure, t.Name, fmt.Sprintf("the check %q fails as it already does on the base: %s", t.Name, list(failureNames(old))))
-	}
-	t.holds, t.old = len(open) == 0, len(old) > 0
-	j.failureGaps(t, open, onBase)
+	return j.results(t.Check, j.Trees.Base)
 }
 
 // judgeSteadyFailures keeps a flaky test from hiding the red ones beside it.
@@ -125,20 +124,11 @@ func (j *judge) toleratesWhole(t *trial, f failure) bool {
 	return f.kind == failedWhole && t.base != nil && t.base.Outcome == Failed && j.Policy.tolerated(t.Check, f)
 }
 
-// excusable reports whether failing on the base too excuses a failure. It
-// never excuses missing results.
-func (j *judge) excusable(t *trial, f failure) bool {
-	switch f.kind {
-	case failedIncomplete, failedEmpty:
-		return false
-	case failedSuite:
-		return t.now.report().Count().Executed() > 0 && !j.touches(f.suite)
-	}
-	return true
-}
-
-func (j *judge) failureGaps(t *trial, open []failure, onBase map[string]bool) {
+// failureGaps blames the change for failures. differs holds the keys of those
+// that fail on the base too, for another cause.
+func (j *judge) failureGaps(t *trial, open []failure, differs map[string]bool) {
 	before := index(t.base)
+	var gaps []Gap
 	var complaints []failure
 	for _, f := range open {
 		g := Gap{Subject: f.name, Check: t.Name, For: Agent, Output: ending(f.output)}
@@ -147,23 +137,50 @@ func (j *judge) failureGaps(t *trial, open []failure, onBase map[string]bool) {
 			g.Code, g.Message = TestFailing, f.test.title()+" fails. Make it pass"
 			if before[f.test.ID].Status == TestPassed {
 				g.Message = f.test.title() + " passed on the base and now fails. Make it pass again"
+			} else if differs[f.key] {
+				g.Message = f.test.title() + " fails, and not as it does on the base. Make it pass, or fail as it did"
 			}
 		case failedSuite:
 			g.Code, g.Message = CheckFailed, f.name+" does not build or load, so its tests did not run. Mend that first"
 		case failedIncomplete, failedEmpty:
 			g.Code, g.Subject = CheckIncomplete, t.Name
 			g.Message = fmt.Sprintf("the check %q proves nothing: %s. It must run its tests to the end", t.Name, f.name)
-			if onBase[f.key] && j.Rules.ExcuseOld {
+			if j.Rules.ExcuseOld && t.base != nil && t.baseKeys()[f.key] {
 				g.For = Either
 			}
 		default:
 			complaints = append(complaints, f)
 			continue
 		}
-		j.gap(g)
+		gaps = append(gaps, g)
 	}
 	if len(complaints) > 0 {
-		j.gap(complaintGap(t, complaints))
+		gaps = append(gaps, complaintGap(t, complaints))
+	}
+	j.explainBlame(t, gaps)
+	j.v.Gaps = append(j.v.Gaps, gaps...)
+}
+
+// explainBlame says, once for a check, why the change may not be at fault. Where
+// that is likely, the agent of a turn is sent back only once.
+func (j *judge) explainBlame(t *trial, gaps []Gap) {
+	if len(gaps) == 0 || t.base == nil && !t.extra {
+		return
+	}
+	advice := machineAdvice(t)
+	likely := advice != "" && outageQuote(t.now) != ""
+	if t.base != nil && t.base.Outcome != Passed && t.base.Unfair != "" {
+		advice, likely = "the base fails too, but that excuses nothing: "+t.base.Unfair, len(beyond(t.now, t.base)) == 0
+	}
+	if advice != "" && !j.excusesOld() {
+		j.note("the check %q fails, and %s", t.Name, advice)
+		return
+	}
+	gaps[0].Message += sentenceAfter(advice)
+	for i := range gaps {
+		if likely && j.Rules.ExcuseOld {
+			gaps[i].For = Either
+		}
 	}
 }
 

@@ -156,7 +156,7 @@ func (j *judge) resolveChecks(name string) citation {
 			continue
 		case t.now == nil || t.base == nil && len(j.lacking) > 0:
 			return citation{pending: true}
-		case t.old:
+		case t.old && t.examinedFiles():
 			return citation{fault: fmt.Sprintf("the check %q fails, as it does on the base, so cite single tests", t.Name)}
 		case !t.holds:
 			return citation{fault: fmt.Sprintf("the check %q does not pass", t.Name)}

@@ -52,6 +52,9 @@ func (j *judge) inChangedFile(test Test) bool {
 // failsOnBase returns a test of whether one of the candidate's tests is red
 // over the base's source. One that cannot even be loaded there is red.
 func (j *judge) failsOnBase(t *trial) func(Test) bool {
+	if t.unfair() {
+		return func(Test) bool { return false }
+	}
 	before, probed, idle := index(t.base), index(t.probe), t.addsOnlySkips()
 	return func(test Test) bool {
 		if there, ok := probed[test.ID]; ok {
@@ -68,6 +71,12 @@ func (j *judge) failsOnBase(t *trial) func(Test) bool {
 	}
 }
 
+// unfair reports whether the base lacked something that it needs, so that its
+// failures show nothing.
+func (t *trial) unfair() bool {
+	return t.base != nil && t.base.Unfair != "" || t.probe != nil && t.probe.Unfair != ""
+}
+
 // keptFromRunning reports whether a failure explains why e does not list a test.
 func keptFromRunning(e *Evidence, test Test) bool {
 	if e.Outcome == Passed || e.Outcome == Unknown {
@@ -82,6 +91,9 @@ func keptFromRunning(e *Evidence, test Test) bool {
 
 // checkFailsOnBase reports whether a check tells the candidate from the base.
 func (j *judge) checkFailsOnBase(t *trial) bool {
+	if t.unfair() {
+		return false
+	}
 	telling := func(f failure) bool { return f.kind != failedEmpty }
 	if slices.ContainsFunc(beyond(t.base, t.now), telling) {
 		return true

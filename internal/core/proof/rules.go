@@ -3,8 +3,9 @@ package proof
 // Rules say how strictly work is judged, and how much is run to judge it. The
 // zero value is the strictest, and runs the most.
 type Rules struct {
-	// ExcuseOld discloses what fails on the base too, and does not blame it.
-	// Otherwise it is the target, and must be seen twice to turn green.
+	// ExcuseOld does not blame the change for what fails on the base too, though a
+	// red test still needs the owner's word. Without it, that holds only for work
+	// with a request, and red must be seen twice to turn green.
 	ExcuseOld bool
 	// TrustGreen runs the base only when a result needs explaining. Otherwise
 	// its tests are always counted against the candidate's.

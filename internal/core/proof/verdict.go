@@ -29,6 +29,8 @@ type Verdict struct {
 	NewTests   []NewTest         `json:"new_tests,omitempty"`
 	Strength   Strength          `json:"strength"`
 	Tally      Tally             `json:"tally"`
+	// Lapsed lists the owner's consents to failures that have now passed.
+	Lapsed []Consent `json:"-"`
 	// Needs lists the checks to run before the verdict can be any better.
 	Needs []Need `json:"-"`
 }
@@ -221,13 +223,16 @@ type Exception struct {
 // Excuse names a kind of exception.
 type Excuse string
 
-// The kinds of exception. The first two rest on the agent's word.
+// The kinds of exception.
 const (
 	Waived       Excuse = "waived"
 	Unverifiable Excuse = "unverifiable"
 	Tolerated    Excuse = "tolerated"
 	OldFailure   Excuse = "old_failure"
 )
+
+// RestsOnAgent reports whether only the agent's word supports the exception.
+func (e Excuse) RestsOnAgent() bool { return e == Waived || e == Unverifiable }
 
 // A JudgedCriterion is a criterion with its standing: "proven", "unproven" or
 // "unverifiable".

@@ -63,3 +63,11 @@ func titles(tests []Test) []string {
 
 // maxOutput bounds a tool's words in one gap, in bytes.
 const maxOutput = 6000
+
+// sentenceAfter makes text a sentence that follows another. It is "" for "".
+func sentenceAfter(text string) string {
+	if text == "" {
+		return ""
+	}
+	return ". " + strings.ToUpper(text[:1]) + text[1:]
+}

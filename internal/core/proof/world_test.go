@@ -25,17 +25,20 @@ func allowed(f ChangedFile) ChangedFile {
 // A world says what one check shows on each tree, in the notation of parse.
 // Results joined by "|" come one after the other, and the last one repeats.
 type world struct {
-	rules                               func() Rules
-	check                               Check
-	policy                              Policy
-	changes                             []ChangedFile
-	asked                               bool
+	rules   func() Rules
+	check   Check
+	policy  Policy
+	changes []ChangedFile
+	asked   bool
+	request string
+	// unfair is why the base is, if it is.
+	unfair                              string
 	claims                              Claims
 	base, now, original, probe, holdout string
 }
 
 // parse reads a result. "+a", "-a" and "~a" are tests that passed, failed and
-// were skipped, "-a@s" is in the suite s, "!s" is a suite that does not load,
+// were skipped, "-a@s" is in the suite s, "-a=why" printed why, "!s" is a suite that does not load,
 // and "file:rule" is a finding. The other words are in the switch.
 func parse(text string) *Result {
 	r, report := &Result{}, &Report{Runner: "runner"}
@@ -60,8 +63,9 @@ func parse(text string) *Result {
 		case word[0] == '!':
 			r.Exit, r.Report, report.Broken = 1, report, append(report.Broken, Broken{Suite: word[1:], Path: word[1:]})
 		default:
-			name, suite, _ := strings.Cut(word[1:], "@")
-			test := Test{ID: word[1:], Suite: suite, Name: name, File: testFile.Path, Status: statuses[word[0]]}
+			id, output, _ := strings.Cut(word[1:], "=")
+			name, suite, _ := strings.Cut(id, "@")
+			test := Test{ID: id, Suite: suite, Name: name, File: testFile.Path, Status: statuses[word[0]], Output: output}
 			if test.failed() {
 				r.Exit = 1
 			}
@@ -73,7 +77,7 @@ func parse(text string) *Result {
 
 // open sets out the case as the examiner would, with no evidence yet.
 func (w world) open() Case {
-	c := Case{Rules: ChangeRules(), Policy: w.policy, Asked: w.asked, Claims: w.claims, Changes: w.changes}
+	c := Case{Rules: ChangeRules(), Policy: w.policy, Asked: w.asked, Request: w.request, Claims: w.claims, Changes: w.changes}
 	if w.rules != nil {
 		c.Rules = w.rules()
 	}
@@ -114,6 +118,9 @@ func (w world) run(c *Case, tree TreeID) {
 	c.Evidence = append(c.Evidence, Evidence{
 		ID: EvidenceID(len(c.Evidence) + 1), Outcome: r.Outcome(), Source: Ran, Tree: tree, Check: check.Name, Key: check.Key(tree, ""), Result: r,
 	})
+	if tree == "base" || tree == "probe" {
+		c.Evidence[len(c.Evidence)-1].Unfair = w.unfair
+	}
 }
 
 type failer interface {

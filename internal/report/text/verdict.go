@@ -75,9 +75,9 @@ func (p *Page) gaps(gaps []view.Gap, outputLines int) {
 	}
 }
 
-// Approval offers the command that approves a change to the checks.
+// Approval offers the command that approves what a verdict asks for.
 func (p *Page) Approval(command string) {
-	p.Line("\nIf these changes are meant, the owner can approve them: %s", strong(command))
+	p.Line("\nIf that is meant, the owner can approve it: %s", strong(command))
 }
 
 // Bundle says what a verified bundle shows of its candidate.

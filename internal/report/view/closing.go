@@ -17,6 +17,8 @@ type Stop struct {
 	Blocks, MaxBlocks int
 	// Earlier is what earlier turns left for the owner.
 	Earlier []journal.Unapproved
+	// ApprovalCode approves what the verdict asks for.
+	ApprovalCode string
 	// Program is how to start loopproof in a shell.
 	Program string
 }
@@ -47,7 +49,7 @@ func ClosingOf(s Stop) Closing {
 		v := s.relevant()
 		c.Headline, c.Request, c.Verdict = status+" "+reason, Shorten(s.Request, 300), new(VerdictOf(v))
 		if slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return g.Code.Approvable() }) {
-			c.Approve = ApproveCommand("")
+			c.Approve = ApproveCommand("", s.ApprovalCode)
 		}
 	}
 	c.Notes = slices.Clone(s.Notes)
@@ -88,7 +90,7 @@ func stopHeadline(s turn.Stop, blocks int) (status, reason string) {
 	case v.Gap(proof.Blocked) != nil:
 		return "unproven.", "The agent is blocked."
 	case v.NeedsApproval():
-		return "unproven.", "It changes the checks themselves, which needs your approval."
+		return "unproven.", "It " + approvalReason(*v) + ", which needs your approval."
 	}
 	return "unproven.", "What remains is for you to settle."
 }

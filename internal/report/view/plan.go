@@ -56,6 +56,9 @@ func planFields(plan loop.Plan, billing string, promoted bool) (fields []Field) 
 	add("pinned", strings.Join(plan.Pinned, ", "), "")
 	add("may edit", strings.Join(plan.Policy.AllowTestChanges, ", "), "")
 	add("tolerate", strings.Join(plan.Policy.Tolerate, ", "), "")
+	if plan.Policy.TolerateOld {
+		add("tolerate", "every test that fails in the same way on the base", "")
+	}
 	add("builder", builderWords(plan.Builder), "")
 	add("billing", billing, "")
 	if plan.Policy.Sandboxed() {

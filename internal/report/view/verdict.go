@@ -89,7 +89,7 @@ func verdictHeadline(v proof.Verdict) Phrase {
 	case v.Status == proof.Qualified:
 		return Phrase{Warning, "qualified", ": no gaps on " + tree + ", but " + proof.Plural(len(v.Exceptions), "exception")}
 	case v.NeedsApproval():
-		return Phrase{Warning, "unproven", ": " + tree + " changes the checks themselves, which needs the owner's approval"}
+		return Phrase{Warning, "unproven", ": " + tree + " " + approvalReason(v) + ", which needs the owner's approval"}
 	default:
 		return Phrase{Bad, "unproven", ": " + proof.Plural(len(v.Gaps), "gap") + " on " + tree}
 	}
@@ -141,12 +141,4 @@ func checksFigure(v proof.Verdict) Field {
 	}
 	passed := slices.DeleteFunc(slices.Clone(v.Checks), func(c proof.JudgedCheck) bool { return c.Outcome != proof.Passed })
 	return Field{"Checks passing", fmt.Sprintf("%d of %d", len(passed), len(v.Checks)), "no test was counted"}
-}
-
-// ApproveCommand approves a change to the checks. Base is the --base that was given, if any.
-func ApproveCommand(base string) string {
-	if base != "" {
-		base = " --base " + base
-	}
-	return "loopproof accept" + base + " --reason TEXT"
 }

@@ -33,6 +33,7 @@ func (o Options) inherit(p loop.Plan) (Options, error) {
 	o.Flags.Protect, o.Flags.Tolerate = union(o.Flags.Protect, p.Protected), union(o.Flags.Tolerate, p.Policy.Tolerate)
 	o.Flags.AllowTestChanges = union(o.Flags.AllowTestChanges, p.Policy.AllowTestChanges)
 	o.Flags.Refactor, o.Flags.Sandbox = o.Flags.Refactor || p.Policy.Refactor, o.Flags.Sandbox || p.Policy.Sandboxed()
+	o.Flags.TolerateOld = o.Flags.TolerateOld || p.Policy.TolerateOld
 	o.Task, o.Scope, o.Holdout = cmp.Or(o.Task, p.Task), cmp.Or(o.Scope, p.Scope), cmp.Or(o.Holdout, p.HoldoutDir)
 	o.Lists = loop.Lists{Failures: cmp.Or(o.Lists.Failures, p.Lists.Failures), Integrity: cmp.Or(o.Lists.Integrity, p.Lists.Integrity)}
 	if meter := p.Limits.Meter; o.Money == nil && meter.Money > 0 {
@@ -69,6 +70,7 @@ func (o Options) agreesWith(p loop.Plan, driver Driver) error {
 		"lists":     p.Lists == loop.Lists{Failures: cmp.Or(o.Lists.Failures, p.Lists.Failures), Integrity: cmp.Or(o.Lists.Integrity, p.Lists.Integrity)},
 		"limits":    limits == p.Limits,
 		"sandbox":   !o.Flags.Sandbox || p.Policy.Sandboxed(),
+		"tolerance": !o.Flags.TolerateOld || p.Policy.TolerateOld,
 		"workspace": !o.InPlace || p.InPlace(),
 		"policy": within(o.Flags.Protect, p.Policy.Protect) && within(o.Flags.AllowTestChanges, p.Policy.AllowTestChanges) &&
 			within(o.Flags.Tolerate, p.Policy.Tolerate) && (!o.Flags.Refactor || p.Policy.Refactor) && (o.Holdout == "" || p.Policy.Holdout != ""),

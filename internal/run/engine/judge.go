@@ -16,7 +16,10 @@ func (e *engine) judgeBase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return e.record(ctx, loop.Baselined{Verdict: judged.Verdict})
+	if err := e.record(ctx, loop.Baselined{Verdict: judged.Verdict}); err != nil {
+		return err
+	}
+	return e.settleOldFailures(ctx, judged.Verdict)
 }
 
 func (e *engine) judge(ctx context.Context) error {
@@ -52,9 +55,10 @@ func (e *engine) examine(ctx context.Context, candidate *tree.Tree, how examinat
 
 	e.mu.Lock()
 	w := check.Work{
-		Asked: e.run.Plan.Task != "", Base: e.base, Candidate: candidate,
+		Asked: e.run.Plan.Task != "", Request: e.run.Plan.Task, MendOld: e.run.OldFailures.Mend, Base: e.base, Candidate: candidate,
 		Claims: e.run.Claims, Evidence: slices.Clone(e.run.Evidence),
 	}
+	e.examiner.Policy.Consents = slices.Concat(e.run.Plan.Policy.Consents, e.run.OldFailures.Tolerated)
 	iteration, current := len(e.run.Attempts), map[string]bool{}
 	for _, entry := range e.run.Entries {
 		if checked, ok := entry.Event.(loop.Checked); ok && checked.Iteration == iteration {

@@ -90,6 +90,9 @@ func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms 
 	if p.Policy, err = terms.Policy(ctx, e.home, o.Project, base); err != nil {
 		return nil, err
 	}
+	if p.Policy.Consents, err = e.rememberedConsents(ctx, o.Project); err != nil {
+		return nil, err
+	}
 	p.NoHistory, p.Protected = p.NoHistory || p.Policy.HidesHistory(), slices.Clone(p.Policy.Protect)
 	if len(p.Policy.Checks) == 0 {
 		return nil, check.NoChecks(o.Project)

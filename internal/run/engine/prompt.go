@@ -11,6 +11,7 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/match"
 )
 
 //go:embed prompt.tmpl
@@ -25,13 +26,17 @@ const (
 
 type promptData struct {
 	loop.Plan
-	N          int
-	Gaps       []proof.Gap
-	MoreGaps   int
-	PutBack    []string
-	Earlier    []earlierAttempt
-	Criteria   []proof.JudgedCriterion
-	SingleTest string
+	N        int
+	Gaps     []proof.Gap
+	MoreGaps int
+	// Old are the failures that were there before the task, and OnlyOld is set
+	// once nothing else remains. LeaveOld and MendOld are the owner's answer.
+	Old                        []proof.Gap
+	OnlyOld, LeaveOld, MendOld bool
+	PutBack                    []string
+	Earlier                    []earlierAttempt
+	Criteria                   []proof.JudgedCriterion
+	SingleTest                 string
 	// BaseScore and BestScore are empty where there is none.
 	BaseScore, BestScore string
 	// Restored says where the files come from, if not from the last attempt.
@@ -70,6 +75,7 @@ func latestVerdict(s *loop.State) proof.Verdict {
 func (e *engine) prompt(pictures []string) (string, error) {
 	v := latestVerdict(&e.run.State)
 	d := promptData{Plan: e.run.Plan, N: e.run.Upcoming(), PutBack: v.PutBack(), Criteria: v.Criteria}
+	v = d.setOldApart(&e.run.State, v)
 	d.Gaps, d.MoreGaps = slices.Clone(v.Gaps[:min(len(v.Gaps), shownGaps)]), max(0, len(v.Gaps)-shownGaps)
 	for i := shownOutputs; i < len(d.Gaps); i++ {
 		d.Gaps[i].Output = ""
@@ -93,6 +99,16 @@ func (e *engine) prompt(pictures []string) (string, error) {
 	var text strings.Builder
 	err = t.Execute(&text, d)
 	return text.String(), err
+}
+
+// setOldApart returns the verdict without its old failures, unless the owner
+// has made them part of the task.
+func (d *promptData) setOldApart(s *loop.State, v proof.Verdict) proof.Verdict {
+	isOld := func(g proof.Gap) bool { return g.Code == proof.OldFailureWaits }
+	d.OnlyOld, d.LeaveOld = len(s.Attempts) > 0 && loop.OnlyOldFailures(&v), s.OldFailures.Tolerated != nil
+	d.MendOld, d.Old = s.OldFailures.Mend, match.Filter(v.Gaps, isOld)
+	v.Gaps = slices.DeleteFunc(slices.Clone(v.Gaps), isOld)
+	return v
 }
 
 func (d *promptData) describeScores(s *loop.State) {

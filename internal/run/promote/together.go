@@ -25,6 +25,8 @@ func (s *target) checkTogether(ctx context.Context, r Request, merged *tree.Tree
 	}
 	plan := r.Run.Plan
 	policy := proof.Policy{Checks: plan.Policy.Checks, Inputs: plan.Policy.Inputs, Sandbox: plan.Policy.Sandbox}
+	// What the candidate alone fails was tolerated or accepted with it.
+	policy.TolerateOld, policy.Tolerate = true, plan.Policy.Tolerate
 	inputs, err := check.DigestInputs(s.project, policy)
 	if err != nil {
 		return err

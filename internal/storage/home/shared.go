@@ -104,3 +104,15 @@ func names(sums []blob.Sum) []string {
 	}
 	return names
 }
+
+// Locally runs do on the local state, where turns and checkouts are recorded.
+func (h *Home) Locally(ctx context.Context, do func(local *Home) error) error {
+	if !h.Shared() {
+		return do(h)
+	}
+	local, err := Open(ctx, h.Dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(do(local), local.Close())
+}

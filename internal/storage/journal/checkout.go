@@ -26,6 +26,10 @@ type Approval struct {
 	// Files maps each path to the SHA-256 of its approved content, or to ""
 	// if its removal is approved.
 	Files map[string]string `json:"files"`
+	// Consents are the other things that were agreed to. Lapsed takes earlier
+	// ones back, and stands alone.
+	Consents []proof.Consent `json:"consents,omitempty"`
+	Lapsed   []proof.Consent `json:"lapsed,omitempty"`
 }
 
 // Unapproved is an agent's change to a check file or to the policy, which only

@@ -76,6 +76,8 @@ type Reply struct {
 	Tree     proof.TreeID     `json:"tree,omitempty"`
 	Evidence *proof.Evidence  `json:"evidence,omitempty"`
 	Standing *budget.Standing `json:"standing,omitempty"`
+	// ApprovalCode approves what the verdict asks the owner for. No agent may be shown it.
+	ApprovalCode string `json:"-"`
 }
 
 type envelope struct {

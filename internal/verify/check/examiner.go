@@ -15,6 +15,9 @@ import (
 // Work is what is put before the judge. Both trees must be stored.
 type Work struct {
 	Asked, Baseless bool
+	// Request and MendOld are as in proof.Case.
+	Request         string
+	MendOld         bool
 	Base, Candidate *tree.Tree
 	Claims          proof.Claims
 	// Evidence is what else may be cited or shown.

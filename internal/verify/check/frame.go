@@ -42,6 +42,7 @@ func (x *Examiner) frame(w Work) (*frame, error) {
 		return nil, err
 	}
 	f.narrow()
+	f.addRequest()
 	f.Notes = slices.Concat(w.Notes, f.Notes, f.disclosures())
 	return f, nil
 }

@@ -1,0 +1,46 @@
+package gate
+
+import (
+	"context"
+
+	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+)
+
+// questionOf is what the owner could approve, to clear gaps of the verdict.
+func (c *Change) questionOf(v proof.Verdict) journal.Question {
+	q := journal.Question{Files: map[string]string{}, Consents: v.Consents()}
+	if len(approvable(v)) == 0 {
+		return q
+	}
+	for _, path := range v.Awaiting() {
+		q.Files[path] = contentOf(c.work.Candidate, path)
+	}
+	return q
+}
+
+// show records that the owner is being shown a verdict, and returns the code
+// with which to approve what it asks for, if anything.
+func (c *Change) show(ctx context.Context, v proof.Verdict) (code string, err error) {
+	if err := c.checkout.Lapse(ctx, v.Lapsed); err != nil {
+		return "", err
+	}
+	if err := c.follow(v); err != nil {
+		return "", err
+	}
+	return c.checkout.Ask(ctx, c.questionOf(v))
+}
+
+// follow takes the verdict's tree for the candidate. The two differ once the
+// checks have rewritten files, as a formatter does.
+func (c *Change) follow(v proof.Verdict) error {
+	if v.Tree == home.IDOf(c.work.Candidate) {
+		return nil
+	}
+	settled, err := c.home.Tree(v.Tree)
+	if err == nil {
+		c.work.Candidate = settled
+	}
+	return err
+}
