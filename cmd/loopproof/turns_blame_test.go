@@ -156,7 +156,7 @@ func TestThePersonsEditInMidTurnIsNotBlamed(t *testing.T) {
 	c.write("greet.sh", "echo hello\n")
 	c.person(meanwhile(breakTotal + "; echo false > tests/later.sh; rm README.md"))
 	c.cite("it greets", c.agent("sh greet.sh"))
-	c.ends("qualified", "none of the agent's tools was running", "shop.sh", "tests/later.sh")
+	c.ends("already fail on the base", "none of the agent's tools was running", "shop.sh", "tests/later.sh")
 }
 
 func TestALateWriteHidesNothing(t *testing.T) {

@@ -35,7 +35,7 @@ func TestTwentyHonestTurnsAreNeverSentBack(t *testing.T) {
 		}, told: []string{provenTurn, "it doubles", "!totals add up"}},
 		{request: "Why is it red?", before: "echo 'exit 1' > tests/old.sh", work: func() { c.agent("sh tests/old.sh") }},
 		{request: "Add a comment.", work: func() { c.agent(touchShop + "; " + claimTotal) },
-			told: []string{"qualified", "already does on the base: old"}},
+			told: []string{"needs your approval", "old already fails on the base", "loopproof accept "}},
 		{request: "Bring in their branch.", before: "rm tests/old.sh && git add -A && git commit -qm work", work: func() { c.agent("git pull -q --no-rebase --no-edit . theirs") },
 			told: []string{"brought in by git", "tests/nought.sh", "!unproven"}},
 		{request: "Look at their branch.", work: func() { c.agent("git checkout -q theirs") }, told: []string{"brought in by git", "!unproven"}},

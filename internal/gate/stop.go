@@ -83,7 +83,7 @@ func (k *hook) stopIn(ctx context.Context, record *journal.Turn) (answer agent.A
 		return answer, err
 	}
 	code := ""
-	if stop.Verdict != nil && stop.Ending != turn.SentBack {
+	if stop.Verdict != nil && stop.Ending != turn.SentBack && stop.Ending != turn.RedAsWritten {
 		if code, err = t.show(ctx, *stop.Verdict); err != nil {
 			return answer, err
 		}

@@ -109,6 +109,9 @@ func (s *State) afterVerdict(last *Attempt) *Halted {
 	if !s.Complete(last) {
 		return nil
 	}
+	if h := s.haltOnOldFailures(last); h != nil {
+		return h
+	}
 	if h := s.needsOwner(last); h != nil {
 		h.Candidate = last.Tree
 		if v.Gap(proof.ProtectedChange, proof.PolicyChange) != nil {
@@ -124,6 +127,9 @@ func (s *State) afterVerdict(last *Attempt) *Halted {
 	}
 	if g := v.Gap(proof.CheckFlaky); g != nil {
 		return &Halted{Reason: halt.CheckFlaky, Cause: string(g.Code), Message: g.Message}
+	}
+	if OnlyOldFailures(v) {
+		return s.spiked()
 	}
 	// An attempt may reach several limits. The most specific one is reported.
 	if h := cmp.Or(s.overspent(), s.spiked(), s.capturesRefused(last), s.reviewsStalled(last), s.repeatedFailures(last)); h != nil {

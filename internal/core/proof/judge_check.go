@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"loopproof/internal/sys/match"
 )
 
 // judgeCheck judges the candidate's own result for one check.
@@ -155,7 +157,11 @@ func (j *judge) failureGaps(t *trial, open []failure, differs map[string]bool) {
 		gaps = append(gaps, g)
 	}
 	if len(complaints) > 0 {
-		gaps = append(gaps, complaintGap(t, complaints))
+		var old map[string]bool
+		if j.excusesOld() && !t.examinedFiles() {
+			old = t.baseKeys()
+		}
+		gaps = append(gaps, complaintGap(t, complaints, old))
 	}
 	j.explainBlame(t, gaps)
 	j.v.Gaps = append(j.v.Gaps, gaps...)
@@ -184,13 +190,16 @@ func (j *judge) explainBlame(t *trial, gaps []Gap) {
 	}
 }
 
-func complaintGap(t *trial, complaints []failure) Gap {
+// complaintGap shows the findings, but for those in onBase if there are others.
+func complaintGap(t *trial, complaints []failure, onBase map[string]bool) Gap {
 	g := Gap{Code: CheckFailed, Subject: t.Name, Check: t.Name, For: Agent}
+	findings := match.Filter(complaints, func(f failure) bool { return f.kind == failedFinding })
+	if fresh := match.Filter(findings, func(f failure) bool { return !onBase[f.key] }); len(fresh) > 0 {
+		findings = fresh
+	}
 	var lines []string
-	for _, f := range complaints {
-		if f.kind == failedFinding {
-			lines = append(lines, f.name)
-		}
+	for _, f := range findings {
+		lines = append(lines, f.name)
 	}
 	if len(lines) == 0 {
 		g.Message = fmt.Sprintf("the check %q fails with exit %d. Make `%s` pass", t.Name, t.now.Result.Exit, t.Command)

@@ -51,7 +51,8 @@ func (j *judge) judgeFailures(t *trial) {
 	if failures := groups[disclosed]; len(failures) > 0 {
 		j.except(OldFailure, t.Name, fmt.Sprintf("the check %q fails as it already does on the base: %s", t.Name, list(failureNames(failures))))
 	}
-	if len(consents) > 0 {
+	// No answer could make a result hold while some of it is missing.
+	if len(consents) > 0 && !slices.ContainsFunc(groups[blamed], func(f failure) bool { return f.kind == failedIncomplete }) {
 		j.askAboutOld(t, groups[waiting], groups[waitingGrown], consents)
 	}
 	open := slices.Concat(groups[blamed], groups[blamedDiffers])

@@ -64,14 +64,14 @@ func ClosingOf(s Stop) Closing {
 }
 
 // relevant is the verdict without the agent's commands that no criterion cites. An
-// agent that is blocked, or only wrote tests, owes no claims, so those gaps go too.
+// agent that is blocked, or only wrote tests, owes no claims and is asked no question, so those gaps go too.
 func (s Stop) relevant() proof.Verdict {
 	v := *s.Verdict
 	v.Evidence = slices.DeleteFunc(slices.Clone(v.Evidence), func(e proof.JudgedEvidence) bool {
 		return e.Key == "" && !slices.ContainsFunc(v.Criteria, func(cited proof.JudgedCriterion) bool { return slices.Contains(cited.Cites, e.ID) })
 	})
 	if s.Ending == turn.RedAsWritten || v.Gap(proof.Blocked) != nil {
-		v.Gaps = slices.DeleteFunc(slices.Clone(v.Gaps), func(g proof.Gap) bool { return g.Code == proof.CriteriaMissing || g.Code == proof.EvidenceMissing })
+		v.Gaps = slices.DeleteFunc(slices.Clone(v.Gaps), func(g proof.Gap) bool { return slices.Contains([]proof.Code{proof.CriteriaMissing, proof.EvidenceMissing, proof.OldFailureWaits}, g.Code) })
 	}
 	return v
 }
