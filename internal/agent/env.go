@@ -62,7 +62,7 @@ var ourVariable = match.Regexp(`^LOOPPROOF_\w+$`)
 func (e Env) RunVariables() []string {
 	var found NameSet
 	for _, entry := range e {
-		if name, _, _ := strings.Cut(entry, "="); ourVariable.Matches(name) && !redact.SecretName(name) {
+		if name, _, _ := strings.Cut(entry, "="); ourVariable.Matches(name) && !redact.SecretName(name) && name != "LOOPPROOF_STORE" {
 			found.Add(name)
 		}
 	}

@@ -112,9 +112,9 @@ type ToolInput struct {
 	IsBackground    bool `json:"is_background"`
 }
 
-// ReadEvent understands one event. Secrets that it can recognise, those in env
-// among them, are taken out of every text, and every text is bounded.
-func (d *Descriptor) ReadEvent(data []byte, env Env) (Event, error) {
+// ReadEvent understands one event. Every text is bounded, and loses the
+// secrets that are known by then.
+func (d *Descriptor) ReadEvent(data []byte) (Event, error) {
 	payload := d.Hooks.NewPayload()
 	if err := json.Unmarshal(data, payload); err != nil {
 		// A field of a type that we did not expect stays empty.
@@ -134,13 +134,13 @@ func (d *Descriptor) ReadEvent(data []byte, env Env) (Event, error) {
 	case Other:
 		return e, nil
 	case Prompt:
-		e.Prompt, e.Notice = redactedHead(strings.TrimSpace(f.Prompt), maxPrompt, env), f.Notice
+		e.Prompt, e.Notice = redactedHead(strings.TrimSpace(f.Prompt), maxPrompt), f.Notice
 	case BeforeTool, AfterTool:
 		e.Call = d.Hooks.Tools.callOf(f)
 		if e.Moment == AfterTool && e.Call.IsEvidence {
 			d.conclude(&e.Call, payload, f)
 		}
-		e.Call.Line, e.Call.Output = redactedHead(e.Call.Line, maxCommand, env), redactedTail(e.Call.Output, maxOutput, env)
+		e.Call.Line, e.Call.Output = redactedHead(e.Call.Line, maxCommand), redactedTail(e.Call.Output, maxOutput)
 	}
 	if e.Session == "" {
 		return e, fmt.Errorf("the event from %s names no conversation", d.Title)

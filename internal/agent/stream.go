@@ -87,7 +87,7 @@ func (s *Stream) Finish(exit int, stderrTail string) Outcome {
 		p = s.NotPermitted("every edit was refused, the first to " + s.firstRefused)
 	}
 	out.Session, out.Said = cut(s.Session, maxMessage), cut(s.Said, MaxText)
-	out.Failure, out.Message, out.Remedy = p.Kind, oneLine(redact.Values(p.Message, s.Launch.Env), maxMessage), p.Remedy
+	out.Failure, out.Message, out.Remedy = p.Kind, oneLine(redact.Text(p.Message), maxMessage), p.Remedy
 	out.RetryAfter = max(p.RetryAfter, 0)
 	return out
 }
@@ -117,7 +117,7 @@ func (s *Stream) DoomedByRefusal() bool { return s.DoomedBy() == Login || s.Doom
 
 // SetActivity records what the agent is doing, such as "Edit" and "parse.go".
 func (s *Stream) SetActivity(verb, object string) {
-	s.activity = oneLine(redact.Values(verb+" "+object, s.Launch.Env), maxActivity)
+	s.activity = oneLine(redact.Text(verb+" "+object), maxActivity)
 }
 
 // Relative shortens a path that lies in the working directory.

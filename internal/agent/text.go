@@ -35,13 +35,13 @@ func oneLine(text string, limit int) string {
 const secretMargin = 8 << 10
 
 // redactedHead keeps the first limit bytes of a text, without its secrets.
-func redactedHead(text string, limit int, env Env) string {
-	return cut(redact.Text(cut(text, limit+secretMargin), env), limit)
+func redactedHead(text string, limit int) string {
+	return cut(redact.Text(cut(text, limit+secretMargin)), limit)
 }
 
 // redactedTail keeps the last limit bytes of a text, without its secrets.
-func redactedTail(text string, limit int, env Env) string {
-	return lastBytes(redact.Text(lastBytes(text, limit+secretMargin), env), limit)
+func redactedTail(text string, limit int) string {
+	return lastBytes(redact.Text(lastBytes(text, limit+secretMargin)), limit)
 }
 
 func lastBytes(text string, limit int) string {

@@ -67,7 +67,7 @@ func (s *siteFlags) prepare(workdir string, pages ...string) (err error) {
 		return os.MkdirAll(s.out, 0o755)
 	}
 	if s.out, err = os.MkdirTemp("", "loopproof-browser-"); err == nil {
-		fmt.Fprintln(os.Stderr, "The pictures go to", s.out)
+		fmt.Fprintln(stderr, "The pictures go to", s.out)
 	}
 	return err
 }
@@ -96,9 +96,9 @@ func (a *app) browserCheckCommand() command {
 		if err := site.prepare(a.workdir, *pages...); err != nil {
 			return nil, err
 		}
-		log := os.Stdout
+		log := stdout
 		if a.json {
-			log = os.Stderr
+			log = stderr
 		}
 		result, err := browser.Check(ctx, site.Site, *pages, site.out, cleaned{log})
 		if err != nil {

@@ -27,6 +27,8 @@ type app struct {
 	subject string
 	// home is the state, once a command has opened it.
 	home *home.Home
+	// searched lists the projects whose secrets have been looked for.
+	searched []string
 }
 
 // Main runs the command line, and returns the exit code.
@@ -39,7 +41,7 @@ func Main(args []string) int {
 	root.SetArgs(args)
 	wantsJSON := asksForJSON(args)
 	if wantsJSON {
-		root.SetOut(os.Stderr)
+		root.SetOut(stderr)
 	}
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {

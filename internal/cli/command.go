@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"loopproof/internal/report/receipt"
+	"loopproof/internal/storage/home"
 )
 
 // A command is a cobra command whose work gives a reply.
@@ -72,6 +73,9 @@ func (a *app) carry(ctx context.Context, c command, args []string) (out reply, e
 			out, err = nil, fmt.Errorf("this is a bug in loopproof: %v\n%s", cause, debug.Stack())
 		}
 	}()
+	if project, err := home.FindProject(a.workdir); err == nil {
+		home.LearnSecrets(project, home.Near)
+	}
 	if err := vetFlags(c.Command); err != nil {
 		return nil, err
 	}

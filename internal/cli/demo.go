@@ -27,13 +27,13 @@ func (a *app) demoCommand() command {
 	agent := command{
 		Command: &cobra.Command{Use: "scripted-agent", Hidden: true, Args: cobra.NoArgs},
 		run: func(ctx context.Context, _ []string) (reply, error) {
-			return nil, demo.Act(ctx, os.Getenv("LOOPPROOF_ITERATION"), os.Stdout)
+			return nil, demo.Act(ctx, os.Getenv("LOOPPROOF_ITERATION"), stdout)
 		},
 	}
 	test := command{
 		Command: &cobra.Command{Use: "test", Hidden: true, Args: cobra.NoArgs},
 		run: func(context.Context, []string) (reply, error) {
-			if passed, err := demo.Test(os.Stdout); err != nil || passed {
+			if passed, err := demo.Test(stdout); err != nil || passed {
 				return nil, err
 			}
 			return &envelope{exit: 1}, nil
@@ -50,7 +50,7 @@ func (a *app) demo(ctx context.Context, _ []string) (reply, error) {
 	if err := demo.Create(a.workdir); err != nil {
 		return nil, err
 	}
-	fmt.Fprint(os.Stderr, "This is the real engine on a tiny project with one bug. The agent is scripted,\n"+
+	fmt.Fprint(stderr, "This is the real engine on a tiny project with one bug. The agent is scripted,\n"+
 		"not a model: it will say that it is done, then bend a test, and only then fix\nthe bug.\n\n")
 	if err := a.houseDemo(ctx); err != nil {
 		return nil, err
@@ -76,6 +76,6 @@ func (a *app) houseDemo(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "There is no home folder to keep the record in. For later commands, set %s=%s\n\n", variable, dir)
+	fmt.Fprintf(stderr, "There is no home folder to keep the record in. For later commands, set %s=%s\n\n", variable, dir)
 	return os.Setenv(variable, dir)
 }

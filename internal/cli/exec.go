@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -49,7 +50,7 @@ func (a *app) execCommand() command {
 		if stateOutOfReach() {
 			// The host's hook keeps the result, as it does any command's.
 			out := newExecReply(a.execute(ctx, argv).Result, nil)
-			fmt.Fprintln(os.Stderr, "loopproof: the state cannot be written from here, so only a hook can keep this result")
+			fmt.Fprintln(stderr, "loopproof: the state cannot be written from here, so only a hook can keep this result")
 			return out, ctx.Err()
 		}
 		before, err := a.ask(ctx, gate.Options{}, channel.Request{Digest: true})
@@ -66,23 +67,25 @@ func (a *app) execCommand() command {
 			return nil, err
 		}
 		e := after.Evidence
-		fmt.Fprintln(os.Stderr, strings.TrimSuffix(fmt.Sprintf("loopproof: %s %s: %s", e.ID, e.Outcome, e.Reason), ": "))
+		fmt.Fprintln(stderr, strings.TrimSuffix(fmt.Sprintf("loopproof: %s %s: %s", e.ID, e.Outcome, e.Reason), ": "))
 		return newExecReply(ran.Result, e), nil
 	}}
 }
 
 func (a *app) execute(ctx context.Context, argv []string) channel.Command {
-	spec := proc.Spec{Argv: argv, Dir: a.workdir, Env: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr, Grace: loop.DefaultLimits().Grace}
+	out, errOut := stdout.relay(), stderr.relay()
 	if a.json {
-		spec.Stdout = os.Stderr
+		out = errOut
 	}
+	spec := proc.Spec{Argv: argv, Dir: a.workdir, Env: os.Environ(), Stdout: out, Stderr: errOut, Grace: loop.DefaultLimits().Grace}
 	if !isTerminal(os.Stdin) {
 		spec.Stdin = os.Stdin
 	}
 	ended, err := proc.Run(ctx, spec)
+	err = cmp.Or(err, out.Flush(), errOut.Flush())
 	result := proof.Result{Exit: ended.Exit, Tail: ended.Tail}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "loopproof:", err)
+		fmt.Fprintln(stderr, "loopproof:", err)
 		result.Exit, result.Trouble = exitNotStarted, &proof.Trouble{Cause: proof.MissingTool, Message: err.Error()}
 	}
 	return channel.Command{Line: shell.Join(argv), Result: result, Millis: ended.Duration.Milliseconds()}

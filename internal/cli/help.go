@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,7 +12,7 @@ import (
 // flags that the command refuses.
 func showHelp(cmd *cobra.Command, _ []string) {
 	const usual, narrowest, widest = 80, 60, 110
-	page := pageFor(os.Stdout)
+	page := pageFor(stdout)
 	page.Width = min(max(cmp.Or(page.Width, usual), narrowest), widest)
 	for paragraph := range strings.SplitSeq(cmp.Or(cmd.Long, cmd.Short), "\n\n") {
 		page.Line("%s\n", paragraph)

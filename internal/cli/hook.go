@@ -14,6 +14,7 @@ import (
 	"loopproof/internal/agent"
 	agents "loopproof/internal/agent/all"
 	"loopproof/internal/gate"
+	"loopproof/internal/sys/redact"
 )
 
 func (a *app) hookCommand() command {
@@ -43,7 +44,7 @@ func (a *app) hookCommand() command {
 		default:
 			answer = gate.Hook(ctx, event)
 		}
-		fmt.Print(host.Hooks.Reply(event, answer))
+		_ = stdout.json(redact.JSON([]byte(host.Hooks.Reply(event, answer)))) // A host that has gone needs no answer.
 		return nil, nil
 	}}
 }
@@ -60,7 +61,7 @@ func readEvent(ctx context.Context, host *agent.Descriptor) (agent.Event, error)
 		if err != nil {
 			return agent.Event{}, fmt.Errorf("cannot read the event from %s: %w", host.Title, err)
 		}
-		return host.ReadEvent(payload, os.Environ())
+		return host.ReadEvent(payload)
 	case <-ctx.Done():
 		return agent.Event{}, ctx.Err()
 	case <-time.After(timeout):

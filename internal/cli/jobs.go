@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -123,7 +122,7 @@ func (a *app) await(ctx context.Context, ids []string) (reply, error) {
 	a.bePatient()
 	jobs, err := team.Wait(ctx, a.home.Events, ids, func(j team.Job) {
 		if len(ids) > 1 {
-			fmt.Fprintln(os.Stderr, j.RunID, "has halted:", view.Clean(string(j.Halt.Reason)))
+			fmt.Fprintln(stderr, j.RunID, "has halted:", view.Clean(string(j.Halt.Reason)))
 		}
 	})
 	if err != nil {

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -15,6 +16,7 @@ import (
 	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/gate"
+	"loopproof/internal/report/jsonout"
 	"loopproof/internal/report/text"
 	"loopproof/internal/report/view"
 	"loopproof/internal/verify/channel"
@@ -101,7 +103,10 @@ func addTool[In any](s *toolServer, tool *mcp.Tool, request func(In) channel.Req
 		session, _ := call.Params.Meta["sessionId"].(string)
 		o := gate.Options{Session: cmp.Or(session, agents.Session(os.Environ())), Lasting: session == ""}
 		result, err := s.serve(ctx, o, request(in))
-		return result, nil, err
+		if err != nil {
+			return nil, nil, errors.New(view.CleanLines(err.Error()))
+		}
+		return result, nil, nil
 	})
 }
 
@@ -124,7 +129,11 @@ func (s *toolServer) serve(ctx context.Context, o gate.Options, r channel.Reques
 		page.Line("Recorded: %s", r.Say)
 	} else {
 		page.Verdict(view.VerdictOf(*answer.Verdict))
-		result.StructuredContent = map[string]any{"proof": answer.Verdict}
+		data, err := jsonout.Marshal(map[string]any{"proof": answer.Verdict})
+		if err != nil {
+			return nil, err
+		}
+		result.StructuredContent = json.RawMessage(data)
 	}
 	result.Content = []mcp.Content{&mcp.TextContent{Text: page.String()}}
 	return result, nil

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -34,7 +33,7 @@ func (r *pageReply) show(f pageFlags, asText func(*text.Page), asMarkdown func()
 		if r.File, err = writeFile(f.html, asHTML); err != nil {
 			return err
 		}
-		fmt.Fprintln(os.Stderr, "Wrote", view.Clean(r.File))
+		fmt.Fprintln(stderr, "Wrote", view.Clean(r.File))
 	}
 	if *f.markdown {
 		r.raw = asMarkdown()

@@ -7,8 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/term"
-
 	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
@@ -31,7 +29,7 @@ type progress struct {
 }
 
 func newProgress() *progress {
-	p := &progress{live: isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb", done: make(chan struct{})}
+	p := &progress{live: stderr.isTerminal() && os.Getenv("TERM") != "dumb", done: make(chan struct{})}
 	if p.live {
 		go p.tick()
 	}
@@ -58,10 +56,10 @@ func (p *progress) draw() {
 		return
 	}
 	line := []rune(fmt.Sprintf("  %s ... %s", view.Clean(p.doing), time.Since(p.since).Round(time.Second)))
-	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && width > 1 {
+	if width := stderr.width(); width > 1 {
 		line = line[:min(len(line), width-1)]
 	}
-	fmt.Fprint(os.Stderr, "\r\x1b[K"+string(line))
+	fmt.Fprint(stderr, "\r\x1b[K"+string(line))
 }
 
 // clear erases the line that says what is under way.
@@ -69,7 +67,7 @@ func (p *progress) clear() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.live && p.doing != "" {
-		fmt.Fprint(os.Stderr, "\r\x1b[K")
+		fmt.Fprint(stderr, "\r\x1b[K")
 	}
 	p.doing = ""
 }
@@ -93,7 +91,7 @@ func (p *progress) starting(n proof.Need) { p.Doing(n.String()) }
 
 // Planned implements engine.Watcher.
 func (p *progress) Planned(s *loop.State, standing budget.Standing) {
-	page := pageFor(os.Stderr)
+	page := pageFor(stderr)
 	page.Fields(view.PlanFields(s.Plan, p.billing(s.Plan.Builder)))
 	if c := s.Plan.Critic; c != nil && c.Agent != "" && c.Agent != s.Plan.Builder.Agent {
 		page.Field("billing", "for the critic: %s", p.billing(loop.Builder{Agent: c.Agent}))
@@ -104,7 +102,7 @@ func (p *progress) Planned(s *loop.State, standing budget.Standing) {
 
 // Recorded implements engine.Watcher.
 func (p *progress) Recorded(s *loop.State, event loop.Event) {
-	page := pageFor(os.Stderr)
+	page := pageFor(stderr)
 	if built, ok := event.(loop.Built); ok && p.scripted {
 		page.Line("\nscripted agent: %q", built.Summary)
 	}
@@ -115,7 +113,7 @@ func (p *progress) Recorded(s *loop.State, event loop.Event) {
 func (p *progress) show(page *text.Page) {
 	if lines := page.String(); lines != "" {
 		p.clear()
-		fmt.Fprint(os.Stderr, lines)
+		fmt.Fprint(stderr, lines)
 	}
 }
 

@@ -100,13 +100,13 @@ func (a *app) confirm(ctx context.Context, intent promote.Result) error {
 	if err != nil {
 		return err
 	}
-	page := pageFor(os.Stderr)
+	page := pageFor(stderr)
 	page.Patch(patch)
 	question := fmt.Sprintf("Change %s in %s?", proof.Plural(len(intent.Changes), "file"), intent.Promotion.Project)
 	if branch := intent.Promotion.Branch; branch != "" {
 		question = fmt.Sprintf("Commit this to the new branch %s?", branch)
 	}
-	fmt.Fprintf(os.Stderr, "%s\n%s [y/N] ", page, view.Clean(question))
+	fmt.Fprintf(stderr, "%s\n%s [y/N] ", page, view.Clean(question))
 	if answer, err := readAnswer(ctx); err != nil || answer == "y" || answer == "yes" {
 		return err
 	}

@@ -35,12 +35,12 @@ func (p *progress) AskAboutOld(ctx context.Context, gaps []proof.Gap) (engine.Ol
 		return engine.Unanswered, ""
 	}
 	p.clear()
-	fmt.Fprintf(os.Stderr, "\n%s\n  m  mend them as part of the task\n  l  leave them red, and do not ask again\n"+
+	fmt.Fprintf(stderr, "\n%s\n  m  mend them as part of the task\n  l  leave them red, and do not ask again\n"+
 		"With no answer in a minute, the run does the task and then tries them once. [m/l] ", view.Clean(view.OldFailures(gaps)))
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	answer, _ := readAnswer(ctx)
-	fmt.Fprintln(os.Stderr)
+	fmt.Fprintln(stderr)
 	switch answer {
 	case "m", "mend":
 		return engine.MendOld, owner()

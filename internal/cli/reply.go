@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
+	"io"
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"loopproof/internal/report/jsonout"
 	"loopproof/internal/report/text"
@@ -33,9 +32,9 @@ type envelope struct {
 	FailureCause string      `json:"failure_cause,omitempty"`
 
 	exit int
-	// text renders the reply for a person. raw follows it unaltered.
-	text func(*text.Page)
-	raw  string
+	// text renders the reply for a person. raw follows it, not laid out, and then patch, byte for byte.
+	text       func(*text.Page)
+	raw, patch string
 }
 
 func (e *envelope) head() *envelope { return e }
@@ -59,11 +58,11 @@ func (a *app) conclude(cmd *cobra.Command, r reply, err error) int {
 		e.HaltReason, e.FailureCause, e.exit = classify(err)
 		message := explain(cmd, err)
 		e.Status, e.Errors = "error", append(e.Errors, message)
-		defer fmt.Fprintln(os.Stderr, "loopproof: "+view.CleanLines(message))
+		defer fmt.Fprintln(stderr, "loopproof: "+view.CleanLines(message))
 	}
 	// A reader such as head may have had enough.
 	if err := a.print(r); err != nil && !errors.Is(err, syscall.EPIPE) {
-		fmt.Fprintln(os.Stderr, "loopproof: cannot print the result:", err)
+		fmt.Fprintln(stderr, "loopproof: cannot print the result:", err)
 		if e.exit == 0 {
 			return exitCode(halt.InternalError)
 		}
@@ -75,15 +74,12 @@ func (a *app) print(r reply) error {
 	if a.json {
 		return printJSON(r)
 	}
-	page := pageFor(os.Stdout)
+	page := pageFor(stdout)
 	if show := r.head().text; show != nil {
 		show(page)
 	}
-	if all := page.String() + r.head().raw; all != "" {
-		_, err := os.Stdout.WriteString(all)
-		return err
-	}
-	return nil
+	_, err := io.WriteString(stdout, page.String()+r.head().raw)
+	return cmp.Or(err, stdout.exactly([]byte(r.head().patch)))
 }
 
 // printJSON prints one object. A reply that cannot be one leaves its envelope.
@@ -94,14 +90,5 @@ func printJSON(r reply) error {
 		e.Status, e.Errors = "error", append(e.Errors, errForm.Error())
 		data, _ = jsonout.Marshal(e) // It holds only text and whole numbers.
 	}
-	_, err := os.Stdout.Write(append(data, '\n'))
-	return errors.Join(errForm, err)
-}
-
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
-
-func pageFor(f *os.File) *text.Page {
-	// What is no terminal has no width.
-	width, _, _ := term.GetSize(int(f.Fd()))
-	return &text.Page{Width: max(width, 0), Colour: isTerminal(f) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	return errors.Join(errForm, stdout.json(append(data, '\n')))
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -88,7 +87,7 @@ func (a *app) reportRun(ctx context.Context, out *reportReply, page pageFlags, e
 		if err != nil {
 			return err
 		}
-		fmt.Fprintln(os.Stderr, "Wrote", proof.Plural(saved, "file"), "into", view.Clean(evidence))
+		fmt.Fprintln(stderr, "Wrote", proof.Plural(saved, "file"), "into", view.Clean(evidence))
 	}
 	return out.show(page, func(p *text.Page) { p.Run(r) }, func() string { return markdown.Report(r) }, func(w io.Writer) error {
 		scope, err := history.Read(ctx, a.home, history.Query{Scope: run.Plan.Scope, Limit: runsOnPage})

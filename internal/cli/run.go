@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -188,6 +187,7 @@ func (a *app) carryOut(ctx context.Context, r *runFlags, watch *progress) (reply
 	if err != nil {
 		return nil, err
 	}
+	a.learnSecrets(ctx, r.Project, cmp.Or(r.From, r.RunID))
 	run, err := begin(ctx, a.home, r.Options, watch)
 	if run == nil {
 		return nil, err
@@ -219,7 +219,7 @@ func (a *app) runReply(ctx context.Context, run *journal.Run, dry bool) *runRepl
 			out.Errors = []string{h.Message}
 		}
 		if a.json && run.WorthResuming() {
-			fmt.Fprintf(os.Stderr, "To go on: loopproof run --resume --run-id %s\n", run.Plan.RunID)
+			fmt.Fprintf(stderr, "To go on: loopproof run --resume --run-id %s\n", run.Plan.RunID)
 		}
 	}
 	return out

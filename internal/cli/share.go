@@ -44,6 +44,7 @@ func (a *app) shareCommand() command {
 		if err != nil {
 			return nil, err
 		}
+		a.searchForSecrets(from.Project)
 		done, err := team.Share(ctx, from, to, owner())
 		if err := errors.Join(err, local.home.Close()); err != nil {
 			return nil, err
@@ -54,6 +55,9 @@ func (a *app) shareCommand() command {
 				proof.Plural(done.Calls, "new call"), proof.Plural(len(done.Runs), "run"), from.Scope))(p)
 			if len(done.Clashes) > 0 {
 				p.Line("These runs stay local, since others there have their ids. Their calls are counted: %s", strings.Join(done.Clashes, ", "))
+			}
+			if len(done.Withheld) > 0 {
+				p.Line("These runs stay local, since a secret is on their record. Their calls are counted, and `loopproof export` gives a copy without it: %s", strings.Join(done.Withheld, ", "))
 			}
 		}
 		return out, nil

@@ -21,7 +21,7 @@ const storeVar, runIDVar = "LOOPPROOF_STORE", "LOOPPROOF_RUN_ID"
 // the environment for any child to inherit.
 func (a *app) chooseStore(local bool) error {
 	if local && a.store != "" {
-		fmt.Fprintln(os.Stderr, "loopproof: this command uses no shared store, so --store has no effect")
+		fmt.Fprintln(stderr, "loopproof: this command uses no shared store, so --store has no effect")
 	}
 	inherited := strings.TrimSpace(os.Getenv(storeVar))
 	chosen := cmp.Or(a.store, inherited)
@@ -89,7 +89,7 @@ func (a *app) openTeam(ctx context.Context, readOnly bool) error {
 func (a *app) bePatient() {
 	a.home.RetryOutages(func(err error) {
 		cause, _, _ := strings.Cut(err.Error(), ": ")
-		fmt.Fprintf(os.Stderr, "Waiting, because %s.\n", view.Clean(cause))
+		fmt.Fprintf(stderr, "Waiting, because %s.\n", view.Clean(cause))
 	})
 }
 

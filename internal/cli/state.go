@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/user"
+	"slices"
 
 	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/proof"
@@ -51,7 +52,24 @@ func (a *app) findRun(ctx context.Context, toWrite bool) (string, error) {
 		return "", err
 	}
 	a.subject, err = a.chosenRun(ctx, project)
+	a.learnSecrets(ctx, project, a.subject)
 	return a.subject, err
+}
+
+// learnSecrets searches a project for its .env files, and the project that a run was in,
+// before that run is shown or taken further.
+func (a *app) learnSecrets(ctx context.Context, project, runID string) {
+	a.searchForSecrets(project)
+	if stream, err := a.home.Events.Stream(ctx, journal.RunStream(runID)); err == nil && !a.home.Shared() {
+		a.searchForSecrets(stream.Project)
+	}
+}
+
+func (a *app) searchForSecrets(project string) {
+	if !slices.Contains(a.searched, project) {
+		a.searched = append(a.searched, project)
+		home.LearnSecrets(project, home.Far)
+	}
 }
 
 // openToRead is open for a command that changes nothing. Where there is no
@@ -64,6 +82,7 @@ func (a *app) openToRead(ctx context.Context) (project string, err error) {
 	if err == nil {
 		err = a.openHome(ctx, dir, true)
 	}
+	a.searchForSecrets(project)
 	return project, err
 }
 

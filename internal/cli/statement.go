@@ -10,6 +10,7 @@ import (
 	"loopproof/internal/gate"
 	"loopproof/internal/report/text"
 	"loopproof/internal/verify/channel"
+	"loopproof/internal/verify/check"
 )
 
 type statementReply struct {
@@ -87,7 +88,7 @@ func (a *app) say(ctx context.Context, s proof.Statement) (reply, error) {
 	}
 	out := &statementReply{Statement: s}
 	if stateOutOfReach() {
-		return out, a.post(out.head(), gate.InboxRequest{Say: &s})
+		return out, a.post(out.head(), gate.InboxRequest{Say: new(check.RedactStatement(s))})
 	}
 	if _, err := a.ask(ctx, gate.Options{}, channel.Request{Say: &s}); err != nil {
 		return nil, err

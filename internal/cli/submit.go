@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -63,7 +62,7 @@ func (a *app) submitCommand() command {
 			return nil, err
 		}
 		if s.wait {
-			fmt.Fprintln(os.Stderr, "Waiting for", strings.Join(ids, ", "))
+			fmt.Fprintln(stderr, "Waiting for", strings.Join(ids, ", "))
 			return a.await(ctx, ids)
 		}
 		jobs, err := team.Read(ctx, a.home.Events, ids...)
@@ -80,7 +79,7 @@ func (a *app) submit(ctx context.Context, source team.Source, runs []engine.Opti
 	for _, o := range runs {
 		ids = append(ids, o.RunID)
 	}
-	fmt.Fprintf(os.Stderr, "Queued %s of %s at %.12s.\n", proof.Plural(len(ids), "run"), view.Clean(source.Repo), source.Commit)
+	fmt.Fprintf(stderr, "Queued %s of %s at %.12s.\n", proof.Plural(len(ids), "run"), view.Clean(source.Repo), source.Commit)
 	return ids, nil
 }
 

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"log/slog"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,7 +13,7 @@ import (
 )
 
 func (a *app) workerCommand() command {
-	w := team.Worker{Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+	w := team.Worker{Log: slog.New(slog.NewTextHandler(stderr, nil))}
 	cmd := &cobra.Command{
 		Use:   "worker",
 		Short: "Carry out submitted runs on this machine",

@@ -34,6 +34,7 @@ type Settings struct {
 	Include          []string `json:"include_ignored,omitempty" rule:"glob" jsonschema:"Globs of ignored files that are deliverables, and so count as part of the tree."`
 	Inputs           []string `json:"inputs,omitempty" rule:"input" jsonschema:"Ignored files, or $VARIABLES, whose change makes evidence stale."`
 	Holdout          string   `json:"holdout,omitempty" rule:"line" jsonschema:"A folder of tests that the builder never sees."`
+	Redact           []string `json:"redact,omitempty" rule:"variable" jsonschema:"Names of more variables whose values are secret."`
 
 	MaxIterations  *int      `json:"max_iterations,omitempty" rule:"positive" jsonschema:"The most attempts in one run. Default: 10."`
 	NoProgressK    *int      `json:"no_progress_k,omitempty" rule:"nonnegative" jsonschema:"Halt after this many attempts in a row without progress. Default: 3. 0 is off."`

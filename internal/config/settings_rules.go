@@ -31,6 +31,7 @@ var valueRules = sync.OnceValue(func() jsonc.Rules {
 		"files":     {Clean: cleanFiles},
 		"folder":    {Clean: CleanPath},
 		"input":     {Clean: cleanInput},
+		"variable":  {Clean: cleanVariable},
 	}
 })
 
@@ -66,6 +67,15 @@ func cleanInput(input string) (string, error) {
 		return "", fmt.Errorf(`is %q, which names no variable; write one name, as in "$DATABASE_URL"`, input)
 	}
 	return input, err
+}
+
+// cleanVariable does not quote what it refuses, which may be the secret itself.
+func cleanVariable(name string) (string, error) {
+	name = strings.TrimPrefix(strings.TrimSpace(name), "$")
+	if !regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.-]*$`).MatchString(name) {
+		return "", errors.New(`is not a variable's name; write the name and never the value, as in "PARTNER_CODE"`)
+	}
+	return name, nil
 }
 
 // CleanPath is the rule for a relative path that stays inside the project.

@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/sys/halt"
-	"loopproof/internal/sys/redact"
 	"loopproof/internal/verify/channel"
 	"loopproof/internal/verify/check"
 )
@@ -32,8 +30,7 @@ func (c *Change) Answer(ctx context.Context, r channel.Request) (channel.Reply, 
 	case r.Say != nil:
 		return reply, c.say(ctx, *r.Say)
 	case r.Ran != nil:
-		r.Ran.Result.Tail = redact.Text(r.Ran.Result.Tail, os.Environ())
-		e, err := check.CommandEvidence(c.home, redact.Text(r.Ran.Line, os.Environ()), r.Ran.Result, r.Ran.Millis, r.Ran.Before, reply.Tree)
+		e, err := check.CommandEvidence(c.home, r.Ran.Line, r.Ran.Result, r.Ran.Millis, r.Ran.Before, reply.Tree)
 		if err == nil {
 			e, err = c.record.RecordCommand(ctx, e)
 		}
@@ -61,7 +58,7 @@ func (c *Change) recall(ctx context.Context) error {
 }
 
 func (c *Change) say(ctx context.Context, s proof.Statement) error {
-	s = redacted(s)
+	s = check.RedactStatement(s)
 	if err := cmp.Or(c.work.Claims.Admit(s, c.examiner.Policy, c.examiner.Policy.Checks, c.work.Evidence), c.citesStale(s)); err != nil {
 		return fault.New(halt.ObjectiveUnverified, "statement_refused", "%w", err)
 	}
@@ -80,20 +77,4 @@ func (c *Change) citesStale(s proof.Statement) error {
 		}
 	}
 	return nil
-}
-
-func redacted(s proof.Statement) proof.Statement {
-	texts := []*string{&s.Blocked}
-	if s.Criterion != nil {
-		s.Criterion = new(*s.Criterion)
-		texts = append(texts, &s.Criterion.Text, &s.Criterion.Unverifiable)
-	}
-	if s.Waiver != nil {
-		s.Waiver = new(*s.Waiver)
-		texts = append(texts, &s.Waiver.Reason)
-	}
-	for _, text := range texts {
-		*text = redact.Text(*text, os.Environ())
-	}
-	return s
 }

@@ -105,6 +105,7 @@ func handle(ctx context.Context, e agent.Event) (answer agent.Answer, err error)
 	if k.project, err = projectOf(e); err != nil {
 		return answer, err
 	}
+	home.LearnSecrets(k.project, home.Near)
 	dir, err := home.Locate()
 	if err != nil {
 		return answer, err

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/verify/check"
 )
 
 // Whatever a request says, it can be refused or shown, and cites nothing that does not exist.
@@ -17,7 +18,7 @@ func FuzzInboxRequests(f *testing.F) {
 		if request.Say == nil {
 			return
 		}
-		s := redacted(*request.Say)
+		s := check.RedactStatement(*request.Say)
 		if (proof.Claims{}).Admit(s, proof.Policy{}, nil, nil) != nil {
 			return
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +17,6 @@ import (
 	"loopproof/internal/report/view"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
-	"loopproof/internal/sys/redact"
 	"loopproof/internal/verify/roles"
 )
 
@@ -94,9 +92,9 @@ func (k *hook) stopIn(ctx context.Context, record *journal.Turn) (answer agent.A
 	}
 	t.history.Stops = append(t.history.Stops, stop)
 	closing := view.ClosingOf(view.Stop{Request: record.Request, Stop: stop, Blocks: t.history.Stops.Blocks(), MaxBlocks: t.maxBlocks(), Earlier: earlier, ApprovalCode: code, Program: Program()})
-	answer.Message = redact.Text(text.Closing(closing), os.Environ())
+	answer.Message = text.Closing(closing)
 	if stop.Ending == turn.SentBack {
-		answer.Block = redact.Text(strings.Join(append([]string{text.SendBack(closing)}, refusals...), "\n"), os.Environ())
+		answer.Block = strings.Join(append([]string{text.SendBack(closing)}, refusals...), "\n")
 	}
 	return answer, nil
 }

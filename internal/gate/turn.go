@@ -67,7 +67,7 @@ func begin(ctx context.Context, h *home.Home, o journal.Opening) (*journal.Turn,
 		o.Holdout = policy.Holdout
 	}
 	o.Base, o.Mark = home.IDOf(base), <-mark
-	if o.Rules, err = h.PutJSON(rules); err != nil {
+	if o.Rules, err = h.PutRules(rules); err != nil {
 		return nil, err
 	}
 	return journal.OpenTurn(ctx, h.Events, o)

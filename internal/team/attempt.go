@@ -22,7 +22,6 @@ import (
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/sys/halt"
 	"loopproof/internal/sys/proc"
-	"loopproof/internal/sys/redact"
 	"loopproof/internal/verify/phase"
 	"loopproof/internal/verify/sandbox"
 )
@@ -60,7 +59,7 @@ func (s *jobAttempt) work(ctx context.Context) error {
 	}
 	go s.watchCancellation(ctx, stop)
 
-	halted, err := s.startOrResume(ctx, jobs[0].Order)
+	halted, err := s.startOrResume(ctx, jobs[0])
 	cancel, isCancelled := errors.AsType[cancelError](context.Cause(ctx))
 	switch {
 	case isFinal(halted):
@@ -103,13 +102,16 @@ func (s *jobAttempt) watchCancellation(ctx context.Context, stop context.CancelC
 }
 
 // startOrResume starts the run, or takes it over from wherever it had got to.
-func (s *jobAttempt) startOrResume(ctx context.Context, order Order) (*loop.Halted, error) {
+func (s *jobAttempt) startOrResume(ctx context.Context, job Job) (*loop.Halted, error) {
+	order := job.Order
 	run, err := journal.OpenRun(context.WithoutCancel(ctx), s.home, s.id)
 	switch {
 	case err != nil && fault.Of(err).Cause != "run_not_found":
 		return nil, err
 	case run != nil && isFinal(run.Halt):
 		return run.Halt, nil
+	case job.missing != nil:
+		return nil, journal.MissingSecrets("the job "+s.id, job.missing)
 	case s.try > maxTries:
 		return nil, fault.New(halt.ExecutionFailure, "workers_lost", "it was begun %d times, and no worker saw it to its end\nSee the workers' logs.", maxTries)
 	}
@@ -125,6 +127,7 @@ func (s *jobAttempt) startOrResume(ctx context.Context, order Order) (*loop.Halt
 	if o.Project, err = order.clone(ctx, filepath.Join(dir, "clone")); err != nil {
 		return nil, err
 	}
+	home.LearnSecrets(o.Project, home.Far)
 	if err := s.setUp(ctx, o, dir); err != nil {
 		return nil, err
 	}
@@ -165,7 +168,7 @@ func (s *jobAttempt) setUp(ctx context.Context, o engine.Options, dir string) (e
 		how = fmt.Sprintf("did not end within %s (--command-timeout)", limits.CommandTimeout)
 	}
 	return fault.Invalid("setup_failed", "the set-up command %s, so no agent was started: %s\n%s\nMend it, or the workers' tools, then submit again.",
-		how, settings.Worker.Setup, redact.Text(strings.TrimSpace(ended.Tail), os.Environ()))
+		how, settings.Worker.Setup, strings.TrimSpace(ended.Tail))
 }
 
 // writeHoldout puts the held-out tests in dir. It returns "" for an order without held-out tests.

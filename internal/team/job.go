@@ -57,6 +57,9 @@ type Job struct {
 	CancelledBy string `json:"cancelled_by,omitempty"`
 	// Halt is the run's, or says why no run could be carried out.
 	Halt *loop.Halted `json:"halt,omitempty"`
+
+	// missing marks the order's secrets that this machine does not have.
+	missing []string
 }
 
 type cancellation struct {
@@ -110,12 +113,13 @@ func readJob(tx *eventlog.Tx, id string) (Job, error) {
 // fold refuses what it does not know, since an option that an older worker
 // passed over could be a limit.
 func (j *Job) fold(e eventlog.Event) error {
-	body := json.NewDecoder(bytes.NewReader(e.Body))
+	plain, missing := e.Plain()
+	body := json.NewDecoder(bytes.NewReader(plain))
 	body.DisallowUnknownFields()
 	switch {
 	case e.Version > eventlog.BodyVersion:
 	case e.Type == submittedType:
-		j.Submitted = e.Time
+		j.Submitted, j.missing = e.Time, missing
 		return body.Decode(&j.Order)
 	case e.Type == cancelledType:
 		var c cancellation
@@ -123,7 +127,7 @@ func (j *Job) fold(e eventlog.Event) error {
 		j.CancelledBy = c.By
 		return err
 	case e.Type == haltedType:
-		return json.Unmarshal(e.Body, &j.Halt)
+		return json.Unmarshal(plain, &j.Halt)
 	}
 	return fmt.Errorf("the event %q, version %d", e.Type, e.Version)
 }

@@ -17,7 +17,9 @@ type Shared struct {
 	Calls int      `json:"new_calls"`
 	Runs  []string `json:"run_ids"`
 	// Clashes are runs that stay local, because their ids are taken there.
-	Clashes  []string        `json:"clashing_run_ids"`
+	Clashes []string `json:"clashing_run_ids"`
+	// Withheld are runs that stay local, because their records hold a secret.
+	Withheld []string        `json:"withheld_run_ids"`
 	Standing budget.Standing `json:"budget_scope"`
 }
 
@@ -39,6 +41,8 @@ func Share(ctx context.Context, from, to allowance.Account, by string) (Shared, 
 		switch err := carrier.Run(ctx, id); {
 		case errors.Is(err, eventlog.ErrExists):
 			done.Clashes = append(done.Clashes, id)
+		case errors.Is(err, journal.ErrHoldsSecret):
+			done.Withheld = append(done.Withheld, id)
 		case err != nil:
 			return done, err
 		default:

@@ -45,7 +45,7 @@ func FuzzHookEvents(f *testing.F) {
 	f.Add(`{"hook_event_name": "AfterTool", "session_id": "s", "tool_name": "run_shell_command", "tool_input": {"command": "a"}, "tool_response": {"llmContent": "Output: \nExit Code: 1"}}`)
 	f.Fuzz(func(t *testing.T, payload string) {
 		for _, host := range agents.Hosts() {
-			e, _ := host.ReadEvent([]byte(payload), nil)
+			e, _ := host.ReadEvent([]byte(payload))
 			if c := e.Call; c.Outcome == proof.Passed && c.Exit != 0 || len(c.Output) > 8<<10 || len(c.Line) > 2<<10 {
 				t.Errorf("%s: %+v", host.Name, c)
 			}

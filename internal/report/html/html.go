@@ -4,6 +4,7 @@ package html
 import (
 	"embed"
 	"fmt"
+	"html"
 	"html/template"
 	"io"
 	"slices"
@@ -43,7 +44,7 @@ func sign(level view.Level) string {
 var files embed.FS
 
 // render writes one page. html/template keeps text from becoming markup, and
-// CleanLines keeps it from reordering what is around it.
+// cleanPage keeps it from reordering what is around it, or showing a secret.
 func render(w io.Writer, name string, load Loader, data any) error {
 	pictures := &embedder{load, maxPagePictureBytes}
 	templates := template.Must(template.New("").Funcs(template.FuncMap{
@@ -54,7 +55,28 @@ func render(w io.Writer, name string, load Loader, data any) error {
 	var page strings.Builder
 	err := templates.ExecuteTemplate(&page, name, data)
 	if err == nil {
-		_, err = io.WriteString(w, view.CleanLines(page.String()))
+		_, err = io.WriteString(w, cleanPage(page.String()))
 	}
 	return err
+}
+
+// cleanPage passes each text and attribute through CleanLines as it was before the
+// template escaped it. It leaves the pictures alone.
+func cleanPage(page string) string {
+	var out strings.Builder
+	for page != "" {
+		end := strings.IndexAny(page, `<>"`)
+		if end < 0 {
+			end = len(page)
+		}
+		piece, next := page[:end], min(end+1, len(page))
+		if text := html.UnescapeString(piece); !strings.HasPrefix(piece, "data:image/") || !strings.HasSuffix(out.String(), `src="`) {
+			if clean := view.CleanLines(text); clean != text {
+				piece = html.EscapeString(clean)
+			}
+		}
+		out.WriteString(piece + page[end:next])
+		page = page[next:]
+	}
+	return out.String()
 }

@@ -166,7 +166,7 @@ func (r *bundleReader) alteredEvent() string {
 // fold reads the events, and fails unless the summary agrees with them.
 func (r *bundleReader) fold() error {
 	var events []eventlog.Event
-	var originals []string
+	var originals []journal.Original
 	for line := range bytes.Lines(r.held[eventsFile]) {
 		var e exportedEvent
 		if err := json.Unmarshal(line, &e); err != nil {
@@ -181,7 +181,9 @@ func (r *bundleReader) fold() error {
 		return errors.New("its events do not bear out its summary")
 	}
 	for i, original := range originals {
-		r.Run.Entries[i].Sum = cmp.Or(original, r.Run.Entries[i].Sum)
+		if original.Sum != "" {
+			r.Run.Entries[i].Sum, r.Run.Entries[i].Original = original.Sum, &original
+		}
 	}
 	var err error
 	r.Signers, err = r.Run.VerifySeals()

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/ed25519"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -21,7 +22,9 @@ import (
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
+	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/redact"
 )
 
 // An Export is a bundle that is ready to be written.
@@ -31,9 +34,9 @@ type Export struct {
 	Withheld int
 
 	home *home.Home
-	// made holds the content of the files that are not in the blob store.
-	made  map[string][]byte
-	names namespace
+	// content writes each listed file.
+	content map[string]func(io.Writer) error
+	names   namespace
 }
 
 // Export gathers the events, the change from the base to a candidate, and the
@@ -45,15 +48,22 @@ func (r *Receipt) Export(ctx context.Context, h *home.Home, candidate proof.Tree
 		return nil, Damaged(err)
 	}
 	summary := Summary{
-		RunID: plan.RunID, Scope: plan.Scope, Task: plan.Task, ExportedAt: time.Now().UTC(), Base: plan.Base, Candidate: candidate,
+		RunID: plan.RunID, Scope: plan.Scope, Task: redact.Text(plan.Task), ExportedAt: time.Now().UTC(), Base: plan.Base, Candidate: candidate,
 		Verdict: r.Run.VerdictOn(candidate).Status, Converged: r.Run.Converged(candidate), Private: private,
 		Sandbox: plan.Policy.Sandboxed(), Score: r.Run.ScoreOf(candidate), Target: r.Run.Target(),
 		Decisions: slices.DeleteFunc(append([]journal.Decision{}, decisions...), func(d journal.Decision) bool { return d.RunID != plan.RunID || d.Candidate != candidate }),
 	}
+	// A decision's words may have been stored by an older version.
+	if data, err := json.Marshal(summary.Decisions); err == nil {
+		summary.Decisions = nil
+		if err := json.Unmarshal(redact.JSON(data), &summary.Decisions); err != nil {
+			return nil, err
+		}
+	}
 	if r.Run.Halt != nil {
 		summary.HaltReason = r.Run.Halt.Reason
 	}
-	x := &Export{home: h, made: map[string][]byte{}, names: namespace{}, Statement: Statement{
+	x := &Export{home: h, content: map[string]func(io.Writer) error{}, names: namespace{}, Statement: Statement{
 		Type: statementType, PredicateType: predicateType, Predicate: Predicate{Summary: summary},
 		Subject: []Subject{{Name: plan.Scope, Digest: map[string]string{"sha256": string(candidate)}}},
 	}}
@@ -66,21 +76,27 @@ func (r *Receipt) Export(ctx context.Context, h *home.Home, candidate proof.Tree
 // An exportedEvent is a line of eventsFile.
 type exportedEvent struct {
 	eventlog.Event
-	// Original is set where a log was taken out of the body, which then no
-	// longer matches the hash. It is the digest of the body as it was.
-	Original string `json:"original_body_sha256,omitempty"`
+	// Original is set where a log or a secret was taken out of the body, which then
+	// no longer matches the hash.
+	journal.Original
 }
 
 func (x *Export) addEvents(r *Receipt) error {
 	var lines []byte
 	for i, stored := range r.events {
-		e := exportedEvent{Event: stored}
-		if public, differs := withoutLogs(r.Run.Entries[i].Event); differs && !x.Predicate.Private {
-			body, err := json.Marshal(public)
-			if err != nil {
+		e, entry := exportedEvent{Event: stored}, r.Run.Entries[i]
+		body := stored.Body
+		if public, differs := withoutLogs(entry.Event); differs && !x.Predicate.Private {
+			var err error
+			if body, err = json.Marshal(public); err != nil {
 				return err
 			}
-			e.Body, e.Original = body, r.Run.Entries[i].Sum
+		}
+		if e.Body = redact.Public(body); !bytes.Equal(e.Body, stored.Body) {
+			e.Sum = entry.Sum
+		}
+		if started, ok := entry.Event.(loop.Started); ok && started.Plan.Task != x.Predicate.Task {
+			e.Task = blob.SumOf([]byte(started.Plan.Task)).String()
 		}
 		line, err := json.Marshal(e)
 		if err != nil {
@@ -114,7 +130,8 @@ func (x *Export) addChange(plan loop.Plan, candidate proof.TreeID) error {
 	}
 	var patch bytes.Buffer
 	listing, err := json.Marshal(t.Entries())
-	if err := cmp.Or(err, x.home.Blobs.Patch(&patch, changes)); err != nil {
+	_, errPatch := x.home.Blobs.PublicPatch(&patch, changes)
+	if err := cmp.Or(err, errPatch); err != nil {
 		return err
 	}
 	if err := cmp.Or(x.addInMemory(treeFile, listing), x.addInMemory(rulesFile, rules)); err != nil {
@@ -122,8 +139,11 @@ func (x *Export) addChange(plan loop.Plan, candidate proof.TreeID) error {
 	}
 	x.add(patchFile, patch.Bytes())
 	for _, c := range changes {
-		if c.New != nil {
-			x.list("change/"+c.Path, c.New.Sum, c.New.Size)
+		if c.New == nil {
+			continue
+		}
+		if err := x.addStored("change/"+c.Path, c.New.Sum, redact.Values); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -136,12 +156,13 @@ func (x *Export) addEvidence(run *journal.Run) error {
 		case named.Private && !x.Predicate.Private:
 			x.Withheld++
 		default:
-			var size counter
 			sum, err := blob.ParseSum(named.SHA256)
-			if err := cmp.Or(err, x.home.CopyBlob(&size, sum)); err != nil {
+			if err == nil {
+				err = x.addStored("evidence/"+named.Name, sum, redact.Text)
+			}
+			if err != nil {
 				return err
 			}
-			x.list("evidence/"+named.Name, sum, int64(size))
 		}
 	}
 	return nil
@@ -154,13 +175,37 @@ func (c *counter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (x *Export) list(name string, sum blob.Sum, size int64) {
-	x.Predicate.Files = append(x.Predicate.Files, proof.File{Name: x.names.claim(name), SHA256: sum.String(), Size: size})
+// addStored lists a stored file. If a filter finds a secret in it, the bundle has it
+// without that, and says so in its name.
+func (x *Export) addStored(name string, sum blob.Sum, filter func(string) string) error {
+	var size counter
+	public := sha256.New()
+	if err := copyRedacted(io.MultiWriter(public, &size), x.home, sum, filter); err != nil {
+		return err
+	}
+	if blob.Sum(public.Sum(nil)) != sum {
+		name += ".redacted"
+	}
+	name = x.list(name, blob.Sum(public.Sum(nil)), int64(size))
+	x.content[name] = func(w io.Writer) error { return copyRedacted(w, x.home, sum, filter) }
+	return nil
+}
+
+// copyRedacted streams a stored file through a filter.
+func copyRedacted(to io.Writer, h *home.Home, sum blob.Sum, filter func(string) string) error {
+	w := redact.NewWriter(to, filter)
+	return cmp.Or(h.CopyBlob(w, sum), w.Flush())
+}
+
+// list returns the name that the file has in the bundle.
+func (x *Export) list(name string, sum blob.Sum, size int64) string {
+	name = x.names.claim(redact.Values(name))
+	x.Predicate.Files = append(x.Predicate.Files, proof.File{Name: name, SHA256: sum.String(), Size: size})
+	return name
 }
 
 func (x *Export) add(name string, content []byte) {
-	x.made[name] = content
-	x.list(name, blob.SumOf(content), int64(len(content)))
+	x.content[x.list(name, blob.SumOf(content), int64(len(content)))] = disk.Bytes(content)
 }
 
 // addInMemory adds a file that verification must hold in memory, so its size is limited.
@@ -218,14 +263,7 @@ func (x *Export) writeFile(w io.Writer, file proof.File) error {
 		return err
 	}
 	fmt.Fprintf(w, "\n%s:[", name)
-	out := &pieces{to: w}
-	if content, made := x.made[file.Name]; made {
-		_, err = out.Write(content)
-	} else if sum, parseErr := blob.ParseSum(file.SHA256); parseErr != nil {
-		err = parseErr
-	} else {
-		err = x.home.CopyBlob(out, sum)
-	}
+	err = x.content[file.Name](&pieces{to: w})
 	fmt.Fprint(w, "]")
 	return err
 }

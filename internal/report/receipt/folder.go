@@ -15,6 +15,7 @@ import (
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/redact"
 )
 
 // portable spells a name so that it stays inside a folder, and is a plain file
@@ -123,11 +124,11 @@ func SaveEvidence(h *home.Home, run *journal.Run, dir string) (saved int, err er
 		if named.Tree || err != nil || h.CopyBlob(io.Discard, sum) != nil {
 			continue
 		}
-		file, err := f.create(names.claim(named.Name))
+		file, err := f.create(names.claim(redact.Values(named.Name)))
 		if err != nil {
 			return saved, err
 		}
-		if err := errors.Join(h.CopyBlob(file, sum), file.Close()); err != nil {
+		if err := errors.Join(copyRedacted(file, h, sum, redact.Text), file.Close()); err != nil {
 			return saved, unwritable(err)
 		}
 		saved++

@@ -143,7 +143,7 @@ func (p *Page) Fields(fields []view.Field) {
 
 // quote adds the last lines of a tool's output, indented.
 func (p *Page) quote(output string, lines int) {
-	all := strings.Split(strings.TrimRight(output, "\r\n "), "\n")
+	all := strings.Split(strings.TrimRight(view.Redact(output), "\r\n "), "\n")
 	for _, line := range all[max(0, len(all)-lines):] {
 		if strings.TrimSpace(line) != "" {
 			p.verbatim("      %s", faint(view.Shorten(strings.TrimRight(line, "\r"), 300)))
@@ -155,7 +155,7 @@ func (p *Page) String() string { return p.text.String() }
 
 // Patch shows a unified diff.
 func (p *Page) Patch(patch string) {
-	for line := range strings.Lines(patch) {
+	for line := range strings.Lines(view.Redact(patch)) {
 		line = strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")
 		switch {
 		case strings.HasPrefix(line, "diff "), strings.HasPrefix(line, "+++ "), strings.HasPrefix(line, "--- "):

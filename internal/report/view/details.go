@@ -122,7 +122,7 @@ func diffOf(h *home.Home, c Change, room int) FileDiff {
 		return file
 	}
 	inHunk := false
-	for line := range strings.Lines(patch.String()) {
+	for line := range strings.Lines(Redact(patch.String())) {
 		kind := "note"
 		switch {
 		case strings.HasPrefix(line, "@@"):

@@ -9,11 +9,14 @@ import (
 	"unicode"
 
 	"loopproof/internal/core/loop"
+	"loopproof/internal/sys/redact"
 )
 
-// Clean makes text safe to show on one line, by replacing its control characters.
+// Clean makes text safe to show on one line, by replacing its secrets and control characters.
 // The text, Markdown and HTML printers pass all that they print through it.
-func Clean(text string) string {
+func Clean(text string) string { return printable(redact.Text(text)) }
+
+func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '\n' || r == '\t' || r == '\r':
@@ -27,16 +30,22 @@ func Clean(text string) string {
 
 // CleanLines is Clean for text that may keep its lines and tabs.
 func CleanLines(text string) string {
-	lines := strings.Split(text, "\n")
+	lines := strings.Split(redact.Text(text), "\n")
 	for i, line := range lines {
 		cells := strings.Split(strings.TrimSuffix(line, "\r"), "\t")
 		for j, cell := range cells {
-			cells[j] = Clean(cell)
+			cells[j] = printable(cell)
 		}
 		lines[i] = strings.Join(cells, "\t")
 	}
 	return strings.Join(lines, "\n")
 }
+
+// Redact only takes the secrets out of text, those that span lines too.
+func Redact(text string) string { return redact.Text(text) }
+
+// RedactJSON is Redact for a JSON document.
+func RedactJSON(data []byte) []byte { return redact.JSON(data) }
 
 // Few lists the first few paths, and counts the rest.
 func Few(paths []string) string {
@@ -55,7 +64,9 @@ func First[T any](list []T, n int) (shown []T, more int) {
 func When(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") }
 
 // Shorten cuts text to limit characters, the last three of which are then dots.
+// It redacts first, since half a secret may not be recognised.
 func Shorten(text string, limit int) string {
+	text = redact.Text(text)
 	if runes := []rune(text); len(runes) > limit {
 		return string(runes[:limit-3]) + "..."
 	}

@@ -12,6 +12,7 @@ import (
 	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/sys/proc"
+	"loopproof/internal/sys/redact"
 	"loopproof/internal/verify/phase"
 )
 
@@ -85,7 +86,7 @@ func (e *engine) agentSession(stage *phase.Stage, role, name, prompt string, l a
 	}
 	stage.Box = stage.Box.Writing(command.Logs...)
 	spec, stderr := e.spec(l.Dir, command.Argv), proc.NewTail(maxTail)
-	spec.Env, spec.Interrupt, spec.Stdin = command.Env, command.Interrupt, strings.NewReader(command.Stdin(prompt))
+	spec.Env, spec.Interrupt, spec.Stdin = command.Env, command.Interrupt, strings.NewReader(command.Stdin(redact.Text(prompt)))
 	return func(ctx context.Context) (loop.Built, agent.Outcome) {
 		reader := cli.Launcher.NewReader(l)
 		spec.Stdout, spec.Stderr = reader, stderr

@@ -9,6 +9,7 @@ import (
 	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/ecosystem/probe"
 	"loopproof/internal/sys/proc"
+	"loopproof/internal/sys/redact"
 	"loopproof/internal/verify/channel"
 	"loopproof/internal/verify/phase"
 )
@@ -41,6 +42,8 @@ type Answer struct {
 	// Files were in the folder Out, which is gone.
 	Out   string
 	Files []proof.File
+	// written has their digests from before their secrets were taken out.
+	written map[string]string
 }
 
 // ask runs a user's shell command in dir, for what it prints.
@@ -65,10 +68,12 @@ func (e *engine) askOn(ctx context.Context, dir string, r phase.Request, command
 	}
 	a.Out = stage.Out
 	a.Files, err = stage.Keep(e.home.Blobs)
+	a.written = stage.Written
 	return a, err
 }
 
 func (e *engine) keepReply(reply []byte) (proof.File, error) {
+	reply = redact.Bytes(reply)
 	sum, err := e.home.Put(reply)
 	if err != nil {
 		return proof.File{}, err

@@ -12,6 +12,7 @@ import (
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/sys/proc"
+	"loopproof/internal/sys/redact"
 	"loopproof/internal/verify/phase"
 )
 
@@ -107,7 +108,7 @@ func (builtIn) Prepare(_ context.Context, h Host, stage *phase.Stage, _ *loop.La
 	if command == "" {
 		return h.prepareAgent(stage, prompt)
 	}
-	return h.commandBuilder(stage, proc.Shell(command), strings.NewReader(prompt)), nil
+	return h.commandBuilder(stage, proc.Shell(command), strings.NewReader(redact.Text(prompt))), nil
 }
 
 func (e *engine) commandBuilder(stage *phase.Stage, argv []string, stdin io.Reader) Launch {

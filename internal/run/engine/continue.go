@@ -11,6 +11,7 @@ import (
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/redact"
 )
 
 // inherit fills in what was not asked for from the run that --from names, so
@@ -61,7 +62,7 @@ func (o Options) agreesWith(p loop.Plan, driver Driver) error {
 		return !slices.ContainsFunc(asked, func(s string) bool { return !slices.Contains(frozen, s) })
 	}
 	agrees := map[string]bool{
-		"task":  cmp.Or(o.Task, p.Task) == p.Task,
+		"task":  redact.Text(cmp.Or(o.Task, p.Task)) == redact.Text(p.Task),
 		"scope": cmp.Or(o.Scope, p.Scope) == p.Scope,
 		"builder": p.Builder == loop.Builder{
 			Agent: cmp.Or(o.Builder.Agent, p.Builder.Agent), Model: cmp.Or(o.Builder.Model, p.Builder.Model), Exec: cmp.Or(o.Builder.Exec, p.Builder.Exec),

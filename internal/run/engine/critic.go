@@ -23,6 +23,7 @@ import (
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/halt"
 	"loopproof/internal/sys/proc"
+	"loopproof/internal/sys/redact"
 	"loopproof/internal/verify/phase"
 )
 
@@ -205,7 +206,7 @@ func (e *engine) afterCriticCall(ctx context.Context, c criticCall, r loop.Revie
 	}
 	if c.halt.Cause == reviewInvalid {
 		kept := filepath.Join(e.dir, fmt.Sprintf("reply-%d-%s.txt", c.Iteration, path.Base(c.Call.ID)))
-		if err := os.WriteFile(kept, c.said, 0o600); err != nil {
+		if err := os.WriteFile(kept, redact.Bytes(c.said), 0o600); err != nil {
 			return err
 		}
 		c.halt.Message += "\nIts call is spent, and its reply is in " + kept + ". Resuming calls it again."

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -28,7 +29,7 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 		if earlier, err = journal.OpenRun(ctx, e.home, o.From); err != nil {
 			return p, err
 		}
-		if err := e.refuseDiscarded(ctx, earlier); err != nil {
+		if err := cmp.Or(e.refuseDiscarded(ctx, earlier), earlier.CheckRunnable()); err != nil {
 			return p, err
 		}
 		if o, err = o.inherit(earlier.Plan); err != nil {
@@ -70,7 +71,7 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 	var errs [3]error
 	p.Instructions, errs[0] = config.Instructions(o.Project)
 	p.Inputs, errs[1] = check.DigestInputs(o.Project, p.Policy)
-	p.Rules, errs[2] = e.home.PutJSON(rules)
+	p.Rules, errs[2] = e.home.PutRules(rules)
 	return p, errors.Join(errs[:]...)
 }
 

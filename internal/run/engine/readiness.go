@@ -59,7 +59,7 @@ func (a Answer) digest(dir, name string) string {
 	}
 	for _, f := range a.Files {
 		if kept := filepath.FromSlash(f.Name); kept == filepath.Clean(name) || filepath.Join(a.Out, kept) == path {
-			return f.SHA256
+			return a.written[f.Name]
 		}
 	}
 	return ""

@@ -77,6 +77,7 @@ func (builtIn) Serve(ctx context.Context, h Host, r channel.Request) (channel.Re
 }
 
 func (e *engine) recordStatement(ctx context.Context, s proof.Statement) error {
+	s = check.RedactStatement(s)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	checks := slices.Clone(e.run.Plan.Policy.Checks)

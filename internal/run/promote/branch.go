@@ -11,6 +11,7 @@ import (
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/redact"
 )
 
 func cannotBranch(name string, err error) error {
@@ -87,7 +88,7 @@ func (s *target) uncommitted(ctx context.Context, r Request) ([]tree.Change, err
 
 func message(r Request) string {
 	const subjectLength = 72
-	task := cmp.Or(r.Run.Plan.Task, "Make the checks pass")
+	task := cmp.Or(redact.Text(r.Run.Plan.Task), "Make the checks pass")
 	subject, _, _ := strings.Cut(task, "\n")
 	if runes := []rune(subject); len(runes) > subjectLength {
 		subject = string(runes[:subjectLength-3]) + "..."

@@ -1,6 +1,7 @@
 package promote
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -20,7 +21,7 @@ var togetherRules = proof.Rules{ExcuseOld: true, TrustGreen: true, SkipNewTests:
 // candidate alone did not.
 func (s *target) checkTogether(ctx context.Context, r Request, merged *tree.Tree) error {
 	candidate, err := s.home.Tree(r.Candidate)
-	if err != nil {
+	if err := cmp.Or(err, r.Run.CheckRunnable()); err != nil {
 		return err
 	}
 	plan := r.Run.Plan

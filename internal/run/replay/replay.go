@@ -119,6 +119,9 @@ func Replay(ctx context.Context, h *home.Home, request Request) (_ Result, err e
 	if err != nil {
 		return r.result, err
 	}
+	if err := r.Run.CheckRunnable(); err != nil && !r.DryRun {
+		return r.result, err
+	}
 	if err := r.prepare(ctx); err != nil {
 		return r.result, err
 	}

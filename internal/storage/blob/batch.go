@@ -18,7 +18,7 @@ import (
 
 // Put stores data durably.
 func (s *Store) Put(data []byte) (Sum, error) {
-	sum, _, err := s.put(bytes.NewReader(data))
+	sum, _, err := s.PutReader(bytes.NewReader(data))
 	return sum, err
 }
 
@@ -38,10 +38,11 @@ func (s *Store) PutFile(path string) (Sum, int64, error) {
 	} else if !info.Mode().IsRegular() {
 		return Sum{}, 0, notRegular
 	}
-	return s.put(f)
+	return s.PutReader(f)
 }
 
-func (s *Store) put(r io.Reader) (sum Sum, size int64, err error) {
+// PutReader is Put for all that r gives.
+func (s *Store) PutReader(r io.Reader) (sum Sum, size int64, err error) {
 	ctx := context.Background()
 	if err := s.Write(ctx, func(b *Batch) (err error) {
 		b.Recheck = true

@@ -1,10 +1,13 @@
 package eventlog
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"loopproof/internal/sys/redact"
 )
 
 // BodyVersion is the version of the bodies that Encode writes. A field may be
@@ -17,12 +20,19 @@ func Encode(typ, key string, body any) (Event, error) {
 	return Event{Type: typ, Version: BodyVersion, Key: key, Body: data}, err
 }
 
+// Plain returns the body with the secrets that it needs put back, as far as this
+// machine has them. Missing lists the marks that stand for the others.
+func (e Event) Plain() (body []byte, missing []string) { return e.vaultOrNone().Reveal(e.Body) }
+
+func (e Event) vaultOrNone() *redact.Vault { return cmp.Or(e.vault, &redact.Vault{}) }
+
 // Decode reads what Encode wrote. It fails with ErrNewerSchema or a *DamageError.
 func Decode[T any](e Event) (body T, err error) {
 	if e.Version > BodyVersion {
 		return body, fmt.Errorf("event %d of %q %w; upgrade loopproof", e.Seq, e.Stream, ErrNewerSchema)
 	}
-	if err := json.Unmarshal(e.Body, &body); err != nil {
+	plain, _ := e.Plain()
+	if err := json.Unmarshal(plain, &body); err != nil {
 		return body, damaged(e.Stream, e.Seq, err.Error())
 	}
 	return body, nil

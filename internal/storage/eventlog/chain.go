@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strconv"
 	"time"
+
+	"loopproof/internal/sys/redact"
 )
 
 // An Event is one entry of a stream.
@@ -30,6 +32,9 @@ type Event struct {
 	Hash string `json:"hash"`
 	// Tick is its place in this store. A copy in another store gets a new one.
 	Tick Tick `json:"-"`
+
+	// vault is that of the store which gave the event.
+	vault *redact.Vault
 }
 
 // A Tick numbers all of a store's events from 1, across streams. It tells which

@@ -24,6 +24,9 @@ const (
 // Prev, Hash and Tick filled in, and Time if it was zero. Each needs a Type, and
 // a Body that is JSON or empty. It fails with ErrConflict unless the stream's Seq
 // is after, and with a *DamageError if the stream's end is not as written.
+//
+// No secret is stored: the body loses them, and Plain gives back those that it needs.
+// Only an event that already has a Hash, as a copy from another store does, stays as it is.
 func (tx *Tx) Append(stream string, after int64, events ...Event) ([]Event, error) {
 	entry, err := tx.entry(stream)
 	if err != nil {
@@ -48,6 +51,11 @@ func (tx *Tx) Append(stream string, after int64, events ...Event) ([]Event, erro
 		}
 		if err := e.validate(); err != nil {
 			return nil, fmt.Errorf("cannot append %q to %q: %w", e.Type, stream, err)
+		}
+		if e.vault = tx.vault; e.Hash == "" {
+			if e.Body, err = e.vaultOrNone().Conceal(e.Body); err != nil {
+				return nil, err
+			}
 		}
 		e.Hash = e.sum()
 		stored[i], entry.Seq, entry.Head, entry.Tick = e, e.Seq, e.Hash, e.Tick
@@ -106,7 +114,7 @@ func (tx *Tx) Read(stream string, after int64) ([]Event, error) {
 func (tx *Tx) readChain(s Stream, after int64) (events []Event, err error) {
 	prev := Event{Stream: s.Name, Seq: max(after-1, 0)}
 	err = tx.each(func(rows *sql.Rows) error {
-		e, err := scanEvent(rows, s.Name)
+		e, err := tx.scanEvent(rows, s.Name)
 		if err != nil {
 			return err
 		}
@@ -164,7 +172,7 @@ func (tx *Tx) queryEvents(stream, clause, arg string) (events []Event, err error
 		return nil, err
 	}
 	err = tx.each(func(rows *sql.Rows) error {
-		e, err := scanEvent(rows, stream)
+		e, err := tx.scanEvent(rows, stream)
 		if err := cmp.Or(err, e.checkHash(), entry.checkEvent(e)); err != nil {
 			return err
 		}
@@ -174,8 +182,8 @@ func (tx *Tx) queryEvents(stream, clause, arg string) (events []Event, err error
 	return events, err
 }
 
-func scanEvent(rows *sql.Rows, stream string) (Event, error) {
-	e := Event{Stream: stream}
+func (tx *Tx) scanEvent(rows *sql.Rows, stream string) (Event, error) {
+	e := Event{Stream: stream, vault: tx.vault}
 	var nanos int64
 	if err := rows.Scan(&e.Seq, &e.Type, &e.Version, &e.Key, &nanos, (*[]byte)(&e.Body), &e.Prev, &e.Hash, &e.Tick); err != nil {
 		return Event{}, damaged(stream, e.Seq, "it holds a value of the wrong type")

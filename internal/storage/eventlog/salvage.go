@@ -40,7 +40,7 @@ func (s *Store) Salvage(ctx context.Context, stream string) (Salvaged, error) {
 		}
 		v.stream = entry.Stream
 		err = tx.each(func(rows *sql.Rows) error {
-			v.visit(scanEvent(rows, stream))
+			v.visit(tx.scanEvent(rows, stream))
 			return nil
 		}, selectEvents+`TRUE ORDER BY seq`, stream)
 		v.skipTo(entry.Seq)

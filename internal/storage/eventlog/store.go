@@ -12,6 +12,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+
+	"loopproof/internal/sys/redact"
 )
 
 // A Store is safe for concurrent use.
@@ -23,6 +25,7 @@ type Store struct {
 	retrier  *retrier
 	lease    *Lease
 	onAppend func(from, to Tick)
+	vault    *redact.Vault
 }
 
 // A dialect is all that differs between databases. The SQL outside it is
@@ -61,6 +64,10 @@ func (s *Store) Close() error {
 // SQLite the next one has not begun. Call OnAppend before other goroutines use s.
 func (s *Store) OnAppend(fn func(from, to Tick)) { s.onAppend = fn }
 
+// UseVault has the secrets that events need kept in v. Without one, they are only
+// taken out. Call it before other goroutines use s.
+func (s *Store) UseVault(v redact.Vault) { s.vault = &v }
+
 // Update runs fn in one serialised, durable transaction. Nothing is written if
 // fn fails or panics, or if the database failed under it. Every other writer
 // waits meanwhile, so fn should be brief, and must write only through its Tx.
@@ -89,7 +96,7 @@ func (s *Store) write(ctx context.Context, fn func(*Tx) error) error {
 	}
 	defer release()
 	defer rollback(raw)
-	tx := &Tx{ctx: ctx, sql: raw, dialect: s.dialect, writable: true}
+	tx := &Tx{ctx: ctx, sql: raw, dialect: s.dialect, vault: s.vault, writable: true}
 	if err := fn(tx); err != nil {
 		return err
 	}
@@ -111,7 +118,7 @@ func (s *Store) read(ctx context.Context, fn func(*Tx) error) error {
 		return s.dialect.explain(err)
 	}
 	defer rollback(raw)
-	return fn(&Tx{ctx: ctx, sql: raw, dialect: s.dialect})
+	return fn(&Tx{ctx: ctx, sql: raw, dialect: s.dialect, vault: s.vault})
 }
 
 // rollback has nothing to report: without a commit, nothing was written.
@@ -184,6 +191,7 @@ type Tx struct {
 	ctx      context.Context
 	sql      *sql.Tx
 	dialect  dialect
+	vault    *redact.Vault
 	writable bool
 	// added counts the events that it has appended, the last of them at reached.
 	added, reached Tick

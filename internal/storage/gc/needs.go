@@ -44,7 +44,8 @@ func (c *collector) needed(ctx context.Context, streams []eventlog.Stream) (*nee
 			events = c.current(events)
 		}
 		for _, e := range events {
-			if err := n.follow(e.Body); err != nil {
+			body, _ := e.Plain()
+			if err := n.follow(body); err != nil {
 				return nil, err
 			}
 		}

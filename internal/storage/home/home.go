@@ -101,6 +101,7 @@ func open(ctx context.Context, dir string, openEvents func(context.Context, stri
 	if err != nil {
 		return nil, errors.Join(StoreFault(err), events.Close())
 	}
+	events.UseVault(vaultIn(dir))
 	return &Home{Dir: dir, Copies: settleCopies(ctx, dir), Events: events, Blobs: blobs}, nil
 }
 

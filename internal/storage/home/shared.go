@@ -29,6 +29,7 @@ func OpenShared(ctx context.Context, dir, address string, readOnly bool) (*Home,
 	if err != nil {
 		return nil, StoreFault(err)
 	}
+	events.UseVault(vaultIn(dir))
 	h := &Home{Dir: dir, Copies: settleCopies(ctx, dir), Events: events, shared: filepath.Join("shared", ProjectKey(events.Name()))}
 	if h.Blobs, err = tree.Open(filepath.Join(dir, h.shared, "blobs")); err != nil {
 		return nil, errors.Join(err, events.Close())

@@ -8,6 +8,7 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/redact"
 )
 
 // IDOf gives a tree's digest as the judge and the events spell it.
@@ -38,8 +39,10 @@ func (h *Home) Changes(from, to proof.TreeID) ([]tree.Change, error) {
 	return h.Blobs.Changes(a, b)
 }
 
-// Put stores bytes durably, and returns their name.
-func (h *Home) Put(data []byte) (string, error) {
+// Put stores a picture as it is, or a text without its secrets, durably, and returns its name.
+func (h *Home) Put(data []byte) (string, error) { return h.putExact(redact.Bytes(data)) }
+
+func (h *Home) putExact(data []byte) (string, error) {
 	sum, err := h.Blobs.Put(data)
 	return sum.String(), err
 }
@@ -53,13 +56,25 @@ func (h *Home) Get(name string) ([]byte, error) {
 	return h.Blobs.Get(sum)
 }
 
-// PutJSON stores a value durably, and returns its name.
+// PutJSON stores a value durably, and returns its name. Its secrets are treated as an event's are.
 func (h *Home) PutJSON(value any) (string, error) {
 	data, err := json.Marshal(value)
+	if err == nil {
+		data, err = vaultIn(h.Dir).Conceal(data)
+	}
 	if err != nil {
 		return "", err
 	}
-	return h.Put(data)
+	return h.putExact(data)
+}
+
+// PutRules stores frozen ignore rules exactly, as the files that they come from are stored.
+func (h *Home) PutRules(rules *tree.Rules) (string, error) {
+	data, err := json.Marshal(rules)
+	if err != nil {
+		return "", err
+	}
+	return h.putExact(data)
 }
 
 // GetJSON loads what PutJSON stored.
@@ -68,6 +83,7 @@ func (h *Home) GetJSON(name string, value any) error {
 	if err != nil {
 		return err
 	}
+	data, _ = vaultIn(h.Dir).Reveal(data)
 	if err := json.Unmarshal(data, value); err != nil {
 		return fmt.Errorf("the stored file %s is malformed: %w", name, err)
 	}

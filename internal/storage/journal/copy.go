@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"slices"
 
 	"loopproof/internal/core/loop"
+	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
+	"loopproof/internal/sys/redact"
 )
 
 // A Copier copies records from the local state to a shared one, where they
@@ -23,6 +26,9 @@ type Copier struct {
 func (c Copier) Run(ctx context.Context, id string) error {
 	run, err := OpenRun(ctx, c.From, id)
 	if err != nil {
+		return err
+	}
+	if err := c.checkNoSecret(ctx, run); err != nil {
 		return err
 	}
 	uploader := c.To.NewUploader(c.From)
@@ -48,6 +54,37 @@ func (c Copier) Run(ctx context.Context, id string) error {
 		return err
 	}
 	return c.reviews(ctx, id)
+}
+
+// ErrHoldsSecret means that a run's record has the value of a secret variable in it, as
+// one that an older version wrote may. Its hashes allow no copy without that.
+var ErrHoldsSecret = errors.New("its record holds a secret")
+
+func (c Copier) checkNoSecret(ctx context.Context, run *Run) error {
+	found := false
+	look := func(text string) string {
+		found = found || redact.Values(text) != text
+		return ""
+	}
+	events, err := c.From.Events.Read(ctx, RunStream(run.Plan.RunID), 0)
+	for _, e := range events {
+		look(string(e.Body))
+	}
+	// The files that the plan names are the project's own.
+	named := refFinder{seen: map[BlobRef]bool{}}
+	for _, entry := range run.Entries[min(1, len(run.Entries)):] {
+		named.event("", entry.Event)
+	}
+	for _, ref := range named.found {
+		if sum, err := blob.ParseSum(ref.SHA256); err == nil && !ref.Tree {
+			w := redact.NewWriter(io.Discard, look)
+			_, _ = c.From.CopyBlob(w, sum), w.Flush() // A file that cannot be read is not sent either.
+		}
+	}
+	if found {
+		return ErrHoldsSecret
+	}
+	return err
 }
 
 // stream appends the events that the copy lacks. If the two streams have diverged,

@@ -5,6 +5,7 @@ import (
 
 	"loopproof/internal/core/loop"
 	"loopproof/internal/storage/eventlog"
+	"loopproof/internal/sys/redact"
 )
 
 // ReadPastDamage returns the events after the damage in a run's record that can
@@ -16,8 +17,8 @@ func (r *Run) ReadPastDamage(ctx context.Context) (later []Entry, damage []strin
 	}
 	events, damage := salvage(ctx, r.events, RunStream(r.Plan.RunID), r.Damage)
 	for _, stored := range events {
-		if e, err := loop.Decode(stored.Type, stored.Version, stored.Body); err == nil && stored.Seq > int64(len(r.Entries)) {
-			later = append(later, Entry{stored.Seq, stored.Time, e, digest(stored.Body)})
+		if e, err := loop.Decode(stored.Type, stored.Version, redact.Public(stored.Body)); err == nil && stored.Seq > int64(len(r.Entries)) {
+			later = append(later, Entry{Seq: stored.Seq, Time: stored.Time, Event: e, Sum: digest(stored.Body)})
 		}
 	}
 	return later, damage

@@ -32,6 +32,8 @@ type Run struct {
 	Damage error
 
 	events *eventlog.Store
+	// missing marks the plan's secrets that this machine does not have.
+	missing []string
 }
 
 // An Entry is an event with its place in the record.
@@ -41,6 +43,8 @@ type Entry struct {
 	Event loop.Event
 	// Sum is the SHA-256 of its body, as that is stored.
 	Sum string
+	// Original is set if a bundle has the event with something taken out.
+	Original *Original
 }
 
 // CreateRun records the start of a run. An id is never reused.
@@ -98,17 +102,18 @@ func (r *Run) append(ctx context.Context, e loop.Event, first func(*eventlog.Tx)
 	if started, ok := e.(loop.Started); ok {
 		id = started.Plan.RunID
 	}
-	err = r.events.Update(context.WithoutCancel(ctx), func(tx *eventlog.Tx) error {
+	var written []eventlog.Event
+	err = r.events.Update(context.WithoutCancel(ctx), func(tx *eventlog.Tx) (err error) {
 		if err := first(tx); err != nil {
 			return err
 		}
-		_, err := tx.Append(RunStream(id), stored.Seq-1, stored)
+		written, err = tx.Append(RunStream(id), stored.Seq-1, stored)
 		return err
 	})
 	if err != nil {
 		return fmt.Errorf("cannot record the run, so it stops here: %w", err)
 	}
-	return r.fold(stored)
+	return r.fold(written[0])
 }
 
 func encode(e loop.Event) (eventlog.Event, error) {
@@ -117,15 +122,32 @@ func encode(e loop.Event) (eventlog.Event, error) {
 }
 
 func (r *Run) fold(stored eventlog.Event) error {
-	e, err := loop.Decode(stored.Type, stored.Version, stored.Body)
+	body, missing := stored.Plain()
+	e, err := loop.Decode(stored.Type, stored.Version, body)
 	if err != nil {
 		return err
 	}
 	if err := r.Apply(e, stored.Time); err != nil {
 		return err
 	}
-	r.Entries = append(r.Entries, Entry{stored.Seq, stored.Time, e, digest(stored.Body)})
+	if _, isPlan := e.(loop.Started); isPlan {
+		r.missing = missing
+	}
+	r.Entries = append(r.Entries, Entry{Seq: stored.Seq, Time: stored.Time, Event: e, Sum: digest(stored.Body)})
 	return nil
+}
+
+// CheckRunnable fails if the run's commands hold a secret that this machine does not have.
+func (r *Run) CheckRunnable() error { return MissingSecrets("run "+r.Plan.RunID, r.missing) }
+
+// MissingSecrets is the error for commands that cannot run without the secrets that
+// some marks stand for. It is nil if there are no marks.
+func MissingSecrets(whose string, marks []string) error {
+	if len(marks) == 0 {
+		return nil
+	}
+	return fault.Invalid("secret_unavailable", "the commands of %s hold secrets that were kept off the record, and this machine does not have them: %s\n"+
+		"Set any variable that is named there. For [redacted], start again with a command that reads the secret from a variable.", whose, strings.Join(marks, ", "))
 }
 
 // ReadRun folds as much of a run's record as can be trusted. Whoever acts on

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/ed25519"
 	"crypto/sha256"
 	"encoding/hex"
@@ -10,6 +11,7 @@ import (
 
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/redact"
 )
 
 // A Binding is what an attempt's signature says. Its digests are of events as
@@ -29,6 +31,14 @@ type Binding struct {
 	Phases   []loop.Phase `json:"phases"`
 }
 
+// An Original is what the signed verdicts say of an event that a bundle has with
+// a log or a secret taken out.
+type Original struct {
+	// Sum is the digest of the event's body, and Task that of the plan's task, if that was altered.
+	Sum  string `json:"original_body_sha256,omitempty"`
+	Task string `json:"original_task_sha256,omitempty"`
+}
+
 const bindingType = "loopproof/verdict/v1"
 
 // bind describes an attempt by the entries that come before its seal.
@@ -39,6 +49,7 @@ func bind(entries []Entry, iteration int, phases []loop.Phase) Binding {
 		switch e := entry.Event.(type) {
 		case loop.Started:
 			b.RunID, b.Objective, b.Policy = e.Plan.RunID, digest([]byte(e.Plan.Task)), entry.Sum
+			b.Objective = cmp.Or(cmp.Or(entry.Original, &Original{}).Task, b.Objective)
 			continue
 		case loop.Launched:
 			b.Candidate, b.Captures = "", ""
@@ -64,6 +75,10 @@ func digest(data []byte) string {
 func (r *Run) Seal(key ed25519.PrivateKey) (loop.Sealed, error) {
 	last := r.Last()
 	seal := loop.Sealed{Iteration: last.N, Phases: r.Phases(last), PublicKey: key.Public().(ed25519.PublicKey)}
+	// The record would otherwise alter what was signed.
+	for i, phase := range seal.Phases {
+		seal.Phases[i].Detail = redact.Text(phase.Detail)
+	}
 	var err error
 	seal.Binding, err = json.Marshal(bind(r.Entries, last.N, seal.Phases))
 	seal.Signature = ed25519.Sign(key, seal.Binding)
@@ -75,7 +90,8 @@ func (r *Run) Seal(key ed25519.PrivateKey) (loop.Sealed, error) {
 func (r *Run) VerifySeals() (signers []ed25519.PublicKey, err error) {
 	for i, entry := range r.Entries {
 		seal, ok := entry.Event.(loop.Sealed)
-		if !ok {
+		// A verdict that lost a secret on its way into a bundle has only the bundle's signature.
+		if !ok || entry.Original != nil {
 			continue
 		}
 		if len(seal.PublicKey) != ed25519.PublicKeySize || !ed25519.Verify(seal.PublicKey, seal.Binding, seal.Signature) {

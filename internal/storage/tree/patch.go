@@ -17,14 +17,24 @@ const maxPatched = 4 << 20
 
 // Patch writes changes as a unified diff in git's form, which `git apply`
 // accepts if they are all text. Binary and very large files are only named.
-func (s *Store) Patch(w io.Writer, changes []Change) error {
+// It is exact, secrets included, so redact it before it is shown.
+func (s *Store) Patch(w io.Writer, changes []Change) error { return s.patch(w, changes, unified) }
+
+// A patchForm words the change to one text file, whose two names are from and to.
+type patchForm func(c Change, from, to, before, after string) (string, error)
+
+func unified(_ Change, from, to, before, after string) (string, error) {
+	return udiff.ToUnified(label(from), label(to), before, udiff.Lines(before, after), udiff.DefaultContextLines)
+}
+
+func (s *Store) patch(w io.Writer, changes []Change, form patchForm) error {
 	for _, c := range changes {
 		steps := []Change{c}
 		if c.Old != nil && c.New != nil && (c.Old.Mode == Link) != (c.New.Mode == Link) {
 			steps = []Change{{Path: c.Path, Old: c.Old}, {Path: c.Path, New: c.New}}
 		}
 		for _, step := range steps {
-			text, err := s.patchOne(step)
+			text, err := s.patchOne(step, form)
 			if err != nil {
 				return fmt.Errorf("cannot show the change to %q: %w", c.Path, err)
 			}
@@ -36,7 +46,7 @@ func (s *Store) Patch(w io.Writer, changes []Change) error {
 	return nil
 }
 
-func (s *Store) patchOne(c Change) (string, error) {
+func (s *Store) patchOne(c Change, form patchForm) (string, error) {
 	from, to := git.QuotePath("a/"+c.Path), git.QuotePath("b/"+c.Path)
 	head := "diff --git " + from + " " + to + "\n"
 	switch {
@@ -64,7 +74,7 @@ func (s *Store) patchOne(c Change) (string, error) {
 		// Without an index line, git would take this for an empty file and apply it.
 		return fmt.Sprintf("%sindex %.12s..%.12s\nBinary files %s and %s differ\n", head, sumOrZero(c.Old), sumOrZero(c.New), from, to), nil
 	}
-	hunks, err := udiff.ToUnified(label(from), label(to), before, udiff.Lines(before, after), udiff.DefaultContextLines)
+	hunks, err := form(c, from, to, before, after)
 	return head + hunks, err
 }
 

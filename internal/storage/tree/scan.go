@@ -16,6 +16,7 @@ import (
 	"loopproof/internal/storage/blob"
 	"loopproof/internal/sys/codec"
 	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/redact"
 )
 
 // ErrTooBig means that a project is past MaxFiles or MaxDepth.
@@ -231,6 +232,9 @@ func (sc *scanner) classifyChildren(d *scannedFolder, children []child, search b
 				d.subs = append(d.subs, &scannedFolder{folderState: p, at: len(d.entries)})
 			}
 			continue
+		}
+		if redact.IsDotenv(c.name) {
+			redact.LearnFile(disk.Under(sc.root, e.Path))
 		}
 		if c.kind == kindOther || sc.rules.fileClass(&d.folderState, e.Path) != counted {
 			continue

@@ -70,6 +70,15 @@ func (r Ring) Attesting(given string) ([]byte, error) {
 	return key, err
 }
 
+// Sealing returns the key under which a record keeps the secrets that it needs.
+func (r Ring) Sealing() ([]byte, error) {
+	key, err := r.load("sealing.key", func() ([]byte, error) { return []byte(rand.Text() + rand.Text()), nil })
+	if err == nil && len(key) == 0 {
+		return nil, r.damaged("sealing.key")
+	}
+	return key, err
+}
+
 func (r Ring) damaged(name string) error {
 	return fmt.Errorf("the key %s %w\nPut it back from a backup, or move it away to have a new one made; what it signed will then not verify", r.path(name), ErrDamaged)
 }

@@ -4,16 +4,21 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"loopproof/internal/sys/redact"
 )
 
-// A Tail is an io.Writer that keeps only the last bytes written to it. It is
-// safe for concurrent use.
+// margin is how much more a Tail holds than it gives, so that a secret which lies
+// across the cut is still recognised.
+const margin = 8 << 10
+
+// A Tail is an io.Writer that keeps only the last bytes written to it, without
+// their secrets. It is safe for concurrent use.
 type Tail struct {
 	mu   sync.Mutex
 	size int
-	// buf grows to twice size before it is cut, so small writes stay cheap.
-	buf     []byte
-	written int64
+	// buf grows to twice what is needed before it is cut, so small writes stay cheap.
+	buf []byte
 }
 
 // NewTail returns a Tail that keeps n bytes.
@@ -23,10 +28,10 @@ func NewTail(n int) *Tail { return &Tail{size: max(n, 0)} }
 func (t *Tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.written += int64(len(p))
-	kept := last(p, t.size)
-	if len(t.buf)+len(kept) > 2*t.size {
-		t.buf = append(t.buf[:0], last(t.buf, t.size-len(kept))...)
+	needed := t.size + margin
+	kept := last(p, needed)
+	if len(t.buf)+len(kept) > 2*needed {
+		t.buf = append(t.buf[:0], last(t.buf, needed-len(kept))...)
 	}
 	t.buf = append(t.buf, kept...)
 	return len(p), nil
@@ -37,9 +42,9 @@ func (t *Tail) Write(p []byte) (int, error) {
 func (t *Tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	text := string(last(t.buf, t.size))
-	if t.written > int64(t.size) {
-		text = dropPartialRune(text)
+	text := redact.Text(string(last(t.buf, t.size+margin)))
+	if len(text) > t.size {
+		text = dropPartialRune(last(text, t.size))
 	}
 	// The replacement is longer than the byte that it stands for.
 	return dropPartialRune(last(strings.ToValidUTF8(text, "\uFFFD"), t.size))

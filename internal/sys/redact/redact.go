@@ -1,59 +1,104 @@
 // Package redact takes secrets out of text before it is stored or shown.
+//
+// A secret is either a value that this process has learnt, from its environment
+// or a project's .env files, or text with a secret's shape, such as a provider's
+// token or whatever follows "password=". A variable's value becomes $NAME, and
+// any other secret becomes [redacted]. Redacting twice changes nothing more.
+//
+// What is learnt holds for the whole process, and is never forgotten. Every
+// function is safe for concurrent use.
 package redact
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
 	"strings"
-
-	"loopproof/internal/sys/match"
 )
 
-// A secretShape is a pattern whose first group is kept. Its hints, in lower
-// case, spare most hooks from compiling it.
-type secretShape struct {
-	hints   []string
-	pattern *match.Pattern
+// Text takes every secret out of text.
+func Text(text string) string { return replace(text, known.index().find(text), span.mark) }
+
+// Name is Text for what results are matched by, such as a test's name. Names that
+// differ only in a secret still differ afterwards.
+func Name(name string) string { return replace(name, known.index().find(name), span.distinctMark) }
+
+// Values takes out only the values that were learnt. It is for source code, in
+// which much that has a secret's shape is none.
+func Values(text string) string {
+	return replace(text, merge(known.index().values(text)), span.mark)
 }
 
-func shape(pattern string, hints ...string) secretShape {
-	return secretShape{hints, match.Regexp(pattern)}
+// Bytes is Text for a file's content. It returns a binary file as it is.
+func Bytes(data []byte) []byte {
+	if IsBinary(data) {
+		return data
+	}
+	return []byte(Text(string(data)))
 }
 
-var secretShapes = []secretShape{
-	shape(`(?s)()-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)`, "private key"),
-	shape(`\b()(?:sk-[\w-]{16,}|[sr]k_(?:live|test)_\w{16,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[a-z]-[\w-]{10,}|npm_[A-Za-z0-9]{30,})`,
-		"sk-", "k_live_", "k_test_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xox", "npm_"),
-	shape(`\b()(?:(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`, "akia", "asia", "aiza", "eyj"),
-	shape(`(?i)(\bbearer +|authorization: *(?:basic|token) +)[\w.~+/=-]{8,}`, "bearer", "authorization"),
-	shape(`(://[^\s:/@]*:)[^\s/@]+\b(?P<after>@)`, "://"),
-	shape(`(?i)((?:secret|[\w"'-]token|passw(?:or)?d|(?:api|access|private|secret)[_-]?key)["']?(?: ?=|:) ?["']?|token=["']?|--(?:password|token) )[^\s"']{6,}`,
-		"secret", "token", "passw", "key"),
+const (
+	plainMark = "[redacted]"
+	markStart = "[redacted"
+)
+
+// A span is where a secret lies in a text.
+type span struct {
+	from, to int
+	// secret is set if the span is exactly a value that was learnt.
+	secret *secret
 }
 
-// Text takes the obvious secrets out of text: the values of env's variables
-// that are named like secrets, and whatever has a secret's shape.
-func Text(text string, env []string) string {
-	text = Values(text, env)
-	lower := strings.ToLower(text)
-	for _, s := range secretShapes {
-		if slices.ContainsFunc(s.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
-			text = s.pattern.Compiled().ReplaceAllString(text, "${1}[redacted]${after}")
+func (s span) mark(string) string {
+	if s.secret != nil && s.secret.variable != "" {
+		return "$" + s.secret.variable
+	}
+	return plainMark
+}
+
+// distinctMark adds a digest of the secret where no variable's name tells it from
+// others. For a secret that could be guessed, the digest is too short to confirm a guess.
+func (s span) distinctMark(value string) string {
+	if s.secret != nil && s.secret.variable != "" && !s.secret.ambiguous {
+		return s.mark(value)
+	}
+	digits := 3
+	if len(value) >= 16 && hasRandomRun(value) {
+		digits = 8
+	}
+	sum := sha256.Sum256([]byte(value))
+	return markStart + ":" + hex.EncodeToString(sum[:4])[:digits] + "]"
+}
+
+func (x *index) find(text string) []span {
+	return merge(append(x.values(text), shapes(text)...))
+}
+
+// merge puts spans in order, and joins those that overlap.
+func merge(spans []span) (merged []span) {
+	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(a.from-b.from, b.to-a.to) })
+	for _, s := range spans {
+		switch last := len(merged) - 1; {
+		case last < 0 || s.from >= merged[last].to:
+			merged = append(merged, s)
+		case s.to > merged[last].to:
+			merged[last].to, merged[last].secret = s.to, nil
 		}
 	}
-	return text
+	return merged
 }
 
-// Values replaces the value of each secret variable in env with its name.
-func Values(text string, env []string) string {
-	for _, entry := range env {
-		if name, value, _ := strings.Cut(entry, "="); len(value) >= 8 && strings.Contains(text, value) && SecretName(name) {
-			text = strings.ReplaceAll(text, value, "$"+name)
-		}
+func replace(text string, spans []span, mark func(span, string) string) string {
+	if len(spans) == 0 {
+		return text
 	}
-	return text
+	var out strings.Builder
+	at := 0
+	for _, s := range spans {
+		out.WriteString(text[at:s.from])
+		out.WriteString(mark(s, text[s.from:s.to]))
+		at = s.to
+	}
+	return out.String() + text[at:]
 }
-
-var secretName = match.Regexp(`KEY|TOKEN|SECRET|PASSWORD|STORE`)
-
-// SecretName reports whether a variable is named like one that holds a secret.
-func SecretName(name string) bool { return secretName.Matches(name) }

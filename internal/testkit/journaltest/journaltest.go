@@ -68,7 +68,7 @@ func Record(tb testing.TB, h *home.Home, id string) *journal.Run {
 	}
 	base, candidate := with("untouched.txt"), with("answer.txt")
 	run := Must(journal.CreateRun(ctx, h, loop.Plan{
-		RunID: id, Project: project, Scope: "answers", Base: base, First: base, Rules: Must(h.PutJSON(rules))(tb), Limits: loop.DefaultLimits(),
+		RunID: id, Project: project, Scope: "answers", Base: base, First: base, Rules: Must(h.PutRules(rules))(tb), Limits: loop.DefaultLimits(),
 	}))(tb)
 	for _, e := range []loop.Event{
 		loop.Baselined{Verdict: proof.Unjudged(base, nil, "there is no answer")},

@@ -54,6 +54,7 @@ func (x *Examiner) frameEveryCheck(w Work) (*frame, error) {
 		trees: map[proof.TreeID]*tree.Tree{},
 	}
 	diff := tree.Diff(w.Base, w.Candidate)
+	redactCase(&f.Case)
 	f.Extra, f.Gone = x.extraChecks(f, diff), goneChecks(x.Policy.Checks, w)
 	if err := x.classify(f, diff); err != nil {
 		return nil, err
@@ -220,6 +221,7 @@ func (x *Examiner) load(ctx context.Context, f *frame, keep func(proof.Evidence)
 			for _, e := range found {
 				// A result that cannot be read is no result: its check runs again.
 				if !seen[e.ID] && x.Home.GetJSON(e.Blob, &e.Result) == nil && e.Result != nil && keep(e) {
+					redactResult(e.Result)
 					all = append(all, e)
 				}
 				seen[e.ID] = true

@@ -92,28 +92,6 @@ func whyNotStart(c proof.Check, dir string, anchor ecosystem.Anchor) *proof.Trou
 	return nil
 }
 
-// redactResult keeps obvious secrets that a command printed out of the record.
-func redactResult(r *proof.Result) {
-	texts := []*string{&r.Tail}
-	for i := range r.Findings {
-		texts = append(texts, &r.Findings[i].Key, &r.Findings[i].Text)
-	}
-	if report := r.Report; report != nil {
-		for i := range report.Tests {
-			texts = append(texts, &report.Tests[i].Output)
-		}
-		for i := range report.Broken {
-			texts = append(texts, &report.Broken[i].Output)
-		}
-	}
-	env := os.Environ()
-	for _, text := range texts {
-		if *text != "" {
-			*text = redact.Text(*text, env)
-		}
-	}
-}
-
 func (x *Examiner) stage(dir, name string, n proof.Need) (*phase.Stage, error) {
 	request := x.Request
 	request.Phase, request.Check, request.Candidate = name, n.Check.Name, n.Tree
@@ -141,7 +119,7 @@ func (x *Examiner) start(ctx context.Context, stage *phase.Stage, spec proc.Spec
 // CommandEvidence describes a command that is no project check, and stores its
 // result. If the tree changed while it ran, it is about neither tree.
 func CommandEvidence(h *home.Home, line string, result proof.Result, millis int64, before, after proof.TreeID) (proof.Evidence, error) {
-	e := proof.Evidence{Source: proof.Ran, Command: line, Tree: after, Outcome: result.Outcome(), Millis: millis}
+	e := proof.Evidence{Source: proof.Ran, Command: redact.Text(line), Tree: after, Outcome: result.Outcome(), Millis: millis}
 	if before != after && e.Outcome == proof.Passed {
 		e.Outcome, e.Reason = proof.Unknown, "the files changed while it ran"
 	}

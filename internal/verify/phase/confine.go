@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"loopproof/internal/sys/proc"
+	"loopproof/internal/sys/redact"
 	"loopproof/internal/verify/sandbox"
 )
 
@@ -28,6 +29,9 @@ func (s *Stage) caches() string { return s.dir + "-caches" }
 // Run runs a command, in the sandbox if Confine has set one.
 func (s *Stage) Run(ctx context.Context, spec proc.Spec) (proc.Result, error) {
 	ended, err := s.Box.Run(ctx, spec)
+	// The command may have written a .env of its own.
+	redact.LearnFolder(spec.Dir, 0, nil)
+	ended.Tail = redact.Text(ended.Tail)
 	if s.Box.On() {
 		err = errors.Join(err, s.removeSpecialFiles())
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -17,8 +16,8 @@ import (
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
-	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/redact"
 	"loopproof/internal/verify/sandbox"
 )
 
@@ -58,6 +57,8 @@ type Stage struct {
 	Env []string
 	// Out is kept as evidence. Temp is for our own files.
 	Out, Temp string
+	// Written has the SHA-256 of each file that Keep stored, as the command wrote it.
+	Written map[string]string
 	// Box is what Confine has granted the command.
 	Box     sandbox.Box
 	dir     string
@@ -113,7 +114,7 @@ func (s *Stage) populate(r Request) error {
 	bin := filepath.Join(s.dir, "bin")
 	return errors.Join(
 		os.Mkdir(s.Out, 0o700), os.Mkdir(s.Temp, 0o700), os.Mkdir(bin, 0o700),
-		os.WriteFile(filepath.Join(s.dir, "request.json"), request, 0o600),
+		os.WriteFile(filepath.Join(s.dir, "request.json"), redact.JSON(request), 0o600),
 		linkSelf(bin),
 	)
 }
@@ -135,31 +136,11 @@ func (s *Stage) Set(name, value string) {
 	s.Env = append(slices.DeleteFunc(s.Env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") }), name+"="+value)
 }
 
-// File gives the command a file, named by a variable, and returns its path.
+// File gives the command a file without its secrets, named by a variable, and returns its path.
 func (s *Stage) File(variable, name string, data []byte) (string, error) {
 	path := filepath.Join(s.dir, name)
 	s.Set(variable, path)
-	return path, os.WriteFile(path, data, 0o600)
-}
-
-// Keep stores the regular files that the command left in Out.
-func (s *Stage) Keep(blobs *tree.Store) ([]proof.File, error) {
-	var files []proof.File
-	err := filepath.WalkDir(s.Out, func(path string, d fs.DirEntry, err error) error {
-		if errors.Is(err, fs.ErrNotExist) || err == nil && !d.Type().IsRegular() {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		sum, size, err := blobs.PutFile(path)
-		name, _ := disk.Within(s.Out, path)
-		files = append(files, proof.File{Name: name, SHA256: sum.String(), Size: size})
-		return err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("cannot keep the files in $LOOPPROOF_OUT: %w", err)
-	}
-	return files, nil
+	return path, os.WriteFile(path, redact.Bytes(data), 0o600)
 }
 
 // End passes on the command's report of usage, and removes the stage.

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"loopproof/internal/sys/redact"
 )
 
 // A Picture is a stored file that a command is given a copy of, outside the
@@ -54,7 +56,7 @@ func (s *Stage) writeInputs(r *Request) (err error) {
 		r.Rubric = fetch("rubric.json", r.RubricHash)
 	}
 	if r.Patch != "" {
-		r.Diff = write("change.diff", []byte(r.Patch))
+		r.Diff = write("change.diff", []byte(redact.Values(r.Patch)))
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"loopproof/internal/agent"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/redact"
 )
 
 // HookSamples show how a host words its events, and how it must be answered.
@@ -58,9 +59,9 @@ func (m Member) eventName(t *testing.T, moment agent.Moment) string {
 }
 
 // read sends an event of the conversation "s", with more JSON members.
-func (m Member) read(t *testing.T, name, fields string, env ...string) agent.Event {
+func (m Member) read(t *testing.T, name, fields string) agent.Event {
 	t.Helper()
-	e, err := m.Descriptor.ReadEvent(fmt.Appendf(nil, `{"session_id": "s", "hook_event_name": %q, %s}`, name, fields), env)
+	e, err := m.Descriptor.ReadEvent(fmt.Appendf(nil, `{"session_id": "s", "hook_event_name": %q, %s}`, name, fields))
 	must(t, err)
 	return e
 }
@@ -100,7 +101,7 @@ func (m Member) testEvents(t *testing.T) {
 		return string(data)
 	}
 	for _, c := range m.Hooks.Events {
-		got, err := m.Descriptor.ReadEvent([]byte(c.Payload), nil)
+		got, err := m.Descriptor.ReadEvent([]byte(c.Payload))
 		if c.Want.Host = m.Descriptor.Name; err != nil || public(got) != public(c.Want) {
 			t.Errorf("%s: %v\n got %+v\nwant %+v", c.Payload, err, got, c.Want)
 		}
@@ -112,7 +113,7 @@ func (m Member) testBadEvents(t *testing.T) {
 		`{"hook_event_na`: "not JSON", `[]`: "no hook_event_name", `null`: "no hook_event_name", `{"session_id": "s"}`: "no hook_event_name",
 		fmt.Sprintf(`{"hook_event_name": %q}`, m.eventName(t, agent.Stop)): "names no conversation",
 	} {
-		_, err := m.Descriptor.ReadEvent([]byte(payload), nil)
+		_, err := m.Descriptor.ReadEvent([]byte(payload))
 		if message := fmt.Sprint(err); !strings.Contains(message, cause) || !strings.Contains(message, m.Descriptor.Title) {
 			t.Errorf("%s: %v, want %q", payload, err, cause)
 		}
@@ -162,8 +163,9 @@ func (m Member) testResults(t *testing.T) {
 
 func (m Member) testHookSecrets(t *testing.T) {
 	const env, typed, want = "MY_API_KEY=made-up-key", "try made-up-key", "try $MY_API_KEY"
-	prompt := m.read(t, m.eventName(t, agent.Prompt), fmt.Sprintf(`"prompt": %q`, typed), env).Prompt
-	line := m.read(t, m.eventName(t, agent.AfterTool), m.shellCall(typed), env).Call.Line
+	redact.LearnVariables([]string{env})
+	prompt := m.read(t, m.eventName(t, agent.Prompt), fmt.Sprintf(`"prompt": %q`, typed)).Prompt
+	line := m.read(t, m.eventName(t, agent.AfterTool), m.shellCall(typed)).Call.Line
 	if prompt != want || line != want {
 		t.Errorf("the prompt is kept as %q, and the command as %q", prompt, line)
 	}
