@@ -124,11 +124,11 @@ func (e *engine) store(ctx context.Context) error {
 }
 
 // tidy removes a halted run's scratch files. Those that a resume would need stay
-// while the run can be resumed.
+// while a resume could get further.
 func (e *engine) tidy() {
 	errs := []error{disk.RemoveAll(e.scratchDir()), disk.RemoveAll(e.stagesDir())}
-	if !e.run.Halt.Resumable() {
-		errs = append(errs, disk.RemoveAll(e.ignoredDir()), disk.RemoveAll(e.agentDir()))
+	if !e.run.WorthResuming() {
+		errs = append(errs, e.dropDotenvs(), disk.RemoveAll(e.ignoredDir()), disk.RemoveAll(e.agentDir()))
 	}
 	if err := errors.Join(errs...); err != nil {
 		// The run has its answer, and a leftover folder does not change it.

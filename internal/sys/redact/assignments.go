@@ -34,6 +34,10 @@ func assignments(text string) (found []span) {
 		name := nameBefore(text, at)
 		words := match.NameWords(name)
 		likely := rate(words)
+		if strings.EqualFold(name, "pwd") {
+			// A connection string's password. The shell's variable holds a path, which stays.
+			likely, words = certain, []string{"password"}
+		}
 		if likely < possible {
 			continue
 		}

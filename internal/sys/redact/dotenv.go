@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -49,6 +50,31 @@ func LearnFolder(root string, limit int, skip func(name string) bool) {
 			}
 		}
 	}
+}
+
+// DotenvsIn lists every .env file in a folder and below it. It follows no link.
+func DotenvsIn(dir string) (paths []string) {
+	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
+		switch {
+		case err != nil: // What cannot be listed is passed over.
+		case d.IsDir() && d.Name() == ".git":
+			return filepath.SkipDir
+		case d.Type().IsRegular() && IsDotenv(d.Name()):
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	return paths
+}
+
+// Without takes the secrets of one .env file out of text, and leaves any other.
+func Without(text string, dotenv []byte) string {
+	for _, v := range parseDotenv(dotenv) {
+		if Values(v.value) != v.value {
+			text = strings.ReplaceAll(text, v.value, plainMark)
+		}
+	}
+	return text
 }
 
 // parseDotenv reads a file as any of the tools that load one might. Where those

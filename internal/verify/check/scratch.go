@@ -14,6 +14,7 @@ import (
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/proc"
+	"loopproof/internal/sys/redact"
 )
 
 // A scratch is the copy in which stored trees are judged. Each round finds
@@ -64,6 +65,21 @@ func (x *Examiner) place(ctx context.Context, f *frame, t *tree.Tree) (string, e
 		}
 	}
 	return s.copy.Root, s.copy.Fill(ctx, t, ignored)
+}
+
+// dropDotenvs removes the .env files from a copy that outlives this process. The next
+// round puts them back.
+func (s *scratch) dropDotenvs() {
+	if s.copy == nil {
+		return
+	}
+	root := s.copy.Root
+	for _, path := range redact.DotenvsIn(filepath.Join(s.dir, "tree")) {
+		if _, inside := disk.Within(root, path); !inside {
+			s.copy = nil // Only a new copy brings a neighbour's files again.
+		}
+		_ = disk.Remove(path) // A read-only folder must not cost the verdict.
+	}
 }
 
 // dependencies returns the folder with the ignored files that the candidate

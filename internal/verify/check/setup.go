@@ -115,7 +115,9 @@ func (x *Examiner) exclusively(ctx context.Context, do func() error) error {
 		return cmp.Or(ctx.Err(), err)
 	}
 	x.locks = []*os.File{lock}
-	return errors.Join(do(), lock.Close())
+	err = do()
+	x.scratch.dropDotenvs()
+	return errors.Join(err, lock.Close())
 }
 
 // discardsRewrites reports whether what a check rewrites, as a formatter does,
