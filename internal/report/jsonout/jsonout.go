@@ -6,11 +6,11 @@ import (
 	stdjson "encoding/json"
 	"time"
 
-	"loopproof/internal/report/view"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
+
+	"loopproof/internal/report/view"
 )
 
 // Exact is text that Marshal does not redact, such as a patch that is safe already.

@@ -202,12 +202,19 @@ func FuzzReadBundle(f *testing.F) {
 func FuzzSignedFiles(f *testing.F) {
 	x, dir := newExport(f, false), f.TempDir()
 	listed := x.Predicate.Files
-	f.Add(x.made[eventsFile], x.made[treeFile], x.made[rulesFile])
+	made := func(name string) []byte {
+		var content bytes.Buffer
+		if err := x.content[name](&content); err != nil {
+			f.Fatal(err)
+		}
+		return content.Bytes()
+	}
+	f.Add(made(eventsFile), made(treeFile), made(rulesFile))
 	f.Add([]byte("{}\n"), []byte("[{}]"), []byte("null"))
 	f.Fuzz(func(t *testing.T, events, entries, rules []byte) {
 		x.Predicate.Files = slices.Clone(listed)
 		for name, content := range map[string][]byte{eventsFile: events, treeFile: entries, rulesFile: rules} {
-			x.made[name] = content
+			x.content[name] = disk.Bytes(content)
 			at := slices.IndexFunc(listed, func(file proof.File) bool { return file.Name == name })
 			x.Predicate.Files[at] = proof.File{Name: name, SHA256: blob.SumOf(content).String(), Size: int64(len(content))}
 		}
