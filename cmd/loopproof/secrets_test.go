@@ -47,7 +47,7 @@ func newPlanting(t *testing.T, seed uint64) *planting {
 	} {
 		p.put(name, p.fill(text))
 	}
-	p.person("git add -A && git commit -qm planted")
+	p.person(p.fill("git add -A && git commit -qm planted && git remote add origin https://ci:<remote>@localhost/shop.git"))
 	return p
 }
 

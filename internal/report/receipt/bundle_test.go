@@ -20,6 +20,7 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/blob"
+	"loopproof/internal/sys/disk"
 	jt "loopproof/internal/testkit/journaltest"
 	"loopproof/internal/testkit/testenv"
 )

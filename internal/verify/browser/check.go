@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/redact"
 )
 
 // The exit codes of a check that does not pass.
@@ -60,7 +61,7 @@ func Check(ctx context.Context, site Site, pages []string, out string, log io.Wr
 	if err != nil {
 		return result, err
 	}
-	return result, os.WriteFile(filepath.Join(out, proof.BrowserResultFile), data, 0o644)
+	return result, os.WriteFile(filepath.Join(out, proof.BrowserResultFile), redact.JSON(data), 0o644)
 }
 
 func (s *session) checkPage(r *pageList, index int, out string) ([]Problem, error) {

@@ -49,6 +49,11 @@ func (x *Examiner) run(ctx context.Context, n proof.Need, root string, anchor ec
 		return e, nil, err
 	}
 	result, written := watch.Finish(ended.Exit, ended.Tail)
+	if s := x.scratch; s.copy != nil && root == s.copy.Root {
+		for _, report := range written {
+			s.reports = append(s.reports, disk.Under(root, report))
+		}
+	}
 	if ended.TimedOut {
 		result.Trouble = &proof.Trouble{
 			Cause: proof.TimedOut, Message: fmt.Sprintf("it did not end within %s", x.Timeout),

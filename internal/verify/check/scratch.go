@@ -35,6 +35,8 @@ type scratch struct {
 	installed string
 	// fetched lists the downloads that have been made for confined checks.
 	fetched []ecosystem.Install
+	// reports are the result files that checks wrote in the copy.
+	reports []string
 }
 
 // An obstacle keeps a tree from being checked at all.
@@ -67,19 +69,20 @@ func (x *Examiner) place(ctx context.Context, f *frame, t *tree.Tree) (string, e
 	return s.copy.Root, s.copy.Fill(ctx, t, ignored)
 }
 
-// dropDotenvs removes the .env files from a copy that outlives this process. The next
-// round puts them back.
-func (s *scratch) dropDotenvs() {
+// dropSecrets removes the .env files, and the reports that quote what tests printed, from
+// a copy that outlives this process. The next round puts back what it needs.
+func (s *scratch) dropSecrets() {
 	if s.copy == nil {
 		return
 	}
 	root := s.copy.Root
-	for _, path := range redact.DotenvsIn(filepath.Join(s.dir, "tree")) {
+	for _, path := range append(redact.DotenvsIn(filepath.Join(s.dir, "tree")), s.reports...) {
 		if _, inside := disk.Within(root, path); !inside {
 			s.copy = nil // Only a new copy brings a neighbour's files again.
 		}
 		_ = disk.Remove(path) // A read-only folder must not cost the verdict.
 	}
+	s.reports = nil
 }
 
 // dependencies returns the folder with the ignored files that the candidate

@@ -116,7 +116,7 @@ func (x *Examiner) exclusively(ctx context.Context, do func() error) error {
 	}
 	x.locks = []*os.File{lock}
 	err = do()
-	x.scratch.dropDotenvs()
+	x.scratch.dropSecrets()
 	return errors.Join(err, lock.Close())
 }
 
