@@ -180,8 +180,9 @@ func TestGCKilledAtEachStepLosesNothing(t *testing.T) {
 	before := s.files()
 	s.sh(promoteIt)
 	after := s.files()
+	s.sh(`loopproof run --exit-zero --run-id unwanted --check true --exec 'echo more >> junk'`)
 	for _, at := range []crashPoint{
-		{renames, s.inState("runs/r")}, {writes, s.inState("events.db-wal")}, {unlinks, s.inState("trash")},
+		{renames, s.inState("runs/unwanted")}, {writes, s.inState("events.db-wal")}, {unlinks, s.inState("trash")},
 		{"fsync", s.inState("blobs/packs")}, {renames, s.inState("blobs/recent")},
 	} {
 		// One pack holds a file of a run to discard, and one that an accepted run needs.

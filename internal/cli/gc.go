@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -14,6 +15,8 @@ import (
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/gc"
 	"loopproof/internal/storage/home"
+	"loopproof/internal/storage/journal"
+	"loopproof/internal/sys/disk"
 )
 
 type gcReply struct {
@@ -28,15 +31,15 @@ func (a *app) gcCommand() command {
 		Use:   "gc",
 		Short: "Free workspaces and stored files that nothing needs",
 		Long: "Remove finished runs' workspaces, with the ignored files and the builder's commits in them; scratch copies; and " +
-			"the snapshots of turns more than 30 days old. Every run's candidates and evidence stay, unless you --discard " +
-			"them. No record is ever removed.\n\n" +
+			"the snapshots of past turns that are over their bound. Every run's candidates and evidence stay, and so do " +
+			"recent turns' snapshots, unless you --discard them. No record is ever removed.\n\n" +
 			"It covers all your projects, unless --workdir or --run-id narrows it.",
-		Example: "  loopproof gc --dry-run\n  loopproof gc --discard --older-than 168h\n  loopproof gc --discard --run-id nightly-7",
+		Example: "  loopproof gc --dry-run\n  loopproof gc --discard --older-than 168h\n  loopproof gc --discard --older-than 0s --workdir .\n  loopproof gc --discard --run-id nightly-7",
 		Args:    cobra.NoArgs,
 	}
 	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "show what would be freed, and remove nothing")
-	cmd.Flags().BoolVar(&o.Discard, "discard", false, "also give up work that was neither accepted nor promoted, and edits made in workspaces")
-	cmd.Flags().DurationVar(&o.OlderThan, "older-than", gc.History, "with --discard, give up only runs that ended at least this long ago")
+	cmd.Flags().BoolVar(&o.Discard, "discard", false, "also give up work that was neither accepted nor promoted, edits made in workspaces, and turns' snapshots")
+	cmd.Flags().DurationVar(&o.OlderThan, "older-than", gc.History, "with --discard, give up only runs and turns that ended at least this long ago")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
 		switch {
 		case o.OlderThan < 0:
@@ -103,13 +106,54 @@ func printCollection(p *text.Page, o gc.Options, r gc.Result) {
 	if runs := r.Discarded; len(runs) > 0 {
 		p.Line("%s the candidates and evidence of %s, never accepted or promoted: %s", discarded, proof.Plural(len(runs), "run"), strings.Join(runs, ", "))
 	}
+	if r.Turns > 0 {
+		p.Line("%s the snapshots of %s.", discarded, proof.Plural(r.Turns, "turn"))
+	}
 	for _, kept := range r.Kept {
 		p.Line("Kept %s: %s", kept.RunID, kept.Reason)
 	}
 	p.Line("%s %s of working copies and %s of stored files.", freed, byteWords(r.FolderBytes), byteWords(r.BlobBytes))
+	if r.RecentKept {
+		p.Line("Files stored in the last day stay, since another loopproof is at work. Run gc again when it has ended.")
+	}
 	if n := len(r.Undecided); n > 0 {
 		p.Line("The candidates of %s, neither accepted nor promoted, stay. To give up old ones: loopproof gc --discard", proof.Plural(n, "run"))
 	}
+}
+
+// worthTelling is the size from which a run says what its copies take.
+const worthTelling = 10 << 20
+
+func printKept(p *text.Page, run *journal.Run, bytes int64) {
+	if bytes < worthTelling {
+		return
+	}
+	how := "loopproof gc"
+	if run.Halt != nil && run.Halt.Resumable() {
+		how += " --discard"
+	}
+	p.Line("\nThis run keeps %s of working copies. Promoting it frees them, and so does: %s --run-id %s", byteWords(bytes), how, run.Plan.RunID)
+}
+
+// freePromoted frees a promoted run's copies, and says in a line what became of them. The
+// promotion stands whatever happens here.
+func (a *app) freePromoted(ctx context.Context, run *journal.Run) (freed int64, told string) {
+	id := run.Plan.RunID
+	later := " To free it later: loopproof gc --run-id " + id
+	here, _ := os.Getwd() // A folder that is gone is no run's.
+	if within, _ := a.home.RunAt(disk.Resolved(here)); within == id {
+		return 0, "The workspace stays, since you are in it." + later
+	}
+	result, err := gc.FreePromoted(ctx, a.home, id)
+	switch {
+	case err != nil:
+		return 0, fmt.Sprintf("The workspace could not be freed: %v.%s", err, later)
+	case len(result.Kept) > 0:
+		return 0, fmt.Sprintf("Kept %s: %s", run.Plan.Workspace, result.Kept[0].Reason)
+	case result.FolderBytes == 0 || run.Plan.InPlace():
+		return result.FolderBytes, ""
+	}
+	return result.FolderBytes, fmt.Sprintf("Freed the run's workspace: %s.", byteWords(result.FolderBytes))
 }
 
 func byteWords(n int64) string {

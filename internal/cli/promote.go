@@ -18,8 +18,9 @@ import (
 
 type promoteReply struct {
 	envelope
-	Promotion *journal.Promotion `json:"promotion"`
-	Files     []view.Change      `json:"files"`
+	Promotion  *journal.Promotion `json:"promotion"`
+	Files      []view.Change      `json:"files"`
+	FreedBytes int64              `json:"freed_bytes,omitempty"`
 }
 
 func (a *app) promoteCommand() command {
@@ -48,7 +49,11 @@ func (a *app) promoteCommand() command {
 			return nil, err
 		}
 		if undo {
-			return promoted(a.undo(ctx))
+			result, err := a.undo(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return promotionReply(result), nil
 		}
 		if r.Run, r.Project, err = a.openSite(ctx); err != nil {
 			return nil, err
@@ -64,7 +69,18 @@ func (a *app) promoteCommand() command {
 			}
 			return a.confirm(ctx, intent)
 		}
-		return promoted(promote.Apply(ctx, a.home, r))
+		result, err := promote.Apply(ctx, a.home, r)
+		if err != nil {
+			return nil, err
+		}
+		out := promotionReply(result)
+		if r.Branch == "" {
+			var told string
+			if out.FreedBytes, told = a.freePromoted(ctx, r.Run); told != "" {
+				out.text = func(page *text.Page) { printPromotion(page, result); page.Line("%s", told) }
+			}
+		}
+		return out, nil
 	}}
 }
 
@@ -113,17 +129,14 @@ func (a *app) confirm(ctx context.Context, intent promote.Result) error {
 	return fault.ForOwner("not_confirmed", "nothing was changed")
 }
 
-func promoted(result promote.Result, err error) (reply, error) {
-	if err != nil {
-		return nil, err
-	}
+func promotionReply(result promote.Result) *promoteReply {
 	p := result.Promotion
 	out := &promoteReply{Promotion: p, Files: view.ChangesOf(result.Changes)}
 	out.text = func(page *text.Page) { printPromotion(page, result) }
 	if p != nil {
 		out.RunID = p.RunID
 	}
-	return out, nil
+	return out
 }
 
 func printPromotion(page *text.Page, result promote.Result) {

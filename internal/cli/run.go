@@ -18,6 +18,7 @@ import (
 	"loopproof/internal/report/text"
 	"loopproof/internal/report/view"
 	"loopproof/internal/run/engine"
+	"loopproof/internal/storage/gc"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/sys/halt"
@@ -34,6 +35,7 @@ type runFlags struct {
 type runReply struct {
 	envelope
 	Workspace string        `json:"workspace,omitempty"`
+	KeptBytes int64         `json:"kept_bytes,omitempty"`
 	Candidate proof.TreeID  `json:"candidate_id,omitempty"`
 	Message   string        `json:"message,omitempty"`
 	Proof     proof.Verdict `json:"proof"`
@@ -211,7 +213,8 @@ func (a *app) runReply(ctx context.Context, run *journal.Run, dry bool) *runRepl
 		out.Plan, out.text = view.PlanOf(run.Plan), func(p *text.Page) { p.DryRun(r) }
 		return out
 	}
-	out.Workspace, out.Candidate, out.text = run.Plan.Workspace, run.Outcome(), func(p *text.Page) { p.Ending(r) }
+	out.Workspace, out.Candidate, out.KeptBytes = run.Plan.Workspace, run.Outcome(), gc.RunBytes(a.home, run.Plan.RunID)
+	out.text = func(p *text.Page) { p.Ending(r); printKept(p, run, out.KeptBytes) }
 	if h := run.Halt; h != nil {
 		out.halt(h.Reason, h.Cause)
 		out.Message = h.Message

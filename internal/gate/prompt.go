@@ -3,10 +3,12 @@ package gate
 import (
 	"context"
 	"strings"
+	"time"
 
 	"loopproof/internal/agent"
 	"loopproof/internal/report/text"
 	"loopproof/internal/report/view"
+	"loopproof/internal/storage/gc"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
 )
@@ -23,6 +25,8 @@ func (k *hook) prompt(ctx context.Context) (answer agent.Answer, err error) {
 			o.Request = last.Request
 		}
 	}
+	// A pass that fails has removed nothing that is needed, and `loopproof gc` says why.
+	_ = gc.Trim(ctx, k.home, time.Now())
 	if answer.Message, err = k.closeInterrupted(ctx); err != nil {
 		return answer, err
 	}

@@ -73,9 +73,22 @@ func begin(ctx context.Context, h *home.Home, o journal.Opening) (*journal.Turn,
 	return journal.OpenTurn(ctx, h.Events, o)
 }
 
-// findTurn gives the asking conversation's turn in the project, else the
-// worktree's latest, else nil.
+// findTurn is chooseTurn, but gives nil for a turn whose snapshots gc has discarded.
 func findTurn(ctx context.Context, h *home.Home, o Options) (*journal.Turn, error) {
+	t, err := chooseTurn(ctx, h, o)
+	if t == nil || err != nil {
+		return nil, err
+	}
+	history, err := t.History(ctx)
+	if err != nil || h.Lacks(t.Rules, string(t.Base), string(history.Seen)) {
+		return nil, err
+	}
+	return t, nil
+}
+
+// chooseTurn gives the asking conversation's turn in the project, else the
+// worktree's latest, else nil.
+func chooseTurn(ctx context.Context, h *home.Home, o Options) (*journal.Turn, error) {
 	if o.Session == "" {
 		return journal.LatestTurn(ctx, h.Events, o.Project)
 	}

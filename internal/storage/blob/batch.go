@@ -65,7 +65,7 @@ type Batch struct {
 
 	store *Store
 	pack  packWriter
-	large atomic.Bool // a large blob was written
+	large atomic.Int64 // the bytes of the large blobs written
 	saved []saved
 }
 
@@ -101,7 +101,8 @@ func (b *Batch) Require(sum Sum, size int64) error {
 }
 
 func (b *Batch) commit() error {
-	if b.large.Load() {
+	b.store.noteGrowth(b.large.Load() + b.pack.size)
+	if b.large.Load() > 0 {
 		if err := disk.SyncFolder(filepath.Join(b.store.dir, largeDir)); err != nil {
 			return b.store.failed(err)
 		}
@@ -189,7 +190,7 @@ func (b *Batch) addLarge(ctx context.Context, r io.Reader) (Sum, int64, error) {
 		discard(f)
 		return sum, size, nil
 	}
-	b.large.Store(true)
+	b.large.Add(size)
 	return sum, size, b.store.failed(publish(f, b.store.largePath(sum)))
 }
 

@@ -7,6 +7,7 @@
 //	large/    large blobs, one to a file
 //	damaged/  a marker for each stored copy that failed its hash
 //	recent    a journal of what was saved, and when
+//	grown     counts what was added lately
 //	tmp/      files still being written
 //
 // Other packages may keep folders of their own beside these.

@@ -2,7 +2,7 @@
 //
 // It removes no event, so no reservation, decision or promotion is forgotten.
 // Unless told to discard, it removes only what is stored elsewhere or can be
-// made again, and the snapshots of turns that are long past.
+// made again, and the snapshots of past turns, once old or over their bound.
 //
 // It may run beside anything, and be killed at any point. A discard is recorded
 // before its files go. A folder is moved to the trash, under its lock, before
@@ -30,8 +30,8 @@ const History = 30 * 24 * time.Hour
 type Options struct {
 	// Project and RunID, if set, leave other runs and their workspaces alone.
 	Project, RunID string
-	// Discard gives up work that exists nowhere else: that of the run named,
-	// or else of every finished run that has been idle for OlderThan.
+	// Discard gives up work that exists nowhere else: that of the run or turn named,
+	// or else of every finished one that has been idle for OlderThan.
 	Discard   bool
 	OlderThan time.Duration
 	DryRun    bool
@@ -48,9 +48,13 @@ type Result struct {
 	Kept      []Kept   `json:"kept"`
 	// Undecided names the finished runs that were neither accepted nor promoted,
 	// and whose files stay until they are discarded.
-	Undecided   []string `json:"undecided"`
-	FolderBytes int64    `json:"folder_bytes"`
-	BlobBytes   int64    `json:"blob_bytes"`
+	Undecided []string `json:"undecided"`
+	// Turns counts the turns whose snapshots were given up.
+	Turns int `json:"turns"`
+	// RecentKept means that another loopproof was at work, so the last day's stored files stayed.
+	RecentKept  bool  `json:"recent_kept"`
+	FolderBytes int64 `json:"folder_bytes"`
+	BlobBytes   int64 `json:"blob_bytes"`
 }
 
 // Kept is a run of which something was left, and why.
@@ -67,6 +71,24 @@ type collector struct {
 	discarded map[string]bool
 	// inUse lists, by scope, the runs that a decision or a promotion refers to.
 	inUse map[string][]string
+	// promoted means that the project holds the work of the run named, so it need not be finished.
+	promoted bool
+}
+
+func newCollector(h *home.Home, o Options) *collector {
+	return &collector{Options: o, home: h, discarded: map[string]bool{}, inUse: map[string][]string{}}
+}
+
+// alone runs do while no other collector is at work, waiting that long for its turn.
+func (c *collector) alone(ctx context.Context, wait time.Duration, do func() error) error {
+	lock, err := home.Lock(ctx, filepath.Join(c.home.Dir, "locks", "gc"), wait)
+	if errors.Is(err, home.ErrBusy) {
+		return fault.Invalid("gc_busy", "another gc is at work in %s\nWait for it to end.", c.home.Dir)
+	} else if err != nil {
+		return err
+	}
+	defer lock.Close()
+	return do()
 }
 
 // Collect makes one pass. The result tells what was done even with an error.
@@ -74,39 +96,42 @@ func Collect(ctx context.Context, h *home.Home, o Options) (Result, error) {
 	// A team's runs are discarded only by name.
 	byName := h.Shared() && o.RunID == ""
 	o.Discard = o.Discard && !byName
-	c := &collector{Options: o, home: h, discarded: map[string]bool{}, inUse: map[string][]string{}}
-	lock, err := home.Lock(ctx, filepath.Join(h.Dir, "locks", "gc"), 0)
-	if errors.Is(err, home.ErrBusy) {
-		return c.Result, fault.Invalid("gc_busy", "another gc is at work in %s\nWait for it to end.", h.Dir)
-	} else if err != nil {
-		return c.Result, err
-	}
-	defer lock.Close()
+	c := newCollector(h, o)
 	// Looking for what is needed here must not bring a shared store's files.
 	h.Blobs.SetSource(nil)
-	if err = c.collect(ctx); byName {
+	err := c.alone(ctx, 0, func() error { return c.collect(ctx, c.sweepFolders) })
+	if byName {
 		c.Undecided = nil
 	}
 	return c.Result, err
 }
+
+// FreePromoted removes the folder of a run whose work is now in the project, unless it
+// holds something that is stored nowhere else.
+func FreePromoted(ctx context.Context, h *home.Home, runID string) (Result, error) {
+	c := newCollector(h, Options{RunID: runID})
+	c.promoted = true
+	s, err := h.Events.Stream(ctx, journal.RunStream(runID))
+	if err == nil {
+		err = c.alone(ctx, 5*time.Second, func() error { return c.sweepRun(ctx, runID, s) })
+	}
+	return c.Result, err
+}
+
+// RunBytes is the room that a run's workspace and other copies take.
+func RunBytes(h *home.Home, runID string) int64 { return size(h.RunDir(runID)) }
 
 // Add adds the result of a pass over another state.
 func (r Result) Add(o Result) Result {
 	return Result{
 		Workspaces: append(r.Workspaces, o.Workspaces...), Discarded: append(r.Discarded, o.Discarded...), Kept: append(r.Kept, o.Kept...),
 		Undecided: append(r.Undecided, o.Undecided...), FolderBytes: r.FolderBytes + o.FolderBytes, BlobBytes: r.BlobBytes + o.BlobBytes,
+		Turns: r.Turns + o.Turns, RecentKept: r.RecentKept || o.RecentKept,
 	}
 }
 
-func (c *collector) collect(ctx context.Context) error {
-	settled, err := c.home.Blobs.Settled()
-	if err != nil {
-		return err
-	}
-	streams, err := c.home.Events.Streams(ctx, eventlog.Filter{})
-	if err != nil {
-		return errDamagedRecord(err)
-	}
+// sweepFolders frees the runs' folders and the scratch copies.
+func (c *collector) sweepFolders(ctx context.Context, streams []eventlog.Stream) error {
 	for _, root := range c.home.Roots() {
 		trash := c.home.TrashFor(root)
 		c.FolderBytes += size(trash)
@@ -117,7 +142,22 @@ func (c *collector) collect(ctx context.Context) error {
 	if err := c.sweepRuns(ctx, streams); err != nil {
 		return err
 	}
-	if err := c.sweepScratch(ctx); err != nil {
+	return c.sweepScratch(ctx)
+}
+
+// collect removes the stored files that nothing needs. It calls first before that, which
+// must fill in c.discarded.
+func (c *collector) collect(ctx context.Context, first func(context.Context, []eventlog.Stream) error) error {
+	settled, err := c.home.Blobs.Settled()
+	if err != nil {
+		return err
+	}
+	c.RecentKept = time.Since(settled) > time.Hour
+	streams, err := c.home.Events.Streams(ctx, eventlog.Filter{})
+	if err != nil {
+		return errDamagedRecord(err)
+	}
+	if err := first(ctx, streams); err != nil {
 		return err
 	}
 	if err := c.home.CheckNoEventsLost(ctx); err != nil {
@@ -133,7 +173,7 @@ func (c *collector) collect(ctx context.Context) error {
 	if err != nil {
 		return errDamagedRecord(err)
 	}
-	c.BlobBytes, err = c.home.Blobs.Collect(ctx, needed.trees, needed.blobs, settled, c.DryRun)
+	c.BlobBytes, err = c.home.Blobs.Collect(ctx, needed.Keep, settled, c.DryRun)
 	return err
 }
 

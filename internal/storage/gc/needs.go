@@ -2,6 +2,7 @@ package gc
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -17,23 +18,27 @@ import (
 // needs are the blobs that the kept events lead to. They are found by their
 // digests alone, so a new type of event is safe without gc knowing of it.
 type needs struct {
+	tree.Keep
 	store *tree.Store
 	seen  map[blob.Sum]bool
-	trees []tree.ID
-	blobs []blob.Sum
 }
 
+// A worth says how much of what an event leads to is kept. The most comes first.
+type worth int
+
+const (
+	whole      worth = iota
+	spareTrees       // its trees only as far as there is room
+	noTrees          // all but its trees
+	nothing
+)
+
 func (c *collector) needed(ctx context.Context, streams []eventlog.Stream) (*needs, error) {
-	n := &needs{store: c.home.Blobs, seen: map[blob.Sum]bool{}}
-	hasTurn := map[string]bool{}
+	n := &needs{Keep: tree.Keep{SpareBytes: pastTurnBytes}, store: c.home.Blobs, seen: map[blob.Sum]bool{}}
+	turns := c.turnWorths(ctx, streams)
+	lesser := map[worth][]eventlog.Event{}
 	for _, s := range streams {
-		if s.Kind == "turn" {
-			newest := !hasTurn[s.Project]
-			if hasTurn[s.Project] = true; !newest && c.expired(s.Updated) {
-				continue
-			}
-		}
-		if c.discarded[s.Name] {
+		if c.discarded[s.Name] || turns[s.Name] == nothing {
 			continue
 		}
 		events, err := c.home.Events.Read(ctx, s.Name, 0)
@@ -44,8 +49,22 @@ func (c *collector) needed(ctx context.Context, streams []eventlog.Stream) (*nee
 			events = c.current(events)
 		}
 		for _, e := range events {
-			body, _ := e.Plain()
-			if err := n.follow(body); err != nil {
+			w := turns[s.Name]
+			if s.Kind == "checkout" && e.Type == "evidence" {
+				w = c.resultWorth(s.Project, e.Time)
+			}
+			if w != whole {
+				lesser[w] = append(lesser[w], e)
+			} else if err := n.followEvent(e, whole); err != nil {
+				return nil, err
+			}
+		}
+	}
+	// A blob is followed only once, so it must be met first where it is worth most.
+	for _, w := range []worth{spareTrees, noTrees} {
+		slices.SortFunc(lesser[w], func(a, b eventlog.Event) int { return cmp.Compare(b.Tick, a.Tick) })
+		for _, e := range lesser[w] {
+			if err := n.followEvent(e, w); err != nil {
 				return nil, err
 			}
 		}
@@ -65,8 +84,13 @@ func (c *collector) current(events []eventlog.Event) []eventlog.Event {
 	})
 }
 
+func (n *needs) followEvent(e eventlog.Event, w worth) error {
+	body, _ := e.Plain()
+	return n.follow(body, w)
+}
+
 // follow keeps every blob that a text names, and whatever those name in turn.
-func (n *needs) follow(text []byte) error {
+func (n *needs) follow(text []byte, w worth) error {
 	for sum := range digests(text) {
 		if n.seen[sum] {
 			continue
@@ -78,13 +102,15 @@ func (n *needs) follow(text []byte) error {
 			// Keys and hashes look the same as the names of blobs.
 		case err != nil:
 			return err
-		case tree.IsManifest(content):
-			n.trees = append(n.trees, tree.ID(sum))
-		default:
-			n.blobs = append(n.blobs, sum)
-			if err := n.follow(content); err != nil {
+		case !tree.IsManifest(content):
+			n.Blobs = append(n.Blobs, sum)
+			if err := n.follow(content, w); err != nil {
 				return err
 			}
+		case w == whole:
+			n.Trees = append(n.Trees, tree.ID(sum))
+		case w == spareTrees:
+			n.Spare = append(n.Spare, tree.ID(sum))
 		}
 	}
 	return nil

@@ -36,6 +36,8 @@ func (c *collector) sweepRuns(ctx context.Context, streams []eventlog.Stream) er
 			if err := c.sweepRun(ctx, id, s); err != nil {
 				return err
 			}
+		} else if s.Kind == "turn" {
+			recorded[journal.TurnOf(s)] = true
 		}
 	}
 	if c.RunID != "" && !recorded[c.RunID] {
@@ -138,7 +140,7 @@ func (c *collector) reasonToKeep(ctx context.Context, f runState) string {
 	switch {
 	case f.Damage != nil:
 		return whyDamaged
-	case !f.finished():
+	case !f.finished() && (!c.promoted || f.WasCutOff()):
 		return whyUnfinished
 	case f.Plan.InPlace() || !exists(filepath.Join(c.home.RunDir(f.Plan.RunID), "workspace")):
 		return ""

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/blob"
@@ -54,6 +55,14 @@ func (h *Home) Get(name string) ([]byte, error) {
 		return nil, err
 	}
 	return h.Blobs.Get(sum)
+}
+
+// Lacks reports whether any of the names is that of a blob which is not stored.
+func (h *Home) Lacks(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		sum, err := blob.ParseSum(name)
+		return err == nil && !h.Blobs.Has(sum)
+	})
 }
 
 // PutJSON stores a value durably, and returns its name. Its secrets are treated as an event's are.

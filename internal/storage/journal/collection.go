@@ -26,7 +26,7 @@ type Collection struct {
 	// Workspaces names the runs whose workspaces it removed.
 	Workspaces []string `json:"workspaces"`
 	// ExpiredBefore is the time before which the events of turns and checkouts may have
-	// lost their blobs.
+	// lost their blobs. Later ones may have lost their trees.
 	ExpiredBefore time.Time `json:"expired_before"`
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"loopproof/internal/core/proof"
@@ -85,6 +86,9 @@ type Turn struct {
 }
 
 func turnStream(id string) string { return turnKind + "/" + id }
+
+// TurnOf gives the id of the turn that a stream records.
+func TurnOf(s eventlog.Stream) string { return strings.TrimPrefix(s.Name, turnStream("")) }
 
 // conversationScope files a turn under its conversation. No objective's scope
 // can have such a name.

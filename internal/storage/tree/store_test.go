@@ -116,7 +116,7 @@ func TestCollect(t *testing.T) {
 	must(s.Scan(t.Context(), goneRoot, &Rules{}))
 	check(t, os.RemoveAll(goneRoot))
 	collect := func(dryRun bool) int64 {
-		return must(s.Collect(t.Context(), []ID{kept.ID(), {1}}, []blob.Sum{keptBlob}, cutoff, dryRun))
+		return must(s.Collect(t.Context(), Keep{Trees: []ID{kept.ID(), {1}}, Blobs: []blob.Sum{keptBlob}}, cutoff, dryRun))
 	}
 
 	before := fingerprint(t, s.Dir())
@@ -168,7 +168,7 @@ func runChild(role string, args []string) error {
 	}
 	for n, start := 0, time.Now(); ; n++ {
 		if role == "collect" {
-			must(s.Collect(ctx, nil, nil, start.Add(-time.Hour), false))
+			must(s.Collect(ctx, Keep{}, start.Add(-time.Hour), false))
 			time.Sleep(20 * time.Millisecond)
 			continue
 		}
@@ -215,7 +215,7 @@ func TestWhatKilledProcessesReportedIsThere(t *testing.T) {
 		ids = append(ids, strings.Fields(lines)...)
 	}
 	s := reopen(t, dir)
-	must(s.Collect(t.Context(), nil, nil, time.Time{}, false))
+	must(s.Collect(t.Context(), Keep{}, time.Time{}, false))
 	for _, text := range ids {
 		id, err := ParseID(text)
 		if err != nil {
@@ -243,4 +243,25 @@ func FuzzRecords(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestSpareTreesStayAsFarAsThereIsRoom(t *testing.T) {
+	s, large := must(Open(t.TempDir())), strings.Repeat("l", blob.MaxPacked+1)
+	defer s.Close()
+	keep := Keep{SpareBytes: 1500}
+	for _, letter := range []string{"a", "b", "c"} {
+		dir := t.TempDir()
+		for name, text := range map[string]string{"small": strings.Repeat(letter, 1000), "large": large} {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		keep.Spare = append(keep.Spare, must(s.Snapshot(t.Context(), dir, &Rules{})).ID())
+	}
+	must(s.Collect(t.Context(), keep, time.Now().Add(time.Hour), false))
+	for text, want := range map[string]bool{strings.Repeat("a", 1000): true, strings.Repeat("b", 1000): true, strings.Repeat("c", 1000): false, large: false} {
+		if s.Has(blob.SumOf([]byte(text))) != want {
+			t.Errorf("%.3s is stored: %t", text, !want)
+		}
+	}
 }
