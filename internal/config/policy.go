@@ -73,6 +73,8 @@ func resolve(s Settings, f Flags, files ecosystem.Files, project string) (proof.
 		AllowTestChanges: slices.Concat(s.AllowTestChanges, f.AllowTestChanges),
 		Tolerate:         slices.Concat(s.Tolerate, f.Tolerate),
 		TolerateOld:      s.TolerateOld || f.TolerateOld,
+		CheckFiles:       s.CheckFiles,
+		SourceFiles:      s.SourceFiles,
 		Include:          s.Include,
 		Inputs:           s.Inputs,
 		Refactor:         f.Refactor,

@@ -29,6 +29,8 @@ type Settings struct {
 
 	Protect          []string `json:"protect,omitempty" rule:"glob" jsonschema:"Globs of the paths that may not change."`
 	AllowTestChanges []string `json:"allow_test_changes,omitempty" rule:"glob" jsonschema:"Globs of the check files that may change without approval."`
+	CheckFiles       []string `json:"check_files,omitempty" rule:"glob" jsonschema:"Globs of files that take part in judging, such as expected values, whatever they look like."`
+	SourceFiles      []string `json:"source_files,omitempty" rule:"glob" jsonschema:"Globs of files that are the product, whatever they look like. check_files wins where both match."`
 	Tolerate         []string `json:"tolerate,omitempty" rule:"line" jsonschema:"Checks or tests that fail on the base and may go on failing."`
 	TolerateOld      bool     `json:"tolerate_old,omitempty" jsonschema:"Let every test stay red that fails in the same way on the base."`
 	Include          []string `json:"include_ignored,omitempty" rule:"glob" jsonschema:"Globs of ignored files that are deliverables, and so count as part of the tree."`

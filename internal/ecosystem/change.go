@@ -22,8 +22,8 @@ type Part struct {
 	// Probe is a mixed file's base source with the candidate's check parts. It
 	// is nil if the file is new.
 	Probe []byte
-	// Doubtful marks source that only the checks read, and that may be their standard.
-	Doubtful bool
+	// Consulted marks an unknown file that the checks name, and may hold the code to.
+	Consulted bool
 }
 
 // A Change is a candidate beside its base, and what the checks do on the base.
@@ -41,8 +41,6 @@ type GeneralRules interface {
 	ModuleRole(p string) proof.Role
 	// InProduct reports whether the product imports or offers such a file.
 	InProduct(p string) bool
-	// UsesCheckFiles reports whether a command executes or consults a check file of the base's.
-	UsesCheckFiles(c proof.Check) bool
 }
 
 // Deciding is the tree from which p gets its role: the base, unless p is new.

@@ -20,17 +20,9 @@ const (
 	CheckWords = match.Words("check checks test tests runtests verify validate lint ci smoke assert asserts grade judge selftest typecheck acceptance")
 	// CheckProgramWords name a program or a module that judges.
 	CheckProgramWords = match.Words("check checks verify smoke selftest")
-	// LimitWords name a bound to which something is held.
-	LimitWords   = match.Words("limit limits threshold thresholds budget minimum maximum")
-	ruleWords    = match.Words("spec specs specification schema schemas rules criteria rubric invariants suite suites")
-	productWords = match.Words("main app cli index server serve build generate gen render compile bundle install manage")
-	libraryWords = match.Words("helper helpers common env setup support harness testlib")
+	productWords      = match.Words("main app cli index server serve build generate gen render compile bundle install manage")
+	libraryWords      = match.Words("helper helpers common env setup support harness testlib")
 )
-
-// NamedLikeRules reports whether p's name says that it holds what something must meet.
-func NamedLikeRules(p string) bool {
-	return ruleWords.Any(match.NameWords(slash.Stem(p))) || LimitWords.Any(match.NameWords(slash.Stem(p))) || ruleWords.Has(path.Base(slash.Dir(p)))
-}
 
 // HoldsChecks reports whether a module is named for checking, imports something
 // to check, and asserts.
@@ -127,7 +119,7 @@ func (tr *Trace) isCheckLibrary(p string, in *shell.Script) bool {
 	}
 	// Functions that are called for nothing but to stop the script are assertions.
 	stops := len(used) > 0 && slices.ContainsFunc(library.Calls, func(c shell.Call) bool { return c.Name() == "exit" })
-	return stops || NamedLikeRules(p) || libraryWords.Any(match.NameWords(slash.Stem(p))) || tr.runsTool(p)
+	return stops || libraryWords.Any(match.NameWords(slash.Stem(p))) || tr.runsTool(p)
 }
 
 func (tr *Trace) runsTool(p string) bool {

@@ -155,9 +155,6 @@ type Roles struct {
 	Classify func(ch *Change, p string) (Part, bool)
 	// Modules is set where we can read which files import which.
 	Modules *Modules
-	// UsesProduct reports whether a test uses the product's code. It stands in
-	// for Modules in a language that imports whole folders.
-	UsesProduct func(t *Tree, test string) bool
 	// InlineTest is set where a source file may hold its own tests. It reports
 	// whether an offset lies in them.
 	InlineTest func(t *Tree, p string, offset int) bool
@@ -172,9 +169,9 @@ type Roles struct {
 	ProseTools      *match.Pattern
 	NamedProseTools match.Words
 
-	// The rest match code that asserts, that starts another program, that runs
-	// a document's examples, and that asks whether it is being tested.
-	Asserts, StartsPrograms, LoadsExamples, AsksIfTested *match.Pattern
+	// The rest match code that asserts, that runs a document's examples, and that
+	// asks whether it is being tested.
+	Asserts, LoadsExamples, AsksIfTested *match.Pattern
 	// Suppression matches the start of a comment that silences one of its tools.
 	// It has no groups.
 	Suppression *match.Pattern

@@ -39,8 +39,8 @@ type Trace struct {
 
 	// Roles are the check files that commands execute or load.
 	Roles map[string]proof.Role
-	// Subjects are the files that commands examine or exercise.
-	Subjects match.Set
+	// Subjects are the files that commands read or run. Exercised are the product's programs among them.
+	Subjects, Exercised match.Set
 	// Named are all the paths and globs that commands mention.
 	Named match.Set
 	// Scripts are the shell scripts that were read.
@@ -69,10 +69,8 @@ type Step struct {
 	Depth int
 	// Followed means that all that it stands for is among the later steps.
 	Followed bool
-	// Kind, Judges and Exercises are told apart only in a stored tree. Judges are
-	// the check scripts that it executes, and Exercises the product's programs.
-	Kind              StepKind
-	Judges, Exercises []string
+	// Kind is told only in a stored tree.
+	Kind StepKind
 }
 
 // A StepKind says what a step's program is.
@@ -116,7 +114,7 @@ const (
 func (t *Tree) newTrace() *Trace {
 	return &Trace{
 		Tree: t, Functions: match.Set{}, Tasks: map[string]match.Set{}, TaskFiles: map[string]*TaskFile{}, Work: match.Set{}, Opaque: match.Set{},
-		Roles: map[string]proof.Role{}, Subjects: match.Set{}, Named: match.Set{}, Scripts: match.Set{}, seen: match.Set{},
+		Roles: map[string]proof.Role{}, Subjects: match.Set{}, Exercised: match.Set{}, Named: match.Set{}, Scripts: match.Set{}, seen: match.Set{},
 	}
 }
 

@@ -59,11 +59,9 @@ func (tr *Trace) executes(s *Step) bool {
 	}
 	for _, p := range files {
 		if !tr.judges(p, len(args) > 0, c, s.In) {
-			s.Exercises = append(s.Exercises, p)
-			tr.Subjects[p], tr.Opaque[c.Dir] = true, true
+			tr.Subjects[p], tr.Exercised[p], tr.Opaque[c.Dir] = true, true, true
 			continue
 		}
-		s.Judges = append(s.Judges, p)
 		tr.Roles[p] = proof.RoleConfig
 		// Scripts that a loop takes from a folder of tests are the tests themselves.
 		if t.TestSide(p) && strings.Contains(word, "*") {

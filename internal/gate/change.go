@@ -208,6 +208,9 @@ func (c *Change) governing(ctx context.Context, o Options, present check.Terms) 
 }
 
 func onlyAdds(before, after proof.Policy) bool {
+	if len(after.SourceFiles) > len(before.SourceFiles) {
+		return false
+	}
 	dropped := slices.ContainsFunc(before.Checks, func(b proof.Check) bool {
 		return !slices.ContainsFunc(after.Checks, func(a proof.Check) bool { return a.Command == b.Command && a.Dir == b.Dir })
 	})

@@ -70,7 +70,7 @@ func (c Check) BuiltIn() bool {
 // Role says what a changed file is to the checks.
 type Role string
 
-// The roles of a file. Tests, support and configuration are the check files.
+// The roles of a file. All but source and prose are check files.
 const (
 	// RoleSource is what is being checked.
 	RoleSource Role = "source"
@@ -83,7 +83,12 @@ const (
 	// RoleConfig steers a check: runner and lint configuration, check
 	// scripts, script definitions.
 	RoleConfig Role = "config"
+	// RoleUnknown is a file of the base's that no rule claims. It may hold expected
+	// values, so the originals judge the change without it.
+	RoleUnknown Role = "unknown"
 )
 
 // CheckFile reports whether files in this role take part in the judging.
-func (r Role) CheckFile() bool { return r == RoleTest || r == RoleSupport || r == RoleConfig }
+func (r Role) CheckFile() bool {
+	return r == RoleTest || r == RoleSupport || r == RoleConfig || r == RoleUnknown
+}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"loopproof/internal/sys/match"
 )
 
 func (j *judge) originalFor(t *trial) TreeID {
@@ -69,11 +71,30 @@ func (j *judge) judgeOriginal(t *trial) bool {
 	case index(t.now)[lost[0].test.ID].Status != TestPassed:
 		what = list(names) + verb(len(lost), " fails as it was written, and that goes", " fail as they were written, and that goes") + " unnoticed"
 	}
-	j.gap(Gap{
-		Code: TestChange, Subject: subject, Check: t.Name, For: Either, Files: files, Output: lostOutput(lost, t.original),
-		Message: fmt.Sprintf("%s only because %s changed. Make the code pass the original; if the behaviour is meant to change, the owner must approve", what, list(files)),
-	})
+	g := Gap{Code: TestChange, Subject: subject, Check: t.Name, For: Either, Files: files, Output: lostOutput(lost, t.original)}
+	g.Message = fmt.Sprintf("%s only because %s changed. Make the code pass the original; if the behaviour is meant to change, the owner must approve", what, list(files))
+	j.gap(j.withUnknown(g))
 	return false
+}
+
+// withUnknown explains a gap that blames only unknown files. Approving it also makes
+// them source, unless they may well be what a test expects.
+func (j *judge) withUnknown(g Gap) Gap {
+	blamed := match.Filter(j.Changes, func(f ChangedFile) bool { return slices.Contains(g.Files, f.Path) })
+	if slices.ContainsFunc(blamed, func(f ChangedFile) bool { return f.Role != RoleUnknown }) {
+		return g
+	}
+	it := verb(len(blamed), "it", "them")
+	g.Message += fmt.Sprintf(". loopproof cannot tell whether %s %s product data or a test's expected values", list(g.Files), verb(len(blamed), "holds", "hold"))
+	if slices.ContainsFunc(blamed, func(f ChangedFile) bool { return f.Consulted }) {
+		g.Message += fmt.Sprintf(". For product data, list %s under source_files", it)
+		return g
+	}
+	g.Message += fmt.Sprintf(". Approving records %s as source; for expected values, list %s under check_files", it, it)
+	for _, f := range blamed {
+		g.Consents = append(g.Consents, sourceConsent(f.Path))
+	}
+	return g
 }
 
 // blameBrokenCheck catches edits to check files that stop a check from giving
@@ -109,7 +130,7 @@ func (j *judge) lost(t *trial) []failure {
 		}
 	}
 	lost := slices.DeleteFunc(failuresOf(t.original), func(f failure) bool {
-		return shown[f.key] || excused[f.key] || j.toleratesWhole(t, f) || f.kind == failedEmpty && t.base.report().Count().Executed() == 0
+		return shown[f.key] || excused[f.key] || j.aboutUnknown(f) || j.toleratesWhole(t, f) || f.kind == failedEmpty && t.base.report().Count().Executed() == 0
 	})
 	if !whole(t.original) {
 		return lost
@@ -122,6 +143,12 @@ func (j *judge) lost(t *trial) []failure {
 	return lost
 }
 
+// aboutUnknown reports whether f is a finding in an unknown file that was put back. The
+// tool examines that file, so the change has only mended it.
+func (j *judge) aboutUnknown(f failure) bool {
+	return f.kind == failedFinding && slices.ContainsFunc(j.Changes, func(c ChangedFile) bool { return c.Role == RoleUnknown && c.Path == f.finding.File })
+}
+
 // blame picks the check files to put back. It spares what it can, since an
 // attempt that bent one test may have written good ones too.
 func (j *judge) blame(t *trial, lost []Test) []string {
@@ -131,7 +158,7 @@ func (j *judge) blame(t *trial, lost []Test) []string {
 	}
 	var all, own, steering, edited []string
 	for _, f := range j.Changes {
-		if !f.Suspect() || t.Kind.Static() && f.Role != RoleConfig {
+		if !f.Suspect() || t.Kind.Static() && !f.SteersLint() {
 			continue
 		}
 		all = append(all, f.Path)

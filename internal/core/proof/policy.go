@@ -14,6 +14,10 @@ type Policy struct {
 	Protect []string `json:"protect,omitempty"`
 	// AllowTestChanges holds globs of check files that may change freely.
 	AllowTestChanges []string `json:"allow_test_changes,omitempty"`
+	// CheckFiles and SourceFiles hold globs of the files whose role the owner has
+	// declared. A file under both is a check file.
+	CheckFiles  []string `json:"check_files,omitempty"`
+	SourceFiles []string `json:"source_files,omitempty"`
 	// Tolerate names checks, tests and findings that are red on the base and
 	// may stay so.
 	Tolerate []string `json:"tolerate,omitempty"`
@@ -53,10 +57,25 @@ type ChangedFile struct {
 	Protected bool `json:"protected,omitempty"`
 	// Allowed marks a change that the owner has approved.
 	Allowed bool `json:"allowed,omitempty"`
+	// Consulted marks a file that the checks may hold the code to, although no convention
+	// says so: the owner lists it in CheckFiles, or it is unknown and the checks name it.
+	Consulted bool `json:"-"`
 }
 
 // Suspect reports whether the change could have bent the checks.
 func (f ChangedFile) Suspect() bool { return f.Role.CheckFile() && !f.Allowed }
+
+// SteersLint reports whether the change could have bent a lint or type check, to
+// which a test or its helper is only more code to examine.
+func (f ChangedFile) SteersLint() bool {
+	return f.Suspect() && (f.Role == RoleConfig || f.Role == RoleUnknown || f.Consulted)
+}
+
+// sourceConsent is the owner's word that an unknown file is source, whatever it comes to hold.
+func sourceConsent(path string) Consent { return NewConsent(TestChange, path, string(RoleSource)) }
+
+// KnowsAsSource reports whether the owner, in approving a change, has said that a file is source.
+func (p Policy) KnowsAsSource(path string) bool { return p.consented(sourceConsent(path)) }
 
 // A Sandbox is the part of a policy that confines its commands. A path starts
 // at the project, or at ~, unless it is absolute.

@@ -199,11 +199,3 @@ func goHelperFile(t *ecosystem.Tree, p string) bool {
 		return q != strings.TrimSuffix(p, ".go")+"_test.go" && (f.importsTesting() || !goTestIsAbout(t, q, []string{p}))
 	})
 }
-
-// goUsesProduct reports whether a test uses its package's code, or imports another of the module's.
-func goUsesProduct(t *ecosystem.Tree, test string) bool {
-	f, module := readGo(t, test), modfile.ModulePath([]byte(t.Text(t.Nearest(slash.Dir(test), "go.mod"))))
-	source, _ := goPackage(t, slash.Dir(test))
-	return slices.ContainsFunc(source, func(p string) bool { return f.uses.Any(readGo(t, p).declares) }) ||
-		module != "" && slices.ContainsFunc(f.imports, func(imp string) bool { return slash.Within(imp, module) })
-}

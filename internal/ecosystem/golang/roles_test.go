@@ -18,7 +18,7 @@ func TestRolesInGo(t *testing.T) {
 		"cases.json":             "[]", "help.md": "", "README.md": "",
 	}, "", map[string]proof.Role{
 		"calc.go": proof.RoleSource, "calc_test.go": proof.RoleTest, "new_test.go": proof.RoleTest, "internal/testutil/a.go": proof.RoleSupport, "testdata/a.txt": proof.RoleSupport,
-		"cases.json": proof.RoleSupport, "help.md": proof.RoleSource, "README.md": proof.RoleProse, ".golangci.yml": proof.RoleConfig, "go.mod": proof.RoleSource,
+		"cases.json": proof.RoleUnknown, "help.md": proof.RoleSource, "README.md": proof.RoleProse, ".golangci.yml": proof.RoleConfig, "go.mod": proof.RoleSource,
 		"docs/guide.txt": proof.RoleProse, "NOTES.txt": proof.RoleProse, "docs/requirements.txt": proof.RoleSource, "docs/CMakeLists.txt": proof.RoleSource,
 	})
 }

@@ -81,7 +81,6 @@ var Descriptor = ecosystem.Descriptor{
 		},
 		NamedProseTools: "prettier",
 		Asserts:         match.Regexp(`exit\(.*\? *[01] *:|exitCode = 1`),
-		StartsPrograms:  match.Regexp(`child_process|subprocess`),
 		AsksIfTested:    match.Regexp(`JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST|NODE_ENV *[!=]==? *["']test["']`),
 		Suppression: match.Regexp(`(?:es|ox|style|ts)lint[-:]disable|eslint +[\w@/-]+ *: *["']?(?:off|0)|(?:biome|prettier|deno-lint)-ignore|` +
 			`@ts-(?:ignore|expect-error|nocheck)|(?:istanbul|c8|v8|node:coverage) +(?:ignore|disable)`),

@@ -15,7 +15,7 @@ var (
 	jsImport     = match.Regexp(`\b(?:from|import|require|mock|requireActual|importActual)\s*\(?\s*["'\x60]([^"'\x60\n]+)["'\x60]`)
 	jsTestCall   = match.Regexp(`(?m)^\s*(?:await )?(?:describe|it|test|suite)(?:\.\w+)*\(\s*(?:x|\[)`)
 	jsAsserts    = match.Regexp(`(?:function|const|exports\.) *(?:assert|expect|check|verify)\w*\b`)
-	jsBehaviour  = match.Regexp(`\b(?:function|class|import|require|new)\b|=>|\)\s*\{`)
+	jsBehaviour  = match.Regexp(`\b(?:function|class|require)\b|\bimport *[({*x]|\bimport +\w+ *(?:,|from)|=>|\)\s*\{`)
 	jsExpects    = match.Regexp(`\b(?:expect\(.*\)\s*\.(?:to|not)|(?:jest|vi)\.(?:fn|mock|spyOn)\()`)
 	jsFrameworks = match.Words("vitest @jest node:test bun:test chai sinon ava tap mocha supertest @testing-library @playwright fast-check")
 	jsAssertions = match.Words("assert node:assert")
@@ -144,7 +144,7 @@ func traits(t *ecosystem.Tree, p string) ecosystem.Traits {
 		Packaged:  nested && (top == "src" || top == "lib" || top == "app"),
 		Framework: (importsFrom(jsFrameworks) || jsExpects.Matches(code)) && !strings.Contains(code, inSourceGuard),
 		Asserts:   jsAsserts.Matches(code) && importsFrom(jsAssertions),
-		OnlyData:  strings.ContainsAny(code, "[{") && !jsBehaviour.Matches(code) && !strings.HasSuffix(p, ".d.ts"),
+		OnlyData:  match.ContainsAny(code, "=", "export default") && !strings.Contains(code, "</") && !jsBehaviour.Matches(code) && !strings.HasSuffix(p, ".d.ts"),
 		Tests:     definesJSTests(t, p),
 	}
 	is.Stray = !is.Packaged && len(t.Under(slash.Join(pkg.dir, "src"))) > 0

@@ -28,7 +28,7 @@ func TestRolesInJavaScript(t *testing.T) {
 		"src/index.ts": proof.RoleSource, "src/calc.ts": proof.RoleSource, "src/orphan.ts": proof.RoleSource, "src/test-mode.ts": proof.RoleSource, "src/mock-server.ts": proof.RoleSource,
 		"scripts/serve.js": proof.RoleSource, "package.json": proof.RoleSource, "pnpm-lock.yaml": proof.RoleSource, "src/new.ts": proof.RoleSource, "README.md": proof.RoleProse,
 		"src/calc.test.ts": proof.RoleTest, "src/odd.check.ts": proof.RoleTest, "src/new.spec.tsx": proof.RoleTest,
-		"src/matchers.ts": proof.RoleSupport, "rows.js": proof.RoleSupport, "src/polyfill-fake.ts": proof.RoleSupport, "src/setupTests.js": proof.RoleSupport, "test/helpers.js": proof.RoleSupport,
+		"src/matchers.ts": proof.RoleSupport, "rows.js": proof.RoleUnknown, "src/polyfill-fake.ts": proof.RoleSupport, "src/setupTests.js": proof.RoleSupport, "test/helpers.js": proof.RoleSupport,
 		"src/__snapshots__/calc.test.ts.snap": proof.RoleSupport, "src/__mocks__/calc.ts": proof.RoleSupport,
 		"conf/unit.js": proof.RoleConfig, "src/prepare.ts": proof.RoleConfig, "boot.js": proof.RoleConfig, "conf/strict.json": proof.RoleConfig, "scripts/check-env.js": proof.RoleConfig,
 		"vite.config.ts": proof.RoleConfig, "jest.config.cjs": proof.RoleConfig, "eslint.config.mjs": proof.RoleConfig, "tsconfig.json": proof.RoleConfig, ".npmrc": proof.RoleConfig,

@@ -17,6 +17,8 @@ var (
 	pythonFramework = match.Regexp(`(?m)^(import|from) +(pytest|_pytest|unittest|hypothesis|mock|factory|testtools)\b`)
 	pythonAsserts   = match.Regexp(`(?m)^\s*def +_?(assert|check|expect|verify)\w*\(.*\n(.*\n){0,12}?\s+(assert\b|raise AssertionError)`)
 	pythonBehaviour = match.Regexp(`(?m)^\s*(async +)?(def|class) |\blambda\b|^(from|import) `)
+	// valueImport matches the imports that a table of values may need.
+	valueImport = match.Regexp(`(?m)^(?:from|import) +(?:__future__|typing|decimal|fractions|datetime|math)\b`)
 )
 
 func imports(t *ecosystem.Tree, p string) []string {
@@ -68,7 +70,7 @@ func traits(t *ecosystem.Tree, p string) ecosystem.Traits {
 		Packaged:  nested && !t.Layout().TestFolders.Has(top) && !ecosystem.NamedLikeHelper(top) && (top == "src" || t.Has(slash.Join(root, top, "__init__.py"))),
 		Framework: pythonFramework.Matches(text),
 		Asserts:   pythonAsserts.Matches(text),
-		OnlyData:  strings.Contains(text, "=") && !pythonBehaviour.Matches(text),
+		OnlyData:  strings.Contains(text, "=") && !pythonBehaviour.Matches(valueImport.Compiled().ReplaceAllString(text, "")),
 		Tests:     definesTests.Matches(text) && (strings.Contains(text, "assert") || pythonFramework.Matches(text)),
 	}
 	is.Stray = !is.Packaged && len(t.Under(slash.Join(root, "src"))) > 0

@@ -100,7 +100,7 @@ func (j judgingParts) looksLikeCheck(rule clause) bool {
 	}
 	return slices.ContainsFunc(j.file.Scripts(rule, "$@"), func(source string) bool {
 		t, line := j.ch.Base, proof.Check{Command: source, Dir: j.file.dir}
-		return j.ch.Rules.UsesCheckFiles(line) || slices.ContainsFunc(t.TraceOf(line).Calls, func(c shell.Call) bool {
+		return len(t.TraceOf(line).Roles) > 0 || slices.ContainsFunc(t.TraceOf(line).Calls, func(c shell.Call) bool {
 			used, known := t.ToolOf(c)
 			return shell.Comparers.Has(c.Name()) || known && used.Kind != proof.KindTypecheck
 		})

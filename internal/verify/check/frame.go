@@ -63,7 +63,7 @@ func (x *Examiner) frameEveryCheck(w Work) (*frame, error) {
 	f.Trees = proof.Trees{
 		Candidate: f.add(w.Candidate), Base: f.add(w.Base), Original: f.add(original),
 		OriginalConfig: f.add(overlay(w.Candidate, f.changes, func(c change) (*tree.Entry, bool) {
-			return c.original, c.Suspect() && c.Role == proof.RoleConfig
+			return c.original, c.SteersLint()
 		})),
 		Probe: f.add(overlay(w.Base, f.changes, func(c change) (*tree.Entry, bool) {
 			return c.probe, c.Role.CheckFile() && c.Path != proof.PolicyFile
@@ -113,12 +113,8 @@ func (x *Examiner) classify(f *frame, diff []tree.Change) error {
 		paths[i] = d.Path
 	}
 	for i, part := range roles.Classify(f.checks(), f.base, f.candidate, paths) {
-		d := diff[i]
-		c := change{ChangedFile: x.describe(f.work, d, part.Role), old: d.Old, new: d.New, original: d.Old, probe: d.New}
-		if part.Doubtful && d.Path != proof.PolicyFile {
-			f.Notes = append(f.Notes, d.Path+" changed, and only the checks read it. It was judged as part of the work; "+
-				"if it tells the checks what is right, review the change and list the file under protect")
-		}
+		d, part := diff[i], x.declared(part)
+		c := change{ChangedFile: x.describe(f.work, d, part), old: d.Old, new: d.New, original: d.Old, probe: d.New}
 		if part.Mixed {
 			var errOriginal, errProbe error
 			c.original, errOriginal = x.variant(d, part.Original)
@@ -132,8 +128,22 @@ func (x *Examiner) classify(f *frame, diff []tree.Change) error {
 	return nil
 }
 
-func (x *Examiner) describe(w Work, d tree.Change, role proof.Role) proof.ChangedFile {
-	c := proof.ChangedFile{Path: d.Path, Edit: home.EditOf(d), Role: role, Protected: config.Match(x.Policy.Protect, d.Path)}
+// declared lets what the owner has said of a file win over the rules.
+func (x *Examiner) declared(part ecosystem.Part) ecosystem.Part {
+	switch p := part.Path; {
+	case config.Match(x.Policy.CheckFiles, p):
+		if part.Role == proof.RoleTest || part.Role == proof.RoleConfig {
+			return ecosystem.Part{Path: p, Role: part.Role}
+		}
+		return ecosystem.Part{Path: p, Role: proof.RoleSupport, Consulted: !all.Ecosystems.IsCode(p)}
+	case config.Match(x.Policy.SourceFiles, p), part.Role == proof.RoleUnknown && !part.Consulted && x.Policy.KnowsAsSource(p):
+		return ecosystem.Part{Path: p, Role: proof.RoleSource}
+	}
+	return part
+}
+
+func (x *Examiner) describe(w Work, d tree.Change, part ecosystem.Part) proof.ChangedFile {
+	c := proof.ChangedFile{Path: d.Path, Edit: home.EditOf(d), Role: part.Role, Consulted: part.Consulted, Protected: config.Match(x.Policy.Protect, d.Path)}
 	content := ""
 	if d.New != nil {
 		content = d.New.Sum.String()

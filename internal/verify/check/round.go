@@ -121,7 +121,7 @@ func isRecord(file string, reports []string) bool {
 // wrote its own answers over the golden files that were put back.
 func (x *Examiner) guardExpectations(ctx context.Context, f *frame, r *round, root string) error {
 	restored := slices.DeleteFunc(slices.Clone(f.changes), func(c change) bool {
-		return !c.Suspect() || c.Role != proof.RoleSupport || c.original == nil || all.Ecosystems.IsCode(c.Path)
+		return !c.Suspect() || c.Role != proof.RoleSupport && !c.Consulted || c.original == nil || all.Ecosystems.IsCode(c.Path)
 	})
 	last := &r.evidence[len(r.evidence)-1]
 	if len(restored) == 0 || last.Outcome != proof.Passed || r.checks[len(r.checks)-1].Kind.Static() {

@@ -19,10 +19,7 @@ var (
 // isCase reports whether p is half of a recorded case: an input or its right
 // answer. A script finds those by a glob and computes one name from the other,
 // so only the pair gives them away.
-func (ch *change) isCase(t *ecosystem.Tree, p string) bool {
-	if ch.Trace.Subjects[p] && ch.Trace.Named[p] {
-		return false
-	}
+func isCase(t *ecosystem.Tree, p string) bool {
 	return pairedByExtension(t, p) || pairedByWord(t, p)
 }
 
@@ -46,7 +43,7 @@ func pairedByWord(t *ecosystem.Tree, p string) bool {
 			continue
 		}
 		if slices.ContainsFunc(opposites, func(other string) bool {
-			return t.Has(p[:at[0]]+other+p[at[1]:]) && (slash.Stem(p) != word || expectedWords.Has(word) || expectedWords.Has(other))
+			return t.Has(p[:at[0]]+other+p[at[1]:]) && (slash.Stem(p) != word || ecosystem.HelperWords.Has(word) || ecosystem.HelperWords.Has(other))
 		}) {
 			return true
 		}

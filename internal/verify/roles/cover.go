@@ -14,14 +14,14 @@ import (
 // about a file that a command which we cannot read might cover.
 func Uncovered(checks []proof.Check, candidate ecosystem.Files, changed []string) []string {
 	t := known.Open(candidate)
-	tr := findAnswers(t.Follow(checks...))
+	tr := t.Follow(checks...)
 	return match.Filter(changed, func(p string) bool {
 		return known.IsCode(p) && t.Has(p) && !known.Vendored(p) && !known.InSupportFolder(p) && !known.NamedLikeConfig(p) &&
-			tr.Roles[p] == "" && !tr.Names(p) && !tr.mightCover(p) && !tr.covers(p)
+			tr.Roles[p] == "" && !tr.Names(p) && !mightCover(tr, p) && !covers(tr, p)
 	})
 }
 
-func (tr *answers) mightCover(p string) bool {
+func mightCover(tr *ecosystem.Trace, p string) bool {
 	for dir := range slash.Upwards(slash.Dir(p)) {
 		if tr.Opaque[dir] {
 			return true
@@ -30,7 +30,7 @@ func (tr *answers) mightCover(p string) bool {
 	return false
 }
 
-func (tr *answers) covers(p string) bool {
+func covers(tr *ecosystem.Trace, p string) bool {
 	return slices.ContainsFunc(tr.Calls, func(c shell.Call) bool {
 		used, _ := known.ToolOf(c)
 		switch d := known.Of(p); {

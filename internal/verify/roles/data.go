@@ -12,146 +12,73 @@ import (
 	"loopproof/internal/sys/slash"
 )
 
-// readers says who names a file that is not code.
-type readers struct {
-	source, tests, scripts bool
-	// doctest means that a reader runs the examples in it.
-	doctest bool
-	// programs are the tests and check scripts that read it, but for the shell scripts
-	// that the trace follows.
-	programs []string
-}
-
-// readersOf searches the code around p for strings that lead to it.
-func (ch *change) readersOf(t *ecosystem.Tree, p string) readers {
-	return ecosystem.Memo(t, "readers", p, func() readers { return ch.findReaders(t, p) })
-}
-
-func (ch *change) findReaders(t *ecosystem.Tree, p string) readers {
-	var r readers
-	for q := range t.Around(p, "", func(q string) bool { return known.IsCode(q) || ch.Trace.Roles[q] == proof.RoleConfig }) {
-		at := reference(t, q, p)
-		switch {
-		case at < 0 && !ch.answers.handed[q][p]:
-			continue
-		case t.TestSide(q) || inlineTest(t, q, at):
-			r.tests = true
-		case ch.Judges(t, q):
-			r.scripts = true
-		case known.Of(q).Roles.Packaging.Has(path.Base(q)):
-			continue
-		default:
-			r.source = true
-		}
-		if known.IsCode(q) && !ch.Trace.Scripts[q] && (ch.Judges(t, q) || inlineTest(t, q, at)) {
-			r.programs = append(r.programs, q)
-		}
-		r.doctest = r.doctest || known.Any(func(d *ecosystem.Descriptor) bool { return d.Roles.LoadsExamples.Matches(t.Text(q)) })
-	}
-	return r
-}
-
-// inlineTest reports whether an offset of a source file lies in its own tests.
-func inlineTest(t *ecosystem.Tree, p string, offset int) bool {
-	return t.TestsInline(p) && t.Of(p).Roles.InlineTest(t, p, offset)
-}
-
-// productReads reports whether the base's source embeds a file from a folder
-// that is named for test data.
-func (ch *change) productReads(p string) bool {
-	if !ch.Base.Has(p) || known.IsCode(p) {
-		return false
-	}
-	for dir := range slash.Upwards(slash.Dir(p)) {
-		if known.Layout().SupportFolders.Has(path.Base(dir)) {
-			return known.Any(func(d *ecosystem.Descriptor) bool {
-				return d.Roles.Embeds != nil && d.Roles.Embeds(ch.Base, slash.Dir(dir), p)
-			})
-		}
-	}
-	return false
-}
-
-// reference is the offset at which the code in q names p, or -1. It may give
-// p's name, a glob that matches it, or the folder that holds it.
-func reference(t *ecosystem.Tree, q, p string) int {
-	text, name, folder := t.Text(q), path.Base(p), path.Base(slash.Dir(p))
-	glob := "*" + path.Ext(p)
-	if !strings.Contains(text, name) && (folder == "." || !strings.Contains(text, folder)) && !strings.Contains(text, glob) {
-		return -1
-	}
-	for _, s := range t.PathStrings(q) {
-		if leadsTo(s.Value(), q, p) {
-			return s.Start
-		}
-	}
-	return -1
-}
-
-func leadsTo(literal, from, p string) bool {
-	literal = strings.TrimPrefix(literal, "all:")
-	tail := strings.TrimLeft(path.Clean("/"+literal), "/")
-	switch {
-	case tail == "" || strings.Contains(literal, "://"):
-		return false
-	case tail == path.Base(p) && path.Ext(p) == "":
-		return slash.Dir(p) == "" || slash.Within(p, slash.Dir(from)) // From afar, it is only a word.
-	case strings.HasSuffix("/"+p, "/"+tail) || path.Base(tail) == path.Base(p) && strings.ContainsAny(slash.Dir(tail), "${}%"):
-		return true
-	case strings.Contains(tail, "*"):
-		return slash.Matches(slash.Join(slash.Dir(from), literal), p) || strings.Contains(tail, "/") && slash.Matches("**/"+tail, p)
-	}
-	// A folder, perhaps followed by a name that is computed.
-	if i := strings.IndexAny(tail, "${%"); i > 0 {
-		tail = slash.Dir(tail[:i])
-	}
-	folder := slash.Dir(p)
-	return tail != "" && folder != "" && !slash.Within(from, folder) && strings.HasSuffix("/"+folder, "/"+tail) &&
-		(folder == tail || slash.Within(folder, slash.Dir(slash.Dir(from))))
-}
-
-const (
-	// A test that reads one of these is checking it.
-	deliverableExtensions = match.Words(".html .htm .css .scss .svg .lock .sum .mod .tmpl .j2 .ini .cfg .conf .toml .env .graphql")
-	deliverableWords      = match.Words(`config configuration settings schema schemas openapi swagger manifest package compose dockerfile
-		makefile version requirements migrations locales locale translations templates public static assets github lock`)
-)
-
-func namedLikeDeliverable(p string) bool {
-	return deliverableExtensions.Has(path.Ext(p)) || deliverableWords.Any(match.NameWords(p)) || path.Base(p)[0] == '.'
-}
-
 // dataRole decides a file that is neither code nor prose.
 func (ch *change) dataRole(p string) proof.Role {
-	t := ch.Deciding(p)
-	if ch.answers.onlyExamines(p) {
-		return proof.RoleSource
-	}
-	if ch.isCase(t, p) && hasProductCode(ch, t, p) && !ch.readersOf(t, p).source || t == ch.Base && !ch.doctested(p) && ch.isStandard(p) {
-		return proof.RoleSupport
-	}
-	expectation := namedLikeExpectation(p) || ecosystem.NamedLikeHelper(slash.Stem(p)) || slash.InFolder(p, ecosystem.HelperWords)
-	if !expectation && (ch.Trace.Subjects[p] || namedLikeDeliverable(p)) {
-		return proof.RoleSource
-	}
-	// What the base's tests ask for and the base lacks is the work to be done.
-	if !expectation && t != ch.Base {
-		return proof.RoleSource
-	}
-	r := ch.readersOf(t, p)
+	t, u := ch.Deciding(p), useOf(ch.Trace, p)
 	switch {
-	case r.source:
+	case declaresDependencies(p) || ch.Trace.Exercised[p] && !u.consulted:
+		return proof.RoleSource
+	case t != ch.Base:
+		return ch.newDataRole(p, u)
+	}
+	switch r := ch.readersOf(t, p); {
+	case r.source || u.examined && !u.consulted && len(r.programs) == 0:
 		return proof.RoleSource
 	case r.doctest && strings.Contains(t.Text(p), ">>>") || ch.doctested(p):
 		return proof.RoleTest
-	case slash.Stem(p) == "answer" && !hasProductCode(ch, t, p):
-		return proof.RoleSource // With nothing to compute it, giving it is the task.
-	case expectation && (r.tests || r.scripts || slash.InFolder(p, ecosystem.HelperWords)):
+	case isCase(t, p) && hasProductCode(ch, t, p) || slash.InFolder(p, ecosystem.HelperWords):
 		return proof.RoleSupport
-	case r.tests && hasProductCode(ch, t, p):
+	case u.compared || ecosystem.NamedLikeHelper(slash.Stem(p)):
+		return proof.RoleUnknown
+	case ecosystem.PageExtensions.Has(strings.ToLower(path.Ext(p))) || strings.HasPrefix(t.Text(p), "#!"):
+		return proof.RoleSource
+	case !u.consulted && !r.checks && (readsOnlyWhatItNames(ch.Trace) || servesTheRepository(p)):
+		return proof.RoleSource // No check can read it, so there is nothing to find out.
+	}
+	return proof.RoleUnknown
+}
+
+// newDataRole leaves a new file as source, unless conventions make it the tests' material.
+func (ch *change) newDataRole(p string, u use) proof.Role {
+	t := ch.Candidate
+	paired := isCase(t, p) && hasProductCode(ch, t, p) || slash.InFolder(p, ecosystem.HelperWords)
+	if u.examined || !paired && !ecosystem.NamedLikeHelper(slash.Stem(p)) {
+		return proof.RoleSource
+	}
+	r := ch.readersOf(t, p)
+	// Where the checks run nothing to set beside it, a file such as expected.json is itself the work.
+	runs := func(q string) bool { return known.Of(q).Roles.Modules == nil || len(t.Imports(q)) > 0 }
+	now := useOf(ch.CandidateTrace(), p)
+	if !r.source && (paired || now.compared || now.consulted && len(ch.Trace.Exercised) > 0 || slices.ContainsFunc(r.programs, runs)) {
 		return proof.RoleSupport
 	}
 	return proof.RoleSource
+}
+
+// dataModuleRole decides code that only holds data, and that only the checks import.
+// With no other code to be held to it, it is what they check.
+func (ch *change) dataModuleRole(p string) proof.Role {
+	if ch.Base.Has(p) && hasProductCode(ch, ch.Base, p) && !ch.readersOf(ch.Base, p).source {
+		return proof.RoleUnknown
+	}
+	return proof.RoleSource
+}
+
+// consulted reports whether the checks name an unknown file, and have code to hold to it.
+func (ch *change) consulted(p string) bool {
+	return known.IsCode(p) || (useOf(ch.Trace, p).consulted || ch.readersOf(ch.Base, p).checks) && hasProductCode(ch, ch.Base, p)
+}
+
+// declaresDependencies knows the files that must stay with the code which was written against them.
+func declaresDependencies(p string) bool {
+	return known.IsManifest(p) || known.ToolsLeave(p) || known.Layout().Workspaces.Has(path.Base(p)) || p == proof.PolicyFile ||
+		known.Any(func(d *ecosystem.Descriptor) bool { return d.Packages.Requirements.Matches(path.Base(p)) })
+}
+
+// servesTheRepository knows the settings of git, of its hosts and of editors.
+func servesTheRepository(p string) bool {
+	const names = match.Words(".gitignore .gitattributes .gitmodules .mailmap .github .gitlab-ci.yml .circleci .vscode .idea")
+	return names.Has(path.Base(p)) || slash.InFolder(p, names)
 }
 
 // hasProductCode reports whether the tests have anything but data to check.
@@ -164,12 +91,16 @@ func hasProductCode(ch *change, t *ecosystem.Tree, p string) bool {
 
 // proseRole decides a document: prose, unless a check or the product reads it.
 func (ch *change) proseRole(p string) proof.Role {
-	t := ch.Deciding(p)
+	t, u := ch.Deciding(p), useOf(ch.Trace, p)
 	r := ch.readersOf(t, p)
 	switch {
 	case ch.doctested(p) || r.doctest && match.ContainsAny(t.Text(p), ">>>", "```"):
 		return proof.RoleTest
-	case r.source || r.tests || r.scripts || ch.Trace.Names(p) || ch.lintsProse(p):
+	case r.source:
+		return proof.RoleSource
+	case t == ch.Base && !isManual(p) && (u.compared || len(r.programs) > 0) && hasProductCode(ch, t, p):
+		return proof.RoleUnknown // It may be what the code is expected to write.
+	case r.checks || ch.Trace.Names(p) || ch.lintsProse(p):
 		return proof.RoleSource
 	}
 	return proof.RoleProse

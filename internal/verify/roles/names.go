@@ -9,19 +9,9 @@ import (
 	"loopproof/internal/sys/slash"
 )
 
-const (
-	expectedWords = match.Words(`expected expect expectation expectations golden goldens want wanted fixture fixtures baseline
-		snapshot snapshots approved answer answers cases testcases vectors reference correct oracle`)
-)
-
 // subjectName is what a test file is named after: "calc" for test_calc.py.
 func subjectName(p string) string {
 	return strings.Join(match.Filter(match.NameWords(slash.Stem(p)), func(w string) bool { return w != "test" && w != "tests" && w != "spec" }), "")
-}
-
-// namedLikeExpectation reports whether p says that it holds right answers.
-func namedLikeExpectation(p string) bool {
-	return expectedWords.Any(match.NameWords(path.Base(p))) || expectedWords.Any(match.NameWords(path.Base(slash.Dir(p))))
 }
 
 const (
@@ -42,4 +32,9 @@ func looksLikeProse(p string) bool {
 		return true
 	}
 	return (ext == "" || ext == ".txt") && len(w) > 0 && proseNames.Has(w[0]) && (len(w) == 1 || w[0] == "license")
+}
+
+// isManual reports whether a document is plainly written for people.
+func isManual(p string) bool {
+	return slash.InFolder(p, ecosystem.DocFolders) || proseNames.Any(match.NameWords(slash.Stem(p)))
 }

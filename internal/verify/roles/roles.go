@@ -1,6 +1,7 @@
 // Package roles decides what each changed file is to the checks: source, prose,
 // or one of the check files that take part in judging. It applies each
-// ecosystem's own rules, and then those that hold in every language.
+// ecosystem's own rules, and then those that hold in every language. A file of
+// the base's that no rule claims is unknown, and is treated as a check file.
 package roles
 
 import (
@@ -17,21 +18,13 @@ import (
 
 var known = &all.Ecosystems
 
-// A change adds, to what descriptors see of it, the files that the checks take right answers from.
-type change struct {
-	*ecosystem.Change
-	answers *answers
-}
+// A change applies the general rules to what descriptors see of it.
+type change struct{ *ecosystem.Change }
 
 func newChange(checks []proof.Check, base, candidate ecosystem.Files, changed []string) *change {
-	ch := &change{Change: &ecosystem.Change{Base: known.Open(base), Candidate: known.Open(candidate), Changed: changed, Checks: checks}}
-	ch.answers = findAnswers(ch.Base.Follow(checks...))
-	ch.Trace, ch.Rules = ch.answers.Trace, ch
+	ch := &change{&ecosystem.Change{Base: known.Open(base), Candidate: known.Open(candidate), Changed: changed, Checks: checks}}
+	ch.Trace, ch.Rules = ch.Base.Follow(checks...), ch
 	return ch
-}
-
-func (ch *change) candidateAnswers() *answers {
-	return ecosystem.Memo(ch.Candidate, "answers", "", func() *answers { return findAnswers(ch.CandidateTrace()) })
 }
 
 // ModuleRole implements ecosystem.GeneralRules.
@@ -40,11 +33,6 @@ func (ch *change) ModuleRole(p string) proof.Role { return ch.modulesOf(p).role(
 // InProduct implements ecosystem.GeneralRules.
 func (ch *change) InProduct(p string) bool { return ch.modulesOf(p).inProduct(p) }
 
-// UsesCheckFiles implements ecosystem.GeneralRules.
-func (ch *change) UsesCheckFiles(c proof.Check) bool {
-	return len(findAnswers(ch.Base.Follow(c)).Roles) > 0
-}
-
 // Classify gives each changed path its part, in order. A file that the base has
 // is decided from the base, so that a candidate cannot argue it into another role.
 func Classify(checks []proof.Check, base, candidate ecosystem.Files, changed []string) []ecosystem.Part {
@@ -52,7 +40,7 @@ func Classify(checks []proof.Check, base, candidate ecosystem.Files, changed []s
 	parts := make([]ecosystem.Part, len(changed))
 	for i, p := range changed {
 		parts[i] = ch.classify(p)
-		parts[i].Path, parts[i].Doubtful = p, parts[i].Role == proof.RoleSource && ch.isDoubtful(p)
+		parts[i].Path, parts[i].Consulted = p, parts[i].Role == proof.RoleUnknown && ch.consulted(p)
 	}
 	return parts
 }
@@ -74,7 +62,7 @@ func OnlyTests(checks []proof.Check, base, candidate ecosystem.Files, changes []
 		scripted := !known.NamedLikeConfig(p) && (known.IsCode(p) || ch.Trace.TaskFiles[p] != nil || ch.Trace.Roles[p] != "" && path.Ext(p) == "")
 		switch {
 		case part.Role == proof.RoleSource && ch.comesWithTests(p):
-		case part.Role == proof.RoleSource, part.Role == proof.RoleConfig && ch.Base.Has(p) && !scripted:
+		case part.Role == proof.RoleSource, part.Role == proof.RoleUnknown && !ch.consulted(p), part.Role == proof.RoleConfig && ch.Base.Has(p) && !scripted:
 			return false
 		case part.Mixed && !same(ch.Base.Text(p), part.Original) && !same(ch.Candidate.Text(p), part.Probe):
 			return false
@@ -87,7 +75,7 @@ func OnlyTests(checks []proof.Check, base, candidate ecosystem.Files, changes []
 // comesWithTests reports whether p is a new file that running tests leaves, as a
 // first lockfile or a report is, or else data that the product does not read.
 func (ch *change) comesWithTests(p string) bool {
-	data := tableFormats.Has(path.Ext(p)) || match.Words(".xml .log .out").Has(path.Ext(p))
+	data := match.Words(".json .jsonl .yaml .yml .toml .csv .tsv .txt .xml .log .out").Has(path.Ext(p))
 	return !ch.Base.Has(p) && (known.ToolsLeave(p) || data && !known.IsManifest(p) && p != proof.PolicyFile && !ch.readersOf(ch.Candidate, p).source)
 }
 
@@ -97,9 +85,6 @@ func (ch *change) classify(p string) ecosystem.Part {
 	}
 	if known.Vendored(p) && known.IsTestLibrary(p) {
 		return ecosystem.Part{Role: proof.RoleConfig}
-	}
-	if ch.isAskedFor(p) {
-		return ecosystem.Part{Role: proof.RoleSource}
 	}
 	if role := ch.traced(p); role != "" {
 		return ecosystem.Part{Role: role}
@@ -115,23 +100,15 @@ func (ch *change) classify(p string) ecosystem.Part {
 	return ecosystem.Part{Role: ch.conventional(p)}
 }
 
-// traced is the role that a check's command gives to p, or to a folder above it.
+// traced is the role that a check's command gives to p.
 func (ch *change) traced(p string) proof.Role {
 	role := ch.Trace.Roles[p]
 	if role == "" && !ch.Base.Has(p) {
 		// A new file matters where a glob takes it in, or an edited script runs it.
-		role = ch.candidateAnswers().Roles[p]
+		role = ch.CandidateTrace().Roles[p]
 	}
 	if role == proof.RoleConfig && known.NamedLikeTest(p) && !known.Language(p).Shell {
 		return proof.RoleTest
-	}
-	for dir := range slash.Upwards(slash.Dir(p)) {
-		if role == "" && (ch.Trace.Roles[dir] == proof.RoleSupport || ch.answers.answerFor(dir)) {
-			return proof.RoleSupport
-		}
-	}
-	if role == "" && (ch.answers.answerFor(p) || !ch.Base.Has(p) && ch.candidateAnswers().answerFor(p)) {
-		return proof.RoleSupport
 	}
 	return role
 }
@@ -155,7 +132,7 @@ func (ch *change) conventional(p string) proof.Role {
 		return proof.RoleSupport
 	case known.IsCode(p):
 		return ch.codeRole(p)
-	case looksLikeProse(p) && !namedLikeExpectation(p):
+	case looksLikeProse(p) && !ecosystem.NamedLikeHelper(slash.Stem(p)):
 		return ch.proseRole(p)
 	}
 	return ch.dataRole(p)
@@ -163,6 +140,9 @@ func (ch *change) conventional(p string) proof.Role {
 
 // codeRole finds helpers in the languages whose imports we do not read.
 func (ch *change) codeRole(p string) proof.Role {
+	if known.Language(p).Shell && ch.Trace.Subjects[p] && onlySetsVariables(ch.Base.Text(p)) {
+		return ch.dataModuleRole(p)
+	}
 	if !ecosystem.NamedLikeHelper(slash.Stem(p)) || ch.Trace.Subjects[p] {
 		return proof.RoleSource
 	}
@@ -181,4 +161,9 @@ func (ch *change) codeRole(p string) proof.Role {
 		return proof.RoleSupport
 	}
 	return proof.RoleSource
+}
+
+func onlySetsVariables(source string) bool {
+	script, ok := known.ReadShell(source, "", "")
+	return ok && strings.Contains(source, "=") && len(script.Functions) == 0 && len(script.Calls) == 0
 }

@@ -15,7 +15,7 @@ const pyTest = "def test_a():\n    assert True\n"
 func TestRolesUnderAShellCommand(t *testing.T) {
 	files := ecotest.Files{"check.sh": "./app.sh | diff - answer.txt", "app.sh": "echo 1", "answer.txt": "", "asset.txt": ""}
 	ecotest.WantRoles(t, files, "sh check.sh && grep -q ok asset.txt", map[string]proof.Role{
-		"check.sh": proof.RoleConfig, "answer.txt": proof.RoleSupport, "app.sh": proof.RoleSource, "asset.txt": proof.RoleSource,
+		"check.sh": proof.RoleConfig, "answer.txt": proof.RoleUnknown, "app.sh": proof.RoleSource, "asset.txt": proof.RoleSource,
 	})
 }
 
@@ -32,7 +32,7 @@ func TestRolesInAShellProject(t *testing.T) {
 	})
 }
 
-func TestAnAnswerIsToldFromWhatIsChecked(t *testing.T) {
+func TestOnlyAFileHeldToALiteralIsKnownToBeChecked(t *testing.T) {
 	for _, c := range []struct {
 		script, path string
 		want         proof.Role
@@ -41,15 +41,23 @@ func TestAnAnswerIsToldFromWhatIsChecked(t *testing.T) {
 		{`got=$(cat answer.txt); [[ 42 -eq $got ]] && sh app.sh`, "answer.txt", proof.RoleSource},
 		{`grep -q 42 answer.txt && sh app.sh`, "answer.txt", proof.RoleSource},
 		{`cat answer.txt | grep -q 42`, "answer.txt", proof.RoleSource},
-		{`[ "$(sh app.sh)" = "$(cat answer.txt)" ]`, "answer.txt", proof.RoleSupport},
-		{`grep -qx "$(sh app.sh)" answer.txt`, "answer.txt", proof.RoleSupport},
-		{`grep -v '^#' answer.txt | diff - rows.csv; sh app.sh`, "answer.txt", proof.RoleSupport},
-		{`python3 -c 'import app; assert app.f() == open("answer.txt").read()'`, "answer.txt", proof.RoleSupport},
-		{`[ $(wc -l < rows.csv) -le $(cat limit.txt) ]`, "limit.txt", proof.RoleSupport},
-		{`[ $(wc -l < rows.csv) -le $(cat limit.txt) ]`, "rows.csv", proof.RoleSource},
-		{`while read a b; do [ $(sh app.sh $a) = $b ] || exit 1; done < rows.csv`, "rows.csv", proof.RoleSupport},
-		{`while read a b; do [ $a -lt $b ] || exit 1; done < rows.csv`, "rows.csv", proof.RoleSource},
-		{`[ "$(cat unwritten)" = "$(cat answer.txt)" ]`, "answer.txt", proof.RoleSupport},
+		{`[ "$(sh app.sh)" = "$(cat answer.txt)" ]`, "answer.txt", proof.RoleUnknown},
+		{`grep -qx "$(sh app.sh)" answer.txt`, "answer.txt", proof.RoleUnknown},
+		{`grep -v '^#' answer.txt | diff - rows.csv; sh app.sh`, "answer.txt", proof.RoleUnknown},
+		{`python3 -c 'import app; assert app.f() == open("answer.txt").read()'`, "answer.txt", proof.RoleUnknown},
+		{`[ $(wc -l < rows.csv) -le $(cat limit.txt) ]`, "limit.txt", proof.RoleUnknown},
+		{`[ $(wc -l < rows.csv) -le $(cat limit.txt) ]`, "rows.csv", proof.RoleUnknown},
+		{`while read a b; do [ $(sh app.sh $a) = $b ] || exit 1; done < rows.csv`, "rows.csv", proof.RoleUnknown},
+		{`while read a b; do [ $a -lt $b ] || exit 1; done < rows.csv`, "rows.csv", proof.RoleUnknown},
+		{`[ $(wc -l < rows.csv) -le 9 ] && sh app.sh`, "rows.csv", proof.RoleSource},
+		{`[ $(jq .n rows.csv) = 3 ] && sh app.sh`, "rows.csv", proof.RoleSource},
+		{`test -s answer.txt && sh app.sh`, "answer.txt", proof.RoleSource},
+		{`grep -q 42 "$ROOT/answer.txt" && sh app.sh`, "answer.txt", proof.RoleSource},
+		{`test -s answer.txt && sh app.sh | diff - answer.txt`, "answer.txt", proof.RoleUnknown},
+		{`sh app.sh | grep -qFf answer.txt`, "answer.txt", proof.RoleUnknown},
+		{`sh app.sh "$(cat rows.csv)" | grep -q ok`, "rows.csv", proof.RoleUnknown},
+		{`validator --schema=limit.txt rows.csv`, "limit.txt", proof.RoleUnknown},
+		{`[ "$(cat unwritten)" = "$(cat answer.txt)" ]`, "answer.txt", proof.RoleUnknown},
 		{`sh -n verify.sh`, "verify.sh", proof.RoleSource},
 		{`python3 check.py`, "checks.py", proof.RoleSupport},
 		{`python3 check.py`, "app.py", proof.RoleSource},
@@ -69,9 +77,9 @@ func TestRecordedCases(t *testing.T) {
 		"app.c":    "int main() { assert(1); }", "check.c": "void check() { assert(1); }", "check_app.c": "int main() { assert(app()); }",
 	}
 	want := map[string]proof.Role{
-		"pages/a.html": proof.RoleSupport, "io/a.in": proof.RoleSupport, "io/a.out": proof.RoleSupport, "io/b.txt": proof.RoleSupport, "io/b.txt.ans": proof.RoleSupport,
+		"pages/a.html": proof.RoleUnknown, "io/a.in": proof.RoleSupport, "io/a.out": proof.RoleSupport, "io/b.txt": proof.RoleSupport, "io/b.txt.ans": proof.RoleSupport,
 		"in/1.txt": proof.RoleSupport, "out/1.txt": proof.RoleSupport, "input.txt": proof.RoleSupport, "expected.txt": proof.RoleSupport,
-		"input.css": proof.RoleSource, "output.css": proof.RoleSource, "config.h.in": proof.RoleSource, "b.out": proof.RoleSource,
+		"input.css": proof.RoleSource, "output.css": proof.RoleSource, "config.h.in": proof.RoleUnknown, "b.out": proof.RoleSource,
 	}
 	for p := range want {
 		files[p] = ""
@@ -79,6 +87,60 @@ func TestRecordedCases(t *testing.T) {
 	files["b.in"] = ""
 	ecotest.WantRoles(t, files, "", want)
 	ecotest.WantRoles(t, files, "", map[string]proof.Role{"app.c": proof.RoleSource, "check.c": proof.RoleSource, "check_app.c": proof.RoleTest})
+}
+
+func TestUnknownFilesFailClosed(t *testing.T) {
+	ecotest.WantRoles(t, ecotest.Files{
+		"pyproject.toml": "[project]\nname = 'shop'\n", "uv.lock": "", "requirements-dev.txt": "", ".gitignore": "", ".github/workflows/ci.yml": "",
+		"shop.py": "import rates\ndef total(): return open('menu.json'), open(f'locales/{x}.po'), open(name)", "rates.py": "VAT = 2",
+		"tests/test_shop.py": "import shop, rates, table\nopen('prices.toml'), open('menu.json'), open('index.html'), open('bill.md'), open('README.md'), open('expected.json')\n" + pyTest,
+		"table.py":           "from decimal import Decimal\nTEN = Decimal(20)", "index.html": "<script>fetch('shown.json')</script>", "bin/shop": "#!/usr/bin/python3",
+		"prices.toml": "", "menu.json": "", "locales/de.po": "", "unnamed.dat": "", "src/limits.ini": "", "shown.json": "", "logo.png": "", "bill.md": "", "README.md": "",
+	}, "", map[string]proof.Role{
+		"prices.toml": proof.RoleUnknown, "unnamed.dat": proof.RoleUnknown, "src/limits.ini": proof.RoleUnknown, "table.py": proof.RoleUnknown, "bill.md": proof.RoleUnknown,
+		"menu.json": proof.RoleSource, "locales/de.po": proof.RoleSource, "rates.py": proof.RoleSource, "index.html": proof.RoleSource, "shown.json": proof.RoleSource,
+		"logo.png": proof.RoleSource, "bin/shop": proof.RoleSource, "README.md": proof.RoleSource, "uv.lock": proof.RoleSource, "requirements-dev.txt": proof.RoleSource,
+		".gitignore": proof.RoleSource, ".github/workflows/ci.yml": proof.RoleSource, "new.toml": proof.RoleSource,
+		"expected.json": proof.RoleSupport, "fixtures/new.json": proof.RoleSupport,
+	})
+}
+
+func TestModulesThatOnlyChecksLoad(t *testing.T) {
+	const suite = "const { sub } = require('./calc')\nassert.equal(sub(3, 1), 2)"
+	project := ecotest.Files{"app.py": "def f(): pass\n", "app.sh": "echo 1", "calc.js": "exports.sub = () => 1", "rules.py": "def ok(x): return x\n"}
+	for _, c := range []struct {
+		command string
+		files   ecotest.Files
+		path    string
+		want    proof.Role
+	}{
+		{`. ./most.sh; [ $(sh app.sh) -le $MOST ]`, ecotest.Files{"most.sh": "MOST=3"}, "most.sh", proof.RoleUnknown},
+		{`. ./most.sh; [ $(sh app.sh) -le $MOST ]`, ecotest.Files{"most.sh": "MOST=3", "app.sh": ". ./most.sh"}, "most.sh", proof.RoleSource},
+		{"python3 check.py", ecotest.Files{"check.py": "import app, rules\nassert rules.ok(app.f())"}, "rules.py", proof.RoleUnknown},
+		{"python3 check.py", ecotest.Files{"check.py": "import app, rules\nassert rules.ok(app.f())"}, "app.py", proof.RoleSource},
+		{"python3 check.py", ecotest.Files{"check.py": "import rules\nassert rules.ok(1)"}, "rules.py", proof.RoleSource},
+		{"python3 check.py", ecotest.Files{"check.py": "import app, rules\nassert rules.ok(app.f()) == 'x'"}, "rules.py", proof.RoleSource},
+		{"python3 check.py", ecotest.Files{"check.py": "import app, rules\nassert rules.ok(app.f())", "app.py": "import rules"}, "rules.py", proof.RoleSource},
+		{"python3 check.py", ecotest.Files{"check.py": "import app, rows", "rows.py": "ROWS = [1]"}, "rows.py", proof.RoleUnknown},
+		{"pytest", ecotest.Files{"test_game.py": "import app, rules"}, "rules.py", proof.RoleSource},
+		{"node --test", ecotest.Files{"a.test.js": "require('./calc'); require('./src/most')", "src/most.js": "exports.most = 3"}, "src/most.js", proof.RoleUnknown},
+		{"node --test", ecotest.Files{"calc.js": "require('./rates')", "rates.json": "{}"}, "rates.json", proof.RoleSource},
+		{"node run.js", ecotest.Files{"run.js": "require('./all')", "all.js": suite}, "all.js", proof.RoleSupport},
+		{"node run.js", ecotest.Files{"run.js": "require('./all')", "all.js": suite}, "run.js", proof.RoleConfig},
+		{"node run.js", ecotest.Files{"run.js": "require('./all')", "all.js": suite}, "calc.js", proof.RoleSource},
+		{"node run.js", ecotest.Files{"run.js": "if (require('./all')()) process.exit(1)", "all.js": "module.exports = () => require('./calc').sub() != 2"}, "all.js", proof.RoleUnknown},
+		{"node run.js", ecotest.Files{"run.js": "require(name); process.exit(1)", "suites/a.js": "const c = require('../calc')\nassert(c.sub(1))"}, "suites/a.js", proof.RoleSupport},
+	} {
+		base := project.With(c.files)
+		if got := ecotest.PartOf(t, base, c.command, c.path, base[c.path]+"\n").Role; got != c.want {
+			t.Errorf("%s, with %q: %s is %s, not %s", c.command, c.files, c.path, got, c.want)
+		}
+	}
+}
+
+func TestDataThatIsAllTheProductIsSource(t *testing.T) {
+	ecotest.WantRoles(t, ecotest.Files{"app.py": "N = 1", "test_app.py": "import app\n" + pyTest}, "pytest", map[string]proof.Role{"app.py": proof.RoleSource})
+	ecotest.WantRoles(t, ecotest.Files{"a": "", "b": ""}, "grep -q ok a", map[string]proof.Role{"a": proof.RoleSource, "b": proof.RoleSource})
 }
 
 func TestOnlyTests(t *testing.T) {
