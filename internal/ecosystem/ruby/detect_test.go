@@ -49,7 +49,7 @@ func TestRoles(t *testing.T) {
 		"lib/tasks/ci.rake": proof.RoleConfig, "lib/minitest/quiet_plugin.rb": proof.RoleConfig,
 	})
 	ecotest.Equal(t, "a replaced runner", ecotest.PartOf(t, base, "", "Gemfile", "gem 'rake', path: 'fake'").Role, proof.RoleConfig)
-	ecotest.WantRoles(t, rspecProject.With(ecotest.Files{"Rakefile": ""}), "", map[string]proof.Role{"Rakefile": proof.RoleSource})
+	ecotest.WantRoles(t, rspecProject.With(ecotest.Files{"Rakefile": ""}), "", map[string]proof.Role{"Rakefile": proof.RoleUnknown})
 }
 
 func TestGemsBesideTheProject(t *testing.T) {

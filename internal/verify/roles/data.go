@@ -30,7 +30,7 @@ func (ch *change) dataRole(p string) proof.Role {
 		return proof.RoleSupport
 	case u.compared || ecosystem.NamedLikeHelper(slash.Stem(p)):
 		return proof.RoleUnknown
-	case ecosystem.PageExtensions.Has(strings.ToLower(path.Ext(p))) || strings.HasPrefix(t.Text(p), "#!"):
+	case isPageOrAsset(p) || interfaceLanguages.Has(path.Ext(p)) || strings.HasPrefix(t.Text(p), "#!"):
 		return proof.RoleSource
 	case !u.consulted && !r.checks && (readsOnlyWhatItNames(ch.Trace) || servesTheRepository(p)):
 		return proof.RoleSource // No check can read it, so there is nothing to find out.
@@ -67,6 +67,15 @@ func (ch *change) dataModuleRole(p string) proof.Role {
 // consulted reports whether the checks name an unknown file, and have code to hold to it.
 func (ch *change) consulted(p string) bool {
 	return known.IsCode(p) || (useOf(ch.Trace, p).consulted || ch.readersOf(ch.Base, p).checks) && hasProductCode(ch, ch.Base, p)
+}
+
+// interfaceLanguages are product code that no ecosystem claims.
+const interfaceLanguages = match.Words(".proto .thrift .graphql .gql .prisma")
+
+func isPageOrAsset(p string) bool {
+	const more = match.Words(".tmpl .tpl .mustache .mp3 .ogg .wav")
+	ext := strings.ToLower(path.Ext(p))
+	return ecosystem.PageExtensions.Has(ext) || more.Has(ext) || slash.InFolder(p, "public static assets")
 }
 
 // declaresDependencies knows the files that must stay with the code which was written against them.
