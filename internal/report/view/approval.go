@@ -45,13 +45,18 @@ func Approved(files []string, consents []proof.Consent) (lines []string) {
 	if len(files) > 0 {
 		lines = append(lines, "Approved, as they are now: "+strings.Join(files, ", "))
 	}
-	var red, others []string
+	var red, source, others []string
 	for _, c := range consents {
 		if c.Code == proof.OldFailureWaits {
 			red = append(red, c.Subject)
+		} else if c.Code == proof.TestChange {
+			source = append(source, c.Subject)
 		} else if !slices.Contains(files, c.Subject) {
 			others = append(others, c.Subject+" ("+string(c.Code)+")")
 		}
+	}
+	if len(source) > 0 {
+		lines = append(lines, "Recorded as source on this machine: "+Few(slices.Compact(source))+". For CI, list that under source_files in "+proof.PolicyFile+"; check_files overrules it.")
 	}
 	if len(others) > 0 {
 		lines = append(lines, "Approved: "+strings.Join(others, ", "))
