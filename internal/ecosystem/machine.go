@@ -55,5 +55,6 @@ func (r *Registry) ProjectMarkers() []string {
 	return r.Words(func(d *Descriptor) match.Words { return d.Layout.Manifests + " " + d.Layout.Workspaces }).List()
 }
 
-// DependencyFolders are those that package managers fill inside a project.
+// DependencyFolders are those that package managers fill inside a project, and
+// that their name alone gives away.
 func (r *Registry) DependencyFolders() match.Words { return r.joined().dependencyFolders }

@@ -54,7 +54,7 @@ func (r *Registry) join() {
 		}
 		x.launchers = append(x.launchers, d.Commands.Launchers...)
 		for _, product := range d.ToolFiles.Byproducts {
-			if product.Kind == toolfiles.Dependencies {
+			if product.Kind == toolfiles.Dependencies && product.In == "" {
 				x.dependencyFolders += " " + product.Names
 			}
 		}

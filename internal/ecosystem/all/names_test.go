@@ -24,6 +24,9 @@ const (
 	sharedWords   = match.Words("bundle coverage awk .cache")
 )
 
+// storedNames is the file that holds the names of an old stored format.
+const storedNames = "storage/toolfiles/version1.go"
+
 // mentions are the files that use such a name for something else.
 var mentions = map[string]match.Words{
 	// Help and advice for a person.
@@ -98,7 +101,7 @@ func TestSharedCodeNamesNoEcosystem(t *testing.T) {
 			return err
 		case entry.IsDir() && (rel == "testkit" || rel == "ecosystem/all" || owners["loopproof/internal/"+rel] != ""):
 			return filepath.SkipDir
-		case path.Ext(rel) != ".go" || strings.HasSuffix(rel, "_test.go"):
+		case path.Ext(rel) != ".go" || strings.HasSuffix(rel, "_test.go") || rel == storedNames:
 			return nil
 		}
 		files++

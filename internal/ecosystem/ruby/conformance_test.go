@@ -15,7 +15,7 @@ var (
 	rspecProject = ecotest.Files{
 		".rspec":              "--require spec_helper\n",
 		"lib/calc.rb":         calc,
-		"spec/spec_helper.rb": "require 'calc'\n",
+		"spec/spec_helper.rb": "require 'calc'\nRSpec.configure { |c| c.example_status_persistence_file_path = 'spec/examples.txt' }\n",
 		"spec/sub_spec.rb":    "RSpec.describe Calc do\n  it('subtracts') { expect(Calc.sub(5, 3)).to eq(2) }\nend\n",
 		"spec/a_spec.rb":      "RSpec.describe('a') { it('holds') { expect(1).to eq(1) } }\n",
 	}

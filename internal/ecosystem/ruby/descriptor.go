@@ -10,6 +10,7 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/results"
+	"loopproof/internal/storage/toolfiles"
 	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
@@ -30,6 +31,16 @@ var Descriptor = ecosystem.Descriptor{
 		TestSetup: "spec_helper.rb rails_helper.rb test_helper.rb",
 		Settings:  match.Regexp(`\.rspec(-local)?|\.rubocop(_todo)?\.yml|\.simplecov`),
 	},
+	ToolFiles: toolfiles.Names{Byproducts: []toolfiles.Byproduct{
+		{Names: ".bundle", Kind: toolfiles.Metadata, OnlyFolders: true, MayBeSource: true},
+		{Names: "bundle", Kind: toolfiles.Dependencies, In: "/vendor", OnlyFolders: true, MayBeSource: true},
+		// RSpec's record of the last run, under the names that its own and Bundler's templates give it.
+		{Names: "examples.txt", Kind: toolfiles.Output, In: "/spec", OnlyFiles: true},
+		{Names: ".rspec_status", Kind: toolfiles.Output, OnlyFiles: true},
+		// SimpleCov's folder, and its own files in one that also holds source.
+		{Names: "coverage", Kind: toolfiles.Output, Mark: ".resultset.json", MayBeSource: true},
+		{Names: ".resultset.json .resultset.json.lock .last_run.json", Kind: toolfiles.Output, In: "/coverage", OnlyFiles: true},
+	}},
 	Detect: detect,
 	Commands: ecosystem.Commands{
 		Tools: []ecosystem.Tools{

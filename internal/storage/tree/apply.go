@@ -56,10 +56,10 @@ func (s *Store) Checkout(ctx context.Context, root string, r *Rules, t *Tree) er
 func dropBytecode(root string, r *Rules, changes []Change) error {
 	ways := newFolders(root)
 	for _, c := range changes {
-		if !builtin().BytecodeSources.Has(path.Ext(c.Path)) {
+		if !currentNames().BytecodeSources.Has(path.Ext(c.Path)) {
 			continue
 		}
-		for _, name := range builtin().BytecodeFolders.List() {
+		for _, name := range currentNames().BytecodeFolders.List() {
 			dir := path.Join(parent(c.Path), name)
 			if !r.Ignored(dir + "/") {
 				continue

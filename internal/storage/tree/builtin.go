@@ -27,10 +27,10 @@ var ownByproducts = []toolfiles.Byproduct{
 	{Names: "clover.xml", Kind: toolfiles.Output, In: "coverage"},
 }
 
-// builtinNames are the tools' names, arranged to be asked of every file.
-type builtinNames struct {
-	*toolfiles.Names
-	exact map[string]*toolfiles.Byproduct
+// toolNames are the names of tools' files, arranged to be asked of every file.
+type toolNames struct {
+	toolfiles.Names
+	exact map[string][]*toolfiles.Byproduct
 	globs []byproductGlob
 	// environmentFiles and buildManifests are looked for in every folder.
 	environmentFiles, buildManifests []string
@@ -44,45 +44,66 @@ type byproductGlob struct {
 	prefix, glob, suffix string
 }
 
-var builtin = sync.OnceValue(func() *builtinNames {
-	known := toolfiles.Known()
-	b := &builtinNames{Names: known, exact: map[string]*toolfiles.Byproduct{}}
-	b.markers = setOf((".git .gitignore " + known.EnvironmentFiles + " " + known.BuildManifests + " " + known.BuildMarks).List()...)
-	b.environmentFiles, b.buildManifests = known.EnvironmentFiles.List(), known.BuildManifests.List()
-	for _, product := range slices.Concat(ownByproducts, known.Byproducts) {
+// currentNames are those that new rules are frozen with.
+var currentNames = sync.OnceValue(func() *toolNames {
+	known := *toolfiles.Known()
+	known.Byproducts = slices.Concat(ownByproducts, known.Byproducts)
+	return indexNames(known)
+})
+
+func indexNames(known toolfiles.Names) *toolNames {
+	n := &toolNames{Names: known, exact: map[string][]*toolfiles.Byproduct{}}
+	n.markers = setOf((".git .gitignore " + known.EnvironmentFiles + " " + known.BuildManifests + " " + known.BuildMarks).List()...)
+	n.environmentFiles, n.buildManifests = known.EnvironmentFiles.List(), known.BuildManifests.List()
+	for _, product := range known.Byproducts {
+		if product.Mark != "" {
+			n.markers[product.Mark] = true
+		}
 		for _, name := range product.Names.List() {
 			if prefix, _, wild := strings.Cut(name, "*"); wild {
-				b.globs = append(b.globs, byproductGlob{&product, prefix, name, name[strings.LastIndexByte(name, '*')+1:]})
+				n.globs = append(n.globs, byproductGlob{&product, prefix, name, name[strings.LastIndexByte(name, '*')+1:]})
 			} else {
-				b.exact[name] = &product
+				n.exact[name] = append(n.exact[name], &product)
 			}
 		}
 	}
-	return b
-})
+	return n
+}
 
-// byproduct finds what has this name, or nil.
-func (b *builtinNames) byproduct(name string) *toolfiles.Byproduct {
-	if product := b.exact[name]; product != nil {
-		return product
+// byproduct finds what has this name in that folder, or nil. Of the globs, only
+// the first that matches is considered.
+func (n *toolNames) byproduct(in *folderState, name string, dir bool) *toolfiles.Byproduct {
+	for _, product := range n.exact[name] {
+		if fits(product, in, dir) {
+			return product
+		}
 	}
-	for i := range b.globs {
-		if g := &b.globs[i]; strings.HasSuffix(name, g.suffix) && strings.HasPrefix(name, g.prefix) {
-			if ok, _ := path.Match(g.glob, name); ok { // A malformed glob matches nothing.
+	for i := range n.globs {
+		if g := &n.globs[i]; strings.HasSuffix(name, g.suffix) && strings.HasPrefix(name, g.prefix) {
+			if ok, _ := path.Match(g.glob, name); !ok { // A malformed glob matches nothing.
+				continue
+			}
+			if fits(g.Byproduct, in, dir) {
 				return g.Byproduct
 			}
+			break
 		}
 	}
 	return nil
 }
 
-// builtinClass judges the names that tools use and people do not.
-func builtinClass(in *folderState, name string, dir bool) class {
-	product := builtin().byproduct(name)
-	switch {
-	case product == nil, product.OnlyFiles && dir, product.OnlyFolders && !dir:
-		return counted
-	case product.In != "" && !strings.HasSuffix(in.path, product.In+"/"):
+// fits is false for a product with a Mark, which only a folder's listing can show.
+func fits(product *toolfiles.Byproduct, in *folderState, dir bool) bool {
+	if product.Mark != "" || product.OnlyFiles && dir || product.OnlyFolders && !dir {
+		return false
+	}
+	return product.In == "" || strings.HasSuffix("/"+in.path, product.In+"/")
+}
+
+// class judges the names that tools use and people do not.
+func (n *toolNames) class(in *folderState, name string, dir bool) class {
+	switch product := n.byproduct(in, name, dir); {
+	case product == nil:
 		return counted
 	case product.Kind == toolfiles.Cache:
 		return cache
@@ -107,19 +128,17 @@ func isFixtures(name string) bool {
 	return false
 }
 
-// holdsDependencies reports whether a folder of this name is where packages are installed.
-func holdsDependencies(name string) bool {
-	product := builtin().exact[name]
-	return product != nil && product.Kind == toolfiles.Dependencies
+// holdsDependencies reports whether the subfolder of this name is where packages are installed.
+func (n *toolNames) holdsDependencies(in *folderState, name string) bool {
+	return slices.ContainsFunc(n.exact[name], func(product *toolfiles.Byproduct) bool {
+		return product.Kind == toolfiles.Dependencies && fits(product, in, true)
+	})
 }
 
-// isEnvironmentPart reports whether an environment owns this name in its folder.
-func isEnvironmentPart(name string) bool { return builtin().EnvironmentParts.Has(name) }
-
 // mayBeSource reports whether a folder of this name may be a tool's or a person's.
-func mayBeSource(name string) bool {
-	product := builtin().exact[name]
-	return product != nil && product.MayBeSource || builtin().BuildFolders.Has(name) || isEnvironmentPart(name)
+func (n *toolNames) mayBeSource(name string) bool {
+	return n.BuildFolders.Has(name) || n.EnvironmentParts.Has(name) ||
+		slices.ContainsFunc(n.exact[name], func(product *toolfiles.Byproduct) bool { return product.MayBeSource })
 }
 
 func holdsAny(children []child, names ...string) bool {
@@ -131,18 +150,21 @@ func holdsAny(children []child, names ...string) bool {
 	return false
 }
 
-func isEnvironment(children []child) bool {
-	return holdsAny(children, builtin().environmentFiles...) && holdsAny(children, builtin().EnvironmentFolders.List()...)
+func (n *toolNames) isEnvironment(children []child) bool {
+	return holdsAny(children, n.environmentFiles...) && holdsAny(children, n.EnvironmentFolders.List()...)
 }
 
 // isBuildFolder reports whether a build tool made the folder.
-func isBuildFolder(in *folderState, children []child) bool {
-	b := builtin()
-	if !b.BuildFolders.Has(in.name()) || holdsAny(children, b.buildManifests...) {
+func (n *toolNames) isBuildFolder(in *folderState, children []child) bool {
+	if !n.BuildFolders.Has(in.name()) || holdsAny(children, n.buildManifests...) {
 		return false
 	}
-	return holdsAny(children, b.BuildMarks.List()...) || in.besideManifest && holdsAny(children, b.BuildContents.List()...)
+	return holdsAny(children, n.BuildMarks.List()...) || in.besideManifest && holdsAny(children, n.BuildContents.List()...)
 }
 
-// isMarker reports whether a file of this name helps to tell what its folder is.
-func isMarker(name string) bool { return builtin().markers[name] }
+// isMarkedOutput reports whether the folder holds the mark of a check's output.
+func (n *toolNames) isMarkedOutput(in *folderState, children []child) bool {
+	return !in.fixtures && !in.dependency && slices.ContainsFunc(n.exact[in.name()], func(product *toolfiles.Byproduct) bool {
+		return product.Mark != "" && holdsAny(children, product.Mark)
+	})
+}

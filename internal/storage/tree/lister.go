@@ -175,7 +175,7 @@ func (l *lister) listForFreeze(dir string) ([]child, error) {
 	found, err := l.list(dir, scratch[:])
 	var kept []child
 	for i, c := range found.children {
-		if i == 0 || c.kind != kindFile || isMarker(c.name) {
+		if i == 0 || c.kind != kindFile || currentNames().markers[c.name] {
 			kept = append(kept, c)
 		}
 	}

@@ -24,6 +24,10 @@ type Options struct {
 // copy. The zero Rules leave out only the built-in caches.
 type Rules struct {
 	include, exclude []string
+	// tools are the names that stored rules were frozen with. Nil stands for this program's.
+	tools *toolNames
+	// version1 is set for rules that were stored in that form, and so keep it.
+	version1 bool
 
 	// Folders are keyed by their path and a final slash; the root is "".
 	ignores      map[string][]*ignoreFile // in rising precedence
@@ -34,6 +38,13 @@ type Rules struct {
 	worktrees    map[string]bool
 	tracked      map[string]bool // only the files that would otherwise be left out
 	leads        map[string]bool // folders on the way to something in tracked or repos
+}
+
+func (r *Rules) names() *toolNames {
+	if r.tools == nil {
+		return currentNames()
+	}
+	return r.tools
 }
 
 func newRules(o Options) (*Rules, error) {
@@ -134,7 +145,7 @@ func (r *Rules) enter(in *folderState, name string) folderState {
 	p := folderState{
 		path: dir, depth: in.depth + 1, ignores: in.ignores, class: r.classify(in, bare, name, r.sources[dir], true),
 		included: in.included || matchAny(r.include, bare), fixtures: in.fixtures || isFixtures(name), besideManifest: in.manifest,
-		dependency: in.dependency || holdsDependencies(name) || in.environment && isEnvironmentPart(name),
+		dependency: in.dependency || r.names().holdsDependencies(in, name) || in.environment && r.names().EnvironmentParts.Has(name),
 	}
 	switch {
 	case p.class == excluded || r.worktrees[dir]:
@@ -161,12 +172,13 @@ func (r *Rules) arrive(p *folderState) {
 // recognise adds what a folder's listing shows it to be. Folders that held
 // source when the rules were frozen cannot be disguised as a tool's.
 func (r *Rules) recognise(root string, p *folderState, children []child) {
-	p.manifest = holdsAny(children, builtin().buildManifests...)
+	names := r.names()
+	p.manifest = holdsAny(children, names.buildManifests...)
 	if p.path == "" || r.repos[p.path] {
 		return
 	}
-	p.environment = p.environment || (!p.fixtures || p.class != counted) && isEnvironment(children)
-	if !r.sources[p.path] && isBuildFolder(p, children) {
+	p.environment = p.environment || (!p.fixtures || p.class != counted) && names.isEnvironment(children)
+	if !r.sources[p.path] && (names.isBuildFolder(p, children) || names.isMarkedOutput(p, children)) {
 		p.class = max(p.class, cache)
 	}
 	if holdsAny(children, ".git") && isWorktree(root, p) {
@@ -195,7 +207,7 @@ func (r *Rules) classify(in *folderState, path, name string, source, dir bool) c
 	}
 	byName := counted
 	if !source {
-		byName = max(builtinClass(in, name, dir), classIf(in.environment && isEnvironmentPart(name), ignored))
+		byName = max(r.names().class(in, name, dir), classIf(in.environment && r.names().EnvironmentParts.Has(name), ignored))
 	}
 	if in.class != counted {
 		return max(in.class, byName)

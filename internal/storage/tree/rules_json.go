@@ -2,24 +2,29 @@ package tree
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"unicode/utf8"
+
+	"loopproof/internal/storage/toolfiles"
 )
 
-const rulesVersion = 1
+// rulesVersion 2 added the names of tools' files.
+const rulesVersion = 2
 
 type rulesJSON struct {
-	Version      int          `json:"version"`
-	Include      []string     `json:"include,omitempty"`
-	Exclude      []string     `json:"exclude,omitempty"`
-	Ignores      []ignoreJSON `json:"ignores,omitempty"`
-	Repos        []rawString  `json:"repositories,omitempty"`
-	Sources      []rawString  `json:"sources,omitempty"`
-	Environments []rawString  `json:"virtualenvs,omitempty"`
-	Targets      []rawString  `json:"targets,omitempty"`
-	Worktrees    []rawString  `json:"worktrees,omitempty"`
-	Tracked      []rawString  `json:"tracked,omitempty"`
+	Version      int              `json:"version"`
+	Include      []string         `json:"include,omitempty"`
+	Exclude      []string         `json:"exclude,omitempty"`
+	Ignores      []ignoreJSON     `json:"ignores,omitempty"`
+	Repos        []rawString      `json:"repositories,omitempty"`
+	Sources      []rawString      `json:"sources,omitempty"`
+	Environments []rawString      `json:"virtualenvs,omitempty"`
+	Targets      []rawString      `json:"targets,omitempty"`
+	Worktrees    []rawString      `json:"worktrees,omitempty"`
+	Tracked      []rawString      `json:"tracked,omitempty"`
+	ToolFiles    *toolfiles.Names `json:"tool_files,omitempty"`
 }
 
 type ignoreJSON struct {
@@ -37,9 +42,12 @@ func (j *rulesJSON) sets(r *Rules) map[*[]rawString]map[string]bool {
 	}
 }
 
-// MarshalJSON writes equal rules as equal bytes.
+// MarshalJSON writes equal rules as equal bytes, and stored rules as they were stored.
 func (r *Rules) MarshalJSON() ([]byte, error) {
-	j := rulesJSON{Version: rulesVersion, Include: r.include, Exclude: r.exclude}
+	j := rulesJSON{Version: rulesVersion, Include: r.include, Exclude: r.exclude, ToolFiles: &r.names().Names}
+	if r.version1 {
+		j.Version, j.ToolFiles = 1, nil
+	}
 	for _, dir := range sortedKeys(r.ignores) {
 		for _, f := range r.ignores[dir] {
 			j.Ignores = append(j.Ignores, ignoreJSON{rawString(dir), rawString(f.above), rawString(f.text), f.fold})
@@ -59,13 +67,19 @@ func (r *Rules) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &j); err != nil {
 		return fmt.Errorf("cannot read the frozen ignore rules: %w", err)
 	}
-	if j.Version != rulesVersion {
+	switch {
+	case j.Version == 1:
+		j.ToolFiles = new(toolfiles.OfVersion1())
+	case j.Version != rulesVersion:
 		return fmt.Errorf("the frozen ignore rules have version %d, and this loopproof reads version %d: upgrade loopproof", j.Version, rulesVersion)
+	case j.ToolFiles == nil:
+		return errors.New("cannot read the frozen ignore rules: they lack the names of tools' files")
 	}
 	read, err := newRules(Options{Include: j.Include, Exclude: j.Exclude})
 	if err != nil {
 		return err
 	}
+	read.tools, read.version1 = indexNames(*j.ToolFiles), j.Version == 1
 	for _, f := range j.Ignores {
 		read.addIgnore(string(f.Dir), string(f.Above), string(f.Text), f.Fold)
 	}

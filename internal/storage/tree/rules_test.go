@@ -157,9 +157,52 @@ func TestWithoutGit(t *testing.T) {
 
 func TestRulesOfAnotherVersionAreRefused(t *testing.T) {
 	t.Parallel()
-	if err := json.Unmarshal([]byte(`{"version":2}`), &Rules{}); err == nil || !strings.Contains(err.Error(), "upgrade") {
+	if err := json.Unmarshal([]byte(`{"version":3}`), &Rules{}); err == nil || !strings.Contains(err.Error(), "upgrade") {
 		t.Fatalf("got %v", err)
 	}
+}
+
+func TestStoredRulesKeepTheirNamesAndTheirBytes(t *testing.T) {
+	t.Parallel()
+	root := files{".rspec_status": "", "m.pyc": "", "a.tmp": ""}.write(t, t.TempDir())
+	for stored, want := range map[string][]string{
+		`{"version":1,"exclude":["x"]}`: {".rspec_status", "a.tmp"},
+		`{"version":2,"tool_files":{"byproducts":[{"names":"*.tmp","kind":"output"}]}}`: {".rspec_status", "m.pyc"},
+		string(must(json.Marshal(must(Freeze(root, Options{}))))):                       {"a.tmp"},
+	} {
+		var r Rules
+		check(t, json.Unmarshal([]byte(stored), &r))
+		wantPaths(t, must(newStore(t).Scan(t.Context(), root, &r)).Paths(), want...)
+		if again := string(must(json.Marshal(&r))); again != stored {
+			t.Errorf("%s was written again as %s", stored, again)
+		}
+	}
+	if json.Unmarshal([]byte(`{"version":2}`), &Rules{}) == nil {
+		t.Error("rules without their names were read")
+	}
+}
+
+func TestRulesOfVersion1LeaveOutWhatTheyAlwaysDid(t *testing.T) {
+	t.Parallel()
+	all, counted := marked(toolsAndSource)
+	root := all.write(t, t.TempDir())
+	var r Rules
+	check(t, json.Unmarshal([]byte(`{"version":1}`), &r))
+	wantPaths(t, must(newStore(t).Scan(t.Context(), root, &r)).Paths(), counted...)
+}
+
+func TestNamesThatNeedAPlaceOrAMark(t *testing.T) {
+	t.Parallel()
+	all, counted := marked(`-spec/examples.txt -gem/spec/examples.txt api-spec/examples.txt examples.txt fixtures/spec/examples.txt
+		-.bundle/config -vendor/bundle/ruby/a.rb vendor/a.rb bundle/a.rb
+		-coverage/.resultset.json -coverage/index.html -coverage/assets/a.js site/coverage/index.html fixtures/coverage/.resultset.json`)
+	root := all.write(t, t.TempDir())
+	wantPaths(t, scanPaths(t, root, Options{}), counted...)
+
+	// A folder that held source at the start is not hidden by a mark that comes later.
+	r := must(Freeze(root, Options{}))
+	files{"site/coverage/.resultset.json": ""}.write(t, root)
+	wantPaths(t, must(newStore(t).Scan(t.Context(), root, r)).Paths(), counted...)
 }
 
 func FuzzRulesJSON(f *testing.F) {

@@ -47,7 +47,11 @@ const (
 // tracked files. It reports whether anything is tracked.
 func (f *freezer) track(t trackedList) (bool, error) {
 	f.lists = append(f.lists, t)
-	facts, err := f.memo.compute(t, "folders", func(index []git.IndexEntry) (facts []string) {
+	names, err := json.Marshal(f.names().Names)
+	if err != nil {
+		return false, err
+	}
+	facts, err := f.memo.compute(t, "folders "+string(names), func(index []git.IndexEntry) (facts []string) {
 		found, previous := map[string]bool{}, ""
 		for _, e := range index {
 			if e.Submodule {
@@ -55,7 +59,7 @@ func (f *freezer) track(t trackedList) (bool, error) {
 			}
 			folder := parent(e.Path)
 			for d := folder; d != "" && d != previous; d = parent(d) {
-				if mayBeSource(d[strings.LastIndexByte(d, '/')+1:]) {
+				if f.names().mayBeSource(d[strings.LastIndexByte(d, '/')+1:]) {
 					found[sourceFolder+d+"/"] = true
 				}
 			}
