@@ -129,7 +129,7 @@ func TestPagesInChromium(t *testing.T) {
 	}))
 
 	for name, shown := range map[string][]string{
-		"report":  {"Not converged, accepted by the owner", "target 8.5", "Fixed", "Previous best", "Reference", "Ranked issues", "Attempt 2", "+7", "unknown, not free"},
+		"report":  {"Not converged, but accepted", "target 8.5", "Fixed", "Previous best", "Reference", "Ranked issues", "Attempt 2", "+7", "unknown, not free"},
 		"history": {"7 / 8.5", "the target stays 8.5", "no longer match"},
 	} {
 		file := r.loopproof(0, name, "--html", filepath.Join(t.TempDir(), name+".html")).at("file")

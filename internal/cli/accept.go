@@ -94,5 +94,5 @@ func (r *acceptReply) show(p *text.Page) {
 	if d.AcceptedScore != nil && d.DesiredTarget != nil {
 		p.Line("It is accepted at %s. The target stays %s, in this run's receipt and for later runs.", loop.Number(*d.AcceptedScore), loop.Number(*d.DesiredTarget))
 	}
-	p.Line("To apply it: loopproof promote --run-id %s --candidate %s", d.RunID, d.Candidate.Short())
+	p.Offer("To apply it", "loopproof promote --run-id "+d.RunID+" --candidate "+d.Candidate.Short())
 }

@@ -2,17 +2,13 @@ package cli
 
 import (
 	"context"
-	"crypto/ed25519"
 	"errors"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/core/proof"
 	"loopproof/internal/report/receipt"
 	"loopproof/internal/report/text"
 	"loopproof/internal/report/view"
-	"loopproof/internal/sys/halt"
 	"loopproof/internal/sys/keys"
 )
 
@@ -75,7 +71,7 @@ func (a *app) attestCommand() command {
 		}
 		out.Verified, out.Signature, out.Events, out.Files, out.Seals = verify, r.Attestation.HMAC, len(r.Run.Entries), r.Files, len(r.Signers)
 		own, _ := keys.Ring{Home: a.home.Dir, ReadOnly: true}.Signing()
-		out.text = func(p *text.Page) { printAttestation(p, r, verify, own) }
+		out.text = func(p *text.Page) { p.Messages(view.Attested(r, verify, own)) }
 		return out, nil
 	}}
 }
@@ -93,26 +89,4 @@ func (a *app) attest(ctx context.Context, typed string, verify bool) (*receipt.R
 		return receipt.Verify(ctx, a.home, id, key)
 	}
 	return receipt.Attest(ctx, a.home, id, key, owner())
-}
-
-func printAttestation(p *text.Page, r *receipt.Receipt, verified bool, own ed25519.PrivateKey) {
-	id, at := r.Run.Plan.RunID, r.Attestation
-	covers := proof.Plural(len(at.Events), "event") + ", " + proof.Plural(r.Files, "stored file") + " and " + proof.Plural(len(r.Signers), "signed verdict")
-	if verified {
-		p.Line("Verified: the receipt of run %s is as %s attested it on %s (%s).", id, at.By, view.When(at.At), covers)
-	} else {
-		p.Line("Attested the receipt of run %s (%s).", id, covers)
-	}
-	if slices.ContainsFunc(r.Signers, func(signer ed25519.PublicKey) bool { return own == nil || !signer.Equal(own.Public()) }) {
-		p.Line("Its verdicts were signed with another key than this user's.")
-	}
-	switch halted := r.Run.Halt; {
-	case halted == nil:
-		p.Line("The run has not halted. If it goes on, attest it again.")
-	case halted.Reason != halt.Success:
-		p.Line("That vouches for the record, not the work: the run did not converge (%s).", halted.Reason)
-	}
-	if !verified {
-		p.Line("To check it later: loopproof attest --verify --run-id %s", id)
-	}
 }

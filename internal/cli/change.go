@@ -42,11 +42,9 @@ func (c *changeFlags) options() (gate.Options, error) {
 		return gate.Options{}, err
 	}
 	o := gate.Options{Base: c.base, Flags: c.policy.Flags, Holdout: c.policy.holdout, Timeout: timeout}
-	if channel.Inside() {
-		for _, name := range []string{"base", "check", "protect", "allow-test-changes", "tolerate", "tolerate-old", "holdout", "sandbox", "command-timeout"} {
-			if c.cmd.Flags().Changed(name) {
-				return o, usagef("inside a run the policy is frozen, so --%s cannot be given", name)
-			}
+	for _, name := range []string{"base", "check", "protect", "allow-test-changes", "tolerate", "tolerate-old", "holdout", "sandbox", "command-timeout"} {
+		if err := channel.MayOverride("--" + name); err != nil && c.cmd.Flags().Changed(name) {
+			return o, usageError{err}
 		}
 	}
 	return o, g.err

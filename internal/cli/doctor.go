@@ -10,7 +10,6 @@ import (
 	"loopproof/internal/gate"
 	"loopproof/internal/report/text"
 	"loopproof/internal/report/view"
-	"loopproof/internal/sys/halt"
 )
 
 type doctorReply struct {
@@ -58,13 +57,9 @@ func (a *app) doctorCommand() command {
 		if out.Hooks, err = gate.HooksWithLastUse(ctx, a.home, o.Project); err != nil {
 			return nil, err
 		}
-		for _, h := range out.Checks {
-			if h.Trouble != nil {
-				out.halt(halt.WorkspaceInvalid, string(proof.CheckErrored))
-				out.Errors = append(out.Errors, h.Trouble.Message)
-			} else if len(h.Flaky) > 0 && out.HaltReason == "" {
-				out.halt(halt.CheckFlaky, string(proof.CheckFlaky))
-			}
+		if reason, cause, troubles := gate.Diagnose(out.Checks); reason != "" {
+			out.halt(reason, cause)
+			out.Errors = append(out.Errors, troubles...)
 		}
 		out.text = out.show
 		return out, nil

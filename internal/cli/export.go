@@ -69,5 +69,5 @@ func printExport(p *text.Page, x *receipt.Export, file, keyFile string) {
 	if !s.Private {
 		p.Line("Prompts, logs and references were left out (%s); --include-private adds them.", proof.Plural(x.Withheld, "file"))
 	}
-	p.Line("To verify it anywhere: loopproof attest --verify --bundle %s --public-key %s", file, keyFile)
+	p.Offer("To verify it anywhere", "loopproof attest --verify --bundle "+file+" --public-key "+keyFile)
 }

@@ -128,7 +128,7 @@ func (s *toolServer) serve(ctx context.Context, o gate.Options, r channel.Reques
 	if r.Say != nil {
 		page.Line("Recorded: %s", r.Say)
 	} else {
-		page.Verdict(view.VerdictOf(*answer.Verdict))
+		page.Verdict(view.VerdictFor(*answer.Verdict, view.Reader{Agent: true}))
 		data, err := jsonout.Marshal(map[string]any{"proof": answer.Verdict})
 		if err != nil {
 			return nil, err

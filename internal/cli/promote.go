@@ -155,10 +155,10 @@ func printPromotion(page *text.Page, result promote.Result) {
 			page.Line("The commit before it holds what was uncommitted when the run started:")
 			page.Changes(view.ChangesOf(result.Uncommitted))
 		}
-		page.Line("Your files are as they were. To go back: loopproof promote --undo --run-id %s", p.RunID)
+		page.Offer("Your files are as they were. To go back", "loopproof promote --undo --run-id "+p.RunID)
 	default:
 		page.Line("Promoted candidate %s to %s", p.Candidate.Short(), p.Project)
 		page.Changes(view.ChangesOf(result.Changes))
-		page.Line("The backup is %s. To go back: loopproof promote --undo --run-id %s", p.Backup.Short(), p.RunID)
+		page.Offer("The backup is "+p.Backup.Short()+". To go back", "loopproof promote --undo --run-id "+p.RunID)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/loop"
-	"loopproof/internal/core/proof"
 	"loopproof/internal/loopexec"
 	"loopproof/internal/report/text"
 	"loopproof/internal/run/replay"
@@ -50,42 +49,11 @@ func (a *app) replayCommand() command {
 		if err != nil {
 			return out, err
 		}
-		out.Replay, out.Verified, out.text = &result, result.Verified(), func(p *text.Page) { printReplay(p, request, result) }
+		out.Replay, out.Verified, out.text = &result, result.Verified(), func(p *text.Page) { p.Replay(result.View(request)) }
 		out.Problems = result.Problems()
 		if !out.Verified && !request.DryRun {
 			out.halt(halt.ObjectiveUnverified, "replay_mismatch")
 		}
 		return out, nil
 	}}
-}
-
-var purposeWords = map[proof.Purpose]string{proof.OnOriginal: ", under the original check files", proof.OnHoldout: ", with the held-out tests"}
-
-func printReplay(p *text.Page, request replay.Request, result replay.Result) {
-	subject := "candidate " + result.Candidate.Short() + " of run " + request.Run.Plan.RunID
-	if request.DryRun {
-		p.Line("A replay would do this, in a copy of %s:", subject)
-	}
-	for _, step := range result.Steps {
-		what := step.Command
-		if step.Dir != "" {
-			what += "  (in " + step.Dir + ")"
-		} else if what == "" {
-			what = "total the stored review, with no command"
-		}
-		p.Replayed(step.Name+purposeWords[step.Purpose], what, step.Recorded, step.Replayed, step.Differences, step.Output)
-	}
-	for _, note := range result.Notes {
-		p.Line("Note: %s.", note)
-	}
-	switch {
-	case request.DryRun:
-		p.Line("\nNothing was executed. If the candidate changed its dependencies, a replay also installs them from its lockfile.")
-	case !result.Verified():
-		p.Line("\nNot verified: %s does not come out as recorded.", subject)
-	case request.Run.Converged(result.Candidate):
-		p.Line("\nVerified: %s comes out as recorded. It converged.", subject)
-	default:
-		p.Line("\nVerified: %s comes out as recorded. It did not converge, and a replay does not change that.", subject)
-	}
 }

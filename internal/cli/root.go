@@ -16,7 +16,7 @@ type group struct {
 	commands      []command
 }
 
-// groups lists every command. The three doors come first.
+// groups lists every command. Those that start work or judge it come first.
 func (a *app) groups() []group {
 	return []group{
 		{"Unattended runs", `run "fix the failing test" --budget-usd 5`, append(local(a.demoCommand()), a.runCommand(), a.budgetCommand())},

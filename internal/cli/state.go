@@ -8,16 +8,14 @@ import (
 	"os/user"
 	"slices"
 
-	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/gate"
 	"loopproof/internal/report/receipt"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/gc"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
-	"loopproof/internal/sys/fault"
 	"loopproof/internal/sys/keys"
-	"loopproof/internal/verify/channel"
 )
 
 // open finds the project, and opens the state for writing.
@@ -102,18 +100,7 @@ func (a *app) chosenRun(ctx context.Context, project string) (string, error) {
 	return journal.LatestRun(ctx, a.home, project)
 }
 
-// ownerOnly refuses an owner's decision from inside an agent. It stops an agent
-// that is merely eager: one that means to can clear these variables.
-func ownerOnly(what string) error {
-	host, inside := agents.Inside(os.Environ())
-	if channel.Inside() {
-		host, inside = "a run", true
-	}
-	if !inside {
-		return nil
-	}
-	return fault.ForOwner("owner_only", "%s is the owner's decision, and this command is running inside %s\nAsk the owner to run it in their own terminal.", what, host)
-}
+func ownerOnly(what string) error { return gate.OwnerOnly(what) }
 
 // owner names who is deciding.
 func owner() string {

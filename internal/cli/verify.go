@@ -13,9 +13,7 @@ import (
 	"loopproof/internal/report/text"
 	"loopproof/internal/report/view"
 	"loopproof/internal/sys/fault"
-	"loopproof/internal/sys/halt"
 	"loopproof/internal/verify/channel"
-	"loopproof/internal/verify/check"
 )
 
 type verdictReply struct {
@@ -72,15 +70,13 @@ func (a *app) verifyCommand() command {
 		if err != nil {
 			return nil, err
 		}
-		switch v := out.Proof; {
-		case v.Holds():
-		case v.Gap(proof.NoChecks) != nil:
+		reason, cause, err := gate.HaltFor(out.Proof)
+		if err != nil {
 			out.text, out.raw = nil, ""
-			return out, check.NoChecks("this project")
-		case v.NeedsApproval():
-			out.halt(halt.HumanRequired, string(v.Gaps[0].Code))
-		default:
-			out.halt(halt.ObjectiveUnverified, string(v.Gaps[0].Code))
+			return out, err
+		}
+		if reason != "" {
+			out.halt(reason, cause)
 		}
 		return out, nil
 	}}
@@ -98,20 +94,17 @@ func (a *app) judge(ctx context.Context, flags *changeFlags, r channel.Request, 
 	if err != nil {
 		return nil, err
 	}
-	v := view.VerdictOf(*answer.Verdict)
-	out := &verdictReply{Proof: v.Proof}
-	if out.RunID = os.Getenv(runIDVar); ownerOnly("") == nil {
-		out.ApprovalCode = answer.ApprovalCode
-	}
+	reader := gate.Caller(flags.base, answer.ApprovalCode)
+	v := view.VerdictFor(*answer.Verdict, reader)
+	out := &verdictReply{Proof: v.Proof, ApprovalCode: reader.ApprovalCode}
+	out.RunID = os.Getenv(runIDVar)
 	if asMarkdown {
 		out.raw = markdown.Verdict(v)
 		return out, nil
 	}
 	out.text = func(p *text.Page) {
 		p.Verdict(v)
-		if out.Proof.NeedsApproval() && !channel.Inside() {
-			p.Approval(view.ApproveCommand(flags.base, out.ApprovalCode))
-		}
+		p.Approval(v.Approval)
 	}
 	return out, nil
 }

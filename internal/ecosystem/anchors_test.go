@@ -32,8 +32,8 @@ func TestAnchors(t *testing.T) {
 		{"pytest", ecotest.Files{"test_a.py": "get('/app'); get('/app/login') # /app/a", "notes.py": "open('/app/a')"}, ecosystem.Anchor{}},
 	} {
 		files := c.files.With(ecotest.Files{"a": "", "src/a.py": ""})
-		site := ecosystem.Location{Folders: []string{"/home/al/my app", "/app"}, Home: "/home/al"}
-		if got := all.Ecosystems.Anchors([]proof.Check{{Command: c.command}}, files, site)[""]; got != c.want {
+		location := ecosystem.Location{Folders: []string{"/home/al/my app", "/app"}, Home: "/home/al"}
+		if got := all.Ecosystems.Anchors([]proof.Check{{Command: c.command}}, files, location)[""]; got != c.want {
 			t.Errorf("%s, with %q: got %q, want %q", c.command, c.files, got, c.want)
 		}
 	}

@@ -182,7 +182,7 @@ type Modules struct {
 	// Imports lists the files of the tree that p imports.
 	Imports func(t *Tree, p string) []string
 	// Traits describes a module from its text and its package's manifest.
-	Traits func(t *Tree, p string) Traits
+	Traits func(t *Tree, p string) ModuleFacts
 	// Index is the stem of the file that is imported by its folder's name.
 	Index string
 	// IndexComesAlong means that importing a module also imports its folder's index.
@@ -192,8 +192,8 @@ type Modules struct {
 	TestTitle, Definition *match.Pattern
 }
 
-// Traits are the signs of what a module is for.
-type Traits struct {
+// ModuleFacts are the signs of what a module is for.
+type ModuleFacts struct {
 	// Entry means that the package offers it to its users.
 	Entry bool
 	// Packaged means that it lies in the package's source, and Stray that the
@@ -255,6 +255,8 @@ type Browser struct {
 	Code, Drivers *match.Pattern
 	// Formats are the extensions of the files that its code can load into a page.
 	Formats match.Words
+	// Scripts are the extensions, besides JavaScript's own, under which its servers send a page its code.
+	Scripts match.Words
 	// Names lists the words, besides its stem, by which code in dir may load p.
 	Names func(t *Tree, dir, p string) []string
 	// Reports are the folders in which its tools leave HTML that is no part of a site.

@@ -2,6 +2,7 @@ package ecosystem
 
 import (
 	"path"
+	"strings"
 
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/slash"
@@ -64,4 +65,9 @@ func (r *Registry) DecidesPages(p string) bool {
 // NotSiteFolders hold HTML that is a tool's input or output.
 func (r *Registry) NotSiteFolders() match.Words {
 	return r.Layout().Vendored + r.Words(func(d *Descriptor) match.Words { return d.ToolFiles.BuildFolders + " " + d.Browser.Reports })
+}
+
+// IsServedScript reports whether a page's address is that of code, by its extension.
+func (r *Registry) IsServedScript(address string) bool {
+	return strings.HasSuffix(address, "js") || r.Any(func(d *Descriptor) bool { return d.Browser.Scripts.Has(path.Ext(address)) })
 }

@@ -182,7 +182,7 @@ func (tr *Trace) step(c shell.Call, in *shell.Script) {
 	case tr.Tree.onDisk:
 		s.Followed = tr.enterAnyScript(c)
 	default:
-		tr.weigh(&s)
+		tr.classifyStep(&s)
 	}
 	if s.Kind != TaskStep && s.Kind != FunctionStep && s.Kind != FileStep {
 		tr.Calls = append(tr.Calls, c)

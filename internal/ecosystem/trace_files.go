@@ -11,8 +11,8 @@ import (
 	"loopproof/internal/sys/slash"
 )
 
-// weigh gives a step of a stored tree its kind, and records what it does with files.
-func (tr *Trace) weigh(s *Step) {
+// classifyStep gives a step of a stored tree its kind, and records what it does with files.
+func (tr *Trace) classifyStep(s *Step) {
 	c := s.Call
 	if !shell.Inert.Has(c.Name()) {
 		tr.does(c)

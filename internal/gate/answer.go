@@ -78,3 +78,17 @@ func (c *Change) citesStale(s proof.Statement) error {
 	}
 	return nil
 }
+
+// HaltFor gives the reason and the cause with which `verify` ends. Both are empty
+// for a verdict that holds. A project without checks is an error.
+func HaltFor(v proof.Verdict) (reason halt.Reason, cause string, err error) {
+	switch {
+	case v.Holds():
+		return "", "", nil
+	case v.Gap(proof.NoChecks) != nil:
+		return "", "", check.NoChecks("this project")
+	case v.NeedsApproval():
+		return halt.HumanRequired, string(v.Gaps[0].Code), nil
+	}
+	return halt.ObjectiveUnverified, string(v.Gaps[0].Code), nil
+}

@@ -11,6 +11,7 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
+	"loopproof/internal/sys/halt"
 	"loopproof/internal/verify/check"
 )
 
@@ -53,6 +54,20 @@ func (c *Change) Measure(ctx context.Context, runs int) ([]Health, error) {
 		all = append(all, health(x.Policy, ch, results[ch.Name]))
 	}
 	return all, nil
+}
+
+// Diagnose gives the reason and the cause with which `doctor` ends, and says why
+// each check that cannot run cannot. Such a check outweighs a flaky one. All three
+// are empty if every check is steady.
+func Diagnose(checks []Health) (reason halt.Reason, cause string, troubles []string) {
+	for _, h := range checks {
+		if h.Trouble != nil {
+			reason, cause, troubles = halt.WorkspaceInvalid, string(proof.CheckErrored), append(troubles, h.Trouble.Message)
+		} else if len(h.Flaky) > 0 && reason == "" {
+			reason, cause = halt.CheckFlaky, string(proof.CheckFlaky)
+		}
+	}
+	return reason, cause, troubles
 }
 
 func health(p proof.Policy, c proof.Check, results []*proof.Evidence) Health {

@@ -149,6 +149,6 @@ func (t *openTurn) answerRequest(ctx context.Context, l InboxRequest) string {
 		return "recorded: " + view.Clean(l.Say.String())
 	}
 	var page text.Page
-	page.Verdict(view.VerdictOf(*reply.Verdict))
+	page.Verdict(view.VerdictFor(*reply.Verdict, view.Reader{Agent: true}))
 	return page.String()
 }

@@ -148,8 +148,9 @@ func (t *openTurn) unchanged() bool {
 	return t.work.Base.ID() == t.work.Candidate.ID() && !t.work.Baseless
 }
 
-// needsProof leaves out prose, of which evidence could show nothing, and what
-// merely running the tools has added.
+// needsProof reports whether a changed file obliges the turn to prove its work. A
+// protected file always does. Prose does not, since no check can test it. Nor does a
+// new file that a tool leaves behind when it runs, such as a first lockfile.
 func (t *openTurn) needsProof(f proof.ChangedFile) bool {
 	_, had := t.work.Base.Lookup(f.Path)
 	return f.Protected || f.Role != proof.RoleProse && (had || !all.Ecosystems.ToolsLeave(f.Path))

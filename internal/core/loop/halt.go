@@ -1,6 +1,8 @@
 package loop
 
 import (
+	"strings"
+
 	"loopproof/internal/core/proof"
 	"loopproof/internal/sys/halt"
 )
@@ -55,4 +57,18 @@ func (h Halted) IsFault() bool {
 func (s *State) WorthResuming() bool {
 	h := s.Halt
 	return h == nil || h.Resumable() && s.UnusableBase() == nil && (h.Cause != string(DeadlinePassed) || !s.Plan.Limits.FixedDeadline)
+}
+
+// Summary is the first line of the Message, which says what happened.
+func (h *Halted) Summary() string { return firstLine(h.Message) }
+
+// Remedy is the rest of the Message, which says what to do. It may be empty.
+func (h *Halted) Remedy() string {
+	_, remedy, _ := strings.Cut(h.Message, "\n")
+	return remedy
+}
+
+// Quotes reports whether the Message already holds all of a tool's output. A nil halt holds none.
+func (h *Halted) Quotes(output string) bool {
+	return h != nil && strings.Contains(h.Message, strings.Trim(output, ". \n"))
 }

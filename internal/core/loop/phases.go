@@ -78,9 +78,9 @@ func (s *State) Phases(a *Attempt) []Phase {
 			return Phase{name, Skipped, "not configured"}
 		case !ran && s.PendingHalt != nil && s.pendingPhase == name && a == s.Last():
 			if s.PendingHalt.Reason == halt.BudgetExceeded {
-				return Phase{name, Skipped, firstLine(s.PendingHalt.Message)}
+				return Phase{name, Skipped, s.PendingHalt.Summary()}
 			}
-			return Phase{name, proof.Failed, firstLine(s.PendingHalt.Message)}
+			return Phase{name, proof.Failed, s.PendingHalt.Summary()}
 		case !ran:
 			return Phase{name, Skipped, why}
 		case fault != "":

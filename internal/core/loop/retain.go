@@ -71,9 +71,10 @@ func (s *State) baseSetsBar() bool {
 	return s.BaseScore != nil && s.BaseScore.Value != nil && len(s.BaseScore.Vetoes) == 0
 }
 
-// Progressed reports whether attempt n got further than all before it: a
-// strictly better rank or fewer gaps or, where nothing can be counted, a tree
-// not seen before that is no worse.
+// Progressed reports whether attempt n got further than every attempt before it.
+// It did if it ranks higher than all of them, has fewer gaps than all of them, or
+// has fewer listed failures. Checks that give only an exit code cannot show a step
+// forward, so with those it is enough that the tree is new, and ranks no lower.
 func (s *State) Progressed(n int) bool {
 	a := &s.Attempts[n-1]
 	if a.Verdict == nil || s.Baseline == nil || !a.Verdict.Intact() {

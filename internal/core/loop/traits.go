@@ -1,5 +1,7 @@
 package loop
 
+import "fmt"
+
 // Traits are the ways in which a run's rules depart from the usual ones. The
 // zero value is an ordinary run. They are derived from the plan, and never stored.
 type Traits struct {
@@ -23,6 +25,8 @@ type Traits struct {
 	MetersItself bool
 	// LimitsAreGates keeps work that overspent from converging, even if it is proven.
 	LimitsAreGates bool
+	// NoSuccessor says that its ending offers no new run that starts from its work.
+	NoSuccessor bool
 }
 
 // BaseRole says what a run does with the files that it starts from.
@@ -43,7 +47,7 @@ const WorkflowDriver = "loopexec"
 
 // A Workflow is the stored form of an adapter written for LoopExec: commands
 // that do an attempt's work in place, check it, score it and account for it.
-// Its driver runs them. The rest of this package sees only Traits and Mode.
+// Its driver runs them. The rest of this package sees only Traits, Mode and ScoreBasis.
 type Workflow struct {
 	Hash    string   `json:"config_hash"`
 	Mode    Mode     `json:"mode"`
@@ -69,6 +73,7 @@ func (p Plan) Traits() Traits {
 	}
 	t := Traits{
 		Driver: WorkflowDriver, Base: BaseIsSkipped, JudgedInWorkspace: true, DiscardsFailures: true, MetersItself: true, LimitsAreGates: true,
+		NoSuccessor: true,
 		// With no candidate folder, the adapter's own evidence lies among the files.
 		NeverRestores: w.Root == "",
 		// Its check is often red only because the score is under the target.
@@ -89,4 +94,12 @@ func (p Plan) Mode() Mode {
 		return Observed
 	}
 	return Unmetered
+}
+
+// ScoreBasis identifies how a plan that has a score command measures. Scores with one basis can be compared.
+func (p Plan) ScoreBasis() string {
+	if p.Workflow != nil {
+		return fmt.Sprintf("%q", p.Workflow.Score)
+	}
+	return fmt.Sprint(p.Score.Command, p.Score.Minimize)
 }

@@ -95,6 +95,7 @@ var Descriptor = ecosystem.Descriptor{
 			`from ["'](?:react|vue|lit|preact|svelte|solid-js)["'/]`),
 		Drivers: match.Regexp(`(?i)e2e|playwright|cypress|puppeteer|webdriver|selenium|browser`),
 		Formats: ".js .mjs .cjs .ts .mts .cts .json .yaml .yml .csv .txt .md",
+		Scripts: ".ts",
 		Names:   pageNames,
 		Reports: "playwright-report",
 		Task:    scriptText,

@@ -130,7 +130,7 @@ func (pkg jsPackage) entries() []string {
 	})
 }
 
-func traits(t *ecosystem.Tree, p string) ecosystem.Traits {
+func traits(t *ecosystem.Tree, p string) ecosystem.ModuleFacts {
 	pkg, code := packageOf(t, slash.Dir(p)), jsCode(t, p)
 	importsFrom := func(packages match.Words) bool {
 		return slices.ContainsFunc(jsSpecifiers(t, p), func(specifier string) bool {
@@ -139,7 +139,7 @@ func traits(t *ecosystem.Tree, p string) ecosystem.Traits {
 		})
 	}
 	top, _, nested := strings.Cut(slash.Below(p, pkg.dir), "/")
-	is := ecosystem.Traits{
+	is := ecosystem.ModuleFacts{
 		Entry:     slices.Contains(pkg.entries(), p) && !t.TestSide(p),
 		Packaged:  nested && (top == "src" || top == "lib" || top == "app"),
 		Framework: (importsFrom(jsFrameworks) || jsExpects.Matches(code)) && !strings.Contains(code, inSourceGuard),

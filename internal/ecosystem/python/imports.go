@@ -57,7 +57,7 @@ func findPythonModule(t *ecosystem.Tree, from, name string) string {
 	return ""
 }
 
-func traits(t *ecosystem.Tree, p string) ecosystem.Traits {
+func traits(t *ecosystem.Tree, p string) ecosystem.ModuleFacts {
 	text := t.Text(p)
 	root := slash.Dir(t.Nearest(slash.Dir(p), manifests.List()...))
 	doc := t.TOML(slash.Join(root, "pyproject.toml"))
@@ -65,7 +65,7 @@ func traits(t *ecosystem.Tree, p string) ecosystem.Traits {
 	module := strings.ReplaceAll(strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(slash.Below(p, root), "src/"), ".py"), "/__init__"), "/", ".")
 	offered := fmt.Sprint(doc.Get("project.scripts"), doc.Get("project.entry-points"), doc.Get("tool.poetry.scripts"),
 		doc.Get("tool.poetry.plugins"), doc.Get("tool.setuptools.py-modules"), strings.ReplaceAll(doc.Text("project.name"), "-", "_"))
-	is := ecosystem.Traits{
+	is := ecosystem.ModuleFacts{
 		Entry:     slices.Contains(dottedName.Compiled().FindAllString(offered, -1), module) || slash.Stem(p) == "__main__" || slash.Stem(p) == "setup",
 		Packaged:  nested && !t.Layout().TestFolders.Has(top) && !ecosystem.NamedLikeHelper(top) && (top == "src" || t.Has(slash.Join(root, top, "__init__.py"))),
 		Framework: pythonFramework.Matches(text),

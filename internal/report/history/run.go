@@ -138,13 +138,10 @@ func summarise(record *journal.Run) Run {
 
 // basisOf identifies how a score was measured. Scores with one basis can be compared.
 func basisOf(plan loop.Plan, scored *loop.Scored) string {
-	switch {
-	case scored.Basis != "":
+	if scored.Basis != "" {
 		return scored.Basis
-	case plan.Workflow != nil:
-		return fmt.Sprintf("%q", plan.Workflow.Score)
 	}
-	return fmt.Sprint(plan.Score.Command, plan.Score.Minimize)
+	return plan.ScoreBasis()
 }
 
 func (run *Run) compareWith(latest *Run) {

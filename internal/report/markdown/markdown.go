@@ -49,7 +49,7 @@ func Report(r *view.Report) string {
 		}
 		d.section("Ranked issues", ranked)
 	}
-	d.section("Receipt", slices.Concat(items("Owner", r.Decisions), items("Record", r.Receipt)))
+	d.section("Receipt", slices.Concat(items("Decision", r.Decisions), items("Record", each(r.Receipt, view.Message.String))))
 	return d.String()
 }
 

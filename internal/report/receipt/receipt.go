@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"loopproof/internal/storage/blob"
@@ -39,6 +40,11 @@ type Receipt struct {
 	events []eventlog.Event
 	// others counts the attestations that the key did not verify.
 	others int
+}
+
+// SignedByAnother reports whether any verdict was signed with a key other than own, which may be nil.
+func (r *Receipt) SignedByAnother(own ed25519.PrivateKey) bool {
+	return slices.ContainsFunc(r.Signers, func(signer ed25519.PublicKey) bool { return own == nil || !signer.Equal(own.Public()) })
 }
 
 // A Failure says which parts of a receipt or a bundle cannot be trusted.

@@ -49,9 +49,7 @@ func Closing(c view.Closing) string {
 	if c.Verdict != nil {
 		p.verdict(*c.Verdict)
 	}
-	if c.Approve != "" {
-		p.Approval(c.Approve)
-	}
+	p.Approval(view.ApprovalOffer(c.Approve))
 	for _, note := range c.Notes {
 		p.Line("loopproof: %s", note)
 	}

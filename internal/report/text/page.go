@@ -23,6 +23,10 @@ type Page struct {
 // given is cleaned, so that no agent, test or file name can steer the terminal.
 type styled struct{ code, text string }
 
+// unbroken is a command, which stays on one line so that it can be copied. Its
+// spaces are tabs until the line has been wrapped; cleaned text has no other tabs.
+type unbroken styled
+
 func good(text string) styled   { return styled{"32", text} }
 func bad(text string) styled    { return styled{"31", text} }
 func warn(text string) styled   { return styled{"33", text} }
@@ -41,6 +45,25 @@ func (p *Page) Line(format string, args ...any) {
 		indent := len(line) - len(strings.TrimLeft(line, " "))
 		p.wrap(line, indent+min(indent, 2))
 	}
+}
+
+// Offer adds a line that ends in a command to copy.
+func (p *Page) Offer(text, command string) { p.message("", view.Offer(text, command)) }
+
+// Messages adds each message, with the files that it lists.
+func (p *Page) Messages(all []view.Message) {
+	for _, m := range all {
+		p.message("", m)
+	}
+}
+
+func (p *Page) message(indent string, m view.Message) {
+	if m.Command == "" {
+		p.Line(indent+"%s", m.Text)
+	} else {
+		p.Line(indent+"%s: %s", m.Text, unbroken{text: m.Command})
+	}
+	p.Changes(m.Changes)
 }
 
 // Field adds a line to a list of named values.
@@ -63,6 +86,8 @@ func (p *Page) format(format string, args []any) string {
 		switch arg := arg.(type) {
 		case styled:
 			shown[i] = p.paint(arg)
+		case unbroken:
+			shown[i] = strings.ReplaceAll(p.paint(styled(arg)), " ", "\t")
 		case int, int64, float64:
 			shown[i] = arg
 		default:
@@ -73,17 +98,12 @@ func (p *Page) format(format string, args []any) string {
 }
 
 func (p *Page) wrap(line string, hang int) {
-	// A command that is offered after a colon must stay on one line, to be copied.
-	// Its spaces become tabs while the line is broken; cleaned text has no other tabs.
-	if at := max(strings.Index(line, ": loopproof "), strings.Index(line, ": \x1b[1mloopproof ")); at >= 0 {
-		line = line[:at+2] + strings.ReplaceAll(line[at+2:], " ", "\t")
-	}
 	for p.Width > 0 {
 		at := breakIn(line, hang, p.Width)
 		if at == 0 {
 			break
 		}
-		p.text.WriteString(strings.TrimRight(line[:at], " ") + "\n")
+		p.text.WriteString(strings.ReplaceAll(strings.TrimRight(line[:at], " "), "\t", " ") + "\n")
 		line = strings.Repeat(" ", hang) + strings.TrimLeft(line[at:], " ")
 	}
 	p.text.WriteString(strings.ReplaceAll(line, "\t", " ") + "\n")

@@ -17,7 +17,7 @@ func TestALongLineIsBrokenBetweenWords(t *testing.T) {
 	p := Page{Width: 24}
 	p.Line("  - %s", "the check passed only because its test was edited")
 	p.Field("task", "%s", "make the lantern turn at night")
-	p.Line("To go back: loopproof promote --undo --run-id nightly-7")
+	p.Offer("To go back", "loopproof promote --undo --run-id nightly-7")
 	p.Patch("+a line of a patch stays as it was written\n")
 	const want = `  - the check passed
     only because its

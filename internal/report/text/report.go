@@ -1,8 +1,6 @@
 package text
 
 import (
-	"slices"
-
 	"loopproof/internal/report/view"
 )
 
@@ -17,7 +15,13 @@ func (p *Page) Run(r *view.Report) {
 	}
 	p.section("Beyond the damage, and not to be trusted", "  %s", r.Untrusted)
 	if r.Ending != nil {
-		p.section("Receipt", "  %s", slices.Concat(r.Decisions, r.Receipt))
+		p.heading("Receipt")
+		for _, decision := range r.Decisions {
+			p.Line("  %s", decision)
+		}
+		for _, m := range r.Receipt {
+			p.message("  ", m)
+		}
 	}
 }
 
@@ -33,7 +37,7 @@ func (p *Page) Turn(r *view.Report) {
 	p.Line("\n%s", strong(r.Headline))
 	p.verdict(r.Verdict)
 	p.change(r.Changes)
-	p.Line("\n%s", faint("This is what was recorded then. For the files as they are now: loopproof status"))
+	p.Line("\n%s %s", faint("This is what was recorded then. For the files as they are now:"), unbroken(faint("loopproof status")))
 }
 
 func (p *Page) warnings(warnings []string) {

@@ -1,8 +1,6 @@
 package text
 
 import (
-	"strings"
-
 	"loopproof/internal/report/view"
 )
 
@@ -75,9 +73,11 @@ func (p *Page) gaps(gaps []view.Gap, outputLines int) {
 	}
 }
 
-// Approval offers the command that approves what a verdict asks for.
-func (p *Page) Approval(command string) {
-	p.Line("\nIf that is meant, the owner can approve it: %s", strong(command))
+// Approval offers the command that approves what a verdict asks for, if there is one.
+func (p *Page) Approval(offer view.Message) {
+	if offer.Command != "" {
+		p.Line("\n%s: %s", offer.Text, unbroken(strong(offer.Command)))
+	}
 }
 
 // Bundle says what a verified bundle shows of its candidate.
@@ -88,25 +88,28 @@ func (p *Page) Bundle(b view.Bundle) {
 	p.verdict(b.Verdict)
 }
 
-// Replayed shows one step of a replay. In a dry run, now is empty.
-func (p *Page) Replayed(name, command, then, now string, differences []string, output string) {
-	const shown = 10
-	sign, result := good("same"), now
-	switch {
-	case now == "":
-		sign, result = faint("-   "), "recorded: "+then
-	case len(differences) > 0:
-		sign = bad("DIFF")
-	case now != then:
-		result += "; recorded: " + then
+// Replay shows how each recorded result came out again.
+func (p *Page) Replay(r view.Replay) {
+	p.optional("%s", r.Intro)
+	for _, step := range r.Steps {
+		p.comparison(step)
 	}
-	p.Line("  %s %s: %s  %s", sign, name, strings.TrimSpace(command), faint("("+result+")"))
-	differences, more := view.First(differences, shown)
+	for _, note := range r.Notes {
+		p.Line("Note: %s.", note)
+	}
+	p.Line("\n%s", r.Conclusion)
+}
+
+func (p *Page) comparison(c view.Comparison) {
+	const shown = 10
+	sign := map[view.Level]styled{view.Good: good("same"), view.Bad: bad("DIFF"), view.Neutral: faint("-   ")}[c.Level]
+	p.Line("  %s %s: %s  %s", sign, c.Name, c.Command, faint("("+c.Result+")"))
+	differences, more := view.First(c.Differences, shown)
 	for _, difference := range differences {
 		p.Line("       - %s", difference)
 	}
 	if more > 0 {
 		p.Line("       and %d more; --json lists them all", more)
 	}
-	p.quote(output, shown)
+	p.quote(c.Output, shown)
 }

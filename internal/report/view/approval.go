@@ -20,6 +20,22 @@ func ApproveCommand(base, code string) string {
 	return "loopproof accept --reason TEXT"
 }
 
+// ApprovalOffer offers a person the command that approves.
+func ApprovalOffer(command string) Message {
+	return Offer("If that is meant, you can approve it", command)
+}
+
+func (r Reader) offer() Message {
+	switch command := ApproveCommand(r.Base, r.ApprovalCode); {
+	case r.Builder:
+		return Message{}
+	case r.Agent:
+		return Offer("If that is meant, the owner can approve it", command)
+	default:
+		return ApprovalOffer(command)
+	}
+}
+
 // approvalReason says why a verdict that needs approval does, to follow "It".
 func approvalReason(v proof.Verdict) string {
 	switch {

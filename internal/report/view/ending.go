@@ -36,8 +36,7 @@ func (r *record) ending() *Ending {
 	last := r.Last()
 	e := &Ending{Attempted: last != nil, Converged: r.Converged(r.outcome)}
 	if _, e.Halt = r.status(); r.Halt != nil && r.Damage == nil {
-		// Like an error's, a halt's message has the cause on its first line and the remedy below.
-		_, e.Remedy, _ = strings.Cut(r.Halt.Message, "\n")
+		e.Remedy = r.Halt.Remedy()
 		e.Totals = string(r.Halt.Reason) + "; " + r.totals()
 		if r.Halt.Reason == halt.Success && r.Plan.Limits.Meter.Passed(r.Spent(), budget.Total{}) != nil {
 			e.Caution = "the last call passed the run's limit on spending."
@@ -75,7 +74,7 @@ func (r *record) baselineError() string {
 		return ""
 	}
 	g := r.Baseline.Gap(proof.CheckErrored)
-	if g == nil || r.Halt != nil && strings.Contains(r.Halt.Message, strings.Trim(g.Output, ". \n")) {
+	if g == nil || r.Halt.Quotes(g.Output) {
 		return ""
 	}
 	return g.Output
@@ -129,7 +128,7 @@ func (r *record) nextCommands() (commands []Field) {
 		offer("Resume", "run --resume"+id)
 	case (r.Halt.Reason == halt.HumanRequired || r.Halt.Reason == halt.NoProgress) && last.Review() != nil:
 		// The critic's top issue needs a diagnosis first, so another run is not offered.
-	case r.Halt.Reason != halt.Success && changed && r.Plan.Traits().Driver == "":
+	case r.Halt.Reason != halt.Success && changed && !r.Plan.Traits().NoSuccessor:
 		offer("Go on from it", "run --from "+r.Plan.RunID)
 	}
 	return commands

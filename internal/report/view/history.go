@@ -42,7 +42,7 @@ type RunRow struct {
 	ID, Task, Date, Candidate, Rubric       string
 	Outcome                                 Badge
 	Halt, Checks, Score, Tests, Calls, Cost string
-	Owner                                   string // "accepted", "promoted", or both
+	Decision                                string // "accepted", "promoted", or both
 	Cautions                                []string
 	Issues                                  []Issue
 	Picture                                 *Picture
@@ -70,7 +70,7 @@ func scopeOf(h *history.History, name string, runs []history.Run) Scope {
 	skipped := max(0, len(runs)-maxRuns)
 	s := Scope{
 		Header: scopeHeader(name, runs), Chart: runChart(runs, runs[len(runs)-1].RunID), Earlier: skipped + h.Earlier,
-		Columns: []string{"Run", "Started (UTC)", "Halt", "Candidate", "Checks", "Score", "Calls", "Cost", "Owner"},
+		Columns: []string{"Run", "Started (UTC)", "Halt", "Candidate", "Checks", "Score", "Calls", "Cost", "Decision"},
 	}
 	if s.Earlier > 0 {
 		s.EarlierNote = proof.Plural(s.Earlier, "earlier run") + " not listed; --json without --limit lists them all."
@@ -94,7 +94,7 @@ func scopeOf(h *history.History, name string, runs []history.Run) Scope {
 	latest := s.Runs[0].Outcome
 	s.States = []Badge{
 		{latest.Level, "Latest run: " + strings.ToLower(latest.Text), ""},
-		badgeIf(len(s.Decisions) > 0, Badge{Warning, proof.Plural(len(s.Decisions), "decision") + " by the owner", ""}, "No owner's decision"),
+		badgeIf(len(s.Decisions) > 0, Badge{Warning, proof.Plural(len(s.Decisions), "decision"), ""}, "No decision"),
 		badgeIf(len(s.Promotions) > 0, cmp.Or(s.Promotions...), "Not promoted"),
 	}
 	return s
@@ -173,10 +173,10 @@ func rowOf(n int, run history.Run) RunRow {
 		row.Calls = fmt.Sprint(*run.ReservedCalls)
 	}
 	if run.Accepted {
-		row.Owner = "accepted"
+		row.Decision = "accepted"
 	}
 	if run.Promoted {
-		row.Owner = JoinPresent(", ", row.Owner, "promoted")
+		row.Decision = JoinPresent(", ", row.Decision, "promoted")
 	}
 	if len(run.Vetoes) > 0 {
 		row.Cautions = append(row.Cautions, "vetoed: "+strings.Join(run.Vetoes, "; "))
@@ -190,8 +190,8 @@ func rowOf(n int, run history.Run) RunRow {
 	if row.Remarks = slices.Clone(row.Cautions); len(row.Issues) > 0 {
 		row.Remarks = append(row.Remarks, fmt.Sprintf("top issue of %d: %s", len(row.Issues), Shorten(row.Issues[0].Text, 120)))
 	}
-	row.Cells = []string{row.ID, run.Began.UTC().Format("2006-01-02 15:04"), row.Halt, row.Candidate, row.Checks, cmp.Or(row.Score, "-"), row.Calls, row.Cost, row.Owner}
-	row.Summary = JoinPresent(", ", "candidate "+row.Candidate, "checks "+row.Checks, score, "calls "+row.Calls, costWords(row.Cost), row.Owner)
+	row.Cells = []string{row.ID, run.Began.UTC().Format("2006-01-02 15:04"), row.Halt, row.Candidate, row.Checks, cmp.Or(row.Score, "-"), row.Calls, row.Cost, row.Decision}
+	row.Summary = JoinPresent(", ", "candidate "+row.Candidate, "checks "+row.Checks, score, "calls "+row.Calls, costWords(row.Cost), row.Decision)
 	return row
 }
 

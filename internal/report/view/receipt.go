@@ -19,16 +19,16 @@ func (r *record) decisionLines() (lines []string) {
 	return lines
 }
 
-func (r *record) receiptLines() []string {
+func (r *record) receiptLines() []Message {
 	id := " --run-id " + r.Plan.RunID
-	parsed := "The record is " + r.receiptStatus() + "."
+	parsed := say("The record is %s.", r.receiptStatus())
 	if r.Damage == nil && !r.discarded {
-		parsed += " Reading it runs nothing; to run its checks again: loopproof replay" + id
+		parsed = Offer(parsed.Text+" Reading it runs nothing; to run its checks again", "loopproof replay"+id)
 	}
-	return []string{parsed, "The sandbox was " + sandboxWords(r.Plan.Policy) + ".", map[string]string{
-		attestationAbsent:     "It has no attestation. To sign it: loopproof attest" + id,
-		attestationPresent:    "An attestation is present, and unverified. To verify it: loopproof attest --verify" + id,
-		attestationUnreadable: "Its attestation is unreadable.",
+	return []Message{parsed, say("The sandbox was %s.", sandboxWords(r.Plan.Policy)), map[string]Message{
+		attestationAbsent:     Offer("It has no attestation. To sign it", "loopproof attest"+id),
+		attestationPresent:    Offer("An attestation is present, and unverified. To verify it", "loopproof attest --verify"+id),
+		attestationUnreadable: say("Its attestation is unreadable."),
 	}[r.attestation]}
 }
 

@@ -150,7 +150,7 @@ func (r *record) status() (title Badge, line Phrase) {
 		return Badge{Warning, "Not finished", "The run is still going, or was cut off."},
 			Phrase{Warning, "The run has not halted", ": it is still going, or was cut off (" + r.totals() + ")"}
 	}
-	summary, cause := Sentence(r.Halt.Message), ": "+firstLine(r.Halt.Message)
+	summary, cause := Sentence(r.Halt.Message), ": "+r.Halt.Summary()
 	switch converged := "Converged, " + string(r.verdict.Status); r.Halt.Reason {
 	case halt.Success:
 		if r.verdict.Status == proof.Proven {
@@ -158,12 +158,12 @@ func (r *record) status() (title Badge, line Phrase) {
 		}
 		return Badge{Warning, converged, summary}, Phrase{Good, converged, cause}
 	case halt.HumanRequired:
-		title, line = Badge{Warning, "Not converged: needs the owner's decision", summary}, Phrase{Warning, "Needs your decision", cause}
+		title, line = Badge{Warning, "Not converged: needs your decision", summary}, Phrase{Warning, "Needs your decision", cause}
 	default:
 		title, line = Badge{Bad, "Not converged", summary}, Phrase{Bad, "Stopped", cause}
 	}
 	if r.accepted() {
-		title = Badge{Warning, "Not converged, accepted by the owner", summary}
+		title = Badge{Warning, "Not converged, but accepted", summary}
 	}
 	return title, line
 }
@@ -182,7 +182,7 @@ func (r *record) header() Header {
 	h.States = []Badge{
 		badgeIf(r.outcome != r.Plan.Base, Badge{Good, retained, ""}, "No change retained"),
 		badgeIf(r.Converged(r.outcome) && r.Damage == nil, Badge{Good, "Converged", ""}, "Not converged"),
-		badgeIf(r.accepted(), Badge{Good, "Accepted by the owner", ""}, "No owner's decision"),
+		badgeIf(r.accepted(), Badge{Good, "Accepted", ""}, "Not accepted"),
 		r.promotionBadge(),
 	}
 	if r.Plan.Score != nil {

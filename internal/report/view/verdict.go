@@ -12,7 +12,7 @@ import (
 type Verdict struct {
 	Proof             proof.Verdict // as it was judged, for JSON
 	Holds             bool
-	Status            string // "proven", or "unproven, needs the owner's approval"
+	Status            string // "proven", or "unproven, needs your approval"
 	Headline          Phrase
 	Tree, Base        string // shortened ids; Base is empty if there is none
 	Changed           string // "3 files"
@@ -21,6 +21,7 @@ type Verdict struct {
 	Gaps              []Gap
 	Exceptions, Notes []string
 	Signs             Signs
+	Approval          Message // empty unless the reader is offered a command that approves it
 }
 
 // A Result is how a criterion, a check or a command came out.
@@ -33,15 +34,33 @@ type Result struct {
 // A Gap is one thing that is not proven. Output is in the tool's own words.
 type Gap struct{ Code, Message, Output string }
 
-// VerdictOf derives the view of a verdict.
-func VerdictOf(v proof.Verdict) Verdict {
+// A Reader is who a verdict is shown to. The zero value is the person whose project it is.
+type Reader struct {
+	// Agent is set for any agent, and Builder as well for one inside a run, where nothing can be approved.
+	Agent, Builder bool
+	// Base and ApprovalCode are as for ApproveCommand.
+	Base, ApprovalCode string
+}
+
+func (r Reader) approval() string {
+	if r.Agent {
+		return "the owner's approval"
+	}
+	return "your approval"
+}
+
+// VerdictOf derives the view of a verdict, for a person.
+func VerdictOf(v proof.Verdict) Verdict { return VerdictFor(v, Reader{}) }
+
+// VerdictFor derives the view of a verdict.
+func VerdictFor(v proof.Verdict, reader Reader) Verdict {
 	out := Verdict{
-		Proof: v, Holds: v.Holds(), Status: string(v.Status), Headline: verdictHeadline(v), Tree: v.Tree.Short(), Base: v.Base.Short(),
+		Proof: v, Holds: v.Holds(), Status: string(v.Status), Headline: verdictHeadline(v, reader), Tree: v.Tree.Short(), Base: v.Base.Short(),
 		Changed: proof.Plural(len(v.Changes), "file"), Gaps: gapsOf(v.Gaps), Notes: append(originalsNote(v), v.Remarks()...),
 		Signs: signsOf(v.Strength),
 	}
 	if v.NeedsApproval() {
-		out.Status += ", needs the owner's approval"
+		out.Status, out.Approval = out.Status+", needs "+reader.approval(), reader.offer()
 	}
 	for _, c := range v.Criteria {
 		out.Criteria = append(out.Criteria, resultOf(c.Status, c.Text, "", criterionDetail(c)))
@@ -82,14 +101,14 @@ func firstProblem(v proof.Verdict) string {
 	return firstSentence(v.Gaps[0].Message)
 }
 
-func verdictHeadline(v proof.Verdict) Phrase {
+func verdictHeadline(v proof.Verdict, reader Reader) Phrase {
 	switch tree := v.Tree.Short(); {
 	case v.Status == proof.Proven:
 		return Phrase{Good, "proven", ": every check holds on " + tree}
 	case v.Status == proof.Qualified:
 		return Phrase{Warning, "qualified", ": no gaps on " + tree + ", but " + proof.Plural(len(v.Exceptions), "exception")}
 	case v.NeedsApproval():
-		return Phrase{Warning, "unproven", ": " + tree + " " + approvalReason(v) + ", which needs the owner's approval"}
+		return Phrase{Warning, "unproven", ": " + tree + " " + approvalReason(v) + ", which needs " + reader.approval()}
 	default:
 		return Phrase{Bad, "unproven", ": " + proof.Plural(len(v.Gaps), "gap") + " on " + tree}
 	}

@@ -28,9 +28,9 @@ type Report struct {
 	Ending    *Ending // nil if no event can be read
 	Review    *Review
 	Spending  *Spending
-	Decisions []string // what the owner accepted and promoted
-	Receipt   []string // how far the record can be trusted, and how to check it
-	Untrusted []string // the events that follow any damage
+	Decisions []string  // what was accepted and promoted
+	Receipt   []Message // how far the record can be trusted, and how to check it
+	Untrusted []string  // the events that follow any damage
 	run       *journal.Run
 }
 

@@ -39,6 +39,18 @@ func equal[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
+func TestWhoIsOfferedApproval(t *testing.T) {
+	for reader, want := range map[Reader][2]string{
+		{ApprovalCode: "7f3a"}:       {"unproven, needs your approval", "If that is meant, you can approve it: loopproof accept 7f3a"},
+		{Agent: true, Base: "main"}:  {"unproven, needs the owner's approval", "If that is meant, the owner can approve it: loopproof accept --base main --reason TEXT"},
+		{Agent: true, Builder: true}: {"unproven, needs the owner's approval", ""},
+	} {
+		v := VerdictFor(edited, reader)
+		equal(t, "status and offer", [2]string{v.Status, v.Approval.String()}, want)
+		equal(t, "offer when proven", VerdictFor(proven, reader).Approval.String(), "")
+	}
+}
+
 func TestVerdictHeadline(t *testing.T) {
 	for _, c := range []struct {
 		verdict  proof.Verdict
@@ -47,7 +59,7 @@ func TestVerdictHeadline(t *testing.T) {
 	}{
 		{proven, "proven", Phrase{Good, "proven", ": every check holds on new"}},
 		{qualified, "qualified", Phrase{Warning, "qualified", ": no gaps on new, but 1 exception"}},
-		{edited, "unproven, needs the owner's approval", Phrase{Warning, "unproven", ": new changes the checks themselves, which needs the owner's approval"}},
+		{edited, "unproven, needs your approval", Phrase{Warning, "unproven", ": new changes the checks themselves, which needs your approval"}},
 		{unproven(proof.TestChange, proof.TestFailing), "unproven", Phrase{Bad, "unproven", ": 2 gaps on new"}},
 	} {
 		v := VerdictOf(c.verdict)
@@ -110,9 +122,9 @@ func TestRunStatusAndNextCommands(t *testing.T) {
 		"promoted":  {promoted, Good, "Converged, proven", "Converged, proven", []string{"See it", "Undo it"}},
 		"discarded": {discarded, Good, "Converged, proven", "Converged, proven", nil},
 		"stopped":   {oneAttempt(failing, halt.MaxIterations, nil), Bad, "Not converged", "Stopped", []string{"See it", "Take it as it is", "Go on from it"}},
-		"accepted":  {accepted, Warning, "Not converged, accepted by the owner", "Stopped", []string{"See it", "Apply it", "Go on from it"}},
+		"accepted":  {accepted, Warning, "Not converged, but accepted", "Stopped", []string{"See it", "Apply it", "Go on from it"}},
 		"approval": {
-			oneAttempt(edited, halt.HumanRequired, nil), Warning, "Not converged: needs the owner's decision", "Needs your decision",
+			oneAttempt(edited, halt.HumanRequired, nil), Warning, "Not converged: needs your decision", "Needs your decision",
 			[]string{"See it", "Take it as it is", "Go on from it"},
 		},
 		"live":    {oneAttempt(failing, "", nil), Warning, "Not finished", "The run has not halted", []string{"See it", "Take it as it is", "Resume"}},

@@ -14,6 +14,7 @@ import (
 
 	"loopproof/internal/config"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/report/view"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
@@ -89,6 +90,17 @@ func (r Result) Problems() (problems []string) {
 		}
 	}
 	return problems
+}
+
+// View gives the view of the result of a request.
+func (r Result) View(asked Request) view.Replay {
+	found := view.Replayed{Run: asked.Run, Candidate: r.Candidate, DryRun: asked.DryRun, Verified: r.Verified(), Notes: r.Notes}
+	for _, s := range r.Steps {
+		found.Steps = append(found.Steps, view.ReplayedStep{
+			Name: s.Name, Command: s.Command, Dir: s.Dir, Purpose: s.Purpose, Then: s.Recorded, Now: s.Replayed, Output: s.Output, Differences: s.Differences,
+		})
+	}
+	return view.ReplayOf(found)
 }
 
 // A Session is a replay under way.

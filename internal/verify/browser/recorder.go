@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +13,8 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
+
+	"loopproof/internal/ecosystem/all"
 )
 
 // A Rule names a kind of problem.
@@ -89,7 +90,7 @@ func (r request) optional() bool {
 		return true
 	case network.ResourceTypeOther:
 		address, _, _ := strings.Cut(r.address, "?")
-		return !strings.HasSuffix(address, "js") && path.Ext(address) != ".ts"
+		return !all.Ecosystems.IsServedScript(address)
 	}
 	return false
 }

@@ -153,6 +153,14 @@ func answer(ctx context.Context, name string, handle Handler) {
 // Inside reports whether this process was started by a run.
 func Inside() bool { return os.Getenv("LOOPPROOF_RUN_ID") != "" || os.Getenv(Variable) != "" }
 
+// MayOverride refuses, inside a run, an option that would change how work is judged.
+func MayOverride(option string) error {
+	if Inside() {
+		return fmt.Errorf("inside a run the policy is frozen, so %s cannot be given", option)
+	}
+	return nil
+}
+
 // Call sends a request to the run that started this process. If that is gone
 // it fails: it never falls back to a store.
 func Call(ctx context.Context, r Request) (Reply, error) {
