@@ -14,7 +14,6 @@ import (
 	"loopproof/internal/agent"
 	agents "loopproof/internal/agent/all"
 	"loopproof/internal/gate"
-	"loopproof/internal/sys/redact"
 )
 
 func (a *app) hookCommand() command {
@@ -44,7 +43,9 @@ func (a *app) hookCommand() command {
 		default:
 			answer = gate.Hook(ctx, event)
 		}
-		_ = stdout.json(redact.JSON([]byte(host.Hooks.Reply(event, answer)))) // A host that has gone needs no answer.
+		// The host may print these in its own output.
+		answer.Block, answer.Context, answer.Message = harmless(answer.Block), harmless(answer.Context), harmless(answer.Message)
+		_ = stdout.json([]byte(host.Hooks.Reply(event, answer))) // A host that has gone needs no answer.
 		return nil, nil
 	}}
 }

@@ -141,7 +141,7 @@ func TestEvenASignedBundleStaysInItsFolder(t *testing.T) {
 	files := x.Predicate.Files
 	for _, name := range []string{"../out.txt", filepath.Join(parent, "abs.txt"), "a/../../b", `..\c`, "C:d", ".git/config", "e/.GIT/hooks/f", "GIT~1/config", "g\x00", ""} {
 		x.Predicate.Files = slices.Clone(files)
-		x.Predicate.Files[len(files)-1].Name = name
+		x.Predicate.Files[len(files)-1].Name, x.content[name] = name, x.content[files[len(files)-1].Name]
 		wantRefusal(t, read(t, written(t, x), filepath.Join(parent, "out")), "not a plain name")
 	}
 	if left := jt.Must(os.ReadDir(parent))(t); len(left) > 0 {

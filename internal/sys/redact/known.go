@@ -118,7 +118,7 @@ func (k *knowledge) secrets() (secrets []secret, isPublic match.Set) {
 		isNamed := k.names[strings.ToUpper(v.name)] && len(v.value) >= shortestNamed
 		inside := merge(shapes(v.value))
 		isToken := len(inside) == 1 && inside[0].to-inside[0].from == len(v.value)
-		if isNamed || isToken || v.isSecret(rate(words)) {
+		if isNamed || isToken || v.isSecret(words) {
 			s := secret{value: v.value, variable: v.name, source: "$" + v.name}
 			if i, seen := first[v.name]; !seen {
 				first[v.name] = len(secrets)

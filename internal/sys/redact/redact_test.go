@@ -105,7 +105,7 @@ func TestShapes(t *testing.T) {
 func TestWhichValuesOfADotenvAreSecret(t *testing.T) {
 	for secret, lines := range map[bool][]string{
 		true: {
-			"DB_PASS=swordfish", "mysql_pwd=hunter2", "apiToken=abcdefgh", "STRIPE_KEY=plain-words-only", "PIN_SECRET=12345678",
+			"DB_PASS=swordfish", "mysql_pwd=hunter2", "apiToken=abcdefgh", "STRIPE_KEY=plain-words-only", "PIN_SECRET=12345678", "ADMIN_PIN=482913",
 			"PARTNER=" + random, "PARTNER=zebra-canary-7731", "PARTNER=Tr0ub4dor&3", "PARTNER=correct-horse-battery-staple", "PARTNER=xkqjvmwpzhrtbdgs",
 			"RPC_URL=https://node.example/v3/" + random, "SENTRY_DSN=https://abc@errors.example/1", "ALERT_WEBHOOK_URL=https://chat.example/in/abc",
 			"AWS_SECRET=/" + random + "+x/y", "SESSION_SECRET=$2b$10$abcdefg",
@@ -113,6 +113,7 @@ func TestWhichValuesOfADotenvAreSecret(t *testing.T) {
 		false: {
 			"DEBUG=true", "PORT=3000", "NODE_ENV=development", "API_URL=http://localhost:3000/api", "APP_NAME=my-shop-frontend", "TITLE=My Little Shop",
 			"AWS_REGION=eu-central-1", "MODEL=model-4-5-20250929", "TZ=America/New_York", "SUPPORT=help@shop.example", "TOKEN_TTL=86400000",
+			"AUTH_WINDOW=604801", "MAX_TOKEN=128000", "DB_PASS=3306",
 			"POSTGRES_PASSWORD=postgres", "API_KEY=your-api-key", "AUTH_TOKEN=short", "SSH_KEY=~/.ssh/id_ed25519", "NODE_OPTIONS=--max-old-space-size=4096",
 			"DJANGO_SETTINGS_MODULE=config.settings.local", "COMMIT_SHA=" + strings.Repeat("3fa9", 10), "DB_USER=inventory\nDB_PASS=inventory",
 		},

@@ -21,8 +21,12 @@ const shortestNamed = 4
 
 // isSecret decides by a variable's name and its value. In a .env file any value
 // is a secret, unless it is ordinary.
-func (v variable) isSecret(likely likelihood) bool {
+func (v variable) isSecret(words []string) bool {
+	likely := rate(words)
 	switch {
+	case likely >= possible && isSmallNumber(v.value):
+		// ADMIN_PIN=482913 is one, but neither AUTH_WINDOW=604801 nor MAX_TOKEN=128000.
+		return len(v.value) >= shortestSecret && rateWord(words, len(words)-1) >= possible && !strings.HasSuffix(v.value, "000")
 	case !couldBeSecret(v.value):
 		return false
 	case likely >= possible:
