@@ -22,6 +22,9 @@ type conversion struct {
 	binary          bool // git would not guess that it is text
 }
 
+// lfsVersion is the first line of what git stores for a file of Git LFS's.
+const lfsVersion = "version https://git-lfs.github.com/spec/v1\n"
+
 // expandedIdent is narrower than git's own rule, which lets any text hide between the dollars.
 var expandedIdent = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$Id: [0-9a-f]{40,64} \$`) })
 
@@ -68,7 +71,7 @@ func (s *Store) findConversion(ctx context.Context, old, now Entry) (*conversion
 	switch {
 	case old.Mode == Link || now.Mode == Link:
 		return nil, nil
-	case old.Sum == blob.SumOf(fmt.Appendf(nil, "version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n", now.Sum, now.Size)):
+	case old.Sum == blob.SumOf(fmt.Appendf(nil, lfsVersion+"oid sha256:%s\nsize %d\n", now.Sum, now.Size)):
 		return &conversion{lfs: true}, nil
 	case now.Size <= old.Size:
 		return nil, nil

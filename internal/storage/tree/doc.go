@@ -7,8 +7,8 @@
 //
 // Files are read directly, because git's view of them can be made to lie, by
 // index flags, filters and ignore files among others. Git is only ever asked
-// about its settings and its history, and only [Store.Commit] writes to a
-// project's repository.
+// about its settings and its history, and how it would check out a commit's
+// file. Only [Store.Commit] writes to a project's repository.
 package tree
 
 // Scans refuse a project past these limits, before they read any file.

@@ -19,6 +19,8 @@ import (
 type Comparison struct {
 	Base, Present *Tree
 	Rules         *Rules
+	// Unfair says why a file of the base is not as git would check it out, or is "".
+	Unfair string
 }
 
 // FromGit stores the tree of the commit ref, limited to root, and root's own
@@ -32,8 +34,9 @@ type Comparison struct {
 // The base is fitted to the working copy, so that only real edits differ. It
 // takes a working file as it is where git's end-of-line, ident or LFS
 // conversion explains the whole difference, and lacks what a sparse checkout
-// leaves out. Submodules are at their recorded commits, or as present where
-// that commit is not at hand.
+// leaves out. Its other changed files are as git would check them out.
+// Submodules are at their recorded commits, or as present where that commit is
+// not at hand.
 func (s *Store) FromGit(ctx context.Context, root, ref string, o Options) (Comparison, error) {
 	root, err := disk.RealDir(root)
 	if err != nil {
@@ -47,6 +50,7 @@ func (s *Store) FromGit(ctx context.Context, root, ref string, o Options) (Compa
 }
 
 func (im *importer) compare(ctx context.Context, ref string, o Options) (c Comparison, err error) {
+	im.filters = o.RunFilters
 	im.past = commitState{ignores: map[string]string{}, above: map[string]string{}, repos: map[string]bool{}, settings: map[string]git.ScopedSettings{}}
 	var l *lister
 	if err := both(
@@ -67,6 +71,7 @@ func (im *importer) compare(ctx context.Context, ref string, o Options) (c Compa
 	if c.Base, err = im.fit(ctx, c.Present, c.Rules); err == nil && c.Base != c.Present {
 		err = im.store.SaveBeside(c.Base, c.Present)
 	}
+	c.Unfair = im.unfair
 	return c, err
 }
 
@@ -77,6 +82,8 @@ type importer struct {
 	past     commitState
 	repos    []*repoAtCommit
 	objects  *objectIndex
+	filters  bool   // git may start the repository's filters
+	unfair   string // the first reason for Comparison.Unfair
 }
 
 // readCommit learns what the commit tracks, and its ignore files.
@@ -149,6 +156,7 @@ func (im *importer) readSubmodule(ctx context.Context, o git.Object) error {
 		return nil
 	}
 	if found, err := sub.HasCommit(ctx, o.ID); !found {
+		im.unfair = cmp.Or(im.unfair, fmt.Sprintf("the submodule %s lacks its commit %.12s", o.Path, o.ID))
 		return err
 	}
 	im.past.repos[dir] = true
@@ -165,11 +173,16 @@ func (im *importer) fit(ctx context.Context, present *Tree, rules *Rules) (*Tree
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the commit %.12s: %w", c.commit, err)
 		}
-		converted, err := im.store.converted(ctx, c, Diff(files, present))
+		changes := Diff(files, present)
+		converted, err := im.store.converted(ctx, c, slices.Clone(changes))
 		if err != nil {
 			return nil, err
 		}
-		if put = append(put, converted...); recorded == nil {
+		checkedOut, err := im.checkedOut(ctx, c, files, stillDiffering(changes, converted, rules))
+		if err != nil {
+			return nil, err
+		}
+		if put = slices.Concat(put, converted, checkedOut); recorded == nil {
 			recorded = files
 		} else {
 			recorded = recorded.With(files.entries, nil)
@@ -189,4 +202,23 @@ func (im *importer) fit(ctx context.Context, present *Tree, rules *Rules) (*Tree
 		}
 	}
 	return recorded.With(put, uncounted), nil
+}
+
+// stillDiffering gives the changes with the fitted entries for their old sides,
+// and without those whose content is then the same, or that the rules leave out.
+func stillDiffering(changes []Change, fitted []Entry, rules *Rules) []Change {
+	byPath := map[string]*Entry{}
+	for i := range fitted {
+		byPath[fitted[i].Path] = &fitted[i]
+	}
+	var left []Change
+	for _, c := range changes {
+		if c.Old = cmp.Or(byPath[c.Path], c.Old); c.Old == nil {
+			continue
+		}
+		if c.New == nil && !rules.Ignored(c.Path) || c.New != nil && c.Old.Sum != c.New.Sum {
+			left = append(left, c)
+		}
+	}
+	return left
 }

@@ -10,6 +10,7 @@ import (
 	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/git"
 	"loopproof/internal/sys/disk"
+	"loopproof/internal/testkit/testenv"
 )
 
 // changedSince also checks that the repository is untouched, that the base is
@@ -94,5 +95,51 @@ func TestPartialCloneIsNotFetchedInto(t *testing.T) {
 	before := fingerprint(t, dir)
 	if _, err := newStore(t).FromGit(t.Context(), dir, "HEAD~", Options{}); err == nil || !strings.Contains(err.Error(), "partial clone") || fingerprint(t, dir) != before {
 		t.Fatalf("got %v", err)
+	}
+}
+
+func TestTheBaseIsAsGitChecksItOut(t *testing.T) {
+	t.Parallel()
+	const (
+		wrap   = "git config filter.wrap.clean base64; git config filter.wrap.smudge 'base64 -d'; "
+		assign = "echo 'a filter=wrap' >.gitattributes; "
+		commit = "git add -A; git add --renormalize .; git commit -qm stored; "
+		lfs    = "git lfs install --local >/dev/null; git lfs track a >/dev/null; " + commit + "echo 2 >a; "
+	)
+	for name, c := range map[string]struct {
+		script, want, changed, unfair string
+		sandboxed                     bool
+	}{
+		"filter":           {script: wrap + assign + commit, want: "1\n"},
+		"filter, edited":   {script: wrap + assign + commit + "echo 2 >a", want: "1\n", changed: "a"},
+		"filter, removed":  {script: wrap + assign + commit + "rm a", want: "1\n", changed: "a"},
+		"project's filter": {script: wrap + assign + "echo 'base64 -d' >unwrap; git config filter.wrap.smudge 'sh unwrap'; " + commit, want: "1\n"},
+		"filter fails":     {script: wrap + assign + commit + "git config filter.wrap.smudge false", want: "MQo=\n", changed: "a", unfair: `"wrap" failed`},
+		"filter, sandbox":  {script: wrap + assign + commit + "git config filter.wrap.smudge 'touch ran'", want: "MQo=\n", changed: "a", unfair: "sandbox", sandboxed: true},
+		"filter added":     {script: "git config filter.wrap.smudge 'cat a'; " + assign + "echo 2 >a", want: "1\n", changed: ".gitattributes a"},
+		"private filter":   {script: "git config filter.lie.smudge 'cat a'; echo 'a filter=lie' >.git/info/attributes; echo 2 >a", want: "1\n", changed: "a", unfair: "outside the commit"},
+		"only cleans":      {script: "git config filter.strip.smudge cat; echo 'a filter=strip' >.git/info/attributes; echo 2 >a", want: "1\n", changed: "a"},
+		"line ends":        {script: "echo 'a eol=crlf' >.gitattributes; " + commit + "echo 2 >a", want: "1\r\n", changed: "a"},
+		"encoding":         {script: `echo 'a working-tree-encoding=UTF-16LE' >.gitattributes; printf '1\0' >a; ` + commit, want: "1\x00"},
+		"lfs":              {script: lfs, want: "1\n", changed: "a"},
+		"lfs, object lost": {script: lfs + "rm -r .git/lfs/objects", changed: "a", unfair: `"lfs" failed`},
+		"lfs, not set up":  {script: lfs + "git config --remove-section filter.lfs", changed: "a", unfair: "LFS"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if strings.HasPrefix(name, "lfs") {
+				testenv.Need(t, "git-lfs")
+			}
+			s, root := newStore(t), files{"a": "1\n"}.committed(t)
+			sh(t, root, c.script)
+			got := must(s.FromGit(t.Context(), root, "HEAD", Options{RunFilters: !c.sandboxed}))
+			wantPaths(t, changedPaths(got.Base, got.Present), strings.Fields(c.changed)...)
+			if text := string(must(s.Files(got.Base).ReadFile("a"))); c.want != "" && text != c.want {
+				t.Errorf("the base has %q, want %q", text, c.want)
+			}
+			if !strings.Contains(got.Unfair, c.unfair) || c.unfair == "" && got.Unfair != "" {
+				t.Errorf("got the reason %q, want %q", got.Unfair, c.unfair)
+			}
+		})
 	}
 }

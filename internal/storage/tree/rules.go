@@ -12,11 +12,14 @@ import (
 	"loopproof/internal/sys/disk"
 )
 
-// Options adjusts what counts. Both are doublestar globs relative to the root;
+// Options adjusts what counts. The lists are doublestar globs relative to the root;
 // one that matches a folder covers everything in it.
 type Options struct {
 	Include []string // count even where ignored
 	Exclude []string // never in a tree or an ignored copy, even when tracked or included
+	// RunFilters lets FromGit start the repository's smudge filters, which no
+	// sandbox confines. It is not frozen with the rules.
+	RunFilters bool
 }
 
 // Rules say which files make up a project's tree. They do not change once

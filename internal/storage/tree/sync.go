@@ -34,7 +34,12 @@ type Copies struct{ Files, Links []string }
 // and pure caches, and it removes what is excluded. Where a file that counts
 // and one that is ignored need the same name, the one that counts stays.
 // Nothing else may write to dst meanwhile.
-func (s *Store) SyncIgnored(ctx context.Context, src, dst string, r *Rules) (copies Copies, err error) {
+func (s *Store) SyncIgnored(ctx context.Context, src, dst string, r *Rules) (Copies, error) {
+	return s.SyncSome(ctx, src, dst, r, Selection{})
+}
+
+// SyncSome is SyncIgnored for a selection.
+func (s *Store) SyncSome(ctx context.Context, src, dst string, r *Rules, some Selection) (copies Copies, err error) {
 	if src, err = disk.RealDir(src); err != nil {
 		return copies, err
 	}
@@ -44,7 +49,7 @@ func (s *Store) SyncIgnored(ctx context.Context, src, dst string, r *Rules) (cop
 	if disk.Holds(dst, src) {
 		return copies, fmt.Errorf("cannot copy the ignored files of %s into %s, which holds them", src, dst)
 	}
-	y := &syncer{rules: r, src: src, dst: dst, store: s.Dir(), started: time.Now(), known: map[string]string{}}
+	y := &syncer{Selection: some, rules: r, src: src, dst: dst, store: s.Dir(), started: time.Now(), known: map[string]string{}}
 	for d := (codec.Decoder{Rest: s.readCache(syncCache, dst, src)}); d.More(); {
 		path := d.Text()
 		y.known[path] = d.Take(2 * stampSize)
@@ -69,6 +74,7 @@ func (s *Store) SyncIgnored(ctx context.Context, src, dst string, r *Rules) (cop
 }
 
 type syncer struct {
+	Selection
 	rules           *Rules
 	src, dst, store string
 	started         time.Time
@@ -189,6 +195,9 @@ func (y *syncer) visit(p *folderPair) error {
 // may hold one. It reports whether it did.
 func (y *syncer) want(p *folderPair, c child) bool {
 	path := p.path + c.name
+	if y.drops(p, path) || y.keeps(p, c) {
+		return false
+	}
 	if c.kind == kindFolder {
 		sub := y.rules.enter(&p.folderState, c.name)
 		if sub.class > ignored {
@@ -215,8 +224,11 @@ func (y *syncer) want(p *folderPair, c child) bool {
 // clear removes a child that only dst has, as far as it is ignored or excluded.
 func (y *syncer) clear(p *folderPair, c child) error {
 	path := p.path + c.name
-	if isGit(c.name) && p.class == counted {
+	if isGit(c.name) && p.class == counted || y.keeps(p, c) {
 		return nil
+	}
+	if y.drops(p, path) {
+		return y.remove(p, path)
 	}
 	if c.kind != kindFolder {
 		if class := y.rules.fileClass(&p.folderState, path); class == counted || class == cache {
@@ -230,6 +242,10 @@ func (y *syncer) clear(p *folderPair, c child) error {
 		p.subs = append(p.subs, &folderPair{folderState: sub, above: p})
 		return nil
 	}
+	return y.remove(p, path)
+}
+
+func (y *syncer) remove(p *folderPair, path string) error {
 	if err := y.unlock(p); err != nil {
 		return err
 	}

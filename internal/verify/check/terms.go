@@ -61,7 +61,7 @@ func (t Terms) HoldoutDir(project string) string {
 
 // TreeOptions says what joins and what leaves the project's tree.
 func (t Terms) TreeOptions(project string) tree.Options {
-	o := tree.Options{Include: config.Counted(t.Settings, t.Flags)}
+	o := tree.Options{Include: config.Counted(t.Settings, t.Flags), RunFilters: config.Confinement(t.Settings, t.Flags) == nil}
 	if rel, inside := disk.Within(project, t.HoldoutDir(project)); inside {
 		o.Exclude = []string{tree.EscapeGlob(rel), tree.EscapeGlob(rel) + "/**"}
 	}
