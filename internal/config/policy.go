@@ -16,8 +16,6 @@ import (
 	"loopproof/internal/ecosystem/all"
 )
 
-var detectable = []proof.Kind{proof.KindTest, proof.KindTypecheck, proof.KindLint}
-
 // Flags are the parts of a policy that the command line can give. Checks
 // replace all others; the lists add to the settings'.
 type Flags struct {
@@ -64,6 +62,9 @@ func Resolve(s Settings, f Flags, files ecosystem.Files, project string) (proof.
 	for i, c := range p.Checks {
 		p.Checks[i].Command = all.Ecosystems.Unanchor(c, files, project)
 	}
+	for i, c := range p.Building.Own {
+		p.Building.Own[i].Command = all.Ecosystems.Unanchor(c, files, project)
+	}
 	return p, err
 }
 
@@ -75,6 +76,7 @@ func resolve(s Settings, f Flags, files ecosystem.Files, project string) (proof.
 		TolerateOld:      s.TolerateOld || f.TolerateOld,
 		CheckFiles:       s.CheckFiles,
 		SourceFiles:      s.SourceFiles,
+		Building:         building(s.Proof),
 		Include:          s.Include,
 		Inputs:           s.Inputs,
 		Refactor:         f.Refactor,
@@ -84,7 +86,7 @@ func resolve(s Settings, f Flags, files ecosystem.Files, project string) (proof.
 		p.Checks = flagChecks(f.Checks)
 		return p, nil
 	}
-	p.Open = slices.DeleteFunc(slices.Clone(detectable), func(kind proof.Kind) bool {
+	p.Open = slices.DeleteFunc(slices.Clone(ecosystem.Kinds), func(kind proof.Kind) bool {
 		return slices.ContainsFunc(s.Proof, func(c CheckSetting) bool { return c.Name == string(kind) && (c.Off || c.Command != "") })
 	})
 	var err error
@@ -103,6 +105,23 @@ func resolve(s Settings, f Flags, files ecosystem.Files, project string) (proof.
 		p.Open = append(p.Open, proof.KindBrowser)
 	}
 	return p, nil
+}
+
+// building gathers the settings' entries that are about builds.
+func building(entries Proof) (b proof.Building) {
+	for _, s := range entries {
+		family, dir, _ := strings.Cut(s.Name, "@")
+		named := family == string(proof.KindBuild)
+		if named && (s.Off || s.Command != "") {
+			b.Off = append(b.Off, s.Name)
+		} else if named {
+			b.Required = append(b.Required, s.Name)
+		}
+		if s.Command != "" && (s.Kind == proof.KindBuild || named && s.Kind == "") {
+			b.Own = append(b.Own, proof.Check{Name: s.Name, Command: s.Command, Kind: proof.KindBuild, Dir: cleanDir(cmp.Or(s.Dir, dir)), JUnit: s.JUnit, Origin: proof.FromSettings})
+		}
+	}
+	return b
 }
 
 func flagChecks(commands []string) []proof.Check {
@@ -140,8 +159,10 @@ func override(checks []proof.Check, s CheckSetting) ([]proof.Check, error) {
 		return checks, nil
 	}
 	c := proof.Check{Name: s.Name, Command: s.Command, Kind: s.Kind, Dir: cleanDir(s.Dir), JUnit: s.JUnit, Origin: proof.FromSettings}
-	switch {
-	case slices.Contains(detectable, proof.Kind(s.Name)):
+	switch own := building(Proof{s}).Own; {
+	case own != nil:
+		c = own[0]
+	case slices.Contains(ecosystem.Kinds, proof.Kind(s.Name)):
 		c.Kind = cmp.Or(c.Kind, proof.Kind(s.Name))
 	case first >= 0:
 		c.Kind, c.Dir = cmp.Or(c.Kind, checks[first].Kind), cmp.Or(c.Dir, checks[first].Dir)

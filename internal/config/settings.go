@@ -21,7 +21,7 @@ import (
 // needs an entry in the schema's generator, in schema_test.go.
 type Settings struct {
 	Schema string `json:"$schema,omitempty" jsonschema:"Where an editor finds this schema. loopproof does not read it."`
-	Proof  Proof  `json:"proof,omitempty" jsonschema:"The checks, by name. test, typecheck and lint are detected; other names add checks."`
+	Proof  Proof  `json:"proof,omitempty" jsonschema:"The checks, by name. test, typecheck, lint and build are detected; other names add checks."`
 
 	Agent string `json:"agent,omitempty" rule:"agent" jsonschema:"The agent that a run starts. Default: the one on PATH."`
 	Model string `json:"model,omitempty" rule:"line" jsonschema:"The model that the agent is asked to use."`

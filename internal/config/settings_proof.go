@@ -52,7 +52,7 @@ func (o *browserObject) Validate(n jsonc.Node) error {
 	return cmp.Or(o.check(n), checkPages(n, o.Pages...))
 }
 
-var builtInChecks = []string{"test", "typecheck", "lint", "browser"}
+var builtInChecks = []string{"test", "typecheck", "lint", "build", "browser"}
 
 // HintFor implements jsonc.KeyHinter.
 func (*Settings) HintFor(key string) string {

@@ -22,7 +22,7 @@ import (
 var valueRules = sync.OnceValue(func() jsonc.Rules {
 	return jsonc.Rules{
 		"agent":     {OneOf: agents.Launchable().Names()},
-		"kind":      {OneOf: []string{string(proof.KindTest), string(proof.KindTypecheck), string(proof.KindLint)}},
+		"kind":      {OneOf: []string{string(proof.KindTest), string(proof.KindTypecheck), string(proof.KindLint), string(proof.KindBuild)}},
 		"direction": {OneOf: []string{"maximize", "minimize"}},
 		"line":      {Clean: oneLine},
 		"command":   {Clean: cleanCommand},

@@ -38,6 +38,7 @@ type Descriptor struct {
 	Roles        Roles
 	Packages     Packages
 	Dependencies Dependencies
+	Builds       Builds
 	Browser      Browser
 	Machine      Machine
 

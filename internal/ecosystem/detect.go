@@ -11,7 +11,7 @@ import (
 )
 
 // Kinds are the kinds of check that are detected, in the order in which they are listed.
-var Kinds = []proof.Kind{proof.KindTest, proof.KindTypecheck, proof.KindLint}
+var Kinds = []proof.Kind{proof.KindTest, proof.KindTypecheck, proof.KindLint, proof.KindBuild}
 
 // Detect finds a project's checks from its files, tests first. project is the
 // real folder, where it looks for ignored things such as a virtual environment.
@@ -46,8 +46,14 @@ func (r *Registry) Detect(files Files, project string) ([]proof.Check, error) {
 // AlreadyRun reports whether one of the checks, in c's folder or above, does all that c does.
 func (t *Tree) AlreadyRun(checks []proof.Check, c proof.Check) bool {
 	work := t.TraceOf(c).Work
-	return len(work) > 0 && slices.ContainsFunc(checks, func(other proof.Check) bool {
-		return other.Kind == c.Kind && slash.Within(c.Dir, other.Dir) && t.TraceOf(other).Work.Holds(work)
+	return slices.ContainsFunc(checks, func(other proof.Check) bool {
+		if other.Kind != c.Kind || !slash.Within(c.Dir, other.Dir) {
+			return false
+		}
+		if c.Kind == proof.KindBuild {
+			return t.Runs(other, c)
+		}
+		return len(work) > 0 && t.TraceOf(other).Work.Holds(work)
 	})
 }
 

@@ -318,8 +318,10 @@ func (tr *Trace) Unreadable(c shell.Call) {
 
 // does records a command that does some of a check's work.
 func (tr *Trace) does(c shell.Call) {
-	tr.Work[c.Dir+KeySeparator+strings.Join(c.Args, KeySeparator)] = true
+	tr.Work[workKey(c)] = true
 }
+
+func workKey(c shell.Call) string { return c.Dir + KeySeparator + strings.Join(c.Args, KeySeparator) }
 
 // AddText adds a line to Text.
 func (tr *Trace) AddText(line string) { tr.text.WriteString(line + "\n") }

@@ -10,6 +10,8 @@ type Policy struct {
 	// Open lists the kinds of check that are left to detection: a package
 	// that the change adds brings its own.
 	Open []Kind `json:"detected_kinds,omitempty"`
+	// Building says how a tree is built for the checks that read its output.
+	Building Building `json:"building,omitzero"`
 	// Protect holds globs of paths that may not change.
 	Protect []string `json:"protect,omitempty"`
 	// AllowTestChanges holds globs of check files that may change freely.

@@ -17,6 +17,9 @@ type Rules struct {
 	// OnlyReached leaves out the detected checks of packages that the change
 	// cannot affect.
 	OnlyReached bool
+	// SpareBuilds leaves out the builds that the settings do not ask for. One whose
+	// output a check reads still runs before that check.
+	SpareBuilds bool
 }
 
 // RunRules judge an unattended run, which has the time to try everything.
@@ -27,5 +30,5 @@ func ChangeRules() Rules { return Rules{ExcuseOld: true, AnyCitation: true} }
 
 // TurnRules judge an agent's turn, for which a person is waiting.
 func TurnRules() Rules {
-	return Rules{ExcuseOld: true, TrustGreen: true, SkipNewTests: true, AnyCitation: true, OnlyReached: true}
+	return Rules{ExcuseOld: true, TrustGreen: true, SkipNewTests: true, AnyCitation: true, OnlyReached: true, SpareBuilds: true}
 }

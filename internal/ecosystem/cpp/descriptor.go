@@ -21,6 +21,7 @@ var Descriptor = ecosystem.Descriptor{
 	},
 	Layout:   ecosystem.Layout{Settings: match.Regexp(`\.clang-tidy`), TestLibraries: "googletest gtest catch2 Catch2 unity"},
 	Commands: ecosystem.Commands{Tools: []ecosystem.Tools{{Kind: proof.KindLint, Names: "clang-tidy clang-format"}}},
+	Builds:   ecosystem.Builds{Compilers: "cc c++ gcc g++ clang clang++ ar ranlib ld strip cmake ninja"},
 	Roles:    ecosystem.Roles{Suppression: match.Regexp(`NOLINT`)},
 	Machine: ecosystem.Machine{
 		BuildCaches: []ecosystem.Cache{{Variable: "CCACHE_DIR", Usual: "~/.cache/ccache"}},

@@ -87,6 +87,10 @@ var Descriptor = ecosystem.Descriptor{
 	},
 	Packages:     ecosystem.Packages{Name: packageName, Members: packageFolders, HasAlias: hasAlias},
 	Dependencies: ecosystem.Dependencies{Installs: installs, Local: localPackages, RecordsPaths: recordsPaths},
+	Builds: ecosystem.Builds{
+		Find: builds, Before: tasksBefore, Loads: loads, Records: ".tsbuildinfo",
+		Compilers: "esbuild rollup webpack babel swc tsup tsdown sass vite:build next:build",
+	},
 	Browser: ecosystem.Browser{
 		Detect: detectPages,
 		Settings: match.Regexp(`^(package(-lock)?\.json|pnpm-lock\.yaml|yarn\.lock|bun\.lockb?|angular\.json|\.env.*|[tj]sconfig.*\.json|` +

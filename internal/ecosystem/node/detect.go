@@ -8,12 +8,13 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
 	"loopproof/internal/sys/slash"
 )
 
-func detect(t *ecosystem.Tree, _ string) ([]proof.Check, error) {
+func detect(t *ecosystem.Tree, project string) ([]proof.Check, error) {
 	packages := jsPackages(t)
 	if len(packages) == 0 {
 		packages = []jsPackage{packageAt(t, "")}
@@ -23,13 +24,33 @@ func detect(t *ecosystem.Tree, _ string) ([]proof.Check, error) {
 		if _, err := t.ReadJSON(pkg.manifest()); err != nil && t.Has(pkg.manifest()) {
 			return nil, err
 		}
-		for _, c := range pkg.checks() {
+		own := pkg.checks()
+		if len(own) == 1 && own[0].Kind == proof.KindBuild && pkg.neverInstalled(project) {
+			continue // Such as a site's, in a project that is about something else.
+		}
+		for _, c := range own {
 			if !pkg.onlyDelegates(c) && !t.AlreadyRun(checks, c) {
 				checks = append(checks, c)
 			}
 		}
 	}
 	return checks, nil
+}
+
+// neverInstalled reports whether the package has dependencies, and the project's folder lacks them.
+func (pkg jsPackage) neverInstalled(project string) bool {
+	if project == "" || len(pkg.root().requirements()) == 0 {
+		return false
+	}
+	for dir := range slash.Upwards(pkg.dir) {
+		if disk.Exists(disk.Under(project, slash.Join(dir, "node_modules"))) || disk.Exists(disk.Under(project, slash.Join(dir, ".pnp.cjs"))) {
+			return false
+		}
+		if dir == pkg.root().dir {
+			break
+		}
+	}
+	return true
 }
 
 // scriptNames lists the scripts that may be a kind of check, the likeliest first.
@@ -39,6 +60,8 @@ func scriptNames(kind proof.Kind) []string {
 		return append(ecosystem.TypecheckTasks.List(), "tsc")
 	case proof.KindLint:
 		return []string{"lint", "lint:check", "lint:ci"}
+	case proof.KindBuild:
+		return []string{"build"}
 	}
 	return []string{"test", "test:run", "test:ci", "test:once", "test:unit"}
 }
@@ -75,6 +98,9 @@ const watchesOrRewrites = match.Words("--watch --watchAll --ui --fix --write wat
 // scriptFor picks the script for a kind of check. One that watches or rewrites
 // files comes last, and one that does nothing, like npm's placeholder, never.
 func (pkg jsPackage) scriptFor(kind proof.Kind) string {
+	if kind == proof.KindBuild {
+		return pkg.buildScript()
+	}
 	names := match.Filter(scriptNames(kind), func(name string) bool {
 		s, ok := pkg.tree.ReadShell(pkg.script(name), pkg.dir, "")
 		return !ok || slices.ContainsFunc(s.Calls, func(c shell.Call) bool { return !shell.Inert.Has(c.Name()) })
@@ -84,6 +110,20 @@ func (pkg jsPackage) scriptFor(kind proof.Kind) string {
 	}
 	calm := match.Filter(names, func(name string) bool { return !watchesOrRewrites.Any(strings.Fields(pkg.script(name))) })
 	return slices.Concat(calm, names, []string{""})[0]
+}
+
+// buildScript is "build" if that script is a check: one that is safe to run, and
+// that the workspace's own build, if it has one, does not leave out.
+func (pkg jsPackage) buildScript() string {
+	own, _ := pkg.task("build")
+	if pkg.script("build") == "" || pkg.build() != own {
+		return ""
+	}
+	whole, defined := pkg.root().task("build")
+	if tr := pkg.tree.TraceOf(whole); defined && !tr.Tasks[pkg.manifest()]["build"] {
+		return ""
+	}
+	return "build"
 }
 
 // checksTypes reports whether a script with a vague name runs a type checker, and no other check.
@@ -173,13 +213,21 @@ func (pkg jsPackage) onlyDelegates(c proof.Check) bool {
 	if len(inner) == 0 {
 		return false
 	}
-	var own []proof.Check
+	var tasks []task
 	for _, m := range inner {
 		for _, name := range scriptNames(c.Kind) {
 			if name == m.scriptFor(c.Kind) || name == scriptNames(c.Kind)[0] {
-				own = append(own, proof.Check{Command: "npm run " + name, Dir: m.dir})
+				tasks = append(tasks, task{m, name})
 			}
 		}
+	}
+	// What the project puts before a package's check is run for it.
+	var own []proof.Check
+	for _, k := range append(prerequisites(tasks), tasks...) {
+		own = append(own, proof.Check{Command: "npm run " + shell.Quote(k.name), Dir: k.pkg.dir})
+	}
+	if c.Kind == proof.KindBuild {
+		return pkg.tree.Follow(own...).Includes(tr)
 	}
 	return pkg.tree.Follow(own...).Work.Holds(tr.Work)
 }

@@ -26,7 +26,7 @@ func follow(tr *ecosystem.Trace, c shell.Call) ecosystem.Following {
 		}
 	case name == "concurrently":
 		followConcurrently(tr, c)
-	case match.Words("turbo lerna nx").Has(name):
+	case orchestrators.Has(name):
 		followOrchestrator(tr, c)
 	case name == "node" && len(c.Args.Values("--run")) > 0:
 		packageOf(tr.Tree, c.Dir).run(tr, c, c.Args.Values("--run")[0], nil)
@@ -177,23 +177,6 @@ func followConcurrently(tr *ecosystem.Trace, c shell.Call) {
 		} else {
 			tr.Shell(command, c)
 		}
-	}
-}
-
-// followOrchestrator follows a tool that runs one script in every package.
-func followOrchestrator(tr *ecosystem.Trace, c shell.Call) {
-	tasks := append(c.Args.Operands("--filter -F --scope --concurrency"), c.Args.Values("--target", "--targets")...)
-	found := false
-	for _, member := range packageOf(tr.Tree, c.Dir).root().members() {
-		for _, name := range tasks {
-			if member.script(name) != "" {
-				member.run(tr, c, name, nil)
-				found = true
-			}
-		}
-	}
-	if !found {
-		tr.Unreadable(c)
 	}
 }
 

@@ -16,6 +16,7 @@ var Descriptor = ecosystem.Descriptor{
 	Detect:      detect,
 	WrapsOthers: true,
 	Commands:    ecosystem.Commands{TaskRunners: programs, KindOfTask: kindOfTarget, Follow: follow},
+	Builds:      ecosystem.Builds{Find: builds},
 	Roles:       ecosystem.Roles{Classify: classify},
 	Results: ecosystem.Results{
 		Steering: match.Regexp(`MAKEFLAGS|MFLAGS|GNUMAKEFLAGS|MAKELEVEL|JUST_DRY_RUN`),

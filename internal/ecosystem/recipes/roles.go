@@ -22,6 +22,7 @@ func classify(ch *ecosystem.Change, p string) (ecosystem.Part, bool) {
 	d := dialect(used.Runner)
 	file, now := d.open(ch.Base, used.Main, used.Dir), d.open(ch.Candidate, used.Main, used.Dir)
 	j := judgingParts{ch: ch, file: file, targets: ch.Tasks(p), variables: match.Set{}}
+	delete(j.targets, buildTarget) // It is a check, but its rule is the product's.
 	j.gather()
 	for target := range j.targets {
 		if file.Phony(target) && !now.Phony(target) || !ch.Candidate.Has(p) {
