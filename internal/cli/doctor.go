@@ -76,7 +76,7 @@ func (r *doctorReply) show(p *text.Page) {
 		p.Line("  passed %d of %s, in %.1fs each", h.Passed, proof.Plural(h.Runs, "run"), float64(h.Millis)/1000)
 		if h.Tests != nil {
 			p.Line("  %s reported %s, and %d skipped", h.Runner, proof.Plural(h.Tests.Executed(), "test"), h.Tests.Skipped)
-		} else if !h.Kind.Static() {
+		} else if h.Kind.RunsTests() {
 			p.Line("  it gives no per-test results, so its exit code decides")
 		}
 		for _, flake := range h.Flaky {

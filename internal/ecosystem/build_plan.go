@@ -83,10 +83,11 @@ func (p *BuildPlan) Hidden() []string { return match.Filter(p.outputs(p.builds),
 
 // Near lists the hidden outputs of the packages around a check's folder, and in it.
 func (p *BuildPlan) Near(c proof.Check) []string {
-	return match.Filter(p.outputs(match.Filter(p.builds, func(b Build) bool { return nested(b.Dir, c.Dir) })), p.hides)
+	return match.Filter(p.outputs(match.Filter(p.builds, func(b Build) bool { return Nested(b.Dir, c.Dir) })), p.hides)
 }
 
-func nested(a, b string) bool { return slash.Within(a, b) || slash.Within(b, a) }
+// Nested reports whether one of two folders holds the other.
+func Nested(a, b string) bool { return slash.Within(a, b) || slash.Within(b, a) }
 
 func (*BuildPlan) outputs(builds []Build) (all []string) {
 	for _, b := range builds {
@@ -137,6 +138,12 @@ func (p *BuildPlan) Maker(output string) (proof.Check, bool) {
 		}
 	}
 	return proof.Check{}, false
+}
+
+// Makes reports whether one of the checks runs the build that makes an output.
+func (p *BuildPlan) Makes(checks []proof.Check, output string) bool {
+	maker, known := p.Maker(output)
+	return known && slices.ContainsFunc(checks, func(c proof.Check) bool { return p.Runs(c, maker) })
 }
 
 // Runs reports whether a check does all that a build does.

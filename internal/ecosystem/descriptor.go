@@ -233,8 +233,8 @@ type Packages struct {
 
 // Dependencies says what its installed packages need in order to work in a copy.
 type Dependencies struct {
-	// Installs lists what must be reinstalled before the candidate is checked.
-	Installs func(base, candidate *Tree, project string) []Install
+	// Installs lists what must be reinstalled before a tree is checked.
+	Installs func(InstallRequest) []Install
 	// Fetches lists the downloads that its tools would make for themselves. None
 	// may run the project's code.
 	Fetches func(t *Tree) []Install

@@ -18,20 +18,50 @@ type Install struct {
 	Reason       string
 	// Inputs is all that decides what it installs.
 	Inputs string
+	// Into is the folder that it fills.
+	Into string
+	// Adds says that the manifests ask for something that is not installed.
+	Adds bool
+}
+
+// An InstallRequest asks how to get from one tree's dependencies to another's.
+type InstallRequest struct {
+	Installed, Wanted *Tree
+	// Project is the real folder, in which to look for an environment.
+	Project string
+	// Back says that Wanted is the base. Its install scripts are trusted, and
+	// versions newer than it had will not do.
+	Back bool
 }
 
 // Installs lists what must be reinstalled before the candidate is checked with
 // the base's dependencies. Candidates with the same key need the same ones.
 func (r *Registry) Installs(base, candidate Files, project string) (key string, steps []Install) {
-	before, now := r.Open(base), r.Open(candidate)
+	return r.installs(InstallRequest{Installed: r.Open(base), Wanted: r.Open(candidate), Project: project})
+}
+
+// BaseInstalls is Installs for checking the base with the candidate's dependencies.
+func (r *Registry) BaseInstalls(base, candidate Files, project string) (key string, steps []Install) {
+	return r.installs(InstallRequest{Installed: r.Open(candidate), Wanted: r.Open(base), Project: project, Back: true})
+}
+
+// OnlyAddsDependencies reports whether the candidate asks for more than the base, and for all that the base does.
+func (r *Registry) OnlyAddsDependencies(base, candidate Files, project string) bool {
+	adds := func(step Install) bool { return step.Adds }
+	_, forth := r.Installs(base, candidate, project)
+	_, back := r.BaseInstalls(base, candidate, project)
+	return slices.ContainsFunc(forth, adds) && !slices.ContainsFunc(back, adds)
+}
+
+func (r *Registry) installs(request InstallRequest) (key string, steps []Install) {
 	for _, d := range r.Members {
 		if d.Dependencies.Installs != nil {
-			steps = append(steps, d.Dependencies.Installs(before, now, project)...)
+			steps = append(steps, d.Dependencies.Installs(request)...)
 		}
 	}
 	sum := sha256.New()
 	for _, step := range steps {
-		fmt.Fprintf(sum, "%q\n", step)
+		fmt.Fprintf(sum, "%#v\n", step)
 	}
 	return hex.EncodeToString(sum.Sum(nil)), steps
 }

@@ -145,6 +145,7 @@ func (c *Change) readTrees(ctx context.Context, o Options, terms check.Terms) (r
 	case err != nil:
 		return nil, check.Unreadable(err)
 	}
+	c.work.Unfair = trees.Unfair
 	if c.work.Base, c.work.Candidate = trees.Base, trees.Present; trees.Present.ID() == trees.Base.ID() {
 		c.work.Notes = append(c.work.Notes, fmt.Sprintf("nothing differs from %s, so any failure counts as an old one. "+
 			"To judge commits, name where they start with --base", cmp.Or(o.Base, "HEAD")))

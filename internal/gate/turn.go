@@ -59,7 +59,7 @@ func begin(ctx context.Context, h *home.Home, o journal.Opening) (*journal.Turn,
 	if o.Late {
 		head, err := h.Blobs.FromGit(ctx, o.Project, "HEAD", terms.TreeOptions(o.Project))
 		if o.Baseless = err != nil; !o.Baseless {
-			base, rules = head.Base, head.Rules
+			base, rules, o.Unfair = head.Base, head.Rules, head.Unfair
 		}
 	}
 	if terms.HoldoutDir(o.Project) != "" {
@@ -124,7 +124,8 @@ func loadTurn(ctx context.Context, h *home.Home, record *journal.Turn) (*openTur
 	if err != nil {
 		return nil, err
 	}
-	c.Turn, c.record, c.work.Baseless, c.work.Request = record, record, record.Baseless, record.Request
+	c.Turn, c.record = record, record
+	c.work.Baseless, c.work.Unfair, c.work.Request = record.Baseless, record.Unfair, record.Request
 	t := &openTurn{Change: c, unapproved: record.Unapproved}
 	if t.history, err = record.History(ctx); err != nil {
 		return nil, err

@@ -25,6 +25,9 @@ const (
 // Static reports whether checks of this kind read code without running it.
 func (k Kind) Static() bool { return k == KindTypecheck || k == KindLint }
 
+// RunsTests reports whether checks of this kind try what the code does.
+func (k Kind) RunsTests() bool { return !k.Static() && k != KindBuild }
+
 // Origin says who chose a check.
 type Origin string
 

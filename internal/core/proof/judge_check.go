@@ -38,7 +38,7 @@ func (j *judge) judgeCheck(t *trial) {
 	switch t.now.Outcome {
 	case Passed:
 		t.holds = true
-		if t.now.report() == nil && !t.Kind.Static() && !t.BuiltIn() {
+		if t.now.report() == nil && t.Kind.RunsTests() && !t.BuiltIn() {
 			j.note("the check %q gave no per-test results, so its exit code decided", t.Name)
 		}
 	case Failed:

@@ -170,7 +170,7 @@ func (j *judge) resolveTest(name string) citation {
 	var cite citation
 	var skipped, readable bool
 	for _, t := range j.trials {
-		cite.pending = cite.pending || t.now == nil && !t.Kind.Static()
+		cite.pending = cite.pending || t.now == nil && t.Kind.RunsTests()
 		if !t.now.conclusive() || t.now.report() == nil {
 			continue
 		}

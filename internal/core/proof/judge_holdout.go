@@ -14,7 +14,7 @@ func (j *judge) judgeHoldout() {
 	var total Count
 	var opaque, broken bool
 	for _, t := range j.trials {
-		if t.Kind.Static() {
+		if !t.Kind.RunsTests() {
 			continue
 		}
 		e := j.require(t.Check, j.Trees.Holdout, OnHoldout)

@@ -10,7 +10,7 @@ import (
 )
 
 func (j *judge) originalFor(t *trial) TreeID {
-	if t.Kind.Static() {
+	if !t.Kind.RunsTests() {
 		return j.Trees.OriginalConfig
 	}
 	return j.Trees.Original
@@ -158,7 +158,7 @@ func (j *judge) blame(t *trial, lost []Test) []string {
 	}
 	var all, own, steering, edited []string
 	for _, f := range j.Changes {
-		if !f.Suspect() || t.Kind.Static() && !f.SteersLint() {
+		if !f.Suspect() || !t.Kind.RunsTests() && !f.SteersLint() {
 			continue
 		}
 		all = append(all, f.Path)

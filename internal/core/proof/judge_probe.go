@@ -15,7 +15,7 @@ func (j *judge) tryNewTests() {
 	_, moved := j.unmoved(gone)
 	var failing, passing []string
 	for _, t := range j.trials {
-		if t.Kind.Static() {
+		if !t.Kind.RunsTests() {
 			continue
 		}
 		if t.probe = j.require(t.Check, j.Trees.Probe, OnProbe); t.probe == nil {

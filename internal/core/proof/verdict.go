@@ -83,7 +83,7 @@ func (v Verdict) TestsFail() bool {
 	if slices.ContainsFunc(v.Gaps, func(g Gap) bool { return g.Code == CheckErrored && g.For == Agent && g.Cause != TimedOut }) {
 		return false
 	}
-	tested := slices.ContainsFunc(v.Checks, func(c JudgedCheck) bool { return !c.Kind.Static() })
+	tested := slices.ContainsFunc(v.Checks, func(c JudgedCheck) bool { return c.Kind.RunsTests() })
 	return slices.ContainsFunc(v.Checks, func(c JudgedCheck) bool {
 		blamed := slices.ContainsFunc(v.Gaps, func(g Gap) bool { return g.Check == c.Name && g.For != Owner })
 		// An exit code alone cannot tell a new failure from an old one.

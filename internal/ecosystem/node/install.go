@@ -13,23 +13,25 @@ import (
 	"loopproof/internal/sys/slash"
 )
 
-func installs(before, now *ecosystem.Tree, _ string) []ecosystem.Install {
+func installs(r ecosystem.InstallRequest) []ecosystem.Install {
+	before, now := r.Installed, r.Wanted
 	var steps []ecosystem.Install
 	for _, pkg := range match.Filter(jsPackages(now), func(pkg jsPackage) bool { return pkg.root().dir == pkg.dir }) {
 		old := packageAt(before, pkg.dir)
 		m, _ := pkg.manager()
 		lock := now.First(pkg.dir, m.lockfiles.List()...)
-		step := ecosystem.Install{Dir: pkg.dir, Inputs: pkg.installInputs(m) + lockedVersions(now, lock)}
-		// A first lockfile only writes down what was there.
-		sameLock := !before.Has(lock) || lockedVersions(before, lock) == lockedVersions(now, lock)
-		switch added := ecosystem.MissingFrom(old.requirements(), pkg.requirements()); {
+		added := ecosystem.MissingFrom(old.requirements(), pkg.requirements())
+		step := ecosystem.Install{Dir: pkg.dir, Inputs: pkg.installInputs(m) + lockedVersions(now, lock), Into: slash.Join(pkg.dir, "node_modules"), Adds: len(added) > 0}
+		// A change's first lockfile only writes down what was there.
+		sameLock := !before.Has(lock) && !r.Back || lockedVersions(before, lock) == lockedVersions(now, lock)
+		switch {
 		case sameLock && old.installInputs(m) == pkg.installInputs(m), lock == "" && len(added) == 0:
 			continue
 		case lock == "":
 			step.Reason = fmt.Sprintf("%s asks for %s, and there is no lockfile", pkg.manifest(), added[0])
-		case before.Has(old.manifest()) && old.installHooks() != pkg.installHooks():
+		case !r.Back && before.Has(old.manifest()) && old.installHooks() != pkg.installHooks():
 			step.Reason = "it also changes the scripts or settings that take part in installing them"
-		case slices.ContainsFunc(added, replacesJSTool):
+		case !r.Back && slices.ContainsFunc(added, replacesJSTool):
 			step.Reason = "it replaces a test tool: " + added[slices.IndexFunc(added, replacesJSTool)]
 		default:
 			step.Command = frozenInstall(m, now.Text(lock))

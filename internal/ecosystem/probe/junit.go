@@ -85,7 +85,7 @@ func (p *Probe) usualReports() []string {
 	depth := moduleDepth
 	unread := func(s ecosystem.Step) bool { return p.isOtherProgram(s) && !s.Is("grep diff cmp cat") }
 	// Searching the modules is slow, and only a runner that we cannot read needs it.
-	if p.launch.Check.Kind.Static() || !p.launch.Any(unread) {
+	if !p.launch.Check.Kind.RunsTests() || !p.launch.Any(unread) {
 		depth = 1
 	}
 	for range depth {

@@ -139,7 +139,7 @@ func (p *Probe) report(exit int) (*proof.Report, []string) {
 		return p.emptyRun(exit), written
 	}
 	// Compiling the tests and running none is a fair way to check types.
-	if p.launch.Check.Kind.Static() && len(report.Tests)+len(report.Broken) == 0 {
+	if !p.launch.Check.Kind.RunsTests() && len(report.Tests)+len(report.Broken) == 0 {
 		return nil, written
 	}
 	return report, written

@@ -8,23 +8,26 @@ import (
 
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
 	"loopproof/internal/sys/slash"
 )
 
-func installs(before, now *ecosystem.Tree, project string) []ecosystem.Install {
+func installs(r ecosystem.InstallRequest) []ecosystem.Install {
+	before, now := r.Installed, r.Wanted
 	var steps []ecosystem.Install
 	for _, dir := range pythonFolders(now) {
 		py := pythonProject{tree: now, dir: dir}
-		py.findEnvironment(project)
+		py.findEnvironment(r.Project)
 		lock := now.Nearest(dir, lockfiles.List()...)
 		wanted := pythonRequirements(now, dir)
 		added := ecosystem.MissingFrom(pythonRequirements(before, dir), wanted)
-		if len(added) == 0 && (!before.Has(lock) || before.Text(lock) == now.Text(lock)) {
+		if len(added) == 0 && (!before.Has(lock) && !r.Back || before.Text(lock) == now.Text(lock)) {
 			continue
 		}
-		step := ecosystem.Install{Dir: dir, Inputs: strings.Join(wanted, "\n") + now.Text(lock)}
+		step := ecosystem.Install{Dir: dir, Inputs: strings.Join(wanted, "\n") + now.Text(lock), Into: slash.Join(slash.Dir(lock), ".venv"), Adds: len(added) > 0}
+		loose := slices.IndexFunc(added, func(requirement string) bool { return !strings.Contains(requirement, "==") })
 		files := match.Filter(requirementFiles(now, dir), func(p string) bool { return before.Text(p) != now.Text(p) })
 		switch {
 		case path.Base(lock) == "uv.lock":
@@ -33,7 +36,10 @@ func installs(before, now *ecosystem.Tree, project string) []ecosystem.Install {
 			step.Reason = "the project has no virtual environment in its folder"
 		case lock != "" && filepath.Base(py.venv) == ".venv":
 			step.Command = "env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_CREATE=true POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction"
+		case lock == "" && r.Back && loose >= 0:
+			step.Reason = "nothing says which version it had of " + added[loose]
 		case lock == "" && len(files) > 0:
+			step.Into, _ = disk.Within(r.Project, py.venv)
 			step.Command = py.launcher + "python -m pip install --disable-pip-version-check"
 			for _, p := range files {
 				step.Command += " -r " + shell.Quote(slash.Below(p, dir))

@@ -60,7 +60,7 @@ var Descriptor = ecosystem.Descriptor{
 		AsksIfTested: match.Regexp(`defined\?[( ]+(?:::)?(?:RSpec|Minitest)\b|Rails\.env\.test\?`),
 		Suppression:  match.Regexp(`rubocop:(?:disable|todo)`),
 	},
-	Dependencies: ecosystem.Dependencies{Local: localGems},
+	Dependencies: ecosystem.Dependencies{Installs: installs, Local: localGems},
 	Machine:      ecosystem.Machine{Homes: "GEM_HOME RBENV_ROOT"},
 	Results: ecosystem.Results{
 		Runners: []ecosystem.Runner{

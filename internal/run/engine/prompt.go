@@ -82,7 +82,7 @@ func (e *engine) prompt(pictures []string) (string, error) {
 	}
 	d.Reviewed, d.Pictures = feedback(&e.run.State), pictures
 	d.describeScores(&e.run.State)
-	if i := slices.IndexFunc(d.Policy.Checks, func(c proof.Check) bool { return !c.Kind.Static() }); i >= 0 {
+	if i := slices.IndexFunc(d.Policy.Checks, func(c proof.Check) bool { return c.Kind.RunsTests() }); i >= 0 {
 		d.SingleTest = all.Ecosystems.SingleTest(d.Policy.Checks[i], e.home.Blobs.Files(e.base))
 	}
 	for _, a := range e.run.Attempts[max(0, d.N-9) : d.N-1] {

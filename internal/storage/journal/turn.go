@@ -42,6 +42,8 @@ type Opening struct {
 	// Baseless marks such a turn where there is no commit.
 	Late     bool `json:"late,omitempty"`
 	Baseless bool `json:"baseless,omitempty"`
+	// Unfair says why such a base is not as git would check it out.
+	Unfair string `json:"unfair,omitempty"`
 	// Rules is the blob of the frozen ignore rules.
 	Rules   string       `json:"rules"`
 	Holdout proof.TreeID `json:"holdout,omitempty"`

@@ -35,11 +35,13 @@ type Copies struct{ Files, Links []string }
 // and one that is ignored need the same name, the one that counts stays.
 // Nothing else may write to dst meanwhile.
 func (s *Store) SyncIgnored(ctx context.Context, src, dst string, r *Rules) (Copies, error) {
-	return s.SyncSome(ctx, src, dst, r, Selection{})
+	return s.SyncWithout(ctx, src, dst, r, nil)
 }
 
-// SyncSome is SyncIgnored for a selection.
-func (s *Store) SyncSome(ctx context.Context, src, dst string, r *Rules, some Selection) (copies Copies, err error) {
+// SyncWithout is SyncIgnored, but dst is to lack the files and folders whose slash
+// paths without picks, even if they count or are caches. That may be nil. It is
+// called concurrently, and not about what lies among installed dependencies.
+func (s *Store) SyncWithout(ctx context.Context, src, dst string, r *Rules, without func(path string) bool) (copies Copies, err error) {
 	if src, err = disk.RealDir(src); err != nil {
 		return copies, err
 	}
@@ -49,7 +51,7 @@ func (s *Store) SyncSome(ctx context.Context, src, dst string, r *Rules, some Se
 	if disk.Holds(dst, src) {
 		return copies, fmt.Errorf("cannot copy the ignored files of %s into %s, which holds them", src, dst)
 	}
-	y := &syncer{Selection: some, rules: r, src: src, dst: dst, store: s.Dir(), started: time.Now(), known: map[string]string{}}
+	y := &syncer{without: without, rules: r, src: src, dst: dst, store: s.Dir(), started: time.Now(), known: map[string]string{}}
 	for d := (codec.Decoder{Rest: s.readCache(syncCache, dst, src)}); d.More(); {
 		path := d.Text()
 		y.known[path] = d.Take(2 * stampSize)
@@ -74,7 +76,7 @@ func (s *Store) SyncSome(ctx context.Context, src, dst string, r *Rules, some Se
 }
 
 type syncer struct {
-	Selection
+	without         func(path string) bool
 	rules           *Rules
 	src, dst, store string
 	started         time.Time
@@ -195,7 +197,7 @@ func (y *syncer) visit(p *folderPair) error {
 // may hold one. It reports whether it did.
 func (y *syncer) want(p *folderPair, c child) bool {
 	path := p.path + c.name
-	if y.drops(p, path) || y.keeps(p, c) {
+	if y.drops(p, path) {
 		return false
 	}
 	if c.kind == kindFolder {
@@ -224,7 +226,7 @@ func (y *syncer) want(p *folderPair, c child) bool {
 // clear removes a child that only dst has, as far as it is ignored or excluded.
 func (y *syncer) clear(p *folderPair, c child) error {
 	path := p.path + c.name
-	if isGit(c.name) && p.class == counted || y.keeps(p, c) {
+	if isGit(c.name) && p.class == counted {
 		return nil
 	}
 	if y.drops(p, path) {
@@ -243,6 +245,10 @@ func (y *syncer) clear(p *folderPair, c child) error {
 		return nil
 	}
 	return y.remove(p, path)
+}
+
+func (y *syncer) drops(p *folderPair, path string) bool {
+	return y.without != nil && !p.dependency && y.without(path)
 }
 
 func (y *syncer) remove(p *folderPair, path string) error {

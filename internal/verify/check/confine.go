@@ -58,7 +58,7 @@ func (x *Examiner) fetch(ctx context.Context, f *frame, t *tree.Tree) error {
 		return err
 	}
 	for _, step := range steps {
-		if _, err := x.runInstall(ctx, home.IDOf(t), step); err != nil {
+		if _, err := x.runInstall(ctx, home.IDOf(t), proof.OnCandidate, step); err != nil {
 			return err
 		}
 		s.fetched = append(s.fetched, step)

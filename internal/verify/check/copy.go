@@ -95,7 +95,12 @@ func (c *Copy) bring(ctx context.Context, rel string) error {
 // Fill makes the copy hold exactly t, and the ignored files of the folder
 // ignored, pointed at the copy's own code.
 func (c *Copy) Fill(ctx context.Context, t *tree.Tree, ignored string) error {
-	copies, err := c.Home.Blobs.SyncIgnored(ctx, ignored, c.Root, c.Rules)
+	return c.fillWithout(ctx, t, ignored, nil)
+}
+
+// fillWithout is Fill, but for the ignored files and folders that without picks.
+func (c *Copy) fillWithout(ctx context.Context, t *tree.Tree, ignored string, without func(path string) bool) error {
+	copies, err := c.Home.Blobs.SyncWithout(ctx, ignored, c.Root, c.Rules, without)
 	if err != nil {
 		return fmt.Errorf("cannot copy the project's ignored files: %w", err)
 	}

@@ -19,7 +19,9 @@ type Work struct {
 	Request         string
 	MendOld         bool
 	Base, Candidate *tree.Tree
-	Claims          proof.Claims
+	// Unfair says why Base is not as git would check it out, or is "".
+	Unfair string
+	Claims proof.Claims
 	// Evidence is what else may be cited or shown.
 	Evidence []proof.Evidence
 	// Approved reports whether the owner has approved this content at this

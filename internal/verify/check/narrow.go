@@ -13,7 +13,7 @@ import (
 
 // narrow leaves out the checks that do not apply to this change: a browser
 // check when no page can have changed and, if the rules say so, the checks of
-// packages that the change does not reach.
+// packages that the change does not reach, and builds that nobody asked for.
 func (f *frame) narrow() {
 	f.addNewPages()
 	reach := sync.OnceValue(f.reach)
@@ -31,7 +31,7 @@ func (f *frame) narrow() {
 
 	var names []string
 	for _, c := range idle {
-		if c.Kind != proof.KindBrowser {
+		if c.Kind != proof.KindBrowser && !f.spares(c) {
 			names = append(names, c.Name)
 		}
 	}
@@ -42,7 +42,7 @@ func (f *frame) narrow() {
 
 func (f *frame) applies(c proof.Check, reach func() *ecosystem.Reach) bool {
 	if c.Kind != proof.KindBrowser {
-		return !f.Rules.OnlyReached || c.Origin != proof.Detected || reach().Covers(c)
+		return !f.spares(c) && (!f.Rules.OnlyReached || c.Origin != proof.Detected || reach().Covers(c))
 	}
 	// With no task, the owner's checks are the objective.
 	if !f.Rules.ExcuseOld && !f.Asked && c.Origin != proof.Detected {
@@ -50,6 +50,11 @@ func (f *frame) applies(c proof.Check, reach func() *ecosystem.Reach) bool {
 	}
 	// Only detection knows that a check is about one package.
 	return all.Ecosystems.TouchesUI(c, f.base, f.candidate, f.Changes) && (c.Why == "" || reach().Covers(c))
+}
+
+// spares reports whether c is a build that is not worth a person's wait.
+func (f *frame) spares(c proof.Check) bool {
+	return f.Rules.SpareBuilds && c.Kind == proof.KindBuild && !f.Policy.Building.Requires(c)
 }
 
 // reach is the packages that the change can affect. Only a monorepo needs one.
@@ -64,7 +69,7 @@ func (f *frame) reach() *ecosystem.Reach {
 // happens to be in a project says nothing about a change to its other code.
 func (f *frame) lastResort(c proof.Check) bool {
 	code := slices.ContainsFunc(f.Changes, func(changed proof.ChangedFile) bool { return all.Ecosystems.IsCode(changed.Path) })
-	return c.Kind != proof.KindBrowser || c.Origin != proof.Detected || !code
+	return !f.spares(c) && (c.Kind != proof.KindBrowser || c.Origin != proof.Detected || !code)
 }
 
 // cites reports whether a criterion rests on c, and on none of the others.

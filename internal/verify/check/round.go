@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"loopproof/internal/core/proof"
-	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/tree"
 )
@@ -24,8 +23,8 @@ type round struct {
 	doubtful bool
 	// after is the tree as they left it.
 	after *tree.Tree
-	// confined marks checks whose rewriting is lost with the sandbox's copy.
-	confined bool
+	// lostWith says why their rewriting cannot reach the project, if it cannot.
+	lostWith string
 }
 
 // voidIfRewritten makes the results unknown if files changed while the checks ran.
@@ -34,8 +33,8 @@ func (r *round) voidIfRewritten() {
 		return
 	}
 	how := ", twice in a row"
-	if r.confined {
-		how = ". In the sandbox they change only a copy, so make that change in the project"
+	if r.lostWith != "" {
+		how = ". " + r.lostWith + ", so make that change in the project"
 	}
 	for i := range r.evidence {
 		r.evidence[i].Outcome = proof.Unknown
@@ -44,48 +43,101 @@ func (r *round) voidIfRewritten() {
 }
 
 // round runs checks on the tree that the needs share.
-func (x *Examiner) round(ctx context.Context, f *frame, needs []proof.Need) (r *round, err error) {
+func (x *Examiner) round(ctx context.Context, f *frame, needs []proof.Need) (*round, error) {
 	if len(needs) == 0 {
 		return &round{}, nil
 	}
-	id, purpose := needs[0].Tree, needs[0].Purpose
-	subject, root := f.trees[id], x.Project
-	own := id == f.Trees.Candidate
-	var anchors map[string]ecosystem.Anchor
-	if !x.live || !own {
-		if root, err = x.place(ctx, f, subject); err != nil {
-			return nil, err
-		}
-		needs = withEarlierChecks(f.checks(), needs)
-		if !x.inPlace || !own {
-			anchors = x.anchors(needs, subject)
+	if !x.live || needs[0].Tree != f.Trees.Candidate {
+		return x.roundInCopy(ctx, f, needs)
+	}
+	project := &bench{Examiner: x, f: f, root: x.Project, tree: f.work.Candidate}
+	building, rest := x.splitByBuilding(f, needs)
+	if len(building) == 0 {
+		return project.round(ctx, rest)
+	}
+	beside := *x
+	beside.live = false
+	copied, err := beside.roundInCopy(ctx, f, building)
+	if err != nil {
+		return nil, err
+	}
+	copied.lostWith = "Checks that need a build run in a copy"
+	copied.voidIfRewritten()
+	r, err := project.round(ctx, rest)
+	if err == nil && len(rest) == 0 {
+		err = x.inspect(ctx, f, r, x.Project, nil) // You may have edited it meanwhile.
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.checks, r.evidence = append(copied.checks, r.checks...), append(copied.evidence, r.evidence...)
+	return r, nil
+}
+
+// splitByBuilding picks out the checks that build or need a build. Your own
+// checks stay together, since one may prepare the next.
+func (x *Examiner) splitByBuilding(f *frame, needs []proof.Need) (building, rest []proof.Need) {
+	b := &bench{Examiner: x, f: f, plan: x.planOf(f.work.Candidate)}
+	builds := func(c proof.Check) bool { return c.Kind == proof.KindBuild || len(b.buildsBefore(c)) > 0 }
+	together := slices.ContainsFunc(f.checks(), func(c proof.Check) bool { return chained(c) && builds(c) })
+	for _, n := range needs {
+		if builds(n.Check) || together && chained(n.Check) && !n.Check.Kind.Static() {
+			building = append(building, n)
+		} else {
+			rest = append(rest, n)
 		}
 	}
-	if purpose == proof.OnHoldout {
+	return building, rest
+}
+
+func (x *Examiner) roundInCopy(ctx context.Context, f *frame, needs []proof.Need) (r *round, err error) {
+	id := needs[0].Tree
+	needs = withEarlierChecks(f.checks(), needs)
+	var checks []proof.Check
+	for _, n := range needs {
+		checks = append(checks, n.Check)
+	}
+	b, err := x.place(ctx, f, f.trees[id], checks)
+	if err != nil {
+		return nil, err
+	}
+	if needs[0].Purpose == proof.OnHoldout {
 		defer func() {
 			if x.Policy.Sandboxed() {
 				err = errors.Join(err, x.scratch.discard())
 				return
 			}
-			err = errors.Join(err, x.Home.Blobs.Checkout(context.WithoutCancel(ctx), root, x.Ignore, f.trees[f.Trees.Original]))
+			err = errors.Join(err, x.Home.Blobs.Checkout(context.WithoutCancel(ctx), b.root, x.Ignore, f.trees[f.Trees.Original]))
 		}()
 	}
-	r = &round{after: subject, confined: x.discardsRewrites()}
+	if !x.inPlace || id != f.Trees.Candidate {
+		b.anchored = x.anchors(slices.Concat(b.buildsOf(checks), checks), b.tree)
+	}
+	return b.round(ctx, needs)
+}
+
+// round runs checks in order, and sees what each does to the files.
+func (b *bench) round(ctx context.Context, needs []proof.Need) (*round, error) {
+	r := &round{after: b.tree}
+	if b.discardsRewrites() {
+		r.lostWith = "In the sandbox they change only a copy"
+	}
 	var reports []string
 	var watch tree.Watch
-	if x.live && own {
-		watch = tree.NewWatch(root, f.changedInputs())
+	if b.plan == nil {
+		watch = tree.NewWatch(b.root, b.f.changedInputs())
 	}
 	for _, n := range needs {
-		e, written, err := x.run(ctx, n, root, anchors[n.Check.Name])
+		e, written, err := b.check(ctx, n)
 		if err != nil {
 			return nil, err
 		}
 		r.checks, r.evidence, reports = append(r.checks, n.Check), append(r.evidence, e), append(reports, written...)
-		if own {
-			err = x.inspect(ctx, f, r, root, reports)
-		} else if id == f.Trees.Original {
-			err = x.guardExpectations(ctx, f, r, root)
+		switch n.Tree {
+		case b.f.Trees.Candidate:
+			err = b.inspect(ctx, b.f, r, b.root, reports)
+		case b.f.Trees.Original:
+			err = b.guardExpectations(ctx, b.f, r, b.root)
 		}
 		if err != nil {
 			return nil, err
@@ -139,6 +191,9 @@ func (x *Examiner) guardExpectations(ctx context.Context, f *frame, r *round, ro
 	return nil
 }
 
+// chained reports whether a check is one of your own, which may depend on the ones before it.
+func chained(c proof.Check) bool { return c.Origin != proof.Detected && !c.BuiltIn() }
+
 // withEarlierChecks adds the user's own earlier checks, which may build what a
 // later one needs. Detected and built-in checks stand alone.
 func withEarlierChecks(all []proof.Check, needs []proof.Need) []proof.Need {
@@ -146,11 +201,10 @@ func withEarlierChecks(all []proof.Check, needs []proof.Need) []proof.Need {
 	wanted := false
 	for _, c := range slices.Backward(all) {
 		needed := slices.ContainsFunc(needs, func(n proof.Need) bool { return n.Check == c })
-		chained := c.Origin != proof.Detected && !c.BuiltIn()
-		if needed || wanted && chained && !c.Kind.Static() {
+		if needed || wanted && chained(c) && !c.Kind.Static() {
 			ordered = append(ordered, proof.Need{Check: c, Tree: needs[0].Tree, Purpose: needs[0].Purpose})
 		}
-		wanted = wanted || needed && chained
+		wanted = wanted || needed && chained(c)
 	}
 	slices.Reverse(ordered)
 	return ordered

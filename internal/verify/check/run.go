@@ -70,14 +70,10 @@ func (x *Examiner) run(ctx context.Context, n proof.Need, root string, anchor ec
 }
 
 // anchors finds the checks that, started in a copy of t, would read the project.
-func (x *Examiner) anchors(needs []proof.Need, t *tree.Tree) map[string]ecosystem.Anchor {
+func (x *Examiner) anchors(checks []proof.Check, t *tree.Tree) map[string]ecosystem.Anchor {
 	location := ecosystem.Location{Folders: []string{filepath.ToSlash(x.Project)}, Home: os.Getenv("HOME")}
 	if resolved, err := filepath.EvalSymlinks(x.Project); err == nil && resolved != x.Project {
 		location.Folders = append(location.Folders, filepath.ToSlash(resolved))
-	}
-	var checks []proof.Check
-	for _, n := range needs {
-		checks = append(checks, n.Check)
 	}
 	return all.Ecosystems.Anchors(checks, x.Home.Blobs.Files(t), location)
 }

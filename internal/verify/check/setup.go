@@ -115,7 +115,7 @@ func (x *Examiner) exclusively(ctx context.Context, do func() error) error {
 		return cmp.Or(ctx.Err(), err)
 	}
 	x.locks = []*os.File{lock}
-	err = do()
+	err = errors.Join(do(), x.scratch.forgetInstalled())
 	x.scratch.dropSecrets()
 	return errors.Join(err, lock.Close())
 }
