@@ -22,7 +22,10 @@ var monorepo = ecotest.Files{
 }
 
 func TestDetect(t *testing.T) {
-	const members = "test@packages/a: pnpm test; test@packages/b: pnpm test"
+	const (
+		build   = "; build@packages/a: pnpm run build"
+		members = "test@packages/a: pnpm test; test@packages/b: pnpm test" + build
+	)
 	vitest := ecotest.Files{"package.json": scripts(`"test": "vitest"`)}
 	typescript := ecotest.Files{"package.json": `{"devDependencies": {"typescript": "5"}}`, "tsconfig.json": "{}", "src/a.ts": ""}
 	for name, c := range map[string]struct {
@@ -54,18 +57,23 @@ func TestDetect(t *testing.T) {
 			typescript.With(ecotest.Files{"tsconfig.json": `{"files": [], /* app */ "references": [{"path": "./tsconfig.app.json"},]}`}),
 			"typecheck: npx --no-install tsc --noEmit -p ./tsconfig.app.json",
 		},
-		"nested package":        {ecotest.Files{"web/package.json": scripts(`"test": "jest"`), "web/yarn.lock": "", "web/a.test.js": ""}, "test@web: yarn test"},
-		"js fixture":            {vitest.With(ecotest.Files{"test/fixtures/x/package.json": "{"}), "test: npm test"},
-		"workspace":             {monorepo, members},
-		"recursive root":        {monorepo.With(ecotest.Files{"package.json": scripts(`"test": "pnpm -r test"`)}), members},
-		"filtering root":        {monorepo.With(ecotest.Files{"package.json": scripts(`"test": "pnpm --filter './packages/*' run test"`)}), members},
-		"turbo root":            {monorepo.With(ecotest.Files{"package.json": scripts(`"test": "turbo run test"`)}), members},
-		"root that builds":      {monorepo.With(ecotest.Files{"package.json": scripts(`"test": "pnpm -r build && pnpm -r test"`)}), "test: pnpm test"},
-		"root with its own":     {monorepo.With(vitest), "test: pnpm test; " + members},
-		"member awaiting tests": {monorepo.With(ecotest.Files{"packages/a/a.test.js": ecotest.Removed}), "test@packages/b: pnpm test"},
+		"build":                     {ecotest.Files{"package.json": scripts(`"build": "tsc"`)}, "build: npm run build"},
+		"build that deploys":        {ecotest.Files{"package.json": scripts(`"build": "tsc && npm run deploy", "deploy": "node up.js"`)}, ""},
+		"build that watches":        {ecotest.Files{"package.json": scripts(`"build": "tsc --watch"`)}, ""},
+		"build of an image":         {ecotest.Files{"package.json": scripts(`"build": "docker build ."`)}, ""},
+		"root build that delegates": {monorepo.With(ecotest.Files{"package.json": scripts(`"build": "turbo run build"`)}), members},
+		"nested package":            {ecotest.Files{"web/package.json": scripts(`"test": "jest"`), "web/yarn.lock": "", "web/a.test.js": ""}, "test@web: yarn test"},
+		"js fixture":                {vitest.With(ecotest.Files{"test/fixtures/x/package.json": "{"}), "test: npm test"},
+		"workspace":                 {monorepo, members},
+		"recursive root":            {monorepo.With(ecotest.Files{"package.json": scripts(`"test": "pnpm -r test"`)}), members},
+		"filtering root":            {monorepo.With(ecotest.Files{"package.json": scripts(`"test": "pnpm --filter './packages/*' run test"`)}), members},
+		"turbo root":                {monorepo.With(ecotest.Files{"package.json": scripts(`"test": "turbo run test"`)}), members},
+		"root that builds":          {monorepo.With(ecotest.Files{"package.json": scripts(`"test": "pnpm -r build && pnpm -r test"`)}), "test: pnpm test" + build},
+		"root with its own":         {monorepo.With(vitest), "test: pnpm test; " + members},
+		"member awaiting tests":     {monorepo.With(ecotest.Files{"packages/a/a.test.js": ecotest.Removed}), "test@packages/b: pnpm test" + build},
 		"npm workspaces": {
 			monorepo.With(ecotest.Files{"pnpm-workspace.yaml": ecotest.Removed, "package.json": `{"workspaces": ["packages/*"], "scripts": {"test": "npm test --workspaces --if-present"}}`}),
-			"test@packages/a: npm test; test@packages/b: npm test",
+			"test@packages/a: npm test; test@packages/b: npm test; build@packages/a: npm run build",
 		},
 	} {
 		t.Run(name, func(t *testing.T) { ecotest.WantChecks(t, c.files, "", c.want) })

@@ -47,6 +47,29 @@ func TestInstalls(t *testing.T) {
 	}
 }
 
+func TestBaseInstalls(t *testing.T) {
+	base := ecotest.Files{"package.json": `{"dependencies": {"a": "1"}}`, "yarn.lock": "a"}
+	for name, c := range map[string]struct {
+		change             ecotest.Files
+		installs, onlyAdds bool
+	}{
+		"source only":     {ecotest.Files{"a.js": ""}, false, false},
+		"upgrade":         {ecotest.Files{"package.json": `{"dependencies": {"a": "2"}}`, "yarn.lock": "b"}, true, false},
+		"lockfile only":   {ecotest.Files{"yarn.lock": "b"}, true, false},
+		"addition":        {ecotest.Files{"package.json": `{"dependencies": {"a": "1", "b": "1"}}`, "yarn.lock": "ab"}, true, true},
+		"another manager": {ecotest.Files{"yarn.lock": ecotest.Removed, "pnpm-lock.yaml": "a"}, true, false},
+		"install script":  {ecotest.Files{"package.json": scripts(`"postinstall": "node patch.js"`)}, true, false},
+	} {
+		_, steps := all.Ecosystems.BaseInstalls(base, base.With(c.change), "")
+		if got := len(steps) == 1 && strings.HasPrefix(steps[0].Command, "yarn install"); got != c.installs || !got && len(steps) > 0 {
+			t.Errorf("%s: got %v", name, steps)
+		}
+		if got := all.Ecosystems.OnlyAddsDependencies(base, base.With(c.change), ""); got != c.onlyAdds {
+			t.Errorf("%s: only adds is %t", name, got)
+		}
+	}
+}
+
 func TestInstallsKeyFollowsTheDependencies(t *testing.T) {
 	base := ecotest.Files{"package.json": "{}", "yarn.lock": ""}
 	key := func(change ecotest.Files) string {

@@ -37,6 +37,16 @@ func TestInstalls(t *testing.T) {
 	}
 }
 
+func TestTheBaseNeedsItsExactVersions(t *testing.T) {
+	venv := ecotest.OnDisk(t, t.TempDir(), ecotest.Files{".venv/pyvenv.cfg": ""})
+	for requirement, want := range map[string]string{"a==1": ".venv/bin/python -m pip install", "a>=1": "nothing says which version"} {
+		_, steps := all.Ecosystems.BaseInstalls(ecotest.Files{"requirements.txt": requirement}, ecotest.Files{"requirements.txt": "a>=2"}, venv)
+		if len(steps) != 1 || !strings.HasPrefix(steps[0].Command+steps[0].Reason, want) {
+			t.Errorf("%s: got %v, want %q", requirement, steps, want)
+		}
+	}
+}
+
 func TestRelocatedScriptStartsFromAPathWithASpace(t *testing.T) {
 	testenv.Need(t, "sh", "python3")
 	python, _ := exec.LookPath("python3")
