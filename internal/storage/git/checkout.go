@@ -23,11 +23,11 @@ func (r *Repo) CheckOut(ctx context.Context, commit string, paths []string, filt
 	args := []string{"--work-tree=" + dir}
 	for _, key := range []string{"filter." + filter + ".smudge", "filter." + filter + ".process"} {
 		if s[key] != "" {
-			args = append(args, "-c", key+`=cd "$LOOPPROOF_TOP" && unset GIT_WORK_TREE && `+s[key], "-c", "filter."+filter+".required=true")
+			args = append(args, "-c", key+`=cd "$FILTER_START_DIR" && unset GIT_WORK_TREE && `+s[key], "-c", "filter."+filter+".required=true")
 		}
 	}
 	cmd := index.command(ctx, append(args, "checkout-index", "-z", "--stdin")...)
-	cmd.Env, cmd.WaitDelay = append(cmd.Env, "LOOPPROOF_TOP="+r.Top), time.Second
+	cmd.Env, cmd.WaitDelay = append(cmd.Env, "FILTER_START_DIR="+r.Top), time.Second
 	_, err = output(ctx, cmd, "checkout-index", strings.Join(paths, "\x00"))
 	return err
 }

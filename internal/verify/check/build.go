@@ -14,7 +14,7 @@ import (
 	"loopproof/internal/sys/match"
 )
 
-// A builtStep is a build that has run on a bench.
+// A builtStep is a build that has run on a workbench.
 type builtStep struct {
 	check    proof.Check
 	evidence proof.Evidence
@@ -53,7 +53,7 @@ func (x *Examiner) present(outputs []string) []string {
 
 // required lists the builds whose output a check is known to read. What the
 // settings' own builds make cannot be known, so every check but a linter waits for them.
-func (b *bench) required(c proof.Check) []proof.Check {
+func (b *workbench) required(c proof.Check) []proof.Check {
 	var own []proof.Check
 	if c.Kind != proof.KindBuild && c.Kind != proof.KindLint {
 		own = match.Filter(b.f.checks(), func(other proof.Check) bool {
@@ -66,7 +66,7 @@ func (b *bench) required(c proof.Check) []proof.Check {
 // buildsBefore lists, in order, the builds to run before a check. Unless a person
 // is waiting, they include those whose old output lies beside a test, which could
 // read it by a path that no file spells out.
-func (b *bench) buildsBefore(c proof.Check) []proof.Check {
+func (b *workbench) buildsBefore(c proof.Check) []proof.Check {
 	builds := b.required(c)
 	if !b.f.Rules.SpareBuilds && c.Kind.RunsTests() && !c.BuiltIn() {
 		builds = append(builds, b.plan.First(c, b.present(b.plan.Near(c)))...)
@@ -75,7 +75,7 @@ func (b *bench) buildsBefore(c proof.Check) []proof.Check {
 }
 
 // buildsOf lists the builds among some checks, and those that come before them.
-func (b *bench) buildsOf(checks []proof.Check) []proof.Check {
+func (b *workbench) buildsOf(checks []proof.Check) []proof.Check {
 	builds := match.Filter(checks, func(c proof.Check) bool { return c.Kind == proof.KindBuild })
 	for _, c := range checks {
 		builds = append(builds, b.buildsBefore(c)...)
@@ -84,18 +84,18 @@ func (b *bench) buildsOf(checks []proof.Check) []proof.Check {
 }
 
 // remade lists the ignored outputs that some checks will make afresh.
-func (b *bench) remade(checks []proof.Check) []string {
+func (b *workbench) remade(checks []proof.Check) []string {
 	builds := b.buildsOf(checks)
 	return match.Filter(b.plan.Hidden(), func(output string) bool { return b.plan.Makes(builds, output) })
 }
 
 // wasBuilt reports whether a check, or a build before it, set out to make an output.
-func (b *bench) wasBuilt(c proof.Check, output string) bool {
+func (b *workbench) wasBuilt(c proof.Check, output string) bool {
 	return b.plan.Makes(append(b.buildsBefore(c), c), output)
 }
 
 // buildFor runs the builds that come before a check, and returns the first of the required ones that failed.
-func (b *bench) buildFor(ctx context.Context, n proof.Need) (broken *builtStep, err error) {
+func (b *workbench) buildFor(ctx context.Context, n proof.Need) (broken *builtStep, err error) {
 	required := b.required(n.Check)
 	for _, c := range b.buildsBefore(n.Check) {
 		if slices.ContainsFunc(b.built, func(s builtStep) bool { return s.evidence.Outcome == proof.Passed && b.plan.Runs(s.check, c) }) {
@@ -112,8 +112,8 @@ func (b *bench) buildFor(ctx context.Context, n proof.Need) (broken *builtStep, 
 	return broken, nil
 }
 
-// build runs a build, unless it has run on this bench.
-func (b *bench) build(ctx context.Context, n proof.Need) (proof.Evidence, error) {
+// build runs a build, unless it has run on this workbench.
+func (b *workbench) build(ctx context.Context, n proof.Need) (proof.Evidence, error) {
 	for _, s := range b.built {
 		if s.check.Dir == n.Check.Dir && s.check.Command == n.Check.Command {
 			s.evidence.Check = n.Check.Name

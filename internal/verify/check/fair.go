@@ -14,15 +14,15 @@ import (
 	"loopproof/internal/sys/slash"
 )
 
-// holdsBase reports whether the bench has the base's source, and not the candidate's.
-func (b *bench) holdsBase() bool {
+// holdsBase reports whether the workbench has the base's source, and not the candidate's.
+func (b *workbench) holdsBase() bool {
 	id, trees := home.IDOf(b.tree), b.f.Trees
 	return id != trees.Candidate && (id == trees.Base || id == trees.Probe)
 }
 
 // foreignOutputs lists the build output in your checkout that a base must not be
 // given, since the change reaches the package that it is made from.
-func (b *bench) foreignOutputs() []string {
+func (b *workbench) foreignOutputs() []string {
 	if !b.holdsBase() || b.scratch.reinstall {
 		return nil
 	}
@@ -36,7 +36,7 @@ func (b *bench) foreignOutputs() []string {
 }
 
 // unfair says what a check that failed on the base's source lacked there, or is "".
-func (b *bench) unfair(c proof.Check, e proof.Evidence) string {
+func (b *workbench) unfair(c proof.Check, e proof.Evidence) string {
 	if !b.holdsBase() || e.Outcome == proof.Passed {
 		return ""
 	}

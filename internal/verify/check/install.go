@@ -18,9 +18,9 @@ import (
 	"loopproof/internal/sys/proc"
 )
 
-// dependencies returns the folder with the ignored files that the bench's tree needs.
+// dependencies returns the folder with the ignored files that the workbench's tree needs.
 // What a builder installed is never trusted: they come from the lockfile.
-func (b *bench) dependencies(ctx context.Context) (string, error) {
+func (b *workbench) dependencies(ctx context.Context) (string, error) {
 	s, f := b.scratch, b.f
 	// The base's source may take added packages too, since new tests may need them.
 	asBase := b.holdsBase() && (b.tree.ID() == f.work.Base.ID() || !all.Ecosystems.OnlyAddsDependencies(f.base, f.candidate, b.Project))

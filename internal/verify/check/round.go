@@ -50,7 +50,7 @@ func (x *Examiner) round(ctx context.Context, f *frame, needs []proof.Need) (*ro
 	if !x.live || needs[0].Tree != f.Trees.Candidate {
 		return x.roundInCopy(ctx, f, needs)
 	}
-	project := &bench{Examiner: x, f: f, root: x.Project, tree: f.work.Candidate}
+	project := &workbench{Examiner: x, f: f, root: x.Project, tree: f.work.Candidate}
 	building, rest := x.splitByBuilding(f, needs)
 	if len(building) == 0 {
 		return project.round(ctx, rest)
@@ -77,7 +77,7 @@ func (x *Examiner) round(ctx context.Context, f *frame, needs []proof.Need) (*ro
 // splitByBuilding picks out the checks that build or need a build. Your own
 // checks stay together, since one may prepare the next.
 func (x *Examiner) splitByBuilding(f *frame, needs []proof.Need) (building, rest []proof.Need) {
-	b := &bench{Examiner: x, f: f, plan: x.planOf(f.work.Candidate)}
+	b := &workbench{Examiner: x, f: f, plan: x.planOf(f.work.Candidate)}
 	builds := func(c proof.Check) bool { return c.Kind == proof.KindBuild || len(b.buildsBefore(c)) > 0 }
 	together := slices.ContainsFunc(f.checks(), func(c proof.Check) bool { return chained(c) && builds(c) })
 	for _, n := range needs {
@@ -117,7 +117,7 @@ func (x *Examiner) roundInCopy(ctx context.Context, f *frame, needs []proof.Need
 }
 
 // round runs checks in order, and sees what each does to the files.
-func (b *bench) round(ctx context.Context, needs []proof.Need) (*round, error) {
+func (b *workbench) round(ctx context.Context, needs []proof.Need) (*round, error) {
 	r := &round{after: b.tree}
 	if b.discardsRewrites() {
 		r.lostWith = "In the sandbox they change only a copy"

@@ -50,7 +50,7 @@ func (o *obstacle) Error() string { return o.Message }
 
 // place checks out a tree in the scratch copy, ready for some checks. It lacks the
 // build output that they must make for themselves, and all that is another tree's.
-func (x *Examiner) place(ctx context.Context, f *frame, t *tree.Tree, checks []proof.Check) (*bench, error) {
+func (x *Examiner) place(ctx context.Context, f *frame, t *tree.Tree, checks []proof.Check) (*workbench, error) {
 	s := x.scratch
 	if s.copy == nil {
 		c := &Copy{Home: x.Home, Project: x.Project, Rules: x.Ignore, NoHistory: s.noHistory || x.Policy.HidesHistory()}
@@ -64,7 +64,7 @@ func (x *Examiner) place(ctx context.Context, f *frame, t *tree.Tree, checks []p
 	if err := x.fetch(ctx, f, t); err != nil {
 		return nil, err
 	}
-	b := &bench{Examiner: x, f: f, root: s.copy.Root, tree: t, plan: x.planOf(t)}
+	b := &workbench{Examiner: x, f: f, root: s.copy.Root, tree: t, plan: x.planOf(t)}
 	ignored, err := b.dependencies(ctx)
 	if err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ func (x *Examiner) place(ctx context.Context, f *frame, t *tree.Tree, checks []p
 
 // touchChanged makes the files that the work changed newer than any ignored file.
 // Otherwise make would take another tree's objects to be up to date.
-func (b *bench) touchChanged() {
+func (b *workbench) touchChanged() {
 	now := time.Now()
 	for _, c := range b.f.changes {
 		if e, ok := b.tree.Lookup(c.Path); ok && e.Mode != tree.Link {

@@ -9,8 +9,8 @@ import (
 	"loopproof/internal/storage/tree"
 )
 
-// A bench is one checkout of one tree, with what has been built in it.
-type bench struct {
+// A workbench is one checkout of one tree, with what has been built in it.
+type workbench struct {
 	*Examiner
 	f    *frame
 	root string
@@ -32,7 +32,7 @@ type bench struct {
 
 // check runs one check, after the builds that it needs. It also returns the
 // report files that it wrote.
-func (b *bench) check(ctx context.Context, n proof.Need) (e proof.Evidence, written []string, err error) {
+func (b *workbench) check(ctx context.Context, n proof.Need) (e proof.Evidence, written []string, err error) {
 	if b.plan == nil {
 		return b.run(ctx, n, b.root, ecosystem.Anchor{})
 	}
@@ -68,7 +68,7 @@ func (b *bench) check(ctx context.Context, n proof.Need) (e proof.Evidence, writ
 }
 
 // swapRegenerated puts one side of each regenerated file in place.
-func (b *bench) swapRegenerated(ctx context.Context, side func(tree.Change) *tree.Entry) error {
+func (b *workbench) swapRegenerated(ctx context.Context, side func(tree.Change) *tree.Entry) error {
 	if len(b.regenerated) == 0 {
 		return nil
 	}
@@ -89,6 +89,6 @@ func (b *bench) swapRegenerated(ctx context.Context, side func(tree.Change) *tre
 }
 
 // isJudged reports whether a build is one of the checks, and so answers for its own failure.
-func (b *bench) isJudged(build proof.Check) bool {
+func (b *workbench) isJudged(build proof.Check) bool {
 	return slices.ContainsFunc(b.f.checks(), func(c proof.Check) bool { return c.Kind == proof.KindBuild && b.plan.Runs(c, build) })
 }
