@@ -96,7 +96,7 @@ func (tr *Trace) StaysHome() bool {
 			return false
 		}
 		words := match.NameWords(slash.Stem(s.Name()))
-		for _, p := range slices.Concat(s.Judges, s.Exercises) {
+		for _, p := range s.Executes {
 			words = append(words, match.NameWords(slash.Stem(p))...)
 		}
 		for _, verb := range s.Args.Operands("--mode --configuration --config --profile -c -p") {

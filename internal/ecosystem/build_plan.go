@@ -255,7 +255,7 @@ func (p *BuildPlan) filesOf(c proof.Check) []string {
 		return t.IsCode(file) && (len(tr.Opaque) > 0 || used[t.Of(file)]) && t.TestSide(file) && !t.Vendored(file)
 	})
 	for _, s := range tr.Steps {
-		files = slices.Concat(s.Judges, s.Exercises, files)
+		files = slices.Concat(s.Executes, files)
 	}
 	seen := match.Set{}
 	var found []string
@@ -277,7 +277,7 @@ func (p *BuildPlan) named(b Build) []string {
 		tr := p.tree.TraceOf(b.Check)
 		words := BareWord.Compiled().FindAllString(tr.Text(), -1)
 		for _, s := range tr.Steps {
-			for _, script := range slices.Concat(s.Judges, s.Exercises) {
+			for _, script := range s.Executes {
 				words = append(words, BareWord.Compiled().FindAllString(p.tree.Text(script), -1)...)
 			}
 		}

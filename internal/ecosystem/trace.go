@@ -71,6 +71,8 @@ type Step struct {
 	Followed bool
 	// Kind is told only in a stored tree.
 	Kind StepKind
+	// Executes are the files of such a tree that it runs.
+	Executes []string
 }
 
 // A StepKind says what a step's program is.

@@ -57,6 +57,7 @@ func (tr *Trace) executes(s *Step) bool {
 	if len(files) == 1 && t.runsFolders(c) && !t.IsCode(files[0]) {
 		files = t.In(files[0])
 	}
+	s.Executes = files
 	for _, p := range files {
 		if !tr.judges(p, len(args) > 0, c, s.In) {
 			tr.Subjects[p], tr.Exercised[p], tr.Opaque[c.Dir] = true, true, true

@@ -30,7 +30,7 @@ func (b *workbench) foreignOutputs() []string {
 		_, canBuild := b.plan.Maker(output)
 		return slices.ContainsFunc(b.f.Changes, func(c proof.ChangedFile) bool {
 			// A build may bundle other packages too.
-			return (c.Role == proof.RoleSource || c.Role == proof.RoleConfig) && (canBuild || slash.Within(c.Path, b.plan.Home(output)))
+			return c.Role != proof.RoleProse && c.Role != proof.RoleTest && (canBuild || slash.Within(c.Path, b.plan.Home(output)))
 		})
 	})
 }
