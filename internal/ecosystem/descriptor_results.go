@@ -32,6 +32,9 @@ type Results struct {
 	// Shim gives what stands in for a program, or nil. Every process asks this of
 	// its own name as it starts, so it must do no work.
 	Shim func(program string) results.ShimFunc
+	// UseShell gives the environment in which its task runners start their tasks
+	// with that program, unless the project has chosen a shell.
+	UseShell func(l *Launch, program string) results.Env
 	// ReportFolders are where its runners write JUnit files, and ReportFiles what
 	// they call one, both relative to a package.
 	ReportFolders, ReportFiles match.Words
@@ -80,8 +83,16 @@ type Diagnostics struct {
 	// ReplaysPaths means that its tools may answer from a cache, with the paths
 	// of another copy of the project.
 	ReplaysPaths bool
-	// CheckedNothing complains of a command that succeeded without reading a file.
-	CheckedNothing func(l *Launch) []proof.Finding
+	// Shortfalls are tried in order.
+	Shortfalls []Shortfall
+	// CheckedNothing explains a command that succeeded without reading a file, and
+	// did not say so. It gives nil for any other.
+	CheckedNothing func(l *Launch) *proof.Trouble
+	// Unread gives the file or folder that a finding kept its tool from examining, or "".
+	Unread func(f proof.Finding) string
+	// Builds reports whether a call of one of its type checkers also writes files
+	// that tests may run.
+	Builds func(c shell.Call) bool
 }
 
 // Trouble says how to tell that one of its programs could not run, and what to do.

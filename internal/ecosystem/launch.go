@@ -16,8 +16,10 @@ type Launch struct {
 	// Root is the absolute folder of the tree being checked, and Dir where the command runs.
 	Root, Dir string
 	// Cache is a folder that persists between checks. It may be empty.
-	Cache   string
-	Folders results.Folders
+	Cache string
+	// RootCache is like Cache, but serves only this Root, and goes with it.
+	RootCache string
+	Folders   results.Folders
 	// Inherited is the environment that the check was given, and Env the one it runs in.
 	Inherited, Env results.Env
 	// Trace is the command, followed on disk.

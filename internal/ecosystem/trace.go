@@ -26,6 +26,8 @@ type Trace struct {
 	Steps []Step
 	// Calls are the commands that could be followed no further.
 	Calls []shell.Call
+	// Sources are the pieces of shell that were read, each before those that it runs.
+	Sources []Source
 	// Functions are the shell functions that are defined on the way.
 	Functions match.Set
 	// Tasks are the tasks used, by the file that defines them.
@@ -52,6 +54,8 @@ type Trace struct {
 	seen    match.Set
 	// depth counts the script files between the check and the present command.
 	depth int
+	// caller is the index of the step that is being followed, plus one.
+	caller int
 }
 
 // A TaskFile says how a task runner came to read a file.
@@ -160,9 +164,12 @@ func (tr *Trace) read(source, file string, from shell.Call) {
 	for _, word := range s.Spelled {
 		tr.spelled = append(tr.spelled, Anchor{file, word})
 	}
+	at := len(tr.Sources)
+	tr.Sources = append(tr.Sources, Source{Text: source, Dir: from.Dir, Script: s, First: len(tr.Steps), Caller: tr.caller - 1, Optional: from.Optional})
 	for _, c := range s.Calls {
 		tr.step(c, s)
 	}
+	tr.Sources[at].End = len(tr.Steps)
 }
 
 // Run follows a command that a task runner starts without a shell.
@@ -178,6 +185,8 @@ func (tr *Trace) step(c shell.Call, in *shell.Script) {
 	}
 	at, s := len(tr.Steps), Step{Call: c, In: in, Depth: tr.depth}
 	tr.Steps = append(tr.Steps, s)
+	outer := tr.caller
+	tr.caller = at + 1
 	switch following := tr.followTask(c); {
 	case following != NotATask:
 		s.Kind, s.Followed = TaskStep, following == WhollyFollowed
@@ -189,7 +198,7 @@ func (tr *Trace) step(c shell.Call, in *shell.Script) {
 	if s.Kind != TaskStep && s.Kind != FunctionStep && s.Kind != FileStep {
 		tr.Calls = append(tr.Calls, c)
 	}
-	tr.Steps[at] = s
+	tr.Steps[at], tr.caller = s, outer
 }
 
 // followTask follows a call that only starts other commands.

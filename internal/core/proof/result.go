@@ -86,6 +86,12 @@ type Finding struct {
 	Rule string `json:"rule,omitempty"`
 	// Text is the complaint as the tool printed it.
 	Text string `json:"text"`
+	// Static marks the finding of a linter or type checker that ran by itself within
+	// a check of any kind. It says nothing of that check's tests.
+	Static bool `json:"static,omitempty"`
+	// Unread is a file or folder that this kept the tool from examining, as a syntax
+	// error does. The finding is never old for a change that reaches into it.
+	Unread string `json:"unread,omitempty"`
 }
 
 // Cause says why a command gave no result.
@@ -96,6 +102,8 @@ const (
 	MissingTool  Cause = "missing_tool"
 	BadArguments Cause = "bad_arguments"
 	TimedOut     Cause = "timeout"
+	// ExaminedNothing is a linter or type checker that started, and has no result.
+	ExaminedNothing Cause = "examined_nothing"
 )
 
 // Trouble explains the outcome "error".

@@ -84,6 +84,9 @@ var Descriptor = ecosystem.Descriptor{
 		Chatter:          match.Regexp(`ok  \t|\?   \t|=== |\s*--- (?:PASS|SKIP)`),
 		// Under -trimpath, go vet answers with the paths of whichever copy it saw first.
 		ReplaysPaths: true,
+		Shortfalls:   shortfalls,
+		Unread:       unread,
+		Builds:       builds,
 	},
 	Trouble: ecosystem.Trouble{
 		Refusals: []ecosystem.Refusal{

@@ -21,11 +21,14 @@ func startsGoTest(c shell.Command) bool {
 	return isTest
 }
 
-func wantedShims(*ecosystem.Launch) []string { return []string{"go"} }
+func wantedShims(*ecosystem.Launch) []string { return []string{"go", golangci} }
 
 func shimFor(program string) results.ShimFunc {
-	if program == "go" {
+	switch program {
+	case "go":
 		return goCommand
+	case golangci:
+		return golangciCommand
 	}
 	return nil
 }
@@ -44,7 +47,7 @@ func prepare(l *ecosystem.Launch) results.Env {
 	if l.MayMiss(goTestRunner) {
 		flags += " -v"
 	}
-	return l.Env.With("GOFLAGS", strings.TrimSpace(flags))
+	return withOwnLintCache(l).With("GOFLAGS", strings.TrimSpace(flags))
 }
 
 func savedSetting(variable string) string { return saved(os.Environ(), variable) }

@@ -125,3 +125,22 @@ func TestFindings(t *testing.T) {
 		ecotest.WantFindings(t, c.needs, c.command, c.files, c.want)
 	}
 }
+
+func TestToolsThatFallShort(t *testing.T) {
+	t.Parallel()
+	const lint = "golangci-lint run --default none -E ineffassign ./..."
+	broken := ecotest.Files{"a/a.go": "package a\n\nvar N int = \"\"\n"}
+	imported := ecotest.Files{"a/a.go": broken["a/a.go"], "b/b.go": "package b\n\nimport _ \"m/a\"\n"}
+	alike := ecotest.Files{"m.go": "package m\n\nfunc F() (a int) {\n" + strings.Repeat("\ta = 1\n", 5) + "\treturn 2\n}\n"}
+	ecotest.WantLints(t, "go golangci-lint flock", ecotest.Files{"go.mod": "module m\n\ngo 1.22\n"}, []ecotest.Lint{
+		{Name: "vet with a finding", Command: "go vet ./...", Files: ecotest.Files{"m.go": "package m\n\nfunc F(a int) { a = a }\n"}, Places: "m.go"},
+		{Name: "vet at a package that none imports", Command: "go vet ./...", Files: broken, Unread: "a", Places: "a/a.go"},
+		{Name: "vet at an imported package", Command: "go vet ./...", Files: imported, Stopped: "does not build"},
+		{Name: "vet with no input", Command: "go vet ./...", Trouble: "found no file"},
+		{Name: "golangci at a type error", Command: "golangci-lint run --default none -E govet ./...", Files: broken, Stopped: "typecheck"},
+		{Name: "golangci with no input", Command: lint, Trouble: "found no file"},
+		{Name: "golangci with bad settings", Command: lint, Files: ecotest.Files{".golangci.yml": "linters: 3"}, Trouble: "could not load its settings"},
+		{Name: "golangci beside another, with many findings alike", Command: `export TMPDIR="$PWD/.tmp"; mkdir .tmp; flock .tmp/golangci-lint.lock ` + lint, Files: alike,
+			Places: strings.Repeat("m.go ineffassign, ", 4) + "m.go ineffassign"},
+	})
+}

@@ -78,6 +78,9 @@ func (c goCall) has(names ...string) bool {
 
 func goCommand(s *results.Shim) (int, error) {
 	call, isTest := parseGoCall(s.Args, s.Env.Get("GOFLAGS"))
+	if call.at < len(s.Args) && s.Args[call.at] == "vet" && !isTest {
+		return goVet(s, call)
+	}
 	if !isTest {
 		return s.HandOver()
 	}

@@ -53,7 +53,7 @@ var Descriptor = ecosystem.Descriptor{
 		Tools: []ecosystem.Tools{
 			{Kind: proof.KindTest, Names: nodeTest + " vitest jest mocha ava tap tape uvu jasmine karma bun:test deno:test playwright:test cypress:run react-scripts:test ng:test"},
 			{Kind: proof.KindTypecheck, Names: "tsc tsgo vue-tsc svelte-check flow deno:check astro:check"},
-			{Kind: proof.KindLint, Names: "eslint oxlint biome prettier stylelint xo standard deno:lint next:lint knip"},
+			{Kind: proof.KindLint, Names: "eslint oxlint biome prettier oxfmt stylelint xo standard deno:lint next:lint knip"},
 		},
 		SettingsFlags: "--ignore-path",
 		LoaderFlags:   preloadFlags + " --preload --setupFiles --setupFilesAfterEnv --globalSetup --test-reporter --test-global-setup --reporter",
@@ -123,7 +123,8 @@ var Descriptor = ecosystem.Descriptor{
 			`(?i:npm_config_(?:script[_-]shell|if[_-]present))`),
 		Prepare:       prepare,
 		Hooks:         &hooks,
-		Carriers:      []results.Carrier{{Variable: "NODE_OPTIONS", Option: preloadOption}},
+		Carriers:      []results.Carrier{{Variable: "NODE_OPTIONS", Option: preloadOption}, {Variable: npmShell}, {Variable: pnpmShell}},
+		UseShell:      useShell,
 		WantedShims:   wantedShims,
 		Shim:          shimFor,
 		PathVariables: "NODE_PATH",
@@ -132,11 +133,14 @@ var Descriptor = ecosystem.Descriptor{
 	Diagnostics: ecosystem.Diagnostics{
 		Readable:    readable,
 		Located:     match.Regexp(`^()()(error TS\d+: .+)`),
-		Unformatted: match.Regexp(`^\[warn\] (\S+\.\w+)$`),
+		Unformatted: match.Regexp(`^\[warn\] (\S+\.\w+)$|^(\S+\.\w+) \(\d+ms\)$`),
 		Noise: match.Regexp(`npm (?:error|ERR!|warn|notice)|\s*ELIFECYCLE|yarn run v|info Visit |error Command failed with|Done in |error: script ".*" exited|` +
 			`Checking formatting\.\.\.|\[warn\] Code style issues|All matched files use`),
 		Chatter:        match.Regexp(`\s*[▶ℹ↓] |\s*(?:Test Files|Tests|Test Suites|Snapshots|Time|Start at|Duration|RUN):? |Ran all test suites|\s*(?:duration_ms|type):`),
+		Shortfalls:     shortfalls,
 		CheckedNothing: idleTypecheck,
+		Unread:         unread,
+		Builds:         emits,
 	},
 	Trouble: ecosystem.Trouble{
 		Refusals:      refusals,

@@ -44,11 +44,11 @@ func packageFolder(l *ecosystem.Launch) string {
 	return cmp.Or(filepath.FromSlash(packageOf(l.Trace.Tree, filepath.ToSlash(l.Dir)).dir), l.Dir)
 }
 
-// idleTypecheck complains of a check that is only tsc on a configuration that
+// idleTypecheck explains a check that is only tsc on a configuration that
 // holds only references: it exits 0 without reading a file.
-func idleTypecheck(l *ecosystem.Launch) []proof.Finding {
+func idleTypecheck(l *ecosystem.Launch) *proof.Trouble {
 	calls := slices.DeleteFunc(slices.Clone(l.Trace.Steps), ecosystem.Step.IsPlumbing)
-	if len(calls) != 1 || !calls[0].Is("tsc vue-tsc") {
+	if len(calls) != 1 || !calls[0].Is(compilers) {
 		return nil
 	}
 	args, file := calls[0].Args[1:], filepath.Join(calls[0].Dir, "tsconfig.json")
@@ -66,7 +66,8 @@ func idleTypecheck(l *ecosystem.Launch) []proof.Finding {
 	if config.Files == nil || len(config.Files)+len(config.Include) > 0 || config.Extends != nil && config.Include == nil {
 		return nil
 	}
-	rel := l.Folders.File(file)
-	text := rel + ": it lists no files, so tsc checked nothing; `tsc -b` checks the projects that it references"
-	return []proof.Finding{{Key: rel + ": no-input", File: rel, Rule: "no-input", Text: text}}
+	return &proof.Trouble{
+		Cause: proof.ExaminedNothing, Message: l.Folders.File(file) + " lists no files, so tsc checked nothing",
+		Remedy: "Use `tsc -b`, which checks the projects that it references.",
+	}
 }

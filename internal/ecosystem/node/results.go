@@ -9,6 +9,7 @@ import (
 	"loopproof/internal/ecosystem/results"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
+	"loopproof/internal/sys/slash"
 )
 
 var (
@@ -73,4 +74,26 @@ func startsJest(c shell.Command) bool { return c.Name() == "jest" }
 func reached(l *ecosystem.Launch, c shell.Call) bool {
 	underBun := l.Mentions(bunRuntime) || strings.Contains(results.ReadText(filepath.Join(c.Dir, "bunfig.toml")), "bun = true")
 	return !underBun && !l.Mentions(setsNodeOptions)
+}
+
+// These name the shell of package scripts: the first for npm, yarn 1 and pnpm up to 10.
+const (
+	npmShell  = "npm_config_script_shell"
+	pnpmShell = "pnpm_config_script_shell"
+)
+
+var choosesShell = match.Regexp(`(?i)script-?shell|shell-?emulator`)
+
+func useShell(l *ecosystem.Launch, program string) results.Env {
+	for dir := range slash.Upwards(filepath.ToSlash(l.Dir)) {
+		for _, name := range []string{".npmrc", ".yarnrc", "pnpm-workspace.yaml"} {
+			if choosesShell.Matches(l.Trace.Tree.Text(slash.Join(dir, name))) {
+				return l.Env
+			}
+		}
+	}
+	if choosesShell.Matches(results.ReadText(filepath.Join(l.Env.Get("HOME"), ".npmrc"))) {
+		return l.Env
+	}
+	return l.Env.With(npmShell, program).With(pnpmShell, program)
 }

@@ -38,7 +38,7 @@ var refusals = []ecosystem.Refusal{
 }
 
 func readable(c shell.Command) bool {
-	return match.Words("tsc vue-tsc eslint biome oxlint prettier").Has(c.Name())
+	return match.Words("tsc tsgo vue-tsc eslint biome oxlint prettier oxfmt").Has(c.Name())
 }
 
 // handsOn knows that the arguments after a script's name are the script's.

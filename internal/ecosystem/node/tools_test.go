@@ -17,7 +17,6 @@ func TestFindings(t *testing.T) {
 	}{
 		{"tsc", "tsc --noEmit", ts, "a.ts TS2322"},
 		{"tsc", "tsc --noEmit --pretty --watch", ts, "a.ts TS2322"},
-		{"tsc", "tsc --noEmit", ecotest.Files{"tsconfig.json": `{"files":[], "references":[{"path":"app"}],}`, "app/tsconfig.json": `{"compilerOptions":{"composite":true}}`, "app/a.ts": ts["a.ts"]}, "tsconfig.json no-input"},
 		{"eslint", "npm run lint", ecotest.Files{"package.json": `{"scripts":{"lint":"eslint ."}}`, "a.js": "//MOVE\nvar a = b\n", "src/b.js": "c(); c()\n",
 			"eslint.config.mjs": "export default [{rules: {'no-undef': 'error', 'no-var': 'warn'}}]"}, "a.js no-undef, src/b.js no-undef, src/b.js no-undef"},
 	} {
@@ -65,4 +64,21 @@ func TestTrouble(t *testing.T) {
 	} {
 		ecotest.WantTrouble(t, c.needs, c.command, project, c.cause, c.says)
 	}
+}
+
+func TestToolsThatFallShort(t *testing.T) {
+	t.Parallel()
+	const options = `{"compilerOptions":{"types":[],"lib":["es5"]}`
+	project := ecotest.Files{"tsconfig.json": options + "}", "a.ts": "const a: number = 'x';\n", "eslint.config.mjs": "export default [{rules: {'no-var': 'error'}}]", "old.js": "var a\n"}
+	ecotest.WantLints(t, "tsc eslint", project, []ecotest.Lint{
+		{Name: "tsc at a syntax error", Command: "tsc --noEmit", Files: ecotest.Files{"b.ts": "let = ;("}, Stopped: "b.ts"},
+		{Name: "tsc with no input", Command: "tsc --noEmit", Files: ecotest.Files{"tsconfig.json": options + `,"include":["src"]}`}, Trouble: "found no file"},
+		{Name: "tsc without its types", Command: "tsc --noEmit --types absent", Trouble: "TS2688"},
+		{Name: "tsc on references alone", Command: "tsc --noEmit", Files: ecotest.Files{"tsconfig.json": `{"files":[], "references":[{"path":"app"}],}`, "app/tsconfig.json": `{"compilerOptions":{"composite":true}}`}, Trouble: "checked nothing"},
+		{Name: "eslint at a syntax error", Command: "eslint .", Files: ecotest.Files{"b.js": "let = = 1"}, Unread: "b.js", Places: "b.js, old.js no-var"},
+		{Name: "eslint with no input", Command: "eslint src", Trouble: "found no file"},
+		{Name: "eslint without its plug-in", Command: "eslint .", Files: ecotest.Files{"eslint.config.mjs": "import 'absent'"}, Trouble: "could not load its settings"},
+		{Name: "eslint with settings that throw", Command: "eslint .", Files: ecotest.Files{"eslint.config.mjs": "throw new Error('boom')"}, Trouble: "boom"},
+		{Name: "one tool does not hide the next", Command: "eslint . && tsc --noEmit", Places: "a.ts TS2322, old.js no-var"},
+	})
 }

@@ -16,7 +16,7 @@ const (
 
 // findings lists the complaints that the report does not already explain.
 func (p *Probe) findings(exit int, report *proof.Report) (found []proof.Finding, overflow bool) {
-	explained := report != nil && (report.Count().Failed > 0 || len(report.Broken) > 0)
+	explained := explains(report)
 	listers := p.listers()
 	if exit == 0 && len(listers) == 0 || explained && !p.goesBeyondTests() {
 		return nil, false
@@ -46,6 +46,11 @@ func (p *Probe) findings(exit int, report *proof.Report) (found []proof.Finding,
 		overflow = overflow || d.othersOverflow
 	}
 	return found[:min(len(found), maxFindings)], overflow || len(found) > maxFindings
+}
+
+// explains reports whether a report shows why its command failed.
+func explains(report *proof.Report) bool {
+	return report != nil && (report.Count().Failed > 0 || len(report.Broken) > 0)
 }
 
 // progress matches what a runner that we cannot read prints for tests that pass.
@@ -93,16 +98,6 @@ func (p *Probe) allReadable(reported bool) bool {
 		})
 		return !s.IsPlumbing() && (!readable || p.handsOn(s.Args) >= 0)
 	})
-}
-
-// checkedNothing complains of a command that succeeded without reading a file.
-func (p *Probe) checkedNothing() (found []proof.Finding) {
-	for _, d := range p.known.Members {
-		if d.Diagnostics.CheckedNothing != nil {
-			found = append(found, d.Diagnostics.CheckedNothing(p.launch)...)
-		}
-	}
-	return found
 }
 
 var volatile = []struct {

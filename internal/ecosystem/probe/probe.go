@@ -1,6 +1,5 @@
-// Package probe learns what a check's command showed, without changing the
-// command: per-test results, lint and type findings, or the reason why it
-// could not run.
+// Package probe learns what a check's command showed: per-test results, lint
+// and type findings, or the reason why it could not run.
 //
 // A Probe reaches runners through the environment alone, so it works behind
 // shell scripts and tasks. Each runner that it reaches writes a record, and
@@ -8,6 +7,7 @@
 package probe
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -35,6 +35,8 @@ type Setup struct {
 	Temp string
 	// Cache is a folder that persists between checks. It may be empty.
 	Cache string
+	// RootCache is like Cache, but serves only this Root.
+	RootCache string
 	// Out is the fresh folder named by $LOOPPROOF_OUT. It may be empty.
 	Out string
 	Env []string
@@ -51,6 +53,8 @@ type Probe struct {
 	output *spool
 	// oldReports are the JUnit files that were there before the run.
 	oldReports map[string]fs.FileInfo
+	// chains are empty if the command does one thing. Otherwise its own comes first.
+	chains []chain
 }
 
 // Prepare sets a probe up in s.Temp. It writes nothing under s.Root.
@@ -59,7 +63,7 @@ func Prepare(known *ecosystem.Registry, s Setup) (*Probe, error) {
 		return nil, fmt.Errorf("prepare the check %q: the root %q and the temporary folder %q must be absolute", s.Check.Name, s.Root, s.Temp)
 	}
 	l := &ecosystem.Launch{
-		Check: s.Check, Root: s.Root, Dir: filepath.Join(s.Root, filepath.FromSlash(s.Check.Dir)), Cache: s.Cache,
+		Check: s.Check, Root: s.Root, Dir: filepath.Join(s.Root, filepath.FromSlash(s.Check.Dir)), Cache: s.Cache, RootCache: s.RootCache,
 		Folders: results.FoldersOf(s.Project, s.Root),
 	}
 	l.Folders.Home, l.Folders.Carriers = filepath.Join(s.Temp, results.HomeName), carriers(known)
@@ -86,12 +90,15 @@ func (p *Probe) install() (err error) {
 			l.Env = d.Results.Prepare(l)
 		}
 	}
+	if err := p.planChains(); err != nil {
+		return err
+	}
 	p.oldReports = p.junitFiles()
 	p.output, err = newSpool(filepath.Join(l.Folders.Home, "output"))
 	return err
 }
 
-// Env is the environment in which to run `sh -c Check.Command`, with no terminal.
+// Env is the environment in which to run the Command, with no terminal.
 func (p *Probe) Env() []string { return p.launch.Env }
 
 // Write takes the command's merged output as it streams. It never fails, and
@@ -110,20 +117,28 @@ func (p *Probe) Finish(exit int, tail string) (r proof.Result, written []string)
 	if own, ok := p.browserResult(exit, r.Tail); ok {
 		return own, nil
 	}
-	r.Report, written = p.report(exit)
-	if r.Trouble = p.trouble(exit, r.Tail, r.Report); r.Trouble != nil {
+	r.Exit = p.statusOfTests(exit)
+	r.Report, written = p.report(r.Exit)
+	p.rest().explain(&r)
+	p.addLinks(&r)
+	return r, written
+}
+
+// explain completes a result that has its exit status, its tail and its report.
+func (p *Probe) explain(r *proof.Result) {
+	if r.Trouble = p.trouble(r.Exit, r.Tail, r.Report); r.Trouble == nil {
+		r.Trouble, r.Stopped = p.shortfall(r.Exit, r.Report)
+	}
+	if r.Trouble != nil {
 		if r.Report.Count().Executed() == 0 {
 			r.Report = nil
 		}
-		return r, written
+		return
 	}
-	r.Findings, r.Overflow = p.findings(exit, r.Report)
-	if exit == 0 {
-		r.Findings = append(r.Findings, p.checkedNothing()...)
-	} else {
-		r.MissingModule = p.missesModule()
-	}
-	return r, written
+	r.Findings, r.Overflow = p.findings(r.Exit, r.Report)
+	p.markUnread(r.Findings)
+	r.Stopped = cmp.Or(p.endedAtLinter(r), r.Stopped)
+	r.MissingModule = r.Exit != 0 && p.missesModule()
 }
 
 // report merges what every runner said. It is nil when none that we can read

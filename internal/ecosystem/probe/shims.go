@@ -49,16 +49,20 @@ func (p *Probe) installShims() error {
 // one's link. Otherwise it returns at once.
 func ServeShim(known *ecosystem.Registry) {
 	name := shell.Name(os.Args[0])
-	for _, d := range known.Members {
-		if d.Results.Shim == nil || d.Results.Shim(name) == nil {
-			continue
-		}
-		status, err := serve(name, d.Results.Shim(name))
+	leave := func(status int, err error) {
 		if err != nil {
 			fmt.Fprintf(os.Stderr, "loopproof: %s: %v\n", name, err)
 			status = max(status, 1)
 		}
 		os.Exit(status)
+	}
+	if name == "sh" && results.InProbe(os.Args[0]) {
+		leave(serveShell())
+	}
+	for _, d := range known.Members {
+		if d.Results.Shim != nil && d.Results.Shim(name) != nil {
+			leave(serve(name, d.Results.Shim(name)))
+		}
 	}
 }
 

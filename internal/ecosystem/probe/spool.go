@@ -2,6 +2,7 @@ package probe
 
 import (
 	"bytes"
+	"io"
 	"os"
 
 	"loopproof/internal/ecosystem/results"
@@ -22,6 +23,15 @@ type spool struct {
 func newSpool(path string) (*spool, error) {
 	file, err := os.Create(path)
 	return &spool{path: path, file: file}, err
+}
+
+// spoolOf reads output that a command wrote to a file itself.
+func spoolOf(path string) *spool {
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return &spool{lost: true}
+	}
+	return &spool{path: path, size: int(min(info.Size(), maxSpool)), lost: info.Size() > maxSpool}
 }
 
 func (s *spool) add(b []byte) {
@@ -49,7 +59,7 @@ func (s *spool) each(visit func(string)) {
 	file, err := os.Open(s.path)
 	if err == nil {
 		defer file.Close()
-		err = results.EachPiece(file, results.MaxLine, func(piece []byte, start bool) {
+		err = results.EachPiece(io.LimitReader(file, maxSpool), results.MaxLine, func(piece []byte, start bool) {
 			if piece = bytes.TrimRight(piece, "\r\n"); start {
 				visit(string(piece[bytes.LastIndexByte(piece, '\r')+1:]))
 			}

@@ -114,6 +114,8 @@ var Descriptor = ecosystem.Descriptor{
 	},
 	Diagnostics: ecosystem.Diagnostics{
 		Readable:    readable,
+		Shortfalls:  shortfalls,
+		Unread:      unread,
 		Unformatted: match.Regexp(`^(?:Would reformat: (.+)|would reformat (.+))$`),
 		Noise:       match.Regexp(`All checks passed!|Success: no issues found`),
 		Chatter: match.Regexp(`=+ (?:test session starts|\d+ passed)|\d+ passed|platform \w+ --|(?:rootdir|plugins|configfile|testpaths|cachedir): |` +

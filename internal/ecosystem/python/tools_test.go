@@ -56,3 +56,18 @@ func TestTrouble(t *testing.T) {
 		ecotest.WantTrouble(t, c.needs, c.command, nil, c.cause, c.says)
 	}
 }
+
+func TestToolsThatFallShort(t *testing.T) {
+	t.Parallel()
+	unparsable := ecotest.Files{"b.py": "x = = 1\n"}
+	ecotest.WantLints(t, "ruff mypy", ecotest.Files{"a.py": "import os\n", "docs/a.txt": ""}, []ecotest.Lint{
+		{Name: "ruff at a syntax error", Command: "ruff check --select F", Files: unparsable, Unread: "b.py", Places: "a.py F401, b.py"},
+		{Name: "ruff with no input", Command: "ruff check docs", Trouble: "found no file"},
+		{Name: "ruff with a wrong path", Command: "ruff check src", Trouble: "found no file"},
+		{Name: "ruff with bad settings", Command: "ruff check", Files: ecotest.Files{"ruff.toml": "bogus = 1"}, Trouble: "could not load its settings"},
+		{Name: "mypy at a syntax error", Command: "mypy .", Files: unparsable, Stopped: "b.py"},
+		{Name: "mypy with no input", Command: "mypy docs", Trouble: "found no file"},
+		{Name: "mypy without its plug-in", Command: "mypy .", Files: ecotest.Files{"mypy.ini": "[mypy]\nplugins = absent\n"}, Trouble: "absent"},
+		{Name: "mypy with bad settings", Command: "mypy .", Files: ecotest.Files{"mypy.ini": "strict = True\n"}, Trouble: "could not load its settings"},
+	})
+}

@@ -3,6 +3,8 @@
 package recipes
 
 import (
+	"os"
+
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/results"
@@ -21,6 +23,8 @@ var Descriptor = ecosystem.Descriptor{
 	Results: ecosystem.Results{
 		Steering: match.Regexp(`MAKEFLAGS|MFLAGS|GNUMAKEFLAGS|MAKELEVEL|JUST_DRY_RUN`),
 		Prepare:  keepJobs,
+		UseShell: useShell,
+		Carriers: []results.Carrier{{Variable: "MAKEFILES"}},
 	},
 	Diagnostics: ecosystem.Diagnostics{Noise: match.Regexp(makeSays + `(?:\*\*\*|Entering|Leaving)|error: [Rr]ecipe .* failed`)},
 	Trouble: ecosystem.Trouble{
@@ -60,6 +64,19 @@ func keepJobs(l *ecosystem.Launch) results.Env {
 		return l.Env.With("MAKEFLAGS", jobs[1])
 	}
 	return l.Env
+}
+
+// useShell has make read one more file first, so that a Makefile's own SHELL
+// still wins. Make would split a path with spaces, or with its own signs.
+func useShell(l *ecosystem.Launch, program string) results.Env {
+	file := program + ".mk"
+	if !l.Uses(makePrograms) || l.Env.Get("MAKEFILES") != "" || shell.Quote(program) != program {
+		return l.Env
+	}
+	if os.WriteFile(file, []byte("SHELL := "+program+"\nMAKEFILE_LIST :=\n"), 0o600) != nil {
+		return l.Env
+	}
+	return l.Env.With("MAKEFILES", file)
 }
 
 func remedy(_ *ecosystem.Launch, name string) string {

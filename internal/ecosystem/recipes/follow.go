@@ -109,6 +109,8 @@ func (f *openFile) showVariables(tr *ecosystem.Trace) {
 	}
 }
 
+var ignoresFailure = match.Regexp(`^[\s@+]*-`)
+
 // followTarget follows a target's recipe, and those that it needs.
 func (f *openFile) followTarget(tr *ecosystem.Trace, target string, from shell.Call) {
 	rules := f.RulesFor(target)
@@ -132,8 +134,9 @@ func (f *openFile) followTarget(tr *ecosystem.Trace, target string, from shell.C
 		if len(rule.Recipe) == 0 && strings.Contains(strings.Join(rule.Needs, " "), shell.UnknownVariable) {
 			tr.Unreadable(shell.Call{Dir: f.dir, Args: []string{string(f.dialect), target}})
 		}
-		for _, source := range f.Scripts(rule, target) {
+		for i, source := range f.Scripts(rule, target) {
 			own := from
+			own.Optional = from.Optional || i < len(rule.Recipe) && ignoresFailure.Matches(rule.Recipe[i])
 			own.Certain = from.Certain && ecosystem.RunsInShell(source)
 			tr.Shell(source, own)
 		}

@@ -71,6 +71,8 @@ var Descriptor = ecosystem.Descriptor{
 	},
 	Diagnostics: ecosystem.Diagnostics{
 		Readable:    readable,
+		Shortfalls:  shortfalls,
+		Builds:      builds,
 		Unformatted: match.Regexp(`^Diff in (.+?)(?::\d+| at line \d+):$`),
 		Noise: match.Regexp(`\s+(?:Compiling|Checking|Finished|Downloaded|Downloading|Locking|Updating|Blocking) |` +
 			`error: (?:could not compile|aborting due to)|warning: (?:build failed|.* generated \d+ warning)|For more information about|Some errors have detailed`),

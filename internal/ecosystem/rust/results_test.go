@@ -98,3 +98,14 @@ func TestFindings(t *testing.T) {
 		ecotest.WantFindings(t, c.needs, c.command, c.files, c.want)
 	}
 }
+
+func TestToolsThatFallShort(t *testing.T) {
+	t.Parallel()
+	const clippy = "cargo clippy -- -D warnings"
+	crate := ecotest.Files{"Cargo.toml": manifest("c"), "src/lib.rs": "pub fn f() -> u8 { return 1; }\n", "src/main.rs": "fn main() { let unused = c::f(); }\n"}
+	ecotest.WantLints(t, "cargo-clippy", crate, []ecotest.Lint{
+		{Name: "a denied lint hides no other crate's", Command: clippy, Places: "src/lib.rs, src/main.rs"},
+		{Name: "a crate that does not compile", Command: clippy, Files: ecotest.Files{"src/lib.rs": "pub fn f() -> u8 { \"\" }\n"}, Stopped: "could not compile"},
+		{Name: "bad settings", Command: clippy, Files: ecotest.Files{"clippy.toml": "bogus = 1\n"}, Trouble: "could not load its settings"},
+	})
+}

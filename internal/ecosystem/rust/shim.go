@@ -76,6 +76,9 @@ func cargoCommand(s *results.Shim) (int, error) {
 		if err := forgetBuilds(s, space, call); err != nil {
 			return 1, err
 		}
+		if call.subcommand == "clippy" {
+			return clippy(s, call)
+		}
 		return s.HandOver()
 	}
 	return s.Record(cargoTestRunner, cmp.Or(space.Root, s.Dir), func(r *results.Run) (err error) {

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem/probe"
+	"loopproof/internal/ecosystem/results"
 	"loopproof/internal/testkit/testenv"
 )
 
@@ -72,4 +74,53 @@ func WantTrouble(t *testing.T, needs, command string, files Files, cause proof.C
 			Contains(t, "explanation", got.Trouble.Message+"\n"+got.Trouble.Remedy, says)
 		}
 	})
+}
+
+// A Lint is a run of a real linter or type checker, and how far it should be seen to get.
+type Lint struct {
+	Name, Command string
+	Files         Files
+	// Trouble and Stopped are parts of those texts, and empty if there is none.
+	Trouble, Stopped string
+	// Unread lists what the findings kept from being examined, and Places are all the findings.
+	Unread, Places string
+}
+
+// WantLints runs each as a lint check, in a project made of base and its own files.
+func WantLints(t *testing.T, needs string, base Files, lints []Lint) {
+	t.Helper()
+	for _, l := range lints {
+		t.Run(l.Name, func(t *testing.T) {
+			t.Parallel()
+			testenv.Need(t, strings.Fields(needs)...)
+			root := OnDisk(t, t.TempDir(), base)
+			l.Files.Write(t, root)
+			check := proof.Check{Command: l.Command, Kind: proof.KindLint}
+			l.verify(t, Observe(t, probe.Setup{Check: check, Root: root, Project: root, RootCache: t.TempDir()}))
+		})
+	}
+}
+
+func (l Lint) verify(t *testing.T, got Observed) {
+	t.Helper()
+	trouble := ""
+	if got.Trouble != nil {
+		trouble = got.Trouble.Message
+		Equal(t, "cause", got.Trouble.Cause, proof.ExaminedNothing)
+	}
+	Equal(t, "has trouble", trouble != "", l.Trouble != "")
+	Contains(t, "trouble", trouble, l.Trouble)
+	Equal(t, "has stopped", got.Stopped != "", l.Stopped != "")
+	Contains(t, "stopped", got.Stopped, l.Stopped)
+	if l.Stopped == "" {
+		var unread []string
+		for _, f := range got.Findings {
+			unread = append(unread, f.Unread)
+		}
+		Equal(t, "unread", strings.TrimSpace(strings.Join(results.Distinct(unread), " ")), l.Unread)
+		Equal(t, "findings", Places(got.Findings), l.Places)
+	}
+	if t.Failed() {
+		t.Logf("exit %d, trouble %q, stopped %q, output:\n%s", got.Exit, trouble, got.Stopped, got.Tail)
+	}
 }

@@ -2,6 +2,7 @@ package ecotest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -50,14 +51,14 @@ type Scenario struct {
 // Observe runs a check under a probe, with the test's environment and then s.Env.
 func Observe(t *testing.T, s probe.Setup) Observed {
 	t.Helper()
-	s.Temp, s.Env = filepath.Join(t.TempDir(), "with space"), append(os.Environ(), s.Env...)
-	Must(t, os.Mkdir(s.Temp, 0o700))
+	s.Temp, s.Env = cmp.Or(s.Temp, filepath.Join(t.TempDir(), "with space")), append(os.Environ(), s.Env...)
+	Must(t, os.MkdirAll(s.Temp, 0o700))
 	p, err := probe.Prepare(&all.Ecosystems, s)
 	Must(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
 	var output bytes.Buffer
-	cmd := exec.CommandContext(ctx, "sh", "-c", s.Check.Command)
+	cmd := exec.CommandContext(ctx, "sh", "-c", p.Command())
 	cmd.Dir, cmd.Env, cmd.WaitDelay = filepath.Join(s.Root, s.Check.Dir), p.Env(), time.Minute
 	cmd.Stdout = io.MultiWriter(&output, p)
 	cmd.Stderr = cmd.Stdout

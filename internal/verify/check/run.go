@@ -39,12 +39,12 @@ func (x *Examiner) run(ctx context.Context, n proof.Need, root string, anchor ec
 	defer func() { err = errors.Join(err, stage.End()) }()
 	watch, err := probe.Prepare(&all.Ecosystems, probe.Setup{
 		Check: n.Check, Root: root, Project: x.Project, Temp: stage.Temp, Cache: x.Home.CacheDir(), Out: stage.Out, Env: stage.Env,
-		ProjectVariables: agents.ProjectVariables(),
+		ProjectVariables: agents.ProjectVariables(), RootCache: x.rootCache(root),
 	})
 	if err != nil {
 		return e, nil, err
 	}
-	ended, err := x.start(ctx, stage, proc.Spec{Argv: proc.Shell(n.Check.Command), Dir: dir, Env: watch.Env(), Stdout: watch, Stderr: watch})
+	ended, err := x.start(ctx, stage, proc.Spec{Argv: proc.Shell(watch.Command()), Dir: dir, Env: watch.Env(), Stdout: watch, Stderr: watch})
 	if err != nil {
 		return e, nil, err
 	}
