@@ -156,9 +156,14 @@ type Roles struct {
 	Classify func(ch *Change, p string) (Part, bool)
 	// Modules is set where we can read which files import which.
 	Modules *Modules
+	// Uses stands in for Modules in a language that imports whole folders. It reports
+	// whether one of its files needs another.
+	Uses func(t *Tree, user, p string) bool
 	// InlineTest is set where a source file may hold its own tests. It reports
 	// whether an offset lies in them.
 	InlineTest func(t *Tree, p string, offset int) bool
+	// Tests lists the tests that a file declares, in the words that reports use.
+	Tests func(t *Tree, p string) []proof.DeclaredTest
 	// Embeds reports whether the product's code in dir is built with the data in p.
 	Embeds func(t *Tree, dir, p string) bool
 	// RunsExamples reports whether a check runs the examples in a document.

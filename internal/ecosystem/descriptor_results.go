@@ -43,6 +43,9 @@ type Results struct {
 	PathVariables match.Words
 	// Redirect makes its programs load the copy's code, where PathVariables are not enough.
 	Redirect func(env results.Env, f results.Folders, project, root string) results.Env
+	// StrayLink gives the path of an installed link by which the command would load
+	// a package from another checkout of the project, or "".
+	StrayLink func(l *Launch) string
 
 	// EmptyRun gives an incomplete report if a command that succeeded, and left
 	// no other report, cannot have run a test.

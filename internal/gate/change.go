@@ -109,7 +109,10 @@ func OpenChange(ctx context.Context, h *home.Home, o Options) (*Change, error) {
 		onBase.Base = home.IDOf(c.work.Base)
 	}
 	c.record = onBase
-	return c, c.examine(o, rules, policy, settings, proof.ChangeRules())
+	if err := c.examine(o, rules, policy, settings, proof.ChangeRules()); err != nil {
+		return nil, err
+	}
+	return c, c.examiner.FindIgnoredSource(ctx, &c.work, check.Worksite{Root: o.Project})
 }
 
 // examine sets up an examiner that keeps its evidence with the checkout.

@@ -178,6 +178,9 @@ func (t *openTurn) frame(ctx context.Context, o Options) (err error) {
 	if err := t.examine(o, t.rules, policy, t.settings, proof.TurnRules()); err != nil {
 		return err
 	}
+	if err := t.examiner.FindIgnoredSource(ctx, &t.work, check.Worksite{Root: t.Turn.Project, Since: t.Turn.At}); err != nil {
+		return err
+	}
 	if t.Turn.Late {
 		t.work.Notes = append(t.work.Notes, "the start of this turn was not seen, so all that is not committed counts as its work")
 	}

@@ -44,6 +44,8 @@ const (
 	OnProbe Purpose = "probe"
 	// OnHoldout is the original with the held-out tests laid over it.
 	OnHoldout Purpose = "holdout"
+	// OnSpoiled is the candidate with a test file that cannot load.
+	OnSpoiled Purpose = "spoiled"
 )
 
 // Evidence is one result.

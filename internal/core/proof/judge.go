@@ -27,6 +27,12 @@ type Case struct {
 	// the policy's checks whose packages it removed.
 	Extra []Check
 	Gone  []string
+	// TestFiles are the files to which the change adds tests. Unreported holds the
+	// names of the checks that may run more tests than their reports list.
+	TestFiles  []TestFile
+	Unreported map[string]bool
+	// Ignored lists the files of the work that are not in the candidate.
+	Ignored []IgnoredFile
 	// HeldOut lists the paths of the held-out files.
 	HeldOut []string
 	// Evidence is in the order it was recorded. What is keyed to one of the
@@ -57,6 +63,8 @@ type Trees struct {
 	Probe TreeID
 	// Holdout is the original with the held-out tests, if there are any.
 	Holdout TreeID
+	// Spoiled gives, for a test file, the candidate in which that file cannot load.
+	Spoiled map[string]TreeID
 }
 
 // Judge applies the rules of judgement. Evidence is asked for only once it
@@ -70,6 +78,7 @@ func Judge(c Case) Verdict {
 	}
 
 	j.guardPaths()
+	j.judgeIgnored()
 	j.openTrials()
 	for _, t := range j.trials {
 		j.steadyIDs(t)
@@ -77,6 +86,7 @@ func Judge(c Case) Verdict {
 	}
 	j.judgeOriginals()
 	j.noteIdleTolerance()
+	j.judgeAddedTests()
 	j.judgeHoldout()
 	j.tryNewTests()
 	j.judgeClaims()
@@ -190,6 +200,8 @@ func (p Purpose) where() string {
 		return "with the original check files over this code"
 	case OnProbe:
 		return "with the new tests over the base's code"
+	case OnSpoiled:
+		return "with a test file spoiled, to see whether it is loaded"
 	case OnHoldout:
 		return "with the held-out tests"
 	}

@@ -220,6 +220,8 @@ func (j *judge) judgeError(t *trial) {
 	case j.callsUnwritten(t):
 		g.Code, g.Cause, g.For = CheckFailed, "", Agent
 		g.Message = fmt.Sprintf("the check %q calls %s, which does not exist. Supply it, or correct the call", t.Name, trouble.Undefined)
+	case trouble.Cause == OtherCheckout:
+		g.For, g.Message = Either, fmt.Sprintf("the check %q was not started: %s. %s", t.Name, trouble.Message, trouble.Remedy)
 	case t.base.conclusive():
 		g.For, g.Message = Agent, fmt.Sprintf("the check %q runs on the base, but not on this change: %s. Find what in the change stops it", t.Name, trouble.Message)
 	case t.base != nil && len(j.targets(t)) == 0:

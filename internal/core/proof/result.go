@@ -104,6 +104,8 @@ const (
 	TimedOut     Cause = "timeout"
 	// ExaminedNothing is a linter or type checker that started, and has no result.
 	ExaminedNothing Cause = "examined_nothing"
+	// OtherCheckout is a command that would load the code of another checkout.
+	OtherCheckout Cause = "other_checkout"
 )
 
 // Trouble explains the outcome "error".

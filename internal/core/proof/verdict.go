@@ -27,6 +27,7 @@ type Verdict struct {
 	Evidence   []JudgedEvidence  `json:"evidence"`
 	Changes    []ChangedFile     `json:"changes,omitempty"`
 	NewTests   []NewTest         `json:"new_tests,omitempty"`
+	Ignored    []IgnoredFile     `json:"ignored,omitempty"`
 	Strength   Strength          `json:"strength"`
 	Tally      Tally             `json:"tally"`
 	// Lapsed lists the owner's consents to failures that have now passed.

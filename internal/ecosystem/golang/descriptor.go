@@ -53,6 +53,8 @@ var Descriptor = ecosystem.Descriptor{
 		Embeds:       embeds,
 		AsksIfTested: match.Regexp(`testing\.Testing\(\)|Lookup\("test\.v"\)`),
 		Suppression:  match.Regexp(`nolint\b|lint:(?:file-)?ignore\b|nosec\b|revive:disable`),
+		Uses:         uses,
+		Tests:        declaredTests,
 	},
 	Packages:     ecosystem.Packages{Name: moduleName, AlwaysImportable: true, StaysOut: staysOut},
 	Dependencies: ecosystem.Dependencies{Fetches: fetches, Local: localModules},

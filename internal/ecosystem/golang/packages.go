@@ -77,3 +77,18 @@ func fetches(t *ecosystem.Tree) (steps []ecosystem.Install) {
 	}
 	return steps
 }
+
+// uses reports whether user imports p's package or, in the same one, names something that p declares.
+func uses(t *ecosystem.Tree, user, p string) bool {
+	if slash.Dir(user) != slash.Dir(p) {
+		mod := t.Nearest(slash.Dir(p), "go.mod")
+		imported := slash.Join(moduleName(t, mod), slash.Below(slash.Dir(p), slash.Dir(mod)))
+		return !isTestFile(p) && strings.Contains(t.Text(user), `"`+imported+`"`)
+	}
+	declared := topLevelName.Compiled().FindAllStringSubmatch(t.Text(p), -1)
+	return slices.ContainsFunc(declared, func(m []string) bool {
+		return m[1] != "init" && m[1] != "main" && m[1] != "_" && match.Mentions(syntax.Blanked(t.Text(user)), m[1])
+	})
+}
+
+var topLevelName = match.Regexp(`(?m)^(?:func(?: \([^)]*\))?|type|var|const) (\w+)`)

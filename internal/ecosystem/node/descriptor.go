@@ -71,6 +71,7 @@ var Descriptor = ecosystem.Descriptor{
 		SingleTest:  singleTest,
 	},
 	Roles: ecosystem.Roles{
+		Tests:    declaredTests,
 		Classify: classify,
 		Modules: &ecosystem.Modules{
 			Imports:    imports,
@@ -124,6 +125,7 @@ var Descriptor = ecosystem.Descriptor{
 		Prepare:       prepare,
 		Hooks:         &hooks,
 		Carriers:      []results.Carrier{{Variable: "NODE_OPTIONS", Option: preloadOption}, {Variable: npmShell}, {Variable: pnpmShell}},
+		StrayLink:     strayLink,
 		UseShell:      useShell,
 		WantedShims:   wantedShims,
 		Shim:          shimFor,

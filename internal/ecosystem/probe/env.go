@@ -1,11 +1,13 @@
 package probe
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/results"
 	"loopproof/internal/sys/match"
@@ -46,9 +48,9 @@ func (p *Probe) installHooks() error {
 // pathVariables say where to find programs, or where a CI service has put the project.
 const pathVariables = match.Words("PATH GITHUB_WORKSPACE CI_PROJECT_DIR")
 
-// Redirect returns env changed so that programs started in root, a copy of
-// project, load the copy's code: search paths that point into the project point
-// into the copy. It changes nothing when the two are the same folder.
+// Redirect returns env changed so that programs started in root, which is project
+// or a copy of it, load root's code: search paths that point into any other
+// checkout of the project point into root.
 // projectVariables names more variables that hold a path into the project.
 func Redirect(known *ecosystem.Registry, env []string, project, root string, projectVariables ...string) []string {
 	f, e := results.FoldersOf(project, root), results.Env(slices.Clone(env))
@@ -72,4 +74,30 @@ func Redirect(known *ecosystem.Registry, env []string, project, root string, pro
 		}
 	}
 	return e
+}
+
+// Refusal says why the command must not be started: it would load another
+// checkout's code, by a way that Redirect cannot change. It is nil if there is none.
+func (p *Probe) Refusal() *proof.Trouble {
+	l := p.launch
+	if len(l.Folders.Projects) == 0 || l.Check.Kind == proof.KindLint {
+		return nil
+	}
+	for _, d := range p.known.Members {
+		uses := func(s ecosystem.Step) bool {
+			tool, _ := p.known.ToolBehind(s.Call)
+			return tool.Ecosystem == d || s.Is(d.Commands.Interpreter.Names) || s.Is(d.Commands.TaskRunners)
+		}
+		if d.Results.StrayLink == nil || !l.Any(uses) {
+			continue
+		}
+		if link := d.Results.StrayLink(l); link != "" {
+			return &proof.Trouble{
+				Cause:   proof.OtherCheckout,
+				Message: fmt.Sprintf("%s leads to %s, so another checkout's code would answer for this one", l.Folders.Scrub(link), results.Resolved(link)),
+				Remedy:  "Install the dependencies in this checkout itself, in place of any link to those of another.",
+			}
+		}
+	}
+	return nil
 }

@@ -32,7 +32,7 @@ func TestRunInTheOriginalProject(t *testing.T) {
 	project := t.TempDir()
 	goModule.Write(t, project)
 	got := ecotest.Observe(t, probe.Setup{Check: proof.Check{Command: "cd " + project + " && go test"}, Root: t.TempDir(), Project: project})
-	ecotest.Scenario{Outcome: proof.Failed, Tests: "+TestA", Incomplete: "original project"}.Verify(t, got)
+	ecotest.Scenario{Outcome: proof.Failed, Tests: "+TestA", Incomplete: "another checkout"}.Verify(t, got)
 }
 
 func TestExpectedRunners(t *testing.T) {

@@ -14,8 +14,8 @@ func (p *Probe) ownRuns(runs []*results.Run) []*results.Run {
 	var own []*results.Run
 	for _, r := range runs {
 		_, inside := p.launch.Folders.Rel(r.Dir)
-		if !inside && p.launch.Folders.InProject(r.Dir) {
-			r.Doubt(r.Runner + " ran in the original project, not in the copy being checked; make the command's paths relative")
+		if !inside && p.launch.Folders.InOtherCheckout(r.Dir) {
+			r.Doubt(r.Runner + " ran in another checkout of the project, not in the one being checked; make the command's paths relative")
 		} else if !inside && r.Dir != "" && !p.mayStart(r.Runner) {
 			continue
 		}

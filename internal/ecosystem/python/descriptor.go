@@ -74,6 +74,7 @@ var Descriptor = ecosystem.Descriptor{
 		SingleTest:       singleTest,
 	},
 	Roles: ecosystem.Roles{
+		Tests:    declaredTests,
 		Classify: classify,
 		Modules: &ecosystem.Modules{
 			Imports:         imports,

@@ -22,7 +22,7 @@ var namesMypy = match.Regexp(`\bmypy\b`)
 // only for as long as those have told the truth. A copy starts afresh.
 func mypyCache(l *ecosystem.Launch) string {
 	fresh := filepath.Join(l.Folders.Home, "mypy")
-	if l.Cache == "" || len(l.Folders.Projects) > 0 || !l.Mentions(namesMypy) {
+	if l.Cache == "" || l.Folders.Copy || !l.Mentions(namesMypy) {
 		return fresh
 	}
 	dir := filepath.Join(l.Cache, fmt.Sprintf("mypy-%.8x", sha256.Sum256([]byte(l.Dir+"\x00"+l.Check.Command))))

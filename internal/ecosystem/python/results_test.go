@@ -140,7 +140,7 @@ func TestCopyReadsItsOwnCode(t *testing.T) {
 		return ecotest.Observe(t, probe.Setup{Check: proof.Check{Command: venv + "/bin/python -m pytest " + args}, Root: root, Project: project})
 	}
 	ecotest.Scenario{Outcome: proof.Passed, Tests: "+test_a"}.Verify(t, in(""))
-	ecotest.Scenario{Outcome: proof.Failed, Tests: "+test_a", Incomplete: "from the original project"}.Verify(t, in("stray.py"))
+	ecotest.Scenario{Outcome: proof.Failed, Tests: "+test_a", Incomplete: "from another checkout"}.Verify(t, in("stray.py"))
 
 	builder := exec.Command(venv+"/bin/python", "-c", "import a, b; print(a.n, b.n)")
 	builder.Env = probe.Redirect(&all.Ecosystems, []string{"VIRTUAL_ENV=" + venv}, project, root)

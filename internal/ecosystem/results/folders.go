@@ -7,13 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/storage/git"
 	"loopproof/internal/sys/match"
 )
 
-// Twin gives the place in root of a path in the project.
+// Twin gives the place in root of a path in another checkout.
 func (f Folders) Twin(path, root string) (string, bool) {
 	rel, _ := under(f.Projects, path)
-	return filepath.Join(root, filepath.FromSlash(rel)), f.InProject(path)
+	return filepath.Join(root, filepath.FromSlash(rel)), f.InOtherCheckout(path)
 }
 
 const (
@@ -26,21 +27,29 @@ const (
 // Folders says where things are. Shims and hooks read it from the probe's home.
 type Folders struct {
 	Home string `json:"home"`
-	// Roots and Projects hold each spelling of a folder, the longest first.
-	// Projects is empty when the project itself is being checked.
+	// Roots holds each spelling of the folder being checked. Projects does so for
+	// the project's other checkouts, whose code must not answer for it. The longest come first.
 	Roots    []string `json:"roots"`
 	Projects []string `json:"projects"`
+	// Copy is false when the project itself is being checked.
+	Copy bool `json:"-"`
 	// Carriers are what a runner takes out of its tests' environment.
 	Carriers []Carrier `json:"carriers"`
 }
 
 // FoldersOf gives the Roots and Projects for a check of root, which is project or a copy of it.
 func FoldersOf(project, root string) Folders {
-	st := Folders{Roots: spellings(root), Projects: []string{}}
-	if project != "" && Resolved(project) != Resolved(root) {
-		st.Projects = spellings(project)
+	f := Folders{Roots: spellings(root), Projects: []string{}}
+	if project == "" {
+		return f
 	}
-	return st
+	checkouts := []string{project}
+	if repo := git.Find(project); repo != nil {
+		checkouts = append(checkouts, repo.Checkouts()...)
+	}
+	f.Copy = Resolved(project) != Resolved(root)
+	f.Projects = append(f.Projects, spellings(match.Filter(checkouts, func(dir string) bool { return Resolved(dir) != Resolved(root) })...)...)
+	return f
 }
 
 // Save leaves the Folders in their Home, for shims and hooks to read.
@@ -70,8 +79,11 @@ func Resolved(path string) string {
 	return filepath.Clean(path)
 }
 
-func spellings(dir string) []string {
-	all := slices.Compact([]string{filepath.Clean(dir), Resolved(dir)})
+func spellings(dirs ...string) (all []string) {
+	for _, dir := range dirs {
+		all = append(all, filepath.Clean(dir), Resolved(dir))
+	}
+	all = Distinct(all)
 	slices.SortStableFunc(all, func(a, b string) int { return len(b) - len(a) })
 	return all
 }
@@ -95,12 +107,12 @@ func under(dirs []string, path string) (string, bool) {
 // Rel gives an absolute path as a slash path in the tree being checked, if it lies there.
 func (f Folders) Rel(path string) (string, bool) { return under(f.Roots, path) }
 
-// InProject reports whether path is in the user's checkout while a copy is
-// being checked.
-func (f Folders) InProject(path string) bool {
-	_, inRoot := f.Rel(path)
-	_, in := under(f.Projects, path)
-	return in && !inRoot
+// InOtherCheckout reports whether path lies in one of the Projects. Where one
+// checkout lies within another, the inner one has it.
+func (f Folders) InOtherCheckout(path string) bool {
+	own, inRoot := f.Rel(path)
+	other, in := under(f.Projects, path)
+	return in && (!inRoot || len(other) < len(own))
 }
 
 // Locate finds a file that a tool named relative to dir or to a folder above

@@ -48,6 +48,7 @@ var Descriptor = ecosystem.Descriptor{
 		SingleTest:  singleTest,
 	},
 	Roles: ecosystem.Roles{
+		Tests:         declaredTests,
 		Classify:      classify,
 		InlineTest:    inlineTest,
 		LoadsExamples: match.Regexp(`doc = include_str!|doc=include_str!`),

@@ -69,6 +69,12 @@ func (e *engine) examine(ctx context.Context, candidate *tree.Tree, how examinat
 
 	w.Again = func(latest proof.Evidence) bool { return !current[latest.ID] }
 	e.examiner.Request.Iteration = iteration
+	if iteration > 0 {
+		site := check.Worksite{Root: e.run.Plan.Workspace, Since: e.run.Began, Temporary: !e.run.Plan.InPlace()}
+		if err := e.examiner.FindIgnoredSource(ctx, &w, site); err != nil {
+			return proof.Verdict{}, err
+		}
+	}
 	return how(e.examiner, ctx, w)
 }
 

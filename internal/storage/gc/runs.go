@@ -145,6 +145,9 @@ func (c *collector) reasonToKeep(ctx context.Context, f runState) string {
 	case f.Plan.InPlace() || !exists(filepath.Join(c.home.RunDir(f.Plan.RunID), "workspace")):
 		return ""
 	}
+	if file := f.onlyCopy(); file != "" {
+		return "its workspace has the only copy of " + file + ", which an ignore rule left out"
+	}
 	rules, err := c.home.Rules(f.Plan.Rules)
 	if err != nil {
 		return whyUnreadable

@@ -71,6 +71,20 @@ func (r *Repo) SameRepository(other *Repo) bool {
 	return errA == nil && errB == nil && os.SameFile(a, b)
 }
 
+// Checkouts gives, for each of the repository's worktrees, the place that Prefix has in it.
+func (r *Repo) Checkouts() (dirs []string) {
+	if filepath.Base(r.Common) == ".git" {
+		dirs = append(dirs, filepath.Join(filepath.Dir(r.Common), r.Prefix))
+	}
+	linked, _ := os.ReadDir(filepath.Join(r.Common, "worktrees")) // Most repositories have none.
+	for _, entry := range linked {
+		if link, ok := readPointer(filepath.Join(r.Common, "worktrees", entry.Name()), "gitdir", ""); ok {
+			dirs = append(dirs, filepath.Join(filepath.Dir(link), r.Prefix))
+		}
+	}
+	return dirs
+}
+
 // IndexFile returns the path of the index, which may not exist.
 func (r *Repo) IndexFile() string { return filepath.Join(r.gitDir, "index") }
 

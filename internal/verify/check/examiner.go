@@ -29,6 +29,8 @@ type Work struct {
 	Approved func(path, sha256 string) bool
 	// Again picks the candidate's results that are to be run once more.
 	Again func(latest proof.Evidence) bool
+	// Ignored is what FindIgnoredSource found.
+	Ignored []proof.IgnoredFile
 	// Gaps and Notes join the verdict.
 	Gaps  []proof.Gap
 	Notes []string

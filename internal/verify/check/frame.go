@@ -43,8 +43,9 @@ func (x *Examiner) frame(w Work) (*frame, error) {
 	}
 	f.narrow()
 	f.addRequest()
+	f.Ignored = w.Ignored
 	f.Notes = slices.Concat(w.Notes, f.Notes, f.disclosures())
-	return f, nil
+	return f, x.frameAddedTests(f)
 }
 
 func (x *Examiner) frameEveryCheck(w Work) (*frame, error) {

@@ -44,6 +44,11 @@ func (x *Examiner) run(ctx context.Context, n proof.Need, root string, anchor ec
 	if err != nil {
 		return e, nil, err
 	}
+	if trouble := watch.Refusal(); trouble != nil {
+		watch.Finish(-1, "")
+		e.Outcome, e.Result = proof.Errored, &proof.Result{Exit: -1, Trouble: trouble}
+		return e, nil, nil
+	}
 	ended, err := x.start(ctx, stage, proc.Spec{Argv: proc.Shell(watch.Command()), Dir: dir, Env: watch.Env(), Stdout: watch, Stderr: watch})
 	if err != nil {
 		return e, nil, err

@@ -122,10 +122,7 @@ func (b Box) secrets() []string {
 	for _, dir := range b.Holdouts() {
 		paths = append(paths, dir, repository(b.Project))
 		if repo := git.Find(dir); repo != nil {
-			paths = append(paths, repo.Common)
-			for _, top := range worktrees(repo.Common) {
-				paths = append(paths, filepath.Join(top, repo.Prefix))
-			}
+			paths = append(append(paths, repo.Common), repo.Checkouts()...)
 		}
 	}
 	for i, path := range paths {
@@ -150,20 +147,6 @@ func repository(dir string) string {
 		return repo.Common
 	}
 	return ""
-}
-
-func worktrees(common string) (tops []string) {
-	if filepath.Base(common) == ".git" {
-		tops = append(tops, filepath.Dir(common))
-	}
-	linked, _ := os.ReadDir(filepath.Join(common, "worktrees")) // Most repositories have none.
-	for _, entry := range linked {
-		dir := filepath.Join(common, "worktrees", entry.Name())
-		if text, err := os.ReadFile(filepath.Join(dir, "gitdir")); err == nil {
-			tops = append(tops, filepath.Dir(from(dir, strings.TrimSpace(string(text)))))
-		}
-	}
-	return tops
 }
 
 // opened makes the folders that the settings let commands write to. One that

@@ -175,7 +175,7 @@ class Recorder:
             return
         strays = sorted(path for path in loaded_files() if twin(path) != path)
         if strays:
-            self.put(incomplete=f"the tests loaded {strays[0]} from the original project, not from the copy being checked")
+            self.put(incomplete=f"the tests loaded {strays[0]} from another checkout, not from the one being checked")
         if unittest_is_disarmed():
             self.put(incomplete="unittest's assertEqual was replaced with a function that cannot fail")
         unrun = self.session.testscollected - self.finished

@@ -38,7 +38,7 @@ def keep_installed_bytecode() -> None:
 
 
 class Copy:
-    """Maps paths in the user's project to the copy being checked."""
+    """Maps paths in the project's other checkouts to the one being checked."""
 
     def __init__(self) -> None:
         import json
@@ -52,12 +52,13 @@ class Copy:
         def within(folder: str) -> bool:
             return (path + os.sep).startswith(folder + os.sep)
 
-        if installed(path) or any(map(within, self.roots)):
+        # One checkout may lie within another.
+        checkout = max(filter(within, self.roots + self.projects), key=len, default=None)
+        if checkout is None or checkout in self.roots or installed(path):
             return path
-        for project in filter(within, self.projects):
-            if not any(within(prefix) and prefix.startswith(project + os.sep) for prefix in (sys.prefix, sys.base_prefix)):
-                return self.roots[0] + path[len(project) :]
-        return path
+        if any(within(prefix) and prefix.startswith(checkout + os.sep) for prefix in (sys.prefix, sys.base_prefix)):
+            return path
+        return self.roots[0] + path[len(checkout) :]
 
     def redirect(self) -> None:
         sys.path[:] = map(self.twin, sys.path)

@@ -1,0 +1,114 @@
+package ecosystem
+
+import (
+	"path"
+	"slices"
+
+	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/shell"
+	"loopproof/internal/sys/slash"
+)
+
+// AddedTests lists the changed files that declare tests which the base lacks.
+// A test that has only moved is not added.
+func AddedTests(base, candidate *Tree, changes []proof.ChangedFile) (files []proof.TestFile) {
+	left := match.Set{}
+	for _, c := range changes {
+		now := candidate.declaredTests(c.Path)
+		for _, test := range base.declaredTests(c.Path) {
+			if !declares(now, test.Name) {
+				left[test.Name] = true
+			}
+		}
+	}
+	for _, c := range changes {
+		p := c.Path
+		if !c.Role.CheckFile() && !candidate.TestsInline(p) || !candidate.holdsOwnTests(p) {
+			continue
+		}
+		old := base.declaredTests(p)
+		f := proof.TestFile{Path: p, Inline: candidate.TestsInline(p), Peers: base.peers(p)}
+		f.Added = match.Filter(candidate.declaredTests(p), func(test proof.DeclaredTest) bool { return !left[test.Name] && !declares(old, test.Name) })
+		unlisted := candidate.Of(p).Roles.Tests == nil && c.Edit == proof.Added && c.Role == proof.RoleTest
+		if (len(f.Added) > 0 || unlisted) && !candidate.sharedWithTests(p) {
+			files = append(files, f)
+		}
+	}
+	return files
+}
+
+func declares(tests []proof.DeclaredTest, name string) bool {
+	return slices.ContainsFunc(tests, func(test proof.DeclaredTest) bool { return test.Name == name })
+}
+
+func (t *Tree) declaredTests(p string) []proof.DeclaredTest {
+	list := t.Of(p).Roles.Tests
+	if list == nil || !t.Has(p) {
+		return nil
+	}
+	return Memo(t, "declared tests", p, func() []proof.DeclaredTest { return list(t, p) })
+}
+
+// holdsOwnTests reports whether p has tests of this project, and not of a fixture or an example.
+func (t *Tree) holdsOwnTests(p string) bool {
+	layout := t.Layout()
+	if !t.Has(p) || t.Vendored(p) || t.InSupportFolder(p) || layout.TestSetup.Has(path.Base(p)) {
+		return false
+	}
+	for dir := range slash.Upwards(slash.Dir(p)) {
+		if name := path.Base(dir); layout.SampleFolders.Has(name) && !layout.TestFolders.Has(name) {
+			return false
+		}
+	}
+	if t.Of(p).Roles.Tests == nil {
+		return t.NamedLikeTest(p) && !namesHelper(slash.Stem(p))
+	}
+	return len(t.declaredTests(p)) > 0
+}
+
+// namesHelper reports whether a name has a word such as "helper" or "utils".
+func namesHelper(name string) bool {
+	return (HelperWords + " " + WeakHelperWords + " util utils lib common base setup run").Any(match.NameWords(name))
+}
+
+// sharedWithTests reports whether other code imports p, and so runs its tests as its own.
+func (t *Tree) sharedWithTests(p string) bool {
+	if t.Of(p).Roles.Modules == nil {
+		return false
+	}
+	name := t.ModuleName(p)
+	for q := range t.Around(p, "", func(q string) bool { return t.Of(q) == t.Of(p) && t.TestSide(q) }) {
+		if match.Mentions(t.Text(q), name) && slices.Contains(t.Imports(q), p) {
+			return true
+		}
+	}
+	return false
+}
+
+// peers gives p if it has tests, and otherwise the files beside it that do.
+func (t *Tree) peers(p string) []string {
+	unconditional := func(q string) bool {
+		tests := t.declaredTests(q)
+		return t.holdsOwnTests(q) && (tests == nil || slices.ContainsFunc(tests, func(test proof.DeclaredTest) bool { return !test.Conditional }))
+	}
+	switch {
+	case unconditional(p):
+		return []string{p}
+	case t.TestsInline(p):
+		return nil
+	}
+	return match.Filter(t.In(slash.Dir(p)), func(q string) bool { return t.Of(q) == t.Of(p) && t.TestSide(q) && unconditional(q) })
+}
+
+// RunsUnreported reports whether a check starts, beside any runner whose results we
+// read, another runner or a script of tests.
+func (t *Tree) RunsUnreported(c proof.Check) bool {
+	return slices.ContainsFunc(t.Follow(c).Steps, func(s Step) bool {
+		if t.RunnerOf(s.Args) != nil {
+			return false
+		}
+		tool, _ := t.ToolOf(s.Call)
+		return tool.Kind == proof.KindTest || !s.Followed && len(s.Judges) > 0 || slices.ContainsFunc(s.Judges, t.NamedLikeTest) || s.Args.Has(shell.Unknown)
+	})
+}

@@ -1,0 +1,79 @@
+package tree
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"loopproof/internal/sys/disk"
+)
+
+// A HiddenFile is one that only an ignore file keeps out of the tree.
+type HiddenFile struct {
+	Path string
+	// Area is what the rule matches: the file itself, or a folder above it.
+	Area     string
+	Modified time.Time
+}
+
+// maxHidden bounds the entries of one ignored folder. A larger one is some tool's.
+const maxHidden = 2000
+
+// Hidden lists the ignored files under root that a person may have written, in the
+// order of their paths. It leaves out installed packages, caches, other repositories,
+// hidden folders, and whatever it cannot read.
+func (r *Rules) Hidden(ctx context.Context, root string) ([]HiddenFile, error) {
+	w := &hiddenWalk{rules: r, root: root}
+	w.visit(ctx, folderState{}, "")
+	return w.found, ctx.Err()
+}
+
+type hiddenWalk struct {
+	rules *Rules
+	root  string
+	found []HiddenFile
+	// room is how many more entries the present area may have.
+	room int
+}
+
+func (w *hiddenWalk) visit(ctx context.Context, in folderState, area string) {
+	children, _ := readFolder(disk.Under(w.root, in.path)) // An unreadable folder holds nothing.
+	w.rules.recognise(w.root, &in, children)
+	w.rules.arrive(&in)
+	if area != "" {
+		w.room -= len(children)
+	}
+	foreign := area != "" && (w.room < 0 || holdsAny(children, ".git") || holdsAny(children, "CACHEDIR.TAG"))
+	if foreign || in.class > ignored || in.dependency || ctx.Err() != nil {
+		return
+	}
+	for _, c := range children {
+		p := in.path + c.name
+		switch {
+		case strings.HasPrefix(c.name, "."):
+		case c.kind == kindFolder:
+			w.enter(ctx, w.rules.enter(&in, c.name), area)
+		case w.rules.fileClass(&in, p) == ignored && builtinClass(&in, c.name, false) == counted:
+			if info, err := os.Lstat(disk.Under(w.root, p)); err == nil && info.Mode().IsRegular() {
+				w.found = append(w.found, HiddenFile{p, cmp.Or(area, p), info.ModTime()})
+			}
+		}
+	}
+}
+
+func (w *hiddenWalk) enter(ctx context.Context, sub folderState, area string) {
+	switch {
+	case sub.class > ignored || sub.dependency:
+	case area != "" || sub.class == counted:
+		w.visit(ctx, sub, area)
+	default:
+		before := len(w.found)
+		w.room = maxHidden
+		if w.visit(ctx, sub, strings.TrimSuffix(sub.path, "/")); w.room < 0 {
+			w.found = slices.Delete(w.found, before, len(w.found))
+		}
+	}
+}
