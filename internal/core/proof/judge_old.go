@@ -66,7 +66,7 @@ func (j *judge) redItems(t *trial) (items []redItem) {
 	failures, whole := t.failures(), redItem{whole: true}
 	examined := t.examinedFiles()
 	for _, f := range failures {
-		if !examined && (f.kind == failedWhole || f.kind == failedFinding) {
+		if !examined && f.ofWhole() {
 			whole.failures = append(whole.failures, f)
 		} else {
 			items = append(items, redItem{failures: []failure{f}})
@@ -76,6 +76,12 @@ func (j *judge) redItems(t *trial) (items []redItem) {
 		items = append(items, whole)
 	}
 	return items
+}
+
+// ofWhole reports whether f is part of a command's own output. What a linter found
+// that ran by itself within the command, as in "lint && test", is not.
+func (f failure) ofWhole() bool {
+	return (f.kind == failedWhole || f.kind == failedFinding) && !f.finding.Static
 }
 
 // examinedFiles reports whether a linter or type checker has named a file in a
@@ -122,10 +128,15 @@ func (j *judge) mayBeOld(t *trial, item redItem) bool {
 		return false
 	case report != nil && report.Count().Passed == 0:
 		return false
-	case first.kind == failedSuite && j.touches(first.suite):
+	case first.kind == failedSuite && j.touches(first.suite), slices.ContainsFunc(item.failures, j.hidesChange):
 		return false
 	}
 	return !slices.ContainsFunc(item.failures, func(f failure) bool { return j.request.names(t.Check, j.Tools[t.Name], f) })
+}
+
+// hidesChange reports whether a finding kept its tool from examining something that changed.
+func (j *judge) hidesChange(f failure) bool {
+	return f.finding.Unread != "" && j.touches(Broken{Path: f.finding.Unread})
 }
 
 // standingOfTest compares the item's cause with the base's, and looks for the
@@ -197,7 +208,7 @@ func (item redItem) cause() cause {
 func (item redItem) causeIn(e *Evidence) (c cause, failed bool) {
 	there := redItem{failures: slices.DeleteFunc(failuresOf(e), func(f failure) bool {
 		if item.whole {
-			return f.kind != failedWhole && f.kind != failedFinding
+			return !f.ofWhole()
 		}
 		return f.key != item.failures[0].key
 	})}

@@ -126,12 +126,17 @@ func (f TestFile) unrun(byFile map[string][]Test) []DeclaredTest {
 func (j *judge) mayRunUnseen(path string, blind []*trial) bool {
 	spoiled, tried := j.Trees.Spoiled[path]
 	return slices.ContainsFunc(blind, func(t *trial) bool {
-		if !tried || t.now.Outcome != Passed {
+		if !tried || !testsPass(t.now) {
 			return true
 		}
 		e := j.require(t.Check, spoiled, OnSpoiled)
-		return e == nil || e.Outcome != Passed
+		return !testsPass(e)
 	})
+}
+
+// testsPass reports whether a check passed, but for the findings of a linter within it.
+func testsPass(e *Evidence) bool {
+	return e.conclusive() && !slices.ContainsFunc(failuresOf(e), func(f failure) bool { return !f.finding.Static })
 }
 
 // inIdleSuite reports whether the checks leave out the older tests of the same place
