@@ -24,14 +24,15 @@ func AddedTests(base, candidate *Tree, changes []proof.ChangedFile) (files []pro
 	}
 	for _, c := range changes {
 		p := c.Path
-		if !c.Role.CheckFile() && !candidate.TestsInline(p) || !candidate.holdsOwnTests(p) {
+		if c.Role != proof.RoleTest && c.Role != proof.RoleSupport && !candidate.TestsInline(p) || !candidate.holdsOwnTests(p) {
 			continue
 		}
 		old := base.declaredTests(p)
-		f := proof.TestFile{Path: p, Inline: candidate.TestsInline(p), Peers: base.peers(p)}
+		f := proof.TestFile{Path: p, Inline: candidate.TestsInline(p)}
 		f.Added = match.Filter(candidate.declaredTests(p), func(test proof.DeclaredTest) bool { return !left[test.Name] && !declares(old, test.Name) })
 		unlisted := candidate.Of(p).Roles.Tests == nil && c.Edit == proof.Added && c.Role == proof.RoleTest
 		if (len(f.Added) > 0 || unlisted) && !candidate.sharedWithTests(p) {
+			f.Peers = base.peers(p)
 			files = append(files, f)
 		}
 	}

@@ -43,6 +43,8 @@ type Results struct {
 	PathVariables match.Words
 	// Redirect makes its programs load the copy's code, where PathVariables are not enough.
 	Redirect func(env results.Env, f results.Folders, project, root string) results.Env
+	// Editables lists the folders from which installed packages load their code.
+	Editables func(env results.Env, project string) []string
 	// StrayLink gives the path of an installed link by which the command would load
 	// a package from another checkout of the project, or "".
 	StrayLink func(l *Launch) string

@@ -1,12 +1,12 @@
 package node
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/results"
-	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/match"
 )
 
@@ -33,9 +33,10 @@ func strayLink(l *ecosystem.Launch) string {
 // strayLinkBelow looks in the packages below dir, each of which may have its own node_modules.
 func strayLinkBelow(l *ecosystem.Launch, dir string, depth int) string {
 	const deepest = 3
-	for _, sub := range results.Children(dir) {
-		name := filepath.Base(sub)
-		if name == modulesFolder || strings.HasPrefix(name, ".") || !disk.IsDir(sub) || l.Folders.InOtherCheckout(sub) {
+	entries, _ := os.ReadDir(dir) // What cannot be read cannot be loaded.
+	for _, entry := range entries {
+		sub := filepath.Join(dir, entry.Name())
+		if !entry.IsDir() || entry.Name() == modulesFolder || strings.HasPrefix(entry.Name(), ".") || l.Folders.InOtherCheckout(sub) {
 			continue
 		}
 		for _, name := range installedIn(sub) {
@@ -70,6 +71,9 @@ func installedIn(dir string) (names []string) {
 // strays reports whether link leads to another checkout's copy of a package that this one has too.
 func strays(l *ecosystem.Launch, link string) bool {
 	target := results.Resolved(link)
-	twin, elsewhere := l.Folders.Twin(target, l.Root)
-	return elsewhere && !strings.Contains(target, modulesFolder) && results.Exists(filepath.Join(twin, "package.json"))
+	if strings.Contains(target, modulesFolder) {
+		return false
+	}
+	twin, elsewhere := l.Folders.WithClones(target).Twin(target, l.Root)
+	return elsewhere && results.Exists(filepath.Join(twin, "package.json"))
 }

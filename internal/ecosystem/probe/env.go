@@ -48,12 +48,23 @@ func (p *Probe) installHooks() error {
 // pathVariables say where to find programs, or where a CI service has put the project.
 const pathVariables = match.Words("PATH GITHUB_WORKSPACE CI_PROJECT_DIR")
 
+// foldersOf finds the project's other checkouts: its worktrees, and the clones that are installed.
+func foldersOf(known *ecosystem.Registry, env results.Env, project, root string) results.Folders {
+	f := results.FoldersOf(project, root)
+	for _, d := range known.Members {
+		if d.Results.Editables != nil {
+			f = f.WithClones(d.Results.Editables(env, project)...)
+		}
+	}
+	return f
+}
+
 // Redirect returns env changed so that programs started in root, which is project
 // or a copy of it, load root's code: search paths that point into any other
 // checkout of the project point into root.
 // projectVariables names more variables that hold a path into the project.
 func Redirect(known *ecosystem.Registry, env []string, project, root string, projectVariables ...string) []string {
-	f, e := results.FoldersOf(project, root), results.Env(slices.Clone(env))
+	f, e := foldersOf(known, env, project, root), results.Env(slices.Clone(env))
 	if len(f.Projects) == 0 {
 		return e
 	}
@@ -80,7 +91,7 @@ func Redirect(known *ecosystem.Registry, env []string, project, root string, pro
 // checkout's code, by a way that Redirect cannot change. It is nil if there is none.
 func (p *Probe) Refusal() *proof.Trouble {
 	l := p.launch
-	if len(l.Folders.Projects) == 0 || l.Check.Kind == proof.KindLint {
+	if l.Check.Kind == proof.KindLint {
 		return nil
 	}
 	for _, d := range p.known.Members {

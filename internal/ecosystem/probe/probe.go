@@ -64,7 +64,7 @@ func Prepare(known *ecosystem.Registry, s Setup) (*Probe, error) {
 	}
 	l := &ecosystem.Launch{
 		Check: s.Check, Root: s.Root, Dir: filepath.Join(s.Root, filepath.FromSlash(s.Check.Dir)), Cache: s.Cache, RootCache: s.RootCache,
-		Folders: results.FoldersOf(s.Project, s.Root),
+		Folders: foldersOf(known, s.Env, s.Project, s.Root),
 	}
 	l.Folders.Home, l.Folders.Carriers = filepath.Join(s.Temp, results.HomeName), carriers(known)
 	l.Inherited = Redirect(known, results.Env(s.Env).Without(l.Folders.Carriers...), s.Project, s.Root, s.ProjectVariables...)

@@ -111,6 +111,7 @@ var Descriptor = ecosystem.Descriptor{
 		WantedShims:   wantedShims,
 		Shim:          shimFor,
 		PathVariables: "MYPYPATH VIRTUAL_ENV UV_PROJECT_ENVIRONMENT",
+		Editables:     editables,
 		Redirect:      redirect,
 	},
 	Diagnostics: ecosystem.Diagnostics{

@@ -19,14 +19,19 @@ func redirect(env results.Env, f results.Folders, project, root string) results.
 			entries[i] = twin
 		}
 	}
-	for _, dir := range sitePackages(env, project) {
-		for _, source := range editableSources(dir) {
-			if twin, ok := f.Twin(source, root); ok && !slices.Contains(entries, twin) {
-				entries = append(entries, twin)
-			}
+	for _, source := range editables(env, project) {
+		if twin, ok := f.Twin(source, root); ok && !slices.Contains(entries, twin) {
+			entries = append(entries, twin)
 		}
 	}
 	return env.WithList("PYTHONPATH", entries)
+}
+
+func editables(env results.Env, project string) (sources []string) {
+	for _, dir := range sitePackages(env, project) {
+		sources = append(sources, editableSources(dir)...)
+	}
+	return sources
 }
 
 // sitePackages lists the package folders of every interpreter that a command

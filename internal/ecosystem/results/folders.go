@@ -33,13 +33,15 @@ type Folders struct {
 	Projects []string `json:"projects"`
 	// Copy is false when the project itself is being checked.
 	Copy bool `json:"-"`
+	// project is the user's own checkout.
+	project string
 	// Carriers are what a runner takes out of its tests' environment.
 	Carriers []Carrier `json:"carriers"`
 }
 
 // FoldersOf gives the Roots and Projects for a check of root, which is project or a copy of it.
 func FoldersOf(project, root string) Folders {
-	f := Folders{Roots: spellings(root), Projects: []string{}}
+	f := Folders{Roots: spellings(root), Projects: []string{}, project: project}
 	if project == "" {
 		return f
 	}
@@ -49,6 +51,21 @@ func FoldersOf(project, root string) Folders {
 	}
 	f.Copy = Resolved(project) != Resolved(root)
 	f.Projects = append(f.Projects, spellings(match.Filter(checkouts, func(dir string) bool { return Resolved(dir) != Resolved(root) })...)...)
+	return f
+}
+
+// WithClones adds to the Projects each other clone of the project that holds one of the paths.
+func (f Folders) WithClones(paths ...string) Folders {
+	for _, path := range paths {
+		if _, own := f.Rel(path); own || f.project == "" || f.InOtherCheckout(path) {
+			continue
+		}
+		if here, there := git.Find(f.project), git.Find(path); here != nil && there != nil && git.Origin(here.Top) == git.Origin(there.Top) {
+			if dir := filepath.Join(there.Top, here.Prefix); !slices.Contains(f.Roots, Resolved(dir)) {
+				f.Projects = spellings(append(slices.Clip(f.Projects), dir)...)
+			}
+		}
+	}
 	return f
 }
 
