@@ -6,7 +6,6 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/sys/match"
-	"loopproof/internal/sys/shell"
 	"loopproof/internal/sys/slash"
 )
 
@@ -103,13 +102,13 @@ func (t *Tree) peers(p string) []string {
 }
 
 // RunsUnreported reports whether a check starts, beside any runner whose results we
-// read, another runner or a script of tests.
+// read, another runner, a script or a program that we do not know.
 func (t *Tree) RunsUnreported(c proof.Check) bool {
 	return slices.ContainsFunc(t.Follow(c).Steps, func(s Step) bool {
 		if t.RunnerOf(s.Args) != nil {
 			return false
 		}
 		tool, _ := t.ToolOf(s.Call)
-		return tool.Kind == proof.KindTest || !s.Followed && len(s.Judges) > 0 || slices.ContainsFunc(s.Judges, t.NamedLikeTest) || s.Args.Has(shell.Unknown)
+		return tool.Kind == proof.KindTest || s.Kind == UnknownStep || s.Kind == FileStep
 	})
 }
