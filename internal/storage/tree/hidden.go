@@ -56,7 +56,7 @@ func (w *hiddenWalk) visit(ctx context.Context, in folderState, area string) {
 		case strings.HasPrefix(c.name, "."):
 		case c.kind == kindFolder:
 			w.enter(ctx, w.rules.enter(&in, c.name), area)
-		case w.rules.fileClass(&in, p) == ignored && builtinClass(&in, c.name, false) == counted:
+		case w.rules.fileClass(&in, p) == ignored && w.rules.names().class(&in, c.name, false) == counted:
 			if info, err := os.Lstat(disk.Under(w.root, p)); err == nil && info.Mode().IsRegular() {
 				w.found = append(w.found, HiddenFile{p, cmp.Or(area, p), info.ModTime()})
 			}
