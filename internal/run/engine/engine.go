@@ -15,6 +15,7 @@ import (
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/sys/halt"
 	"loopproof/internal/verify/channel"
@@ -39,6 +40,8 @@ type engine struct {
 	// dir holds the run's working files.
 	dir   string
 	locks []*os.File
+	// endLoan is set if the scratch copy borrows its dependencies.
+	endLoan func()
 	// dry marks a run that is recorded nowhere.
 	dry bool
 	// On a shared store, releaseLease gives up the run's lease, and uploader sends its files.
@@ -75,6 +78,10 @@ func (e *engine) load() (err error) {
 	}
 	if e.rules, err = e.home.Rules(plan.Rules); err != nil {
 		return fmt.Errorf("cannot load the run's ignore rules: %w", err)
+	}
+	// In place, the project is the builder's, so nothing could be taken from it again.
+	if !plan.InPlace() && !e.dry {
+		e.endLoan = e.home.Blobs.Lend(tree.Loan{From: disk.Resolved(e.ignoredDir()), To: disk.Resolved(e.checkoutDir()), Origin: plan.Project})
 	}
 	place := check.RunCopy{Dir: e.scratchDir(), Ignored: e.ignoredDir(), NoHistory: plan.NoHistory, InPlace: plan.InPlace(), Locks: e.locks}
 	if e.dry {

@@ -194,6 +194,9 @@ func (e *engine) release() {
 	for _, f := range e.locks {
 		_ = f.Close()
 	}
+	if e.endLoan != nil {
+		e.endLoan()
+	}
 	if e.releaseLease != nil {
 		e.releaseLease()
 	}

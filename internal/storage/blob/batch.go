@@ -182,16 +182,21 @@ func (b *Batch) addLarge(ctx context.Context, r io.Reader) (Sum, int64, error) {
 		return Sum{}, 0, b.store.failed(err)
 	}
 	sum, size, err := SumReader(ctx, io.TeeReader(r, storeWriter{b.store, f}))
-	switch {
-	case err != nil:
+	if err != nil {
 		discard(f)
 		return Sum{}, 0, err
-	case b.stored(ctx, sum, size):
+	}
+	return sum, size, b.keepLarge(ctx, f, sum, size)
+}
+
+// keepLarge gives a temporary file its name, unless the store has that blob already.
+func (b *Batch) keepLarge(ctx context.Context, f *os.File, sum Sum, size int64) error {
+	if b.stored(ctx, sum, size) {
 		discard(f)
-		return sum, size, nil
+		return nil
 	}
 	b.large.Add(size)
-	return sum, size, b.store.failed(publish(f, b.store.largePath(sum)))
+	return b.store.failed(publish(f, b.store.largePath(sum)))
 }
 
 // storeWriter marks its errors as the store's.

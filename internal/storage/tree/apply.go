@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"loopproof/internal/storage/blob"
 	"loopproof/internal/sys/disk"
@@ -282,6 +283,10 @@ func (a *applier) write(ctx context.Context, e Entry) error {
 }
 
 func (a *applier) create(ctx context.Context, temp, path string, e Entry) error {
+	// Only a copy gets clones. A person's own files follow their umask.
+	if e.Size > blob.MaxPacked && a.rules != nil && !a.guarded && !disk.Exists(path) && a.store.CloneTo(ctx, e.Sum, temp) {
+		return errors.Join(os.Chmod(temp, withExec(0o644, e.Mode == Exec)), os.Chtimes(temp, time.Time{}, time.Now()))
+	}
 	if e.Mode != Link {
 		return a.writeFile(ctx, temp, path, e)
 	}

@@ -98,6 +98,8 @@ func (h handle) Read(p []byte) (n int, err error) {
 	return n, nil
 }
 
+func (h handle) Fd() uintptr { return uintptr(h.fd) }
+
 func (h handle) Close() error { return unix.Close(h.fd) }
 
 // inheritOwner keeps a file its owner's when root replaces it. Others cannot

@@ -100,6 +100,7 @@ type scanner struct {
 	rules *Rules
 	// into is the store that gets the contents, through digest. It is nil for a scan that only hashes.
 	into   *Store
+	batch  *blob.Batch
 	digest digestFunc
 	own    string // the store's folder, which is never part of a tree, should it lie in one
 	found  atomic.Int64
@@ -141,7 +142,7 @@ func (sc *scanner) find(ctx context.Context) (folders []*scannedFolder, files []
 func (s *Store) scan(ctx context.Context, l *lister, r *Rules, b *blob.Batch) (*Tree, error) {
 	sc := &scanner{lister: l, rules: r, digest: blob.SumReader, own: s.Dir()}
 	if b != nil {
-		sc.into, sc.digest = s, b.Add
+		sc.into, sc.batch, sc.digest = s, b, b.Add
 	}
 	folders, files, err := sc.find(ctx)
 	if err != nil {
@@ -294,6 +295,12 @@ func (sc *scanner) readEntry(ctx context.Context, e *Entry, k kind) (stamp, erro
 		}
 		defer h.Close()
 		e.Mode = st.entryMode()
+		if sc.batch != nil && st.size > blob.MaxPacked {
+			var cloned bool
+			if e.Sum, e.Size, cloned = sc.batch.AddClone(ctx, h.Fd()); cloned {
+				return st, nil
+			}
+		}
 		e.Sum, e.Size, err = sc.objects.digest(ctx, sc.digest, &sizedReader{h, st.size}, st.size)
 		return st, err
 	case kindLink:

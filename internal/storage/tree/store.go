@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"sync"
 
 	"loopproof/internal/storage/blob"
 )
@@ -15,6 +16,8 @@ import (
 type Store struct {
 	*blob.Store
 	hasSource bool
+	// loans holds each *loan by its lender.
+	loans sync.Map
 }
 
 // Open opens the store in dir, creating it if need be. It fails as blob.Open does.

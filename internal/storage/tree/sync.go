@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -26,7 +25,7 @@ type Copies struct{ Files, Links []string }
 
 // SyncIgnored makes what r leaves out of dst, which is created if absent, equal
 // to what r leaves out of src: dependencies, local settings, generated code. It
-// keeps modes, mtimes, links and empty folders, shares no inode with src, and
+// keeps modes, mtimes, links and empty folders, shares no inode with src but under a [Loan], and
 // restores a file even if it was altered with its size and mtime kept.
 //
 // It copies no .git, pure cache, linked worktree, socket, FIFO or unreadable
@@ -56,7 +55,7 @@ func (s *Store) SyncWithout(ctx context.Context, src, dst string, r *Rules, with
 		path := d.Text()
 		y.known[path] = d.Take(2 * stampSize)
 	}
-	if err := y.run(ctx); err != nil {
+	if err := s.runWithLoan(ctx, y); err != nil {
 		return copies, fmt.Errorf("cannot copy the ignored files of %s into %s: %w", src, dst, err)
 	}
 	if record, changed := y.record(); changed {
@@ -83,6 +82,8 @@ type syncer struct {
 	known           map[string]string // for each file, its stamps in src and dst when they were last equal
 	pairs           []*folderPair
 	copies          []*ignoredFile
+	copier          copier
+	loan            *loan // set if dst may borrow
 }
 
 // folderPair is a folder of src, of dst, or of both.
@@ -105,6 +106,8 @@ type ignoredFile struct {
 	stamps string // set once dst's is known to equal it
 	fresh  bool
 	link   bool
+	// installed is set among installed dependencies.
+	installed bool
 }
 
 func (y *syncer) run(ctx context.Context) error {
@@ -121,7 +124,7 @@ func (y *syncer) run(ctx context.Context) error {
 			}
 		}
 	}
-	if err := parallel(ctx, len(y.copies), func(i int) error { return y.copy(y.copies[i]) }); err != nil {
+	if err := parallel(ctx, len(y.copies), func(i int) error { return y.copy(ctx, y.copies[i]) }); err != nil {
 		return err
 	}
 	for _, p := range slices.Backward(y.pairs) {
@@ -211,7 +214,7 @@ func (y *syncer) want(p *folderPair, c child) bool {
 	if c.kind == kindOther || y.rules.fileClass(&p.folderState, path) != ignored {
 		return false
 	}
-	file := ignoredFile{path: path, link: c.kind == kindLink}
+	file := ignoredFile{path: path, link: c.kind == kindLink, installed: p.dependency}
 	if stamps := y.known[path]; stamps != "" && p.dstMode != 0 {
 		from, errFrom := lstat(disk.Under(y.src, path))
 		to, errTo := lstat(disk.Under(y.dst, path))
@@ -332,14 +335,19 @@ func (y *syncer) finish(p *folderPair) error {
 	return nil
 }
 
-func (y *syncer) copy(file *ignoredFile) error {
+func (y *syncer) copy(ctx context.Context, file *ignoredFile) error {
 	src, dst := disk.Under(y.src, file.path), disk.Under(y.dst, file.path)
 	if st, err := lstat(dst); err == nil && st.kind() == kindFolder {
 		return nil // it may hold files that count
 	}
 	from, err := lstat(src)
+	if err == nil && y.loan != nil && file.installed && from.kind() == kindFile && !from.coarse() {
+		if linked, err := y.loan.link(ctx, file.path, dst, from); linked || err != nil {
+			return err
+		}
+	}
 	if err == nil {
-		err = replace(dst, func(temp string) error { return copyFile(src, temp, from) })
+		err = replace(dst, func(temp string) error { return y.copier.copy(src, temp, from) })
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == src && (disk.Gone(err) || errors.Is(err, fs.ErrPermission)) {
 		return disk.Remove(dst)
@@ -351,31 +359,6 @@ func (y *syncer) copy(file *ignoredFile) error {
 		file.stamps, file.fresh = string(to.append(from.append(nil))), true
 	}
 	return err
-}
-
-// copyFile lets the kernel do the copying, or share the blocks where it can.
-func copyFile(src, dst string, st stamp) error {
-	if st.kind() != kindFile {
-		target, err := os.Readlink(src)
-		if err != nil {
-			return err
-		}
-		return os.Symlink(target, dst)
-	}
-	in, err := os.Open(src)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	out, err := os.OpenFile(dst, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, in)
-	if err := errors.Join(err, out.Chmod(st.mode.Perm()), out.Close()); err != nil {
-		return err
-	}
-	return os.Chtimes(dst, time.Time{}, time.Unix(0, st.mtime))
 }
 
 // record returns the next cache, if it knows anything that the last did not.

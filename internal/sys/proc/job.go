@@ -21,7 +21,8 @@ type job struct {
 	Timeout, Grace time.Duration
 	Interrupt      bool
 	// Confined means that Path is bubblewrap, and the real child its descendant.
-	Confined bool
+	Confined   bool
+	NoAdoption bool
 }
 
 func newJob(s Spec) (job, error) {
@@ -41,7 +42,7 @@ func newJob(s Spec) (job, error) {
 	}
 	return job{
 		Path: path, Dir: dir, Argv: s.Argv, Env: cleanEnv(s.Env, dir),
-		Timeout: s.Timeout, Grace: s.Grace, Interrupt: s.Interrupt,
+		Timeout: s.Timeout, Grace: s.Grace, Interrupt: s.Interrupt, NoAdoption: s.noAdoption,
 	}, nil
 }
 

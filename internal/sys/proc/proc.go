@@ -3,9 +3,9 @@
 // On Unix each child runs under a supervisor: a second copy of this binary,
 // which the package's init takes over before main. On Linux the supervisor is
 // a subreaper, so no descendant can slip away by setsid or a double fork. On
-// other Unix systems it reaches only the child's process group. On Windows a
-// job object does the same work. Either way, the descendants end when we do,
-// even if we are killed.
+// macOS it follows them through the table of processes, and by one variable that
+// it adds to the child's environment. On Windows a job object does the same work.
+// Either way, the descendants end when we do, even if we are killed.
 //
 // Without a Confinement, what a child asks an outside daemon to start, or
 // starts as another user, is out of reach.
@@ -54,6 +54,9 @@ type Spec struct {
 	// Confinement, if set, is enforced with bubblewrap. A child that a signal
 	// ends then has an Exit, and no Signal.
 	Confinement *Confinement
+
+	// noAdoption lets a test on Linux follow the descendants as macOS must.
+	noAdoption bool
 }
 
 // A Result says how a child ended.

@@ -235,3 +235,34 @@ func BenchmarkOverhead(b *testing.B) {
 		}
 	})
 }
+
+// This is how macOS has to find them.
+func TestNothingOutlivesTheChildWithoutAdoption(t *testing.T) {
+	t.Parallel()
+	bystander := exec.Command("sleep", "3600")
+	if err := bystander.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _, _ = bystander.Process.Kill(), bystander.Wait() }()
+	for name, c := range map[string]struct {
+		text  string
+		count int
+	}{
+		"by the mark":          {escapers, 3},
+		"by the child's group": {`env -i sleep 3600 & echo $!`, 1},
+		"by a member's group":  {`setsid sh -c '(env -i sleep 3600 & echo $!); sleep 3600 & echo $!'`, 2},
+		"by having seen it":    {`env -i setsid sleep 3600 & echo $!; sleep 2`, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := script(c.text)
+			s.noAdoption, s.Grace = true, 50*time.Millisecond
+			assertGone(t, mustRun(t.Context(), t, s).Tail, c.count)
+		})
+	}
+	s := script(`env -i setsid sh -c 'echo $$; exec sleep 3600' & wait`)
+	s.noAdoption = true
+	assertGone(t, cancelWhenReady(t, s).Tail, 1)
+	if len(living(t, strconv.Itoa(bystander.Process.Pid))) != 1 {
+		t.Error("a process that is no descendant was ended")
+	}
+}

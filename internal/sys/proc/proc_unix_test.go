@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -77,13 +78,19 @@ func TestEnvironmentIsExactlyTheSpecs(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := mustRun(t.Context(), t, Spec{Argv: []string{env}}).Tail; got != "" {
+	unmarked := func(text string) string {
+		if runtime.GOOS == "darwin" {
+			text, _, _ = strings.Cut(text, markPrefix)
+		}
+		return text
+	}
+	if got := mustRun(t.Context(), t, Spec{Argv: []string{env}}).Tail; unmarked(got) != "" {
 		t.Errorf("a nil Env gave %q", got)
 	}
 	dir := t.TempDir()
 	var out bytes.Buffer
 	mustRun(t.Context(), t, Spec{Argv: []string{env}, Dir: dir, Stdout: &out, Env: []string{"A=1", "PWD=/old", "B=\xff", "A=2"}})
-	if want := "PWD=" + dir + "\nB=\xff\nA=2\n"; out.String() != want {
+	if want := "PWD=" + dir + "\nB=\xff\nA=2\n"; unmarked(out.String()) != want {
 		t.Errorf("got %q, want %q", out.String(), want)
 	}
 }

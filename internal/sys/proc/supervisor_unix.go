@@ -5,6 +5,7 @@ package proc
 import (
 	"bufio"
 	"bytes"
+	"crypto/rand"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -22,6 +23,9 @@ import (
 // out the product's name, so that whoever kills us by name spares the process
 // that cleans up after us.
 const supervisorName = "child-supervisor"
+
+// markPrefix begins the name of the variable by which a family knows its members.
+const markPrefix = "SUPERVISED_BY_"
 
 const (
 	// ordersFD carries a job, then perhaps one byte that asks to stop it. Its
@@ -69,7 +73,8 @@ func init() {
 // A supervisor watches one child.
 type supervisor struct {
 	job
-	pid int
+	pid    int
+	family family
 	// stop is a request to stop politely, and orphaned the parent's death.
 	stop     chan os.Signal
 	orphaned chan struct{}
@@ -89,12 +94,18 @@ func supervise(ordersPipe, reportsPipe *os.File) error {
 	// the ones that Go would leave as it found them, or die of.
 	signal.Notify(s.stop, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)
 	signal.Notify(make(chan os.Signal, 1), unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU, unix.SIGCONT)
-	if err := errors.Join(hideDescriptors(), becomeReaper()); err != nil {
+	if err := errors.Join(hideDescriptors(), unblockSignals()); err != nil {
 		return err
 	}
 	orders, reports := bufio.NewReader(ordersPipe), gob.NewEncoder(reportsPipe)
 	if err := gob.NewDecoder(orders).Decode(&s.job); err != nil {
 		return err
+	}
+
+	if s.NoAdoption || !adoptOrphans() {
+		// Its name is its own, so that a supervisor further down does not replace it.
+		s.family.mark = markPrefix + rand.Text() + "=1"
+		s.Env = append(s.Env, s.family.mark)
 	}
 
 	status, theirStatus, err := os.Pipe()
@@ -114,6 +125,7 @@ func supervise(ordersPipe, reportsPipe *os.File) error {
 		return reports.Encode(startReport{Errno: errno})
 	}
 	s.pid = pid
+	s.family.follow(pid)
 	go s.reap()
 	go s.listen(orders)
 	// A dead parent is no reason to return early: the clean-up is still due.
@@ -207,7 +219,11 @@ func (s *supervisor) watch(began time.Time) Result {
 func (s *supervisor) end(polite syscall.Signal) {
 	if s.Grace > 0 {
 		// Bubblewrap would die of the signal, and never tell how the child ended.
-		signalDescendants(s.pid, polite, s.Confined)
+		spared := 0
+		if s.Confined {
+			spared = s.pid
+		}
+		s.family.signal(polite, spared)
 		if s.awaitGone(s.Grace, s.orphaned) {
 			return
 		}
@@ -217,9 +233,9 @@ func (s *supervisor) end(polite syscall.Signal) {
 
 // kill repeats itself because a descendant may fork while we look for it.
 func (s *supervisor) kill() {
-	signalDescendants(s.pid, unix.SIGKILL, false)
+	s.family.signal(unix.SIGKILL, 0)
 	for limit := time.Now().Add(killTimeout); !s.awaitGone(killInterval, nil) && time.Now().Before(limit); {
-		signalDescendants(s.pid, unix.SIGKILL, false)
+		s.family.signal(unix.SIGKILL, 0)
 	}
 }
 
@@ -238,7 +254,7 @@ func (s *supervisor) awaitGone(limit time.Duration, abort <-chan struct{}) bool 
 		case <-abort:
 			return false
 		}
-		if !straysRemain(s.pid) {
+		if !s.family.straysRemain() {
 			return true
 		}
 		again = time.After(killInterval)
