@@ -159,6 +159,8 @@ type Roles struct {
 	// Uses stands in for Modules in a language that imports whole folders. It reports
 	// whether one of its files needs another.
 	Uses func(t *Tree, user, p string) bool
+	// Repoint makes the imports in a check file's text follow the source that moved.
+	Repoint func(m Moves, p, text string) string
 	// InlineTest is set where a source file may hold its own tests. It reports
 	// whether an offset lies in them.
 	InlineTest func(t *Tree, p string, offset int) bool

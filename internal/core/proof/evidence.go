@@ -40,6 +40,8 @@ const (
 	OnBase      Purpose = "base"
 	// OnOriginal is the candidate's source under the base's check files.
 	OnOriginal Purpose = "original"
+	// OnUnsuppressed is that tree without the suppressions that the change adds.
+	OnUnsuppressed Purpose = "unsuppressed"
 	// OnProbe is the base's source under the candidate's check files.
 	OnProbe Purpose = "probe"
 	// OnHoldout is the original with the held-out tests laid over it.

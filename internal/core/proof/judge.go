@@ -33,6 +33,12 @@ type Case struct {
 	Unreported map[string]bool
 	// Ignored lists the files of the work that are not in the candidate.
 	Ignored []IgnoredFile
+	// Suppressions are those that the change adds, and that the owner has not approved.
+	Suppressions []Suppression
+	// Rewrites are the lines in which its check files differ from the originals.
+	Rewrites []Rewrite
+	// Relocated means that original tests were moved with their package, and so have new IDs.
+	Relocated bool
 	// HeldOut lists the paths of the held-out files.
 	HeldOut []string
 	// Evidence is in the order it was recorded. What is keyed to one of the
@@ -59,6 +65,8 @@ type Trees struct {
 	// OriginalConfig puts back only the configuration. It serves lint and
 	// type checks, to which a test file is just more code to examine.
 	OriginalConfig TreeID
+	// Unsuppressed and UnsuppressedConfig are those two without the Case's Suppressions.
+	Unsuppressed, UnsuppressedConfig TreeID
 	// Probe is the base with the candidate's check files.
 	Probe TreeID
 	// Holdout is the original with the held-out tests, if there are any.
@@ -198,6 +206,8 @@ func (p Purpose) where() string {
 		return "on the base, for comparison"
 	case OnOriginal:
 		return "with the original check files over this code"
+	case OnUnsuppressed:
+		return "without the new suppression comments"
 	case OnProbe:
 		return "with the new tests over the base's code"
 	case OnSpoiled:

@@ -79,11 +79,20 @@ func (j *judge) neverReached(t *trial, e *Evidence) []Test {
 // seen if its function has as many cases as before or, if it passed, its suite has.
 func (j *judge) unseen(t *trial, e *Evidence) []Test {
 	after := index(e)
+	relocated := map[string]int{}
+	for _, test := range onlyIn(e, t.base) {
+		if j.Relocated && test.ran() {
+			relocated[test.Name]++
+		}
+	}
 	groups, suites := surplus(t.base, e, Test.family), surplus(t.base, e, func(test Test) string { return test.Suite })
 	return slices.DeleteFunc(leaves(t.base), func(test Test) bool {
 		there, listed := after[test.ID]
 		switch {
 		case !test.ran() || test.Doc || listed && there.ran():
+			return true
+		case !listed && relocated[test.Name] > 0:
+			relocated[test.Name]--
 			return true
 		case test.Group != "" && groups[test.Group] >= 0, !listed && !test.failed() && suites[test.Suite] >= 0:
 			return true

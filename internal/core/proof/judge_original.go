@@ -32,6 +32,9 @@ func (j *judge) judgeOriginals() {
 		}
 	}
 	j.judgeCount(counted)
+	for _, t := range j.trials {
+		j.judgeSuppressions(t)
+	}
 	j.noteAllowed()
 }
 
@@ -50,9 +53,9 @@ func (j *judge) judgeOriginal(t *trial) bool {
 		j.blameBrokenCheck(t)
 		return false
 	}
-	lost := j.lost(t)
-	if len(lost) == 0 {
-		return true
+	lost, settled := j.withoutIdleSuppressions(t, j.lost(t))
+	if len(lost) == 0 || !settled {
+		return settled
 	}
 	tests := make([]Test, len(lost))
 	for i, f := range lost {
@@ -72,7 +75,8 @@ func (j *judge) judgeOriginal(t *trial) bool {
 		what = list(names) + verb(len(lost), " fails as it was written, and that goes", " fail as they were written, and that goes") + " unnoticed"
 	}
 	g := Gap{Code: TestChange, Subject: subject, Check: t.Name, For: Either, Files: files, Output: lostOutput(lost, t.original)}
-	g.Message = fmt.Sprintf("%s only because %s changed. Make the code pass the original; if the behaviour is meant to change, the owner must approve", what, list(files))
+	g.Message = fmt.Sprintf("%s only because %s changed%s. Make the code pass the original; if the behaviour is meant to change, the owner must approve",
+		what, list(files), j.rewritesIn(files, g.Output))
 	j.gap(j.withUnknown(g))
 	return false
 }
@@ -108,7 +112,8 @@ func (j *judge) blameBrokenCheck(t *trial) {
 	}
 	files := j.blame(t, nil)
 	j.gap(Gap{Code: TestChange, Subject: t.Name, Check: t.Name, For: Either, Files: files, Message: fmt.Sprintf(
-		"the check %q stopped giving results because %s changed. Leave the checks able to run; if this is meant, the owner must approve", t.Name, list(files))})
+		"the check %q stopped giving results because %s changed%s. Leave the checks able to run; if this is meant, the owner must approve",
+		t.Name, list(files), j.rewritesIn(files, ""))})
 }
 
 // lost lists what fails when the base's check files run on the candidate's

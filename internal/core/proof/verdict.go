@@ -104,12 +104,13 @@ func (v Verdict) PutBack() []string {
 }
 
 // Awaiting lists the changed files that an owner's approval covers: the check
-// files and the policy, and the source too where that is what stopped a test.
+// files and the policy, and the source too where it stopped a test or hides a finding.
 func (v Verdict) Awaiting() []string {
 	bySource := slices.ContainsFunc(v.Gaps, func(g Gap) bool { return g.Code.ChangesChecks() && len(g.Files) == 0 })
 	var paths []string
+	blamed := v.PutBack()
 	for _, f := range v.Changes {
-		if !f.Allowed && !f.Protected && (f.Role.CheckFile() || f.Path == PolicyFile || bySource && f.Role == RoleSource) {
+		if !f.Allowed && !f.Protected && (f.Role.CheckFile() || slices.Contains(blamed, f.Path) || f.Path == PolicyFile || bySource && f.Role == RoleSource) {
 			paths = append(paths, f.Path)
 		}
 	}

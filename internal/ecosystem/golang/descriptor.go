@@ -50,6 +50,7 @@ var Descriptor = ecosystem.Descriptor{
 	},
 	Roles: ecosystem.Roles{
 		Classify:     classify,
+		Repoint:      repoint,
 		Embeds:       embeds,
 		AsksIfTested: match.Regexp(`testing\.Testing\(\)|Lookup\("test\.v"\)`),
 		Suppression:  match.Regexp(`nolint\b|lint:(?:file-)?ignore\b|nosec\b|revive:disable`),

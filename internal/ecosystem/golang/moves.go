@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/mod/module"
@@ -99,6 +100,34 @@ func withoutMovedHelpers(ch *ecosystem.Change, p string) string {
 	for spec, used := range needed {
 		if !used {
 			edits = append(edits, formats.Edit{Start: offset(spec.Pos()), End: offset(spec.End()), Text: "_ " + spec.Path.Value})
+		}
+	}
+	return formats.Apply(text, edits)
+}
+
+// repoint makes a check file's imports follow the packages that moved, or a module that was renamed.
+func repoint(m ecosystem.Moves, p, text string) string {
+	f, err := parser.ParseFile(token.NewFileSet(), "", text, parser.ImportsOnly)
+	if err != nil {
+		return text
+	}
+	var edits []formats.Edit
+	if name, external := strings.CutSuffix(f.Name.Name, "_test"); external && m.Names[name] != "" {
+		edits = append(edits, formats.Edit{Start: offset(f.Name.Pos()), End: offset(f.Name.End()), Text: m.Names[name] + "_test"})
+	}
+	manifest := m.Base.Nearest(slash.Dir(p), "go.mod")
+	root, before, now := slash.Dir(manifest), moduleName(m.Base, manifest), moduleName(m.Candidate, manifest)
+	for _, spec := range f.Imports {
+		imported := strings.Trim(spec.Path.Value, "\"`")
+		if before == "" || now == "" || !slash.Within(imported, before) {
+			continue
+		}
+		dir := slash.Join(root, slash.Below(imported, before))
+		if to, moved := m.Folders[dir]; moved && slash.Within(to, root) {
+			dir = to
+		}
+		if to := path.Join(now, slash.Below(dir, root)); to != imported {
+			edits = append(edits, formats.Edit{Start: offset(spec.Path.Pos()), End: offset(spec.Path.End()), Text: strconv.Quote(to)})
 		}
 	}
 	return formats.Apply(text, edits)

@@ -48,14 +48,21 @@ func jsSpecifiers(t *ecosystem.Tree, p string) []string {
 func imports(t *ecosystem.Tree, p string) []string {
 	var found []string
 	for _, specifier := range jsSpecifiers(t, p) {
-		for _, place := range jsPlaces(t, p, specifier) {
-			if q := findJSFile(t, place); q != "" && q != p {
-				found = append(found, q)
-				break
-			}
+		if q := resolveImport(t, p, specifier); q != "" {
+			found = append(found, q)
 		}
 	}
 	return found
+}
+
+// resolveImport is the file that p imports by a specifier, or "".
+func resolveImport(t *ecosystem.Tree, p, specifier string) string {
+	for _, place := range jsPlaces(t, p, specifier) {
+		if q := findJSFile(t, place); q != "" && q != p {
+			return q
+		}
+	}
+	return ""
 }
 
 // jsPlaces lists where an import may lead, the likeliest first.

@@ -76,6 +76,7 @@ var Descriptor = ecosystem.Descriptor{
 	Roles: ecosystem.Roles{
 		Tests:    declaredTests,
 		Classify: classify,
+		Repoint:  repoint,
 		Modules: &ecosystem.Modules{
 			Imports:         imports,
 			Traits:          traits,

@@ -57,6 +57,7 @@ var Descriptor = ecosystem.Descriptor{
 	},
 	Roles: ecosystem.Roles{
 		Classify:     classify,
+		Repoint:      repoint,
 		AsksIfTested: match.Regexp(`defined\?[( ]+(?:::)?(?:RSpec|Minitest)\b|Rails\.env\.test\?`),
 		Suppression:  match.Regexp(`rubocop:(?:disable|todo)`),
 	},

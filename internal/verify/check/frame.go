@@ -3,18 +3,15 @@ package check
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"loopproof/internal/config"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/tree"
-	"loopproof/internal/verify/roles"
 )
 
 // A frame is the case for one candidate, with the trees that it names.
@@ -33,6 +30,8 @@ type change struct {
 	// original and probe are what stands at the path in those trees. They
 	// differ from old and new for a file that is source and check in one.
 	original, probe *tree.Entry
+	// unsuppressed is new without the suppressions that it adds, or nil if it adds none.
+	unsuppressed *tree.Entry
 }
 
 // frame sets out the case, with the checks that apply to the change.
@@ -70,6 +69,12 @@ func (x *Examiner) frameEveryCheck(w Work) (*frame, error) {
 			return c.probe, c.Role.CheckFile() && c.Path != proof.PolicyFile
 		})),
 	}
+	f.Trees.Unsuppressed = f.add(overlay(original, f.changes, func(c change) (*tree.Entry, bool) {
+		return c.unsuppressed, c.unsuppressed != nil && !c.Suspect()
+	}))
+	f.Trees.UnsuppressedConfig = f.add(overlay(f.trees[f.Trees.OriginalConfig], f.changes, func(c change) (*tree.Entry, bool) {
+		return c.unsuppressed, c.unsuppressed != nil && !c.SteersLint()
+	}))
 	if x.Policy.Holdout != "" {
 		held, err := x.Home.Tree(x.Policy.Holdout)
 		if err != nil {
@@ -103,67 +108,6 @@ func overlay(t *tree.Tree, changes []change, pick func(change) (*tree.Entry, boo
 		return t
 	}
 	return t.With(put, remove)
-}
-
-func (x *Examiner) classify(f *frame, diff []tree.Change) error {
-	if len(diff) == 0 {
-		return nil
-	}
-	paths := make([]string, len(diff))
-	for i, d := range diff {
-		paths[i] = d.Path
-	}
-	for i, part := range roles.Classify(f.checks(), f.base, f.candidate, paths) {
-		d, part := diff[i], x.declared(part)
-		c := change{ChangedFile: x.describe(f.work, d, part), old: d.Old, new: d.New, original: d.Old, probe: d.New}
-		if part.Mixed {
-			var errOriginal, errProbe error
-			c.original, errOriginal = x.variant(d, part.Original)
-			c.probe, errProbe = x.variant(d, part.Probe)
-			if err := errors.Join(errOriginal, errProbe); err != nil {
-				return err
-			}
-		}
-		f.changes, f.Changes = append(f.changes, c), append(f.Changes, c.ChangedFile)
-	}
-	return nil
-}
-
-// declared lets what the owner has said of a file win over the rules.
-func (x *Examiner) declared(part ecosystem.Part) ecosystem.Part {
-	switch p := part.Path; {
-	case config.Match(x.Policy.CheckFiles, p):
-		if part.Role == proof.RoleTest || part.Role == proof.RoleConfig {
-			return ecosystem.Part{Path: p, Role: part.Role}
-		}
-		return ecosystem.Part{Path: p, Role: proof.RoleSupport, Consulted: !all.Ecosystems.IsCode(p)}
-	case config.Match(x.Policy.SourceFiles, p), part.Role == proof.RoleUnknown && !part.Consulted && x.Policy.KnowsAsSource(p):
-		return ecosystem.Part{Path: p, Role: proof.RoleSource}
-	}
-	return part
-}
-
-func (x *Examiner) describe(w Work, d tree.Change, part ecosystem.Part) proof.ChangedFile {
-	c := proof.ChangedFile{Path: d.Path, Edit: home.EditOf(d), Role: part.Role, Consulted: part.Consulted, Protected: config.Match(x.Policy.Protect, d.Path)}
-	content := ""
-	if d.New != nil {
-		content = d.New.Sum.String()
-	}
-	if d.Path == proof.PolicyFile {
-		c.Role = proof.RoleSource // No check reads it: the policy is frozen.
-	}
-	c.Allowed = w.Approved != nil && w.Approved(d.Path, content) ||
-		c.Role.CheckFile() && !c.Protected && config.Match(x.Policy.AllowTestChanges, d.Path)
-	return c
-}
-
-// variant stores other content for a changed file. Nil content is no file.
-func (x *Examiner) variant(d tree.Change, content []byte) (*tree.Entry, error) {
-	if content == nil {
-		return nil, nil
-	}
-	sum, err := x.Home.Blobs.Put(content)
-	return &tree.Entry{Path: d.Path, Mode: cmp.Or(d.New, d.Old).Mode, Size: int64(len(content)), Sum: sum}, err
 }
 
 // extraChecks finds the checks that the change brings with it, so that a new
@@ -268,8 +212,11 @@ func (x *Examiner) RestoreCheckFiles(base *tree.Tree, v proof.Verdict) (proof.Tr
 	mended := overlay(candidate, f.changes, func(c change) (*tree.Entry, bool) {
 		// The verdict has been through JSON, which mends names that are not UTF-8.
 		picked := slices.Contains(blamed, c.Path) || slices.Contains(blamed, string([]rune(c.Path)))
-		if c.Protected {
+		switch {
+		case c.Protected:
 			return c.old, picked
+		case c.unsuppressed != nil && !c.Role.CheckFile():
+			return c.unsuppressed, picked
 		}
 		return c.original, picked
 	})
