@@ -112,8 +112,8 @@ func repoint(m ecosystem.Moves, p, text string) string {
 		return text
 	}
 	var edits []formats.Edit
-	if name, external := strings.CutSuffix(f.Name.Name, "_test"); external && m.Names[name] != "" {
-		edits = append(edits, formats.Edit{Start: offset(f.Name.Pos()), End: offset(f.Name.End()), Text: m.Names[name] + "_test"})
+	if was, is := packageNames(m, slash.Dir(p)); was != is && strings.TrimSuffix(f.Name.Name, "_test") == was {
+		edits = append(edits, formats.Edit{Start: offset(f.Name.Pos()), End: offset(f.Name.Pos()) + len(was), Text: is})
 	}
 	manifest := m.Base.Nearest(slash.Dir(p), "go.mod")
 	root, before, now := slash.Dir(manifest), moduleName(m.Base, manifest), moduleName(m.Candidate, manifest)
@@ -123,12 +123,30 @@ func repoint(m ecosystem.Moves, p, text string) string {
 			continue
 		}
 		dir := slash.Join(root, slash.Below(imported, before))
+		alias := ""
+		if was, is := packageNames(m, dir); was != is && spec.Name == nil && m.Names[was] == "" {
+			alias = was + " " // The old name lives on in the source, so it is not renamed here.
+		}
 		if to, moved := m.Folders[dir]; moved && slash.Within(to, root) {
 			dir = to
 		}
-		if to := path.Join(now, slash.Below(dir, root)); to != imported {
-			edits = append(edits, formats.Edit{Start: offset(spec.Path.Pos()), End: offset(spec.Path.End()), Text: strconv.Quote(to)})
+		if to := path.Join(now, slash.Below(dir, root)); to != imported || alias != "" {
+			edits = append(edits, formats.Edit{Start: offset(spec.Path.Pos()), End: offset(spec.Path.End()), Text: alias + strconv.Quote(to)})
 		}
 	}
 	return formats.Apply(text, edits)
+}
+
+// packageNames gives the name of the base's package in dir, and the name that it has now.
+func packageNames(m ecosystem.Moves, dir string) (was, is string) {
+	to, moved := m.Folders[dir]
+	if !moved {
+		to = dir
+	}
+	before, _ := goPackage(m.Base, dir)
+	now, _ := goPackage(m.Candidate, to)
+	if len(before) == 0 || len(now) == 0 {
+		return "", ""
+	}
+	return readGo(m.Base, before[0]).pkg, readGo(m.Candidate, now[0]).pkg
 }

@@ -79,7 +79,7 @@ func TestRenamesAndMovesAreCarried(t *testing.T) {
 		"a package with its tests": {
 			ecotest.Files{"go.mod": "module m\n", "a/a.go": "package a" + goCode, "a/a_test.go": "package a_test\nimport \"m/a\"\nvar x = a.Double(1)"},
 			ecotest.Files{"a/a.go": gone, "a/a_test.go": gone, "x/sums/a.go": "package sums" + goCode, "x/sums/a_test.go": "package sums_test\nimport \"m/x/sums\"\nvar x = sums.Double(2)"},
-			ecotest.Files{"a/a_test.go": "", "x/sums/a_test.go": "package sums_test\nimport \"m/x/sums\"\nvar x = sums.Double(1)"},
+			ecotest.Files{"a/a_test.go": "", "x/sums/a_test.go": "package sums_test\nimport a \"m/x/sums\"\nvar x = a.Double(1)"},
 		},
 		"a method, and not the assertion of that name": {
 			ecotest.Files{"a.go": "package a\nfunc (e E) Error() string { return 1 }", "a_test.go": "package a\nfunc TestE(t *T) { t.Error(e.Error()) }"},
