@@ -45,7 +45,7 @@ func (a *app) diffCommand() command {
 		if err := (journal.Scope{Events: a.home.Events, Name: run.Plan.Scope}).CheckNotDiscarded(ctx, run.Plan.RunID); err != nil {
 			return nil, err
 		}
-		changes, err := a.home.Changes(run.Plan.Base, candidate)
+		changes, err := run.Changes(ctx, a.home, candidate)
 		if err != nil {
 			return nil, err
 		}

@@ -9,6 +9,7 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/report/receipt"
 	"loopproof/internal/report/text"
+	"loopproof/internal/report/view"
 	"loopproof/internal/sys/keys"
 )
 
@@ -68,6 +69,9 @@ func printExport(p *text.Page, x *receipt.Export, file, keyFile string) {
 	p.Line("Wrote %s: candidate %s of run %s, which %s (%s, %s).", file, s.Candidate.Short(), s.RunID, standing, proof.Plural(len(s.Events), "event"), proof.Plural(len(s.Files), "file"))
 	if !s.Private {
 		p.Line("Prompts, logs and references were left out (%s); --include-private adds them.", proof.Plural(x.Withheld, "file"))
+	}
+	if len(x.Unsent) > 0 {
+		p.Line("It has only the names and digests of these files, which git would not send. --tree needs them too: %s", view.Few(x.Unsent))
 	}
 	p.Offer("To verify it anywhere", "loopproof attest --verify --bundle "+file+" --public-key "+keyFile)
 }

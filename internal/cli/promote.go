@@ -21,6 +21,8 @@ type promoteReply struct {
 	Promotion  *journal.Promotion `json:"promotion"`
 	Files      []view.Change      `json:"files"`
 	FreedBytes int64              `json:"freed_bytes,omitempty"`
+	LeftOut    []string           `json:"left_out,omitempty"`
+	Undoes     []string           `json:"undoes_uncommitted,omitempty"`
 }
 
 func (a *app) promoteCommand() command {
@@ -118,6 +120,9 @@ func (a *app) confirm(ctx context.Context, intent promote.Result) error {
 	}
 	page := pageFor(stderr)
 	page.Patch(patch)
+	if len(intent.Undoes) > 0 {
+		page.Line("This undoes your uncommitted work in %s.", view.Many(intent.Undoes))
+	}
 	question := fmt.Sprintf("Change %s in %s?", proof.Plural(len(intent.Changes), "file"), intent.Promotion.Project)
 	if branch := intent.Promotion.Branch; branch != "" {
 		question = fmt.Sprintf("Commit this to the new branch %s?", branch)
@@ -131,7 +136,7 @@ func (a *app) confirm(ctx context.Context, intent promote.Result) error {
 
 func promotionReply(result promote.Result) *promoteReply {
 	p := result.Promotion
-	out := &promoteReply{Promotion: p, Files: view.ChangesOf(result.Changes)}
+	out := &promoteReply{Promotion: p, Files: view.ChangesOf(result.Changes), LeftOut: result.LeftOut, Undoes: result.Undoes}
 	out.text = func(page *text.Page) { printPromotion(page, result) }
 	if p != nil {
 		out.RunID = p.RunID
@@ -155,10 +160,17 @@ func printPromotion(page *text.Page, result promote.Result) {
 			page.Line("The commit before it holds what was uncommitted when the run started:")
 			page.Changes(view.ChangesOf(result.Uncommitted))
 		}
+		if len(result.LeftOut) > 0 {
+			page.Line("The checks also saw these, which git would not send and the branch leaves out: %s", view.Many(result.LeftOut))
+		}
 		page.Offer("Your files are as they were. To go back", "loopproof promote --undo --run-id "+p.RunID)
 	default:
 		page.Line("Promoted candidate %s to %s", p.Candidate.Short(), p.Project)
 		page.Changes(view.ChangesOf(result.Changes))
+		if len(result.Undoes) > 0 {
+			page.Line("This undid your uncommitted work in %s.", view.Many(result.Undoes))
+			page.Offer("To have that work back", "loopproof restore --uncommitted --run-id "+p.RunID)
+		}
 		page.Offer("The backup is "+p.Backup.Short()+". To go back", "loopproof promote --undo --run-id "+p.RunID)
 	}
 }

@@ -25,7 +25,8 @@ func (a *app) groups() []group {
 		)},
 		{"Judging a change", "verify --base origin/main", local(a.verifyCommand(), a.statusCommand(), a.doctorCommand(), a.browserCommand())},
 		{"Results and decisions", "promote --branch fix-rounding", slices.Concat(onRecord(
-			a.reportCommand(), a.diffCommand(), a.historyCommand(), a.acceptCommand(), a.promoteCommand(), a.replayCommand(), a.attestCommand(), a.exportCommand(),
+			a.reportCommand(), a.diffCommand(), a.historyCommand(), a.acceptCommand(), a.promoteCommand(), a.restoreCommand(),
+			a.replayCommand(), a.attestCommand(), a.exportCommand(),
 		), local(a.keyCommand()), []command{a.gcCommand()})},
 		{"Teams and CI", "worker --concurrency 2", []command{a.submitCommand(), a.jobsCommand(), a.workerCommand(), a.shareCommand()}},
 	}

@@ -28,7 +28,7 @@ type Started struct {
 type Resumed struct {
 	// Found is what the workspace held, if no attempt was in flight. Where
 	// that is not what the run left there, a person has edited it, and the
-	// work goes on from their edits.
+	// work goes on from their edits. In place, OwnerEdited says that instead.
 	Found proof.TreeID `json:"found_tree,omitempty"`
 }
 
@@ -53,6 +53,8 @@ type Launched struct {
 	Prompt string `json:"prompt"`
 	// Bounds are what a builder that meters itself reserved for the attempt.
 	Bounds []Bound `json:"bounds,omitzero"`
+	// Permissions is the blob that holds the modes of the project's files, in place.
+	Permissions string `json:"permissions,omitempty"`
 }
 
 // Stated keeps a claim, or another statement, that the builder made.
@@ -88,6 +90,11 @@ type Built struct {
 type Stored struct {
 	Iteration int          `json:"iteration"`
 	Tree      proof.TreeID `json:"tree"`
+	// Undoes lists the files in which it has lost the owner's uncommitted work.
+	Undoes []string `json:"undoes_uncommitted,omitempty"`
+	// Returned lists the owner's ignored files and folders that went while the builder
+	// worked in place, and have been copied back.
+	Returned []string `json:"returned_ignored,omitempty"`
 }
 
 // Judged keeps the verdict on an attempt. The verdict's tree is the candidate
@@ -111,6 +118,8 @@ type Restoring struct {
 	Tree proof.TreeID `json:"tree"`
 	// Replaced is what it held. That is stored, so nothing is lost.
 	Replaced proof.TreeID `json:"replaced_tree"`
+	// Result is what it will hold, if the owner's edits make that differ from Tree.
+	Result proof.TreeID `json:"result_tree,omitempty"`
 }
 
 // Restored says that the workspace holds a tree.
@@ -141,6 +150,8 @@ var eventTypes = map[string]reflect.Type{
 	"verdict_signed":    reflect.TypeFor[Sealed](),
 	"phase_halted":      reflect.TypeFor[PhaseHalted](),
 	"workspace_changed": reflect.TypeFor[WorkspaceChanged](),
+	"owner_edited":      reflect.TypeFor[OwnerEdited](),
+	"project_checked":   reflect.TypeFor[ProjectChecked](),
 	"restore_started":   reflect.TypeFor[Restoring](),
 	"restore_finished":  reflect.TypeFor[Restored](),
 	"run_halted":        reflect.TypeFor[Halted](),

@@ -38,6 +38,8 @@ const (
 	Seal
 	// Score scores Step.Tree.
 	Score
+	// CheckProject judges Step.Tree: the proven candidate with the owner's later edits.
+	CheckProject
 	// Halt records Step.Halt.
 	Halt
 )
@@ -76,7 +78,7 @@ func Next(s *State, stop Stop) Step {
 		if last != nil && s.Edited == "" && s.mustRestore(halt.Candidate) {
 			return Step{Action: Restore, Tree: halt.Candidate}
 		}
-		return Step{Action: Halt, Halt: *halt}
+		return s.end(*halt, stop)
 	}
 	switch {
 	case s.Baseline == nil:

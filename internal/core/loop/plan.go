@@ -32,6 +32,8 @@ type Plan struct {
 	Commit string `json:"commit,omitempty"`
 	// Rules is the blob that holds the frozen ignore rules.
 	Rules string `json:"ignore_rules"`
+	// Unsent is the blob that lists the base's files which git would not send.
+	Unsent string `json:"unsent_files,omitempty"`
 	// Inputs is the digest of the declared inputs at the start.
 	Inputs string `json:"inputs_digest,omitempty"`
 	// NoHistory keeps git history out of the workspace, because it would show

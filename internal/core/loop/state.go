@@ -28,6 +28,8 @@ type State struct {
 	// Edited is a tree that a person made in the workspace while the run was
 	// stopped. The next attempt starts from it.
 	Edited proof.TreeID
+	// Project is what a run in place knows of the files that it shares with the owner.
+	Project Project
 
 	Spends []Spend
 	// UsageFault is the first report of usage that could not be trusted.
@@ -52,9 +54,11 @@ type Attempt struct {
 	CallID string
 	// From is the tree that it started from. Tree is the candidate it left.
 	From, Tree proof.TreeID
-	Readiness  *ReadinessChecked
-	Bounds     []Bound
-	Built      *Built
+	// Undoes lists the files in which Tree has lost the owner's uncommitted work.
+	Undoes    []string
+	Readiness *ReadinessChecked
+	Bounds    []Bound
+	Built     *Built
 	// Waits counts the launches that a rate limit ended.
 	Waits int
 	// Metered is set once a builder that meters itself has accounted for the attempt.
@@ -189,6 +193,9 @@ func (e Resumed) apply(s *State, at time.Time) error {
 	if !s.Plan.Limits.FixedDeadline || at.Add(s.Plan.Limits.Timeout).Before(s.Deadline) {
 		s.setDeadline(at)
 	}
+	if s.Project.checks = 0; s.Plan.InPlace() && e.Found == "" {
+		return nil
+	}
 	if e.Found != "" && s.Held != "" && e.Found != s.Held {
 		s.Edited = e.Found
 	}
@@ -213,11 +220,12 @@ func (e Launched) apply(s *State, at time.Time) error {
 	if last := s.Last(); last.Waiting() {
 		*last = Attempt{N: last.N, CallID: e.CallID, From: last.From, Waits: last.Waits + 1, Began: last.Began, Ended: at}
 	} else {
-		s.Attempts = append(s.Attempts, Attempt{N: e.Iteration, CallID: e.CallID, From: s.Held, Bounds: e.Bounds, Began: at, Ended: at})
+		s.Attempts = append(s.Attempts, Attempt{N: e.Iteration, CallID: e.CallID, From: s.InWorkspace(), Bounds: e.Bounds, Began: at, Ended: at})
 	}
 	s.Last().Readiness = s.Readiness
 	s.spend(e.Iteration, budget.Spend{ID: e.CallID, Phase: "builder"})
-	s.Held, s.Edited, s.Claims.Blocked = "", "", ""
+	s.hold("")
+	s.Edited, s.Claims.Blocked = "", ""
 	return nil
 }
 
@@ -238,10 +246,16 @@ func (e Built) apply(s *State, at time.Time) error {
 
 func (e Stored) apply(s *State, _ time.Time) error {
 	a, err := s.attempt(e.Iteration)
-	if err == nil {
-		a.Tree, s.Held = e.Tree, e.Tree
+	if err != nil {
+		return err
 	}
-	return err
+	a.Tree, a.Undoes = e.Tree, e.Undoes
+	s.hold(e.Tree)
+	// Nobody saw this builder end, so the owner may have made any of its changes.
+	if s.Plan.InPlace() && a.Resumed && !s.Plan.Traits().DiscardsFailures {
+		s.Project.Edits = append(s.Project.Edits, Edit{OwnerEdited: OwnerEdited{Before: a.From, Tree: e.Tree}, SeenBy: a.N, Unsure: true})
+	}
+	return nil
 }
 
 func (e Judged) apply(s *State, at time.Time) error {
@@ -255,17 +269,23 @@ func (e Judged) apply(s *State, at time.Time) error {
 }
 
 func (e WorkspaceChanged) apply(s *State, _ time.Time) error {
-	s.Held = e.Tree
+	s.hold(e.Tree)
 	return nil
 }
 
 func (e Restoring) apply(s *State, _ time.Time) error {
-	s.Held, s.Restoring = "", e.Tree
+	s.hold("")
+	s.Restoring = e.Tree
+	s.noteRestore(e)
 	return nil
 }
 
 func (e Restored) apply(s *State, _ time.Time) error {
-	s.Held, s.Restoring = e.Tree, ""
+	s.hold(e.Tree)
+	if restores := s.Project.Restores; s.Restoring != "" && len(restores) > 0 {
+		s.Project.holds = restores[len(restores)-1].Result
+	}
+	s.Restoring = ""
 	return nil
 }
 

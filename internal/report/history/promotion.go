@@ -52,12 +52,22 @@ func (p *Promotion) compare(h *home.Home, onDisk fileCache) {
 		p.NotCompared = err.Error()
 		return
 	}
+	p.Unmatched = onDisk.unmatched(p.Project, changes)
+	p.Matches = new(p.State == journal.Applied && len(p.Unmatched) == 0)
+}
+
+// Unmatched lists the changes' files that are not now as the changes left them.
+func Unmatched(project string, changes []tree.Change) []string {
+	return fileCache{}.unmatched(project, changes)
+}
+
+func (c fileCache) unmatched(project string, changes []tree.Change) (paths []string) {
 	for _, change := range changes {
-		if !onDisk.holds(filepath.Join(p.Project, filepath.FromSlash(change.Path)), change.New) {
-			p.Unmatched = append(p.Unmatched, change.Path)
+		if !c.holds(filepath.Join(project, filepath.FromSlash(change.Path)), change.New) {
+			paths = append(paths, change.Path)
 		}
 	}
-	p.Matches = new(p.State == journal.Applied && len(p.Unmatched) == 0)
+	return paths
 }
 
 // A fileCache reads each file once, however many promotions changed it.

@@ -83,7 +83,7 @@ func (r *reader) readRun(ctx context.Context, stream eventlog.Stream, recent boo
 	var changes []tree.Change
 	var unreadable error
 	if recent && len(record.Entries) > 0 {
-		changes, unreadable = r.home.Changes(record.Plan.Base, run.Candidate)
+		changes, unreadable = record.Changes(ctx, r.home, run.Candidate)
 	}
 	if run.EvidencePaths, run.MissingEvidence, err = Evidence(r.home, record, changes); err != nil {
 		return Run{}, err

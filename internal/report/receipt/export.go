@@ -22,6 +22,7 @@ import (
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/sys/redact"
@@ -32,6 +33,8 @@ type Export struct {
 	Statement
 	// Withheld counts the private files that were left out.
 	Withheld int
+	// Unsent are the candidate's files that git would not send. The bundle has only their digests.
+	Unsent []string
 
 	home *home.Home
 	// content writes each listed file.
@@ -67,7 +70,7 @@ func (r *Receipt) Export(ctx context.Context, h *home.Home, candidate proof.Tree
 		Type: statementType, PredicateType: predicateType, Predicate: Predicate{Summary: summary},
 		Subject: []Subject{{Name: plan.Scope, Digest: map[string]string{"sha256": string(candidate)}}},
 	}}
-	if err := cmp.Or(x.addEvents(r), x.addChange(plan, candidate)); err != nil {
+	if err := cmp.Or(x.addEvents(r), x.addChange(ctx, r.Run, candidate)); err != nil {
 		return nil, err
 	}
 	return x, x.addEvidence(r.Run)
@@ -121,13 +124,17 @@ func withoutLogs(event loop.Event) (public loop.Event, differs bool) {
 	return event, false
 }
 
-func (x *Export) addChange(plan loop.Plan, candidate proof.TreeID) error {
+func (x *Export) addChange(ctx context.Context, run *journal.Run, candidate proof.TreeID) error {
+	plan := run.Plan
 	t, errTree := x.home.Tree(candidate)
 	changes, errChanges := x.home.Changes(plan.Base, candidate)
 	rules, errRules := x.home.Get(plan.Rules)
-	if err := cmp.Or(errTree, errChanges, errRules); err != nil {
+	unsent, errUnsent := run.Unsent(ctx, x.home)
+	if err := cmp.Or(errTree, errChanges, errRules, errUnsent); err != nil {
 		return err
 	}
+	changes = slices.DeleteFunc(changes, unsent.All().Covers)
+	x.Unsent = tree.PathsOf(tree.Diff(t, t.Without(tree.VersionsOf(unsent.Hidden))))
 	var patch bytes.Buffer
 	listing, err := json.Marshal(t.Entries())
 	_, errPatch := x.home.Blobs.PublicPatch(&patch, changes)

@@ -134,6 +134,8 @@ func (r *Receipt) matchIndex(ctx context.Context, h *home.Home, runID string) er
 // every tree, through to its end.
 func (r *Receipt) readFiles(ctx context.Context, h *home.Home) error {
 	a := audit{home: h, read: map[blob.Sum]bool{}}
+	// What stayed on the run's machine is not damage. Without the list, it is reported as that.
+	a.withheld, _ = r.Run.Withheld(ctx, h)
 	for _, named := range r.Run.BlobRefs() {
 		if named.Tree {
 			a.tree(ctx, named)
@@ -156,6 +158,7 @@ func (r *Receipt) readFiles(ctx context.Context, h *home.Home) error {
 type audit struct {
 	home     *home.Home
 	read     map[blob.Sum]bool
+	withheld tree.Versions
 	problems []string
 }
 
@@ -181,7 +184,7 @@ func (a *audit) tree(ctx context.Context, named journal.BlobRef) {
 		return
 	}
 	for _, entry := range t.Entries() {
-		if !a.read[entry.Sum] {
+		if !a.read[entry.Sum] && !a.withheld[entry] {
 			a.blob(ctx, fmt.Sprintf("the file %q of the tree %.12s", entry.Path, named.SHA256), entry.Sum)
 		}
 	}

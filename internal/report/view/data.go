@@ -28,6 +28,7 @@ type Data struct {
 	Budget      Budget              `json:"budget"`
 	Decisions   []journal.Decision  `json:"decisions"`
 	Promotions  []journal.Promotion `json:"promotions"`
+	OwnersFiles
 }
 
 // Candidate describes retention within the run. It says nothing of convergence.
@@ -67,7 +68,7 @@ func (r *record) data(timeline []Event) Data {
 	return Data{
 		Timeline: timeline, Attempts: attemptsOf(&r.State), Warnings: r.warnings, ReceiptStatus: r.receiptStatus(), AttestationStatus: r.attestation,
 		Scope: r.Plan.Scope, Task: r.Plan.Task, Sandbox: r.Plan.Policy.Sandboxed(), Candidate: candidateOf(&r.State),
-		Numeric: r.Numeric, ScoreTarget: r.Target(), Decisions: r.decisions, Promotions: r.promotions,
+		Numeric: r.Numeric, ScoreTarget: r.Target(), Decisions: r.decisions, Promotions: r.promotions, OwnersFiles: r.owners,
 		Budget: Budget{
 			Mode: string(r.Plan.Mode()), Limit: r.Plan.Limits.Meter.Money, MonetaryKnown: whole && spent.UnknownMoney == 0, Money: spent.Money,
 			TokensKnown: whole && spent.UnknownTokens == 0, Tokens: spent.Tokens, Calls: spent.Calls,
@@ -101,7 +102,7 @@ func candidateOf(s *loop.State) Candidate {
 	} else if s.Plan.Traits().ScoreDecides && s.Numeric.Best != nil {
 		c.BestID = s.Plan.Base
 	}
-	c.BestExposed = c.BestID != "" && s.Held == c.BestID
+	c.BestExposed = c.BestID != "" && s.InWorkspace() == c.BestID
 	switch {
 	case best != nil && (best.Tree == last.Tree || s.Held == last.Tree && last.Score != nil && !last.Outscored):
 		c.Status = "accepted"

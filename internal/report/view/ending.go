@@ -43,7 +43,10 @@ func (r *record) ending() *Ending {
 		}
 	}
 	if r.Damage == nil && !r.discarded {
-		e.Next = &Next{outlook(&r.State), r.nextCommands()}
+		e.Next = &Next{outlook(&r.State), append(r.nextCommands(), r.restoreCommands()...)}
+		if e.Converged && last != nil && r.Plan.InPlace() {
+			e.Next.Outlook = JoinPresent(" ", e.Next.Outlook, r.whereTheChangeIs())
+		}
 	}
 	if last == nil {
 		if e.Output = r.baselineError(); r.Damage == nil {
@@ -57,6 +60,7 @@ func (r *record) ending() *Ending {
 	if r.Halt != nil && r.Halt.Reason != halt.Success {
 		e.Notes = []string{r.retention()}
 	}
+	e.Notes = append(e.Notes, r.ownersNotes()...)
 	if e.Scores = scoreTrail(&r.State); r.outcome != r.Plan.Base || e.Converged {
 		e.Review = reviewOf(r.Plan, firstReviewed(r.Attempts, r.outcome))
 	}
@@ -141,9 +145,6 @@ func outlook(s *loop.State) string {
 	}
 	switch s.Halt.Reason {
 	case halt.Success:
-		if s.Plan.InPlace() {
-			return "No more attempts are needed. The change is in your project."
-		}
 		return "No more attempts are needed."
 	case halt.BudgetExceeded:
 		if !progressing(s) {

@@ -23,6 +23,7 @@ type record struct {
 	outcome     proof.TreeID // the tree that the run retained
 	verdict     proof.Verdict
 	changes     []tree.Change // from the base to the outcome
+	owners      OwnersFiles
 	decisions   []journal.Decision
 	promotions  []journal.Promotion
 	compared    []history.Promotion // the promotions, compared with the project as it is now
@@ -89,8 +90,10 @@ func (r *record) readFiles(ctx context.Context, h *home.Home, scope journal.Scop
 		return
 	}
 	var err error
-	r.changes, err = h.Changes(r.Plan.Base, r.outcome)
-	r.warn("the candidate cannot be read", err)
+	r.changes, err = r.Changes(ctx, h, r.outcome)
+	if r.warn("the candidate cannot be read", err); err == nil {
+		r.warn("what became of your own files cannot be read", r.readOwnersFiles(ctx, h))
+	}
 	_, missing, err := history.Evidence(h, r.Run, r.changes)
 	r.warn("the evidence cannot be found", err)
 	for _, name := range missing {

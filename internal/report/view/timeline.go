@@ -143,6 +143,10 @@ func eventOf(event loop.Event) Event {
 		return Event{Phase: e.Phase, Outcome: string(proof.Failed), Detail: e.Message}
 	case loop.WorkspaceChanged:
 		return Event{Phase: "candidate", Candidate: e.Tree, Detail: "a command that should only read the workspace changed it"}
+	case loop.OwnerEdited:
+		return Event{Phase: "candidate", Candidate: e.Tree, Detail: "the project was edited while no builder ran"}
+	case loop.ProjectChecked:
+		return Event{Phase: "verdict", Outcome: string(e.Verdict.Status), Candidate: e.Tree, Gaps: e.Verdict.Gaps, Detail: "the project, with your later edits"}
 	case loop.Restoring:
 		return Event{Phase: "candidate", Candidate: e.Replaced, Detail: "the workspace was stored before it was replaced"}
 	case loop.Restored:

@@ -48,9 +48,14 @@ func Redact(text string) string { return redact.Text(text) }
 func RedactJSON(data []byte) []byte { return redact.JSON(data) }
 
 // Few lists the first few paths, and counts the rest.
-func Few(paths []string) string {
-	if shown, more := First(paths, 5); more > 0 {
-		return fmt.Sprintf("%s and %d more", Few(shown), more)
+func Few(paths []string) string { return list(paths, 5) }
+
+// Many is Few for paths that the reader needs one by one.
+func Many(paths []string) string { return list(paths, 30) }
+
+func list(paths []string, limit int) string {
+	if shown, more := First(paths, limit); more > 0 {
+		return fmt.Sprintf("%s and %d more", list(shown, limit), more)
 	}
 	return Clean(strings.Join(paths, ", "))
 }

@@ -41,9 +41,18 @@ func (e *engine) build(ctx context.Context) (err error) {
 	if err := e.copyIgnored(ctx); err != nil {
 		return err
 	}
+	if err := e.noticeEdits(ctx); err != nil {
+		return err
+	}
 	launched := loop.Launched{Iteration: n, CallID: e.run.CallID(n, "builder")}
+	if launched.Permissions, err = e.keepPermissions(); err != nil {
+		return err
+	}
+	if e.ignoredItems, err = e.listIgnoredItems(); err != nil {
+		return err
+	}
 	request := phase.Request{
-		Iteration: n, Phase: "builder", Candidate: e.run.Held, Gaps: latestVerdict(&e.run.State).Gaps, CallID: launched.CallID, MaxMoney: e.run.MoneyLeft(),
+		Iteration: n, Phase: "builder", Candidate: e.run.InWorkspace(), Gaps: latestVerdict(&e.run.State).Gaps, CallID: launched.CallID, MaxMoney: e.run.MoneyLeft(),
 	}
 	if reviewed := feedback(&e.run.State); len(reviewed) > 0 {
 		request.Views, request.Issues = pictures(reviewed[0].Captured), reviewed[0].Review().Issues
@@ -97,6 +106,7 @@ func (e *engine) launch(ctx context.Context, stage *phase.Stage, intent loop.Lau
 			return loop.Built{}, err
 		}
 	}
+	start = e.bracketed(start)
 	if err := e.record(ctx, intent); err != nil {
 		return loop.Built{}, err
 	}

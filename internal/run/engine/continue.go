@@ -101,12 +101,12 @@ func (o Options) agreesWith(p loop.Plan, driver Driver) error {
 }
 
 // startFrom starts from another run's work, laid over the project as it is now.
-func (e *engine) startFrom(p *loop.Plan, earlier *journal.Run) error {
+func (e *engine) startFrom(ctx context.Context, p *loop.Plan, earlier *journal.Run) error {
 	base, err := e.home.Tree(p.Base)
 	if err != nil {
 		return err
 	}
-	changes, err := e.home.Changes(earlier.Plan.Base, earlier.Outcome())
+	changes, err := earlier.Changes(ctx, e.home, earlier.Outcome())
 	if err != nil {
 		return err
 	}

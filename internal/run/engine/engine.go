@@ -50,6 +50,11 @@ type engine struct {
 
 	base  *tree.Tree
 	rules *tree.Rules
+	// committed is the tree of the plan's commit, once it has been needed.
+	committed *tree.Tree
+	// ignoredItems are those that the project had when the builder last started in it.
+	ignoredItems []string
+	bracket      *bracket
 
 	// mu guards the record, which the channel's handlers also write to.
 	mu  sync.Mutex
@@ -167,8 +172,10 @@ func (e *engine) do(ctx context.Context, step loop.Step) error {
 		return e.withChannel(ctx, func(ctx context.Context) error { return e.capture(ctx, step) })
 	case loop.Seal:
 		return e.seal(keep)
+	case loop.CheckProject:
+		return e.withChannel(ctx, func(ctx context.Context) error { return e.checkProject(ctx, step.Tree) })
 	case loop.Halt:
-		return e.record(keep, step.Halt)
+		return e.halt(ctx)
 	}
 	return fault.New(halt.InvariantFailed, "unknown_step", "the engine has no step %d", step.Action)
 }

@@ -55,7 +55,7 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 		rules, err = e.planChecks(ctx, &p, o, terms, dry)
 	}
 	if err == nil && earlier != nil {
-		err = e.startFrom(&p, earlier)
+		err = e.startFrom(ctx, &p, earlier)
 	}
 	if err != nil {
 		return p, err
@@ -68,10 +68,15 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 	}
 	// A project need have no repository.
 	p.Commit, _ = git.Resolve(ctx, o.Project, "HEAD")
-	var errs [3]error
+	base, err := e.home.Tree(p.Base)
+	if err != nil {
+		return p, err
+	}
+	var errs [4]error
 	p.Instructions, errs[0] = config.Instructions(o.Project)
 	p.Inputs, errs[1] = check.DigestInputs(o.Project, p.Policy)
 	p.Rules, errs[2] = e.home.PutRules(rules)
+	p.Unsent, errs[3] = e.listUnsent(ctx, o.Project, base.Entries())
 	return p, errors.Join(errs[:]...)
 }
 

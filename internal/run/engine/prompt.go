@@ -37,6 +37,8 @@ type promptData struct {
 	Earlier                    []earlierAttempt
 	Criteria                   []proof.JudgedCriterion
 	SingleTest                 string
+	// Undone lists the files in which the last attempt lost the owner's uncommitted work.
+	Undone []string
 	// BaseScore and BestScore are empty where there is none.
 	BaseScore, BestScore string
 	// Restored says where the files come from, if not from the last attempt.
@@ -82,6 +84,11 @@ func (e *engine) prompt(pictures []string) (string, error) {
 	}
 	d.Reviewed, d.Pictures = feedback(&e.run.State), pictures
 	d.describeScores(&e.run.State)
+	undone, err := e.run.Undone(e.home, e.run.Held)
+	if err != nil {
+		return "", err
+	}
+	d.Undone = tree.PathsOf(undone[:min(len(undone), shownFiles)])
 	if i := slices.IndexFunc(d.Policy.Checks, func(c proof.Check) bool { return c.Kind.RunsTests() }); i >= 0 {
 		d.SingleTest = all.Ecosystems.SingleTest(d.Policy.Checks[i], e.home.Blobs.Files(e.base))
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,6 +47,14 @@ func (e *engine) upload(ctx context.Context, plan loop.Plan, event loop.Event) (
 	if e.uploader == nil {
 		e.uploader = e.home.NewUploader(e.home)
 		e.uploader.SkipPublished(ctx, plan.Project, plan.Commit)
+		// A resumed run has listed its unsent files in earlier events.
+		if e.run != nil {
+			unsent, err := e.run.Unsent(ctx, e.home)
+			if err != nil {
+				return err
+			}
+			e.uploader.Withhold(unsent)
+		}
 	}
 	if err := journal.AddEventFiles(e.uploader, e.base, event); err != nil {
 		return err
@@ -92,7 +101,7 @@ func (e *engine) attachCheckout(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	if err := e.run.Fetch(ctx, e.home, project); err != nil {
+	if err := cmp.Or(e.run.Fetch(ctx, e.home, project), e.run.NeedWithheld(ctx, e.home, project)); err != nil {
 		return err
 	}
 	base, err := e.home.Tree(plan.Base)

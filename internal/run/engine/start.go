@@ -155,7 +155,7 @@ func (e *engine) reopen(ctx context.Context) error {
 		return err
 	}
 	var resumed loop.Resumed
-	if e.run.Held != "" && e.hasWorkspace() {
+	if e.run.Held != "" && e.hasWorkspace() && !e.sharesProject() {
 		found, err := e.snapshot(ctx)
 		if err != nil {
 			return err
@@ -165,7 +165,7 @@ func (e *engine) reopen(ctx context.Context) error {
 	if err := e.record(ctx, resumed); err != nil {
 		return err
 	}
-	return e.writeLeaseID()
+	return cmp.Or(e.writeLeaseID(), e.noticeEdits(ctx))
 }
 
 // lock keeps other processes from the run and, in place, from the project.

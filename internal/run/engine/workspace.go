@@ -48,10 +48,13 @@ func (e *engine) restore(ctx context.Context, id proof.TreeID) error {
 	if err != nil {
 		return err
 	}
-	if e.hasWorkspace() {
-		err = e.replace(ctx, wanted)
-	} else {
+	switch {
+	case !e.hasWorkspace():
 		err = e.create(ctx, wanted)
+	case e.run.Plan.InPlace():
+		err = e.restoreProject(ctx, id)
+	default:
+		err = e.replace(ctx, wanted)
 	}
 	if err == nil {
 		err = e.driver.AfterRestore(Host{e})
@@ -71,7 +74,7 @@ func (e *engine) replace(ctx context.Context, wanted *tree.Tree) error {
 	if err := e.record(ctx, loop.Restoring{Tree: home.IDOf(wanted), Replaced: home.IDOf(held)}); err != nil {
 		return err
 	}
-	return e.home.Blobs.Apply(ctx, root, tree.Diff(held, wanted))
+	return e.home.Blobs.Checkout(ctx, root, e.rules, wanted)
 }
 
 func (e *engine) create(ctx context.Context, wanted *tree.Tree) error {
@@ -116,11 +119,19 @@ func (e *engine) store(ctx context.Context) error {
 		}
 		return e.restore(ctx, last.From)
 	}
-	t, err := e.snapshotWork(ctx)
+	t, err := e.workLeft(ctx)
 	if err != nil {
 		return check.Unreadable(fmt.Errorf("cannot store the builder's work: %w\nIt is still in %s. Mend that, then resume", err, e.run.Plan.Workspace))
 	}
-	return e.record(ctx, loop.Stored{Iteration: last.N, Tree: home.IDOf(t)})
+	undoes, err := e.undoneIn(ctx, t)
+	if err != nil {
+		return err
+	}
+	returned, err := e.returnIgnored()
+	if err != nil {
+		return fmt.Errorf("cannot give the project back its ignored files: %w\nThey are still in %s", err, e.ignoredDir())
+	}
+	return e.record(ctx, loop.Stored{Iteration: last.N, Tree: home.IDOf(t), Undoes: undoes, Returned: returned})
 }
 
 // tidy removes a halted run's scratch files. Those that a resume would need stay

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,8 +19,8 @@ func cannotBranch(name string, err error) error {
 	return fault.Invalid("cannot_branch", "cannot make the branch %s, so nothing was changed: %w\nMend that, or promote without --branch.", name, err)
 }
 
-// toBranch commits the candidate where the run started. The branch holds
-// exactly what was judged, so later edits need no check: git merges them.
+// toBranch commits the candidate where the run started. The branch holds what was
+// judged, but for files that git would not send. Later edits need no check: git merges them.
 func (s *target) toBranch(ctx context.Context, r Request, earlier journal.Promotion) (Result, error) {
 	plan, branch := r.Run.Plan, git.Branch{Root: s.project, Name: r.Branch}
 	if plan.Commit == "" {
@@ -34,6 +35,9 @@ func (s *target) toBranch(ctx context.Context, r Request, earlier journal.Promot
 		return Result{}, err
 	}
 	if out.Uncommitted, err = s.uncommitted(ctx, r); err != nil {
+		return Result{}, cannotBranch(r.Branch, err)
+	}
+	if err := s.leaveOutUnsent(ctx, r, &out); err != nil {
 		return Result{}, cannotBranch(r.Branch, err)
 	}
 	p := out.Promotion
@@ -84,6 +88,37 @@ func (s *target) uncommitted(ctx context.Context, r Request) ([]tree.Change, err
 		return nil, err
 	}
 	return slices.DeleteFunc(tree.Diff(commit.Base, base), func(c tree.Change) bool { return c.New == nil && s.rules.Ignored(c.Path) }), nil
+}
+
+// leaveOutUnsent takes out of a branch's commits the files that git would not send, unless
+// the run wrote to them. A filtered file may go, since the commit applies its filter.
+func (s *target) leaveOutUnsent(ctx context.Context, r Request, what *Result) error {
+	unsent, errUnsent := r.Run.Unsent(ctx, s.home)
+	withheld, errWithheld := r.Run.Withheld(ctx, s.home)
+	undone, errUndone := r.Run.Undone(s.home, r.Candidate)
+	if err := cmp.Or(errUnsent, errWithheld, errUndone); err != nil {
+		return err
+	}
+	hidden, left, written := tree.VersionsOf(unsent.Hidden), tree.Versions{}, map[string]bool{}
+	maps.Copy(hidden, withheld)
+	leave := func(c tree.Change) bool {
+		if !hidden.Has(c.New) || written[c.Path] {
+			return false
+		}
+		left[*c.New] = true
+		return true
+	}
+	what.Changes = slices.DeleteFunc(what.Changes, leave)
+	for _, c := range what.Changes {
+		written[c.Path] = c.New != nil
+	}
+	// To put a file back as it was committed is not to work on it.
+	for _, c := range undone {
+		delete(written, c.Path)
+	}
+	what.Uncommitted = slices.DeleteFunc(what.Uncommitted, leave)
+	what.LeftOut = left.Paths()
+	return nil
 }
 
 func message(r Request) string {

@@ -7,6 +7,7 @@
 package promote
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -42,6 +43,10 @@ type Result struct {
 	Changes   []tree.Change
 	// Uncommitted is the owner's own work that goes to a branch beneath Changes.
 	Uncommitted []tree.Change
+	// LeftOut are the files that the checks saw and the branch lacks, because git would not send them.
+	LeftOut []string
+	// Undoes are the files in which the change loses the owner's uncommitted work.
+	Undoes []string
 }
 
 // Apply writes a converged or accepted candidate into the project.
@@ -86,7 +91,10 @@ func (r Request) promotion() *journal.Promotion {
 
 func (s *target) toFiles(ctx context.Context, r Request, earlier journal.Promotion) (Result, error) {
 	plan := r.Run.Plan
-	from, to := plan.Base, r.Candidate
+	from, to, err := s.ends(ctx, r)
+	if err != nil {
+		return Result{}, err
+	}
 	if earlier.Unfinished() {
 		from, to = earlier.Backup, earlier.Result
 	}
@@ -101,31 +109,64 @@ func (s *target) toFiles(ctx context.Context, r Request, earlier journal.Promoti
 		p = &earlier
 	case len(m.pending()) > 0:
 		p.Backup, p.Result = home.IDOf(m.now), home.IDOf(m.result)
-	case plan.Workspace == s.project && earlier.State != journal.Applied && r.Candidate != plan.Base:
+		p.Permissions = tree.ReadPermissions(s.project, tree.PathsOf(m.pending()))
+	case plan.Workspace == s.project && earlier.State != journal.Applied && from != to:
 		// The run wrote the change itself. Recording that lets it be undone.
-		p.Backup, p.Result = plan.Base, r.Candidate
+		p.Backup, p.Result = from, to
 	default:
 		return Result{}, nil
 	}
-	if len(m.pending()) > 0 {
-		if err := s.confirm(ctx, r, p, m); err != nil {
+	undone, err := r.Run.Undone(s.home, r.Candidate)
+	if err != nil {
+		return Result{}, err
+	}
+	out := Result{Promotion: p, Changes: m.pending()}
+	out.Undoes = slices.DeleteFunc(tree.PathsOf(undone), func(path string) bool {
+		return !slices.ContainsFunc(out.Changes, func(c tree.Change) bool { return c.Path == path })
+	})
+	if len(out.Changes) > 0 {
+		if err := s.confirm(ctx, r, out, m); err != nil {
 			return Result{}, err
 		}
 	}
-	return s.write(ctx, p, m, journal.Applying, journal.Applied)
+	return out, s.carryOut(ctx, p, journal.Applying, journal.Applied, func(ctx context.Context) error {
+		return s.home.Blobs.ApplyGuarded(ctx, s.project, m.change)
+	})
+}
+
+// ends gives the trees between which a promotion leads. In the project where a run worked
+// in place, both have the owner's edits, which are thus neither applied nor undone.
+func (s *target) ends(ctx context.Context, r Request) (from, to proof.TreeID, err error) {
+	var before, after *tree.Tree
+	var errs [2]error
+	if r.Run.Plan.Workspace == s.project {
+		before, errs[0] = r.Run.OwnersFiles(s.home)
+		after, errs[1] = r.Run.WithOwnersEdits(s.home, r.Candidate)
+	} else {
+		var changes []tree.Change
+		before, errs[0] = s.home.Tree(r.Run.Plan.Base)
+		if changes, errs[1] = r.Run.Changes(ctx, s.home, r.Candidate); errs[0] == nil {
+			after = before.Changed(changes)
+		}
+	}
+	if err := cmp.Or(errs[:]...); err != nil {
+		return "", "", err
+	}
+	// Each is made of stored trees' files, so only its manifest can be new.
+	return home.IDOf(before), home.IDOf(after), cmp.Or(s.home.Blobs.SaveBeside(before, before), s.home.Blobs.SaveBeside(after, after))
 }
 
 // confirm checks the candidate together with any later edits, asks the owner, and
 // makes sure that the project did not move meanwhile.
-func (s *target) confirm(ctx context.Context, r Request, p *journal.Promotion, m merge) error {
-	result := home.IDOf(m.result)
+func (s *target) confirm(ctx context.Context, r Request, intent Result, m merge) error {
+	p, result := intent.Promotion, home.IDOf(m.result)
 	checked := result == r.Candidate || p.Unfinished() && result == p.Result
 	if !checked && !r.SkipChecks {
 		if err := s.checkTogether(ctx, r, m.result); err != nil {
 			return err
 		}
 	}
-	if err := r.Confirm(Result{Promotion: p, Changes: m.pending()}); err != nil {
+	if err := r.Confirm(intent); err != nil {
 		return err
 	}
 	// Saving both trees again keeps them from gc, however long the owner took.

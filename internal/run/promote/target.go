@@ -94,13 +94,6 @@ func (s *target) merge(ctx context.Context, from, to proof.TreeID, advice string
 	return m, s.home.Blobs.Save(m.result)
 }
 
-// write makes a merge's change in the project.
-func (s *target) write(ctx context.Context, p *journal.Promotion, m merge, during, after journal.PromotionState) (Result, error) {
-	return Result{Promotion: p, Changes: m.pending()}, s.carryOut(ctx, p, during, after, func(ctx context.Context) error {
-		return s.home.Blobs.ApplyGuarded(ctx, s.project, m.change)
-	})
-}
-
 // carryOut records the intent, acts, and records the result. Once it has
 // begun, Ctrl-C lets it finish.
 func (s *target) carryOut(ctx context.Context, p *journal.Promotion, during, after journal.PromotionState, act func(context.Context) error) error {

@@ -24,6 +24,16 @@ func (s *target) checkTogether(ctx context.Context, r Request, merged *tree.Tree
 	if err := cmp.Or(err, r.Run.CheckRunnable()); err != nil {
 		return err
 	}
+	withheld, err := r.Run.Withheld(ctx, s.home)
+	if err != nil {
+		return err
+	}
+	if len(withheld) > 0 {
+		candidate = candidate.Without(withheld)
+		if err := s.home.Blobs.SaveBeside(candidate, candidate); err != nil {
+			return err
+		}
+	}
 	plan := r.Run.Plan
 	policy := proof.Policy{Checks: plan.Policy.Checks, Inputs: plan.Policy.Inputs, Sandbox: plan.Policy.Sandbox}
 	// What the candidate alone fails was tolerated or accepted with it.

@@ -36,7 +36,15 @@ func Undo(ctx context.Context, h *home.Home, project, runID string) (Result, err
 	if err != nil {
 		return Result{}, err
 	}
-	return s.write(ctx, p, m, journal.Undoing, journal.Undone)
+	were := p.Permissions
+	if were == nil && run.Plan.Workspace == project {
+		if were, err = run.Permissions(h); err != nil {
+			return Result{}, err
+		}
+	}
+	return Result{Promotion: p, Changes: m.pending()}, s.carryOut(ctx, p, journal.Undoing, journal.Undone, func(ctx context.Context) error {
+		return h.Blobs.PutBack(ctx, project, m.change, were)
+	})
 }
 
 func latestPromotion(ctx context.Context, h *home.Home, project, runID string) (*journal.Promotion, error) {

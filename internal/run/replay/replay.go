@@ -179,6 +179,9 @@ func (r *Session) prepare(ctx context.Context) error {
 	if err := cmp.Or(errRules, errBase, errCandidate); err != nil {
 		return err
 	}
+	if err := r.Run.NeedWithheld(ctx, r.Home, r.Project); err != nil {
+		return err
+	}
 	if _, err := os.Stat(r.Project); err != nil {
 		r.Note("the project is no longer at " + r.Project + ", so its ignored files are missing; --workdir names another checkout")
 		if r.Project = filepath.Join(r.Dir, "empty", filepath.Base(r.Project)); !r.DryRun {

@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"loopproof/internal/sys/codec"
@@ -29,4 +30,21 @@ func (r *Repo) Attributes(ctx context.Context, commit string, paths []string, na
 		attributes[path][name] = value
 	}
 	return attributes, err
+}
+
+// Filtered picks the paths, from the top, that a filter other than LFS's rewrites on
+// their way into git, by the attributes as they are now.
+func (r *Repo) Filtered(ctx context.Context, paths []string) (filtered []string, err error) {
+	config, err := r.Settings(ctx)
+	filters := slices.DeleteFunc(config.Filters(), func(name string) bool { return name == "lfs" })
+	if err != nil || len(filters) == 0 || len(paths) == 0 {
+		return nil, err
+	}
+	out, err := runWithInput(ctx, r.Top, strings.Join(paths, "\x00"), "check-attr", "-z", "--stdin", "filter")
+	for d := (codec.Decoder{Rest: out}); d.More(); {
+		if path, _, filter := d.CString(), d.CString(), d.CString(); slices.Contains(filters, filter) {
+			filtered = append(filtered, path)
+		}
+	}
+	return filtered, err
 }

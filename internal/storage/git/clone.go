@@ -6,16 +6,24 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"loopproof/internal/sys/disk"
 )
 
 // clonedSettings name the author, and decide what `git status` calls a change.
-var clonedSettings = []string{"user.name", "user.email", "core.autocrlf", "core.eol", "core.filemode", "core.ignorecase", "core.symlinks"}
+var clonedSettings = []string{
+	"user.name", "user.email", "core.attributesfile", "core.autocrlf", "core.eol", "core.excludesfile", "core.filemode", "core.ignorecase",
+	"core.precomposeunicode", "core.symlinks",
+}
 
-// Clone writes a new git folder at gitDir, with r's HEAD, branches, tags, index
-// and author. It has no remotes or hooks, and borrows r's objects through
+// outerAttributesFile holds what a subfolder's clone knows of the attributes above it.
+// Named by core.attributesFile, it yields to the subfolder's own.
+const outerAttributesFile = "info/outer-attributes"
+
+// Clone writes a new git folder at gitDir, with r's HEAD, branches, tags, index,
+// author and filters. It has no remotes or hooks, and borrows r's objects through
 // alternates. Whatever was at gitDir is removed.
 //
 // If r was found from a subfolder, the clone gets a history of one commit, which
@@ -70,10 +78,15 @@ func (c *cloner) build(ctx context.Context, subfolderExcludes string) error {
 	if err != nil {
 		return err
 	}
-	c.files = map[string]string{
-		"config":       c.config(config),
-		alternatesFile: c.source.alternates(),
+	c.files = map[string]string{alternatesFile: c.source.alternates()}
+	if c.source.Prefix != "" {
+		if c.files[outerAttributesFile], err = c.source.outerAttributes(); err != nil {
+			return err
+		} else if c.files[outerAttributesFile] != "" {
+			config["core.attributesfile"] = ".git/" + outerAttributesFile
+		}
 	}
+	c.files["config"] = c.config(config)
 	switch branch, err := run(ctx, c.source.Top, "symbolic-ref", "--quiet", "HEAD"); {
 	case err == nil:
 		c.files["HEAD"] = "ref: " + branch + "\n"
@@ -83,10 +96,10 @@ func (c *cloner) build(ctx context.Context, subfolderExcludes string) error {
 		return err
 	}
 	if c.source.Prefix == "" {
-		return errors.Join(c.addHistory(ctx), c.writeFiles())
+		return errors.Join(c.addHistory(ctx), c.writeFiles(), c.copyFilterFiles(config))
 	}
 	c.files["info/exclude"] = subfolderExcludes
-	if err := c.writeFiles(); err != nil || head == "" {
+	if err := errors.Join(c.writeFiles(), c.copyFilterFiles(config)); err != nil || head == "" {
 		return err
 	}
 	return c.commitSubfolder(ctx, head)
@@ -100,6 +113,9 @@ func (c *cloner) config(from Settings) string {
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	set := func(key, value string) {
 		section, name, _ := strings.Cut(key, ".")
+		if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
+			section, name = fmt.Sprintf(`%s "%s"`, section, quote.Replace(name[:dot])), name[dot+1:]
+		}
 		text += fmt.Sprintf("[%s]\n\t%s = \"%s\"\n", section, name, quote.Replace(value))
 	}
 	set("core.bare", "false")
@@ -107,7 +123,7 @@ func (c *cloner) config(from Settings) string {
 	set("core.fsmonitor", "false")
 	set("gc.auto", "0")
 	set("maintenance.auto", "false")
-	for _, key := range clonedSettings {
+	for _, key := range slices.Concat(clonedSettings, from.driverKeys()) {
 		if value, ok := from[key]; ok {
 			set(key, value)
 		}

@@ -25,6 +25,7 @@ type IndexEntry struct {
 	Path      string
 	Submodule bool
 	Skipped   bool // has the skip-worktree flag
+	Assumed   bool // has the assume-unchanged flag
 }
 
 // Index returns what is tracked under r.Prefix, relative to it and sorted.
@@ -67,7 +68,8 @@ func readIndex(file string, hashSize uint64) (entries []IndexEntry, link string,
 // parseIndex returns the entries, and the extension that links a split index to its shared part.
 func parseIndex(data string, hashSize uint64) (entries []IndexEntry, link string, ok bool) {
 	const (
-		extended     = 0x40 // in the first byte of the flags
+		assumeValid  = 0x80 // in the first byte of the flags
+		extended     = 0x40 // likewise
 		skipWorktree = 0x40 // in the first byte of the extended flags
 		gitlink      = 0o160000
 	)
@@ -83,7 +85,8 @@ func parseIndex(data string, hashSize uint64) (entries []IndexEntry, link string
 		d.Take(24)
 		e.Submodule = d.Uint32() == gitlink
 		d.Take(12 + hashSize)
-		if flags, _ := d.Byte(), d.Byte(); flags&extended != 0 {
+		flags, _ := d.Byte(), d.Byte()
+		if e.Assumed = flags&assumeValid != 0; flags&extended != 0 {
 			e.Skipped = d.Byte()&skipWorktree != 0
 			d.Byte()
 		}

@@ -78,8 +78,11 @@ func (h *Home) PutJSON(value any) (string, error) {
 }
 
 // PutRules stores frozen ignore rules exactly, as the files that they come from are stored.
-func (h *Home) PutRules(rules *tree.Rules) (string, error) {
-	data, err := json.Marshal(rules)
+func (h *Home) PutRules(rules *tree.Rules) (string, error) { return h.PutListing(rules) }
+
+// PutListing stores a value that only lists paths. It is stored exactly, as a tree's manifest is.
+func (h *Home) PutListing(value any) (string, error) {
+	data, err := json.Marshal(value)
 	if err != nil {
 		return "", err
 	}

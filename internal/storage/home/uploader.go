@@ -2,8 +2,11 @@ package home
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/eventlog"
@@ -21,11 +24,12 @@ type Uploader struct {
 	// commit has.
 	added, inGit map[blob.Sum]bool
 	trees        map[tree.ID]bool
+	withheld     tree.Versions
 }
 
 // NewUploader returns an Uploader of the blobs in from, to h's store.
 func (h *Home) NewUploader(from *Home) *Uploader {
-	return &Uploader{from: from.Blobs, to: h.Events, added: map[blob.Sum]bool{}, inGit: map[blob.Sum]bool{}, trees: map[tree.ID]bool{}}
+	return &Uploader{from: from.Blobs, to: h.Events, added: map[blob.Sum]bool{}, inGit: map[blob.Sum]bool{}, trees: map[tree.ID]bool{}, withheld: tree.Versions{}}
 }
 
 // SkipPublished makes AddTree leave out the files of a commit that is on a remote,
@@ -39,6 +43,26 @@ func (u *Uploader) SkipPublished(ctx context.Context, project, commit string) {
 	for _, sum := range sums {
 		u.inGit[sum] = true
 	}
+}
+
+// Withhold makes AddTree and AddChange leave out files that git would not send, except
+// as the old side of a change to one.
+func (u *Uploader) Withhold(files tree.Unsent) { maps.Copy(u.withheld, files.All()) }
+
+// AddUnsentList adds a stored tree.Unsent, and withholds the files that it lists.
+func (u *Uploader) AddUnsentList(name string) error {
+	sum, err := blob.ParseSum(name)
+	if err != nil {
+		return err
+	}
+	var files tree.Unsent
+	text, err := u.from.Get(sum)
+	if err == nil {
+		err = json.Unmarshal(text, &files)
+	}
+	u.Add(sum)
+	u.Withhold(files)
+	return err
 }
 
 // Add queues blobs for Send.
@@ -58,7 +82,7 @@ func (u *Uploader) AddChange(from, to *tree.Tree) error {
 			return err
 		}
 	}
-	for _, c := range tree.Diff(from, to) {
+	for _, c := range slices.DeleteFunc(tree.Diff(from, to), u.withheld.Covers) {
 		for _, side := range []*tree.Entry{c.Old, c.New} {
 			if side != nil {
 				u.Add(side.Sum)
@@ -75,7 +99,7 @@ func (u *Uploader) addManifest(t *tree.Tree) error {
 }
 
 // AddTree adds a tree that was made from base, without the unchanged files that
-// SkipPublished named. With a nil base, it adds the whole tree.
+// SkipPublished or Withhold named. With a nil base, it adds the whole tree.
 func (u *Uploader) AddTree(base *tree.Tree, id tree.ID) error {
 	if u.trees[id] {
 		return nil
@@ -84,9 +108,9 @@ func (u *Uploader) AddTree(base *tree.Tree, id tree.ID) error {
 	if err != nil {
 		return err
 	}
-	for _, sum := range t.Sums() {
-		if base == nil || !u.inGit[sum] {
-			u.Add(sum)
+	for _, e := range t.Entries() {
+		if base == nil || !u.inGit[e.Sum] && !u.withheld[e] {
+			u.Add(e.Sum)
 		}
 	}
 	u.trees[id] = true

@@ -71,7 +71,9 @@ func (r *Run) Trees() []proof.TreeID {
 		case loop.WorkspaceChanged:
 			ids = append(ids, e.Tree)
 		case loop.Restoring:
-			ids = append(ids, e.Replaced)
+			ids = append(ids, e.Replaced, e.Result)
+		case loop.OwnerEdited:
+			ids = append(ids, e.Tree)
 		case loop.Resumed:
 			ids = append(ids, e.Found)
 		}

@@ -34,7 +34,12 @@ func (c Copier) Run(ctx context.Context, id string) error {
 	uploader := c.To.NewUploader(c.From)
 	uploader.SkipPublished(ctx, c.Project, run.Plan.Commit)
 	// A discarded run has no files left, but its record is still copied.
-	if base, err := c.From.Tree(run.Plan.Base); err == nil {
+	if base, err := c.From.Tree(run.Plan.Base); err == nil && (Scope{c.From.Events, run.Plan.Scope}).CheckNotDiscarded(ctx, id) == nil {
+		unsent, err := run.Unsent(ctx, c.From)
+		if err != nil {
+			return err
+		}
+		uploader.Withhold(unsent)
 		for _, entry := range run.Entries {
 			if err := AddEventFiles(uploader, base, entry.Event); err != nil {
 				return err

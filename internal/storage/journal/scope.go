@@ -8,6 +8,7 @@ import (
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/eventlog"
+	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/fault"
 )
 
@@ -81,6 +82,8 @@ type Promotion struct {
 	// Backup is the project's whole tree before, and Result its tree after.
 	Backup proof.TreeID `json:"backup"`
 	Result proof.TreeID `json:"result"`
+	// Permissions are those that the changed files, and their folders, had before.
+	Permissions tree.Permissions `json:"permissions,omitempty"`
 	// Branch is set where the candidate went to a new branch, as Commit. The
 	// project's files were then left alone, and there is no Backup.
 	Branch string    `json:"branch,omitempty"`

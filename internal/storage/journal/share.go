@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"loopproof/internal/core/loop"
 	"loopproof/internal/storage/blob"
@@ -12,8 +13,14 @@ import (
 	"loopproof/internal/sys/fault"
 )
 
-// AddEventFiles adds the files and trees that a run's event names to an uploader.
+// AddEventFiles adds the files and trees that a run's event names to an uploader,
+// without the files that the event lists as unsent.
 func AddEventFiles(p *home.Uploader, base *tree.Tree, event loop.Event) error {
+	if list := unsentList(event); list != "" {
+		if err := p.AddUnsentList(list); err != nil {
+			return err
+		}
+	}
 	n := refFinder{seen: map[BlobRef]bool{}}
 	n.event("", event)
 	for _, ref := range n.found {
@@ -37,7 +44,8 @@ func AddEventFiles(p *home.Uploader, base *tree.Tree, event loop.Event) error {
 }
 
 // Fetch brings all the files of a shared run's trees to this machine: those that
-// were sent from the store, and the rest from the commit in a clone, project.
+// were sent from the store, and the rest from a clone, project: from its
+// commit or, for those that git would not send, its files. Withheld lists what is left.
 // Reading the record and its changes needs none of this.
 func (r *Run) Fetch(ctx context.Context, h *home.Home, project string) error {
 	if !h.Shared() {
@@ -64,6 +72,14 @@ func (r *Run) Fetch(ctx context.Context, h *home.Home, project string) error {
 	if err := h.Blobs.Fetch(sums...); err != nil {
 		return err
 	}
+	withheld, err := r.Withheld(ctx, h)
+	if err := cmp.Or(err, takeFromCheckout(h, project, withheld)); err != nil {
+		return err
+	}
+	for e := range withheld {
+		delete(seen, e.Sum)
+	}
+	sums = slices.DeleteFunc(sums, func(sum blob.Sum) bool { return !seen[sum] })
 	if sums, err = h.Blobs.Lacking(sums); len(sums) == 0 || noCommit == nil || r.Plan.Commit == "" {
 		return err
 	}
@@ -82,7 +98,16 @@ func (p Promotion) Share(ctx context.Context, from, to *home.Home) error {
 	if err := cmp.Or(errBackup, errResult); err != nil {
 		return err
 	}
+	run, err := ReadRun(ctx, from, p.RunID)
+	if err != nil {
+		return err
+	}
+	unsent, err := run.Unsent(ctx, from)
+	if err != nil {
+		return err
+	}
 	uploader := to.NewUploader(from)
+	uploader.Withhold(unsent)
 	if err := uploader.AddChange(backup, result); err != nil {
 		return err
 	}

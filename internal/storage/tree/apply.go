@@ -32,9 +32,9 @@ func (s *Store) Apply(ctx context.Context, root string, changes []Change) error 
 	return (&applier{store: s}).run(ctx, root, changes)
 }
 
-// Checkout makes root, created if absent, hold exactly t. It leaves alone what
-// r leaves out, except for pure caches that are stale, or in a folder that must
-// become a file.
+// Checkout makes root, created if absent, hold exactly t. It is for copies. It
+// leaves alone what r leaves out, except for pure caches that are stale, and
+// whatever stands where t has a file or a folder.
 func (s *Store) Checkout(ctx context.Context, root string, r *Rules, t *Tree) error {
 	root, err := makeRoot(root)
 	if err != nil {
@@ -48,7 +48,7 @@ func (s *Store) Checkout(ctx context.Context, root string, r *Rules, t *Tree) er
 	if err := dropBytecode(root, r, changes); err != nil {
 		return err
 	}
-	return (&applier{store: s, rules: r}).run(ctx, root, changes)
+	return (&applier{store: s, clears: true}).run(ctx, root, changes)
 }
 
 // dropBytecode removes what was compiled from each source file that is to change.
@@ -80,7 +80,9 @@ func dropBytecode(root string, r *Rules, changes []Change) error {
 type applier struct {
 	store   *Store
 	guarded bool
-	rules   *Rules // when set, says which files are caches that may be cleared away
+	clears  bool // whatever is in the way is removed
+	were    Permissions
+	moved   map[blob.Sum]fs.FileMode // the modes of the files that go, by content
 	*folders
 	writes  []Entry
 	removes map[string]bool
@@ -105,7 +107,8 @@ func (a *applier) prepare(ctx context.Context, root string, changes []Change) (e
 	if root, err = disk.RealDir(root); err != nil {
 		return err
 	}
-	a.folders = newFolders(root)
+	a.folders, a.moved = newFolders(root), map[blob.Sum]fs.FileMode{}
+	a.folders.were = a.were
 	if err := a.plan(changes); err != nil {
 		return err
 	}
@@ -116,6 +119,7 @@ func (a *applier) prepare(ctx context.Context, root string, changes []Change) (e
 		if err := a.checkUnedited(ctx, changes); err != nil {
 			return err
 		}
+		a.noteMoves(changes)
 	}
 	for _, e := range a.writes {
 		if err := a.checkWay(e.Path); err != nil {
@@ -164,6 +168,9 @@ func (a *applier) checkWay(path string) error {
 	switch {
 	case err != nil:
 		return err
+	case blocker != "" && blocker != path && a.clears:
+		a.removes[blocker] = true
+		return nil
 	case blocker != "" && blocker != path && !a.removes[blocker]:
 		return fmt.Errorf("nothing was changed: %q needs a folder where the file or link %q is %w. Move it and try again",
 			path, disk.Under(a.root, blocker), ErrInTheWay)
@@ -176,7 +183,7 @@ func (a *applier) checkWay(path string) error {
 			return err
 		}
 		inner := filepath.ToSlash(file[len(a.root)+1:])
-		if a.rules != nil && a.rules.fileClass((&cursor{rules: a.rules}).seek(inner), inner) == cache {
+		if a.clears {
 			a.removes[inner] = true
 		} else if !a.removes[inner] {
 			others = append(others, fmt.Sprintf("%q", inner))
@@ -284,7 +291,7 @@ func (a *applier) write(ctx context.Context, e Entry) error {
 
 func (a *applier) create(ctx context.Context, temp, path string, e Entry) error {
 	// Only a copy gets clones. A person's own files follow their umask.
-	if e.Size > blob.MaxPacked && a.rules != nil && !a.guarded && !disk.Exists(path) && a.store.CloneTo(ctx, e.Sum, temp) {
+	if e.Size > blob.MaxPacked && a.clears && !disk.Exists(path) && a.store.CloneTo(ctx, e.Sum, temp) {
 		return errors.Join(os.Chmod(temp, withExec(0o644, e.Mode == Exec)), os.Chtimes(temp, time.Time{}, time.Now()))
 	}
 	if e.Mode != Link {
@@ -304,19 +311,20 @@ func (a *applier) writeFile(ctx context.Context, temp, path string, e Entry) err
 	}
 	defer content.Close()
 	old, err := os.Lstat(path)
-	existed := err == nil && old.Mode().IsRegular()
-	perm := withExec(0o666, e.Mode == Exec)
-	if existed {
-		perm = withExec(old.Mode().Perm(), e.Mode == Exec)
+	if err != nil || !old.Mode().IsRegular() {
+		old = nil
 	}
+	perm, exact := a.permissionsFor(e, old)
 	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return err
 	}
 	_, err = disk.Copy(ctx, f, content)
-	if err == nil && existed {
+	if err == nil && old != nil {
 		inheritOwner(temp, old)
-		err = f.Chmod(perm) // the umask may have taken bits that the old file had
+	}
+	if err == nil && exact {
+		err = f.Chmod(perm) // the umask may have taken bits
 	}
 	if err == nil && a.guarded {
 		err = f.Sync()

@@ -13,7 +13,7 @@ import (
 )
 
 // CloneGit gives dst, created if absent, a repository of its own with the
-// project's HEAD, branches, tags, index and author, and does the same for each
+// project's HEAD, branches, tags, index, author and filters, and does the same for each
 // submodule. It has no remotes or hooks, borrows the project's objects through
 // alternates, and comes with no work-tree files. A repository already in dst is
 // only pointed at the project's objects, which may have moved.

@@ -16,7 +16,8 @@ type folders struct {
 	root    string
 	real    map[string]bool        // seen to be folders, as is everything above them
 	touched map[string]bool        // made writable, for their names to change
-	locked  map[string]fs.FileMode // the modes of those that were read-only
+	locked  map[string]fs.FileMode // the modes that relock gives: of those that were read-only, or are made again
+	were    Permissions            // of folders that are to be as they once were
 }
 
 func newFolders(root string) *folders {
@@ -53,8 +54,15 @@ func (f *folders) make(dir string) error {
 	if err := f.unlock(parent(dir)); err != nil {
 		return err
 	}
-	if err := os.Mkdir(disk.Under(f.root, dir), 0o777); err != nil {
+	mode, known := f.were.folder(dir)
+	if !known {
+		mode = fs.ModePerm
+	}
+	if err := os.Mkdir(disk.Under(f.root, dir), mode.Perm()|0o700); err != nil {
 		return err
+	}
+	if known {
+		f.locked[dir] = mode
 	}
 	if above, err := os.Lstat(disk.Under(f.root, parent(dir))); err == nil {
 		inheritOwner(disk.Under(f.root, dir), above)
@@ -124,14 +132,14 @@ func (f *folders) removeEmpty(dir string) error {
 	return nil
 }
 
-// prune removes dir and the folders above it, for as long as they are empty.
+// prune removes dir and the folders above it, for as long as they are empty and not among were.
 func (f *folders) prune(dir string) error {
 	for ; dir != ""; dir = parent(dir) {
 		found, k, err := f.reach(dir)
 		if err == nil && found == "" {
 			continue
 		}
-		if err != nil || k != kindFolder || !isEmpty(disk.Under(f.root, dir)) {
+		if _, stays := f.were.folder(dir); err != nil || stays || k != kindFolder || !isEmpty(disk.Under(f.root, dir)) {
 			return err
 		}
 		if err := f.removeEmpty(dir); err != nil {

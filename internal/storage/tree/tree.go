@@ -263,3 +263,25 @@ func (t *Tree) Sums() []blob.Sum {
 	}
 	return sums
 }
+
+// Changed returns t with each change's New, whatever t had at that path.
+func (t *Tree) Changed(changes []Change) *Tree {
+	var put []Entry
+	var remove []string
+	for _, c := range changes {
+		if c.New == nil {
+			remove = append(remove, c.Path)
+		} else {
+			put = append(put, *c.New)
+		}
+	}
+	return t.With(put, remove)
+}
+
+// PathsOf lists the paths of changes.
+func PathsOf(changes []Change) (paths []string) {
+	for _, c := range changes {
+		paths = append(paths, c.Path)
+	}
+	return paths
+}
