@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/slash"
 )
@@ -31,7 +32,7 @@ func AddedTests(base, candidate *Tree, changes []proof.ChangedFile) (files []pro
 		f.Added = match.Filter(candidate.declaredTests(p), func(test proof.DeclaredTest) bool { return !left[test.Name] && !declares(old, test.Name) })
 		unlisted := candidate.Of(p).Roles.Tests == nil && c.Edit == proof.Added && c.Role == proof.RoleTest
 		if (len(f.Added) > 0 || unlisted) && !candidate.sharedWithTests(p) {
-			f.Peers = base.peers(p)
+			f.Peers = base.peers(p, candidate.heading(p))
 			files = append(files, f)
 		}
 	}
@@ -86,8 +87,9 @@ func (t *Tree) sharedWithTests(p string) bool {
 	return false
 }
 
-// peers gives p if it has tests, and otherwise the files beside it that do.
-func (t *Tree) peers(p string) []string {
+// peers gives p if it has tests, and otherwise the files beside it that do. If some
+// of those have p's heading, which may be a build constraint, it gives only them.
+func (t *Tree) peers(p, heading string) []string {
 	unconditional := func(q string) bool {
 		tests := t.declaredTests(q)
 		return t.holdsOwnTests(q) && (tests == nil || slices.ContainsFunc(tests, func(test proof.DeclaredTest) bool { return !test.Conditional }))
@@ -98,7 +100,18 @@ func (t *Tree) peers(p string) []string {
 	case t.TestsInline(p):
 		return nil
 	}
-	return match.Filter(t.In(slash.Dir(p)), func(q string) bool { return t.Of(q) == t.Of(p) && t.TestSide(q) && unconditional(q) })
+	beside := match.Filter(t.In(slash.Dir(p)), func(q string) bool { return t.Of(q) == t.Of(p) && t.TestSide(q) && unconditional(q) })
+	if alike := match.Filter(beside, func(q string) bool { return t.heading(q) == heading }); len(alike) > 0 {
+		return alike
+	}
+	return beside
+}
+
+// heading is the comments with which a file begins.
+func (t *Tree) heading(p string) string {
+	tokens := t.Tokens(p)
+	code := slices.IndexFunc(tokens, func(token lex.Token) bool { return token.Kind != lex.Comment })
+	return lex.Join(tokens[:max(code, 0)], "\n")
 }
 
 // RunsUnreported reports whether a check starts, beside any runner whose results we

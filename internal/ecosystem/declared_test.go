@@ -72,3 +72,12 @@ func FuzzAddedTests(f *testing.F) {
 		added(nil, ecotest.Files{"a.test.js": text, "test_a.py": text, "a_test.go": text, "a.rs": text})
 	})
 }
+
+func TestPeersShareABuildConstraint(t *testing.T) {
+	t.Parallel()
+	const tag, test = "//go:build slow\n", "package a\nfunc TestA(t *testing.T) {}\n"
+	base, candidate := ecotest.Files{"a_test.go": test, "b_test.go": tag + test}, ecotest.Files{"c_test.go": tag + test}
+	changes := []proof.ChangedFile{{Path: "c_test.go", Edit: proof.Added, Role: proof.RoleTest}}
+	files := ecosystem.AddedTests(all.Ecosystems.Open(base), all.Ecosystems.Open(candidate), changes)
+	ecotest.Equal(t, "peers", strings.Join(files[0].Peers, " "), "b_test.go")
+}
