@@ -54,9 +54,9 @@ func LearnFolder(root string, limit int, skip func(name string) bool) {
 
 // DotenvsIn lists every .env file in a folder and below it. It follows no link.
 func DotenvsIn(dir string) (paths []string) {
-	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, _ error) error {
 		switch {
-		case err != nil: // What cannot be listed is passed over.
+		case d == nil: // The folder is not there.
 		case d.IsDir() && d.Name() == ".git":
 			return filepath.SkipDir
 		case d.Type().IsRegular() && IsDotenv(d.Name()):

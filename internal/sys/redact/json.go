@@ -64,9 +64,10 @@ func rewrite(data []byte, removed func(removal)) []byte {
 func nextString(data []byte, at int) (from, to int) {
 	i := bytes.IndexByte(data[at:], '"')
 	for to = at + i + 1; i >= 0 && to < len(data); to++ {
-		if data[to] == '"' {
+		switch data[to] {
+		case '"':
 			return at + i, to + 1
-		} else if data[to] == '\\' {
+		case '\\':
 			to++
 		}
 	}
