@@ -79,18 +79,23 @@ func (p *BuildPlan) hides(file string) bool {
 }
 
 // Hidden lists the outputs that are ignored, and so are in no tree.
-func (p *BuildPlan) Hidden() []string { return match.Filter(p.outputs(p.builds), p.hides) }
+func (p *BuildPlan) Hidden() []string { return match.Filter(p.outputs(), p.hides) }
 
-// Near lists the hidden outputs of the packages around a check's folder, and in it.
-func (p *BuildPlan) Near(c proof.Check) []string {
-	return match.Filter(p.outputs(match.Filter(p.builds, func(b Build) bool { return Nested(b.Dir, c.Dir) })), p.hides)
+// Near lists the ignored paths that the builds around a check's folder, and in it, make or name.
+func (p *BuildPlan) Near(c proof.Check) (paths []string) {
+	for _, b := range p.builds {
+		if Nested(b.Dir, c.Dir) {
+			paths = slices.Concat(paths, b.Outputs, p.named(b))
+		}
+	}
+	return match.Filter(unique(paths), p.hides)
 }
 
 // Nested reports whether one of two folders holds the other.
 func Nested(a, b string) bool { return slash.Within(a, b) || slash.Within(b, a) }
 
-func (*BuildPlan) outputs(builds []Build) (all []string) {
-	for _, b := range builds {
+func (p *BuildPlan) outputs() (all []string) {
+	for _, b := range p.builds {
 		all = append(all, b.Outputs...)
 	}
 	return unique(all)
