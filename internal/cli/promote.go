@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"loopproof/internal/core/proof"
 	"loopproof/internal/report/text"
 	"loopproof/internal/report/view"
 	"loopproof/internal/run/promote"
@@ -57,7 +56,7 @@ func (a *app) promoteCommand() command {
 			}
 			return promotionReply(result), nil
 		}
-		if r.Run, r.Project, err = a.openSite(ctx); err != nil {
+		if r.Run, r.Project, err = a.openRunAndProject(ctx); err != nil {
 			return nil, err
 		}
 		if r.Candidate, err = r.Run.Candidate(*ref); err != nil {
@@ -79,7 +78,7 @@ func (a *app) promoteCommand() command {
 		if r.Branch == "" {
 			var told string
 			if out.FreedBytes, told = a.freePromoted(ctx, r.Run); told != "" {
-				out.text = func(page *text.Page) { printPromotion(page, result); page.Line("%s", told) }
+				out.text = func(page *text.Page) { page.Messages(promotionView(result).Messages()); page.Line("%s", told) }
 			}
 		}
 		return out, nil
@@ -93,15 +92,15 @@ func (a *app) undo(ctx context.Context) (promote.Result, error) {
 		return promote.Result{}, err
 	}
 	if a.home.Holds(project) || a.runID != "" {
-		if _, project, err = a.openSite(ctx); err != nil {
+		if _, project, err = a.openRunAndProject(ctx); err != nil {
 			return promote.Result{}, err
 		}
 	}
 	return promote.Undo(ctx, a.home, project, a.runID)
 }
 
-// openSite is openRun, with the checkout to act on.
-func (a *app) openSite(ctx context.Context) (*journal.Run, string, error) {
+// openRunAndProject is openRun, with the checkout to act on.
+func (a *app) openRunAndProject(ctx context.Context) (*journal.Run, string, error) {
 	run, err := a.openRun(ctx)
 	if err != nil {
 		return nil, "", err
@@ -120,13 +119,8 @@ func (a *app) confirm(ctx context.Context, intent promote.Result) error {
 	}
 	page := pageFor(stderr)
 	page.Patch(patch)
-	if len(intent.Undoes) > 0 {
-		page.Line("This undoes your uncommitted work in %s.", view.Many(intent.Undoes))
-	}
-	question := fmt.Sprintf("Change %s in %s?", proof.Plural(len(intent.Changes), "file"), intent.Promotion.Project)
-	if branch := intent.Promotion.Branch; branch != "" {
-		question = fmt.Sprintf("Commit this to the new branch %s?", branch)
-	}
+	warnings, question := promotionView(intent).Question()
+	page.Messages(warnings)
 	fmt.Fprintf(stderr, "%s\n%s [y/N] ", page, view.Clean(question))
 	if answer, err := readAnswer(ctx); err != nil || answer == "y" || answer == "yes" {
 		return err
@@ -137,40 +131,13 @@ func (a *app) confirm(ctx context.Context, intent promote.Result) error {
 func promotionReply(result promote.Result) *promoteReply {
 	p := result.Promotion
 	out := &promoteReply{Promotion: p, Files: view.ChangesOf(result.Changes), LeftOut: result.LeftOut, Undoes: result.Undoes}
-	out.text = func(page *text.Page) { printPromotion(page, result) }
+	out.text = func(page *text.Page) { page.Messages(promotionView(result).Messages()) }
 	if p != nil {
 		out.RunID = p.RunID
 	}
 	return out
 }
 
-func printPromotion(page *text.Page, result promote.Result) {
-	switch p := result.Promotion; {
-	case p == nil:
-		page.Line("The project already has this change.")
-	case p.State == journal.Undone && p.Branch != "":
-		page.Line("Deleted the branch %s, which was at %.12s", p.Branch, p.Commit)
-	case p.State == journal.Undone:
-		page.Line("Took candidate %s back out of %s", p.Candidate.Short(), p.Project)
-		page.Changes(view.ChangesOf(result.Changes))
-	case p.Branch != "":
-		page.Line("Committed candidate %s to the branch %s, as %.12s", p.Candidate.Short(), p.Branch, p.Commit)
-		page.Changes(view.ChangesOf(result.Changes))
-		if len(result.Uncommitted) > 0 {
-			page.Line("The commit before it holds what was uncommitted when the run started:")
-			page.Changes(view.ChangesOf(result.Uncommitted))
-		}
-		if len(result.LeftOut) > 0 {
-			page.Line("The checks also saw these, which git would not send and the branch leaves out: %s", view.Many(result.LeftOut))
-		}
-		page.Offer("Your files are as they were. To go back", "loopproof promote --undo --run-id "+p.RunID)
-	default:
-		page.Line("Promoted candidate %s to %s", p.Candidate.Short(), p.Project)
-		page.Changes(view.ChangesOf(result.Changes))
-		if len(result.Undoes) > 0 {
-			page.Line("This undid your uncommitted work in %s.", view.Many(result.Undoes))
-			page.Offer("To have that work back", "loopproof restore --uncommitted --run-id "+p.RunID)
-		}
-		page.Offer("The backup is "+p.Backup.Short()+". To go back", "loopproof promote --undo --run-id "+p.RunID)
-	}
+func promotionView(r promote.Result) view.Promoted {
+	return view.Promoted{Promotion: r.Promotion, Changes: r.Changes, Uncommitted: r.Uncommitted, LeftOut: r.LeftOut, Undoes: r.Undoes}
 }

@@ -37,7 +37,7 @@ func (a *app) restoreCommand() command {
 		if err := ownerOnly("restoring files"); err != nil {
 			return nil, err
 		}
-		if r.Run, r.Project, err = a.openSite(ctx); err != nil {
+		if r.Run, r.Project, err = a.openRunAndProject(ctx); err != nil {
 			return nil, err
 		}
 		for _, path := range args {

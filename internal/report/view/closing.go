@@ -71,7 +71,9 @@ func (s Stop) relevant() proof.Verdict {
 		return e.Key == "" && !slices.ContainsFunc(v.Criteria, func(cited proof.JudgedCriterion) bool { return slices.Contains(cited.Cites, e.ID) })
 	})
 	if s.Ending == turn.RedAsWritten || v.Gap(proof.Blocked) != nil {
-		v.Gaps = slices.DeleteFunc(slices.Clone(v.Gaps), func(g proof.Gap) bool { return slices.Contains([]proof.Code{proof.CriteriaMissing, proof.EvidenceMissing, proof.OldFailureWaits}, g.Code) })
+		v.Gaps = slices.DeleteFunc(slices.Clone(v.Gaps), func(g proof.Gap) bool {
+			return slices.Contains([]proof.Code{proof.CriteriaMissing, proof.EvidenceMissing, proof.OldFailureWaits}, g.Code)
+		})
 	}
 	return v
 }
