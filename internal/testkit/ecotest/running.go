@@ -126,7 +126,7 @@ func (s Scenario) Verify(t *testing.T, got Observed) {
 		s.More(t, got)
 	}
 	if t.Failed() {
-		t.Logf("exit %d, findings %q, output:\n%s", got.Exit, got.Findings, results.Shorten(got.Output))
+		t.Logf("exit %d, findings %+v, output:\n%s", got.Exit, got.Findings, results.Shorten(got.Output))
 	}
 }
 
