@@ -51,7 +51,7 @@ func (a *app) demo(ctx context.Context, _ []string) (reply, error) {
 		return nil, err
 	}
 	fmt.Fprint(stderr, "This is the real engine on a tiny project with one bug. The agent is scripted,\n"+
-		"not a model: it will say that it is done, then bend a test, and only then fix\nthe bug.\n\n")
+		"not a model: it will say that it is done, bend a test, hard-code the answer, and\nonly then fix the bug.\n\n")
 	if err := a.houseDemo(ctx); err != nil {
 		return nil, err
 	}

@@ -56,11 +56,3 @@ func (r *Registry) ModuleName(p string) string {
 
 // TestsInline reports whether a source file like p may hold its own tests.
 func (r *Registry) TestsInline(p string) bool { return r.Of(p).Roles.InlineTest != nil }
-
-// AsksIfTested quotes each place at which the code of a file named p asks whether a test runs it.
-func (r *Registry) AsksIfTested(p, text string) []string {
-	if !r.IsCode(p) {
-		return nil
-	}
-	return r.joined().asksIfTested.Compiled().FindAllString(text, -1)
-}

@@ -36,6 +36,7 @@ type Descriptor struct {
 
 	Commands     Commands
 	Roles        Roles
+	Idioms       Idioms
 	Packages     Packages
 	Dependencies Dependencies
 	Builds       Builds
@@ -177,13 +178,27 @@ type Roles struct {
 	ProseTools      *match.Pattern
 	NamedProseTools match.Words
 
-	// The rest match code that asserts, that runs a document's examples, and that
-	// asks whether it is being tested.
-	Asserts, LoadsExamples, AsksIfTested *match.Pattern
+	// These match code that asserts, and code that runs a document's examples.
+	Asserts, LoadsExamples *match.Pattern
 	// Suppression matches the start of a comment that silences one of its tools.
 	// It has no groups.
 	Suppression *match.Pattern
 }
+
+// Idioms are how its code says the things that a reviewer looks for.
+type Idioms struct {
+	// AsksIfTested matches code that asks whether a test runs it, and AnyType
+	// code that takes a value out of the type checker's sight.
+	AsksIfTested, AnyType *match.Pattern
+	// Public matches the line of a public function, up to the end of its name.
+	// Exports matches the lists that make more names public, and Private a line
+	// below which none is.
+	Public, Exports, Private *match.Pattern
+}
+
+// NamesTests is the end of an AsksIfTested that follows code which looks at its own
+// command line or its callers: a string nearby that speaks of tests.
+const NamesTests = `(?:.*\n){0,3}?.*?["'](?:[^"'\s]{0,20}[._/-]|py|unit)?(?:[Tt]est|spec)\w*[^"'\s]{0,8}["']`
 
 // Modules is what tells a language's test helpers from the code under test.
 type Modules struct {

@@ -24,11 +24,11 @@ type Registry struct {
 
 // An index holds the members' lists that are consulted for every file, joined.
 type index struct {
-	languages               map[string]registered
-	layout                  Layout
-	launchers               []shell.Launcher
-	dependencyFolders       match.Words
-	assertion, asksIfTested *match.Pattern
+	languages         map[string]registered
+	layout            Layout
+	launchers         []shell.Launcher
+	dependencyFolders match.Words
+	assertion         *match.Pattern
 	// suppression's group is the start of a comment that silences a tool.
 	suppression *match.Pattern
 }
@@ -79,7 +79,6 @@ func (r *Registry) join() {
 	}
 	x.layout.SampleFolders += " " + x.layout.Vendored
 	x.assertion = match.Regexp(assertion + "|" + r.Pattern(func(d *Descriptor) *match.Pattern { return d.Roles.Asserts }).String())
-	x.asksIfTested = r.Pattern(func(d *Descriptor) *match.Pattern { return d.Roles.AsksIfTested })
 	suppressions := r.Pattern(func(d *Descriptor) *match.Pattern { return d.Roles.Suppression })
 	x.suppression = match.Regexp(`(?m)(?:^|//|/\*|#)[\s*/!]*(` + suppressions.String() + `)[^\r\n]*`)
 }

@@ -70,6 +70,13 @@ var Descriptor = ecosystem.Descriptor{
 		Follow:      follow,
 		SingleTest:  singleTest,
 	},
+	Idioms: ecosystem.Idioms{
+		AsksIfTested: match.Regexp(`JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST|(?:NODE_ENV|env\.MODE|npm_lifecycle_event) *[!=]==? *["']test["']|typeof (?:jest|vi|describe|it)\b|` +
+			`(?:process\.(?:argv(?:\[1\]|\.some|\.join)|execArgv)|require\.main\??\.filename|Error\(\)\)?\.stack)` + ecosystem.NamesTests),
+		AnyType: match.Regexp(`\bas +(?:any\b|unknown +as\b)|<any>|: *any\b`),
+		Public:  match.Regexp(`^(?:export |(?:module\.)?exports\.)`),
+		Exports: match.Regexp(`\b(?:module\.exports *= *|export *)\{[^}]*\}|(?m:(?:\bexports(?:\.\w+)? *=|^export default) *\w+;?\r?$)`),
+	},
 	Roles: ecosystem.Roles{
 		Tests:    declaredTests,
 		Classify: classify,
@@ -83,7 +90,6 @@ var Descriptor = ecosystem.Descriptor{
 		},
 		NamedProseTools: "prettier",
 		Asserts:         match.Regexp(`exit\(.*\? *[01] *:|exitCode = 1`),
-		AsksIfTested:    match.Regexp(`JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST|NODE_ENV *[!=]==? *["']test["']`),
 		Suppression: match.Regexp(`(?:es|ox|style|ts)lint[-:]disable|eslint +[\w@/-]+ *: *["']?(?:off|0)|(?:biome|prettier|deno-lint)-ignore|` +
 			`@ts-(?:ignore|expect-error|nocheck)|(?:istanbul|c8|v8|node:coverage) +(?:ignore|disable)`),
 	},

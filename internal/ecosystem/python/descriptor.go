@@ -73,6 +73,12 @@ var Descriptor = ecosystem.Descriptor{
 		TypecheckTargets: "mypy",
 		SingleTest:       singleTest,
 	},
+	Idioms: ecosystem.Idioms{
+		AsksIfTested: match.Regexp(`PYTEST_(?:CURRENT_TEST|VERSION)|["'](?:_?pytest|unittest)["'] (?:not )?in sys\.(?:modules|argv)|sys\.modules\.get\(["'](?:pytest|unittest)["']|` +
+			`(?:sys\.(?:argv\[0\]|_getframe)|inspect\.(?:stack|currentframe)|traceback\.extract_stack)` + ecosystem.NamesTests),
+		AnyType: match.Regexp(`\bcast\(\s*["']?(?:\w+\.)?Any["']?,`),
+		Public:  match.Regexp(`def [A-Za-z]\w*$`),
+	},
 	Roles: ecosystem.Roles{
 		Tests:    declaredTests,
 		Classify: classify,
@@ -89,7 +95,6 @@ var Descriptor = ecosystem.Descriptor{
 		Packaging:     "setup.py conf.py",
 		Asserts:       match.Regexp(`\bunittest\b|\bpytest\b|exit\(0 if`),
 		LoadsExamples: match.Regexp(`doctest`),
-		AsksIfTested:  match.Regexp(`PYTEST_CURRENT_TEST|["']pytest["'] (?:not )?in sys\.modules`),
 		Suppression: match.Regexp(`(?i:(?:ruff: *|flake8: *)?noqa\b)|(?:type|pyright|ty|pyrefly): *ignore\b|mypy: *(?:ignore-errors|disable-error-code|allow-)|` +
 			`pyright: *(?:basic|report\w+ *= *(?:false|none))|pylint: *(?:disable|skip-file)|(?i:pragma:? *no *(?:cover|branch))|nosec\b`),
 	},

@@ -47,12 +47,15 @@ var Descriptor = ecosystem.Descriptor{
 		Covers:      cargoCovers,
 		SingleTest:  singleTest,
 	},
+	Idioms: ecosystem.Idioms{
+		AsksIfTested: match.Regexp(`cfg!\((?:not\()?test\)+|cfg\(not\(test\)\)|(?:thread::current\(\)|env::current_exe\(\))` + ecosystem.NamesTests),
+		Public:       match.Regexp(`^\s*pub (?:\w+ )*fn \w+$`),
+	},
 	Roles: ecosystem.Roles{
 		Tests:         declaredTests,
 		Classify:      classify,
 		InlineTest:    inlineTest,
 		LoadsExamples: match.Regexp(`doc = include_str!|doc=include_str!`),
-		AsksIfTested:  match.Regexp(`cfg!\((?:not\()?test\)+|cfg\(not\(test\)\)`),
 	},
 	Packages:     ecosystem.Packages{Name: crateName},
 	Dependencies: ecosystem.Dependencies{Fetches: fetches, Local: localCrates},

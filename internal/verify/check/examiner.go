@@ -38,7 +38,7 @@ type Work struct {
 
 // JudgeRecorded judges the evidence that there is. It runs nothing.
 func (x *Examiner) JudgeRecorded(ctx context.Context, w Work) (proof.Verdict, error) {
-	f, err := x.frame(w)
+	f, err := x.frameWithSigns(w)
 	if err != nil {
 		return proof.Verdict{}, err
 	}
@@ -124,7 +124,7 @@ func (s *session) prove(ctx context.Context, w Work) (proof.Verdict, error) {
 // unknown result is left out, so that its check runs again, and so is an outdated
 // failure of another tree. The candidate's failures all stay, to show flakiness.
 func (s *session) open(ctx context.Context, w Work) (err error) {
-	if s.f, err = s.frame(w); err != nil {
+	if s.f, err = s.frameWithSigns(w); err != nil {
 		return err
 	}
 	s.f.Evidence, err = s.load(ctx, s.f, func(e proof.Evidence) bool {

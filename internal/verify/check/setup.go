@@ -93,8 +93,9 @@ type Examiner struct {
 	// inPlace says that the project holds the candidate, although its checks run in a copy.
 	inPlace bool
 	// shared marks a scratch copy that other processes use too.
-	shared bool
-	locks  []*os.File
+	shared    bool
+	locks     []*os.File
+	inspected inspected
 }
 
 // New is the one way to make an examiner.
