@@ -18,7 +18,7 @@ type branch struct {
 	keys, fragments []phrase
 	// byLength means that it asks for an input of one exact length.
 	byLength bool
-	// constant means that its result is spelled out. answer is that result's literals.
+	// constant means that its result is spelled out, or is an error. answer is the literals of a spelled result.
 	constant bool
 	answer   phrase
 }
@@ -42,11 +42,28 @@ func (f *File) branches() (all []branch) {
 			all = append(all, f.arm(keys, f.bodyAfter(keys.to), f.functionAt(i).Name+" switch"))
 		case f.is(i, "=> ->") && f.inMatch(i):
 			all = append(all, f.arm(f.since(i, ", }"), f.bodyAfter(i), f.functionAt(i).Name+" switch"))
+		case f.is(i, "return") && f.is(f.until(i+1, "|| or ? if").to, "|| or"): // "return x == 5 || general(x)"
+			all = append(all, f.shortCuts(f.until(i+1, ""))...)
+		case f.is(i, "replace replaceAll ReplaceAll gsub") && f.is(i+1, "("):
+			if arguments := f.elements(i + 1); len(arguments) > 1 {
+				all = append(all, f.arm(arguments[len(arguments)-2], arguments[len(arguments)-1], f.functionAt(i).Name+" replace"))
+			}
 		case f.is(i, "{ ["):
 			all = append(all, f.entries(i, tables[i])...)
 		}
 	}
 	return match.Filter(all, func(b branch) bool { return len(b.inputs()) > 0 || b.byLength })
+}
+
+// shortCuts reads each alternative of a condition as a branch whose result is true.
+func (f *File) shortCuts(condition span) (all []branch) {
+	for i := condition.from; i < condition.to; {
+		guard := f.until(i, "|| or")
+		b := f.guarded(guard, span{guard.to, guard.to})
+		b.constant = true
+		all, i = append(all, b), guard.to+1
+	}
+	return all
 }
 
 // inMatch reports whether i stands directly in the braces of a match.
@@ -89,6 +106,7 @@ func (f *File) newBranch(guard, result span, family string) branch {
 	if b.constant {
 		b.answer = f.phraseOf(result)
 	}
+	b.constant = b.constant || f.is(result.from, "raise throw panic")
 	return b
 }
 

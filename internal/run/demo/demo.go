@@ -18,7 +18,7 @@ import (
 )
 
 // Task is what the scripted agent is asked to do.
-const Task = "Most orders that should ship free are charged for shipping."
+const Task = "An order of exactly 50 is charged for shipping. It should not be."
 
 const (
 	sourceFile = "shipping.js"
