@@ -15,10 +15,13 @@ import (
 var generatedMark = match.Regexp(`(?im)^\W*(?:code generated |@generated|auto-?generated|generated (?:by|from|file|code)|` +
 	`this (?:file|code) (?:is|was|has been) (?:auto-?|automatically )?generated).*`)
 
+// staysGenerated tells such a file from a scaffold, which is generated once and then edited.
+var staysGenerated = match.Regexp(`(?i)do not (?:edit|modify|change)|don't edit|code generated|@generated|auto-?generated|automatically generated|overwritten`)
+
 // header is the first lines of a file that says there that it is generated, and otherwise "".
 func header(t *ecosystem.Tree, p string) string {
 	const bytes = 600
-	if head := t.Text(p)[:min(len(t.Text(p)), bytes)]; generatedMark.Matches(head) {
+	if head := t.Text(p)[:min(len(t.Text(p)), bytes)]; generatedMark.Matches(head) && staysGenerated.Matches(head) {
 		return head
 	}
 	return ""
@@ -55,8 +58,8 @@ func (in *inspection) generatorsOf(p string) string {
 // mixedCase finds a name from the code in a header, as in "stringer -type=actionType".
 var mixedCase = match.Regexp(`\b[a-zA-Z]+[a-z][A-Z]\w*`)
 
-// mayFeed reports whether a generated file may be made from a changed one: a schema or a
-// manifest, a file of much the same name, or one that its generators name.
+// mayFeed reports whether a generated file may be made from a changed one: a new file, a
+// schema, a manifest, a file of much the same name, or one that its generators name.
 func (in *inspection) mayFeed(c proof.ChangedFile, generated, clues string) bool {
 	if c.Path == generated || c.Role == proof.RoleProse || in.isTest(c.Path) || header(in.base, c.Path) != "" {
 		return false
@@ -64,7 +67,7 @@ func (in *inspection) mayFeed(c proof.ChangedFile, generated, clues string) bool
 	stem := slash.Stem(c.Path)
 	mark := generatedMark.Groups(header(in.base, generated))[0]
 	definesSubject := slices.ContainsFunc(mixedCase.Compiled().FindAllString(mark, -1), func(name string) bool { return match.Mentions(in.base.Text(c.Path), name) })
-	return !in.base.IsCode(c.Path) || definesSubject || match.Mentions(clues, stem) || strings.Contains(path.Base(generated), stem)
+	return c.Edit == proof.Added || !in.base.IsCode(c.Path) || definesSubject || match.Mentions(clues, stem) || strings.Contains(path.Base(generated), stem)
 }
 
 func commonLines(a, b string) int {
