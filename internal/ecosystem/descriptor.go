@@ -226,7 +226,7 @@ type ModuleFacts struct {
 	Framework bool
 	// Asserts means that it defines something like an assertion.
 	Asserts bool
-	// OnlyData means that it defines no behaviour.
+	// OnlyData means that it defines nothing but values.
 	OnlyData bool
 	// Tests means that it defines tests.
 	Tests bool

@@ -177,9 +177,20 @@ func goHelperFile(t *ecosystem.Tree, p string) bool {
 		return ecosystem.NamedLikeHelper(slash.Stem(q)) || ecosystem.WeakHelperWords.Any(w) && !slices.ContainsFunc(readGo(t, q).declares, ast.IsExported) ||
 			readGo(t, q).importsTesting()
 	}
-	if !suspect(p) {
-		return false
+	return suspect(p) && onlyTestsUse(t, p, suspect)
+}
+
+// goTestValues reports whether a file holds nothing but variables and constants, which only tests use.
+func goTestValues(t *ecosystem.Tree, p string) bool {
+	decls := goDecls(t.Text(p))
+	behaves := func(d goDecl) bool {
+		return !match.HasAnyPrefix(d.code, " var ", " const ") || strings.Contains(d.code, " func ")
 	}
+	return len(decls) > 0 && !slices.ContainsFunc(decls, behaves) && onlyTestsUse(t, p, func(q string) bool { return q == p })
+}
+
+// onlyTestsUse reports whether tests use p to check something else, and no source does but the suspects.
+func onlyTestsUse(t *ecosystem.Tree, p string, suspect func(string) bool) bool {
 	f := readGo(t, p)
 	source, tests := goPackage(t, slash.Dir(p))
 	product := match.Filter(source, func(q string) bool { return !suspect(q) })

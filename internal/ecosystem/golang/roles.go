@@ -44,6 +44,8 @@ func goRole(ch *ecosystem.Change, p string) proof.Role {
 		return proof.RoleTest
 	case goHelper(ch.Deciding(p), p) && (ch.Base.Has(p) || !goProductPackage(ch.Base, slash.Dir(p)) || goHelperFile(ch.Candidate, p)):
 		return proof.RoleSupport
+	case goTestValues(ch.Base, p):
+		return proof.RoleUnknown
 	}
 	return proof.RoleSource
 }

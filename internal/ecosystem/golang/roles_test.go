@@ -23,6 +23,13 @@ func TestRolesInGo(t *testing.T) {
 	})
 }
 
+func TestValuesThatOnlyTestsUseAreUnknown(t *testing.T) {
+	ecotest.WantRoles(t, ecotest.Files{
+		"go.mod": "module m\n", "calc.go": "package m\nfunc Add() int { return rate }", "rate.go": "package m\nconst rate = 1", "sums.go": "package m\nvar sums = []int{1}",
+		"most.go": "package m\nconst Most = 9", "calc_test.go": "package m\nfunc TestAdd() { is(Add(), sums[0], rate) }\nfunc TestMost() { is(Most, 9) }",
+	}, "", map[string]proof.Role{"sums.go": proof.RoleUnknown, "rate.go": proof.RoleSource, "most.go": proof.RoleSource})
+}
+
 func TestAGoHelperMovesIntoTheSource(t *testing.T) {
 	const (
 		helper  = "func same(a, b string) bool { return strings.EqualFold(a, b) }\n"

@@ -15,7 +15,7 @@ var (
 	jsImport     = match.Regexp(`\b(?:from|import|require|mock|requireActual|importActual)\s*\(?\s*["'\x60]([^"'\x60\n]+)["'\x60]`)
 	jsTestCall   = match.Regexp(`(?m)^\s*(?:await )?(?:describe|it|test|suite)(?:\.\w+)*\(\s*(?:x|\[)`)
 	jsAsserts    = match.Regexp(`(?:function|const|exports\.) *(?:assert|expect|check|verify)\w*\b`)
-	jsBehaviour  = match.Regexp(`\b(?:function|class|require)\b|\bimport *[({*x]|\bimport +\w+ *(?:,|from)|=>|\)\s*\{`)
+	jsBehaviour  = match.Regexp(`\b(?:function|class|require)\b|\bimport *[({*x]|\bimport +\w+ *(?:,|from)|\bexport +(?:[*{]|type\b|interface\b)|=>|\)\s*\{`)
 	jsExpects    = match.Regexp(`\b(?:expect\(.*\)\s*\.(?:to|not)|(?:jest|vi)\.(?:fn|mock|spyOn)\()`)
 	jsFrameworks = match.Words("vitest @jest node:test bun:test chai sinon ava tap mocha supertest @testing-library @playwright fast-check")
 	jsAssertions = match.Words("assert node:assert")
