@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"errors"
+
 	"loopproof/internal/config"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
