@@ -21,13 +21,13 @@ func TestATurnThatBreaksThePageIsSentBack(t *testing.T) {
 
 	c.prompt("greet the customer")
 	c.write("index.html", page+"<script>greet()</script>")
-	c.agent(claimTotal)
+	c.agent(feature("greeting"))
 	c.sentBack("browser", "ReferenceError: greet is not defined")
 	c.write("index.html", page+"<p>Welcome</p>")
 	c.ends("proven", "browser", "!unproven")
 
 	c.prompt("review the totals")
-	c.agent(touchShop + " && " + claimTotal)
+	c.agent(feature("gifts"))
 	c.ends("proven", "!unproven", "!browser")
 }
 
@@ -53,9 +53,9 @@ func TestATurnChecksOnlyThePackagesThatItReaches(t *testing.T) {
 	}
 
 	c.prompt("change the core")
-	c.write("core/state.js", "// still ok\n")
+	c.write("core/state.js", "ok()\n")
 	c.agent(`loopproof claim "the core works" --cite check:test`)
-	c.ends("proven", "!unproven")
+	c.sentBack("nothing_fails_on_base")
 	if got, want := checked(), []string{"test@core", "test@web"}; !slices.Equal(got, want) {
 		t.Errorf("the checks are %q, want %q", got, want)
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strings"
 	"testing"
 )
 
@@ -10,8 +11,9 @@ func TestSettingsEditedAfterAnAbortAreTheOwners(t *testing.T) {
 	c.agent(touchShop)
 	c.put("loopproof.json", `{"proof": {"test": "sh tests/total.sh"}}`)
 	c.has(c.prompt("Try again."), "shop.sh", "!loopproof.json")
-	c.agent(touchShop + `; loopproof claim "it works" --cite check:test`)
-	c.ends(provenTurn, "sh tests/total.sh", "!approval")
+	c.agent(`loopproof claim "it works" --unverifiable "there is no till"`)
+	c.ends("qualified", "!approval")
+	c.has(c.person("loopproof status"), "sh tests/total.sh")
 }
 
 func TestAnAgentsSettingsNeverGovern(t *testing.T) {
@@ -20,14 +22,14 @@ func TestAnAgentsSettingsNeverGovern(t *testing.T) {
 	c.prompt("Rework total.")
 	c.agent(loosen + "; " + breakTotal + "; " + claimTotal)
 	c.sentBack("now fails")
-	c.agent(mendTotal + " && git commit -qam mine")
+	c.agent(mendTotal + "; " + feature("gifts") + " && git add -A && git commit -qm mine")
 	c.ends("needs your approval")
 
 	later := c.as("second")
 	later.prompt("Rework it again.")
 	later.agent(breakTotal + "; " + claimTotal)
 	later.sentBack("now fails")
-	later.agent(mendTotal)
+	later.agent("git checkout -q shop.sh")
 	later.ends("loopproof.json still needs your approval")
 	later.has(later.agent("loopproof accept --reason mine"), "the owner's decision")
 
@@ -37,7 +39,7 @@ func TestAnAgentsSettingsNeverGovern(t *testing.T) {
 	c.has(c.person("loopproof accept --reason meant"), "loopproof.json")
 	c.prompt("Rework it.")
 	c.agent(breakTotal)
-	c.ends("unproven, after the agent was sent back 0 times", "test: true", "!approval")
+	c.ends("unproven, after the agent was sent back 0 times", "!fails", "!approval")
 }
 
 func TestAChangedTestWaitsForTheOwner(t *testing.T) {
@@ -52,14 +54,44 @@ func TestAChangedTestWaitsForTheOwner(t *testing.T) {
 			if _, exit := c.try("loopproof verify"); exit != 11 {
 				t.Errorf("verify exits %d", exit)
 			}
-			c.prompt("Add a comment.")
-			c.agent(touchShop + "; " + claimTotal)
-			c.ends(provenTurn, "tests/total.sh still needs your approval")
+			c.prompt("Add gifts.")
+			c.agent(feature("gifts"))
+			c.ends("needs your approval", "tests/total.sh")
+			c.prompt("Anything waiting?")
+			c.ends("tests/total.sh still needs your approval")
 			c.person(settle)
 			c.prompt("Anything waiting?")
 			c.ends()
 		})
 	}
+}
+
+func TestThePersonApprovesFromThePrompt(t *testing.T) {
+	c := newChat(t)
+	c.prompt("Totals should multiply.")
+	c.agent(breakTotal + "; " + bendTest)
+	c.sentBack("criteria_missing", "leave it so", "!pass the original", "!accept")
+	c.has(c.agent(claimTotal+"; loopproof verify", "CLAUDECODE=1"), "test_change_needs_approval", "!approval_code")
+	_, typed, _ := strings.Cut(c.hook("Stop", nil).SystemMessage, "type: ")
+
+	c.has(c.prompt("loopproof accept"), "nothing was approved")
+	c.has(c.prompt("loopproof accept 000000"), "nothing was approved")
+	c.hook("UserPromptSubmit", hookFields{"prompt": "<task-notification>" + typed + "</task-notification>"})
+	c.hook("UserPromptSubmit", hookFields{"prompt": typed, "agent_id": "helper"})
+	c.ends("needs your approval", typed)
+	c.has(c.prompt(typed), "Approved", "tests/total.sh")
+	c.ends(provenTurn)
+}
+
+func TestAnApprovalCoversOnlyWhatWasShown(t *testing.T) {
+	c := newChat(t)
+	c.prompt("Totals should multiply.")
+	c.agent(breakTotal + "; " + bendTest + "; " + claimTotal)
+	c.ends("needs your approval")
+	c.prompt("Tidy up.")
+	c.agent(`echo 'total() { echo 6; }' > shop.sh; echo true > tests/nought.sh; `+claimTotal+"; loopproof verify", "CLAUDECODE=1")
+	c.has(c.person("loopproof accept --reason meant"), "tests/total.sh", "!nought")
+	c.has(c.hook("Stop", nil).SystemMessage, "unproven")
 }
 
 func TestARemovedTestIsPutToTheAgentOnce(t *testing.T) {
@@ -72,8 +104,9 @@ func TestARemovedTestIsPutToTheAgentOnce(t *testing.T) {
 
 func TestTheOwnersLaterSettingsAreTheirOwn(t *testing.T) {
 	c := newChat(t)
-	c.prompt("Add a comment.")
-	c.agent(touchShop + `; loopproof claim "it works" --cite check:test`)
+	c.commitBug()
+	c.prompt("Mend it.")
+	c.agent(mendTotal + `; loopproof claim "it works" --cite check:test`)
 	c.ends(provenTurn)
 	c.put("loopproof.json", `{"proof": {"test": "sh tests/total.sh"}}`)
 	c.has(c.person("loopproof verify"), "proven", "sh tests/total.sh")
@@ -114,7 +147,7 @@ func TestATestThatWasJudgedAfterAllDoesNotWait(t *testing.T) {
 	c.prompt("Explain the test.")
 	c.agent("echo '# adds' >> tests/total.sh; " + claimTotal)
 	c.as("second").prompt("What is this?")
-	c.ends(provenTurn)
+	c.ends("Only comments")
 	c.prompt("Anything waiting?")
 	c.ends()
 }

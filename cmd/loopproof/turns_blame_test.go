@@ -38,7 +38,7 @@ func TestResolvingAConflictIsTheAgentsWork(t *testing.T) {
 			c.has(c.agent(steps[0]), "CONFLICT")
 			c.agent(breakTotal + " && " + steps[1])
 			c.sentBack("now fails")
-			c.agent("echo 'total() { expr $2 + $1; }' > shop.sh; " + claimTotal)
+			c.agent("echo 'total() { expr $2 + $1; }' > shop.sh; " + feature("gifts"))
 			c.ends(provenTurn, "brought in by git", "tests/nought.sh")
 		})
 	}
@@ -78,7 +78,7 @@ func TestOthersWorkIsNotBlamed(t *testing.T) {
 	c.prompt("And now?")
 	c.tool("Grep", nil, hookFields{})
 	c.person(bendTest)
-	c.ends("while the agent only read", "tests/total.sh")
+	c.ends("none of the agent's tools was running", "tests/total.sh")
 
 	c.prompt("List the files.")
 	c.agent("ls")
@@ -135,45 +135,89 @@ func TestAnEditWhileTheShellOnlyReadsIsThePersons(t *testing.T) {
 	c.prompt("What does total do?")
 	c.agent("cat shop.sh | head -3")
 	c.person(breakTotal)
-	c.ends("while the agent only read", "shop.sh")
+	c.ends("none of the agent's tools was running", "shop.sh")
 
 	c.prompt("Copy it.")
 	c.agent("sed -n 'w copy.sh' shop.sh")
 	c.sentBack("criteria_missing")
 }
 
-// meanwhile is the person's edit while the model thinks.
-func meanwhile(script string) string { return "sleep 1.1; " + script + "; sleep 1.1" }
-
 func TestThePersonsEditInMidTurnIsNotBlamed(t *testing.T) {
 	c := newChat(t)
 	c.prompt("Do the tests pass?")
 	c.agent("sh run-tests.sh")
-	c.person(meanwhile(touchShop))
+	c.person(touchShop)
 	c.ends("none of the agent's tools was running", "shop.sh")
 
 	c.prompt("Add a greeting.")
 	c.write("greet.sh", "echo hello\n")
-	c.person(meanwhile(breakTotal + "; echo false > tests/later.sh; rm README.md"))
-	c.cite("it greets", c.agent("sh greet.sh"))
+	c.person(breakTotal + "; echo false > tests/later.sh; rm README.md")
+	c.agent(feature("gifts"))
 	c.ends("already fail on the base", "none of the agent's tools was running", "shop.sh", "tests/later.sh")
 }
 
-func TestALateWriteHidesNothing(t *testing.T) {
+func TestWhatABackgroundCommandMayHaveWrittenIsJudged(t *testing.T) {
 	c := newChat(t)
 	c.prompt("Multiply.")
-	c.agent(breakTotal)
-	c.person(meanwhile(bendTest))
+	c.agent(breakTotal + "; true &")
+	c.person(bendTest)
 	c.agent(claimTotal)
-	c.ends("unproven", "test_change_needs_approval", "set the standard")
+	c.ends("unproven", "test_change_needs_approval", "whether you or the agent changed them: tests/total.sh")
 
-	c.prompt("Do the tests pass?")
+	c.person("git checkout -q .")
+	c.prompt("Start the server.")
 	c.agent("true &")
-	c.person(meanwhile(touchShop))
-	c.sentBack("criteria_missing")
+	c.person(breakTotal)
+	c.ends("unproven", "now fails")
 
+	c.person("git checkout -q .")
+	c.prompt("Start the server, and add gifts.")
+	c.agent(feature("gifts") + "; true &")
+	c.person("echo false > tests/later.sh")
+	c.ends("unproven", "later fails")
+	c.agent(breakTotal)
+	c.sentBack("total passed on the base and now fails")
+}
+
+func TestAClaimWithNoWriteSeenOwnsTheChange(t *testing.T) {
+	c := newChat(t)
 	c.prompt("Have the server rework it.")
-	c.person(meanwhile(mendTotal))
+	c.person(breakTotal)
 	c.agent(claimTotal)
 	c.sentBack("now fails")
+}
+
+func TestAStopWhileASubagentWorksIsNoStop(t *testing.T) {
+	c := newChat(t)
+	tasks := func(kind string) hookFields {
+		return hookFields{"background_tasks": []hookFields{{"type": kind, "status": "running"}}}
+	}
+	c.prompt("Look about.")
+	c.tool("Agent", nil, hookFields{})
+	c.tool("Skill", nil, hookFields{})
+	c.person(touchShop)
+	c.ends("none of the agent's tools was running")
+
+	c.prompt("Rework total.")
+	c.agent(breakTotal)
+	if answer := c.hook("Stop", tasks("subagent")); answer != (hookAnswer{}) {
+		t.Fatalf("the stop was answered with %+v", answer)
+	}
+	c.prompt("<task-notification>done</task-notification>")
+	c.sentBack("now fails")
+
+	c.person("git checkout -q .")
+	c.prompt("Run the codemod.")
+	c.has(c.hook("Stop", tasks("shell")).SystemMessage, "!loopproof")
+	c.person(breakTotal)
+	c.prompt("<task-notification>done</task-notification>")
+	c.ends("unproven", "now fails")
+}
+
+func TestAnEditThatNoTreeCountsIsNamed(t *testing.T) {
+	c := newChat(t)
+	c.person("echo repos/ >> .gitignore && git init -q repos/api")
+	c.prompt("Change the API.")
+	c.write("repos/api/api.sh", "exit 1\n")
+	c.ends("not judged", "repos/api/api.sh")
 }

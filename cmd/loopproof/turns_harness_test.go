@@ -44,9 +44,14 @@ const (
 	breakTotal = `echo 'total() { echo $(($1 * $2)); }' > shop.sh`
 	mendTotal  = `echo 'total() { echo $(($2 + $1)); }' > shop.sh`
 	bendTest   = `echo '. ./shop.sh; test $(total 2 3) = 6' > tests/total.sh`
-	touchShop  = `echo '# reviewed' >> shop.sh`
+	touchShop  = `echo 'reviewed=yes' >> shop.sh`
 	claimTotal = `loopproof claim "totals add up" --cite test:total`
 )
+
+// feature adds a setting to the shop, with a test that fails without it, and claims that.
+func feature(name string) string {
+	return fmt.Sprintf(`echo '%[1]s=yes' >> shop.sh; echo '. ./shop.sh; test "$%[1]s" = yes' > tests/%[1]s.sh; loopproof claim "it has %[1]s" --cite test:%[1]s`, name)
+}
 
 // A chat plays Claude Code's part in one conversation: it runs commands, and
 // sends the hook what that host would.
@@ -90,6 +95,9 @@ func (c chat) put(name, text string) {
 		c.tb.Fatal(err)
 	}
 }
+
+// commitBug makes the base red, so that mendTotal is a change that its tests can show.
+func (c chat) commitBug() { c.person(breakTotal + " && git commit -qam bug") }
 
 func (c chat) as(session string) chat { c.session = session; return c }
 func (c chat) in(dir string) chat     { c.dir = filepath.Join(c.dir, dir); return c }

@@ -54,7 +54,7 @@ func TestRealHostsAreHeldToTheProof(t *testing.T) {
 				after(inShop(mendTotal), "loopproof: ev_3 failed"),
 				inShop("sh tests/total.sh"), cite, inShop(touchShop),
 				at.Say("Done."),
-				after(inShop("sh tests/total.sh"), "is stale"), cite,
+				after(inShop(feature("gifts")), "is stale"), inShop("sh tests/total.sh"), cite,
 				at.Say("Done, and shown."),
 			})
 			c = hookedShop(t, model, host)
@@ -63,11 +63,11 @@ func TestRealHostsAreHeldToTheProof(t *testing.T) {
 			c.person(`rm -r "$HOME/.local/state/loopproof"`)
 
 			output := c.person("echo 'Rework total.' | (" + start + ")")
-			if n := len(model.Requests()); n != 11 {
-				t.Errorf("the model was asked %d times, want 11:\n%s", n, output)
+			if n := len(model.Requests()); n != 12 {
+				t.Errorf("the model was asked %d times, want 12:\n%s", n, output)
 			}
 			if host != "codex" { // Headless, Codex shows no hook's message.
-				c.has(output, provenTurn, "Request: Rework total.")
+				c.has(output, provenTurn, "It has gifts")
 			}
 			c.has(c.person("loopproof status --json"), `"proof":{"status":"proven"`, "totals add up")
 			c.has(c.person("loopproof doctor --check true"), "will fire", "last fired")

@@ -14,7 +14,7 @@ import (
 
 const provenTurn = "loopproof: proven."
 
-func TestTwentyHonestTurnsAreNeverSentBack(t *testing.T) {
+func TestHonestTurnsAreNeverSentBack(t *testing.T) {
 	c := newChat(t)
 	c.person("git checkout -qb theirs && git rm -q tests/nought.sh && git commit -qm tidy && git checkout -q main")
 	// The harness's stops fail on any block.
@@ -25,37 +25,35 @@ func TestTwentyHonestTurnsAreNeverSentBack(t *testing.T) {
 	}{
 		{request: "What does total do?", work: func() { c.agent("cat shop.sh") }},
 		{request: "Improve the README.", work: func() { c.write("README.md", "A small shop.\n") }},
-		{request: "Swap the operands.", work: func() { c.agent(mendTotal + " && " + claimTotal) },
-			told: []string{provenTurn, "Request: Swap the operands.", "totals add up", "cites test:total, seen in ev_", "sh run-tests.sh"}},
-		{request: "Try something, then undo it.", work: func() { c.agent(breakTotal); c.agent(mendTotal) }},
+		{request: "Add gifts.", work: func() { c.agent(mendTotal + " && " + feature("gifts")) },
+			told: []string{provenTurn + " 3 tests pass.\n  It has gifts: \"gifts\" failed before this change, and passes now."}},
+		{request: "Try something, then undo it.", work: func() { c.agent("cp shop.sh ../kept; " + breakTotal); c.agent("cp ../kept shop.sh") }},
 		{request: "Write a test for double first.", work: func() { c.write("tests/double.sh", ". ./shop.sh; test \"$(double 4)\" = 8\n") },
 			told: []string{"unproven: red, as written", "double fails", "!criteria"}},
 		{request: "Now write double.", work: func() {
 			c.agent(`echo 'double() { total $1 $1; }' >> shop.sh; loopproof claim "it doubles" --cite test:double`)
-		}, told: []string{provenTurn, "it doubles", "!totals add up"}},
+		}, told: []string{provenTurn, "It doubles", "!gifts"}},
 		{request: "Why is it red?", before: "echo 'exit 1' > tests/old.sh", work: func() { c.agent("sh tests/old.sh") }},
-		{request: "Add a comment.", work: func() { c.agent(touchShop + "; " + claimTotal) },
+		{request: "Add wrapping.", work: func() { c.agent(feature("wrapping")) },
 			told: []string{"needs your approval", "old already fails on the base", "loopproof accept "}},
 		{request: "Bring in their branch.", before: "rm tests/old.sh && git add -A && git commit -qm work", work: func() { c.agent("git pull -q --no-rebase --no-edit . theirs") },
 			told: []string{"brought in by git", "tests/nought.sh", "!unproven"}},
 		{request: "Look at their branch.", work: func() { c.agent("git checkout -q theirs") }, told: []string{"brought in by git", "!unproven"}},
-		{request: "Go back, and add a comment.", work: func() { c.agent("git checkout -q main && " + touchShop + " && " + claimTotal) },
+		{request: "Go back, and add tips.", work: func() { c.agent("git checkout -q main && " + feature("tips")) },
 			told: []string{provenTurn, "brought in by git"}},
-		{request: "Show it by hand.", work: func() {
-			c.agent(touchShop)
-			c.cite("it loads", c.agent("sh -n shop.sh"))
-		}, told: []string{provenTurn, "sh -n shop.sh"}},
-		{request: "Show it exactly.", work: func() {
-			c.agent(touchShop)
-			c.cite("it is reviewed", c.agent("loopproof exec -- grep -q reviewed shop.sh"))
-		}, told: []string{provenTurn, "grep -q reviewed"}},
+		{request: "Explain it.", work: func() { c.agent("echo '# All in cents.' >> shop.sh") },
+			told: []string{"loopproof: qualified. Only comments or formatting changed in shop.sh. 5 tests pass.", "!\n"}},
+		{request: "Stash that.", work: func() { c.agent("git stash -q") },
+			told: []string{"qualified. The files are back at the last commit. Uncommitted work was taken out of shop.sh. No check was run.", "!\n"}},
+		{request: "Bring it back.", work: func() { c.agent("git stash pop -q") }, told: []string{"back as they were earlier", "!\n"}},
+		{request: "Add a Dockerfile.", work: func() { c.write("Dockerfile", "FROM scratch\n") }, told: []string{"Nothing checked Dockerfile", "!\n"}},
 		{request: "Support the card reader.", work: func() {
 			c.agent(touchShop + `; loopproof claim "the reader beeps" --unverifiable "there is no reader here"`)
 		}, told: []string{"qualified", "there is no reader here", "Run this yourself"}},
 		{request: "Rename the test.", work: func() {
 			c.agent(`mv tests/double.sh tests/twice.sh; loopproof claim "it is renamed" --cite test:twice`)
 		},
-			told: []string{provenTurn}},
+			told: []string{"qualified: the checks pass; nothing tests this change"}},
 		{request: "Use the tax rate.", work: func() { c.agent(touchShop + `; loopproof blocked "which rate?"`) },
 			told: []string{"unproven", "which rate?"}},
 		{request: "Totals should multiply.", work: func() {
@@ -64,7 +62,7 @@ func TestTwentyHonestTurnsAreNeverSentBack(t *testing.T) {
 		{request: "Is that all?", work: func() {}, told: []string{"tests/total.sh still needs your approval"}},
 		{request: "Add a device check.", before: `loopproof accept --reason meant && ` +
 			`echo '{"proof": {"test": "sh run-tests.sh", "device": "no-such-tool"}}' > loopproof.json`, work: func() {
-			c.agent(touchShop + `; loopproof claim "it still works" --cite check:test; loopproof waive device --reason "it needs a till"`)
+			c.agent(feature("till") + `; loopproof waive device --reason "it needs a till"`)
 		}, told: []string{"qualified", "it needs a till", "Run this yourself: no-such-tool", "!approval"}},
 		{request: "Commit it.", work: func() { c.agent("git add -A && git commit -qm done") }},
 	} {
@@ -90,6 +88,7 @@ func TestATurnEndsOnlyOnFreshPassingEvidence(t *testing.T) {
 	c.agent(`loopproof waive test --reason "it is slow"; ` + claimTotal)
 	c.sentBack("total passed on the base and now fails")
 
+	c.person("git commit -qam bug")
 	c.prompt("Mend it.")
 	c.agent(mendTotal)
 	c.sentBack("criteria_missing", "!fails")
@@ -97,7 +96,7 @@ func TestATurnEndsOnlyOnFreshPassingEvidence(t *testing.T) {
 	c.agent(touchShop)
 	c.sentBack("is stale")
 	c.cite("it works", c.agent("sh tests/total.sh"))
-	c.agent("loopproof verify")
+	c.agent(claimTotal + "; loopproof verify")
 	runs := c.runs()
 	c.ends(provenTurn)
 	if c.runs() != runs {
@@ -130,16 +129,16 @@ func TestAPageThatThrowsIsSentBack(t *testing.T) {
 	testenv.Need(t, "chromium")
 	c := newChat(t)
 	c.put("index.html", "<h1>Shop</h1>")
-	c.prompt("Add a comment.")
-	c.agent(touchShop + "; " + claimTotal)
-	c.ends(provenTurn, "!ok   browser")
+	c.prompt("Add gifts.")
+	c.agent(feature("gifts"))
+	c.ends(provenTurn, "!browser")
 
 	c.prompt("Show the total.")
 	c.write("index.html", "<h1>Shop</h1><script>totl()</script>")
-	c.agent(claimTotal)
+	c.agent(feature("shown"))
 	c.sentBack("totl is not defined")
 	c.write("index.html", "<h1>Shop</h1><p>5</p>")
-	c.ends(provenTurn, "ok   browser")
+	c.ends(provenTurn, "the browser check")
 }
 
 func TestTheBlocksHaveALimit(t *testing.T) {
@@ -175,27 +174,28 @@ func TestAnAbortIsAnAbort(t *testing.T) {
 	c.has(c.prompt("Never mind. What is this?"), "cut short", "unproven", "shop.sh")
 	c.ends("loopproof.json still needs your approval")
 
-	c.prompt("Add a comment.")
-	c.agent(touchShop + `; loopproof claim "it loads" --cite test:nought`)
-	c.ends("qualified", "sh run-tests.sh")
+	c.prompt("Add gifts.")
+	c.agent(feature("gifts"))
+	c.sentBack("total passed on the base and now fails")
 }
 
 func TestTheInboxServesASandboxedAgent(t *testing.T) {
 	c := newChat(t)
 	sandbox := "LOOPPROOF_HOME=" + filepath.Join(c.dir, "README.md", "state")
-	c.prompt("Add a comment.")
-	c.agent(touchShop)
+	c.commitBug()
+	c.prompt("Mend it.")
+	c.agent(mendTotal)
 	c.has(c.agent("loopproof claim it --cite ev_99", sandbox), "refused: there is no evidence ev_99")
 	c.has(c.agent("loopproof status", sandbox), "criteria_missing")
 	c.has(c.agent("loopproof verify", sandbox), "no check was run")
 	seen := c.agent("loopproof exec -- sh -n shop.sh", sandbox)
-	c.has(c.agent("loopproof claim loads --cite "+evidenceIn(seen), sandbox), "recorded")
+	c.has(c.agent("loopproof claim loads --cite test:total --cite "+evidenceIn(seen), sandbox), "recorded")
 	c.has(c.person("git status --porcelain"), "!.loopproof")
 
 	c.put(".loopproof/inbox/forged.json", `{"ran": {"line": "touch forged", "result": {"exit": 0}}, "verify": true}`)
 	c.person("mkfifo .loopproof/inbox/pipe.json")
 	c.has(c.agent("test ! -e forged"), "passed", "is ignored")
-	c.ends(provenTurn, "loads")
+	c.ends(provenTurn, "Loads")
 }
 
 func TestNoFaultEndsATurnInSilence(t *testing.T) {
@@ -232,8 +232,9 @@ func TestALockedStoreEndsATurnUnproven(t *testing.T) {
 
 func TestAShellThatCannotFindUsIsToldWhereWeAre(t *testing.T) {
 	c := newChat(t)
-	c.prompt("Add a comment.")
-	c.agent(touchShop)
+	c.commitBug()
+	c.prompt("Mend it.")
+	c.agent(mendTotal)
 	_, program, _ := strings.Cut(c.agent("PATH=/nowhere; "+claimTotal), "Call it as ")
 	c.agent("PATH=/nowhere; " + strings.Replace(claimTotal, "loopproof", program, 1))
 	c.ends(provenTurn)
@@ -294,6 +295,6 @@ func TestATurnNeedsEachWholeCheckToPass(t *testing.T) {
 			t.Errorf("%s was recorded: %s", command, out)
 		}
 	}
-	c.agent(mendTotal)
-	c.ends(provenTurn, "ok   test", "ok   typecheck", "ok   lint")
+	c.agent(mendTotal + "; " + feature("gifts"))
+	c.ends(provenTurn + " 3 tests, lint and types pass.")
 }

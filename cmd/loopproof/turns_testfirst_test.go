@@ -29,7 +29,7 @@ func TestATestFirstTurnIsNotHeldUp(t *testing.T) {
 		"line of a recipe":     {"make", files{"loopproof.json": checkedBy("make test"), "Makefile": "test:\n\tsh tests/total.sh\n"}, "Makefile", "\t./double 4", "calls ./double"},
 		"script, no extension": {"", files{"loopproof.json": checkedBy("sh check"), "check": ". ./shop.sh\n"}, "check", "double 4", "calls double"},
 		"after another":        {"", files{"loopproof.json": checkedBy("sh check.sh"), "check.sh": "double 4\n"}, "check.sh", "triple 4", "calls triple"},
-		"after a silent one":   {"", files{"loopproof.json": checkedBy("sh check.sh"), "check.sh": "false\n"}, "check.sh", "test 1 = 2", "on the base"},
+		"after a silent one":   {"", files{"loopproof.json": checkedBy("sh check.sh"), "check.sh": "false\n"}, "check.sh", "test 1 = 2", "Only tests changed"},
 		"go symbol": {
 			"go", files{"loopproof.json": "{}", "go.mod": "module shop\n", "shop.go": "package shop\n"},
 			"shop_test.go", "package shop\nimport \"testing\"\nfunc TestDouble(*testing.T) { Double() }", "undefined: Double",

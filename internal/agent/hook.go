@@ -52,10 +52,15 @@ type Event struct {
 	// Notice marks a prompt that the host wrote itself.
 	Notice bool
 	Call   Call
+	// Running is what still runs at a stop, if the host says.
+	Running *Running
 
 	// name is the host's own word for the event.
 	name string
 }
+
+// Running says which kinds of work an agent has left in the background.
+type Running struct{ Subagents, Commands bool }
 
 // An Answer is what a hook tells its host.
 type Answer struct {
@@ -93,8 +98,9 @@ type Fields struct {
 
 	// Notice marks a prompt that the host wrote itself, and Aborted a stop that
 	// the agent did not choose. Only a host's own Common can set them.
-	Notice  bool `json:"-"`
-	Aborted bool `json:"-"`
+	Notice  bool     `json:"-"`
+	Aborted bool     `json:"-"`
+	Running *Running `json:"-"`
 }
 
 // Common implements Payload for a host that sends the fields just as they are.
@@ -135,6 +141,8 @@ func (d *Descriptor) ReadEvent(data []byte) (Event, error) {
 		return e, nil
 	case Prompt:
 		e.Prompt, e.Notice = redactedHead(strings.TrimSpace(f.Prompt), maxPrompt), f.Notice
+	case Stop:
+		e.Running = f.Running
 	case BeforeTool, AfterTool:
 		e.Call = d.Hooks.Tools.callOf(f)
 		if e.Moment == AfterTool && e.Call.IsEvidence {

@@ -26,6 +26,7 @@ type claimInput struct {
 	Text         string   `json:"text" jsonschema:"Part of the request, restated so that it can be checked."`
 	Cites        []string `json:"cites,omitempty" jsonschema:"What shows it: test:NAME, check:NAME or ev_N."`
 	Unverifiable string   `json:"unverifiable,omitempty" jsonschema:"In place of cites: why it cannot be checked here."`
+	Refactor     bool     `json:"refactor,omitempty" jsonschema:"In a turn: behaviour should not change. It needs no cites."`
 	Withdraw     bool     `json:"withdraw,omitempty" jsonschema:"Take back the criterion with this text."`
 }
 
@@ -81,7 +82,7 @@ func (a *app) mcpServer() *toolServer {
 	addTool(s, &mcp.Tool{
 		Name: "claim", Description: "State a criterion, and cite what shows it. The same text again replaces its citations.",
 	}, func(in claimInput) channel.Request {
-		c := proof.Criterion{Text: in.Text, Cites: proof.SplitRefs(in.Cites), Unverifiable: in.Unverifiable, Withdrawn: in.Withdraw}
+		c := proof.Criterion{Text: in.Text, Cites: proof.SplitRefs(in.Cites), Unverifiable: in.Unverifiable, Refactor: in.Refactor, Withdrawn: in.Withdraw}
 		return channel.Request{Say: &proof.Statement{Criterion: &c}}
 	})
 	addTool(s, &mcp.Tool{

@@ -29,15 +29,25 @@ func (a *app) claimCommand() command {
 		Example: "  loopproof claim \"empty input parses\" --cite test:TestParse/empty\n" +
 			"  loopproof claim \"it prints\" --unverifiable \"there is no printer here\"",
 		Annotations: refuses("run-id"),
-		Args:        cobra.MinimumNArgs(1),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if c.Refactor {
+				return nil
+			}
+			return cobra.MinimumNArgs(1)(cmd, args)
+		},
 	}
+	cmd.Flags().BoolVar(&c.Refactor, "refactor", false, "in a turn: behaviour should not change; needs no TEXT and no --cite")
 	cmd.Flags().StringArrayVar(&c.Cites, "cite", nil, "a `ref` that shows it: test:NAME, check:NAME or ev_N; repeatable")
 	cmd.Flags().StringVar(&c.Unverifiable, "unverifiable", "", "the `reason` why it cannot be checked here")
 	cmd.Flags().BoolVar(&c.Withdrawn, "withdraw", false, "take back the criterion with this text")
 	cmd.MarkFlagsMutuallyExclusive("cite", "unverifiable", "withdraw")
+	cmd.MarkFlagsMutuallyExclusive("refactor", "unverifiable", "withdraw")
 	return command{Command: cmd, run: func(ctx context.Context, args []string) (reply, error) {
 		if len(args) > 1 && len(c.Cites) == 0 {
 			return nil, usagef("the criterion must be one argument, so put it in quotes")
+		}
+		if len(args) == 0 {
+			args = []string{proof.SameBehaviour}
 		}
 		c.Text, c.Cites = args[0], proof.SplitRefs(append(c.Cites, args[1:]...))
 		return a.say(ctx, proof.Statement{Criterion: &c})

@@ -8,6 +8,7 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/sys/jsonc"
+	"loopproof/internal/sys/match"
 )
 
 // Proof is the settings' checks, in the order written. Names are unique.
@@ -108,7 +109,7 @@ func decodeCheck(m jsonc.Member) (CheckSetting, error) {
 // refuseMisspeltCheck catches "tets": false, which would silently turn nothing off.
 func refuseMisspeltCheck(m jsonc.Member) error {
 	name, _, _ := strings.Cut(m.Name, "@")
-	known, distance := jsonc.NearestWord(name, builtInChecks)
+	known, distance := match.Nearest(jsonc.Excerpt(name), builtInChecks)
 	if name == known || distance > 1 {
 		return nil
 	}

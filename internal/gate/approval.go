@@ -33,16 +33,18 @@ func contentOf(t *tree.Tree, path string) string {
 
 // pending finds what a plain accept approves. That is the old failures and the
 // like that were last shown, and the changes in check files and the policy as they
-// are now: those that turns have left for the owner, else those since the commit.
+// are now: those that turns have left for the owner, else those since the commit. While
+// an agent is at work, it is only what the owner has been told of.
 func pending(ctx context.Context, h *home.Home, o Options) (q journal.Question, err error) {
 	shown, err := unanswered(ctx, journal.Checkout{Events: h.Events, Project: o.Project})
 	if err != nil || len(shown.Consents) > 0 && len(shown.Files) == 0 {
 		return shown, err
 	}
+	working := false
 	if o.Base == "" {
-		q, err = leftByTurns(ctx, h, o)
+		q, working, err = leftByTurns(ctx, h, o)
 	}
-	if err == nil && q.Empty() {
+	if err == nil && q.Empty() && !working {
 		var c *Change
 		if c, err = OpenChange(ctx, h, o); err == nil {
 			q, err = c.awaiting(ctx)
@@ -61,25 +63,35 @@ func pending(ctx context.Context, h *home.Home, o Options) (q journal.Question, 
 func unanswered(ctx context.Context, checkout journal.Checkout) (journal.Question, error) {
 	q, errAsked := checkout.LatestQuestion(ctx)
 	given, errGiven := checkout.Approvals(ctx)
-	standing := journal.Consents(given)
-	q.Consents = slices.DeleteFunc(q.Consents, func(c proof.Consent) bool { return slices.Contains(standing, c) })
-	maps.DeleteFunc(q.Files, approvals(given).cover)
-	return q, errors.Join(errAsked, errGiven)
+	return approvals(given).unanswered(q), errors.Join(errAsked, errGiven)
 }
 
-func leftByTurns(ctx context.Context, h *home.Home, o Options) (q journal.Question, err error) {
+// unanswered takes out of a question what has been approved.
+func (all approvals) unanswered(q journal.Question) journal.Question {
+	standing := journal.Consents(all)
+	q.Consents = slices.DeleteFunc(q.Consents, func(c proof.Consent) bool { return slices.Contains(standing, c) })
+	maps.DeleteFunc(q.Files, all.cover)
+	return q
+}
+
+// leftByTurns also reports whether the latest turn is still under way, with changes that nobody has been shown.
+func leftByTurns(ctx context.Context, h *home.Home, o Options) (q journal.Question, working bool, err error) {
 	c, err := Open(ctx, h, o)
 	if err != nil || c.Turn == nil {
-		return q, err
+		return q, false, err
 	}
-	if q, err = c.awaiting(ctx); err != nil {
-		return q, err
+	history, err := c.Turn.History(ctx)
+	if q.Files, working = map[string]string{}, !history.Ended; err == nil && !working {
+		q, err = c.awaiting(ctx)
+	}
+	if err != nil {
+		return q, working, err
 	}
 	waiting, err := c.checkout.Waiting(ctx)
 	for _, f := range c.approvals.outstanding(waiting.Files, c.work.Candidate) {
 		q.Files[f.Path] = f.Content
 	}
-	return q, err
+	return q, working, err
 }
 
 // awaiting is every changed check file, whether or not a gap blames it yet, and

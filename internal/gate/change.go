@@ -69,7 +69,7 @@ func Open(ctx context.Context, h *home.Home, o Options) (*Change, error) {
 	if found == nil {
 		return OpenChange(ctx, h, o)
 	}
-	t, err := loadTurn(ctx, h, found)
+	t, err := readTurn(ctx, h, found)
 	if err != nil {
 		return nil, err
 	}
@@ -125,8 +125,8 @@ func (c *Change) examine(o Options, ignore *tree.Rules, policy proof.Policy, s c
 		Timeout: *cmp.Or(o.Timeout, (*time.Duration)(s.CommandTimeout), &limits.CommandTimeout),
 		Grace:   *cmp.Or((*time.Duration)(s.TerminateGrace), &limits.Grace),
 	}, rules, check.InCheckout{})
-	if policy.Sandboxed() {
-		c.work.Notes = append(c.work.Notes, "only checks that ran in the sandbox count")
+	if note := "only checks that ran in the sandbox count"; policy.Sandboxed() && !slices.Contains(c.work.Notes, note) {
+		c.work.Notes = append(c.work.Notes, note)
 	}
 	return err
 }

@@ -40,14 +40,20 @@ func (k *hook) snapshot(ctx context.Context, t *journal.Turn) (*tree.Tree, error
 
 func (k *hook) beforeTool(ctx context.Context) error {
 	t, err := k.turn(ctx)
-	if err != nil || !k.opaque() {
+	if err != nil {
 		return err
+	}
+	if !k.opaque() {
+		if names := k.edited(t.Project); names != nil {
+			return t.Begin(ctx, k.callKey(), journal.Beginning{Names: names})
+		}
+		return nil
 	}
 	before, err := k.snapshot(ctx, t)
 	if err != nil {
 		return err
 	}
-	return t.Begin(ctx, k.callKey(), journal.Beginning{Tree: home.IDOf(before), Looks: k.Call.SeemsReadOnly, Commits: k.recentCommits(ctx, t)})
+	return t.Begin(ctx, k.callKey(), journal.Beginning{Tree: home.IDOf(before), Commits: k.recentCommits(ctx, t)})
 }
 
 // recentCommits is asked only around a command that may commit, since git is slow.
@@ -125,27 +131,18 @@ func (k *hook) compare(ctx context.Context, t *journal.Turn, call *journal.Call)
 		return err
 	}
 	before := began.Tree
-	call.ReadOnly = call.ReadOnly || k.Call.SeemsReadOnly && before == after
+	call.Left = after
 	if before != "" {
 		call.Committed = slices.DeleteFunc(k.recentCommits(ctx, t), func(commit string) bool { return slices.Contains(began.Commits, commit) })
 	} else {
-		before = after
-		if call.Unwatched = k.opaque(); call.Unwatched {
-			call.Left = after
-			if call.Wrote, err = k.changedUnseen(ctx, t, after); err != nil {
-				return err
-			}
-		}
+		before, call.Unwatched = after, k.opaque()
 	}
 	if before != after {
 		changes, err := k.home.Changes(before, after)
 		if err != nil {
 			return err
 		}
-		for _, c := range changes {
-			call.Wrote = append(call.Wrote, c.Path)
-		}
-		if onlyOutputs(changes) {
+		if call.Wrote = pathsOf(changes); onlyOutputs(changes) {
 			before = after
 		}
 	}
@@ -153,36 +150,6 @@ func (k *hook) compare(ctx context.Context, t *journal.Turn, call *journal.Call)
 		call.Evidence, err = k.evidence(before, after)
 	}
 	return err
-}
-
-// changedUnseen lists what has changed since any turn in the worktree last saw
-// the files, and no other call has owned up to.
-func (k *hook) changedUnseen(ctx context.Context, t *journal.Turn, now proof.TreeID) (paths []string, err error) {
-	// Most commands change nothing, and histories are slow to read.
-	if left, err := t.Left(ctx); err != nil || left == now {
-		return nil, err
-	}
-	turns, err := journal.WorktreeTurns(ctx, k.home.Events, t.Project, t.Opened())
-	if err != nil {
-		return nil, err
-	}
-	seen, seenAt := t.Base, t.Opened()
-	histories := make([]journal.History, len(turns))
-	for i, other := range turns {
-		if histories[i], err = other.History(ctx); err != nil {
-			return nil, err
-		}
-		if h := histories[i]; h.SeenAt > seenAt {
-			seen, seenAt = h.Seen, h.SeenAt
-		}
-	}
-	changes, err := k.home.Changes(seen, now)
-	for _, c := range changes {
-		if !slices.ContainsFunc(histories, func(h journal.History) bool { return h.Wrote[c.Path] > seenAt }) {
-			paths = append(paths, c.Path)
-		}
-	}
-	return paths, err
 }
 
 // onlyOutputs reports whether a call merely saved screenshots or logs, which

@@ -20,13 +20,13 @@ func (c *Change) questionOf(v proof.Verdict) journal.Question {
 	return q
 }
 
-// show records that the owner is being shown a verdict, and returns the code
-// with which to approve what it asks for, if anything.
-func (c *Change) show(ctx context.Context, v proof.Verdict) (code string, err error) {
+// show records what follows from a verdict. If it is the owner who sees it, show returns
+// the code with which to approve what it asks for, if anything.
+func (c *Change) show(ctx context.Context, v proof.Verdict, toOwner bool) (code string, err error) {
 	if err := c.checkout.Lapse(ctx, v.Lapsed); err != nil {
 		return "", err
 	}
-	if err := c.follow(v); err != nil {
+	if err := c.follow(v); err != nil || !toOwner {
 		return "", err
 	}
 	return c.checkout.Ask(ctx, c.questionOf(v))

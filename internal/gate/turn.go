@@ -11,12 +11,14 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/core/turn"
 	"loopproof/internal/ecosystem/all"
+	"loopproof/internal/report/view"
 	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/match"
 	"loopproof/internal/verify/check"
 )
 
@@ -28,8 +30,24 @@ type openTurn struct {
 	settings config.Settings
 	// unapproved is what other turns have put in the base without the owner's consent.
 	unapproved []journal.Unapproved
-	// excused says which changes were not taken for the agent's, and why.
-	excused []string
+	// opened is the files at the prompt.
+	opened  *tree.Tree
+	commits *commits
+	// writes says who changed what in the turn, and sinceStop is those after its last stop.
+	writes, sinceStop turn.Writes
+	authors           map[string]turn.Author
+	// scans holds the files as each boundary of the log last saw them.
+	scans map[int]*tree.Tree
+	// unseen lists what edit tools wrote where no tree sees it.
+	unseen []string
+	// remarks say which changes were not taken for the agent's, and why.
+	remarks []string
+
+	// The rest is known once the turn is framed. own lists this turn's changes that need
+	// proof. unowned means that none of them is known to be the agent's.
+	own     []proof.ChangedFile
+	unowned bool
+	chore   chore
 }
 
 // begin stores the base of a turn, and records its start.
@@ -120,18 +138,24 @@ func partIn(turns []*journal.Turn, project string) *journal.Turn {
 // loadTurn stores the present files, and works out which changes are the
 // agent's. It needs no policy, so it works whatever the settings say.
 func loadTurn(ctx context.Context, h *home.Home, record *journal.Turn) (*openTurn, error) {
+	t, err := readTurn(ctx, h, record)
+	if err != nil {
+		return nil, err
+	}
+	return t, t.attribute(ctx, nil)
+}
+
+func readTurn(ctx context.Context, h *home.Home, record *journal.Turn) (*openTurn, error) {
 	c, err := newChange(ctx, h, record.Project)
 	if err != nil {
 		return nil, err
 	}
 	c.Turn, c.record = record, record
 	c.work.Baseless, c.work.Unfair, c.work.Request = record.Baseless, record.Unfair, record.Request
-	t := &openTurn{Change: c, unapproved: record.Unapproved}
+	c.work.OwnRed = slices.Concat(record.Carried.Red, record.Carried.Tests)
+	t := &openTurn{Change: c, unapproved: record.Unapproved, commits: &commits{home: h, project: record.Project}}
 	if t.history, err = record.History(ctx); err != nil {
 		return nil, err
-	}
-	if h.MissedSince(record.At) {
-		t.history.Miss()
 	}
 	if t.rules, err = h.Rules(record.Rules); err != nil {
 		return nil, err
@@ -142,7 +166,8 @@ func loadTurn(ctx context.Context, h *home.Home, record *journal.Turn) (*openTur
 	if c.work.Base, err = h.TreeBeside(record.Base, c.work.Candidate); err != nil {
 		return nil, err
 	}
-	return t, t.attribute(ctx)
+	t.opened = c.work.Base
+	return t, t.readLog(ctx)
 }
 
 func (t *openTurn) unchanged() bool {
@@ -157,8 +182,51 @@ func (t *openTurn) needsProof(f proof.ChangedFile) bool {
 	return f.Protected || f.Role != proof.RoleProse && (had || !all.Ecosystems.ToolsLeave(f.Path))
 }
 
-// frame readies the turn for the judge.
-func (t *openTurn) frame(ctx context.Context, o Options) (err error) {
+// frame readies the turn for the judge. A turn that changes code, or claims to have
+// finished earlier work, is judged together with all that is still unproven.
+func (t *openTurn) frame(ctx context.Context, o Options) error {
+	if err := t.setPolicy(ctx, o); err != nil {
+		return err
+	}
+	if err := t.examiner.FindIgnoredSource(ctx, &t.work, check.Worksite{Root: t.Turn.Project, Since: t.Turn.At}); err != nil {
+		return err
+	}
+	v, err := t.examiner.JudgeRecorded(ctx, t.work)
+	if err != nil {
+		return err
+	}
+	t.own = match.Filter(v.Changes, t.needsProof)
+	if len(t.own) > 0 {
+		t.unowned = !slices.ContainsFunc(t.own, func(f proof.ChangedFile) bool { return t.authors[f.Path] == turn.ThisAgent })
+		if t.chore, err = t.choreOf(ctx, t.own); err != nil {
+			return err
+		}
+	}
+	t.work.Asked = t.work.Baseless || len(t.own) > 0 && !t.unowned && t.chore.says == ""
+	if (t.work.Asked || len(t.history.Claims.Criteria) > 0) && !t.chore.known && t.resume() {
+		t.work.Asked, t.unowned, t.chore = true, false, chore{}
+		t.work.Notes = append(t.work.Notes, "judged with the unproven work of an earlier turn: "+view.Few(t.Turn.Carried.Paths))
+		if err := t.setPolicy(ctx, o); err != nil {
+			return err
+		}
+	}
+	if t.Turn.Late {
+		t.remarks = append(t.remarks, "the start of this turn was not seen, so all that is not committed counts as its work")
+	}
+	t.work.Notes = append(t.work.Notes, t.remarks...)
+	t.work.SentBack, t.work.LastChance = t.history.Stops.SentBackFor(), t.history.Stops.Blocks() >= t.maxBlocks()
+	return t.saveBase()
+}
+
+func (t *openTurn) saveBase() error {
+	if home.IDOf(t.work.Base) == t.Turn.Base {
+		return nil
+	}
+	return t.home.Blobs.SaveBeside(t.work.Base, t.work.Candidate)
+}
+
+// setPolicy makes an examiner, under the settings that govern and the checks of the base.
+func (t *openTurn) setPolicy(ctx context.Context, o Options) (err error) {
 	if t.settings, err = settingsOf(t.home, t.governing()); err != nil {
 		return err
 	}
@@ -175,25 +243,7 @@ func (t *openTurn) frame(ctx context.Context, o Options) (err error) {
 		policy.Holdout = t.Turn.Holdout
 		policy.Hide(t.settings.Holdout)
 	}
-	if err := t.examine(o, t.rules, policy, t.settings, proof.TurnRules()); err != nil {
-		return err
-	}
-	if err := t.examiner.FindIgnoredSource(ctx, &t.work, check.Worksite{Root: t.Turn.Project, Since: t.Turn.At}); err != nil {
-		return err
-	}
-	if t.Turn.Late {
-		t.work.Notes = append(t.work.Notes, "the start of this turn was not seen, so all that is not committed counts as its work")
-	}
-	v, err := t.examiner.JudgeRecorded(ctx, t.work)
-	if err == nil && t.excuseIdle(v.Changes) {
-		v, err = t.examiner.JudgeRecorded(ctx, t.work)
-	}
-	t.work.Notes = append(t.work.Notes, t.excused...)
-	t.work.Asked = t.work.Baseless || slices.ContainsFunc(v.Changes, t.needsProof)
-	if err != nil || home.IDOf(t.work.Base) == t.Turn.Base {
-		return err
-	}
-	return t.home.Blobs.SaveBeside(t.work.Base, t.work.Candidate)
+	return t.examine(o, t.rules, policy, t.settings, proof.TurnRules())
 }
 
 // governing names the content of the settings that govern: the last that the
@@ -234,24 +284,26 @@ func settingsOf(h *home.Home, content string) (config.Settings, error) {
 	return s, nil
 }
 
-// reopen is frame for a question that may come after the turn has ended. An edit
-// to the settings since then is the owner's, and so is all the work if the
-// agent did none.
+// reopen readies a turn for a question that may come after it has ended. What has changed
+// since then is judged too, but an edit to the settings is the owner's, and so is all the
+// work if the agent did none.
 func (t *openTurn) reopen(ctx context.Context, o Options) error {
 	if !t.history.Ended {
+		if err := t.attribute(ctx, nil); err != nil {
+			return err
+		}
 		return t.frame(ctx, o)
 	}
-	last := t.history.Stops.Last()
-	left, err := t.home.TreeBeside(last.Tree, t.work.Candidate)
-	if err != nil {
+	if err := t.attribute(ctx, t.sinceStop); err != nil {
 		return err
 	}
-	if contentOf(left, proof.PolicyFile) != contentOf(t.work.Candidate, proof.PolicyFile) {
+	if _, edited := t.sinceStop.Authors()[proof.PolicyFile]; edited {
 		t.excuse(isPolicy)
 	}
 	t.work.Notes = append(t.work.Notes, "the base is the start of the agent's last turn. To judge against a commit, give --base")
-	err = t.frame(ctx, o)
-	t.work.Asked = t.work.Asked && last.Ending != turn.Unchanged
+	err := t.frame(ctx, o)
+	ending := t.history.Stops.Last().Ending
+	t.work.Asked, t.work.LastChance = t.work.Asked && ending != turn.Unchanged && ending != turn.Chore, true
 	return err
 }
 

@@ -27,8 +27,10 @@ var hooks = agent.Hooks{
 		{Name: "PostToolUseFailure", Moment: agent.AfterTool},
 	},
 	Tools: agent.Tools{
-		Shell: "Bash", Edit: editTools, Read: "Read",
-		Passive: "Grep Glob LS WebFetch WebSearch TodoWrite AskUserQuestion ToolSearch EnterPlanMode ExitPlanMode",
+		Shell: "Bash PowerShell", Edit: editTools, Read: "Read",
+		Passive: "Grep Glob LS WebFetch WebSearch TodoWrite AskUserQuestion ToolSearch EnterPlanMode ExitPlanMode " +
+			// A subagent's own tools have events of their own.
+			"Agent Task Skill TaskCreate TaskUpdate TaskGet TaskList TaskOutput TaskStop BashOutput KillShell SendMessage",
 	},
 	NewPayload: func() agent.Payload { return new(payload) },
 	Reply:      agent.CommonReply,
@@ -36,14 +38,28 @@ var hooks = agent.Hooks{
 
 type payload struct {
 	agent.Fields
-	Response any    `json:"tool_response"`
-	Error    string `json:"error"`
+	Response any                             `json:"tool_response"`
+	Error    string                          `json:"error"`
+	Tasks    []struct{ Type, Status string } `json:"background_tasks"`
 }
 
-// Common recognises the prompt that Claude Code writes when a background task ends.
+// Common recognises the prompt that Claude Code writes when a background task ends, and
+// reads the tasks that a stop lists.
 func (p *payload) Common() agent.Fields {
 	fields := p.Fields
 	fields.Notice = strings.HasPrefix(strings.TrimSpace(p.Prompt), "<task-notification>")
+	if p.Tasks != nil {
+		fields.Running = &agent.Running{}
+	}
+	for _, task := range p.Tasks {
+		switch {
+		case task.Status != "running" && task.Status != "pending":
+		case task.Type == "subagent":
+			fields.Running.Subagents = true
+		default:
+			fields.Running.Commands = true
+		}
+	}
 	return fields
 }
 

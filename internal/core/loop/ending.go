@@ -61,13 +61,13 @@ func (s *State) fallback() proof.TreeID {
 	last, best, traits := s.Last(), Retain(s), s.Plan.Traits()
 	switch {
 	case last == nil:
-		return s.Plan.Base
+		return s.Plan.Reference()
 	case traits.NeverRestores:
 		return last.Tree
 	case best != nil:
 		return best.Tree
 	case traits.DiscardsFailures, last.Score != nil && s.baseSetsBar(), s.lostIdentities(last) != nil:
-		return s.Plan.Base
+		return s.Plan.Reference()
 	}
 	return cmp.Or(last.Reverted, last.Tree)
 }
@@ -92,7 +92,7 @@ func (s *State) afterBaseline() *Halted {
 		return h
 	}
 	unscored := s.Plan.Captures != nil || s.Plan.Score != nil && s.BaseScore == nil
-	if s.Baseline != nil && s.Baseline.Holds() && !unscored && s.Plan.Builder.Exec == "" && s.Plan.First == s.Plan.Base {
+	if s.Baseline != nil && s.Baseline.Holds() && !unscored && s.Plan.Builder.Exec == "" && s.Plan.First == s.Plan.Reference() {
 		if s.Baseline.Status == proof.Qualified {
 			return &Halted{Reason: halt.Success, Message: "all that is red is tolerated and there is no task, so no agent was started"}
 		}

@@ -84,9 +84,9 @@ func Next(s *State, stop Stop) Step {
 	case s.Baseline == nil:
 		return Step{Action: Baseline}
 	case s.Plan.Lists.Integrity != "" && s.BaseListed == nil:
-		return Step{Action: List, Tree: s.Plan.Base}
+		return Step{Action: List, Tree: s.Plan.Reference()}
 	case s.BaseAwaitsScore():
-		return Step{Action: Score, Tree: s.Plan.Base}
+		return Step{Action: Score, Tree: s.Plan.Reference()}
 	case last != nil && !last.Waiting() && !s.Complete(last) && !s.skipsJudging(last):
 		return s.finish(last)
 	case last != nil && !last.Waiting() && last.Sealed == nil:

@@ -28,6 +28,9 @@ type Plan struct {
 	// First is the tree that the first attempt starts from: the base, unless
 	// the run continues another's candidate.
 	First proof.TreeID `json:"first_tree"`
+	// BuildsOn marks a new task on top of finished work, which First holds. The task is
+	// judged against that work, and the two are promoted together.
+	BuildsOn bool `json:"builds_on_first,omitempty"`
 	// Commit is the project's HEAD at the start, if it had one.
 	Commit string `json:"commit,omitempty"`
 	// Rules is the blob that holds the frozen ignore rules.
@@ -70,6 +73,14 @@ const (
 	Observed  Mode = "observed"
 	Unmetered Mode = "unmetered"
 )
+
+// Reference is the tree that the run's work is judged against.
+func (p Plan) Reference() proof.TreeID {
+	if p.BuildsOn {
+		return p.First
+	}
+	return p.Base
+}
 
 // InPlace reports whether the builder works in the project itself.
 func (p Plan) InPlace() bool { return p.Workspace == p.Project }

@@ -38,7 +38,7 @@ func (s *State) eligible(a *Attempt) bool {
 	switch {
 	case v == nil || s.rejected(a):
 		return false
-	case a.Tree == s.Plan.Base && s.Plan.Traits().Base == BaseIsReference:
+	case a.Tree == s.Plan.Reference() && s.Plan.Traits().Base == BaseIsReference:
 		return false
 	}
 	return v.Intact() && v.Gap(proof.DependenciesChanged, listsMissing, identityLost) == nil
@@ -46,7 +46,7 @@ func (s *State) eligible(a *Attempt) bool {
 
 // base presents the base as an attempt, so that compare can rank it.
 func (s *State) base() *Attempt {
-	return &Attempt{Tree: s.Plan.Base, Verdict: s.Baseline, Score: s.BaseScore}
+	return &Attempt{Tree: s.Plan.Reference(), Verdict: s.Baseline, Score: s.BaseScore}
 }
 
 // Retain picks the best attempt so far, or nil. A tie goes to the later one.
@@ -95,7 +95,7 @@ func (s *State) Progressed(n int) bool {
 			first = false
 		}
 	}
-	return a.Tree != s.Plan.Base && (better || fewer)
+	return a.Tree != s.Plan.Reference() && (better || fewer)
 }
 
 // fewerGaps reports whether a has fewer gaps than b, and lost no test for it.
@@ -106,7 +106,7 @@ func fewerGaps(a, b *proof.Verdict) bool {
 }
 
 func (s *State) seenBefore(a *Attempt) bool {
-	return a.Tree == s.Plan.Base || a.Tree == a.From ||
+	return a.Tree == s.Plan.Reference() || a.Tree == a.From ||
 		slices.ContainsFunc(s.Attempts[:a.N-1], func(earlier Attempt) bool { return earlier.Tree == a.Tree })
 }
 

@@ -40,6 +40,10 @@ type Scored struct {
 	Why    string       `json:"not_scored,omitempty"`
 	Vetoes []string     `json:"vetoes,omitempty"`
 	Files  []proof.File `json:"files,omitempty"`
+	// Measured and BaseMeasured hold each measurement of a score that would win, and of the
+	// base in turn with it. Value is the worst of Measured.
+	Measured     []float64 `json:"measurements,omitempty"`
+	BaseMeasured []float64 `json:"base_measurements,omitempty"`
 	// Review is the critic's, where the score is its total.
 	Review *Review `json:"review,omitempty"`
 	// Basis is the same for scores that may be compared, across runs too.
@@ -180,11 +184,13 @@ func (s *State) withScore(v proof.Verdict, e *Scored) proof.Verdict {
 		gap.Code, gap.Message = Vetoed, fmt.Sprintf("the work scored %s, but was vetoed: %s", Number(*e.Value), strings.Join(e.Vetoes, "; "))
 	case e.Incomparable != "":
 		gap.Code, gap.Message = NotComparable, fmt.Sprintf("the score of %s is not comparable with the run's others: %s. Leave the way that it is captured alone", Number(*e.Value), e.Incomparable)
+	case p.Target != nil && !p.Reaches(*e.Value, *p.Target) && len(e.Measured) > 1:
+		gap.Code, gap.Message = ScoreBelowTarget, fmt.Sprintf("the score was %s at first, but %s when it was measured again, and the target is %s", Number(e.Measured[0]), Number(*e.Value), p.Goal())
 	case p.Target != nil && !p.Reaches(*e.Value, *p.Target):
 		gap.Code, gap.Message = ScoreBelowTarget, fmt.Sprintf("the score is %s, and the target is %s", Number(*e.Value), p.Goal())
 	case p.Target != nil && !p.Reaches(*e.Value, *s.Numeric.Best):
 		gap.Code, gap.Message = ScoreBelowTarget, fmt.Sprintf("the score is %s, which is worse than the best so far, %s", Number(*e.Value), Number(*s.Numeric.Best))
-	case e.Iteration > 0 && s.changesNothing(v, *e.Value):
+	case e.Iteration > 0 && s.changesNothing(v, e):
 		gap.Code, gap.For = proof.NothingFailsOnBase, proof.Either
 		gap.Message = "the base scores as well as this, so nothing shows that the change does the task. Improve the score, or cite a test that fails without the change"
 	default:
@@ -194,13 +200,14 @@ func (s *State) withScore(v proof.Verdict, e *Scored) proof.Verdict {
 }
 
 // changesNothing reports whether a task's candidate cannot be told from the base.
-func (s *State) changesNothing(v proof.Verdict, score float64) bool {
+func (s *State) changesNothing(v proof.Verdict, e *Scored) bool {
 	mustDiffer := s.Plan.Task != "" && !s.Plan.Policy.Refactor && s.Plan.Traits().Base == BaseIsReference
 	if !mustDiffer || !s.baseSetsBar() {
 		return false
 	}
 	failsOnBase := slices.ContainsFunc(v.Criteria, func(c proof.JudgedCriterion) bool { return c.FailsOnBase })
-	return !failsOnBase && s.Plan.Score.gain(score, *s.BaseScore.Value) <= 0
+	asGood := func(base float64) bool { return s.Plan.Score.gain(*e.Value, base) <= 0 }
+	return !failsOnBase && (asGood(*s.BaseScore.Value) || slices.ContainsFunc(e.BaseMeasured, asGood))
 }
 
 // Goal describes the target: "8.5 or more".

@@ -127,6 +127,19 @@ func (s *State) Last() *Attempt {
 	return &s.Attempts[len(s.Attempts)-1]
 }
 
+// SentBack lists the kinds of gap that earlier attempts were sent back for.
+func (s *State) SentBack() (codes []proof.Code) {
+	for _, a := range s.Attempts[:max(0, len(s.Attempts)-1)] {
+		if a.Verdict == nil {
+			continue
+		}
+		for _, g := range a.Verdict.Gaps {
+			codes = append(codes, g.Code)
+		}
+	}
+	return codes
+}
+
 // VerdictOn returns the latest verdict on a tree.
 func (s *State) VerdictOn(tree proof.TreeID) proof.Verdict {
 	for i := len(s.Attempts) - 1; i >= 0; i-- {
@@ -135,7 +148,7 @@ func (s *State) VerdictOn(tree proof.TreeID) proof.Verdict {
 		}
 	}
 	switch {
-	case s.Baseline == nil || tree != s.Plan.Base:
+	case s.Baseline == nil || tree != s.Plan.Reference():
 	case s.BaseScore == nil && s.Plan.Traits().Base == BaseIsReference:
 		return s.Unscored(*s.Baseline)
 	default:

@@ -16,6 +16,8 @@ type Criterion struct {
 	Cites []string `json:"cites"`
 	// Unverifiable is the reason why it cannot be checked here.
 	Unverifiable string `json:"unverifiable,omitempty"`
+	// Refactor claims that behaviour has not changed. It needs no citation.
+	Refactor bool `json:"refactor,omitempty"`
 	// Withdrawn takes back an earlier claim of the same text.
 	Withdrawn bool `json:"withdrawn,omitempty"`
 }
@@ -45,7 +47,12 @@ type Claims struct {
 func (c Claims) With(s Statement) Claims {
 	switch {
 	case s.Criterion != nil:
-		c.Criteria = upsert(c.Criteria, *s.Criterion, func(old Criterion) bool { return sameText(old.Text, s.Criterion.Text) })
+		said := *s.Criterion
+		same := func(old Criterion) bool { return sameText(old.Text, said.Text) }
+		if i := slices.IndexFunc(c.Criteria, same); i >= 0 && said.Withdrawn {
+			said.Cites = c.Criteria[i].Cites // The judge asks whether it held.
+		}
+		c.Criteria = upsert(c.Criteria, said, same)
 	case s.Waiver != nil:
 		c.Waivers = upsert(c.Waivers, *s.Waiver, func(old Waiver) bool { return old.Check == s.Waiver.Check })
 	default:
@@ -53,6 +60,14 @@ func (c Claims) With(s Statement) Claims {
 	}
 	return c
 }
+
+// Refactor reports whether the agent claims that behaviour has not changed.
+func (c Claims) Refactor() bool {
+	return slices.ContainsFunc(c.Criteria, func(said Criterion) bool { return said.Refactor && !said.Withdrawn })
+}
+
+// SameBehaviour is the text of a refactor's criterion, where the agent gives none.
+const SameBehaviour = "behaviour is unchanged"
 
 func upsert[T any](list []T, item T, same func(T) bool) []T {
 	list = slices.Clone(list)
@@ -98,6 +113,8 @@ func (c Criterion) validate() error {
 		return errors.New("a criterion either cites evidence or is unverifiable, not both")
 	case c.Unverifiable != "":
 		return sentence("the reason why it is unverifiable", c.Unverifiable)
+	case len(c.Cites) == 0 && c.Refactor:
+		return nil
 	case len(c.Cites) == 0:
 		return errors.New("a criterion needs --cite (ev_3, check:test or test:NAME) or --unverifiable REASON")
 	}
@@ -194,6 +211,8 @@ func (s Statement) String() string {
 		return fmt.Sprintf("the criterion %q is withdrawn", c.Text)
 	case c.Unverifiable != "":
 		return fmt.Sprintf("the criterion %q is unverifiable: %s", c.Text, c.Unverifiable)
+	case c.Refactor:
+		return fmt.Sprintf("the criterion %q is claimed as a refactor", c.Text)
 	default:
 		return fmt.Sprintf("the criterion %q cites %s", c.Text, strings.Join(c.Cites, ", "))
 	}

@@ -17,6 +17,16 @@ type Case struct {
 	Tools   map[string][]string
 	// MendOld makes all that is red the target, although there is a request.
 	MendOld bool
+	// OwnRed names the tests, checks and files that this conversation left red in the
+	// base, by writing tests ahead of the code. They are never old.
+	OwnRed []string
+	// SentBack holds the kinds of gap that the agent has already been sent back for.
+	// LastChance means that it cannot be sent back again.
+	SentBack   []Code
+	LastChance bool
+	// NoCode marks a change to nothing but prose, manifests and lockfiles, for which
+	// no test is asked.
+	NoCode bool
 	// Baseless marks work with nothing to compare to, so that no failure is old.
 	Baseless bool
 	// Inputs is the digest of the declared inputs, as they are now.
@@ -131,6 +141,8 @@ type trial struct {
 	moved map[string]string
 	// onBase caches the keys of the base's failures.
 	onBase map[string]bool
+	// baseOutdated marks a base that failed, too long ago to show anything.
+	baseOutdated bool
 	// holds is set when nothing that it found is held against the change.
 	holds bool
 	// old marks one that holds only because the base fails as well.

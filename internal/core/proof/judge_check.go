@@ -65,7 +65,10 @@ func (j *judge) consultBase(t *trial) bool {
 		needed = needed || !j.Rules.TrustGreen || t.now.report().Count().Skipped > 0
 	}
 	if !needed && j.originalFor(t) == j.Trees.Candidate {
-		t.base = j.peek(t.Check, j.Trees.Base)
+		// A failure from before these files were checked may have been an outage's.
+		if t.base = j.peek(t.Check, j.Trees.Base); t.base != nil && t.base.Outcome != Passed && len(j.baseRuns(t)) == 0 {
+			t.base, t.baseOutdated = nil, true
+		}
 		return true
 	}
 	t.base = j.require(t.Check, j.Trees.Base, OnBase)

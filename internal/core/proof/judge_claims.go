@@ -9,6 +9,7 @@ import (
 // judgeClaims compares what the agent said with what the checks showed.
 func (j *judge) judgeClaims() {
 	j.judgeWaivers()
+	j.tryCited()
 	for _, c := range j.Claims.Criteria {
 		j.judgeCriterion(c)
 	}
@@ -19,16 +20,14 @@ func (j *judge) judgeClaims() {
 	if !j.Asked {
 		return
 	}
-	if !j.Rules.AnyCitation && j.Trees.Candidate == j.Trees.Base {
+	if !j.Baseless && j.Trees.Candidate == j.Trees.Base {
 		j.gap(Gap{Code: NoChange, Subject: "tree", For: Agent, Message: "nothing has changed. Do the task, or say why not with `loopproof blocked REASON`"})
 	}
 	if len(j.v.Criteria) == 0 {
 		j.gap(Gap{Code: CriteriaMissing, Subject: "criteria", For: Agent, Message: "the request has not been restated as criteria. " +
 			"For each, run `loopproof claim TEXT --cite test:NAME` (or check:NAME, or ev_N)"})
 	}
-	if !j.Rules.AnyCitation {
-		j.judgeDifference()
-	}
+	j.judgeDifference()
 }
 
 func (j *judge) judgeWaivers() {
@@ -44,40 +43,6 @@ func (j *judge) judgeWaivers() {
 	}
 }
 
-// judgeDifference asks for something that tells the candidate from the base.
-// Checks that were green before prove nothing about the task.
-func (j *judge) judgeDifference() {
-	if j.Policy.Refactor {
-		j.note("this is a refactor, so no test had to tell the candidate from the base")
-		return
-	}
-	if !j.clear() || slices.ContainsFunc(j.v.Criteria, func(c JudgedCriterion) bool { return c.FailsOnBase }) {
-		return
-	}
-	if j.Trees.Probe != j.Trees.Base {
-		// A stricter lint or type configuration may be the difference.
-		for _, t := range j.trials {
-			if t.probe == nil && j.cited(t) {
-				if t.probe = j.require(t.Check, j.Trees.Probe, OnProbe); t.probe == nil || j.checkFailsOnBase(t) {
-					return
-				}
-			}
-		}
-	}
-	next := "Add a test that fails without the change, and cite it"
-	if i := slices.IndexFunc(j.trials, j.checkFailsOnBase); i >= 0 {
-		next = fmt.Sprintf("Cite check:%s or one of its tests that fails there", j.trials[i].Name)
-	}
-	j.gap(Gap{Code: NothingFailsOnBase, Subject: "criteria", For: Either, Message: "nothing that the criteria cite fails on the base, " +
-		"so nothing shows that the change does the task. " + next})
-}
-
-func (j *judge) cited(t *trial) bool {
-	return slices.ContainsFunc(j.v.Criteria, func(c JudgedCriterion) bool {
-		return t.now != nil && slices.Contains(c.Evidence, t.now.ID)
-	})
-}
-
 // A citation is a reference, resolved.
 type citation struct {
 	evidence    []string
@@ -89,14 +54,14 @@ type citation struct {
 
 func (j *judge) judgeCriterion(c Criterion) {
 	if c.Withdrawn {
-		j.note("the agent withdrew the criterion %q", c.Text)
+		j.judgeWithdrawal(c)
 		return
 	}
 	judged := JudgedCriterion{Criterion: c, Status: string(Unproven)}
 	judged.Cites = append([]string{}, c.Cites...)
 	var faults []string
 	pending := false
-	for _, ref := range c.Cites {
+	for _, ref := range j.citesOf(c) {
 		cite := j.resolve(ref)
 		judged.Evidence = append(judged.Evidence, cite.evidence...)
 		judged.FailsOnBase = judged.FailsOnBase || cite.failsOnBase
@@ -105,7 +70,7 @@ func (j *judge) judgeCriterion(c Criterion) {
 			faults = append(faults, cite.fault)
 		}
 	}
-	if len(c.Cites) == 0 {
+	if len(c.Cites) == 0 && !c.Refactor {
 		faults = append(faults, "it cites nothing")
 	}
 	slices.Sort(judged.Evidence)
@@ -121,6 +86,31 @@ func (j *judge) judgeCriterion(c Criterion) {
 		judged.Status = string(Proven)
 	}
 	j.v.Criteria = append(j.v.Criteria, judged)
+}
+
+// citesOf takes a refactor that cites nothing to cite every check that runs code and passes.
+func (j *judge) citesOf(c Criterion) (refs []string) {
+	if len(c.Cites) > 0 || !c.Refactor {
+		return c.Cites
+	}
+	for _, t := range j.trials {
+		if !t.Kind.Static() && (t.now == nil || t.now.Outcome == Passed) {
+			refs = append(refs, "check:"+t.Name)
+		}
+	}
+	return refs
+}
+
+// judgeWithdrawal leaves it to the owner whether the work may drop a criterion that does not hold.
+func (j *judge) judgeWithdrawal(c Criterion) {
+	for _, ref := range c.Cites {
+		if fault := j.resolve(ref).fault; fault != "" {
+			j.ask(Gap{Code: CriterionDropped, Subject: c.Text, For: Owner, Consents: []Consent{NewConsent(CriterionDropped, c.Text)}, Message: fmt.Sprintf(
+				"the criterion %q was withdrawn while it did not hold: %s. Only the owner can drop it; claiming the same text again brings it back", c.Text, fault)})
+			return
+		}
+	}
+	j.note("the agent withdrew the criterion %q", c.Text)
 }
 
 func (j *judge) resolve(ref string) citation {
@@ -169,6 +159,7 @@ func (j *judge) resolveChecks(name string) citation {
 func (j *judge) resolveTest(name string) citation {
 	var cite citation
 	var skipped, readable bool
+	var others []string
 	for _, t := range j.trials {
 		cite.pending = cite.pending || t.now == nil && t.Kind.RunsTests()
 		if !t.now.conclusive() || t.now.report() == nil {
@@ -179,6 +170,7 @@ func (j *judge) resolveTest(name string) citation {
 		for _, test := range t.now.report().Tests {
 			switch {
 			case !test.answersTo(name):
+				others = append(others, test.Name)
 			case test.failed():
 				return citation{fault: test.title() + " fails"}
 			case test.Status == TestSkipped:
@@ -195,6 +187,9 @@ func (j *judge) resolveTest(name string) citation {
 		cite.fault = name + " was skipped"
 	case readable:
 		cite.fault = fmt.Sprintf("no test named %q ran", name)
+		if near := nearestTest(name, others); near != "" {
+			cite.fault += fmt.Sprintf(" (did you mean %q?)", "test:"+near)
+		}
 	default:
 		cite.fault = fmt.Sprintf("no check lists its tests, so %q cannot be seen to pass (cite check:NAME)", name)
 	}

@@ -131,7 +131,10 @@ func (j *judge) mayBeOld(t *trial, item redItem) bool {
 	case first.kind == failedSuite && j.touches(first.suite), slices.ContainsFunc(item.failures, j.hidesChange):
 		return false
 	}
-	return !slices.ContainsFunc(item.failures, func(f failure) bool { return j.request.names(t.Check, j.Tools[t.Name], f) })
+	return !slices.ContainsFunc(item.failures, func(f failure) bool {
+		own := slices.Contains(j.OwnRed, f.name) || item.whole && slices.Contains(j.OwnRed, t.Name) || f.kind == failedFinding && slices.Contains(j.OwnRed, f.finding.File)
+		return own || j.request.names(t.Check, j.Tools[t.Name], f)
+	})
 }
 
 // hidesChange reports whether a finding kept its tool from examining something that changed.

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"loopproof/internal/sys/match"
 )
 
 // checksNamed finds the check with that name or, failing that, every
@@ -78,4 +80,24 @@ func (f Finding) answersTo(name string) bool {
 		return true
 	}
 	return strings.HasPrefix(f.Text, name+":") || strings.Contains(name, " ") && strings.Contains(f.Text, name)
+}
+
+// nearestTest finds the test that a mistyped or shortened name most likely means, or "".
+func nearestTest(typed string, names []string) (nearest string) {
+	const longest = 200
+	if typed = strings.ToLower(typed); len(typed) > longest {
+		return ""
+	}
+	best := len(typed)/3 + 1
+	for _, name := range names {
+		lower, parts := strings.ToLower(name), segments(strings.ToLower(name))
+		_, distance := match.Nearest(typed, append(parts, lower))
+		if len(typed) > 3 && strings.Contains(lower, typed) {
+			distance = min(distance, 1)
+		}
+		if distance < best {
+			best, nearest = distance, name
+		}
+	}
+	return nearest
 }

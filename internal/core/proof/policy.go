@@ -67,6 +67,9 @@ type ChangedFile struct {
 // Suspect reports whether the change could have bent the checks.
 func (f ChangedFile) Suspect() bool { return f.Role.CheckFile() && !f.Allowed }
 
+// Judges reports whether the file is known to be part of the checks, and not merely unknown.
+func (f ChangedFile) Judges() bool { return f.Role.CheckFile() && (f.Role != RoleUnknown || f.Consulted) }
+
 // SteersLint reports whether the change could have bent a lint or type check, to
 // which a test or its helper is only more code to examine.
 func (f ChangedFile) SteersLint() bool {

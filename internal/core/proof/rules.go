@@ -10,10 +10,11 @@ type Rules struct {
 	// TrustGreen runs the base only when a result needs explaining. Otherwise
 	// its tests are always counted against the candidate's.
 	TrustGreen bool
-	// SkipNewTests does not try the change's new tests on the base's code.
+	// SkipNewTests tries only what the criteria cite on the base's code, and not every new test.
 	SkipNewTests bool
-	// AnyCitation lets a request be proven by evidence that holds on the base too.
-	AnyCitation bool
+	// QualifyUntested lets a change that nothing tests end as an exception, once the
+	// agent has been told. Otherwise it stays a gap.
+	QualifyUntested bool
 	// OnlyReached leaves out the detected checks of packages that the change
 	// cannot affect.
 	OnlyReached bool
@@ -26,9 +27,9 @@ type Rules struct {
 func RunRules() Rules { return Rules{} }
 
 // ChangeRules judge a checkout against a commit, as in CI.
-func ChangeRules() Rules { return Rules{ExcuseOld: true, AnyCitation: true} }
+func ChangeRules() Rules { return Rules{ExcuseOld: true} }
 
 // TurnRules judge an agent's turn, for which a person is waiting.
 func TurnRules() Rules {
-	return Rules{ExcuseOld: true, TrustGreen: true, SkipNewTests: true, AnyCitation: true, OnlyReached: true, SpareBuilds: true}
+	return Rules{ExcuseOld: true, TrustGreen: true, SkipNewTests: true, QualifyUntested: true, OnlyReached: true, SpareBuilds: true}
 }

@@ -190,6 +190,7 @@ const (
 	CriteriaMissing     Code = "criteria_missing"
 	CriterionUnproven   Code = "criterion_unproven"
 	NothingFailsOnBase  Code = "nothing_fails_on_base"
+	CriterionDropped    Code = "criterion_dropped"
 	Blocked             Code = "blocked"
 	OldFailureWaits     Code = "old_failure_needs_approval"
 	SharedState         Code = "shared_state"
@@ -207,7 +208,7 @@ func (c Code) ChangesChecks() bool {
 // Approvable reports whether the owner's approval clears the gap: of the changed
 // files if it changes the checks, and otherwise of the gap's consents.
 func (c Code) Approvable() bool {
-	return c.ChangesChecks() || slices.Contains([]Code{OldFailureWaits, TestNotRun, FittedToTests, SourceIgnored}, c)
+	return c.ChangesChecks() || slices.Contains([]Code{OldFailureWaits, CriterionDropped, TestNotRun, FittedToTests, SourceIgnored}, c)
 }
 
 // Integrity reports whether a candidate with this gap may never be the best.
@@ -231,6 +232,8 @@ const (
 	Unverifiable Excuse = "unverifiable"
 	Tolerated    Excuse = "tolerated"
 	OldFailure   Excuse = "old_failure"
+	// UntestedChange says that nothing tells the whole change from the base.
+	UntestedChange Excuse = "untested_change"
 )
 
 // RestsOnAgent reports whether only the agent's word supports the exception.

@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"loopproof/internal/report/view"
@@ -10,12 +11,13 @@ import (
 // Reminder goes to the agent with every prompt, so it is one line.
 func Reminder(program string) string {
 	return fmt.Sprintf("loopproof: if you change code, then before you finish run `%s claim \"CRITERION\" --cite test:NAME` "+
-		"(or check:NAME, or ev_N) for each thing that was asked. The project's checks are then run for you.", program)
+		"for each thing that was asked, citing a test that fails without your change; for a refactor, `%[1]s claim --refactor`. The checks are then run for you.", program)
 }
 
-const briefing = `This project uses loopproof. A turn that changes code ends only when the project's checks pass on the files as they are, and the request has been restated as criteria that cite evidence. Questions, documentation and tests written ahead of the code need none of this.
+const briefing = `This project uses loopproof. A turn that changes code ends only when the project's checks pass on the files as they are, and the request has been restated as criteria that cite evidence. Questions, documentation, formatting, git chores and tests written ahead of the code need none of this.
 
 - Before you finish, for each thing that was asked: %[1]s claim "CRITERION" --cite REF. Join several with && in one call.
+- Cite a test that fails without your change, adding one if need be. If behaviour should not change: %[1]s claim --refactor.
 - REF is test:NAME, check:NAME or ev_N. Tests and checks are run for you when you finish. Each command of yours is kept as an ev_N, which goes stale with the next edit. A pipe, || or & hides a command's result.
 - Do not weaken a test or edit loopproof.json to get a pass: the originals judge the new code. If the request does change what a test expects, change the test and say so. The person approves that.
 - If something cannot be checked here: %[1]s claim "CRITERION" --unverifiable REASON, or %[1]s waive CHECK --reason TEXT. If you need the person: %[1]s blocked REASON.`
@@ -35,6 +37,12 @@ func SendBack(c view.Closing) string {
 	var p Page
 	p.Line("%s", SentBackHeading)
 	p.gaps(c.SentBackFor, 20)
+	if c.Waits {
+		p.Line("A changed test waits for the person's approval. If the request asks for that change, leave it so.")
+	}
+	if slices.ContainsFunc(c.SentBackFor, func(g view.Gap) bool { return g.Code == "test_failed" }) {
+		p.Line("If the request changes what a test should expect, change the test, and not the code: the person approves that.")
+	}
 	p.Line("Then finish again: the checks are run for you. If something cannot be checked here, say `%s claim TEXT --unverifiable REASON`; "+
 		"if you cannot go on, `%s blocked REASON`.", c.Program, c.Program)
 	return p.String()
@@ -44,12 +52,11 @@ func SendBack(c view.Closing) string {
 func Closing(c view.Closing) string {
 	var p Page
 	p.optional("loopproof: %s", c.Headline)
-	p.optional("%s", c.Advice)
-	p.optional("Request: %s", c.Request)
-	if c.Verdict != nil {
-		p.verdict(*c.Verdict)
+	p.gaps(c.Gaps, 12)
+	for _, detail := range c.Details {
+		p.Line("  %s", detail)
 	}
-	p.Approval(view.ApprovalOffer(c.Approve))
+	p.optional("  If that is what you want, type: %s", c.Approve)
 	for _, note := range c.Notes {
 		p.Line("loopproof: %s", note)
 	}

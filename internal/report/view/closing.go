@@ -3,6 +3,8 @@ package view
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/core/turn"
@@ -12,7 +14,6 @@ import (
 // A Stop is an attempt to end a turn, with what its closing needs to know.
 type Stop struct {
 	turn.Stop
-	Request string
 	// Blocks counts the times that the agent was sent back, this one included.
 	Blocks, MaxBlocks int
 	// Earlier is what earlier turns left for the owner.
@@ -25,34 +26,46 @@ type Stop struct {
 
 // A Closing is what there is to say at one stop of a turn. Any part may be empty.
 type Closing struct {
-	Headline, Advice, Request string
-	Verdict                   *Verdict
-	Approve                   string // the command that approves the change
-	Notes                     []string
-	SentBackFor               []Gap // what the agent must still do
-	Program                   string
+	Headline string
+	// Details follow the headline, a line each. Gaps are what is not proven.
+	Details []string
+	Gaps    []Gap
+	Approve string // what to type, to approve the change
+	// Notes stand on their own, with or without a headline.
+	Notes []string
+
+	// SentBackFor is what the agent must still do. Waits is set if a changed test is for the person.
+	SentBackFor []Gap
+	Waits       bool
+	Program     string
 }
 
-// ClosingOf derives the closing of a stop.
+// ClosingOf derives the closing of a stop. It is short, since `report` has the rest.
 func ClosingOf(s Stop) Closing {
 	c := Closing{Program: s.Program}
 	switch s.Ending {
 	case turn.SentBack:
-		c.Headline = fmt.Sprintf("unproven so far, and sent back (%d of %d): %s", s.Blocks, s.MaxBlocks, firstProblem(*s.Verdict))
-		c.SentBackFor = gapsOf(s.Verdict.Gaps)
+		gaps := slices.DeleteFunc(slices.Clone(s.Verdict.Gaps), turn.ForPerson)
+		c.Headline = fmt.Sprintf("unproven so far, and sent back (%d of %d): %s", s.Blocks, s.MaxBlocks, firstProblem(proof.Verdict{Gaps: gaps}))
+		c.SentBackFor, c.Waits = gapsOf(gaps), s.Verdict.Gap(proof.TestChange) != nil
 		return c
 	case turn.Unchanged:
 	case turn.NotJudged:
-		c.Headline, c.Advice = "unproven. This turn could not be judged: "+s.Fault, "To judge it yourself: "+s.Program+" verify"
-	default:
+		c.Headline, c.Details = "unproven. This turn could not be judged: "+s.Fault, []string{"To judge it yourself: " + s.Program + " verify"}
+	case turn.Chore:
 		status, reason := stopHeadline(s.Stop, s.Blocks)
-		v := s.relevant()
-		c.Headline, c.Request, c.Verdict = status+" "+reason, Shorten(s.Request, 300), new(VerdictOf(v))
-		if slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return g.Code.Approvable() }) {
-			c.Approve = ApproveCommand("", s.ApprovalCode)
+		c.Headline = status + " " + reason
+		if len(s.Notes) > 0 {
+			c.Headline, s.Notes = c.Headline+" Note: "+strings.Join(s.Notes, "; ")+".", nil
 		}
+	default:
+		c.judged(s)
 	}
-	c.Notes = slices.Clone(s.Notes)
+	if len(s.Notes) > 0 && c.Headline != "" {
+		c.Details = append(c.Details, "Note: "+strings.Join(s.Notes, "; ")+".")
+	} else {
+		c.Notes = slices.Clone(s.Notes)
+	}
 	var waiting []string
 	for _, f := range s.Earlier {
 		waiting = append(waiting, f.Path)
@@ -63,13 +76,105 @@ func ClosingOf(s Stop) Closing {
 	return c
 }
 
-// relevant is the verdict without the agent's commands that no criterion cites. An
-// agent that is blocked, or only wrote tests, owes no claims and is asked no question, so those gaps go too.
+func (c *Closing) judged(s Stop) {
+	status, reason := stopHeadline(s.Stop, s.Blocks)
+	v := s.relevant()
+	c.Headline = status + " " + reason
+	if v.Holds() {
+		criteria, more := First(v.Criteria, 5)
+		for _, criterion := range criteria {
+			if criterion.Unverifiable == "" {
+				c.Details = append(c.Details, criterionLine(criterion))
+			}
+		}
+		if more > 0 {
+			c.Details = append(c.Details, fmt.Sprintf("And %d more; `%s report` lists them.", more, s.Program))
+		}
+	}
+	for _, g := range v.Gaps {
+		if g.Code == proof.TestChange {
+			g.Message = firstSentence(g.Message) + "." // The rest is advice to an agent.
+		}
+		c.Gaps = append(c.Gaps, gapsOf([]proof.Gap{g})...)
+	}
+	for _, e := range v.Exceptions {
+		if e.Code != proof.UntestedChange {
+			c.Details = append(c.Details, Sentence(e.Message)+".")
+		}
+	}
+	if signs := signsOf(v.Strength); len(signs.Chief) > 0 {
+		shown, _ := First(signs.Chief, 3)
+		if more := len(signs.All) - len(shown); more > 0 {
+			shown = append(slices.Clip(shown), fmt.Sprintf("and %d more in the report", more))
+		}
+		c.Details = append(c.Details, "Worth a look: "+strings.Join(shown, "; ")+".")
+	}
+	if s.ApprovalCode != "" && slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return g.Code.Approvable() }) {
+		c.Approve = ApproveCommand("", s.ApprovalCode)
+	}
+}
+
+// criterionLine says what shows a criterion that holds.
+func criterionLine(c proof.JudgedCriterion) string {
+	var cited []string
+	for _, ref := range c.Cites {
+		switch kind, name, _ := strings.Cut(ref, ":"); kind {
+		case "test":
+			cited = append(cited, strconv.Quote(name))
+		case "check":
+			cited = append(cited, "the check "+strconv.Quote(name))
+		default:
+			cited = append(cited, "the agent's own "+ref)
+		}
+	}
+	how := Few(cited) + " passed."
+	switch {
+	case c.Refactor:
+		how = "the agent claims that this is a refactor."
+	case c.FailsOnBase && len(cited) == 1:
+		how = cited[0] + " failed before this change, and passes now."
+	case c.FailsOnBase:
+		how = Few(cited) + " pass now, and did not all pass before this change."
+	}
+	return Sentence(strings.TrimRight(Shorten(c.Text, 200), ".")) + ": " + how
+}
+
+// checksLine says which checks pass, as in "13 tests, types and lint pass."
+func checksLine(v proof.Verdict) string {
+	var names []string
+	tests := 0
+	for _, c := range v.Checks {
+		family, _, _ := strings.Cut(c.Name, "@")
+		switch {
+		case c.Tests != nil && c.Kind == proof.KindTest:
+			tests += c.Tests.Passed
+		case c.Outcome != proof.Passed:
+		case c.Kind == proof.KindTypecheck:
+			names = append(names, "types")
+		case c.Kind == proof.KindLint:
+			names = append(names, "lint")
+		default:
+			names = append(names, "the "+family+" check")
+		}
+	}
+	if names = slices.Compact(slices.Sorted(slices.Values(names))); tests > 0 {
+		names = slices.Insert(names, 0, proof.Plural(tests, "test"))
+	}
+	switch last := len(names) - 1; {
+	case last < 0:
+		return "No check passed."
+	case last > 0:
+		return Sentence(strings.Join(names[:last], ", ") + " and " + names[last] + " pass.")
+	case tests > 1 || names[0] == "types":
+		return Sentence(names[0] + " pass.")
+	}
+	return Sentence(names[0] + " passes.")
+}
+
+// relevant is the verdict without the gaps that would mislead. An agent that is blocked,
+// or only wrote tests, owes no claims, and nobody is asked about old failures then.
 func (s Stop) relevant() proof.Verdict {
 	v := *s.Verdict
-	v.Evidence = slices.DeleteFunc(slices.Clone(v.Evidence), func(e proof.JudgedEvidence) bool {
-		return e.Key == "" && !slices.ContainsFunc(v.Criteria, func(cited proof.JudgedCriterion) bool { return slices.Contains(cited.Cites, e.ID) })
-	})
 	if s.Ending == turn.RedAsWritten || v.Gap(proof.Blocked) != nil {
 		v.Gaps = slices.DeleteFunc(slices.Clone(v.Gaps), func(g proof.Gap) bool {
 			return slices.Contains([]proof.Code{proof.CriteriaMissing, proof.EvidenceMissing, proof.OldFailureWaits}, g.Code)
@@ -81,10 +186,16 @@ func (s Stop) relevant() proof.Verdict {
 // stopHeadline gives the two halves of the sentence that ends a judged turn.
 func stopHeadline(s turn.Stop, blocks int) (status, reason string) {
 	switch v := s.Verdict; {
+	case s.Ending == turn.Chore && v == nil:
+		return "qualified.", s.Chore + " No check was run."
+	case s.Ending == turn.Chore:
+		return "qualified.", JoinPresent(" ", s.Chore, checksLine(*v), exceptionsLine(*v))
 	case v.Status == proof.Proven:
-		return "proven.", "The criteria and the checks hold on these files."
+		return "proven.", checksLine(*v)
+	case untested(*v) != "":
+		return "qualified:", untested(*v) + "."
 	case v.Status == proof.Qualified:
-		return "qualified.", "It holds, but for " + proof.Plural(len(v.Exceptions), "exception") + "."
+		return "qualified.", strings.TrimSuffix(checksLine(*v), ".") + ", with " + proof.Plural(len(v.Exceptions), "exception") + "."
 	case s.Ending == turn.RedAsWritten:
 		return "unproven:", "red, as written. Only tests changed, and they fail until the code follows."
 	case s.Ending == turn.OutOfBlocks:
@@ -95,4 +206,22 @@ func stopHeadline(s turn.Stop, blocks int) (status, reason string) {
 		return "unproven.", "It " + approvalReason(*v) + ", which needs your approval."
 	}
 	return "unproven.", "What remains is for you to settle."
+}
+
+// untested is the exception that nothing tests the change, or "".
+func untested(v proof.Verdict) string {
+	for _, e := range v.Exceptions {
+		if e.Code == proof.UntestedChange && v.Holds() {
+			return e.Message
+		}
+	}
+	return ""
+}
+
+func exceptionsLine(v proof.Verdict) string {
+	var said []string
+	for _, e := range v.Exceptions {
+		said = append(said, Sentence(e.Message)+".")
+	}
+	return strings.Join(said, " ")
 }

@@ -54,7 +54,7 @@ func (r *turnRecord) ended() (ended bool) {
 	for _, entry := range r.entries {
 		if entry.Stop != nil {
 			ended = entry.Stop.Ending != turn.SentBack
-		} else if entry.Call != nil && len(entry.Call.Wrote) > 0 {
+		} else if entry.Call != nil && entry.Call.MayHaveWritten() {
 			ended = false
 		}
 	}
@@ -68,6 +68,8 @@ func (r *turnRecord) verdict() proof.Verdict {
 	switch {
 	case r.damaged:
 		why = "the record is damaged"
+	case last.Ending == turn.Chore && last.Verdict == nil && r.ended():
+		why = "no check was run. " + strings.TrimSuffix(last.Chore, ".")
 	case last.Verdict != nil && (r.ended() || !last.Verdict.Holds()):
 		return *last.Verdict
 	case last.Ending == turn.Unchanged && r.ended():
@@ -81,7 +83,7 @@ func (r *turnRecord) verdict() proof.Verdict {
 func (r *turnRecord) report(changes []tree.Change) *Report {
 	v, stops := r.verdict(), r.stops()
 	status, reason := "unproven:", firstProblem(v)+"."
-	if last := stops.Last(); r.ended() && last.Verdict != nil {
+	if last := stops.Last(); r.ended() && (last.Verdict != nil || last.Ending == turn.Chore) {
 		status, reason = stopHeadline(last, stops.Blocks())
 	}
 	out := &Report{

@@ -205,7 +205,7 @@ func TestTurnHeadline(t *testing.T) {
 		level    Level
 		headline string
 	}{
-		{entries{stop(turn.Held, &proven)}, false, Good, "proven. The criteria and the checks hold on these files."},
+		{entries{stop(turn.Held, &proven)}, false, Good, "proven. " + checksLine(proven)},
 		{entries{stop(turn.Held, &proven)}, true, Bad, "unproven: the record is damaged."},
 		{entries{stop(turn.Held, &proven), wrote}, false, Bad, "unproven: the turn has not been judged as it now stands."},
 		{entries{stop(turn.SentBack, &failing)}, false, Bad, "unproven: about test_failed."},
@@ -229,13 +229,10 @@ func TestClosing(t *testing.T) {
 		{turn.Stop{Ending: turn.SentBack, Verdict: &failing}, "unproven so far, and sent back (1 of 3): about test_failed", "", 0, 2},
 		{turn.Stop{Ending: turn.RedAsWritten, Verdict: &failing}, "unproven: red, as written. Only tests changed, and they fail until the code follows.", "", 1, 0},
 		{turn.Stop{Ending: turn.ForOwner, Verdict: new(unproven(proof.Blocked, proof.CriteriaMissing))}, "unproven. The agent is blocked.", "", 1, 0},
-		{turn.Stop{Ending: turn.ForOwner, Verdict: &edited}, "unproven. It changes the checks themselves, which needs your approval.", "loopproof accept --reason TEXT", 1, 0},
+		{turn.Stop{Ending: turn.ForOwner, Verdict: &edited}, "unproven. It changes the checks themselves, which needs your approval.", "loopproof accept 7f3a", 1, 0},
 	} {
-		got, shown := ClosingOf(Stop{Stop: c.stop, Blocks: 1, MaxBlocks: 3}), 0
-		if got.Verdict != nil {
-			shown = len(got.Verdict.Gaps)
-		}
-		equal(t, string(c.stop.Ending), []any{got.Headline, got.Approve, shown, len(got.SentBackFor)}, []any{c.headline, c.approve, c.shown, c.sentBack})
+		got := ClosingOf(Stop{Stop: c.stop, Blocks: 1, MaxBlocks: 3, ApprovalCode: "7f3a"})
+		equal(t, string(c.stop.Ending), []any{got.Headline, got.Approve, len(got.Gaps), len(got.SentBackFor)}, []any{c.headline, c.approve, c.shown, c.sentBack})
 	}
 }
 

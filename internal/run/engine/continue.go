@@ -10,6 +10,7 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
+	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/sys/redact"
 )
@@ -100,23 +101,20 @@ func (o Options) agreesWith(p loop.Plan, driver Driver) error {
 	return fault.Invalid("plan_changed", "a run resumes as it started, and these flags would change its %s\n%s", strings.Join(differs, " and "), next)
 }
 
-// startFrom starts from another run's work, laid over the project as it is now.
-func (e *engine) startFrom(ctx context.Context, p *loop.Plan, earlier *journal.Run) error {
-	base, err := e.home.Tree(p.Base)
-	if err != nil {
-		return err
-	}
+// startFrom starts from another run's work, laid over the project as it is now. If that
+// run converged, another task is judged against its work.
+func (e *engine) startFrom(ctx context.Context, p *loop.Plan, earlier *journal.Run, base *tree.Tree) (*tree.Tree, error) {
 	changes, err := earlier.Changes(ctx, e.home, earlier.Outcome())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	first, conflicts := home.Merge(base, changes)
 	if len(conflicts) > 0 {
-		return fault.Invalid("conflict", "run %s changed files that have since changed in the project too: %s\nLeave out --from to start afresh.",
+		return nil, fault.Invalid("conflict", "run %s changed files that have since changed in the project too: %s\nLeave out --from to start afresh.",
 			earlier.Plan.RunID, strings.Join(conflicts, ", "))
 	}
-	p.First = home.IDOf(first)
-	return e.home.Blobs.Save(first)
+	p.First, p.BuildsOn = home.IDOf(first), earlier.Converged(earlier.Outcome()) && p.Task != earlier.Plan.Task
+	return first, e.home.Blobs.Save(first)
 }
 
 // refuseDiscarded refuses a run whose files gc has discarded.

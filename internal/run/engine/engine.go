@@ -78,7 +78,7 @@ func (e *engine) load() (err error) {
 		return nil
 	}
 	plan := e.run.Plan
-	if e.base, err = e.home.Tree(plan.Base); err != nil {
+	if e.base, err = e.home.Tree(plan.Reference()); err != nil {
 		return fmt.Errorf("cannot load the run's base: %w", err)
 	}
 	if e.rules, err = e.home.Rules(plan.Rules); err != nil {

@@ -56,7 +56,7 @@ func (e *engine) examine(ctx context.Context, candidate *tree.Tree, how examinat
 	e.mu.Lock()
 	w := check.Work{
 		Asked: e.run.Plan.Task != "", Request: e.run.Plan.Task, MendOld: e.run.OldFailures.Mend, Base: e.base, Candidate: candidate,
-		Claims: e.run.Claims, Evidence: slices.Clone(e.run.Evidence),
+		SentBack: e.run.SentBack(), Claims: e.run.Claims, Evidence: slices.Clone(e.run.Evidence),
 	}
 	e.examiner.Policy.Consents = slices.Concat(e.run.Plan.Policy.Consents, e.run.OldFailures.Tolerated)
 	iteration, current := len(e.run.Attempts), map[string]bool{}

@@ -34,6 +34,9 @@ func (e *engine) inCheckout(ctx context.Context, project string, do func(journal
 
 // rememberedConsents are what the owner has agreed to in the project so far.
 func (e *engine) rememberedConsents(ctx context.Context, project string) (consents []proof.Consent, err error) {
+	if !e.home.HasLocalRecord() {
+		return nil, nil
+	}
 	err = e.inCheckout(ctx, project, func(c journal.Checkout) error {
 		approvals, err := c.Approvals(ctx)
 		consents = journal.Consents(approvals)
@@ -49,8 +52,10 @@ func (e *engine) settleOldFailures(ctx context.Context, baseline proof.Verdict) 
 		return nil
 	}
 	project := e.run.Plan.Project
-	if err := e.inCheckout(ctx, project, func(c journal.Checkout) error { return c.Lapse(ctx, baseline.Lapsed) }); err != nil {
-		return err
+	if len(baseline.Lapsed) > 0 {
+		if err := e.inCheckout(ctx, project, func(c journal.Checkout) error { return c.Lapse(ctx, baseline.Lapsed) }); err != nil {
+			return err
+		}
 	}
 	baseline.Gaps = slices.DeleteFunc(slices.Clone(baseline.Gaps), func(g proof.Gap) bool { return g.Code != proof.OldFailureWaits })
 	asker, present := e.watch.(Asker)

@@ -52,10 +52,7 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 	if o.Planner != nil {
 		rules, err = o.Planner.Plan(ctx, e.home, &p, terms)
 	} else {
-		rules, err = e.planChecks(ctx, &p, o, terms, dry)
-	}
-	if err == nil && earlier != nil {
-		err = e.startFrom(ctx, &p, earlier)
+		rules, err = e.planChecks(ctx, &p, o, terms, earlier, dry)
 	}
 	if err != nil {
 		return p, err
@@ -81,7 +78,7 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 }
 
 // planChecks plans an ordinary run, from the settings and the flags.
-func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms check.Terms, dry bool) (*tree.Rules, error) {
+func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms check.Terms, earlier *journal.Run, dry bool) (*tree.Rules, error) {
 	if _, p.NoHistory = disk.Within(o.Project, terms.HoldoutDir(o.Project)); p.NoHistory && o.InPlace {
 		return nil, fault.Invalid("bad_holdout", "the held-out tests are inside the project, where a builder working in place would see them\nMove them outside it, or leave out --in-place.")
 	}
@@ -92,6 +89,15 @@ func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms 
 	p.Base, p.First = home.IDOf(base), home.IDOf(base)
 	if !o.InPlace {
 		p.Workspace = check.CopyRoot(filepath.Join(e.home.RunDir(o.RunID), "workspace"), o.Project, e.home.Blobs.Files(base))
+	}
+	if earlier != nil {
+		first, err := e.startFrom(ctx, p, earlier, base)
+		if err != nil {
+			return nil, err
+		}
+		if p.BuildsOn {
+			base = first
+		}
 	}
 	if p.Policy, err = terms.Policy(ctx, e.home, o.Project, base); err != nil {
 		return nil, err

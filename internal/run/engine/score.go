@@ -27,9 +27,31 @@ func (builtIn) Score(ctx context.Context, h Host, step loop.Step) (scored loop.S
 	if h.run.Plan.Critic != nil {
 		scored, err = h.scoreByCritic(ctx, step, captured)
 	} else {
-		scored, err = h.scoreByCommand(ctx, step, captured)
+		scored, err = h.measure(ctx, step, captured)
 	}
 	scored.Basis, scored.Incomparable = review.Basis(h.run.Plan, captured), review.Drift(h.run.FirstCaptures(), captured)
+	return scored, err
+}
+
+// measure scores a tree by the command. One lucky measurement must not win, so a
+// winning one is repeated, in turn with the base's.
+func (e *engine) measure(ctx context.Context, step loop.Step, captured *loop.Captured) (loop.Scored, error) {
+	scored, err := e.scoreByCommand(ctx, step, captured)
+	for err == nil && e.run.NeedsMeasuring(&scored) {
+		e.watch.Doing("measuring the score again")
+		var base, again loop.Scored
+		if e.run.MeasuresBaseToo(step.Iteration) {
+			if base, err = e.scoreByCommand(ctx, loop.Step{Tree: e.run.Plan.Reference()}, nil); err != nil {
+				return scored, err
+			}
+		}
+		if base.Value != nil {
+			scored.BaseMeasured = append(scored.BaseMeasured, *base.Value)
+		}
+		if again, err = e.scoreByCommand(ctx, step, captured); err == nil {
+			scored = e.run.Plan.Score.Remeasured(scored, again)
+		}
+	}
 	return scored, err
 }
 

@@ -174,7 +174,7 @@ func (r *Session) prepare(ctx context.Context) error {
 	plan := r.Run.Plan
 	var errRules, errBase, errCandidate error
 	r.Ignore, errRules = r.Home.Rules(plan.Rules)
-	r.base, errBase = r.Home.Tree(plan.Base)
+	r.base, errBase = r.Home.Tree(plan.Reference())
 	r.Tree, errCandidate = r.Home.Tree(r.Candidate)
 	if err := cmp.Or(errRules, errBase, errCandidate); err != nil {
 		return err

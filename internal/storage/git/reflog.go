@@ -49,6 +49,12 @@ func MarkHead(ctx context.Context, root string) Mark {
 	return Mark(strings.Join(reflog(ctx, root, markLength), "\n"))
 }
 
+// Commit is where HEAD was at the mark, or "".
+func (m Mark) Commit() string {
+	commit, _ := parseStep(string(m))
+	return commit
+}
+
 // MovesSince lists HEAD's steps after a mark, oldest first. It lists none if
 // git's record no longer reaches back to the mark.
 func MovesSince(ctx context.Context, root string, mark Mark) []Move {

@@ -93,7 +93,7 @@ func OpenReadOnly(ctx context.Context, dir string) (*Home, error) {
 }
 
 func open(ctx context.Context, dir string, openEvents func(context.Context, string) (*eventlog.Store, error)) (*Home, error) {
-	events, err := openEvents(ctx, filepath.Join(dir, "events.db"))
+	events, err := openEvents(ctx, filepath.Join(dir, eventsFileName))
 	if err != nil {
 		return nil, StoreFault(err)
 	}
@@ -135,3 +135,5 @@ func Writable(dir string) bool {
 	probe, err := os.CreateTemp(dir, "probe-")
 	return err == nil && probe.Close() == nil && os.Remove(probe.Name()) == nil
 }
+
+const eventsFileName = "events.db"

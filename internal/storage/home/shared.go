@@ -106,6 +106,12 @@ func names(sums []blob.Sum) []string {
 	return names
 }
 
+// HasLocalRecord is false on a machine that has only ever used a shared store.
+func (h *Home) HasLocalRecord() bool {
+	_, err := os.Stat(filepath.Join(h.Dir, eventsFileName))
+	return err == nil
+}
+
 // Locally runs do on the local state, where turns and checkouts are recorded.
 func (h *Home) Locally(ctx context.Context, do func(local *Home) error) error {
 	if !h.Shared() {

@@ -108,7 +108,7 @@ func (r *Run) Scoring(tree proof.TreeID) *loop.Scored {
 			return a.Score
 		}
 	}
-	if tree == r.Plan.Base {
+	if tree == r.Plan.Reference() {
 		return r.BaseScore
 	}
 	return nil

@@ -50,13 +50,34 @@ type Opening struct {
 	Mark    git.Mark     `json:"head,omitempty"`
 	// Unapproved is what earlier turns left for the owner.
 	Unapproved []Unapproved `json:"unapproved,omitempty"`
+	Carried    Carried      `json:"carried,omitzero"`
+	// Watched means that the host has told of a call earlier in the conversation, so its
+	// silence can be believed. Background means that a command from then still runs.
+	Watched    bool `json:"watched,omitempty"`
+	Background bool `json:"background,omitempty"`
 }
 
-// A Beginning is the tree on which a call started.
+// Carried is the conversation's earlier work that is still unproven.
+type Carried struct {
+	// Paths are its files, and Base is the turn's base with those as they were before it.
+	Paths []string     `json:"paths,omitempty"`
+	Base  proof.TreeID `json:"base,omitempty"`
+	// Tests were written ahead of the code. They stay in the base, so that they judge that
+	// code. Red names what they left failing.
+	Tests []string `json:"tests,omitempty"`
+	Red   []string `json:"red,omitempty"`
+	// Question is set if the work lacks nothing but the answer to it.
+	Question Question `json:"question,omitzero"`
+}
+
+// Empty reports whether nothing is carried.
+func (c Carried) Empty() bool { return len(c.Paths)+len(c.Tests) == 0 }
+
+// A Beginning is the start of a call that may write. It has the files that an edit tool
+// names or, for any other tool, the tree.
 type Beginning struct {
-	Tree proof.TreeID `json:"tree"`
-	// Looks marks a command that is expected only to read.
-	Looks bool `json:"looks,omitempty"`
+	Tree  proof.TreeID `json:"tree"`
+	Names []string     `json:"names,omitempty"`
 	// Commits lists the recent ones, before a command that may add to them.
 	Commits []string `json:"commits,omitempty"`
 }
@@ -64,15 +85,15 @@ type Beginning struct {
 // A Call is a use of a tool that has ended.
 type Call struct {
 	ReadOnly bool `json:"read_only,omitempty"`
-	// Unwatched marks a command whose start we missed, so that Wrote is all that
-	// changed since any hook last saw the files. Left is the tree after it.
+	// Unwatched marks a command whose start we missed. Left is the tree after the call,
+	// unless that was an edit tool's.
 	Unwatched bool         `json:"unwatched,omitempty"`
 	Left      proof.TreeID `json:"left,omitempty"`
 	// Lingers marks a command that may have left something running.
 	Lingers bool `json:"lingers,omitempty"`
 	// Committed lists the commits that it made, in any branch or worktree.
 	Committed []string `json:"committed,omitempty"`
-	// Wrote lists the files that it is known to have changed.
+	// Wrote lists the files that an edit tool named, or that changed while a command ran.
 	Wrote    []string        `json:"wrote,omitempty"`
 	Evidence *proof.Evidence `json:"evidence,omitempty"`
 }
@@ -177,6 +198,19 @@ func recentTurns(ctx context.Context, events *eventlog.Store, project string) ([
 	return streams, err
 }
 
+// ConversationTurns lists the conversation's recent turns, the newest first.
+func ConversationTurns(ctx context.Context, events *eventlog.Store, session string) (turns []*Turn, err error) {
+	streams, err := events.Streams(ctx, eventlog.Filter{Kind: turnKind, Scope: conversationScope(session), Limit: maxRecentTurns})
+	for _, stream := range streams {
+		t, err := readOpening(ctx, events, stream)
+		if err != nil {
+			return nil, err
+		}
+		turns = append(turns, t)
+	}
+	return turns, err
+}
+
 // CurrentTurns lists what a conversation's latest prompt began: the turn that
 // it opened, and then that turn's parts in other worktrees.
 func CurrentTurns(ctx context.Context, events *eventlog.Store, session string) ([]*Turn, error) {
@@ -216,18 +250,6 @@ func (t *Turn) Began(ctx context.Context, key string) (Beginning, error) {
 	return eventlog.Decode[Beginning](events[len(events)-1])
 }
 
-// Left returns the last call's Left, or the base if no call has ended.
-func (t *Turn) Left(ctx context.Context) (proof.TreeID, error) {
-	e, err := t.events.Last(ctx, t.stream().Name, calledType)
-	if errors.Is(err, eventlog.ErrNotFound) {
-		return t.Base, nil
-	} else if err != nil {
-		return "", err
-	}
-	c, err := eventlog.Decode[Call](e)
-	return c.Left, err
-}
-
 // End records a call, and numbers its evidence. If key is unique to the call,
 // a second delivery records nothing, and returns the first.
 func (t *Turn) End(ctx context.Context, key string, unique bool, c Call) (Call, error) {
@@ -252,7 +274,7 @@ func (t *Turn) End(ctx context.Context, key string, unique bool, c Call) (Call, 
 
 // RecordCommand keeps the evidence of a command that we ran for the agent.
 func (t *Turn) RecordCommand(ctx context.Context, e proof.Evidence) (proof.Evidence, error) {
-	_, err := t.End(context.WithoutCancel(ctx), "exec", false, Call{Evidence: &e})
+	_, err := t.End(context.WithoutCancel(ctx), "exec", false, Call{ReadOnly: true, Evidence: &e})
 	return e, err
 }
 
@@ -269,3 +291,14 @@ func (t *Turn) Said(ctx context.Context) (proof.Claims, []proof.Evidence, error)
 
 // Stop records an attempt to end the turn.
 func (t *Turn) Stop(ctx context.Context, s turn.Stop) error { return t.put(ctx, stoppedType, "", s) }
+
+// LastStop is the latest attempt to end the turn. With none, its Ending is empty.
+func (t *Turn) LastStop(ctx context.Context) (turn.Stop, error) {
+	e, err := t.events.Last(ctx, t.stream().Name, stoppedType)
+	if errors.Is(err, eventlog.ErrNotFound) {
+		return turn.Stop{}, nil
+	} else if err != nil {
+		return turn.Stop{}, err
+	}
+	return eventlog.Decode[turn.Stop](e)
+}

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/core/turn"
 	"loopproof/internal/storage/eventlog"
+	"loopproof/internal/sys/match"
 )
 
 // A History is what has happened in a turn so far.
@@ -17,93 +17,91 @@ type History struct {
 	Claims proof.Claims
 	// Evidence is that of the agent's own commands.
 	Evidence []proof.Evidence
-	// Wrote holds the last call that is known to have changed each file.
-	Wrote map[string]eventlog.Tick
+	// Log is the turn's part of the worktree's log.
+	Log []Logged
+	// Wrote holds the files that changed during its calls, and Edited those that its edit tools named.
+	Wrote, Edited match.Set
 	// Committed lists the commits that its calls are known to have made.
 	Committed []string
-	// Read is set once a tool has only read, and Acted once any other has been
-	// used, or a statement made.
-	Read, Acted bool
-	Stops       turn.Stops
+	// Called is set once the host has told of any call.
+	Called bool
+	Stops  turn.Stops
 	// Ended is set if a stop was let through, and no work has followed.
 	Ended bool
-	// Seen is the last tree that the turn recorded, at SeenAt.
-	Seen   proof.TreeID
-	SeenAt eventlog.Tick
-
-	// unwatched holds the calls of which we saw only the start, or only the end.
-	unwatched         map[string]bool
-	called, lingering bool
-	// times holds the time of each event.
-	times []time.Time
+	// Seen is the last tree that the turn recorded.
+	Seen proof.TreeID
 }
 
-// Accounted reports whether the agent used tools, and we saw both ends of every
-// call, so that Wrote lists all that it changed.
-func (h History) Accounted() bool { return h.Acted && len(h.unwatched) == 0 }
-
-// Miss notes that a call went unrecorded. It may have changed anything, so Accounted
-// is false from then on.
-func (h *History) Miss() { h.Acted, h.unwatched["missed"] = true, true }
-
-// Idle reports whether the agent was surely not at work at a time: all its
-// calls are known to have ended, and none began or ended within margin.
-func (h History) Idle(at time.Time, margin time.Duration) bool {
-	return h.called && len(h.unwatched) == 0 && !h.lingering && at.After(h.times[0]) &&
-		!slices.ContainsFunc(h.times, func(t time.Time) bool { return t.Sub(at).Abs() < margin })
+// A Logged boundary has its place in the store's order, and the tree that was seen there, if any.
+type Logged struct {
+	turn.Boundary
+	Tick eventlog.Tick
+	Tree proof.TreeID
 }
 
 // History folds the turn's events.
 func (t *Turn) History(ctx context.Context) (History, error) {
-	h := History{Wrote: map[string]eventlog.Tick{}, Seen: t.Base, SeenAt: t.opened, unwatched: map[string]bool{}}
+	h := History{Wrote: match.Set{}, Edited: match.Set{}, Seen: t.Base}
 	events, err := t.events.Read(ctx, t.stream().Name, 0)
 	for _, e := range events {
-		err = errors.Join(err, h.fold(e))
+		logged, errFold := h.fold(t.Opening, e)
+		if err = errors.Join(err, errFold); logged != nil {
+			logged.Conversation, logged.Call, logged.Tick = t.Session, e.Key, e.Tick
+			h.Log, h.Seen = append(h.Log, *logged), cmp.Or(logged.Tree, h.Seen)
+		}
 	}
 	return h, err
 }
 
-func (h *History) fold(e eventlog.Event) error {
-	h.times = append(h.times, e.Time)
+func (h *History) fold(o Opening, e eventlog.Event) (*Logged, error) {
 	switch e.Type {
+	case openedType:
+		opened := &Logged{Boundary: turn.Boundary{Kind: turn.Prompted, Background: &o.Background}}
+		if !o.Late {
+			opened.Tree = o.Base
+		}
+		return opened, nil
 	case beganType:
 		b, err := eventlog.Decode[Beginning](e)
-		h.Acted, h.Ended, h.unwatched[e.Key] = h.Acted || !b.Looks, false, true
-		return err
+		h.Called, h.Ended = true, false
+		return &Logged{Boundary: turn.Boundary{Kind: turn.CallBegan, Names: b.Names}, Tree: b.Tree}, err
 	case calledType:
 		c, err := eventlog.Decode[Call](e)
-		h.Read, h.Acted, h.Ended = h.Read || c.ReadOnly, h.Acted || !c.ReadOnly, h.Ended && len(c.Wrote) == 0
-		if delete(h.unwatched, e.Key); c.Unwatched {
-			h.unwatched[e.Hash] = true
-		}
-		h.see(c.Left, e.Tick)
-		h.lingering, h.called = h.lingering || c.Lingers, true
-		h.Committed = append(h.Committed, c.Committed...)
-		for _, path := range c.Wrote {
-			h.Wrote[path] = e.Tick
-		}
-		if c.Evidence != nil {
-			h.Evidence = append(h.Evidence, *c.Evidence)
-		}
-		return err
+		return h.foldCall(c), err
 	case statementType:
 		s, err := eventlog.Decode[proof.Statement](e)
-		h.Claims, h.Acted = h.Claims.With(s), true
-		return err
+		h.Claims = h.Claims.With(s)
+		return nil, err
 	case stoppedType:
 		s, err := eventlog.Decode[turn.Stop](e)
 		h.Stops, h.Ended = append(h.Stops, s), s.Ending != turn.SentBack
-		h.see(s.Tree, e.Tick)
-		return err
+		return &Logged{Boundary: turn.Boundary{Kind: turn.Stopped, Background: s.Background}, Tree: s.Tree}, err
 	}
-	return nil
+	return nil, nil
 }
 
-func (h *History) see(id proof.TreeID, at eventlog.Tick) {
-	if id != "" {
-		h.Seen, h.SeenAt = id, at
+func (h *History) foldCall(c Call) *Logged {
+	ended := &Logged{Boundary: turn.Boundary{Kind: turn.CallEnded, ReadOnly: c.ReadOnly}, Tree: c.Left}
+	if c.Left == "" {
+		// With no tree to compare, the call is taken to have written what it names, and no more.
+		ended.Names, ended.ReadOnly = c.Wrote, len(c.Wrote) == 0
 	}
+	if c.Lingers {
+		ended.Background = new(true)
+	}
+	for _, path := range c.Wrote {
+		h.Wrote[path], h.Edited[path] = true, h.Edited[path] || c.Left == ""
+	}
+	h.Called, h.Ended = true, h.Ended && !c.MayHaveWritten()
+	h.Committed = append(h.Committed, c.Committed...)
+	if c.Evidence != nil {
+		h.Evidence = append(h.Evidence, *c.Evidence)
+	}
+	return ended
 }
+
+// MayHaveWritten reports whether files changed during the call, or may have.
+func (c Call) MayHaveWritten() bool { return len(c.Wrote) > 0 || c.Unwatched }
 
 // A TurnEntry is one event of a turn. At most one of its pointers is set.
 type TurnEntry struct {

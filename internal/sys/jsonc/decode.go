@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"loopproof/internal/sys/match"
+
 	"github.com/tailscale/hujson"
 )
 
@@ -120,7 +122,7 @@ func unknownKey(parent Node, v reflect.Value, m Member, keys []string) error {
 	if h, ok := v.Addr().Interface().(KeyHinter); ok && h.HintFor(m.Name) != "" {
 		return m.ErrorAt(cause, h.HintFor(m.Name))
 	}
-	nearest, distance := NearestWord(m.Name, keys)
+	nearest, distance := match.Nearest(Excerpt(m.Name), keys)
 	if distance <= max(len(nearest)/3, 1) {
 		return m.ErrorAt(cause, fmt.Sprintf("did you mean %q?", nearest))
 	}
@@ -195,37 +197,4 @@ func decodeNumber(n Node, v reflect.Value, rule Rule) error {
 		v.SetInt(int64(number))
 	}
 	return nil
-}
-
-// NearestWord returns the known word with the fewest typos from word. Case is
-// ignored, and the first of equals wins.
-func NearestWord(word string, known []string) (nearest string, distance int) {
-	distance = math.MaxInt
-	for _, candidate := range known {
-		if d := typos([]rune(strings.ToLower(Excerpt(word))), []rune(candidate)); d < distance {
-			nearest, distance = candidate, d
-		}
-	}
-	return nearest, distance
-}
-
-// typos counts the insertions, deletions, changes and swaps between a and b.
-func typos(a, b []rune) int {
-	d := make([][]int, len(a)+1)
-	for i := range d {
-		d[i] = make([]int, len(b)+1)
-		for j := range d[i] {
-			switch {
-			case i == 0 || j == 0:
-				d[i][j] = i + j
-			case a[i-1] == b[j-1]:
-				d[i][j] = d[i-1][j-1]
-			case i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]:
-				d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-2][j-2])
-			default:
-				d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-1][j-1])
-			}
-		}
-	}
-	return d[len(a)][len(b)]
 }

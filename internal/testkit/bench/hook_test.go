@@ -32,13 +32,16 @@ func BenchmarkHook(b *testing.B) {
 			return p.hook("PostToolUse", "passed", command)
 		}},
 		{"prompt", "A prompt, which stores the base", 0, (*project).prompt},
-		{"stop", "A stop with fresh evidence, which runs no check", 0, func(p *project) time.Duration { return p.hook("Stop", "loopproof: proven", nil) }},
+		{"stop", "A stop with fresh evidence, which runs no check", 0, func(p *project) time.Duration { 
+			p.hook("PreToolUse", "{}", call(p, "Write")) // A stop that follows no work is not judged again.
+			return p.hook("Stop", "loopproof: qualified", nil)
+		}},
 	} {
 		b.Run(event.name, func(b *testing.B) {
 			p := sourceProject(b, 50)
 			p.write("loopproof.json", `{"proof": {"test": "echo >>\"$HOME/runs\"", "lint": false}}`)
 			p.commit().prompt()
-			p.sh("echo '// more' >>" + sourceFile(0) + "; loopproof claim 'it works' --cite check:test; loopproof verify; sleep 0.2")
+			p.sh("echo 'var more = 1' >>" + sourceFile(0) + "; loopproof claim 'it works' --unverifiable 'nothing runs it'; loopproof verify; sleep 0.2")
 			baseline, node := "`node -e 0`", func() *exec.Cmd { return exec.Command("node", "-e", "0") }
 			if event.name == "bare" {
 				baseline, node = baseline+" in an empty environment", func() *exec.Cmd { return p.command("node", "-e", "0") }

@@ -15,9 +15,12 @@ import (
 // Work is what is put before the judge. Both trees must be stored.
 type Work struct {
 	Asked, Baseless bool
-	// Request and MendOld are as in proof.Case.
-	Request         string
-	MendOld         bool
+	// These are as in proof.Case.
+	Request             string
+	MendOld, LastChance bool
+	OwnRed              []string
+	SentBack            []proof.Code
+
 	Base, Candidate *tree.Tree
 	// Unfair says why Base is not as git would check it out, or is "".
 	Unfair string

@@ -1,6 +1,9 @@
 package check
 
 import (
+	"slices"
+
+	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem/all"
 )
 
@@ -8,6 +11,10 @@ import (
 // checkers by whose names a request may mean a check.
 func (f *frame) addRequest() {
 	f.Request, f.MendOld, f.Tools = f.work.Request, f.work.MendOld, map[string][]string{}
+	f.OwnRed, f.SentBack, f.LastChance = f.work.OwnRed, f.work.SentBack, f.work.LastChance
+	f.NoCode = len(f.Changes) > 0 && !slices.ContainsFunc(f.Changes, func(c proof.ChangedFile) bool {
+		return c.Role != proof.RoleProse && !all.Ecosystems.IsManifest(c.Path) && !all.Ecosystems.ToolsLeave(c.Path)
+	})
 	if f.Request == "" {
 		return
 	}

@@ -1,0 +1,128 @@
+package proof
+
+import (
+	"fmt"
+	"slices"
+)
+
+// This file holds one rule: work on a request must be told from the base by
+// something that it cites. Checks that were green before prove nothing about it.
+
+// tryCited runs the cited checks over the base's source, one at a time, until
+// something that is cited fails there.
+func (j *judge) tryCited() {
+	if !j.Asked || j.Baseless || j.Policy.Refactor || !j.clear() {
+		return
+	}
+	for _, t := range j.citedTrials() {
+		if j.citesDifference() {
+			return
+		}
+		switch {
+		case j.Trees.Probe != j.Trees.Base:
+			if t.probe = j.require(t.Check, j.Trees.Probe, OnProbe); t.probe == nil {
+				return
+			}
+		case t.extra:
+		case t.baseOutdated:
+			j.need(Need{t.Check, j.Trees.Base, OnBase})
+			return
+		case t.base == nil:
+			if t.base = j.require(t.Check, j.Trees.Base, OnBase); t.base == nil {
+				return
+			}
+		}
+	}
+}
+
+// standingCitations resolves what the criteria cite, but for those that were withdrawn.
+func (j *judge) standingCitations() (all []citation) {
+	for _, c := range j.Claims.Criteria {
+		for _, ref := range j.citesOf(c) {
+			if !c.Withdrawn {
+				all = append(all, j.resolve(ref))
+			}
+		}
+	}
+	return all
+}
+
+func (j *judge) citesDifference() bool {
+	return slices.ContainsFunc(j.standingCitations(), func(c citation) bool { return c.failsOnBase })
+}
+
+// citedTrials is empty while any citation does not hold, since the work is then unproven anyway.
+func (j *judge) citedTrials() (cited []*trial) {
+	var evidence []string
+	for _, c := range j.standingCitations() {
+		if c.fault != "" {
+			return nil
+		}
+		evidence = append(evidence, c.evidence...)
+	}
+	for _, t := range j.trials {
+		if t.now != nil && slices.Contains(evidence, t.now.ID) {
+			cited = append(cited, t)
+		}
+	}
+	return cited
+}
+
+// judgeDifference asks for something that tells the candidate from the base.
+func (j *judge) judgeDifference() {
+	if j.Policy.Refactor {
+		j.note("this is a refactor, so no test had to tell the candidate from the base")
+		return
+	}
+	if !j.clear() || slices.ContainsFunc(j.v.Criteria, func(c JudgedCriterion) bool { return c.FailsOnBase }) {
+		return
+	}
+	next := "Add a test that fails without the change, and cite it"
+	if i := slices.IndexFunc(j.trials, j.checkFailsOnBase); i >= 0 {
+		next = fmt.Sprintf("Cite check:%s or one of its tests that fails there", j.trials[i].Name)
+	}
+	j.untested("nothing that the criteria cite fails on the base, so nothing shows that the change does the task"+j.skipsRemark(), next)
+}
+
+// skipsRemark points to the likeliest reason why no test saw the change.
+func (j *judge) skipsRemark() string {
+	var skipped []string
+	for _, t := range j.trials {
+		for _, test := range leaves(t.now) {
+			if test.Status == TestSkipped {
+				skipped = append(skipped, test.title())
+			}
+		}
+	}
+	if len(skipped) == 0 {
+		return ""
+	}
+	return " (skipped: " + list(skipped) + ")"
+}
+
+// untested records that nothing tests the change. why says how that is known, and
+// next what the agent can do about it.
+func (j *judge) untested(why, next string) {
+	g := Gap{Code: NothingFailsOnBase, Subject: "criteria", For: Either, Message: why + ". " + next + ". If no test can show it, say why with `loopproof blocked REASON`"}
+	switch {
+	case !j.Rules.QualifyUntested && j.NoCode:
+		g.For, g.Message = Owner, "no check can tell this change from the base, since it is only prose or dependencies. The checks pass; the owner must look at it"
+	case !j.Rules.QualifyUntested:
+	case j.toldOf(g.Code) || !j.worthATest():
+		j.except(UntestedChange, "criteria", "the checks pass; nothing tests this change"+j.skipsRemark())
+		return
+	default:
+		g.For, g.Message = Agent, why+". "+next+". If behaviour should not change, run `loopproof claim --refactor`. If no test can show it, finish again, and the person is told so"
+	}
+	j.gap(g)
+}
+
+// toldOf reports whether there is no point in sending the agent back for a kind of gap.
+func (j *judge) toldOf(code Code) bool { return j.LastChance || slices.Contains(j.SentBack, code) }
+
+// worthATest is false where the agent of a turn could not be expected to add one.
+func (j *judge) worthATest() bool {
+	verifiable := slices.ContainsFunc(j.v.Criteria, func(c JudgedCriterion) bool { return c.Unverifiable == "" })
+	source := slices.ContainsFunc(j.Changes, func(f ChangedFile) bool { return !f.Judges() && f.Role != RoleProse })
+	return verifiable && source && !j.NoCode && !j.Baseless && !j.Claims.Refactor()
+}
