@@ -120,6 +120,8 @@ type Restoring struct {
 	Replaced proof.TreeID `json:"replaced_tree"`
 	// Result is what it will hold, if the owner's edits make that differ from Tree.
 	Result proof.TreeID `json:"result_tree,omitempty"`
+	// Permissions is the blob that holds the modes of the files that go from the project.
+	Permissions string `json:"permissions,omitempty"`
 }
 
 // Restored says that the workspace holds a tree.

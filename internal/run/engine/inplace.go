@@ -146,6 +146,10 @@ func (e *engine) restoreProject(ctx context.Context, id proof.TreeID) error {
 	if home.IDOf(result) != id {
 		intent.Result = home.IDOf(result)
 	}
+	going := slices.DeleteFunc(slices.Clone(changes), func(c tree.Change) bool { return c.New != nil })
+	if intent.Permissions, err = e.home.PutListing(tree.ReadPermissions(root, tree.PathsOf(going))); err != nil {
+		return err
+	}
 	if err := e.home.Blobs.CanApply(ctx, root, changes); err != nil {
 		return e.cannotRestore(ctx, now, err)
 	}

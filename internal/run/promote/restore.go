@@ -102,8 +102,9 @@ func (s *target) takenOut(ctx context.Context, r Restoration) ([]tree.Change, tr
 
 // refuseEdits refuses changes that would replace a file which the run did not leave so.
 func (s *target) refuseEdits(run *journal.Run, changes, wanted []tree.Change) error {
-	outcome, err := s.home.Changes(run.Plan.Base, run.Outcome())
-	if err != nil {
+	owners, errOwners := run.OwnersFiles(s.home)
+	outcome, errOutcome := s.home.Tree(run.Outcome())
+	if err := errors.Join(errOwners, errOutcome); err != nil {
 		return err
 	}
 	left := tree.Versions{}
@@ -112,7 +113,7 @@ func (s *target) refuseEdits(run *journal.Run, changes, wanted []tree.Change) er
 			left[*c.Old] = true
 		}
 	}
-	for _, c := range outcome {
+	for _, c := range tree.Diff(owners, outcome) {
 		if c.New != nil {
 			left[*c.New] = true
 		}

@@ -128,6 +128,12 @@ func (c *cloner) config(from Settings) string {
 			set(key, value)
 		}
 	}
+	// LFS finds a store in its usual place through the alternates. One that was put elsewhere is shared.
+	if store := from["lfs.storage"]; filepath.IsAbs(store) {
+		set("lfs.storage", store)
+	} else if store != "" {
+		set("lfs.storage", filepath.Join(c.source.Common, store))
+	}
 	return text
 }
 

@@ -63,19 +63,27 @@ func only(changes []tree.Change, paths []string) []tree.Change {
 	return slices.DeleteFunc(changes, func(c tree.Change) bool { return !wanted[string([]rune(c.Path))] })
 }
 
-// Permissions are those that the project's files had before each attempt in place.
-// They are known only on the machine where it ran.
+// Permissions are those that the project's files had before each attempt in place, or when
+// a restore removed them. They are known only on the machine where it ran.
 func (r *Run) Permissions(h *home.Home) (tree.Permissions, error) {
 	all, read := tree.Permissions{}, map[string]bool{"": true}
 	for _, entry := range r.Entries {
-		if e, _ := entry.Event.(loop.Launched); !read[e.Permissions] {
-			var then tree.Permissions
-			if err := h.GetJSON(e.Permissions, &then); err != nil && !errors.Is(err, blob.ErrMissing) {
-				return nil, err
-			}
-			all.Narrow(then)
-			read[e.Permissions] = true
+		var name string
+		switch e := entry.Event.(type) {
+		case loop.Launched:
+			name = e.Permissions
+		case loop.Restoring:
+			name = e.Permissions
 		}
+		if read[name] {
+			continue
+		}
+		var then tree.Permissions
+		if err := h.GetJSON(name, &then); err != nil && !errors.Is(err, blob.ErrMissing) {
+			return nil, err
+		}
+		all.Narrow(then)
+		read[name] = true
 	}
 	return all, nil
 }
