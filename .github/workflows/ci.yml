@@ -36,6 +36,25 @@ jobs:
           if [ -e "$rule" ]; then echo 0 > "$rule"; fi
       - run: chown -R root . && .ci/run
 
+  # These have never run, so they do not yet hold up a release.
+  platforms:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    steps:
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version: "1.26"
+      - run: .ci/platform
+        shell: bash
+
   package:
     runs-on: ubuntu-latest
     timeout-minutes: 45

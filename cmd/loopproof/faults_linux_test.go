@@ -19,3 +19,13 @@ func TestDiskFaults(t *testing.T) {
 	t.Parallel()
 	testscript.Run(t, scriptParams("testdata/faults/disk"))
 }
+
+// TestOnADiskLikeAMacs runs the scripts that mount a disk whose names ignore case.
+func TestOnADiskLikeAMacs(t *testing.T) {
+	testenv.Need(t, "unshare", "bash", "mountpoint")
+	if out, err := exec.Command("unshare", "--map-root-user", "--mount", "/usr/bin/python3", "-c", "import fusepy; open('/dev/fuse', 'r+b', 0)").CombinedOutput(); err != nil {
+		testenv.Skip(t, "this needs a user namespace, /dev/fuse and Debian's python3-fusepy: "+string(out))
+	}
+	t.Parallel()
+	testscript.Run(t, scriptParams("testdata/faults/mac"))
+}

@@ -111,7 +111,7 @@ func (k *hook) edited(project string) (paths []string) {
 		}
 		target, _ := filepath.EvalSymlinks(file)
 		for _, file := range slices.Compact([]string{file, cmp.Or(target, file)}) {
-			if path, inside := disk.Within(project, file); inside {
+			if path, inside := disk.Within(project, disk.Spelled(file)); inside {
 				paths = append(paths, path)
 			}
 		}

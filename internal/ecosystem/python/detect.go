@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -226,7 +227,8 @@ func (py *pythonProject) testCommand(tests, nested []string) (name, command stri
 			py.tree.Nearest(slash.Dir(p), "conftest.py") != ""
 	})
 	interpreter, roots := "python3", py.importRoots(options, tests)
-	if py.launcher != "" {
+	// Python's installer for Windows provides no python3.
+	if py.launcher != "" || runtime.GOOS == "windows" {
 		interpreter = py.launcher + "python"
 	}
 	switch {

@@ -170,6 +170,9 @@ func (e *engine) reopen(ctx context.Context) error {
 
 // lock keeps other processes from the run and, in place, from the project.
 func (e *engine) lock(ctx context.Context, id, project string, inPlace bool, wait time.Duration) error {
+	if other, found := e.home.Namesake(id); found {
+		return fault.Invalid("run_id_in_use", "this disk cannot tell the run id %q from %q, which is in use\nChoose another.", id, other)
+	}
 	e.dir = e.home.RunDir(id)
 	if inPlace {
 		f, err := e.home.LockProject(ctx, project, wait)

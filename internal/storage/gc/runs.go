@@ -85,7 +85,8 @@ func (c *collector) sweepRun(ctx context.Context, id string, s eventlog.Stream) 
 		return nil
 	}
 	dir := c.home.RunDir(id)
-	present := exists(dir)
+	_, anothers := c.home.Namesake(id)
+	present := exists(dir) && !anothers
 	if present {
 		lock, err := home.Lock(ctx, filepath.Join(dir, "lock"), 0)
 		if errors.Is(err, home.ErrBusy) {

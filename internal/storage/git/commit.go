@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/sys/slash"
+
 	"golang.org/x/sync/errgroup"
 )
 
@@ -25,7 +27,14 @@ type FileChange struct {
 // its id. No ref names it yet. The user's clean filters apply, as in `git add`;
 // no hook runs, and the index and files are left alone.
 func (r *Repo) Commit(ctx context.Context, parent string, changes []FileChange, message string) (string, error) {
-	if err := r.outsideSubmodules(ctx, parent, changes); err != nil {
+	objects, err := r.List(ctx, parent, r.Prefix)
+	if err != nil {
+		return "", err
+	}
+	if changes, err = r.composed(ctx, objects, changes); err != nil {
+		return "", err
+	}
+	if err := r.outsideSubmodules(objects, changes); err != nil {
 		return "", err
 	}
 	index, err := newPrivateIndex(ctx, r.Top, parent)
@@ -55,15 +64,30 @@ func (r *Repo) Commit(ctx context.Context, parent string, changes []FileChange, 
 	return output(ctx, cmd, "commit-tree", message)
 }
 
-func (r *Repo) outsideSubmodules(ctx context.Context, commit string, changes []FileChange) error {
-	objects, err := r.List(ctx, commit, r.Prefix)
+// composed writes the accents of paths as `git add` would. A path that the parent has as it
+// is stays so.
+func (r *Repo) composed(ctx context.Context, parent []Object, changes []FileChange) ([]FileChange, error) {
+	config, err := r.Settings(ctx)
+	if err != nil || !config.On("core.precomposeunicode") {
+		return changes, err
+	}
+	changes = slices.Clone(changes)
+	for i, c := range changes {
+		if name := slash.Composed(c.Path); name != c.Path && !slices.ContainsFunc(parent, func(o Object) bool { return o.Path == r.Prefix+c.Path }) {
+			changes[i].Path = name
+		}
+	}
+	return changes, nil
+}
+
+func (r *Repo) outsideSubmodules(objects []Object, changes []FileChange) error {
 	for _, o := range objects {
 		inside := func(c FileChange) bool { return strings.HasPrefix(r.Prefix+c.Path, o.Path+"/") }
 		if o.Mode == Submodule && slices.ContainsFunc(changes, inside) {
 			return fmt.Errorf("files in the submodule %s differ from its recorded commit, and a commit here cannot hold them", o.Path)
 		}
 	}
-	return err
+	return nil
 }
 
 // writeBlobs writes the new contents, and returns a line of `git update-index

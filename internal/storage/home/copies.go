@@ -143,6 +143,13 @@ func (h *Home) RunDir(id string) string {
 	return filepath.Join(folders[0], id)
 }
 
+// Namesake names another run that has the folder which a run would have, because their ids
+// differ only in case and the disk ignores that. Usually there is none.
+func (h *Home) Namesake(id string) (other string, found bool) {
+	other = filepath.Base(disk.Spelled(h.RunDir(id)))
+	return other, other != id
+}
+
 // RunAt names the run in whose folder path lies.
 func (h *Home) RunAt(path string) (id string, found bool) {
 	for _, dir := range h.RunFolders() {

@@ -77,10 +77,10 @@ func nearest(dir string, markers []string) (string, bool) {
 	}
 }
 
-// resolve makes a path absolute and free of links, as far as it exists.
+// resolve makes a path absolute and free of links, and spells it as the disk does, as far as it exists.
 func resolve(path string) (string, error) {
 	path, err := filepath.Abs(path)
-	return disk.Resolved(path), err
+	return disk.Spelled(disk.Resolved(path)), err
 }
 
 // CheckOutsideProject refuses a state folder inside the project, where an agent would edit

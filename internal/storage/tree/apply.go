@@ -45,6 +45,9 @@ func (s *Store) Checkout(ctx context.Context, root string, r *Rules, t *Tree) er
 		return err
 	}
 	changes := Diff(present, t)
+	if err := refuseTwins(root, changes, t.sharedPaths); err != nil {
+		return err
+	}
 	if err := dropBytecode(root, r, changes); err != nil {
 		return err
 	}
@@ -110,6 +113,9 @@ func (a *applier) prepare(ctx context.Context, root string, changes []Change) (e
 	a.folders, a.moved = newFolders(root), map[blob.Sum]fs.FileMode{}
 	a.folders.were = a.were
 	if err := a.plan(changes); err != nil {
+		return err
+	}
+	if err := refuseTwins(root, changes, a.writtenPaths); err != nil {
 		return err
 	}
 	if err := a.checkBlobs(ctx); err != nil {
@@ -221,7 +227,7 @@ func (a *applier) change(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return a.respellFolders()
 }
 
 // remove passes over a path that is absent, is a folder or lies behind a link,

@@ -104,7 +104,7 @@ func freeze(ctx context.Context, l *lister, o Options, past *commitState) (*Rule
 		}
 		level = next
 	}
-	if err := f.keepTracked(); err != nil {
+	if err := f.keepTracked(fold); err != nil {
 		return nil, err
 	}
 	f.memo.save()

@@ -174,6 +174,7 @@ func (im *importer) fit(ctx context.Context, present *Tree, rules *Rules) (*Tree
 			return nil, fmt.Errorf("cannot read the commit %.12s: %w", c.commit, err)
 		}
 		changes := Diff(files, present)
+		files = respelled(files, present, c.config)
 		converted, err := im.store.converted(ctx, c, slices.Clone(changes))
 		if err != nil {
 			return nil, err

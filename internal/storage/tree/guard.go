@@ -7,10 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"loopproof/internal/storage/blob"
 	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/slash"
 )
 
 // ErrEdited means that a file holds something that a change does not know of.
@@ -32,10 +32,10 @@ func (s *Store) CanApply(ctx context.Context, root string, changes []Change) err
 // checkUnedited refuses edited files, drops the writes that are already made, and
 // plans to remove leftover temporary files.
 func (a *applier) checkUnedited(ctx context.Context, changes []Change) error {
-	// Where names ignore case, a file that is to be removed also shows under its new name.
+	// Where names ignore case or accents, a file that is to be removed also shows under its new name.
 	leaving := map[string]bool{}
 	for path := range a.removes {
-		leaving[strings.ToLower(path)] = true
+		leaving[slash.Fold(path)] = true
 	}
 	made := map[string]bool{}
 	for _, c := range changes {
@@ -44,7 +44,7 @@ func (a *applier) checkUnedited(ctx context.Context, changes []Change) error {
 			a.removes[temp] = true
 		}
 		found, _, err := a.reach(c.Path)
-		if err == nil && found == c.Path && (c.Old != nil || !leaving[strings.ToLower(c.Path)]) {
+		if err == nil && found == c.Path && (c.Old != nil || !leaving[slash.Fold(c.Path)]) {
 			made[c.Path], err = a.inspect(ctx, c)
 		}
 		if err != nil {

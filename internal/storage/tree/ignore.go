@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"loopproof/internal/sys/slash"
 )
 
 // pattern is one line of an ignore file.
@@ -147,6 +149,9 @@ type ignoreFile struct {
 func compileIgnore(dir, above, text string, fold bool) *ignoreFile {
 	var patterns []*pattern
 	for n, line := range slices.Backward(strings.Split(strings.TrimPrefix(text, "\xef\xbb\xbf"), "\n")) {
+		if fold {
+			line = slash.Composed(line)
+		}
 		if p, ok := parsePattern(line, fold); ok {
 			p.line, patterns = n, append(patterns, p)
 		}
@@ -180,7 +185,7 @@ func ignoresIn(files []*ignoreFile, folder string) (fitted folderIgnores) {
 	for _, f := range slices.Backward(files) {
 		dir := f.above + folder[len(f.dir):]
 		if f.fold {
-			dir = lowerASCII(dir)
+			dir = lowerASCII(slash.Composed(dir))
 		}
 		for _, s := range f.groups {
 			fitted = append(fitted, folderPatterns{s, s.inFolder(dir), dir, f.fold})
@@ -194,7 +199,7 @@ func (fitted folderIgnores) decide(name string, dir bool) *pattern {
 	for i := range fitted {
 		s, name := &fitted[i], name
 		if s.fold {
-			name = lowerASCII(name)
+			name = lowerASCII(slash.Composed(name))
 		}
 		left := s.picked & s.nameStart.allowing(name[0]) & s.nameEnd.allowing(name[len(name)-1])
 		if !dir {

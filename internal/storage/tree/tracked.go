@@ -3,6 +3,7 @@ package tree
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -82,8 +83,8 @@ func (f *freezer) track(t trackedList) (bool, error) {
 }
 
 // keepTracked adds to the rules the tracked files that they would otherwise leave
-// out.
-func (f *freezer) keepTracked() error {
+// out. With fold, it adds them as the disk spells them too.
+func (f *freezer) keepTracked(fold bool) error {
 	rules, err := json.Marshal(f.Rules)
 	if err != nil {
 		return err
@@ -95,6 +96,12 @@ func (f *freezer) keepTracked() error {
 			return err
 		}
 		kept = append(kept, paths...)
+	}
+	if fold {
+		s := speller{f.memo.lister, map[string][]string{}}
+		for _, path := range slices.Clone(kept) {
+			kept = append(kept, s.spell(path))
+		}
 	}
 	for _, path := range kept {
 		f.tracked[path] = true

@@ -11,6 +11,8 @@ import (
 	"time"
 	"unsafe"
 
+	"loopproof/internal/sys/shell"
+
 	"golang.org/x/sys/windows"
 )
 
@@ -26,9 +28,10 @@ var (
 	resumeProcess = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
 )
 
-// Shell returns the argv that runs command in the platform's shell.
+// Shell returns the argv that runs command in the platform's shell. A simple one that was
+// written for a POSIX shell is translated.
 func Shell(command string) []string {
-	return slices.Concat([]string{cmp.Or(os.Getenv("ComSpec"), "cmd.exe")}, shellFlags, []string{command})
+	return slices.Concat([]string{cmp.Or(os.Getenv("ComSpec"), "cmd.exe")}, shellFlags, []string{shell.ForCmd(command)})
 }
 
 // commandLine quotes for cmd.exe, which does not follow the usual rules. It is
