@@ -187,6 +187,7 @@ func TestAWorkspaceMovesWithItsState(t *testing.T) {
 	const recorded = "/old/runs/r1/workspace/app"
 	local := &Home{Dir: folder(t)}
 	shared := &Home{Dir: folder(t, "shared/key/runs/r1/workspace/app/file="), shared: "shared/key"}
+	local.Copies, shared.Copies = local.Dir, shared.Dir
 	for _, c := range []struct {
 		home               *Home
 		id, recorded, want string
