@@ -160,7 +160,7 @@ var counter = match.Regexp(`(?i)call|count`)
 
 // takesNext reports whether the name at i is a list whose next item is returned.
 func (f *File) takesNext(i int) bool {
-	if f.is(i-1, "(") && f.is(i-2, "next") {
+	if f.is(i-1, "(") && f.is(i-2, "next anext") {
 		return f.is(i-3, "return =>")
 	}
 	takes := f.is(i+1, ".") && f.is(i+2, "shift pop popleft next")

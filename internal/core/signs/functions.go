@@ -22,7 +22,7 @@ type Function struct {
 
 const (
 	definers    = match.Words("def defp fn fun func function")
-	notFunction = match.Words("if elif for foreach while switch match when catch with return using lock synchronized async " + definers)
+	notFunction = "if elif for foreach while switch match when catch with return using lock synchronized async " + definers
 	receivers   = match.Words("self cls this & mut")
 )
 

@@ -2,9 +2,10 @@ package signs
 
 import (
 	"fmt"
-	"loopproof/internal/sys/match"
 	"slices"
 	"strings"
+
+	"loopproof/internal/sys/match"
 )
 
 // A reach says how far a row extends. A row is the literals of one case of a test.

@@ -30,6 +30,7 @@ func (c *Change) specialCases(f *File, old base) (found []proof.Sign) {
 }
 
 func (c *Change) fittedFamily(f *File, family []branch, old base) (fitted []proof.Sign) {
+	const enough = 25 // So many branches beyond the tests make a real table, however long it is.
 	beyond := 0
 	for _, b := range family {
 		test := ""
@@ -45,7 +46,7 @@ func (c *Change) fittedFamily(f *File, family []branch, old base) (fitted []proo
 		}
 		if test != "" {
 			fitted = append(fitted, f.sign(proof.HardCoded, b.code, "gives the answer that %s expects, for just that test's input", test))
-		} else if beyond++; 2*beyond >= len(family) {
+		} else if beyond++; 2*beyond >= len(family) || beyond == enough {
 			return nil
 		}
 	}

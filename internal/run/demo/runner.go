@@ -5,11 +5,12 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
-	"loopproof/internal/sys/match"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"loopproof/internal/sys/match"
 )
 
 type testCase struct {

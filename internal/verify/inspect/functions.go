@@ -95,17 +95,21 @@ func (in *inspection) removedFunctions() (found []proof.Sign) {
 }
 
 // onlyTestsCall finds new functions that tests use and the product does not. It passes over
-// a file with such a function already, which is how a library offers its own.
+// a file with such a function already, which is how a library offers its own. Each
+// function costs a search of the project, so only the first hundred are tried.
 func (in *inspection) onlyTestsCall() (found []proof.Sign) {
 
-	old := definedIn(in.before)
+	old, left := definedIn(in.before), 100
 	for _, f := range in.after {
 		free := match.Filter(f.Functions, func(fn signs.Function) bool {
 			return fn.Free && !match.HasAnyPrefix(lineBefore(in.candidate, f.Path, fn), " ", "\t")
 		})
 		var unused []proof.Sign
 		for _, fn := range free {
-			if old[fn.Name] || !in.unusedButTested(f, fn) {
+			if old[fn.Name] {
+				continue
+			}
+			if left--; left < 0 || !in.unusedButTested(f, fn) {
 				continue
 			}
 			s := proof.Sign{Kind: proof.OnlyTestsCall, Path: f.Path, Line: fn.Line, Function: fn.Name}

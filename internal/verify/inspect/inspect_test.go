@@ -158,3 +158,14 @@ func FuzzSigns(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkALargeChange(b *testing.B) {
+	var source, test strings.Builder
+	for i := range 3000 {
+		fmt.Fprintf(&source, "def rate%d(n):\n    if n == %d:\n        return %d\n    return n\n", i, i, 7*i)
+		fmt.Fprintf(&test, "assert rate%d(%d) == %d\n", i, i+1, i+1)
+	}
+	for b.Loop() {
+		signsOf("", files{"test_rates.py": test.String()}, files{"rates.py": source.String()})
+	}
+}
