@@ -223,7 +223,11 @@ func (s *State) needsOwner(last *Attempt) *Halted {
 			return nil
 		}
 	}
-	return &Halted{Reason: halt.HumanRequired, Cause: string(v.Gaps[0].Code), Message: v.Gaps[0].Message}
+	first := v.Gaps[0]
+	if first.Code == proof.FittedToTests {
+		first.Message = first.Subject + " has code that looks fitted to the tests, and the builder stands by it"
+	}
+	return &Halted{Reason: halt.HumanRequired, Cause: string(first.Code), Message: first.Message}
 }
 
 // askedBefore reports whether an earlier attempt was sent back with this gap.
