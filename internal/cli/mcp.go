@@ -66,8 +66,18 @@ func (a *app) mcpCommand() command {
 type toolServer struct {
 	*mcp.Server
 	app *app
-	// opening guards the state, which the first call opens.
+	// opening guards the state, which the first call opens, and the count of calls under way.
 	opening sync.Mutex
+	calls   int
+}
+
+// ended lets gc go on freeing snapshots while the server waits, which may be for days.
+func (s *toolServer) ended() {
+	s.opening.Lock()
+	defer s.opening.Unlock()
+	if s.calls--; s.calls == 0 && s.app.home != nil {
+		s.app.home.Blobs.AllRecorded()
+	}
 }
 
 func (a *app) mcpServer() *toolServer {
@@ -115,7 +125,9 @@ func (s *toolServer) serve(ctx context.Context, o gate.Options, r channel.Reques
 	if !channel.Inside() {
 		s.opening.Lock()
 		_, err := s.app.open(ctx)
+		s.calls++
 		s.opening.Unlock()
+		defer s.ended()
 		if err != nil {
 			return nil, err
 		}

@@ -54,6 +54,12 @@ func (s *Store) Settled() (time.Time, error) {
 	return now, s.failed(errors.Join(err, probe.Close()))
 }
 
+// AllRecorded says that all which this Store has saved is recorded, or never will be. It
+// then holds up no collection until it saves again. No other goroutine may be using it.
+func (s *Store) AllRecorded() {
+	_ = s.writer.Unlock() // If it stays locked, files are only kept for longer.
+}
+
 // A Marker adds to live the blobs that are still needed. That must include
 // what recentRoots lead to, as far as they can be read. If it fails, Collect
 // removes nothing.

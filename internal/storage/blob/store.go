@@ -45,7 +45,7 @@ const MaxPacked = 1 << 20
 type Store struct {
 	dir   string
 	packs packSet
-	// writer is held, shared, from the first save until Close.
+	// writer is held, shared, from the first save until Close or AllRecorded.
 	writer *flock.Flock
 	source Source
 }

@@ -100,6 +100,13 @@ func TestWhatALiveProcessHasYetToRecordStays(t *testing.T) {
 	s.wantLeft(time.Now(), map[string]bool{"just saved": true})
 	s.exit()
 	s.wantLeft(time.Now(), map[string]bool{"just saved": false})
+
+	// A server that waits between calls holds nothing up, until it saves again.
+	s.putTree("one call")
+	s.Blobs.AllRecorded()
+	s.wantLeft(time.Now(), map[string]bool{"one call": false})
+	s.putTree("the next call")
+	s.wantLeft(time.Now(), map[string]bool{"the next call": true})
 }
 
 func TestOldHistoryOfACheckoutExpires(t *testing.T) {

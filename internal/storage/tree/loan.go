@@ -158,7 +158,7 @@ func (l *loan) link(ctx context.Context, path, dst string, from stamp) (bool, er
 		}
 	}
 	if !linked && replace(dst, func(temp string) error { return os.Link(own, temp) }) != nil {
-		return false, nil
+		return false, nil //nolint:nilerr // Where there are no links, the caller copies the file.
 	}
 	return true, l.note(path, f.sum)
 }
