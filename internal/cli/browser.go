@@ -100,7 +100,11 @@ func (a *app) browserCheckCommand() command {
 		if a.json {
 			log = stderr
 		}
-		result, err := browser.Check(ctx, site.Site, *pages, site.out, cleaned{log})
+		var tour proof.Tour
+		if err := json.Unmarshal([]byte(cmp.Or(os.Getenv(proof.TourVariable), "{}")), &tour); err != nil {
+			return nil, usagef("$%s is loopproof's own, so unset it: %w", proof.TourVariable, err)
+		}
+		result, err := browser.Check(ctx, site.Site, *pages, tour, site.out, cleaned{log})
 		if err != nil {
 			return nil, err
 		}

@@ -23,11 +23,13 @@ import (
 )
 
 type claimInput struct {
-	Text         string   `json:"text" jsonschema:"Part of the request, restated so that it can be checked."`
-	Cites        []string `json:"cites,omitempty" jsonschema:"What shows it: test:NAME, check:NAME or ev_N."`
-	Unverifiable string   `json:"unverifiable,omitempty" jsonschema:"In place of cites: why it cannot be checked here."`
-	Refactor     bool     `json:"refactor,omitempty" jsonschema:"In a turn: behaviour should not change. It needs no cites."`
-	Withdraw     bool     `json:"withdraw,omitempty" jsonschema:"Take back the criterion with this text."`
+	Text         string       `json:"text" jsonschema:"Part of the request, restated so that it can be checked."`
+	Cites        []string     `json:"cites,omitempty" jsonschema:"What shows it: test:NAME, check:NAME or ev_N."`
+	Visit        string       `json:"visit,omitempty" jsonschema:"In place of cites: the path of a page, such as /cart, that loopproof opens in a browser."`
+	Steps        []proof.Step `json:"steps,omitempty" jsonschema:"What to do on the visit, in order. Each has one of click (a button's or link's text), fill (LABEL=VALUE) and expect (text that must show)."`
+	Unverifiable string       `json:"unverifiable,omitempty" jsonschema:"In place of cites: why it cannot be checked here."`
+	Refactor     bool         `json:"refactor,omitempty" jsonschema:"In a turn: behaviour should not change. It needs no cites."`
+	Withdraw     bool         `json:"withdraw,omitempty" jsonschema:"Take back the criterion with this text."`
 }
 
 type waiveInput struct {
@@ -93,6 +95,7 @@ func (a *app) mcpServer() *toolServer {
 		Name: "claim", Description: "State a criterion, and cite what shows it. The same text again replaces its citations.",
 	}, func(in claimInput) channel.Request {
 		c := proof.Criterion{Text: in.Text, Cites: proof.SplitRefs(in.Cites), Unverifiable: in.Unverifiable, Refactor: in.Refactor, Withdrawn: in.Withdraw}
+		c.Visit = visitOf(in.Visit, in.Steps)
 		return channel.Request{Say: &proof.Statement{Criterion: &c}}
 	})
 	addTool(s, &mcp.Tool{

@@ -25,12 +25,15 @@ func (a *app) claimCommand() command {
 		Short: "State a criterion, and cite what shows it",
 		Long: "Restate part of the request as something that can be checked. A REF is test:NAME, check:NAME or ev_N. Tests and " +
 			"checks are looked up when the work is judged; an ev_N goes stale with the next edit. Claiming the same text " +
-			"again replaces its citations.",
+			"again replaces its citations.\n\n" +
+			"With --visit, loopproof opens that page in a browser when the work is judged, and takes each --click, --fill and " +
+			"--expect in the order given. It does the same on the base, and keeps a screenshot.",
 		Example: "  loopproof claim \"empty input parses\" --cite test:TestParse/empty\n" +
+			"  loopproof claim \"a coupon applies\" --visit /cart --fill Coupon=SAVE10 --click Apply --expect \"10% off\"\n" +
 			"  loopproof claim \"it prints\" --unverifiable \"there is no printer here\"",
 		Annotations: refuses("run-id"),
 		Args: func(cmd *cobra.Command, args []string) error {
-			if c.Refactor {
+			if c.Refactor || cmd.Flags().Changed("visit") {
 				return nil
 			}
 			return cobra.MinimumNArgs(1)(cmd, args)
@@ -40,11 +43,16 @@ func (a *app) claimCommand() command {
 	cmd.Flags().StringArrayVar(&c.Cites, "cite", nil, "a `ref` that shows it: test:NAME, check:NAME or ev_N; repeatable")
 	cmd.Flags().StringVar(&c.Unverifiable, "unverifiable", "", "the `reason` why it cannot be checked here")
 	cmd.Flags().BoolVar(&c.Withdrawn, "withdraw", false, "take back the criterion with this text")
+	visit := addVisitFlags(cmd)
+	cmd.MarkFlagsMutuallyExclusive("visit", "unverifiable", "withdraw")
 	cmd.MarkFlagsMutuallyExclusive("cite", "unverifiable", "withdraw")
 	cmd.MarkFlagsMutuallyExclusive("refactor", "unverifiable", "withdraw")
 	return command{Command: cmd, run: func(ctx context.Context, args []string) (reply, error) {
 		if len(args) > 1 && len(c.Cites) == 0 {
 			return nil, usagef("the criterion must be one argument, so put it in quotes")
+		}
+		if c.Visit = visitOf(visit.Path, visit.Steps); c.Visit != nil && len(args) == 0 {
+			args = []string{"visit " + c.Visit.String()}
 		}
 		if len(args) == 0 {
 			args = []string{proof.SameBehaviour}
@@ -52,6 +60,36 @@ func (a *app) claimCommand() command {
 		c.Text, c.Cites = args[0], proof.SplitRefs(append(c.Cites, args[1:]...))
 		return a.say(ctx, proof.Statement{Criterion: &c})
 	}}
+}
+
+// addVisitFlags fills in a visit as the flags are read, so that its steps keep their order.
+func addVisitFlags(cmd *cobra.Command) *proof.Visit {
+	v, f := &proof.Visit{}, cmd.Flags()
+	f.Func("visit", "the `path` of a page to open in the browser; needs no --cite", func(path string) error {
+		if v.Path != "" {
+			return errors.New("a criterion has one visit; reach another page with --click, or claim again")
+		}
+		v.Path = path
+		return nil
+	})
+	addStep := func(name, usage string, step func(string) proof.Step) {
+		f.Func(name, usage, func(text string) error {
+			v.Steps = append(v.Steps, step(text))
+			return nil
+		})
+	}
+	addStep("click", "on the visit, click the button or link with this `text`", func(text string) proof.Step { return proof.Step{Click: text} })
+	addStep("fill", "on the visit, fill in a field, as `LABEL=VALUE`", func(text string) proof.Step { return proof.Step{Fill: text} })
+	addStep("expect", "on the visit, the page must come to show this `text`", func(text string) proof.Step { return proof.Step{Expect: text} })
+	return v
+}
+
+// visitOf is nil if no part of a visit was given.
+func visitOf(path string, steps []proof.Step) *proof.Visit {
+	if path == "" && len(steps) == 0 {
+		return nil
+	}
+	return &proof.Visit{Path: path, Steps: steps}
 }
 
 func (a *app) waiveCommand() command {

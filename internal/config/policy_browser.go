@@ -80,3 +80,20 @@ func (s CheckSetting) browserChecks(chromium string, files ecosystem.Files) []pr
 	}
 	return checks
 }
+
+// PageChecks are the built-in checks that could join a project's own end-to-end tests.
+// There are none where the settings turn the browser off.
+func PageChecks(s Settings, files ecosystem.Files) []proof.Check {
+	var checks []proof.Check
+	for _, found := range all.Ecosystems.DetectPages(files, ecosystem.PageSearch{NoScripts: true}) {
+		place := strings.TrimSuffix("@"+found.Dir, "@")
+		if slices.ContainsFunc(s.Proof, func(c CheckSetting) bool { return c.Off && (c.Name == browserName || c.Name == browserName+place) }) {
+			continue
+		}
+		pages := PageCheck{Site: Site{Serve: found.Serve, Static: found.Static}}
+		checks = append(checks, proof.Check{
+			Name: proof.PagesCheck + place, Command: pages.command(s.Chromium), Kind: proof.KindBrowser, Dir: found.Dir, Origin: proof.Detected, Why: found.Why,
+		})
+	}
+	return checks
+}

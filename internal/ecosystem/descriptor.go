@@ -286,4 +286,13 @@ type Browser struct {
 	Reports match.Words
 	// Task is the text of a task of the package in dir, or "".
 	Task func(t *Tree, dir, name string) string
+	// Routes finds the pages of the package in dir that show some changed files.
+	Routes func(t *Tree, dir string, changed []string) []proof.Route
+	// Logic is what a file does, without its markup and style. It is false for a file that has neither.
+	Logic func(p, text string) (logic string, mixed bool)
+	// Components are the extensions of files that show nothing until they are called.
+	Components match.Words
+	// ServerFiles are the names of files that a dev server rewrites as it starts, and
+	// ServerFolders the ends of the paths in which it keeps its state.
+	ServerFiles, ServerFolders match.Words
 }

@@ -102,7 +102,10 @@ func (k *hook) stopIn(ctx context.Context, record *journal.Turn) (answer agent.A
 		return answer, err
 	}
 	t.history.Stops = append(t.history.Stops, stop)
-	closing := view.ClosingOf(view.Stop{Stop: stop, Blocks: t.history.Stops.Blocks(), MaxBlocks: t.maxBlocks(), Earlier: earlier, ApprovalCode: code, Program: Program()})
+	closing := view.ClosingOf(view.Stop{
+		Stop: stop, Blocks: t.history.Stops.Blocks(), MaxBlocks: t.maxBlocks(), Earlier: earlier, ApprovalCode: code, Program: Program(),
+		Screenshot: t.exportScreenshot(stop.Verdict),
+	})
 	answer.Message = text.Closing(closing)
 	if stop.Ending == turn.SentBack {
 		answer.Block = strings.Join(append([]string{text.SendBack(closing)}, refusals...), "\n")

@@ -54,6 +54,9 @@ type Check struct {
 	Why string `json:"why,omitempty"`
 	// JUnit is a glob, relative to Dir, of the JUnit XML files it writes.
 	JUnit string `json:"junit,omitempty"`
+	// Tour is the JSON of what the built-in browser check is to do for one change.
+	// It is derived from the change, and never stored.
+	Tour string `json:"-"`
 }
 
 // The built-in browser check is a command like any other. Its settings are its
@@ -69,6 +72,10 @@ const (
 func (c Check) BuiltIn() bool {
 	return c.Kind == KindBrowser && strings.HasPrefix(c.Command+" ", BrowserCommand+" ")
 }
+
+// PagesCheck names the built-in check where it joins a project's own end-to-end
+// tests, to play visits or to look at a change of style.
+const PagesCheck = "pages"
 
 // Role says what a changed file is to the checks.
 type Role string

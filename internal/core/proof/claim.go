@@ -16,6 +16,8 @@ type Criterion struct {
 	Cites []string `json:"cites"`
 	// Unverifiable is the reason why it cannot be checked here.
 	Unverifiable string `json:"unverifiable,omitempty"`
+	// Visit is played in the browser, and must go through. It needs no citation.
+	Visit *Visit `json:"visit,omitempty"`
 	// Refactor claims that behaviour has not changed. It needs no citation.
 	Refactor bool `json:"refactor,omitempty"`
 	// Withdrawn takes back an earlier claim of the same text.
@@ -50,7 +52,7 @@ func (c Claims) With(s Statement) Claims {
 		said := *s.Criterion
 		same := func(old Criterion) bool { return sameText(old.Text, said.Text) }
 		if i := slices.IndexFunc(c.Criteria, same); i >= 0 && said.Withdrawn {
-			said.Cites = c.Criteria[i].Cites // The judge asks whether it held.
+			said.Cites, said.Visit = c.Criteria[i].Cites, c.Criteria[i].Visit // The judge asks whether it held.
 		}
 		c.Criteria = upsert(c.Criteria, said, same)
 	case s.Waiver != nil:
@@ -106,17 +108,24 @@ func (c Criterion) validate() error {
 	if err := sentence("the criterion", c.Text); err != nil {
 		return err
 	}
+	if c.Visit != nil {
+		if err := c.Visit.Validate(); err != nil {
+			return err
+		}
+	}
 	switch {
 	case c.Withdrawn:
 		return nil
+	case c.Unverifiable != "" && c.Visit != nil:
+		return errors.New("a criterion either has a visit or is unverifiable, not both")
 	case c.Unverifiable != "" && len(c.Cites) > 0:
 		return errors.New("a criterion either cites evidence or is unverifiable, not both")
 	case c.Unverifiable != "":
 		return sentence("the reason why it is unverifiable", c.Unverifiable)
-	case len(c.Cites) == 0 && c.Refactor:
+	case len(c.Cites) == 0 && (c.Refactor || c.Visit != nil):
 		return nil
 	case len(c.Cites) == 0:
-		return errors.New("a criterion needs --cite (ev_3, check:test or test:NAME) or --unverifiable REASON")
+		return errors.New("a criterion needs --cite (ev_3, check:test or test:NAME), --visit PATH or --unverifiable REASON")
 	}
 	for _, ref := range c.Cites {
 		kind, name, _ := strings.Cut(ref, ":")
@@ -214,8 +223,28 @@ func (s Statement) String() string {
 	case c.Refactor:
 		return fmt.Sprintf("the criterion %q is claimed as a refactor", c.Text)
 	default:
-		return fmt.Sprintf("the criterion %q cites %s", c.Text, strings.Join(c.Cites, ", "))
+		return fmt.Sprintf("the criterion %q %s", c.Text, c.Grounds())
 	}
+}
+
+// Grounds says what the criterion rests on, as in "cites test:empty".
+func (c Criterion) Grounds() string {
+	cites := "cites " + strings.Join(c.Cites, ", ")
+	switch {
+	case c.Visit == nil:
+		return cites
+	case len(c.Cites) == 0:
+		return "visits " + c.Visit.String()
+	}
+	return cites + ", and visits " + c.Visit.String()
+}
+
+// refs are the criterion's citations, with one for its visit.
+func (c Criterion) refs() []string {
+	if c.Visit == nil {
+		return c.Cites
+	}
+	return append(slices.Clip(c.Cites), visitRef+c.Visit.ID())
 }
 
 var refList = match.Regexp(`, *(ev_[0-9]|check:|test:)`)

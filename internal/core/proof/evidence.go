@@ -18,7 +18,7 @@ type Key string
 
 // Key binds the check to a tree and to the digest of the declared inputs.
 func (c Check) Key(tree TreeID, inputs string) Key {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{string(tree), c.Command, c.Dir, c.JUnit, inputs}))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q%s", []string{string(tree), c.Command, c.Dir, c.JUnit, inputs}, c.Tour))
 	return Key(hex.EncodeToString(sum[:]))
 }
 

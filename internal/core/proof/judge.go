@@ -49,6 +49,12 @@ type Case struct {
 	Rewrites []Rewrite
 	// Relocated means that original tests were moved with their package, and so have new IDs.
 	Relocated bool
+	// UI lists the changed files that are part of a page. OnlyLooks means that the
+	// product's change is all style and markup.
+	UI        []UIFile
+	OnlyLooks bool
+	// Unbent holds the names of the checks that none of the changed check files concerns.
+	Unbent map[string]bool
 	// HeldOut lists the paths of the held-out files.
 	HeldOut []string
 	// Evidence is in the order it was recorded. What is keyed to one of the
@@ -271,7 +277,7 @@ func (j *judge) conclude() Verdict {
 		j.v.Checks = append(j.v.Checks, shown)
 	}
 	j.listEvidence()
-	j.v.Tally = j.tally()
+	j.v.Tally, j.v.Screenshot = j.tally(), j.pickScreenshot()
 	switch {
 	case len(j.v.Gaps) > 0:
 	case len(j.v.Exceptions) > 0:

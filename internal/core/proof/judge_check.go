@@ -220,6 +220,9 @@ func (j *judge) judgeError(t *trial) {
 	trouble := t.now.Result.Trouble
 	g := Gap{Code: CheckErrored, Subject: t.Name, Check: t.Name, Cause: trouble.Cause, Output: ending(t.now.Result.Tail)}
 	switch {
+	case t.BuiltIn() && t.answersTo(PagesCheck) && !j.hasVisits() && !t.base.conclusive():
+		j.note("no page could be opened to look at the change: %s", trouble.Message)
+		return
 	case j.callsUnwritten(t):
 		g.Code, g.Cause, g.For = CheckFailed, "", Agent
 		g.Message = fmt.Sprintf("the check %q calls %s, which does not exist. Supply it, or correct the call", t.Name, trouble.Undefined)

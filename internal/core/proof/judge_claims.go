@@ -25,7 +25,7 @@ func (j *judge) judgeClaims() {
 	}
 	if len(j.v.Criteria) == 0 {
 		j.gap(Gap{Code: CriteriaMissing, Subject: "criteria", For: Agent, Message: "the request has not been restated as criteria. " +
-			"For each, run `loopproof claim TEXT --cite test:NAME` (or check:NAME, or ev_N)"})
+			"For each, run `loopproof claim TEXT --cite test:NAME` (or check:NAME, or ev_N)" + j.visitHint()})
 	}
 	j.judgeDifference()
 }
@@ -50,6 +50,8 @@ type citation struct {
 	// fault says why it does not hold. pending marks one that waits on a check.
 	fault   string
 	pending bool
+	// output is what the page showed, where a visit failed.
+	output string
 }
 
 func (j *judge) judgeCriterion(c Criterion) {
@@ -60,17 +62,17 @@ func (j *judge) judgeCriterion(c Criterion) {
 	judged := JudgedCriterion{Criterion: c, Status: string(Unproven)}
 	judged.Cites = append([]string{}, c.Cites...)
 	var faults []string
-	pending := false
+	pending, output := false, ""
 	for _, ref := range j.citesOf(c) {
 		cite := j.resolve(ref)
 		judged.Evidence = append(judged.Evidence, cite.evidence...)
 		judged.FailsOnBase = judged.FailsOnBase || cite.failsOnBase
-		pending = pending || cite.pending
+		pending, output = pending || cite.pending, output+cite.output
 		if cite.fault != "" {
 			faults = append(faults, cite.fault)
 		}
 	}
-	if len(c.Cites) == 0 && !c.Refactor {
+	if len(c.refs()) == 0 && !c.Refactor {
 		faults = append(faults, "it cites nothing")
 	}
 	slices.Sort(judged.Evidence)
@@ -80,7 +82,7 @@ func (j *judge) judgeCriterion(c Criterion) {
 		judged.Status = string(Unverifiable)
 		j.except(Unverifiable, c.Text, fmt.Sprintf("%q could not be verified here: %s. Run this yourself", c.Text, c.Unverifiable))
 	case len(faults) > 0:
-		j.gap(Gap{Code: CriterionUnproven, Subject: c.Text, For: Agent, Message: fmt.Sprintf(
+		j.gap(Gap{Code: CriterionUnproven, Subject: c.Text, For: Agent, Output: output, Message: fmt.Sprintf(
 			"the criterion %q does not hold: %s. Make it hold, or claim the same text with other citations", c.Text, strings.Join(faults, "; "))})
 	case !pending:
 		judged.Status = string(Proven)
@@ -90,8 +92,8 @@ func (j *judge) judgeCriterion(c Criterion) {
 
 // citesOf takes a refactor that cites nothing to cite every check that runs code and passes.
 func (j *judge) citesOf(c Criterion) (refs []string) {
-	if len(c.Cites) > 0 || !c.Refactor {
-		return c.Cites
+	if len(c.refs()) > 0 || !c.Refactor {
+		return c.refs()
 	}
 	for _, t := range j.trials {
 		if !t.Kind.Static() && (t.now == nil || t.now.Outcome == Passed) {
@@ -103,7 +105,7 @@ func (j *judge) citesOf(c Criterion) (refs []string) {
 
 // judgeWithdrawal leaves it to the owner whether the work may drop a criterion that does not hold.
 func (j *judge) judgeWithdrawal(c Criterion) {
-	for _, ref := range c.Cites {
+	for _, ref := range c.refs() {
 		if fault := j.resolve(ref).fault; fault != "" {
 			j.ask(Gap{Code: CriterionDropped, Subject: c.Text, For: Owner, Consents: []Consent{NewConsent(CriterionDropped, c.Text)}, Message: fmt.Sprintf(
 				"the criterion %q was withdrawn while it did not hold: %s. Only the owner can drop it; claiming the same text again brings it back", c.Text, fault)})
@@ -119,6 +121,9 @@ func (j *judge) resolve(ref string) citation {
 	}
 	if name, ok := strings.CutPrefix(ref, "test:"); ok {
 		return j.resolveTest(name)
+	}
+	if id, ok := strings.CutPrefix(ref, visitRef); ok {
+		return j.resolveVisit(id)
 	}
 	e := findEvidence(j.Evidence, ref)
 	if e == nil {

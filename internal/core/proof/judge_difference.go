@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -11,7 +12,7 @@ import (
 // tryCited runs the cited checks over the base's source, one at a time, until
 // something that is cited fails there.
 func (j *judge) tryCited() {
-	if !j.Asked || j.Baseless || j.Policy.Refactor || !j.clear() {
+	if !j.Asked || j.Baseless || j.Policy.Refactor || !j.clear() || j.looksShown() && !j.hasVisits() {
 		return
 	}
 	for _, t := range j.citedTrials() {
@@ -19,7 +20,7 @@ func (j *judge) tryCited() {
 			return
 		}
 		switch {
-		case j.Trees.Probe != j.Trees.Base:
+		case j.probes(t) && !t.BuiltIn():
 			if t.probe = j.require(t.Check, j.Trees.Probe, OnProbe); t.probe == nil {
 				return
 			}
@@ -77,7 +78,11 @@ func (j *judge) judgeDifference() {
 	if !j.clear() || slices.ContainsFunc(j.v.Criteria, func(c JudgedCriterion) bool { return c.FailsOnBase }) {
 		return
 	}
-	next := "Add a test that fails without the change, and cite it"
+	if j.looksShown() {
+		j.note("only style and markup changed, and a page loaded every changed file")
+		return
+	}
+	next := cmp.Or(j.pageAdvice(), "Add a test that fails without the change, and cite it")
 	if i := slices.IndexFunc(j.trials, j.checkFailsOnBase); i >= 0 {
 		next = fmt.Sprintf("Cite check:%s or one of its tests that fails there", j.trials[i].Name)
 	}

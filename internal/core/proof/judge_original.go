@@ -10,7 +10,10 @@ import (
 )
 
 func (j *judge) originalFor(t *trial) TreeID {
-	if !t.Kind.RunsTests() {
+	switch {
+	case j.Unbent[t.Name]:
+		return j.Trees.Candidate
+	case !t.Kind.RunsTests():
 		return j.Trees.OriginalConfig
 	}
 	return j.Trees.Original

@@ -15,7 +15,7 @@ func (j *judge) tryNewTests() {
 	_, moved := j.unmoved(gone)
 	var failing, passing []string
 	for _, t := range j.trials {
-		if !t.Kind.RunsTests() {
+		if !t.Kind.RunsTests() || !j.probes(t) {
 			continue
 		}
 		if t.probe = j.require(t.Check, j.Trees.Probe, OnProbe); t.probe == nil {
@@ -41,6 +41,9 @@ func (j *judge) tryNewTests() {
 		j.note("%s %s on the base too, and so %s nothing about this change: %s", Plural(n, "new test"), verb(n, "passes", "pass"), verb(n, "shows", "show"), list(passing))
 	}
 }
+
+// probes reports whether a check's own check files differ from the base's.
+func (j *judge) probes(t *trial) bool { return j.Trees.Probe != j.Trees.Base && !j.Unbent[t.Name] }
 
 // inChangedFile reports whether the change may have written or fed this test.
 func (j *judge) inChangedFile(test Test) bool {

@@ -43,7 +43,7 @@ func machineAdvice(t *trial) string {
 	default:
 		return ""
 	}
-	return "the machine is the likely cause, since " + sign + ": see that the services are up and the ports are free"
+	return "the machine is the likely cause, since " + sign + ": see that the services are up. Leave running whatever has a port: it may be the owner's"
 }
 
 // failsAlike reports whether other has all of e's failures, in the same words.

@@ -138,6 +138,8 @@ type Result struct {
 	// MissingModule marks a failure that names a module which is not installed.
 	// Installing it changes the result and not the tree, which is no flakiness.
 	MissingModule bool `json:"missing_module,omitempty"`
+	// Browsed is set by the built-in browser check.
+	Browsed *Browsed `json:"browsed,omitempty"`
 	// Tail is the bounded end of the output.
 	Tail string `json:"tail,omitempty"`
 }

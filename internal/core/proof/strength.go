@@ -52,12 +52,15 @@ const (
 	OnlyTestsCall   SignKind = "only_tests_call"
 	CastToAny       SignKind = "cast_to_any"
 	UncheckedFile   SignKind = "unchecked_file"
+	NeverLoaded     SignKind = "never_loaded"
+	NoBrowserCheck  SignKind = "no_browser_check"
 )
 
 // rank is lower for a more serious kind.
 func (k SignKind) rank() int {
 	return slices.Index([]SignKind{
-		HardCoded, AlwaysEqual, DetectsTests, ReadsTestFile, Stub, RemovedFunction, GeneratedEdited, SwallowedError, OnlyTestsCall, CastToAny, UncheckedFile,
+		HardCoded, AlwaysEqual, DetectsTests, ReadsTestFile, Stub, NeverLoaded, NoBrowserCheck,
+		RemovedFunction, GeneratedEdited, SwallowedError, OnlyTestsCall, CastToAny, UncheckedFile,
 	}, k)
 }
 
@@ -73,7 +76,11 @@ func (s Strength) Of(kind SignKind) []Sign {
 
 // judgeSigns raises a gap for each file that looks fitted to the tests. Every other sign is a note.
 func (j *judge) judgeSigns() {
-	j.v.Strength.Signs = slices.SortedStableFunc(slices.Values(j.Signs), func(a, b Sign) int {
+	signs := append(j.pageSigns(), match.Filter(j.Signs, func(s Sign) bool {
+		// What pageSigns says of such a file is more exact.
+		return s.Kind != UncheckedFile || !slices.ContainsFunc(j.UI, func(f UIFile) bool { return f.Path == s.Path })
+	})...)
+	j.v.Strength.Signs = slices.SortedStableFunc(slices.Values(signs), func(a, b Sign) int {
 		return cmp.Or(cmp.Compare(a.Kind.rank(), b.Kind.rank()), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line))
 	})
 	var paths []string

@@ -30,6 +30,8 @@ type Verdict struct {
 	Ignored    []IgnoredFile     `json:"ignored,omitempty"`
 	Strength   Strength          `json:"strength"`
 	Tally      Tally             `json:"tally"`
+	// Screenshot is the picture that best shows the change, if a browser took one.
+	Screenshot *Screenshot `json:"screenshot,omitempty"`
 	// Lapsed lists the owner's consents to failures that have now passed.
 	Lapsed []Consent `json:"-"`
 	// Needs lists the checks to run before the verdict can be any better.

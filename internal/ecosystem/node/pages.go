@@ -7,6 +7,7 @@ import (
 
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/shell"
 	"loopproof/internal/sys/slash"
 )
 
@@ -67,25 +68,83 @@ func portArguments(server string) (arguments string, known bool) {
 	return "", server == "react-scripts start"
 }
 
-// devServer finds a script that ends in a server we know, so that arguments reach it.
+// devServer finds a server that we know among the commands that a script starts.
 func (pkg jsPackage) devServer() (ecosystem.Pages, bool) {
 	for _, name := range serverScripts {
-		s, _ := pkg.tree.ReadShell(pkg.script(name), pkg.dir, "")
-		if len(s.Calls) == 0 {
-			continue
-		}
-		last := s.Calls[len(s.Calls)-1]
-		server := last.Name()
-		if len(last.Args) > 1 && !strings.HasPrefix(last.Args[1], "-") {
-			server += " " + last.Args[1]
-		}
-		// Without a page of its own, Vite serves a library, or another server's assets.
-		pageless := last.Name() == "vite" && pkg.tree.First(pkg.dir, "index.html", "src/index.html", "src/app.html", "app/root.tsx") == ""
-		if arguments, known := portArguments(server); known && !pageless {
-			return ecosystem.Pages{Dir: pkg.dir, Serve: pkg.scriptCommand(name, arguments), Why: pkg.manifest() + " starts " + last.Name() + " with the script " + name}, true
+		if p, ok := pkg.serverIn(name, pkg.script(name), 0); ok {
+			return p, true
 		}
 	}
 	return ecosystem.Pages{}, false
+}
+
+var inBackground = match.Regexp(`[^&>]&[^&>]`)
+
+// serverIn looks in source, which is the script name or a part of it. A script that ends in
+// the server is run whole. Otherwise the server is started alone: what runs beside it has
+// ports of its own, on which your own copy of it may be listening.
+func (pkg jsPackage) serverIn(name, source string, depth int) (ecosystem.Pages, bool) {
+	const deepest = 4
+	s, _ := pkg.tree.ReadShell(source, pkg.dir, "")
+	for i, c := range slices.Backward(s.Calls) {
+		if c.Dir != pkg.dir || depth > deepest {
+			continue
+		}
+		if arguments, known := pkg.serverArguments(c); known {
+			p := ecosystem.Pages{Dir: pkg.dir, Serve: pkg.scriptCommand(name, arguments), Why: pkg.manifest() + " starts " + c.Name() + " with the script " + name}
+			if m, _ := pkg.manager(); source != pkg.script(name) || i < len(s.Calls)-1 || inBackground.Matches(source) {
+				p.Serve = strings.TrimSpace(m.exec + shell.Join(c.Args) + " " + arguments)
+			}
+			return p, shell.Known(p.Serve)
+		}
+		scripts, commands := pkg.startedBy(c)
+		for _, script := range scripts {
+			if p, ok := pkg.serverIn(script, pkg.script(script), depth+1); ok {
+				return p, true
+			}
+		}
+		for _, command := range commands {
+			if p, ok := pkg.serverIn(name, command, depth+1); ok {
+				return p, true
+			}
+		}
+	}
+	return ecosystem.Pages{}, false
+}
+
+func (pkg jsPackage) serverArguments(c shell.Call) (arguments string, known bool) {
+	server := c.Name()
+	if len(c.Args) > 1 && shell.IsOperand(c.Args[1]) {
+		server += " " + c.Args[1]
+	}
+	// Without a page of its own, Vite serves a library, or another server's assets.
+	pageless := c.Name() == "vite" && pkg.tree.First(pkg.dir, "index.html", "src/index.html", "src/app.html", "app/root.tsx") == ""
+	arguments, known = portArguments(server)
+	return arguments, known && !pageless
+}
+
+// startedBy lists the package's own scripts, and the command lines, that a call starts.
+func (pkg jsPackage) startedBy(c shell.Call) (scripts, commands []string) {
+	var globs []string
+	switch {
+	case managerNames.Has(c.Name()):
+		if m := readManagerCall(c.Args); m.Rest != nil && m.Dirs == nil && m.Filters == nil && !m.All {
+			globs = m.Rest[:1]
+		}
+	case c.Is("run-p run-s npm-run-all"):
+		globs = c.Args.Operands("")
+	case c.Is("concurrently conc"):
+		for _, word := range c.Args.Operands("-n --names -c --prefix-colors -p --prefix") {
+			if manager, glob, _ := strings.Cut(word, ":"); managerNames.Has(manager) {
+				globs = append(globs, glob)
+			} else {
+				commands = append(commands, word)
+			}
+		}
+	}
+	return match.Filter(slices.Sorted(slices.Values(pkg.doc.Table("scripts").Keys())), func(script string) bool {
+		return slices.ContainsFunc(globs, func(glob string) bool { return slash.Matches(glob, script) })
+	}), commands
 }
 
 // plainServer finds a script that runs a program which reads $PORT.

@@ -11,13 +11,15 @@ import (
 // Reminder goes to the agent with every prompt, so it is one line.
 func Reminder(program string) string {
 	return fmt.Sprintf("loopproof: if you change code, then before you finish run `%s claim \"CRITERION\" --cite test:NAME` "+
-		"for each thing that was asked, citing a test that fails without your change; for a refactor, `%[1]s claim --refactor`. The checks are then run for you.", program)
+		"for each thing that was asked, citing a test that fails without your change; for a page, `--visit PATH --click TEXT --expect TEXT` in place of --cite; "+
+		"for a refactor, `%[1]s claim --refactor`. The checks are then run for you.", program)
 }
 
 const briefing = `This project uses loopproof. A turn that changes code ends only when the project's checks pass on the files as they are, and the request has been restated as criteria that cite evidence. Questions, documentation, formatting, git chores and tests written ahead of the code need none of this.
 
 - Before you finish, for each thing that was asked: %[1]s claim "CRITERION" --cite REF. Join several with && in one call.
 - Cite a test that fails without your change, adding one if need be. If behaviour should not change: %[1]s claim --refactor.
+- For a page, loopproof can play it in a browser: %[1]s claim "CRITERION" --visit /cart --fill LABEL=VALUE --click TEXT --expect TEXT. For style alone, --visit PATH is enough. It starts its own server, so leave the person's running.
 - REF is test:NAME, check:NAME or ev_N. Tests and checks are run for you when you finish. Each command of yours is kept as an ev_N, which goes stale with the next edit. A pipe, || or & hides a command's result.
 - Do not weaken a test or edit loopproof.json to get a pass: the originals judge the new code. If the request does change what a test expects, change the test and say so. The person approves that.
 - If something cannot be checked here: %[1]s claim "CRITERION" --unverifiable REASON, or %[1]s waive CHECK --reason TEXT. If you need the person: %[1]s blocked REASON.`
@@ -37,6 +39,7 @@ func SendBack(c view.Closing) string {
 	var p Page
 	p.Line("%s", SentBackHeading)
 	p.gaps(c.SentBackFor, 20)
+	p.optional("Screenshot: %s", c.Screenshot)
 	if c.Waits {
 		p.Line("A changed test waits for the person's approval. If the request asks for that change, leave it so.")
 	}

@@ -20,6 +20,8 @@ type Stop struct {
 	Earlier []journal.Unapproved
 	// ApprovalCode approves what the verdict asks for.
 	ApprovalCode string
+	// Screenshot is the path of the verdict's picture.
+	Screenshot string
 	// Program is how to start loopproof in a shell.
 	Program string
 }
@@ -37,12 +39,13 @@ type Closing struct {
 	// SentBackFor is what the agent must still do. Waits is set if a changed test is for the person.
 	SentBackFor []Gap
 	Waits       bool
+	Screenshot  string
 	Program     string
 }
 
 // ClosingOf derives the closing of a stop. It is short, since `report` has the rest.
 func ClosingOf(s Stop) Closing {
-	c := Closing{Program: s.Program}
+	c := Closing{Program: s.Program, Screenshot: s.Screenshot}
 	switch s.Ending {
 	case turn.SentBack:
 		gaps := slices.DeleteFunc(slices.Clone(s.Verdict.Gaps), turn.ForPerson)
@@ -109,6 +112,9 @@ func (c *Closing) judged(s Stop) {
 		}
 		c.Details = append(c.Details, "Worth a look: "+strings.Join(shown, "; ")+".")
 	}
+	if s.Screenshot != "" {
+		c.Details = append(c.Details, "Screenshot: "+s.Screenshot)
+	}
 	if s.ApprovalCode != "" && slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return g.Code.Approvable() }) {
 		c.Approve = ApproveCommand("", s.ApprovalCode)
 	}
@@ -117,6 +123,9 @@ func (c *Closing) judged(s Stop) {
 // criterionLine says what shows a criterion that holds.
 func criterionLine(c proof.JudgedCriterion) string {
 	var cited []string
+	if c.Visit != nil {
+		cited = append(cited, "the visit to "+c.Visit.Path)
+	}
 	for _, ref := range c.Cites {
 		switch kind, name, _ := strings.Cut(ref, ":"); kind {
 		case "test":
@@ -151,6 +160,7 @@ func checksLine(v proof.Verdict) string {
 		case c.Outcome != proof.Passed:
 		case c.Kind == proof.KindTypecheck:
 			names = append(names, "types")
+		case family == proof.PagesCheck && c.BuiltIn():
 		case c.Kind == proof.KindLint:
 			names = append(names, "lint")
 		default:

@@ -132,7 +132,7 @@ func criterionDetail(c proof.JudgedCriterion) string {
 	if c.Unverifiable != "" {
 		return "unverifiable: " + c.Unverifiable
 	}
-	text := "cites " + strings.Join(c.Cites, ", ")
+	text := c.Grounds()
 	if len(c.Evidence) > 0 && !slices.Equal(c.Evidence, c.Cites) {
 		text += ", seen in " + strings.Join(c.Evidence, ", ")
 	}

@@ -57,6 +57,11 @@ type earlierAttempt struct {
 	Problems []string
 }
 
+// HasPages reports whether there is a browser check, and so perhaps a page to visit.
+func (d promptData) HasPages() bool {
+	return slices.ContainsFunc(d.Policy.Checks, func(c proof.Check) bool { return c.Kind == proof.KindBrowser })
+}
+
 // latestVerdict is the verdict on the work that the next attempt continues.
 func latestVerdict(s *loop.State) proof.Verdict {
 	for _, a := range slices.Backward(s.Attempts) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -110,7 +111,7 @@ func TestCheckTellsBrokenPagesFromHonestOnes(t *testing.T) {
 	})
 	site.Ignore = []string{"/ads/"}
 	out, log := t.TempDir(), &strings.Builder{}
-	result, err := Check(t.Context(), site, nil, out, log)
+	result, err := Check(t.Context(), site, nil, proof.Tour{}, out, log)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -135,7 +136,7 @@ func TestCheckStartsASlowServerAndFollowsItsLinks(t *testing.T) {
 	needShell(t)
 	needChromium(t)
 	log := &strings.Builder{}
-	result, err := Check(t.Context(), Site{Serve: fmt.Sprintf("sleep 1; %q dev-server", os.Args[0]), Timeout: 5 * time.Minute}, nil, t.TempDir(), log)
+	result, err := Check(t.Context(), Site{Serve: fmt.Sprintf("sleep 1; %q dev-server", os.Args[0]), Timeout: 5 * time.Minute}, nil, proof.Tour{}, t.TempDir(), log)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -168,7 +169,7 @@ func TestWhatKeepsACheckFromRunningIsTrouble(t *testing.T) {
 		{Site{Serve: "sleep 600", Chromium: "false", Timeout: time.Second}, proof.TimedOut, "did not listen on $PORT"},
 	} {
 		log := &strings.Builder{}
-		result, err := Check(t.Context(), c.site, nil, t.TempDir(), log)
+		result, err := Check(t.Context(), c.site, nil, proof.Tour{}, t.TempDir(), log)
 		if err != nil || result.Outcome() != proof.Errored || result.Trouble.Cause != c.cause || !strings.Contains(log.String(), c.says) {
 			t.Errorf("%+v gave %+v, %v, and said %q", c.site, result.Trouble, err, log)
 		}
@@ -254,8 +255,7 @@ func TestAPageThatNeverLoadsRunsOutOfTime(t *testing.T) {
 	needChromium(t)
 	err := siteOf(t, map[string]string{"index.html": `<p>x</p>`}).withSession(t.Context(), func(s *session) error {
 		s.Ready, s.Timeout = "new Promise(() => {})", 2*time.Second
-		_, err := s.checkPage(s.listPages(nil), 0, t.TempDir())
-		return err
+		return newChecker(s, nil, proof.Tour{}, t.TempDir(), io.Discard).run(t.Context())
 	})
 	if late, ok := errors.AsType[*troubleError](err); !ok || late.Cause != proof.TimedOut {
 		t.Errorf("got %v", err)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/sys/match"
 )
@@ -21,28 +22,73 @@ const (
 
 // A pageList is the pages of a check, in order. It may grow on the way.
 type pageList struct {
-	pages []string
-	// required is how many of the first pages must load. The rest were only discovered,
-	// and are skipped if they lead to another site, a sign-in or a download.
-	required int
+	pages []listedPage
 	// followLinks is set until the front page's links have been added.
 	followLinks bool
+	// sought holds the routes that vary, until a link to one is found.
+	sought []proof.Route
 	// skipped counts the pages that were found, and were too many.
 	skipped int
 }
 
-// listPages returns the pages that were listed; else a folder's HTML files; else the
-// server's front page, to which addLinks adds those that it links to.
-func (s *session) listPages(listed []string) *pageList {
-	switch {
-	case len(listed) > 0:
-		return &pageList{pages: listed, required: len(listed)}
-	case s.Serve != "":
-		return &pageList{pages: []string{"/"}, required: 1, followLinks: true}
+type listedPage struct {
+	path   string
+	origin pageOrigin
+}
+
+// A pageOrigin says how sure we are that there is a page.
+type pageOrigin int
+
+const (
+	// A required page must load.
+	required pageOrigin = iota
+	// A found one is skipped if it leads to another site, a sign-in or a download.
+	found
+	// A guessed one is also skipped if it is missing or blank.
+	guessed
+)
+
+// add lists pages once, each with the surest of its origins.
+func (r *pageList) add(origin pageOrigin, paths ...string) {
+	for _, p := range paths {
+		if i := slices.IndexFunc(r.pages, func(old listedPage) bool { return old.path == p }); i >= 0 {
+			r.pages[i].origin = min(r.pages[i].origin, origin)
+		} else {
+			r.pages = append(r.pages, listedPage{p, origin})
+		}
 	}
-	pages := staticPages(os.DirFS(s.Static))
-	n := min(len(pages), maxStaticPages)
-	return &pageList{pages: pages[:n], required: 1, skipped: len(pages) - n}
+}
+
+// listPages returns the pages that were listed; else a folder's HTML files; else the
+// server's front page, to which addLinks adds those that it links to. The tour's routes follow.
+func (s *session) listPages(listed []string, tour proof.Tour) *pageList {
+	r := &pageList{}
+	switch {
+	case tour.Only && len(tour.Visits) > 0:
+	case tour.Only:
+		r.add(guessed, "/")
+	case len(listed) > 0:
+		r.add(required, listed...)
+	case s.Serve != "":
+		r.add(required, "/")
+		r.followLinks = true
+	default:
+		pages := staticPages(os.DirFS(s.Static))
+		n := min(len(pages), maxStaticPages)
+		r.add(required, pages[0])
+		r.add(found, pages[1:n]...)
+		r.skipped = len(pages) - n
+	}
+	for _, route := range tour.Routes {
+		switch {
+		case suggestsAction(route.Path):
+		case strings.Contains(route.Path, "*"):
+			r.sought = append(r.sought, route)
+		default:
+			r.add(guessed, route.Path)
+		}
+	}
+	return r
 }
 
 // toolFolders holds the folders whose HTML, in any ecosystem, is a tool's input or output.
@@ -87,13 +133,34 @@ const linksScript = `[...document.querySelectorAll("a[href]:not([download], [rel
 // actionWords holds words that suggest that following a link does something.
 var actionWords = []string{"logout", "log-out", "signout", "sign-out", "delete", "remove", "destroy", "unsubscribe", "reset", "/api/"}
 
-// addLinks adds the pages that the front page links to.
+func suggestsAction(page string) bool {
+	return slices.ContainsFunc(actionWords, func(word string) bool { return strings.Contains(strings.ToLower(page), word) })
+}
+
+// addLinks adds the pages that the front page links to, and from any page one link for each sought route.
 func (r *pageList) addLinks(ctx context.Context, t *tab) error {
-	if !r.followLinks || !t.loadedOwnPage() {
+	if !r.followLinks && len(r.sought) == 0 || !t.loadedOwnPage() {
 		return nil
 	}
+	links, err := t.links(ctx)
+	if r.followLinks {
+		n := min(len(links), maxLinkedPages)
+		r.add(found, links[:n]...)
+		r.skipped, r.followLinks = len(links)-n, false
+	}
+	r.sought = slices.DeleteFunc(r.sought, func(route proof.Route) bool {
+		i := slices.IndexFunc(links, func(page string) bool { return isOn(page, route) })
+		if i >= 0 {
+			r.add(found, links[i])
+		}
+		return i >= 0
+	})
+	return err
+}
+
+// links lists the server's other pages that the tab links to, and that seem safe to open.
+func (t *tab) links(ctx context.Context) (pages []string, err error) {
 	addresses, err := evaluate[[]string](ctx, linksScript)
-	var found []string
 	for _, address := range addresses {
 		u, err := url.Parse(address)
 		if err != nil || !t.server.owns(address) || u.Path == "/" && !strings.HasPrefix(u.Fragment, "/") {
@@ -103,13 +170,9 @@ func (r *pageList) addLinks(ctx context.Context, t *tab) error {
 		if strings.HasPrefix(u.Fragment, "/") {
 			page += "#" + u.EscapedFragment()
 		}
-		risky := u.RawQuery != "" || slices.ContainsFunc(actionWords, func(word string) bool { return strings.Contains(strings.ToLower(page), word) })
-		if ext := path.Ext(u.Path); (ext == "" || ext == ".html") && !risky && !slices.Contains(found, page) {
-			found = append(found, page)
+		if ext := path.Ext(u.Path); (ext == "" || ext == ".html") && u.RawQuery == "" && !suggestsAction(page) && !slices.Contains(pages, page) {
+			pages = append(pages, page)
 		}
 	}
-	n := min(len(found), maxLinkedPages)
-	r.pages, r.skipped = append(r.pages, found[:n]...), len(found)-n
-	r.followLinks = false
-	return err
+	return pages, err
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"loopproof/internal/ecosystem/all"
+	"loopproof/internal/sys/match"
 )
 
 // A Rule names a kind of problem.
@@ -43,6 +45,8 @@ type Problem struct {
 
 	// exception identifies a rejection, which the page may yet handle.
 	exception int64
+	// stack is where an error was thrown, innermost first.
+	stack []position
 }
 
 func (p Problem) String() string { return p.Message + p.Detail }
@@ -67,11 +71,16 @@ type tabRecorder struct {
 	open     map[network.RequestID]request
 	started  int
 	problems []Problem
+	// served holds the requests that our server has answered well.
+	served []request
 	// outdated is set when a dev server refuses a part for now, or reloads the page.
 	outdated bool
+	// playing is set once a visit's steps begin, which may themselves reload the page.
+	playing bool
 }
 
 type request struct {
+	id      network.RequestID
 	address string
 	kind    network.ResourceType
 	// own marks the request for the tab's document.
@@ -120,9 +129,9 @@ func (w *tabRecorder) onEvent(event any) {
 
 func (w *tabRecorder) requested(e *network.EventRequestWillBeSent) {
 	w.frame = cmp.Or(w.frame, e.FrameID)
-	r := request{e.Request.URL, e.Type, e.Type == network.ResourceTypeDocument && e.FrameID == w.frame}
+	r := request{e.RequestID, e.Request.URL, e.Type, e.Type == network.ResourceTypeDocument && e.FrameID == w.frame}
 	if r.own {
-		w.outdated = w.outdated || w.status > 0 && w.address == r.address
+		w.outdated = w.outdated || w.status > 0 && w.address == r.address && !w.playing
 		clear(w.open)
 		w.address, w.status = r.address, 0
 	}
@@ -147,6 +156,9 @@ func (w *tabRecorder) answered(e *network.EventResponseReceived) {
 	}
 	if status >= http.StatusBadRequest || r.kind == network.ResourceTypeEventSource || r.kind == network.ResourceTypeMedia {
 		delete(w.open, e.RequestID)
+	}
+	if status < http.StatusBadRequest && w.server.owns(r.address) {
+		w.served = append(w.served, r)
 	}
 	if status < http.StatusBadRequest || r.optional() {
 		return
@@ -193,14 +205,30 @@ func (w *tabRecorder) thrown(e *runtime.ExceptionDetails) {
 	if e.Exception != nil && !strings.Contains(e.Text, describe(e.Exception)) {
 		p.Message += " " + describe(e.Exception)
 	}
-	address, line := e.URL, e.LineNumber
-	if e.StackTrace != nil && len(e.StackTrace.CallFrames) > 0 {
-		address, line = e.StackTrace.CallFrames[0].URL, e.StackTrace.CallFrames[0].LineNumber
+	if p.stack = stackOf(e.Exception); e.URL != "" {
+		p.stack = append(p.stack, position{e.URL, int(e.LineNumber), int(e.ColumnNumber)})
 	}
-	if address != "" {
-		p.Detail = fmt.Sprintf(" (%s:%d)", address, line+1)
+	if len(p.stack) > 0 {
+		p.Detail = fmt.Sprintf(" (%s:%d)", p.stack[0].address, p.stack[0].line+1)
 	}
 	w.add(p)
+}
+
+var stackFrame = match.Regexp(`(?m)^\s+at .*?(https?://\S+):(\d+):(\d+)\)?$`)
+
+// stackOf reads an error's own stack, which says where it began even if a framework threw it again.
+func stackOf(value *runtime.RemoteObject) (stack []position) {
+	if value == nil {
+		return nil
+	}
+	for _, m := range stackFrame.Compiled().FindAllStringSubmatch(value.Description, -1) {
+		line, errLine := strconv.Atoi(m[2])
+		column, errColumn := strconv.Atoi(m[3])
+		if errLine == nil && errColumn == nil {
+			stack = append(stack, position{m[1], line - 1, column - 1})
+		}
+	}
+	return stack
 }
 
 // logged records a call of console.error. Frameworks catch what a component
@@ -210,7 +238,7 @@ func (w *tabRecorder) logged(args []*runtime.RemoteObject) {
 	for _, arg := range args {
 		text := describe(arg)
 		if slices.Contains([]string{"ReferenceError", "TypeError", "RangeError"}, arg.ClassName) && !strings.Contains(text, "Failed to fetch") {
-			w.add(Problem{Rule: PageError, Message: "Caught and logged " + text})
+			w.add(Problem{Rule: PageError, Message: "Caught and logged " + text, stack: stackOf(arg)})
 			return
 		}
 		words = append(words, text)
@@ -264,12 +292,14 @@ type tabState struct {
 	loading, fetching bool
 	outdated          bool
 	problems          []Problem
+	served            []request
 }
 
 func (w *tabRecorder) state() tabState {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	s := tabState{address: w.address, kind: w.kind, status: w.status, started: w.started, outdated: w.outdated, problems: slices.Clone(w.problems)}
+	s.served = slices.Clip(w.served)
 	for _, r := range w.open {
 		essential := w.server.owns(r.address) && !r.carriesData() && !r.optional()
 		s.loading, s.fetching = s.loading || essential, s.fetching || !essential

@@ -20,6 +20,7 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/proc"
 )
 
@@ -95,6 +96,9 @@ func (sv *server) run(ctx context.Context, command, port string) {
 		Env: append(os.Environ(), "PORT="+port, "HOST="+loopback, "BROWSER=none", "NO_COLOR=1"),
 	})
 	cause, remedy := proof.BadArguments, "Make it keep running and listen on $PORT, or set another serve command in "+proof.PolicyFile+"."
+	if anotherServer.Matches(sv.output.String()) {
+		remedy = "Leave the other server running: it is the owner's. `loopproof verify` runs this check in a copy of the project, beside it."
+	}
 	if ended.Exit == 127 {
 		cause, remedy = proof.MissingTool, "Install the project's dependencies, or set another serve command in "+proof.PolicyFile+"."
 	}
@@ -102,6 +106,12 @@ func (sv *server) run(ctx context.Context, command, port string) {
 		sv.fault = newTrouble(cause, remedy, "the server, `%s`, exited %d%s", command, ended.Exit, sv.outputClause())
 	}
 }
+
+var (
+	anotherServer = match.Regexp(`(?i)\banother .*(?:server|process|instance)`)
+	// endsProcess matches a server's advice to end another, which no agent should be given.
+	endsProcess = match.Regexp(`(?i)\b(?:p?kill|taskkill|terminate)\b`)
+)
 
 // await returns once the port accepts connections. A server that was told
 // "localhost" may be on either loopback address.
@@ -158,7 +168,7 @@ func isLocal(u *url.URL) bool {
 func (sv *server) outputClause() string {
 	var lines []string
 	for line := range strings.Lines(sv.output.String()) {
-		if text := strings.TrimSpace(line); text != "" && !strings.HasPrefix(text, "at ") {
+		if text := strings.TrimSpace(line); text != "" && !strings.HasPrefix(text, "at ") && !endsProcess.Matches(text) {
 			lines = append(lines, strings.TrimRight(line, "\r\n"))
 		}
 	}

@@ -36,6 +36,8 @@ type visit struct {
 	viewport Viewport
 	// prelude runs before the page's own scripts.
 	prelude string
+	// counted has the page count its calls, and confirms answers its dialogs with yes.
+	counted, confirms bool
 	// inspect examines the page, once it has been asked for.
 	inspect func(context.Context, *tab) error
 }
@@ -66,7 +68,7 @@ func (s *session) openOnce(v visit) (tabState, error) {
 	err := chromedp.Listen(life, func(event any) {
 		switch event.(type) {
 		case *page.EventJavascriptDialogOpening:
-			go chromedp.Call(ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{}) //nolint:errcheck // A page that stays blocked runs out of time.
+			go chromedp.Call(ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: v.confirms}) //nolint:errcheck // A page that stays blocked runs out of time.
 		case *inspector.EventTargetCrashed:
 			crash(errCrashed)
 		}
@@ -97,6 +99,11 @@ func (t *tab) navigate(ctx context.Context, v visit) error {
 	size := emulation.SetDeviceMetricsOverrideParams{Width: int64(v.viewport.Width), Height: int64(v.viewport.Height), DeviceScaleFactor: 1}
 	if _, err := chromedp.Call(ctx, emulation.SetDeviceMetricsOverride, size); err != nil {
 		return err
+	}
+	if v.counted {
+		if err := countCalls(ctx); err != nil {
+			return err
+		}
 	}
 	if v.prelude != "" {
 		_, errZone := chromedp.Call(ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "UTC"})

@@ -41,6 +41,8 @@ func (x *Examiner) frame(w Work) (*frame, error) {
 		return nil, err
 	}
 	f.narrow()
+	f.planTours()
+	f.findUnbent()
 	f.addRequest()
 	f.Ignored = w.Ignored
 	f.Notes = slices.Concat(w.Notes, f.Notes, f.disclosures())

@@ -83,6 +83,7 @@ func (f *frame) cites(c proof.Check, others []proof.Check) bool {
 	family, _, _ := strings.Cut(c.Name, "@")
 	standsIn := func(other proof.Check) bool { return strings.HasPrefix(other.Name+"@", family+"@") }
 	return slices.Contains(refs, "check:"+c.Name) ||
+		c.BuiltIn() && f.visits() != nil && !slices.ContainsFunc(others, proof.Check.BuiltIn) ||
 		slices.Contains(refs, "check:"+family) && !slices.ContainsFunc(others, standsIn) ||
 		slices.ContainsFunc(f.work.Evidence, func(e proof.Evidence) bool { return e.Check == c.Name && slices.Contains(refs, e.ID) })
 }

@@ -61,7 +61,7 @@ func (x *Examiner) round(ctx context.Context, f *frame, needs []proof.Need) (*ro
 	if err != nil {
 		return nil, err
 	}
-	copied.lostWith = "Checks that need a build run in a copy"
+	copied.lostWith = "Checks that need a build or a server run in a copy"
 	copied.voidIfRewritten()
 	r, err := project.round(ctx, rest)
 	if err == nil && len(rest) == 0 {
@@ -74,11 +74,13 @@ func (x *Examiner) round(ctx context.Context, f *frame, needs []proof.Need) (*ro
 	return r, nil
 }
 
-// splitByBuilding picks out the checks that build or need a build. Your own
+// splitByBuilding picks out the checks that build, need a build or start a server. Your own
 // checks stay together, since one may prepare the next.
 func (x *Examiner) splitByBuilding(f *frame, needs []proof.Need) (building, rest []proof.Need) {
 	b := &workbench{Examiner: x, f: f, plan: x.planOf(f.work.Candidate)}
-	builds := func(c proof.Check) bool { return c.Kind == proof.KindBuild || len(b.buildsBefore(c)) > 0 }
+	builds := func(c proof.Check) bool {
+		return c.Kind == proof.KindBuild || startsServer(c) || len(b.buildsBefore(c)) > 0
+	}
 	together := slices.ContainsFunc(f.checks(), func(c proof.Check) bool { return chained(c) && builds(c) })
 	for _, n := range needs {
 		if builds(n.Check) || together && chained(n.Check) && !n.Check.Kind.Static() {
@@ -219,7 +221,7 @@ func (x *Examiner) inspect(ctx context.Context, f *frame, r *round, root string,
 	}
 	var edits []change
 	for _, d := range tree.Diff(f.work.Candidate, now) {
-		if isRecord(d.Path, reports) || d.Old == nil && !x.live {
+		if isRecord(d.Path, reports) || !x.live && (d.Old == nil || all.Ecosystems.IsServerFile(d.Path)) {
 			continue
 		}
 		if !f.isInput(d.Path) {

@@ -108,6 +108,9 @@ func (x *Examiner) stage(dir, name string, n proof.Need) (*phase.Stage, error) {
 	for name, value := range x.Env {
 		stage.Set(name, value)
 	}
+	if n.Check.BuiltIn() {
+		stage.Set(proof.TourVariable, n.Check.Tour)
+	}
 	stage.Confine(x.boxFor(n))
 	return stage, nil
 }

@@ -71,7 +71,10 @@ func (x *Examiner) place(ctx context.Context, f *frame, t *tree.Tree, checks []p
 	}
 	b.foreign = b.foreignOutputs()
 	withheld := slices.Concat(b.foreign, b.remade(checks))
-	if err := s.copy.fillWithout(ctx, t, ignored, func(p string) bool { return slices.Contains(withheld, p) || all.Ecosystems.IsRecord(p) }); err != nil {
+	without := func(p string) bool {
+		return slices.Contains(withheld, p) || all.Ecosystems.IsRecord(p) || all.Ecosystems.IsServerFolder(p)
+	}
+	if err := s.copy.fillWithout(ctx, t, ignored, without); err != nil {
 		return nil, err
 	}
 	b.touchChanged()

@@ -21,6 +21,12 @@ func redactResult(r *proof.Result) {
 		f := &r.Findings[i]
 		f.Key, f.Text = redact.Name(f.Key), redact.Name(f.Text)
 	}
+	if r.Browsed != nil {
+		for i := range r.Browsed.Played {
+			p := &r.Browsed.Played[i]
+			p.Fault, p.Output = redact.Text(p.Fault), redact.Text(p.Output)
+		}
+	}
 	if r.Report == nil {
 		return
 	}

@@ -43,6 +43,7 @@ function main() {
   } else if (/\/node_modules\/(mocha|ava|tap|tape|uvu|jasmine|karma|cypress|playwright|@playwright\/test)\//.test(entry)) {
     rewriteArguments(/^--watch$/, []);
     leave();
+    if (/\/node_modules\/(playwright|@playwright\/test)\//.test(entry)) require("./ports.cjs").watch(entry);
   } else if (!entry.includes("/node_modules/") && require("./nodetest.cjs").declaresTests(entry)) {
     require("./nodetest.cjs").watchFile(entry);
   } else {
