@@ -66,8 +66,11 @@ func (a *app) claimCommand() command {
 func addVisitFlags(cmd *cobra.Command) *proof.Visit {
 	v, f := &proof.Visit{}, cmd.Flags()
 	f.Func("visit", "the `path` of a page to open in the browser; needs no --cite", func(path string) error {
-		if v.Path != "" {
+		switch {
+		case v.Path != "":
 			return errors.New("a criterion has one visit; reach another page with --click, or claim again")
+		case path == "":
+			return errors.New("give a page's path, as in /cart")
 		}
 		v.Path = path
 		return nil
@@ -81,6 +84,7 @@ func addVisitFlags(cmd *cobra.Command) *proof.Visit {
 	addStep("click", "on the visit, click the button or link with this `text`", func(text string) proof.Step { return proof.Step{Click: text} })
 	addStep("fill", "on the visit, fill in a field, as `LABEL=VALUE`", func(text string) proof.Step { return proof.Step{Fill: text} })
 	addStep("expect", "on the visit, the page must come to show this `text`", func(text string) proof.Step { return proof.Step{Expect: text} })
+	judgedLater(cmd, "visit", "click", "fill", "expect")
 	return v
 }
 

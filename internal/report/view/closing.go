@@ -45,11 +45,14 @@ type Closing struct {
 
 // ClosingOf derives the closing of a stop. It is short, since `report` has the rest.
 func ClosingOf(s Stop) Closing {
-	c := Closing{Program: s.Program, Screenshot: s.Screenshot}
+	c := Closing{Program: s.Program}
 	switch s.Ending {
 	case turn.SentBack:
 		gaps := slices.DeleteFunc(slices.Clone(s.Verdict.Gaps), turn.ForPerson)
 		c.Headline = fmt.Sprintf("unproven so far, and sent back (%d of %d): %s", s.Blocks, s.MaxBlocks, firstProblem(proof.Verdict{Gaps: gaps}))
+		if s.Verdict.Gap(proof.CriterionUnproven) != nil {
+			c.Screenshot = s.Screenshot
+		}
 		c.SentBackFor, c.Waits = gapsOf(gaps), s.Verdict.Gap(proof.TestChange) != nil
 		return c
 	case turn.Unchanged:
