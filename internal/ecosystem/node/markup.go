@@ -12,7 +12,7 @@ var (
 	styledTemplate = match.Regexp("(?s)\\b(?:styled[.(][\\w.]*\\)?|css|keyframes|createGlobalStyle)`[^`]*`")
 	frontMatter    = match.Regexp(`(?s)^---.*?\n---`)
 	// scaffolding matches a line that only declares a component, or brings one in.
-	scaffolding = match.Regexp(`^(?:import\b.*|(?:export )?(?:default )?(?:async )?(?:function +[A-Z]\w*|(?:const|let) +[A-Z]\w*[^=]*=) *(?:\([^=]*\))?[^=()]*(?:=>)?[ {(;]*|` +
+	scaffolding = match.Regexp(`^(?:import\b.*|(?:export )?(?:default )?(?:async )?(?:function +[A-Z]\w*|(?:const|let) +[A-Z]\w*[^=]*=) *(?:\([^=]*\))?(?::[^=()]*)? *(?:=>)?[ {(;]*|` +
 		`export default \w+;?|["']use client["'];?|(?:return)?[ (){};,]*|//.*)$`)
 	// plainValue matches an expression that only shows a value: a name, a string or a comment.
 	plainValue = match.Regexp(`(?s)^\s*(?:[\w$.?]*|"[^"]*"|'[^']*'|/\*.*\*/)\s*$`)
@@ -102,7 +102,7 @@ func (s *jsxScanner) element(depth int) string {
 		switch c := rest[0]; {
 		case c == '{':
 			if inner := s.code(depth + 1); handler.Matches(before) || !plainValue.Matches(inner) && !looksAttribute.Matches(before) {
-				kept.WriteString("{" + strings.Join(strings.Fields(inner), "") + "}")
+				kept.WriteString("<" + strings.Join(strings.Fields(inner), "") + ">")
 			}
 		case inTag && (c == '"' || c == '\''):
 			s.at += lengthThrough(rest[1:], string(c))

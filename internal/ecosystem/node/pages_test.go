@@ -12,6 +12,7 @@ import (
 )
 
 func TestDetectPages(t *testing.T) {
+	const vitePort = " --port $PORT --host 127.0.0.1 --strictPort"
 	scripts := func(body string) string { return `{"scripts": {` + body + `}}` }
 	for name, c := range map[string]struct {
 		files  ecotest.Files
@@ -22,6 +23,12 @@ func TestDetectPages(t *testing.T) {
 		"interactive script":    {ecotest.Files{"package.json": scripts(`"e2e": "cypress open"`)}, false, nil},
 		"a root script rules":   {ecotest.Files{"package.json": scripts(`"e2e": "x"`), "a/package.json": scripts(`"dev": "next dev"`)}, false, []string{"npm run e2e"}},
 		"no -- for yarn":        {ecotest.Files{"package.json": scripts(`"dev": "prisma generate && next dev"`), "yarn.lock": ""}, false, []string{"yarn run dev --port $PORT --hostname 127.0.0.1"}},
+		"concurrently":          {ecotest.Files{"package.json": scripts(`"dev": "concurrently -n a,b 'node api.js' 'vite --open'"`), "index.html": ""}, false, []string{"npx --no-install vite --open" + vitePort}},
+		"concurrently's npm:":   {ecotest.Files{"package.json": scripts(`"dev": "concurrently npm:dev:*", "dev:api": "node api.js", "dev:web": "vite"`), "index.html": ""}, false, []string{"npm run dev:web --" + vitePort}},
+		"a script in a script":  {ecotest.Files{"package.json": scripts(`"dev": "concurrently 'npm run api' 'npm run web'", "web": "vite"`), "index.html": ""}, false, []string{"npm run web --" + vitePort}},
+		"run-p":                 {ecotest.Files{"package.json": scripts(`"dev": "run-p dev:*", "dev:web": "next dev", "dev:css": "sass -w"`)}, false, []string{"npm run dev:web -- --port $PORT --hostname 127.0.0.1"}},
+		"after another server":  {ecotest.Files{"package.json": scripts(`"dev": "node api.js & vite"`), "index.html": ""}, false, []string{"npx --no-install vite" + vitePort}},
+		"a script in a loop":    {ecotest.Files{"package.json": scripts(`"dev": "npm run dev"`)}, false, nil},
 		"a build is no server":  {ecotest.Files{"package.json": scripts(`"dev": "vite build --watch"`)}, false, nil},
 		"a library on vite":     {ecotest.Files{"package.json": scripts(`"dev": "vite"`)}, false, nil},
 		"a plain page":          {ecotest.Files{"index.html": "<h1>x</h1>"}, false, []string{"."}},
