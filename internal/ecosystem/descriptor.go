@@ -158,7 +158,7 @@ type Roles struct {
 	// Modules is set where we can read which files import which.
 	Modules *Modules
 	// Uses stands in for Modules in a language that imports whole folders. It reports
-	// whether one of its files needs another.
+	// whether one of its files needs p, which may be data.
 	Uses func(t *Tree, user, p string) bool
 	// Repoint makes the imports in a check file's text follow the source that moved.
 	Repoint func(m Moves, p, text string) string

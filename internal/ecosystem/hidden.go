@@ -59,7 +59,7 @@ func (t *Tree) Uses(user, p string) bool {
 	case !t.IsCode(user) || !t.Has(user):
 		return false
 	case d.Roles.Uses != nil:
-		return t.Of(p) == d && d.Roles.Uses(t, user, p)
+		return d.Roles.Uses(t, user, p)
 	case d.Roles.Modules != nil:
 		return slices.Contains(t.Imports(user), p)
 	}

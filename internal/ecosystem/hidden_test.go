@@ -12,6 +12,7 @@ func TestUses(t *testing.T) {
 	tree := all.Ecosystems.Open(ecotest.Files{
 		"go.mod": "module m\n", "main.go": "package main\nimport \"m/internal/build\"\nvar _ = helper // unused\n", "internal/build/plan.go": "package build\n",
 		"debug.go": "package main\nfunc helper() {}\n", "scratch.go": "package main\nfunc init() {}\nfunc unused() {}\n",
+		"db/db.go": "package db\n//go:embed seed.csv up/*.sql\nvar files embed.FS\n", "db/seed.csv": "", "db/up/1.sql": "", "db/dump.sql": "",
 		"lib/a.rb": "require_relative 'tmp/units' # other\n", "lib/tmp/units.rb": "", "lib/tmp/other.rb": "",
 	})
 	for _, c := range []struct {
@@ -19,6 +20,7 @@ func TestUses(t *testing.T) {
 		want       bool
 	}{
 		{"main.go", "internal/build/plan.go", true}, {"main.go", "debug.go", true}, {"main.go", "scratch.go", false},
+		{"db/db.go", "db/seed.csv", true}, {"db/db.go", "db/up/1.sql", true}, {"db/db.go", "db/dump.sql", false},
 		{"lib/a.rb", "lib/tmp/units.rb", true}, {"lib/a.rb", "lib/tmp/other.rb", false},
 	} {
 		ecotest.Equal(t, c.file, tree.Uses(c.user, c.file), c.want)

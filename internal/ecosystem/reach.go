@@ -117,6 +117,12 @@ func (r *Reach) Covers(c proof.Check) bool {
 	return false
 }
 
+// Depends reports whether the package in dir is affected by way of a dependence on the
+// package that holds the changed file p.
+func (r *Reach) Depends(dir, p string) bool {
+	return r.affected[dir] && !r.affected[""] && !slash.Within(p, dir)
+}
+
 // staysOutOf reports whether a check is known not to enter a package below its folder.
 func (r *Reach) staysOutOf(c proof.Check, dir string) bool {
 	t := r.trees[1]

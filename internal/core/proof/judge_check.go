@@ -206,7 +206,7 @@ func complaintGap(t *trial, complaints []failure, onBase map[string]bool) Gap {
 	}
 	if len(lines) == 0 {
 		g.Message = fmt.Sprintf("the check %q fails with exit %d. Make `%s` pass", t.Name, t.now.Result.Exit, t.Command)
-		g.Output = ending(t.now.Result.Tail)
+		g.Output = failingOutput(t.now)
 		return g
 	}
 	g.Message = fmt.Sprintf("the check %q has %s to fix", t.Name, Plural(len(lines), "finding"))

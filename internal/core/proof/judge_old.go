@@ -98,6 +98,8 @@ func (j *judge) standingOf(t *trial, item redItem) (standing, Consent) {
 	switch {
 	case t.base == nil || t.base.Outcome == Passed || t.base.Unfair != "":
 		return blamed, Consent{}
+	case item.whole && announced(t.now) > announced(t.base):
+		return blamed, Consent{}
 	case len(unnamed) == 0:
 		return toleratedByOwner, Consent{}
 	case !j.mayBeOld(t, item):
@@ -240,7 +242,7 @@ func (j *judge) askAboutOld(t *trial, same, grown []failure, consents []Consent)
 	tests := slices.DeleteFunc(slices.Clone(same), func(f failure) bool { return f.kind != failedTest && f.kind != failedSuite })
 	names := failureNames(tests)
 	if len(tests) < len(same)+len(grown) {
-		names, g.Output = append(names, fmt.Sprintf("the check %q", t.Name)), ending(t.now.Result.Tail)
+		names, g.Output = append(names, fmt.Sprintf("the check %q", t.Name)), failingOutput(t.now)
 	} else {
 		g.Output = ending(tests[0].output)
 	}

@@ -49,6 +49,44 @@ func TestOldFailures(t *testing.T) {
 	})
 }
 
+// A word such as ":FAIL:a" is a line in which a runner that we cannot read announces a failure.
+func TestARunnerThatOnlyAnnouncesItsFailures(t *testing.T) {
+	whole, edited := Policy{Tolerate: []string{"test"}}, files(source, testFile)
+	judgeAll(t, []judgement{
+		{"one more", world{base: ":FAIL:a", now: ":FAIL:a :FAIL:b"}, "check_failed"},
+		{"one more, in the same words", world{policy: tolerateOld, base: ":FAIL:a", now: ":FAIL:a :FAIL:a"}, "check_failed"},
+		{"one more, in a tolerated check", world{policy: whole, base: ":FAIL:a", now: ":FAIL:a :FAIL:b"}, "check_failed"},
+		{"other words, in a tolerated check", world{policy: whole, base: ":FAIL:a :one", now: ":FAIL:a2 :two"}, "qualified"},
+		{"one more, hidden by an edit", world{policy: whole, changes: edited, base: ":FAIL:a", now: ":FAIL:a", original: ":FAIL:a :FAIL:b"}, "test_change_needs_approval"},
+		{"a test added beside it", world{changes: edited, base: ":FAIL:a :ran2", now: ":FAIL:a :ran3", original: ":FAIL:a :ran2", policy: whole}, "qualified"},
+		{"a test added beside it, with no answer yet", world{changes: edited, base: ":FAIL:a :2", now: ":FAIL:a :3", original: ":FAIL:a :2"}, question},
+	})
+}
+
+func TestAnExcerptShowsTheFailure(t *testing.T) {
+	for output, want := range map[string]string{
+		"ok 1|not ok 2 sum|got 4|ok 3|ok 4":      "not ok 2 sum|got 4",
+		"not ok 1 # TODO|ok 2|ok 3":              "ok 2|ok 3",
+		"1) sum|1 failing|1) sum:|got 4|at a.js": "1) sum:|got 4",
+		"one|got 4|FAIL":                         "got 4|FAIL",
+	} {
+		if got := strings.Join(Excerpt(strings.Split(output, "|"), 2), "|"); got != want {
+			t.Errorf("%s: got %s", output, got)
+		}
+	}
+	e := &Evidence{Outcome: Failed, Result: &Result{Exit: 1, Tail: "ok 900", Findings: []Finding{{Key: "a", Text: "# sums"}, {Key: "b", Text: "not ok 2 sum"}}}}
+	if got := failingOutput(e); got != "not ok 2 sum" {
+		t.Errorf("a failure that scrolled away is shown as %q", got)
+	}
+}
+
+func TestAMissingFileIsNoOutage(t *testing.T) {
+	v := world{base: "-a=FileNotFoundError +b", now: "-a=FileNotFoundError +b"}.judge(t)
+	if strings.Contains(v.Gaps[0].Message, "machine") {
+		t.Error(v.Gaps[0].Message)
+	}
+}
+
 // accepted returns the policy under which the owner has answered w's questions.
 func accepted(t *testing.T, w world) Policy {
 	t.Helper()

@@ -137,7 +137,15 @@ func (j *judge) lost(t *trial) []failure {
 			shown[test.key()] = true
 		}
 	}
+	grown, stillRed := announced(t.original) > announced(t.base), announced(t.now) > 0
 	lost := slices.DeleteFunc(failuresOf(t.original), func(f failure) bool {
+		if f.announces() && grown {
+			return shown[f.key] || excused[f.key]
+		}
+		// The lines around an old failure, such as the count of tests, change when a test is added.
+		if stillRed && f.kind == failedWhole && !f.announces() && t.baseKeys()[f.key] {
+			return true
+		}
 		return shown[f.key] || excused[f.key] || j.aboutUnknown(f) || j.toleratesWhole(t, f) || f.kind == failedEmpty && t.base.report().Count().Executed() == 0
 	})
 	if !whole(t.original) {
@@ -200,7 +208,7 @@ func lostOutput(lost []failure, original *Evidence) string {
 		}
 	}
 	if len(parts) == 0 {
-		return ending(original.Result.Tail)
+		return failingOutput(original)
 	}
 	return clip(strings.Join(parts, "\n"), maxOutput)
 }

@@ -9,7 +9,7 @@ import (
 // The signs of an outage change what is said, and whether a later pass counts.
 // They never make a failure pass.
 
-var outageWords = match.Regexp(`(?i)ECONNREFUSED|EADDRINUSE|ENOTFOUND|EAI_AGAIN|connection ?refused|address (?:already )?in use|port \S+ is (?:already )?in use|` +
+var outageWords = match.Regexp(`\b(?:ECONNREFUSED|EADDRINUSE|ENOTFOUND|EAI_AGAIN)\b|(?i)connection ?refused|address (?:already )?in use|port \S+ is (?:already )?in use|` +
 	`could not connect|can't connect|name or service not known|no such host|name resolution|no space left`)
 
 // outageQuote is what a failure printed about a refused connection or a busy port, or "".

@@ -59,7 +59,7 @@ func parse(text string) *Result {
 		case word == string(MissingTool) || word == string(TimedOut):
 			r.Exit, r.Trouble = 127, &Trouble{Cause: Cause(word), Message: word}
 		case isFinding:
-			r.Exit, r.Findings = 1, append(r.Findings, Finding{Key: word, File: file, Rule: rule, Text: word})
+			r.Exit, r.Findings = 1, append(r.Findings, Finding{Key: word, File: file, Rule: rule, Text: strings.TrimPrefix(word, ":")})
 		case word[0] == '!':
 			r.Exit, r.Report, report.Broken = 1, report, append(report.Broken, Broken{Suite: word[1:], Path: word[1:]})
 		default:

@@ -79,7 +79,15 @@ func fetches(t *ecosystem.Tree) (steps []ecosystem.Install) {
 }
 
 // uses reports whether user imports p's package or, in the same one, names something that p declares.
+// Data is used if user embeds it by its name or by a glob.
 func uses(t *ecosystem.Tree, user, p string) bool {
+	if !isGo(p) {
+		return slices.ContainsFunc(embedLine.Compiled().FindAllStringSubmatch(t.Text(user), -1), func(m []string) bool {
+			return slices.ContainsFunc(strings.Fields(m[1]), func(glob string) bool {
+				return slash.Matches(slash.Join(slash.Dir(user), strings.TrimPrefix(strings.Trim(glob, `"`), "all:")), p)
+			})
+		})
+	}
 	if slash.Dir(user) != slash.Dir(p) {
 		mod := t.Nearest(slash.Dir(p), "go.mod")
 		imported := slash.Join(moduleName(t, mod), slash.Below(slash.Dir(p), slash.Dir(mod)))
@@ -90,5 +98,7 @@ func uses(t *ecosystem.Tree, user, p string) bool {
 		return m[1] != "init" && m[1] != "main" && m[1] != "_" && match.Mentions(syntax.Blanked(t.Text(user)), m[1])
 	})
 }
+
+var embedLine = match.Regexp(`(?m)^\s*//go:embed (.*)`)
 
 var topLevelName = match.Regexp(`(?m)^(?:func(?: \([^)]*\))?|type|var|const) (\w+)`)

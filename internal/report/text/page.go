@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"loopproof/internal/core/proof"
 	"loopproof/internal/report/view"
 )
 
@@ -164,7 +165,7 @@ func (p *Page) Fields(fields []view.Field) {
 // quote adds the last lines of a tool's output, indented.
 func (p *Page) quote(output string, lines int) {
 	all := strings.Split(strings.TrimRight(view.Redact(output), "\r\n "), "\n")
-	for _, line := range all[max(0, len(all)-lines):] {
+	for _, line := range proof.Excerpt(all, lines) {
 		if strings.TrimSpace(line) != "" {
 			p.verbatim("      %s", faint(view.Shorten(strings.TrimRight(line, "\r"), 300)))
 		}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"loopproof/internal/core/proof"
@@ -33,12 +35,20 @@ func (x *Examiner) FindIgnoredSource(ctx context.Context, w *Work, site Worksite
 		return nil
 	}
 	hidden, err := x.Ignore.Hidden(ctx, site.Root)
-	if err != nil || len(hidden) == 0 {
+	if err != nil {
 		return err
 	}
+	newly, err := x.newlyHidden(ctx, site.Root, changed)
+	if err != nil || len(hidden)+len(newly) == 0 {
+		return err
+	}
+	hidden = append(hidden, newly...)
+	slices.SortFunc(hidden, func(a, b tree.HiddenFile) int { return strings.Compare(a.Path, b.Path) })
 	s := newSearch(x.Home.Blobs.Files(w.Base), x.Home.Blobs.Files(w.Candidate), site.Root, hidden)
 	for _, c := range changed {
-		s.users = append(s.users, c.Path)
+		if !slices.ContainsFunc(newly, func(h tree.HiddenFile) bool { return h.Path == c.Path }) {
+			s.users = append(s.users, c.Path)
+		}
 	}
 	w.Ignored = s.find(site)
 	if site.Temporary || len(w.Ignored) == 0 {
@@ -51,6 +61,32 @@ func (x *Examiner) FindIgnoredSource(ctx context.Context, w *Work, site Worksite
 	}
 	w.Ignored = match.Filter(w.Ignored, func(f proof.IgnoredFile) bool { return present.Ignored(f.Path) })
 	return nil
+}
+
+// newlyHidden lists the added files that the change's own ignore rules hide. The frozen
+// rules keep them in the candidate, but git would not commit them.
+func (x *Examiner) newlyHidden(ctx context.Context, root string, changed []tree.Change) ([]tree.HiddenFile, error) {
+	added, rulesChanged := match.Set{}, false
+	for _, c := range changed {
+		added[c.Path] = c.Old == nil
+		rulesChanged = rulesChanged || path.Base(c.Path) == ".gitignore"
+	}
+	if !rulesChanged {
+		return nil, nil
+	}
+	present, err := tree.Freeze(root, x.Ignore.Options())
+	if err != nil {
+		return nil, Unreadable(err)
+	}
+	hidden, err := present.Hidden(ctx, root)
+	var found []tree.HiddenFile
+	for _, h := range hidden {
+		if added[h.Path] {
+			// With no time, it counts only if the change uses it: the new rule may well be meant for it.
+			found = append(found, tree.HiddenFile{Path: h.Path, Area: h.Area})
+		}
+	}
+	return found, err
 }
 
 // A search looks for source among ignored files.

@@ -7,6 +7,7 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/slash"
 	"loopproof/internal/verify/roles"
@@ -89,9 +90,18 @@ func (in *inspection) uncheckedFiles() (found []proof.Sign) {
 		}
 	}
 	for _, p := range roles.Uncovered(in.Checks, in.Candidate, paths) {
+		if in.testedByDependent(p) {
+			continue
+		}
 		found = append(found, proof.Sign{Kind: proof.UncheckedFile, Path: p, Message: p + " changed, and no check covers it"})
 	}
 	return found
+}
+
+// testedByDependent reports whether a package that depends on p's has tests, which may run p.
+func (in *inspection) testedByDependent(p string) bool {
+	reach := all.Ecosystems.Reach(in.Candidate, in.Candidate, []proof.ChangedFile{{Path: p, Role: proof.RoleSource}})
+	return slices.ContainsFunc(in.Checks, func(c proof.Check) bool { return c.Kind.RunsTests() && reach.Depends(c.Dir, p) })
 }
 
 // isAsset reports whether a changed file is source that is neither code nor a tool's own.
