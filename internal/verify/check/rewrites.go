@@ -121,5 +121,7 @@ func lastLiteral(was, now []lex.Token) (old, value string, ok bool) {
 	}
 	a, b, rest := was[start:len(was)-end], now[start:len(now)-end], was[len(was)-end:]
 	followed := slices.ContainsFunc(rest, func(t lex.Token) bool { return t.Kind != lex.Punct })
-	return lex.Join(a, ""), lex.Join(b, ""), isValue(a) && isValue(b) && !followed
+	// A literal alone on its line, before a comma, is one member of some list.
+	listed := start == 0 && len(rest) > 0
+	return lex.Join(a, ""), lex.Join(b, ""), isValue(a) && isValue(b) && !followed && !listed
 }

@@ -14,6 +14,7 @@ func TestRewrittenLines(t *testing.T) {
 		{"is(total(3), 499)", "is(total(4), 499)", "[a.test.js:1 was `is(total(3), 499)`, and is now `is(total(4), 499)`]"},
 		{"a()\nis(f(), 1)\n", "a()\n", "[a.test.js:2 had `is(f(), 1)`, which is gone]"},
 		{"a()\nb()\n", "a()\n  return\nb()\n", "[a.test.js:2 now has `return`]"},
+		{"skip = [\n'a',\n]\n", "skip = [\n'b',\n]\n", "[a.test.js:2 was `'a',`, and is now `'b',`]"},
 		{"// one\nis(f(),1)\n", "// two\nis(f(), 1)\n", "[]"},
 	} {
 		if got := fmt.Sprint(rewrittenLines(proof.ChangedFile{Path: "a.test.js", Role: proof.RoleTest}, c.before, c.after)); got != c.want {

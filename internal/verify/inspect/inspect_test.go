@@ -169,3 +169,20 @@ func BenchmarkALargeChange(b *testing.B) {
 		signsOf("", files{"test_rates.py": test.String()}, files{"rates.py": source.String()})
 	}
 }
+
+func TestAPackageIsCoveredByItsDependentsTests(t *testing.T) {
+	t.Parallel()
+	base := files{
+		"package.json": `{"workspaces": ["*"]}`, "core/package.json": `{"name": "core"}`, "core/a.js": "", "lone/package.json": `{"name": "lone"}`, "lone/a.js": "",
+		"app/package.json": `{"name": "app", "dependencies": {"core": "*"}}`, "app/a.test.js": "require('core')",
+	}
+	candidate := maps.Clone(base)
+	w := inspect.Work{Base: base, Candidate: candidate, Checks: []proof.Check{{Name: "test", Dir: "app", Command: "node --test", Kind: proof.KindTest}}}
+	for _, p := range []string{"core/a.js", "lone/a.js"} {
+		candidate[p] = "exports.a = 1\n"
+		w.Changes = append(w.Changes, proof.ChangedFile{Path: p, Edit: proof.Modified, Role: proof.RoleSource})
+	}
+	if signs := inspect.Signs(w); len(signs) != 1 || signs[0].Path != "lone/a.js" {
+		t.Errorf("got %v", signs)
+	}
+}
