@@ -140,7 +140,7 @@ func TestLostEventsAreNoticedAndRemembered(t *testing.T) {
 	} {
 		// Five new events take the count past where it had been.
 		for _, laterEvents := range []int{0, 5} {
-			t.Run(fmt.Sprint(name, ", then ", laterEvents), func(t *testing.T) {
+			t.Run(fmt.Sprint(name, " then ", laterEvents), func(t *testing.T) {
 				dir, backup := folder(t), folder(t)
 				write := func(events int) {
 					h := openLocal(t, dir)
