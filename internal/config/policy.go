@@ -80,6 +80,7 @@ func resolve(s Settings, f Flags, files ecosystem.Files, project string) (proof.
 		Include:          s.Include,
 		Inputs:           s.Inputs,
 		Refactor:         f.Refactor,
+		MaxFunctions:     s.Strength.maxFunctions(),
 		Sandbox:          Confinement(s, f),
 	}
 	if len(f.Checks) > 0 {

@@ -46,6 +46,8 @@ type Settings struct {
 
 	Score *ScoreSettings `json:"score,omitempty" jsonschema:"A number that ranks the candidates whose checks hold, and its target."`
 
+	Strength StrengthSettings `json:"strength,omitempty" jsonschema:"How far loopproof tries whether the tests notice new code."`
+
 	Readiness *ReadinessSettings `json:"readiness,omitempty" jsonschema:"What must be in place before each attempt of a run."`
 	Captures  *CaptureSettings   `json:"captures,omitempty" jsonschema:"Pictures of each candidate whose checks hold."`
 	Critic    *CriticSettings    `json:"critic,omitempty" jsonschema:"An independent review of each candidate whose checks hold."`
@@ -67,6 +69,18 @@ type Settings struct {
 type TurnSettings struct {
 	MaxBlocks *int      `json:"max_blocks,omitempty" rule:"nonnegative" jsonschema:"How often the agent is sent back before the turn ends unproven. Default: 6. With 0, the gate only reports."`
 	Timeout   *Duration `json:"timeout,omitempty" jsonschema:"How long all the checks at one stop may take. Default: \"9m\". The hosts wait an hour at most, and 0 uses nearly all of that."`
+}
+
+// StrengthSettings govern the blanking of new functions.
+type StrengthSettings struct {
+	MaxFunctions *int `json:"max_functions,omitempty" rule:"nonnegative" jsonschema:"How many new functions are blanked, one at a time and the largest first, to see whether a test fails. Default: 5. With 0, none is."`
+}
+
+func (s StrengthSettings) maxFunctions() int {
+	if s.MaxFunctions == nil {
+		return 5
+	}
+	return *s.MaxFunctions
 }
 
 // WorkerSettings prepare a worker's clone of the project.

@@ -37,6 +37,7 @@ type Descriptor struct {
 	Commands     Commands
 	Roles        Roles
 	Idioms       Idioms
+	Blanking     Blanking
 	Packages     Packages
 	Dependencies Dependencies
 	Builds       Builds

@@ -42,7 +42,7 @@ func (e Sealed) apply(s *State, _ time.Time) error {
 
 // gapsAfterChecks come from claims, captures and scores, and not from a failing check.
 var gapsAfterChecks = []proof.Code{
-	proof.CriteriaMissing, proof.CriterionUnproven, proof.NothingFailsOnBase, proof.NoChange, proof.Blocked,
+	proof.CriteriaMissing, proof.CriterionUnproven, proof.NothingFailsOnBase, proof.CodeUnnoticed, proof.NotImplemented, proof.NoChange, proof.Blocked,
 	capturesMissing, CapturesRefused, ScoreMissing, ScoreBelowTarget, Vetoed, NotComparable,
 }
 

@@ -167,9 +167,9 @@ func (s *State) scorable(v *proof.Verdict) bool {
 	if s.Plan.Traits().ScoreDecides {
 		return v.Intact() && v.Gap(proof.CheckErrored) == nil
 	}
-	aboutClaims := []proof.Code{proof.CriteriaMissing, proof.CriterionUnproven, proof.NothingFailsOnBase}
+	aboutClaims := []proof.Code{proof.CriteriaMissing, proof.CriterionUnproven, proof.NothingFailsOnBase, proof.CodeUnnoticed, proof.NotImplemented}
 	return !slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return !slices.Contains(aboutClaims, g.Code) }) &&
-		!slices.ContainsFunc(v.Exceptions, func(e proof.Exception) bool { return e.Code != proof.Tolerated })
+		!slices.ContainsFunc(v.Exceptions, func(e proof.Exception) bool { return e.Code.RestsOnAgent() })
 }
 
 // withScore completes a verdict. A score only ever adds to the checks' gaps.

@@ -48,6 +48,10 @@ const (
 	OnHoldout Purpose = "holdout"
 	// OnSpoiled is the candidate with a test file that cannot load.
 	OnSpoiled Purpose = "spoiled"
+	// OnBlanked is the candidate with one function doing nothing.
+	OnBlanked Purpose = "blanked"
+	// OnControl is the candidate, run in the Manner of another tree. It shows that the manner alone fails no test.
+	OnControl Purpose = "control"
 )
 
 // Evidence is one result.
@@ -62,6 +66,7 @@ type Evidence struct {
 	Check   string  `json:"check,omitempty"`
 	Key     Key     `json:"key,omitempty"`
 	Purpose Purpose `json:"purpose,omitempty"`
+	Manner
 	// Reason explains the outcome "unknown".
 	Reason string `json:"reason,omitempty"`
 	// Unfair says why the base could not be given what it needs, such as its own

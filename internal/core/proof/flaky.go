@@ -97,7 +97,7 @@ func (j *judge) confirmTargets() {
 		if !slices.ContainsFunc(j.targets(t), mended) {
 			continue
 		}
-		for _, n := range []Need{{t.Check, j.Trees.Candidate, OnCandidate}, {t.Check, j.Trees.Base, OnBase}} {
+		for _, n := range []Need{{Check: t.Check, Tree: j.Trees.Candidate, Purpose: OnCandidate}, {Check: t.Check, Tree: j.Trees.Base, Purpose: OnBase}} {
 			if len(j.results(t.Check, n.Tree)) < 2 {
 				j.need(n)
 			}
@@ -120,7 +120,7 @@ func (j *judge) sharesState(t *trial) bool {
 	case slices.ContainsFunc(after, fails) || slices.ContainsFunc(before, func(e *Evidence) bool { return !fails(e) }):
 		return false
 	case len(after) < 2:
-		j.need(Need{t.Check, j.Trees.Base, OnBase})
+		j.need(Need{Check: t.Check, Tree: j.Trees.Base, Purpose: OnBase})
 		return true
 	}
 	j.gap(Gap{Code: SharedState, Subject: names[0], Check: t.Name, For: Owner, Message: fmt.Sprintf(

@@ -65,6 +65,9 @@ type Case struct {
 	Obstacle *Gap
 	// Signs are what reading the change showed.
 	Signs []Sign
+	// Functions are those to blank. EditsOldFunctions means that the change reaches others too.
+	Functions         []Function
+	EditsOldFunctions bool
 	// Gaps and Notes were found outside the judge.
 	Gaps  []Gap
 	Notes []string
@@ -116,6 +119,7 @@ func Judge(c Case) Verdict {
 	j.judgeClaims()
 	j.confirmTargets()
 	j.judgeSigns()
+	j.judgeNewCode()
 	j.lapseConsents()
 	j.v.Notes = append(j.v.Notes, c.Notes...)
 	return j.conclude()
@@ -143,6 +147,8 @@ type trial struct {
 	// unless check files changed.
 	now, base, original, probe *Evidence
 	originalTests              map[string]Test
+	// cited is a run of only the cited tests over the base's source.
+	cited *Evidence
 	// moved maps the keys of renamed failures to their keys on the base.
 	moved map[string]string
 	// onBase caches the keys of the base's failures.
@@ -184,8 +190,9 @@ func (j *judge) guardPaths() {
 }
 
 // results lists the runs of a check on a tree, oldest first.
-func (j *judge) results(c Check, tree TreeID) []*Evidence {
-	key := c.Key(tree, j.Inputs)
+func (j *judge) results(c Check, tree TreeID) []*Evidence { return j.keyed(c.Key(tree, j.Inputs)) }
+
+func (j *judge) keyed(key Key) []*Evidence {
 	var found []*Evidence
 	for i := range j.Evidence {
 		if e := &j.Evidence[i]; e.Key == key && e.Source == Ran && e.Result != nil {
@@ -195,11 +202,13 @@ func (j *judge) results(c Check, tree TreeID) []*Evidence {
 	return found
 }
 
-// peek returns the result of a check on a tree, if there is one. An error
-// never displaces a pass or a failure.
-func (j *judge) peek(c Check, tree TreeID) *Evidence {
+// peek returns the result of a check on a tree, if there is one.
+func (j *judge) peek(c Check, tree TreeID) *Evidence { return j.latest(j.results(c, tree)) }
+
+// latest picks one of several results. An error never displaces a pass or a failure.
+func (j *judge) latest(results []*Evidence) *Evidence {
 	var last *Evidence
-	for _, e := range j.results(c, tree) {
+	for _, e := range results {
 		j.used[e.ID] = true
 		if e.conclusive() || !last.conclusive() {
 			last = e
@@ -212,7 +221,7 @@ func (j *judge) peek(c Check, tree TreeID) *Evidence {
 func (j *judge) require(c Check, tree TreeID, purpose Purpose) *Evidence {
 	e := j.peek(c, tree)
 	if e == nil {
-		j.need(Need{c, tree, purpose})
+		j.need(Need{Check: c, Tree: tree, Purpose: purpose})
 	}
 	return e
 }
@@ -230,6 +239,10 @@ func (p Purpose) where() string {
 		return "with the new tests over the base's code"
 	case OnSpoiled:
 		return "with a test file spoiled, to see whether it is loaded"
+	case OnBlanked:
+		return "with a function blanked, to see whether a test notices"
+	case OnControl:
+		return "in a copy, for comparison"
 	case OnHoldout:
 		return "with the held-out tests"
 	}
@@ -237,7 +250,7 @@ func (p Purpose) where() string {
 }
 
 func (j *judge) need(n Need) {
-	if slices.ContainsFunc(j.v.Needs, func(m Need) bool { return m.Check == n.Check && m.Tree == n.Tree }) {
+	if slices.ContainsFunc(j.v.Needs, func(m Need) bool { return m.Check == n.Check && m.Tree == n.Tree && m.Manner == n.Manner }) {
 		return
 	}
 	j.v.Needs = append(j.v.Needs, n)

@@ -90,7 +90,7 @@ func (j *judge) doubtsEarlierBase(t *trial) bool {
 func (j *judge) consultBaseAgain(t *trial) bool {
 	results := j.since(t.now, j.results(t.Check, j.Trees.Base))
 	if len(results) == 0 {
-		j.need(Need{t.Check, j.Trees.Base, OnBase})
+		j.need(Need{Check: t.Check, Tree: j.Trees.Base, Purpose: OnBase})
 		return false
 	}
 	t.base = results[len(results)-1]

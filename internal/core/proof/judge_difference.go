@@ -12,23 +12,28 @@ import (
 // tryCited runs the cited checks over the base's source, one at a time, until
 // something that is cited fails there.
 func (j *judge) tryCited() {
-	if !j.Asked || j.Baseless || j.Policy.Refactor || !j.clear() || j.looksShown() && !j.hasVisits() {
+	if !j.Asked || j.Baseless || j.Policy.Refactor || j.onlyRefactors() || !j.clear() || j.looksShown() && !j.hasVisits() {
 		return
 	}
 	for _, t := range j.citedTrials() {
 		if j.citesDifference() {
 			return
 		}
+		probes := j.probes(t) && !t.BuiltIn()
 		switch {
-		case j.probes(t) && !t.BuiltIn():
+		case !probes && (t.extra || t.base != nil):
+		case !t.BuiltIn() && j.tryCitedTests(t):
+			if len(j.lacking) > 0 {
+				return
+			}
+		case probes:
 			if t.probe = j.require(t.Check, j.Trees.Probe, OnProbe); t.probe == nil {
 				return
 			}
-		case t.extra:
 		case t.baseOutdated:
-			j.need(Need{t.Check, j.Trees.Base, OnBase})
+			j.need(Need{Check: t.Check, Tree: j.Trees.Base, Purpose: OnBase})
 			return
-		case t.base == nil:
+		default:
 			if t.base = j.require(t.Check, j.Trees.Base, OnBase); t.base == nil {
 				return
 			}
@@ -36,14 +41,19 @@ func (j *judge) tryCited() {
 	}
 }
 
-// standingCitations resolves what the criteria cite, but for those that were withdrawn.
-func (j *judge) standingCitations() (all []citation) {
+// standingRefs lists what the criteria cite, but for those that were withdrawn.
+func (j *judge) standingRefs() (refs []string) {
 	for _, c := range j.Claims.Criteria {
-		for _, ref := range j.citesOf(c) {
-			if !c.Withdrawn {
-				all = append(all, j.resolve(ref))
-			}
+		if !c.Withdrawn {
+			refs = append(refs, j.citesOf(c)...)
 		}
+	}
+	return refs
+}
+
+func (j *judge) standingCitations() (all []citation) {
+	for _, ref := range j.standingRefs() {
+		all = append(all, j.resolve(ref))
 	}
 	return all
 }
@@ -75,7 +85,8 @@ func (j *judge) judgeDifference() {
 		j.note("this is a refactor, so no test had to tell the candidate from the base")
 		return
 	}
-	if !j.clear() || slices.ContainsFunc(j.v.Criteria, func(c JudgedCriterion) bool { return c.FailsOnBase }) {
+	// A claimed refactor is judged by blanking what it changed.
+	if !j.clear() || j.toldFromBase() || j.Claims.Refactor() {
 		return
 	}
 	if j.looksShown() {
@@ -87,6 +98,15 @@ func (j *judge) judgeDifference() {
 		next = fmt.Sprintf("Cite check:%s or one of its tests that fails there", j.trials[i].Name)
 	}
 	j.untested("nothing that the criteria cite fails on the base, so nothing shows that the change does the task"+j.skipsRemark(), next)
+}
+
+func (j *judge) toldFromBase() bool {
+	return slices.ContainsFunc(j.v.Criteria, func(c JudgedCriterion) bool { return c.FailsOnBase })
+}
+
+// onlyRefactors reports whether no criterion claims a difference from the base.
+func (j *judge) onlyRefactors() bool {
+	return !slices.ContainsFunc(j.Claims.Criteria, func(c Criterion) bool { return !c.Refactor && !c.Withdrawn })
 }
 
 // skipsRemark points to the likeliest reason why no test saw the change.

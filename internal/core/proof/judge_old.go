@@ -184,7 +184,7 @@ func (j *judge) sameCause(t *trial, item redItem, now, before cause) (cause, boo
 	}
 	runs := j.baseRuns(t)
 	if len(runs) < 2 {
-		j.need(Need{t.Check, j.Trees.Base, OnBase})
+		j.need(Need{Check: t.Check, Tree: j.Trees.Base, Purpose: OnBase})
 		return now, false
 	}
 	if other, failed := item.causeIn(runs[len(runs)-2]); failed {

@@ -1,6 +1,9 @@
 package proof
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // tryNewTests runs the candidate's tests over the base's source. Only those
 // that fail there show that the change does something.
@@ -58,7 +61,8 @@ func (j *judge) failsOnBase(t *trial) func(Test) bool {
 	if t.unfair() {
 		return func(Test) bool { return false }
 	}
-	before, probed, idle := index(t.base), index(t.probe), t.addsOnlySkips()
+	probe := cmp.Or(t.probe, t.cited)
+	before, probed, idle := index(t.base), index(probe), t.addsOnlySkips()
 	return func(test Test) bool {
 		if there, ok := probed[test.ID]; ok {
 			return there.failed()
@@ -67,8 +71,8 @@ func (j *judge) failsOnBase(t *trial) func(Test) bool {
 		switch {
 		case ok && was.failed():
 			return true
-		case t.probe != nil:
-			return keptFromRunning(t.probe, test) && (!ok || j.inChangedFile(test) && !idle)
+		case probe != nil:
+			return keptFromRunning(probe, test) && (!ok || j.inChangedFile(test) && !idle)
 		}
 		return !ok && t.base != nil && keptFromRunning(t.base, test)
 	}
@@ -77,7 +81,7 @@ func (j *judge) failsOnBase(t *trial) func(Test) bool {
 // unfair reports whether the base lacked something that it needs, so that its
 // failures show nothing.
 func (t *trial) unfair() bool {
-	return t.base != nil && t.base.Unfair != "" || t.probe != nil && t.probe.Unfair != ""
+	return slices.ContainsFunc([]*Evidence{t.base, t.probe, t.cited}, func(e *Evidence) bool { return e != nil && e.Unfair != "" })
 }
 
 // keptFromRunning reports whether a failure explains why e does not list a test.

@@ -75,7 +75,7 @@ func (j *judge) suspectRandomNames(t *trial, e *Evidence) {
 		arrived[test.Suite] = true
 	}
 	if slices.ContainsFunc(onlyIn(t.base, e), func(test Test) bool { return test.failed() && arrived[test.Suite] }) {
-		j.need(Need{t.Check, j.Trees.Base, OnBase})
+		j.need(Need{Check: t.Check, Tree: j.Trees.Base, Purpose: OnBase})
 	}
 }
 

@@ -80,11 +80,11 @@ func (j *judge) withoutOutage(t *trial, tree TreeID) []*Evidence {
 	// The base must have recovered too. If it has not, the change mends its failure only at times.
 	switch later := j.since(results[end], j.results(t.Check, j.Trees.Base)); {
 	case len(later) == 0 && !t.extra:
-		j.need(Need{t.Check, j.Trees.Base, OnBase})
+		j.need(Need{Check: t.Check, Tree: j.Trees.Base, Purpose: OnBase})
 	case len(later) > 0 && failsAlike(results[start], later[0]):
 		return results
 	case end == len(results)-1:
-		j.need(Need{t.Check, tree, results[end].Purpose})
+		j.need(Need{Check: t.Check, Tree: tree, Purpose: results[end].Purpose})
 	}
 	j.note("the check %q failed earlier on these files (%s), most likely because of the machine", t.Name, results[start].ID)
 	return kept

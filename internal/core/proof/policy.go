@@ -36,6 +36,8 @@ type Policy struct {
 	// Refactor declares that behaviour should not change, so that no test
 	// need tell the candidate from the base.
 	Refactor bool `json:"refactor,omitempty"`
+	// MaxFunctions bounds the functions that are blanked.
+	MaxFunctions int `json:"max_functions,omitempty"`
 	// Sandbox, if set, confines every command.
 	Sandbox *Sandbox `json:"sandbox,omitempty"`
 }
@@ -68,7 +70,9 @@ type ChangedFile struct {
 func (f ChangedFile) Suspect() bool { return f.Role.CheckFile() && !f.Allowed }
 
 // Judges reports whether the file is known to be part of the checks, and not merely unknown.
-func (f ChangedFile) Judges() bool { return f.Role.CheckFile() && (f.Role != RoleUnknown || f.Consulted) }
+func (f ChangedFile) Judges() bool {
+	return f.Role.CheckFile() && (f.Role != RoleUnknown || f.Consulted)
+}
 
 // SteersLint reports whether the change could have bent a lint or type check, to
 // which a test or its helper is only more code to examine.

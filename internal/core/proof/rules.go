@@ -1,5 +1,7 @@
 package proof
 
+import "time"
+
 // Rules say how strictly work is judged, and how much is run to judge it. The
 // zero value is the strictest, and runs the most.
 type Rules struct {
@@ -13,7 +15,7 @@ type Rules struct {
 	// SkipNewTests tries only what the criteria cite on the base's code, and not every new test.
 	SkipNewTests bool
 	// QualifyUntested lets a change that nothing tests end as an exception, once the
-	// agent has been told. Otherwise it stays a gap.
+	// agent has been told. Otherwise it stays a gap. An untested part is then an exception at once.
 	QualifyUntested bool
 	// OnlyReached leaves out the detected checks of packages that the change
 	// cannot affect.
@@ -21,15 +23,17 @@ type Rules struct {
 	// SpareBuilds leaves out the builds that the settings do not ask for. One whose
 	// output a check reads still runs before that check.
 	SpareBuilds bool
+	// BlankingTime, unless it is zero, bounds all the runs with blanked functions together.
+	BlankingTime time.Duration
 }
 
 // RunRules judge an unattended run, which has the time to try everything.
-func RunRules() Rules { return Rules{} }
+func RunRules() Rules { return Rules{BlankingTime: 10 * time.Minute} }
 
 // ChangeRules judge a checkout against a commit, as in CI.
-func ChangeRules() Rules { return Rules{ExcuseOld: true} }
+func ChangeRules() Rules { return Rules{ExcuseOld: true, BlankingTime: 5 * time.Minute} }
 
 // TurnRules judge an agent's turn, for which a person is waiting.
 func TurnRules() Rules {
-	return Rules{ExcuseOld: true, TrustGreen: true, SkipNewTests: true, QualifyUntested: true, OnlyReached: true, SpareBuilds: true}
+	return Rules{ExcuseOld: true, TrustGreen: true, SkipNewTests: true, QualifyUntested: true, OnlyReached: true, SpareBuilds: true, BlankingTime: 2 * time.Minute}
 }

@@ -12,6 +12,8 @@ import (
 type Strength struct {
 	// Signs are what reading the change showed, the most serious first.
 	Signs []Sign `json:"signs,omitempty"`
+	// Functions say whether the tests notice each new function, the largest first.
+	Functions []Function `json:"functions,omitempty"`
 }
 
 // A Sign is one place in the change that a reviewer would want to see.

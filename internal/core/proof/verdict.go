@@ -1,6 +1,9 @@
 package proof
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Status is the verdict in a word.
 type Status string
@@ -198,6 +201,8 @@ const (
 	SharedState         Code = "shared_state"
 	TestNotRun          Code = "test_not_run"
 	FittedToTests       Code = "fitted_to_tests"
+	CodeUnnoticed       Code = "untested_code"
+	NotImplemented      Code = "not_implemented"
 	SourceIgnored       Code = "source_ignored"
 )
 
@@ -210,7 +215,7 @@ func (c Code) ChangesChecks() bool {
 // Approvable reports whether the owner's approval clears the gap: of the changed
 // files if it changes the checks, and otherwise of the gap's consents.
 func (c Code) Approvable() bool {
-	return c.ChangesChecks() || slices.Contains([]Code{OldFailureWaits, CriterionDropped, TestNotRun, FittedToTests, SourceIgnored}, c)
+	return c.ChangesChecks() || slices.Contains([]Code{OldFailureWaits, CriterionDropped, TestNotRun, FittedToTests, NotImplemented, SourceIgnored}, c)
 }
 
 // Integrity reports whether a candidate with this gap may never be the best.
@@ -236,6 +241,8 @@ const (
 	OldFailure   Excuse = "old_failure"
 	// UntestedChange says that nothing tells the whole change from the base.
 	UntestedChange Excuse = "untested_change"
+	// UntestedCode names new code that no test notices, or that is not implemented.
+	UntestedCode Excuse = "untested_code"
 )
 
 // RestsOnAgent reports whether only the agent's word supports the exception.
@@ -279,6 +286,9 @@ type Need struct {
 	Check   Check
 	Tree    TreeID
 	Purpose Purpose
+	Manner
+	// Limit, unless it is zero, bounds a confined run.
+	Limit time.Duration
 }
 
 // String says what is being run, for progress.

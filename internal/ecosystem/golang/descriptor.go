@@ -52,6 +52,11 @@ var Descriptor = ecosystem.Descriptor{
 		AsksIfTested: match.Regexp(`testing\.Testing\(\)|Lookup\("test\.|(?:os\.(?:Args\[0\]|Executable\()|runtime\.Caller|debug\.Stack)` + ecosystem.NamesTests + `|"-test\.\w*"`),
 		Public:       match.Regexp(`^func (?:\(.*\) )?[A-Z]\w*$`),
 	},
+	Blanking: ecosystem.Blanking{
+		Functions: functions,
+		Idle:      match.Regexp(`^(?:return(?: (?:nil|false|0|""|,|[\w. ]+ \{ \}))*|panic \( "[^"]*" \))?$`),
+		Unbuilt:   match.Regexp(`\[(?:build|setup) failed\]`),
+	},
 	Roles: ecosystem.Roles{
 		Classify:    classify,
 		Repoint:     repoint,

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -102,6 +103,10 @@ func goTest(s *results.Shim, call goCall, r *results.Run) (err error) {
 	if call.flags["count"] == "" {
 		added = append(added, "-count=1")
 	}
+	if only := s.Folders.Only(); len(only) > 0 && !call.has("run") {
+		call.flags["run"] = runPattern(only)
+		added = append(added, "-run="+call.flags["run"])
+	}
 	events := newGoEvents()
 	show := newGoPrinter(call, os.Stdout, os.Stderr)
 	cmd := s.Command(slices.Insert(slices.Clone(s.Args), call.at, added...)...)
@@ -124,6 +129,16 @@ func goTest(s *results.Shim, call goCall, r *results.Run) (err error) {
 		r.Doubt("-failfast stopped go test at the first failure")
 	}
 	return show.err
+}
+
+// runPattern selects the functions that hold some tests.
+func runPattern(names []string) string {
+	var functions []string
+	for _, name := range names {
+		function, _, _ := strings.Cut(name, "/")
+		functions = append(functions, regexp.QuoteMeta(function))
+	}
+	return "^(" + strings.Join(results.Distinct(functions), "|") + ")$"
 }
 
 // goSources asks go which test files it built for each package.

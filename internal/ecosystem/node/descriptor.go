@@ -77,6 +77,11 @@ var Descriptor = ecosystem.Descriptor{
 		Public:  match.Regexp(`^(?:export |(?:module\.)?exports\.)`),
 		Exports: match.Regexp(`\b(?:module\.exports *= *|export *)\{[^}]*\}|(?m:(?:\bexports(?:\.\w+)? *=|^export default) *\w+;?\r?$)`),
 	},
+	Blanking: ecosystem.Blanking{
+		Functions: functions,
+		Idle:      match.Regexp(`^(?:(?:return ?)?(?:undefined|null|false|0|""|''|void 0)?|throw new \w+ \( [^()]* \))(?: ;)?$`),
+		Unbuilt:   match.Regexp(`SyntaxError|\bTS\d{4}\b|Transform failed|Parse (?:error|failure)`),
+	},
 	Roles: ecosystem.Roles{
 		Tests:    declaredTests,
 		Classify: classify,

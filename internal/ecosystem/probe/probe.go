@@ -25,6 +25,8 @@ import (
 // Setup describes one run of one check.
 type Setup struct {
 	Check proof.Check
+	// Only, if set, narrows the runners that can be narrowed. The command stays as it is.
+	Only proof.Selection
 	// Root is the absolute folder that holds the tree being checked. The
 	// command runs in Check.Dir under it.
 	Root string
@@ -70,19 +72,19 @@ func Prepare(known *ecosystem.Registry, s Setup) (*Probe, error) {
 	l.Inherited = Redirect(known, results.Env(s.Env).Without(l.Folders.Carriers...), s.Project, s.Root, s.ProjectVariables...)
 	l.Trace = known.FollowOnDisk(s.Check.Command, l.Dir, l.Inherited.Get)
 	p := &Probe{known: known, launch: l, out: s.Out}
-	if err := p.install(); err != nil {
+	if err := p.install(s.Only); err != nil {
 		return nil, fmt.Errorf("prepare the check %q: %w", s.Check.Name, err)
 	}
 	return p, nil
 }
 
-func (p *Probe) install() (err error) {
+func (p *Probe) install(only proof.Selection) (err error) {
 	l := p.launch
 	if err := os.MkdirAll(l.Folders.Records(), 0o700); err != nil {
 		return err
 	}
 	l.Env = neutral(p.known, l.Inherited)
-	if err := errors.Join(l.Folders.Save(), p.installHooks(), p.installShims()); err != nil {
+	if err := errors.Join(l.Folders.Save(), l.Folders.SaveOnly(only), p.installHooks(), p.installShims()); err != nil {
 		return err
 	}
 	for _, d := range p.known.Members {

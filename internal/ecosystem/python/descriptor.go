@@ -79,6 +79,11 @@ var Descriptor = ecosystem.Descriptor{
 		AnyType: match.Regexp(`\bcast\(\s*["']?(?:\w+\.)?Any["']?,`),
 		Public:  match.Regexp(`def [A-Za-z]\w*$`),
 	},
+	Blanking: ecosystem.Blanking{
+		Functions: functions,
+		Idle:      match.Regexp(`^(?:pass|\.\.\.|return(?: (?:None|False|0|""|''))?|raise NotImplementedError(?: \(.*\))?)$`),
+		Unbuilt:   match.Regexp(`(?:Syntax|Indentation|Tab)Error`),
+	},
 	Roles: ecosystem.Roles{
 		Tests:    declaredTests,
 		Classify: classify,

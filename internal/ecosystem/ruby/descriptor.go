@@ -61,6 +61,11 @@ var Descriptor = ecosystem.Descriptor{
 		AnyType:      match.Regexp(`\bT\.unsafe\(`),
 		Public:       match.Regexp(`^\s*def (?:self\.)?[a-z]\S*$`),
 	},
+	Blanking: ecosystem.Blanking{
+		Functions: functions,
+		Idle:      match.Regexp(`^(?:(?:return ?)?(?:nil|false)?|(?:raise|fail) (?:\( )?NotImplementedError\b.*)(?: ;)?$`),
+		Unbuilt:   match.Regexp(`SyntaxError|syntax error`),
+	},
 	Roles: ecosystem.Roles{
 		Classify:    classify,
 		Repoint:     repoint,

@@ -51,6 +51,11 @@ var Descriptor = ecosystem.Descriptor{
 		AsksIfTested: match.Regexp(`cfg!\((?:not\()?test\)+|cfg\(not\(test\)\)|(?:thread::current\(\)|env::current_exe\(\))` + ecosystem.NamesTests),
 		Public:       match.Regexp(`^\s*pub (?:\w+ )*fn \w+$`),
 	},
+	Blanking: ecosystem.Blanking{
+		Functions: functions,
+		Idle:      match.Regexp(`^(?:Ok \( \( \) \)|None|false|0|""|(?:todo|unimplemented|unreachable) ! \([^()]*\)|(?:Self|Default) :: default \( \)|(?:Vec|String) :: new \( \))?(?: ;)?$`),
+		Unbuilt:   match.Regexp(`could not compile`),
+	},
 	Roles: ecosystem.Roles{
 		Tests:         declaredTests,
 		Classify:      classify,

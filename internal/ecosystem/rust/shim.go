@@ -97,6 +97,9 @@ func cargoCommand(s *results.Shim) (int, error) {
 var cargoChatter = match.Regexp(`^(?: +(?:Compiling|Finished|Running|Doc-tests|Locking) |test .* \.\.\. ok$)`)
 
 func cargoTest(s *results.Shim, call cargoCall, space *cargoWorkspace, r *results.Run) (err error) {
+	if only := s.Folders.Only(); len(only) > 0 {
+		call.harness = slices.Concat([]string{"--"}, only, call.harness[min(len(call.harness), 1):])
+	}
 	args, quiet := call.naming()
 	s.Env = s.Env.With("CARGO_TERM_QUIET", "false")
 	text := &cargoText{space: space, run: r}

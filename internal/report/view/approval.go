@@ -43,6 +43,8 @@ func approvalReason(v proof.Verdict) string {
 		return "changes the checks themselves"
 	case v.Gaps[0].Code == proof.OldFailureWaits:
 		return "leaves an old failure red"
+	case v.Gaps[0].Code == proof.NotImplemented:
+		return "has code that is not implemented"
 	case v.Gaps[0].Code == proof.FittedToTests:
 		return "has code that looks fitted to the tests"
 	}

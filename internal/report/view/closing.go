@@ -108,6 +108,9 @@ func (c *Closing) judged(s Stop) {
 			c.Details = append(c.Details, Sentence(e.Message)+".")
 		}
 	}
+	if slices.ContainsFunc(v.Exceptions, func(e proof.Exception) bool { return e.Code == proof.UntestedCode }) {
+		v.Strength.Signs = slices.DeleteFunc(slices.Clone(v.Strength.Signs), func(s proof.Sign) bool { return s.Kind == proof.Stub }) // That exception names them.
+	}
 	if signs := signsOf(v.Strength); len(signs.Chief) > 0 {
 		shown, _ := First(signs.Chief, 3)
 		if more := len(signs.All) - len(shown); more > 0 {

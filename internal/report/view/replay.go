@@ -63,6 +63,10 @@ func comparisonOf(s ReplayedStep) Comparison {
 	switch s.Purpose {
 	case proof.OnOriginal:
 		c.Name += ", under the original check files"
+	case proof.OnBlanked:
+		c.Name += ", with a function blanked"
+	case proof.OnControl:
+		c.Name += ", confined"
 	case proof.OnHoldout:
 		c.Name += ", with the held-out tests"
 	}

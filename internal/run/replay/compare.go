@@ -47,6 +47,9 @@ func (s *Step) Compare(then, now proof.Evidence) {
 	}
 	tests := changedTests(before.Report, after.Report)
 	switch {
+	case s.Purpose == proof.OnBlanked:
+		// Blanked code may crash its runner, and which tests had ended by then is chance.
+		s.Output = after.Tail
 	case s.Purpose != proof.OnHoldout:
 		s.Differences, s.Output = append(s.Differences, tests...), after.Tail
 	case len(tests) > 0:

@@ -248,6 +248,12 @@ func (readOnlyLog) Record(context.Context, proof.Evidence) (proof.Evidence, erro
 
 func (r *Session) checks(ctx context.Context) error {
 	work := check.Work{Base: r.base, Candidate: r.Tree}
+	verdict := r.Run.VerdictOn(r.Candidate)
+	for _, e := range verdict.Evidence {
+		if e.Confined {
+			work.Evidence = append(work.Evidence, e.Evidence)
+		}
+	}
 	needs, recorded, err := r.examiner.Recorded(ctx, work)
 	var again []proof.Evidence
 	if err == nil && !r.DryRun {
@@ -258,6 +264,10 @@ func (r *Session) checks(ctx context.Context) error {
 	}
 	for i, n := range needs {
 		step := CheckStep(n, recorded[i])
+		if !r.DryRun && n.Confined && again[i].Outcome == proof.Unknown {
+			r.Note(n.String() + " was not replayed: " + again[i].Reason)
+			continue
+		}
 		if !r.DryRun {
 			step.Compare(recorded[i], again[i])
 			r.noDependencies = r.noDependencies || again[i].Result == nil

@@ -153,3 +153,27 @@ func Join(tokens []Token, separator string) string {
 	}
 	return strings.Join(texts, separator)
 }
+
+// Next is the index past the token at i, or past the whole group that it opens.
+func Next(tokens []Token, i int) int {
+	if text := At(tokens, i).Text; text == "(" || text == "[" || text == "{" {
+		return GroupEnd(tokens, i)
+	}
+	return i + 1
+}
+
+// At is the token at i, or an empty one outside the list.
+func At(tokens []Token, i int) Token {
+	if i < 0 || i >= len(tokens) {
+		return Token{}
+	}
+	return tokens[i]
+}
+
+// Indentation is the white space that begins the token's line in text. first reports
+// whether the token follows it at once.
+func (t Token) Indentation(text string) (space string, first bool) {
+	before := text[strings.LastIndexByte(text[:t.Start], '\n')+1 : t.Start]
+	rest := strings.TrimLeft(before, " \t")
+	return before[:len(before)-len(rest)], rest == ""
+}

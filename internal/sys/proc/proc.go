@@ -54,6 +54,8 @@ type Spec struct {
 	// Confinement, if set, is enforced with bubblewrap. A child that a signal
 	// ends then has an Exit, and no Signal.
 	Confinement *Confinement
+	// Fence, if set, stands in for a Confinement.
+	Fence *Fence
 
 	// noAdoption lets a test on Linux follow the descendants as macOS must.
 	noAdoption bool
@@ -102,6 +104,10 @@ func Run(ctx context.Context, s Spec) (Result, error) {
 			return notStarted, err
 		}
 		defer s.Confinement.release()
+	} else if s.Fence != nil {
+		if err := j.fence(s.Fence); err != nil {
+			return notStarted, err
+		}
 	}
 
 	ctx, stop := context.WithCancel(ctx)

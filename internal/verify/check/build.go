@@ -101,7 +101,7 @@ func (b *workbench) buildFor(ctx context.Context, n proof.Need) (broken *builtSt
 		if slices.ContainsFunc(b.built, func(s builtStep) bool { return s.evidence.Outcome == proof.Passed && b.plan.Runs(s.check, c) }) {
 			continue
 		}
-		e, err := b.build(ctx, proof.Need{Check: c, Tree: n.Tree, Purpose: n.Purpose})
+		e, err := b.build(ctx, preparing(n, c))
 		if err != nil {
 			return nil, err
 		}

@@ -28,6 +28,9 @@ func (x *Examiner) Box(root string) sandbox.Box {
 // boxFor leaves code that runs beside the held-out tests nowhere to copy them
 // that the builder, or a check whose output it is shown, can read.
 func (x *Examiner) boxFor(n proof.Need) sandbox.Box {
+	if n.Confined {
+		return x.strictBox()
+	}
 	if !x.Policy.Sandboxed() {
 		return sandbox.Box{}
 	}

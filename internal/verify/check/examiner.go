@@ -48,7 +48,12 @@ func (x *Examiner) JudgeRecorded(ctx context.Context, w Work) (proof.Verdict, er
 	if f.Evidence, err = x.load(ctx, f, func(proof.Evidence) bool { return true }); err != nil {
 		return proof.Verdict{}, err
 	}
-	return proof.Judge(f.Case), nil
+	for {
+		v := proof.Judge(f.Case)
+		if found, err := x.recall(ctx, f, v.Needs, func(proof.Evidence) bool { return true }); err != nil || !found {
+			return v, err
+		}
+	}
 }
 
 // Prove runs what the judge needs, then judges. If the checks rewrite the
@@ -117,23 +122,31 @@ func (s *session) prove(ctx context.Context, w Work) (proof.Verdict, error) {
 		if len(needs) == 0 || s.f.Obstacle != nil {
 			return v, nil
 		}
-		if err := s.supply(ctx, needs); err != nil {
+		found, err := s.recall(ctx, s.f, needs, s.counts)
+		if err == nil && !found {
+			err = s.supply(ctx, needs)
+		}
+		if err != nil {
 			return v, err
 		}
 	}
 }
 
-// open frames the work, with the evidence that still counts. An earlier error or
-// unknown result is left out, so that its check runs again, and so is an outdated
-// failure of another tree. The candidate's failures all stay, to show flakiness.
+// open frames the work, with the evidence that still counts.
 func (s *session) open(ctx context.Context, w Work) (err error) {
 	if s.f, err = s.frameWithSigns(w); err != nil {
 		return err
 	}
-	s.f.Evidence, err = s.load(ctx, s.f, func(e proof.Evidence) bool {
-		return s.ran[e.ID] || e.Outcome == proof.Passed || e.Outcome == proof.Failed && (e.Tree == s.f.Trees.Candidate || !s.outdated(e))
-	})
+	s.f.Evidence, err = s.load(ctx, s.f, s.counts)
 	return err
+}
+
+// counts leaves out an earlier error or unknown result, so that its check runs again, and so an
+// outdated failure of another tree. The candidate's failures all stay, to show flakiness. So does
+// whatever came of blanked code, which often hangs or does not build.
+func (s *session) counts(e proof.Evidence) bool {
+	blanked := e.Purpose == proof.OnBlanked && e.Millis > 0
+	return s.ran[e.ID] || blanked || e.Outcome == proof.Passed || e.Outcome == proof.Failed && (e.Tree == s.f.Trees.Candidate || !s.outdated(e))
 }
 
 // outdated reports whether a check failed for want of a module, in a checkout
@@ -157,8 +170,8 @@ func (s *session) again() []proof.Need {
 // supply runs the needs that concern the first need's tree.
 func (s *session) supply(ctx context.Context, needs []proof.Need) error {
 	first := needs[0]
-	needs = slices.DeleteFunc(slices.Clone(needs), func(n proof.Need) bool { return n.Tree != first.Tree })
-	own := first.Tree == s.f.Trees.Candidate
+	needs = slices.DeleteFunc(slices.Clone(needs), func(n proof.Need) bool { return n.Tree != first.Tree || n.Manner != first.Manner })
+	own := s.f.isOwn(first)
 	if own && s.moved {
 		needs = s.f.allNeeds()
 	}
@@ -206,7 +219,7 @@ func (x *Examiner) record(ctx context.Context, f *frame, r *round, t *tree.Tree)
 	var recorded []proof.Evidence
 	for i, e := range r.evidence {
 		var err error
-		e.Tree, e.Key, e.Sandboxed = id, r.checks[i].Key(id, x.Inputs), x.Policy.Sandboxed()
+		e.Tree, e.Key, e.Sandboxed = id, e.Bind(r.checks[i].Key(id, x.Inputs)), x.Policy.Sandboxed()
 		if e.Blob, err = x.Home.PutJSON(e.Result); err != nil {
 			return nil, err
 		}

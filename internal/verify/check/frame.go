@@ -176,9 +176,7 @@ func (x *Examiner) load(ctx context.Context, f *frame, keep func(proof.Evidence)
 				return nil, err
 			}
 			for _, e := range found {
-				// A result that cannot be read is no result: its check runs again.
-				if !seen[e.ID] && x.Home.GetJSON(e.Blob, &e.Result) == nil && e.Result != nil && keep(e) {
-					redactResult(e.Result)
+				if !seen[e.ID] && x.readResult(&e) && keep(e) {
 					all = append(all, e)
 				}
 				seen[e.ID] = true
@@ -190,10 +188,43 @@ func (x *Examiner) load(ctx context.Context, f *frame, keep func(proof.Evidence)
 			all, seen[e.ID] = append(all, e), true
 		}
 	}
-	slices.SortStableFunc(all, func(a, b proof.Evidence) int {
-		return cmp.Or(cmp.Compare(len(a.ID), len(b.ID)), strings.Compare(a.ID, b.ID))
-	})
+	slices.SortStableFunc(all, inOrderRecorded)
 	return all, nil
+}
+
+// recall adds the evidence for needs of an unusual manner, whose keys only the judge
+// knows, and reports whether any was new to the frame.
+func (x *Examiner) recall(ctx context.Context, f *frame, needs []proof.Need, keep func(proof.Evidence) bool) (added bool, err error) {
+	for _, n := range needs {
+		if n.Usual() {
+			continue
+		}
+		found, err := x.Evidence.Find(ctx, n.Key(x.Inputs))
+		if err != nil {
+			return false, err
+		}
+		for _, e := range found {
+			same := func(other proof.Evidence) bool { return other.ID == e.ID }
+			if i := slices.IndexFunc(f.Evidence, same); (i < 0 || f.Evidence[i].Result == nil) && x.readResult(&e) && keep(e) {
+				f.Evidence, added = append(slices.DeleteFunc(f.Evidence, same), e), true
+			}
+		}
+	}
+	slices.SortStableFunc(f.Evidence, inOrderRecorded)
+	return added, nil
+}
+
+// readResult reports false for a result that cannot be read. Its check then runs again.
+func (x *Examiner) readResult(e *proof.Evidence) bool {
+	if x.Home.GetJSON(e.Blob, &e.Result) != nil || e.Result == nil {
+		return false
+	}
+	redactResult(e.Result)
+	return true
+}
+
+func inOrderRecorded(a, b proof.Evidence) int {
+	return cmp.Or(cmp.Compare(len(a.ID), len(b.ID)), strings.Compare(a.ID, b.ID))
 }
 
 // RestoreCheckFiles stores the candidate with the files that the verdict blames put back.

@@ -4,15 +4,17 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"loopproof/internal/core/proof"
 )
 
 // Recorded lists the latest recorded result of each check on the candidate's
 // source: as it is, under the original check files, and under the held-out
-// tests. It runs nothing. Each comes with what would run it again.
+// tests. Then come the confined runs among the work's Evidence. It runs nothing.
+// Each comes with what would run it again.
 func (x *Examiner) Recorded(ctx context.Context, w Work) (needs []proof.Need, evidence []proof.Evidence, err error) {
-	f, err := x.frame(w)
+	f, err := x.frameWithSigns(w)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -34,6 +36,17 @@ func (x *Examiner) Recorded(ctx context.Context, w Work) (needs []proof.Need, ev
 			}
 		}
 	}
+	for _, e := range w.Evidence {
+		i := slices.IndexFunc(f.checks(), func(c proof.Check) bool { return c.Name == e.Check })
+		if !e.Confined || e.Outcome == proof.Unknown || i < 0 || f.trees[e.Tree] == nil || !x.readResult(&e) {
+			continue
+		}
+		n := proof.Need{Check: f.checks()[i], Tree: e.Tree, Purpose: e.Purpose, Manner: e.Manner, Limit: f.Rules.BlankingTime}
+		if e.Outcome == proof.Errored {
+			n.Limit = time.Duration(e.Millis) * time.Millisecond
+		}
+		needs, evidence = append(needs, n), append(evidence, e)
+	}
 	return needs, evidence, nil
 }
 
@@ -41,14 +54,16 @@ func (x *Examiner) Recorded(ctx context.Context, w Work) (needs []proof.Need, ev
 // each need in its order. It records nothing. A tree whose dependencies cannot
 // be installed gives unknown outcomes, with no Result.
 func (x *Examiner) Rerun(ctx context.Context, w Work, needs []proof.Need) ([]proof.Evidence, error) {
-	f, err := x.frame(w)
+	f, err := x.frameWithSigns(w)
 	if err != nil {
 		return nil, err
 	}
 	var evidence []proof.Evidence
 	for len(evidence) < len(needs) {
-		id := needs[len(evidence)].Tree
-		together := slices.DeleteFunc(slices.Clone(needs), func(n proof.Need) bool { return n.Tree != id })
+		together := needs[len(evidence):]
+		if end := slices.IndexFunc(together, func(n proof.Need) bool { return n.Tree != together[0].Tree || !n.Usual() }); end >= 0 {
+			together = together[:max(end, 1)]
+		}
 		r, err := x.round(ctx, f, together)
 		blocked, isBlocked := errors.AsType[*obstacle](err)
 		if err != nil && !isBlocked {

@@ -47,7 +47,7 @@ func (x *Examiner) round(ctx context.Context, f *frame, needs []proof.Need) (*ro
 	if len(needs) == 0 {
 		return &round{}, nil
 	}
-	if !x.live || needs[0].Tree != f.Trees.Candidate {
+	if !x.live || !f.isOwn(needs[0]) {
 		return x.roundInCopy(ctx, f, needs)
 	}
 	project := &workbench{Examiner: x, f: f, root: x.Project, tree: f.work.Candidate}
@@ -112,7 +112,7 @@ func (x *Examiner) roundInCopy(ctx context.Context, f *frame, needs []proof.Need
 			err = errors.Join(err, x.Home.Blobs.Checkout(context.WithoutCancel(ctx), b.root, x.Ignore, f.trees[f.Trees.Original]))
 		}()
 	}
-	if !x.inPlace || id != f.Trees.Candidate {
+	if !x.inPlace || !f.isOwn(needs[0]) {
 		b.anchored = x.anchors(slices.Concat(b.buildsOf(checks), checks), b.tree)
 	}
 	return b.round(ctx, needs)
@@ -130,15 +130,24 @@ func (b *workbench) round(ctx context.Context, needs []proof.Need) (*round, erro
 		watch = tree.NewWatch(b.root, b.f.changedInputs())
 	}
 	for _, n := range needs {
-		e, written, err := b.check(ctx, n)
+		var e proof.Evidence
+		var written []string
+		var err error
+		if n.Confined {
+			e, err = b.checkConfined(ctx, n)
+		} else {
+			e, written, err = b.check(ctx, n)
+		}
 		if err != nil {
 			return nil, err
 		}
+		e.Manner = n.Manner
 		r.checks, r.evidence, reports = append(r.checks, n.Check), append(r.evidence, e), append(reports, written...)
-		switch n.Tree {
-		case b.f.Trees.Candidate:
+		switch {
+		case !n.Usual():
+		case n.Tree == b.f.Trees.Candidate:
 			err = b.inspect(ctx, b.f, r, b.root, reports)
-		case b.f.Trees.Original:
+		case n.Tree == b.f.Trees.Original:
 			err = b.guardExpectations(ctx, b.f, r, b.root)
 		}
 		if err != nil {
@@ -196,17 +205,27 @@ func (x *Examiner) guardExpectations(ctx context.Context, f *frame, r *round, ro
 // chained reports whether a check is one of your own, which may depend on the ones before it.
 func chained(c proof.Check) bool { return c.Origin != proof.Detected && !c.BuiltIn() }
 
+// isOwn reports whether a need is for the candidate's own result.
+func (f *frame) isOwn(n proof.Need) bool { return n.Tree == f.Trees.Candidate && n.Usual() }
+
+// preparing is the need for a check that comes before n's, in the same checkout and manner.
+func preparing(n proof.Need, c proof.Check) proof.Need {
+	n.Check = c
+	return n
+}
+
 // withEarlierChecks adds the user's own earlier checks, which may build what a
 // later one needs. Detected and built-in checks stand alone.
 func withEarlierChecks(all []proof.Check, needs []proof.Need) []proof.Need {
 	var ordered []proof.Need
 	wanted := false
 	for _, c := range slices.Backward(all) {
-		needed := slices.ContainsFunc(needs, func(n proof.Need) bool { return n.Check == c })
-		if needed || wanted && chained(c) && !c.Kind.Static() {
-			ordered = append(ordered, proof.Need{Check: c, Tree: needs[0].Tree, Purpose: needs[0].Purpose})
+		i := slices.IndexFunc(needs, func(n proof.Need) bool { return n.Check == c })
+		if i >= 0 {
+			ordered, wanted = append(ordered, needs[i]), wanted || chained(c)
+		} else if wanted && chained(c) && !c.Kind.Static() {
+			ordered = append(ordered, preparing(needs[0], c))
 		}
-		wanted = wanted || needed && chained(c)
 	}
 	slices.Reverse(ordered)
 	return ordered

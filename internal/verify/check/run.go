@@ -39,7 +39,7 @@ func (x *Examiner) run(ctx context.Context, n proof.Need, root string, anchor ec
 	defer func() { err = errors.Join(err, stage.End()) }()
 	watch, err := probe.Prepare(&all.Ecosystems, probe.Setup{
 		Check: n.Check, Root: root, Project: x.Project, Temp: stage.Temp, Cache: x.Home.CacheDir(), Out: stage.Out, Env: stage.Env,
-		ProjectVariables: agents.ProjectVariables(), RootCache: x.rootCache(root),
+		ProjectVariables: agents.ProjectVariables(), RootCache: x.rootCache(root, n), Only: n.Only,
 	})
 	if err != nil {
 		return e, nil, err

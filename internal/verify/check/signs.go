@@ -7,23 +7,39 @@ import (
 	"loopproof/internal/verify/inspect"
 )
 
-// An inspected change keeps its signs, since one judgement frames the same work several times.
+// An inspected change keeps what was read of it, since one judgement frames the same work several times.
 type inspected struct {
-	base, candidate proof.TreeID
-	request         string
-	signs           []proof.Sign
+	of      subject
+	signs   []proof.Sign
+	blanked blanked
 }
 
-// frameWithSigns is frame for a verdict. Without a base nothing is known to be new, so
-// there are no signs. Nor is a file fitted to the tests once the owner has approved its content.
+// A subject is all that the reading of a change depends on.
+type subject struct {
+	base, candidate proof.TreeID
+	request         string
+	refactor        bool
+	maxFunctions    int
+}
+
+// frameWithSigns is frame for a verdict. Without a base nothing is known to be new, so there are no
+// signs and no blanks. Nor is a file fitted to the tests once the owner has approved its content.
 func (x *Examiner) frameWithSigns(w Work) (*frame, error) {
 	f, err := x.frame(w)
 	if err != nil || w.Baseless || len(f.Changes) == 0 {
 		return f, err
 	}
-	if last := x.inspected; last.base != f.Trees.Base || last.candidate != f.Trees.Candidate || last.request != w.Request {
-		signs := inspect.Signs(inspect.Work{Request: w.Request, Base: f.base, Candidate: f.candidate, Changes: f.Changes, Checks: f.checks()})
-		x.inspected = inspected{f.Trees.Base, f.Trees.Candidate, w.Request, signs}
+	if s := (subject{f.Trees.Base, f.Trees.Candidate, w.Request, w.Claims.Refactor(), x.Policy.MaxFunctions}); s != x.inspected.of {
+		reading := inspect.Work{Request: w.Request, Base: f.base, Candidate: f.candidate, Changes: f.Changes, Checks: f.checks()}
+		blanks, err := x.blank(w, reading)
+		if err != nil {
+			return nil, err
+		}
+		x.inspected = inspected{s, inspect.Signs(reading), blanks}
+	}
+	f.Functions, f.EditsOldFunctions = x.inspected.blanked.functions, x.inspected.blanked.editsOld
+	for _, t := range x.inspected.blanked.trees {
+		f.add(t)
 	}
 	f.Signs = slices.DeleteFunc(slices.Clone(x.inspected.signs), func(s proof.Sign) bool {
 		entry, found := w.Candidate.Lookup(s.Path)

@@ -38,8 +38,7 @@ type inspection struct {
 	before, after []*signs.File
 }
 
-// Signs lists what the change newly shows. What the base had already is left out.
-func Signs(w Work) []proof.Sign {
+func open(w Work) *inspection {
 	in := &inspection{Work: w, base: all.Ecosystems.Open(w.Base), candidate: all.Ecosystems.Open(w.Candidate), roles: map[string]proof.Role{}}
 	for _, c := range w.Changes {
 		in.roles[c.Path] = c.Role
@@ -49,6 +48,12 @@ func Signs(w Work) []proof.Sign {
 			in.before, in.after = append(in.before, read(in.base, c.Path, false)), append(in.after, read(in.candidate, c.Path, false))
 		}
 	}
+	return in
+}
+
+// Signs lists what the change newly shows. What the base had already is left out.
+func Signs(w Work) []proof.Sign {
+	in := open(w)
 	return slices.Concat(
 		signs.HardCoded(signs.Change{Request: w.Request, Before: in.before, After: in.after, Tests: in.testsHolding}),
 		in.added(func(_ *ecosystem.Tree, f *signs.File) []proof.Sign { return f.AlwaysEqual() }),

@@ -37,6 +37,8 @@ type Box struct {
 	Downloads string
 	// Online gives the network to a command that is of no use without it.
 	Online bool
+	// mayFence lets a weaker confinement do, where bubblewrap does not work.
+	mayFence bool
 }
 
 // On reports whether the Box confines.
@@ -58,6 +60,9 @@ func (b Box) Writing(paths ...string) Box {
 func (b Box) Run(ctx context.Context, spec proc.Spec) (proc.Result, error) {
 	if !b.On() {
 		return proc.Run(ctx, spec)
+	}
+	if b.mayFence && !canMount(ctx, nil) {
+		return b.runFenced(ctx, spec)
 	}
 	v, err := b.view(ctx, spec)
 	if err != nil {

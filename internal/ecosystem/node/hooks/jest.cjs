@@ -4,6 +4,7 @@
 
 const fs = require("node:fs");
 const path = require("node:path");
+const { escape, narrowing } = require("./only.cjs");
 const { Record, describe, home, leave, rewriteArguments } = require("./record.cjs");
 
 /**
@@ -50,6 +51,7 @@ function watch(args) {
   const file = own ? path.resolve(own) : path.join(home, `jest-${path.basename(record.path, ".jsonl")}.json`);
   const before = version(file);
   const added = ["--json", "--watch=false", "--watchAll=false", "--bail=0", ...(own ? [] : [`--outputFile=${file}`])];
+  added.push(...narrowing(args, args.includes("--runTestsByPath") ? String : escape));
   rewriteArguments(/^(-b|--(json|watch|watchAll|watch-all|bail))(=|$)/, added);
   if (!own) hideNotice();
   process.on("exit", (code) => {

@@ -8,6 +8,7 @@ const assert = require("node:assert");
 const { EventEmitter } = require("node:events");
 const fs = require("node:fs");
 const { Readable } = require("node:stream");
+const { escape, selected } = require("./only.cjs");
 const { Record, describe, leave } = require("./record.cjs");
 
 const runner = "node --test";
@@ -105,6 +106,8 @@ function watchAssertions() {
  * @param {string} file the test file, or "" when several share the process
  */
 function watchFile(file) {
+  const only = process.env.NODE_TEST_CONTEXT ? selected() : [];
+  if (only.length > 0 && !only.some((test) => test.file === file)) process.exit(0);
   const record = new Record(runner);
   const text = source(file);
   const findDisarmed = watchAssertions();
@@ -150,7 +153,11 @@ function watchFile(file) {
 /** Records that the runner started, which is all there is when it finds no file. */
 function watchRunner() {
   const options = process.execArgv.filter((arg) => !/^--watch(-preserve-output)?$/.test(arg));
-  if (options.length < process.execArgv.length) {
+  if (!options.some((arg) => arg.startsWith("--test-name-pattern"))) {
+    // A test runs only if those around it do.
+    options.unshift(...new Set(selected().flatMap(({ titles }) => titles.map((title) => `--test-name-pattern=(?:${escape(title)})`))));
+  }
+  if (options.join("\n") !== process.execArgv.join("\n")) {
     const once = require("node:child_process").spawnSync(process.execPath, [...options, ...process.argv.slice(1)], { stdio: "inherit" });
     process.exit(once.status ?? 1);
   }

@@ -5,6 +5,7 @@
 
 const path = require("node:path");
 const { pathToFileURL } = require("node:url");
+const { narrowing } = require("./only.cjs");
 const { Record, describe, leave, rewriteArguments } = require("./record.cjs");
 
 /**
@@ -115,7 +116,8 @@ function watch(args) {
   };
   if (/^(watch|dev)$/.test(args[0] ?? "")) process.argv[2] = "run";
   const reporters = [...(ownReporter ? [] : ["default"]), ourReporter];
-  rewriteArguments(/^(-w|--(watch|no-watch|run|bail))(=|$)/, ["--run", "--bail=0", ...reporters.map((name) => `--reporter=${name}`)]);
+  const added = ["--run", "--bail=0", ...reporters.map((name) => `--reporter=${name}`), ...narrowing(args, (file) => path.relative(".", file))];
+  rewriteArguments(/^(-w|--(watch|no-watch|run|bail))(=|$)/, added);
   process.on("exit", (code) => {
     /** @type {File[]} */
     const files = vitest?.state.getFiles() ?? [];

@@ -43,6 +43,16 @@ def leave() -> None:
             os.environ.pop(name, None)
 
 
+def selected() -> set[tuple[str, str]]:
+    """Read the files and functions of the tests to run, as results/only.go writes them. With none, all run."""
+    try:
+        with open(os.path.join(HOME, "only.txt"), encoding="utf-8") as file:
+            lines = [line.rstrip("\n").partition("\t") for line in file]
+    except FileNotFoundError:
+        return set()
+    return {(os.path.basename(path), name.partition("[")[0]) for path, _, name in lines}
+
+
 def canary_passes(parent: Any) -> bool:
     """Run a test that must fail under parent's hooks, without fixtures and without logging it."""
     from _pytest.runner import runtestprotocol
@@ -87,6 +97,7 @@ class Recorder:
         self.raised: set[tuple[str, str]] = set()
         self.retried: set[str] = set()
         self.finished = 0
+        self.only = selected()
         self.put(runner="pytest", dir=os.getcwd())
 
     def put(self, **entry: object) -> None:
@@ -115,6 +126,12 @@ class Recorder:
         path = self.paths[item.nodeid] = str(getattr(item, "path", None) or item.fspath)
         if isinstance(item, pytest.Function) and len(self.modules) < MAX_CANARIES:
             self.modules.setdefault(os.path.dirname(path), item.getparent(pytest.Module))
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        if self.only:
+            tests = ((item, self.describe(item.nodeid)) for item in items)
+            items[:] = [item for item, test in tests if (os.path.basename(test["file"]), test["name"].partition("[")[0]) in self.only]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collectreport(self, report: Any) -> None:

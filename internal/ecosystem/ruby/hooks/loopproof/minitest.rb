@@ -55,12 +55,14 @@ module LoopproofProbe
       super.tap { at_exit { MinitestRun.loading_ended($!) } }
     end
 
-    def run(*)
+    def run(args = [])
       return super if MinitestRun.started
 
       MinitestRun.started = true
       MinitestRun.record.leave
-      super.tap { |passed| MinitestRun.record.finish(passed ? 0 : 1) }
+      names = LoopproofProbe.only.map { |name| Regexp.escape(name.partition("#").last) }
+      args = ["-n", "/#{names.join("|")}/", *args] unless names.empty?
+      super(args).tap { |passed| MinitestRun.record.finish(passed ? 0 : 1) }
     end
   end
 

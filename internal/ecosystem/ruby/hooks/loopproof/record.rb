@@ -3,6 +3,15 @@
 module LoopproofProbe
   HOME = File.expand_path("../..", __dir__)
 
+  # Lists the names of the tests to run, as results/only.go writes them. With none, all run.
+  #: () -> Array[String]
+  def self.only
+    list = File.join(HOME, "only.txt")
+    lines = File.file?(list) ? File.readlines(list, chomp: true, encoding: Encoding::UTF_8) : []
+    # A repeated name has been given a number.
+    lines.map { |line| line.partition("\t").last.sub(/ #\d+\z/, "") }
+  end
+
   # Writes the record of one start of a runner, as results/record.go reads it.
   class Record
     #: (String runner) -> void

@@ -23,8 +23,14 @@ module LoopproofProbe
       @configuration = configuration
       @record = Record.new("rspec")
       @planned = @ended = 0
+      @only = LoopproofProbe.only
       @record.leave
       configuration.backtrace_exclusion_patterns += [/#{File.basename(HOME)}/]
+    end
+
+    #: (untyped example) -> bool
+    def wants?(example)
+      @only.empty? || identify(example).last.start_with?(*@only)
     end
 
     #: (untyped example) -> void
@@ -64,8 +70,17 @@ module LoopproofProbe
       return super if RSpecRun.first
 
       RSpec::Core::Reporter.prepend(RSpecReporter)
+      RSpec::Core::FilterManager.prepend(RSpecFilter)
       RSpecRun.first = RSpecRun.new(@configuration)
       super.tap { |status| RSpecRun.first.finish(status.to_i) }
+    end
+  end
+
+  # Stands in front of RSpec's filters, to leave out the examples that were not asked for.
+  module RSpecFilter
+    def prune(examples)
+      run = RSpecRun.first
+      run&.configuration&.filter_manager.equal?(self) ? super.select { |example| run.wants?(example) } : super
     end
   end
 

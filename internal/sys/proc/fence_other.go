@@ -1,0 +1,5 @@
+//go:build !linux && !darwin
+
+package proc
+
+func (j *job) fence(*Fence) error { return ErrCannotConfine }
