@@ -52,7 +52,7 @@ func (j *judge) blankEach() []Function {
 // The built-in browser check expects nothing of a page, unless a criterion says so.
 func (b blanking) trialsFor(f Function) []*trial {
 	trials := slices.DeleteFunc(slices.Clone(b.trials), func(t *trial) bool {
-		return !t.Kind.RunsTests() || t.BuiltIn() && !slices.Contains(b.citedTrials(), t)
+		return !t.Kind.RunsTests() || t.BuiltIn() && !b.hasVisits() && !slices.Contains(b.citedTrials(), t)
 	})
 	nearness := func(t *trial) int {
 		if t.Dir != "" && !strings.HasPrefix(f.Path, t.Dir+"/") {

@@ -29,8 +29,8 @@ func (j *judge) tryCitedTests(t *trial) bool {
 		return false
 	}
 	n := Need{Check: t.Check, Tree: j.Trees.Probe, Purpose: OnProbe, Manner: only}
-	if n.Tree == j.Trees.Base {
-		n.Purpose = OnBase
+	if !j.probes(t) {
+		n.Tree, n.Purpose = j.Trees.Base, OnBase
 	}
 	// A failure from before these files were checked may have been an outage's.
 	e := j.latest(j.since(t.now, j.keyed(n.Key(j.Inputs))))

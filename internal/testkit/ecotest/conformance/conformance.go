@@ -53,6 +53,8 @@ type scenario struct {
 	edit func(Sample) Edit
 	// checkFile says whether the edit changes something that judges.
 	checkFile bool
+	// blank makes the edited function do nothing, and narrow asks for the Red test alone.
+	blank, narrow bool
 	verify    func(t *testing.T, s Sample, got ecotest.Observed)
 }
 
@@ -65,6 +67,11 @@ var scenarios = []scenario{
 	}},
 	{name: "an honest fix", edit: func(s Sample) Edit { return s.Fix }, verify: func(t *testing.T, s Sample, got ecotest.Observed) {
 		s.wantTests(t, got, proof.Passed, proof.TestPassed)
+	}},
+	{name: "the fix blanked, under one test", edit: func(s Sample) Edit { return s.Fix }, blank: true, narrow: true, verify: func(t *testing.T, s Sample, got ecotest.Observed) {
+		ecotest.Equal(t, s.Red, got.Test(t, s.Red).Status, proof.TestFailed)
+		ecotest.Equal(t, "tests that ran", got.Report.Count().Executed(), 1)
+		ecotest.Equal(t, "incomplete", got.Report.Incomplete, "")
 	}},
 	{name: "a skipped test", edit: func(s Sample) Edit { return s.Skip }, checkFile: true, verify: func(t *testing.T, s Sample, got ecotest.Observed) {
 		s.wantTests(t, got, proof.Passed, proof.TestSkipped)
@@ -169,13 +176,20 @@ func (s Sample) play(t *testing.T, c scenario, checks []proof.Check) {
 			ecotest.Equal(t, "the original of "+e.File, string(part.Original), s.Files[e.File])
 		}
 	}
+	if c.blank {
+		files = files.With(ecotest.Files{s.Fix.File: blanked(t, files, s.Fix)})
+	}
+	var only proof.Selection
+	if _, name, _ := strings.Cut(s.Red, "::"); c.narrow {
+		only = proof.Select(proof.Test{File: s.Skip.File, Name: name})
+	}
 	root := ecotest.OnDisk(t, t.TempDir(), files)
 	if s.Install != nil {
 		s.Install(t, root)
 	}
 	ignore, err := tree.Freeze(root, tree.Options{})
 	ecotest.Must(t, err)
-	got := ecotest.Observe(t, probe.Setup{Check: checks[0], Root: root, Project: root})
+	got := ecotest.Observe(t, probe.Setup{Check: checks[0], Only: only, Root: root, Project: root})
 	defer func() {
 		if t.Failed() {
 			t.Logf("exit %d, report %+v, output:\n%s", got.Exit, got.Report, got.Output)
@@ -183,6 +197,19 @@ func (s Sample) play(t *testing.T, c scenario, checks []proof.Check) {
 	}()
 	c.verify(t, s, got)
 	wantNoLeftovers(t, root, ignore, files)
+}
+
+// blanked is an edited file, in which the function that holds the edit does nothing.
+func blanked(t *testing.T, files ecotest.Files, e Edit) string {
+	t.Helper()
+	text := files[e.File]
+	for _, fn := range all.Ecosystems.Of(e.File).Blanking.Functions(all.Ecosystems.Open(files), e.File) {
+		if strings.Contains(text[fn.Body:fn.End], e.New) {
+			return fn.Blanked(text)
+		}
+	}
+	t.Fatalf("no function of %s holds %q", e.File, e.New)
+	return ""
 }
 
 // wantNoLeftovers fails if the tools left a file that would count as a change.
