@@ -37,8 +37,8 @@ func TestUntestedFunctionsAreToldInOneLine(t *testing.T) {
 	c.write("mul.test.js", nodeTest("mul", "assert.equal(calc.mul(2, 3), 6)"))
 	c.agent("loopproof claim multiplies --cite test:mul")
 	c.ends("loopproof: qualified.", "The tests still pass when neg (calc.js:3) does nothing.")
-	// The base ran only the cited test.
-	if runs := c.runs(); runs != 1 {
+	// It ran on the candidate, on the base and under the original check files, but not with the new test on the base.
+	if runs := c.runs(); runs != 3 {
 		t.Errorf("the old test ran %d times", runs)
 	}
 }
@@ -76,12 +76,14 @@ func TestBlankedCodeReachesNothingOutside(t *testing.T) {
 			}()
 			c.write("calc.js", addFunction+"exports.isDry = () => 1 < 2\n")
 			c.write("dry.test.js", nodeTest("dry", fmt.Sprintf(`if (calc.isDry()) return
-				try { require('fs').rmSync(%q) } catch {}
+				try { require('fs').rmSync(process.env.HOME + '/runs') } catch {}
 				await new Promise((done) => require('net').connect(%d, '127.0.0.1').on('error', done).on('close', done))
-				assert.fail('not dry')`, filepath.Join(c.dir, "add.test.js"), server.Addr().(*net.TCPAddr).Port)))
+				assert.fail('not dry')`, server.Addr().(*net.TCPAddr).Port)))
 			c.agent("loopproof claim 'it is dry' --cite test:dry")
 			c.ends(provenTurn)
-			c.person("test -f add.test.js")
+			if c.runs() == 0 {
+				t.Error("blanked code removed a file outside its copy")
+			}
 			if reached.Load() {
 				t.Error("blanked code reached the server")
 			}
