@@ -96,6 +96,9 @@ func (p *progress) Planned(s *loop.State, standing budget.Standing) {
 	if c := s.Plan.Critic; c != nil && c.Agent != "" && c.Agent != s.Plan.Builder.Agent {
 		page.Field("billing", "for the critic: %s", p.billing(loop.Builder{Agent: c.Agent}))
 	}
+	if c := s.Plan.Challenger; c != nil && c.Agent != "" && c.Agent != s.Plan.Builder.Agent {
+		page.Field("billing", "for the challenger: %s", p.billing(loop.Builder{Agent: c.Agent}))
+	}
 	page.Fields(view.AllowanceFields(standing))
 	p.show(page)
 }

@@ -86,6 +86,7 @@ func (r *runFlags) register(cmd *cobra.Command) {
 	completeWith(cmd, "agent", agents.Launchable().Names())
 	r.policy.register(cmd)
 	f.BoolVar(&r.policy.Refactor, "refactor", false, "declare that behaviour should not change, so no test need fail on the base")
+	f.BoolVar(&r.Challenge, "challenge", false, "have a second agent write tests against the finished work (default: on if the settings have a challenge)")
 	f.Int("max-iterations", limits.MaxIterations, "stop after `n` attempts")
 	f.BoolVar(&r.once, "once", false, "stop after one attempt")
 	f.Int("no-progress-k", limits.NoProgress, "stop after `n` attempts in a row without progress; 0 is off")
@@ -103,7 +104,7 @@ func (r *runFlags) register(cmd *cobra.Command) {
 	f.StringVar(&r.workflow, "workflow", "", "run a LoopExec workflow `file`, in place")
 	f.StringVar(&r.Lists.Failures, "failures-cmd", "", "a `command` that prints the open failures, one a line; a set seen before halts the run")
 	f.StringVar(&r.Lists.Integrity, "integrity-cmd", "", "a `command` that prints identities, one a line; losing one halts the run")
-	for _, own := range []string{"agent", "model", "exec", "check", "protect", "allow-test-changes", "tolerate", "tolerate-old", "holdout", "refactor", "from"} {
+	for _, own := range []string{"agent", "model", "exec", "check", "protect", "allow-test-changes", "tolerate", "tolerate-old", "holdout", "refactor", "challenge", "from"} {
 		cmd.MarkFlagsMutuallyExclusive("workflow", own)
 	}
 	for _, pair := range [][]string{{"exec", "agent"}, {"exec", "model"}, {"resume", "dry-run"}, {"resume", "from"}} {

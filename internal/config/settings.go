@@ -52,6 +52,8 @@ type Settings struct {
 	Captures  *CaptureSettings   `json:"captures,omitempty" jsonschema:"Pictures of each candidate whose checks hold."`
 	Critic    *CriticSettings    `json:"critic,omitempty" jsonschema:"An independent review of each candidate whose checks hold."`
 
+	Challenge *ChallengeSettings `json:"challenge,omitempty" jsonschema:"A second agent, or a command, that writes tests against each run's finished work."`
+
 	Money     *Dollars `json:"budget_usd,omitempty" jsonschema:"The money limit for one run, in dollars."`
 	MaxTokens *int     `json:"max_tokens,omitempty" rule:"positive" jsonschema:"The most tokens in one run."`
 	CostSigma *float64 `json:"cost_sigma,omitempty" rule:"nonnegative" jsonschema:"Halt when an attempt costs this many deviations more than the mean of the earlier ones. Default: 3, if it also costs three times that mean. 0 is off."`

@@ -30,6 +30,7 @@ var anyWork = rapid.Custom(func(t *rapid.T) work {
 		veto:    rarely(t, "veto", true),
 		fails:   rarely(t, "fails", true),
 		limited: rarely(t, "limited", true),
+		refuted: rapid.Bool().Draw(t, "refuted"),
 	}
 	if !rarely(t, "cost unknown", true) {
 		w.cost = new(budget.Money(rapid.IntRange(0, 50).Draw(t, "cost")))
@@ -50,6 +51,8 @@ var anyStory = rapid.Custom(func(t *rapid.T) story {
 	}
 	if p.Workflow = rarely(t, "workflow", &loop.Workflow{Mode: loop.Observed}, &loop.Workflow{Mode: loop.Observed, Root: "art"}); p.Workflow != nil {
 		p.Workspace = p.Project
+	} else if rapid.Bool().Draw(t, "challenged") {
+		p.Challenger = &loop.Challenger{Command: "challenger"}
 	}
 	return s
 })
@@ -62,6 +65,7 @@ func TestACrashAtAnyStepSpendsNothingTwice(t *testing.T) {
 			w := play(t, s, at, at+again)
 			w.wantAccounted()
 			w.wantSoundEnding()
+			w.wantChallenged()
 		}
 	})
 }

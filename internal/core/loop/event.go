@@ -157,6 +157,10 @@ var eventTypes = map[string]reflect.Type{
 	"restore_started":   reflect.TypeFor[Restoring](),
 	"restore_finished":  reflect.TypeFor[Restored](),
 	"run_halted":        reflect.TypeFor[Halted](),
+
+	"challenger_launched": reflect.TypeFor[ChallengerLaunched](),
+	"challenger_finished": reflect.TypeFor[ChallengerFinished](),
+	"challenge":           reflect.TypeFor[Challenged](),
 }
 
 // TypeOf gives the name under which an event is stored.

@@ -71,7 +71,7 @@ func (s *State) noteRestore(e Restoring) {
 		return
 	}
 	restore := ProjectRestore{Replaced: e.Replaced, Result: cmp.Or(e.Result, e.Tree)}
-	if last := s.Last(); last != nil && last.Tree != e.Tree {
+	if last := s.Last(); last != nil && last.Tree != e.Tree && s.WithChallenge(last.Tree) != e.Tree {
 		restore.Attempt = last.N
 	}
 	s.Project.Restores = append(s.Project.Restores, restore)

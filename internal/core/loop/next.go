@@ -38,6 +38,10 @@ const (
 	Seal
 	// Score scores Step.Tree.
 	Score
+	// Challenge has the challenger write tests against Step.Tree.
+	Challenge
+	// TryChallenge runs those tests.
+	TryChallenge
 	// CheckProject judges Step.Tree: the proven candidate with the owner's later edits.
 	CheckProject
 	// Halt records Step.Halt.
@@ -112,6 +116,8 @@ func (s *State) finish(a *Attempt) Step {
 		return Step{Action: List, Iteration: a.N, Tree: a.Tree}
 	case s.awaitsCaptures(a):
 		return Step{Action: Capture, Iteration: a.N, Tree: a.Tree}
+	case s.awaitsChallenge(a):
+		return challengeStep(a)
 	}
 	return Step{Action: Score, Iteration: a.N, Tree: a.Tree}
 }
@@ -133,8 +139,8 @@ func (s *State) ContinueFrom() proof.TreeID {
 	case last == nil || s.Edited != "":
 		return cmp.Or(s.Edited, s.Plan.First)
 	case s.rejected(last) && !s.bestIsUnscored():
-		return s.fallback()
+		return s.WithChallenge(s.fallback())
 	default:
-		return cmp.Or(last.Reverted, last.Tree)
+		return s.WithChallenge(cmp.Or(last.Reverted, last.Tree))
 	}
 }

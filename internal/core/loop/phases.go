@@ -54,6 +54,8 @@ func (s *State) Technical(a *Attempt) Phase {
 		p.Outcome, p.Detail = Skipped, "the attempt ended before them"
 	case s.Plan.Traits().ScoreDecides && a.Score != nil && a.Score.Value != nil:
 		// Only sound work gets a score, so a red check means only that the score is too low.
+	case a.Refutation() != nil && len(a.Verdict.Gaps) == len(a.Refutation().Tests):
+		// Only the challenger's tests fail, and they came later.
 	default:
 		if i := slices.IndexFunc(a.Verdict.Gaps, func(g proof.Gap) bool { return !slices.Contains(gapsAfterChecks, g.Code) }); i >= 0 {
 			p.Outcome, p.Detail = proof.Failed, a.Verdict.Gaps[i].Message
@@ -99,6 +101,9 @@ func (s *State) Phases(a *Attempt) []Phase {
 	}
 	if s.Plan.Score != nil && s.Plan.Critic == nil {
 		phases = append(phases, phase("score", true, a.Score != nil, objection))
+	}
+	if s.Plan.Challenger != nil {
+		phases = append(phases, s.challengePhase(a))
 	}
 	gap := ""
 	if a.Verdict != nil && !a.Verdict.Holds() {

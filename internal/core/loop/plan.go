@@ -51,6 +51,8 @@ type Plan struct {
 	Captures  *Captures         `json:"captures,omitempty"`
 	Critic    *Critic           `json:"critic,omitempty"`
 	Lists     Lists             `json:"lists,omitzero"`
+	// Challenger is nil for a run without one.
+	Challenger *Challenger `json:"challenger,omitempty"`
 	// Protected lists the globs that the owner protected, and Pinned the tree's
 	// files that define the measure. The policy protects both, and one change to
 	// a pinned file ends the run.

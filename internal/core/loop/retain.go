@@ -82,7 +82,8 @@ func (s *State) Progressed(n int) bool {
 	}
 	outranks := func(earlier Attempt) bool { return s.eligible(&earlier) && s.compare(a, &earlier) < 0 }
 	worse := s.compare(a, s.base()) < 0 || slices.ContainsFunc(s.Attempts[:n-1], outranks)
-	if s.fewerListed(a) || a.Verdict.Tally.Blind && s.Plan.Lists.Failures == "" && !s.seenBefore(a) && !worse {
+	// A refuted attempt had finished the task, as far as anything could tell before.
+	if a.Refutation() != nil || s.fewerListed(a) || a.Verdict.Tally.Blind && s.Plan.Lists.Failures == "" && !s.seenBefore(a) && !worse {
 		return true
 	}
 	// The base's gaps are the measure only until there is work to compare with.

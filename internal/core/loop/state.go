@@ -72,6 +72,9 @@ type Attempt struct {
 	LastCriticCall *CriticFinished
 	Score          *Scored
 	Sealed         *Sealed
+	// ChallengerCall is the latest call on it, and Challenged the end of that round.
+	ChallengerCall *ChallengerFinished
+	Challenged     *Challenged
 	// Outscored marks a score that was vetoed, or worse than the best.
 	Outscored    bool
 	Began, Ended time.Time
@@ -97,7 +100,7 @@ func (s *State) Upcoming() int {
 
 // Complete reports whether every phase of the attempt has been run or skipped.
 func (s *State) Complete(a *Attempt) bool {
-	return a.Verdict != nil && !s.awaitsLists(a) && !s.awaitsCaptures(a) && !s.awaitsScore(a)
+	return a.Verdict != nil && !s.awaitsLists(a) && !s.awaitsCaptures(a) && !s.awaitsScore(a) && !s.awaitsChallenge(a)
 }
 
 // Apply folds in one more event.

@@ -29,6 +29,8 @@ type work struct {
 	cost  *budget.Money
 	// fails and limited mark a failed launch, and one that a rate limit ended.
 	fails, limited bool
+	// refuted marks work against which a challenger's test is upheld.
+	refuted bool
 }
 
 func (w work) green() bool { return w.fixed == targets && w.broke == 0 && w.gap == "" }
@@ -79,6 +81,7 @@ type world struct {
 
 	journal            []loop.Event
 	reserved, launched []string
+	challengers        []string
 	workspace          proof.TreeID
 	kept               []proof.TreeID
 	// effects counts the writes and launches. The process dies at each of crashes.
@@ -203,6 +206,10 @@ func (w *world) do(step loop.Step) {
 			scored.Vetoes = []string{"no"}
 		}
 		w.record(scored)
+	case loop.Challenge:
+		w.challenge(step)
+	case loop.TryChallenge:
+		w.tryChallenge(step)
 	case loop.Seal:
 		w.record(loop.Sealed{Iteration: last.N})
 	case loop.Halt:
@@ -212,19 +219,27 @@ func (w *world) do(step loop.Step) {
 	}
 }
 
-func (w *world) build() {
-	n := w.Upcoming()
-	id := w.CallID(n, "builder")
+// reserve spends a call, or records why it cannot.
+func (w *world) reserve(n int, id, phase string) bool {
 	switch {
 	case slices.Contains(w.reserved, id):
-		w.record(loop.Metered{Iteration: n, Calls: []budget.Spend{{ID: id, Phase: "builder"}}})
-		return
+		w.record(loop.Metered{Iteration: n, Calls: []budget.Spend{{ID: id, Phase: phase}}})
+		return false
 	case len(w.reserved) >= w.allowance:
-		w.record(loop.PhaseHalted{Phase: "builder", Halted: loop.Halted{Reason: halt.BudgetExceeded, OwnerCanFix: true}})
-		return
+		w.record(loop.PhaseHalted{Phase: phase, Halted: loop.Halted{Reason: halt.BudgetExceeded, OwnerCanFix: true}})
+		return false
 	}
 	w.effect()
 	w.reserved = append(w.reserved, id)
+	return true
+}
+
+func (w *world) build() {
+	n := w.Upcoming()
+	id := w.CallID(n, "builder")
+	if !w.reserve(n, id, "builder") {
+		return
+	}
 	w.record(loop.Launched{Iteration: n, CallID: id})
 
 	w.effect()

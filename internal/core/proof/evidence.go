@@ -52,6 +52,8 @@ const (
 	OnBlanked Purpose = "blanked"
 	// OnControl is the candidate, run in the Manner of another tree. It shows that the manner alone fails no test.
 	OnControl Purpose = "control"
+	// OnChallenge is the candidate with a challenger's tests as it wrote them.
+	OnChallenge Purpose = "challenge"
 )
 
 // Evidence is one result.

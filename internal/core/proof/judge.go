@@ -55,6 +55,8 @@ type Case struct {
 	OnlyLooks bool
 	// Unbent holds the names of the checks that none of the changed check files concerns.
 	Unbent map[string]bool
+	// Challenges are the challenger's tests that the candidate is held to.
+	Challenges []StandingChallenge
 	// HeldOut lists the paths of the held-out files.
 	HeldOut []string
 	// Evidence is in the order it was recorded. What is keyed to one of the
@@ -112,6 +114,7 @@ func Judge(c Case) Verdict {
 		j.judgeCheck(t)
 	}
 	j.judgeOriginals()
+	j.judgeChallenges()
 	j.noteIdleTolerance()
 	j.judgeAddedTests()
 	j.judgeHoldout()
@@ -243,6 +246,8 @@ func (p Purpose) where() string {
 		return "with a function blanked, to see whether a test notices"
 	case OnControl:
 		return "in a copy, for comparison"
+	case OnChallenge:
+		return "with the challenger's tests"
 	case OnHoldout:
 		return "with the held-out tests"
 	}

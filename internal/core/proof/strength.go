@@ -10,6 +10,8 @@ import (
 
 // Strength says how much it means that the checks pass.
 type Strength struct {
+	// Challenged are the challenger's tests that have failed on this work, or on an earlier attempt at it.
+	Challenged []ChallengeTest `json:"challenged,omitempty"`
 	// Signs are what reading the change showed, the most serious first.
 	Signs []Sign `json:"signs,omitempty"`
 	// Functions say whether the tests notice each new function, the largest first.

@@ -117,6 +117,9 @@ func withoutLogs(event loop.Event) (public loop.Event, differs bool) {
 	case loop.Built:
 		differs, e.Tail, e.Summary = e.Tail+e.Summary != "", "", ""
 		return e, differs
+	case loop.ChallengerFinished:
+		differs, e.Tail = e.Tail != "", ""
+		return e, differs
 	case loop.CriticFinished:
 		differs, e.Tail = e.Tail != "", ""
 		return e, differs

@@ -124,12 +124,14 @@ type Attempt struct {
 	Phases    []loop.Phase   `json:"phases"`
 	Captures  *loop.Captured `json:"captures,omitempty"`
 	Score     *loop.Scored   `json:"score,omitempty"`
+
+	Challenge *Challenge `json:"challenge,omitempty"`
 }
 
 func attemptsOf(s *loop.State) (attempts []Attempt) {
 	for i := range s.Attempts {
 		a := &s.Attempts[i]
-		shown := Attempt{Iteration: a.N, Candidate: a.Tree, Status: proof.Unproven, Phases: phasesOf(s, a), Captures: a.Captured, Score: a.Score}
+		shown := Attempt{Iteration: a.N, Candidate: a.Tree, Status: proof.Unproven, Phases: phasesOf(s, a), Captures: a.Captured, Score: a.Score, Challenge: challengeOf(a)}
 		if a.Verdict != nil {
 			shown.Status = a.Verdict.Status
 		}
@@ -152,6 +154,8 @@ type Plan struct {
 	Readiness *loop.Readiness   `json:"readiness,omitempty"`
 	Captures  *loop.Captures    `json:"captures,omitempty"`
 	Critic    *loop.Critic      `json:"critic,omitempty"`
+
+	Challenger *loop.Challenger `json:"challenger,omitempty"`
 }
 
 // Limits are a run's. Each is off at 0.
@@ -170,6 +174,6 @@ func PlanOf(p loop.Plan) *Plan {
 	return &Plan{
 		Project: p.Project, Scope: p.Scope, Task: p.Task, InPlace: p.InPlace(), Builder: p.Builder, Policy: p.Policy,
 		Limits:    Limits{l.MaxIterations, l.NoProgress, l.Timeout.Milliseconds(), l.CommandTimeout.Milliseconds(), l.Meter.Money, l.Meter.Tokens},
-		Allowance: p.Allowance, Score: p.Score, Readiness: p.Readiness, Captures: p.Captures, Critic: p.Critic,
+		Allowance: p.Allowance, Score: p.Score, Readiness: p.Readiness, Captures: p.Captures, Critic: p.Critic, Challenger: p.Challenger,
 	}
 }

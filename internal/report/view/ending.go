@@ -43,7 +43,7 @@ func (r *record) ending() *Ending {
 		}
 	}
 	if r.Damage == nil && !r.discarded {
-		e.Next = &Next{outlook(&r.State), append(r.nextCommands(), r.restoreCommands()...)}
+		e.Next = &Next{outlook(&r.State), slices.Concat(r.nextCommands(), r.challengeCommands(), r.restoreCommands())}
 		if e.Converged && last != nil && r.Plan.InPlace() {
 			e.Next.Outlook = JoinPresent(" ", e.Next.Outlook, r.whereTheChangeIs())
 		}
@@ -60,7 +60,7 @@ func (r *record) ending() *Ending {
 	if r.Halt != nil && r.Halt.Reason != halt.Success {
 		e.Notes = []string{r.retention()}
 	}
-	e.Notes = append(e.Notes, r.ownersNotes()...)
+	e.Notes = slices.Concat(e.Notes, r.challengeNotes(), r.ownersNotes())
 	if e.Scores = scoreTrail(&r.State); r.outcome != r.Plan.Base || e.Converged {
 		e.Review = reviewOf(r.Plan, firstReviewed(r.Attempts, r.outcome))
 	}

@@ -49,6 +49,9 @@ func planFields(plan loop.Plan, billing string, promoted bool) (fields []Field) 
 		with := fmt.Sprintf("(%s, %s, %s)", c.Rubric.Name, proof.Plural(len(c.References), "reference"), proof.Plural(len(c.Samples), "calibration call"))
 		add("critic", builderWords(loop.Builder{Exec: c.Command, Agent: c.Agent, Model: c.Model}), with)
 	}
+	if c := plan.Challenger; c != nil {
+		add("challenge", builderWords(loop.Builder{Exec: c.Command, Agent: c.Agent, Model: c.Model}), fmt.Sprintf("(at most %d rounds)", loop.MostChallenges))
+	}
 	if plan.Score != nil {
 		add("score", scoringWords(plan.Score), "")
 	}

@@ -61,7 +61,7 @@ func (f *Follower) Next(s *loop.State, event loop.Event) (p Progress) {
 		if e.Failure != "" {
 			p.Attempts = []Line{attemptLine(s, s.Last())}
 		}
-	case loop.Baselined, loop.Judged, loop.Listed, loop.Captured, loop.Scored, loop.PhaseHalted:
+	case loop.Baselined, loop.Judged, loop.Listed, loop.Captured, loop.Scored, loop.Challenged, loop.PhaseHalted:
 		switch last, halting := s.Last(), s.PendingHalt != nil; {
 		case f.shown > len(s.Attempts) || s.Baseline == nil:
 		case last == nil && (halting || !s.BaseAwaitsScore()):
@@ -119,7 +119,7 @@ func attemptLine(s *loop.State, a *loop.Attempt) Line {
 		line.Outcome = Phrase{Bad, "rejected:", " " + whyRejected(v) + putBackWords(v)}
 	default:
 		line.Judged, line.Outcome = true, attemptOutcome(*v)
-		line.Facts = slices.Concat([]string{proof.Plural(len(v.Changes), "file")}, checksWords(*v, s.Baseline), []string{scoreWords(a.Score)})
+		line.Facts = slices.Concat([]string{proof.Plural(len(v.Changes), "file")}, checksWords(*v, s.Baseline), []string{scoreWords(a.Score), challengeWords(a)})
 	}
 	line.Facts = append(line.Facts, duration(a.Ended.Sub(a.Began)), costWords(s.SpentOn(a.N).Cost()))
 	// Phases are worth listing only where there are more than the builder and the checks.

@@ -137,6 +137,8 @@ func eventOf(event loop.Event) Event {
 		}
 	case loop.Calibrated:
 		return Event{Phase: "calibration", calibration: true, Outcome: outcomeOf(e.Hit()), Detail: e.Sample.File.Name, Score: &e.Value, CallID: e.Review.CallID}
+	case loop.ChallengerLaunched, loop.ChallengerFinished, loop.Challenged:
+		return challengeEvent(e)
 	case loop.Sealed:
 		return Event{Phase: "verdict", Detail: "signed"}
 	case loop.PhaseHalted:

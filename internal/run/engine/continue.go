@@ -77,6 +77,7 @@ func (o Options) agreesWith(p loop.Plan, driver Driver) error {
 		"policy": within(o.Flags.Protect, p.Policy.Protect) && within(o.Flags.AllowTestChanges, p.Policy.AllowTestChanges) &&
 			within(o.Flags.Tolerate, p.Policy.Tolerate) && (!o.Flags.Refactor || p.Policy.Refactor) && (o.Holdout == "" || p.Policy.Holdout != ""),
 	}
+	agrees["challenger"] = !o.Challenge || p.Challenger != nil
 	var differs []string
 	if o.Planner != nil {
 		if what, err := o.Planner.Changes(p); err != nil {
@@ -104,7 +105,7 @@ func (o Options) agreesWith(p loop.Plan, driver Driver) error {
 // startFrom starts from another run's work, laid over the project as it is now. If that
 // run converged, another task is judged against its work.
 func (e *engine) startFrom(ctx context.Context, p *loop.Plan, earlier *journal.Run, base *tree.Tree) (*tree.Tree, error) {
-	changes, err := earlier.Changes(ctx, e.home, earlier.Outcome())
+	changes, err := earlier.Changes(ctx, e.home, earlier.WithChallenge(earlier.Outcome()))
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,7 @@ func (e *engine) criticCheckout(ctx context.Context, id proof.TreeID) (t *tree.T
 	return t, root, text.String(), err
 }
 
-// A criticCall is how one call of the critic went.
+// A criticCall is how one call of the critic, or of the challenger, went.
 type criticCall struct {
 	loop.CriticFinished
 	said []byte
@@ -137,7 +137,7 @@ func (e *engine) prepareCritic(stage *phase.Stage, root string, s reviewSubject,
 	})
 	return func(ctx context.Context) criticCall {
 		built, outcome := session(ctx)
-		return e.agentCriticCall(built, outcome)
+		return e.agentCall("critic", built, outcome)
 	}, err
 }
 
@@ -161,15 +161,16 @@ func (e *engine) runCritic(ctx context.Context, stage *phase.Stage, root string)
 	return c
 }
 
-func (e *engine) agentCriticCall(built loop.Built, outcome agent.Outcome) (c criticCall) {
+// agentCall reads how an agent's session as the critic or the challenger ended.
+func (e *engine) agentCall(role string, built loop.Built, outcome agent.Outcome) (c criticCall) {
 	c.said, c.Tail, c.Call = []byte(outcome.Said), built.Tail, budget.Spend{Usage: built.Usage, Partial: built.Partial}
 	switch {
 	case built.Failure != "":
 		c.halt = new(loop.FailedCall(built.Failure, built.Message))
 	case outcome.Failure == agent.MoneyLimit:
-		c.halt = &loop.Halted{Reason: halt.BudgetExceeded, Cause: "money_limit", Message: "the critic stopped at the limit of " + e.run.Plan.Limits.Meter.Money.String()}
+		c.halt = &loop.Halted{Reason: halt.BudgetExceeded, Cause: "money_limit", Message: "the " + role + " stopped at the limit of " + e.run.Plan.Limits.Meter.Money.String()}
 	case outcome.Failure != "":
-		c.halt = &loop.Halted{Reason: halt.ExecutionFailure, Cause: "critic_" + string(outcome.Failure), Message: withRemedy(outcome)}
+		c.halt = &loop.Halted{Reason: halt.ExecutionFailure, Cause: role + "_" + string(outcome.Failure), Message: withRemedy(outcome)}
 	}
 	switch {
 	case c.halt == nil:

@@ -68,7 +68,7 @@ type engine struct {
 	examining sync.Mutex
 	examiner  *check.Examiner
 
-	// criticWaits counts the critic's latest calls in a row that met a rate limit.
+	// criticWaits counts the critic's or the challenger's latest calls in a row that met a rate limit.
 	criticWaits int
 }
 
@@ -170,6 +170,10 @@ func (e *engine) do(ctx context.Context, step loop.Step) error {
 		return e.withChannel(ctx, e.calibrate)
 	case loop.Capture:
 		return e.withChannel(ctx, func(ctx context.Context) error { return e.capture(ctx, step) })
+	case loop.Challenge:
+		return e.withChannel(ctx, func(ctx context.Context) error { return e.challenge(ctx, step) })
+	case loop.TryChallenge:
+		return e.withChannel(ctx, func(ctx context.Context) error { return e.tryChallenge(ctx, step) })
 	case loop.Seal:
 		return e.seal(keep)
 	case loop.CheckProject:

@@ -40,7 +40,10 @@ func (builtIn) Judge(ctx context.Context, h Host, iteration int, t *tree.Tree) (
 	if judged.Verdict, err = h.examine(ctx, t, (*check.Examiner).Prove); err != nil || iteration == 0 {
 		return judged, err
 	}
-	judged.Reverted, err = h.examiner.RestoreCheckFiles(h.base, judged.Verdict)
+	if judged.Reverted, err = h.examiner.RestoreCheckFiles(h.base, judged.Verdict); err != nil {
+		return judged, err
+	}
+	judged.Reverted, err = h.examiner.RestoreChallenged(h.run.Challenges(), judged.Verdict, judged.Reverted)
 	return judged, err
 }
 
@@ -64,6 +67,9 @@ func (e *engine) examine(ctx context.Context, candidate *tree.Tree, how examinat
 		if checked, ok := entry.Event.(loop.Checked); ok && checked.Iteration == iteration {
 			current[checked.Evidence.ID] = true
 		}
+	}
+	if iteration > 0 {
+		w.Challenges = e.run.Challenges()
 	}
 	e.mu.Unlock()
 

@@ -31,6 +31,8 @@ type Options struct {
 	From    string     `json:"from,omitempty"`
 	InPlace bool       `json:"-"`
 	Lists   loop.Lists `json:"lists,omitzero"`
+	// Challenge asks for a challenger, even if the settings name none.
+	Challenge bool `json:"challenge,omitempty"`
 	// ProjectNamed says that the user named Project, which was not just found
 	// from the current folder. Only then does a local run resume in a moved project.
 	ProjectNamed bool `json:"-"`

@@ -41,7 +41,8 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 		return p, err
 	}
 	account := accountFor(e.home, o.Project, o.Scope, terms.Settings)
-	if _, err := account.Standing(ctx); err != nil {
+	standing, err := account.Standing(ctx)
+	if err != nil {
 		return p, err
 	}
 	p = loop.Plan{
@@ -55,6 +56,9 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 		rules, err = e.planChecks(ctx, &p, o, terms, earlier, dry)
 	}
 	if err != nil {
+		return p, err
+	}
+	if err := refuseUnlistedChallenger(p, standing); err != nil {
 		return p, err
 	}
 	if e.driver, err = o.driverFor(p); err != nil {
@@ -117,6 +121,9 @@ func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms 
 		return nil, err
 	}
 	if err := (pinner{e.home, p, base}).planMeasure(terms.Settings); err != nil {
+		return nil, err
+	}
+	if err := (pinner{e.home, p, base}).planChallenger(o.Challenge, terms.Settings.Challenge, earlier); err != nil {
 		return nil, err
 	}
 	return rules, e.refuseWaysBack(p, base)

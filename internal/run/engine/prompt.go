@@ -39,6 +39,8 @@ type promptData struct {
 	SingleTest                 string
 	// Undone lists the files in which the last attempt lost the owner's uncommitted work.
 	Undone []string
+	// Challenges are those that the attempt is held to.
+	Challenges []proof.Challenge
 	// BaseScore and BestScore are empty where there is none.
 	BaseScore, BestScore string
 	// Restored says where the files come from, if not from the last attempt.
@@ -89,6 +91,7 @@ func (e *engine) prompt(pictures []string) (string, error) {
 	}
 	d.Reviewed, d.Pictures = feedback(&e.run.State), pictures
 	d.describeScores(&e.run.State)
+	d.Challenges = e.run.Challenges()
 	undone, err := e.run.Undone(e.home, e.run.Held)
 	if err != nil {
 		return "", err

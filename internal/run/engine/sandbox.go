@@ -25,6 +25,9 @@ func (e *engine) sandboxFor(name, dir string) sandbox.Box {
 	case name == "builder":
 		box = box.Writing(dir).Reading(e.workspaceDir(), e.agentDir())
 		box.Cache, box.Online = filepath.Join(e.agentDir(), "caches"), true
+	case name == loop.ChallengerPhase:
+		box = box.Writing(dir).Reading(e.challengerDir())
+		box.Online = true
 	case name == "critic":
 		box = box.Reading(e.checkoutDir())
 		box.Online = true

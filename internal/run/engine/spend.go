@@ -56,12 +56,19 @@ func (e *engine) reserve(ctx context.Context, iteration int, call budget.Call) e
 }
 
 // haltIfUnreviewable halts before an attempt that could not converge, since no call
-// would be left to review it.
+// would be left to review or to challenge it.
 func (e *engine) haltIfUnreviewable(ctx context.Context) error {
-	if !e.run.NeedsReview() {
+	phases := []string{"builder"}
+	if e.run.NeedsReview() {
+		phases = append(phases, "critic")
+	}
+	if e.run.Plan.Challenger != nil && e.run.ChallengeRounds() == 0 {
+		phases = append(phases, loop.ChallengerPhase)
+	}
+	if len(phases) == 1 {
 		return nil
 	}
-	return e.haltIfRefused(ctx, "builder", e.account().Covers(ctx, "builder", "critic"))
+	return e.haltIfRefused(ctx, "builder", e.account().Covers(ctx, phases...))
 }
 
 // haltIfRefused halts the run if err is the allowance's refusal. It can be

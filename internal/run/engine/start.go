@@ -133,7 +133,7 @@ func Resume(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journ
 		return e.run, nil
 	}
 	critic := cmp.Or(e.run.Plan.Critic, &loop.Critic{})
-	if err := cmp.Or(e.refuseDiscarded(ctx, e.run), e.run.CheckRunnable(), installed(e.run.Plan.Builder.Agent), installed(critic.Agent)); err != nil {
+	if err := cmp.Or(e.refuseDiscarded(ctx, e.run), e.run.CheckRunnable(), installed(e.run.Plan.Builder.Agent), installed(critic.Agent), installed(challengerAgent(e.run.Plan))); err != nil {
 		return nil, err
 	}
 	if err := e.attachCheckout(ctx, o); err != nil {

@@ -59,7 +59,7 @@ func (r *Run) Candidate(ref string) (proof.TreeID, error) {
 	return "", fault.Invalid("candidate_not_found", "%q does not name one candidate of run %s\nIts candidates: %s", ref, r.Plan.RunID, strings.Join(known, ", "))
 }
 
-// Trees lists every tree that the run's workspace has held.
+// Trees lists every tree that the run's workspace has held, or was to hold next.
 func (r *Run) Trees() []proof.TreeID {
 	ids := []proof.TreeID{r.Plan.Base, r.Plan.First}
 	for _, entry := range r.Entries {
@@ -76,6 +76,10 @@ func (r *Run) Trees() []proof.TreeID {
 			ids = append(ids, e.Tree)
 		case loop.Resumed:
 			ids = append(ids, e.Found)
+		case loop.Challenged:
+			if e.Upheld != nil {
+				ids = append(ids, e.Upheld.Tree)
+			}
 		}
 	}
 	slices.Sort(ids)

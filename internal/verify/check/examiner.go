@@ -32,6 +32,8 @@ type Work struct {
 	Approved func(path, sha256 string) bool
 	// Again picks the candidate's results that are to be run once more.
 	Again func(latest proof.Evidence) bool
+	// Challenges are the challenger's tests that the candidate must keep and pass.
+	Challenges []proof.Challenge
 	// Ignored is what FindIgnoredSource found.
 	Ignored []proof.IgnoredFile
 	// Gaps and Notes join the verdict.

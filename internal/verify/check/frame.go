@@ -45,6 +45,9 @@ func (x *Examiner) frame(w Work) (*frame, error) {
 	f.findUnbent()
 	f.addRequest()
 	f.Ignored = w.Ignored
+	if err := x.frameChallenges(f); err != nil {
+		return nil, err
+	}
 	f.Notes = slices.Concat(w.Notes, f.Notes, f.disclosures())
 	return f, x.frameAddedTests(f)
 }
