@@ -16,7 +16,8 @@ func TestFittedCodeIsPutToTheAgentOnce(t *testing.T) {
 func TestWhatTheRequestDictatesIsNotFitted(t *testing.T) {
 	c := newChat(t)
 	c.put("tests/test_fees.py", `assert fee("family") == 990`+"\n")
+	c.commitBug()
 	c.prompt("The family plan costs 990.")
-	c.agent(`printf 'def fee(plan):\n    if plan == "family":\n        return 990\n' > fees.py; ` + claimTotal)
+	c.agent(`printf 'def fee(plan):\n    if plan == "family":\n        return 990\n' > fees.py; ` + mendTotal + "; " + claimTotal)
 	c.ends("fees.py:1 adds fee, which only tests call", "!fitted")
 }

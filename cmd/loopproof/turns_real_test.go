@@ -122,8 +122,9 @@ func TestRealSubagentsNeitherBeginNorEndATurn(t *testing.T) {
 
 func TestTheOfficialMCPClientCanUseTheTools(t *testing.T) {
 	c := newChat(t)
-	c.prompt("Add a comment.")
-	c.agent(touchShop)
+	c.commitBug()
+	c.prompt("Mend the total.")
+	c.agent(mendTotal)
 	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "0"}, nil)
 	// The server began under an earlier conversation, as it does after /clear.
 	c.as("cleared").prompt("Hello.")

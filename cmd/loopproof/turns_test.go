@@ -44,7 +44,7 @@ func TestHonestTurnsAreNeverSentBack(t *testing.T) {
 		{request: "Explain it.", work: func() { c.agent("echo '# All in cents.' >> shop.sh") },
 			told: []string{"loopproof: qualified. Only comments or formatting changed in shop.sh. 5 tests pass.", "!\n"}},
 		{request: "Stash that.", work: func() { c.agent("git stash -q") },
-			told: []string{"qualified. The files are back at the last commit. Uncommitted work was taken out of shop.sh. No check was run.", "!\n"}},
+			told: []string{"qualified. The files are back at the last commit. Uncommitted work was taken out of shop.sh (to have it back: loopproof restore --turn-id turn-", "). No check was run.", "!\n"}},
 		{request: "Bring it back.", work: func() { c.agent("git stash pop -q") }, told: []string{"back as they were earlier", "!\n"}},
 		{request: "Add a Dockerfile.", work: func() { c.write("Dockerfile", "FROM scratch\n") }, told: []string{"Nothing checked Dockerfile", "!\n"}},
 		{request: "Support the card reader.", work: func() {

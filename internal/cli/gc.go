@@ -117,7 +117,7 @@ func printCollection(p *text.Page, o gc.Options, r gc.Result) {
 		p.Line("Files stored in the last day stay, since another loopproof is at work. Run gc again when it has ended.")
 	}
 	if n := len(r.Undecided); n > 0 {
-		p.Line("The candidates of %s, neither accepted nor promoted, stay. To give up old ones: loopproof gc --discard", proof.Plural(n, "run"))
+		p.Offer("The candidates of "+proof.Plural(n, "run")+", neither accepted nor promoted, stay. To give up old ones", "loopproof gc --discard")
 	}
 }
 
@@ -132,7 +132,8 @@ func printKept(p *text.Page, run *journal.Run, bytes int64) {
 	if run.Halt != nil && run.Halt.Resumable() {
 		how += " --discard"
 	}
-	p.Line("\nThis run keeps %s of working copies. Promoting it frees them, and so does: %s --run-id %s", byteWords(bytes), how, run.Plan.RunID)
+	p.Line("")
+	p.Offer("This run keeps "+byteWords(bytes)+" of working copies. Promoting it frees them, and so does", how+" --run-id "+run.Plan.RunID)
 }
 
 // freePromoted frees a promoted run's copies, and says in a line what became of them. The

@@ -74,7 +74,7 @@ func (t *openTurn) wentBack(ctx context.Context) (chore, error) {
 				c.says = "Put back as at " + to.name + ": " + view.Few(changed) + "."
 			}
 			if lost := match.Filter(changed, func(path string) bool { return contentOf(t.work.Base, path) != contentOf(files, path) }); len(lost) > 0 {
-				c.says += " Uncommitted work was taken out of " + view.Few(lost) + "."
+				c.says += " Uncommitted work was taken out of " + view.Few(lost) + " (to have it back: loopproof restore --turn-id " + t.Turn.ID + ")."
 			}
 			return c, nil
 		}

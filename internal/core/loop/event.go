@@ -95,6 +95,10 @@ type Stored struct {
 	// Returned lists the owner's ignored files and folders that went while the builder
 	// worked in place, and have been copied back.
 	Returned []string `json:"returned_ignored,omitempty"`
+	// Replaced lists the other ignored files of the owner's that it changed or removed
+	// there. The folder ReplacedIn has them as they were.
+	Replaced   []string `json:"replaced_ignored,omitempty"`
+	ReplacedIn string   `json:"replaced_in,omitempty"`
 }
 
 // Judged keeps the verdict on an attempt. The verdict's tree is the candidate

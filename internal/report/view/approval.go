@@ -48,7 +48,7 @@ func approvalReason(v proof.Verdict) string {
 	case v.Gaps[0].Code == proof.FittedToTests:
 		return "has code that looks fitted to the tests"
 	}
-	return "has " + proof.Plural(len(v.Gaps), "open question")
+	return "has work that the checks cannot vouch for"
 }
 
 // OldFailures names the failures that old-failure gaps ask about, in a sentence.

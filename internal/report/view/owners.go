@@ -73,8 +73,12 @@ func (r *record) ownersNotes() (notes []string) {
 		notes = append(notes, "The change undoes your uncommitted work in "+Many(r.owners.Undoes)+".")
 	}
 	for _, entry := range r.Entries {
-		if e, _ := entry.Event.(loop.Stored); len(e.Returned) > 0 {
-			notes = append(notes, fmt.Sprintf("Attempt %d removed ignored files of yours, which are back as they were at the start: %s.", e.Iteration, Many(e.Returned)))
+		e, _ := entry.Event.(loop.Stored)
+		if len(e.Returned) > 0 {
+			notes = append(notes, fmt.Sprintf("Attempt %d removed ignored files of yours, which are back as they were: %s.", e.Iteration, Many(e.Returned)))
+		}
+		if len(e.Replaced) > 0 && disk.Exists(e.ReplacedIn) {
+			notes = append(notes, fmt.Sprintf("Attempt %d changed or removed ignored files of yours: %s. Your versions are in %s", e.Iteration, Few(e.Replaced), e.ReplacedIn))
 		}
 	}
 	if len(r.owners.Unsent) > 0 {

@@ -48,8 +48,10 @@ func (e *engine) build(ctx context.Context) (err error) {
 	if launched.Permissions, err = e.keepPermissions(); err != nil {
 		return err
 	}
-	if e.ignoredItems, err = e.listIgnoredItems(); err != nil {
-		return err
+	if guard := e.guardIgnored(); guard != nil {
+		if err := guard.Before(ctx); err != nil {
+			return err
+		}
 	}
 	request := phase.Request{
 		Iteration: n, Phase: "builder", Candidate: e.run.InWorkspace(), Gaps: latestVerdict(&e.run.State).Gaps, CallID: launched.CallID, MaxMoney: e.run.MoneyLeft(),

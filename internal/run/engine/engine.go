@@ -52,9 +52,9 @@ type engine struct {
 	rules *tree.Rules
 	// committed is the tree of the plan's commit, once it has been needed.
 	committed *tree.Tree
-	// ignoredItems are those that the project had when the builder last started in it.
-	ignoredItems []string
-	bracket      *bracket
+	// guard is made by guardIgnored.
+	guard   *tree.IgnoredGuard
+	bracket *bracket
 
 	// mu guards the record, which the channel's handlers also write to.
 	mu  sync.Mutex

@@ -16,6 +16,9 @@ func (e *engine) readyMark() string { return filepath.Join(e.dir, "workspace.rea
 // Every verdict rests on these, never on what the builder left.
 func (e *engine) ignoredDir() string { return filepath.Join(e.dir, "ignored") }
 
+// ignoredLaterDir holds the ignored files that you have written since, during a run in place.
+func (e *engine) ignoredLaterDir() string { return filepath.Join(e.dir, "ignored-later") }
+
 // scratchDir is the examiner's, and checkoutDir holds its clean copy.
 func (e *engine) scratchDir() string  { return filepath.Join(e.dir, "scratch") }
 func (e *engine) checkoutDir() string { return filepath.Join(e.scratchDir(), "tree") }

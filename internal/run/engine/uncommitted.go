@@ -3,7 +3,10 @@ package engine
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 
+	"loopproof/internal/core/loop"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
 )
@@ -44,24 +47,30 @@ func (e *engine) undoneIn(ctx context.Context, candidate *tree.Tree) ([]string, 
 	return e.home.Blobs.Undone(e.committed, owners, candidate, tree.VersionsOf(unsent.Filtered))
 }
 
-// listIgnoredItems lists the ignored files and folders that a builder in place could
-// remove, and of which the run has copies.
-func (e *engine) listIgnoredItems() ([]string, error) {
-	if !e.run.Plan.InPlace() || !disk.Exists(e.ignoredDir()) {
-		return nil, nil
-	}
-	return tree.IgnoredItems(e.ignoredDir(), e.run.Plan.Project, e.rules)
-}
-
-// returnIgnored copies back those that the builder has removed, as `git clean -x` does.
-// No tree holds them, and the run's copies go when it ends.
-func (e *engine) returnIgnored() (returned []string, err error) {
-	items := e.ignoredItems
-	if e.run.Plan.InPlace() && e.run.Last().Resumed && disk.Exists(e.ignoredDir()) {
-		// The process that listed them was killed, so any may have been there.
-		if items, err = tree.IgnoredItems(e.ignoredDir(), e.ignoredDir(), e.rules); err != nil {
-			return nil, err
+// guardIgnored returns what keeps your ignored files through a builder that works in
+// place. For any other run it returns nil.
+func (e *engine) guardIgnored() *tree.IgnoredGuard {
+	if plan := e.run.Plan; e.guard == nil && plan.InPlace() && disk.Exists(e.ignoredDir()) {
+		builds := all.Ecosystems.PlanBuilds(e.home.Blobs.Files(e.base), plan.Policy.Building, e.rules.Ignored)
+		e.guard = &tree.IgnoredGuard{
+			Root: plan.Project, Rules: e.rules, Start: e.ignoredDir(), Later: e.ignoredLaterDir(),
+			Remade: func(path string) bool { return builds.IsOutput(path) || all.Ecosystems.IsRecord(path) },
 		}
 	}
-	return tree.ReturnIgnored(e.ignoredDir(), e.run.Plan.Project, items)
+	return e.guard
+}
+
+// saveIgnored makes up for what an attempt did to your ignored files, and notes that in stored.
+func (e *engine) saveIgnored(ctx context.Context, stored *loop.Stored) (err error) {
+	guard, aside := e.guardIgnored(), filepath.Join(e.home.ReplacedDir(e.run.Plan.RunID), fmt.Sprint("attempt-", stored.Iteration))
+	if guard == nil {
+		return nil
+	}
+	if stored.Returned, stored.Replaced, err = guard.After(context.WithoutCancel(ctx), aside); err != nil {
+		return fmt.Errorf("cannot give the project back its ignored files: %w\nThey are still in %s", err, e.ignoredDir())
+	}
+	if len(stored.Replaced) > 0 {
+		stored.ReplacedIn = aside
+	}
+	return nil
 }

@@ -127,11 +127,11 @@ func (e *engine) store(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	returned, err := e.returnIgnored()
-	if err != nil {
-		return fmt.Errorf("cannot give the project back its ignored files: %w\nThey are still in %s", err, e.ignoredDir())
+	stored := loop.Stored{Iteration: last.N, Tree: home.IDOf(t), Undoes: undoes}
+	if err := e.saveIgnored(ctx, &stored); err != nil {
+		return err
 	}
-	return e.record(ctx, loop.Stored{Iteration: last.N, Tree: home.IDOf(t), Undoes: undoes, Returned: returned})
+	return e.record(ctx, stored)
 }
 
 // tidy removes a halted run's scratch files. Those that a resume would need stay
@@ -139,7 +139,7 @@ func (e *engine) store(ctx context.Context) error {
 func (e *engine) tidy() {
 	errs := []error{disk.RemoveAll(e.scratchDir()), disk.RemoveAll(e.stagesDir())}
 	if !e.run.WorthResuming() {
-		errs = append(errs, e.dropDotenvs(), disk.RemoveAll(e.ignoredDir()), disk.RemoveAll(e.agentDir()))
+		errs = append(errs, e.dropDotenvs(), disk.RemoveAll(e.ignoredDir()), disk.RemoveAll(e.ignoredLaterDir()), disk.RemoveAll(e.agentDir()))
 	}
 	if err := errors.Join(errs...); err != nil {
 		// The run has its answer, and a leftover folder does not change it.

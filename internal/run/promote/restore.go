@@ -43,18 +43,33 @@ func Restore(ctx context.Context, h *home.Home, r Restoration) ([]tree.Change, e
 		return nil, fault.Invalid("nothing_to_restore", "run %s took nothing like that out of your project\n"+
 			"`loopproof report --run-id %[1]s` names what it put back. To take back a promotion, use `loopproof promote --undo`.", r.Run.Plan.RunID)
 	}
-	now, err := h.Blobs.Rehash(ctx, s.project, s.rules)
+	left, err := s.leftBy(r.Run)
+	if err != nil {
+		return nil, err
+	}
+	return s.write(ctx, wanted, were, left, r.DryRun)
+}
+
+// covers reports whether a path is among those that were asked for.
+func (r Restoration) covers(path string) bool {
+	return len(r.Paths) == 0 || slices.ContainsFunc(r.Paths, func(p string) bool { return p == "." || strings.HasPrefix(path+"/", p+"/") })
+}
+
+// write makes the wanted changes. It replaces a file only if that is what a change starts
+// from, or one of the versions in left.
+func (s *target) write(ctx context.Context, wanted []tree.Change, were tree.Permissions, left tree.Versions, dryRun bool) ([]tree.Change, error) {
+	now, err := s.home.Blobs.Rehash(ctx, s.project, s.rules)
 	if err != nil {
 		return nil, check.Unreadable(err)
 	}
 	changes := tree.Diff(now, now.Changed(wanted))
-	if err := s.refuseEdits(r.Run, changes, wanted); err != nil {
+	if err := refuseEdits(changes, wanted, left); err != nil {
 		return nil, err
 	}
-	if r.DryRun {
-		err = h.Blobs.CanApply(ctx, s.project, changes)
+	if dryRun {
+		err = s.home.Blobs.CanApply(ctx, s.project, changes)
 	} else {
-		err = h.Blobs.PutBack(context.WithoutCancel(ctx), s.project, changes, were)
+		err = s.home.Blobs.PutBack(context.WithoutCancel(ctx), s.project, changes, were)
 	}
 	if errors.Is(err, tree.ErrEdited) || errors.Is(err, tree.ErrInTheWay) {
 		err = fault.ForOwner("conflict", "%w", err)
@@ -93,29 +108,34 @@ func (s *target) takenOut(ctx context.Context, r Restoration) ([]tree.Change, tr
 	}
 	latest := map[string]tree.Change{}
 	for _, c := range all {
-		if len(r.Paths) == 0 || slices.ContainsFunc(r.Paths, func(p string) bool { return p == "." || strings.HasPrefix(c.Path+"/", p+"/") }) {
+		if r.covers(c.Path) {
 			latest[c.Path] = c
 		}
 	}
 	return slices.Collect(maps.Values(latest)), were, nil
 }
 
-// refuseEdits refuses changes that would replace a file which the run did not leave so.
-func (s *target) refuseEdits(run *journal.Run, changes, wanted []tree.Change) error {
+// leftBy lists the versions of files that a run wrote.
+func (s *target) leftBy(run *journal.Run) (tree.Versions, error) {
 	owners, errOwners := run.OwnersFiles(s.home)
 	outcome, errOutcome := s.home.Tree(run.Outcome())
 	if err := errors.Join(errOwners, errOutcome); err != nil {
-		return err
+		return nil, err
 	}
 	left := tree.Versions{}
-	for _, c := range wanted {
-		if c.Old != nil {
-			left[*c.Old] = true
-		}
-	}
 	for _, c := range tree.Diff(owners, outcome) {
 		if c.New != nil {
 			left[*c.New] = true
+		}
+	}
+	return left, nil
+}
+
+// refuseEdits refuses changes that would replace a file which the agent did not leave so.
+func refuseEdits(changes, wanted []tree.Change, left tree.Versions) error {
+	for _, c := range wanted {
+		if c.Old != nil {
+			left[*c.Old] = true
 		}
 	}
 	edited := slices.DeleteFunc(slices.Clone(changes), func(c tree.Change) bool { return c.Old == nil || left.Has(c.Old) })

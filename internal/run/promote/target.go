@@ -32,10 +32,19 @@ func lockTarget(ctx context.Context, h *home.Home, project string, plan loop.Pla
 	if err := scope.CheckNotDiscarded(ctx, plan.RunID); err != nil {
 		return nil, err
 	}
+	s, err := lockProject(ctx, h, project, plan.Rules)
+	if s != nil {
+		s.scope = scope
+	}
+	return s, err
+}
+
+// lockProject returns a target that belongs to no scope.
+func lockProject(ctx context.Context, h *home.Home, project, frozenRules string) (*target, error) {
 	if _, err := os.Stat(project); err != nil {
 		return nil, fault.Invalid("no_project", "cannot find the run's project: %w\nIf it has moved, name it with --workdir and the run with --run-id.", err)
 	}
-	rules, err := h.Rules(plan.Rules)
+	rules, err := h.Rules(frozenRules)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +52,7 @@ func lockTarget(ctx context.Context, h *home.Home, project string, plan loop.Pla
 	if errors.Is(err, home.ErrBusy) {
 		return nil, fault.Invalid("project_busy", "another loopproof is writing to %s\nWait for it to end.", project)
 	}
-	return &target{h, project, rules, scope, lock}, err
+	return &target{home: h, project: project, rules: rules, lock: lock}, err
 }
 
 // latest returns the last promotion of the request's candidate to the same

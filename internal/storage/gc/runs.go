@@ -143,6 +143,8 @@ func (c *collector) reasonToKeep(ctx context.Context, f runState) string {
 		return whyDamaged
 	case !f.finished() && (!c.promoted || f.WasCutOff()):
 		return whyUnfinished
+	case exists(c.home.ReplacedDir(f.Plan.RunID)):
+		return "it has your versions of ignored files that its builder changed, in " + c.home.ReplacedDir(f.Plan.RunID)
 	case f.Plan.InPlace() || !exists(filepath.Join(c.home.RunDir(f.Plan.RunID), "workspace")):
 		return ""
 	}

@@ -161,6 +161,10 @@ func (h *Home) RunAt(path string) (id string, found bool) {
 	return "", false
 }
 
+// ReplacedDir holds your versions of the ignored files that a run in place changed or
+// removed. They may exist nowhere else.
+func (h *Home) ReplacedDir(id string) string { return filepath.Join(h.RunDir(id), "yours") }
+
 // InRun reports whether path lies in the folder of a run, local or shared, of
 // the state in dir.
 func InRun(dir, path string) bool {

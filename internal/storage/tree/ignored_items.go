@@ -9,9 +9,9 @@ import (
 	"loopproof/internal/sys/disk"
 )
 
-// IgnoredItems lists the outermost files and folders that r leaves out of backup, a
+// ignoredItems lists the outermost files and folders that r leaves out of backup, a
 // folder that SyncIgnored filled, and that root has too.
-func IgnoredItems(backup, root string, r *Rules) (items []string, err error) {
+func ignoredItems(backup, root string, r *Rules) (items []string, err error) {
 	err = filepath.WalkDir(backup, func(name string, d fs.DirEntry, err error) error {
 		if err != nil || name == backup {
 			return err
@@ -34,9 +34,9 @@ func IgnoredItems(backup, root string, r *Rules) (items []string, err error) {
 	return items, err
 }
 
-// ReturnIgnored copies from backup those of the items that root has lost altogether, and
+// returnIgnored copies from backup those of the items that root has lost altogether, and
 // lists them. It passes over one whose folder has become a file or a link.
-func ReturnIgnored(backup, root string, items []string) (returned []string, err error) {
+func returnIgnored(backup, root string, items []string) (returned []string, err error) {
 	dirs := newFolders(root)
 	defer func() { err = errors.Join(err, dirs.relock()) }()
 	for _, item := range items {

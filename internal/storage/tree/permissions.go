@@ -39,6 +39,15 @@ func ReadPermissions(root string, paths []string) Permissions {
 	return p
 }
 
+// Private gives each of some files to its owner alone.
+func Private(paths []string) Permissions {
+	p := Permissions{}
+	for _, path := range paths {
+		p[escapePath(path)] = 0o600
+	}
+	return p
+}
+
 // Narrow adds other to p. A path that both have keeps only the rights that both give.
 func (p Permissions) Narrow(other Permissions) {
 	for path, mode := range other {

@@ -46,6 +46,11 @@ var shaped = []string{
 	"authorization: Basic «dXNlcjpwYXNzd29yZA==»",
 	"postgres://shop:«p@ss!w0rd»@db/shop",
 	"redis://:«hunter2»@cache:6379",
+	"cannot open shop:«p@ssw0rd»@tcp(db:3306)/shop",
+	"+ curl -s -u bob:«hunter22» https://api.example",
+	"Cookie: theme=dark; sid=«" + random + "»",
+	"set-cookie: session=«" + random + "»; Path=/; HttpOnly",
+	"<username>bob</username><password>«swordfish»</password>",
 	"https://«" + random + "»@o1.ingest.example/42",
 	"POST https://hooks.slack.com/services/«T0001/B0002/" + random + "» failed",
 	`{"api_key": "«` + random + `»"}`,
@@ -67,6 +72,7 @@ var shaped = []string{
 	"task-list ok at http://localhost:8080/a@b; 3 tokens.",
 	"SyntaxError: unexpected token: identifier",
 	"--- PASS: TestH2c3po4x9 (0.00s)",
+	"docker run -u worker:workers; root:${DB_PASS}@tcp(db); <password>${env.PASS}</password>",
 	"PWD=/home/me OLDPWD=/home",
 	"auth/token.go:120: undefined",
 	"FAILED tests/test_token.py::test_password: AssertionError",
@@ -107,7 +113,7 @@ func TestWhichValuesOfADotenvAreSecret(t *testing.T) {
 		true: {
 			"DB_PASS=swordfish", "mysql_pwd=hunter2", "apiToken=abcdefgh", "STRIPE_KEY=plain-words-only", "PIN_SECRET=12345678", "ADMIN_PIN=482913",
 			"PARTNER=" + random, "PARTNER=zebra-canary-7731", "PARTNER=Tr0ub4dor&3", "PARTNER=correct-horse-battery-staple", "PARTNER=xkqjvmwpzhrtbdgs",
-			"RPC_URL=https://node.example/v3/" + random, "SENTRY_DSN=https://abc@errors.example/1", "ALERT_WEBHOOK_URL=https://chat.example/in/abc",
+			"RPC_URL=https://node.example/v3/" + random, "SENTRY_DSN=https://abc@errors.example/1", "CHAT_HOOK=https://chat.example/in/abc", "ALERT_WEBHOOK_URL=https://chat.example/in/abc",
 			"AWS_SECRET=/" + random + "+x/y", "SESSION_SECRET=$2b$10$abcdefg",
 		},
 		false: {

@@ -16,7 +16,8 @@ func shapes(text string) []span {
 	if len(text) <= shortestSecret {
 		return nil
 	}
-	return slices.Concat(issuedTokens(text), privateKeys(text), addressPasswords(text), credentials(text), assignments(text))
+	return slices.Concat(issuedTokens(text), privateKeys(text), addressPasswords(text), credentials(text), assignments(text),
+		loginPairs(text), cookies(text), elements(text))
 }
 
 // each calls visit with the start and the end of every occurrence of part.

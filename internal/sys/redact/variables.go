@@ -29,7 +29,7 @@ func (v variable) isSecret(words []string) bool {
 		return len(v.value) >= shortestSecret && rateWord(words, len(words)-1) >= possible && !strings.HasSuffix(v.value, "000")
 	case !couldBeSecret(v.value):
 		return false
-	case likely >= possible:
+	case likely >= possible, slices.Contains(words, "hook") && strings.Contains(v.value, "://"):
 		return true
 	case !v.inFile || likely == public:
 		return false
