@@ -169,5 +169,6 @@ func TestTheOfficialMCPClientCanUseTheTools(t *testing.T) {
 	if err := session.Close(); err != nil {
 		t.Errorf("the server ended with %v", err)
 	}
-	c.ends("unproven", "which rate?", "totals add up")
+	c.ends("unproven", "which rate?", "no till")
+	c.has(c.person("loopproof report --turn"), "totals add up")
 }

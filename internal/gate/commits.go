@@ -93,8 +93,8 @@ func (c *commits) tree(ctx context.Context, commit string) *tree.Tree {
 		c.trees = map[string]*tree.Tree{"": {}}
 	}
 	if c.trees[commit] == nil {
-		if read, err := c.home.Blobs.FromGit(ctx, c.project, commit, tree.Options{}); err == nil {
-			c.trees[commit] = read.Base
+		if read, err := c.home.Blobs.CommitTree(ctx, c.project, commit); err == nil {
+			c.trees[commit] = read
 		}
 	}
 	return c.trees[commit]

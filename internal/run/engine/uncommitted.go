@@ -28,13 +28,13 @@ func (e *engine) undoneIn(ctx context.Context, candidate *tree.Tree) ([]string, 
 		return nil, nil
 	}
 	if e.committed == nil {
-		c, err := e.home.Blobs.FromGit(ctx, plan.Project, plan.Commit, tree.Options{})
+		c, err := e.home.Blobs.CommitTree(ctx, plan.Project, plan.Commit)
 		if err != nil {
 			// The attempt must be stored even if the project or its commit has gone.
 			e.watch.Doing("could not compare the work with the commit: " + err.Error())
 			return nil, nil //nolint:nilerr // Only a remark is lost.
 		}
-		e.committed = c.Base
+		e.committed = c
 	}
 	owners, err := e.run.OwnersFiles(e.home)
 	if err != nil {

@@ -83,11 +83,11 @@ func (s *target) uncommitted(ctx context.Context, r Request) ([]tree.Change, err
 	if err != nil {
 		return nil, err
 	}
-	commit, err := s.home.Blobs.FromGit(ctx, s.project, r.Run.Plan.Commit, tree.Options{})
+	commit, err := s.home.Blobs.CommitTree(ctx, s.project, r.Run.Plan.Commit)
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(tree.Diff(commit.Base, base), func(c tree.Change) bool { return c.New == nil && s.rules.Ignored(c.Path) }), nil
+	return slices.DeleteFunc(tree.Diff(commit, base), func(c tree.Change) bool { return c.New == nil && s.rules.Ignored(c.Path) }), nil
 }
 
 // leaveOutUnsent takes out of a branch's commits the files that git would not send, unless

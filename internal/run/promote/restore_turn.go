@@ -42,16 +42,16 @@ func undoneBy(ctx context.Context, h *home.Home, t *journal.Turn) ([]tree.Change
 	if err != nil {
 		return nil, nil, snapshotGone(t, err)
 	}
-	committed, err := h.Blobs.FromGit(ctx, t.Project, t.Mark.Commit(), tree.Options{})
+	committed, err := h.Blobs.CommitTree(ctx, t.Project, t.Mark.Commit())
 	if err != nil {
 		return nil, nil, err
 	}
-	undone, err := h.Blobs.Undone(committed.Base, before, after, nil)
+	undone, err := h.Blobs.Undone(committed, before, after, nil)
 	if err != nil {
 		return nil, nil, snapshotGone(t, err)
 	}
 	changes := slices.DeleteFunc(tree.Diff(after, before), func(c tree.Change) bool { return !slices.Contains(undone, c.Path) })
-	untracked := slices.DeleteFunc(undone, func(path string) bool { _, tracked := committed.Base.Lookup(path); return tracked })
+	untracked := slices.DeleteFunc(undone, func(path string) bool { _, tracked := committed.Lookup(path); return tracked })
 	return changes, tree.Private(untracked), nil
 }
 

@@ -2,11 +2,13 @@ package tree
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strings"
 
 	"loopproof/internal/storage/git"
 	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/redact"
 )
 
 // Freeze records the rules in force at root now: every .gitignore, those above
@@ -23,6 +25,9 @@ func Freeze(root string, o Options) (*Rules, error) {
 
 // commitState stands in for the ignore files on disk when rules are frozen at a commit.
 type commitState struct {
+	// onlyTracked leaves the ignore files to the disk, so that the commit only says what is tracked.
+	onlyTracked bool
+
 	ignores map[string]string // by folder, relative to the root
 	above   map[string]string // by folder, relative to the repository's top
 	repos   map[string]bool   // true for a submodule read at its commit, false for one taken as present
@@ -34,7 +39,7 @@ type commitState struct {
 // governs reports whether the folder's ignore file is read from the commit, and not
 // from the disk.
 func (h *commitState) governs(dir string) bool {
-	if h == nil {
+	if h == nil || h.onlyTracked {
 		return false
 	}
 	for ; dir != ""; dir = dir[:strings.LastIndexByte(dir[:len(dir)-1], '/')+1] {
@@ -58,6 +63,8 @@ type freezer struct {
 	past  *commitState
 	lists []trackedList
 	memo  *trackedMemo
+	// dotenvs are the .env files in the folders whose ignore files are the commit's.
+	dotenvs []string
 }
 
 // pendingFolder is a folder that waits to be visited.
@@ -104,11 +111,33 @@ func freeze(ctx context.Context, l *lister, o Options, past *commitState) (*Rule
 		}
 		level = next
 	}
+	if err := f.keepDotenvsIgnored(ctx, l, o); err != nil {
+		return nil, err
+	}
 	if err := f.keepTracked(fold); err != nil {
 		return nil, err
 	}
 	f.memo.save()
 	return r, nil
+}
+
+// keepDotenvsIgnored leaves out the .env files that are ignored now, though not by the
+// commit's rules. To count one would be to store its secrets.
+func (f *freezer) keepDotenvsIgnored(ctx context.Context, l *lister, o Options) error {
+	counting := slices.DeleteFunc(f.dotenvs, f.Ignored)
+	if len(counting) == 0 {
+		return nil
+	}
+	now, err := freeze(ctx, l, o, nil)
+	if err != nil {
+		return err
+	}
+	for _, file := range counting {
+		if dir, name := path.Split(file); now.Ignored(file) {
+			f.addIgnore(dir, "", "/"+EscapeGlob(name), false)
+		}
+	}
+	return nil
 }
 
 // addOuterRepo adds the ignore rules of the repository that root lies in. If that
@@ -127,7 +156,7 @@ func (f *freezer) addOuterRepo(ctx context.Context) (fold bool, err error) {
 	for at := 0; at < len(repo.Prefix); {
 		dir := repo.Prefix[:at]
 		text := ""
-		if f.past != nil {
+		if f.past.governs("") {
 			text = f.past.above[dir]
 		} else if text, err = readIgnore(repo.Top, dir); err != nil {
 			return false, err
@@ -232,6 +261,11 @@ func (f *freezer) addCounted(ctx context.Context, d *pendingFolder) (err error) 
 	text := ""
 	if fromHistory {
 		text = f.past.ignores[d.path]
+		for _, c := range d.children {
+			if c.kind == kindFile && redact.IsDotenv(c.name) {
+				f.dotenvs = append(f.dotenvs, d.path+c.name)
+			}
+		}
 	} else if holdsAny(d.children, ".gitignore") {
 		text, err = readIgnore(f.root, d.path)
 	}

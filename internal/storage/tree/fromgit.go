@@ -29,7 +29,8 @@ type Comparison struct {
 // The rules hold the .gitignore files as they are in ref and the user's global
 // excludes. Nothing that a change could have edited has a say: neither later
 // ignore files, nor info/exclude, nor the repository's own core.excludesFile.
-// Files tracked in ref or now always count.
+// A .env file is the exception: one that is ignored now stays so. Files tracked
+// in ref or now always count.
 //
 // The base is fitted to the working copy, so that only real edits differ. It
 // takes a working file as it is where git's end-of-line, ident or LFS
@@ -38,20 +39,33 @@ type Comparison struct {
 // Submodules are at their recorded commits, or as present where that commit is
 // not at hand.
 func (s *Store) FromGit(ctx context.Context, root, ref string, o Options) (Comparison, error) {
+	return s.fromGit(ctx, root, ref, o, false)
+}
+
+// CommitTree stores the tree of the commit ref, fitted as FromGit fits its base. It is
+// for any commit that is not being judged against: whatever that commit's rules
+// were, it stores no file that the working copy ignores now.
+func (s *Store) CommitTree(ctx context.Context, root, ref string) (*Tree, error) {
+	c, err := s.fromGit(ctx, root, ref, Options{}, true)
+	return c.Base, err
+}
+
+func (s *Store) fromGit(ctx context.Context, root, ref string, o Options, onlyTracked bool) (Comparison, error) {
 	root, err := disk.RealDir(root)
 	if err != nil {
 		return Comparison{}, err
 	}
-	c, err := (&importer{store: s, root: root, useCache: true}).compare(ctx, ref, o)
+	c, err := (&importer{store: s, root: root, useCache: true}).compare(ctx, ref, o, onlyTracked)
 	if errors.Is(err, blob.ErrMissing) || errors.Is(err, blob.ErrCorrupt) {
-		return (&importer{store: s, root: root}).compare(ctx, ref, o)
+		return (&importer{store: s, root: root}).compare(ctx, ref, o, onlyTracked)
 	}
 	return c, err
 }
 
-func (im *importer) compare(ctx context.Context, ref string, o Options) (c Comparison, err error) {
+func (im *importer) compare(ctx context.Context, ref string, o Options, onlyTracked bool) (c Comparison, err error) {
 	im.filters = o.RunFilters
 	im.past = commitState{ignores: map[string]string{}, above: map[string]string{}, repos: map[string]bool{}, settings: map[string]git.ScopedSettings{}}
+	im.past.onlyTracked = onlyTracked
 	var l *lister
 	if err := both(
 		func() (err error) { l, err = im.store.lister(ctx, im.root); return err },

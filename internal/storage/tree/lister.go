@@ -9,6 +9,7 @@ import (
 
 	"loopproof/internal/sys/codec"
 	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/redact"
 )
 
 const statCache = "stat"
@@ -168,14 +169,14 @@ func (l *lister) list(dir string, scratch []child) (found listing, err error) {
 }
 
 // listForFreeze returns what freezing needs of a listing: the first child, which
-// shows that there is one, the subfolders, and the names that mark a folder.
+// shows that there is one, the subfolders, the names that mark a folder, and .env files.
 func (l *lister) listForFreeze(dir string) ([]child, error) {
 	scratch := childBuffers.Get().(*[256]child)
 	defer childBuffers.Put(scratch)
 	found, err := l.list(dir, scratch[:])
 	var kept []child
 	for i, c := range found.children {
-		if i == 0 || c.kind != kindFile || currentNames().markers[c.name] {
+		if i == 0 || c.kind != kindFile || currentNames().markers[c.name] || redact.IsDotenv(c.name) {
 			kept = append(kept, c)
 		}
 	}

@@ -49,7 +49,7 @@ var shaped = []string{
 	"cannot open shop:«p@ssw0rd»@tcp(db:3306)/shop",
 	"+ curl -s -u bob:«hunter22» https://api.example",
 	"Cookie: theme=dark; sid=«" + random + "»",
-	"set-cookie: session=«" + random + "»; Path=/; HttpOnly",
+	"set-cookie: «session=" + random + "»; Path=/; HttpOnly",
 	"<username>bob</username><password>«swordfish»</password>",
 	"https://«" + random + "»@o1.ingest.example/42",
 	"POST https://hooks.slack.com/services/«T0001/B0002/" + random + "» failed",
