@@ -139,3 +139,10 @@ func (p *progress) billing(b loop.Builder) string {
 	}
 	return "the builder inherits " + strings.Join(keys, ", ") + ", which will be billed if it uses it"
 }
+
+// Warn implements engine.Warner.
+func (p *progress) Warn(remark string) {
+	page := pageFor(stderr)
+	page.Line("warning: %s", remark)
+	p.show(page)
+}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -8,11 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopproof/internal/gate"
 	"loopproof/internal/report/text"
 	"loopproof/internal/report/view"
 	"loopproof/internal/run/promote"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/halt"
 )
 
 type promoteReply struct {
@@ -71,6 +74,11 @@ func (a *app) promoteCommand() command {
 			return a.confirm(ctx, intent)
 		}
 		result, err := promote.Apply(ctx, a.home, r)
+		if causeOf(err) == "not_converged" && !yes && isTerminal(os.Stdin) && r.Run.Halt != nil && r.Run.Halt.Reason == halt.HumanRequired {
+			if err = a.walkThrough(ctx, r); err == nil {
+				result, err = promote.Apply(ctx, a.home, r)
+			}
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -83,6 +91,24 @@ func (a *app) promoteCommand() command {
 		}
 		return out, nil
 	}}
+}
+
+// walkThrough puts each of a candidate's questions to the owner, and accepts it if they agree to all.
+func (a *app) walkThrough(ctx context.Context, r promote.Request) error {
+	questions := view.Questions(r.Run.VerdictOn(r.Candidate))
+	for i, question := range questions {
+		page := pageFor(stderr)
+		page.Line("\nQuestion %d of %d", i+1, len(questions))
+		page.Question(question)
+		fmt.Fprintf(stderr, "%sTake the work even so? [y/N] ", page)
+		if answer, err := readAnswer(ctx); err != nil || answer != "y" && answer != "yes" {
+			return cmp.Or(err, fault.ForOwner("not_confirmed", "nothing was changed\nLook at the work with `loopproof diff`, or answer with `loopproof tell TEXT`."))
+		}
+	}
+	_, err := gate.Accept(ctx, a.home, gate.Acceptance{
+		Project: r.Project, By: r.By, Reason: "agreed to each question when promoting", RunID: r.Run.Plan.RunID, Candidate: string(r.Candidate),
+	})
+	return err
 }
 
 // undo needs a run only where that is what names the project.

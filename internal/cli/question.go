@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"loopproof/internal/core/proof"
@@ -13,11 +14,14 @@ import (
 	"loopproof/internal/run/engine"
 )
 
+// typed is the one reader of the terminal, so that no answer is lost in another's buffer.
+var typed = sync.OnceValue(func() *bufio.Reader { return bufio.NewReader(os.Stdin) })
+
 // readAnswer reads one line from the terminal, in lower case. No answer is "".
 func readAnswer(ctx context.Context) (string, error) {
 	answers := make(chan string, 1)
 	go func() {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		line, _ := typed().ReadString('\n')
 		answers <- strings.ToLower(strings.TrimSpace(line))
 	}()
 	select {

@@ -28,6 +28,8 @@ type reportReply struct {
 	Workspace string         `json:"workspace,omitempty"`
 	Proof     *proof.Verdict `json:"proof,omitempty"`
 	Report    view.Data      `json:"report"`
+	Items     []view.Item    `json:"items,omitempty"`
+	Life      journal.Life   `json:"life,omitempty"`
 }
 
 func (a *app) reportCommand() command {
@@ -79,6 +81,7 @@ func (a *app) reportRun(ctx context.Context, out *reportReply, page pageFlags, e
 	r := view.ReadRun(ctx, a.home, run)
 	out.RunID, out.Iteration = run.Plan.RunID, new(len(run.Attempts))
 	out.Workspace, out.Proof, out.Report = run.Plan.Workspace, &r.Verdict.Proof, r.Data
+	out.Items, out.Life = r.Items, r.Life
 	if run.Halt != nil && run.Damage == nil {
 		out.HaltReason, out.FailureCause = run.Halt.Reason, run.Halt.Cause
 	}

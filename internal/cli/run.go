@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,6 +21,7 @@ import (
 	"loopproof/internal/run/engine"
 	"loopproof/internal/storage/gc"
 	"loopproof/internal/storage/journal"
+	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/sys/halt"
 	"loopproof/internal/team"
@@ -41,6 +43,7 @@ type runReply struct {
 	Proof     proof.Verdict `json:"proof"`
 	Budget    view.Budget   `json:"budget"`
 	Plan      *view.Plan    `json:"plan,omitempty"`
+	Items     []view.Item   `json:"items,omitempty"`
 }
 
 func (a *app) runCommand() command {
@@ -79,7 +82,7 @@ func atMostOne(what string) cobra.PositionalArgs {
 func (r *runFlags) register(cmd *cobra.Command) {
 	f, limits := cmd.Flags(), loop.DefaultLimits()
 	f.SortFlags = false
-	f.StringVar(&r.taskFile, "task-file", "", "read the task from a `file`")
+	f.StringVar(&r.taskFile, "task-file", "", "read the task from a `file`; with Markdown checkboxes, it is a plan")
 	f.StringVar(&r.Builder.Agent, "agent", "", "the builder's `name`: "+strings.Join(agents.Launchable().Names(), ", ")+" (default: the settings', else the one on PATH)")
 	f.StringVar(&r.Builder.Model, "model", "", "the `id` of the agent's model (default: the settings', else the agent's own)")
 	f.StringVar(&r.Builder.Exec, "exec", "", "a shell `command` as the builder; it gets the prompt on stdin")
@@ -90,6 +93,8 @@ func (r *runFlags) register(cmd *cobra.Command) {
 	f.Int("max-iterations", limits.MaxIterations, "stop after `n` attempts")
 	f.BoolVar(&r.once, "once", false, "stop after one attempt")
 	f.Int("no-progress-k", limits.NoProgress, "stop after `n` attempts in a row without progress; 0 is off")
+	f.Int("retries", 0, "go on after `n` failed sessions in a row (default: 3 for an agent, 0 for --exec)")
+	f.StringVar(&r.Notify, "notify", "", "a shell `command` that gets a JSON object on stdin at each question and halt")
 	f.Duration("timeout", limits.Timeout, "the time limit for the whole run; 0 is off")
 	f.Duration("command-timeout", limits.CommandTimeout, "the time limit for each builder and check; 0 is off")
 	f.Duration("terminate-grace", limits.Grace, "the time between asking a command to end and killing it")
@@ -104,7 +109,7 @@ func (r *runFlags) register(cmd *cobra.Command) {
 	f.StringVar(&r.workflow, "workflow", "", "run a LoopExec workflow `file`, in place")
 	f.StringVar(&r.Lists.Failures, "failures-cmd", "", "a `command` that prints the open failures, one a line; a set seen before halts the run")
 	f.StringVar(&r.Lists.Integrity, "integrity-cmd", "", "a `command` that prints identities, one a line; losing one halts the run")
-	for _, own := range []string{"agent", "model", "exec", "check", "protect", "allow-test-changes", "tolerate", "tolerate-old", "holdout", "refactor", "challenge", "from"} {
+	for _, own := range []string{"agent", "model", "exec", "check", "protect", "allow-test-changes", "tolerate", "tolerate-old", "holdout", "refactor", "challenge", "retries", "from"} {
 		cmd.MarkFlagsMutuallyExclusive("workflow", own)
 	}
 	for _, pair := range [][]string{{"exec", "agent"}, {"exec", "model"}, {"resume", "dry-run"}, {"resume", "from"}} {
@@ -116,6 +121,7 @@ func (r *runFlags) parse(cmd *cobra.Command, args []string) error {
 	g := given{cmd: cmd}
 	r.MaxIterations, r.NoProgress = g.count("max-iterations", 1), g.count("no-progress-k", 0)
 	r.Timeout, r.CommandTimeout, r.Grace = g.duration("timeout"), g.duration("command-timeout"), g.duration("terminate-grace")
+	r.Retries = g.count("retries", 0)
 	r.Money, r.MaxTokens = g.dollars("budget-usd"), g.count("max-tokens", 1)
 	if err := errors.Join(g.err, r.policy.validate()); err != nil {
 		return err
@@ -145,12 +151,21 @@ func (r *runFlags) readTask(args []string) error {
 		if err != nil {
 			return fault.Invalid("bad_task_file", "cannot read the task: %w", err)
 		}
-		r.Task = text
+		r.Task, r.TaskFile = text, filepath.ToSlash(r.taskFile)
 	}
 	if r.Task = strings.TrimSpace(r.Task); r.Task == "" && (len(args) > 0 || r.taskFile != "") {
 		return usagef("the task is empty; leave it out to just make the checks pass")
 	}
 	return nil
+}
+
+// inProject gives a file's slash path from the project or, if it lies elsewhere, its absolute path.
+func inProject(project, file string) string {
+	file, _ = filepath.Abs(file) // It has just been read.
+	if path, inside := disk.Within(project, disk.Resolved(file)); inside {
+		return path
+	}
+	return file
 }
 
 func validRunID(id string) error {
@@ -176,6 +191,9 @@ func (a *app) carryOut(ctx context.Context, r *runFlags, watch *progress) (reply
 		return nil, err
 	}
 	a.bePatient()
+	if r.taskFile != "" {
+		r.TaskFile = inProject(r.Project, r.taskFile)
+	}
 	r.RunID, r.ProjectNamed = a.runID, a.workdir != ""
 	begin := engine.Start
 	if r.dryRun {
@@ -208,7 +226,7 @@ func (a *app) carryOut(ctx context.Context, r *runFlags, watch *progress) (reply
 
 func (a *app) runReply(ctx context.Context, run *journal.Run, dry bool) *runReply {
 	r := view.ReadRun(ctx, a.home, run)
-	out := &runReply{Proof: r.Verdict.Proof, Budget: r.Data.Budget}
+	out := &runReply{Proof: r.Verdict.Proof, Budget: r.Data.Budget, Items: r.Items}
 	out.RunID, out.Iteration = run.Plan.RunID, new(len(run.Attempts))
 	if dry {
 		out.Plan, out.text = view.PlanOf(run.Plan), func(p *text.Page) { p.DryRun(r) }

@@ -15,6 +15,7 @@ import (
 	"loopproof/internal/storage/gc"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
+	"loopproof/internal/sys/fault"
 	"loopproof/internal/sys/keys"
 )
 
@@ -146,6 +147,9 @@ func (a *app) wholeRun(ctx context.Context, ref string) (*receipt.Receipt, proof
 	r, err := receipt.Open(ctx, a.home, id, key)
 	if err != nil {
 		return nil, "", err
+	}
+	if r.Run.Items != nil {
+		return nil, "", fault.Invalid("is_a_plan", "run %s is a plan, and its evidence is in the runs of its items\nName one, as in --run-id %[1]s.1.", id)
 	}
 	candidate, err := r.Run.Candidate(ref)
 	return r, candidate, err

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +21,7 @@ type statementReply struct {
 
 func (a *app) claimCommand() command {
 	var c proof.Criterion
+	var changesTests string
 	cmd := &cobra.Command{
 		Use:   "claim TEXT --cite REF...",
 		Short: "State a criterion, and cite what shows it",
@@ -33,13 +35,14 @@ func (a *app) claimCommand() command {
 			"  loopproof claim \"it prints\" --unverifiable \"there is no printer here\"",
 		Annotations: refuses("run-id"),
 		Args: func(cmd *cobra.Command, args []string) error {
-			if c.Refactor || cmd.Flags().Changed("visit") {
+			if c.Refactor || cmd.Flags().Changed("visit") || cmd.Flags().Changed("changes-tests") {
 				return nil
 			}
 			return cobra.MinimumNArgs(1)(cmd, args)
 		},
 	}
 	cmd.Flags().BoolVar(&c.Refactor, "refactor", false, "in a turn: behaviour should not change; needs no TEXT and no --cite")
+	cmd.Flags().StringVar(&changesTests, "changes-tests", "", "the `reason` why the request itself changes what tests expect; the work then goes straight to the owner")
 	cmd.Flags().StringArrayVar(&c.Cites, "cite", nil, "a `ref` that shows it: test:NAME, check:NAME or ev_N; repeatable")
 	cmd.Flags().StringVar(&c.Unverifiable, "unverifiable", "", "the `reason` why it cannot be checked here")
 	cmd.Flags().BoolVar(&c.Withdrawn, "withdraw", false, "take back the criterion with this text")
@@ -53,6 +56,14 @@ func (a *app) claimCommand() command {
 		}
 		if c.Visit = visitOf(visit.Path, visit.Steps); c.Visit != nil && len(args) == 0 {
 			args = []string{"visit " + c.Visit.String()}
+		}
+		if cmd.Flags().Changed("changes-tests") {
+			if strings.TrimSpace(changesTests) == "" {
+				return nil, usagef("--changes-tests needs a reason")
+			}
+			if said, err := a.say(ctx, proof.Statement{ChangesTests: changesTests}); err != nil || len(args) == 0 && !c.Refactor {
+				return said, err
+			}
 		}
 		if len(args) == 0 {
 			args = []string{proof.SameBehaviour}

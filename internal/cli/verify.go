@@ -21,6 +21,8 @@ type verdictReply struct {
 	Proof proof.Verdict `json:"proof"`
 	// ApprovalCode is left out inside an agent.
 	ApprovalCode string `json:"approval_code,omitempty"`
+	// Run is the project's latest, if that has not halted.
+	Run *unhaltedRun `json:"run,omitempty"`
 }
 
 func (a *app) statusCommand() command {
@@ -44,6 +46,10 @@ func (a *app) statusCommand() command {
 		out, err := a.judge(ctx, flags, channel.Request{Status: true}, *asMarkdown)
 		if err != nil {
 			return nil, err
+		}
+		unhalted := a.unhaltedRun(ctx)
+		if verdict := out.text; unhalted != nil && verdict != nil {
+			out.Run, out.text = unhalted, func(p *text.Page) { p.Line("Run %s %s.\n", unhalted.RunID, view.LifeWords(unhalted.Life)); verdict(p) }
 		}
 		return out, nil
 	}}

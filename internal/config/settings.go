@@ -40,6 +40,8 @@ type Settings struct {
 
 	MaxIterations  *int      `json:"max_iterations,omitempty" rule:"positive" jsonschema:"The most attempts in one run. Default: 10."`
 	NoProgressK    *int      `json:"no_progress_k,omitempty" rule:"nonnegative" jsonschema:"Halt after this many attempts in a row without progress. Default: 3. 0 is off."`
+	Retries        *int      `json:"retries,omitempty" rule:"nonnegative" jsonschema:"How many failed or timed-out sessions in a row a run goes on after. Default: 3 for an agent, 0 for a command."`
+	Notify         string    `json:"notify,omitempty" rule:"command" jsonschema:"A shell command that gets one JSON object on stdin at each question and halt of a run."`
 	Timeout        *Duration `json:"timeout,omitempty" jsonschema:"The time limit for a whole run. Default: \"12h\". 0 is off."`
 	CommandTimeout *Duration `json:"command_timeout,omitempty" jsonschema:"The time limit for each command. Default: \"1h\". 0 is off."`
 	TerminateGrace *Duration `json:"terminate_grace,omitempty" jsonschema:"How long a command gets to stop before it is killed. Default: \"10s\". 0 kills it at once."`

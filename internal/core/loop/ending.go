@@ -17,10 +17,10 @@ func (s *State) halt(stop Stop) *Halted {
 		h = new(*s.PendingHalt)
 	case last == nil:
 		h = cmp.Or(s.afterBaseline(), s.miscalibrated(), s.Exhausted())
-	case last.Waiting():
+	case last.Waiting(), last.Answered:
 		h = s.Exhausted()
-	case last.Built.Failure != "" && !last.Resumed:
-		h = new(FailedCall(last.Built.Failure, last.Built.Message))
+	case s.failedForGood(last) != nil && !s.judgedAnyway(last):
+		h = s.failedForGood(last)
 	case s.skipsJudging(last):
 		h = cmp.Or(s.Exhausted(), s.lastAttempt(last))
 	case last.Verdict != nil && !s.awaitsLists(last):
@@ -32,7 +32,21 @@ func (s *State) halt(stop Stop) *Halted {
 	if h != nil && h.Candidate == "" {
 		h.Candidate = s.fallback()
 	}
+	if h != nil {
+		h.Candidate = s.whole(h.Candidate)
+	}
 	return h
+}
+
+// whole keeps a run from halting on half of a change that lacks only approval: its
+// code, with the tests put back, would leave the project red.
+func (s *State) whole(tree proof.TreeID) proof.TreeID {
+	for _, a := range slices.Backward(s.Attempts) {
+		if v := a.Verdict; a.Reverted == tree && a.Tree != tree && tree != s.Plan.Reference() && v.NeedsApproval() && v.Gap(proof.PolicyChange) == nil {
+			return a.Tree
+		}
+	}
+	return tree
 }
 
 // SandboxUnavailable is the failure of a command that could not be confined, and so never ran.
@@ -108,6 +122,9 @@ func (s *State) afterVerdict(last *Attempt) *Halted {
 	}
 	if !s.Complete(last) {
 		return nil
+	}
+	if h := s.failedForGood(last); h != nil && !v.Holds() {
+		return h
 	}
 	if h := s.haltOnOldFailures(last); h != nil {
 		return h
@@ -210,10 +227,17 @@ func (s *State) needsOwner(last *Attempt) *Halted {
 	if g := v.Gap(proof.Blocked); g != nil {
 		return &Halted{Reason: halt.HumanRequired, Cause: string(g.Code), Message: g.Message}
 	}
+	// What only the owner can verify waits until the rest is green.
+	red := slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool {
+		return g.For == proof.Agent && (g.Check != "" || g.Code == proof.CriterionUnproven)
+	})
 	for _, e := range v.Exceptions {
-		if e.Code.RestsOnAgent() {
+		if e.Code.RestsOnAgent() && !red {
 			return &Halted{Reason: halt.HumanRequired, Cause: string(e.Code), Message: e.Message}
 		}
+	}
+	if s.Plan.Item != nil && alreadyDone(v) {
+		return &Halted{Reason: halt.HumanRequired, Cause: string(proof.NoChange), Message: "the builder changed nothing, and claims that this is done already"}
 	}
 	if len(v.Gaps) == 0 || OnlyOldFailures(v) {
 		return nil

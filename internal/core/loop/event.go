@@ -30,6 +30,8 @@ type Resumed struct {
 	// that is not what the run left there, a person has edited it, and the
 	// work goes on from their edits. In place, OwnerEdited says that instead.
 	Found proof.TreeID `json:"found_tree,omitempty"`
+	// Answers are what the owner told the run while it stood still.
+	Answers []Told `json:"answers,omitempty"`
 }
 
 // Checked keeps one piece of evidence.
@@ -74,6 +76,10 @@ type Built struct {
 	Usage   budget.Usage `json:"usage"`
 	// Partial marks usage that is only a lower bound.
 	Partial bool `json:"usage_partial,omitempty"`
+	// Passing marks a failure that may not happen again.
+	Passing bool `json:"passing,omitempty"`
+	// Commits holds the messages of the commits that it made in the workspace.
+	Commits []Commit `json:"commits,omitempty"`
 	// UsageFault is why its report of usage cannot be trusted.
 	UsageFault string `json:"usage_fault,omitempty"`
 	// Capped marks an agent that stopped itself at the money limit.
@@ -84,6 +90,11 @@ type Built struct {
 	Summary string       `json:"summary,omitempty"`
 	Tail    string       `json:"tail,omitempty"`
 	Files   []proof.File `json:"files,omitempty"`
+}
+
+// A Commit is one that a builder made.
+type Commit struct {
+	Message string `json:"message"`
 }
 
 // Stored names the candidate that an attempt left.
@@ -154,6 +165,9 @@ var eventTypes = map[string]reflect.Type{
 	"critic_finished":   reflect.TypeFor[CriticFinished](),
 	"calibration":       reflect.TypeFor[Calibrated](),
 	"verdict_signed":    reflect.TypeFor[Sealed](),
+	"told":              reflect.TypeFor[Told](),
+	"item_began":        reflect.TypeFor[ItemBegan](),
+	"item_ended":        reflect.TypeFor[ItemEnded](),
 	"phase_halted":      reflect.TypeFor[PhaseHalted](),
 	"workspace_changed": reflect.TypeFor[WorkspaceChanged](),
 	"owner_edited":      reflect.TypeFor[OwnerEdited](),

@@ -4,6 +4,7 @@
 package loop
 
 import (
+	"cmp"
 	"time"
 
 	"loopproof/internal/core/budget"
@@ -28,9 +29,16 @@ type Plan struct {
 	// First is the tree that the first attempt starts from: the base, unless
 	// the run continues another's candidate.
 	First proof.TreeID `json:"first_tree"`
-	// BuildsOn marks a new task on top of finished work, which First holds. The task is
+	// Against is the finished work that a new task builds on, if there is any. The task is
 	// judged against that work, and the two are promoted together.
-	BuildsOn bool `json:"builds_on_first,omitempty"`
+	Against proof.TreeID `json:"judged_against,omitempty"`
+	// Earlier is what an unfinished run, which this one continues, hands on.
+	Earlier Earlier `json:"earlier,omitzero"`
+	// Checklist is set for a plan, and Item for the run of one of a plan's items.
+	Checklist *Checklist `json:"checklist,omitempty"`
+	Item      *PlanItem  `json:"item,omitempty"`
+	// Notify is a command that hears of each question and halt.
+	Notify string `json:"notify,omitempty"`
 	// Commit is the project's HEAD at the start, if it had one.
 	Commit string `json:"commit,omitempty"`
 	// Rules is the blob that holds the frozen ignore rules.
@@ -77,12 +85,7 @@ const (
 )
 
 // Reference is the tree that the run's work is judged against.
-func (p Plan) Reference() proof.TreeID {
-	if p.BuildsOn {
-		return p.First
-	}
-	return p.Base
-}
+func (p Plan) Reference() proof.TreeID { return cmp.Or(p.Against, p.Base) }
 
 // InPlace reports whether the builder works in the project itself.
 func (p Plan) InPlace() bool { return p.Workspace == p.Project }
@@ -96,8 +99,10 @@ type Builder struct {
 
 // Limits bound a run. A zero NoProgress or duration is off.
 type Limits struct {
-	MaxIterations  int           `json:"max_iterations"`
-	NoProgress     int           `json:"no_progress_k"`
+	MaxIterations int `json:"max_iterations"`
+	NoProgress    int `json:"no_progress_k"`
+	// Retries is how many failed sessions in a row the run goes on after.
+	Retries        int           `json:"retries,omitempty"`
 	Timeout        time.Duration `json:"timeout_ns"`
 	CommandTimeout time.Duration `json:"command_timeout_ns"`
 	Grace          time.Duration `json:"terminate_grace_ns"`

@@ -21,6 +21,11 @@ type State struct {
 	Attempts        []Attempt
 	Evidence        []proof.Evidence
 	Claims          proof.Claims
+	// Advice is all that the owner has told the run. Heard counts what came by its own mail.
+	Advice []Told
+	Heard  int
+	// Items are a plan's, which makes no attempts of its own.
+	Items []ItemState
 	// Held is the tree in the workspace, and empty while that is changing.
 	Held proof.TreeID
 	// Restoring is the tree that the workspace is being made to hold.
@@ -80,6 +85,8 @@ type Attempt struct {
 	Began, Ended time.Time
 	// Resumed marks an attempt whose failure or cost the owner has seen.
 	Resumed bool
+	// Answered marks one that halted the run, until the owner answered.
+	Answered bool
 }
 
 // Waiting reports whether the attempt is to be launched again after a rate limit.
@@ -106,12 +113,12 @@ func (s *State) Complete(a *Attempt) bool {
 // Apply folds in one more event.
 func (s *State) Apply(e Event, at time.Time) error {
 	_, starts := e.(Started)
-	_, resumes := e.(Resumed)
+	resumed, resumes := e.(Resumed)
 	var err error
 	switch {
 	case starts != (s.Plan.RunID == ""):
 		err = errors.New("a run starts once, before anything else")
-	case s.Halt != nil && (!resumes || !s.Halt.Resumable()):
+	case s.Halt != nil && (!resumes || !s.CanResume(len(resumed.Answers) > 0)):
 		err = errors.New("the run has halted")
 	default:
 		err = e.apply(s, at)
@@ -145,6 +152,9 @@ func (s *State) SentBack() (codes []proof.Code) {
 
 // VerdictOn returns the latest verdict on a tree.
 func (s *State) VerdictOn(tree proof.TreeID) proof.Verdict {
+	if s.Items != nil && tree == s.Built() {
+		return s.planVerdict()
+	}
 	for i := len(s.Attempts) - 1; i >= 0; i-- {
 		if a := s.Attempts[i]; a.Verdict != nil && a.Tree == tree {
 			return *a.Verdict
@@ -192,7 +202,12 @@ func (s *State) setDeadline(from time.Time) {
 }
 
 func (e Started) apply(s *State, at time.Time) error {
-	s.Plan, s.Began = e.Plan, at
+	s.Plan, s.Began, s.Advice = e.Plan, at, slices.Clone(e.Plan.Earlier.Advice)
+	if list := e.Plan.Checklist; list != nil {
+		for i, task := range list.Tasks {
+			s.Items = append(s.Items, ItemState{N: i + 1, Task: task})
+		}
+	}
 	s.setDeadline(at)
 	if e.Plan.InPlace() {
 		s.Held = e.Plan.Base
@@ -201,6 +216,7 @@ func (e Started) apply(s *State, at time.Time) error {
 }
 
 func (e Resumed) apply(s *State, at time.Time) error {
+	s.takeAnswers(e.Answers)
 	s.Halt, s.PendingHalt, s.Readiness = nil, nil, nil
 	if last := s.Last(); last != nil {
 		last.Resumed = true

@@ -34,15 +34,18 @@ type Waiver struct {
 type Statement struct {
 	Criterion *Criterion `json:"criterion,omitempty"`
 	Waiver    *Waiver    `json:"waiver,omitempty"`
+	// ChangesTests is why the request itself changes what tests expect.
+	ChangesTests string `json:"changes_tests,omitempty"`
 	// Blocked is why it cannot go on.
 	Blocked string `json:"blocked,omitempty"`
 }
 
 // Claims are an agent's statements so far. None of them is taken on trust.
 type Claims struct {
-	Criteria []Criterion
-	Waivers  []Waiver
-	Blocked  string
+	Criteria     []Criterion
+	Waivers      []Waiver
+	Blocked      string
+	ChangesTests string
 }
 
 // With adds a statement. Claiming the same text again replaces its citations.
@@ -57,6 +60,8 @@ func (c Claims) With(s Statement) Claims {
 		c.Criteria = upsert(c.Criteria, said, same)
 	case s.Waiver != nil:
 		c.Waivers = upsert(c.Waivers, *s.Waiver, func(old Waiver) bool { return old.Check == s.Waiver.Check })
+	case s.ChangesTests != "":
+		c.ChangesTests = s.ChangesTests
 	default:
 		c.Blocked = s.Blocked
 	}
@@ -94,6 +99,9 @@ func isEvidenceID(ref string) bool {
 // Validate refuses a statement that is malformed, whatever the evidence.
 func (s Statement) Validate() error {
 	switch {
+	case s.ChangesTests != "" && s == Statement{ChangesTests: s.ChangesTests}:
+		return sentence("the reason for changing tests", s.ChangesTests)
+	case s.ChangesTests != "":
 	case s.Criterion != nil && s.Waiver == nil && s.Blocked == "":
 		return s.Criterion.validate()
 	case s.Waiver != nil && s.Criterion == nil && s.Blocked == "":
@@ -214,6 +222,8 @@ func (s Statement) String() string {
 	switch c := s.Criterion; {
 	case s.Waiver != nil:
 		return fmt.Sprintf("the check %q is waived: %s", s.Waiver.Check, s.Waiver.Reason)
+	case s.ChangesTests != "":
+		return "the request changes what tests expect: " + s.ChangesTests
 	case c == nil:
 		return "blocked: " + s.Blocked
 	case c.Withdrawn:

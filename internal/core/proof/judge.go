@@ -123,6 +123,7 @@ func Judge(c Case) Verdict {
 	j.confirmTargets()
 	j.judgeSigns()
 	j.judgeNewCode()
+	j.referTestChanges()
 	j.lapseConsents()
 	j.v.Notes = append(j.v.Notes, c.Notes...)
 	return j.conclude()

@@ -9,6 +9,7 @@ import (
 // judgeClaims compares what the agent said with what the checks showed.
 func (j *judge) judgeClaims() {
 	j.judgeWaivers()
+	j.inferCriteria()
 	j.tryCited()
 	for _, c := range j.Claims.Criteria {
 		j.judgeCriterion(c)

@@ -17,6 +17,9 @@ type Rules struct {
 	// QualifyUntested lets a change that nothing tests end as an exception, once the
 	// agent has been told. Otherwise it stays a gap. An untested part is then an exception at once.
 	QualifyUntested bool
+	// InferCriteria takes the checks that turned green for the criteria of a builder that
+	// claims none, as a plain command may not know how to.
+	InferCriteria bool
 	// OnlyReached leaves out the detected checks of packages that the change
 	// cannot affect.
 	OnlyReached bool

@@ -102,7 +102,9 @@ func (v Verdict) TestsFail() bool {
 func (v Verdict) PutBack() []string {
 	var files []string
 	for _, g := range v.Gaps {
-		files = append(files, g.Files...)
+		if !g.Declared {
+			files = append(files, g.Files...)
+		}
 	}
 	slices.Sort(files)
 	return slices.Compact(files)
@@ -113,7 +115,10 @@ func (v Verdict) PutBack() []string {
 func (v Verdict) Awaiting() []string {
 	bySource := slices.ContainsFunc(v.Gaps, func(g Gap) bool { return g.Code.ChangesChecks() && len(g.Files) == 0 })
 	var paths []string
-	blamed := v.PutBack()
+	var blamed []string
+	for _, g := range v.Gaps {
+		blamed = append(blamed, g.Files...)
+	}
 	for _, f := range v.Changes {
 		if !f.Allowed && !f.Protected && (f.Role.CheckFile() || slices.Contains(blamed, f.Path) || f.Path == PolicyFile || bySource && f.Role == RoleSource) {
 			paths = append(paths, f.Path)
@@ -151,6 +156,8 @@ type Gap struct {
 	Output string `json:"output,omitempty"`
 	// Files are the changed files that an integrity gap blames.
 	Files []string `json:"files,omitempty"`
+	// Declared marks a change of tests that the agent says was asked for. It is not put back.
+	Declared bool `json:"declared,omitempty"`
 	// Consents clear the gap once the owner has given them all. No file is put
 	// back for such a gap.
 	Consents []Consent `json:"consents,omitempty"`
@@ -196,6 +203,7 @@ const (
 	CriterionUnproven   Code = "criterion_unproven"
 	NothingFailsOnBase  Code = "nothing_fails_on_base"
 	CriterionDropped    Code = "criterion_dropped"
+	ItemOpen            Code = "item_open"
 	Blocked             Code = "blocked"
 	OldFailureWaits     Code = "old_failure_needs_approval"
 	SharedState         Code = "shared_state"

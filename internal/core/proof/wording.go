@@ -3,6 +3,7 @@ package proof
 import (
 	"fmt"
 	"strings"
+	"unicode"
 )
 
 // list joins a few names, and counts the rest.
@@ -70,4 +71,14 @@ func sentenceAfter(text string) string {
 		return ""
 	}
 	return ". " + strings.ToUpper(text[:1]) + text[1:]
+}
+
+// FirstSentence is a message without the advice that follows its first sentence.
+func FirstSentence(message string) string {
+	for i := 0; i+2 < len(message); i++ {
+		if message[i] == '.' && message[i+1] == ' ' && unicode.IsUpper(rune(message[i+2])) {
+			return message[:i]
+		}
+	}
+	return message
 }

@@ -31,6 +31,13 @@ func Report(r *view.Report) string {
 		labels := each(r.Figures, func(f view.Field) string { return f.Label })
 		d.table(labels, [][]string{each(r.Figures, func(f view.Field) string { return f.Value + " (" + f.Note + ")" })})
 	}
+	if len(r.Items) > 0 {
+		d.WriteString("\n### Items\n")
+	}
+	d.table([]string{"Item", "Outcome", view.LastWordsLabel}, each(r.Items, func(i view.Item) []string {
+		return []string{i.Text, view.JoinPresent(": ", i.Outcome.Text, view.Shorten(i.Outcome.Detail, 300)), view.Shorten(i.Said, 300)}
+	}))
+	d.paragraph(view.LastWordsLabel, r.Said)
 	if d.verdict(r.Verdict); len(r.Steps) > 0 {
 		d.WriteString("\n### Timeline\n")
 	}

@@ -96,6 +96,7 @@ func (p *Page) Ending(r *view.Report) {
 	for _, note := range e.Notes {
 		p.Line("%s", note)
 	}
+	p.Items(r.Items)
 	if e.Attempted {
 		p.verdict(r.Verdict)
 		if e.Scores != "" {
@@ -110,6 +111,10 @@ func (p *Page) Ending(r *view.Report) {
 			p.Line("\n%s", faint("Not proven: whatever these checks do not test, and that the criteria say what you meant."))
 		}
 	}
+	if r.Said != "" {
+		p.heading(view.LastWordsLabel)
+		p.quote(r.Said, 12)
+	}
 	if p.change(r.Changes); e.Next != nil {
 		p.optional("\n%s", e.Next.Outlook)
 		p.Line("")
@@ -119,8 +124,26 @@ func (p *Page) Ending(r *view.Report) {
 	}
 }
 
+// Items gives each item of a plan its outcome, and what its builder said last.
+func (p *Page) Items(items []view.Item) {
+	if len(items) > 0 {
+		p.heading("Items")
+	}
+	for _, item := range items {
+		p.Line("  %2d. %s  %s", item.N, lead(view.Phrase{Level: item.Outcome.Level, Lead: item.Outcome.Text}), view.Shorten(item.Text, 120))
+		p.optional("      %s", view.Shorten(item.Outcome.Detail, 300))
+		if item.Said != "" {
+			p.Line("      %s", faint("builder, unverified: "+view.Shorten(item.Said, 200)))
+		}
+	}
+}
+
+// Question shows one thing that the owner is asked to agree to.
+func (p *Page) Question(g view.Gap) { p.gaps([]view.Gap{g}, 12) }
+
 // DryRun ends a run that only made its plan and its baseline.
 func (p *Page) DryRun(r *view.Report) {
+	p.Items(r.Items)
 	p.quote(r.Ending.Output, 15)
 	p.Line("\nThis was a dry run: no builder was started, and nothing was recorded.")
 }

@@ -99,7 +99,7 @@ func (c *Closing) judged(s Stop) {
 	}
 	for _, g := range v.Gaps {
 		if g.Code == proof.TestChange {
-			g.Message = firstSentence(g.Message) + "." // The rest is advice to an agent.
+			g.Message = proof.FirstSentence(g.Message) + "." // The rest is advice to an agent.
 		}
 		c.Gaps = append(c.Gaps, gapsOf([]proof.Gap{g})...)
 	}

@@ -8,6 +8,7 @@ import (
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/journal"
 	"loopproof/internal/sys/halt"
 )
 
@@ -48,6 +49,9 @@ func (r *record) ending() *Ending {
 			e.Next.Outlook = JoinPresent(" ", e.Next.Outlook, r.whereTheChangeIs())
 		}
 	}
+	if r.Items != nil {
+		return e
+	}
 	if last == nil {
 		if e.Output = r.baselineError(); r.Damage == nil {
 			e.Notes = []string{"No builder was started."}
@@ -86,7 +90,10 @@ func (r *record) baselineError() string {
 
 func (r *record) totals() string {
 	totals := proof.Plural(len(r.Attempts), "attempt") + ", " + duration(r.elapsed())
-	if len(r.Attempts) > 0 {
+	if r.Items != nil {
+		totals = proof.Plural(len(r.Items), "item") + ", " + duration(r.elapsed())
+	}
+	if len(r.Attempts)+len(r.Spends) > 0 {
 		totals += ", " + costWords(r.Spent().Cost()) + usageWords(&r.State)
 	}
 	return totals
@@ -110,6 +117,9 @@ func (r *record) retention() string {
 }
 
 func (r *record) nextCommands() (commands []Field) {
+	if r.Items != nil {
+		return r.planCommands()
+	}
 	id, changed, last := " --run-id "+r.Plan.RunID, len(r.changes) > 0, r.Last()
 	offer := func(what, command string) { commands = append(commands, Field{what, "loopproof " + command, ""}) }
 	if changed {
@@ -128,6 +138,12 @@ func (r *record) nextCommands() (commands []Field) {
 		offer("Apply it", "promote"+id)
 	}
 	switch {
+	case r.life == journal.Alive:
+		offer("Stop it", "stop"+id)
+	case r.Plan.Item != nil:
+		offer("See its plan", "report --run-id "+r.Plan.Item.Plan)
+	case r.Halt != nil && r.Halt.Cause == string(proof.Blocked) && r.CanResume(true):
+		offer("Answer it", "tell"+id+" TEXT, then run --resume")
 	case r.WorthResuming():
 		offer("Resume", "run --resume"+id)
 	case (r.Halt.Reason == halt.HumanRequired || r.Halt.Reason == halt.NoProgress) && last.Review() != nil:
@@ -172,7 +188,7 @@ func outlook(s *loop.State) string {
 	case halt.ExecutionFailure:
 		return afterFailure(s)
 	case halt.HumanRequired:
-		if s.Halt.Cause == string(proof.NothingFailsOnBase) {
+		if g := s.VerdictOn(s.Halt.Candidate).Gap(proof.NothingFailsOnBase); g != nil && g.For != proof.Owner {
 			return "More attempts would not help. If behaviour is not meant to change, run with --refactor."
 		}
 	}

@@ -54,7 +54,11 @@ type Follower struct {
 func (f *Follower) Next(s *loop.State, event loop.Event) (p Progress) {
 	switch e := event.(type) {
 	case loop.Resumed:
-		p.Note = "resuming after " + proof.Plural(len(s.Attempts), "attempt")
+		if p.Note = "resuming after " + proof.Plural(len(s.Attempts), "attempt"); s.Items != nil {
+			p.Note = "resuming the plan"
+		}
+	case loop.ItemBegan, loop.ItemEnded:
+		p.Note, f.shown = itemProgress(s, e), 0
 	case loop.Calibrated:
 		p.Calibrations = []Line{calibrationLine(e)}
 	case loop.Built:
@@ -82,7 +86,7 @@ func baselineLine(s *loop.State) *Line {
 	line := &Line{Label: "baseline", Facts: append(checksWords(v, nil), scoreWords(s.BaseScore))}
 	red, more := First(v.Red(), 10)
 	for _, g := range red {
-		line.Notes = append(line.Notes, Phrase{Bad, "red:", " " + firstSentence(g.Message)})
+		line.Notes = append(line.Notes, Phrase{Bad, "red:", " " + proof.FirstSentence(g.Message)})
 	}
 	if more > 0 {
 		line.Notes = append(line.Notes, Phrase{Rest: fmt.Sprintf("and %d more", more)})
@@ -115,6 +119,8 @@ func attemptLine(s *loop.State, a *loop.Attempt) Line {
 		return line
 	case v == nil:
 		line.Outcome = Phrase{Bad, firstLine(cmp.Or(a.Built.Message, "not judged")), ""}
+	case !v.Intact() && v.NeedsApproval() && slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return g.Declared }):
+		line.Outcome = Phrase{Warning, "for you to approve:", " " + whyRejected(v)}
 	case !v.Intact():
 		line.Outcome = Phrase{Bad, "rejected:", " " + whyRejected(v) + putBackWords(v)}
 	default:
@@ -133,7 +139,7 @@ func attemptLine(s *loop.State, a *loop.Attempt) Line {
 
 // whyRejected names the first gap that bars the attempt from being the best. The verdict must have one.
 func whyRejected(v *proof.Verdict) string {
-	return firstSentence(v.Gaps[slices.IndexFunc(v.Gaps, func(g proof.Gap) bool { return g.Code.Integrity() })].Message)
+	return proof.FirstSentence(v.Gaps[slices.IndexFunc(v.Gaps, func(g proof.Gap) bool { return g.Code.Integrity() })].Message)
 }
 
 func putBackWords(v *proof.Verdict) string {

@@ -30,6 +30,7 @@ type record struct {
 	attestation string              // only whether there is one: reading never verifies it
 	warnings    []string
 	afterDamage []journal.Entry
+	life        journal.Life
 	discarded   bool // gc was told to give up the run's files
 }
 
@@ -50,8 +51,8 @@ func ReadRun(ctx context.Context, h *home.Home, run *journal.Run) *Report {
 		r.attestation = attestationPresent
 	}
 	if len(run.Entries) > 0 {
-		if run.Halt == nil && run.Damage == nil {
-			r.warnings = append(r.warnings, "the record has no halt: the run is still going, or was cut off")
+		if r.life = run.Life(ctx, h); run.Halt == nil && run.Damage == nil {
+			r.warnings = append(r.warnings, "the record has no halt: the run "+LifeWords(r.life))
 		}
 		scope := journal.Scope{Events: h.Events, Name: run.Plan.Scope}
 		r.readFiles(ctx, h, scope)
@@ -112,6 +113,7 @@ func (r *record) report() *Report {
 	out := &Report{
 		Header: r.header(), Steps: r.steps(timeline), Verdict: VerdictOf(r.verdict), Changes: ChangesOf(r.changes), Data: r.data(timeline),
 		Spending: spendingOf(r.Run), Decisions: r.decisionLines(), Receipt: r.receiptLines(), run: r.Run,
+		Items: ItemsOf(&r.State), Said: r.LastWords(), Life: r.life,
 	}
 	for i, e := range r.untrusted() {
 		out.Data.Timeline = append(out.Data.Timeline, e)
@@ -150,8 +152,8 @@ func (r *record) status() (title Badge, line Phrase) {
 		return Badge{Bad, "Record damaged", "Nothing in it is proven. What comes before the damage is shown."},
 			Phrase{Bad, "The record is damaged", ", so it proves nothing (" + r.totals() + " before the damage)"}
 	case r.Halt == nil:
-		return Badge{Warning, "Not finished", "The run is still going, or was cut off."},
-			Phrase{Warning, "The run has not halted", ": it is still going, or was cut off (" + r.totals() + ")"}
+		return Badge{Warning, "Not finished", "The run " + LifeWords(r.life) + "."},
+			Phrase{Warning, "The run has not halted", ": it " + LifeWords(r.life) + " (" + r.totals() + ")"}
 	}
 	summary, cause := Sentence(r.Halt.Message), ": "+r.Halt.Summary()
 	switch converged := "Converged, " + string(r.verdict.Status); r.Halt.Reason {
@@ -178,6 +180,9 @@ func (r *record) header() Header {
 		return h
 	}
 	h.Context, h.Task = r.Plan.Scope+" · "+When(r.Began), cmp.Or(r.Plan.Task, Sentence(taskWords(r.Plan)))
+	if r.Items != nil {
+		h.Kind, h.Task = "Plan", ""
+	}
 	retained := "Retained: " + r.outcome.Short()
 	if a := r.AttemptOf(r.outcome); a != nil {
 		retained = fmt.Sprint("Retained: attempt ", a.N)
@@ -200,9 +205,21 @@ func (r *record) header() Header {
 		spent.UnknownMoney++
 	}
 	h.Figures = append(h.Figures, checksFigure(r.verdict),
-		Field{"Attempts", fmt.Sprint(len(r.Attempts)), fmt.Sprintf("of %d allowed, in %s", r.Plan.Limits.MaxIterations, duration(r.elapsed()))},
+		r.effort(),
 		Field{"Cost", spent.Cost(), proof.Plural(spent.Calls, "call")})
 	return h
+}
+
+func (r *record) effort() Field {
+	if r.Items != nil {
+		return Field{"Items", fmt.Sprint(len(r.BuiltOn())), fmt.Sprintf("of %d are in the change, after %s", len(r.Items), duration(r.elapsed()))}
+	}
+	return Field{"Attempts", fmt.Sprint(len(r.Attempts)), fmt.Sprintf("of %d allowed, in %s", r.Plan.Limits.MaxIterations, duration(r.elapsed()))}
+}
+
+// LifeWords says how a run that has not halted stands, to follow "the run".
+func LifeWords(life journal.Life) string {
+	return cmp.Or(map[journal.Life]string{journal.Alive: "is still going", journal.WasKilled: "was cut off"}[life], "is still going, or was cut off")
 }
 
 func (r *record) promotionBadge() Badge {

@@ -98,7 +98,7 @@ func firstProblem(v proof.Verdict) string {
 	if len(v.Gaps) == 0 {
 		return ""
 	}
-	return firstSentence(v.Gaps[0].Message)
+	return proof.FirstSentence(v.Gaps[0].Message)
 }
 
 func verdictHeadline(v proof.Verdict, reader Reader) Phrase {

@@ -26,6 +26,9 @@ type Report struct {
 
 	// Only a run has the rest.
 	Ending    *Ending // nil if no event can be read
+	Items     []Item  // nil but for a plan
+	Said      string  // the builder's last words
+	Life      journal.Life
 	Review    *Review
 	Spending  *Spending
 	Decisions []string  // what was accepted and promoted

@@ -93,16 +93,6 @@ func duration(d time.Duration) string {
 	return text
 }
 
-// firstSentence is the part of a gap's message that says what is wrong.
-func firstSentence(message string) string {
-	for i := 0; i+2 < len(message); i++ {
-		if message[i] == '.' && message[i+1] == ' ' && unicode.IsUpper(rune(message[i+2])) {
-			return message[:i]
-		}
-	}
-	return message
-}
-
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(text, "\n")
 	return line

@@ -40,7 +40,7 @@ func (e *engine) prepareAgent(stage *phase.Stage, prompt string) (Launch, error)
 			built.Capped = true
 		default:
 			built.Failure, built.Message = "builder_"+string(outcome.Failure), withRemedy(outcome)
-			if outcome.Failure == agent.RateLimit {
+			if built.Passing = outcome.Failure == agent.Crashed; outcome.Failure == agent.RateLimit {
 				built.RetryAt, built.Message = e.retryAt(outcome, e.run.Last().Waits)
 			}
 		}
@@ -63,10 +63,13 @@ func (e *engine) retryAt(o agent.Outcome, waits int) (at time.Time, message stri
 	return at, withRemedy(o)
 }
 
+// sleepUntil gives up if the owner asks the run to stop.
 func (e *engine) sleepUntil(ctx context.Context, end time.Time) error {
-	e.watch.Doing("waiting for the rate limit to end")
+	e.watch.Doing("waiting before the next call")
 	select {
 	case <-ctx.Done():
+	case <-e.stopping:
+		e.interrupt()
 	case <-time.After(time.Until(end)):
 	}
 	return ctx.Err()

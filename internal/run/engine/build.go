@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
+	"loopproof/internal/storage/git"
 	"loopproof/internal/sys/proc"
 	"loopproof/internal/sys/redact"
 	"loopproof/internal/verify/phase"
@@ -32,6 +34,14 @@ func (e *engine) build(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if wait := e.run.Backoff(); wait > 0 && !e.run.Last().Waiting() {
+		if err := e.sleepUntil(ctx, time.Now().Add(wait)); err != nil {
+			return err
+		}
+	}
+	if err := e.hear(ctx); err != nil {
+		return err
+	}
 	if err := e.haltIfPinChanged(ctx, "builder"); err != nil {
 		return err
 	}
@@ -39,6 +49,9 @@ func (e *engine) build(ctx context.Context) (err error) {
 		return err
 	}
 	if err := e.copyIgnored(ctx); err != nil {
+		return err
+	}
+	if err := e.returnDotenvs(); err != nil {
 		return err
 	}
 	if err := e.noticeEdits(ctx); err != nil {
@@ -68,6 +81,7 @@ func (e *engine) build(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	commits := e.watchCommits(ctx)
 	var built loop.Built
 	if err := e.withChannel(ctx, func(ctx context.Context) (err error) {
 		built, err = e.launch(ctx, stage, launched, prompt)
@@ -76,8 +90,27 @@ func (e *engine) build(ctx context.Context) (err error) {
 		return err
 	}
 	built.Iteration, built.Tail, built.Summary = n, lastBytes(built.Tail, maxTail), lastBytes(strings.TrimSpace(built.Summary), maxSummary)
+	built.Commits = commits()
 	built.Files, err = stage.Keep(e.home.Blobs)
 	return errors.Join(e.record(ctx, built), err)
+}
+
+// watchCommits returns a function that lists the commits made in the workspace since now.
+// A confined builder's repository could have git run anything, so it is left alone.
+func (e *engine) watchCommits(ctx context.Context) func() []loop.Commit {
+	plan, head := e.run.Plan, ""
+	if !plan.Policy.Sandboxed() {
+		head, _ = git.Resolve(ctx, plan.Workspace, "HEAD") // A workspace need have no commit.
+	}
+	return func() (commits []loop.Commit) {
+		if head == "" {
+			return nil
+		}
+		for _, message := range git.MessagesSince(context.WithoutCancel(ctx), plan.Workspace, head) {
+			commits = append(commits, loop.Commit{Message: strings.TrimSpace(strings.ToValidUTF8(message[:min(len(message), maxSummary)], ""))})
+		}
+		return commits
+	}
 }
 
 // writePrompt stores the prompt, and puts it on the builder's stage.
@@ -140,6 +173,7 @@ func (e *engine) runCommand(ctx context.Context, spec proc.Spec, stage *phase.St
 	}
 	if built.Failure == "" && ended.Exit != 0 {
 		built.Failure, built.Message = "builder_failed", fmt.Sprintf("the builder failed with exit %d", ended.Exit)
+		built.Passing = !slices.Contains(notRunnable, ended.Exit)
 	}
 	return built
 }
@@ -156,7 +190,7 @@ func (e *engine) callResult(ctx context.Context, role string, ended proc.Result,
 	case err != nil:
 		built.Failure, built.Message = role+"_not_started", err.Error()
 	case ended.TimedOut:
-		built.Failure = loop.CommandTimedOut
+		built.Failure, built.Passing = loop.CommandTimedOut, true
 		built.Message = fmt.Sprintf("the %s did not end within %s (--command-timeout)", role, e.run.Plan.Limits.CommandTimeout)
 	}
 	return built

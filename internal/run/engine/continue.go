@@ -3,6 +3,8 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,6 +20,7 @@ import (
 // inherit fills in what was not asked for from the run that --from names, so
 // that going on from it loosens nothing and starts no other builder.
 func (o Options) inherit(p loop.Plan) (Options, error) {
+	o.Notify = cmp.Or(o.Notify, p.Notify)
 	driver, err := o.driverFor(p)
 	if err != nil {
 		return o, err
@@ -69,6 +72,7 @@ func (o Options) agreesWith(p loop.Plan, driver Driver) error {
 			Agent: cmp.Or(o.Builder.Agent, p.Builder.Agent), Model: cmp.Or(o.Builder.Model, p.Builder.Model), Exec: cmp.Or(o.Builder.Exec, p.Builder.Exec),
 		},
 		"checks":    len(o.Flags.Checks) == 0 || slices.Equal(o.Flags.Checks, commandsOf(p.Policy.Checks)),
+		"notifier":  cmp.Or(o.Notify, p.Notify) == p.Notify,
 		"lists":     p.Lists == loop.Lists{Failures: cmp.Or(o.Lists.Failures, p.Lists.Failures), Integrity: cmp.Or(o.Lists.Integrity, p.Lists.Integrity)},
 		"limits":    limits == p.Limits,
 		"sandbox":   !o.Flags.Sandbox || p.Policy.Sandboxed(),
@@ -102,8 +106,9 @@ func (o Options) agreesWith(p loop.Plan, driver Driver) error {
 	return fault.Invalid("plan_changed", "a run resumes as it started, and these flags would change its %s\n%s", strings.Join(differs, " and "), next)
 }
 
-// startFrom starts from another run's work, laid over the project as it is now. If that
-// run converged, another task is judged against its work.
+// startFrom starts from another run's work, laid over the project as it is now, and returns
+// the tree to judge against. If that run converged, other text is a new task on top of its
+// work. Otherwise it is an answer, and the task stays.
 func (e *engine) startFrom(ctx context.Context, p *loop.Plan, earlier *journal.Run, base *tree.Tree) (*tree.Tree, error) {
 	changes, err := earlier.Changes(ctx, e.home, earlier.WithChallenge(earlier.Outcome()))
 	if err != nil {
@@ -114,8 +119,62 @@ func (e *engine) startFrom(ctx context.Context, p *loop.Plan, earlier *journal.R
 		return nil, fault.Invalid("conflict", "run %s changed files that have since changed in the project too: %s\nLeave out --from to start afresh.",
 			earlier.Plan.RunID, strings.Join(conflicts, ", "))
 	}
-	p.First, p.BuildsOn = home.IDOf(first), earlier.Converged(earlier.Outcome()) && p.Task != earlier.Plan.Task
-	return first, e.home.Blobs.Save(first)
+	p.First = home.IDOf(first)
+	if err := e.home.Blobs.Save(first); err != nil {
+		return nil, err
+	}
+	otherText := p.Task != earlier.Plan.Task
+	switch {
+	case p.Checklist != nil || earlier.Converged(earlier.Outcome()) && otherText:
+		p.Against = p.First
+		return first, nil
+	case earlier.Items != nil:
+		return nil, fault.Invalid("plan_unfinished", "run %s is a plan that has not converged\nAnswer it with `loopproof tell TEXT`, and go on with `loopproof run --resume`.", earlier.Plan.RunID)
+	}
+	if p.Earlier, err = e.handedOn(ctx, earlier); err != nil {
+		return nil, err
+	}
+	if otherText {
+		p.Earlier.Advice = append(p.Earlier.Advice, loop.Told{Text: p.Task, Asked: cmp.Or(earlier.Halt, &loop.Halted{}).Summary()})
+		p.Task = earlier.Plan.Task
+	}
+	if earlier.Plan.Against == "" {
+		return base, nil
+	}
+	// That run's task was itself on top of finished work, and is still judged against it.
+	finished, err := earlier.Changes(ctx, e.home, earlier.Plan.Against)
+	if err != nil {
+		return nil, err
+	}
+	against, _ := home.Merge(base, finished)
+	p.Against = home.IDOf(against)
+	return against, e.home.Blobs.Save(against)
+}
+
+// handedOn is what a run that continues another is told of it: its questions and answers,
+// its attempts, and the changes to check files that the owner accepted.
+func (e *engine) handedOn(ctx context.Context, earlier *journal.Run) (loop.Earlier, error) {
+	attempts, errAttempts := e.recaps(earlier.Attempts)
+	unheard, errMail := journal.Mail{Events: e.home.Events, RunID: earlier.Plan.RunID}.Told(ctx, earlier.Heard)
+	decisions, errDecisions := journal.Scope{Events: e.home.Events, Name: earlier.Plan.Scope}.Decisions(ctx)
+	outcome, errTree := e.home.Tree(earlier.Outcome())
+	if err := errors.Join(errAttempts, errMail, errDecisions, errTree); err != nil {
+		return loop.Earlier{}, err
+	}
+	attempts = slices.Concat(earlier.Plan.Earlier.Attempts, attempts)
+	on := loop.Earlier{Advice: slices.Concat(earlier.Advice, unheard), Attempts: attempts[max(0, len(attempts)-shownAttempts):], Approved: map[string]string{}}
+	maps.Copy(on.Approved, earlier.Plan.Earlier.Approved)
+	if slices.ContainsFunc(decisions, func(d journal.Decision) bool {
+		return d.RunID == earlier.Plan.RunID && d.Candidate == earlier.Outcome()
+	}) {
+		for _, path := range earlier.VerdictOn(earlier.Outcome()).Awaiting() {
+			on.Approved[path] = ""
+			if entry, exists := outcome.Lookup(path); exists {
+				on.Approved[path] = entry.Sum.String()
+			}
+		}
+	}
+	return on, nil
 }
 
 // refuseDiscarded refuses a run whose files gc has discarded.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/redact"
 )
 
@@ -49,4 +50,25 @@ func (e *engine) dropDotenvs() error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// returnDotenvs gives the workspace its .env files again, for a run that an answer has reopened.
+func (e *engine) returnDotenvs() error {
+	plan := e.run.Plan
+	if last := e.run.Last(); last == nil || !last.Answered || plan.InPlace() {
+		return nil
+	}
+	for _, path := range redact.DotenvsIn(e.ignoredDir()) {
+		rel, _ := disk.Within(e.ignoredDir(), path)
+		if copied := disk.Under(plan.Workspace, rel); !disk.Exists(copied) && disk.IsDir(filepath.Dir(copied)) {
+			text, err := os.ReadFile(path)
+			if err == nil {
+				err = os.WriteFile(copied, []byte(strings.ReplaceAll(string(text), plan.Project, plan.Workspace)), 0o600)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

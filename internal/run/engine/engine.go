@@ -18,6 +18,7 @@ import (
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/sys/halt"
+	"loopproof/internal/sys/proc"
 	"loopproof/internal/verify/channel"
 	"loopproof/internal/verify/check"
 	"loopproof/internal/verify/phase"
@@ -42,6 +43,16 @@ type engine struct {
 	locks []*os.File
 	// endLoan is set if the scratch copy borrows its dependencies.
 	endLoan func()
+	// parent carries out the plan that this run is an item of, if it is one.
+	parent *engine
+	// unleased is home without this run's lease, for the runs of a plan's items.
+	unleased *home.Home
+	// stopping is closed once the owner has asked the run to end after its attempt.
+	stopping chan struct{}
+	// interrupt ends the run as Ctrl-C does.
+	interrupt context.CancelFunc
+	// stopsBefore counts the requests to stop that were made before this process had the run.
+	stopsBefore int
 	// dry marks a run that is recorded nowhere.
 	dry bool
 	// On a shared store, releaseLease gives up the run's lease, and uploader sends its files.
@@ -92,31 +103,52 @@ func (e *engine) load() (err error) {
 	if e.dry {
 		place.Ignored = plan.Project
 	}
+	if plan.Against != "" {
+		if place.Installed, err = e.home.Tree(plan.Base); err != nil {
+			return fmt.Errorf("cannot load the run's base: %w", err)
+		}
+	}
+	rules := proof.RunRules()
+	rules.InferCriteria = plan.Builder.Exec != ""
 	e.examiner = check.New(check.Setup{
 		Home: e.home, Project: plan.Project, Ignore: e.rules, Policy: plan.Policy, Inputs: plan.Inputs, Evidence: evidenceLog{e},
 		Timeout: plan.Limits.CommandTimeout, Grace: plan.Limits.Grace,
 		Request:  phase.Request{RunID: plan.RunID, Task: plan.Task, Meter: e.meter},
 		Env:      map[string]string{channel.Variable: e.channelDir()},
 		Starting: func(n proof.Need) { e.watch.Doing(n.String()) },
-	}, proof.RunRules(), place)
+	}, rules, place)
 	return nil
 }
 
 // drive takes the run from step to step, until it has halted.
 func (e *engine) drive(ctx context.Context) (err error) {
-	if err := e.load(); err != nil {
-		return err
-	}
 	if !e.run.Deadline.IsZero() {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadline(ctx, e.run.Deadline)
 		defer cancel()
 	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if e.interrupt = stop; e.parent == nil {
+		defer proc.StayAwake()()
+		defer e.awaitStop(ctx, stop)()
+		defer func() { e.notifyHalt(ctx, err) }()
+	}
+	if e.run.Items != nil {
+		return e.driveItems(ctx)
+	}
+	if err := e.load(); err != nil {
+		return err
+	}
 	for {
 		step := loop.Next(&e.run.State, stopOf(ctx))
-		if step.Action == loop.Done {
+		switch {
+		case step.Action == loop.Done:
 			e.tidy()
 			return nil
+		case (step.Action == loop.Build || step.Action == loop.Ready) && e.askedToStop() && ctx.Err() == nil:
+			stop()
+			continue
 		}
 		err := e.do(ctx, step)
 		if e.writeErr != nil {

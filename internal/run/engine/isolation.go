@@ -14,6 +14,7 @@ import (
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
+	"loopproof/internal/sys/match"
 )
 
 // refuseWaysBack refuses what would lead from the workspace back to the project.
@@ -82,6 +83,10 @@ func (e *engine) snapshotWork(ctx context.Context) (*tree.Tree, error) {
 		return t, err
 	}
 	changes, err := e.relativeLinks(t)
+	if item := e.run.Plan.Item; item != nil {
+		// Only loopproof ticks a plan.
+		changes = append(changes, match.Filter(tree.Diff(t, e.base), func(c tree.Change) bool { return c.Path == item.File })...)
+	}
 	if err != nil || len(changes) == 0 {
 		return t, err
 	}

@@ -61,6 +61,10 @@ func (e *engine) examine(ctx context.Context, candidate *tree.Tree, how examinat
 		Asked: e.run.Plan.Task != "", Request: e.run.Plan.Task, MendOld: e.run.OldFailures.Mend, Base: e.base, Candidate: candidate,
 		SentBack: e.run.SentBack(), Claims: e.run.Claims, Evidence: slices.Clone(e.run.Evidence),
 	}
+	w.Approved = func(path, content string) bool {
+		approved, listed := e.run.Plan.Earlier.Approved[path]
+		return listed && approved == content
+	}
 	e.examiner.Policy.Consents = slices.Concat(e.run.Plan.Policy.Consents, e.run.OldFailures.Tolerated)
 	iteration, current := len(e.run.Attempts), map[string]bool{}
 	for _, entry := range e.run.Entries {

@@ -19,12 +19,16 @@ import (
 // settings, and then to the default. As JSON, they are what a job asks of a
 // worker, which has paths of its own.
 type Options struct {
-	Project string       `json:"-"`
-	RunID   string       `json:"-"`
-	Task    string       `json:"task,omitempty"`
-	Scope   string       `json:"scope,omitempty"`
-	Builder loop.Builder `json:"builder,omitzero"`
-	Flags   config.Flags `json:"policy,omitzero"`
+	Project string `json:"-"`
+	RunID   string `json:"-"`
+	Task    string `json:"task,omitempty"`
+	// TaskFile is the file that Task was read from, as a slash path from the project if it lies
+	// there. With checkboxes, it is a plan.
+	TaskFile string       `json:"task_file,omitempty"`
+	Notify   string       `json:"notify,omitempty"`
+	Scope    string       `json:"scope,omitempty"`
+	Builder  loop.Builder `json:"builder,omitzero"`
+	Flags    config.Flags `json:"policy,omitzero"`
 	// Holdout is an absolute path.
 	Holdout string `json:"-"`
 	// From names a run whose candidate the first attempt starts from.
@@ -43,6 +47,7 @@ type Options struct {
 
 	MaxIterations  *int           `json:"max_iterations,omitempty"`
 	NoProgress     *int           `json:"no_progress_k,omitempty"`
+	Retries        *int           `json:"retries,omitempty"`
 	MaxTokens      *int           `json:"max_tokens,omitempty"`
 	Money          *budget.Money  `json:"max_microusd,omitempty"`
 	Timeout        *time.Duration `json:"timeout_ns,omitempty"`
@@ -71,6 +76,7 @@ func (o Options) overLimits(l loop.Limits) loop.Limits {
 	return loop.Limits{
 		Meter:          l.Meter,
 		MaxIterations:  *cmp.Or(o.MaxIterations, &l.MaxIterations),
+		Retries:        *cmp.Or(o.Retries, &l.Retries),
 		NoProgress:     *cmp.Or(o.NoProgress, &l.NoProgress),
 		Timeout:        *cmp.Or(o.Timeout, &l.Timeout),
 		CommandTimeout: *cmp.Or(o.CommandTimeout, &l.CommandTimeout),

@@ -47,7 +47,7 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 	}
 	p = loop.Plan{
 		RunID: o.RunID, Project: o.Project, Workspace: o.Project, Task: o.Task, Lists: o.Lists, HoldoutDir: o.Holdout,
-		Scope: account.Scope, Allowance: account.Allowance, Limits: o.Limits(terms.Settings),
+		Scope: account.Scope, Allowance: account.Allowance, Limits: o.Limits(terms.Settings), Notify: cmp.Or(o.Notify, terms.Settings.Notify),
 	}
 	var rules *tree.Rules
 	if o.Planner != nil {
@@ -81,6 +81,9 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 	return p, errors.Join(errs[:]...)
 }
 
+// agentRetries is the default for an agent's CLI, whose failures are mostly its provider's.
+const agentRetries = 3
+
 // planChecks plans an ordinary run, from the settings and the flags.
 func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms check.Terms, earlier *journal.Run, dry bool) (*tree.Rules, error) {
 	if _, p.NoHistory = disk.Within(o.Project, terms.HoldoutDir(o.Project)); p.NoHistory && o.InPlace {
@@ -94,13 +97,12 @@ func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms 
 	if !o.InPlace {
 		p.Workspace = check.CopyRoot(filepath.Join(e.home.RunDir(o.RunID), "workspace"), o.Project, e.home.Blobs.Files(base))
 	}
+	if p.Checklist, err = e.checklistOf(o, base); err != nil {
+		return nil, err
+	}
 	if earlier != nil {
-		first, err := e.startFrom(ctx, p, earlier, base)
-		if err != nil {
+		if base, err = e.startFrom(ctx, p, earlier, base); err != nil {
 			return nil, err
-		}
-		if p.BuildsOn {
-			base = first
 		}
 	}
 	if p.Policy, err = terms.Policy(ctx, e.home, o.Project, base); err != nil {
@@ -117,6 +119,10 @@ func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms 
 	if p.Builder, err = o.builder(terms.Settings); err != nil && (!dry || p.Builder.Agent != "") {
 		return nil, err
 	}
+	if p.Builder.Exec == "" {
+		p.Limits.Retries = agentRetries
+	}
+	p.Limits.Retries = *cmp.Or(o.Retries, terms.Settings.Retries, &p.Limits.Retries)
 	if err := checkMetering(p.Builder.Agent, p.Limits); err != nil {
 		return nil, err
 	}

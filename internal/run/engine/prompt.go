@@ -19,9 +19,10 @@ var promptText string
 
 // A prompt shows this many gaps, the first few with their output.
 const (
-	shownGaps    = 30
-	shownOutputs = 10
-	shownFiles   = 15
+	shownGaps     = 30
+	shownOutputs  = 10
+	shownFiles    = 15
+	shownAttempts = 8
 )
 
 type promptData struct {
@@ -34,7 +35,8 @@ type promptData struct {
 	Old                        []proof.Gap
 	OnlyOld, LeaveOld, MendOld bool
 	PutBack                    []string
-	Earlier                    []earlierAttempt
+	Recaps                     []loop.Recap
+	Advice                     []loop.Told
 	Criteria                   []proof.JudgedCriterion
 	SingleTest                 string
 	// Undone lists the files in which the last attempt lost the owner's uncommitted work.
@@ -49,14 +51,6 @@ type promptData struct {
 	// Pictures are those of the first of Reviewed.
 	Reviewed []*loop.Attempt
 	Pictures []string
-}
-
-type earlierAttempt struct {
-	N        int
-	Files    []string
-	Said     string
-	Score    string
-	Problems []string
 }
 
 // HasPages reports whether there is a browser check, and so perhaps a page to visit.
@@ -100,13 +94,10 @@ func (e *engine) prompt(pictures []string) (string, error) {
 	if i := slices.IndexFunc(d.Policy.Checks, func(c proof.Check) bool { return c.Kind.RunsTests() }); i >= 0 {
 		d.SingleTest = all.Ecosystems.SingleTest(d.Policy.Checks[i], e.home.Blobs.Files(e.base))
 	}
-	for _, a := range e.run.Attempts[max(0, d.N-9) : d.N-1] {
-		changes, err := e.home.Changes(a.From, a.Tree)
-		if err != nil {
-			return "", err
-		}
-		d.Earlier = append(d.Earlier, summarise(a, changes))
+	if d.Recaps, err = e.recaps(e.run.Attempts[:d.N-1]); err != nil {
+		return "", err
 	}
+	d.Advice = e.run.Advice
 	t, err := template.New("prompt").Funcs(template.FuncMap{"join": strings.Join, "indent": indent, "number": loop.Number}).Parse(promptText)
 	if err != nil {
 		return "", err
@@ -168,14 +159,23 @@ func scoreOf(e *loop.Scored) string {
 	return loop.Number(*e.Value)
 }
 
-// dropConfirmations removes the "Recorded" lines that `loopproof claim` adds
-// to a script's output.
-func dropConfirmations(said string) string {
-	return strings.Join(slices.DeleteFunc(strings.Split(said, "\n"), func(line string) bool { return strings.HasPrefix(line, "Recorded") }), "\n")
+// recaps describes the latest of some attempts.
+func (e *engine) recaps(attempts []loop.Attempt) (recaps []loop.Recap, err error) {
+	for _, a := range attempts[max(0, len(attempts)-shownAttempts):] {
+		if a.Tree == "" {
+			continue
+		}
+		changes, err := e.home.Changes(a.From, a.Tree)
+		if err != nil {
+			return nil, err
+		}
+		recaps = append(recaps, summarise(a, changes))
+	}
+	return recaps, nil
 }
 
-func summarise(a loop.Attempt, changes []tree.Change) earlierAttempt {
-	summary := earlierAttempt{N: a.N, Said: dropConfirmations(a.Built.Summary), Score: scoreOf(a.Score)}
+func summarise(a loop.Attempt, changes []tree.Change) loop.Recap {
+	summary := loop.Recap{N: a.N, Said: a.Built.Said(), Score: scoreOf(a.Score)}
 	for _, c := range changes[:min(len(changes), shownFiles)] {
 		summary.Files = append(summary.Files, c.Path)
 	}

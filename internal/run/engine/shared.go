@@ -29,7 +29,7 @@ func (e *engine) takeLease(ctx context.Context, id string) (context.Context, err
 	} else if err != nil {
 		return nil, err
 	}
-	e.home, e.releaseLease = owner.Home, owner.Release
+	e.unleased, e.home, e.releaseLease = e.home, owner.Home, owner.Release
 	return owner.Context, nil
 }
 

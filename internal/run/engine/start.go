@@ -19,9 +19,13 @@ import (
 // with an error.
 func Start(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journal.Run, error) {
 	e := &engine{home: h, watch: watch}
-	defer e.release()
 	o.RunID = cmp.Or(o.RunID, NewRunID())
-	if err := journal.CheckRunIDFree(ctx, h.Events, o.RunID); err != nil {
+	return e.start(ctx, o, func(ctx context.Context) (loop.Plan, error) { return e.plan(ctx, o, false) })
+}
+
+func (e *engine) start(ctx context.Context, o Options, makePlan func(context.Context) (loop.Plan, error)) (*journal.Run, error) {
+	defer e.release()
+	if err := journal.CheckRunIDFree(ctx, e.home.Events, o.RunID); err != nil {
 		return nil, err
 	}
 	if err := e.lock(ctx, o.RunID, o.Project, o.InPlace, 0); err != nil {
@@ -29,7 +33,7 @@ func Start(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journa
 	}
 	ctx, err := e.takeLease(ctx, o.RunID)
 	if err == nil {
-		err = e.open(ctx, o)
+		err = e.open(ctx, makePlan)
 	}
 	if err != nil {
 		// Without a record, an empty folder is all that the run has left.
@@ -53,8 +57,8 @@ func RefuseNested() error {
 }
 
 // open makes the plan, and records it.
-func (e *engine) open(ctx context.Context, o Options) error {
-	plan, err := e.plan(ctx, o, false)
+func (e *engine) open(ctx context.Context, makePlan func(context.Context) (loop.Plan, error)) error {
+	plan, err := makePlan(ctx)
 	if err != nil {
 		return err
 	}
@@ -102,12 +106,25 @@ func DryRun(ctx context.Context, h *home.Home, o Options, watch Watcher) (run *j
 
 // Resume takes a stopped run further, under the plan that it started with. A
 // run that has reached an answer is returned as it is.
-func Resume(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journal.Run, error) {
-	e := &engine{home: h, watch: watch}
+func Resume(ctx context.Context, h *home.Home, o Options, watch Watcher) (_ *journal.Run, err error) {
+	// An item goes on only as part of its plan, whose limits hold it.
+	if o.RunID, _, err = journal.PlanOf(ctx, h, o.RunID); err != nil {
+		return nil, err
+	}
+	return (&engine{home: h, watch: watch}).resume(ctx, o)
+}
+
+func (e *engine) resume(ctx context.Context, o Options) (*journal.Run, error) {
 	defer e.release()
-	run, err := journal.OpenRun(ctx, h, o.RunID)
+	run, err := journal.OpenRun(ctx, e.home, o.RunID)
 	if err != nil {
 		return nil, err
+	}
+	mail := journal.Mail{Events: e.home.Events, RunID: o.RunID}
+	answers, errTold := mail.Told(ctx, run.Heard)
+	stops, errStops := mail.Stops(ctx)
+	if e.stopsBefore = len(stops); errTold != nil || errStops != nil {
+		return nil, cmp.Or(errTold, errStops)
 	}
 	if e.driver, err = o.driverFor(run.Plan); err != nil {
 		return nil, err
@@ -115,7 +132,7 @@ func Resume(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journ
 	if err := o.agreesWith(run.Plan, e.driver); err != nil {
 		return nil, err
 	}
-	if run.Halt != nil && !run.Halt.Resumable() {
+	if !run.CanResume(len(answers) > 0) {
 		return run, nil
 	}
 	// After kill -9, the old builder's supervisor holds the lock until the
@@ -129,7 +146,7 @@ func Resume(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journ
 	if e.run, err = journal.OpenRun(ctx, e.home, o.RunID); err != nil {
 		return nil, err
 	}
-	if e.run.Halt != nil && !e.run.Halt.Resumable() {
+	if answers = answers[min(len(answers), e.run.Heard-run.Heard):]; !e.run.CanResume(len(answers) > 0) {
 		return e.run, nil
 	}
 	critic := cmp.Or(e.run.Plan.Critic, &loop.Critic{})
@@ -143,18 +160,18 @@ func Resume(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journ
 		return nil, err
 	}
 	e.announce(ctx)
-	if err := e.reopen(ctx); err != nil {
+	if err := e.reopen(ctx, answers); err != nil {
 		return e.run, err
 	}
 	return e.run, e.drive(ctx)
 }
 
 // reopen records the resume, with any edits that a person made in the workspace.
-func (e *engine) reopen(ctx context.Context) error {
+func (e *engine) reopen(ctx context.Context, answers []loop.Told) error {
 	if err := e.load(); err != nil {
 		return err
 	}
-	var resumed loop.Resumed
+	resumed := loop.Resumed{Answers: answers}
 	if e.run.Held != "" && e.hasWorkspace() && !e.sharesProject() {
 		found, err := e.snapshot(ctx)
 		if err != nil {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
@@ -64,7 +66,7 @@ func (s *target) toBranch(ctx context.Context, r Request, earlier journal.Promot
 }
 
 // commit gives what was uncommitted when the run started a commit of its own,
-// so that the last one is the run's change alone.
+// so that the last one is the run's change alone. A plan has one for each item.
 func (s *target) commit(ctx context.Context, r Request, what Result) (commit string, err error) {
 	commit = r.Run.Plan.Commit
 	if len(what.Uncommitted) > 0 {
@@ -73,7 +75,27 @@ func (s *target) commit(ctx context.Context, r Request, what Result) (commit str
 			return "", err
 		}
 	}
-	return s.home.Blobs.Commit(ctx, s.project, commit, what.Changes, message(r))
+	if r.Run.Items == nil || r.Candidate != r.Run.Built() {
+		verdict := r.Run.VerdictOn(r.Candidate).Status
+		return s.home.Blobs.Commit(ctx, s.project, commit, what.Changes, message(r.Run.Plan.Task, r.Run.Commits(), r.Run.Plan.RunID, r.Candidate, verdict, r.Run.Converged(r.Candidate)))
+	}
+	before := r.Run.Plan.Base
+	for _, item := range r.Run.BuiltOn() {
+		ended := item.Ended
+		changes, err := s.home.Changes(before, ended.Tree)
+		if err != nil {
+			return "", err
+		}
+		changes = slices.DeleteFunc(changes, func(c tree.Change) bool { return slices.Contains(what.LeftOut, c.Path) })
+		if before = ended.Tree; len(changes) == 0 {
+			continue
+		}
+		text := message(item.Task.Text, ended.Commits, item.RunID, ended.Halt.Candidate, ended.Verdict.Status, item.Status() != loop.ForOwner)
+		if commit, err = s.home.Blobs.Commit(ctx, s.project, commit, changes, text); err != nil {
+			return "", err
+		}
+	}
+	return commit, nil
 }
 
 // uncommitted leads from the run's commit to its base. A file that the run's
@@ -121,21 +143,29 @@ func (s *target) leaveOutUnsent(ctx context.Context, r Request, what *Result) er
 	return nil
 }
 
-func message(r Request) string {
+// message has the task, what the builder wrote in its own commits, and the verdict.
+func message(task string, own []loop.Commit, runID string, candidate proof.TreeID, status proof.Status, converged bool) string {
 	const subjectLength = 72
-	task := cmp.Or(redact.Text(r.Run.Plan.Task), "Make the checks pass")
-	subject, _, _ := strings.Cut(task, "\n")
-	if runes := []rune(subject); len(runes) > subjectLength {
-		subject = string(runes[:subjectLength-3]) + "..."
+	task = cmp.Or(task, "Make the checks pass")
+	text, _, _ := strings.Cut(redact.Text(task), "\n")
+	if runes := []rune(text); len(runes) > subjectLength {
+		text = string(runes[:subjectLength-3]) + "..."
 	}
-	if subject != task {
-		subject += "\n\n" + task
+	if text != task {
+		text += "\n\n" + task
 	}
-	verdict := string(r.Run.VerdictOn(r.Candidate).Status)
-	if !r.Run.Converged(r.Candidate) {
+	if len(own) > 0 {
+		text += "\n\nThe builder's own commit messages:"
+	}
+	for _, c := range own {
+		// Indented, no line of theirs can pass for a trailer.
+		text += "\n\n    " + strings.ReplaceAll(c.Message, "\n", "\n    ")
+	}
+	verdict := string(status)
+	if !converged {
 		verdict += ", accepted by the owner"
 	}
-	return fmt.Sprintf("%s\n\nLoopproof-Run: %s\nLoopproof-Candidate: %s\nLoopproof-Verdict: %s\n", subject, r.Run.Plan.RunID, r.Candidate, verdict)
+	return fmt.Sprintf("%s\n\nLoopproof-Run: %s\nLoopproof-Candidate: %s\nLoopproof-Verdict: %s\n", redact.Text(text), runID, candidate, verdict)
 }
 
 // dropBranch undoes toBranch, unless somebody has used the branch since.

@@ -115,3 +115,10 @@ func ChangedBy(ctx context.Context, root string, commits []string) []string {
 	out, _ := runWithInput(ctx, root, strings.Join(commits, "\n")+"\n", "diff-tree", "--stdin", "-r", "-z", "--name-only", "--no-commit-id", "--relative")
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }
+
+// MessagesSince lists the messages of the commits that HEAD has gained over another, oldest first.
+func MessagesSince(ctx context.Context, root, commit string) []string {
+	const most = 20
+	out, _ := run(ctx, root, "log", "--no-show-signature", "--no-merges", "--reverse", "-z", "--format=%B", "-n", strconv.Itoa(most), "HEAD", "--not", commit, "--remotes", "--")
+	return strings.FieldsFunc(strings.ToValidUTF8(out, "?"), func(r rune) bool { return r == 0 })
+}

@@ -17,6 +17,9 @@ func (r *Run) Outcome() proof.TreeID {
 	if r.Halt != nil && r.Halt.Candidate != "" {
 		return r.Halt.Candidate
 	}
+	if r.Items != nil {
+		return r.Built()
+	}
 	if best := loop.Retain(&r.State); best != nil {
 		return best.Tree
 	}
@@ -61,10 +64,12 @@ func (r *Run) Candidate(ref string) (proof.TreeID, error) {
 
 // Trees lists every tree that the run's workspace has held, or was to hold next.
 func (r *Run) Trees() []proof.TreeID {
-	ids := []proof.TreeID{r.Plan.Base, r.Plan.First}
+	ids := []proof.TreeID{r.Plan.Base, r.Plan.First, r.Plan.Against}
 	for _, entry := range r.Entries {
 		switch e := entry.Event.(type) {
 		case loop.Stored:
+			ids = append(ids, e.Tree)
+		case loop.ItemEnded:
 			ids = append(ids, e.Tree)
 		case loop.Judged:
 			ids = append(ids, e.Verdict.Tree, e.Reverted)

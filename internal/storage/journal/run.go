@@ -217,7 +217,21 @@ func LatestRun(ctx context.Context, h *home.Home, project string) (string, error
 	if len(streams) == 0 {
 		return "", NoSuchRun("")
 	}
-	return strings.TrimPrefix(streams[0].Name, RunStream("")), nil
+	id, _, err := PlanOf(ctx, h, strings.TrimPrefix(streams[0].Name, RunStream("")))
+	return id, err
+}
+
+// PlanOf gives the plan that a run is an item of, and the item's number. Any other run
+// is given as it is, with 0.
+func PlanOf(ctx context.Context, h *home.Home, id string) (plan string, item int, err error) {
+	first, err := h.Events.Last(ctx, RunStream(id), loop.TypeOf(loop.Started{}))
+	if err != nil {
+		return id, 0, ctx.Err() // Whoever reads the run says what is wrong with it.
+	}
+	if of := FoldRun([]eventlog.Event{first}).Plan.Item; of != nil {
+		return of.Plan, of.N, nil
+	}
+	return id, 0, nil
 }
 
 // RunIsLatest reports whether a run, and not the checkout itself, is what was

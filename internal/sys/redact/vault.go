@@ -26,7 +26,7 @@ type Vault struct {
 
 // prose names the members that are only ever read by people and agents. Their
 // secrets are dropped for good.
-const prose match.Words = "tail output summary request task instructions text reason message detail notes fault blocked unverifiable"
+const prose match.Words = "tail output summary request task instructions text reason message detail notes fault blocked unverifiable changes_tests asked"
 
 // keptMember is the last member of a record from which secrets were taken and kept.
 const keptMember = `,"$redacted":`

@@ -24,14 +24,22 @@ func (b *workbench) dependencies(ctx context.Context) (string, error) {
 	s, f := b.scratch, b.f
 	// The base's source may take added packages too, since new tests may need them.
 	asBase := b.holdsBase() && (b.tree.ID() == f.work.Base.ID() || !all.Ecosystems.OnlyAddsDependencies(f.base, f.candidate, b.Project))
-	if asBase == s.reinstall {
-		return s.ignored, nil
-	}
-	installs, owner, purpose := all.Ecosystems.Installs, f.work.Candidate, proof.OnCandidate
+	owner, purpose := f.work.Candidate, proof.OnCandidate
 	if asBase {
-		installs, owner, purpose = all.Ecosystems.BaseInstalls, f.work.Base, proof.OnBase
+		owner, purpose = f.work.Base, proof.OnBase
 	}
-	key, steps := installs(f.base, f.candidate, b.Project)
+	var key string
+	var steps []ecosystem.Install
+	switch files := b.Home.Blobs.Files; {
+	case s.holds != nil:
+		key, steps = all.Ecosystems.Installs(files(s.holds), files(owner), b.Project)
+	case asBase == s.reinstall:
+		return s.ignored, nil
+	case asBase:
+		key, steps = all.Ecosystems.BaseInstalls(f.base, f.candidate, b.Project)
+	default:
+		key, steps = all.Ecosystems.Installs(f.base, f.candidate, b.Project)
+	}
 	if asBase && !slices.ContainsFunc(steps, func(step ecosystem.Install) bool { return step.Command != "" }) {
 		b.uninstalled, steps = steps, nil
 	}

@@ -28,6 +28,8 @@ type scratch struct {
 	// candidate that changes them needs its own. Otherwise it holds the
 	// candidate's, and the base needs its own.
 	reinstall bool
+	// holds is set where they are an earlier tree's, so that the base may need its own too.
+	holds     *tree.Tree
 	noHistory bool
 
 	copy *Copy

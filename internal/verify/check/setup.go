@@ -59,7 +59,9 @@ type RunCopy struct {
 	// Dir is the copy's private folder.
 	Dir string
 	// Ignored is the folder that holds the base's ignored files.
-	Ignored   string
+	Ignored string
+	// Installed is the tree whose dependencies those are, if it is not the base.
+	Installed *tree.Tree
 	NoHistory bool
 	// InPlace says that the project itself holds the candidate too.
 	InPlace bool
@@ -77,7 +79,7 @@ func (BesideCheckout) settle(x *Examiner) {
 }
 
 func (c RunCopy) settle(x *Examiner) {
-	x.scratch = &scratch{dir: c.Dir, ignored: c.Ignored, reinstall: true, noHistory: c.NoHistory}
+	x.scratch = &scratch{dir: c.Dir, ignored: c.Ignored, reinstall: true, holds: c.Installed, noHistory: c.NoHistory}
 	x.inPlace, x.locks = c.InPlace, c.Locks
 }
 
