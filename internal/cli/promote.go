@@ -25,6 +25,8 @@ type promoteReply struct {
 	FreedBytes int64              `json:"freed_bytes,omitempty"`
 	LeftOut    []string           `json:"left_out,omitempty"`
 	Undoes     []string           `json:"undoes_uncommitted,omitempty"`
+	Merged     []string           `json:"merged,omitempty"`
+	Reinstall  []string           `json:"reinstall,omitempty"`
 }
 
 func (a *app) promoteCommand() command {
@@ -34,10 +36,10 @@ func (a *app) promoteCommand() command {
 		Use:   "promote",
 		Short: "As the owner, apply a run's candidate to the project",
 		Long: "Apply a converged or accepted candidate, and keep a backup for --undo. It shows the change and asks first. If " +
-			"you have edited other files since, the checks run on both changes together. Git's index and stash are never " +
+			"you have edited files since, their lines are merged, and the checks run on both changes together. Git's index and stash are never " +
 			"touched.\n\n" +
 			"Exits 11, and changes nothing, if the candidate has neither converged nor been accepted, if you have edited the " +
-			"same files, or from inside an agent. Exits 13 if the two changes fail together.",
+			"same lines, or from inside an agent. Exits 13 if the two changes fail together.",
 		Example: "  loopproof promote\n  loopproof promote --undo\n  loopproof promote --branch fix-rounding",
 		Args:    cobra.NoArgs,
 	}
@@ -156,7 +158,7 @@ func (a *app) confirm(ctx context.Context, intent promote.Result) error {
 
 func promotionReply(result promote.Result) *promoteReply {
 	p := result.Promotion
-	out := &promoteReply{Promotion: p, Files: view.ChangesOf(result.Changes), LeftOut: result.LeftOut, Undoes: result.Undoes}
+	out := &promoteReply{Promotion: p, Files: view.ChangesOf(result.Changes), LeftOut: result.LeftOut, Undoes: result.Undoes, Merged: result.Merged, Reinstall: result.Reinstall}
 	out.text = func(page *text.Page) { page.Messages(promotionView(result).Messages()) }
 	if p != nil {
 		out.RunID = p.RunID
@@ -165,5 +167,5 @@ func promotionReply(result promote.Result) *promoteReply {
 }
 
 func promotionView(r promote.Result) view.Promoted {
-	return view.Promoted{Promotion: r.Promotion, Changes: r.Changes, Uncommitted: r.Uncommitted, LeftOut: r.LeftOut, Undoes: r.Undoes}
+	return view.Promoted{Promotion: r.Promotion, Changes: r.Changes, Uncommitted: r.Uncommitted, LeftOut: r.LeftOut, Undoes: r.Undoes, Merged: r.Merged, Reinstall: r.Reinstall}
 }

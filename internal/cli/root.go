@@ -19,7 +19,7 @@ type group struct {
 // groups lists every command. Those that start work or judge it come first.
 func (a *app) groups() []group {
 	return []group{
-		{"Unattended runs", `run "fix the failing test" --budget-usd 5`, append(local(a.demoCommand()), a.runCommand(), a.tellCommand(), a.stopCommand(), a.budgetCommand())},
+		{"Unattended runs", `run "fix the failing test" --budget-usd 5`, append(local(a.demoCommand()), a.runCommand(), a.watchCommand(), a.tellCommand(), a.stopCommand(), a.budgetCommand())},
 		{"Inside your agent", "init --agent " + agents.Hosts()[0].Name, local(
 			a.initCommand(), a.claimCommand(), a.execCommand(), a.waiveCommand(), a.blockedCommand(), a.hookCommand(), a.mcpCommand(),
 		)},

@@ -32,7 +32,8 @@ func (s *State) halt(stop Stop) *Halted {
 	if h != nil && h.Candidate == "" {
 		h.Candidate = s.fallback()
 	}
-	if h != nil {
+	// In place, a changed test stays in the project only if the owner is being asked about it.
+	if h != nil && (!s.Plan.InPlace() || h.Reason == halt.HumanRequired) {
 		h.Candidate = s.whole(h.Candidate)
 	}
 	return h
@@ -229,7 +230,7 @@ func (s *State) needsOwner(last *Attempt) *Halted {
 	}
 	// What only the owner can verify waits until the rest is green.
 	red := slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool {
-		return g.For == proof.Agent && (g.Check != "" || g.Code == proof.CriterionUnproven)
+		return g.For == proof.Agent && (g.Check != "" || g.Code == proof.CriterionUnproven) || g.Code == proof.OldFailureWaits && !s.askedBefore(g)
 	})
 	for _, e := range v.Exceptions {
 		if e.Code.RestsOnAgent() && !red {

@@ -42,7 +42,7 @@ func TestRetentionAndProgress(t *testing.T) {
 		{"a regression outweighs fixes", attempts(2), []work{{tree: "a", fixed: 1}, {tree: "b", fixed: 3, broke: 1}}, "max_iterations_reached after 2 on a"},
 		{"a tie goes to the later", attempts(2), []work{{tree: "a", fixed: 1}, {tree: "b", fixed: 1}}, "max_iterations_reached after 2 on b"},
 		{"a changed test is never the best", attempts(2), []work{{tree: "a", fixed: 1}, {tree: "b", fixed: 3, gap: proof.TestChange}}, "max_iterations_reached after 2 on a"},
-		{"with no best, the test is put back", attempts(1), []work{{tree: "a", fixed: 3, gap: proof.TestChange}}, "max_iterations_reached after 1 on a mended"},
+		{"with no best, a change that lacks only approval is kept whole", attempts(1), []work{{tree: "a", fixed: 3, gap: proof.TestChange}}, "max_iterations_reached after 1 on a"},
 		{"the same test change twice is the owner's", nil, []work{{tree: "a", fixed: 3, gap: proof.TestChange}}, "human_required after 2 on a"},
 		{"a protected path twice", nil, []work{{tree: "a", gap: proof.ProtectedChange}}, "blocked_path_modified after 2 on a mended"},
 		{"the policy twice", nil, []work{{tree: "a", gap: proof.PolicyChange}}, "metric_integrity_violation after 2 on a mended"},

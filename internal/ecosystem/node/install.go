@@ -27,18 +27,36 @@ func installs(r ecosystem.InstallRequest) []ecosystem.Install {
 		switch {
 		case sameLock && old.installInputs(m) == pkg.installInputs(m), lock == "" && len(added) == 0:
 			continue
-		case lock == "":
+		case lock == "" && (r.Back || before.First(pkg.dir, lockfilesOf(old)...) != ""):
 			step.Reason = fmt.Sprintf("%s asks for %s, and there is no lockfile", pkg.manifest(), added[0])
 		case !r.Back && before.Has(old.manifest()) && old.installHooks() != pkg.installHooks():
 			step.Reason = "it also changes the scripts or settings that take part in installing them"
 		case !r.Back && slices.ContainsFunc(added, replacesJSTool):
 			step.Reason = "it replaces a test tool: " + added[slices.IndexFunc(added, replacesJSTool)]
+		case lock == "":
+			step.Command = unlockedInstall(m)
 		default:
 			step.Command = frozenInstall(m, now.Text(lock))
 		}
 		steps = append(steps, step)
 	}
 	return steps
+}
+
+func lockfilesOf(pkg jsPackage) []string {
+	m, _ := pkg.manager()
+	return m.lockfiles.List()
+}
+
+// unlockedInstall serves a project that keeps no lockfile.
+func unlockedInstall(m manager) string {
+	switch m.name {
+	case "npm":
+		return "npm install --no-package-lock --include=dev --prefer-offline --no-audit --no-fund"
+	case "bun":
+		return "bun install --no-save"
+	}
+	return m.name + " install --no-lockfile"
 }
 
 func frozenInstall(m manager, lock string) string {

@@ -1,6 +1,8 @@
 package text
 
 import (
+	"strings"
+
 	"loopproof/internal/report/view"
 )
 
@@ -180,4 +182,16 @@ func (p *Page) Changes(changes []view.Change) {
 	if more > 0 {
 		p.Line("  and %d more", more)
 	}
+}
+
+// Live is one screen of a run that has not halted.
+func (p *Page) Live(r *view.Report) {
+	p.Line("%s  %s", strong("run "+r.Name), faint(r.Live.Totals))
+	if r.Items == nil {
+		p.Line("%s", view.Shorten(r.Task, 200))
+	}
+	p.Items(r.Items)
+	p.Progress(r.Live.Progress)
+	p.Line("")
+	p.quote(strings.Join(r.Live.Output, "\n"), len(r.Live.Output))
 }

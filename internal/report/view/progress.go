@@ -10,6 +10,8 @@ import (
 	"loopproof/internal/core/proof"
 )
 
+const notJudged = "not judged"
+
 // Progress is the work so far, in a line for each step. It is the same for a
 // live run as for its record.
 type Progress struct {
@@ -118,7 +120,7 @@ func attemptLine(s *loop.State, a *loop.Attempt) Line {
 		line.Outcome = Phrase{Warning, firstLine(a.Built.Message), "; it goes on at " + a.Built.RetryAt.Local().Format(time.TimeOnly)}
 		return line
 	case v == nil:
-		line.Outcome = Phrase{Bad, firstLine(cmp.Or(a.Built.Message, "not judged")), ""}
+		line.Outcome = Phrase{Bad, firstLine(cmp.Or(a.Built.Message, notJudged)), ""}
 	case !v.Intact() && v.NeedsApproval() && slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return g.Declared }):
 		line.Outcome = Phrase{Warning, "for you to approve:", " " + whyRejected(v)}
 	case !v.Intact():

@@ -14,6 +14,8 @@ type Promoted struct {
 	Changes, Uncommitted []tree.Change
 	// LeftOut are the files that a branch lacks, and Undoes those whose uncommitted work is undone.
 	LeftOut, Undoes []string
+	// Merged are the files with both the change and your later edits, and Reinstall the folders of dependencies that are out of date.
+	Merged, Reinstall []string
 }
 
 // Question asks whether to go ahead, after any warnings.
@@ -54,6 +56,12 @@ func (r Promoted) Messages() (all []Message) {
 		if len(r.Undoes) > 0 {
 			all = append(all, say("This undid your uncommitted work in %s.", Many(r.Undoes)),
 				Offer("To have that work back", "loopproof restore --uncommitted --run-id "+p.RunID))
+		}
+		if len(r.Merged) > 0 {
+			all = append(all, say("Your later edits were merged with it in %s.", Many(r.Merged)))
+		}
+		if len(r.Reinstall) > 0 {
+			all = append(all, say("The dependencies have changed. Reinstall them, to bring %s up to date.", Many(r.Reinstall)))
 		}
 		all = append(all, Offer("The backup is "+p.Backup.Short()+". To go back", "loopproof promote --undo --run-id "+p.RunID))
 	}

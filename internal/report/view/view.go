@@ -29,6 +29,7 @@ type Report struct {
 	Items     []Item  // nil but for a plan
 	Said      string  // the builder's last words
 	Life      journal.Life
+	Live      *Live // set only by whoever follows the run
 	Review    *Review
 	Spending  *Spending
 	Decisions []string  // what was accepted and promoted

@@ -65,7 +65,7 @@ func (e *engine) retryAt(o agent.Outcome, waits int) (at time.Time, message stri
 
 // sleepUntil gives up if the owner asks the run to stop.
 func (e *engine) sleepUntil(ctx context.Context, end time.Time) error {
-	e.watch.Doing("waiting before the next call")
+	e.doing("waiting before the next call")
 	select {
 	case <-ctx.Done():
 	case <-e.stopping:
@@ -117,7 +117,7 @@ func (e *engine) follow(ctx context.Context, name string, reader agent.Reader) {
 	tick := time.NewTicker(250 * time.Millisecond)
 	defer tick.Stop()
 	for {
-		e.watch.Doing(name + ": " + cmp.Or(reader.Activity(), "starting"))
+		e.doing(name + ": " + cmp.Or(reader.Activity(), "starting"))
 		select {
 		case <-ctx.Done():
 			return

@@ -53,7 +53,7 @@ func (e *engine) ask(ctx context.Context, dir, command string, r phase.Request) 
 }
 
 func (e *engine) askOn(ctx context.Context, dir string, r phase.Request, command phase.Command) (a Answer, err error) {
-	e.watch.Doing("the " + r.Phase + " command is running")
+	e.doing("the " + r.Phase + " command is running")
 	stage, err := e.newStage(dir, r)
 	if err != nil {
 		return a, err

@@ -163,8 +163,11 @@ func (e *engine) commandBuilder(stage *phase.Stage, argv []string, stdin io.Read
 }
 
 func (e *engine) runCommand(ctx context.Context, spec proc.Spec, stage *phase.Stage) loop.Built {
-	e.watch.Doing("the builder is working")
+	e.doing("the builder is working")
+	shown := redact.NewWriter(e.liveLog(), redact.Text)
+	spec.Stdout, spec.Stderr = shown, shown
 	ended, err := stage.Run(ctx, spec)
+	_ = shown.Flush() // The live log takes every write.
 	built := e.callResult(ctx, "builder", ended, err)
 	built.Summary = ended.Tail
 	if report := stage.Usage(); report != nil {

@@ -49,6 +49,7 @@ type engine struct {
 	unleased *home.Home
 	// stopping is closed once the owner has asked the run to end after its attempt.
 	stopping chan struct{}
+	live     *liveLog
 	// interrupt ends the run as Ctrl-C does.
 	interrupt context.CancelFunc
 	// stopsBefore counts the requests to stop that were made before this process had the run.
@@ -115,7 +116,7 @@ func (e *engine) load() (err error) {
 		Timeout: plan.Limits.CommandTimeout, Grace: plan.Limits.Grace,
 		Request:  phase.Request{RunID: plan.RunID, Task: plan.Task, Meter: e.meter},
 		Env:      map[string]string{channel.Variable: e.channelDir()},
-		Starting: func(n proof.Need) { e.watch.Doing(n.String()) },
+		Starting: func(n proof.Need) { e.doing(n.String()) },
 	}, rules, place)
 	return nil
 }
@@ -131,6 +132,7 @@ func (e *engine) drive(ctx context.Context) (err error) {
 	defer stop()
 	if e.interrupt = stop; e.parent == nil {
 		defer proc.StayAwake()()
+		defer e.openLiveLog()()
 		defer e.awaitStop(ctx, stop)()
 		defer func() { e.notifyHalt(ctx, err) }()
 	}

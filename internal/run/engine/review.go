@@ -55,7 +55,7 @@ func (e *engine) reviewOf(ctx context.Context, s reviewSubject) (*loop.Review, e
 	if err := e.haltIfMeasureChanged(ctx, "critic", s.tree, critic.Command, critic.Verifier); err != nil {
 		return nil, err
 	}
-	e.watch.Doing("the critic is reviewing")
+	e.doing("the critic is reviewing")
 	// Another run may be having the same subject reviewed right now.
 	lock, err := home.Lock(ctx, filepath.Join(e.home.CacheDir(), "reviews", s.key[:2]), 24*time.Hour)
 	if err != nil {

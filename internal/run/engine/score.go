@@ -38,7 +38,7 @@ func (builtIn) Score(ctx context.Context, h Host, step loop.Step) (scored loop.S
 func (e *engine) measure(ctx context.Context, step loop.Step, captured *loop.Captured) (loop.Scored, error) {
 	scored, err := e.scoreByCommand(ctx, step, captured)
 	for err == nil && e.run.NeedsMeasuring(&scored) {
-		e.watch.Doing("measuring the score again")
+		e.doing("measuring the score again")
 		var base, again loop.Scored
 		if e.run.MeasuresBaseToo(step.Iteration) {
 			if base, err = e.scoreByCommand(ctx, loop.Step{Tree: e.run.Plan.Reference()}, nil); err != nil {

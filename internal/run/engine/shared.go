@@ -22,7 +22,7 @@ import (
 // returns ends if another takes over.
 func (e *engine) takeLease(ctx context.Context, id string) (context.Context, error) {
 	owner, err := e.home.Own(ctx, id, home.LeaseTerm, func(l eventlog.Lease) {
-		e.watch.Doing(fmt.Sprintf("waiting up to %s for a sign of life from the run's owner, %s", l.Term, l.Holder))
+		e.doing(fmt.Sprintf("waiting up to %s for a sign of life from the run's owner, %s", l.Term, l.Holder))
 	})
 	if errors.Is(err, eventlog.ErrHeld) {
 		return nil, fault.Invalid("run_id_in_use", "%w, and is still going\nWait for it to end, or stop it there.", err)

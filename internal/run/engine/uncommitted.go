@@ -31,7 +31,7 @@ func (e *engine) undoneIn(ctx context.Context, candidate *tree.Tree) ([]string, 
 		c, err := e.home.Blobs.CommitTree(ctx, plan.Project, plan.Commit)
 		if err != nil {
 			// The attempt must be stored even if the project or its commit has gone.
-			e.watch.Doing("could not compare the work with the commit: " + err.Error())
+			e.doing("could not compare the work with the commit: " + err.Error())
 			return nil, nil //nolint:nilerr // Only a remark is lost.
 		}
 		e.committed = c

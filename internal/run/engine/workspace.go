@@ -21,7 +21,7 @@ func (e *engine) copyIgnored(ctx context.Context) error {
 	if e.run.Plan.Traits().JudgedInWorkspace || disk.Exists(e.ignoredDir()) {
 		return nil
 	}
-	e.watch.Doing("copying the project's dependencies")
+	e.doing("copying the project's dependencies")
 	part := e.ignoredDir() + ".part"
 	if err := os.MkdirAll(part, 0o700); err != nil {
 		return err
@@ -85,7 +85,7 @@ func (e *engine) create(ctx context.Context, wanted *tree.Tree) error {
 	if err := e.copyIgnored(ctx); err != nil {
 		return err
 	}
-	e.watch.Doing("making the workspace")
+	e.doing("making the workspace")
 	if err := os.RemoveAll(e.readyMark()); err != nil {
 		return err
 	}
@@ -143,6 +143,6 @@ func (e *engine) tidy() {
 	}
 	if err := errors.Join(errs...); err != nil {
 		// The run has its answer, and a leftover folder does not change it.
-		e.watch.Doing("could not tidy up: " + err.Error())
+		e.doing("could not tidy up: " + err.Error())
 	}
 }

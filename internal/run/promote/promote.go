@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
@@ -47,6 +48,9 @@ type Result struct {
 	LeftOut []string
 	// Undoes are the files in which the change loses the owner's uncommitted work.
 	Undoes []string
+	// Merged are the files that hold both the change and later edits. Reinstall lists the folders
+	// whose dependencies the change alters.
+	Merged, Reinstall []string
 }
 
 // Apply writes a converged or accepted candidate into the project.
@@ -120,7 +124,11 @@ func (s *target) toFiles(ctx context.Context, r Request, earlier journal.Promoti
 	if err != nil {
 		return Result{}, err
 	}
-	out := Result{Promotion: p, Changes: m.pending()}
+	out := Result{Promotion: p, Changes: m.pending(), Merged: m.byLines}
+	_, installs := all.Ecosystems.Installs(s.home.Blobs.Files(m.now), s.home.Blobs.Files(m.result), s.project)
+	for _, step := range installs {
+		out.Reinstall = append(out.Reinstall, cmp.Or(step.Into, step.Dir, "."))
+	}
 	out.Undoes = slices.DeleteFunc(tree.PathsOf(undone), func(path string) bool {
 		return !slices.ContainsFunc(out.Changes, func(c tree.Change) bool { return c.Path == path })
 	})
@@ -162,7 +170,7 @@ func (s *target) confirm(ctx context.Context, r Request, intent Result, m merge)
 	p, result := intent.Promotion, home.IDOf(m.result)
 	checked := result == r.Candidate || p.Unfinished() && result == p.Result
 	if !checked && !r.SkipChecks {
-		if err := s.checkTogether(ctx, r, m.result); err != nil {
+		if err := s.checkTogether(ctx, r, m.now, m.result); err != nil {
 			return err
 		}
 	}

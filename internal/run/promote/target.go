@@ -72,12 +72,14 @@ type merge struct {
 	// change is the whole of it, with whatever the project already has.
 	change      []tree.Change
 	now, result *tree.Tree
+	// byLines lists the files in which two edits were merged.
+	byLines []string
 }
 
 // pending lists the files that are still to be changed.
 func (m merge) pending() []tree.Change { return tree.Diff(m.now, m.result) }
 
-// merge stores the project, and refuses a change that would overwrite an edit.
+// merge stores the project, and refuses a change that cannot be merged with an edit.
 // The stat cache is not trusted with that.
 func (s *target) merge(ctx context.Context, from, to proof.TreeID, advice string) (m merge, err error) {
 	if m.change, err = s.home.Changes(from, to); err != nil {
@@ -89,9 +91,12 @@ func (s *target) merge(ctx context.Context, from, to proof.TreeID, advice string
 	if m.now, err = s.home.Blobs.Rehash(ctx, s.project, s.rules); err != nil {
 		return m, check.Unreadable(err)
 	}
+	if m.byLines, err = s.mergeLines(ctx, m.now, m.change); err != nil {
+		return m, err
+	}
 	var conflicts []string
 	if m.result, conflicts = home.Merge(m.now, m.change); len(conflicts) > 0 {
-		return m, fault.ForOwner("conflict", "these files have been edited since, so nothing was changed: %s\n%s", strings.Join(conflicts, ", "), advice)
+		return m, fault.ForOwner("conflict", "these files have been edited since, in the same places, so nothing was changed: %s\n%s", strings.Join(conflicts, ", "), advice)
 	}
 	// A tree does not show the files that the rules leave out.
 	err = s.home.Blobs.CanApply(ctx, s.project, m.change)

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
+	"loopproof/internal/config"
+	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
@@ -19,7 +22,7 @@ var togetherRules = proof.Rules{ExcuseOld: true, TrustGreen: true, SkipNewTests:
 
 // checkTogether refuses a combined tree that fails anything which the
 // candidate alone did not.
-func (s *target) checkTogether(ctx context.Context, r Request, merged *tree.Tree) error {
+func (s *target) checkTogether(ctx context.Context, r Request, now, merged *tree.Tree) error {
 	candidate, err := s.home.Tree(r.Candidate)
 	if err := cmp.Or(err, r.Run.CheckRunnable()); err != nil {
 		return err
@@ -35,9 +38,10 @@ func (s *target) checkTogether(ctx context.Context, r Request, merged *tree.Tree
 		}
 	}
 	plan := r.Run.Plan
-	policy := proof.Policy{Checks: plan.Policy.Checks, Inputs: plan.Policy.Inputs, Sandbox: plan.Policy.Sandbox}
-	// What the candidate alone fails was tolerated or accepted with it.
-	policy.TolerateOld, policy.Tolerate = true, plan.Policy.Tolerate
+	policy, err := s.presentPolicy(plan, merged)
+	if err != nil {
+		return err
+	}
 	inputs, err := check.DigestInputs(s.project, policy)
 	if err != nil {
 		return err
@@ -45,7 +49,7 @@ func (s *target) checkTogether(ctx context.Context, r Request, merged *tree.Tree
 	x := check.New(check.Setup{
 		Home: s.home, Project: s.project, Ignore: s.rules, Policy: policy, Inputs: inputs, Starting: r.Starting,
 		Evidence: journal.Checkout{Events: s.home.Events, Project: s.project}, Timeout: plan.Limits.CommandTimeout, Grace: plan.Limits.Grace,
-	}, togetherRules, check.BesideCheckout{})
+	}, togetherRules, check.BesideCheckout{Installed: now})
 	// The later edits are the owner's own, so they need no approval.
 	v, err := x.Prove(ctx, check.Work{Base: candidate, Candidate: merged, Approved: func(string, string) bool { return true }})
 	if err != nil || v.Holds() {
@@ -60,4 +64,25 @@ func (s *target) checkTogether(ctx context.Context, r Request, merged *tree.Tree
 	}
 	return fault.New(halt.ObjectiveUnverified, "combined_tree_fails", "the project has been edited since the run, and the checks fail on the two changes together: %s\n"+
 		"Nothing was changed. Set your edits aside and promote again, or apply it regardless with --skip-checks.", strings.Join(problems, ", "))
+}
+
+// presentPolicy has the checks that the project's settings name now, unless the run was given its own.
+// It keeps the run's sandbox, since the candidate's code is no more to be trusted than it was.
+func (s *target) presentPolicy(plan loop.Plan, merged *tree.Tree) (proof.Policy, error) {
+	p := plan.Policy
+	if !slices.ContainsFunc(p.Checks, func(c proof.Check) bool { return c.Origin == proof.FromFlag }) && !plan.Traits().JudgedInWorkspace {
+		terms, err := check.LoadTerms(s.project, config.Flags{Tolerate: p.Tolerate}, "")
+		if err != nil {
+			return p, err
+		}
+		present, err := config.Resolve(terms.Settings, terms.Flags, s.home.Blobs.Files(merged), s.project)
+		if err != nil {
+			return p, fault.Invalid("bad_settings", "%w", err)
+		}
+		if present.Sandbox = cmp.Or(p.Sandbox, present.Sandbox); len(present.Checks) > 0 {
+			p = present
+		}
+	}
+	// What the candidate alone fails was tolerated or accepted with it.
+	return proof.Policy{Checks: p.Checks, Inputs: p.Inputs, Sandbox: p.Sandbox, Tolerate: p.Tolerate, TolerateOld: true}, nil
 }

@@ -81,3 +81,6 @@ func (r *Run) Life(ctx context.Context, h *home.Home) Life {
 	}
 	return WasKilled
 }
+
+// LiveLogName is the file, in a live run's folder, that holds what it is doing. Its secrets are taken out.
+const LiveLogName = "live.log"

@@ -51,7 +51,10 @@ type InCheckout struct{}
 
 // BesideCheckout runs every check in the scratch copy that the project's turns
 // and changes share.
-type BesideCheckout struct{}
+type BesideCheckout struct {
+	// Installed is the tree whose dependencies the project has, if it is not the candidate.
+	Installed *tree.Tree
+}
 
 // A RunCopy runs every check in a run's own copy. A candidate that changes its
 // dependencies has them installed afresh.
@@ -74,8 +77,8 @@ func (InCheckout) settle(x *Examiner) {
 	x.live = !x.Policy.Sandboxed()
 }
 
-func (BesideCheckout) settle(x *Examiner) {
-	x.scratch, x.shared = &scratch{dir: x.Home.ScratchDir(x.Project), ignored: x.Project}, true
+func (b BesideCheckout) settle(x *Examiner) {
+	x.scratch, x.shared = &scratch{dir: x.Home.ScratchDir(x.Project), ignored: x.Project, holds: b.Installed}, true
 }
 
 func (c RunCopy) settle(x *Examiner) {
