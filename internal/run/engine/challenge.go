@@ -118,7 +118,7 @@ type challengerBench struct {
 // instructions that it wrote for agents, nor the messages of its commits.
 func (e *engine) challengerCopy(ctx context.Context, id proof.TreeID) (b challengerBench, err error) {
 	plan := e.run.Plan
-	e.watch.Doing("making the challenger's copy")
+	e.doing("making the challenger's copy")
 	if b.candidate, err = e.home.Tree(id); err != nil {
 		return b, err
 	}
@@ -181,7 +181,7 @@ func (e *engine) prepareChallenger(stage *phase.Stage, b challengerBench) (func(
 }
 
 func (e *engine) runChallenger(ctx context.Context, stage *phase.Stage, root, prompt string) (c criticCall) {
-	e.watch.Doing("the challenger is working")
+	e.doing("the challenger is working")
 	spec, stdout, stderr := e.spec(root, proc.Shell(e.run.Plan.Challenger.Command)), proc.NewTail(maxSummary), proc.NewTail(maxTail)
 	spec.Env, spec.Stdin, spec.Stdout, spec.Stderr = stage.Env, strings.NewReader(redact.Text(prompt)), stdout, stderr
 	ended, err := stage.Run(ctx, spec)
