@@ -26,7 +26,7 @@ func (p pinner) planChallenger(asked bool, s *config.ChallengeSettings, earlier 
 	case !asked:
 		return nil
 	}
-	if c.Inherited = nil; earlier != nil && !plan.BuildsOn {
+	if c.Inherited = nil; earlier != nil && plan.Against != plan.First {
 		c.Inherited = earlier.Challenges()
 	}
 	if c.Command == "" {
