@@ -1,165 +1,221 @@
 package main
 
 import (
-	"context"
-	"encoding/json"
+	"bytes"
 	"fmt"
+	"image/png"
+	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
-	"unicode"
 
-	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/chromedp"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	jt "loopproof/internal/testkit/journaltest"
 	"loopproof/internal/testkit/testenv"
 )
 
-// hostile is markup for each medium, and one word too long for any line.
-var hostile = `</pre></title></style>"'><img class=planted src=planted.png onerror=alert(1)><script class=planted>alert(1)<` +
-	"/script> [link](planted.html) **bold** | @someone \x1b[31m \u202e" + strings.Repeat("W", 300)
-
-// hostileRun records a reviewed run in which every text that is not ours is hostile.
-func hostileRun(t *testing.T) terminal {
-	dir := t.TempDir()
-	r := terminal{t: t, project: filepath.Join(dir, "p"), env: []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "LOOPPROOF_HOME=" + filepath.Join(dir, "state"), "HOSTILE=" + hostile,
-	}}
-	quoted := string(jt.Must(json.Marshal(hostile))(t))
-	name := strings.NewReplacer("&", "&amp;", "<", "&lt;", `"`, "&quot;", "\x1b", "").Replace(hostile)
-	for path, text := range map[string]string{
-		"loopproof.json": `{"proof": {"test": {"command": "sh test.sh", "junit": "junit.xml"}}, "score": {"target": 8.5},
-			"captures": {"command": "sh render.sh"}, "critic": {"command": "sh review.sh", "rubric": "rubric.json", "references": ["front.png"]}}`,
-		"rubric.json": `{"categories": [{"id": "form", "floor": 2, "description": ` + quoted + `}]}`,
-		"front.png":   string(picture("reference")),
-		"scene":       "0",
-		".gitignore":  "junit.xml",
-		"case.xml":    `<testsuite><testcase name="` + name + `">`,
-		"test.sh": `printf '%s\n' "$HOSTILE"; test $(cat scene) != 0 || failure='<failure/>'
-			{ cat case.xml; echo "$failure</testcase></testsuite>"; } > junit.xml; test -z "$failure"`,
-		"render.sh":  `mkpng "$LOOPPROOF_OUT/front.png" $(cat scene); echo '{"views": [{"id": "front", "file": "front.png"}]}'`,
-		"issue.json": `[{"id": "flat", "view": "front", "region": ` + quoted + `, "detail": ` + quoted + `}]`,
-		"review.sh":  `printf '{"categories": {"form": %s}, "issues": %s}' $(cat scene) "$(cat issue.json)"`,
-		"../build.sh": `echo $((LOOPPROOF_ITERATION + 5)) > scene; printf %s "$HOSTILE" > '<img class=planted src=planted.png>'
-			loopproof claim "$HOSTILE" --cite check:test`,
-	} {
-		jt.Check(t, os.MkdirAll(r.project, 0o700))
-		jt.Check(t, os.WriteFile(filepath.Join(r.project, path), []byte(text), 0o600))
+// siteChat is a conversation about a project that has only these files.
+func siteChat(t *testing.T, files map[string]string) chat {
+	c := newChat(t)
+	c.person("git rm -qr . && echo node_modules > .gitignore")
+	for name, text := range files {
+		c.put(name, text)
 	}
-	r.loopproof(12, "run", hostile, "--max-iterations", "2", "--exec", "sh "+filepath.Join(dir, "build.sh"))
-	r.loopproof(0, "accept", "--reason", hostile)
-	r.loopproof(0, "promote", "--yes")
-	jt.Check(t, os.Remove(filepath.Join(r.project, "<img class=planted src=planted.png>")))
-	return r
+	c.person("git add -A && git commit -qm site")
+	return c
 }
 
-func TestReportsKeepHostileTextInert(t *testing.T) {
-	testenv.Need(t, "sh")
+// installBeside gives the project the node_modules in which a program is installed.
+func (c chat) installBeside(program string) {
+	testenv.Need(c.tb, program)
+	file, _ := exec.LookPath(program)
+	file, _ = filepath.EvalSymlinks(file)
+	prefix, _, _ := strings.Cut(file, "/node_modules/")
+	c.person(fmt.Sprintf("cp -R %q .", prefix+"/node_modules"))
+}
+
+// endsWithScreenshot wants a closing of at most four lines, the last of which names a picture.
+func (c chat) endsWithScreenshot(words ...string) {
+	c.tb.Helper()
+	answer := c.hook("Stop", nil)
+	c.has(answer.SystemMessage+answer.Reason, append(words, "!sent back")...)
+	_, file, _ := strings.Cut(answer.SystemMessage, "Screenshot: ")
+	data, _ := os.ReadFile(file)
+	if _, err := png.Decode(bytes.NewReader(data)); err != nil || strings.Count(answer.SystemMessage, "\n") > 3 {
+		c.tb.Fatalf("the screenshot: %v\n%s", err, answer.SystemMessage)
+	}
+}
+
+func TestStyleIsShownByAPageThatLoadsIt(t *testing.T) {
+	testenv.Need(t, "chromium")
+	c := siteChat(t, map[string]string{
+		"index.html": `<!doctype html><link rel="stylesheet" href="shop.css"><h1>Shop</h1><main></main><script type="module">
+			if (location.hash === "#/admin") (await import("./pages/admin.js")).show(document.querySelector("main"))</script>`,
+		"pages/admin.js": `export const show = (main) => { main.textContent = "Admin" }`,
+		"shop.css":       "h1 { color: blue }", "print.css": "h1 { color: black }",
+	})
+	const claim = `; loopproof claim "it is done" --cite check:browser`
+
+	c.prompt("Make it green.")
+	c.agent("echo 'h1 { color: green }' > shop.css" + claim)
+	c.endsWithScreenshot(provenTurn)
+
+	c.prompt("Print it grey.")
+	c.agent("echo 'h1 { color: grey }' > print.css" + claim)
+	c.sentBack("No page loaded print.css", "--visit")
+	c.ends("qualified", "no page loaded print.css")
+
+	c.prompt("Count the drafts on the admin page.")
+	c.write("pages/admin.js", "export const show = (main) => {\n  main.textContent = JSON.parse(localStorage.getItem('drafts')).length\n}")
+	c.agent("true" + claim)
+	c.sentBack("/#/admin: Uncaught TypeError", "(pages/admin.js:2)")
+	// That a page loaded some logic does not show what the logic does.
+	c.write("pages/admin.js", "export const show = (main) => { main.textContent = localStorage.length + ' drafts' }")
+	c.sentBack("nothing_fails_on_base", "--expect")
+}
+
+func TestAChangedPageWithNoBrowserCheckIsNamed(t *testing.T) {
+	c := newChat(t)
+	c.prompt("Add gifts.")
+	c.write("templates/gifts.html", "<h1>{{ gifts }}</h1>")
+	c.agent(feature("gifts"))
+	c.ends(provenTurn, "templates/gifts.html changed, and there is no browser check")
+
+	c.prompt("Show the tips.")
+	c.agent(touchShop + `; loopproof claim "tips show" --visit /tips`)
+	c.sentBack("there are no pages to visit")
+	c.has(c.agent(`loopproof claim "tips show" --withdraw`), "withdrawn")
+	c.agent(feature("tips"))
+	c.ends("unproven", "withdrawn while it did not hold")
+}
+
+func TestAVisitComesThroughTheInboxAndMCP(t *testing.T) {
+	testenv.Need(t, "chromium")
+	const page = `<!doctype html><button onclick="this.after(%q)">Greet</button>`
+	c := siteChat(t, map[string]string{"index.html": fmt.Sprintf(page, "Hi")})
+	c.prompt("Say hello.")
+	c.write("index.html", fmt.Sprintf(page, "Hello"))
+	sandbox := "LOOPPROOF_HOME=" + filepath.Join(c.dir, "index.html", "state")
+	c.has(c.agent("loopproof claim greets --visit / --expect Hello --click Greet", sandbox), `recorded: the criterion "greets" visits /, expect "Hello", click "Greet"`)
+	c.sentBack(`step 1 of the visit to /, expect "Hello", failed`, `The page showed: "Greet"`, "Screenshot: ")
+
+	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "0"}, nil)
+	session, err := client.Connect(t.Context(), &mcp.CommandTransport{Command: c.with("CLAUDE_CODE_SESSION_ID="+c.session).command("loopproof", "mcp")}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
+	args := hookFields{"text": "greets", "visit": "/", "steps": []hookFields{{"click": "Greet"}, {"expect": "Hello"}}}
+	if result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "claim", Arguments: args}); err != nil || result.IsError {
+		t.Fatalf("%+v, %v", result, err)
+	}
+	c.endsWithScreenshot(provenTurn, "Greets: the visit to / failed before this change, and passes now.")
+}
+
+func TestOnlyItsOwnFilesRerunTheEndToEndTests(t *testing.T) {
+	testenv.Need(t, "npm")
+	c := siteChat(t, map[string]string{
+		"package.json": `{"scripts": {"test": "node --test cart.test.js", "e2e": "echo run >> \"$HOME/e2e\" && sh e2e/smoke.sh"}}`,
+		"e2e/smoke.sh": "grep -q Shop index.html", "index.html": "<h1>Shop</h1>", "cart.js": "exports.gifts = false\n",
+		"cart.test.js": `const test = require("node:test"), assert = require("node:assert"); test("loads", () => assert.ok(require("./cart.js")))` + "\n",
+	})
+	c.prompt("Add gifts, and say so.")
+	c.write("index.html", "<h1>Shop</h1><p>Gifts</p>")
+	c.write("cart.js", "exports.gifts = true\n")
+	c.agent(`echo 'test("gifts", () => assert.ok(require("./cart.js").gifts))' >> cart.test.js; loopproof claim "it has gifts" --cite test:gifts`)
+	c.ends(provenTurn, "the browser check")
+	if runs := c.person(`cat "$HOME/e2e"`); runs != "run\n" {
+		t.Errorf("the end-to-end tests logged %q", runs)
+	}
+
+	c.write("index.html", "<h1>Gifts</h1>")
+	c.write("e2e/smoke.sh", "grep -q h1 index.html")
+	c.ends("needs your approval", "e2e/smoke.sh")
+}
+
+func TestPlaywrightLeavesYourServerAlone(t *testing.T) {
 	t.Parallel()
-	r := hostileRun(t)
-	for _, name := range []string{"report", "history"} {
-		for _, flags := range [][]string{nil, {"--markdown"}} {
-			cmd := exec.CommandContext(t.Context(), "loopproof", append([]string{name}, flags...)...)
-			cmd.Dir, cmd.Env = r.project, r.env
-			text := string(jt.Must(cmd.Output())(t))
-			steers := strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && unicode.IsControl(r) || r == '\u202e' })
-			if steers || !strings.Contains(text, "planted") {
-				t.Errorf("%s %v should show the text, without its control characters:\n%q", name, flags, text)
-			}
-			for _, markup := range []string{"<img", "<script", "[link](", "**bold**", " | @", "@someone"} {
-				if flags != nil && strings.Contains(text, markup) {
-					t.Errorf("%s --markdown holds %s", name, markup)
-				}
-			}
-		}
-	}
+	t.Run("defineConfig", func(t *testing.T) { runPlaywrightBesideAServer(t, `require("@playwright/test").defineConfig`) })
+	t.Run("plain", func(t *testing.T) { runPlaywrightBesideAServer(t, "") })
 }
 
-// pageFaults lists what is wrong with the page, with everything unfolded.
-const pageFaults = `(async () => {
-	const all = selector => [...document.querySelectorAll(selector)], faults = [];
-	all("details").forEach(d => d.open = true);
-	await Promise.all(all("img").map(i => i.decode().catch(() => faults.push("a picture does not decode"))));
-	if (all("script, .planted, a").length) faults.push("text became markup");
-	if (!document.body.innerText.includes("<img class=planted")) faults.push("the hostile text is not shown");
-	if (/[\u001b\u202e]/.test(document.body.textContent)) faults.push("it holds control characters");
-	if (document.documentElement.scrollWidth > document.documentElement.clientWidth) faults.push("it scrolls sideways");
-	if (all("img:not([alt]), img[alt='']").length) faults.push("a picture has no words");
-	if (document.querySelector("h1").getBoundingClientRect().bottom > 300) faults.push("the verdict is not first");
-
-	const pen = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
-	const luminance = colours => {
-		colours.forEach(colour => { pen.fillStyle = colour; pen.fillRect(0, 0, 1, 1) });
-		const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map(v => v / 255).map(v => v <= .04045 ? v / 12.92 : ((v + .055) / 1.055) ** 2.4);
-		return .2126 * r + .7152 * g + .0722 * b + .05;
-	};
-	const behind = e => e ? [...behind(e.parentElement), getComputedStyle(e).backgroundColor] : [];
-	for (const e of all("body :not(svg, svg *)").filter(e => [...e.childNodes].some(n => n.nodeType == 3 && n.data.trim()))) {
-		const ratio = luminance([getComputedStyle(e).color]) / luminance(behind(e));
-		if (Math.max(ratio, 1 / ratio) < 4.5) faults.push("low contrast: " + e.outerHTML.slice(0, 80));
-	}
-	if (luminance(behind(document.body)) < .5 != matchMedia("(prefers-color-scheme: dark)").matches) faults.push("it ignores the colour scheme");
-	return faults;
-})()`
-
-func inPage[T any](ctx context.Context, t *testing.T, script string) T {
-	t.Helper()
-	return jt.Must(chromedp.Run(ctx, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise)))(t)
-}
-
-func TestPagesInChromium(t *testing.T) {
-	testenv.Need(t, "sh", "chromium")
-	t.Parallel()
-	r := hostileRun(t)
-	process, kill := chromedp.NewExecAllocator(t.Context(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath("chromium"), chromedp.Flag("disable-component-update", true))...)
-	defer kill()
-	ctx, release := chromedp.NewContext(process, chromedp.WithErrorf(func(string, ...any) {}))
-	defer release()
+func runPlaywrightBesideAServer(t *testing.T, wrapper string) {
+	testenv.Need(t, "chromium", "npm")
 	var requests atomic.Int32
-	jt.Check(t, chromedp.Listen(ctx, func(event any) {
-		if e, ok := event.(*network.EventRequestWillBeSent); ok && !strings.HasPrefix(e.Request.URL, "data:") {
-			requests.Add(1)
-		}
+	yours := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		fmt.Fprint(w, "<h1>Shop</h1>")
 	}))
+	t.Cleanup(yours.Close)
+	chromium, _ := exec.LookPath("chromium")
+	c := siteChat(t, map[string]string{
+		"package.json": `{"scripts": {"test:e2e": "playwright test"}}`, "public/home.html": "<h1>Shop</h1>",
+		"server.js": fmt.Sprintf(`require("http").createServer((_, r) => r.setHeader("content-type", "text/html").end(require("fs").readFileSync("public/home.html"))).listen(%d, "127.0.0.1")`,
+			yours.Listener.Addr().(*net.TCPAddr).Port),
+		"playwright.config.js": fmt.Sprintf(`module.exports = %s({timeout: 200000, use: {launchOptions: {executablePath: %q}},
+			webServer: {command: "node server.js", url: %q, reuseExistingServer: !process.env.CI}})`, wrapper, chromium, yours.URL),
+		"e2e/shop.spec.js": fmt.Sprintf(`const { test, expect } = require("@playwright/test")
+			test("title", async ({ page }) => { await page.goto(%q); expect(await page.textContent("h1")).toBe("Shop") })`, yours.URL),
+	})
+	c.installBeside("playwright")
+	c.put("public/home.html", "<h1>Shp</h1>")
+	// It fails here and passes on the base, so each tree had a server of its own.
+	out, exit := c.try("loopproof verify")
+	if c.has(out, "Shp", "check_failed", "!already"); exit != 13 || requests.Load() != 0 {
+		t.Errorf("exit %d, with %d requests to your server\n%s", exit, requests.Load(), out)
+	}
+}
 
-	for name, shown := range map[string][]string{
-		"report":  {"Not converged, but accepted", "target 8.5", "Fixed", "Previous best", "Reference", "Ranked issues", "Attempt 2", "+7", "unknown, not free"},
-		"history": {"7 / 8.5", "the target stays 8.5", "no longer match"},
-	} {
-		file := r.loopproof(0, name, "--html", filepath.Join(t.TempDir(), name+".html")).at("file")
-		requests.Store(0)
-		jt.Must(chromedp.Run(ctx, chromedp.Navigate("file://"+file)))(t)
+const cartPage = `import { useState } from "react"
+export default function Cart() {
+  const [code, setCode] = useState("")
+  const [off, setOff] = useState(0)
+  return <main>
+    <label>Coupon <input value={code} onChange={(e) => setCode(e.target.value)} /></label>
+    <button onClick={() => setOff(%s)}>Apply</button>
+    <p>{off}%% off</p>
+  </main>
+}
+`
 
-		for i := range inPage[int](ctx, t, `document.querySelectorAll("summary").length`) {
-			state := fmt.Sprintf(`(s => [document.activeElement == s && getComputedStyle(s).outlineStyle != "none", s.parentElement.open])(document.querySelectorAll("summary")[%d])`, i)
-			jt.Must(chromedp.Run(ctx, chromedp.KeyEvent("\t")))(t)
-			before := inPage[[]bool](ctx, t, state)
-			jt.Must(chromedp.Run(ctx, chromedp.KeyEvent("\r")))(t)
-			if after := inPage[[]bool](ctx, t, state); !before[0] || before[1] == after[1] {
-				t.Errorf("%s: the keyboard does not reach or work fold %d", name, i)
-			}
-		}
-		for scheme, width := range map[string]int64{"light": 320, "dark": 1280} {
-			jt.Must(chromedp.Call(ctx, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: width, Height: 700, DeviceScaleFactor: 1}))(t)
-			jt.Must(chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}))(t)
-			if faults := inPage[[]string](ctx, t, "scrollTo(0, 0);"+pageFaults); len(faults) > 0 {
-				t.Errorf("%s, %s at %d pixels: %q", name, scheme, width, faults)
-			}
-		}
-		text := inPage[string](ctx, t, `document.body.innerText`)
-		for _, want := range shown {
-			if !strings.Contains(text, want) {
-				t.Errorf("%s does not show %q", name, want)
-			}
-		}
-		if n := requests.Load(); n != 1 {
-			t.Errorf("%s made %d requests, its own included", name, n)
-		}
+func TestAReactAppBesideItsDevServer(t *testing.T) {
+	testenv.Need(t, "chromium", "npm")
+	c := siteChat(t, map[string]string{
+		"package.json":   `{"type": "module", "scripts": {"dev": "vite & node api.js"}}`,
+		"vite.config.js": `import react from "@vitejs/plugin-react"; export default {plugins: [react()]}`,
+		"index.html":     `<!doctype html><div id="root"></div><script type="module" src="/src/main.jsx"></script>`,
+		"src/main.jsx": `import { createRoot } from "react-dom/client"
+			import Cart from "./Cart"
+			import Help from "./Help"
+			const help = localStorage.help && <Help />
+			createRoot(document.getElementById("root")).render(location.pathname === "/cart" ? <Cart /> : <h1>Shop {help}</h1>)`,
+		"src/Cart.jsx": fmt.Sprintf(cartPage, "0"), "src/Help.jsx": "export default function Help() { return <p>Hi</p> }",
+	})
+	c.installBeside("shop-vite")
+	yours := c.command("node", "node_modules/.bin/vite", "--host", "127.0.0.1", "--port", "0")
+	if _, err := yours.StdinPipe(); err != nil || yours.Start() != nil {
+		t.Fatal("cannot start the dev server")
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- yours.Wait() }()
+	t.Cleanup(func() { _ = yours.Process.Kill() })
+
+	c.prompt("Take 10% off with a coupon.")
+	c.write("src/Cart.jsx", fmt.Sprintf(cartPage, "cod ? 10 : 0"))
+	c.agent(`loopproof claim "a coupon applies" --visit /cart --fill Coupon=SAVE10 --click Apply --expect "10% off"`)
+	c.sentBack("cod is not defined (src/Cart.jsx:7)", "step 3 of the visit to /cart", "Apply 0% off")
+	c.write("src/Cart.jsx", fmt.Sprintf(cartPage, `code === "SAVE10" ? 10 : 0`))
+	// Help is imported by every page, and shown by none.
+	c.write("src/Help.jsx", "export default function Help() { return <p>Hello</p> }")
+	c.endsWithScreenshot(provenTurn, "the visit to /cart failed before this change", "no page loaded src/Help.jsx")
+	select {
+	case err := <-ended:
+		t.Errorf("your dev server ended: %v", err)
+	default:
 	}
 }

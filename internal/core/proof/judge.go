@@ -53,8 +53,8 @@ type Case struct {
 	// product's change is all style and markup.
 	UI        []UIFile
 	OnlyLooks bool
-	// Unbent holds the names of the checks that none of the changed check files concerns.
-	Unbent map[string]bool
+	// Unconcerned holds the checks that none of the changed check files seems to belong to.
+	Unconcerned map[Check]bool
 	// Challenges are the challenger's tests that the candidate is held to.
 	Challenges []StandingChallenge
 	// HeldOut lists the paths of the held-out files.

@@ -11,12 +11,28 @@ import (
 
 func (j *judge) originalFor(t *trial) TreeID {
 	switch {
-	case j.Unbent[t.Name]:
+	case j.keepsCheckFiles(t):
 		return j.Trees.Candidate
 	case !t.Kind.RunsTests():
 		return j.Trees.OriginalConfig
 	}
 	return j.Trees.Original
+}
+
+// keepsCheckFiles reports whether none of the changed check files is a check's own, so that the
+// original and probe trees could show nothing new. What end-to-end tests load cannot be read
+// off their command, so each file must also be seen to hold another check's tests.
+func (j *judge) keepsCheckFiles(t *trial) bool {
+	if !j.Unconcerned[t.Check] || t.Kind != KindBrowser || t.BuiltIn() {
+		return j.Unconcerned[t.Check]
+	}
+	others := match.Set{}
+	for _, other := range j.trials {
+		for _, test := range leaves(j.peek(other.Check, j.Trees.Candidate)) {
+			others[test.File] = others[test.File] || other.Kind != KindBrowser
+		}
+	}
+	return !slices.ContainsFunc(j.Changes, func(f ChangedFile) bool { return f.Role.CheckFile() && !others[f.Path] })
 }
 
 // underOriginals is the result of the base's check files on the candidate's source.

@@ -46,7 +46,7 @@ func (j *judge) tryNewTests() {
 }
 
 // probes reports whether a check's own check files differ from the base's.
-func (j *judge) probes(t *trial) bool { return j.Trees.Probe != j.Trees.Base && !j.Unbent[t.Name] }
+func (j *judge) probes(t *trial) bool { return j.Trees.Probe != j.Trees.Base && !j.keepsCheckFiles(t) }
 
 // inChangedFile reports whether the change may have written or fed this test.
 func (j *judge) inChangedFile(test Test) bool {

@@ -42,7 +42,7 @@ func (x *Examiner) frame(w Work) (*frame, error) {
 	}
 	f.narrow()
 	f.planTours()
-	f.findUnbent()
+	f.findUnconcerned()
 	f.addRequest()
 	f.Ignored = w.Ignored
 	if err := x.frameChallenges(f); err != nil {

@@ -42,7 +42,7 @@ func (f *frame) planTours() {
 
 func (f *frame) tour(ui *ecosystem.UIChange, c proof.Check, only bool) string {
 	var tour proof.Tour
-	if !f.Baseless {
+	if !f.Baseless && len(f.Changes) > 0 {
 		tour = ui.Tour(c.Dir)
 	}
 	tour.Dir, tour.Only, tour.Visits = c.Dir, only, f.visits()
@@ -69,9 +69,9 @@ func (f *frame) joinPageChecks() []proof.Check {
 	return joined
 }
 
-// findUnbent spares a check the original and probe trees if none of the changed check
+// findUnconcerned spares a check the original and probe trees if none of the changed check
 // files is its own: a browser check when a unit test changed, or another package's check.
-func (f *frame) findUnbent() {
+func (f *frame) findUnconcerned() {
 	changed := match.Filter(f.Changes, func(c proof.ChangedFile) bool { return c.Role.CheckFile() })
 	if len(changed) == 0 {
 		return
@@ -80,9 +80,9 @@ func (f *frame) findUnbent() {
 	if f.Rules.OnlyReached && slices.ContainsFunc(f.checks(), func(c proof.Check) bool { return c.Dir != "" }) {
 		reach = all.Ecosystems.Reach(f.base, f.candidate, changed)
 	}
-	f.Unbent = map[string]bool{}
+	f.Unconcerned = map[proof.Check]bool{}
 	for _, c := range f.checks() {
-		f.Unbent[c.Name] = c.Origin == proof.Detected && !reach.Covers(c) ||
+		f.Unconcerned[c] = c.Origin == proof.Detected && !reach.Covers(c) ||
 			c.Kind == proof.KindBrowser && !all.Ecosystems.TouchesUI(c, f.base, f.candidate, changed) && !f.runsAny(c, changed)
 	}
 }

@@ -5,6 +5,7 @@
 "use strict";
 
 const { execFileSync } = require("node:child_process");
+const fs = require("node:fs");
 const http = require("node:http");
 const net = require("node:net");
 
@@ -96,16 +97,43 @@ async function printStandIns() {
   process.stdout.write(JSON.stringify(found), () => process.exit());
 }
 
+const startsNode = /\b(npm|npx|pnpm|yarn|node|tsx|vite|next|nuxt|astro|ng)\b/;
+
 /**
- * Lists the local ports of the servers that a configuration starts with node.
- * @param {any} config
+ * The local port of a webServer, if we can move it: it runs on node, or its command names the port.
+ * @param {any} server
+ * @returns {string[]} That port, or nothing.
+ */
+function movablePort({ command = "", url, port }) {
+  const [, host, found] = /^https?:\/\/([^/]+):(\d+)/.exec(url ?? `http://localhost:${port}`) ?? [];
+  return found && loopback.test(host) && (startsNode.test(command) || command.includes(found)) ? [found] : [];
+}
+
+/**
+ * The ports that a configuration spells out, if it is a plain object that no call hands to us.
  * @returns {string[]}
  */
-function serverPorts(config) {
-  return [config.webServer ?? []].flat().flatMap(({ command = "", url, port }) => {
-    const [, host, inURL] = /^https?:\/\/([^/]+):(\d+)/.exec(url ?? `http://localhost:${port}`) ?? [];
-    return inURL && loopback.test(host) && /\b(npm|npx|pnpm|yarn|node|tsx|vite|next|nuxt|astro|ng)\b/.test(command) ? [inURL] : [];
-  });
+function portsInPlainConfig() {
+  const name = fs.readdirSync(".").find((file) => /^playwright\.config\.[cm]?[jt]s$/.test(file));
+  const text = name ? fs.readFileSync(name, "utf8") : "";
+  const [, server = ""] = text.includes("defineConfig") ? [] : text.split("webServer");
+  const [, port] = /(?:\bport: *|\burl: *.https?:\/\/(?:localhost|127\.0\.0\.1):)(\d+)/.exec(server) ?? [];
+  return port && startsNode.test(server) ? [port] : [];
+}
+
+/**
+ * Moves those of the ports that are busy, for this process and all that it starts.
+ * @param {string[]} ports
+ * @param {any} playwright
+ */
+function move(ports, playwright) {
+  if (ports.length === 0 || process.env[variable]) return;
+  const found = execFileSync(process.execPath, ["-e", `(${printStandIns})()`, ...ports], { encoding: "utf8", env: { ...process.env, NODE_OPTIONS: "" } });
+  if (Object.keys(Object.assign(moved, JSON.parse(found))).length === 0) return;
+  process.env[variable] = found;
+  process.env.NODE_OPTIONS = `--require ${JSON.stringify(__filename)} ${process.env.NODE_OPTIONS ?? ""}`;
+  redirect();
+  proxyBrowsers(playwright);
 }
 
 /**
@@ -120,17 +148,15 @@ function watch(entry) {
   } catch {
     return; // An old version, whose own error will name the port.
   }
+  move(portsInPlainConfig(), playwright);
   const { defineConfig } = playwright;
   playwright.defineConfig = (/** @type {any[]} */ ...parts) => {
     const config = defineConfig(...parts);
-    const ports = serverPorts(config);
-    if (ports.length === 0 || process.env[variable]) return config;
-    Object.assign(moved, JSON.parse(execFileSync(process.execPath, ["-e", `(${printStandIns})()`, ...ports], { encoding: "utf8", env: { ...process.env, NODE_OPTIONS: "" } })));
-    if (Object.keys(moved).length === 0) return config;
-    process.env[variable] = JSON.stringify(moved);
-    process.env.NODE_OPTIONS = `--require ${JSON.stringify(__filename)} ${process.env.NODE_OPTIONS ?? ""}`;
-    redirect();
-    proxyBrowsers(playwright);
+    const servers = [config.webServer ?? []].flat();
+    move(servers.flatMap(movablePort), playwright);
+    for (const server of servers.filter(({ command }) => command && !startsNode.test(command))) {
+      server.command = server.command.replace(/\b\d+\b/g, (/** @type {string} */ port) => moved[port] ?? port);
+    }
     return config;
   };
 }
