@@ -96,10 +96,11 @@ func TestAChangedPageWithNoBrowserCheckIsNamed(t *testing.T) {
 
 func TestAVisitComesThroughTheInboxAndMCP(t *testing.T) {
 	testenv.Need(t, "chromium")
-	const page = `<!doctype html><button onclick="this.after(%q)">Greet</button>`
-	c := siteChat(t, map[string]string{"index.html": fmt.Sprintf(page, "Hi")})
+	c := siteChat(t, map[string]string{"index.html": `<!doctype html><button>Greet</button>`})
 	c.prompt("Say hello.")
-	c.write("index.html", fmt.Sprintf(page, "Hello"))
+	// Only the visit can notice the new function.
+	c.write("index.html", `<!doctype html><button onclick="greet(this)">Greet</button><script src="greet.js"></script>`)
+	c.write("greet.js", "function greet(button) {\n  button.after('Hello')\n}\n")
 	sandbox := "LOOPPROOF_HOME=" + filepath.Join(c.dir, "index.html", "state")
 	c.has(c.agent("loopproof claim greets --visit / --expect Hello --click Greet", sandbox), `recorded: the criterion "greets" visits /, expect "Hello", click "Greet"`)
 	c.sentBack(`step 1 of the visit to /, expect "Hello", failed`, `The page showed: "Greet"`, "Screenshot: ")

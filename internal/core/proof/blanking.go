@@ -118,7 +118,7 @@ func (b blanking) try(t *trial, f Function, only Selection) sighting {
 		return seen
 	case !control.conclusive():
 		return whyNoResult(control)
-	case !testsPass(control) && control.report().Count().Passed == 0:
+	case !testsPass(control) && control.report().Count().Passed == 0, control.visitsPlayed() < t.now.visitsPlayed():
 		return failsConfined(t)
 	}
 	// A blanked function may well make a loop endless.
@@ -180,7 +180,7 @@ func failsConfined(t *trial) sighting {
 // that no test explains, as from a threshold of coverage, is not enough.
 func notices(e, control *Evidence) bool {
 	if control.report() == nil {
-		return !testsPass(e)
+		return !testsPass(e) || e.visitsPlayed() < control.visitsPlayed()
 	}
 	before, green := index(control), testsPass(control)
 	return slices.ContainsFunc(failuresOf(e), func(f failure) bool {

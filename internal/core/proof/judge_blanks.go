@@ -54,7 +54,8 @@ func places(functions []Function) string {
 // judgeNewCode comes last, and blanks nothing unless the verdict would hold.
 func (j *judge) judgeNewCode() {
 	var untested []string
-	if j.clear() && !j.excepts(UntestedChange) {
+	// A function that is all markup is shown by the page that ran it.
+	if j.clear() && !j.excepts(UntestedChange) && !j.looksShown() {
 		j.v.Strength.Functions = j.blankEach()
 		if len(j.lacking) == 0 {
 			j.noteBlanks()
@@ -109,7 +110,7 @@ func (j *judge) judgeBlanks() []string {
 // restsOnBlanks reports whether nothing but the blanked functions could show that the
 // change is tested. A test that fails on the base only for want of their names does not.
 func (j *judge) restsOnBlanks(unnoticed int) bool {
-	if j.Claims.Refactor() && !j.toldFromBase() && !j.looksShown() {
+	if j.Claims.Refactor() && !j.toldFromBase() {
 		return true
 	}
 	return unnoticed > 0 && unnoticed == len(j.Functions) && !j.EditsOldFunctions && !slices.ContainsFunc(j.trials, j.failsForOtherCause)

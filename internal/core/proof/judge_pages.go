@@ -3,6 +3,8 @@ package proof
 import (
 	"fmt"
 	"slices"
+
+	"loopproof/internal/sys/match"
 )
 
 // This file judges what the built-in browser check saw: the visits that criteria
@@ -24,6 +26,11 @@ func (e *Evidence) played(id string) *Played {
 		return &all[i]
 	}
 	return nil
+}
+
+// visitsPlayed counts the visits that went through.
+func (e *Evidence) visitsPlayed() int {
+	return len(match.Filter(e.browsed().Played, func(p Played) bool { return p.Fault == "" }))
 }
 
 // resolveVisit holds if the visit goes through on any of the project's sites.
