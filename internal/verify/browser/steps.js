@@ -3,8 +3,11 @@
   /** @param {string | null | undefined} text */
   const tidy = (text) => (text ?? "").replace(/\s+/g, " ").trim();
 
+  // What a dev server lays over a page is no part of it, and may quote its source.
+  const own = ":not(nextjs-portal, vite-error-overlay, astro-dev-toolbar)";
+
   /** @type {(root: ParentNode) => any[]} */
-  const within = (root) => [...root.querySelectorAll("*")].flatMap((e) => (e.shadowRoot ? [e, ...within(e.shadowRoot)] : [e]));
+  const within = (root) => [...root.querySelectorAll(own)].flatMap((e) => (e.shadowRoot ? [e, ...within(e.shadowRoot)] : [e]));
 
   /** @param {Element} e */
   const visible = (e) => e.checkVisibility({ visibilityProperty: true, opacityProperty: true }) && e.getClientRects().length > 0;
@@ -19,9 +22,9 @@
   /** @type {(e: any) => string[]} */
   const namesOf = (e) => {
     const labels = [...(e.labels ?? []), ...tidy(e.getAttribute("aria-labelledby")).split(" ").map((id) => document.getElementById(id))];
-    const own = e.matches(fields) ? [e.placeholder, e.name, e.id] : [e.innerText, e.textContent, e.matches("input") ? e.value : "", e.querySelector("img")?.alt];
+    const itself = e.matches(fields) ? [e.placeholder, e.name, e.id] : [e.innerText, e.textContent, e.matches("input") ? e.value : "", e.querySelector("img")?.alt];
     const said = labels.map((label) => label?.innerText?.replace(e.matches("select") ? e.innerText : "", ""));
-    return [e.getAttribute("aria-label"), ...said, ...own, e.title, e.alt].map(tidy).filter(Boolean);
+    return [e.getAttribute("aria-label"), ...said, ...itself, e.title, e.alt].map(tidy).filter(Boolean);
   };
 
   /**
