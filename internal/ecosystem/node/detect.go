@@ -127,7 +127,12 @@ func (pkg jsPackage) buildScript() string {
 }
 
 // checksTypes reports whether a script with a vague name runs a type checker, and no other check.
+// One that is told to write files is there to generate them.
 func (pkg jsPackage) checksTypes(script string) bool {
+	const emits = match.Words("--declaration --emitDeclarationOnly --declarationDir --outDir --outFile")
+	if words := strings.Fields(pkg.script(script)); emits.Any(words) && !slices.Contains(words, "--noEmit") {
+		return false
+	}
 	s, _ := pkg.tree.ReadShell(pkg.script(script), pkg.dir, "")
 	kinds := match.Set{}
 	for _, c := range s.Calls {

@@ -50,6 +50,7 @@ func TestDetect(t *testing.T) {
 		"only watching":      {ecotest.Files{"package.json": scripts(`"test": "jest --watchAll"`)}, "test: npm test"},
 		"fixing linter":      {ecotest.Files{"package.json": scripts(`"lint": "eslint --fix .", "lint:check": "eslint ."`)}, "lint: npm run lint:check"},
 		"check of types":     {ecotest.Files{"package.json": scripts(`"check": "svelte-kit sync && svelte-check"`)}, "typecheck: npm run check"},
+		"maker of types":     {ecotest.Files{"package.json": scripts(`"types": "tsc a.js --allowJs --declaration --outDir ."`)}, ""},
 		"check of all":       {ecotest.Files{"package.json": scripts(`"check": "tsc && npm run e2e"`)}, ""},
 		"tsconfig":           {typescript, "typecheck: npx --no-install tsc --noEmit"},
 		"tsconfig with vue":  {typescript.With(ecotest.Files{"src/A.vue": ""}), ""},
