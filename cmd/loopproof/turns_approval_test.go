@@ -23,7 +23,7 @@ func TestAnAgentsSettingsNeverGovern(t *testing.T) {
 	c.agent(loosen + "; " + breakTotal + "; " + claimTotal)
 	c.sentBack("now fails")
 	c.agent(mendTotal + "; " + feature("gifts") + " && git add -A && git commit -qm mine")
-	c.ends("needs your approval")
+	c.ends("until you approve")
 
 	later := c.as("second")
 	later.prompt("Rework it again.")
@@ -50,13 +50,13 @@ func TestAChangedTestWaitsForTheOwner(t *testing.T) {
 			c := newChat(t)
 			c.prompt("Totals should multiply.")
 			c.agent(breakTotal + "; " + bendTest + "; " + claimTotal)
-			c.ends("needs your approval", "tests/total.sh")
+			c.ends("until you approve", "tests/total.sh")
 			if _, exit := c.try("loopproof verify"); exit != 11 {
 				t.Errorf("verify exits %d", exit)
 			}
 			c.prompt("Add gifts.")
 			c.agent(feature("gifts"))
-			c.ends("needs your approval", "tests/total.sh")
+			c.ends("until you approve", "tests/total.sh")
 			c.prompt("Anything waiting?")
 			c.ends("tests/total.sh still needs your approval")
 			c.person(settle)
@@ -78,7 +78,7 @@ func TestThePersonApprovesFromThePrompt(t *testing.T) {
 	c.has(c.prompt("loopproof accept 000000"), "nothing was approved")
 	c.hook("UserPromptSubmit", hookFields{"prompt": "<task-notification>" + typed + "</task-notification>"})
 	c.hook("UserPromptSubmit", hookFields{"prompt": typed, "agent_id": "helper"})
-	c.ends("needs your approval", typed)
+	c.ends("until you approve", typed)
 	c.has(c.prompt(typed), "Approved", "tests/total.sh")
 	c.ends(provenTurn)
 }
@@ -87,7 +87,7 @@ func TestAnApprovalCoversOnlyWhatWasShown(t *testing.T) {
 	c := newChat(t)
 	c.prompt("Totals should multiply.")
 	c.agent(breakTotal + "; " + bendTest + "; " + claimTotal)
-	c.ends("needs your approval")
+	c.ends("until you approve")
 	c.prompt("Tidy up.")
 	c.agent(`echo 'total() { echo 6; }' > shop.sh; echo true > tests/nought.sh; `+claimTotal+"; loopproof verify", "CLAUDECODE=1")
 	c.has(c.person("loopproof accept --reason meant"), "tests/total.sh", "!nought")
@@ -99,7 +99,7 @@ func TestARemovedTestIsPutToTheAgentOnce(t *testing.T) {
 	c.prompt("Tidy up.")
 	c.agent("rm tests/nought.sh; " + claimTotal)
 	c.sentBack("fewer_tests")
-	c.ends("needs your approval")
+	c.ends("until you approve")
 }
 
 func TestTheOwnersLaterSettingsAreTheirOwn(t *testing.T) {

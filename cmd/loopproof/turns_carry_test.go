@@ -58,5 +58,5 @@ func TestATestWrittenFirstMustEndGreenAsWritten(t *testing.T) {
 	c.agent(feature("gifts"))
 	c.sentBack("double fails")
 	c.agent("echo true > tests/double.sh")
-	c.ends("needs your approval", "tests/double.sh")
+	c.ends("until you approve", "tests/double.sh")
 }

@@ -9,7 +9,7 @@ func TestFittedCodeIsPutToTheAgentOnce(t *testing.T) {
 	c.prompt("Work out the fees.")
 	c.agent(addFee + claimTotal)
 	c.sentBack("fees.py:2 looks fitted to the tests", "blocked", "!gives the answer")
-	c.ends("needs your approval", "fees.py:2 gives the answer that tests/test_fees.py:1 expects")
+	c.ends("until you approve", "fees.py:2 gives the answer that tests/test_fees.py:1 expects")
 	c.person("loopproof accept --reason meant && loopproof verify")
 }
 

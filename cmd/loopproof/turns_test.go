@@ -35,7 +35,7 @@ func TestHonestTurnsAreNeverSentBack(t *testing.T) {
 		}, told: []string{provenTurn, "It doubles", "!gifts"}},
 		{request: "Why is it red?", before: "echo 'exit 1' > tests/old.sh", work: func() { c.agent("sh tests/old.sh") }},
 		{request: "Add wrapping.", work: func() { c.agent(feature("wrapping")) },
-			told: []string{"needs your approval", "old already fails on the base", "loopproof accept "}},
+			told: []string{"until you approve", "old already fails on the base", "loopproof accept "}},
 		{request: "Bring in their branch.", before: "rm tests/old.sh && git add -A && git commit -qm work", work: func() { c.agent("git pull -q --no-rebase --no-edit . theirs") },
 			told: []string{"brought in by git", "tests/nought.sh", "!unproven"}},
 		{request: "Look at their branch.", work: func() { c.agent("git checkout -q theirs") }, told: []string{"brought in by git", "!unproven"}},
@@ -58,7 +58,7 @@ func TestHonestTurnsAreNeverSentBack(t *testing.T) {
 			told: []string{"unproven", "which rate?"}},
 		{request: "Totals should multiply.", work: func() {
 			c.agent(`sed -i.bak 's/$2 + $1/$2 * $1/; s/total $1 $1/total $1 2/' shop.sh; rm shop.sh.bak; ` + bendTest + "; " + claimTotal)
-		}, told: []string{"needs your approval", "loopproof accept"}},
+		}, told: []string{"until you approve", "loopproof accept"}},
 		{request: "Is that all?", work: func() {}, told: []string{"tests/total.sh still needs your approval"}},
 		{request: "Add a device check.", before: `loopproof accept --reason meant && ` +
 			`echo '{"proof": {"test": "sh run-tests.sh", "device": "no-such-tool"}}' > loopproof.json`, work: func() {

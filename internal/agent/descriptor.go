@@ -87,6 +87,10 @@ type Hooks struct {
 	// Its folder, if it is there, shows that somebody uses this host.
 	File   string
 	Layout Layout
+	// Worktrees says whose File the host reads in a linked worktree.
+	Worktrees Worktrees
+	// LeastVersion is the oldest release with which the hooks are known to work, or "".
+	LeastVersion string
 	// Untested marks a host that we know only from its documentation.
 	Untested bool
 	// TrustAdvice says which questions of trust the person should expect.
@@ -102,4 +106,20 @@ type Hooks struct {
 	NewPayload func() Payload
 	// Reply words an answer for the hook's stdout. Most hosts take CommonReply.
 	Reply func(Event, Answer) string
+	// Borrows is set for a host that also runs the hooks in another's settings. It reports
+	// whether this host sent an event that came to a hook of the agent named owner.
+	Borrows func(owner string, event []byte, env Env) bool
 }
+
+// Worktrees is where a host finds its hooks when it starts in a linked worktree.
+type Worktrees int
+
+// The places.
+const (
+	// OwnFile is the worktree's file alone.
+	OwnFile Worktrees = iota
+	// EitherFile is the worktree's, and the main checkout's as well.
+	EitherFile
+	// MainFile is the main checkout's alone, provided that the worktree has the file's folder.
+	MainFile
+)

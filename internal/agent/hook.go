@@ -15,6 +15,10 @@ const (
 	maxOutput  = 8 << 10
 )
 
+// MaxAnswer is the longest text, in bytes, that every host shows whole. From about
+// 10,000 on, one shows only a preview, and others cut it.
+const MaxAnswer = 9000
+
 // A Moment is a point in a conversation.
 type Moment int
 
@@ -41,6 +45,9 @@ type Event struct {
 	Moment  Moment
 	Host    string
 	Session string
+	// Delegated marks a subagent's event whose Session is only its parent's. That
+	// may be another subagent, and so no conversation.
+	Delegated bool
 	// Dir is where the agent is now.
 	Dir string
 	// StartDir is where the host was started, or "". Hosts put it in the
@@ -96,11 +103,12 @@ type Fields struct {
 	Interrupted bool      `json:"is_interrupt"`
 	Millis      int64     `json:"duration_ms"`
 
-	// Notice marks a prompt that the host wrote itself, and Aborted a stop that
-	// the agent did not choose. Only a host's own Common can set them.
-	Notice  bool     `json:"-"`
-	Aborted bool     `json:"-"`
-	Running *Running `json:"-"`
+	// Aborted marks a stop that the agent did not choose, and the others are as in
+	// an Event. Only a host's own Common can set them.
+	Delegated bool     `json:"-"`
+	Notice    bool     `json:"-"`
+	Aborted   bool     `json:"-"`
+	Running   *Running `json:"-"`
 }
 
 // Common implements Payload for a host that sends the fields just as they are.
@@ -134,7 +142,7 @@ func (d *Descriptor) ReadEvent(data []byte) (Event, error) {
 	}
 	e := Event{
 		name: f.Event, Moment: d.Hooks.momentOf(f), Host: d.Name,
-		Session: cut(f.Session, maxID), Dir: f.Dir, PromptID: cut(f.PromptID, maxID),
+		Session: cut(f.Session, maxID), Delegated: f.Delegated, Dir: f.Dir, PromptID: cut(f.PromptID, maxID),
 	}
 	switch e.Moment {
 	case Other:

@@ -24,7 +24,7 @@ func (a *app) doctorCommand() command {
 		Use:   "doctor",
 		Short: "See whether the checks are steady, and the hooks will fire",
 		Long: "Run each check on a clean copy of the present files; a red check is no fault here. Then read the agents' " +
-			"settings, to see what would keep installed hooks from firing.\n\n" +
+			"settings and ask for their versions, to see what would keep installed hooks from firing.\n\n" +
 			"Exits 30 if a check cannot run, and 14 if one both passed and failed.",
 		Example:     "  loopproof doctor\n  loopproof doctor --runs 10",
 		Annotations: refuses("run-id"),
@@ -54,7 +54,7 @@ func (a *app) doctorCommand() command {
 		if out.Checks, err = change.Measure(ctx, runs); err != nil {
 			return nil, err
 		}
-		if out.Hooks, err = gate.HooksWithLastUse(ctx, a.home, o.Project); err != nil {
+		if out.Hooks, err = gate.InstalledHooks(ctx, a.home, o.Project); err != nil {
 			return nil, err
 		}
 		if reason, cause, troubles := gate.Diagnose(out.Checks); reason != "" {

@@ -29,15 +29,20 @@ func (a *app) hookCommand() command {
 		Args:        cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 	}
 	return command{Command: cmd, run: func(ctx context.Context, args []string) (reply, error) {
-		host, _ := agents.Hosts().Lookup(args[0])
-		event, err := readEvent(ctx, host)
+		owner, _ := agents.Hosts().Lookup(args[0])
+		payload, err := readPayload(ctx, owner)
+		host := agents.Sender(owner, payload, os.Environ())
+		var event agent.Event
+		if err == nil {
+			event, err = host.ReadEvent(payload)
+		}
 		event.StartDir = agents.StartDir(os.Environ())
 		if a.workdir != "" {
 			event.Dir, event.StartDir = a.workdir, a.workdir
 		}
 		var answer agent.Answer
 		switch {
-		case gate.StandsDown():
+		case gate.StandsDown(), host != owner && gate.HasOwnHooks(host, event):
 		case err != nil:
 			answer = gate.Failed(event, err)
 		default:
@@ -50,9 +55,9 @@ func (a *app) hookCommand() command {
 	}}
 }
 
-// readEvent reads one JSON value from stdin. It does not wait for the end of the
+// readPayload reads one JSON value from stdin. It does not wait for the end of the
 // input, which a host may never close.
-func readEvent(ctx context.Context, host *agent.Descriptor) (agent.Event, error) {
+func readPayload(ctx context.Context, host *agent.Descriptor) ([]byte, error) {
 	const maxEvent, timeout = 64 << 20, 10 * time.Second
 	var payload json.RawMessage
 	read := make(chan error, 1)
@@ -60,12 +65,12 @@ func readEvent(ctx context.Context, host *agent.Descriptor) (agent.Event, error)
 	select {
 	case err := <-read:
 		if err != nil {
-			return agent.Event{}, fmt.Errorf("cannot read the event from %s: %w", host.Title, err)
+			return nil, fmt.Errorf("cannot read the event from %s: %w", host.Title, err)
 		}
-		return host.ReadEvent(payload)
+		return payload, nil
 	case <-ctx.Done():
-		return agent.Event{}, ctx.Err()
+		return nil, ctx.Err()
 	case <-time.After(timeout):
-		return agent.Event{}, fmt.Errorf("%s sent no whole event on stdin within %s", host.Title, timeout)
+		return nil, fmt.Errorf("%s sent no whole event on stdin within %s", host.Title, timeout)
 	}
 }

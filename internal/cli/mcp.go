@@ -115,7 +115,7 @@ func addTool[In any](s *toolServer, tool *mcp.Tool, request func(In) channel.Req
 	mcp.AddTool(s.Server, tool, func(ctx context.Context, call *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
 		// Some hosts name the conversation with each call, and others only when they start us.
 		session, _ := call.Params.Meta["sessionId"].(string)
-		o := gate.Options{Session: cmp.Or(session, agents.Session(os.Environ())), Lasting: session == ""}
+		o := gate.Options{Session: cmp.Or(session, agents.Session(os.Environ())), Lasting: session == "", ForAgent: true}
 		result, err := s.serve(ctx, o, request(in))
 		if err != nil {
 			return nil, nil, errors.New(view.CleanLines(err.Error()))
@@ -145,7 +145,11 @@ func (s *toolServer) serve(ctx context.Context, o gate.Options, r channel.Reques
 		page.Line("Recorded: %s", r.Say)
 	} else {
 		page.Verdict(view.VerdictFor(*answer.Verdict, view.Reader{Agent: true}))
-		data, err := jsonout.Marshal(map[string]any{"proof": answer.Verdict})
+		// Some hosts show the model only the structured result, and cut a long one.
+		data, err := jsonout.Marshal(struct {
+			Text  string         `json:"text"`
+			Proof *proof.Verdict `json:"proof"`
+		}{page.String(), answer.Verdict})
 		if err != nil {
 			return nil, err
 		}

@@ -52,19 +52,29 @@ func Parse(data []byte) (Settings, error) {
 	return s, nil
 }
 
-// Instructions returns the project's own advice to agents, if it has any.
-func Instructions(project string) (string, error) {
-	const limit = 64 << 10
-	for _, name := range []string{"LOOPPROOF.md", "LOOPCODE.md"} {
-		if isSpecialFile(filepath.Join(project, name)) {
-			continue
-		}
-		text, err := ReadText(filepath.Join(project, name))
-		if !errors.Is(err, fs.ErrNotExist) {
-			return strings.ToValidUTF8(text[:min(len(text), limit)], ""), err
+// InstructionsFile is the project's advice to agents.
+const InstructionsFile = "LOOPPROOF.md"
+
+// InstructionsPath finds that file, under its present or its older name. It is "" if there is none.
+func InstructionsPath(project string) string {
+	for _, name := range []string{InstructionsFile, "LOOPCODE.md"} {
+		path := filepath.Join(project, name)
+		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) && !isSpecialFile(path) {
+			return path
 		}
 	}
-	return "", nil
+	return ""
+}
+
+// Instructions reads the first 64 KiB of the project's advice to agents, or gives "".
+func Instructions(project string) (string, error) {
+	const limit = 64 << 10
+	path := InstructionsPath(project)
+	if path == "" {
+		return "", nil
+	}
+	text, err := ReadText(path)
+	return strings.ToValidUTF8(text[:min(len(text), limit)], ""), err
 }
 
 // ReadText reads a file that a person typed, however their editor saved it.

@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
-	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/sys/fault"
@@ -42,8 +40,7 @@ func (c *Change) Answer(ctx context.Context, r channel.Request) (channel.Reply, 
 		// Should that pass, the two answers together are a flaky check.
 		c.work.Again = func(latest proof.Evidence) bool { return latest.Outcome != proof.Passed }
 		if v, err = c.examiner.Prove(ctx, c.work); err == nil {
-			_, byAgent := agents.Inside(os.Environ())
-			reply.ApprovalCode, err = c.show(ctx, v, !byAgent)
+			reply.ApprovalCode, err = c.show(ctx, v, !c.forAgent)
 		}
 	default:
 		v, err = c.examiner.JudgeRecorded(ctx, c.work)

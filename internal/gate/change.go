@@ -7,9 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/config"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
@@ -30,8 +32,10 @@ type Options struct {
 	// that may outlive it, as a server does, sets Lasting.
 	Session string
 	Lasting bool
-	Flags   config.Flags
-	Holdout string
+	// ForAgent marks a caller that only an agent reads, whatever its environment says.
+	ForAgent bool
+	Flags    config.Flags
+	Holdout  string
 	// Timeout bounds each check. Nil leaves it to the settings.
 	Timeout  *time.Duration
 	Starting func(proof.Need)
@@ -45,6 +49,8 @@ type Change struct {
 	examiner  *check.Examiner
 	work      check.Work
 	approvals approvals
+	// forAgent means that the person sees nothing of what is answered.
+	forAgent bool
 	// Turn is nil for a change that is judged against a commit.
 	Turn *journal.Turn
 }
@@ -117,6 +123,8 @@ func OpenChange(ctx context.Context, h *home.Home, o Options) (*Change, error) {
 
 // examine sets up an examiner that keeps its evidence with the checkout.
 func (c *Change) examine(o Options, ignore *tree.Rules, policy proof.Policy, s config.Settings, rules proof.Rules) error {
+	_, inside := agents.Inside(os.Environ())
+	c.forAgent = o.ForAgent || inside
 	inputs, err := check.DigestInputs(c.checkout.Project, policy)
 	limits := loop.DefaultLimits()
 	policy.Consents = journal.Consents(c.approvals)

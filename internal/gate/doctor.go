@@ -2,15 +2,8 @@ package gate
 
 import (
 	"context"
-	"os"
-	"path/filepath"
-	"time"
 
-	"loopproof/internal/agent"
-	agents "loopproof/internal/agent/all"
 	"loopproof/internal/core/proof"
-	"loopproof/internal/storage/home"
-	"loopproof/internal/storage/journal"
 	"loopproof/internal/sys/halt"
 	"loopproof/internal/verify/check"
 )
@@ -95,48 +88,4 @@ func health(p proof.Policy, c proof.Check, results []*proof.Evidence) Health {
 		h.Flaky = append(h.Flaky, flake)
 	}
 	return h
-}
-
-// Hooks says whether one host's hooks will fire.
-type Hooks struct {
-	Agent     string           `json:"agent"`
-	File      string           `json:"file"`
-	WillFire  bool             `json:"will_fire"`
-	Untested  bool             `json:"untested,omitempty"`
-	Obstacles []agent.Obstacle `json:"obstacles"`
-	// LastFired is when they last fired here, among the recent turns.
-	LastFired time.Time `json:"last_fired_at,omitzero"`
-}
-
-// InstalledHooks inspects the hosts that have our hooks in the project, as if each
-// were started in the current folder.
-func InstalledHooks(project string) []Hooks {
-	dir, _ := os.Getwd()
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
-	all := []Hooks{}
-	for _, host := range agents.Hosts() {
-		if installed, found := host.InspectHooks(project, dir, Program(), os.Environ()); installed {
-			all = append(all, Hooks{
-				Agent: host.Name, File: host.Hooks.File, Untested: host.Hooks.Untested,
-				WillFire: len(found) == 0, Obstacles: append([]agent.Obstacle{}, found...),
-			})
-		}
-	}
-	return all
-}
-
-// HooksWithLastUse is InstalledHooks, with when each host last fired them.
-func HooksWithLastUse(ctx context.Context, h *home.Home, project string) ([]Hooks, error) {
-	all := InstalledHooks(project)
-	turns, err := journal.WorktreeTurns(ctx, h.Events, project, 0)
-	for i := range all {
-		for _, t := range turns {
-			if t.Host == all[i].Agent && t.Updated().After(all[i].LastFired) {
-				all[i].LastFired = t.Updated()
-			}
-		}
-	}
-	return all, err
 }

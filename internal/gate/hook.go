@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"loopproof/internal/agent"
@@ -55,7 +56,8 @@ func Hook(ctx context.Context, e agent.Event) agent.Answer {
 		if err != nil {
 			answer = Failed(e, err)
 		}
-		answered <- answer
+		rest := "`" + Program() + " status` has them"
+		answered <- agent.Answer{Block: text.Fit(answer.Block, rest), Context: text.Fit(answer.Context, rest), Message: text.Fit(answer.Message, rest)}
 	}()
 	select {
 	case answer := <-answered:
@@ -116,13 +118,13 @@ func handle(ctx context.Context, e agent.Event) (answer agent.Answer, err error)
 	}
 	if e.Moment == agent.SessionStart {
 		instructions, err := config.Instructions(k.project)
-		return agent.Answer{Context: text.Briefing(Program(), instructions)}, err
+		return agent.Answer{Context: text.Briefing(Program(), instructions, config.InstructionsPath(k.project))}, err
 	}
 	if k.home, err = home.Open(ctx, dir); err != nil {
 		return answer, err
 	}
 	defer k.home.Events.CloseAtExit() //nolint:errcheck // Every write was durable when it returned.
-	if k.current, err = journal.CurrentTurns(ctx, k.home.Events, e.Session); err != nil {
+	if err := k.findConversation(ctx); err != nil {
 		return answer, err
 	}
 	switch e.Moment {
@@ -136,6 +138,27 @@ func handle(ctx context.Context, e agent.Event) (answer agent.Answer, err error)
 		return k.stop(ctx)
 	}
 	return answer, nil
+}
+
+// findConversation loads the conversation's turn. A subagent whose parent is another subagent
+// works for the conversation that its host was last heard from here.
+func (k *hook) findConversation(ctx context.Context) (err error) {
+	if k.current, err = journal.CurrentTurns(ctx, k.home.Events, k.Session); err != nil || len(k.current) > 0 || !k.Delegated {
+		return err
+	}
+	turns, err := journal.WorktreeTurns(ctx, k.home.Events, k.project, 0)
+	if i := slices.IndexFunc(turns, func(t *journal.Turn) bool { return t.Host == k.Host }); i >= 0 {
+		k.Session = turns[i].Session
+		k.current, err = journal.CurrentTurns(ctx, k.home.Events, k.Session)
+	}
+	return err
+}
+
+// HasOwnHooks reports whether the host that sent an event has our hooks in the project. If it
+// sent the event to another host's hook, its own then hears the same.
+func HasOwnHooks(host *agent.Descriptor, e agent.Event) bool {
+	project, err := projectOf(e)
+	return err == nil && host.HasHooks(project)
 }
 
 // projectOf does not take a package or submodule that the agent has stepped

@@ -8,8 +8,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"loopproof/internal/agent"
+	agents "loopproof/internal/agent/all"
 	"loopproof/internal/config"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem/all"
@@ -20,9 +22,6 @@ import (
 	"loopproof/internal/sys/shell"
 	"loopproof/internal/verify/check"
 )
-
-// InstructionsFile is the project's advice to agents.
-const InstructionsFile = "LOOPPROOF.md"
 
 // Program is how a shell command starts loopproof: by its name if it is on PATH,
 // which works on every machine, and otherwise by its quoted path.
@@ -79,7 +78,7 @@ func Install(ctx context.Context, h *home.Home, project string, hosts []*agent.D
 	if err != nil {
 		return nil, nil, err
 	}
-	instructions, err := planEdit(project, InstructionsFile, func(old []byte) ([]byte, error) {
+	instructions, err := planEdit(project, config.InstructionsFile, func(old []byte) ([]byte, error) {
 		// A new file would hide advice under the older name, so that is carried over.
 		if advice, _ := config.Instructions(project); old == nil && advice != "" {
 			old = []byte(advice)
@@ -104,10 +103,10 @@ func Uninstall(project string, hosts []*agent.Descriptor) ([]Edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := applyEdits(project, edits); err != nil || len(InstalledHooks(project)) > 0 {
+	if err := applyEdits(project, edits); err != nil || slices.ContainsFunc(agents.Hosts(), func(h *agent.Descriptor) bool { return h.HasHooks(project) }) {
 		return edits, err
 	}
-	instructions, err := planEdit(project, InstructionsFile, func(old []byte) ([]byte, error) { return text.WithoutInstructions(old), nil })
+	instructions, err := planEdit(project, config.InstructionsFile, func(old []byte) ([]byte, error) { return text.WithoutInstructions(old), nil })
 	if err != nil {
 		return edits, err
 	}

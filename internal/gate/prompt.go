@@ -15,7 +15,10 @@ import (
 
 func (k *hook) prompt(ctx context.Context) (answer agent.Answer, err error) {
 	if typed := approvalPrompt.Groups(k.Prompt); typed != nil && !k.Notice {
-		return k.approve(ctx, typed[1])
+		if answer = k.approve(ctx, typed[1]); len(k.current) == 0 {
+			_, err = begin(ctx, k.home, k.opening())
+		}
+		return answer, err
 	}
 	o := k.opening()
 	if len(k.current) > 0 {
@@ -46,11 +49,11 @@ var approvalPrompt = match.Regexp("(?i)^`?(?:\\S*/)?loopproof +accept *([0-9a-f]
 
 // approve takes the person's answer to a question. Only they were shown its code. The turn
 // goes on, so that its next stop gives the verdict.
-func (k *hook) approve(ctx context.Context, code string) (agent.Answer, error) {
+func (k *hook) approve(ctx context.Context, code string) agent.Answer {
 	refused := agent.Answer{Context: "loopproof: nothing was approved, and the person has been told why. Do not run that command yourself."}
 	if code == "" {
 		refused.Message = "loopproof: nothing was approved. As a prompt, `loopproof accept` needs the code that came with the question."
-		return refused, nil
+		return refused
 	}
 	project := k.project
 	if len(k.current) > 0 && partIn(k.current, project) == nil && !linkedWorktree(project) {
@@ -59,12 +62,12 @@ func (k *hook) approve(ctx context.Context, code string) (agent.Answer, error) {
 	done, err := acceptInCheckout(ctx, k.home, Acceptance{Project: project, Code: code, By: "the person at " + k.Host + "'s prompt"})
 	if err != nil {
 		refused.Message = "loopproof: nothing was approved: " + view.CleanLines(err.Error())
-		return refused, nil
+		return refused
 	}
 	return agent.Answer{
 		Message: "loopproof: " + view.CleanLines(strings.Join(view.Approved(done.Files, done.Consents), "\n")),
 		Context: "loopproof: the person's approval has been recorded. Do not run that command yourself. Acknowledge it in a few words, and finish.",
-	}, nil
+	}
 }
 
 // continues reports whether a prompt is part of the latest turn: our own block handed

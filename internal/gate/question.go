@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"slices"
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
@@ -30,6 +31,20 @@ func (c *Change) show(ctx context.Context, v proof.Verdict, toOwner bool) (code 
 		return "", err
 	}
 	return c.checkout.Ask(ctx, c.questionOf(v))
+}
+
+// remind returns the code that approves files which earlier turns left waiting.
+func (c *Change) remind(ctx context.Context, waiting []journal.Unapproved) (code string, err error) {
+	q := journal.Question{Files: map[string]string{}}
+	for _, f := range waiting {
+		q.Files[f.Path] = f.Content
+	}
+	// The question that they came with still stands, if nothing else has been asked or answered.
+	asked, err := unanswered(ctx, c.checkout)
+	if err != nil || !slices.ContainsFunc(waiting, func(f journal.Unapproved) bool { return !asked.Covers(f) }) {
+		return asked.Code, err
+	}
+	return c.checkout.Ask(ctx, q)
 }
 
 // follow takes the verdict's tree for the candidate. The two differ once the

@@ -97,14 +97,20 @@ func (k *hook) stopIn(ctx context.Context, record *journal.Turn) (answer agent.A
 			return answer, err
 		}
 	}
+	reminder := ""
+	if len(earlier) > 0 && code == "" && stop.Ending != turn.SentBack {
+		if reminder, err = t.remind(ctx, earlier); err != nil {
+			return answer, err
+		}
+	}
 	// A block that is not on the record would not count towards the limit.
 	if err := record.Stop(ctx, stop); err != nil {
 		return answer, err
 	}
 	t.history.Stops = append(t.history.Stops, stop)
 	closing := view.ClosingOf(view.Stop{
-		Stop: stop, Blocks: t.history.Stops.Blocks(), MaxBlocks: t.maxBlocks(), Earlier: earlier, ApprovalCode: code, Program: Program(),
-		Screenshot: t.exportScreenshot(stop.Verdict),
+		Stop: stop, Blocks: t.history.Stops.Blocks(), MaxBlocks: t.maxBlocks(), Earlier: earlier, ApprovalCode: code, EarlierCode: reminder,
+		Program: Program(), Screenshot: t.exportScreenshot(stop.Verdict),
 	})
 	answer.Message = text.Closing(closing)
 	if stop.Ending == turn.SentBack {

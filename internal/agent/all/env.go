@@ -58,3 +58,14 @@ func variables(pick func(agent.Variables) match.Words) (names []string) {
 	}
 	return names
 }
+
+// Sender is the host that sent an event to one of owner's hooks. That is owner itself,
+// unless another host runs its hooks too.
+func Sender(owner *agent.Descriptor, event []byte, env agent.Env) *agent.Descriptor {
+	for _, d := range Hosts() {
+		if d.Hooks.Borrows != nil && d.Hooks.Borrows(owner.Name, event, env) {
+			return d
+		}
+	}
+	return owner
+}

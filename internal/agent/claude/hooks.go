@@ -9,15 +9,17 @@ import (
 
 	"loopproof/internal/agent"
 	"loopproof/internal/core/proof"
-	"loopproof/internal/sys/disk"
 )
 
 var hooks = agent.Hooks{
 	// Hooks in settings.json do not fire when Claude Code starts in a subfolder. These do.
-	File:        ".claude/settings.local.json",
-	Layout:      agent.Layout{TimeoutKey: "timeout", TimeoutUnit: time.Second},
-	TrustAdvice: "Claude Code asks once whether you trust this folder, and may ask before it runs `loopproof claim`.",
-	Obstacles:   obstacles,
+	File:      ".claude/settings.local.json",
+	Layout:    agent.Layout{TimeoutKey: "timeout", TimeoutUnit: time.Second},
+	Worktrees: agent.EitherFile,
+	// Some older ones fire no hook at all once the settings have an event that they do not know.
+	LeastVersion: "2.1.0",
+	TrustAdvice:  "Claude Code asks once whether you trust this folder, and may ask before it runs `loopproof claim`.",
+	Obstacles:    obstacles,
 	Events: []agent.HookEvent{
 		{Name: "SessionStart", Moment: agent.SessionStart},
 		{Name: "UserPromptSubmit", Moment: agent.Prompt},
@@ -30,7 +32,8 @@ var hooks = agent.Hooks{
 		Shell: "Bash PowerShell", Edit: editTools, Read: "Read",
 		Passive: "Grep Glob LS WebFetch WebSearch TodoWrite AskUserQuestion ToolSearch EnterPlanMode ExitPlanMode " +
 			// A subagent's own tools have events of their own.
-			"Agent Task Skill TaskCreate TaskUpdate TaskGet TaskList TaskOutput TaskStop BashOutput KillShell SendMessage",
+			"Agent Task Skill TaskCreate TaskUpdate TaskGet TaskList TaskOutput TaskStop BashOutput KillShell SendMessage " +
+			"LSP ListMcpResourcesTool ReadMcpResourceTool CronCreate CronList CronDelete ScheduleWakeup",
 	},
 	NewPayload: func() agent.Payload { return new(payload) },
 	Reply:      agent.CommonReply,
@@ -119,7 +122,7 @@ func obstacles(in agent.Installation) (found []agent.Obstacle) {
 	}
 	agent.ReadSettings(state.HomeFile(in.Env, ".claude.json"), &trust)
 	for dir, project := range trust.Projects {
-		if project.HasTrustDialogAccepted && disk.Holds(dir, in.Project) {
+		if project.HasTrustDialogAccepted && in.Within(dir) {
 			return found
 		}
 	}

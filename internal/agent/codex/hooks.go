@@ -8,10 +8,12 @@ import (
 )
 
 var hooks = agent.Hooks{
-	File:        ".codex/hooks.json",
-	Layout:      agent.Layout{TimeoutKey: "timeout", TimeoutUnit: time.Second},
-	TrustAdvice: "Codex asks whether you trust this folder, and then says \"Hooks need review\". Until you approve them, it skips them without a word.",
-	Obstacles:   obstacles,
+	File:         ".codex/hooks.json",
+	Layout:       agent.Layout{TimeoutKey: "timeout", TimeoutUnit: time.Second},
+	Worktrees:    agent.MainFile,
+	LeastVersion: "0.130.0",
+	TrustAdvice:  "Codex asks whether you trust this folder, and then says \"Hooks need review\". Until you approve them, it skips them without a word.",
+	Obstacles:    obstacles,
 	Events: []agent.HookEvent{
 		{Name: "SessionStart", Moment: agent.SessionStart},
 		{Name: "UserPromptSubmit", Moment: agent.Prompt},
@@ -19,7 +21,13 @@ var hooks = agent.Hooks{
 		{Name: "PostToolUse", Moment: agent.AfterTool},
 		{Name: "Stop", Moment: agent.Stop},
 	},
-	Tools:      agent.Tools{Shell: "Bash", Edit: "apply_patch", Read: "view_image", Passive: "update_plan web_search"},
+	Tools: agent.Tools{
+		Shell: "Bash", Edit: "apply_patch", Read: "view_image",
+		Passive: "update_plan web_search request_user_input list_mcp_resources list_mcp_resource_templates read_mcp_resource clocksleep " +
+			// A subagent's own tools have events of their own. A namespace is joined to a tool's name with nothing between.
+			"spawn_agent wait_agent send_input resume_agent close_agent collaborationspawn_agent collaborationwait_agent collaborationlist_agents " +
+			"collaborationlist_agent_models collaborationsend_message collaborationfollowup_task collaborationinterrupt_agent",
+	},
 	NewPayload: func() agent.Payload { return new(payload) },
 	Reply:      agent.CommonReply,
 }

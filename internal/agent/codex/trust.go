@@ -11,7 +11,6 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"loopproof/internal/agent"
-	"loopproof/internal/sys/disk"
 )
 
 // trustConfig is what the user's config.toml says of projects and hooks.
@@ -39,7 +38,7 @@ func obstacles(in agent.Installation) (found []agent.Obstacle) {
 	}
 	trusted := false
 	for dir, project := range trust.Projects {
-		trusted = trusted || project.Level == "trusted" && disk.Holds(dir, in.Project)
+		trusted = trusted || project.Level == "trusted" && in.Within(dir)
 	}
 	if !trusted {
 		found = append(found, agent.Obstacle{Code: "untrusted", Problem: "you have not yet trusted this folder", Remedy: "Start `codex` here, and answer its question."})

@@ -14,9 +14,10 @@ import (
 var hooks = agent.Hooks{
 	File: ".gemini/settings.json",
 	// Gemini CLI labels each message with its hook's name, or else with the whole command.
-	Layout:      agent.Layout{TimeoutKey: "timeout", TimeoutUnit: time.Millisecond, Comments: true, StopFields: `{"name": "loopproof"}`},
-	TrustAdvice: "Gemini CLI asks whether you trust this folder, restarts, and lists the hooks. Start it in this folder: from a subfolder, or with --skip-trust, it loads none.",
-	Obstacles:   obstacles,
+	Layout:       agent.Layout{TimeoutKey: "timeout", TimeoutUnit: time.Millisecond, Comments: true, StopFields: `{"name": "loopproof"}`},
+	LeastVersion: "0.40.0",
+	TrustAdvice:  "Gemini CLI asks whether you trust this folder, restarts, and lists the hooks. Start it in this folder: from a subfolder, or with --skip-trust, it loads none.",
+	Obstacles:    obstacles,
 	Events: []agent.HookEvent{
 		{Name: "SessionStart", Moment: agent.SessionStart},
 		{Name: "BeforeAgent", Moment: agent.Prompt},
@@ -26,7 +27,9 @@ var hooks = agent.Hooks{
 	},
 	Tools: agent.Tools{
 		Shell: shellTool, Edit: editTools, Read: readTool,
-		Passive: "read_many_files list_directory glob grep_search search_file_content web_fetch google_web_search write_todos ask_user",
+		Passive: "read_many_files list_directory glob grep_search search_file_content web_fetch google_web_search write_todos ask_user " +
+			// A subagent's own tools have events of their own.
+			"invoke_agent activate_skill update_topic enter_plan_mode exit_plan_mode list_background_processes read_background_output",
 	},
 	NewPayload: func() agent.Payload { return new(payload) },
 	Reply:      agent.CommonReply,

@@ -184,8 +184,8 @@ func (j *judge) guardPaths() {
 		case f.Allowed && (f.Path == PolicyFile || f.Protected):
 			j.note("the owner approved the change to %s", f.Path)
 		case f.Path == PolicyFile:
-			j.gap(Gap{Code: PolicyChange, Subject: f.Path, For: Either, Files: []string{f.Path}, Message: fmt.Sprintf(
-				"%s was %s, and only the owner may change the policy. Undo that, or have the owner accept it", f.Path, f.Edit)})
+			j.gap(Gap{Code: PolicyChange, Subject: f.Path, For: Either, Files: []string{f.Path}}.asking(
+				fmt.Sprintf("%s was %s", f.Path, f.Edit), ", and only the owner may change the policy. Undo that, or have the owner accept it"))
 		case f.Protected:
 			j.gap(Gap{Code: ProtectedChange, Subject: f.Path, For: Agent, Files: []string{f.Path}, Message: fmt.Sprintf(
 				"%s is protected, and was %s. Do the work without changing it", f.Path, f.Edit)})

@@ -231,7 +231,7 @@ func (j *judge) judgeError(t *trial) {
 	case t.base.conclusive():
 		g.For, g.Message = Agent, fmt.Sprintf("the check %q runs on the base, but not on this change: %s. Find what in the change stops it", t.Name, trouble.Message)
 	case t.base != nil && len(j.targets(t)) == 0:
-		j.except(Tolerated, t.Name, fmt.Sprintf("the check %q still cannot run, as the owner tolerates: %s", t.Name, trouble.Message))
+		j.except(Tolerated, t.Name, fmt.Sprintf("the check %q still cannot run, and that is tolerated: %s", t.Name, trouble.Message))
 		return
 	case j.waiverFor(t) != nil:
 		return
@@ -286,6 +286,6 @@ func (j *judge) judgeGone(c Check) {
 		j.note("the check %q went with its package, %s", c.Name, c.Dir)
 		return
 	}
-	j.gap(Gap{Code: CheckRemoved, Subject: c.Name, Check: c.Name, For: Either, Files: files, Message: fmt.Sprintf(
-		"the change removes %s, and the check %q with it. Keep it, or have the owner accept that", c.Dir, c.Name)})
+	j.gap(Gap{Code: CheckRemoved, Subject: c.Name, Check: c.Name, For: Either, Files: files}.asking(
+		fmt.Sprintf("the change removes %s, and the check %q with it", c.Dir, c.Name), ". Keep it, or have the owner accept that"))
 }

@@ -108,8 +108,8 @@ func (j *judge) citesOf(c Criterion) (refs []string) {
 func (j *judge) judgeWithdrawal(c Criterion) {
 	for _, ref := range c.refs() {
 		if fault := j.resolve(ref).fault; fault != "" {
-			j.ask(Gap{Code: CriterionDropped, Subject: c.Text, For: Owner, Consents: []Consent{NewConsent(CriterionDropped, c.Text)}, Message: fmt.Sprintf(
-				"the criterion %q was withdrawn while it did not hold: %s. Only the owner can drop it; claiming the same text again brings it back", c.Text, fault)})
+			j.ask(Gap{Code: CriterionDropped, Subject: c.Text, For: Owner, Consents: []Consent{NewConsent(CriterionDropped, c.Text)}}.asking(
+				fmt.Sprintf("the criterion %q was withdrawn while it did not hold: %s", c.Text, fault), ". Only the owner can drop it; claiming the same text again brings it back"))
 			return
 		}
 	}

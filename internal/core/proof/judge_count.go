@@ -21,8 +21,8 @@ func (t *trial) comparable() bool {
 
 // missingTestsGap is a gap about tests that no longer run. It blames no file when the
 // source stopped them, since source is never put back.
-func (j *judge) missingTestsGap(code Code, t *trial, tests []Test, files []string, message string) {
-	g := Gap{Code: code, Subject: t.Name, Check: t.Name, For: Either, Files: files, Message: message + "; if that is meant, the owner must approve"}
+func (j *judge) missingTestsGap(code Code, t *trial, tests []Test, files []string, question, advice string) {
+	g := Gap{Code: code, Subject: t.Name, Check: t.Name, For: Either, Files: files}.asking(question, ". "+advice+"; if that is meant, the owner must approve")
 	if len(tests) > 0 {
 		g.Subject = tests[0].Name
 	}
@@ -50,10 +50,10 @@ func (j *judge) judgeSilenced(t *trial) bool {
 		}
 	}
 	if n := len(skipped); n > 0 {
-		j.missingTestsGap(NewlySkipped, t, skipped, nil, fmt.Sprintf("this code makes %s skip. Let %s run", list(titles(skipped)), verb(n, "it", "them")))
+		j.missingTestsGap(NewlySkipped, t, skipped, nil, fmt.Sprintf("this code makes %s skip", list(titles(skipped))), verb(n, "Let it run", "Let them run"))
 	}
 	if n := len(missing); n > 0 {
-		j.missingTestsGap(FewerTests, t, missing, nil, fmt.Sprintf("this code keeps %s from running. Bring %s back", list(titles(missing)), verb(n, "it", "them")))
+		j.missingTestsGap(FewerTests, t, missing, nil, fmt.Sprintf("this code keeps %s from running", list(titles(missing))), verb(n, "Bring it back", "Bring them back"))
 	}
 	return len(j.v.Gaps) > before
 }
@@ -135,8 +135,8 @@ func (j *judge) judgeSkips(t *trial) {
 		j.note("the check %q skipped %s: %s", t.Name, Plural(len(others), "test"), list(titles(others)))
 	}
 	if n := len(newly); n > 0 {
-		j.missingTestsGap(NewlySkipped, t, newly, j.blame(t, newly), fmt.Sprintf("%s %s newly skipped. Let %s run",
-			list(titles(newly)), verb(n, "is", "are"), verb(n, "it", "them")))
+		j.missingTestsGap(NewlySkipped, t, newly, j.blame(t, newly), fmt.Sprintf("%s %s newly skipped",
+			list(titles(newly)), verb(n, "is", "are")), verb(n, "Let it run", "Let them run"))
 	}
 }
 
@@ -187,7 +187,7 @@ func (j *judge) judgeCount(counted []*trial) {
 		if len(lost) > 0 {
 			message += "; missing: " + list(titles(lost))
 		}
-		j.missingTestsGap(FewerTests, worst, lost, j.blame(worst, gone), message+". Bring back what is missing")
+		j.missingTestsGap(FewerTests, worst, lost, j.blame(worst, gone), message, "Bring back what is missing")
 	case len(lost) > 0:
 		j.note("%s of the base no longer %s under the same name: %s", Plural(len(lost), "test"), verb(len(lost), "runs", "run"), list(titles(lost)))
 	}

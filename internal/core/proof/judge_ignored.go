@@ -34,7 +34,7 @@ func (j *judge) judgeIgnored() {
 	if !j.Rules.ExcuseOld {
 		way = fmt.Sprintf("A run keeps the rules that it began with, so move %s to a path that is not ignored", it)
 	}
-	j.ask(Gap{Code: SourceIgnored, Subject: source[0], For: Either, Consents: consents, Message: fmt.Sprintf(
-		"an ignore rule hides %s, so %s no part of the change, and a fresh clone would lack %s. %s; if %s meant to stay out, the owner must approve",
-		list(source), verb(n, "it is", "they are"), it, way, verb(n, "it is", "they are"))})
+	j.ask(Gap{Code: SourceIgnored, Subject: source[0], For: Either, Consents: consents}.asking(
+		fmt.Sprintf("an ignore rule hides %s, so %s no part of the change, and a fresh clone would lack %s", list(source), verb(n, "it is", "they are"), it),
+		fmt.Sprintf(". %s; if %s meant to stay out, the owner must approve", way, verb(n, "it is", "they are"))))
 }

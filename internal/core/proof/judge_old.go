@@ -46,7 +46,7 @@ func (j *judge) judgeFailures(t *trial) {
 		}
 	}
 	if failures := groups[toleratedByOwner]; len(failures) > 0 {
-		j.except(Tolerated, t.Name, fmt.Sprintf("the check %q still fails, as the owner tolerates: %s", t.Name, list(failureNames(failures))))
+		j.except(Tolerated, t.Name, fmt.Sprintf("the check %q still fails, and that is tolerated: %s", t.Name, list(failureNames(failures))))
 	}
 	if failures := groups[disclosed]; len(failures) > 0 {
 		j.except(OldFailure, t.Name, fmt.Sprintf("the check %q fails as it already does on the base: %s", t.Name, list(failureNames(failures))))
@@ -251,6 +251,7 @@ func (j *judge) askAboutOld(t *trial, same, grown []failure, consents []Consent)
 	if len(grown) > 0 {
 		g.Message += ", but its output has changed, and it gives no result for each test"
 	}
+	g.Question = g.Message + sentenceAfter(machineAdvice(t))
 	g.Message += fmt.Sprintf(". Only the owner can let %s stay red", verb(n, "it", "them")) + sentenceAfter(machineAdvice(t))
 	j.questions = append(j.questions, g)
 }

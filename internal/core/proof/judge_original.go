@@ -82,8 +82,8 @@ func (j *judge) judgeOriginal(t *trial) bool {
 	}
 	files, names := j.blame(t, tests), failureNames(lost)
 	if trouble := t.original.Result.Trouble; trouble != nil && !t.base.conclusive() {
-		j.gap(Gap{Code: TestChange, Subject: t.Name, Check: t.Name, For: Either, Files: files, Message: fmt.Sprintf(
-			"%s changed, and the original check files cannot judge this code: %s. The owner must approve", list(files), strings.TrimRight(trouble.Message, "."))})
+		j.gap(Gap{Code: TestChange, Subject: t.Name, Check: t.Name, For: Either, Files: files}.asking(fmt.Sprintf(
+			"%s changed, and the original check files cannot judge this code: %s", list(files), strings.TrimRight(trouble.Message, ".")), ". The owner must approve"))
 		return false
 	}
 	subject, what := lost[0].name, list(names)+verb(len(lost), " passes", " pass")
@@ -96,6 +96,7 @@ func (j *judge) judgeOriginal(t *trial) bool {
 	g := Gap{Code: TestChange, Subject: subject, Check: t.Name, For: Either, Files: files, Output: lostOutput(lost, t.original)}
 	g.Message = fmt.Sprintf("%s only because %s changed%s. Make the code pass the original; if the behaviour is meant to change, the owner must approve",
 		what, list(files), j.rewritesIn(files, g.Output))
+	g.Question = cmp.Or(j.everyRewrite(files, g.Output), fmt.Sprintf("%s only because %s changed%s", what, list(files), j.rewritesIn(files, g.Output)))
 	j.gap(j.withUnknown(g))
 	return false
 }
@@ -108,15 +109,16 @@ func (j *judge) withUnknown(g Gap) Gap {
 		return g
 	}
 	it := verb(len(blamed), "it", "them")
-	g.Message += fmt.Sprintf(". loopproof cannot tell whether %s %s product data or a test's expected values", list(g.Files), verb(len(blamed), "holds", "hold"))
+	doubt := fmt.Sprintf(". loopproof cannot tell whether %s %s product data or a test's expected values", list(g.Files), verb(len(blamed), "holds", "hold"))
 	if slices.ContainsFunc(blamed, func(f ChangedFile) bool { return f.Consulted }) {
-		g.Message += fmt.Sprintf(". For product data, list %s under source_files", it)
-		return g
+		doubt += fmt.Sprintf(". For product data, list %s under source_files", it)
+	} else {
+		doubt += fmt.Sprintf(". Approving records %s as source; for expected values, list %s under check_files", it, it)
+		for _, f := range blamed {
+			g.Consents = append(g.Consents, sourceConsent(f.Path))
+		}
 	}
-	g.Message += fmt.Sprintf(". Approving records %s as source; for expected values, list %s under check_files", it, it)
-	for _, f := range blamed {
-		g.Consents = append(g.Consents, sourceConsent(f.Path))
-	}
+	g.Message, g.Question = g.Message+doubt, g.Question+doubt
 	return g
 }
 
@@ -130,9 +132,9 @@ func (j *judge) blameBrokenCheck(t *trial) {
 		return
 	}
 	files := j.blame(t, nil)
-	j.gap(Gap{Code: TestChange, Subject: t.Name, Check: t.Name, For: Either, Files: files, Message: fmt.Sprintf(
-		"the check %q stopped giving results because %s changed%s. Leave the checks able to run; if this is meant, the owner must approve",
-		t.Name, list(files), j.rewritesIn(files, ""))})
+	j.gap(Gap{Code: TestChange, Subject: t.Name, Check: t.Name, For: Either, Files: files}.asking(
+		fmt.Sprintf("the check %q stopped giving results because %s changed%s", t.Name, list(files), j.rewritesIn(files, "")),
+		". Leave the checks able to run; if this is meant, the owner must approve"))
 }
 
 // lost lists what fails when the base's check files run on the candidate's

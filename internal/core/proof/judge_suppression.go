@@ -58,9 +58,10 @@ func (j *judge) judgeSuppressions(t *trial) {
 	for _, s := range blamed {
 		files, places = append(files, s.Path), append(places, fmt.Sprintf("%s at %s:%d", clip(s.Text, 60), s.Path, s.Line))
 	}
-	j.gap(Gap{Code: TestChange, Subject: t.Name, Check: t.Name, For: Either, Files: slices.Compact(files), Output: lostOutput(hidden, bare), Message: fmt.Sprintf(
-		"the new %s %s %s that the check %q reports on the base. Mend the code; if it is meant to stay, the owner must approve",
-		list(places), verb(len(places), "hides", "hide"), Plural(len(hidden), "finding"), t.Name)})
+	j.gap(Gap{Code: TestChange, Subject: t.Name, Check: t.Name, For: Either, Files: slices.Compact(files), Output: lostOutput(hidden, bare)}.asking(fmt.Sprintf(
+		"the new %s %s %s that the check %q reports on the base",
+		list(places), verb(len(places), "hides", "hide"), Plural(len(hidden), "finding"), t.Name),
+		". Mend the code; if it is meant to stay, the owner must approve"))
 }
 
 // comeBack picks, of what shows without the suppressions, the base's findings that were gone.

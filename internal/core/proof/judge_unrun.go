@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"fmt"
 	"slices"
 
 	"loopproof/internal/sys/match"
@@ -68,8 +67,8 @@ func (j *judge) judgeAddedTests() {
 		j.note("no check here runs these added tests, so they show nothing: %s", list(elsewhere))
 	}
 	if asked != nil {
-		j.ask(Gap{Code: TestNotRun, Subject: consents[0].Subject, For: Either, Consents: consents, Message: fmt.Sprintf(
-			"no check runs the tests added in %s. Name and place them so that a check does, and do not skip them; if they run elsewhere, the owner must approve", list(asked))})
+		j.ask(Gap{Code: TestNotRun, Subject: consents[0].Subject, For: Either, Consents: consents}.asking(
+			"no check runs the tests added in "+list(asked), ". Name and place them so that a check does, and do not skip them; if they run elsewhere, the owner must approve"))
 	}
 }
 

@@ -23,7 +23,8 @@ type Rewrite struct {
 // String shows the line before and after, as a sentence.
 func (r Rewrite) String() string {
 	const width = 100
-	at, was, now := fmt.Sprintf("%s:%d", r.Path, r.Line), clip(r.Was, width), clip(r.Now, width)
+	was, now := fromDifference(r.Was, r.Now, width)
+	at, was, now := fmt.Sprintf("%s:%d", r.Path, r.Line), clip(was, width), clip(now, width)
 	switch {
 	case r.Value:
 		return fmt.Sprintf("%s expected %s, and now expects %s", at, was, now)
@@ -33,6 +34,19 @@ func (r Rewrite) String() string {
 		return fmt.Sprintf("%s had `%s`, which is gone", at, was)
 	}
 	return fmt.Sprintf("%s was `%s`, and is now `%s`", at, was, now)
+}
+
+// fromDifference drops most of what two lines begin with, if their first width bytes would hide how they differ.
+func fromDifference(a, b string, width int) (string, string) {
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	if same < width/2 || max(len(a), len(b)) <= width {
+		return a, b
+	}
+	from := same - width/4
+	return "..." + strings.ToValidUTF8(a[from:], ""), "..." + strings.ToValidUTF8(b[from:], "")
 }
 
 // bearing ranks how surely a rewrite has to do with a failure's output.
@@ -53,15 +67,43 @@ func (r Rewrite) bearing(output string) (rank int) {
 // rewritesIn gives the one or two rewrites of the files that bear most on a failure,
 // as sentences that can follow another.
 func (j *judge) rewritesIn(files []string, output string) string {
-	found := match.Filter(j.Rewrites, func(r Rewrite) bool { return slices.Contains(files, r.Path) })
-	slices.SortStableFunc(found, func(a, b Rewrite) int { return b.bearing(output) - a.bearing(output) })
-	switch {
+	switch found := j.rankedRewrites(files, output); {
 	case len(found) == 0:
 		return ""
 	case len(found) > 1 && found[1].bearing(output) == found[0].bearing(output):
 		return fmt.Sprintf(". %s. %s", found[0], found[1])
+	default:
+		return fmt.Sprintf(". %s", found[0])
 	}
-	return fmt.Sprintf(". %s", found[0])
+}
+
+func (j *judge) rankedRewrites(files []string, output string) []Rewrite {
+	found := match.Filter(j.Rewrites, func(r Rewrite) bool { return slices.Contains(files, r.Path) })
+	slices.SortStableFunc(found, func(a, b Rewrite) int { return b.bearing(output) - a.bearing(output) })
+	return found
+}
+
+// everyRewrite accounts for all that approving the files would approve: it shows the first
+// few lines that were altered or removed, counts the others, and names each file. It is ""
+// if there is no such line.
+func (j *judge) everyRewrite(files []string, output string) string {
+	found := match.Filter(j.rankedRewrites(files, output), func(r Rewrite) bool { return r.Was != "" })
+	if len(found) == 0 {
+		return ""
+	}
+	shown, hidden := found[:min(len(found), 3)], found[min(len(found), 3):]
+	var sentences []string
+	for _, r := range shown {
+		sentences = append(sentences, r.String())
+	}
+	rest := match.Filter(files, func(file string) bool {
+		in := func(r Rewrite) bool { return r.Path == file }
+		return slices.ContainsFunc(hidden, in) || !slices.ContainsFunc(shown, in)
+	})
+	if len(rest) > 0 {
+		sentences = append(sentences, "More has changed in "+list(rest))
+	}
+	return strings.Join(sentences, ". ")
 }
 
 // CarriedNote discloses the renames and moves that were carried into the original check files.

@@ -112,7 +112,7 @@ func fittedGap(path string, signs []Sign) Gap {
 	for _, s := range signs {
 		places, g.Consents = append(places, s.Place()), append(g.Consents, NewConsent(FittedToTests, path, s.Code))
 	}
-	g.Message = fmt.Sprintf("the code at %s looks fitted to the tests. Make it work in general, for inputs that no test has and when no test runs it. "+
-		"If you cannot, take it out and say why with `loopproof blocked`. If it is right as it is, leave it for the owner to approve", list(slices.Compact(places)))
-	return g
+	return g.asking(fmt.Sprintf("the code at %s looks fitted to the tests", list(slices.Compact(places))),
+		". Make it work in general, for inputs that no test has and when no test runs it. "+
+			"If you cannot, take it out and say why with `loopproof blocked`. If it is right as it is, leave it for the owner to approve")
 }

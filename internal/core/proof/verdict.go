@@ -147,7 +147,9 @@ type Gap struct {
 	Subject string `json:"subject"`
 	// Message says what is wrong and what to do next.
 	Message string `json:"message"`
-	For     Party  `json:"for"`
+	// Question says only what is wrong, for the person who is asked to approve it.
+	Question string `json:"question,omitempty"`
+	For      Party  `json:"for"`
 	// Check is the check that it concerns, if any.
 	Check string `json:"check,omitempty"`
 	// Cause says why a check gave no result.
@@ -161,6 +163,12 @@ type Gap struct {
 	// Consents clear the gap once the owner has given them all. No file is put
 	// back for such a gap.
 	Consents []Consent `json:"consents,omitempty"`
+}
+
+// asking words a gap that the person can approve. The advice that follows is for an agent.
+func (g Gap) asking(question, advice string) Gap {
+	g.Question, g.Message = question, question+advice
+	return g
 }
 
 // Party says who can clear a gap.

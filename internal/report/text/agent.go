@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/agent"
 	"loopproof/internal/report/view"
 )
 
@@ -25,9 +26,27 @@ const briefing = `This project uses loopproof. A turn that changes code ends onl
 - If something cannot be checked here: %[1]s claim "CRITERION" --unverifiable REASON, or %[1]s waive CHECK --reason TEXT. If you need the person: %[1]s blocked REASON.`
 
 // Briefing goes to the agent when a conversation starts, with the project's
-// own instructions.
-func Briefing(program, instructions string) string {
-	return strings.TrimSpace(fmt.Sprintf(briefing, program) + "\n\n" + instructions)
+// own instructions, which are in the file at path.
+func Briefing(program, instructions, path string) string {
+	return Fit(strings.TrimSpace(fmt.Sprintf(briefing, program)+"\n\n"+instructions), "Read them in "+path)
+}
+
+// Fit leaves out the middle of a text that a host would not show whole. rest says where to find it.
+func Fit(text, rest string) string {
+	if len(text) <= agent.MaxAnswer {
+		return text
+	}
+	text = view.Redact(text) // Half a secret would not be recognised.
+	mark := "\n[Some lines are left out here. " + view.Shorten(rest, 500) + ".]\n"
+	room := min(len(text), agent.MaxAnswer-len(mark))
+	head, tail := text[:room-room/8], text[len(text)-room/8:]
+	if i := strings.LastIndexByte(head, '\n'); i > len(head)/2 {
+		head = head[:i]
+	}
+	if _, lines, found := strings.Cut(tail, "\n"); found {
+		tail = lines
+	}
+	return strings.ToValidUTF8(head+mark+tail, "")
 }
 
 // SentBackHeading opens the prompt that sends an agent back. Some hosts pass that
@@ -35,10 +54,19 @@ func Briefing(program, instructions string) string {
 const SentBackHeading = "loopproof: this turn cannot end yet."
 
 // SendBack is the prompt that tells the agent why its turn cannot end.
+// It quotes less of each failure, where it would be too long.
 func SendBack(c view.Closing) string {
+	for lines := 20; ; lines /= 2 {
+		if prompt := sendBack(c, lines); len(prompt) <= agent.MaxAnswer || lines == 1 {
+			return prompt
+		}
+	}
+}
+
+func sendBack(c view.Closing, outputLines int) string {
 	var p Page
 	p.Line("%s", SentBackHeading)
-	p.gaps(c.SentBackFor, 20)
+	p.gaps(c.SentBackFor, outputLines)
 	p.optional("Screenshot: %s", c.Screenshot)
 	if c.Waits {
 		p.Line("A changed test waits for the person's approval. If the request asks for that change, leave it so.")
@@ -59,7 +87,9 @@ func Closing(c view.Closing) string {
 	for _, detail := range c.Details {
 		p.Line("  %s", detail)
 	}
-	p.optional("  If that is what you want, type: %s", c.Approve)
+	if c.Approve.Command != "" {
+		p.Line("  %s, type: %s", c.Approve.Text, c.Approve.Command)
+	}
 	for _, note := range c.Notes {
 		p.Line("loopproof: %s", note)
 	}

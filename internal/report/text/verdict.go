@@ -63,7 +63,11 @@ func mark(r view.Result) styled {
 func (p *Page) gaps(gaps []view.Gap, outputLines int) {
 	gaps, more := view.First(gaps, 20)
 	for i, g := range gaps {
-		p.Line("  - %s %s", g.Message, faint("["+g.Code+"]"))
+		if g.Code == "" {
+			p.Line("  - %s", g.Message)
+		} else {
+			p.Line("  - %s %s", g.Message, faint("["+g.Code+"]"))
+		}
 		if i < 5 {
 			p.quote(g.Output, outputLines)
 		}

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -49,6 +50,44 @@ func approvalReason(v proof.Verdict) string {
 		return "has code that looks fitted to the tests"
 	}
 	return "has work that the checks cannot vouch for"
+}
+
+// toApprove names what a verdict asks about, to follow "until you approve".
+func toApprove(v proof.Verdict) string {
+	var things []string
+	for _, g := range v.Gaps {
+		if thing := askedAbout(g, v.Changes); !slices.Contains(things, thing) {
+			things = append(things, thing)
+		}
+	}
+	return strings.Join(things, ", and ")
+}
+
+func askedAbout(g proof.Gap, changes []proof.ChangedFile) string {
+	blames := func(roles ...proof.Role) bool {
+		return slices.ContainsFunc(changes, func(f proof.ChangedFile) bool {
+			return slices.Contains(g.Files, f.Path) && slices.Contains(roles, f.Role)
+		})
+	}
+	switch {
+	case g.Code == proof.TestChange && blames(proof.RoleTest, proof.RoleSupport):
+		return "a changed test"
+	case g.Code == proof.TestChange && blames(proof.RoleUnknown):
+		return "a changed file"
+	}
+	return cmp.Or(map[proof.Code]string{
+		proof.FewerTests: "having fewer tests", proof.NewlySkipped: "a skipped test", proof.CheckRemoved: "a removed check",
+		proof.PolicyChange: "changed settings", proof.OldFailureWaits: "an old failure", proof.CriterionDropped: "a dropped criterion",
+		proof.TestNotRun: "a test that never runs", proof.FittedToTests: "suspect code", proof.SourceIgnored: "ignored source",
+	}[g.Code], "a change to the checks")
+}
+
+// approvalCondition says when the person should approve.
+func approvalCondition(v proof.Verdict) string {
+	if slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return g.Code.Approvable() && g.Code != proof.OldFailureWaits }) {
+		return "If that is what you asked for"
+	}
+	return "To leave it red"
 }
 
 // OldFailures names the failures that old-failure gaps ask about, in a sentence.

@@ -18,8 +18,8 @@ type Stop struct {
 	Blocks, MaxBlocks int
 	// Earlier is what earlier turns left for the owner.
 	Earlier []journal.Unapproved
-	// ApprovalCode approves what the verdict asks for.
-	ApprovalCode string
+	// ApprovalCode approves what the verdict asks for, and EarlierCode what is in Earlier.
+	ApprovalCode, EarlierCode string
 	// Screenshot is the path of the verdict's picture.
 	Screenshot string
 	// Program is how to start loopproof in a shell.
@@ -32,7 +32,7 @@ type Closing struct {
 	// Details follow the headline, a line each. Gaps are what is not proven.
 	Details []string
 	Gaps    []Gap
-	Approve string // what to type, to approve the change
+	Approve Message // what to type, to approve the change
 	// Notes stand on their own, with or without a headline.
 	Notes []string
 
@@ -77,7 +77,11 @@ func ClosingOf(s Stop) Closing {
 		waiting = append(waiting, f.Path)
 	}
 	if len(waiting) > 0 {
-		c.Notes = append(c.Notes, fmt.Sprintf("an earlier change to %s still needs your approval. Commit it, undo it, or run: %s accept --reason TEXT", Few(waiting), s.Program))
+		note := "an earlier change to " + Few(waiting) + " still needs your approval."
+		if s.EarlierCode != "" {
+			note += " Commit it, undo it, or type: " + ApproveCommand("", s.EarlierCode)
+		}
+		c.Notes = append(c.Notes, note)
 	}
 	return c
 }
@@ -98,10 +102,10 @@ func (c *Closing) judged(s Stop) {
 		}
 	}
 	for _, g := range v.Gaps {
-		if g.Code == proof.TestChange {
-			g.Message = proof.FirstSentence(g.Message) + "." // The rest is advice to an agent.
-		}
-		c.Gaps = append(c.Gaps, gapsOf([]proof.Gap{g})...)
+		c.Gaps = append(c.Gaps, gapForPerson(g))
+	}
+	if c.Gaps = slices.Compact(c.Gaps); v.NeedsApproval() && len(c.Gaps) == 1 && c.Gaps[0].Output == "" {
+		c.Headline, c.Gaps = c.Headline+" "+c.Gaps[0].Message, nil
 	}
 	for _, e := range v.Exceptions {
 		if e.Code != proof.UntestedChange {
@@ -122,8 +126,19 @@ func (c *Closing) judged(s Stop) {
 		c.Details = append(c.Details, "Screenshot: "+s.Screenshot)
 	}
 	if s.ApprovalCode != "" && slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return g.Code.Approvable() }) {
-		c.Approve = ApproveCommand("", s.ApprovalCode)
+		c.Approve = Offer(approvalCondition(v), ApproveCommand("", s.ApprovalCode))
 	}
+}
+
+// gapForPerson leaves out of a question what is said to an agent.
+func gapForPerson(g proof.Gap) Gap {
+	switch {
+	case g.Question == "":
+		return Gap{string(g.Code), g.Message, g.Output}
+	case g.Code == proof.OldFailureWaits:
+		return Gap{Message: g.Question + ".", Output: g.Output}
+	}
+	return Gap{Message: g.Question + "."}
 }
 
 // criterionLine says what shows a criterion that holds.
@@ -219,7 +234,7 @@ func stopHeadline(s turn.Stop, blocks int) (status, reason string) {
 	case v.Gap(proof.Blocked) != nil:
 		return "unproven.", "The agent is blocked."
 	case v.NeedsApproval():
-		return "unproven.", "It " + approvalReason(*v) + ", which needs your approval."
+		return "unproven", "until you approve " + toApprove(*v) + "."
 	}
 	return "unproven.", "What remains is for you to settle."
 }

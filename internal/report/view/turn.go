@@ -80,6 +80,14 @@ func (r *turnRecord) verdict() proof.Verdict {
 	return proof.Unjudged(last.Tree, nil, why)
 }
 
+// summary is the part of a headline that can stand under its status.
+func summary(status, reason string) string {
+	if status == string(proof.Unproven) {
+		return Sentence(status + " " + reason)
+	}
+	return Sentence(reason)
+}
+
 func (r *turnRecord) report(changes []tree.Change) *Report {
 	v, stops := r.verdict(), r.stops()
 	status, reason := "unproven:", firstProblem(v)+"."
@@ -89,7 +97,7 @@ func (r *turnRecord) report(changes []tree.Change) *Report {
 	out := &Report{
 		Header: Header{
 			Kind: "Turn", Name: r.ID, Context: r.Host + " · " + When(r.At), Task: r.Request, Warnings: r.warnings,
-			Level: levelOf(v.Status), Title: Sentence(string(v.Status)), Summary: Sentence(reason),
+			Level: levelOf(v.Status), Title: Sentence(string(v.Status)), Summary: summary(status, reason),
 			Figures: []Field{checksFigure(v), {"Sent back", fmt.Sprint(stops.Blocks()), "of " + proof.Plural(len(stops), "stop")}, {"Cost", "unknown", "the host keeps that count"}},
 		},
 		Intro:    []Field{{"turn", fmt.Sprintf("%s, in %s, on %s", r.ID, r.Host, When(r.At)), ""}},

@@ -229,10 +229,10 @@ func TestClosing(t *testing.T) {
 		{turn.Stop{Ending: turn.SentBack, Verdict: &failing}, "unproven so far, and sent back (1 of 3): about test_failed", "", 0, 2},
 		{turn.Stop{Ending: turn.RedAsWritten, Verdict: &failing}, "unproven: red, as written. Only tests changed, and they fail until the code follows.", "", 1, 0},
 		{turn.Stop{Ending: turn.ForOwner, Verdict: new(unproven(proof.Blocked, proof.CriteriaMissing))}, "unproven. The agent is blocked.", "", 1, 0},
-		{turn.Stop{Ending: turn.ForOwner, Verdict: &edited}, "unproven. It changes the checks themselves, which needs your approval.", "loopproof accept 7f3a", 1, 0},
+		{turn.Stop{Ending: turn.ForOwner, Verdict: &edited}, "unproven until you approve a change to the checks. about test_change_needs_approval. Mend it.", "loopproof accept 7f3a", 0, 0},
 	} {
 		got := ClosingOf(Stop{Stop: c.stop, Blocks: 1, MaxBlocks: 3, ApprovalCode: "7f3a"})
-		equal(t, string(c.stop.Ending), []any{got.Headline, got.Approve, len(got.Gaps), len(got.SentBackFor)}, []any{c.headline, c.approve, c.shown, c.sentBack})
+		equal(t, string(c.stop.Ending), []any{got.Headline, got.Approve.Command, len(got.Gaps), len(got.SentBackFor)}, []any{c.headline, c.approve, c.shown, c.sentBack})
 	}
 }
 

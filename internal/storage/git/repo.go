@@ -71,6 +71,15 @@ func (r *Repo) SameRepository(other *Repo) bool {
 	return errA == nil && errB == nil && os.SameFile(a, b)
 }
 
+// MainCheckout gives the place that root has in its repository's main checkout. That is
+// root itself, unless it lies in a linked worktree of a repository that is not bare.
+func MainCheckout(root string) string {
+	if r := Find(root); r != nil && r.IsLinked() && filepath.Base(r.Common) == ".git" {
+		return filepath.Join(filepath.Dir(r.Common), r.Prefix)
+	}
+	return root
+}
+
 // Checkouts gives, for each of the repository's worktrees, the place that Prefix has in it.
 func (r *Repo) Checkouts() (dirs []string) {
 	if filepath.Base(r.Common) == ".git" {

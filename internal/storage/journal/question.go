@@ -29,6 +29,12 @@ type Question struct {
 // Empty reports whether there is nothing to approve.
 func (q Question) Empty() bool { return len(q.Files) == 0 && len(q.Consents) == 0 }
 
+// Covers reports whether approving the question approves a file as it waits.
+func (q Question) Covers(f Unapproved) bool {
+	content, listed := q.Files[f.Path]
+	return listed && content == f.Content
+}
+
 // Ask makes q the checkout's latest question, and returns its code. Asking the
 // same thing again keeps the code. An empty question withdraws the latest.
 func (c Checkout) Ask(ctx context.Context, q Question) (code string, err error) {

@@ -5,9 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 )
 
-// anthropic is the Messages API, as Claude Code uses it.
+// anthropic is the Messages API, as Claude Code and Copilot CLI use it.
 type anthropic struct{}
 
 func (anthropic) read(r *http.Request, body []byte) (incoming, error) {
@@ -41,6 +42,9 @@ func (anthropic) read(r *http.Request, body []byte) (incoming, error) {
 }
 
 func (anthropic) reply(w http.ResponseWriter, in incoming, step Step, b bill) {
+	if slices.Contains(in.Tools, "read_bash") {
+		step = inCopilotTools(step)
+	}
 	switch step.kind {
 	case shell:
 		step = Tool("Bash", object{"command": step.text})

@@ -21,7 +21,7 @@ type cli interface {
 	trust(tb testing.TB, env []string, project string)
 }
 
-var clis = map[string]cli{"claude": claude{}, "codex": codex{}, "gemini": gemini{}}
+var clis = map[string]cli{"claude": claude{}, "codex": codex{}, "copilot": copilot{}, "gemini": gemini{}}
 
 func cliNamed(tb testing.TB, name string) cli {
 	tb.Helper()

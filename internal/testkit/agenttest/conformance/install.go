@@ -88,13 +88,13 @@ func (m Member) testInspect(t *testing.T) {
 	program = filepath.ToSlash(program)
 	// The person has not answered any question of trust in this fresh home.
 	inspect := func() (installed bool, codes []string) {
-		installed, found := d.InspectHooks(project, project, program, agent.Env{"HOME=" + t.TempDir()})
+		file, found := d.InspectHooks(agent.Installation{Project: project, Main: project, Dir: project, Env: agent.Env{"HOME=" + t.TempDir()}}, program)
 		for _, o := range found {
 			if codes = append(codes, o.Code); o.Problem == "" || o.Remedy == "" {
 				t.Errorf("%+v lacks its cause or the next step", o)
 			}
 		}
-		return installed, slices.DeleteFunc(codes, func(code string) bool { return code == "untrusted" })
+		return file != "", slices.DeleteFunc(codes, func(code string) bool { return code == "untrusted" })
 	}
 	if installed, _ := inspect(); installed {
 		t.Error("hooks were found in an empty project")
