@@ -147,7 +147,6 @@ func (j *judge) judgeStubs() []string {
 	if j.Rules.QualifyUntested || !slices.ContainsFunc(g.Consents, func(c Consent) bool { return !j.Policy.consented(c) }) {
 		return []string{finding}
 	}
-	g.Message = finding + ". Finish it. If you cannot, say why with `loopproof blocked REASON`. If it is meant to stay so, leave it for the owner to approve"
-	j.ask(g)
+	j.ask(g.asking(finding, ". Finish it. If you cannot, say why with `loopproof blocked REASON`. If it is meant to stay so, leave it for the owner to approve"))
 	return nil
 }

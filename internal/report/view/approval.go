@@ -56,7 +56,7 @@ func approvalReason(v proof.Verdict) string {
 func toApprove(v proof.Verdict) string {
 	var things []string
 	for _, g := range v.Gaps {
-		if thing := askedAbout(g, v.Changes); !slices.Contains(things, thing) {
+		if thing := askedAbout(g, v.Changes); g.Code.Approvable() && !slices.Contains(things, thing) {
 			things = append(things, thing)
 		}
 	}
@@ -79,12 +79,16 @@ func askedAbout(g proof.Gap, changes []proof.ChangedFile) string {
 		proof.FewerTests: "having fewer tests", proof.NewlySkipped: "a skipped test", proof.CheckRemoved: "a removed check",
 		proof.PolicyChange: "changed settings", proof.OldFailureWaits: "an old failure", proof.CriterionDropped: "a dropped criterion",
 		proof.TestNotRun: "a test that never runs", proof.FittedToTests: "suspect code", proof.SourceIgnored: "ignored source",
+		proof.NotImplemented: "unfinished code",
 	}[g.Code], "a change to the checks")
 }
 
-// approvalCondition says when the person should approve.
+// approvalCondition says when the person should approve, or what, if there are other gaps too.
 func approvalCondition(v proof.Verdict) string {
-	if slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return g.Code.Approvable() && g.Code != proof.OldFailureWaits }) {
+	switch {
+	case !v.NeedsApproval():
+		return "To approve " + toApprove(v)
+	case slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return g.Code != proof.OldFailureWaits }):
 		return "If that is what you asked for"
 	}
 	return "To leave it red"

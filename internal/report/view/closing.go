@@ -9,6 +9,7 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/core/turn"
 	"loopproof/internal/storage/journal"
+	"loopproof/internal/sys/match"
 )
 
 // A Stop is an attempt to end a turn, with what its closing needs to know.
@@ -105,7 +106,7 @@ func (c *Closing) judged(s Stop) {
 		c.Gaps = append(c.Gaps, gapForPerson(g))
 	}
 	if c.Gaps = slices.Compact(c.Gaps); v.NeedsApproval() && len(c.Gaps) == 1 && c.Gaps[0].Output == "" {
-		c.Headline, c.Gaps = c.Headline+" "+c.Gaps[0].Message, nil
+		c.Headline, c.Gaps = c.Headline+" "+asSentence(c.Gaps[0].Message), nil
 	}
 	for _, e := range v.Exceptions {
 		if e.Code != proof.UntestedChange {
@@ -130,9 +131,19 @@ func (c *Closing) judged(s Stop) {
 	}
 }
 
-// gapForPerson leaves out of a question what is said to an agent.
+// asSentence capitalises a message, unless it begins with the name of a file or a test.
+func asSentence(message string) string {
+	if match.HasAnyPrefix(message, "the ", "an ", "no ", "this ") {
+		return Sentence(message)
+	}
+	return message
+}
+
+// gapForPerson leaves out of a gap the advice to an agent.
 func gapForPerson(g proof.Gap) Gap {
 	switch {
+	case g.Question == "" && g.For == proof.Agent:
+		return Gap{string(g.Code), proof.FirstSentence(g.Message), g.Output}
 	case g.Question == "":
 		return Gap{string(g.Code), g.Message, g.Output}
 	case g.Code == proof.OldFailureWaits:
