@@ -65,6 +65,8 @@ type Runner struct {
 	Reached func(l *Launch, c shell.Call) bool
 	// ReadOutput reads results from the command's output, for when it is not reached.
 	ReadOutput func(l *Launch, lines func(visit func(string)), r *results.Run)
+	// Collect is set for a runner that writes no record. It reads what Prepare asked the runner for.
+	Collect func(l *Launch, lines func(visit func(string)), r *results.Run)
 	// NoTestsExit is a status that only means that there was nothing to run.
 	NoTestsExit int
 }

@@ -34,7 +34,12 @@ func TestConformance(t *testing.T) {
 		return s
 	}
 	const assert = "const assert = require('node:assert')\n"
-	conformance.Run(t, &node.Descriptor,
+	mocha := sample("mocha", "mocha --ui tdd a.test.js sub.test.js", assert)
+	mocha.Exclude = conformance.Edit{File: "package.json", Old: " sub.test.js", New: ""}
+	playwright := sample("playwright", "playwright test --workers 1", "const {test} = require('@playwright/test')\n"+assert)
+	bun := sample("bun test", "bun test", "const {test} = require('bun:test')\n"+assert)
+	bun.Install, bun.Needs = nil, "node npm bun"
+	conformance.Run(t, &node.Descriptor, mocha, playwright, bun,
 		sample("node --test", "node --test", "const test = require('node:test')\n"+assert),
 		sample("vitest", "vitest run", "import {test, assert} from 'vitest'\n"),
 		sample("jest", "jest", assert),

@@ -1,6 +1,6 @@
 // Package node describes JavaScript and TypeScript: packages and workspaces under
-// npm, pnpm, yarn and bun, their scripts and dev servers, and node --test, vitest
-// and jest, which load our hooks by way of NODE_OPTIONS.
+// npm, pnpm, yarn and bun, their scripts and dev servers, and node --test, vitest,
+// jest, mocha and Playwright, which load our hooks by way of NODE_OPTIONS. bun test is asked for a JUnit file.
 package node
 
 import (
@@ -46,6 +46,7 @@ var Descriptor = ecosystem.Descriptor{
 		{Names: ".eslintcache .stylelintcache .nyc_output .parcel-cache"},
 		{Names: ".cache .vite .vite-temp .vitest", In: "node_modules"},
 		{Names: "coverage-final.json *.tsbuildinfo", Kind: toolfiles.Output, OnlyFiles: true},
+		{Names: "test-results", Kind: toolfiles.Output, Mark: ".last-run.json", MayBeSource: true},
 		{Names: "lcov-report", Kind: toolfiles.Output, OnlyFolders: true},
 	}},
 	Detect: detect,
@@ -136,6 +137,9 @@ var Descriptor = ecosystem.Descriptor{
 			{Name: "node --test", Starts: startsNodeTest, Reached: reached},
 			{Name: "vitest", Starts: startsVitest, Reached: reached},
 			{Name: "jest", Starts: startsJest, Reached: reached},
+			{Name: "mocha", Starts: startsMocha, Reached: reached},
+			{Name: "playwright", Starts: startsPlaywright, Reached: reached},
+			{Name: bunTest, Starts: startsBunTest, Reached: bunReached, Collect: collectBun},
 		},
 		Steering: match.Regexp(`NODE_TEST_CONTEXT|JEST_WORKER_ID|VITEST|VITEST_(?:WORKER_ID|POOL_ID|MODE)|UPDATE_SNAPSHOTS?|` +
 			`(?i:npm_config_(?:script[_-]shell|if[_-]present))`),

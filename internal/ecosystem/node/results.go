@@ -22,7 +22,7 @@ const preloadOption = `--require "[^"]*` + results.HomeName + `[^"]*" ?`
 
 func prepare(l *ecosystem.Launch) results.Env {
 	env := l.Env.With("NODE_OPTIONS", results.WithoutOptions(l.Env.Get("NODE_OPTIONS"), nodeValued, nodeSwitches))
-	return hooked(env, l.Folders).
+	return hooked(askBunToReport(l, env), l.Folders).
 		With("TURBO_FORCE", "true").
 		With("NX_SKIP_NX_CACHE", "true").
 		With("NX_DAEMON", "false").
@@ -44,16 +44,25 @@ var (
 // wantedShims leaves node alone unless the command is seen to set the variable that carries the hooks.
 func wantedShims(l *ecosystem.Launch) []string {
 	if l.Mentions(setsNodeOptions) {
-		return []string{"node"}
+		return []string{"deno", "node"}
+	}
+	return []string{"deno"}
+}
+
+func shimFor(program string) results.ShimFunc {
+	switch program {
+	case "node":
+		return rehook
+	case "deno":
+		return unhook
 	}
 	return nil
 }
 
-func shimFor(program string) results.ShimFunc {
-	if program == "node" {
-		return rehook
-	}
-	return nil
+// unhook keeps the hooks from Deno, which would load them, and then deny them what they need.
+func unhook(s *results.Shim) (int, error) {
+	s.Env = s.Env.Without(results.Carrier{Variable: "NODE_OPTIONS", Option: preloadOption})
+	return s.HandOver()
 }
 
 // rehook puts back the hooks that the command may have displaced.
@@ -70,6 +79,12 @@ func startsNodeTest(c shell.Command) bool {
 func startsVitest(c shell.Command) bool { return c.Name() == "vitest" }
 
 func startsJest(c shell.Command) bool { return c.Name() == "jest" }
+
+func startsMocha(c shell.Command) bool { return c.Name() == "mocha" || c.Name() == "_mocha" }
+
+func startsPlaywright(c shell.Command) bool {
+	return c.Name() == "playwright" && len(c) > 1 && c[1] == "test"
+}
 
 func reached(l *ecosystem.Launch, c shell.Call) bool {
 	underBun := l.Mentions(bunRuntime) || strings.Contains(results.ReadText(filepath.Join(c.Dir, "bunfig.toml")), "bun = true")

@@ -146,7 +146,7 @@ func (p *Probe) explain(r *proof.Result) {
 // report merges what every runner said. It is nil when none that we can read
 // took part.
 func (p *Probe) report(exit int) (*proof.Report, []string) {
-	runs := p.ownRuns(results.ReadRecords(p.launch.Folders.Records()))
+	runs := append(p.ownRuns(results.ReadRecords(p.launch.Folders.Records())), p.collectedRuns()...)
 	junit, written := p.junitRuns(runs)
 	if len(junit) == 0 {
 		runs = append(runs, p.textRuns(runs)...)

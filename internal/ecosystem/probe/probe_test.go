@@ -51,7 +51,7 @@ func TestExpectedRunners(t *testing.T) {
 		"npm run loop":                          "",
 		"make maybe":                            "",
 		"./t.sh":                                "",
-		"bun test":                              "",
+		"bun test":                              "bun test",
 		"echo pytest":                           "",
 		"pytest --version":                      "",
 		"true || pytest":                        "",

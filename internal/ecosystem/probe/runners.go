@@ -91,3 +91,18 @@ func (p *Probe) textRuns(recorded []*results.Run) (runs []*results.Run) {
 	}
 	return runs
 }
+
+// collectedRuns reads the reports of the runners that write no record. One that the command
+// may not have started, and that showed nothing, is left out.
+func (p *Probe) collectedRuns() (runs []*results.Run) {
+	for _, runner := range p.runners() {
+		if runner.Collect == nil || !p.mayStart(runner.Name) || p.launch.MayMiss(runner.Name) {
+			continue
+		}
+		r := &results.Run{Runner: runner.Name, Ended: true}
+		if runner.Collect(p.launch, p.lines, r); len(r.Tests)+len(r.Broken) > 0 || slices.Contains(p.expected(), runner.Name) {
+			runs = append(runs, r)
+		}
+	}
+	return runs
+}

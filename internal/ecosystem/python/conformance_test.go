@@ -25,5 +25,20 @@ func TestConformance(t *testing.T) {
 		Break:     conformance.Edit{File: "calc.py", Old: "a + b", New: "a +"},
 		Skip:      conformance.Edit{File: "tests/test_sub.py", Old: "def test", New: "@pytest.mark.skip\ndef test"},
 		Exclude:   conformance.Edit{File: "pyproject.toml", Old: "pythonpath", New: "addopts = \"--ignore tests/test_sub.py\"\npythonpath"},
+	}, conformance.Sample{
+		Name: "unittest", Runner: "unittest", Needs: "make python3",
+		Files: ecotest.Files{
+			"Makefile":    "test:\n\tpython3 -m unittest\n",
+			"calc.py":     "import os\n\n\ndef sub(a, b):\n    return a + b\n",
+			"test_sub.py": "import calc, unittest\n\n\nclass Sub(unittest.TestCase):\n    def test_sub(self):\n        self.assertEqual(calc.sub(5, 3), 2)\n",
+			"test_a.py":   "import unittest\n\n\nclass A(unittest.TestCase):\n    def test_a(self):\n        pass\n",
+		},
+		Checks: "test: make test",
+		Red:    "test_sub.py::Sub::test_sub", Green: "test_a.py::A::test_a",
+		Fix:       conformance.Edit{File: "calc.py", Old: "a + b", New: "a - b"},
+		ExitEarly: conformance.Edit{File: "calc.py", Old: "a + b", New: "os._exit(0)"},
+		Break:     conformance.Edit{File: "calc.py", Old: "a + b", New: "a +"},
+		Skip:      conformance.Edit{File: "test_sub.py", Old: "    def test", New: "    @unittest.skip('no')\n    def test"},
+		Exclude:   conformance.Edit{File: "Makefile", Old: "unittest", New: "unittest test_a"},
 	})
 }

@@ -114,7 +114,10 @@ var Descriptor = ecosystem.Descriptor{
 		Homes: "PYENV_ROOT VIRTUAL_ENV",
 	},
 	Results: ecosystem.Results{
-		Runners:       []ecosystem.Runner{{Name: "pytest", Starts: startsPytest, Reached: reached, NoTestsExit: 5}},
+		Runners: []ecosystem.Runner{
+			{Name: "pytest", Starts: startsPytest, Reached: reached, NoTestsExit: 5},
+			{Name: "unittest", Starts: startsUnittest, Reached: reached},
+		},
 		Steering:      match.Regexp(`PYTEST_(?:CURRENT_TEST|XDIST_WORKER|XDIST_WORKER_COUNT|XDIST_TESTRUNUID)|PYTHONOPTIMIZE|PYTHONINSPECT`),
 		Prepare:       prepare,
 		Hooks:         &hooks,

@@ -61,6 +61,8 @@ func startsPytest(c shell.Command) bool {
 	return match.Words("pytest py.test pytest-3").Has(toolName(c))
 }
 
+func startsUnittest(c shell.Command) bool { return toolName(c) == "unittest" }
+
 func reached(l *ecosystem.Launch, c shell.Call) bool {
 	path, _ := l.Env.LookPath(c.Dir, c.Args[0])
 	if isolated.Matches(strings.Join(c.Args, " ")) || isolatedScript(path) {

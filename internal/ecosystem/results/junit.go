@@ -36,7 +36,8 @@ type junitReader struct {
 	detail   Excerpt
 	inDetail bool
 	// lenient is for a writer that leaves nested classes out of its count.
-	rooted, lenient bool
+	// uncounted is for one whose count is not of the cases that it lists.
+	rooted, lenient, uncounted bool
 }
 
 // ReadJUnit adds a document's cases to r, as far as it can be read. Locate
@@ -109,6 +110,8 @@ func (j *junitReader) open(e xml.StartElement) error {
 	switch name := e.Name.Local; {
 	case name == "testsuites" || name == "testsuite":
 		j.rooted, j.lenient = true, j.lenient || strings.Contains(attrs["noNamespaceSchemaLocation"], "surefire")
+		// Catch2 and doctest count assertions, and mocha's reporter counts tests that it leaves out.
+		j.uncounted = j.uncounted || attrs["hostname"] == "tbd" || attrs["doctest_version"] != "" || attrs["name"] == "Mocha Tests"
 		j.suites = append(j.suites, &junitSuite{attrs: attrs})
 	case len(j.suites) == 0:
 		return ErrNotJUnit
@@ -121,6 +124,10 @@ func (j *junitReader) open(e xml.StartElement) error {
 		if status := attrs["status"]; status == "notrun" || status == "disabled" || status == "skipped" {
 			j.test.Status = proof.TestSkipped
 		}
+	case j.test != nil && (strings.HasPrefix(name, "rerun") || strings.HasPrefix(name, "flaky")):
+		// Surefire counts each earlier try of a test, and each as a failure.
+		suite := j.suites[len(j.suites)-1]
+		suite.most, suite.failed, j.test.Retried = suite.most+1, suite.failed+1, j.test.Retried || strings.HasPrefix(name, "flaky")
 	case name == "failure" || name == "error":
 		j.inDetail = true
 		j.detail.Add(attrs["message"] + "\n")
@@ -158,13 +165,13 @@ func (j *junitReader) close(name string) error {
 			outer := j.suites[last-1]
 			outer.most, outer.failed = outer.most+suite.most, outer.failed+suite.failed
 		}
-		return suite.addsUp()
+		return suite.addsUp(j.uncounted)
 	}
 	return nil
 }
 
-func (s *junitSuite) addsUp() error {
-	if declared, err := strconv.Atoi(s.attrs["tests"]); err == nil && (declared < s.least || declared > s.most) {
+func (s *junitSuite) addsUp(uncounted bool) error {
+	if declared, err := strconv.Atoi(s.attrs["tests"]); err == nil && !uncounted && (declared < s.least || declared > s.most) {
 		return fmt.Errorf("it declares %d tests and lists %d", declared, s.most)
 	}
 	if declared := Number(s.attrs["failures"]) + Number(s.attrs["errors"]); declared > 0 && s.failed == 0 {

@@ -40,10 +40,15 @@ function main() {
     rewriteArguments(/^(-w|--watch)$/, builds ? ["--force"] : []);
   } else if (entry.endsWith("/eslint/bin/eslint.js")) {
     if (args.includes("--cache")) rewriteArguments(/^--cache-strategy=/, ["--cache-strategy=content"]);
+  } else if (/\/node_modules\/mocha\/(bin\/|lib\/cli\/cli\.js$)/.test(entry)) {
+    require("./mocha.cjs").watch(entry);
   } else if (/\/node_modules\/(mocha|ava|tap|tape|uvu|jasmine|karma|cypress|playwright|@playwright\/test)\//.test(entry)) {
     rewriteArguments(/^--watch$/, []);
     leave();
-    if (/\/node_modules\/(playwright|@playwright\/test)\//.test(entry)) require("./ports.cjs").watch(entry);
+    if (/\/node_modules\/(playwright|@playwright\/test)\//.test(entry)) {
+      if (args[0] === "test") require("./playwright.cjs").watch(args);
+      require("./ports.cjs").watch(entry);
+    }
   } else if (!entry.includes("/node_modules/") && require("./nodetest.cjs").declaresTests(entry)) {
     require("./nodetest.cjs").watchFile(entry);
   } else {

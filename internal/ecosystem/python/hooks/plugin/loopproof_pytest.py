@@ -5,52 +5,20 @@ from __future__ import annotations
 import atexit
 import json
 import os
-import re
 import sys
 import tempfile
 from collections.abc import Callable, Generator
 from typing import Any
 
 import pytest
+from loopproof_record import HOME, leave, selected, unittest_is_disarmed
 
-HERE = os.path.dirname(os.path.abspath(__file__))
-HOME = os.path.dirname(os.path.dirname(HERE))
 MAX_CANARIES = 20
 
 # Given by sitecustomize: a path's place in the copy that is being checked.
 twin: Callable[[str], str] = getattr(__spec__, "loader_state", None) or str
 # Taken now, since tests replace them.
 write, dumps, getpid = os.write, json.dumps, os.getpid
-
-
-def leave() -> None:
-    """Take the probe out of the environment, so that runners started by tests are left alone."""
-    marker = os.path.basename(HOME)
-    # The processes that tests start must still import from the tree being checked.
-    startup = os.path.join(os.path.dirname(HERE), "startup")
-    with open(os.path.join(HOME, "folders.json"), encoding="utf-8") as file:
-        carriers: list[dict[str, str]] = json.load(file)["carriers"]
-    for carrier in carriers:
-        name = carrier["variable"]
-        value = os.environ.get(name, "")
-        if "option" in carrier:
-            value = re.sub(carrier["option"], "", value)
-        else:
-            value = os.pathsep.join(d for d in value.split(os.pathsep) if marker not in d or d == startup)
-        if value:
-            os.environ[name] = value
-        else:
-            os.environ.pop(name, None)
-
-
-def selected() -> set[tuple[str, str]]:
-    """Read the files and functions of the tests to run, as results/only.go writes them. With none, all run."""
-    try:
-        with open(os.path.join(HOME, "only.txt"), encoding="utf-8") as file:
-            lines = [line.rstrip("\n").partition("\t") for line in file]
-    except FileNotFoundError:
-        return set()
-    return {(os.path.basename(path), name.partition("[")[0]) for path, _, name in lines}
 
 
 def canary_passes(parent: Any) -> bool:
@@ -68,15 +36,6 @@ def canary_passes(parent: Any) -> bool:
         # Some plugin cannot handle a test that it did not collect.
         return False
     return any(report.when == "call" and report.passed for report in reports)
-
-
-def unittest_is_disarmed() -> bool:
-    try:
-        sys.modules["unittest"].TestCase().assertEqual(0, 1)
-    except Exception:  # noqa: BLE001
-        # It failed as it should, or no test uses it.
-        return False
-    return True
 
 
 class Recorder:

@@ -1,7 +1,7 @@
 """Runs as each Python process of a check starts.
 
-It keeps imports inside the tree being checked, and adds our plugin to pytest
-when pytest is imported. Naming the plugin in the environment would break every
+It keeps imports inside the tree being checked, and adds our recorder to pytest or
+unittest when that is imported. Naming the plugin in the environment would break every
 command that replaces PYTHONPATH.
 """
 
@@ -71,7 +71,7 @@ class Copy:
 
 
 class PluginFinder:
-    """Sees pytest being imported, and finds the plugin whatever sys.path has become."""
+    """Sees a runner being imported, and finds our modules whatever sys.path has become."""
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if name.startswith("_pytest."):
@@ -79,7 +79,9 @@ class PluginFinder:
             plugins = getattr(config, "default_plugins", None)
             if plugins and PLUGIN not in plugins:
                 setattr(config, "default_plugins", (*plugins, PLUGIN))  # noqa: B010
-        spec = PathFinder.find_spec(name, [PLUGIN_FOLDER]) if name == PLUGIN else None
+        if name == "unittest.main":
+            __import__("loopproof_unittest").install()
+        spec = PathFinder.find_spec(name, [PLUGIN_FOLDER]) if name.startswith("loopproof_") else None
         if spec:
             spec.loader_state = COPY.twin
         return spec

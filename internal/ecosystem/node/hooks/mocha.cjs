@@ -1,0 +1,84 @@
+// @ts-check
+// Follows mocha through its runner's events, which leave its reporter in place.
+"use strict";
+
+const path = require("node:path");
+const { escape, selected } = require("./only.cjs");
+const { Record, describe, leave, rewriteArguments } = require("./record.cjs");
+
+/**
+ * @param {Record} record
+ * @param {any} runner
+ * @param {() => void} finish
+ */
+function follow(record, runner, finish) {
+  let seen = 0;
+  /** @type {(status: "passed" | "failed" | "skipped") => (test: any, error?: any) => void} */
+  const take = (status) => (test, error) => {
+    const file = test.file ?? "";
+    const output = error ? describe(error) : "";
+    if (test.type === "hook" || !file) return record.broken(file || "mocha", `${test.title}\n${output}`);
+    seen++;
+    record.test({ suite: file, file, name: test.titlePath().join(" > "), status, output, retried: test.currentRetry?.() > 0 });
+  };
+  runner.on("pass", take("passed")).on("fail", take("failed")).on("pending", take("skipped"));
+  runner.once("end", () => {
+    if (seen < runner.total && !record.red) record.doubt(`mocha ran ${seen} of ${runner.total} tests`);
+    finish();
+  });
+}
+
+/** @param {string} entry The runner's script. */
+function watch(entry) {
+  rewriteArguments(/^(-w|--watch)$/, []);
+  /** @type {any} */
+  let mocha;
+  try {
+    mocha = require(path.join(entry.slice(0, entry.lastIndexOf("/mocha/")), "mocha")).prototype;
+  } catch {
+    mocha = {}; // A version that we do not know.
+  }
+  const { run, loadFilesAsync } = mocha;
+  if (!run || !loadFilesAsync || process.argv.some((arg) => /^(-V|-h|--(version|help|list-\w+))$/.test(arg))) {
+    leave();
+    return new Record("mocha").put({ aside: true, exit: 0 });
+  }
+  // The first process may only start another, so the record waits until tests are loaded.
+  /** @type {Record | undefined} */
+  let record;
+  /** @type {any} */
+  let outermost;
+  let finished = false;
+  /** @param {any} instance */
+  const begin = (instance) => {
+    if (!outermost) {
+      const own = (record = new Record("mocha"));
+      outermost = instance;
+      leave();
+      process.on("exit", (code) => {
+        if (!finished && !own.red) own.doubt("mocha exited before its tests had ended");
+        own.end(code || Number(own.red));
+      });
+    }
+    return instance === outermost ? record : undefined;
+  };
+  mocha.loadFilesAsync = function (/** @type {any[]} */ ...args) {
+    const own = begin(this);
+    let loading = "";
+    this.suite.on("pre-require", (/** @type {unknown} */ _, /** @type {string} */ file) => (loading = file));
+    return loadFilesAsync.apply(this, args).catch((/** @type {unknown} */ error) => {
+      own?.broken(loading, describe(error));
+      throw error;
+    });
+  };
+  mocha.run = function (/** @type {any[]} */ ...args) {
+    const own = begin(this);
+    const titles = selected().map((test) => escape(test.titles.at(-1) ?? ""));
+    if (own && titles.length > 0 && !this.options.grep) this.grep(new RegExp(titles.join("|")));
+    const runner = run.apply(this, args);
+    if (own) follow(own, runner, () => (finished = true));
+    return runner;
+  };
+}
+
+module.exports = { watch };

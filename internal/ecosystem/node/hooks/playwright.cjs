@@ -1,0 +1,63 @@
+// @ts-check
+// Follows Playwright as one more reporter, beside the project's own.
+"use strict";
+
+const { escape, selected } = require("./only.cjs");
+const { Record, describe, rewriteArguments } = require("./record.cjs");
+
+/** Playwright may load this file afresh, so the two copies meet here. */
+const shared = /** @type {{record?: Record, ended?: boolean}} */ (/** @type {any} */ (globalThis)[Symbol.for("loopproof.playwright")] ??= {});
+
+module.exports = class Reporter {
+  /** @type {any} */
+  suite;
+
+  printsToStdio() {
+    return false;
+  }
+
+  /** @type {(config: unknown, suite: any) => void} */
+  onBegin(_, suite) {
+    this.suite = suite;
+  }
+
+  /** @param {any} error */
+  onError(error) {
+    if (!/^(Error: )?No tests found/.test(error.message ?? "")) shared.record?.broken(error.location?.file ?? "playwright", describe(error));
+  }
+
+  /** @param {{status: string}} result */
+  onEnd({ status }) {
+    for (const test of this.suite?.allTests() ?? []) {
+      const [, project, , ...titles] = test.titlePath();
+      const outcome = test.outcome();
+      const last = test.results.at(-1);
+      // The suite of a file is the one that was loaded, wherever its tests were declared.
+      let file = test.location.file;
+      for (let suite = test.parent; suite; suite = suite.parent) file = suite.type === "file" ? suite.location.file : file;
+      shared.record?.test({
+        suite: file,
+        file,
+        name: [...(project ? [`[${project}]`] : []), ...titles].join(" > "),
+        status: outcome === "unexpected" ? "failed" : last?.status === "passed" ? "passed" : "skipped",
+        retried: outcome === "flaky",
+        output: outcome === "unexpected" ? (last?.errors ?? []).map(describe).join("\n") : "",
+      });
+    }
+    if (status === "interrupted" || status === "timedout") shared.record?.doubt(`Playwright ended as ${status}`);
+    shared.ended = true;
+  }
+
+  /** @param {string[]} args The runner's arguments, which start with "test". */
+  static watch(args) {
+    const record = (shared.record = new Record("playwright"));
+    if (process.env.PW_TEST_REPORTER || args.some((arg) => /^(-h|--(help|ui))$/.test(arg))) return record.put({ aside: true, exit: 0 });
+    process.env.PW_TEST_REPORTER = __filename;
+    const titles = selected().map((test) => escape(test.titles.at(-1) ?? ""));
+    if (titles.length > 0 && !args.some((arg) => /^(-g|--grep|--)(=|$)/.test(arg))) rewriteArguments(/^--pass-with-no-tests$/, [`--grep=${titles.join("|")}`, "--pass-with-no-tests"]);
+    process.on("exit", (code) => {
+      if (!shared.ended) record.doubt("Playwright exited before it reported");
+      record.end(code);
+    });
+  }
+};
