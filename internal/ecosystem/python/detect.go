@@ -235,6 +235,10 @@ func (py *pythonProject) testCommand(tests, nested []string) (name, command stri
 	case unittest && py.tree.Has(slash.Join(py.dir, "manage.py")):
 		return "django", interpreter + " manage.py test"
 	case unittest && py.launcher != "":
+		// python -m sees to the root itself. The reader of results comes by way of $PYTHONPATH.
+		if roots = slices.DeleteFunc(roots, func(root string) bool { return root == "." }); len(roots) > 0 {
+			roots = append(roots, "$PYTHONPATH")
+		}
 		return "unittest", withImportPath(roots, interpreter+" -m unittest discover"+py.discovery(tests))
 	}
 	switch command = py.command("pytest"); {
