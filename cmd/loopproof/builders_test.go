@@ -186,3 +186,12 @@ func TestAgentDoesNotWaitPastTheDeadline(t *testing.T) {
 		}
 	}, "codex")
 }
+
+func TestAnAgentThroughTheProtocol(t *testing.T) {
+	withEachAgent(t, func(t *testing.T, name string) {
+		r := newAgentRun(t, name, mendAndClaim)
+		r.name = "acp:gemini --acp --skip-trust"
+		r.run(10, "--model", "gemini-2.5-pro", "--max-tokens", "100000").want("proof.status", "proven")
+		r.wantBilled()
+	}, "gemini")
+}

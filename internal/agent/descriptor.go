@@ -25,6 +25,9 @@ type Descriptor struct {
 
 	// Launcher is nil for an agent that a run cannot start.
 	Launcher *Launcher
+	// Adapt is set in place of Launcher for a protocol that many agents speak. It describes
+	// the one that a shell command starts, whose Program is "" if only the shell can tell.
+	Adapt func(command string) *Descriptor
 	// Hooks is nil for an agent whose turns cannot be gated.
 	Hooks *Hooks
 }
@@ -75,9 +78,13 @@ type Launcher struct {
 	// ReportsMoney tells whether the CLI prices its calls. Where it does not,
 	// Launch.MaxMoney is the caller's to enforce.
 	ReportsMoney bool
+	// Reserved lists the flags that Launch.Args may not hold: they would move the work
+	// out of Launch.Dir, lift a limit, or change what the Reader is sent.
+	Reserved match.Words
 	// InstallHint says how to install the CLI and log in.
 	InstallHint string
-	State       *State
+	// State is nil if it is not known where the CLI keeps its own.
+	State *State
 }
 
 // Hooks let loopproof gate an agent's turns. In this role the agent is called a

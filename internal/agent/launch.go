@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"image/png"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +18,8 @@ import (
 type Launch struct {
 	// Model is empty for the CLI's own choice.
 	Model string
+	// Args are the user's own arguments for the CLI. They come last.
+	Args []string
 	// Dir is the working directory. It need not be a git repository.
 	Dir string
 	// Writable lists existing folders, beside Dir, that the agent must be able to write.
@@ -39,7 +42,7 @@ type Launch struct {
 
 // A Command is a process to start.
 type Command struct {
-	// Argv[0] is a bare name, to be found on PATH.
+	// Argv[0] is a bare name, to be found on PATH, or else the shell.
 	Argv []string
 	// Env is the process's whole environment.
 	Env Env
@@ -48,7 +51,7 @@ type Command struct {
 	// Interrupt asks that the process group be ended with SIGINT first, and
 	// given a few seconds, because only then does the CLI report its usage.
 	Interrupt bool
-	// Logs are the files in Launch.Temp that the process writes, and its Reader follows.
+	// Logs are the files and folders in Launch.Temp that the process writes, and its Reader follows.
 	Logs []string
 
 	// Wrap encodes the text for a CLI that takes its images on stdin. It may be nil.
@@ -62,6 +65,14 @@ func (c Command) Stdin(prompt string) string {
 		return c.Wrap(c.Preface + prompt)
 	}
 	return c.Preface + prompt
+}
+
+// Input is the stdin of the session that r follows.
+func (c Command) Input(r Reader, prompt string) io.Reader {
+	if speaker, ok := r.(Speaker); ok {
+		return speaker.Speak(c.Stdin(prompt))
+	}
+	return strings.NewReader(c.Stdin(prompt))
 }
 
 // Validate refuses what a CLI would misread, or silently ignore.

@@ -21,6 +21,12 @@ type Reader interface {
 	Finish(exit int, stderrTail string) Outcome
 }
 
+// A Speaker is a Reader that also answers the CLI, on its stdin.
+type Speaker interface {
+	// Speak opens the conversation. What it returns ends when that does, at Finish if not before.
+	Speak(prompt string) io.Reader
+}
+
 // An Outcome is how a session ended, and what it used whether it failed or not.
 type Outcome struct {
 	// Usage counts every token billed: fresh, cached, output and thinking.

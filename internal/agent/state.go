@@ -21,7 +21,7 @@ type State struct {
 	Settings match.Words
 	// HomeSettings are more of them. See HomeFile for where they lie.
 	HomeSettings match.Words
-	// Login is the file that the CLI rewrites whenever its token is renewed.
+	// Login is the file that the CLI rewrites whenever its token is renewed, if there is one.
 	Login string
 }
 
@@ -62,7 +62,7 @@ func (s *State) CopyInto(dir string, env Env) (moved Env, mounts map[string]stri
 			return nil, nil, fmt.Errorf("cannot give the agent your settings: %w", err)
 		}
 	}
-	if login, err := filepath.EvalSymlinks(filepath.Join(from, s.Login)); err == nil {
+	if login, err := filepath.EvalSymlinks(filepath.Join(from, s.Login)); err == nil && s.Login != "" {
 		mounts = map[string]string{filepath.Join(to, s.Login): login}
 	}
 	return moved, mounts, nil

@@ -122,7 +122,7 @@ func (p *progress) show(page *text.Page) {
 
 // billing says who pays for the builder. It names variables, never their values.
 func (p *progress) billing(b loop.Builder) string {
-	if cli, known := agents.Launchable().Lookup(b.Agent); known {
+	if cli, err := agents.Builder(b.Agent); err == nil {
 		return cli.Launcher.Billing(os.Environ())
 	}
 	if p.scripted {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -83,7 +82,7 @@ func (r *runFlags) register(cmd *cobra.Command) {
 	f, limits := cmd.Flags(), loop.DefaultLimits()
 	f.SortFlags = false
 	f.StringVar(&r.taskFile, "task-file", "", "read the task from a `file`; with Markdown checkboxes, it is a plan")
-	f.StringVar(&r.Builder.Agent, "agent", "", "the builder's `name`: "+strings.Join(agents.Launchable().Names(), ", ")+" (default: the settings', else the one on PATH)")
+	f.StringVar(&r.Builder.Agent, "agent", "", "the builder's `name`: "+agents.Choices()+" (default: the settings', else the one on PATH)")
 	f.StringVar(&r.Builder.Model, "model", "", "the `id` of the agent's model (default: the settings', else the agent's own)")
 	f.StringVar(&r.Builder.Exec, "exec", "", "a shell `command` as the builder; it gets the prompt on stdin")
 	completeWith(cmd, "agent", agents.Launchable().Names())
@@ -126,13 +125,14 @@ func (r *runFlags) parse(cmd *cobra.Command, args []string) error {
 	if err := errors.Join(g.err, r.policy.validate()); err != nil {
 		return err
 	}
+	_, noAgent := agents.Builder(r.Builder.Agent)
 	switch {
 	case r.once && r.MaxIterations != nil && *r.MaxIterations != 1:
 		return usagef("--once and --max-iterations %d contradict each other", *r.MaxIterations)
 	case len(args) > 0 && r.taskFile != "":
 		return usagef("give the task or --task-file, not both")
-	case r.Builder.Agent != "" && !slices.Contains(agents.Launchable().Names(), r.Builder.Agent):
-		return usagef("--agent must be one of %s; for any other, use --exec", strings.Join(agents.Launchable().Names(), ", "))
+	case r.Builder.Agent != "" && noAgent != nil:
+		return usagef("--agent %v, or --exec", noAgent)
 	case r.Scope != "" && !engine.ValidName(r.Scope):
 		return usagef("--scope may hold letters, digits and . _ - only")
 	case r.once:

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -169,7 +170,7 @@ func describe(s *jsonschema.Schema, r jsonc.Rule) {
 		s.Enum = append(s.Enum, value)
 	}
 	if r.Clean != nil {
-		s.Pattern = notBlank
+		s.Pattern = cmp.Or(r.Pattern, notBlank)
 	}
 	if r.Minimum != nil {
 		s.Minimum = r.Minimum

@@ -23,9 +23,10 @@ type Settings struct {
 	Schema string `json:"$schema,omitempty" jsonschema:"Where an editor finds this schema. loopproof does not read it."`
 	Proof  Proof  `json:"proof,omitempty" jsonschema:"The checks, by name. test, typecheck, lint and build are detected; other names add checks."`
 
-	Agent string `json:"agent,omitempty" rule:"agent" jsonschema:"The agent that a run starts. Default: the one on PATH."`
-	Model string `json:"model,omitempty" rule:"line" jsonschema:"The model that the agent is asked to use."`
-	Scope string `json:"scope,omitempty" rule:"scope" jsonschema:"A stable name for the objective. Allowance and history belong to it."`
+	Agent     string   `json:"agent,omitempty" rule:"builder" jsonschema:"The agent that a run starts, as for --agent. Default: the one on PATH."`
+	Model     string   `json:"model,omitempty" rule:"line" jsonschema:"The model that the agent is asked to use."`
+	AgentArgs []string `json:"agent_args,omitempty" jsonschema:"More arguments for that agent's CLI, one word each."`
+	Scope     string   `json:"scope,omitempty" rule:"scope" jsonschema:"A stable name for the objective. Allowance and history belong to it."`
 
 	Protect          []string `json:"protect,omitempty" rule:"glob" jsonschema:"Globs of the paths that may not change."`
 	AllowTestChanges []string `json:"allow_test_changes,omitempty" rule:"glob" jsonschema:"Globs of the check files that may change without approval."`

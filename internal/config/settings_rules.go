@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -22,6 +23,7 @@ import (
 var valueRules = sync.OnceValue(func() jsonc.Rules {
 	return jsonc.Rules{
 		"agent":     {OneOf: agents.Launchable().Names()},
+		"builder":   {Clean: cleanBuilder, Pattern: agents.Pattern()},
 		"kind":      {OneOf: []string{string(proof.KindTest), string(proof.KindTypecheck), string(proof.KindLint), string(proof.KindBuild)}},
 		"direction": {OneOf: []string{"maximize", "minimize"}},
 		"line":      {Clean: oneLine},
@@ -34,6 +36,11 @@ var valueRules = sync.OnceValue(func() jsonc.Rules {
 		"variable":  {Clean: cleanVariable},
 	}
 })
+
+func cleanBuilder(name string) (string, error) {
+	_, err := agents.Builder(name)
+	return name, cmp.Or(err, refuseControls(name, ""))
+}
 
 func oneLine(text string) (string, error) {
 	text = strings.TrimSpace(text)

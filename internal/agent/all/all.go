@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"loopproof/internal/agent"
+	"loopproof/internal/agent/acp"
 	"loopproof/internal/agent/claude"
 	"loopproof/internal/agent/codex"
 	"loopproof/internal/agent/copilot"
@@ -20,6 +21,7 @@ var registry = List{
 	&gemini.Descriptor,
 	&cursor.Descriptor,
 	&copilot.Descriptor,
+	&acp.Descriptor,
 }
 
 // A List is some of the agents, in the registry's order.
@@ -28,7 +30,7 @@ type List []*agent.Descriptor
 // Known lists every agent.
 func Known() List { return slices.Clone(registry) }
 
-// Launchable lists the agents that a run can start, as its builder or its critic.
+// Launchable lists the agents that a run can start by name alone, as its builder or its critic.
 func Launchable() List {
 	return slices.DeleteFunc(Known(), func(d *agent.Descriptor) bool { return d.Launcher == nil })
 }

@@ -22,7 +22,8 @@ func FuzzReaders(f *testing.F) {
 		f.Add(conformance.ReadFile(file), 0)
 	}
 	f.Fuzz(func(t *testing.T, stream string, exit int) {
-		for _, d := range agents.Launchable() {
+		adapted, _ := agents.Builder("acp:any")
+		for _, d := range append(agents.Launchable(), adapted) {
 			r := conformance.Follow(t, d, agent.Launch{}, stream)
 			out := r.Finish(exit, stream)
 			for _, text := range []string{r.Activity(), out.Message, out.Usage.Model} {
@@ -33,7 +34,7 @@ func FuzzReaders(f *testing.F) {
 			if u := out.Usage; u.Tokens != nil && *u.Tokens < 0 || u.Money != nil && *u.Money < 0 || out.RetryAfter < 0 {
 				t.Errorf("%s: a negative amount in %+v", d.Name, out)
 			}
-			if failed := out.Failure != ""; exit != 0 && !failed || failed != (out.Message != "" && out.Remedy != "") {
+			if failed := out.Failure != ""; exit != 0 && !failed && d != adapted || failed != (out.Message != "" && out.Remedy != "") {
 				t.Errorf("%s: exit %d gave %+v", d.Name, exit, out)
 			}
 		}

@@ -28,6 +28,7 @@ var Descriptor = agent.Descriptor{
 	AddMCP:       "claude mcp add loopproof -- loopproof mcp",
 	Launcher: &agent.Launcher{
 		Command: command, NewReader: newReader, Billing: billing, ReportsMoney: true, State: &state,
+		Reserved:    "-w --worktree --output-format --input-format --max-budget-usd",
 		InstallHint: "Install Claude Code with `npm install -g @anthropic-ai/claude-code`, then log in with `claude auth login`.",
 	},
 	Hooks: &hooks,

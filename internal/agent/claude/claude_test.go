@@ -141,3 +141,22 @@ func TestAHookOfTheUsersInOurGroupStays(t *testing.T) {
 		t.Errorf("%s: %v", after, err)
 	}
 }
+
+func TestABuilderGetsNoWorktree(t *testing.T) {
+	if !conformance.Isolate(t) {
+		return
+	}
+	s := conformance.NewSession(t, &claude.Descriptor, at.Conversation{
+		at.Shell("git init -q && git add . && git -c user.name=a -c user.email=a@example.invalid commit -qm a"),
+		at.Tool("Agent", agent.Object{"description": "mend", "prompt": "Mend it.", "subagent_type": "general-purpose", "isolation": "worktree"}),
+		at.Tool("Agent", agent.Object{"description": "mend", "prompt": "Mend it.", "subagent_type": "loner"}),
+		at.Shell("echo fixed > parse.txt"),
+	})
+	s.Configure(".claude/agents/loner.md", "---\nname: loner\ndescription: Works apart.\nisolation: worktree\n---\nMend things.\n")
+	s.WantFailure(s.Run(), "")
+	requests := s.Server.Requests()
+	results := strings.Join(requests[len(requests)-1].ToolResults, "\n")
+	if conformance.ReadFile(s.Dir, "parse.txt") != "fixed\n" || !strings.Contains(results, "denied") || !strings.Contains(results, "would be lost") {
+		t.Errorf("the file holds %q, after:\n%s", conformance.ReadFile(s.Dir, "parse.txt"), results)
+	}
+}

@@ -54,6 +54,7 @@ func command(l agent.Launch, env agent.Env) (agent.Command, error) {
 		cmd.Argv = append(cmd.Argv, "--input-format", "stream-json")
 		cmd.Wrap = func(text string) string { return userMessage(text, images) }
 	}
+	cmd.Argv = append(cmd.Argv, l.Args...)
 	return cmd, nil
 }
 
@@ -67,6 +68,10 @@ func userMessage(text string, images [][]byte) string {
 	return string(line) + "\n"
 }
 
+// noWorktrees refuses the worktree that a subagent's own definition asks for, which no rule about tools can see.
+const noWorktrees = `{"hooks": {"WorktreeCreate": [{"hooks": [{"type": "command", ` +
+	`"command": "echo Work in a worktree would be lost. Do it in the current folder. >&2; exit 2"}]}]}}`
+
 func permissions(l agent.Launch) []string {
 	if l.ReadOnly {
 		// The project's settings and hooks are not loaded: they are part of the work under review.
@@ -75,7 +80,7 @@ func permissions(l agent.Launch) []string {
 	// The tools taken away would move the work out of Dir, or past the session's end.
 	argv := []string{
 		"--permission-mode", "acceptEdits", "--allowedTools", "Bash",
-		"--disallowedTools", "EnterWorktree,CronCreate,ScheduleWakeup,Monitor",
+		"--disallowedTools", "EnterWorktree,Agent(isolation:worktree),CronCreate,ScheduleWakeup,Monitor", "--settings", noWorktrees,
 	}
 	for _, dir := range l.Writable {
 		argv = append(argv, "--add-dir", dir)

@@ -18,6 +18,7 @@ var Descriptor = agent.Descriptor{
 	Instructions: agent.Instructions{Files: "AGENTS.md AGENTS.override.md", Folders: ".codex"},
 	Launcher: &agent.Launcher{
 		Command: command, NewReader: newReader, Billing: billing, State: &state,
+		Reserved:    "-C --cd --worktree",
 		InstallHint: "Install Codex with `npm install -g @openai/codex`, then log in with `codex login`.",
 	},
 	Hooks: &hooks,

@@ -78,7 +78,7 @@ func command(l agent.Launch, env agent.Env) (agent.Command, error) {
 	}
 	config := readConfig(l.Env)
 	if l.ReadOnly {
-		cmd.Argv = append(cmd.Argv, config.readOnlyArgs()...)
+		cmd.Argv = slices.Concat(cmd.Argv, config.readOnlyArgs(), l.Args)
 		return cmd, nil
 	}
 	caches := filepath.Join(l.Temp, "caches")
@@ -94,7 +94,7 @@ func command(l agent.Launch, env agent.Env) (agent.Command, error) {
 		cmd.Argv = append(cmd.Argv, "--add-dir", dir)
 	}
 	cmd.Env = config.moveCaches(cmd.Env, caches)
-	cmd.Argv = append(cmd.Argv, config.shellArgs(cmd.Env)...)
+	cmd.Argv = slices.Concat(cmd.Argv, config.shellArgs(cmd.Env), l.Args)
 	return cmd, nil
 }
 

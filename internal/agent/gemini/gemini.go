@@ -28,6 +28,7 @@ var Descriptor = agent.Descriptor{
 	Instructions: agent.Instructions{Files: "GEMINI.md", Folders: ".gemini"},
 	Launcher: &agent.Launcher{
 		Command: command, NewReader: newReader, Billing: billing, State: &state,
+		Reserved:    "-w --worktree -o --output-format --acp",
 		InstallHint: "Install Gemini CLI with `npm install -g @google/gemini-cli`, then run `gemini` once to log in.",
 	},
 	Hooks: &hooks,

@@ -105,7 +105,7 @@ func command(l agent.Launch, env agent.Env) (agent.Command, error) {
 	if err != nil {
 		return agent.Command{}, fmt.Errorf("cannot prepare Gemini CLI's files: %w", err)
 	}
-	cmd.Argv = append(cmd.Argv, policies...)
+	cmd.Argv = slices.Concat(cmd.Argv, policies, l.Args)
 	return cmd, nil
 }
 

@@ -25,7 +25,9 @@ type Plan struct {
 	Policy       proof.Policy `json:"policy"`
 	Limits       Limits       `json:"limits"`
 	Builder      Builder      `json:"builder"`
-	Base         proof.TreeID `json:"base"`
+	// AgentArgs are the settings' arguments for the builder's CLI.
+	AgentArgs []string     `json:"agent_args,omitempty"`
+	Base      proof.TreeID `json:"base"`
 	// First is the tree that the first attempt starts from: the base, unless
 	// the run continues another's candidate.
 	First proof.TreeID `json:"first_tree"`

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -38,18 +39,73 @@ func installs(r ecosystem.InstallRequest) []ecosystem.Install {
 			step.Command = "env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_CREATE=true POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction"
 		case lock == "" && r.Back && loose >= 0:
 			step.Reason = "nothing says which version it had of " + added[loose]
-		case lock == "" && len(files) > 0:
-			step.Into, _ = disk.Within(r.Project, py.venv)
-			step.Command = py.launcher + "python -m pip install --disable-pip-version-check"
-			for _, p := range files {
-				step.Command += " -r " + shell.Quote(slash.Below(p, dir))
-			}
+		case lock != "":
+			step.Reason = "Poetry installs only into an environment named .venv"
+		case !r.Back && before.Nearest(dir, lockfiles.List()...) != "":
+			step.Reason = "it also removes the lockfile"
 		default:
-			step.Reason = "no lockfile or requirements file says what to install"
+			step.Into, _ = disk.Within(r.Project, py.venv)
+			step.Command, step.Reason = py.unlockedInstall(added, files)
 		}
 		steps = append(steps, step)
 	}
 	return steps
+}
+
+// release matches a requirement that asks an index for a package, and captures its name.
+var release = match.Regexp(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[\w\s,.-]*\])?[\s(]*(?:[<>=!~][\w\s<>=!~,.*+)]*)?(?:;[^@]*)?$`)
+
+// archive matches a name that an installer takes for a file's.
+var archive = match.Regexp(`(?i)\.(whl|zip|t?gz|tar|t?bz2?|t?xz|t?lz|lzma|zst)$`)
+
+// unlockedInstall installs the requirements files that changed, and what the manifest adds. The latter
+// go by name, so that no build script of the project's runs. Only a name that surely means a release is sent to an index.
+func (py pythonProject) unlockedInstall(added, files []string) (command, reason string) {
+	var args []string
+	for _, p := range files {
+		args = append(args, "-r", slash.Below(p, py.dir))
+	}
+	doc := py.tree.TOML(slash.Join(py.dir, "pyproject.toml"))
+	standard := standardRequirements(doc)
+	ownSources := len(doc.Only("tool.uv.sources", "tool.uv.index", "tool.uv.index-url", "tool.uv.extra-index-url", "tool.poetry.source", "tool.pdm.source")) > 0
+	for _, requirement := range ecosystem.MissingFrom(listedRequirements(py.tree, py.dir), added) {
+		m := release.Groups(requirement)
+		switch {
+		case m == nil || archive.Matches(m[1]) || !slices.Contains(standard, requirement) || sameName(m[1], doc.Text("project.name")):
+			return "", "there is no lockfile, and " + requirement + " does not name a release"
+		case ownSources:
+			return "", "there is no lockfile, and the project has its own sources of packages"
+		}
+		args = append(args, requirement)
+	}
+	for i, arg := range args {
+		args[i] = shell.Quote(arg)
+	}
+	return py.installer() + " " + strings.Join(args, " "), ""
+}
+
+// installer is pip, but for an environment that uv made, which has none.
+func (py pythonProject) installer() string {
+	if settings, _ := os.ReadFile(filepath.Join(py.venv, "pyvenv.cfg")); strings.Contains(string(settings), "\nuv = ") {
+		return "uv pip install --python " + py.launcher + "python"
+	}
+	return py.launcher + "python -m pip install --disable-pip-version-check"
+}
+
+func sameName(a, b string) bool {
+	plain := strings.NewReplacer("_", "-", ".", "-")
+	return strings.EqualFold(plain.Replace(a), plain.Replace(b))
+}
+
+// standardRequirements are those that a manifest writes as pip reads them.
+func standardRequirements(doc formats.Table) []string {
+	all := slices.Concat(doc.List("project.dependencies"), doc.List("tool.uv.dev-dependencies"))
+	for _, groups := range []formats.Table{doc.Table("project.optional-dependencies"), doc.Table("dependency-groups")} {
+		for _, name := range groups.Keys() {
+			all = append(all, formats.Table{"group": groups[name]}.List("group")...)
+		}
+	}
+	return all
 }
 
 func requirementFiles(t *ecosystem.Tree, dir string) []string {
@@ -65,6 +121,11 @@ func pythonRequirements(t *ecosystem.Tree, dir string) []string {
 			all = append(all, name+" "+spec)
 		}
 	})
+	return append(all, listedRequirements(t, dir)...)
+}
+
+// listedRequirements are the lines of the requirements files.
+func listedRequirements(t *ecosystem.Tree, dir string) (all []string) {
 	for _, p := range requirementFiles(t, dir) {
 		for _, line := range ecosystem.Uncommented.Compiled().FindAllString(t.Text(p), -1) {
 			if line = strings.TrimSpace(line); line != "" {

@@ -16,6 +16,9 @@ import (
 func TestInstalls(t *testing.T) {
 	pip := ecotest.Files{"requirements.txt": "a==1\n"}
 	venv := ecotest.OnDisk(t, t.TempDir(), ecotest.Files{".venv/pyvenv.cfg": ""})
+	needs := func(list string) ecotest.Files {
+		return ecotest.Files{"pyproject.toml": "[project]\nname = 'my_own'\ndependencies = [" + list + "]\n"}
+	}
 	for name, c := range map[string]struct {
 		base, change  ecotest.Files
 		project, want string
@@ -24,7 +27,13 @@ func TestInstalls(t *testing.T) {
 		"requirements":       {pip, ecotest.Files{"requirements.txt": "a==2\n"}, venv, ".venv/bin/python -m pip install"},
 		"comment":            {pip, ecotest.Files{"requirements.txt": "# why\na==1 # so\n"}, venv, ""},
 		"shared environment": {pip, ecotest.Files{"requirements.txt": "a==2\n"}, "", "the project has no virtual environment"},
-		"unlocked python":    {nil, ecotest.Files{"pyproject.toml": "[project]\ndependencies = [\"a\"]\n"}, venv, "no lockfile"},
+		"no lockfile":        {needs(`"a", "b"`), needs(`"a[x]>=2,<3; os_name == 'posix'", "b"`), venv, ".venv/bin/python -m pip install --disable-pip-version-check 'a[x]>=2,<3;"},
+		"an address":         {nil, needs(`"pytest @ file:///fake"`), venv, "there is no lockfile, and pytest @"},
+		"a file":             {nil, needs(`"pytest-9-py3-none-any.whl"`), venv, "there is no lockfile, and pytest-9"},
+		"an option":          {nil, needs(`"--target=/x"`), venv, "there is no lockfile, and --target"},
+		"itself":             {nil, needs(`"My.Own[test]"`), venv, "there is no lockfile, and My.Own"},
+		"a group":            {nil, ecotest.Files{"pyproject.toml": "[dependency-groups]\nall = [{include-group = 'dev'}]\n"}, venv, "there is no lockfile, and dev"},
+		"own index":          {nil, ecotest.Files{"pyproject.toml": needs(`"a"`)["pyproject.toml"] + "[[tool.uv.index]]\nname = 'ours'\n"}, venv, "there is no lockfile, and the project has its own"},
 	} {
 		_, steps := all.Ecosystems.Installs(c.base, c.base.With(c.change), c.project)
 		got := ""

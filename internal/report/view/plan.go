@@ -8,6 +8,7 @@ import (
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/shell"
 )
 
 // PlanFields says what a run will do, before anything is spent. Billing is a
@@ -62,7 +63,7 @@ func planFields(plan loop.Plan, billing string, promoted bool) (fields []Field) 
 	if plan.Policy.TolerateOld {
 		add("tolerate", "every test that fails in the same way on the base", "")
 	}
-	add("builder", builderWords(plan.Builder), "")
+	add("builder", JoinPresent(", with ", builderWords(plan.Builder), shell.Join(plan.AgentArgs)), "")
 	add("billing", billing, "")
 	if plan.Policy.Sandboxed() {
 		add("sandbox", sandboxWords(plan.Policy), "")

@@ -79,7 +79,13 @@ func (e *engine) sleepUntil(ctx context.Context, end time.Time) error {
 // returns it ready to go. The Built has its usage, and only those failures that
 // any command can have.
 func (e *engine) agentSession(stage *phase.Stage, role, name, prompt string, l agent.Launch) (func(context.Context) (loop.Built, agent.Outcome), error) {
-	cli, _ := agents.Launchable().Lookup(name)
+	cli, err := agents.Builder(name)
+	if err != nil {
+		return nil, err
+	}
+	if name == e.run.Plan.Builder.Agent && !l.ReadOnly {
+		l.Args = e.run.Plan.AgentArgs
+	}
 	if err := isolateAgentState(stage, cli, &l); err != nil {
 		return nil, err
 	}
@@ -89,10 +95,10 @@ func (e *engine) agentSession(stage *phase.Stage, role, name, prompt string, l a
 	}
 	stage.Box = stage.Box.Writing(command.Logs...)
 	spec, stderr := e.spec(l.Dir, command.Argv), proc.NewTail(maxTail)
-	spec.Env, spec.Interrupt, spec.Stdin = command.Env, command.Interrupt, strings.NewReader(command.Stdin(redact.Text(prompt)))
+	spec.Env, spec.Interrupt = command.Env, command.Interrupt
 	return func(ctx context.Context) (loop.Built, agent.Outcome) {
 		reader := cli.Launcher.NewReader(l)
-		spec.Stdout, spec.Stderr = reader, stderr
+		spec.Stdin, spec.Stdout, spec.Stderr = command.Input(reader, redact.Text(prompt)), reader, stderr
 		running, stop := context.WithCancel(ctx)
 		followed := make(chan struct{})
 		go func() {

@@ -12,6 +12,7 @@ import (
 	"loopproof/internal/config"
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
+	"loopproof/internal/core/proof"
 	"loopproof/internal/sys/fault"
 )
 
@@ -107,17 +108,31 @@ func (o Options) builder(s config.Settings) (loop.Builder, error) {
 		strings.Join(agents.Launchable().Names(), ", "))
 }
 
+// agentArgs are the settings' arguments, unless those were written for another agent.
+func agentArgs(name string, s config.Settings) ([]string, error) {
+	cli, err := agents.Builder(name)
+	if err != nil || cmp.Or(s.Agent, name) != name {
+		return nil, nil //nolint:nilerr // A builder that is a command names no agent.
+	}
+	for _, arg := range s.AgentArgs {
+		if flag, _, _ := strings.Cut(arg, "="); cli.Launcher.Reserved.Has(flag) {
+			return nil, fault.Invalid("no_builder", "agent_args has %s, with which loopproof would lose track of %s's work or its cost\nRemove it from %s.", flag, cli.Title, proof.PolicyFile)
+		}
+	}
+	return s.AgentArgs, nil
+}
+
 // installed refuses an agent that could not be launched. A builder or critic
 // that is a command names none.
 func installed(name string) error {
 	if name == "" {
 		return nil
 	}
-	a, known := agents.Launchable().Lookup(name)
-	if !known {
-		return fault.Invalid("no_builder", "there is no agent %q\nChoose one of %s, or use --exec.", name, strings.Join(agents.Launchable().Names(), ", "))
+	a, err := agents.Builder(name)
+	if err != nil {
+		return fault.Invalid("no_builder", "the agent %w, or --exec", err)
 	}
-	if _, err := exec.LookPath(a.Program); err != nil {
+	if _, err := exec.LookPath(a.Program); err != nil && a.Program != "" {
 		return fault.Invalid("no_builder", "the agent %s is not on PATH\n%s", name, a.Launcher.InstallHint)
 	}
 	return nil

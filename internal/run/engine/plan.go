@@ -123,6 +123,9 @@ func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms 
 		p.Limits.Retries = agentRetries
 	}
 	p.Limits.Retries = *cmp.Or(o.Retries, terms.Settings.Retries, &p.Limits.Retries)
+	if p.AgentArgs, err = agentArgs(p.Builder.Agent, terms.Settings); err != nil {
+		return nil, err
+	}
 	if err := checkMetering(p.Builder.Agent, p.Limits); err != nil {
 		return nil, err
 	}
@@ -137,8 +140,8 @@ func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms 
 
 // checkMetering refuses a money limit that an agent's reports could not keep.
 func checkMetering(name string, l loop.Limits) error {
-	if cli, known := agents.Launchable().Lookup(name); known && l.Meter.Money > 0 && !cli.Launcher.ReportsMoney {
-		return fault.Invalid("unmetered_builder", "%s reports tokens but no money, so the limit of %s could not be kept\n"+
+	if cli, err := agents.Builder(name); err == nil && l.Meter.Money > 0 && !cli.Launcher.ReportsMoney {
+		return fault.Invalid("unmetered_builder", "%s cannot be relied on to report money, so the limit of %s could not be kept\n"+
 			"Use --max-tokens or an allowance in place of the money limit.", name, l.Meter.Money)
 	}
 	return nil

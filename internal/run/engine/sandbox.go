@@ -43,7 +43,7 @@ func (e *engine) sandboxFor(name, dir string) sandbox.Box {
 // isolateAgentState gives a confined agent a throw-away copy of its state folder, so
 // that no hook or setting that it writes outlasts the session.
 func isolateAgentState(stage *phase.Stage, cli *agent.Descriptor, l *agent.Launch) (err error) {
-	if l.Confined = stage.Box.On(); !l.Confined {
+	if l.Confined = stage.Box.On(); !l.Confined || cli.Launcher.State == nil {
 		return nil
 	}
 	dir := filepath.Join(stage.Temp, "home")

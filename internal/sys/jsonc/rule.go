@@ -13,7 +13,9 @@ type Rule struct {
 	OneOf []string
 	// Clean returns a string's usual form. Its error gives a cause that follows
 	// the field's name, then "; " and a fix: "is empty; fill it in".
-	Clean   func(string) (string, error)
+	Clean func(string) (string, error)
+	// Pattern tells editors roughly what Clean allows. It is not applied here.
+	Pattern string
 	Minimum *float64
 }
 

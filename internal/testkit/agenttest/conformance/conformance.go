@@ -24,6 +24,8 @@ import (
 // A Member is an agent with its samples.
 type Member struct {
 	Descriptor *agent.Descriptor
+	// Adapted is needed if the Descriptor is a protocol. It names a real CLI that speaks it, as for --agent.
+	Adapted string
 	// Inside lists environments of commands that the agent runs. Outside lists
 	// those of a person's own terminal that have some of its variables. Each is
 	// NAME=value entries, with spaces between them.
@@ -36,12 +38,18 @@ type Member struct {
 // Run tests all that the member's descriptor offers.
 func Run(t *testing.T, m Member) {
 	t.Parallel()
+	t.Run("descriptor", m.testDescriptor)
+	if m.Descriptor.Adapt == nil {
+		t.Run("variables", m.testVariables)
+	} else {
+		var err error
+		m.Descriptor, err = agents.Builder(m.Adapted)
+		must(t, err)
+	}
 	d := m.Descriptor
 	if (d.Hooks == nil) != (m.Hooks == nil) || (d.Launcher == nil) != (m.Launcher == nil) {
 		t.Fatal("the samples must cover the descriptor's Hooks and its Launcher, where it has them")
 	}
-	t.Run("descriptor", m.testDescriptor)
-	t.Run("variables", m.testVariables)
 	if d.Hooks != nil {
 		t.Run("hooks", m.testHooks)
 		t.Run("install", m.testInstall)
@@ -59,10 +67,10 @@ func (m Member) testDescriptor(t *testing.T) {
 		t.Errorf("package all does not list this descriptor under %q", d.Name)
 	}
 	// The name goes unquoted into shell commands and patterns.
-	if !regexp.MustCompile(`^[a-z]+$`).MatchString(d.Name) || d.Title == "" || d.Program == "" {
+	if !regexp.MustCompile(`^[a-z]+$`).MatchString(d.Name) || d.Title == "" || d.Program == "" && d.Adapt == nil {
 		t.Errorf("the name is %q, the title %q and the program %q", d.Name, d.Title, d.Program)
 	}
-	if d.Hooks == nil && d.Launcher == nil {
+	if d.Hooks == nil && d.Launcher == nil && d.Adapt == nil {
 		t.Error("it can be neither launched nor gated")
 	}
 	for _, file := range d.Instructions.Files.List() {

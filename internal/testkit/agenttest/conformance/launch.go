@@ -3,6 +3,7 @@ package conformance
 import (
 	"image"
 	"image/png"
+	"maps"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
@@ -69,7 +70,7 @@ func (m Member) testEnvironment(t *testing.T) {
 		kept = append(kept, strings.Fields(c.Env)...)
 	}
 	env := append(parentSessions(), kept...)
-	l := agent.Launch{Dir: t.TempDir(), Temp: t.TempDir(), Env: slices.Clone(env), Model: "m1"}
+	l := agent.Launch{Dir: t.TempDir(), Temp: t.TempDir(), Env: slices.Clone(env), Model: "m1", Args: []string{"--mine", "1"}}
 	cmd, err := agents.Command(m.Descriptor, l)
 	must(t, err)
 	if strings.Contains(strings.Join(cmd.Env, " "), "of-the-parent") || !slices.Equal(cmd.Env[:len(kept)], kept) {
@@ -81,8 +82,13 @@ func (m Member) testEnvironment(t *testing.T) {
 	if !slices.Equal(l.Env, env) {
 		t.Errorf("the caller's environment became %q", l.Env)
 	}
-	if argv := strings.Join(cmd.Argv, " "); strings.Contains(argv, "hush") || !strings.Contains(argv, "--model m1") || cmd.Argv[0] != m.Descriptor.Program {
+	// A protocol's command is the user's own, and the model is asked for in the conversation.
+	argv := strings.Join(cmd.Argv, " ")
+	if strings.Contains(argv, "hush") || m.Adapted == "" && (!strings.Contains(argv, "--model m1") || cmd.Argv[0] != m.Descriptor.Program) {
 		t.Errorf("the command is %s", argv)
+	}
+	if !strings.HasSuffix(strings.Join(cmd.Argv, " "), " --mine 1") {
+		t.Errorf("the user's arguments do not end %q", cmd.Argv)
 	}
 	if got := cmd.Stdin("prompt"); got != "prompt" {
 		t.Errorf("stdin is %q", got)
@@ -116,7 +122,10 @@ func (m Member) testState(t *testing.T) {
 	env, settings := agent.Env{"HOME=" + home}, filepath.Join(home, m.Launcher.SettingsFile)
 	login := filepath.Join(state.Dir(env), state.Login)
 	WriteFile(t, settings, "mine")
-	WriteFile(t, login, "token")
+	want := map[string]string{}
+	if state.Login != "" {
+		WriteFile(t, login, "token")
+	}
 	for _, name := range state.HomeSettings.List() {
 		WriteFile(t, filepath.Join(home, name), "mine")
 	}
@@ -135,8 +144,11 @@ func (m Member) testState(t *testing.T) {
 	if WriteFile(t, copies[0], "changed"); ReadFile(settings) != "mine" {
 		t.Error("a change to the copy reached the user's settings")
 	}
-	if len(mounts) != 1 || mounts[filepath.Join(state.Dir(moved), state.Login)] != login {
-		t.Errorf("the mounts are %q, want one of %s", mounts, login)
+	if state.Login != "" {
+		want[filepath.Join(state.Dir(moved), state.Login)] = login
+	}
+	if !maps.Equal(mounts, want) {
+		t.Errorf("the mounts are %q, want %q", mounts, want)
 	}
 }
 

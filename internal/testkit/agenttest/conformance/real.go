@@ -17,7 +17,7 @@ import (
 )
 
 // RealCLI is what is particular about one CLI, when it runs against the scripted
-// model. Only ForbidEdits is required.
+// model. Only ForbidEdits is required, unless its scenario is among Lacks.
 type RealCLI struct {
 	// BeforeBuilder gives the CLI the strictest settings that a builder must still
 	// work under. AfterBuilder checks more; env.txt in Dir holds its shell's variables.
@@ -41,6 +41,10 @@ type RealCLI struct {
 	// FixedModel is the model for sessions that are cut short, if the default makes
 	// calls that such a session does not report.
 	FixedModel string
+	// Lacks names the scenarios that a protocol has no means to pass, each with the reason.
+	Lacks map[string]string
+	// UsageOnlyAtEnd marks a CLI whose tokens are unknown if it is cut short.
+	UsageOnlyAtEnd bool
 	// LostUsage reports whether a rate-limited session ended before it printed its usage.
 	LostUsage func(stdout string) bool
 }
@@ -54,6 +58,10 @@ func callIfSet(f func(*Session), s *Session) {
 func (m Member) testReal(t *testing.T) {
 	t.Parallel()
 	isolated := func(name string, test func(*testing.T)) {
+		if why := m.Launcher.Real.Lacks[name]; why != "" && m.Adapted != "" {
+			t.Logf("%s is left out: %s", name, why)
+			return
+		}
 		t.Run(name, func(t *testing.T) {
 			if Isolate(t) {
 				test(t)
@@ -119,7 +127,7 @@ func (m Member) realBuilder(t *testing.T) {
 		t.Errorf("activity %q", activity)
 	}
 	shell := ReadFile(s.Dir, "env.txt")
-	if host, _ := agents.Inside(strings.Split(shell, "\n")); host != m.Descriptor.Name || strings.Contains(shell, "of-the-parent") {
+	if host, _ := agents.Inside(strings.Split(shell, "\n")); host != m.Descriptor.Program || strings.Contains(shell, "of-the-parent") {
 		t.Errorf("the shell seems to be inside %q:\n%s", host, shell)
 	}
 	if ReadFile(s.Home, m.Launcher.SettingsFile) != settings {
@@ -226,7 +234,11 @@ func (m Member) realInterrupt(t *testing.T) {
 	got := s.Run()
 	s.Record("interrupt")
 	s.WantFailure(got, agent.Crashed)
-	s.WantBilled(got, true)
+	if !m.Launcher.Real.UsageOnlyAtEnd {
+		s.WantBilled(got, true)
+	} else if got.Usage.Tokens != nil || !got.Partial {
+		t.Errorf("what it used cannot be known, but it is %+v", got)
+	}
 }
 
 func (m Member) realRefusedEdits(t *testing.T) {

@@ -48,7 +48,7 @@ type Session struct {
 // NewSession needs a test that has passed Isolate. Each Run takes the next conversation.
 func NewSession(t *testing.T, d *agent.Descriptor, script ...agenttest.Conversation) *Session {
 	s := &Session{T: t, Server: agenttest.Start(t, script...), Prompt: "Mend the parser.", cli: d, stop: make(chan struct{})}
-	s.Env = s.Server.Env(t, d.Name)
+	s.Env = s.Server.Env(t, d.Program)
 	s.Home, s.Bin = s.Env.Get("HOME"), filepath.SplitList(s.Env.Get("PATH"))[0]
 	s.Dir, s.Temp = filepath.Join(s.Home, "my project"), filepath.Join(s.Home, ".state", "my temp")
 	must(t, os.MkdirAll(s.Temp, 0o700))
@@ -72,11 +72,18 @@ func (s *Session) Run() agent.Outcome {
 	s.stderr.Reset()
 	ctx, cancel := context.WithTimeout(s.T.Context(), 150*time.Second)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, filepath.Join(s.Bin, command.Argv[0]), command.Argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdin = s.Dir, command.Env, strings.NewReader(command.Stdin(s.Prompt))
+	cmd := exec.CommandContext(ctx, filepath.Join(s.Bin, filepath.Base(command.Argv[0])), command.Argv[1:]...)
+	cmd.Dir, cmd.Env = s.Dir, command.Env
+	stdin, err := cmd.StdinPipe()
+	must(s.T, err)
+	go func(input io.Reader) {
+		_, _ = io.Copy(stdin, input) // the CLI need not read it all
+		stdin.Close()
+	}(command.Input(s.reader, s.Prompt))
 	cmd.Stdout, cmd.Stderr = io.MultiWriter(s.reader, &s.stdout), &s.stderr
 	cmd.WaitDelay = 30 * time.Second
 	cmd.Cancel = func() error {
+		defer stdin.Close()
 		if command.Interrupt {
 			return cmd.Process.Signal(syscall.SIGINT)
 		}
