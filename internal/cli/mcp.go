@@ -28,7 +28,7 @@ type claimInput struct {
 	Visit        string       `json:"visit,omitempty" jsonschema:"In place of cites: the path of a page, such as /cart, that loopproof opens in a browser."`
 	Steps        []proof.Step `json:"steps,omitempty" jsonschema:"What to do on the visit, in order. Each has one of click (a button's or link's text), fill (LABEL=VALUE) and expect (text that must show)."`
 	Unverifiable string       `json:"unverifiable,omitempty" jsonschema:"In place of cites: why it cannot be checked here."`
-	Refactor     bool         `json:"refactor,omitempty" jsonschema:"In a turn: behaviour should not change. It needs no cites."`
+	Refactor     bool         `json:"refactor,omitempty" jsonschema:"Behaviour should not change. It needs no cites."`
 	Withdraw     bool         `json:"withdraw,omitempty" jsonschema:"Take back the criterion with this text."`
 }
 

@@ -41,7 +41,7 @@ func (a *app) claimCommand() command {
 			return cobra.MinimumNArgs(1)(cmd, args)
 		},
 	}
-	cmd.Flags().BoolVar(&c.Refactor, "refactor", false, "in a turn: behaviour should not change; needs no TEXT and no --cite")
+	cmd.Flags().BoolVar(&c.Refactor, "refactor", false, "behaviour should not change; needs no TEXT and no --cite, and in a run the owner then looks at the work")
 	cmd.Flags().StringVar(&changesTests, "changes-tests", "", "the `reason` why the request itself changes what tests expect; the work then goes straight to the owner")
 	cmd.Flags().StringArrayVar(&c.Cites, "cite", nil, "a `ref` that shows it: test:NAME, check:NAME or ev_N; repeatable")
 	cmd.Flags().StringVar(&c.Unverifiable, "unverifiable", "", "the `reason` why it cannot be checked here")

@@ -85,8 +85,15 @@ func (j *judge) judgeDifference() {
 		j.note("this is a refactor, so no test had to tell the candidate from the base")
 		return
 	}
-	// A claimed refactor is judged by blanking what it changed.
-	if !j.clear() || j.toldFromBase() || j.Claims.Refactor() {
+	if !j.clear() || j.toldFromBase() {
+		return
+	}
+	// A refactor that is believed is judged by blanking what it changed.
+	if j.Claims.Refactor() {
+		if !j.Rules.BelieveRefactor {
+			j.gap(Gap{Code: NothingFailsOnBase, Subject: "criteria", For: Owner,
+				Message: "no check can tell this change from the base, and the builder says that it is a refactor. The checks pass; the owner must look at it"})
+		}
 		return
 	}
 	if j.looksShown() {

@@ -17,6 +17,9 @@ type Rules struct {
 	// QualifyUntested lets a change that nothing tests end as an exception, once the
 	// agent has been told. Otherwise it stays a gap. An untested part is then an exception at once.
 	QualifyUntested bool
+	// BelieveRefactor takes the agent's word that no change of behaviour was asked for, if the
+	// tests notice the code that it changed. Otherwise the owner must look at such work.
+	BelieveRefactor bool
 	// InferCriteria takes the checks that turned green for the criteria of a builder that
 	// claims none, as a plain command may not know how to.
 	InferCriteria bool
@@ -38,5 +41,5 @@ func ChangeRules() Rules { return Rules{ExcuseOld: true, BlankingTime: 5 * time.
 
 // TurnRules judge an agent's turn, for which a person is waiting.
 func TurnRules() Rules {
-	return Rules{ExcuseOld: true, TrustGreen: true, SkipNewTests: true, QualifyUntested: true, OnlyReached: true, SpareBuilds: true, BlankingTime: 2 * time.Minute}
+	return Rules{ExcuseOld: true, TrustGreen: true, SkipNewTests: true, QualifyUntested: true, BelieveRefactor: true, OnlyReached: true, SpareBuilds: true, BlankingTime: 2 * time.Minute}
 }

@@ -80,10 +80,6 @@ func (e *engine) recordStatement(ctx context.Context, s proof.Statement) error {
 	s = check.RedactStatement(s)
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if s.Criterion != nil && s.Criterion.Refactor && !e.run.Plan.Policy.Refactor {
-		return fault.New(halt.ObjectiveUnverified, "statement_refused", "only the owner can call a run's task a refactor, with `run --refactor`\n"+
-			"Cite a test that fails without the change or, if none can, say `loopproof blocked REASON`.")
-	}
 	checks := slices.Clone(e.run.Plan.Policy.Checks)
 	for _, c := range latestVerdict(&e.run.State).Checks {
 		checks = append(checks, c.Check)
