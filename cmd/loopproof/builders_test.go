@@ -120,7 +120,7 @@ func TestAgentThatReportsNoMoney(t *testing.T) {
 		got.want("proof.criteria.*.text", "the total is 42")
 		r.wantBilled()
 		r.wantReserved("1")
-	}, "codex", "gemini")
+	}, "codex", "gemini", "copilot")
 }
 
 func TestAgentIsGivenTheMoneyThatIsLeft(t *testing.T) {

@@ -19,6 +19,7 @@ func TestConformance(t *testing.T) {
 	conformance.Run(t, conformance.Member{
 		Descriptor: &copilot.Descriptor,
 		Inside:     []string{"COPILOT_CLI=1"},
+		Launcher:   launcherSamples(),
 		Hooks: &conformance.HookSamples{
 			Events: []conformance.Event{
 				{

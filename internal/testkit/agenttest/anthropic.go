@@ -25,7 +25,7 @@ func (anthropic) read(r *http.Request, body []byte) (incoming, error) {
 	if err := json.Unmarshal(body, &wire); err != nil {
 		return incoming{}, err
 	}
-	in := incoming{session: r.Header.Get("X-Claude-Code-Session-Id"), stream: wire.Stream}
+	in := incoming{session: cmp.Or(r.Header.Get("X-Claude-Code-Session-Id"), r.Header.Get(scriptedSession)), stream: wire.Stream}
 	in.Model, in.Reasoning = wire.Model, wire.Output.Effort
 	for _, t := range wire.Tools {
 		in.Tools = append(in.Tools, t.Name)
@@ -43,7 +43,7 @@ func (anthropic) read(r *http.Request, body []byte) (incoming, error) {
 
 func (anthropic) reply(w http.ResponseWriter, in incoming, step Step, b bill) {
 	if slices.Contains(in.Tools, "read_bash") {
-		step = inCopilotTools(step)
+		step = inCopilotTools(step, in.Body)
 	}
 	switch step.kind {
 	case shell:

@@ -3,13 +3,18 @@ package agenttest
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 )
 
-// copilot names no session in its requests, so all of them take steps of one Conversation.
+// copilot names no session in its requests. A wrapper names those that a run starts, and
+// all others take steps of one Conversation.
 type copilot struct{}
 
-func (copilot) connect(_ testing.TB, url, _, _ string) []string {
+func (copilot) connect(tb testing.TB, url, _, bin string) []string {
+	path := filepath.Join(bin, "copilot")
+	must(tb, os.Rename(path, path+".real"))
+	put(tb, path, "#!/bin/sh\ncase \"$*\" in *--usage-output-file*) export COPILOT_PROVIDER_HEADERS=\""+scriptedSession+": $$\" ;; esac\nexec \"$0.real\" \"$@\"\n", 0o700)
 	return []string{
 		"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false", "COPILOT_MODEL=claude-sonnet-4.5",
 		"COPILOT_PROVIDER_TYPE=anthropic", "COPILOT_PROVIDER_BASE_URL=" + url, "COPILOT_PROVIDER_API_KEY=" + madeUpKey,
@@ -21,11 +26,14 @@ func (copilot) trust(tb testing.TB, env []string, project string) {
 }
 
 // inCopilotTools words a step for Copilot CLI's tools, none of which both creates and replaces a file.
-func inCopilotTools(step Step) Step {
+func inCopilotTools(step Step, request []byte) Step {
 	switch step.kind {
 	case shell:
 		return Tool("bash", object{"command": step.text, "description": "step", "initial_wait": 600})
 	case writeFile:
+		if dir := regexp.MustCompile(`Current working directory: ([^\\"]+)`).FindSubmatch(request); dir != nil && !filepath.IsAbs(step.name) {
+			step.name = filepath.Join(string(dir[1]), step.name)
+		}
 		if old, err := os.ReadFile(step.name); err == nil {
 			return Tool("edit", object{"path": step.name, "old_str": string(old), "new_str": step.text})
 		}

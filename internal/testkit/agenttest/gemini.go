@@ -20,7 +20,7 @@ func (gemini) connect(tb testing.TB, url, home, bin string) []string {
 	// A wrapper gives each process's requests a session id.
 	path := filepath.Join(bin, "gemini")
 	must(tb, os.Rename(path, path+".real"))
-	put(tb, path, "#!/bin/sh\nGEMINI_CLI_CUSTOM_HEADERS=\""+geminiSession+": $$\" exec \"$0.real\" \"$@\"\n", 0o700)
+	put(tb, path, "#!/bin/sh\nGEMINI_CLI_CUSTOM_HEADERS=\""+scriptedSession+": $$\" exec \"$0.real\" \"$@\"\n", 0o700)
 	return []string{"GOOGLE_GEMINI_BASE_URL=" + url, "GEMINI_API_KEY=" + madeUpKey}
 }
 

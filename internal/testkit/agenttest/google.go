@@ -12,9 +12,9 @@ import (
 // google is the Gemini API, as Gemini CLI uses it.
 type google struct{}
 
-// geminiSession is the header that Env has Gemini CLI send, which by itself
-// puts no session id in a request.
-const geminiSession = "X-Scripted-Session"
+// scriptedSession is the header that Env has a CLI send, if that
+// by itself puts no session id in a request.
+const scriptedSession = "X-Scripted-Session"
 
 // geminiSide answers the model router, the loop detector and the next-speaker check at once.
 const geminiSide = `{"complexity_score": 90, "complexity_reasoning": "scripted", "model_choice": "pro", "reasoning": "scripted",
@@ -44,7 +44,7 @@ func (google) read(r *http.Request, body []byte) (incoming, error) {
 		return incoming{}, err
 	}
 	model, method, _ := strings.Cut(path.Base(r.URL.Path), ":")
-	in := incoming{session: r.Header.Get(geminiSession), stream: method == "streamGenerateContent"}
+	in := incoming{session: r.Header.Get(scriptedSession), stream: method == "streamGenerateContent"}
 	in.Model, in.Reasoning = model, wire.GenerationConfig.ThinkingConfig.ThinkingLevel
 	for _, group := range wire.Tools {
 		for _, t := range group.FunctionDeclarations {

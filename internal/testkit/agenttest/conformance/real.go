@@ -26,6 +26,8 @@ type RealCLI struct {
 	BeforeCritic func(*Session)
 	// ForbidEdits makes the user's settings, or their machine, refuse edits and commands.
 	ForbidEdits func(*Session)
+	// LogOut takes away the login, if there is more to it than an API key.
+	LogOut func(*Session)
 	// Delegate scripts a session that starts a subagent and waits for it.
 	Delegate func() at.Conversation
 
@@ -196,6 +198,7 @@ func (m Member) realFailedLogin(t *testing.T) {
 func (m Member) realMissingLogin(t *testing.T) {
 	s := NewSession(t, m.Descriptor)
 	s.Env = slices.DeleteFunc(s.Env, func(entry string) bool { return strings.Contains(entry, "_API_KEY=") })
+	callIfSet(m.Launcher.Real.LogOut, s)
 	got := s.Run()
 	s.WantFailure(got, agent.Login)
 	s.WantBilled(got, false)
