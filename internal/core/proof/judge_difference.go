@@ -92,7 +92,7 @@ func (j *judge) judgeDifference() {
 	if j.Claims.Refactor() {
 		if !j.Rules.BelieveRefactor {
 			j.gap(Gap{Code: NothingFailsOnBase, Subject: "criteria", For: Owner,
-				Message: "no check can tell this change from the base, and the builder says that it is a refactor. The checks pass; the owner must look at it"})
+				Message: "the builder says that this is a refactor, so no check can tell it from the base. The checks pass, so it needs only a person's look"})
 		}
 		return
 	}
@@ -138,7 +138,7 @@ func (j *judge) untested(why, next string) {
 	g := Gap{Code: NothingFailsOnBase, Subject: "criteria", For: Either, Message: why + ". " + next + ". If no test can show it, say why with `loopproof blocked REASON`"}
 	switch {
 	case !j.Rules.QualifyUntested && j.NoCode:
-		g.For, g.Message = Owner, "no check can tell this change from the base, since it is only prose or dependencies. The checks pass; the owner must look at it"
+		g.For, g.Message = Owner, "no check can tell this change from the base, since it is only prose or dependencies. The checks pass, so it needs only a person's look"
 	case !j.Rules.QualifyUntested:
 	case j.toldOf(g.Code) || !j.worthATest():
 		j.except(UntestedChange, "criteria", "the checks pass; nothing tests this change"+j.skipsRemark())

@@ -158,11 +158,15 @@ func attemptOutcome(v proof.Verdict) Phrase {
 	if v.Status == proof.Proven || v.Holds() {
 		return Phrase{levelOf(v.Status), string(v.Status), ""}
 	}
-	words := "refused: " + Shorten(firstProblem(v), 90)
+	level, words := Bad, "refused: "
+	if len(v.Gaps) > 0 && !slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return g.For != proof.Owner }) {
+		level, words = Warning, "for you to look at: "
+	}
+	words += Shorten(firstProblem(v), 90)
 	if more := len(v.Gaps) - 1; more > 0 {
 		words += fmt.Sprintf(" (+%d)", more)
 	}
-	return Phrase{Bad, words, ""}
+	return Phrase{level, words, ""}
 }
 
 // checksWords sums up the checks, as "tests 41/42 (+2)" and "lint ok".

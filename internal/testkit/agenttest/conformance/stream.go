@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"loopproof/internal/agent"
+	"loopproof/internal/sys/redact"
 )
 
 // A Recording is the stream in the member's testdata/NAME.jsonl, with the exit
@@ -98,7 +99,8 @@ func (m Member) testStream(t *testing.T) {
 		}
 	})
 	t.Run("messages hide keys", func(t *testing.T) {
-		out := Follow(t, d, agent.Launch{Env: agent.Env{"MY_API_KEY=made-up-key"}}, "").Finish(1, "bad key made-up-key\x1b[2J")
+		redact.LearnVariables([]string{"MY_API_KEY=made-up-key"})
+		out := Follow(t, d, agent.Launch{}, "").Finish(1, "bad key made-up-key\x1b[2J")
 		if !strings.HasSuffix(out.Message, "bad key $MY_API_KEY [2J") {
 			t.Errorf("%q", out.Message)
 		}
