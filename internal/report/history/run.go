@@ -25,6 +25,8 @@ type Run struct {
 	RunID string    `json:"run_id"`
 	Began time.Time `json:"started_at"`
 	Task  string    `json:"task,omitempty"`
+	// IsPlan marks a run whose items are listed as runs too. Its money is the sum of theirs.
+	IsPlan bool `json:"is_plan,omitempty"`
 	// HaltReason is empty for a run that has not halted, or whose record is damaged.
 	HaltReason halt.Reason  `json:"halt_reason"`
 	Attempts   int          `json:"iteration"`
@@ -104,7 +106,7 @@ func summarise(record *journal.Run) Run {
 	plan, outcome := record.Plan, record.Outcome()
 	run := Run{
 		RunID: plan.RunID, Task: plan.Task, Attempts: len(record.Attempts), Candidate: outcome, Target: record.Target(),
-		Spent: record.Spent(), Damaged: record.Damage != nil, Minimize: plan.Score != nil && plan.Score.Minimize,
+		IsPlan: record.Items != nil, Spent: record.Spent(), Damaged: record.Damage != nil, Minimize: plan.Score != nil && plan.Score.Minimize,
 	}
 	if run.Damaged {
 		run.Spent.UnknownMoney++

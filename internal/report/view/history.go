@@ -107,8 +107,10 @@ func scopeHeader(scope string, runs []history.Run) Header {
 	var best *history.Run
 	converged, calls, callsKnown := 0, 0, true
 	for i, run := range runs {
-		if spent = spent.Add(budget.Usage{Money: &run.Money}); !run.MonetaryKnown {
-			spent.UnknownMoney++
+		if !run.IsPlan {
+			if spent = spent.Add(budget.Usage{Money: &run.Money}); !run.MonetaryKnown {
+				spent.UnknownMoney++
+			}
 		}
 		calls, callsKnown = calls+*cmp.Or(run.ReservedCalls, new(0)), callsKnown && run.ReservedCalls != nil
 		if outcomeBadge(run).Level == Good {
@@ -171,6 +173,9 @@ func rowOf(n int, run history.Run) RunRow {
 	}
 	if run.ReservedCalls != nil {
 		row.Calls = fmt.Sprint(*run.ReservedCalls)
+	}
+	if run.IsPlan {
+		row.Checks, row.Calls = "by item", "by item"
 	}
 	if run.Accepted {
 		row.Decision = "accepted"

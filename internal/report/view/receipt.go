@@ -22,6 +22,9 @@ func (r *record) decisionLines() (lines []string) {
 func (r *record) receiptLines() []Message {
 	id := " --run-id " + r.Plan.RunID
 	parsed := say("The record is %s.", r.receiptStatus())
+	if r.Items != nil {
+		return []Message{parsed, say("The sandbox was %s.", sandboxWords(r.Plan.Policy)), Offer("Each item's run has its own evidence, to replay or sign", "loopproof report"+id+".1")}
+	}
 	if r.Damage == nil && !r.discarded {
 		parsed = Offer(parsed.Text+" Reading it runs nothing; to run its checks again", "loopproof replay"+id)
 	}

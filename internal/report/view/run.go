@@ -212,7 +212,7 @@ func (r *record) header() Header {
 
 func (r *record) effort() Field {
 	if r.Items != nil {
-		return Field{"Items", fmt.Sprint(len(r.BuiltOn())), fmt.Sprintf("of %d are in the change, after %s", len(r.Items), duration(r.elapsed()))}
+		return Field{"Items", fmt.Sprintf("%d of %d", len(r.BuiltOn()), len(r.Items)), "in the change, after " + duration(r.elapsed())}
 	}
 	return Field{"Attempts", fmt.Sprint(len(r.Attempts)), fmt.Sprintf("of %d allowed, in %s", r.Plan.Limits.MaxIterations, duration(r.elapsed()))}
 }
