@@ -31,6 +31,7 @@ const storedNames = "storage/toolfiles/version1.go"
 var mentions = map[string]match.Words{
 	// Help and advice for a person.
 	"cli/browser.go": "npm", "agent/claude/claude.go": "npm", "agent/codex/codex.go": "npm", "agent/gemini/gemini.go": "npm",
+	"agent/copilot/copilot.go": "npm",
 	// The name of an agent's tool.
 	"agent/hook_call.go": "playwright",
 	// A word in the names of test files, in any language.
