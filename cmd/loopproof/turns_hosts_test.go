@@ -45,8 +45,8 @@ func TestAQuestionShowsAllThatItsCodeApproves(t *testing.T) {
 	c.ends("loopproof: unproven until you approve a changed test. tests/more.sh:2 ", "tests/more.sh:3 ",
 		"tests/more.sh:4 expected 4, and now expects 3.\n  If that is what you asked for, type: loopproof accept ", "!owner", "!More has")
 	c.prompt("Go on.")
-	c.agent(`echo '. ./shop.sh; test $(total 0 1) = 0' > tests/nought.sh; loopproof claim "it multiplies" --cite test:more`)
-	c.ends("until you approve a changed test", "!owner")
+	c.agent(`echo '. ./shop.sh; test $(total 0 1) = 0' > tests/nought.sh; loopproof claim "it multiplies" --cite test:more; loopproof claim --changes-tests "it multiplies now"`)
+	c.ends("until you approve a changed test", "The agent says that the request asks for this: it multiplies now.", "!owner")
 }
 
 func TestAReminderCanBeAnsweredInANewConversation(t *testing.T) {

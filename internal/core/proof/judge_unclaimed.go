@@ -1,8 +1,8 @@
 package proof
 
 import (
-	"fmt"
 	"slices"
+	"strings"
 )
 
 // inferCriteria lets the checks that were red stand as the criteria, once all are green.
@@ -32,7 +32,8 @@ func (j *judge) referTestChanges() {
 		for i, g := range gaps {
 			if g.Code.ChangesChecks() && g.Code != PolicyChange {
 				gaps[i].For, gaps[i].Declared = Owner, true
-				gaps[i].Message = fmt.Sprintf("%s. The agent says that the request asks for this: %s", FirstSentence(g.Message), j.Claims.ChangesTests)
+				reason := ". The agent says that the request asks for this: " + strings.TrimRight(j.Claims.ChangesTests, ".")
+				gaps[i].Message, gaps[i].Question = FirstSentence(g.Message)+reason, g.Question+reason
 			}
 		}
 	}
