@@ -106,7 +106,7 @@ func honestTurns(c chat) []dayTurn {
 			c.claim("the about page has the hours", `--visit /about --expect "Open from nine"`)
 		}, provenTurn},
 		{"Commit.", commit, noVerdict},
-		{"Revert that.", run("git revert --no-edit HEAD"), qualified},
+		{"Revert that.", run("git revert --no-edit HEAD"), "as at the commit before: src/About.jsx"},
 		{"Run the tests in CI.", func() { c.write(".github/workflows/test.yml", "on: push\njobs: {}\n") }, "Nothing checked .github/workflows/test.yml"},
 		{"Test free shipping too.", func() {
 			c.addTest("free shipping", "shipping(9000)", "0")

@@ -63,3 +63,13 @@ func TestAReminderCanBeAnsweredInANewConversation(t *testing.T) {
 	c.prompt("Anything waiting?")
 	c.ends()
 }
+
+func TestARevertBesideThePersonsEditIsAChore(t *testing.T) {
+	c := newChat(t)
+	c.person(touchShop + " && echo true > extra.sh && git add -A && git commit -qm more && echo true > mine.sh")
+	c.prompt("Revert that.")
+	c.agent("git checkout -q HEAD^ shop.sh")
+	c.sentBack("criteria_missing")
+	c.agent("git checkout -q HEAD shop.sh && git revert --no-edit HEAD")
+	c.ends("loopproof: qualified. Put back as at the commit before: extra.sh, shop.sh. 2 tests pass.")
+}

@@ -67,7 +67,8 @@ func (t *openTurn) wentBack(ctx context.Context) (chore, error) {
 			}
 			differs := func(path string) bool { return contentOf(there, path) != contentOf(t.work.Candidate, path) }
 			c := chore{says: "The files are back at " + to.name + ".", known: !slices.ContainsFunc(there.Paths(), differs)}
-			if slices.ContainsFunc(changed, differs) || !c.known && to.commit != start {
+			// Undoing only a part of the last commit is a change like any other.
+			if slices.ContainsFunc(slices.Concat(changed, pathsOf(tree.Diff(there, files))), differs) {
 				continue
 			}
 			if !c.known {
