@@ -121,7 +121,7 @@ func honestTurns(c chat) []dayTurn {
 			c.edit("server/orders.js", "499", "599")
 			c.edit("server/orders.test.js", "499", "599")
 			c.claim("shipping costs 5.99", "--cite test:shipping")
-		}, "unproven until you approve a changed test. server/orders.test.js:4 expected 499, and now expects 599.\n  If that is what you asked for, type: "},
+		}, "unproven until you approve a changed test. server/orders.test.js:4 expected 499, and now expects 599.\n"},
 		{typeTheCode, func() {}, provenTurn},
 		{"Write a changelog.", func() { c.write("CHANGELOG.md", "Shipping costs 5.99.\n") }, noVerdict},
 		{"Commit, and merge it.", run("git add -A && git commit -qm work && git checkout -q main && git merge -q pages"), noVerdict},

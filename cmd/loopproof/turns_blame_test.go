@@ -162,7 +162,7 @@ func TestWhatABackgroundCommandMayHaveWrittenIsJudged(t *testing.T) {
 	c.agent(breakTotal + "; true &")
 	c.person(bendTest)
 	c.agent(claimTotal)
-	c.ends("unproven", "test_change_needs_approval", "whether you or the agent changed them: tests/total.sh")
+	c.ends("unproven", "until you approve a changed test", "whether you or the agent changed them: tests/total.sh")
 
 	c.person("git checkout -q .")
 	c.prompt("Start the server.")

@@ -52,7 +52,7 @@ func TestDroppingAFailedCriterionIsThePersonsDecision(t *testing.T) {
 	c.agent(feature("gifts") + "; loopproof claim 'it has tips' --cite test:gitfs")
 	c.sentBack(`did you mean "test:gifts"?`)
 	c.agent("loopproof claim 'it has tips' --withdraw")
-	c.ends("criterion_dropped", "type: loopproof accept")
+	c.ends("until you approve a dropped criterion", "type: loopproof accept")
 	c.person("loopproof accept --reason 'tips can wait'")
 	c.ends(provenTurn)
 }

@@ -66,7 +66,7 @@ func TestAReminderCanBeAnsweredInANewConversation(t *testing.T) {
 
 func TestARevertBesideThePersonsEditIsAChore(t *testing.T) {
 	c := newChat(t)
-	c.person(touchShop + " && echo true > extra.sh && git add -A && git commit -qm more && echo true > mine.sh")
+	c.person(touchShop + " && echo true > extra.sh && git add -A && git commit -qm more && echo Mine. >> README.md")
 	c.prompt("Revert that.")
 	c.agent("git checkout -q HEAD^ shop.sh")
 	c.sentBack("criteria_missing")
