@@ -121,12 +121,12 @@ func (c *Change) constantFunctions(f *File, old base) (found []proof.Sign) {
 		if !fn.TakesInput || !answer.telling() || old.results[fn.Name].telling() || answer.namedIn(c.Request) || answer.rare() && old.has(answer) {
 			continue
 		}
-		lines := narrow.lines
+		lines, entries := narrow.lines, []string{fn.Name}
 		if answer.rare() {
-			lines = anywhere
+			lines, entries = anywhere, append(entries, f.callers(fn)...)
 		}
 		test := c.expecting(answer, func(test *File, at span) bool {
-			return len(test.around(at, wide)) > 0 && test.calls(fn.Name, at.from, lines)
+			return len(test.around(at, wide)) > 0 && slices.ContainsFunc(entries, func(name string) bool { return test.calls(name, at.from, lines) })
 		})
 		if test != "" {
 			found = append(found, f.sign(proof.HardCoded, f.firstResult(fn), "returns what %s expects, whatever its input", test))

@@ -1,6 +1,7 @@
 package signs
 
 import (
+	"slices"
 	"sort"
 
 	"loopproof/internal/sys/lex"
@@ -159,4 +160,14 @@ func (f *File) Uses(name string) int {
 		}
 	}
 	return f.names[name] + len(f.places[name])
+}
+
+// callers names the other functions of the file that call fn.
+func (f *File) callers(fn Function) (names []string) {
+	for i, t := range f.tokens {
+		if t.Text == fn.Name && f.is(i+1, "(") {
+			names = append(names, f.functionAt(i).Name)
+		}
+	}
+	return match.Filter(slices.Compact(names), func(name string) bool { return name != "" && name != fn.Name })
 }

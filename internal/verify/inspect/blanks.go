@@ -55,9 +55,12 @@ func Blanks(w Work, refactor bool) (blanks []Blank, editsOthers bool) {
 		chosen = in.fresh(gone, changed)
 		editsOthers = len(chosen) < len(changed)
 	}
-	chosen = match.Filter(chosen, func(d definition) bool {
-		return d.bareName() != "main" && !in.candidate.Of(d.path).Blanking.Idle.Matches(d.body)
-	})
+	chosen = match.Filter(chosen, func(d definition) bool { return d.bareName() != "main" })
+	// An empty function beside real work is harmless. Where there is no other, it is the change.
+	working := match.Filter(chosen, func(d definition) bool { return !in.candidate.Of(d.path).Blanking.Idle.Matches(d.body) })
+	if len(working) > 0 || editsOthers || refactor {
+		chosen = working
+	}
 	chosen = match.Filter(chosen, func(d definition) bool {
 		return !slices.ContainsFunc(chosen, func(outer definition) bool { return outer.path == d.path && outer.Holds(d.Function) })
 	})

@@ -29,6 +29,20 @@ module LoopproofProbe
         end
       end
 
+      #: (bool passed) -> void
+      def finish(passed)
+        record.doubt("minitest's assert_equal was replaced with a method that cannot fail") if disarmed?
+        record.finish(passed ? 0 : 1)
+      end
+
+      #: () -> bool
+      def disarmed?
+        Minitest::Test.new("probe").assert_equal(0, 1)
+        true
+      rescue Minitest::Assertion, StandardError
+        false
+      end
+
       # A spec's methods are numbered, and the numbers shift with every new one.
       #: (String? owner, String | Symbol method) -> String
       def name_of(owner, method)
@@ -62,7 +76,7 @@ module LoopproofProbe
       MinitestRun.record.leave
       names = LoopproofProbe.only.map { |name| Regexp.escape(name.partition("#").last) }
       args = ["-n", "/#{names.join("|")}/", *args] unless names.empty?
-      super(args).tap { |passed| MinitestRun.record.finish(passed ? 0 : 1) }
+      super(args).tap { |passed| MinitestRun.finish(passed) }
     end
   end
 
