@@ -136,7 +136,7 @@ func TestOnlyItsOwnFilesRerunTheEndToEndTests(t *testing.T) {
 
 	c.write("index.html", "<h1>Gifts</h1>")
 	c.write("e2e/smoke.sh", "grep -q h1 index.html")
-	c.ends("needs your approval", "e2e/smoke.sh")
+	c.ends("until you approve", "e2e/smoke.sh")
 }
 
 func TestPlaywrightLeavesYourServerAlone(t *testing.T) {
