@@ -228,8 +228,11 @@ func (s *State) needsOwner(last *Attempt) *Halted {
 	if g := v.Gap(proof.Blocked); g != nil {
 		return &Halted{Reason: halt.HumanRequired, Cause: string(g.Code), Message: g.Message}
 	}
-	// What only the owner can verify waits until the rest is green.
+	// What only the owner can verify waits until the rest is green. A waived check is not among the rest.
 	red := slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool {
+		if slices.ContainsFunc(v.Exceptions, func(e proof.Exception) bool { return e.Code == proof.Waived && e.Subject == g.Check }) {
+			return false
+		}
 		return g.For == proof.Agent && (g.Check != "" || g.Code == proof.CriterionUnproven) || g.Code == proof.OldFailureWaits && !s.askedBefore(g)
 	})
 	for _, e := range v.Exceptions {
