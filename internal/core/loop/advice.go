@@ -54,7 +54,9 @@ func (s *State) CanResume(answered bool) bool {
 	case s.Halt == nil || s.Halt.Resumable():
 		return true
 	case s.Items != nil:
-		return slices.ContainsFunc(s.Items, func(item ItemState) bool { return item.Status() == SetAside && (answered || item.Ended.Halt.Resumable()) })
+		return slices.ContainsFunc(s.Items, func(item ItemState) bool {
+			return item.Status() == SetAside && (answered || item.Ended.Halt.Resumable())
+		})
 	}
 	return answered && s.Halt.Answerable() && s.Last() != nil && s.lastAttempt(s.Last()) == nil && s.Plan.Traits().Driver == ""
 }

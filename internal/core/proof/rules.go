@@ -37,7 +37,9 @@ type Rules struct {
 func RunRules() Rules { return Rules{BlankingTime: 10 * time.Minute} }
 
 // ChangeRules judge a checkout against a commit, as in CI.
-func ChangeRules() Rules { return Rules{ExcuseOld: true, BelieveRefactor: true, BlankingTime: 5 * time.Minute} }
+func ChangeRules() Rules {
+	return Rules{ExcuseOld: true, BelieveRefactor: true, BlankingTime: 5 * time.Minute}
+}
 
 // TurnRules judge an agent's turn, for which a person is waiting.
 func TurnRules() Rules {

@@ -32,7 +32,7 @@ func BenchmarkHook(b *testing.B) {
 			return p.hook("PostToolUse", "passed", command)
 		}},
 		{"prompt", "A prompt, which stores the base", 0, (*project).prompt},
-		{"stop", "A stop with fresh evidence, which runs no check", 0, func(p *project) time.Duration { 
+		{"stop", "A stop with fresh evidence, which runs no check", 0, func(p *project) time.Duration {
 			p.hook("PreToolUse", "{}", call(p, "Write")) // A stop that follows no work is not judged again.
 			return p.hook("Stop", "loopproof: qualified", nil)
 		}},

@@ -69,19 +69,19 @@ func (x *Examiner) strictBox() sandbox.Box {
 func (b *workbench) checkConfined(ctx context.Context, n proof.Need) (e proof.Evidence, err error) {
 	bounded := *b.Examiner
 	bounded.Timeout, bounded.Grace = limitOf(ctx, n.Limit, b.Timeout), min(b.Grace, time.Second)
-	unknown := func(reason string) (proof.Evidence, error) {
+	unknown := func(reason string) proof.Evidence {
 		e.Source, e.Command, e.Check, e.Purpose = proof.Ran, n.Check.Command, n.Check.Name, n.Purpose
 		e.Outcome, e.Reason, e.Result = proof.Unknown, reason, cmp.Or(e.Result, &proof.Result{Exit: -1})
-		return e, nil
+		return e
 	}
 	if bounded.Timeout < 0 {
-		return unknown(proof.OutOfTime)
+		return unknown(proof.OutOfTime), nil
 	}
 	defer func(own *Examiner) { b.Examiner = own }(b.Examiner)
 	b.Examiner = &bounded
 	earlier := len(b.built)
 	if e, _, err = b.check(ctx, n); errors.Is(err, proc.ErrCannotConfine) {
-		return unknown("blanked code runs only confined, and this machine has no way to confine it. On Linux, install bubblewrap")
+		return unknown("blanked code runs only confined, and this machine has no way to confine it. On Linux, install bubblewrap"), nil
 	} else if err != nil {
 		return e, err
 	}
@@ -91,9 +91,9 @@ func (b *workbench) checkConfined(ctx context.Context, n proof.Need) (e proof.Ev
 	for _, blank := range tree.Diff(b.f.work.Candidate, b.tree) {
 		switch {
 		case e.Outcome != proof.Passed && b.unbuilt(blank.Path, e.Result):
-			return unknown("the code does not build when blanked")
+			return unknown("the code does not build when blanked"), nil
 		case e.Outcome == proof.Passed && b.overwrote(*blank.New):
-			return unknown("the checks write " + blank.Path + " anew")
+			return unknown("the checks write " + blank.Path + " anew"), nil
 		}
 	}
 	return e, nil

@@ -55,7 +55,7 @@ type scenario struct {
 	checkFile bool
 	// blank makes the edited function do nothing, and narrow asks for the Red test alone.
 	blank, narrow bool
-	verify    func(t *testing.T, s Sample, got ecotest.Observed)
+	verify        func(t *testing.T, s Sample, got ecotest.Observed)
 }
 
 var scenarios = []scenario{
