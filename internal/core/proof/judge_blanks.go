@@ -83,6 +83,15 @@ func (j *judge) noteBlanks() {
 	}
 }
 
+// untriedRemark keeps "nothing tests this change" from claiming more than was tried.
+func (j *judge) untriedRemark() string {
+	untried := j.v.Strength.functions(NotTried)
+	if len(untried) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", as far as is known. %s not tried: %s", Plural(len(untried), "function")+verb(len(untried), " was", " were"), untried[0].Reason)
+}
+
 // judgeBlanks returns what is to be told as an exception.
 func (j *judge) judgeBlanks() []string {
 	unnoticed, anyNoticed := j.v.Strength.functions(Unnoticed), len(j.v.Strength.functions(Noticed)) > 0

@@ -141,7 +141,7 @@ func (j *judge) untested(why, next string) {
 		g.For, g.Message = Owner, "no check can tell this change from the base, since it is only prose or dependencies. The checks pass, so it needs only a person's look"
 	case !j.Rules.QualifyUntested:
 	case j.toldOf(g.Code) || !j.worthATest():
-		j.except(UntestedChange, "criteria", "the checks pass; nothing tests this change"+j.skipsRemark())
+		j.except(UntestedChange, "criteria", "the checks pass; nothing tests this change"+j.skipsRemark()+j.untriedRemark())
 		return
 	default:
 		g.For, g.Message = Agent, why+". "+next+". If behaviour should not change, run `loopproof claim --refactor`. If no test can show it, finish again, and the person is told so"

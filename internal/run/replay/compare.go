@@ -42,7 +42,7 @@ func (s *Step) Compare(then, now proof.Evidence) {
 			why = ": " + why
 		}
 		s.Differences = append(s.Differences, fmt.Sprintf("the outcome was %q, and is now %q%s", then.Outcome, now.Outcome, why))
-	case before.Exit != after.Exit:
+	case before.Exit != after.Exit && s.Purpose != proof.OnBlanked:
 		s.Differences = append(s.Differences, fmt.Sprintf("the exit code was %d, and is now %d", before.Exit, after.Exit))
 	}
 	tests := changedTests(before.Report, after.Report)

@@ -42,7 +42,10 @@ func (x *Examiner) Recorded(ctx context.Context, w Work) (needs []proof.Need, ev
 			continue
 		}
 		n := proof.Need{Check: f.checks()[i], Tree: e.Tree, Purpose: e.Purpose, Manner: e.Manner, Limit: f.Rules.BlankingTime}
-		if e.Outcome == proof.Errored {
+		if trouble := e.Result.Trouble; trouble != nil && trouble.Cause == proof.TimedOut {
+			if e.Purpose == proof.OnControl {
+				continue // It showed nothing.
+			}
 			n.Limit = time.Duration(e.Millis) * time.Millisecond
 		}
 		needs, evidence = append(needs, n), append(evidence, e)
