@@ -100,7 +100,10 @@ func (r *record) planCommands() (commands []Field) {
 
 // Questions lists what the owner must agree to, before work that has not converged is promoted.
 func Questions(v proof.Verdict) []Gap {
-	gaps := gapsOf(v.Gaps)
+	var gaps []Gap
+	for _, g := range v.Gaps {
+		gaps = append(gaps, gapForPerson(g))
+	}
 	for _, e := range v.Exceptions {
 		if e.Code.RestsOnAgent() && len(v.Gaps) == 0 {
 			gaps = append(gaps, Gap{Code: string(e.Code), Message: e.Message})

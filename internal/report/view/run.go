@@ -51,7 +51,7 @@ func ReadRun(ctx context.Context, h *home.Home, run *journal.Run) *Report {
 		r.attestation = attestationPresent
 	}
 	if len(run.Entries) > 0 {
-		if r.life = run.Life(ctx, h); run.Halt == nil && run.Damage == nil {
+		if r.life = run.Life(ctx, h); run.Halt == nil && run.Damage == nil && r.life != journal.Alive {
 			r.warnings = append(r.warnings, "the record has no halt: the run "+LifeWords(r.life))
 		}
 		scope := journal.Scope{Events: h.Events, Name: run.Plan.Scope}

@@ -67,6 +67,7 @@ func (e *engine) driveItems(ctx context.Context) error {
 // doItem starts or resumes an item's run, and records what became of it.
 func (e *engine) doItem(ctx context.Context, item *loop.ItemState) error {
 	if !item.Underway {
+		e.live.clear()
 		if err := e.record(ctx, loop.ItemBegan{N: item.N, RunID: itemRunID(e.run.Plan.RunID, item.N, item.Runs+1)}); err != nil {
 			return err
 		}

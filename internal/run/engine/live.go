@@ -57,6 +57,16 @@ func (e *engine) liveLog() *liveLog {
 	return e.live
 }
 
+// clear drops what was written, which a new item's watcher would take for that item's.
+func (l *liveLog) clear() {
+	if l == nil {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.size, l.doing, _ = 0, "", l.file.Truncate(0)
+}
+
 func (l *liveLog) Write(p []byte) (int, error) {
 	if l == nil {
 		return len(p), nil
