@@ -102,7 +102,7 @@ func (a *app) walkThrough(ctx context.Context, r promote.Request) error {
 		page := pageFor(stderr)
 		page.Line("\nQuestion %d of %d", i+1, len(questions))
 		page.Question(question)
-		fmt.Fprintf(stderr, "%sTake the work even so? [y/N] ", page)
+		fmt.Fprintf(stderr, "%sGo on even so? [y/N] ", page)
 		if answer, err := readAnswer(ctx); err != nil || answer != "y" && answer != "yes" {
 			return cmp.Or(err, fault.ForOwner("not_confirmed", "nothing was changed\nLook at the work with `loopproof diff`, or answer with `loopproof tell TEXT`."))
 		}

@@ -294,7 +294,9 @@ func (s *State) planVerdict() proof.Verdict {
 			own.Gaps = []proof.Gap{{Code: proof.ItemOpen, Subject: item.Task.Title(), Message: item.Ended.Halt.Summary()}}
 		}
 		for _, g := range own.Gaps {
-			g.For, g.Message = proof.Owner, about(item, g.Message)
+			if g.For, g.Message = proof.Owner, about(item, g.Message); g.Question != "" {
+				g.Question = about(item, g.Question)
+			}
 			v.Gaps = append(v.Gaps, g)
 		}
 	}
@@ -302,7 +304,7 @@ func (s *State) planVerdict() proof.Verdict {
 		why := "it is not done"
 		switch item.Status() {
 		case SetAside:
-			why = "it was set aside: " + item.Ended.Halt.Summary()
+			why = "it was set aside, and none of it is in this change: " + proof.FirstSentence(item.Ended.Halt.Summary())
 		case Proven, Qualified, ForOwner:
 			continue
 		}
