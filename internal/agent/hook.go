@@ -15,10 +15,6 @@ const (
 	maxOutput  = 8 << 10
 )
 
-// MaxAnswer is the longest text, in bytes, that every host shows whole. From about
-// 10,000 on, one shows only a preview, and others cut it.
-const MaxAnswer = 9000
-
 // A Moment is a point in a conversation.
 type Moment int
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"loopproof/internal/agent"
 	"loopproof/internal/report/view"
 )
 
@@ -31,14 +30,18 @@ func Briefing(program, instructions, path string) string {
 	return Fit(strings.TrimSpace(fmt.Sprintf(briefing, program)+"\n\n"+instructions), "Read them in "+path)
 }
 
+// maxAnswer is the longest text, in bytes, that every host shows whole. From about
+// 10,000 on, one shows only a preview, and others cut it.
+const maxAnswer = 9000
+
 // Fit leaves out the middle of a text that a host would not show whole. rest says where to find it.
 func Fit(text, rest string) string {
-	if len(text) <= agent.MaxAnswer {
+	if len(text) <= maxAnswer {
 		return text
 	}
 	text = view.Redact(text) // Half a secret would not be recognised.
 	mark := "\n[Some lines are left out here. " + view.Shorten(rest, 500) + ".]\n"
-	room := min(len(text), agent.MaxAnswer-len(mark))
+	room := min(len(text), maxAnswer-len(mark))
 	head, tail := text[:room-room/8], text[len(text)-room/8:]
 	if i := strings.LastIndexByte(head, '\n'); i > len(head)/2 {
 		head = head[:i]
@@ -57,7 +60,7 @@ const SentBackHeading = "loopproof: this turn cannot end yet."
 // It quotes less of each failure, where it would be too long.
 func SendBack(c view.Closing) string {
 	for lines := 20; ; lines /= 2 {
-		if prompt := sendBack(c, lines); len(prompt) <= agent.MaxAnswer || lines == 1 {
+		if prompt := sendBack(c, lines); len(prompt) <= maxAnswer || lines == 1 {
 			return prompt
 		}
 	}

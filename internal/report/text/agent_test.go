@@ -6,14 +6,13 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"loopproof/internal/agent"
 	"loopproof/internal/report/view"
 )
 
 func TestABriefingFitsAndSaysWhereTheRestIs(t *testing.T) {
 	for _, advice := range []string{strings.Repeat("- Keep it small.\n", 900), strings.Repeat("é", 9000)} {
 		got := Briefing("loopproof", advice, "/p/LOOPPROOF.md")
-		if len(got) > agent.MaxAnswer || !utf8.ValidString(got) || !strings.Contains(got, "blocked REASON") || !strings.Contains(got, "Read them in /p/LOOPPROOF.md") {
+		if len(got) > maxAnswer || !utf8.ValidString(got) || !strings.Contains(got, "blocked REASON") || !strings.Contains(got, "Read them in /p/LOOPPROOF.md") {
 			t.Errorf("%d bytes: %s", len(got), got)
 		}
 	}
@@ -28,7 +27,7 @@ func TestALongSendBackKeepsEveryGap(t *testing.T) {
 		c.SentBackFor = append(c.SentBackFor, view.Gap{Code: "test_failed", Message: fmt.Sprint("gap ", i), Output: strings.Repeat(strings.Repeat("word ", 50)+"\n", 30)})
 	}
 	got := SendBack(c)
-	if len(got) > agent.MaxAnswer || strings.Count(got, "- gap ") != 8 || !strings.Contains(got, "word") || !strings.Contains(got, "blocked REASON") {
+	if len(got) > maxAnswer || strings.Count(got, "- gap ") != 8 || !strings.Contains(got, "word") || !strings.Contains(got, "blocked REASON") {
 		t.Errorf("%d bytes: %s", len(got), got)
 	}
 }
