@@ -196,7 +196,24 @@ func (s *State) withScore(v proof.Verdict, e *Scored) proof.Verdict {
 	default:
 		return v
 	}
+	if gap.Code == ScoreBelowTarget && e.Review == nil && p.Command != "" {
+		gap.Message += unmeasured(v)
+	}
 	return withGap(v, gap)
+}
+
+// unmeasured names the changed files that a score's command did not see, since they may be the benchmark's own.
+func unmeasured(v proof.Verdict) string {
+	var paths []string
+	for _, f := range v.Changes {
+		if f.Suspect() && f.Role == proof.RoleUnknown {
+			paths = append(paths, f.Path)
+		}
+	}
+	if paths == nil {
+		return ""
+	}
+	return ". It was measured without the change to " + strings.Join(paths, ", ") + ", which may be part of the measure. The owner can list a product's file under source_files"
 }
 
 // changesNothing reports whether a task's candidate cannot be told from the base.

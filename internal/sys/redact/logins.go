@@ -7,7 +7,7 @@ import (
 )
 
 // loginPairs finds the password in user:password where no scheme comes before it: in
-// MySQL's user:password@tcp(host), and after curl's -u.
+// MySQL's user:password@tcp(host), and after curl's -u. It also finds the one after mysql's -p.
 func loginPairs(text string) (found []span) {
 	password := func(from, to int) {
 		user, rest, _ := strings.Cut(text[from:to], ":")
@@ -27,13 +27,27 @@ func loginPairs(text string) (found []span) {
 	for _, flag := range [...]string{" -u ", " --user "} {
 		each(text, flag, func(at, from int) {
 			// To other programs, the same flag gives a user and a group.
-			if line := text[max(0, at-512):at]; strings.Contains(line[strings.LastIndexByte(line, '\n')+1:], "curl") {
+			if strings.Contains(lineBefore(text, at), "curl") {
 				v := valueAt(text, from)
 				password(v.from, v.span().to)
 			}
 		})
 	}
+	each(text, " -p", func(at, from int) {
+		// After a space comes the name of a database.
+		if from < len(text) && text[from] != ' ' && match.ContainsAny(lineBefore(text, at), "mysql ", "mysqldump ", "mysqladmin ", "mariadb ", "mariadb-dump ") {
+			v := valueAt(text, from)
+			if v.quoted = true; v.couldBeSecret() {
+				found = append(found, v.span())
+			}
+		}
+	})
 	return found
+}
+
+func lineBefore(text string, at int) string {
+	line := text[max(0, at-512) : at+1]
+	return line[strings.LastIndexByte(line, '\n')+1:]
 }
 
 // cookies finds the random values in a Cookie or Set-Cookie header, such as a session's.

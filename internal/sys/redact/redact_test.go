@@ -48,6 +48,8 @@ var shaped = []string{
 	"redis://:«hunter2»@cache:6379",
 	"cannot open shop:«p@ssw0rd»@tcp(db:3306)/shop",
 	"+ curl -s -u bob:«hunter22» https://api.example",
+	"+ mysql -u root -p«hunter22» shop",
+	"mysqldump -p'«hunter22»' shop && mkdir -p backups",
 	"Cookie: theme=dark; sid=«" + random + "»",
 	"set-cookie: «session=" + random + "»; Path=/; HttpOnly",
 	"<username>bob</username><password>«swordfish»</password>",
