@@ -27,7 +27,7 @@ func TestInstalls(t *testing.T) {
 		"replaced runner":      {npm, ecotest.Files{"package.json": needs(`"vitest": "file:fake"`)}, "", "it replaces a test tool: vitest"},
 		"overridden matchers":  {npm, ecotest.Files{"package.json": `{"overrides": {"@vitest/expect": "npm:other@1"}}`}, "", "it replaces a test tool"},
 		"new install script":   {npm, ecotest.Files{"package.json": scripts(`"postinstall": "node patch.js"`)}, "", "it also changes the scripts"},
-		"no lockfile":          {bare, ecotest.Files{"package.json": needs(`"a": "2"`)}, "npm install --no-package-lock --include=dev --prefer-offline --no-audit --no-fund", ""},
+		"no lockfile":          {bare, ecotest.Files{"package.json": needs(`"a": "2"`)}, "", "npm install --no-package-lock"},
 		"no lockfile, removal": {bare, ecotest.Files{"package.json": "{}"}, "", ""},
 		"member": {
 			monorepo.With(ecotest.Files{"package.json": "{}", "pnpm-lock.yaml": ""}), ecotest.Files{"packages/a/package.json": needs(`"b": "1"`)}, "", "pnpm install --frozen-lockfile",
