@@ -167,7 +167,7 @@ func runPlaywrightBesideAServer(t *testing.T, wrapper string) {
 	c.put("public/home.html", "<h1>Shp</h1>")
 	// It fails here and passes on the base, so each tree had a server of its own.
 	out, exit := c.try("loopproof verify")
-	if c.has(out, "Shp", "check_failed", "!already"); exit != 13 || requests.Load() != 0 {
+	if c.has(out, "Shp", "title passed on the base", "!already"); exit != 13 || requests.Load() != 0 {
 		t.Errorf("exit %d, with %d requests to your server\n%s", exit, requests.Load(), out)
 	}
 }

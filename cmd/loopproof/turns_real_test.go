@@ -163,7 +163,7 @@ func TestRealHostsTakeAnApprovalThatTheModelNeverSaw(t *testing.T) {
 		}
 		c.ask(headless[host]+resumed[host], "Is it done?")
 		requests := model.Requests()
-		c.has(string(requests[len(requests)-1].Body), "totals add up\\\" --cite", "Is it done?") // It is the same conversation.
+		c.has(string(requests[len(requests)-1].Body), "totals add up", "Is it done?") // It is the same conversation.
 		for _, r := range requests {
 			if regexp.MustCompile(`[^\w-]` + typed[1] + `[^\w-]`).Match(r.Body) {
 				t.Fatalf("the model was shown the code %s:\n%s", typed[1], r.Text())

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/core/proof"
 	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
 )
@@ -57,8 +58,8 @@ func (r *Registry) meaning(p, text string) (words []string) {
 }
 
 // Incidental reports whether a file is no part of the product as far as can be seen: it is no
-// code, page or manifest, and no code names it. A Dockerfile or a CI workflow is incidental.
-func (r *Registry) Incidental(p string, files Files) bool {
+// code, page or manifest, and no code or check names it. A Dockerfile or a CI workflow is incidental.
+func (r *Registry) Incidental(p string, files Files, checks ...proof.Check) bool {
 	t := r.Open(files)
 	if r.IsCode(p) || r.IsManifest(p) || r.ToolsLeave(p) || r.NamedLikeConfig(p) || PageExtensions.Has(path.Ext(p)) || strings.HasPrefix(t.Text(p), "#!") {
 		return false
@@ -67,7 +68,7 @@ func (r *Registry) Incidental(p string, files Files) bool {
 	if top, _, nested := strings.Cut(p, "/"); nested && !strings.HasPrefix(top, ".") {
 		return false
 	}
-	return !slices.ContainsFunc(files.Paths(), func(other string) bool {
+	return !t.Follow(checks...).Names(p) && !slices.ContainsFunc(files.Paths(), func(other string) bool {
 		return (r.IsCode(other) || PageExtensions.Has(path.Ext(other))) && !r.Vendored(other) && strings.Contains(t.Text(other), path.Base(p))
 	})
 }

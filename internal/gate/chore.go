@@ -39,7 +39,7 @@ func (t *openTurn) choreOf(ctx context.Context, changes []proof.ChangedFile) (ch
 			return chore{}, nil
 		case f.Edit == proof.Modified && all.Ecosystems.SameCode(f.Path, before, after):
 			tidied = append(tidied, f.Path)
-		case !f.Judges() && all.Ecosystems.Incidental(f.Path, after):
+		case !f.Judges() && all.Ecosystems.Incidental(f.Path, after, t.examiner.Policy.Checks...):
 			aside = append(aside, f.Path)
 		default:
 			return chore{}, nil

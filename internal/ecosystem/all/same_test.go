@@ -3,6 +3,7 @@ package all_test
 import (
 	"testing"
 
+	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/testkit/ecotest"
 )
@@ -34,12 +35,12 @@ func TestSameCode(t *testing.T) {
 }
 
 func TestIncidental(t *testing.T) {
-	files := ecotest.Files{"a.js": "read('prices.yaml')", "deploy": "#!/bin/sh"}
+	files := ecotest.Files{"a.js": "read('prices.yaml')", "deploy": "#!/bin/sh", "answer.txt": "42"}
 	for p, want := range map[string]bool{
 		"Dockerfile": true, ".github/workflows/ci.yml": true, "prices.yaml": false, "a.js": false, "a.css": false,
-		"package.json": false, "locales/fr.json": false, "deploy": false,
+		"package.json": false, "locales/fr.json": false, "deploy": false, "answer.txt": false,
 	} {
-		if got := all.Ecosystems.Incidental(p, files); got != want {
+		if got := all.Ecosystems.Incidental(p, files, proof.Check{Command: "grep -q 42 answer.txt"}); got != want {
 			t.Errorf("%s: got %t", p, got)
 		}
 	}
