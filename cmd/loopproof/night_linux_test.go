@@ -16,7 +16,7 @@ import (
 	"loopproof/internal/testkit/testenv"
 )
 
-// A night is the shop of testdata/night/shop.txt, with a model that does whichever item it is given.
+// A night is the shop of testdata/days/night.txt, with a model that does whichever item it is given.
 type night struct {
 	agentRun
 
@@ -82,7 +82,7 @@ func newNight(t *testing.T) *night {
 	if err != nil {
 		t.Fatal(err)
 	}
-	shop, err := txtar.ParseFile("testdata/night/shop.txt")
+	shop, err := txtar.ParseFile("testdata/days/night.txt")
 	if err != nil {
 		t.Fatal(err)
 	}
