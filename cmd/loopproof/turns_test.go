@@ -298,3 +298,12 @@ func TestATurnNeedsEachWholeCheckToPass(t *testing.T) {
 	c.agent(mendTotal + "; " + feature("gifts"))
 	c.ends(provenTurn + " 3 tests, lint and types pass.")
 }
+
+func TestAChoreIsNeverReportedAsProven(t *testing.T) {
+	c := newChat(t)
+	c.prompt("Add a Dockerfile.")
+	c.write("Dockerfile", "FROM scratch\n")
+	c.agent(`loopproof claim "the image builds" --cite check:test`)
+	c.ends("qualified", "Nothing checked Dockerfile")
+	c.has(c.person("loopproof report --turn --json"), `"proof":{"status":"qualified"`, "untested_change")
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"loopproof/internal/core/proof"
@@ -70,6 +71,11 @@ func (r *turnRecord) verdict() proof.Verdict {
 		why = "the record is damaged"
 	case last.Ending == turn.Chore && last.Verdict == nil && r.ended():
 		why = "no check was run. " + strings.TrimSuffix(last.Chore, ".")
+	case last.Ending == turn.Chore && r.ended():
+		// The checks hold, but none of them shows the work.
+		v, says := *last.Verdict, cmp.Or(strings.TrimSuffix(last.Chore, "."), "nothing tests this change")
+		v.Status, v.Exceptions = proof.Qualified, append(slices.Clip(v.Exceptions), proof.Exception{Code: proof.UntestedChange, Subject: "criteria", Message: says})
+		return v
 	case last.Verdict != nil && (r.ended() || !last.Verdict.Holds()):
 		return *last.Verdict
 	case last.Ending == turn.Unchanged && r.ended():
