@@ -43,6 +43,18 @@ func (d definition) shape() string {
 	return shape.String()
 }
 
+// withOtherValue is Blanked for a function that does nothing already. If it gives false, 0 or
+// an empty string, no test could notice a blank, so it gives another value.
+func (d definition) withOtherValue(text string) string {
+	others := map[string]string{"false": "true", "False": "True", "0": "1", `""`: `"x"`, `''`: `'x'`}
+	for _, t := range d.tokens {
+		if other, isEmpty := others[t.Text]; isEmpty {
+			return text[:t.Start] + other + text[t.End():]
+		}
+	}
+	return d.Blanked(text)
+}
+
 // Blanks lists the functions that the change adds, the largest first, and reports whether it
 // edits others. For a refactor it lists the edited, moved and renamed ones too. Otherwise
 // they are left out: the honest fix of a crash may be tested only for not crashing.
@@ -67,6 +79,9 @@ func Blanks(w Work, refactor bool) (blanks []Blank, editsOthers bool) {
 	slices.SortStableFunc(chosen, func(a, b definition) int { return cmp.Compare(len(b.tokens), len(a.tokens)) })
 	for _, d := range chosen {
 		b := Blank{Function: proof.Function{Name: d.Name, Path: d.path, Line: d.Line}, Text: func() string { return d.Blanked(in.candidate.Text(d.path)) }}
+		if len(working) == 0 {
+			b.Text = func() string { return d.withOtherValue(in.candidate.Text(d.path)) }
+		}
 		if d.Conditional {
 			b.Reason = "such code is built only for some platforms or settings"
 		}

@@ -60,3 +60,20 @@ func TestBlanks(t *testing.T) {
 		}
 	}
 }
+
+func TestAFunctionThatGivesAnEmptyValueIsGivenAnother(t *testing.T) {
+	t.Parallel()
+	for p, c := range map[string][2]string{
+		"a.py": {"# 0\ndef hides(other):\n    \"Never.\"\n    return False\n", "# 0\ndef hides(other):\n    \"Never.\"\n    return True\n"},
+		"a.go": {"package a\nfunc Size() (int, error) { return 0, nil }\n", "package a\nfunc Size() (int, error) { return 1, nil }\n"},
+		"a.js": {"function label() { return '' }\n", "function label() { return 'x' }\n"},
+		"b.py": {"def close():\n    pass\n", "def close():\n    return None\n    pass\n"},
+	} {
+		w := inspect.Work{Base: ecotest.Files{}, Candidate: ecotest.Files{p: c[0]}, Changes: []proof.ChangedFile{{Path: p, Role: proof.RoleSource}}}
+		blanks, _ := inspect.Blanks(w, false)
+		if len(blanks) != 1 {
+			t.Fatalf("%s has %d functions to blank", p, len(blanks))
+		}
+		ecotest.Equal(t, p, blanks[0].Text(), c[1])
+	}
+}
