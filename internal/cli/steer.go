@@ -46,7 +46,7 @@ func (a *app) tellCommand() command {
 			if out.Life == journal.Alive {
 				p.Line("Run %s will have that in its next prompt.", out.RunID)
 			} else {
-				p.Offer("Noted. To go on:", "loopproof run --resume --run-id "+out.RunID)
+				p.Offer("Noted. To go on", "loopproof run --resume --run-id "+out.RunID)
 			}
 		}
 		return out, nil
@@ -86,7 +86,7 @@ func (a *app) stopCommand() command {
 				p.Line("Run %s has ended: %s.", out.RunID, run.Halt.Summary())
 			}
 			if run.WorthResuming() {
-				p.Offer("To go on:", "loopproof run --resume --run-id "+out.RunID)
+				p.Offer("To go on", "loopproof run --resume --run-id "+out.RunID)
 			}
 		}
 		return out, nil
