@@ -36,7 +36,7 @@ linters:
       forbid:
         - pattern: ^time\.(Now|Since|Until|Sleep|After|Tick|New.*)$
           msg: the pure packages read no clock
-    # The import direction, as docs/architecture.md draws it. A layer's rule
+    # The import direction, as docs/internals/architecture.md draws it. A layer's rule
     # lists the layers that it may import.
     depguard:
       rules:

@@ -10,7 +10,7 @@ import (
 )
 
 func TestTheReferenceHasEveryExitCodeAndCommonField(t *testing.T) {
-	page, err := os.ReadFile("../../docs/reference.md")
+	page, err := os.ReadFile("../../docs/reference/settings.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -23,7 +23,7 @@ type reply interface{ head() *envelope }
 type envelope struct {
 	Tool    string `json:"tool"`
 	Version string `json:"version"`
-	// Status is one of those that docs/json.md lists.
+	// Status is one of those that docs/reference/json.md lists.
 	Status       string      `json:"status"`
 	Errors       []string    `json:"errors"`
 	RunID        string      `json:"run_id,omitempty"`

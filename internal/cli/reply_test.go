@@ -46,7 +46,7 @@ func inner(t reflect.Type) reflect.Type {
 }
 
 func manual(t *testing.T) string {
-	page, err := os.ReadFile("../../docs/json.md")
+	page, err := os.ReadFile("../../docs/reference/json.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -67,7 +67,7 @@ func TestEveryReplyKeepsTheConventions(t *testing.T) {
 			case (typ == reflect.TypeFor[budget.Money]()) != strings.HasSuffix(name, "microusd"):
 				t.Errorf("%T: %s: money, and only money, is named for its unit", r, name)
 			case depth == 0 && !strings.Contains(page, "`"+name+"`"):
-				t.Errorf("%T: docs/json.md lacks the field %s", r, name)
+				t.Errorf("%T: docs/reference/json.md lacks the field %s", r, name)
 			}
 		})
 	}
@@ -84,7 +84,7 @@ func TestEveryFailureCauseIsInTheManual(t *testing.T) {
 		source, err := os.ReadFile(path)
 		for _, match := range cause.FindAllStringSubmatch(string(source), -1) {
 			if found++; !strings.Contains(page, "`"+match[1]+"`") {
-				t.Errorf("docs/json.md lacks the cause %s, from %s", match[1], path)
+				t.Errorf("docs/reference/json.md lacks the cause %s, from %s", match[1], path)
 			}
 		}
 		return err

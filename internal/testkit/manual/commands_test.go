@@ -192,7 +192,7 @@ func TestTheCommandReferenceIsCurrent(t *testing.T) {
 	for _, cmd := range Below(root) {
 		writeCommand(&page, cmd)
 	}
-	keepCurrent(t, "docs/commands.md", page.String())
+	keepCurrent(t, "docs/reference/commands.md", page.String())
 }
 
 func writeCommand(page io.Writer, cmd *cobra.Command) {

@@ -1,4 +1,4 @@
-// Package manual words the commands for docs/commands.md and the man pages. Its
+// Package manual words the commands for docs/reference/commands.md and the man pages. Its
 // tests hold README.md and docs/ to the product, and with -update write the
 // parts of them that are generated.
 package manual

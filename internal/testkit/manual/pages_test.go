@@ -33,7 +33,7 @@ type block struct{ anchor, language, text string }
 
 func allPages(t *testing.T) (pages []page) {
 	t.Helper()
-	for _, glob := range []string{"README.md", "docs/*.md", "examples/*/README.md"} {
+	for _, glob := range []string{"README.md", "docs/*.md", "docs/*/*.md", "examples/*/README.md"} {
 		files, err := filepath.Glob(filepath.Join(repository, glob))
 		if len(files) == 0 {
 			t.Fatalf("no page matches %s: %v", glob, err)

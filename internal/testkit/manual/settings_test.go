@@ -65,7 +65,7 @@ func TestTheTableOfSettingsIsCurrent(t *testing.T) {
 		t.Fatal(err)
 	}
 	rows := settingRows("", &schema)
-	keepCurrent(t, "docs/reference.md", generatedBelow+"| Setting | Value | Meaning |\n|---|---|---|\n"+strings.Join(rows, ""))
+	keepCurrent(t, "docs/reference/settings.md", generatedBelow+"| Setting | Value | Meaning |\n|---|---|---|\n"+strings.Join(rows, ""))
 }
 
 // settingRows describes every key at or below path, in the order of their names.
@@ -112,7 +112,7 @@ func valuesOf(forms []*jsonschema.Schema) string {
 }
 
 func TestTheReferenceNamesEveryVariable(t *testing.T) {
-	reference, err := readPage("docs/reference.md")
+	reference, err := readPage("docs/reference/settings.md")
 	if err != nil {
 		t.Fatal(err)
 	}
