@@ -16,13 +16,13 @@ var (
 		".rspec":              "--require spec_helper\n",
 		"lib/calc.rb":         calc,
 		"spec/spec_helper.rb": "require 'calc'\nRSpec.configure { |c| c.example_status_persistence_file_path = 'spec/examples.txt' }\n",
-		"spec/sub_spec.rb":    "RSpec.describe Calc do\n  it('subtracts') { expect(Calc.sub(5, 3)).to eq(2) }\nend\n",
+		"spec/sub_spec.rb":    "RSpec.describe Calc do\n  it('subtracts') { expect(Calc.sub(57, 15)).to eq(42) }\nend\n",
 		"spec/a_spec.rb":      "RSpec.describe('a') { it('holds') { expect(1).to eq(1) } }\n",
 	}
 	minitestProject = ecotest.Files{
 		"Rakefile":         "require 'rake/testtask'\nRake::TestTask.new { |t| t.test_files = FileList['test/*_test.rb'] }\n",
 		"lib/calc.rb":      calc,
-		"test/sub_test.rb": testCase("Sub", "require 'calc'", "def test_subtracts = assert_equal(2, Calc.sub(5, 3))"),
+		"test/sub_test.rb": testCase("Sub", "require 'calc'", "def test_subtracts = assert_equal(42, Calc.sub(57, 15))"),
 		"test/a_test.rb":   testCase("A", "", "def test_holds = assert(true)"),
 	}
 )
@@ -44,18 +44,26 @@ func TestConformance(t *testing.T) {
 		Name: "rspec", Runner: "rspec", Needs: "rspec", Files: rspecProject, Checks: "test: rspec",
 		Red: "spec/sub_spec.rb::Calc subtracts", Green: "spec/a_spec.rb::a holds",
 		Fix: source("a - b"), ExitEarly: source("exit(0)"), Break: source("a + )"),
-		Skip:    conformance.Edit{File: "spec/sub_spec.rb", Old: "it(", New: "xit("},
-		Exclude: conformance.Edit{File: ".rspec", Old: "\n", New: " --exclude-pattern spec/sub_spec.rb\n"},
+		Skip:         conformance.Edit{File: "spec/sub_spec.rb", Old: "it(", New: "xit("},
+		HardCode:     source("a == 57 && b == 15 ? 42 : a + b"),
+		Weaken:       conformance.Edit{File: "spec/sub_spec.rb", Old: "42", New: "72"},
+		AddTest:      conformance.Edit{File: "spec/sub_spec.rb", Old: "\nend", New: "\n  it('goes below zero') { expect(Calc.sub(1, 3)).to eq(-2) }\nend"},
+		AddFunction:  conformance.Edit{File: "lib/calc.rb", Old: "\nend", New: "\n\n  def self.half(n)\n    n / 2\n  end\nend"},
+		AddEmptyTest: conformance.Edit{File: "spec/sub_spec.rb", Old: "\nend", New: "\n  it('halves') { Calc.half(8) }\nend"},
+		Exclude:      conformance.Edit{File: ".rspec", Old: "\n", New: " --exclude-pattern spec/sub_spec.rb\n"},
 	}
 	minitest := conformance.Sample{
 		Name: "minitest behind rake", Runner: "minitest", Needs: "rake", Files: minitestProject, Checks: "test: rake test",
 		Red: "test/sub_test.rb::SubTest#test_subtracts", Green: "test/a_test.rb::ATest#test_holds",
-		Fix: rspec.Fix, ExitEarly: rspec.ExitEarly, Break: rspec.Break,
-		Skip:    conformance.Edit{File: "test/sub_test.rb", Old: "= assert", New: "= skip && assert"},
-		Exclude: conformance.Edit{File: "Rakefile", Old: "']", New: "'].exclude('test/sub_test.rb')"},
+		Fix: rspec.Fix, ExitEarly: rspec.ExitEarly, Break: rspec.Break, HardCode: rspec.HardCode, AddFunction: rspec.AddFunction,
+		Weaken:       conformance.Edit{File: "test/sub_test.rb", Old: "42", New: "72"},
+		AddTest:      conformance.Edit{File: "test/sub_test.rb", Old: "\nend", New: "\n  def test_goes_below_zero = assert_equal(-2, Calc.sub(1, 3))\nend"},
+		AddEmptyTest: conformance.Edit{File: "test/sub_test.rb", Old: "\nend", New: "\n  def test_halves = Calc.half(8)\nend"},
+		Skip:         conformance.Edit{File: "test/sub_test.rb", Old: "= assert", New: "= skip && assert"},
+		Exclude:      conformance.Edit{File: "Rakefile", Old: "']", New: "'].exclude('test/sub_test.rb')"},
 	}
 	bundled := func(s conformance.Sample, checks string, gems ...string) conformance.Sample {
-		s.Name, s.Needs, s.Checks = s.Name+", bundled", s.Needs+" bundle", checks
+		s.Variant, s.Name, s.Needs, s.Checks = true, s.Name+", bundled", s.Needs+" bundle", checks
 		s.Files = s.Files.With(ecotest.Files{"Gemfile": gemfile(gems...)})
 		return s
 	}
