@@ -59,8 +59,12 @@ func Counted(s Settings, f Flags) []string {
 // Resolve freezes the policy for the tree in files. It may have no checks.
 func Resolve(s Settings, f Flags, files ecosystem.Files, project string) (proof.Policy, error) {
 	p, err := resolve(s, f, files, project)
+	t := all.Ecosystems.Open(files)
 	for i, c := range p.Checks {
 		p.Checks[i].Command = all.Ecosystems.Unanchor(c, files, project)
+		if t.ReadsNoRunner(p.Checks[i]) {
+			p.Unread = append(p.Unread, c.Name)
+		}
 	}
 	for i, c := range p.Building.Own {
 		p.Building.Own[i].Command = all.Ecosystems.Unanchor(c, files, project)

@@ -15,8 +15,8 @@ import (
 func AddedTests(base, candidate *Tree, changes []proof.ChangedFile) (files []proof.TestFile) {
 	left := match.Set{}
 	for _, c := range changes {
-		now := candidate.declaredTests(c.Path)
-		for _, test := range base.declaredTests(c.Path) {
+		now := candidate.DeclaredTests(c.Path)
+		for _, test := range base.DeclaredTests(c.Path) {
 			if !declares(now, test.Name) {
 				left[test.Name] = true
 			}
@@ -27,9 +27,9 @@ func AddedTests(base, candidate *Tree, changes []proof.ChangedFile) (files []pro
 		if c.Role != proof.RoleTest && c.Role != proof.RoleSupport && !candidate.TestsInline(p) || !candidate.holdsOwnTests(p) {
 			continue
 		}
-		old := base.declaredTests(p)
+		old := base.DeclaredTests(p)
 		f := proof.TestFile{Path: p, Inline: candidate.TestsInline(p)}
-		f.Added = match.Filter(candidate.declaredTests(p), func(test proof.DeclaredTest) bool { return !left[test.Name] && !declares(old, test.Name) })
+		f.Added = match.Filter(candidate.DeclaredTests(p), func(test proof.DeclaredTest) bool { return !left[test.Name] && !declares(old, test.Name) })
 		unlisted := candidate.Of(p).Roles.Tests == nil && c.Edit == proof.Added && c.Role == proof.RoleTest
 		if (len(f.Added) > 0 || unlisted) && !candidate.sharedWithTests(p) {
 			f.Peers = base.peers(p, candidate.heading(p))
@@ -43,7 +43,8 @@ func declares(tests []proof.DeclaredTest, name string) bool {
 	return slices.ContainsFunc(tests, func(test proof.DeclaredTest) bool { return test.Name == name })
 }
 
-func (t *Tree) declaredTests(p string) []proof.DeclaredTest {
+// DeclaredTests lists the tests that p declares, where we read its language.
+func (t *Tree) DeclaredTests(p string) []proof.DeclaredTest {
 	list := t.Of(p).Roles.Tests
 	if list == nil || !t.Has(p) {
 		return nil
@@ -65,7 +66,7 @@ func (t *Tree) holdsOwnTests(p string) bool {
 	if t.Of(p).Roles.Tests == nil {
 		return t.NamedLikeTest(p) && !namesHelper(slash.Stem(p))
 	}
-	return len(t.declaredTests(p)) > 0
+	return len(t.DeclaredTests(p)) > 0
 }
 
 // namesHelper reports whether a name has a word such as "helper" or "utils".
@@ -91,7 +92,7 @@ func (t *Tree) sharedWithTests(p string) bool {
 // of those have p's heading, which may be a build constraint, it gives only them.
 func (t *Tree) peers(p, heading string) []string {
 	unconditional := func(q string) bool {
-		tests := t.declaredTests(q)
+		tests := t.DeclaredTests(q)
 		return t.holdsOwnTests(q) && (tests == nil || slices.ContainsFunc(tests, func(test proof.DeclaredTest) bool { return !test.Conditional }))
 	}
 	switch {
@@ -124,4 +125,11 @@ func (t *Tree) RunsUnreported(c proof.Check) bool {
 		tool, _ := t.ToolOf(s.Call)
 		return tool.Kind == proof.KindTest || s.Kind == UnknownStep || s.Kind == FileStep
 	})
+}
+
+// ReadsNoRunner reports whether a check runs tests, and shows no way for us to learn of each.
+// It may still write a JUnit file in one of the usual places.
+func (t *Tree) ReadsNoRunner(c proof.Check) bool {
+	return c.Kind.RunsTests() && !c.BuiltIn() && c.JUnit == "" &&
+		!slices.ContainsFunc(t.TraceOf(c).Steps, func(s Step) bool { return t.RunnerOf(s.Args) != nil })
 }

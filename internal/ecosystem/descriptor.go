@@ -109,6 +109,9 @@ type Commands struct {
 	Launchers                               []shell.Launcher
 	Interpreter                             Interpreter
 
+	// Installers are its commands that install things without the word "install". They are written as Tools' names are.
+	Installers match.Words
+
 	// TaskRunners are its programs that run a project's tasks by name.
 	TaskRunners match.Words
 	// KindOfTask says what kind of check a call of one of them plainly is.

@@ -120,6 +120,19 @@ type Trouble struct {
 	Remedy func(l *Launch, name string) string
 	// LikelyRemedy says how to get a program that no ecosystem knows, or is "".
 	LikelyRemedy func(l *Launch, name string) string
+	// Pins are the ways in which a project chooses the versions of its tools.
+	Pins []Pin
+}
+
+// A Pin chooses tools that only a prepared shell has, which a hook's or a scheduled job's often is not.
+type Pin struct {
+	// Files pin them, in the check's folder or above. If Holds is set, it must match their text.
+	Files match.Words
+	Holds *match.Pattern
+	// Programs are those that it pins. With none, it may pin any.
+	Programs match.Words
+	// Load says how to get them into a shell.
+	Load string
 }
 
 // A Refusal is a way in which some tools say that they will not run.

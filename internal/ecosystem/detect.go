@@ -33,7 +33,7 @@ func (r *Registry) Detect(files Files, project string) ([]proof.Check, error) {
 			native = append(native, found...)
 		}
 	}
-	checks := preferTasks(t, native, tasks)
+	checks := preferTasks(t, native, withoutInstalls(t, native, tasks))
 	slices.SortStableFunc(checks, func(a, b proof.Check) int {
 		if a.Kind != b.Kind {
 			return slices.Index(Kinds, a.Kind) - slices.Index(Kinds, b.Kind)

@@ -48,6 +48,8 @@ const (
 	OnHoldout Purpose = "holdout"
 	// OnSpoiled is the candidate with a test file that cannot load.
 	OnSpoiled Purpose = "spoiled"
+	// OnFailingExits is the candidate in which each new exit ends the process with a failure.
+	OnFailingExits Purpose = "failing_exits"
 	// OnBlanked is the candidate with one function doing nothing.
 	OnBlanked Purpose = "blanked"
 	// OnControl is the candidate, run in the Manner of another tree. It shows that the manner alone fails no test.

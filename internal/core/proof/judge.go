@@ -41,6 +41,7 @@ type Case struct {
 	// names of the checks that may run more tests than their reports list.
 	TestFiles  []TestFile
 	Unreported map[string]bool
+	Unread     Unread
 	// Ignored lists the files of the work that are not in the candidate.
 	Ignored []IgnoredFile
 	// Suppressions are those that the change adds, and that the owner has not approved.
@@ -117,6 +118,7 @@ func Judge(c Case) Verdict {
 	j.judgeChallenges()
 	j.noteIdleTolerance()
 	j.judgeAddedTests()
+	j.judgeUnread()
 	j.judgeHoldout()
 	j.tryNewTests()
 	j.judgeClaims()
@@ -243,6 +245,8 @@ func (p Purpose) where() string {
 		return "with the new tests over the base's code"
 	case OnSpoiled:
 		return "with a test file spoiled, to see whether it is loaded"
+	case OnFailingExits:
+		return "with the new exits made to fail, to see whether it reaches them"
 	case OnBlanked:
 		return "with a function blanked, to see whether a test notices"
 	case OnControl:

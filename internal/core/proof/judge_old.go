@@ -24,10 +24,10 @@ const (
 	blamed standing = iota
 	// blamedDiffers is blamed, though the base fails too, since the cause is another.
 	blamedDiffers
-	// waiting is old, and needs the owner's word. So does waitingGrown, which is
-	// a check that prints all that it did on the base, and more.
+	// waiting is old, and needs the owner's word. So does waitingReworded, which is a check
+	// that gives no result for each test, and fails on the base too with other output.
 	waiting
-	waitingGrown
+	waitingReworded
 	toleratedByOwner
 	// disclosed is old, and needs no question.
 	disclosed
@@ -41,7 +41,7 @@ func (j *judge) judgeFailures(t *trial) {
 	for _, item := range j.redItems(t) {
 		s, consent := j.standingOf(t, item)
 		groups[s] = append(groups[s], item.failures...)
-		if s == waiting || s == waitingGrown {
+		if s == waiting || s == waitingReworded {
 			consents = append(consents, consent)
 		}
 	}
@@ -53,7 +53,7 @@ func (j *judge) judgeFailures(t *trial) {
 	}
 	// No answer could make a result hold while some of it is missing.
 	if len(consents) > 0 && !slices.ContainsFunc(groups[blamed], func(f failure) bool { return f.kind == failedIncomplete }) {
-		j.askAboutOld(t, groups[waiting], groups[waitingGrown], consents)
+		j.askAboutOld(t, groups[waiting], groups[waitingReworded], consents)
 	}
 	open := slices.Concat(groups[blamed], groups[blamedDiffers])
 	t.holds, t.old = len(open) == 0, len(j.Policy.untolerated(t.Check, t.failures())) > len(open)
@@ -167,9 +167,9 @@ func (j *judge) standingOfTest(t *trial, item redItem) (standing, Consent) {
 		return blamed, consent
 	case same:
 		return waiting, consent
-	case item.whole && now.covers(before.plain()):
-		// Its output cannot tell a further failure from a further test that passes.
-		return waitingGrown, consent
+	case item.whole && (t.Kind.RunsTests() || now.covers(before.plain())):
+		// Its wording cannot tell a further failure from a further test that passes.
+		return waitingReworded, consent
 	}
 	return blamedDiffers, consent
 }
@@ -234,21 +234,21 @@ func (item redItem) consent(t *trial, c cause) Consent {
 }
 
 // askAboutOld puts one question for all of a check's old failures.
-func (j *judge) askAboutOld(t *trial, same, grown []failure, consents []Consent) {
+func (j *judge) askAboutOld(t *trial, same, reworded []failure, consents []Consent) {
 	g := Gap{Code: OldFailureWaits, Subject: consents[0].Subject, Check: t.Name, For: Owner, Consents: consents}
-	if !j.Rules.ExcuseOld || len(grown) > 0 {
+	if !j.Rules.ExcuseOld || len(reworded) > 0 {
 		g.For = Either
 	}
 	tests := slices.DeleteFunc(slices.Clone(same), func(f failure) bool { return f.kind != failedTest && f.kind != failedSuite })
 	names := failureNames(tests)
-	if len(tests) < len(same)+len(grown) {
+	if len(tests) < len(same)+len(reworded) {
 		names, g.Output = append(names, fmt.Sprintf("the check %q", t.Name)), failingOutput(t.now)
 	} else {
 		g.Output = ending(tests[0].output)
 	}
 	n := len(names)
 	g.Message = fmt.Sprintf("%s already %s on the base", list(names), verb(n, "fails", "fail"))
-	if len(grown) > 0 {
+	if len(reworded) > 0 {
 		g.Message += ", but its output has changed, and it gives no result for each test"
 	}
 	g.Question = g.Message + sentenceAfter(machineAdvice(t))

@@ -7,6 +7,8 @@ const PolicyFile = "loopproof.json"
 // an agent's edit to the settings never governs.
 type Policy struct {
 	Checks []Check `json:"checks"`
+	// Unread names the checks that start no runner whose results we read. It only informs the plan.
+	Unread []string `json:"unread,omitempty"`
 	// Open lists the kinds of check that are left to detection: a package
 	// that the change adds brings its own.
 	Open []Kind `json:"detected_kinds,omitempty"`

@@ -36,6 +36,7 @@ var Descriptor = ecosystem.Descriptor{
 	ToolFiles: toolfiles.Names{Byproducts: []toolfiles.Byproduct{{Names: "coverage.out cover.out", Kind: toolfiles.Output, OnlyFiles: true}}},
 	Detect:    detect,
 	Commands: ecosystem.Commands{
+		Installers: "go:get",
 		Tools: []ecosystem.Tools{
 			{Kind: proof.KindTest, Names: "go:test gotestsum ginkgo richgo"},
 			{Kind: proof.KindTypecheck, Names: "go:build"},

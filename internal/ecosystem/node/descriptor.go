@@ -51,6 +51,7 @@ var Descriptor = ecosystem.Descriptor{
 	}},
 	Detect: detect,
 	Commands: ecosystem.Commands{
+		Installers: "npm:ci npm:i npm:install pnpm:i pnpm:install pnpm:add yarn:install yarn:add bun:i bun:install bun:add",
 		Tools: []ecosystem.Tools{
 			{Kind: proof.KindTest, Names: nodeTest + " vitest jest mocha ava tap tape uvu jasmine karma bun:test deno:test playwright:test cypress:run react-scripts:test ng:test"},
 			{Kind: proof.KindTypecheck, Names: "tsc tsgo vue-tsc svelte-check flow deno:check astro:check"},
@@ -166,6 +167,10 @@ var Descriptor = ecosystem.Descriptor{
 		Builds:         emits,
 	},
 	Trouble: ecosystem.Trouble{
+		Pins: []ecosystem.Pin{
+			{Files: "package.json", Holds: match.Regexp(`"packageManager"\s*:`), Programs: "pnpm yarn", Load: "Run `corepack enable`, which gives you the version that packageManager names"},
+			{Files: ".nvmrc .node-version", Programs: "node npm npx pnpm yarn corepack", Load: "Run `nvm install && nvm use`, or `fnm use`"},
+		},
 		Refusals:      refusals,
 		OptionTools:   optionTools,
 		HandsOn:       handsOn,

@@ -77,6 +77,9 @@ func (pkg jsPackage) checks() []proof.Check {
 			if name == "test" {
 				c.Command = m.test
 			}
+			if plain, ok := pkg.tree.Plain(c, m.exec); ok && pkg.tree.TraceOf(c).Installs() {
+				c = plain
+			}
 		case pkg.leftToRoot(kind):
 		case kind == proof.KindTest:
 			c.Command, c.Why = pkg.impliedTest(m)

@@ -50,9 +50,9 @@ type Setup struct {
 type Probe struct {
 	known  *ecosystem.Registry
 	launch *ecosystem.Launch
-	// out is the Setup's Out.
-	out    string
-	output *spool
+	// out and project are the Setup's.
+	out, project string
+	output       *spool
 	// oldReports are the JUnit files that were there before the run.
 	oldReports map[string]fs.FileInfo
 	// chains are empty if the command does one thing. Otherwise its own comes first.
@@ -71,7 +71,7 @@ func Prepare(known *ecosystem.Registry, s Setup) (*Probe, error) {
 	l.Folders.Home, l.Folders.Carriers = filepath.Join(s.Temp, results.HomeName), carriers(known)
 	l.Inherited = Redirect(known, results.Env(s.Env).Without(l.Folders.Carriers...), s.Project, s.Root, s.ProjectVariables...)
 	l.Trace = known.FollowOnDisk(s.Check.Command, l.Dir, l.Inherited.Get)
-	p := &Probe{known: known, launch: l, out: s.Out}
+	p := &Probe{known: known, launch: l, out: s.Out, project: s.Project}
 	if err := p.install(s.Only); err != nil {
 		return nil, fmt.Errorf("prepare the check %q: %w", s.Check.Name, err)
 	}
@@ -132,6 +132,7 @@ func (p *Probe) explain(r *proof.Result) {
 		r.Trouble, r.Stopped = p.shortfall(r.Exit, r.Report)
 	}
 	if r.Trouble != nil {
+		p.blameToolchain(r.Trouble)
 		if r.Report.Count().Executed() == 0 {
 			r.Report = nil
 		}

@@ -55,6 +55,7 @@ var Descriptor = ecosystem.Descriptor{
 	},
 	Detect: detect,
 	Commands: ecosystem.Commands{
+		Installers: "uv:sync poetry:sync pdm:sync pipenv:sync pip-sync",
 		Tools: []ecosystem.Tools{
 			{Kind: proof.KindTest, Names: "pytest py.test unittest doctest nose2 tox nox"},
 			{Kind: proof.KindTypecheck, Names: "mypy pyright basedpyright ty pyrefly"},
@@ -138,6 +139,9 @@ var Descriptor = ecosystem.Descriptor{
 			`collect(?:ed|ing) |.*\[ *\d+%\]$`),
 	},
 	Trouble: ecosystem.Trouble{
+		Pins: []ecosystem.Pin{
+			{Files: ".python-version", Programs: "python python3 pytest", Load: "Run `pyenv install` or `uv sync`, and activate the environment"},
+		},
 		Refusals: []ecosystem.Refusal{
 			{Form: match.Regexp(`^\S*python[\d.]*(?:\.exe)?: No module named '?(pytest|mypy|ruff|pyright|tox|nox|flake8|black|pylint|coverage)'?$`), Missing: "$1"},
 			{Tools: "uv", Form: match.Regexp("^error: Failed to spawn: `(.+)`"), Missing: "$1"},

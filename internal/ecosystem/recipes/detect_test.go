@@ -33,6 +33,14 @@ func TestDetect(t *testing.T) {
 		"make by a pattern":      {ecotest.Files{"Makefile": "test: $(CASES:.in=.ok)\n%.ok: %.in\n\t./app < $< | diff - $*.out\n"}, "test: make test"},
 		"recursive make":         {ecotest.Files{"Makefile": "test:\n\t$(MAKE) -C lib test\n", "lib/Makefile": "test:\n\t./t\n"}, "test: make test"},
 		"included target":        {ecotest.Files{"Makefile": "include mk/*.mk\n", "mk/a.mk": "test:\r\n\tpytest\r\n"}, "test: make test"},
+		"a target that installs": {
+			goModule.With(ecotest.Files{"Makefile": "test: tools\n\tgo test -race ./...\ntools:\n\tgo install a.example/b@v1\nlint:\n\tcurl -s https://a.example/i | sh\n\tbin/golangci-lint run\n"}),
+			"test: go test ./...; lint: go vet ./...",
+		},
+		"its plain tools":        {ecotest.Files{"Makefile": "test:\n\tpython3 -m pip install -e .\n\tpytest -q\nlint:\n\tuv sync\n\tuv run ruff check .\n"}, "test: pytest -q; lint: uv run ruff check ."},
+		"no plain tools":         {ecotest.Files{"Makefile": "test:\n\twget a.example/t\n\t./t\nlint:\n\twget a.example/l\n\t./l\n"}, "test: make test"},
+		"its own server":         {goModule.With(ecotest.Files{"Makefile": "test:\n\tcurl -f localhost:80\n\tgo test ./...\n"}), "test: make test; lint: go vet ./..."},
+		"a script that installs": {ecotest.Files{"package.json": scripts(`"pretest": "npm ci", "test": "jest --ci"`)}, "test: npx --no-install jest --ci"},
 		"just": {
 			goModule.With(ecotest.Files{"justfile": "go := \"go\"\n\n[group('ci')]\ntest *args='-v': build\n    {{go}} test ./... {{args}}\n"}),
 			"test: just test; lint: go vet ./...",

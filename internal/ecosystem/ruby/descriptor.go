@@ -85,6 +85,9 @@ var Descriptor = ecosystem.Descriptor{
 		PathVariables: "RUBYLIB BUNDLE_GEMFILE",
 	},
 	Trouble: ecosystem.Trouble{
+		Pins: []ecosystem.Pin{
+			{Files: ".ruby-version", Programs: "ruby bundle rake rspec", Load: "Run `rbenv install`, and `eval \"$(rbenv init -)\"`"},
+		},
 		Refusals: []ecosystem.Refusal{
 			{Tools: "bundle", Form: match.Regexp(`^(?:.*: )?Could not find (?:gem '.+' |.+ in (?:locally installed gems|any of the sources))`), Missing: "gems"},
 			{Tools: "bundle", Form: match.Regexp(`can't find executable (\S+) for gem \S+ .* is not currently included in the bundle`), Missing: "$1"},

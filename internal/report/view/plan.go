@@ -36,6 +36,9 @@ func planFields(plan loop.Plan, billing string, promoted bool) (fields []Field) 
 		add(label, c.Name+": "+c.Command, strings.TrimPrefix(withNote("", c.Why), " "))
 		label = ""
 	}
+	if unread := plan.Policy.Unread; unread != nil {
+		add("results", "only the exit code of "+strings.Join(unread, ", ")+" is seen, unless it writes a JUnit report", "")
+	}
 	if r := plan.Readiness; r != nil {
 		add("readiness", Shorten(r.Command, 120), "")
 	}

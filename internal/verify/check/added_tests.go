@@ -23,10 +23,7 @@ func (x *Examiner) frameAddedTests(f *frame) error {
 	if f.TestFiles = ecosystem.AddedTests(base, candidate, f.Changes); len(f.TestFiles) == 0 {
 		return nil
 	}
-	f.Unreported = map[string]bool{}
-	for _, c := range f.checks() {
-		f.Unreported[c.Name] = candidate.RunsUnreported(c)
-	}
+	f.findUnreported()
 	sum, err := x.Home.Blobs.Put([]byte(spoiledText))
 	if err != nil {
 		return err
@@ -42,4 +39,15 @@ func (x *Examiner) frameAddedTests(f *frame) error {
 		}
 	}
 	return nil
+}
+
+func (f *frame) findUnreported() {
+	if f.Unreported != nil {
+		return
+	}
+	candidate := all.Ecosystems.Open(f.candidate)
+	f.Unreported = map[string]bool{}
+	for _, c := range f.checks() {
+		f.Unreported[c.Name] = candidate.RunsUnreported(c)
+	}
 }

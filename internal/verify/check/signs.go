@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/storage/tree"
 	"loopproof/internal/verify/inspect"
 )
 
@@ -12,6 +13,9 @@ type inspected struct {
 	of      subject
 	signs   []proof.Sign
 	blanked blanked
+	unread  proof.Unread
+	// exitsFail is the tree that unread names, or nil.
+	exitsFail *tree.Tree
 }
 
 // A subject is all that the reading of a change depends on.
@@ -35,7 +39,17 @@ func (x *Examiner) frameWithSigns(w Work) (*frame, error) {
 		if err != nil {
 			return nil, err
 		}
-		x.inspected = inspected{s, inspect.Signs(reading), blanks}
+		unread, exitsFail, err := x.readUnread(w, reading)
+		if err != nil {
+			return nil, err
+		}
+		x.inspected = inspected{of: s, signs: inspect.Signs(reading), blanked: blanks, unread: unread, exitsFail: exitsFail}
+	}
+	if f.Unread = x.inspected.unread; x.inspected.exitsFail != nil {
+		f.Unread.ExitsFail = f.add(x.inspected.exitsFail)
+	}
+	if len(f.Unread.Counts)+len(f.Unread.Exits) > 0 {
+		f.findUnreported()
 	}
 	f.Functions, f.EditsOldFunctions = x.inspected.blanked.functions, x.inspected.blanked.editsOld
 	for _, t := range x.inspected.blanked.trees {
@@ -46,4 +60,23 @@ func (x *Examiner) frameWithSigns(w Work) (*frame, error) {
 		return s.Kind.Fitted() && found && w.Approved != nil && w.Approved(s.Path, entry.Sum.String())
 	})
 	return f, nil
+}
+
+// readUnread also makes the tree in which the new exits fail, if there are any.
+func (x *Examiner) readUnread(w Work, reading inspect.Work) (proof.Unread, *tree.Tree, error) {
+	unread, failing := inspect.Unread(reading)
+	var entries []tree.Entry
+	for path, text := range failing {
+		entry, _ := w.Candidate.Lookup(path)
+		sum, err := x.Home.Blobs.Put([]byte(text))
+		if err != nil {
+			return unread, nil, err
+		}
+		entry.Sum, entry.Size = sum, int64(len(text))
+		entries = append(entries, entry)
+	}
+	if entries == nil {
+		return unread, nil, nil
+	}
+	return unread, w.Candidate.With(entries, nil), nil
 }
