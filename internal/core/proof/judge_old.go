@@ -167,7 +167,7 @@ func (j *judge) standingOfTest(t *trial, item redItem) (standing, Consent) {
 		return blamed, consent
 	case same:
 		return waiting, consent
-	case item.whole && (t.Kind.RunsTests() || now.covers(before.plain())):
+	case item.whole && (t.Kind.RunsTests() && t.now.Result.Exit == t.base.Result.Exit || now.covers(before.plain())):
 		// Its wording cannot tell a further failure from a further test that passes.
 		return waitingReworded, consent
 	}
