@@ -11,6 +11,7 @@ import (
 	"golang.org/x/mod/semver"
 
 	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/jsonedit"
 	"loopproof/internal/sys/match"
 )
 
@@ -86,14 +87,14 @@ func (d *Descriptor) InspectHooks(in Installation, program string) (file string,
 	if err != nil || !d.HasHooks(checkout) {
 		return "", nil
 	}
-	doc, err := parseDocument(data)
+	doc, err := jsonedit.Parse(data)
 	if err != nil {
 		return in.File, []Obstacle{{"unreadable", h.File + " cannot be read: " + err.Error(), "Mend the file."}}
 	}
 	if in.Hooks = d.installedHooks(doc, program); len(in.Hooks) == 0 {
 		return "", nil
 	}
-	if !h.Layout.Comments && !doc.root.IsStandard() {
+	if !h.Layout.Comments && !doc.Root.IsStandard() {
 		found = append(found, Obstacle{"unreadable", h.File + " has comments or trailing commas, which " + d.Title + " may not read", "Take them out."})
 	}
 	for _, e := range h.Events {
@@ -103,13 +104,22 @@ func (d *Descriptor) InspectHooks(in Installation, program string) (file string,
 		}
 	}
 	started, _, _ := strings.Cut(in.Hooks[0].Command, " hook ")
-	if _, err := exec.LookPath(strings.Trim(started, `'"`)); err != nil {
+	if _, err := exec.LookPath(programFile(started)); err != nil {
 		found = append(found, Obstacle{"not_on_path", "the hooks start " + started + ", which is not on PATH", "Put it on PATH, or run `loopproof init` again."})
 	}
 	if h.Obstacles != nil {
 		found = append(found, h.Obstacles(in)...)
 	}
 	return in.File, found
+}
+
+// programFile is what a shell makes of the first word of a hook's command.
+func programFile(word string) string {
+	if rest, inHome := strings.CutPrefix(word, "~/"); inHome {
+		userHome, _ := os.UserHomeDir()
+		return filepath.Join(userHome, rest)
+	}
+	return strings.Trim(word, `'"`)
 }
 
 var versionNumber = match.Regexp(`\d+\.\d+\.\d+`)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"loopproof/internal/sys/jsonedit"
+
 	"github.com/tailscale/hujson"
 )
 
@@ -66,22 +68,22 @@ func (d *Descriptor) wantedHook(program string, e HookEvent) InstalledHook {
 
 // installedHooks lists our hooks in a file: those that start program, and those
 // that start loopproof from any other path.
-func (d *Descriptor) installedHooks(doc *document, program string) (found []InstalledHook) {
+func (d *Descriptor) installedHooks(doc *jsonedit.Document, program string) (found []InstalledHook) {
 	ours := regexp.MustCompile(`(?:loopproof[\w.-]*['"]?|^` + regexp.QuoteMeta(program) + `) hook ` + d.Name + `\b`)
 	layout := d.Hooks.Layout
-	hooks, _ := member(&doc.root, "hooks")
+	hooks, _ := jsonedit.Member(&doc.Root, "hooks")
 	for _, e := range d.Hooks.Events {
-		list, _ := member(hooks, e.Name)
-		groups, _ := items(list)
+		list, _ := jsonedit.Member(hooks, e.Name)
+		groups, _ := jsonedit.Items(list)
 		for g, group := range groups {
-			entries := []item{group}
+			entries := []jsonedit.Item{group}
 			if !layout.Flat {
-				inner, _ := member(group.last, "hooks")
-				entries, _ = items(inner)
+				inner, _ := jsonedit.Member(group.Last, "hooks")
+				entries, _ = jsonedit.Items(inner)
 			}
 			for i, entry := range entries {
-				if command := literalAt(entry.last, "command").String(); ours.MatchString(command) {
-					found = append(found, InstalledHook{e.Name, command, literalAt(entry.last, layout.TimeoutKey).Int(), g, i})
+				if command := jsonedit.LiteralAt(entry.Last, "command").String(); ours.MatchString(command) {
+					found = append(found, InstalledHook{e.Name, command, jsonedit.LiteralAt(entry.Last, layout.TimeoutKey).Int(), g, i})
 				}
 			}
 		}
@@ -93,17 +95,17 @@ func (d *Descriptor) installedHooks(doc *document, program string) (found []Inst
 // program, which is already quoted for the shell. Everything else stays byte for
 // byte. Ours go last, since a host may remember its trust in a hook by its place.
 func (d *Descriptor) Install(settings []byte, program string) ([]byte, error) {
-	doc, err := parseDocument(settings)
+	doc, err := jsonedit.Parse(settings)
 	if err != nil {
 		return nil, err
 	}
 	layout := d.Hooks.Layout
-	if version, _ := member(&doc.root, "version"); layout.Flat && version == nil {
-		if _, err := doc.add(&doc.root, 1, "version", 1); err != nil {
+	if version, _ := jsonedit.Member(&doc.Root, "version"); layout.Flat && version == nil {
+		if _, err := doc.Add(&doc.Root, 1, "version", 1); err != nil {
 			return nil, err
 		}
 	}
-	hooks, err := doc.container(&doc.root, 1, "hooks", Object{})
+	hooks, err := doc.Container(&doc.Root, 1, "hooks", Object{})
 	if err != nil {
 		return nil, err
 	}
@@ -113,18 +115,18 @@ func (d *Descriptor) Install(settings []byte, program string) ([]byte, error) {
 		if len(have) == 1 && have[0].Command == want.Command && have[0].Timeout == want.Timeout {
 			continue
 		}
-		list, err := doc.container(hooks, 2, e.Name, []any{})
+		list, err := doc.Container(hooks, 2, e.Name, []any{})
 		if err != nil {
 			return nil, err
 		}
 		for _, hook := range slices.Backward(have) {
 			layout.dropHook(doc, list, hook)
 		}
-		if _, err := doc.add(list, 3, "", layout.entry(want, e.Moment)); err != nil {
+		if _, err := doc.Add(list, 3, "", layout.entry(want, e.Moment)); err != nil {
 			return nil, err
 		}
 	}
-	return doc.bytes(), nil
+	return doc.Bytes(), nil
 }
 
 func (l Layout) entry(hook InstalledHook, m Moment) Object {
@@ -139,20 +141,20 @@ func (l Layout) entry(hook InstalledHook, m Moment) Object {
 }
 
 // dropHook removes a hook from its event's list, with its group if that is left empty.
-func (l Layout) dropHook(doc *document, list *hujson.Value, hook InstalledHook) {
+func (l Layout) dropHook(doc *jsonedit.Document, list *hujson.Value, hook InstalledHook) {
 	if !l.Flat {
-		groups, _ := items(list)
-		inner, _ := member(groups[hook.Group].last, "hooks")
-		if doc.drop(inner, hook.Index); !isEmpty(inner) {
+		groups, _ := jsonedit.Items(list)
+		inner, _ := jsonedit.Member(groups[hook.Group].Last, "hooks")
+		if doc.Drop(inner, hook.Index); !jsonedit.IsEmpty(inner) {
 			return
 		}
 	}
-	doc.drop(list, hook.Group)
+	doc.Drop(list, hook.Group)
 }
 
 // Uninstall is the reverse of Install. It returns nil if nothing else is left.
 func (d *Descriptor) Uninstall(settings []byte, program string) ([]byte, error) {
-	doc, err := parseDocument(settings)
+	doc, err := jsonedit.Parse(settings)
 	if err != nil {
 		return nil, err
 	}
@@ -161,17 +163,17 @@ func (d *Descriptor) Uninstall(settings []byte, program string) ([]byte, error) 
 		return settings, nil
 	}
 	layout := d.Hooks.Layout
-	hooks, place := member(&doc.root, "hooks")
+	hooks, place := jsonedit.Member(&doc.Root, "hooks")
 	for _, hook := range slices.Backward(ours) {
-		list, i := member(hooks, hook.Event)
-		if layout.dropHook(doc, list, hook); isEmpty(list) {
-			doc.drop(hooks, i)
+		list, i := jsonedit.Member(hooks, hook.Event)
+		if layout.dropHook(doc, list, hook); jsonedit.IsEmpty(list) {
+			doc.Drop(hooks, i)
 		}
 	}
-	if isEmpty(hooks) {
-		doc.drop(&doc.root, place)
+	if jsonedit.IsEmpty(hooks) {
+		doc.Drop(&doc.Root, place)
 	}
-	left := doc.bytes()
+	left := doc.Bytes()
 	if bare := string(bytes.Join(bytes.Fields(left), nil)); bare == "{}" || layout.Flat && bare == `{"version":1}` {
 		return nil, nil
 	}

@@ -22,7 +22,7 @@ func Decode(data []byte, v any) {
 // missing or broken file leaves v as it is: the CLI explains those itself.
 func ReadSettings(file string, v any) {
 	data, _ := os.ReadFile(file)
-	standard, _ := hujson.Standardize(bytes.TrimPrefix(data, []byte(byteOrderMark)))
+	standard, _ := hujson.Standardize(bytes.TrimPrefix(data, []byte("\ufeff")))
 	Decode(standard, v)
 }
 

@@ -1,4 +1,5 @@
-package agent
+// Package jsonedit adds to and removes from a JSON file that a person keeps.
+package jsonedit
 
 import (
 	"bytes"
@@ -17,17 +18,18 @@ const (
 	blanks        = " \t\r\n"
 )
 
-// A document is a JSON file of the user's. Adding to it and removing from it
+// A Document is a JSON file of the user's. Adding to it and removing from it
 // keep their comments, indentation and line ends, byte for byte.
-type document struct {
-	root hujson.Value
+type Document struct {
+	Root hujson.Value
 	bom  string
 	// newline and indent are the file's own. With no indent it is all one line.
 	newline, indent string
 }
 
-func parseDocument(data []byte) (*document, error) {
-	d := &document{newline: "\n", indent: "  "}
+// Parse reads an object, which may have comments. No text at all is an empty object.
+func Parse(data []byte) (*Document, error) {
+	d := &Document{newline: "\n", indent: "  "}
 	if rest, marked := bytes.CutPrefix(data, []byte(byteOrderMark)); marked {
 		d.bom, data = byteOrderMark, rest
 	}
@@ -41,10 +43,10 @@ func parseDocument(data []byte) (*document, error) {
 		data = []byte("{}" + d.newline)
 	}
 	var err error
-	if d.root, err = hujson.Parse(data); err != nil {
+	if d.Root, err = hujson.Parse(data); err != nil {
 		return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
 	}
-	top, ok := d.root.Value.(*hujson.Object)
+	top, ok := d.Root.Value.(*hujson.Object)
 	if !ok {
 		return nil, errors.New("it is not a JSON object")
 	}
@@ -58,10 +60,11 @@ func parseDocument(data []byte) (*document, error) {
 	return d, nil
 }
 
-func (d *document) bytes() []byte { return append([]byte(d.bom), d.root.Pack()...) }
+// Bytes is the file as it now stands.
+func (d *Document) Bytes() []byte { return append([]byte(d.bom), d.Root.Pack()...) }
 
-// member finds the last member with a name, which is the one that hosts read.
-func member(v *hujson.Value, name string) (*hujson.Value, int) {
+// Member finds the last member with a name, which is the one that counts.
+func Member(v *hujson.Value, name string) (*hujson.Value, int) {
 	if v == nil {
 		return nil, -1
 	}
@@ -75,36 +78,36 @@ func member(v *hujson.Value, name string) (*hujson.Value, int) {
 	return nil, -1
 }
 
-// An item is an object's member or an array's element. For a member, first is
-// its name and last its value; for an element, both are the element. The comments
-// and space around the item are first.BeforeExtra and last.AfterExtra.
-type item struct{ first, last *hujson.Value }
+// An Item is an object's member or an array's element. For a member, First is
+// its name and Last its value; for an element, both are the element. The comments
+// and space around the item are First.BeforeExtra and Last.AfterExtra.
+type Item struct{ First, Last *hujson.Value }
 
-// items lists what an object or array holds, and gives the text before its
+// Items lists what an object or array holds, and gives the text before its
 // closing bracket.
-func items(v *hujson.Value) (all []item, closing *hujson.Extra) {
+func Items(v *hujson.Value) (all []Item, closing *hujson.Extra) {
 	if v == nil {
 		return nil, nil
 	}
 	switch c := v.Value.(type) {
 	case *hujson.Object:
 		for i := range c.Members {
-			all = append(all, item{&c.Members[i].Name, &c.Members[i].Value})
+			all = append(all, Item{&c.Members[i].Name, &c.Members[i].Value})
 		}
 		closing = &c.AfterExtra
 	case *hujson.Array:
 		for i := range c.Elements {
-			all = append(all, item{&c.Elements[i], &c.Elements[i]})
+			all = append(all, Item{&c.Elements[i], &c.Elements[i]})
 		}
 		closing = &c.AfterExtra
 	}
 	return all, closing
 }
 
-// add appends to an object, under a name, or to an array. depth counts the
+// Add appends to an object, under a name, or to an array. depth counts the
 // brackets around the new value.
-func (d *document) add(to *hujson.Value, depth int, name string, content any) (*hujson.Value, error) {
-	text := bytes.NewBufferString(strings.TrimSpace(JSONLine(content)))
+func (d *Document) Add(to *hujson.Value, depth int, name string, content any) (*hujson.Value, error) {
+	text := bytes.NewBufferString(encode(content))
 	if compact := text.Bytes(); d.indent != "" {
 		text = new(bytes.Buffer)
 		if err := json.Indent(text, compact, strings.Repeat(d.indent, depth), d.indent); err != nil {
@@ -124,38 +127,38 @@ func (d *document) add(to *hujson.Value, depth int, name string, content any) (*
 	case *hujson.Array:
 		c.Elements = append(c.Elements, value)
 	}
-	all, closing := items(to)
+	all, closing := Items(to)
 	added := all[len(all)-1]
 	// A comment before the bracket belongs to the item that used to be last.
 	comment := strings.TrimRight(string(*closing), blanks)
-	added.first.BeforeExtra, *closing = hujson.Extra(comment+d.lineBreak(depth, comment)), (*closing)[len(comment):]
+	added.First.BeforeExtra, *closing = hujson.Extra(comment+d.lineBreak(depth, comment)), (*closing)[len(comment):]
 	if len(all) == 1 && comment == "" {
 		*closing = hujson.Extra(d.lineBreak(depth-1, ""))
-	} else if len(all) > 1 && all[len(all)-2].last.AfterExtra != nil {
-		added.last.AfterExtra = hujson.Extra{} // Keeps the trailing comma.
+	} else if len(all) > 1 && all[len(all)-2].Last.AfterExtra != nil {
+		added.Last.AfterExtra = hujson.Extra{} // Keeps the trailing comma.
 	}
-	return added.last, nil
+	return added.Last, nil
 }
 
-func (d *document) lineBreak(depth int, comment string) string {
+func (d *Document) lineBreak(depth int, comment string) string {
 	if d.indent == "" && comment == "" {
 		return ""
 	}
 	return d.newline + strings.Repeat(d.indent, depth)
 }
 
-// drop is the reverse of add. It keeps the comments before the item.
-func (d *document) drop(from *hujson.Value, i int) {
-	all, closing := items(from)
+// Drop is the reverse of Add. It keeps the comments before the item.
+func (d *Document) Drop(from *hujson.Value, i int) {
+	all, closing := Items(from)
 	next := closing
 	if i < len(all)-1 {
-		next = &all[i+1].first.BeforeExtra
-	} else if i > 0 && all[i].last.AfterExtra == nil {
-		all[i-1].last.AfterExtra, *closing = nil, slices.Concat(all[i-1].last.AfterExtra, *closing)
+		next = &all[i+1].First.BeforeExtra
+	} else if i > 0 && all[i].Last.AfterExtra == nil {
+		all[i-1].Last.AfterExtra, *closing = nil, slices.Concat(all[i-1].Last.AfterExtra, *closing)
 	} else if i > 0 {
-		all[i-1].last.AfterExtra = append(hujson.Extra{}, all[i-1].last.AfterExtra...)
+		all[i-1].Last.AfterExtra = append(hujson.Extra{}, all[i-1].Last.AfterExtra...)
 	}
-	comment := strings.TrimRight(string(all[i].first.BeforeExtra), blanks)
+	comment := strings.TrimRight(string(all[i].First.BeforeExtra), blanks)
 	if strings.Contains(comment, "//") && !bytes.Contains(*next, []byte("\n")) {
 		comment += d.newline
 	}
@@ -171,15 +174,15 @@ func (d *document) drop(from *hujson.Value, i int) {
 	}
 }
 
-// isEmpty reports whether an object or array holds nothing, not even a comment.
-func isEmpty(v *hujson.Value) bool {
-	all, closing := items(v)
+// IsEmpty reports whether an object or array holds nothing, not even a comment.
+func IsEmpty(v *hujson.Value) bool {
+	all, closing := Items(v)
 	return closing != nil && len(all) == 0 && len(bytes.TrimSpace(*closing)) == 0
 }
 
-// literalAt is the value of a member that is a string or a number, or else null.
-func literalAt(v *hujson.Value, name string) hujson.Literal {
-	if value, _ := member(v, name); value != nil {
+// LiteralAt is the value of a member that is a string or a number, or else null.
+func LiteralAt(v *hujson.Value, name string) hujson.Literal {
+	if value, _ := Member(v, name); value != nil {
 		if literal, ok := value.Value.(hujson.Literal); ok {
 			return literal
 		}
@@ -187,15 +190,24 @@ func literalAt(v *hujson.Value, name string) hujson.Literal {
 	return hujson.Literal("null")
 }
 
-// container finds a member, or adds it with the value empty, which is {} or [].
+// Container finds a member, or adds it with the value empty, which is {} or [].
 // A member of another kind is an error.
-func (d *document) container(in *hujson.Value, depth int, name string, empty any) (*hujson.Value, error) {
-	value, _ := member(in, name)
+func (d *Document) Container(in *hujson.Value, depth int, name string, empty any) (*hujson.Value, error) {
+	value, _ := Member(in, name)
 	if value == nil {
-		return d.add(in, depth, name, empty)
+		return d.Add(in, depth, name, empty)
 	}
-	if brackets := strings.TrimSpace(JSONLine(empty)); byte(value.Value.Kind()) != brackets[0] {
+	if brackets := encode(empty); byte(value.Value.Kind()) != brackets[0] {
 		return nil, fmt.Errorf("the value of %q should be in %s", name, brackets)
 	}
 	return value, nil
+}
+
+// encode leaves & and < as a person would type them.
+func encode(value any) string {
+	var text strings.Builder
+	out := json.NewEncoder(&text)
+	out.SetEscapeHTML(false)
+	_ = out.Encode(value) // Strings, numbers and containers of them always encode.
+	return strings.TrimSpace(text.String())
 }
