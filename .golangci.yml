@@ -129,7 +129,7 @@ linters:
             - {pkg: loopproof/internal/sys/proc, desc: reading a record starts no process}
             - {pkg: loopproof/internal/verify, desc: reading a record starts no process}
         printers:
-          files: ["**/internal/report/{text,markdown,html,jsonout}/**", "!$test"]
+          files: ["**/internal/report/{text,markdown,html,jsonout,github}/**", "!$test"]
           list-mode: lax
           allow: [loopproof/internal/report/view, loopproof/internal/core/proof]
           deny: [{pkg: loopproof/, desc: a printer reads only the view}]

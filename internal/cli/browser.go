@@ -129,7 +129,7 @@ type captureReply struct {
 
 func (a *app) browserCaptureCommand() command {
 	cmd := &cobra.Command{
-		Use:   "capture --view VIEW...",
+		Use:   "capture",
 		Short: "Take a picture of each view, the same to the pixel each time",
 		Long: "Write a PNG file of each view, and print the JSON that a captures command prints. The page is drawn in software, " +
 			"with a fixed clock and fixed random numbers.",
@@ -140,7 +140,7 @@ func (a *app) browserCaptureCommand() command {
 	}
 	site, f := newSiteFlags(cmd), cmd.Flags()
 	var shoot browser.CaptureSpec
-	views := f.StringArray("view", nil, "a view, as `ID[@WxH][=PAGE]`; repeatable")
+	views := f.StringArray("view", nil, "a view, as `ID[@WxH][=PAGE]`; repeatable (default: one of --page, named page)")
 	page := f.String("page", "/", "the `path` of a view that names none; {view} stands for its id")
 	viewport := f.String("viewport", fmt.Sprintf("%dx%d", browser.DefaultViewport.Width, browser.DefaultViewport.Height), "the `size` of a view that names none")
 	f.IntVar(&shoot.Warmup, "warmup", browser.DefaultWarmup, "draw `n` frames between the ready signal and the picture")
@@ -170,7 +170,10 @@ func (a *app) browserCaptureCommand() command {
 
 func parseViews(specs []string, defaultPage, defaultSize string) ([]browser.View, error) {
 	if len(specs) == 0 {
-		return nil, usagef("name at least one --view")
+		if strings.Contains(defaultPage, "{view}") {
+			return nil, usagef("--page has {view} in it, so name at least one --view")
+		}
+		specs = []string{"page"}
 	}
 	var views []browser.View
 	for _, spec := range specs {

@@ -79,6 +79,9 @@ func (a *app) carry(ctx context.Context, c command, args []string) (out reply, e
 	if err := vetFlags(c.Command); err != nil {
 		return nil, err
 	}
+	if c.Name() != "hook" {
+		renewHooks()
+	}
 	if err := a.chooseStore(c.local); err != nil {
 		return nil, err
 	}

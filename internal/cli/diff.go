@@ -82,7 +82,7 @@ func (a *app) fillPatch(out *diffReply, changes []tree.Change, exact bool) (err 
 	if len(altered) > 0 {
 		fmt.Fprintf(stderr, "The change adds a secret to %s. The patch has a mark in its place; to have the secret, add --exact.\n", view.Few(altered))
 	}
-	out.patch, out.Patch = patch.String(), jsonout.Exact(patch.String())
+	out.exact, out.Patch = patch.String(), jsonout.Exact(patch.String())
 	return err
 }
 

@@ -32,9 +32,9 @@ type envelope struct {
 	FailureCause string      `json:"failure_cause,omitempty"`
 
 	exit int
-	// text renders the reply for a person. raw follows it, not laid out, and then patch, byte for byte.
+	// text renders the reply for a person. raw follows it, not laid out, and then exact, byte for byte.
 	text       func(*text.Page)
-	raw, patch string
+	raw, exact string
 }
 
 func (e *envelope) head() *envelope { return e }
@@ -79,7 +79,7 @@ func (a *app) print(r reply) error {
 		show(page)
 	}
 	_, err := io.WriteString(stdout, page.String()+r.head().raw)
-	return cmp.Or(err, stdout.exactly([]byte(r.head().patch)))
+	return cmp.Or(err, stdout.exactly([]byte(r.head().exact)))
 }
 
 // printJSON prints one object. A reply that cannot be one leaves its envelope.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"runtime/debug"
 
@@ -62,12 +63,20 @@ func (a *app) verifyCommand() command {
 		Long: "Judge the checkout against the start of the latest turn, or a commit. If the change touches tests or their " +
 			"configuration, the originals judge the new code too, in a scratch copy.\n\n" +
 			"Exits 0 if it is proven or qualified, 11 if it needs the owner's approval, and 13 if it is unproven.",
-		Example:     "  loopproof verify\n  loopproof verify --base origin/main --markdown >> \"$GITHUB_STEP_SUMMARY\"",
+		Example:     "  loopproof verify\n  loopproof verify --base origin/main --github",
 		Annotations: refuses("run-id"),
 		Args:        cobra.NoArgs,
 	}
 	flags, asMarkdown := newChangeFlags(cmd).timed(), markdownFlag(cmd)
+	forGitHub := cmd.Flags().Bool("github", false, "in GitHub Actions, also annotate the lines concerned, and write the step's summary")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
+		var summary string
+		if *forGitHub {
+			if a.json || channel.Inside() {
+				return nil, usagef("--github prints workflow commands, so it works neither with --json nor inside a run")
+			}
+			summary = takeStepSummary()
+		}
 		if inSandboxedAgent() {
 			return nil, fault.Invalid("home_unwritable", "the state cannot be written from inside this sandbox, so no check was run\n"+
 				"State your criteria with `loopproof claim`, and finish: the checks are then run for you.")
@@ -83,6 +92,12 @@ func (a *app) verifyCommand() command {
 		}
 		if reason != "" {
 			out.halt(reason, cause)
+		}
+		if *forGitHub {
+			// The verdict decides the exit code, even if it cannot be shown in full.
+			if err := a.tellGitHub(out, summary); err != nil {
+				fmt.Fprintln(stderr, "loopproof: "+view.CleanLines(err.Error()))
+			}
 		}
 		return out, nil
 	}}

@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"loopproof/internal/sys/jsonc"
 )
@@ -17,7 +18,7 @@ type ReadinessSettings struct {
 type CaptureSettings struct {
 	Command string           `json:"command,omitempty" rule:"command" jsonschema:"A shell command that writes PNG files to $LOOPPROOF_OUT, and prints the views."`
 	Browser *BrowserCaptures `json:"browser,omitempty" jsonschema:"The built-in browser, in place of a command."`
-	Views   []string         `json:"views,omitempty" rule:"line" jsonschema:"The ids of the views that must be taken."`
+	Views   []string         `json:"views,omitempty" rule:"line" jsonschema:"The ids of the views that must be taken. With none, the built-in browser takes one of its page."`
 }
 
 // Validate implements jsonc.Validator.
@@ -25,8 +26,8 @@ func (c *CaptureSettings) Validate(n jsonc.Node) error {
 	switch {
 	case (c.Command == "") == (c.Browser == nil):
 		return n.Invalid(`needs either "command" or "browser"`, "give one of the two")
-	case c.Browser != nil && len(c.Views)+len(c.Browser.Views) == 0:
-		return n.Invalid("has no views", `list their ids, as in "views": ["front"]`)
+	case c.Browser != nil && len(c.Views)+len(c.Browser.Views) == 0 && strings.Contains(c.Browser.Page, "{view}"):
+		return n.Invalid("has {view} in its page, and no views", `list their ids, as in "views": ["front"]`)
 	}
 	for i, id := range c.Views {
 		if slices.Contains(c.Views[:i], id) || c.Browser != nil && !ValidViewID(id) {

@@ -39,7 +39,7 @@ func InstalledHooks(ctx context.Context, h *home.Home, project string) ([]Hooks,
 	turns, err := journal.WorktreeTurns(ctx, h.Events, project, 0)
 	all := []Hooks{}
 	for _, host := range agents.Hosts() {
-		file, found := host.InspectHooks(in, Program())
+		file, found := host.InspectHooks(in, HookProgram())
 		if file == "" {
 			continue
 		}

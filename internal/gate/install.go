@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 
@@ -19,28 +18,8 @@ import (
 	"loopproof/internal/storage/home"
 	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
-	"loopproof/internal/sys/shell"
 	"loopproof/internal/verify/check"
 )
-
-// Program is how a shell command starts loopproof: by its name if it is on PATH,
-// which works on every machine, and otherwise by its quoted path.
-func Program() string {
-	if _, err := exec.LookPath(programName); err == nil {
-		return programName
-	}
-	return ownPath()
-}
-
-const programName = "loopproof"
-
-func ownPath() string {
-	self, err := os.Executable()
-	if err != nil {
-		return programName
-	}
-	return shell.Quote(filepath.ToSlash(self))
-}
 
 // An Action is what becomes of a file.
 type Action string
@@ -65,7 +44,7 @@ type Edit struct {
 
 // Install writes the instructions and the hosts' hooks, and returns the checks
 // that it found. If any file cannot be understood, it writes none.
-func Install(ctx context.Context, h *home.Home, project string, hosts []*agent.Descriptor) ([]Edit, []proof.Check, error) {
+func Install(ctx context.Context, h *home.Home, project string, hosts []*agent.Descriptor, version string) ([]Edit, []proof.Check, error) {
 	terms, err := check.LoadTerms(project, config.Flags{}, "")
 	if err != nil {
 		return nil, nil, err
@@ -92,6 +71,11 @@ func Install(ctx context.Context, h *home.Home, project string, hosts []*agent.D
 	if err != nil {
 		return nil, nil, err
 	}
+	if len(hosts) > 0 && UsesKeptCopy() {
+		if err := keepCopy(version); err != nil {
+			return nil, nil, err
+		}
+	}
 	edits = append([]Edit{instructions}, edits...)
 	return edits, policy.Checks, applyEdits(project, edits)
 }
@@ -115,7 +99,7 @@ func Uninstall(project string, hosts []*agent.Descriptor) ([]Edit, error) {
 
 func planHooks(project string, hosts []*agent.Descriptor, edit func(*agent.Descriptor, []byte, string) ([]byte, error)) (edits []Edit, err error) {
 	for _, host := range hosts {
-		e, err := planEdit(project, host.Hooks.File, func(old []byte) ([]byte, error) { return edit(host, old, Program()) })
+		e, err := planEdit(project, host.Hooks.File, func(old []byte) ([]byte, error) { return edit(host, old, HookProgram()) })
 		if err != nil {
 			return nil, err
 		}

@@ -30,6 +30,14 @@ func Replace(path string, write func(io.Writer) error) error {
 	return publish(path, filepath.Dir(path), mode, write, os.Rename)
 }
 
+// ReplaceProgram is Replace for a file that can be run. A link at path is replaced, and not followed.
+func ReplaceProgram(path string, write func(io.Writer) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return publish(path, filepath.Dir(path), 0o755, write, os.Rename)
+}
+
 // Create makes a file appear whole and durable, or fails with fs.ErrExist. Of
 // two processes that create one at once, only one succeeds. A crash may leave a
 // temporary file in the folder drafts, which must be on the same disk.
