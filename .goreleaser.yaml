@@ -57,8 +57,9 @@ nfpms:
 snapshot:
   version_template: "{{ incpatch .Version }}-snapshot.{{ .CommitTimestamp }}.g{{ .ShortCommit }}"
 
+# .ci/package adds more packages, and then sums them all.
 checksum:
-  name_template: SHA256SUMS
+  disable: true
 
 changelog:
   disable: true

@@ -64,10 +64,15 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 20
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
       - run: chown -R root . && .ci/package
+        env:
+          LOOPPROOF_DOWNLOADS: ${{ github.server_url }}/${{ github.repository }}/releases/download/${{ github.ref_name }}
       - uses: actions/upload-artifact@v4
         with:
           name: packages

@@ -49,6 +49,7 @@ func scriptParams(dir string) testscript.Params {
 		Dir: dir, RequireExplicitExec: true, RequireUniqueNames: true, Setup: setUp,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "json": jsonMatches, "nojson": jsonAbsent, "jsonenv": jsonEnv, "need": need, "commit": commit, "await": await,
+			"action": action,
 		},
 	}
 }
