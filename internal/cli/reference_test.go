@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"reflect"
 	"regexp"
 	"strings"
@@ -10,18 +9,15 @@ import (
 )
 
 func TestTheReferenceHasEveryExitCodeAndCommonField(t *testing.T) {
-	page, err := os.ReadFile("../../docs/reference/settings.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+	codes, fields := referencePage(t, "exit-codes.md"), referencePage(t, "json.md")
 	for reason, code := range exitCodes {
-		if !regexp.MustCompile(fmt.Sprintf("(?m)^\\| %d \\|.*`%s`", code, reason)).Match(page) {
+		if !regexp.MustCompile(fmt.Sprintf("(?m)^\\| %d \\|.*`%s`", code, reason)).MatchString(codes) {
 			t.Errorf("the row of exit %d lacks %s", code, reason)
 		}
 	}
 	for field := range reflect.TypeFor[envelope]().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if name != "" && !strings.Contains(string(page), "`"+name+"`") {
+		if name != "" && !strings.Contains(fields, "`"+name+"`") {
 			t.Errorf("the field %s is not named", name)
 		}
 	}

@@ -45,8 +45,9 @@ func inner(t reflect.Type) reflect.Type {
 	return t
 }
 
-func manual(t *testing.T) string {
-	page, err := os.ReadFile("../../docs/reference/json.md")
+func referencePage(t *testing.T, name string) string {
+	t.Helper()
+	page, err := os.ReadFile("../../docs/reference/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -54,7 +55,7 @@ func manual(t *testing.T) string {
 }
 
 func TestEveryReplyKeepsTheConventions(t *testing.T) {
-	page, plain := manual(t), regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
+	page, plain := referencePage(t, "json.md"), regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 	for _, r := range replies {
 		eachField(reflect.TypeOf(r), 0, func(name string, typ reflect.Type, depth int) {
 			switch {
@@ -75,7 +76,7 @@ func TestEveryReplyKeepsTheConventions(t *testing.T) {
 
 // A cause that is put together from parts, or named by a constant, is not seen here.
 func TestEveryFailureCauseIsInTheManual(t *testing.T) {
-	page, found := manual(t), 0
+	page, found := referencePage(t, "exit-codes.md"), 0
 	cause := regexp.MustCompile(`(?:Cause: |fault\.(?:Invalid|ForOwner)\(|fault\.New\([\w.]+, |anomaly\(|Breach\{\w+, |\.as\(|failed\((?:[\w.]+, )?|halt\(loop\.\w+, )"([a-z0-9_]*[a-z0-9])"`)
 	err := filepath.WalkDir("..", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
@@ -84,7 +85,7 @@ func TestEveryFailureCauseIsInTheManual(t *testing.T) {
 		source, err := os.ReadFile(path)
 		for _, match := range cause.FindAllStringSubmatch(string(source), -1) {
 			if found++; !strings.Contains(page, "`"+match[1]+"`") {
-				t.Errorf("docs/reference/json.md lacks the cause %s, from %s", match[1], path)
+				t.Errorf("docs/reference/exit-codes.md lacks the cause %s, from %s", match[1], path)
 			}
 		}
 		return err

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
@@ -175,7 +174,7 @@ func TestEveryCommandHasAGroupAndAnExample(t *testing.T) {
 func TestTheCommandReferenceIsCurrent(t *testing.T) {
 	root := cli.Commands()
 	var page strings.Builder
-	page.WriteString(generatedBelow + "| For | Command | Does |\n|---|---|---|\n")
+	page.WriteString("| For | Command | Does |\n|---|---|---|\n")
 	group := ""
 	for _, cmd := range root.Commands() {
 		if !cmd.IsAvailableCommand() {
@@ -188,29 +187,53 @@ func TestTheCommandReferenceIsCurrent(t *testing.T) {
 		fmt.Fprintf(&page, "| %s | [`%s`](#%[2]s) | %s |\n", label, cmd.Name(), Escape(cmd.Short))
 	}
 	page.WriteString("\n## Global flags\n")
-	writeFlags(&page, root.PersistentFlags())
-	for _, cmd := range Below(root) {
-		writeCommand(&page, cmd)
+	writeFlags(&page, Flags(root.PersistentFlags()))
+	commands := Below(root)
+	for i, cmd := range commands {
+		writeCommand(&page, cmd, commands[:i])
 	}
 	keepCurrent(t, "docs/reference/commands.md", page.String())
 }
 
-func writeCommand(page io.Writer, cmd *cobra.Command) {
+func writeCommand(page io.Writer, cmd *cobra.Command, earlier []*cobra.Command) {
 	path := strings.Fields(cmd.CommandPath())
 	fmt.Fprintf(page, "\n%s %s\n\n`%s`\n", strings.Repeat("#", len(path)), strings.Join(path[1:], " "), cmd.UseLine())
 	fmt.Fprintf(page, "\n%s\n", Escape(cmp.Or(cmd.Long, cmd.Short+".")))
 	fmt.Fprintf(page, "\n```sh\n%s\n```\n", strings.ReplaceAll(strings.TrimSpace(cmd.Example), "\n  ", "\n"))
-	if cmd.HasAvailableLocalFlags() {
-		writeFlags(page, cmd.LocalFlags())
+	flags := Flags(cmd.LocalFlags())
+	other, shared := sharedFlags(flags, earlier)
+	if own := slices.DeleteFunc(flags, func(f Flag) bool { return slices.Contains(shared, f.Name) }); len(own) > 0 {
+		writeFlags(page, own)
+	}
+	if other != "" {
+		fmt.Fprintf(page, "\nAs in [`%s`](#%s): `--%s`.\n", other, anchorOf(other), strings.Join(shared, "`, `--"))
 	}
 	if refused := cli.RefusedBy(cmd); len(refused) > 0 {
 		fmt.Fprintf(page, "\nIt takes no `--%s`.\n", strings.Join(refused, "` or `--"))
 	}
 }
 
-func writeFlags(page io.Writer, flags *pflag.FlagSet) {
+// sharedFlags finds the earlier command that has the most of these flags, with
+// the same meanings. Fewer than three are not worth a reader's detour.
+func sharedFlags(flags []Flag, earlier []*cobra.Command) (command string, names []string) {
+	for _, cmd := range earlier {
+		var same []string
+		theirs := Flags(cmd.LocalFlags())
+		for _, f := range flags {
+			if slices.Contains(theirs, f) {
+				same = append(same, f.Name)
+			}
+		}
+		if len(same) >= 3 && len(same) > len(names) {
+			command, names = strings.TrimPrefix(cmd.CommandPath(), "loopproof "), same
+		}
+	}
+	return command, names
+}
+
+func writeFlags(page io.Writer, flags []Flag) {
 	fmt.Fprint(page, "\n| Flag | Meaning |\n|---|---|\n")
-	for _, f := range Flags(flags) {
+	for _, f := range flags {
 		fmt.Fprintf(page, "| `%s` | %s |\n", f.Spelling, f.Meaning)
 	}
 }

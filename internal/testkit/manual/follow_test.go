@@ -33,9 +33,36 @@ func TestAReaderCanFollowThePages(t *testing.T) {
 	})
 }
 
+// TestAReaderCanWalkTheTutorials runs testdata/tutorials/PAGE.txtar. Each starts
+// at the root of the repository, with an empty home folder and no agent.
+func TestAReaderCanWalkTheTutorials(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		testenv.Skip(t, "the pages are written for a POSIX shell")
+	}
+	testenv.Need(t, "git", "node", "perl")
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/tutorials", RequireExplicitExec: true,
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"walk": walk, "shows": shows},
+		Setup: func(env *testscript.Env) (err error) {
+			if err := newUser(env); err != nil {
+				return err
+			}
+			env.Cd, err = filepath.Abs(repository)
+			return err
+		},
+	})
+}
+
+// newUser makes the script's folder a home that holds only a name for git.
+func newUser(env *testscript.Env) error {
+	env.Setenv("HOME", env.WorkDir)
+	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	return os.WriteFile(filepath.Join(env.WorkDir, ".gitconfig"), []byte("[user]\nname = test\nemail = test@example.com\n"), 0o644)
+}
+
 const prepare = `cp -R "$0/project" project && mkdir bin &&
 for name in bin/claude bin/codex bin/gemini project/my-agent.sh; do cp "$0/agent" $name && chmod +x $name; done &&
-cd project && git init -q -b main && git config user.name test && git config user.email test@example.com &&
+cd project && git init -q -b main &&
 git add -A && git commit -qm start && git clone -q --bare . ../origin && git remote add origin "file://$WORK/origin" && git fetch -q`
 
 type testKey struct{}
@@ -46,8 +73,9 @@ func setUp(env *testscript.Env) error {
 		return err
 	}
 	env.Values[testKey{}] = env.T()
-	env.Setenv("HOME", env.WorkDir)
-	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	if err := newUser(env); err != nil {
+		return err
+	}
 	env.Setenv("PATH", filepath.Join(env.WorkDir, "bin")+":"+env.Getenv("PATH"))
 	env.Cd = filepath.Join(env.WorkDir, "project")
 	cmd := exec.Command("sh", "-c", prepare, testdata)
@@ -81,10 +109,15 @@ func extract(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(strings.Join(linesUnder(ts, args[0]), "\n")), 0o644))
 }
 
-func linesUnder(ts *testscript.TestScript, link string) (lines []string) {
+func pageAt(ts *testscript.TestScript, link string) (p page, anchor string) {
 	name, anchor, _ := strings.Cut(link, "#")
 	p, err := readPage(name)
 	ts.Check(err)
+	return p, anchor
+}
+
+func linesUnder(ts *testscript.TestScript, link string) (lines []string) {
+	p, anchor := pageAt(ts, link)
 	for _, b := range p.blocks {
 		if b.anchor == anchor {
 			lines = append(lines, commandLines(b.text)...)

@@ -33,7 +33,7 @@ type block struct{ anchor, language, text string }
 
 func allPages(t *testing.T) (pages []page) {
 	t.Helper()
-	for _, glob := range []string{"README.md", "docs/*.md", "docs/*/*.md", "examples/*/README.md"} {
+	for _, glob := range []string{"README.md", "CHANGELOG.md", "docs/*.md", "docs/*/*.md", "examples/*/README.md"} {
 		files, err := filepath.Glob(filepath.Join(repository, glob))
 		if len(files) == 0 {
 			t.Fatalf("no page matches %s: %v", glob, err)
@@ -97,28 +97,33 @@ func anchorOf(heading string) string {
 	return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading), ""), " ", "-")
 }
 
-// keepCurrent wants a page to end as it is generated, from the line that
-// generated starts with.
+const (
+	generatedFrom = "<!-- Generated from here: go test ./internal/testkit/manual -update -->\n\n"
+	generatedUpTo = "\n<!-- Generated up to here -->\n"
+)
+
+// keepCurrent wants the generated text between a page's two marks.
 func keepCurrent(t *testing.T, name, generated string) {
 	t.Helper()
 	file := filepath.Join(repository, name)
-	have, err := os.ReadFile(file)
+	source, err := os.ReadFile(file)
 	if err != nil {
 		t.Fatal(err)
 	}
-	first, _, _ := strings.Cut(generated, "\n")
-	written, _, _ := strings.Cut(string(have), first)
-	if *update {
-		err = os.WriteFile(file, []byte(written+generated), 0o644)
-	} else if string(have) != written+generated {
+	before, rest, _ := strings.Cut(string(source), generatedFrom)
+	have, after, marked := strings.Cut(rest, generatedUpTo)
+	switch {
+	case !marked:
+		err = fmt.Errorf("%s lacks the marks around its generated part", name)
+	case *update:
+		err = os.WriteFile(file, []byte(before+generatedFrom+generated+generatedUpTo+after), 0o644)
+	case have != generated:
 		err = fmt.Errorf("%s is stale; run go test ./internal/testkit/manual -update", name)
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
 }
-
-const generatedBelow = "<!-- The rest is generated: go test ./internal/testkit/manual -update -->\n\n"
 
 func TestEveryLinkResolves(t *testing.T) {
 	for _, p := range allPages(t) {
@@ -140,11 +145,14 @@ func TestEveryLinkResolves(t *testing.T) {
 	}
 }
 
-func TestTheReadmeListsEveryPage(t *testing.T) {
-	pages := allPages(t)
-	for _, p := range pages {
-		if strings.HasPrefix(p.name, "docs/") && !slices.Contains(pages[0].links, p.name) {
-			t.Errorf("%s has no link to %s", pages[0].name, p.name)
+func TestTheIndexListsEveryPage(t *testing.T) {
+	index, err := readPage("docs/README.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, p := range allPages(t) {
+		if name, inManual := strings.CutPrefix(p.name, "docs/"); inManual && p.name != index.name && !slices.Contains(index.links, name) {
+			t.Errorf("%s has no link to %s", index.name, name)
 		}
 	}
 }

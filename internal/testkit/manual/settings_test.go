@@ -65,7 +65,7 @@ func TestTheTableOfSettingsIsCurrent(t *testing.T) {
 		t.Fatal(err)
 	}
 	rows := settingRows("", &schema)
-	keepCurrent(t, "docs/reference/settings.md", generatedBelow+"| Setting | Value | Meaning |\n|---|---|---|\n"+strings.Join(rows, ""))
+	keepCurrent(t, "docs/reference/settings.md", "| Setting | Value | Meaning |\n|---|---|---|\n"+strings.Join(rows, ""))
 }
 
 // settingRows describes every key at or below path, in the order of their names.
