@@ -24,6 +24,7 @@ archives:
     files:
       - LICENSE
       - README.md
+      - CHANGELOG.md
       - docs
       - examples
       - {src: build/THIRD-PARTY-LICENSES, strip_parent: true}
@@ -47,6 +48,7 @@ nfpms:
       - {src: copyright, dst: /usr/share/doc/loopproof/LICENSE, type: symlink}
       - {src: build/THIRD-PARTY-LICENSES, dst: /usr/share/doc/loopproof/THIRD-PARTY-LICENSES}
       - {src: README.md, dst: /usr/share/doc/loopproof/README.md}
+      - {src: CHANGELOG.md, dst: /usr/share/doc/loopproof/CHANGELOG.md}
       - {src: docs, dst: /usr/share/doc/loopproof/docs, type: tree}
       - {src: examples, dst: /usr/share/doc/loopproof/examples, type: tree}
       - {src: build/man/*, dst: /usr/share/man/man1/}

@@ -28,7 +28,7 @@ func writeManPages(root *cobra.Command, dir, version string) error {
 	for _, cmd := range all {
 		cmd.Long = manual.Escape(cmp.Or(cmd.Long, cmd.Short)) + commandsSection(cmd) + optionsSection(cmd)
 	}
-	root.Long += "\n\n# FILES\n/usr/share/doc/loopproof/README.md\n: The manual, with the exit codes, variables and settings. An archive has it beside the binary."
+	root.Long += "\n\n# FILES\n/usr/share/doc/loopproof/docs/README.md\n: The manual, with the exit codes, variables and settings. An archive has it in the folder docs."
 	for _, cmd := range all {
 		var page bytes.Buffer
 		zipped := gzip.NewWriter(&page)
