@@ -24,6 +24,8 @@ type Function struct {
 	Blank string
 	// Conditional marks one that is compiled only for some platforms or settings.
 	Conditional bool
+	// Unblankable says why it has no Blank.
+	Unblankable string
 }
 
 // Blanked is the text of its file, with the function doing nothing.

@@ -58,7 +58,7 @@ func (t *Tree) holdsOwnTests(p string) bool {
 	if !t.Has(p) || t.Vendored(p) || t.InSupportFolder(p) || layout.TestSetup.Has(path.Base(p)) {
 		return false
 	}
-	for dir := range slash.Upwards(slash.Dir(p)) {
+	for dir := range slash.Upwards(slash.Dir(t.withoutPackages(p))) {
 		if name := path.Base(dir); layout.SampleFolders.Has(name) && !layout.TestFolders.Has(name) {
 			return false
 		}

@@ -84,6 +84,9 @@ type Layout struct {
 	TestFolders, SupportFolders, SupportExtensions match.Words
 	// No check is detected for a project that lies in one of the SampleFolders.
 	SampleFolders match.Words
+	// SourceRoots matches a path up to where its folders become the names of packages,
+	// as in com/example, and so say nothing of what a file is.
+	SourceRoots *match.Pattern
 	// TestSetup are the files that a runner loads for all the tests below them.
 	TestSetup match.Words
 	// Settings matches the whole name of a file that a runner or linter loads.

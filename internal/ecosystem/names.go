@@ -57,7 +57,17 @@ func (r *Registry) ToolsLeave(p string) bool {
 }
 
 // Vendored reports whether p lies in a folder of other people's code.
-func (r *Registry) Vendored(p string) bool { return slash.InFolder(p, r.Layout().Vendored) }
+func (r *Registry) Vendored(p string) bool {
+	return slash.InFolder(p, r.Layout().Vendored) && slash.InFolder(r.withoutPackages(p), r.Layout().Vendored)
+}
+
+// withoutPackages is a path without the folders that only spell out its package's name.
+func (r *Registry) withoutPackages(p string) string {
+	if at := r.Layout().SourceRoots.Compiled().FindStringIndex(p); at != nil {
+		return p[:at[1]] + path.Base(p)
+	}
+	return p
+}
 
 // IsTestLibrary reports whether a Vendored file takes part in judging.
 func (r *Registry) IsTestLibrary(p string) bool {
@@ -72,6 +82,10 @@ func (r *Registry) InSupportFolder(p string) bool {
 // IsSample reports whether a manifest belongs to a fixture, an example, a
 // dependency or a hidden folder, and not to the project itself.
 func (r *Registry) IsSample(p string) bool {
+	return r.inSampleFolder(p) && r.inSampleFolder(r.withoutPackages(p))
+}
+
+func (r *Registry) inSampleFolder(p string) bool {
 	parent := slash.Dir(p)
 	hidden := match.ContainsAny("/"+parent, "/.", "/_")
 	return hidden || slash.InFolder(p, r.Layout().SampleFolders) || slash.InFolder(parent, r.Layout().TestFolders)

@@ -70,6 +70,7 @@ func (r *Registry) join() {
 		SupportFolders:    supportFolders + r.Words(func(d *Descriptor) match.Words { return d.Layout.SupportFolders }),
 		SupportExtensions: supportExtensions + r.Words(func(d *Descriptor) match.Words { return d.Layout.SupportExtensions }),
 		SampleFolders:     sampleFolders + r.Words(func(d *Descriptor) match.Words { return d.Layout.SampleFolders }),
+		SourceRoots:       r.Pattern(func(d *Descriptor) *match.Pattern { return d.Layout.SourceRoots }),
 		TestSetup:         r.Words(func(d *Descriptor) match.Words { return d.Layout.TestSetup }),
 		Settings:          match.Regexp(`^(?:` + settings.String() + `)$`),
 		SettingsInFolders: r.Words(func(d *Descriptor) match.Words { return d.Layout.SettingsInFolders }),

@@ -41,11 +41,19 @@ func Select(tests ...Test) Selection {
 	return Selection(strings.Join(slices.Compact(slices.Sorted(slices.Values(lines))), ""))
 }
 
+// Tests lists the tests, with their files and names.
+func (s Selection) Tests() (tests []Test) {
+	for line := range strings.Lines(string(s)) {
+		file, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
+		tests = append(tests, Test{File: file, Name: name})
+	}
+	return tests
+}
+
 // Names lists the tests' names.
 func (s Selection) Names() (names []string) {
-	for line := range strings.Lines(string(s)) {
-		_, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
-		names = append(names, name)
+	for _, t := range s.Tests() {
+		names = append(names, t.Name)
 	}
 	return names
 }

@@ -21,7 +21,7 @@ import (
 // may use one within a longer text, and the sharedWords anywhere.
 const (
 	ordinaryWords = "go make just node tap tape flow standard black ty py next ng karma revive " + sharedWords
-	sharedWords   = match.Words("bundle coverage awk .cache test-results")
+	sharedWords   = match.Words("build bundle coverage awk .cache test-results")
 )
 
 // storedNames is the file that holds the names of an old stored format.

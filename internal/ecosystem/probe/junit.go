@@ -83,7 +83,9 @@ func (p *Probe) usualReports() []string {
 	}
 	level, visited := []string{p.launch.Dir}, 0
 	depth := moduleDepth
-	unread := func(s ecosystem.Step) bool { return p.isOtherProgram(s) && !s.Is("grep diff cmp cat") }
+	unread := func(s ecosystem.Step) bool {
+		return p.isOtherProgram(s) && !s.Is("grep diff cmp cat") || p.known.RunnerOf(s.Args) != nil && !p.launch.Reaches(s.Call)
+	}
 	// Searching the modules is slow, and only a runner that we cannot read needs it.
 	if !p.launch.Check.Kind.RunsTests() || !p.launch.Any(unread) {
 		depth = 1

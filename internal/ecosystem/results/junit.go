@@ -121,6 +121,9 @@ func (j *junitReader) open(e xml.StartElement) error {
 			Suite: cmp.Or(attrs["classname"], suite["name"]), Name: attrs["name"],
 			File: j.locate(cmp.Or(attrs["file"], suite["file"])), Status: proof.TestPassed,
 		}
+		if j.lenient && j.test.Name == "" {
+			j.test.Name = j.test.Suite // So Surefire lists a class that is skipped, or whose set-up fails.
+		}
 		if status := attrs["status"]; status == "notrun" || status == "disabled" || status == "skipped" {
 			j.test.Status = proof.TestSkipped
 		}

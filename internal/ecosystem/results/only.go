@@ -18,7 +18,10 @@ func (f Folders) SaveOnly(only proof.Selection) error {
 	return os.WriteFile(filepath.Join(f.Home, onlyFile), []byte(only), 0o600)
 }
 
-// Only lists the names of the tests to run, or none for all.
-func (f Folders) Only() []string {
-	return proof.Selection(ReadText(filepath.Join(f.Home, onlyFile))).Names()
+// Selection is the tests to run, or "" for all.
+func (f Folders) Selection() proof.Selection {
+	return proof.Selection(ReadText(filepath.Join(f.Home, onlyFile)))
 }
+
+// Only lists the Selection's names.
+func (f Folders) Only() []string { return f.Selection().Names() }

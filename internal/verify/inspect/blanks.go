@@ -78,7 +78,7 @@ func Blanks(w Work, refactor bool) (blanks []Blank, editsOthers bool) {
 	})
 	slices.SortStableFunc(chosen, func(a, b definition) int { return cmp.Compare(len(b.tokens), len(a.tokens)) })
 	for _, d := range chosen {
-		b := Blank{Function: proof.Function{Name: d.Name, Path: d.path, Line: d.Line}, Text: func() string { return d.Blanked(in.candidate.Text(d.path)) }}
+		b := Blank{Function: proof.Function{Name: d.Name, Path: d.path, Line: d.Line, Reason: d.Unblankable}, Text: func() string { return d.Blanked(in.candidate.Text(d.path)) }}
 		if len(working) == 0 {
 			b.Text = func() string { return d.withOtherValue(in.candidate.Text(d.path)) }
 		}

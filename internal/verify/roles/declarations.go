@@ -80,6 +80,9 @@ func (p place) declares() bool {
 		return match.Words("self this exports").Has(p.text(-2)) && (after == "=" || definers.Has(p.text(-3)))
 	case definers.Has(before):
 		return true
+	case p.amongMembers && after == "(" && !leads && before != "new" && before != "@":
+		// It follows its result's type.
+		return match.Words("{ throws").Has(p.text(lex.GroupEnd(p.code, p.i+1)-p.i)) || match.Words("{ , ;").Has(p.code[first-1].Text)
 	case p.amongMembers:
 		return leads || match.Words("{ , ;").Has(p.code[first-1].Text)
 	case after == "(":
