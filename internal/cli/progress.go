@@ -16,23 +16,26 @@ import (
 )
 
 // A progress writes to stderr as work goes on. On a terminal, its last line
-// says what is under way, and is rewritten.
+// says what is under way, and is rewritten. Elsewhere, as in CI, a line says so
+// once a step has taken long, and again each time that its age doubles.
 type progress struct {
-	mu       sync.Mutex
-	live     bool
-	doing    string
-	since    time.Time
+	mu    sync.Mutex
+	live  bool
+	doing string
+	since time.Time
+	// patience is the age at which the step is next told of, with no terminal.
+	patience time.Duration
 	done     chan struct{}
 	follower view.Follower
 	// scripted marks the demo's builder, whose summaries are printed too.
 	scripted bool
 }
 
+const longStep = 30 * time.Second
+
 func newProgress() *progress {
 	p := &progress{live: stderr.isTerminal() && os.Getenv("TERM") != "dumb", done: make(chan struct{})}
-	if p.live {
-		go p.tick()
-	}
+	go p.tick()
 	return p
 }
 
@@ -52,10 +55,16 @@ func (p *progress) tick() {
 }
 
 func (p *progress) draw() {
-	if !p.live || p.doing == "" {
+	age := time.Since(p.since).Round(time.Second)
+	if p.doing == "" || !p.live && age < p.patience {
 		return
 	}
-	line := []rune(fmt.Sprintf("  %s ... %s", view.Clean(p.doing), time.Since(p.since).Round(time.Second)))
+	line := []rune(fmt.Sprintf("  %s ... %s", view.Clean(p.doing), age))
+	if !p.live {
+		p.patience *= 2
+		fmt.Fprintln(stderr, string(line))
+		return
+	}
 	if width := stderr.width(); width > 1 {
 		line = line[:min(len(line), width-1)]
 	}
@@ -82,7 +91,7 @@ func (p *progress) Doing(what string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if what != p.doing {
-		p.doing, p.since = what, time.Now()
+		p.doing, p.since, p.patience = what, time.Now(), longStep
 		p.draw()
 	}
 }

@@ -39,6 +39,22 @@ func AddedTests(base, candidate *Tree, changes []proof.ChangedFile) (files []pro
 	return files
 }
 
+// Outlines reads the test files of the ecosystems that can tell whether their tests are fixed.
+// It gives none for a project that has too many to read in a moment.
+func (t *Tree) Outlines() (outlines []proof.Outline) {
+	const most = 2000
+	files := match.Filter(t.Under(""), func(p string) bool { return t.Of(p).Roles.FixedTests != nil && t.TestSide(p) && !t.Vendored(p) })
+	if len(files) > most {
+		return nil
+	}
+	for _, p := range files {
+		if d, tests := t.Of(p), t.declaredTests(p); len(tests) > 0 || t.NamedLikeTest(p) {
+			outlines = append(outlines, proof.Outline{Path: p, Ecosystem: d.Name, Tests: tests, Fixed: d.Roles.FixedTests(t, p)})
+		}
+	}
+	return outlines
+}
+
 func declares(tests []proof.DeclaredTest, name string) bool {
 	return slices.ContainsFunc(tests, func(test proof.DeclaredTest) bool { return test.Name == name })
 }

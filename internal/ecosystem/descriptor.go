@@ -129,6 +129,9 @@ type Commands struct {
 	// Covers reports whether a call of one of its tools takes in a file of its
 	// languages. By default it takes in all below the call's folder.
 	Covers func(t *Tree, c shell.Call, p string) bool
+	// Readers matches the calls of its linters and type checkers that write nothing a test could
+	// read, and hold no lock that a test needs. It is given the program's name and its arguments.
+	Readers *match.Pattern
 	// SingleTest is an example of running one test of a check that uses the tool, or "".
 	SingleTest func(tool string, c proof.Check) string
 }
@@ -174,6 +177,10 @@ type Roles struct {
 	InlineTest func(t *Tree, p string, offset int) bool
 	// Tests lists the tests that a file declares, in the words that reports use.
 	Tests func(t *Tree, p string) []proof.DeclaredTest
+	// FixedTests reports whether a test file always has the same tests and cases, whatever the
+	// product's code does. It is false in any doubt. The runners of an ecosystem that has it
+	// must take a selection of whole files.
+	FixedTests func(t *Tree, p string) bool
 	// Embeds reports whether the product's code in dir is built with the data in p.
 	Embeds func(t *Tree, dir, p string) bool
 	// RunsExamples reports whether a check runs the examples in a document.

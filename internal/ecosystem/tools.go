@@ -142,3 +142,27 @@ func (r *Registry) SingleTest(c proof.Check, files Files) string {
 	}
 	return ""
 }
+
+// mends matches the options with which a linter rewrites files.
+var mends = match.Regexp(` --(?:fix|write|apply)\b`)
+
+// OnlyReads reports whether a check starts nothing but Readers.
+func (t *Tree) OnlyReads(c proof.Check) bool {
+	return t.startsOnly(c, func(tool Tool, call shell.Call) bool {
+		line := strings.Join(append([]string{call.Name()}, call.Args[1:]...), " ")
+		return tool.Ecosystem.Commands.Readers.Matches(line) && !mends.Matches(line)
+	})
+}
+
+// OnlyTests reports whether a check starts nothing but test runners, and so prepares nothing for another.
+func (t *Tree) OnlyTests(c proof.Check) bool {
+	return t.startsOnly(c, func(_ Tool, call shell.Call) bool { return t.RunnerOf(call.Args) != nil })
+}
+
+func (t *Tree) startsOnly(c proof.Check, wanted func(Tool, shell.Call) bool) bool {
+	steps := slices.DeleteFunc(slices.Clone(t.TraceOf(c).Steps), func(s Step) bool { return s.Kind == TaskStep || s.Is("echo set export") })
+	return len(steps) > 0 && !slices.ContainsFunc(steps, func(s Step) bool {
+		tool, known := t.ToolOf(s.Call)
+		return !known || !wanted(tool, s.Call)
+	})
+}

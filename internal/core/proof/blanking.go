@@ -70,11 +70,7 @@ func (b blanking) tryLikelyTests(f Function) sighting {
 		return sighting{NotTried, f.Reason}
 	}
 	for _, t := range b.trialsFor(f) {
-		old := index(t.roster())
-		only := t.fewOf(t.passing(func(test Test) bool {
-			_, was := old[test.ID]
-			return b.citesTest(test) || !was && b.change(test.File).Role.CheckFile()
-		}))
+		only := t.fewOf(b.likelyTests(t))
 		if only == "" {
 			continue
 		}

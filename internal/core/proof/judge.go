@@ -42,6 +42,8 @@ type Case struct {
 	TestFiles  []TestFile
 	Unreported map[string]bool
 	Unread     Unread
+	// Outlines reads the base's test files, when first called. It may be nil, or leave files out.
+	Outlines func() []Outline
 	// Ignored lists the files of the work that are not in the candidate.
 	Ignored []IgnoredFile
 	// Suppressions are those that the change adds, and that the owner has not approved.
@@ -153,8 +155,10 @@ type trial struct {
 	// unless check files changed.
 	now, base, original, probe *Evidence
 	originalTests              map[string]Test
-	// cited is a run of only the cited tests over the base's source.
-	cited *Evidence
+	// few is a run of only the likely tests over the base's source.
+	few *Evidence
+	// spared marks one that has no base, since its original tests are known to have all run.
+	spared bool
 	// moved maps the keys of renamed failures to their keys on the base.
 	moved map[string]string
 	// onBase caches the keys of the base's failures.

@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -126,7 +125,13 @@ func (j *judge) restsOnBlanks(unnoticed int) bool {
 }
 
 func (j *judge) failsForOtherCause(t *trial) bool {
-	before := cmp.Or(t.probe, t.cited, t.base)
+	if t.probe != nil {
+		return j.showsOtherCause(t, t.probe)
+	}
+	return j.showsOtherCause(t, t.few) || j.showsOtherCause(t, t.base)
+}
+
+func (j *judge) showsOtherCause(t *trial, before *Evidence) bool {
 	return slices.ContainsFunc(beyond(before, t.now), func(f failure) bool {
 		output := f.output
 		if f.kind == failedWhole && before.report() == nil {

@@ -60,16 +60,20 @@ func (j *judge) consultBase(t *trial) bool {
 	if t.now.Outcome == Errored && t.now.Result.Trouble.Cause != TimedOut || j.doubtsEarlierBase(t) {
 		return j.consultBaseAgain(t)
 	}
-	needed := t.now.Outcome != Passed || !j.Rules.ExcuseOld
-	if !t.Kind.Static() && t.now.report() != nil {
-		needed = needed || !j.Rules.TrustGreen || t.now.report().Count().Skipped > 0
-	}
-	if !needed && j.originalFor(t) == j.Trees.Candidate {
+	green := t.now.Outcome == Passed && j.Rules.ExcuseOld
+	counted := !t.Kind.Static() && t.now.report() != nil && (!j.Rules.TrustGreen || t.now.report().Count().Skipped > 0)
+	if green && !counted && j.originalFor(t) == j.Trees.Candidate {
 		// A failure from before these files were checked may have been an outage's.
 		if t.base = j.peek(t.Check, j.Trees.Base); t.base != nil && t.base.Outcome != Passed && len(j.baseRuns(t)) == 0 {
 			t.base, t.baseOutdated = nil, true
 		}
 		return true
+	}
+	if green {
+		if spared, waiting := j.spareBase(t); spared || waiting {
+			t.spared = spared
+			return spared
+		}
 	}
 	t.base = j.require(t.Check, j.Trees.Base, OnBase)
 	return t.base != nil

@@ -150,7 +150,7 @@ func (j *judge) resolveChecks(name string) citation {
 		switch {
 		case !slices.Contains(named, t.Check):
 			continue
-		case t.now == nil || t.base == nil && len(j.lacking) > 0:
+		case t.now == nil || t.base == nil && !t.spared && len(j.lacking) > 0:
 			return citation{pending: true}
 		case t.old && t.examinedFiles():
 			return citation{fault: fmt.Sprintf("the check %q fails, as it does on the base, so cite single tests", t.Name)}

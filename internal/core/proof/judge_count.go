@@ -5,11 +5,11 @@ import (
 	"slices"
 )
 
-// roster is the result that lists the base's tests. If the base does not build,
-// that is the run of its check files over the candidate's source.
+// roster is the result that lists the base's tests. If the base was spared or does not
+// build, that is the run of its check files over the candidate's source.
 func (t *trial) roster() *Evidence {
-	if !whole(t.base) && whole(t.original) {
-		return t.original
+	if t.spared || !whole(t.base) && whole(t.original) {
+		return t.underOriginals()
 	}
 	return t.base
 }

@@ -16,28 +16,45 @@ func (j *judge) tryCited() {
 		return
 	}
 	for _, t := range j.citedTrials() {
-		if j.citesDifference() {
-			return
+		for _, try := range []func(*trial){j.tryLikely, j.tryWhole, j.tryOldTests} {
+			if len(j.lacking) > 0 || j.citesDifference() {
+				return
+			}
+			try(t)
 		}
-		probes := j.probes(t) && !t.BuiltIn()
-		switch {
-		case !probes && (t.extra || t.base != nil):
-		case !t.BuiltIn() && j.tryCitedTests(t):
-			if len(j.lacking) > 0 {
-				return
-			}
-		case probes:
-			if t.probe = j.require(t.Check, j.Trees.Probe, OnProbe); t.probe == nil {
-				return
-			}
-		case t.baseOutdated:
-			j.need(Need{Check: t.Check, Tree: j.Trees.Base, Purpose: OnBase})
-			return
-		default:
-			if t.base = j.require(t.Check, j.Trees.Base, OnBase); t.base == nil {
-				return
-			}
-		}
+	}
+}
+
+// knowsBaseSource reports whether no run over the base's source could show more of a check.
+func (j *judge) knowsBaseSource(t *trial) bool {
+	if j.probes(t) && !t.BuiltIn() {
+		return t.probe != nil
+	}
+	return t.extra || t.base != nil
+}
+
+func (j *judge) tryLikely(t *trial) {
+	if !j.knowsBaseSource(t) && (j.probes(t) || !j.citesWhole(t)) {
+		j.tryFew(t)
+	}
+}
+
+func (j *judge) tryWhole(t *trial) {
+	switch {
+	case j.knowsBaseSource(t), t.few != nil && !j.citesWhole(t):
+	case j.probes(t) && !t.BuiltIn():
+		t.probe = j.require(t.Check, j.Trees.Probe, OnProbe)
+	case t.baseOutdated:
+		j.need(Need{Check: t.Check, Tree: j.Trees.Base, Purpose: OnBase})
+	default:
+		t.base = j.require(t.Check, j.Trees.Base, OnBase)
+	}
+}
+
+// tryOldTests runs the base after all where the new check files may hide that an old test was red there.
+func (j *judge) tryOldTests(t *trial) {
+	if t.spared && j.probes(t) && (j.citesWhole(t) || !whole(cmp.Or(t.probe, t.few))) {
+		j.need(Need{Check: t.Check, Tree: j.Trees.Base, Purpose: OnBase})
 	}
 }
 

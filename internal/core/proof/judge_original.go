@@ -44,7 +44,7 @@ func (j *judge) judgeOriginals() {
 	var counted []*trial
 	for _, t := range j.trials {
 		switch {
-		case t.now == nil || t.base == nil && !t.extra:
+		case t.now == nil || t.base == nil && !t.extra && !t.spared:
 		case t.extra || j.judgeOriginal(t) && !j.judgeSilenced(t):
 			counted = append(counted, t)
 			j.judgeSkips(t)

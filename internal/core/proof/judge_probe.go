@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// tryNewTests runs the candidate's tests over the base's source. Only those
+// tryNewTests runs the candidate's new tests over the base's source. Only those
 // that fail there show that the change does something.
 func (j *judge) tryNewTests() {
 	if j.Rules.SkipNewTests || j.Trees.Probe == j.Trees.Base || !j.checksHold() {
@@ -21,14 +21,19 @@ func (j *judge) tryNewTests() {
 		if !t.Kind.RunsTests() || !j.probes(t) {
 			continue
 		}
-		if t.probe = j.require(t.Check, j.Trees.Probe, OnProbe); t.probe == nil {
+		before := index(t.roster())
+		added := slices.DeleteFunc(j.likelyTests(t), func(test Test) bool {
+			_, old := before[test.ID]
+			return old || moved[test.ID] || test.Doc
+		})
+		if len(added) > 0 && !j.tryFew(t) {
+			t.probe = j.require(t.Check, j.Trees.Probe, OnProbe)
+		}
+		if cmp.Or(t.probe, t.few) == nil {
 			continue
 		}
-		before, fails := index(t.roster()), j.failsOnBase(t)
-		for _, test := range leaves(t.now) {
-			if _, old := before[test.ID]; old || moved[test.ID] || test.Status != TestPassed || test.Doc || !t.extra && !j.inChangedFile(test) {
-				continue
-			}
+		fails := j.failsOnBase(t)
+		for _, test := range added {
 			j.v.NewTests = append(j.v.NewTests, NewTest{test.Name, fails(test)})
 			if fails(test) {
 				failing = append(failing, test.title())
@@ -61,8 +66,11 @@ func (j *judge) failsOnBase(t *trial) func(Test) bool {
 	if t.unfair() {
 		return func(Test) bool { return false }
 	}
-	probe := cmp.Or(t.probe, t.cited)
+	probe := cmp.Or(t.probe, t.few)
 	before, probed, idle := index(t.base), index(probe), t.addsOnlySkips()
+	if t.spared {
+		before = index(t.roster())
+	}
 	return func(test Test) bool {
 		if there, ok := probed[test.ID]; ok {
 			return there.failed()
@@ -81,7 +89,7 @@ func (j *judge) failsOnBase(t *trial) func(Test) bool {
 // unfair reports whether the base lacked something that it needs, so that its
 // failures show nothing.
 func (t *trial) unfair() bool {
-	return slices.ContainsFunc([]*Evidence{t.base, t.probe, t.cited}, func(e *Evidence) bool { return e != nil && e.Unfair != "" })
+	return slices.ContainsFunc([]*Evidence{t.base, t.probe, t.few}, func(e *Evidence) bool { return e != nil && e.Unfair != "" })
 }
 
 // keptFromRunning reports whether a failure explains why e does not list a test.
@@ -106,7 +114,7 @@ func (j *judge) checkFailsOnBase(t *trial) bool {
 		return true
 	}
 	if t.probe == nil || t.probe.Outcome == Unknown {
-		return false
+		return t.few != nil && slices.ContainsFunc(j.likelyTests(t), j.failsOnBase(t))
 	}
 	after, idle := index(t.now), t.addsOnlySkips()
 	return slices.ContainsFunc(beyond(t.probe, t.base, t.now), func(f failure) bool {

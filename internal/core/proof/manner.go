@@ -29,6 +29,7 @@ func (m Manner) Bind(usual Key) Key {
 }
 
 // A Selection names tests, one on each line: the file, a tab, and the name or its start.
+// A line with no name stands for all the tests of its file.
 type Selection string
 
 // Select makes a selection of tests.
@@ -41,7 +42,16 @@ func Select(tests ...Test) Selection {
 	return Selection(strings.Join(slices.Compact(slices.Sorted(slices.Values(lines))), ""))
 }
 
-// Tests lists the tests, with their files and names.
+// SelectFiles makes a selection of whole files.
+func SelectFiles(files ...string) Selection {
+	tests := make([]Test, len(files))
+	for i, file := range files {
+		tests[i].File = file
+	}
+	return Select(tests...)
+}
+
+// Tests lists what is selected, by File and Name alone.
 func (s Selection) Tests() (tests []Test) {
 	for line := range strings.Lines(string(s)) {
 		file, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
@@ -52,17 +62,18 @@ func (s Selection) Tests() (tests []Test) {
 
 // Names lists the tests' names.
 func (s Selection) Names() (names []string) {
-	for _, t := range s.Tests() {
-		names = append(names, t.Name)
+	for _, test := range s.Tests() {
+		names = append(names, test.Name)
 	}
 	return names
 }
 
-// fewOf selects some of a trial's tests. It is empty where that would save nothing,
-// or make a command line too long.
+// longestSelection still fits on a command line.
+const longestSelection = 16 << 10
+
+// fewOf selects some of a trial's tests. It is empty where that would save nothing, or be too long.
 func (t *trial) fewOf(tests []Test) Selection {
-	const longest = 16 << 10
-	if only := Select(tests...); len(tests) < t.now.report().Count().Executed() && len(only) <= longest {
+	if only := Select(tests...); len(tests) < t.now.report().Count().Executed() && len(only) <= longestSelection {
 		return only
 	}
 	return ""

@@ -9,8 +9,8 @@ type Rules struct {
 	// red test still needs the owner's word. Without it, that holds only for work
 	// with a request, and red must be seen twice to turn green.
 	ExcuseOld bool
-	// TrustGreen runs the base only when a result needs explaining. Otherwise
-	// its tests are always counted against the candidate's.
+	// TrustGreen takes a check that skips nothing and keeps its check files to have run all
+	// the base's tests. Otherwise that is always made sure of.
 	TrustGreen bool
 	// SkipNewTests tries only what the criteria cite on the base's code, and not every new test.
 	SkipNewTests bool

@@ -47,6 +47,7 @@ var Descriptor = ecosystem.Descriptor{
 		Launchers:   []shell.Launcher{{Names: "go:tool"}},
 		Interpreter: ecosystem.Interpreter{Names: "go", Verb: "run", Valued: "-X", RunsFolders: true},
 		Covers:      goCovers,
+		Readers:     match.Regexp(`^(?:go vet|staticcheck|golangci-lint run)\b`),
 		SingleTest:  singleTest,
 	},
 	Idioms: ecosystem.Idioms{
@@ -65,6 +66,7 @@ var Descriptor = ecosystem.Descriptor{
 		Suppression: match.Regexp(`nolint\b|lint:(?:file-)?ignore\b|nosec\b|revive:disable`),
 		Uses:        uses,
 		Tests:       declaredTests,
+		FixedTests:  fixedTests,
 	},
 	Packages:     ecosystem.Packages{Name: moduleName, AlwaysImportable: true, StaysOut: staysOut},
 	Dependencies: ecosystem.Dependencies{Fetches: fetches, Local: localModules},

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +19,8 @@ type goCall struct {
 	chdir string
 	flags map[string]string
 	files []string
+	// everything is the index of the package pattern "./...", or 0.
+	everything int
 }
 
 var valuedTestFlag = match.Regexp(`^(?:C|run|skip|count|list|bench|benchtime|fuzz|fuzztime|fuzzminimizetime|cpu|parallel|timeout|shuffle|vet|exec|o|p|` +
@@ -43,6 +44,8 @@ func parseGoCall(args []string, goflags string) (goCall, bool) {
 		case !strings.HasPrefix(words[i], "-"):
 			if strings.HasSuffix(words[i], ".go") && !forBinary {
 				c.files = append(c.files, words[i])
+			} else if words[i] == "./..." && !forBinary {
+				c.everything = len(args) - len(words) + i
 			}
 		case name == "args" || words[i] == "--":
 			forBinary = true
@@ -103,8 +106,9 @@ func goTest(s *results.Shim, call goCall, r *results.Run) (err error) {
 	if call.flags["count"] == "" {
 		added = append(added, "-count=1")
 	}
-	if only := s.Folders.Only(); len(only) > 0 && !call.has("run") {
-		call.flags["run"] = runPattern(only)
+	if only := s.Folders.Selection().Tests(); len(only) > 0 && !call.has("run") {
+		s.Args = withPackagesOf(s, only)
+		call.flags["run"] = runPattern(s.Folders.Roots[0], only)
 		added = append(added, "-run="+call.flags["run"])
 	}
 	events := newGoEvents()
@@ -131,28 +135,24 @@ func goTest(s *results.Shim, call goCall, r *results.Run) (err error) {
 	return show.err
 }
 
-// runPattern selects the functions that hold some tests.
-func runPattern(names []string) string {
-	var functions []string
-	for _, name := range names {
-		function, _, _ := strings.Cut(name, "/")
-		functions = append(functions, regexp.QuoteMeta(function))
+// listing begins a `go list` that sees the same packages as the call.
+func (c goCall) listing() []string {
+	args := []string{"list"}
+	if c.chdir != "" {
+		args = append(args, "-C", c.chdir)
 	}
-	return "^(" + strings.Join(results.Distinct(functions), "|") + ")$"
+	args = append(args, "-e", "-find")
+	for _, name := range []string{"tags", "race", "msan", "asan", "mod", "modfile", "overlay"} {
+		if c.has(name) {
+			args = append(args, fmt.Sprintf("-%s=%s", name, c.flags[name]))
+		}
+	}
+	return args
 }
 
 // goSources asks go which test files it built for each package.
 func goSources(s *results.Shim, call goCall, packages []string) map[string]*goSource {
-	args := []string{"list"}
-	if call.chdir != "" {
-		args = append(args, "-C", call.chdir)
-	}
-	args = append(args, "-e", "-find", "-json")
-	for _, name := range []string{"tags", "race", "msan", "asan", "mod", "modfile", "overlay"} {
-		if call.has(name) {
-			args = append(args, fmt.Sprintf("-%s=%s", name, call.flags[name]))
-		}
-	}
+	args := append(call.listing(), "-json")
 	if len(call.files) > 0 {
 		packages = call.files
 	}

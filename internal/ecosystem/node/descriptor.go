@@ -57,6 +57,7 @@ var Descriptor = ecosystem.Descriptor{
 			{Kind: proof.KindTypecheck, Names: "tsc tsgo vue-tsc svelte-check flow deno:check astro:check"},
 			{Kind: proof.KindLint, Names: "eslint oxlint biome prettier oxfmt stylelint xo standard deno:lint next:lint knip"},
 		},
+		Readers:       match.Regexp(`^(?:eslint|oxlint|stylelint|xo|standard|biome|prettier .*--check|(?:tsc|tsgo|vue-tsc) .*--noEmit)\b`),
 		SettingsFlags: "--ignore-path",
 		LoaderFlags:   preloadFlags + " --preload --setupFiles --setupFilesAfterEnv --globalSetup --test-reporter --test-global-setup --reporter",
 		Launchers: []shell.Launcher{
@@ -85,9 +86,10 @@ var Descriptor = ecosystem.Descriptor{
 		Unbuilt:   match.Regexp(`SyntaxError|\bTS\d{4}\b|Transform failed|Parse (?:error|failure)`),
 	},
 	Roles: ecosystem.Roles{
-		Tests:    declaredTests,
-		Classify: classify,
-		Repoint:  repoint,
+		Tests:      declaredTests,
+		FixedTests: fixedTests,
+		Classify:   classify,
+		Repoint:    repoint,
 		Modules: &ecosystem.Modules{
 			Imports:    imports,
 			Traits:     traits,

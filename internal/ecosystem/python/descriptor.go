@@ -61,6 +61,7 @@ var Descriptor = ecosystem.Descriptor{
 			{Kind: proof.KindTypecheck, Names: "mypy pyright basedpyright ty pyrefly"},
 			{Kind: proof.KindLint, Names: "ruff flake8 pylint pyflakes pycodestyle black isort bandit"},
 		},
+		Readers:       match.Regexp(`^(?:mypy|pyright|basedpyright|flake8|pylint|pyflakes|pycodestyle|ruff check|(?:ruff format|black|isort) .*--check)\b`),
 		SettingsFlags: "--cov-config",
 		Launchers: []shell.Launcher{
 			{Names: "poetry:run pdm:run pipenv:run", Direct: true},
@@ -86,9 +87,10 @@ var Descriptor = ecosystem.Descriptor{
 		Unbuilt:   match.Regexp(`(?:Syntax|Indentation|Tab)Error`),
 	},
 	Roles: ecosystem.Roles{
-		Tests:    declaredTests,
-		Classify: classify,
-		Repoint:  repoint,
+		Tests:      declaredTests,
+		FixedTests: fixedTests,
+		Classify:   classify,
+		Repoint:    repoint,
 		Modules: &ecosystem.Modules{
 			Imports:         imports,
 			Traits:          traits,

@@ -60,6 +60,12 @@ func vouchForCache(dir string, l *ecosystem.Launch) error {
 	return os.WriteFile(ledger, data, 0o600)
 }
 
+// fileOf gives the path in one of the stamps of stampSources.
+func fileOf(stamp string) string {
+	words := strings.Split(stamp, " ")
+	return strings.Join(words[:len(words)-2], " ")
+}
+
 // stampSources maps what mypy knows of each Python file to its digest.
 func stampSources(root string, skipped match.Words) (map[string]string, error) {
 	stamps := map[string]string{}

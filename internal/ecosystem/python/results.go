@@ -21,7 +21,7 @@ func prepare(l *ecosystem.Launch) results.Env {
 		With("PYTEST_ADDOPTS", results.WithoutOptions(l.Env.Get("PYTEST_ADDOPTS"), pytestValued, pytestSwitches)).
 		With("RUFF_NO_CACHE", "true").
 		With("MYPY_CACHE_DIR", mypyCache(l)).
-		With("PYTHONPYCACHEPREFIX", filepath.Join(l.Folders.Home, "bytecode"))
+		With("PYTHONPYCACHEPREFIX", bytecodeFolder(l))
 }
 
 // hooked makes Python load the hooks. Doing it twice changes nothing.

@@ -12,7 +12,7 @@ import (
 func Reminder(program string) string {
 	return fmt.Sprintf("loopproof: if you change code, then before you finish run `%s claim \"CRITERION\" --cite test:NAME` "+
 		"for each thing that was asked, citing a test that fails without your change; for a page, `--visit PATH --click TEXT --expect TEXT` in place of --cite; "+
-		"for a refactor, `%[1]s claim --refactor`. The checks are then run for you.", program)
+		"for a refactor, `%[1]s claim --refactor`. To run all the checks, use `%[1]s verify` and not their own commands: finishing then runs nothing again.", program)
 }
 
 const briefing = `This project uses loopproof. A turn that changes code ends only when the project's checks pass on the files as they are, and the request has been restated as criteria that cite evidence. Questions, documentation, formatting, git chores and tests written ahead of the code need none of this.
@@ -20,7 +20,8 @@ const briefing = `This project uses loopproof. A turn that changes code ends onl
 - Before you finish, for each thing that was asked: %[1]s claim "CRITERION" --cite REF. Join several with && in one call.
 - Cite a test that fails without your change, adding one if need be. If behaviour should not change: %[1]s claim --refactor.
 - For a page, loopproof can play it in a browser: %[1]s claim "CRITERION" --visit /cart --fill LABEL=VALUE --click TEXT --expect TEXT. For style alone, --visit PATH is enough. It starts its own server, so leave the person's running.
-- REF is test:NAME, check:NAME or ev_N. Tests and checks are run for you when you finish. Each command of yours is kept as an ev_N, which goes stale with the next edit. A pipe, || or & hides a command's result.
+- Run single tests as you like. For the whole suite, lint and types, run %[1]s verify after your claims, and not their own commands: its results are kept, so finishing runs nothing again.
+- REF is test:NAME, check:NAME or ev_N. Each command of yours is kept as an ev_N, which goes stale with the next edit. A pipe, || or & hides a command's result.
 - Do not weaken a test or edit loopproof.json to get a pass: the originals judge the new code. If the request does change what a test expects, change the test and say so. The person approves that.
 - If something cannot be checked here: %[1]s claim "CRITERION" --unverifiable REASON, or %[1]s waive CHECK --reason TEXT. If you need the person: %[1]s blocked REASON.`
 

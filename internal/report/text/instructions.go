@@ -22,7 +22,7 @@ func Instructions(old []byte, checks []proof.Check, singleTest func(proof.Check)
 	if bytes.IndexByte(old, 0) >= 0 {
 		return nil, errors.New("it is not UTF-8 text")
 	}
-	lines := []string{beginMark, "# Checks", "", "A change is done when these pass. `loopproof verify` runs them.", ""}
+	lines := []string{beginMark, "# Checks", "", "A change is done when these pass. Run them with `loopproof verify`, which keeps the results, so that they need not run twice.", ""}
 	if len(checks) == 0 {
 		lines[3] = "None was found. Name one as `proof.test` in " + proof.PolicyFile + ", and run `loopproof init` again."
 	}

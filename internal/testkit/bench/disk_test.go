@@ -43,7 +43,6 @@ func BenchmarkDisk(b *testing.B) {
 	}
 	megabytes := func(bytes float64) string { return fmt.Sprintf("%.1f MB", bytes/1e6) }
 	baseline := "The project's dependencies, " + megabytes(dependencies)
-	// Two copies, and a little for the record and for the folders of a third.
-	record(b, row{work: "Disk that a run adds, with no clones", ours: megabytes(running), baseline: baseline, ratio: running / dependencies, target: 2.05})
+	record(b, row{work: "Disk that a run adds, with no clones", ours: megabytes(running), baseline: baseline, ratio: running / dependencies, target: 2})
 	record(b, row{work: "The same, once promoted", ours: megabytes(promoted), baseline: baseline, ratio: promoted / dependencies, target: 0.05})
 }

@@ -1,16 +1,14 @@
 package bench
 
 import (
-	"os/exec"
 	"testing"
 	"time"
 
 	"loopproof/internal/testkit/testenv"
 )
 
-// BenchmarkHook times each event of a turn in a project of fifty files. Node
-// starts as the caller's environment has it, and once in an empty one, since a
-// variable such as NODE_EXTRA_CA_CERTS slows it a lot.
+// BenchmarkHook times each event of a turn in a project of fifty files. Node starts in
+// an empty environment, since a variable such as NODE_EXTRA_CA_CERTS slows it a lot.
 func BenchmarkHook(b *testing.B) {
 	testenv.Need(b, "node")
 	call := func(p *project, tool string) fields {
@@ -23,8 +21,7 @@ func BenchmarkHook(b *testing.B) {
 		target     float64
 		send       func(*project) time.Duration
 	}{
-		{"edit", "A hook event with no digest and one durable write", 0.15, afterEdit},
-		{"bare", "The same", 0, afterEdit},
+		{"edit", "A hook event with no digest and one durable write", 0.35, afterEdit},
 		{"before", "A hook before a command, with a digest", 0, func(p *project) time.Duration { return p.hook("PreToolUse", "{}", call(p, "Bash")) }},
 		{"after", "A hook after it, which also keeps its output", 0, func(p *project) time.Duration {
 			command := call(p, "Bash")
@@ -42,13 +39,9 @@ func BenchmarkHook(b *testing.B) {
 			p.write("loopproof.json", `{"proof": {"test": "echo >>\"$HOME/runs\"", "lint": false}}`)
 			p.commit().prompt()
 			p.sh("echo 'var more = 1' >>" + sourceFile(0) + "; loopproof claim 'it works' --unverifiable 'nothing runs it'; loopproof verify; sleep 0.2")
-			baseline, node := "`node -e 0`", func() *exec.Cmd { return exec.Command("node", "-e", "0") }
-			if event.name == "bare" {
-				baseline, node = baseline+" in an empty environment", func() *exec.Cmd { return p.command("node", "-e", "0") }
-			}
-			r := compete(b, 50, func() time.Duration { return event.send(p) }, func() time.Duration { return p.timed(node(), 0, "") })
+			r := compete(b, 50, func() time.Duration { return event.send(p) }, func() time.Duration { return p.timed(p.command("node", "-e", "0"), 0, "") })
 			p.sh(`test $(wc -l <"$HOME/runs") = 1`)
-			record(b, r.row(event.work, baseline, event.target))
+			record(b, r.row(event.work, "`node -e 0`", event.target))
 		})
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -23,7 +24,7 @@ func program(b *testing.B) string {
 	if built == "" {
 		built = jt.Must(os.MkdirTemp("", "loopproof-bench-"))(b)
 		build := exec.Command("go", "build", "-trimpath", "-o", built, "loopproof/cmd/loopproof")
-		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+		build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=-buildvcs=false")
 		if out, err := build.CombinedOutput(); err != nil {
 			b.Fatalf("%v\n%s", err, out)
 		}
@@ -36,6 +37,10 @@ type project struct {
 	b          *testing.B
 	dir, state string
 	calls      int
+	// env is added to every command's.
+	env []string
+	// cpu adds up the processor time of its timed commands, with all that they started.
+	cpu atomic.Int64
 }
 
 func newProject(b *testing.B) *project {
@@ -93,6 +98,7 @@ func (p *project) command(name string, args ...string) *exec.Cmd {
 	cmd := exec.Command(name, args...)
 	cmd.Dir = p.dir
 	cmd.Env = []string{"PATH=" + built + string(os.PathListSeparator) + os.Getenv("PATH"), "HOME=" + filepath.Dir(p.dir), "LOOPPROOF_HOME=" + p.state}
+	cmd.Env = append(cmd.Env, p.env...)
 	return cmd
 }
 
@@ -101,6 +107,9 @@ func (p *project) timed(cmd *exec.Cmd, exit int, want string) time.Duration {
 	start := time.Now()
 	out, err := cmd.CombinedOutput()
 	took := time.Since(start)
+	if ended := cmd.ProcessState; ended != nil {
+		p.cpu.Add(int64(ended.UserTime() + ended.SystemTime()))
+	}
 	if cmd.ProcessState.ExitCode() != exit || !bytes.Contains(out, []byte(want)) {
 		p.b.Errorf("%s: want exit %d and %q, got %v:\n%.2000s", cmd, exit, want, err, out)
 	}

@@ -57,5 +57,5 @@ func BenchmarkMemory(b *testing.B) {
 	for b.Loop() {
 		tenth, full = peak(2<<30/10), peak(2<<30)
 	}
-	record(b, row{"Peak memory while a child prints 2 GB", fmt.Sprintf("%.0f MB", full), fmt.Sprint(limitMB, " MB"), full / limitMB, 1, full / tenth})
+	record(b, row{"Peak memory while a child prints 2 GB", fmt.Sprintf("%.0f MB", full), fmt.Sprint(limitMB, " MB"), full / limitMB, 1, full / tenth, 0})
 }

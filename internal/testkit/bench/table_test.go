@@ -17,6 +17,8 @@ type row struct {
 	target float64
 	// growth is what ten times the size costs, or zero.
 	growth float64
+	// cpuRatio is the ratio of processor time, or zero. The target does not bound it.
+	cpuRatio float64
 }
 
 var table []row
@@ -63,16 +65,20 @@ func render(rows []row) string {
 		if r.growth > 0 {
 			growth = fmt.Sprintf("%.1f", r.growth)
 		}
-		fmt.Fprintf(&text, "| %s | %s | %s | %.2f | %s | %s |\n", r.work, r.ours, r.baseline, r.ratio, target, growth)
+		ratio := fmt.Sprintf("%.2f", r.ratio)
+		if r.cpuRatio > 0 {
+			ratio += fmt.Sprintf(" (CPU %.2f)", r.cpuRatio)
+		}
+		fmt.Fprintf(&text, "| %s | %s | %s | %s | %s | %s |\n", r.work, r.ours, r.baseline, ratio, target, growth)
 	}
 	return text.String()
 }
 
 func TestTheTableMarksAMiss(t *testing.T) {
 	got := render([]row{
-		{"met", "1 ms", "2 ms", 0.5, 0.8, 9}, {"slow", "2 ms", "2 ms", 1, 0.8, 0}, {"few", "1", "4", 0.25, -1.0 / 3, 0},
+		{"met", "1 ms", "2 ms", 0.5, 0.8, 9, 0}, {"slow", "2 ms", "2 ms", 1, 0.8, 0, 1.5}, {"few", "1", "4", 0.25, -1.0 / 3, 0, 0},
 	})
-	for _, want := range []string{"| met | 1 ms | 2 ms | 0.50 | ≤ 0.8 | 9.0 |", "| 1.00 | ≤ 0.8, **missed** |  |", "| 0.25 | ≥ 0.33, **missed** |"} {
+	for _, want := range []string{"| met | 1 ms | 2 ms | 0.50 | ≤ 0.8 | 9.0 |", "| 1.00 (CPU 1.50) | ≤ 0.8, **missed** |  |", "| 0.25 | ≥ 0.33, **missed** |"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("want %q in:\n%s", want, got)
 		}
@@ -87,11 +93,19 @@ type race struct{ ours, theirs time.Duration }
 func compete(b *testing.B, rounds int, ours, theirs func() time.Duration) race {
 	var us, them []time.Duration
 	for b.Loop() {
-		for range rounds {
+		for range roundsOf(rounds) {
 			them, us = append(them, theirs()), append(us, ours())
 		}
 	}
 	return race{median(us), median(them)}
+}
+
+// roundsOf is a third of the rounds under -short.
+func roundsOf(rounds int) int {
+	if testing.Short() {
+		return max(rounds/3, 1)
+	}
+	return rounds
 }
 
 func median(times []time.Duration) time.Duration {

@@ -2,10 +2,12 @@ package check
 
 import (
 	"slices"
+	"sync"
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/all"
+	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/tree"
 )
 
@@ -50,4 +52,17 @@ func (f *frame) findUnreported() {
 	for _, c := range f.checks() {
 		f.Unreported[c.Name] = candidate.RunsUnreported(c)
 	}
+}
+
+// An outlined tree keeps what was read of its test files, since many judgements share one base.
+type outlined struct {
+	of   proof.TreeID
+	read func() []proof.Outline
+}
+
+func (x *Examiner) outlinesOf(base *tree.Tree) func() []proof.Outline {
+	if id := home.IDOf(base); x.outlined.of != id {
+		x.outlined = outlined{id, sync.OnceValue(func() []proof.Outline { return all.Ecosystems.Open(x.Home.Blobs.Files(base)).Outlines() })}
+	}
+	return x.outlined.read
 }

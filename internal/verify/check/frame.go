@@ -44,7 +44,7 @@ func (x *Examiner) frame(w Work) (*frame, error) {
 	f.planTours()
 	f.findUnconcerned()
 	f.addRequest()
-	f.Ignored = w.Ignored
+	f.Ignored, f.Outlines = w.Ignored, x.outlinesOf(w.Base)
 	if err := x.frameChallenges(f); err != nil {
 		return nil, err
 	}

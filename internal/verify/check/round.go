@@ -129,13 +129,17 @@ func (b *workbench) round(ctx context.Context, needs []proof.Need) (*round, erro
 	if b.plan == nil {
 		watch = tree.NewWatch(b.root, b.f.changedInputs())
 	}
+	ahead := b.startAhead(ctx, needs)
+	defer ahead.stop()
 	for _, n := range needs {
-		var e proof.Evidence
+		e, passed := ahead.passed(n)
 		var written []string
 		var err error
-		if n.Confined {
+		switch {
+		case passed:
+		case n.Confined:
 			e, err = b.checkConfined(ctx, n)
-		} else {
+		default:
 			e, written, err = b.check(ctx, n)
 		}
 		if err != nil {

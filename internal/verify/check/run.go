@@ -118,6 +118,9 @@ func (x *Examiner) stage(dir, name string, n proof.Need) (*phase.Stage, error) {
 // start runs a command within the limits. One that we cancelled has no result.
 func (x *Examiner) start(ctx context.Context, stage *phase.Stage, spec proc.Spec) (proc.Result, error) {
 	spec.Timeout, spec.Grace, spec.Hold = x.Timeout, x.Grace, x.locks
+	if x.yields {
+		spec.Argv = atLowPriority(spec.Argv)
+	}
 	ended, err := stage.Run(ctx, spec)
 	if ctx.Err() != nil {
 		return ended, ctx.Err()

@@ -101,6 +101,9 @@ type Examiner struct {
 	shared    bool
 	locks     []*os.File
 	inspected inspected
+	outlined  outlined
+	// yields makes its commands leave the processors to others.
+	yields bool
 }
 
 // New is the one way to make an examiner.

@@ -2,6 +2,7 @@
 // Follows mocha through its runner's events, which leave its reporter in place.
 "use strict";
 
+const fs = require("node:fs");
 const path = require("node:path");
 const { escape, selected } = require("./only.cjs");
 const { Record, describe, leave, rewriteArguments } = require("./record.cjs");
@@ -26,6 +27,16 @@ function follow(record, runner, finish) {
     if (seen < runner.total && !record.red) record.doubt(`mocha ran ${seen} of ${runner.total} tests`);
     finish();
   });
+}
+
+/**
+ * Reports whether a file must be loaded to run some tests: it holds one, or may set up for all.
+ * @param {string} file
+ * @param {{file: string}[]} only
+ */
+function isNeeded(file, only) {
+  const [real, text] = [fs.realpathSync(file), fs.readFileSync(file, "utf8")];
+  return only.some((test) => test.file === real) || !/^(describe|it|suite|test)\(/m.test(text) || /^(before|after|setup|suiteSetup)/m.test(text);
 }
 
 /** @param {string} entry The runner's script. */
@@ -64,6 +75,8 @@ function watch(entry) {
   };
   mocha.loadFilesAsync = function (/** @type {any[]} */ ...args) {
     const own = begin(this);
+    const only = own ? selected() : [];
+    if (only.length > 0) this.files = this.files.filter((/** @type {string} */ file) => isNeeded(file, only));
     let loading = "";
     this.suite.on("pre-require", (/** @type {unknown} */ _, /** @type {string} */ file) => (loading = file));
     return loadFilesAsync.apply(this, args).catch((/** @type {unknown} */ error) => {

@@ -11,7 +11,7 @@ from collections.abc import Callable, Generator
 from typing import Any
 
 import pytest
-from loopproof_record import HOME, leave, selected, unittest_is_disarmed
+from loopproof_record import HOME, leave, selected, selects, unittest_is_disarmed
 
 MAX_CANARIES = 20
 
@@ -89,8 +89,16 @@ class Recorder:
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         if self.only:
-            tests = ((item, self.describe(item.nodeid)) for item in items)
-            items[:] = [item for item, test in tests if (os.path.basename(test["file"]), test["name"].partition("[")[0]) in self.only]
+            items[:] = [item for item in items if selects(self.only, self.describe(item.nodeid))]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(self, collector: Any) -> Any:
+        """Import no module that holds none of the selected tests."""
+        if not self.only or type(collector) is not pytest.Module or any(file == os.path.basename(collector.name) for file, _ in self.only):
+            return None
+        from _pytest.reports import CollectReport
+
+        return CollectReport(collector.nodeid, "passed", None, [])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collectreport(self, report: Any) -> None:

@@ -32,13 +32,21 @@ def leave() -> None:
 
 
 def selected() -> set[tuple[str, str]]:
-    """Read the files and functions of the tests to run, as results/only.go writes them. With none, all run."""
+    """Read the files and functions of the tests to run, as results/only.go writes them. With none, all run.
+
+    An empty name stands for all the tests of its file.
+    """
     try:
         with open(os.path.join(HOME, "only.txt"), encoding="utf-8") as file:
             lines = [line.rstrip("\n").partition("\t") for line in file]
     except FileNotFoundError:
         return set()
     return {(os.path.basename(path), name.partition("[")[0]) for path, _, name in lines}
+
+
+def selects(only: set[tuple[str, str]], test: dict[str, str]) -> bool:
+    file = os.path.basename(test["file"])
+    return (file, "") in only or (file, test["name"].partition("[")[0]) in only
 
 
 def unittest_is_disarmed() -> bool:

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any
 
-from loopproof_record import HOME, leave, selected, unittest_is_disarmed
+from loopproof_record import HOME, leave, selected, selects, unittest_is_disarmed
 
 # Taken now, since tests replace them.
 write, dumps = os.write, json.dumps
@@ -70,7 +70,7 @@ def install() -> None:
         only = selected()
         if only and type(suite) is TestSuite:
             wanted = ((test, describe(test)) for test in cases(suite))
-            suite = TestSuite(test for test, d in wanted if not d["file"] or (os.path.basename(d["file"]), d["name"]) in only)
+            suite = TestSuite(test for test, d in wanted if not d["file"] or selects(only, d))
         planned, started, make = suite.countTestCases(), [], self._makeResult
 
         def make_result() -> Any:
