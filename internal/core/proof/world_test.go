@@ -35,6 +35,8 @@ type world struct {
 	unfair                              string
 	claims                              Claims
 	base, now, original, probe, holdout string
+	// outlines, if set, also make each suite a file of that name.
+	outlines []Outline
 }
 
 // parse reads a result. "+a", "-a" and "~a" are tests that passed, failed and
@@ -102,25 +104,42 @@ func (w world) open() Case {
 	if w.holdout != "" {
 		c.Trees.Holdout = "holdout"
 	}
+	c.Outlines = func() []Outline { return w.outlines }
 	return c
 }
 
-func (w world) run(c *Case, tree TreeID) {
+func (w world) run(c *Case, tree TreeID) { w.runAs(c, tree, Manner{}) }
+
+func (w world) runAs(c *Case, tree TreeID, m Manner) {
 	check := c.Policy.Checks[0]
 	shows := map[TreeID]string{"base": w.base, "now": w.now, "original": w.original, "probe": w.probe, "holdout": w.holdout}
 	results, n := strings.Split(shows[tree], "|"), 0
 	for _, e := range c.Evidence {
-		if e.Tree == tree {
+		if e.Tree == tree && e.Usual() {
 			n++
 		}
 	}
 	r := parse(results[min(n, len(results)-1)])
+	if r.Report != nil {
+		w.narrow(r.Report, m.Only)
+	}
 	c.Evidence = append(c.Evidence, Evidence{
-		ID: EvidenceID(len(c.Evidence) + 1), Outcome: r.Outcome(), Source: Ran, Tree: tree, Check: check.Name, Key: check.Key(tree, ""), Result: r,
+		ID: EvidenceID(len(c.Evidence) + 1), Outcome: r.Outcome(), Source: Ran, Tree: tree, Check: check.Name, Key: m.Bind(check.Key(tree, "")), Manner: m, Result: r,
 	})
 	if tree == "base" || tree == "probe" {
 		c.Evidence[len(c.Evidence)-1].Unfair = w.unfair
 	}
+}
+
+func (w world) narrow(r *Report, only Selection) {
+	for i, test := range r.Tests {
+		if w.outlines != nil && test.Suite != "" {
+			r.Tests[i].File = test.Suite
+		}
+	}
+	r.Tests = slices.DeleteFunc(r.Tests, func(test Test) bool {
+		return only != "" && !slices.ContainsFunc(only.Tests(), func(s Test) bool { return s.File == test.File && strings.HasPrefix(test.Name, s.Name) })
+	})
 }
 
 type failer interface {
@@ -137,7 +156,7 @@ func (w world) prove(t failer, c *Case) Verdict {
 		if v.Holds() {
 			t.Fatalf("a verdict holds while it needs %v", v.Needs)
 		}
-		w.run(c, v.Needs[0].Tree)
+		w.runAs(c, v.Needs[0].Tree, v.Needs[0].Manner)
 	}
 	t.Fatalf("the judge never stops asking for evidence")
 	return Verdict{}

@@ -1,0 +1,84 @@
+package proof
+
+import (
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func outline(path string, fixed bool, tests ...string) Outline {
+	o := Outline{Path: path, Ecosystem: "one", Fixed: fixed}
+	for _, name := range tests {
+		o.Tests = append(o.Tests, DeclaredTest{Name: name})
+	}
+	return o
+}
+
+// runsOf lists the trees that checks ran on. A star marks a run of only some tests.
+func runsOf(c *Case) string {
+	var runs []string
+	for _, e := range c.Evidence {
+		if runs = append(runs, string(e.Tree)); e.Only != "" {
+			runs[len(runs)-1] += "*"
+		}
+	}
+	return strings.Join(runs, " ")
+}
+
+func TestTheBaseRunsOnlyWhatItCouldShow(t *testing.T) {
+	plain := []Outline{outline(testFile.Path, true, "a", "b"), outline("s", true, "c")}
+	looped := []Outline{plain[0], outline("s", false, "c")}
+	const all, more = "+a +b +c@s", "+a +b +c@s +new"
+	both := files(source, testFile)
+	for name, c := range map[string]struct {
+		world
+		runs, want string
+	}{
+		"fixed tests":          {world{outlines: plain, now: all}, "now", "proven"},
+		"no outline":           {world{outlines: plain[:1], base: all, now: all}, "now base", "proven"},
+		"generated tests":      {world{outlines: looped, base: all, now: all}, "now base*", "proven"},
+		"a case is gained":     {world{outlines: looped, base: all, now: all + " +c2@s"}, "now base*", "proven"},
+		"a case is lost":       {world{outlines: looped, base: all + " +c2@s", now: all}, "now base* base", "fewer_tests"},
+		"a file is lost":       {world{outlines: plain, base: all, now: "+a +b"}, "now base* base", "fewer_tests"},
+		"a red test is lost":   {world{outlines: plain, base: "-a +b +c@s", now: "+b +x +c@s"}, "now base* base base", string(TargetMissing)},
+		"a file never runs":    {world{outlines: plain, base: "+a +b", now: "+a +b"}, "now base*", "proven"},
+		"an old skip":          {world{outlines: plain, base: "+a ~b +c@s", now: "+a ~b +c@s"}, "now base*", "proven"},
+		"a new skip":           {world{outlines: plain, base: all, now: "+a ~b +c@s"}, "now base* base", string(NewlySkipped)},
+		"a test is added":      {world{outlines: plain, changes: both, now: more, original: all, probe: all + " -new"}, "now original probe* now*", "proven"},
+		"a test is removed":    {world{outlines: plain, changes: both, now: "+a +c@s", original: all, probe: all}, "now original", "fewer_tests"},
+		"a test is skipped":    {world{outlines: plain, changes: both, now: "+a ~b +c@s", original: all, probe: all}, "now original", string(NewlySkipped)},
+		"a new test props one": {world{outlines: plain, changes: both, base: all, now: more, original: "-a +b +c@s", probe: all}, "now original base", string(TestChange)},
+		"a cited fix does not load beside a new test": {
+			world{outlines: plain, changes: both, rules: TurnRules, asked: true, claims: cite("test:c"), base: "+a +b -c@s", now: more, original: all, probe: "!s"},
+			"now original probe* now* base", "proven",
+		},
+		"a cited old test does not load beside a new test": {
+			world{outlines: plain, changes: both, rules: TurnRules, asked: true, claims: cite("test:c"), base: all, now: more, original: all, probe: "!s"},
+			"now original probe* now* base", string(NothingFailsOnBase),
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			opened := c.open()
+			wantSummary(t, c.prove(t, &opened), c.want)
+			if got := runsOf(&opened); got != c.runs {
+				t.Errorf("ran %s, want %s", got, c.runs)
+			}
+		})
+	}
+}
+
+func TestSparingTheBasePassesNothingMore(t *testing.T) {
+	forAll(t, func(t *rapid.T, w world) {
+		w.outlines = []Outline{outline(testFile.Path, true, "a", "b"), outline("s", false, "c")}
+		if !w.judge(t).Holds() {
+			return
+		}
+		c := w.open()
+		c.Outlines = nil
+		// A base that lacks a test which its files always have does not exist.
+		if v := w.prove(t, &c); !v.Holds() && strings.Contains(w.base, "a ") && strings.Contains(w.base, "b ") {
+			t.Fatalf("the whole base shows %s", summary(v))
+		}
+	})
+}
