@@ -48,7 +48,7 @@ func (t *Tree) Outlines() (outlines []proof.Outline) {
 		return nil
 	}
 	for _, p := range files {
-		if d, tests := t.Of(p), t.declaredTests(p); len(tests) > 0 || t.NamedLikeTest(p) {
+		if d, tests := t.Of(p), t.DeclaredTests(p); len(tests) > 0 || t.NamedLikeTest(p) {
 			outlines = append(outlines, proof.Outline{Path: p, Ecosystem: d.Name, Tests: tests, Fixed: d.Roles.FixedTests(t, p)})
 		}
 	}
