@@ -22,6 +22,8 @@ type Function struct {
 	Body, End int
 	// Blank makes the function return at once. Nothing is deleted, so imports stay used.
 	Blank string
+	// AfterEnd goes at End. It closes what Blank opens, in a language with no early return.
+	AfterEnd string
 	// Conditional marks one that is compiled only for some platforms or settings.
 	Conditional bool
 	// Unblankable says why it has no Blank.
@@ -29,7 +31,9 @@ type Function struct {
 }
 
 // Blanked is the text of its file, with the function doing nothing.
-func (f Function) Blanked(text string) string { return text[:f.Body] + f.Blank + text[f.Body:] }
+func (f Function) Blanked(text string) string {
+	return text[:f.Body] + f.Blank + text[f.Body:f.End] + f.AfterEnd + text[f.End:]
+}
 
 // Holds reports whether another function of the same file lies in its body.
 func (f Function) Holds(other Function) bool { return f.Body < other.Body && other.End <= f.End }

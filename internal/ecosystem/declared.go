@@ -30,7 +30,7 @@ func AddedTests(base, candidate *Tree, changes []proof.ChangedFile) (files []pro
 		old := base.DeclaredTests(p)
 		f := proof.TestFile{Path: p, Inline: candidate.TestsInline(p)}
 		f.Added = match.Filter(candidate.DeclaredTests(p), func(test proof.DeclaredTest) bool { return !left[test.Name] && !declares(old, test.Name) })
-		unlisted := candidate.Of(p).Roles.Tests == nil && c.Edit == proof.Added && c.Role == proof.RoleTest
+		unlisted := candidate.cannotListTests(p) && c.Edit == proof.Added && c.Role == proof.RoleTest
 		if (len(f.Added) > 0 || unlisted) && !candidate.sharedWithTests(p) {
 			f.Peers = base.peers(p, candidate.heading(p))
 			files = append(files, f)
@@ -79,10 +79,15 @@ func (t *Tree) holdsOwnTests(p string) bool {
 			return false
 		}
 	}
-	if t.Of(p).Roles.Tests == nil {
+	if t.cannotListTests(p) {
 		return t.NamedLikeTest(p) && !namesHelper(slash.Stem(p))
 	}
 	return len(t.DeclaredTests(p)) > 0
+}
+
+func (t *Tree) cannotListTests(p string) bool {
+	roles := t.Of(p).Roles
+	return roles.Tests == nil || roles.HasOtherTests != nil && t.DeclaredTests(p) == nil && roles.HasOtherTests(t, p)
 }
 
 // namesHelper reports whether a name has a word such as "helper" or "utils".

@@ -181,6 +181,9 @@ type Roles struct {
 	// product's code does. It is false in any doubt. The runners of an ecosystem that has it
 	// must take a selection of whole files.
 	FixedTests func(t *Tree, p string) bool
+	// HasOtherTests reports whether a file that is named like a test, and in which Tests finds
+	// none, may hold some of another kind.
+	HasOtherTests func(t *Tree, p string) bool
 	// Embeds reports whether the product's code in dir is built with the data in p.
 	Embeds func(t *Tree, dir, p string) bool
 	// RunsExamples reports whether a check runs the examples in a document.

@@ -23,6 +23,8 @@ type Results struct {
 	// are gone and in which the shims are in place. It adds the hooks, and turns
 	// off watch modes and cached results.
 	Prepare func(l *Launch) results.Env
+	// Prelude lists the commands that must succeed before the check's own, as part of it.
+	Prelude func(l *Launch) []shell.Command
 	// Hooks holds a folder named "hooks", which is copied to the probe's home under the descriptor's Name.
 	Hooks *embed.FS
 	// Carriers are the variables by which Prepare has the hooks loaded.
@@ -48,6 +50,8 @@ type Results struct {
 	// StrayLink gives the path of an installed link by which the command would load
 	// a package from another checkout of the project, or "".
 	StrayLink func(l *Launch) string
+	// StrayFolder gives a build folder that the command uses, and the other checkout that it builds, or "".
+	StrayFolder func(l *Launch) (folder, builds string)
 
 	// EmptyRun gives an incomplete report if a command that succeeded, and left
 	// no other report, cannot have run a test.
@@ -63,6 +67,8 @@ type Runner struct {
 	// Reached reports whether a call that starts it is sure to meet the hook or
 	// shim. A check fails if such a call leaves no record.
 	Reached func(l *Launch, c shell.Call) bool
+	// MayRunUnseen reports whether the command may start it in a way that no step shows.
+	MayRunUnseen func(l *Launch) bool
 	// ReadOutput reads results from the command's output, for when it is not reached.
 	ReadOutput func(l *Launch, lines func(visit func(string)), r *results.Run)
 	// Collect is set for a runner that writes no record. It reads what Prepare asked the runner for.

@@ -15,6 +15,8 @@ type Launch struct {
 	Check proof.Check
 	// Root is the absolute folder of the tree being checked, and Dir where the command runs.
 	Root, Dir string
+	// Project is your own checkout, of which Root may be a copy.
+	Project string
 	// Cache is a folder that persists between checks. It may be empty.
 	Cache string
 	// RootCache is like Cache, but serves only this Root, and goes with it.

@@ -36,7 +36,7 @@ func (j *judge) judgeUnread() {
 		return
 	}
 	for _, t := range j.trials {
-		if !t.Kind.RunsTests() || t.BuiltIn() || t.now.report() != nil && !j.Unreported[t.Name] {
+		if !t.Kind.RunsTests() || t.BuiltIn() || t.now.report() != nil && !j.Unreported[t.Name] && !slices.ContainsFunc(leaves(t.now), Test.statusOnly) {
 			continue
 		}
 		if j.judgeCountInFiles(t) || j.judgeExits(t) {
@@ -45,13 +45,16 @@ func (j *judge) judgeUnread() {
 	}
 }
 
+func (t Test) statusOnly() bool { return t.StatusOnly }
+
 // judgeCountInFiles compares the totals, so that tests may move between files. It reports whether it found a gap.
 func (j *judge) judgeCountInFiles(t *trial) bool {
 	var before, after int
 	var shrunk []string
 	for _, c := range j.Unread.Counts {
-		inReach := c.NamedBy[t.Name] || t.now.report() == nil && (t.Dir == "" || strings.HasPrefix(c.Path, t.Dir+"/"))
-		if !inReach || j.reported(c.Path) || c.After < c.Before && j.change(c.Path).Allowed {
+		inProgram := slices.ContainsFunc(leaves(t.now), func(test Test) bool { return test.StatusOnly && (test.File == c.Path || test.File == "") })
+		inReach := c.NamedBy[t.Name] || inProgram || t.now.report() == nil && (t.Dir == "" || strings.HasPrefix(c.Path, t.Dir+"/"))
+		if !inReach || j.reported(c.Path) && !j.isProgram(c.Path) || c.After < c.Before && j.change(c.Path).Allowed {
 			continue
 		}
 		if before, after = before+c.Before, after+c.After; c.After < c.Before {
@@ -73,6 +76,13 @@ func (j *judge) reported(path string) bool {
 	})
 }
 
+// isProgram reports whether a file makes a test that is listed as one, whatever it checks.
+func (j *judge) isProgram(path string) bool {
+	return slices.ContainsFunc(j.trials, func(t *trial) bool {
+		return slices.ContainsFunc(leaves(t.now), func(test Test) bool { return test.StatusOnly && test.File == path })
+	})
+}
+
 // judgeExits makes the new exits fail. If the check still passes, its pass never rested on them.
 // It reports whether it found a gap.
 func (j *judge) judgeExits(t *trial) bool {
@@ -82,7 +92,11 @@ func (j *judge) judgeExits(t *trial) bool {
 	}
 	// If a listed test notices, the exit is the behaviour that it tests.
 	e := j.require(t.Check, j.Unread.ExitsFail, OnFailingExits)
-	if e == nil || testsPass(e) || e.report().Count().Failed > 0 {
+	if e == nil || testsPass(e) {
+		return false
+	}
+	passed := index(t.now)
+	if failed := match.Filter(leaves(e), Test.failed); len(failed) > 0 && !slices.ContainsFunc(failed, func(test Test) bool { return passed[test.ID].StatusOnly }) {
 		return false
 	}
 	var places []string

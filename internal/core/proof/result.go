@@ -48,6 +48,8 @@ type Test struct {
 	// UnexpectedPass marks a test that failed only for passing, where it was declared
 	// as an expected failure.
 	UnexpectedPass bool `json:"unexpected_pass,omitempty"`
+	// StatusOnly marks a program of which only the exit code was seen, so that it may have ended early.
+	StatusOnly bool `json:"status_only,omitempty"`
 	// Doc marks a doctest, whose name follows the source that it documents.
 	Doc bool `json:"doc,omitempty"`
 	// Output is a bounded excerpt of a failure, or the reason for a skip.

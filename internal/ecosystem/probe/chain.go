@@ -203,7 +203,21 @@ func chainKey(dir, text string) string {
 
 // Command is the check's command, to be run by `sh -c`.
 func (p *Probe) Command() string {
-	return rewritten(p.chains[:min(len(p.chains), 1)], p.launch.Dir, p.launch.Check.Command)
+	return p.prelude() + rewritten(p.chains[:min(len(p.chains), 1)], p.launch.Dir, p.launch.Check.Command)
+}
+
+// prelude is the shell source that the ecosystems put before the check's command.
+func (p *Probe) prelude() string {
+	var source strings.Builder
+	for _, d := range p.known.Members {
+		if d.Results.Prelude == nil || runtime.GOOS == "windows" {
+			continue
+		}
+		for _, c := range d.Results.Prelude(p.launch) {
+			source.WriteString(shell.Join(c) + " || exit; ")
+		}
+	}
+	return source.String()
 }
 
 // rewritten gives text as it is to be run in dir. Any but a planned chain stays as it is.

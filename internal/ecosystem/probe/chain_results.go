@@ -49,7 +49,7 @@ func (p *Probe) statusOfTests(exit int) int {
 func (p *Probe) part(kind proof.Kind, output *spool, keep func(step int) bool) *Probe {
 	l := *p.launch
 	l.Check.Kind, l.Trace = kind, l.Trace.Part(keep)
-	return &Probe{known: p.known, launch: &l, output: output, project: p.project}
+	return &Probe{known: p.known, launch: &l, output: output}
 }
 
 // rest is a probe of all that did not run apart.

@@ -99,6 +99,9 @@ func (p *Probe) Refusal() *proof.Trouble {
 			tool, _ := p.known.ToolBehind(s.Call)
 			return tool.Ecosystem == d || s.Is(d.Commands.Interpreter.Names) || s.Is(d.Commands.TaskRunners)
 		}
+		if trouble := p.strayFolder(d); trouble != nil {
+			return trouble
+		}
 		if d.Results.StrayLink == nil || !l.Any(uses) {
 			continue
 		}
@@ -111,4 +114,19 @@ func (p *Probe) Refusal() *proof.Trouble {
 		}
 	}
 	return nil
+}
+
+func (p *Probe) strayFolder(d *ecosystem.Descriptor) *proof.Trouble {
+	if d.Results.StrayFolder == nil {
+		return nil
+	}
+	folder, builds := d.Results.StrayFolder(p.launch)
+	if folder == "" {
+		return nil
+	}
+	return &proof.Trouble{
+		Cause:   proof.OtherCheckout,
+		Message: fmt.Sprintf("the build folder %s builds %s, so another checkout's code would answer for this one", p.launch.Folders.Scrub(folder), builds),
+		Remedy:  "Use a build folder that lies in the project and was configured there, and name it by a relative path.",
+	}
 }

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/results"
@@ -40,7 +38,7 @@ func (p *Probe) junitFiles() map[string]fs.FileInfo {
 	var paths []string
 	if p.launch.Check.JUnit != "" {
 		pattern := strings.NewReplacer("$LOOPPROOF_OUT", p.out, "${LOOPPROOF_OUT}", p.out).Replace(p.launch.Check.JUnit)
-		paths = glob(p.launch.Dir, pattern)
+		paths = results.Glob(p.launch.Dir, pattern)
 	} else {
 		paths = p.usualReports()
 	}
@@ -53,22 +51,10 @@ func (p *Probe) junitFiles() map[string]fs.FileInfo {
 	return found
 }
 
-// glob lists the matches below dir, whose own name is not a pattern. A bad
-// pattern matches nothing.
-func glob(dir, pattern string) []string {
-	base, pattern := doublestar.SplitPattern(filepath.ToSlash(pattern))
-	dir = results.Abs(dir, base)
-	matches, _ := doublestar.Glob(os.DirFS(dir), pattern, doublestar.WithNoFollow())
-	for i, match := range matches {
-		matches[i] = filepath.Join(dir, match)
-	}
-	return matches
-}
-
 func (p *Probe) usualReports() []string {
 	var paths []string
 	if p.out != "" {
-		paths = glob(p.out, "**/*.xml")
+		paths = results.Glob(p.out, "**/*.xml")
 	}
 	for _, word := range xmlWord.Compiled().FindAllString(p.launch.Trace.Text(), -1) {
 		paths = append(paths, results.Abs(p.launch.Dir, word))
@@ -129,7 +115,7 @@ func (places reportPlaces) in(dir string) (reports, folders []string) {
 		folders = append(folders, filepath.Join(dir, name))
 		for _, folder := range places.folders {
 			if top, _, _ := strings.Cut(folder, "/"); top == name {
-				reports = append(reports, glob(dir, folder+"/**/*.xml")...)
+				reports = append(reports, results.Glob(dir, folder+"/**/*.xml")...)
 			}
 		}
 	}

@@ -45,7 +45,7 @@ func (p *Probe) blameToolchain(t *proof.Trouble) {
 func (p *Probe) pinFile(pin ecosystem.Pin) string {
 	for dir := range slash.Upwards(p.launch.Check.Dir) {
 		for _, name := range pin.Files.List() {
-			for _, root := range []string{p.launch.Root, p.project} {
+			for _, root := range []string{p.launch.Root, p.launch.Project} {
 				text := results.ReadText(filepath.Join(root, filepath.FromSlash(dir), name))
 				if root != "" && text != "" && (pin.Holds == nil || pin.Holds.Matches(text)) {
 					return slash.Join(dir, name)

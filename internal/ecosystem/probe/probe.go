@@ -50,9 +50,9 @@ type Setup struct {
 type Probe struct {
 	known  *ecosystem.Registry
 	launch *ecosystem.Launch
-	// out and project are the Setup's.
-	out, project string
-	output       *spool
+	// out is the Setup's Out.
+	out    string
+	output *spool
 	// oldReports are the JUnit files that were there before the run.
 	oldReports map[string]fs.FileInfo
 	// chains are empty if the command does one thing. Otherwise its own comes first.
@@ -65,13 +65,13 @@ func Prepare(known *ecosystem.Registry, s Setup) (*Probe, error) {
 		return nil, fmt.Errorf("prepare the check %q: the root %q and the temporary folder %q must be absolute", s.Check.Name, s.Root, s.Temp)
 	}
 	l := &ecosystem.Launch{
-		Check: s.Check, Root: s.Root, Dir: filepath.Join(s.Root, filepath.FromSlash(s.Check.Dir)), Cache: s.Cache, RootCache: s.RootCache,
+		Check: s.Check, Root: s.Root, Project: s.Project, Dir: filepath.Join(s.Root, filepath.FromSlash(s.Check.Dir)), Cache: s.Cache, RootCache: s.RootCache,
 		Folders: foldersOf(known, s.Env, s.Project, s.Root),
 	}
 	l.Folders.Home, l.Folders.Carriers = filepath.Join(s.Temp, results.HomeName), carriers(known)
 	l.Inherited = Redirect(known, results.Env(s.Env).Without(l.Folders.Carriers...), s.Project, s.Root, s.ProjectVariables...)
 	l.Trace = known.FollowOnDisk(s.Check.Command, l.Dir, l.Inherited.Get)
-	p := &Probe{known: known, launch: l, out: s.Out, project: s.Project}
+	p := &Probe{known: known, launch: l, out: s.Out}
 	if err := p.install(s.Only); err != nil {
 		return nil, fmt.Errorf("prepare the check %q: %w", s.Check.Name, err)
 	}

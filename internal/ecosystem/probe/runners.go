@@ -81,7 +81,8 @@ func (p *Probe) expected() (names []string) {
 func (p *Probe) textRuns(recorded []*results.Run) (runs []*results.Run) {
 	for _, runner := range p.runners() {
 		reported := slices.ContainsFunc(recorded, func(r *results.Run) bool { return r.Runner == runner.Name })
-		if runner.ReadOutput == nil || reported || !p.launch.MayMiss(runner.Name) {
+		unseen := runner.MayRunUnseen != nil && runner.MayRunUnseen(p.launch)
+		if runner.ReadOutput == nil || reported || !unseen && !p.launch.MayMiss(runner.Name) {
 			continue
 		}
 		r := &results.Run{Runner: runner.Name, Ended: true}

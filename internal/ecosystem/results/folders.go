@@ -1,7 +1,9 @@
 package results
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,7 +34,7 @@ type Folders struct {
 	Roots    []string `json:"roots"`
 	Projects []string `json:"projects"`
 	// Copy is false when the project itself is being checked.
-	Copy bool `json:"-"`
+	Copy bool `json:"copy"`
 	// project is the user's own checkout.
 	project string
 	// Carriers are what a runner takes out of its tests' environment.
@@ -107,6 +109,11 @@ func spellings(dirs ...string) (all []string) {
 
 // Records is the folder in which each start of a runner leaves a record.
 func (f Folders) Records() string { return filepath.Join(f.Home, "records") }
+
+// First reports whether no process of this check has asked about that key before.
+func (f Folders) First(key string) bool {
+	return os.Mkdir(filepath.Join(f.Home, fmt.Sprintf("once-%.8x", sha256.Sum256([]byte(key)))), 0o700) == nil
+}
 
 // under gives path as a slash path below one of dirs, "" for the folder itself.
 func under(dirs []string, path string) (string, bool) {

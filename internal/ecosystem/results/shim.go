@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"runtime"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -77,6 +78,20 @@ func Stream(cmd *exec.Cmd, merged bool, visit func(piece []byte, start bool)) (i
 	go func() { done <- EachPiece(in, MaxLine, visit) }()
 	status, err := Wait(cmd)
 	return status, errors.Join(err, out.Close(), <-done)
+}
+
+// Relay runs cmd, prints both its streams as one, and visits the start of each line without its colours.
+func Relay(cmd *exec.Cmd, visit func(line string)) (int, error) {
+	var printErr error
+	status, err := Stream(cmd, true, func(piece []byte, start bool) {
+		if start {
+			visit(Uncoloured(strings.TrimRight(string(piece), "\r\n")))
+		}
+		if printErr == nil {
+			_, printErr = os.Stdout.Write(piece)
+		}
+	})
+	return status, errors.Join(err, printErr)
 }
 
 // Wait runs cmd, passes signals on, and gives its status as a shell would.

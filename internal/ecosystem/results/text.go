@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Number reads digits, and gives 0 for anything else.
@@ -114,4 +116,16 @@ func ReadText(path string) string {
 // SplitLines cuts text at LF and CRLF.
 func SplitLines(text string) []string {
 	return strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+}
+
+// Glob lists the matches below dir, whose own name is not a pattern. A bad
+// pattern matches nothing.
+func Glob(dir, pattern string) []string {
+	base, pattern := doublestar.SplitPattern(filepath.ToSlash(pattern))
+	dir = Abs(dir, base)
+	matches, _ := doublestar.Glob(os.DirFS(dir), pattern, doublestar.WithNoFollow())
+	for i, match := range matches {
+		matches[i] = filepath.Join(dir, match)
+	}
+	return matches
 }

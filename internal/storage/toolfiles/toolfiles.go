@@ -47,13 +47,19 @@ type Byproduct struct {
 	// leading slash, as in "/spec", it is that folder's whole name.
 	In string `json:"in,omitempty"`
 	// Mark, if set, names a file that a folder must hold to be this Output.
-	Mark        string `json:"mark,omitempty"`
+	Mark string `json:"mark,omitempty"`
+	// Under goes with AnyName. It names the manifest that the folder must lie below, unless it is
+	// ignored. A folder that holds that manifest, or held source when the rules were frozen, counts.
+	Under       string `json:"under,omitempty"`
 	OnlyFiles   bool   `json:"only_files,omitempty"`
 	OnlyFolders bool   `json:"only_folders,omitempty"`
 	// MayBeSource means that a folder of this name counts, if it held counted or
 	// tracked files when the rules were frozen.
 	MayBeSource bool `json:"may_be_source,omitempty"`
 }
+
+// AnyName is the Names of a folder that only its Mark gives away.
+const AnyName = "*"
 
 // A Kind says what becomes of a Byproduct.
 type Kind string

@@ -32,6 +32,8 @@ type toolNames struct {
 	toolfiles.Names
 	exact map[string][]*toolfiles.Byproduct
 	globs []byproductGlob
+	// anyName are the products that only their Mark gives away.
+	anyName []*toolfiles.Byproduct
 	// environmentFiles and buildManifests are looked for in every folder.
 	environmentFiles, buildManifests []string
 	// markers are the files that help to tell what their folder is.
@@ -58,6 +60,10 @@ func indexNames(known toolfiles.Names) *toolNames {
 	for _, product := range known.Byproducts {
 		if product.Mark != "" {
 			n.markers[product.Mark] = true
+		}
+		if product.Names == toolfiles.AnyName {
+			n.anyName, n.markers[product.Under] = append(n.anyName, &product), true
+			continue
 		}
 		for _, name := range product.Names.List() {
 			if prefix, _, wild := strings.Cut(name, "*"); wild {
@@ -166,5 +172,17 @@ func (n *toolNames) isBuildFolder(in *folderState, children []child) bool {
 func (n *toolNames) isMarkedOutput(in *folderState, children []child) bool {
 	return !in.fixtures && !in.dependency && slices.ContainsFunc(n.exact[in.name()], func(product *toolfiles.Byproduct) bool {
 		return product.Mark != "" && holdsAny(children, product.Mark)
+	})
+}
+
+// buildsAnywhere reports whether the folder holds the manifest of a tool whose output may have any name.
+func (n *toolNames) buildsAnywhere(children []child) bool {
+	return slices.ContainsFunc(n.anyName, func(product *toolfiles.Byproduct) bool { return holdsAny(children, product.Under) })
+}
+
+// isUnnamedOutput reports whether the folder is such a tool's output.
+func (n *toolNames) isUnnamedOutput(in *folderState, children []child) bool {
+	return (in.belowBuilder && !in.fixtures || in.class != counted) && !in.dependency && slices.ContainsFunc(n.anyName, func(product *toolfiles.Byproduct) bool {
+		return holdsAny(children, product.Mark) && !holdsAny(children, product.Under)
 	})
 }

@@ -245,7 +245,7 @@ func (f *freezer) addCounted(ctx context.Context, d *pendingFolder) (err error) 
 	if d.environment {
 		f.environments[d.path] = true
 	}
-	if len(d.children) > 0 && f.names().mayBeSource(d.name()) {
+	if len(d.children) > 0 && (f.names().mayBeSource(d.name()) || d.belowBuilder && d.path != "") {
 		f.sources[d.path] = true
 	}
 	fromHistory := f.past.governs(d.path)

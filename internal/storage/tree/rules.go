@@ -136,6 +136,7 @@ type folderState struct {
 	environment    bool
 	manifest       bool // holds a build tool's manifest
 	besideManifest bool
+	belowBuilder   bool // in or below the folder of a manifest whose output may have any name
 }
 
 func (p *folderState) name() string { return path.Base(p.path) }
@@ -148,7 +149,8 @@ func (r *Rules) enter(in *folderState, name string) folderState {
 	p := folderState{
 		path: dir, depth: in.depth + 1, ignores: in.ignores, class: r.classify(in, bare, name, r.sources[dir], true),
 		included: in.included || matchAny(r.include, bare), fixtures: in.fixtures || isFixtures(name), besideManifest: in.manifest,
-		dependency: in.dependency || r.names().holdsDependencies(in, name) || in.environment && r.names().EnvironmentParts.Has(name),
+		belowBuilder: in.belowBuilder,
+		dependency:   in.dependency || r.names().holdsDependencies(in, name) || in.environment && r.names().EnvironmentParts.Has(name),
 	}
 	switch {
 	case p.class == excluded || r.worktrees[dir]:
@@ -177,11 +179,12 @@ func (r *Rules) arrive(p *folderState) {
 func (r *Rules) recognise(root string, p *folderState, children []child) {
 	names := r.names()
 	p.manifest = holdsAny(children, names.buildManifests...)
+	p.belowBuilder = p.belowBuilder || names.buildsAnywhere(children)
 	if p.path == "" || r.repos[p.path] {
 		return
 	}
 	p.environment = p.environment || (!p.fixtures || p.class != counted) && names.isEnvironment(children)
-	if !r.sources[p.path] && (names.isBuildFolder(p, children) || names.isMarkedOutput(p, children)) {
+	if !r.sources[p.path] && (names.isBuildFolder(p, children) || names.isMarkedOutput(p, children) || names.isUnnamedOutput(p, children)) {
 		p.class = max(p.class, cache)
 	}
 	if holdsAny(children, ".git") && isWorktree(root, p) {

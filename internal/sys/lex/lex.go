@@ -16,6 +16,8 @@ type Syntax struct {
 	// AfterSpace, they do so only at the start of a word.
 	Comments   match.Words
 	AfterSpace bool
+	// NotComments start like a comment and are code, as #[ is.
+	NotComments match.Words
 	// Block holds the marks that open and close a comment. With Nested, one may hold another.
 	Block  [2]string
 	Nested bool
@@ -26,7 +28,8 @@ type Syntax struct {
 	Quotes, LongQuotes, RawQuotes match.Words
 	// Prefixes are the names that belong to a string which follows at once, as in b"x".
 	// Those among Fenced start a raw string that may have fences, as in r#"x"#.
-	Prefixes, Fenced match.Words
+	// Those among Bracketed start one that has brackets within its quotes, as in R"(x)".
+	Prefixes, Fenced, Bracketed match.Words
 	// Embed opens code inside a string, and "}" closes it. It does so in the strings
 	// whose quote or prefix is among EmbedIn.
 	Embed   string
@@ -34,9 +37,13 @@ type Syntax struct {
 	// Heredoc matches the start of a string whose text begins on the next line. Its
 	// group is the word that ends the text.
 	Heredoc *match.Pattern
+	// CodeAfterHeredoc means that code may follow that word on its line.
+	CodeAfterHeredoc bool
 	// Percent matches the start of a string that chooses its own delimiter, as %w[ does.
 	// The match ends with that delimiter.
 	Percent *match.Pattern
+	// Sigil is like Percent, for one that starts with "~" and whose brackets do not nest.
+	Sigil *match.Pattern
 	// Marks are two bytes of punctuation whose second opens nothing, as in the variable $'.
 	Marks match.Words
 	// Regexps are written between slashes.

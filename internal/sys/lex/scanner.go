@@ -96,7 +96,7 @@ func (s *scanner) commentEnd() int {
 		return s.blockEnd()
 	}
 	inWord := s.AfterSpace && s.at > 0 && s.text[s.at-1] > ' '
-	if !inWord && match.HasAnyPrefix(rest, s.comments...) {
+	if !inWord && match.HasAnyPrefix(rest, s.comments...) && !match.HasAnyPrefix(rest, s.NotComments.List()...) {
 		return s.lineEnd(s.at)
 	}
 	return s.at

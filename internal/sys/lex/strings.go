@@ -24,6 +24,16 @@ func (s *scanner) opening(nameEnd int) (l literal, from int, opens bool) {
 	if m := s.match(s.Percent, '%'); m != nil && s.expectsValue() {
 		return delimitedBy(m[0][len(m[0])-1:]), s.at + len(m[0]), true
 	}
+	if m := s.match(s.Sigil, '~'); m != nil {
+		l = delimitedBy(m[0][len(m[0])-1:])
+		return literal{closing: l.closing, long: true}, s.at + len(m[0]), true
+	}
+	if strings.HasPrefix(rest, `"`) && s.Bracketed.Has(prefix) {
+		const longestFence = 16
+		if fence, _, found := strings.Cut(rest[1:min(len(rest), longestFence+2)], "("); found {
+			return literal{closing: ")" + fence + `"`, long: true, raw: true}, nameEnd + len(fence) + 2, true
+		}
+	}
 	if s.Fenced.Has(prefix) {
 		if quoted := strings.TrimLeft(rest, "#"); strings.HasPrefix(quoted, `"`) {
 			fence := rest[:len(rest)-len(quoted)]
@@ -133,7 +143,13 @@ func (s *scanner) readHeredoc() {
 	word, end := s.heredocs[0], s.at
 	s.heredocs = s.heredocs[1:]
 	for line := range strings.Lines(s.text[s.at:]) {
-		if end += len(line); strings.TrimSpace(line) == word {
+		end += len(line)
+		after, begins := strings.CutPrefix(strings.TrimSpace(line), word)
+		if begins && after == "" {
+			break
+		}
+		if begins && s.CodeAfterHeredoc && !match.IsWordByte(after[0]) {
+			end += strings.Index(line, word) + len(word) - len(line)
 			break
 		}
 	}
