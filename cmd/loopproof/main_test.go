@@ -18,7 +18,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"loopproof": main, "mkpng": mkpng})
+	testscript.Main(testenv.Quick{M: m}, map[string]func(){"loopproof": main, "mkpng": mkpng})
 }
 
 // TestScripts runs testdata/AREA/NAME.txtar, each as TestScripts/AREA/NAME.
@@ -66,9 +66,16 @@ var toolEnv = sync.OnceValue(func() []string {
 		}
 		env = append(env, name+"="+value)
 	}
-	return append(env, "GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
+	return append(env, "LOOPPROOF_CHROMIUM="+lightChromium(), "npm_config_update_notifier=false", "GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com")
 })
+
+// lightChromium is Chromium's headless shell, or "" if that is not installed. It starts in a fraction
+// of the whole browser's time. The tests of package browser, and browser/run.txtar, use the whole one.
+func lightChromium() string {
+	program, _ := exec.LookPath("chrome-headless-shell")
+	return program
+}
 
 func setUp(env *testscript.Env) error {
 	env.Cd = filepath.Join(env.WorkDir, "p")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"image/png"
 	"net"
@@ -159,7 +160,7 @@ func runPlaywrightBesideAServer(t *testing.T, wrapper string) {
 		"server.js": fmt.Sprintf(`require("http").createServer((_, r) => r.setHeader("content-type", "text/html").end(require("fs").readFileSync("public/home.html"))).listen(%d, "127.0.0.1")`,
 			yours.Listener.Addr().(*net.TCPAddr).Port),
 		"playwright.config.js": fmt.Sprintf(`module.exports = %s({timeout: 200000, use: {launchOptions: {executablePath: %q}},
-			webServer: {command: "node server.js", url: %q, reuseExistingServer: !process.env.CI}})`, wrapper, chromium, yours.URL),
+			webServer: {command: "node server.js", url: %q, reuseExistingServer: !process.env.CI}})`, wrapper, cmp.Or(lightChromium(), chromium), yours.URL),
 		"e2e/shop.spec.js": fmt.Sprintf(`const { test, expect } = require("@playwright/test")
 			test("title", async ({ page }) => { await page.goto(%q); expect(await page.textContent("h1")).toBe("Shop") })`, yours.URL),
 	})

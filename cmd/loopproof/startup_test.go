@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -46,11 +45,10 @@ func TestInitialisersStayWithinBudget(t *testing.T) {
 }
 
 // traceInitialisers builds the real program, since the test binary also
-// initialises the tests' libraries.
+// initialises the tests' libraries. It keeps the tests' own settings, so that nothing is compiled twice.
 func traceInitialisers(t *testing.T) map[string]allocation {
 	dir := t.TempDir()
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", dir, ".")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s", "-o", dir, ".")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}

@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"loopproof/internal/core/budget"
-	"loopproof/internal/testkit/testenv"
+	"loopproof/internal/testkit/property"
 )
 
 func causeOf(b *budget.Breach) string {
@@ -45,7 +45,7 @@ func TestMeterLimits(t *testing.T) {
 }
 
 func TestMeterAdmitsExactlyWhatFits(t *testing.T) {
-	testenv.Property(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		limit, spent, more := rapid.Int64Min(1).Draw(t, "limit"), rapid.Int64Min(0).Draw(t, "spent"), rapid.Int64Min(0).Draw(t, "more")
 		b := budget.Meter{Money: budget.Money(limit)}.Passed(budget.Total{Money: budget.Money(spent)}, budget.Total{Money: budget.Money(more)})
 		if fits := uint64(spent)+uint64(more) <= uint64(limit); fits != (b == nil) {
@@ -55,7 +55,7 @@ func TestMeterAdmitsExactlyWhatFits(t *testing.T) {
 }
 
 func TestTotalNeverShrinksOrForgetsAnUnknown(t *testing.T) {
-	testenv.Property(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var total budget.Total
 		known := true
 		for range rapid.IntRange(1, 8).Draw(t, "calls") {

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"loopproof/internal/core/budget"
-	"loopproof/internal/testkit/testenv"
+	"loopproof/internal/testkit/property"
 )
 
 func TestParseDollars(t *testing.T) {
@@ -39,7 +39,7 @@ func TestMoneyInWords(t *testing.T) {
 }
 
 func TestDollarsAreReadExactly(t *testing.T) {
-	testenv.Property(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		want := rapid.Int64Min(1).Draw(t, "micro-dollars")
 		if got, err := budget.ParseDollars(fmt.Sprintf("%d.%06d", want/1e6, want%1e6)); int64(got) != want {
 			t.Fatalf("read %d (%v)", got, err)

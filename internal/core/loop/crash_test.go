@@ -10,7 +10,7 @@ import (
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/sys/halt"
-	"loopproof/internal/testkit/testenv"
+	"loopproof/internal/testkit/property"
 )
 
 // rarely is the zero value four times in five.
@@ -59,7 +59,7 @@ var anyStory = rapid.Custom(func(t *rapid.T) story {
 
 // The process dies before each of its effects in turn, and once more soon after.
 func TestACrashAtAnyStepSpendsNothingTwice(t *testing.T) {
-	testenv.Property(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		s, again := anyStory.Draw(t, "story"), rapid.IntRange(0, 6).Draw(t, "second crash")
 		for at := range play(t, s).effects + 1 {
 			w := play(t, s, at, at+again)
@@ -106,7 +106,7 @@ func (w *world) wantSoundEnding() {
 }
 
 func TestTheBestIsIntactAndNeverGetsWorse(t *testing.T) {
-	testenv.Property(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		s := anyStory.Draw(t, "story")
 		s.plan.Workflow = nil
 		whole := play(t, s)

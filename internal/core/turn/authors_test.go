@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
+	"loopproof/internal/testkit/property"
 
-	"loopproof/internal/testkit/testenv"
+	"pgregory.net/rapid"
 )
 
 // logOf reads a log. Each step is a conversation, a verb and the files that changed before it:
@@ -62,7 +62,7 @@ func TestAttribute(t *testing.T) {
 
 // The model knows who really wrote each file. An agent writes only during its own calls.
 func TestNoWriteOfAnAgentsIsGivenAway(t *testing.T) {
-	testenv.Property(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var log []Boundary
 		var unseen []string
 		open, wrote, alone := map[string]bool{}, map[string]string{}, map[string]bool{}

@@ -6,7 +6,7 @@ import (
 	"pgregory.net/rapid"
 
 	"loopproof/internal/core/proof"
-	"loopproof/internal/testkit/testenv"
+	"loopproof/internal/testkit/property"
 )
 
 var (
@@ -56,7 +56,7 @@ func TestDecide(t *testing.T) {
 }
 
 func TestATurnEndsAndHoldsOnlyWithoutGaps(t *testing.T) {
-	testenv.Property(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		f := Facts{MaxBlocks: rapid.IntRange(0, 4).Draw(t, "max")}
 		for ending := SentBack; ending == SentBack; {
 			gaps := rapid.SliceOfN(rapid.SampledFrom([]proof.Gap{red, fewer, changed, noTool, noClaim, gaveUp}), 0, 3).Draw(t, "gaps")

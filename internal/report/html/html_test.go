@@ -12,12 +12,12 @@ import (
 
 	"loopproof/internal/report/view"
 	jt "loopproof/internal/testkit/journaltest"
-	"loopproof/internal/testkit/testenv"
+	"loopproof/internal/testkit/property"
 )
 
 func TestAChartHoldsAnyScores(t *testing.T) {
 	score := rapid.Ptr(rapid.OneOf(rapid.Float64Range(0, 10), rapid.Float64(), rapid.SampledFrom([]float64{0, 8.5, math.MaxFloat64, -math.MaxFloat64, 5e-324})), true)
-	testenv.Property(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		values := &view.Chart{Points: []view.Point{{Value: score.Filter(func(v *float64) bool { return v != nil }).Draw(t, "first")}}}
 		for range rapid.IntRange(0, 3).Draw(t, "points") {
 			values.Points = append(values.Points, view.Point{Value: score.Draw(t, "value"), Target: score.Draw(t, "target")})

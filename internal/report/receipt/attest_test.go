@@ -22,7 +22,7 @@ import (
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/sys/halt"
 	jt "loopproof/internal/testkit/journaltest"
-	"loopproof/internal/testkit/testenv"
+	"loopproof/internal/testkit/property"
 )
 
 var secret = []byte("a secret")
@@ -86,7 +86,7 @@ func tamper[T any](t *rapid.T, list []T, edit func(T) T) (changed []T, words []s
 func TestAnyForgedEventIsNamed(t *testing.T) {
 	a := newAttested(t)
 	jt.Must(Verify(t.Context(), a.forge(t, a.events, *a.Attestation), "r", secret))(t)
-	testenv.Property(t, func(rt *rapid.T) {
+	property.Check(t, func(rt *rapid.T) {
 		events, words := tamper(rt, a.events, func(e eventlog.Event) eventlog.Event {
 			switch rapid.SampledFrom([]string{"body", "type", "version", "key", "time"}).Draw(rt, "field") {
 			case "body":

@@ -22,7 +22,7 @@ import (
 	"loopproof/internal/storage/blob"
 	"loopproof/internal/sys/disk"
 	jt "loopproof/internal/testkit/journaltest"
-	"loopproof/internal/testkit/testenv"
+	"loopproof/internal/testkit/property"
 )
 
 var public = jt.Key.Public().(ed25519.PublicKey)
@@ -112,7 +112,7 @@ func TestAnyForgedEventOfABundleIsNamed(t *testing.T) {
 	u := unpack(t, written(t, newExport(t, false)))
 	lines := slices.Collect(bytes.Lines(bytes.Join(u.Files[eventsFile], nil)))
 	jt.Check(t, read(t, u.with(t, eventsFile, bytes.Join(lines, nil)), ""))
-	testenv.Property(t, func(rt *rapid.T) {
+	property.Check(t, func(rt *rapid.T) {
 		changed, words := tamper(rt, lines, func(line []byte) []byte {
 			return slices.Insert(slices.Clone(line), rapid.IntRange(0, len(line)-1).Draw(rt, "byte"), '1')
 		})
@@ -150,7 +150,7 @@ func TestEvenASignedBundleStaysInItsFolder(t *testing.T) {
 }
 
 func TestAnyNameBecomesAPlainOne(t *testing.T) {
-	testenv.Property(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		parts := rapid.SliceOfN(rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"", ".", "..", ".git", "\xff", "a b", `\`})), 1, 4).Draw(t, "parts")
 		name := portable(strings.Join(parts, "/"))
 		if !filepath.IsLocal(name) || filepath.ToSlash(filepath.Clean(name)) != name || portable(name) != name {

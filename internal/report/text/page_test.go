@@ -10,7 +10,7 @@ import (
 	"loopproof/internal/report/history"
 	"loopproof/internal/report/view"
 	"loopproof/internal/sys/halt"
-	"loopproof/internal/testkit/testenv"
+	"loopproof/internal/testkit/property"
 )
 
 func TestALongLineIsBrokenBetweenWords(t *testing.T) {
@@ -35,7 +35,7 @@ loopproof promote --undo --run-id nightly-7
 }
 
 func TestBreakingALineLosesNoWordAndCountsNoColour(t *testing.T) {
-	testenv.Property(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		text, width := rapid.StringMatching(`[ abé:]{0,40}x`).Draw(t, "text"), rapid.IntRange(1, 30).Draw(t, "width")
 		plain, coloured := Page{Width: width}, Page{Width: width, Colour: true}
 		plain.Line("a %s", good(text))

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"loopproof/internal/storage/blob"
-	"loopproof/internal/testkit/testenv"
+	"loopproof/internal/testkit/property"
 )
 
 // The caches may outlive the blobs that they speak of.
@@ -68,7 +68,7 @@ func TestSharedPagesChangeNoAnswer(t *testing.T) {
 	}
 	a := new(Tree).With(entries, nil)
 	check(t, s.Save(a))
-	testenv.Property(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var put []Entry
 		var remove []string
 		for _, n := range rapid.SliceOfN(rapid.IntRange(0, 6*pageEntries), 0, 4).Draw(t, "edits") {

@@ -1,6 +1,7 @@
 package agenttest
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 
 	"loopproof/internal/agent"
 	agents "loopproof/internal/agent/all"
+	sh "loopproof/internal/sys/shell"
 	"loopproof/internal/testkit/testenv"
 )
 
@@ -59,6 +61,16 @@ func (s *Server) Env(tb testing.TB, name string) []string {
 	}
 	env := append(inherit(goVars...), "HOME="+home, "TMPDIR="+tmp, "PATH="+bin+":/usr/bin:/bin", "SHELL="+filepath.Join(bin, "bash"), "LANG=C.UTF-8")
 	return append(env, cliNamed(tb, name).connect(tb, s.URL, home, bin)...)
+}
+
+// exportCache is a line of shell that points a variable at the folder of cacheVar, except
+// where that cannot be written to, as in a sandbox.
+func exportCache(variable string) string {
+	dir := os.Getenv(cacheVar)
+	if os.MkdirAll(dir, 0o700) != nil {
+		return ""
+	}
+	return fmt.Sprintf("test -w %[2]s && export %[1]s=%[2]s\n", variable, sh.Quote(dir))
 }
 
 // Trust records, in the fresh HOME that Env made, what a person's yes to the

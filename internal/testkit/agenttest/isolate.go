@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -23,6 +24,8 @@ const (
 	stageVar  = "AGENTTEST_STAGE"
 	stageInit = "init"
 	stageTest = "test"
+	// cacheVar names a folder that outlasts the test, for what a CLI derives from its own program alone.
+	cacheVar = "AGENTTEST_CACHE"
 	// exitNoNamespace is the status of a copy that could not set itself up.
 	exitNoNamespace = 125
 )
@@ -107,6 +110,9 @@ func isolatedCommand(t *testing.T, flags []string) *exec.Cmd {
 	cmd.Env = slices.Concat(inherit("PATH", "CGO_ENABLED", "LOOPPROOF_TEST_NO_SKIP"), caches, []string{
 		stageVar + "=" + stageInit, "HOME=" + shortTempDir(t), "TMPDIR=" + shortTempDir(t), "GOPROXY=off", "GOTOOLCHAIN=local",
 	})
+	if dir, err := os.UserCacheDir(); err == nil {
+		cmd.Env = append(cmd.Env, cacheVar+"="+filepath.Join(dir, "loopproof-ci", "agents"))
+	}
 	return cmd
 }
 

@@ -51,7 +51,7 @@ type Scenario struct {
 // Observe runs a check under a probe, with the test's environment and then s.Env.
 func Observe(t *testing.T, s probe.Setup) Observed {
 	t.Helper()
-	s.Temp, s.Env = cmp.Or(s.Temp, filepath.Join(t.TempDir(), "with space")), append(os.Environ(), s.Env...)
+	s.Temp, s.Env = cmp.Or(s.Temp, filepath.Join(t.TempDir(), "with space")), append(environ(), s.Env...)
 	Must(t, os.MkdirAll(s.Temp, 0o700))
 	p, err := probe.Prepare(&all.Ecosystems, s)
 	Must(t, err)
@@ -68,6 +68,11 @@ func Observe(t *testing.T, s probe.Setup) Observed {
 	Must(t, ctx.Err())
 	result, written := p.Finish(cmd.ProcessState.ExitCode(), output.String())
 	return Observed{&result, output.String(), written}
+}
+
+// environ leaves out the certificates that Node would spend most of each start reading. No test is online.
+func environ() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "NODE_EXTRA_CA_CERTS=") })
 }
 
 // Check runs a command as a test check of the project in root.
