@@ -18,7 +18,7 @@ import (
 )
 
 // privateDirs are where other programs keep their sockets and temporary files.
-var privateDirs = []string{"/tmp", "/var/tmp", "/run"}
+var privateDirs = []string{"/tmp", "/var/tmp", "/run", "/dev/shm"}
 
 // A view is the file system as one command will find it.
 type view struct {
