@@ -2,9 +2,9 @@ package jvm_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -87,12 +87,23 @@ func needDebianJars(t *testing.T) {
 	}
 }
 
+// TestMain gives Gradle a home of its own. Confined builds find it by this process's
+// environment, and would otherwise each spend seconds on filling an empty one.
+func TestMain(m *testing.M) {
+	home, err := os.MkdirTemp("", "gradle-home-")
+	if err = errors.Join(err, os.Setenv("GRADLE_USER_HOME", home), os.Setenv("GRADLE_OPTS", quick)); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(home)
+	m.Run()
+}
+
 // startDaemon gives a test a Gradle daemon of its own, which saves seconds on every build.
-func startDaemon(t *testing.T, home, root string) {
+func startDaemon(t *testing.T, root string) {
 	t.Helper()
 	gradle := func(args ...string) {
 		cmd := exec.CommandContext(context.WithoutCancel(t.Context()), "gradle", append(args, "--offline")...)
-		cmd.Dir, cmd.Env = root, append(os.Environ(), "GRADLE_USER_HOME="+home, "GRADLE_OPTS="+quick)
+		cmd.Dir = root
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Errorf("gradle %s: %v\n%s", args, err, out)
 		}
@@ -123,15 +134,13 @@ func TestConformance(t *testing.T) {
 		AddFunction:  conformance.Edit{File: calcFile, Old: "\n}", New: "\n  public static int twice(int n) { return n * 2; }\n}"},
 		AddEmptyTest: test("@Test public void doubles() { Calc.twice(4); }"),
 	}
-	home := filepath.Join(t.TempDir(), "gradle")
 	gradle := maven
 	gradle.Name, gradle.Runner, gradle.Needs, gradle.Checks = "gradle behind a wrapper", "gradle", "gradle javac", "test: ./gradlew test"
 	gradle.Files = gradleProject.With(ecotest.Files{"gradlew": wrapperOf("gradle", "--offline --daemon")})
-	gradle.Env = map[string]string{"GRADLE_USER_HOME": home, "GRADLE_OPTS": quick}
 	gradle.Exclude = conformance.Edit{File: "build.gradle", New: "test { exclude '**/SubTest*' }\n"}
 	gradle.Install = func(t *testing.T, root string) {
 		needDebianJars(t)
-		startDaemon(t, home, root)
+		startDaemon(t, root)
 	}
 	conformance.Run(t, &jvm.Descriptor, maven, gradle)
 }

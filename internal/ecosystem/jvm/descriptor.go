@@ -80,6 +80,7 @@ var Descriptor = ecosystem.Descriptor{
 	Trouble: ecosystem.Trouble{
 		Refusals: []ecosystem.Refusal{
 			{Tools: mavenPrograms + " " + gradlePrograms, Form: lacksJDK, Missing: "java"},
+			{Tools: wrappers, Missing: "wrapped tool", Form: match.Regexp(`^(?:wget|curl): Failed to fetch |^\s+at org\.(?:gradle|apache\.maven)\.wrapper\.Install(?:er)?\b`)},
 			{Tools: mavenPrograms, Form: match.Regexp(`^\[ERROR\] Unknown lifecycle phase "(.+?)"`)},
 			{Tools: mavenPrograms, Form: match.Regexp(`^\[ERROR\] The goal you specified requires a project`)},
 			{Tools: gradlePrograms, Form: match.Regexp(`^Task '(.+?)' not found in`)},
@@ -104,6 +105,8 @@ func remedy(_ *ecosystem.Launch, name string) string {
 	switch name {
 	case "java", "javac":
 		return "Install a JDK of the version that the project asks for, and point JAVA_HOME at it."
+	case "wrapped tool":
+		return "The wrapper could not download its tool. Run it once yourself, where it can reach its distributionUrl."
 	case "mvn":
 		return "Install Maven from https://maven.apache.org, or commit its wrapper, mvnw."
 	case "gradle":

@@ -83,6 +83,8 @@ test -z '`+cases+`' || echo '<testsuite noNamespaceSchemaLocation="surefire-test
 			Outcome: proof.Failed, Tests: "-a", Incomplete: "later phases"},
 		{Name: "no reports", Env: says("", "echo '[INFO] Tests run: 1'\n"+success), Outcome: proof.Passed, NoReport: true, Prints: "only Maven's exit code"},
 		{Name: "tests skipped", Env: says("", success), Outcome: proof.Failed},
+		{Name: "a wrapper that cannot download", Command: "./mvnw test", Files: ecotest.Files{"mvnw": "echo 'curl: Failed to fetch maven.zip'; exit 1"},
+			Outcome: proof.Errored, Cause: proof.MissingTool},
 		{Name: "an old JDK", Outcome: proof.Errored, Cause: proof.MissingTool,
 			Env: says("", "echo '[ERROR] Failed to execute goal g:c:1:compile (c) on project a: invalid target release: 25 -> [Help 1]'; exit 1")},
 	})
