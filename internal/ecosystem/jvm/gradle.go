@@ -54,7 +54,7 @@ func runGradle(s *results.Shim, at int) (int, error) {
 		b := gradleBuild{tasks: map[string]*testTask{}}
 		err = errors.Join(err, b.read(events))
 		b.conclude(r, exit, call, complaints.String())
-		r.Exit = statusOf(r, exit)
+		r.Exit = statusOf(exit, r.Red())
 		return err
 	})
 }

@@ -55,7 +55,7 @@ func runMaven(s *results.Shim, at int) (int, error) {
 		}
 		call.readReports(before, r)
 		log.conclude(r, exit, call.publishes())
-		r.Exit = statusOf(r, exit)
+		r.Exit = statusOf(exit, r.Red() || len(r.Doubts) > 0)
 		return err
 	})
 }

@@ -145,9 +145,9 @@ func selection(f results.Folders) (tests []selected) {
 	return tests
 }
 
-// statusOf is a failure's where a test failed, even if the tool was told to carry on.
-func statusOf(r *results.Run, exit int) int {
-	if exit == 0 && (r.Red() || len(r.Doubts) > 0) {
+// statusOf is a failure's where the tests failed, even if the tool was told to ignore that.
+func statusOf(exit int, failed bool) int {
+	if exit == 0 && failed {
 		return 1
 	}
 	return exit
