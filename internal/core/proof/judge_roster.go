@@ -39,22 +39,22 @@ func (j *judge) spareBase(t *trial) (spared, waiting bool) {
 	if e.Outcome != Passed || e.report() == nil || t.now.report() == nil {
 		return e.Outcome == Passed && e.report() == nil && t.now.report() == nil, false
 	}
-	files, few := j.unsureFiles(t, e)
-	if !few || len(files) == 0 {
+	unsure, few := j.unsureTests(t, e)
+	if !few || len(unsure) == 0 {
 		return few, false
 	}
-	n := Need{Check: t.Check, Tree: j.Trees.Base, Purpose: OnBase, Manner: Manner{Only: SelectFiles(files...)}}
+	n := Need{Check: t.Check, Tree: j.Trees.Base, Purpose: OnBase, Manner: Manner{Only: Select(unsure...)}}
 	before := j.latest(j.keyed(n.Key(j.Inputs)))
 	if before == nil {
 		j.need(n)
 		return false, true
 	}
-	return losesNone(before, e, files), false
+	return losesNone(before, e, unsure), false
 }
 
-// unsureFiles lists the files that may have had more tests on the base than e ran. few is
-// false if that is not known, or if running only them would save little.
-func (j *judge) unsureFiles(t *trial, e *Evidence) (files []string, few bool) {
+// unsureTests lists what may have run on the base and not in e: skipped tests, and whole files,
+// which have no Name. few is false if that is not known, or if running only them would save little.
+func (j *judge) unsureTests(t *trial, e *Evidence) (unsure []Test, few bool) {
 	if j.Outlines == nil {
 		return nil, false
 	}
@@ -80,17 +80,21 @@ func (j *judge) unsureFiles(t *trial, e *Evidence) (files []string, few bool) {
 		switch {
 		case len(tests) == 0 && (others[o.Path] || !ecosystems[o.Ecosystem] || !slash.Within(o.Path, t.Dir)):
 		case !o.accountsFor(tests):
-			files, rerun = append(files, o.Path), rerun+len(match.Filter(tests, Test.ran))
+			unsure, rerun = append(unsure, Test{File: o.Path}), rerun+len(match.Filter(tests, Test.ran))
 		case len(tests) > 0:
-			sure = append(sure, o.Path)
+			sure, unsure = append(sure, o.Path), append(unsure, o.unexplainedSkips(tests)...)
 		}
 	}
-	if len(files) > 0 && rerun == 0 && len(sure) > 0 {
+	if len(unsure) > 0 && rerun == 0 {
 		// A runner that finds nothing must be told from one that cannot be narrowed to files.
-		files = append(files, slices.MinFunc(sure, func(a, b string) int { return len(results[a]) - len(results[b]) }))
+		sure = slices.DeleteFunc(sure, func(file string) bool { return !slices.ContainsFunc(results[file], Test.ran) })
+		slices.SortStableFunc(sure, func(a, b string) int { return len(results[a]) - len(results[b]) })
+		for _, smallest := range sure[:min(len(sure), 1)] {
+			unsure = append(unsure, Test{File: smallest})
+		}
 	}
-	saves := 4*rerun <= 3*e.report().Count().Executed() && len(SelectFiles(files...)) <= longestSelection
-	return files, outlined > 0 && outlined == len(results) && saves
+	saves := 4*rerun <= 3*e.report().Count().Executed() && len(Select(unsure...)) <= longestSelection
+	return unsure, outlined > 0 && outlined == len(results) && saves
 }
 
 // testsByFile leaves out the doctests, which come and go with the source.
@@ -105,13 +109,10 @@ func testsByFile(e *Evidence) map[string][]Test {
 }
 
 // accountsFor reports whether a file's results are all that it can give: its tests are
-// fixed, each of them ran, and there is no other.
+// fixed, each of them is listed, and there is no other.
 func (o Outline) accountsFor(results []Test) bool {
 	functions := match.Set{}
 	for _, test := range results {
-		if !test.ran() {
-			return false
-		}
 		functions[test.family()] = true
 	}
 	return o.Fixed && len(functions) == len(o.Tests) && !slices.ContainsFunc(o.Tests, func(declared DeclaredTest) bool {
@@ -119,15 +120,27 @@ func (o Outline) accountsFor(results []Test) bool {
 	})
 }
 
-// losesNone reports whether before is a whole run of some files, and all that ran in it ran in after too.
-func losesNone(before, after *Evidence, files []string) bool {
-	had, has, now := testsByFile(before), testsByFile(after), index(after)
-	missed := func(file string) bool {
-		return slices.ContainsFunc(has[file], Test.ran) && !slices.ContainsFunc(had[file], Test.ran)
+// unexplainedSkips lists a file's skipped tests, unless they are just those that its text switches off.
+func (o Outline) unexplainedSkips(results []Test) []Test {
+	skipped := slices.DeleteFunc(slices.Clone(results), Test.ran)
+	if len(skipped) == len(match.Filter(o.Tests, func(declared DeclaredTest) bool { return declared.Off })) {
+		return nil
+	}
+	return skipped
+}
+
+// losesNone reports whether before is a whole run of what was selected, and all that ran in it ran in after too.
+func losesNone(before, after *Evidence, selected []Test) bool {
+	had, has, then, now := testsByFile(before), testsByFile(after), index(before), index(after)
+	missed := func(test Test) bool {
+		if _, listed := then[test.ID]; test.Name != "" {
+			return !listed
+		}
+		return slices.ContainsFunc(has[test.File], Test.ran) && !slices.ContainsFunc(had[test.File], Test.ran)
 	}
 	lost := func(test Test) bool {
 		there, listed := now[test.ID]
 		return test.ran() && !test.Doc && (!listed || !there.ran())
 	}
-	return whole(before) && before.report().Count().Executed() > 0 && !slices.ContainsFunc(files, missed) && !slices.ContainsFunc(leaves(before), lost)
+	return whole(before) && before.report().Count().Executed() > 0 && !slices.ContainsFunc(selected, missed) && !slices.ContainsFunc(leaves(before), lost)
 }

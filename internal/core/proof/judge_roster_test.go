@@ -44,6 +44,7 @@ func TestTheBaseRunsOnlyWhatItCouldShow(t *testing.T) {
 		"a red test is lost":   {world{outlines: plain, base: "-a +b +c@s", now: "+b +x +c@s"}, "now base* base base", string(TargetMissing)},
 		"a file never runs":    {world{outlines: plain, base: "+a +b", now: "+a +b"}, "now base*", "proven"},
 		"an old skip":          {world{outlines: plain, base: "+a ~b +c@s", now: "+a ~b +c@s"}, "now base*", "proven"},
+		"a test is off":        {world{outlines: []Outline{plain[0], {"s", "one", []DeclaredTest{{Name: "c", Off: true}}, true}}, now: "+a +b ~c@s"}, "now", "proven"},
 		"a new skip":           {world{outlines: plain, base: all, now: "+a ~b +c@s"}, "now base* base", string(NewlySkipped)},
 		"a test is added":      {world{outlines: plain, changes: both, now: more, original: all, probe: all + " -new"}, "now original probe* now*", "proven"},
 		"a test is removed":    {world{outlines: plain, changes: both, now: "+a +c@s", original: all, probe: all}, "now original", "fewer_tests"},

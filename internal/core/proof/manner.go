@@ -42,15 +42,6 @@ func Select(tests ...Test) Selection {
 	return Selection(strings.Join(slices.Compact(slices.Sorted(slices.Values(lines))), ""))
 }
 
-// SelectFiles makes a selection of whole files.
-func SelectFiles(files ...string) Selection {
-	tests := make([]Test, len(files))
-	for i, file := range files {
-		tests[i].File = file
-	}
-	return Select(tests...)
-}
-
 // Tests lists what is selected, by File and Name alone.
 func (s Selection) Tests() (tests []Test) {
 	for line := range strings.Lines(string(s)) {
