@@ -21,6 +21,7 @@ func prepare(l *ecosystem.Launch) results.Env {
 		With("PYTEST_ADDOPTS", results.WithoutOptions(l.Env.Get("PYTEST_ADDOPTS"), pytestValued, pytestSwitches)).
 		With("RUFF_NO_CACHE", "true").
 		With("MYPY_CACHE_DIR", mypyCache(l)).
+		With("PYTHONDONTWRITEBYTECODE", ""). // With the prefix, each process would compile the standard library.
 		With("PYTHONPYCACHEPREFIX", bytecodeFolder(l))
 }
 
