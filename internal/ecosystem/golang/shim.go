@@ -110,6 +110,9 @@ func goTest(s *results.Shim, call goCall, r *results.Run) (err error) {
 		s.Args = withPackagesOf(s, only)
 		call.flags["run"] = runPattern(s.Folders.Roots[0], only)
 		added = append(added, "-run="+call.flags["run"])
+		if call.flags["vet"] == "" {
+			added = append(added, "-vet=off") // Only the tests' own results are wanted.
+		}
 	}
 	events := newGoEvents()
 	show := newGoPrinter(call, os.Stdout, os.Stderr)
