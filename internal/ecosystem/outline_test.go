@@ -10,7 +10,9 @@ import (
 )
 
 func TestFixedTests(t *testing.T) {
-	goTest := func(body string) string { return "package a\nimport \"testing\"\nfunc TestA(t *testing.T) {\n" + body + "\n}\n" }
+	goTest := func(body string) string {
+		return "package a\nimport \"testing\"\nfunc TestA(t *testing.T) {\n" + body + "\n}\n"
+	}
 	const run, it, def = `t.Run("x", func(t *testing.T) { return })`, "it('a', () => { if (x) f() })\n", "def test_a(n):\n    for x in y:\n        f(x)\n"
 	for _, c := range []struct {
 		fixed bool

@@ -73,7 +73,7 @@ func BenchmarkVerdict(b *testing.B) {
 			p := copyProject(b, parts[0], parts[1], parts[2])
 			p.verify(p.feature) // This makes the copy, and warms every cache.
 			for b.Loop() {
-				p.compare(fmt.Sprintf("%s, in %s: source changed", name, p.language.name), 1.25, p.fix)
+				p.compare(fmt.Sprintf("%s, in %s: source changed", name, p.name), 1.25, p.fix)
 				p.compare(name+": a test added and a function blanked", 2.5, p.feature)
 			}
 		})
