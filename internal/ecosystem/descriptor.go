@@ -281,6 +281,8 @@ type Dependencies struct {
 	Local func(t *Tree) map[string][]string
 	// RecordsPaths reports whether its installers write absolute paths into an ignored file.
 	RecordsPaths func(p string) bool
+	// Complete gives a copy what its installed packages need and no copy takes. It is shown the ignored files.
+	Complete func(project, root string, files []string) error
 	// Relocated mends a file in which the project's path has become root.
 	Relocated func(text, root string) string
 }

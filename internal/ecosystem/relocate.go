@@ -39,6 +39,14 @@ func (r *Registry) Relocate(project, root string, files, links []string) error {
 			return err
 		}
 	}
+	for _, d := range r.Members {
+		if d.Dependencies.Complete == nil {
+			continue
+		}
+		if err := d.Dependencies.Complete(project, root, files); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

@@ -157,7 +157,7 @@ var chatter = match.Regexp(`^(?:[-=~.]{50,}|\[(?:-{10}|={10}| RUN +| +PASSED +)\
 // unfold adds a test, or in its place the cases that its program ran.
 func (c *ctestReader) unfold(t *ctestTest) {
 	if t.Status == proof.TestFailed {
-		t.Output = t.why + "\n" + t.output.String()
+		t.Output = strings.TrimSuffix(t.why, "***Exception:") + "\n" + t.output.String()
 	}
 	cases, unfinished := t.google.finish(), t.google.running || t.catch.started && !t.catch.ended
 	isOneCase := len(cases) <= 1 && t.catch.count <= 1 && slices.ContainsFunc(t.command[min(len(t.command), 1):], t.selectsItself)

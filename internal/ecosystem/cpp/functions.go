@@ -82,6 +82,10 @@ func functions(t *ecosystem.Tree, p string) (found []ecosystem.Function) {
 			case end.Text == "}" && !h.isMacro():
 				fn := h.function(classes, plainC)
 				fn.Body, fn.End, fn.Conditional = token.End(), end.Start, u.conditions[i] != ""
+				if plainC && fn.Blank != "" {
+					// Older C takes declarations only at the start of a block.
+					fn.Blank, fn.AfterEnd = fn.Blank+"{ ", "} "
+				}
 				found = append(found, fn)
 			}
 			start = next

@@ -37,6 +37,8 @@ type buildFolder struct {
 	Downloads map[string]string
 	// stray means that it lies outside a copy, and builds the project.
 	stray bool
+	// foreign means that it came with the tree, as when git tracks it, and still builds the project.
+	foreign bool
 }
 
 func planOf(l *ecosystem.Launch) plan {
@@ -130,7 +132,7 @@ func describe(l *ecosystem.Launch, dir string) (b buildFolder, found bool) {
 		b.stray = true
 		return b, true
 	}
-	if has {
+	if b.foreign = l.Folders.InOtherCheckout(b.Source); has {
 		b.Source = cmp.Or(readCache(filepath.Join(l.Project, rel)).source(), b.Source)
 		b.Choices, b.Downloads = choices(l.Project, l.Root, rel)
 	}
@@ -168,7 +170,7 @@ func prelude(l *ecosystem.Launch) (commands []shell.Command) {
 		in := func(s ecosystem.Step) bool {
 			return slices.Contains(places(s), b.Dir) || slices.ContainsFunc(s.Args, func(arg string) bool { return isPreset(arg) || !shell.Known(arg) })
 		}
-		if l.Any(func(s ecosystem.Step) bool { return configures(s.Args) && in(s) }) {
+		if !b.foreign && l.Any(func(s ecosystem.Step) bool { return configures(s.Args) && in(s) }) {
 			continue
 		}
 		if l.Folders.Copy {

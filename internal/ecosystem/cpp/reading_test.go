@@ -117,7 +117,7 @@ func TestFunctionsAndDeclaredTests(t *testing.T) {
 	t.Parallel()
 	tree := all.Ecosystems.Open(ecotest.Files{"a.h": cCode, "a.cc": cppCode})
 	for p, want := range map[string]string{
-		"a.h":  "origin: return (struct point){0}; name: return 0; other: return (point_t){0}; wait?: return; ",
+		"a.h":  "origin: return (struct point){0}; { name: return 0; { other: return (point_t){0}; { wait?: return; { ",
 		"a.cc": "Box.Box: return; Box.all: return {}; Box.at:Box.operator==: return {}; Cart.total: return {}; ",
 	} {
 		got := ""
@@ -138,7 +138,9 @@ func FuzzCode(f *testing.F) {
 		for _, p := range tree.Paths {
 			cpp.Descriptor.Roles.Tests(tree, p)
 			for _, fn := range cpp.Descriptor.Blanking.Functions(tree, p) {
-				fn.Blanked(tree.Text(p))
+				if blanked := fn.Blanked(tree.Text(p)); !strings.Contains(blanked, fn.Blank) {
+					t.Errorf("%s is not blanked", fn.Name)
+				}
 			}
 		}
 		ecotest.PartOf(t, ecotest.Files{"CMakeLists.txt": mixedLists}, "", "CMakeLists.txt", text)

@@ -53,7 +53,7 @@ var Descriptor = ecosystem.Descriptor{
 		Suppression: match.Regexp(`credo:disable`),
 	},
 	Packages:     ecosystem.Packages{Name: appName},
-	Dependencies: ecosystem.Dependencies{Installs: installs, Local: localDependencies},
+	Dependencies: ecosystem.Dependencies{Installs: installs, Local: localDependencies, Complete: markCheckouts},
 	Machine: ecosystem.Machine{
 		Downloads: []ecosystem.Cache{{Variable: "HEX_HOME", Usual: "~/.hex"}, {Variable: "MIX_HOME", Usual: "~/.mix"}},
 		Offline:   "HEX_OFFLINE=1",
@@ -69,7 +69,7 @@ var Descriptor = ecosystem.Descriptor{
 	Trouble: ecosystem.Trouble{
 		Refusals: []ecosystem.Refusal{
 			{Tools: "mix", Form: match.Regexp(`^\*\* \(Mix\) Can't continue due to errors on dependencies`), Missing: "deps"},
-			{Tools: "mix", Form: match.Regexp(`^\*\* \(Mix\) Could not find an SCM for dependency`), Missing: "hex"},
+			{Tools: "mix", Form: match.Regexp(`\*\* \(Mix\) Could not find an SCM for dependency`), Missing: "hex"},
 			{Tools: "mix", Form: match.Regexp(`^\*\* \(Mix\) You're trying to run .* on Elixir`), Missing: "elixir"},
 			{Tools: "mix", Form: match.Regexp(`^\*\* \(Mix\) The task "(\S+)" could not be found`)},
 			{Tools: "mix", Form: match.Regexp(`^(--\S+) : Unknown option`)},

@@ -89,7 +89,9 @@ func FuzzCode(f *testing.F) {
 		tree := all.Ecosystems.Open(ecotest.Files{"a.ex": text, "a.exs": text})
 		elixir.Descriptor.Roles.Tests(tree, "a.exs")
 		for _, fn := range elixir.Descriptor.Blanking.Functions(tree, "a.ex") {
-			fn.Blanked(tree.Text("a.ex"))
+			if blanked := fn.Blanked(tree.Text("a.ex")); !strings.Contains(blanked, fn.Blank) {
+				t.Errorf("%s is not blanked", fn.Name)
+			}
 		}
 		base := project.With(ecotest.Files{"lib/calc.ex": "defmodule Calc do\n@doc \"iex> 1\"\ndef a, do: 1\nend", "test/a_test.exs": "doctest Calc"})
 		ecotest.PartOf(t, base, "", "mix.exs", text)

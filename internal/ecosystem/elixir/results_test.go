@@ -29,6 +29,10 @@ func TestResults(t *testing.T) {
 			Files: project.With(ecotest.Files{"test/test_helper.exs": "ExUnit.start(formatters: [ExUnit.CLIFormatter])\n"}),
 		},
 		{
+			Name: "a dependency that is not fetched", Outcome: proof.Errored, Cause: proof.MissingTool,
+			Files: project.With(ecotest.Files{"mix.exs": manifest("Calc", `app: :calc, version: "0.1.0", deps: [{:a, git: "../a"}]`)}),
+		},
+		{
 			Name: "an exit while compiling", Outcome: proof.Failed, Incomplete: "without a report",
 			Files: project.With(ecotest.Files{"lib/calc.ex": "System.halt(0)\n"}),
 		},

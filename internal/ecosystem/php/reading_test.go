@@ -91,11 +91,13 @@ func TestFunctionsAndDeclaredTests(t *testing.T) {
 
 func FuzzCode(f *testing.F) {
 	f.Add(code)
-	f.Fuzz(func(_ *testing.T, text string) {
+	f.Fuzz(func(t *testing.T, text string) {
 		tree := all.Ecosystems.Open(ecotest.Files{"a.php": text})
 		php.Descriptor.Roles.Tests(tree, "a.php")
 		for _, fn := range php.Descriptor.Blanking.Functions(tree, "a.php") {
-			fn.Blanked(tree.Text("a.php"))
+			if blanked := fn.Blanked(tree.Text("a.php")); !strings.Contains(blanked, fn.Blank) {
+				t.Errorf("%s is not blanked", fn.Name)
+			}
 		}
 	})
 }
