@@ -143,7 +143,7 @@ func (tr *Trace) programs(dir string) []string {
 		}
 		for p := range t.Around(slash.Join(dir, "x"), dir, func(p string) bool {
 			settings := t.NamedLikeConfig(p) || used.Ecosystem.Layout.ManifestSettings.Has(path.Base(p))
-			return t.Of(p) == used.Ecosystem && t.TestSide(p) || slash.Dir(p) == dir && settings
+			return t.Of(p) == used.WorksOn() && t.TestSide(p) || slash.Dir(p) == dir && settings
 		}) {
 			loaded[p] = true
 		}

@@ -254,7 +254,7 @@ func (p *BuildPlan) filesOf(c proof.Check) []string {
 	used := map[*Descriptor]bool{}
 	for _, call := range tr.Calls {
 		tool, _ := t.ToolOf(call)
-		used[tool.Ecosystem] = true
+		used[tool.WorksOn()] = true
 	}
 	files := match.Filter(t.Under(c.Dir), func(file string) bool {
 		return t.IsCode(file) && (len(tr.Opaque) > 0 || used[t.Of(file)]) && t.TestSide(file) && !t.Vendored(file)

@@ -24,7 +24,9 @@ type Descriptor struct {
 	// Name is that of its folder.
 	Name      string
 	Languages []Language
-	Layout    Layout
+	// Borrows is the ecosystem whose languages its tools work on, if it has none of its own.
+	Borrows *Descriptor
+	Layout  Layout
 	// ToolFiles are what its tools make inside a project, and a tree leaves out.
 	ToolFiles toolfiles.Names
 	// Detect finds its checks. A check's Name is only a suffix, for when two

@@ -85,6 +85,9 @@ type Diagnostics struct {
 	// Located matches a complaint of its own form. Its groups are the file, the
 	// column and the message.
 	Located *match.Pattern
+	// Heading matches the first line of a complaint whose place follows on a later one,
+	// as "at FILE:LINE:COLUMN". Its groups are the rule and the message.
+	Heading *match.Pattern
 	// Unformatted matches a formatter's complaint. One group is the file.
 	Unformatted *match.Pattern
 	// ListsUnformatted reports whether a call prints the bare names of files that

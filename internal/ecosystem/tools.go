@@ -17,6 +17,14 @@ type Tool struct {
 	Ecosystem *Descriptor
 }
 
+// WorksOn is the ecosystem whose languages the tool checks, or nil for no tool.
+func (t Tool) WorksOn() *Descriptor {
+	if t.Ecosystem != nil && t.Ecosystem.Borrows != nil {
+		return t.Ecosystem.Borrows
+	}
+	return t.Ecosystem
+}
+
 // ToolOf gives the tool that a call runs, if a descriptor lists it.
 func (r *Registry) ToolOf(c shell.Call) (Tool, bool) {
 	program, _, _ := strings.Cut(c.Name(), "@")

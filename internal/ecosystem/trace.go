@@ -141,7 +141,7 @@ func (t *Tree) TraceOf(c proof.Check) *Trace {
 // FollowOnDisk traces a command that is about to run in an absolute folder. The
 // trace's paths are absolute too.
 func (r *Registry) FollowOnDisk(command, dir string, getenv func(string) string) *Trace {
-	tr := r.openDisk().newTrace()
+	tr := r.OpenDisk().newTrace()
 	tr.Getenv = getenv
 	tr.Shell(command, shell.Call{Dir: filepath.ToSlash(dir), Certain: true})
 	return tr

@@ -50,7 +50,8 @@ func (r *Registry) Open(files Files) *Tree {
 	return t
 }
 
-func (r *Registry) openDisk() *Tree {
+// OpenDisk gives a view of this machine's files, by their absolute slash paths. It can list none.
+func (r *Registry) OpenDisk() *Tree {
 	t := r.Open(diskFiles{})
 	t.onDisk = true
 	return t

@@ -35,6 +35,9 @@ func (j *judge) judgeCheck(t *trial) {
 	if t.now.conclusive() && t.base != nil && t.base.Result.Trouble != nil {
 		j.note("the check %q cannot run on the base, so nothing was compared with it: %s", t.Name, t.base.Result.Trouble.Message)
 	}
+	if why := t.now.unread(); why != "" {
+		j.note("in the check %q, %s", t.Name, why)
+	}
 	switch t.now.Outcome {
 	case Passed:
 		t.holds = true

@@ -30,13 +30,24 @@ type TestCount struct {
 	NamedBy map[string]bool
 }
 
+// unread is why a runner that we usually read gave no results, or "".
+func (e *Evidence) unread() string {
+	if e == nil || e.Result == nil {
+		return ""
+	}
+	return e.Result.Unread
+}
+
+// readWhole reports whether there is a report, and no runner had to be left out of it.
+func (e *Evidence) readWhole() bool { return e.report() != nil && e.unread() == "" }
+
 // judgeUnread asks the owner about what an exit code could hide.
 func (j *judge) judgeUnread() {
 	if !j.clear() {
 		return
 	}
 	for _, t := range j.trials {
-		if !t.Kind.RunsTests() || t.BuiltIn() || t.now.report() != nil && !j.Unreported[t.Name] && !slices.ContainsFunc(leaves(t.now), Test.statusOnly) {
+		if !t.Kind.RunsTests() || t.BuiltIn() || t.now.readWhole() && !j.Unreported[t.Name] && !slices.ContainsFunc(leaves(t.now), Test.statusOnly) {
 			continue
 		}
 		if j.judgeCountInFiles(t) || j.judgeExits(t) {
@@ -53,7 +64,7 @@ func (j *judge) judgeCountInFiles(t *trial) bool {
 	var shrunk []string
 	for _, c := range j.Unread.Counts {
 		inProgram := slices.ContainsFunc(leaves(t.now), func(test Test) bool { return test.StatusOnly && (test.File == c.Path || test.File == "") })
-		inReach := c.NamedBy[t.Name] || inProgram || t.now.report() == nil && (t.Dir == "" || strings.HasPrefix(c.Path, t.Dir+"/"))
+		inReach := c.NamedBy[t.Name] || inProgram || !t.now.readWhole() && (t.Dir == "" || strings.HasPrefix(c.Path, t.Dir+"/"))
 		if !inReach || j.reported(c.Path) && !j.isProgram(c.Path) || c.After < c.Before && j.change(c.Path).Allowed {
 			continue
 		}

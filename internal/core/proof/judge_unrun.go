@@ -84,7 +84,7 @@ func (j *judge) resultsByFile() (byFile map[string][]Test, blind []*trial, compl
 		if !t.now.conclusive() || report != nil && report.Incomplete != "" {
 			return nil, nil, false
 		}
-		if report == nil || j.Unreported[t.Name] || slices.ContainsFunc(report.Tests, func(test Test) bool { return test.File == "" && !test.Doc }) {
+		if !t.now.readWhole() || j.Unreported[t.Name] || slices.ContainsFunc(report.Tests, func(test Test) bool { return test.File == "" && !test.Doc }) {
 			blind = append(blind, t)
 		}
 		for _, test := range index(t.now) {

@@ -128,6 +128,8 @@ type Result struct {
 	Trouble *Trouble `json:"trouble,omitempty"`
 	// Report is nil when no runner that we can read took part.
 	Report *Report `json:"report,omitempty"`
+	// Unread says why a runner that we usually read gave no results, as when its version is not known.
+	Unread string `json:"unread,omitempty"`
 	// Findings are kept only for a command that failed, or that is known to
 	// exit 0 with complaints, as gofmt -l does. Any finding fails the check.
 	Findings []Finding `json:"findings,omitempty"`

@@ -4,6 +4,7 @@ package all
 import (
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/cpp"
+	"loopproof/internal/ecosystem/deno"
 	"loopproof/internal/ecosystem/elixir"
 	"loopproof/internal/ecosystem/golang"
 	"loopproof/internal/ecosystem/jvm"
@@ -26,6 +27,7 @@ var Ecosystems = ecosystem.Registry{Members: []*ecosystem.Descriptor{
 	&recipes.Descriptor,
 	&golang.Descriptor,
 	&node.Descriptor,
+	&deno.Descriptor,
 	&python.Descriptor,
 	&rust.Descriptor,
 	&ruby.Descriptor,

@@ -10,7 +10,7 @@ import (
 
 func TestConformance(t *testing.T) {
 	t.Parallel()
-	conformance.Run(t, &golang.Descriptor, conformance.Sample{
+	plain := conformance.Sample{
 		Name: "go test", Runner: "go test", Needs: "go",
 		Files: ecotest.Files{
 			"go.mod":          "module calc\n\ngo 1.25\n",
@@ -30,5 +30,10 @@ func TestConformance(t *testing.T) {
 		AddFunction:  conformance.Edit{File: "sub/sub.go", New: "\nfunc Half(n int) int { return n / 2 }\n"},
 		AddEmptyTest: conformance.Edit{File: "sub/sub_test.go", New: "func TestHalf(t *testing.T) { Half(8) }\n"},
 		Exclude:      conformance.Edit{File: "go.mod", Old: "go 1.25\n", New: "go 1.25\n\nignore ./sub\n"},
-	})
+	}
+	summed := plain
+	summed.Name, summed.Variant, summed.Needs, summed.Checks = "gotestsum", true, "go gotestsum make", "test: make test; lint: go vet ./..."
+	summed.Files = plain.Files.With(ecotest.Files{"Makefile": "test:\n\tgotestsum -- -vet=off ./...\n"})
+	summed.Exclude = conformance.Edit{File: "Makefile", Old: "./...", New: "."}
+	conformance.Run(t, &golang.Descriptor, plain, summed)
 }

@@ -1,5 +1,5 @@
 // Package golang describes Go: modules and workspaces, and go test, which is
-// read through a shim that adds -json.
+// read through a shim that adds -json, or from the events that gotestsum saves.
 package golang
 
 import (

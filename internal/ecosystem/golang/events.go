@@ -32,6 +32,8 @@ type packageRun struct {
 	result      string
 	closed      bool
 	failedBuild string
+	// again means that the package was started anew, as gotestsum does for its failed tests.
+	again bool
 }
 
 type goCase struct {
@@ -41,6 +43,7 @@ type goCase struct {
 	// running lasts until the test's own result line. An event is not enough:
 	// go passes the test during which the process exits 0.
 	running bool
+	retried bool
 }
 
 func newGoEvents() *goEvents {
@@ -65,6 +68,8 @@ func (g *goEvents) take(e goEvent) {
 	switch {
 	case e.Test != "":
 		pkg.takeTest(e)
+	case e.Action == "start" && pkg.result != "":
+		pkg.again, pkg.result, pkg.closed = true, "", false
 	case e.Action == "output":
 		pkg.output.Add(e.Output)
 		pkg.closed = pkg.closed || strings.HasSuffix(e.Output, "PASS\n") || strings.HasSuffix(e.Output, "FAIL\n")
@@ -105,7 +110,9 @@ func (p *packageRun) takeTest(e goEvent) {
 	}
 	switch status := goStatus(e.Action); {
 	case e.Action == "run":
-		t.running = true
+		if t.running = true; p.again && t.status == proof.TestFailed {
+			t.status, t.retried = "", true
+		}
 	case e.Action == "output" && isGoResult(e.Output):
 		t.running = false
 	case e.Action == "output" && !isGoProgress(e.Output):
@@ -145,6 +152,12 @@ func (g *goEvents) finish(r *results.Run, sources map[string]*goSource, filtered
 			r.Broken = append(r.Broken, proof.Broken{Suite: name, Path: src.dir, Output: output})
 			continue
 		}
+		if src.optional && pkg.result == "pass" && len(pkg.order) == 0 && !pkg.closed {
+			for _, test := range src.tests {
+				r.Tests = append(r.Tests, proof.Test{Suite: name, Name: test, File: src.files[test], Status: proof.TestSkipped, Output: "TestMain left without running it"})
+			}
+			continue
+		}
 		own := &results.Run{}
 		pkg.list(own, name, src)
 		if pkg.result == "fail" && !own.Red() {
@@ -169,6 +182,7 @@ func (p *packageRun) list(r *results.Run, suite string, src *goSource) {
 	for _, c := range p.order {
 		top, _, isSubtest := strings.Cut(c.name, "/")
 		t := proof.Test{Suite: suite, Name: c.name, File: src.files[top], Parent: parents[c.name], Status: c.status, Output: c.output.String()}
+		t.Retried = c.retried && c.status == proof.TestPassed
 		if isSubtest {
 			t.Group = top
 		}

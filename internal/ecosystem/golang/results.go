@@ -15,18 +15,20 @@ const goTestRunner = "go test"
 
 func startsGoTest(c shell.Command) bool {
 	if c.Name() != "go" {
-		return false
+		return gotestsumAt(c) == 0
 	}
 	_, isTest := parseGoCall(c[1:], "")
-	return isTest
+	return isTest || gotestsumAt(c) > 0
 }
 
-func wantedShims(*ecosystem.Launch) []string { return []string{"go", golangci} }
+func wantedShims(*ecosystem.Launch) []string { return []string{"go", gotestsum, golangci} }
 
 func shimFor(program string) results.ShimFunc {
 	switch program {
 	case "go":
 		return goCommand
+	case gotestsum:
+		return gotestsumCommand
 	case golangci:
 		return golangciCommand
 	}

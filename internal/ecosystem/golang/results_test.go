@@ -58,6 +58,11 @@ func TestGo(t *testing.T) {
 				ecotest.Contains(t, "excerpt", o.Report.Broken[0].Output, "undefined: nope")
 			}},
 		{Name: "TestMain exits first", Files: second("os", `func TestMain(*testing.M) { println("PASS"); os.Exit(0) }`), Outcome: proof.Failed, Incomplete: "without running TestA"},
+		{Name: "TestMain leaves for want of a database", Outcome: proof.Passed, Tests: "+TestA, ~TestB", Files: ecotest.Files{
+			"db/db_test.go": goFile("os", "func TestB(t *testing.T) {}\nfunc TestMain(m *testing.M) { if os.Getenv(`NO_SUCH_URL`) == `` { return }; m.Run() }")}},
+		{Name: "gotestsum reruns a test", Needs: "gotestsum", Command: "gotestsum --rerun-fails=1 --jsonfile out/own.json && test -s out/own.json", Outcome: proof.Passed, Tests: "+TestA, +TestB",
+			Files: second("os", "func TestB(t *testing.T) { if os.Mkdir(`tried`, 0o700) == nil { t.Fail() } }"),
+			More:  func(t *testing.T, o ecotest.Observed) { ecotest.Equal(t, "retried", o.Report.Tests[1].Retried, true) }},
 		{Name: "TestMain hides a failure", Files: second("os", "func TestB(t *testing.T) { t.Fail() }\nfunc TestMain(m *testing.M) { m.Run(); os.Exit(0) }"),
 			Outcome: proof.Failed, Tests: "+TestA, -TestB", Incomplete: "exited 0"},
 		{Name: "os.Exit", Files: second("os", "func TestB(t *testing.T) { os.Exit(0) }"), Outcome: proof.Failed, Tests: "+TestA, -TestB", Incomplete: "ended", Prints: "unexpected call to os.Exit"},

@@ -10,6 +10,7 @@ import (
 
 	"loopproof/internal/ecosystem/results"
 	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/shell"
 )
 
 // A goCall is a `go test` command line, taken apart.
@@ -85,6 +86,9 @@ func goCommand(s *results.Shim) (int, error) {
 	if call.at < len(s.Args) && s.Args[call.at] == "vet" && !isTest {
 		return goVet(s, call)
 	}
+	if at := gotestsumAt(append(shell.Command{"go"}, s.Args...)); at > 0 {
+		return runGotestsum(s, at)
+	}
 	if !isTest {
 		return s.HandOver()
 	}
@@ -131,11 +135,16 @@ func goTest(s *results.Shim, call goCall, r *results.Run) (err error) {
 	if err != nil {
 		return err
 	}
+	conclude(s, call, events, r)
+	return show.err
+}
+
+// conclude fills r, once all the events are in.
+func conclude(s *results.Shim, call goCall, events *goEvents, r *results.Run) {
 	events.finish(r, goSources(s, call, events.order), call.has("run", "skip") || call.flags["count"] == "0")
 	if r.Red() && call.has("failfast") {
 		r.Doubt("-failfast stopped go test at the first failure")
 	}
-	return show.err
 }
 
 // listing begins a `go list` that sees the same packages as the call.

@@ -19,6 +19,8 @@ type goSource struct {
 	tests []string
 	// partial says that some file could not be parsed.
 	partial bool
+	// optional says that its TestMain may leave without running the tests, as when it has no database.
+	optional bool
 }
 
 func readGoSource(dir string, names []string) *goSource {
@@ -33,6 +35,7 @@ func readGoSource(dir string, names []string) *goSource {
 		for _, decl := range file.Decls {
 			if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv == nil {
 				src.files[fn.Name.Name] = path
+				src.optional = src.optional || fn.Name.Name == "TestMain" && mayLeaveEarly(fn)
 				if isGoTest(fn.Name.Name) {
 					src.tests = append(src.tests, fn.Name.Name)
 				}
@@ -40,6 +43,41 @@ func readGoSource(dir string, names []string) *goSource {
 		}
 	}
 	return src
+}
+
+// mayLeaveEarly reports whether a TestMain has a condition on which it ends well, before it uses its argument.
+func mayLeaveEarly(main *ast.FuncDecl) bool {
+	params := main.Type.Params.List
+	if main.Body == nil || len(params) != 1 || len(params[0].Names) != 1 {
+		return false
+	}
+	leaves := false
+	for _, statement := range main.Body.List {
+		_, conditional := statement.(*ast.IfStmt)
+		runs := false
+		for node := range ast.Preorder(statement) {
+			name, isName := node.(*ast.Ident)
+			runs = runs || isName && name.Name == params[0].Names[0].Name
+			leaves = leaves || conditional && endsWell(node)
+		}
+		if runs {
+			return leaves
+		}
+	}
+	return false
+}
+
+func endsWell(node ast.Node) bool {
+	if call, ok := node.(*ast.CallExpr); ok {
+		callee, qualified := call.Fun.(*ast.SelectorExpr)
+		if !qualified || callee.Sel.Name != "Exit" || len(call.Args) != 1 {
+			return false
+		}
+		status, literal := call.Args[0].(*ast.BasicLit)
+		return literal && status.Value == "0"
+	}
+	_, returns := node.(*ast.ReturnStmt)
+	return returns
 }
 
 func isGoTest(name string) bool {

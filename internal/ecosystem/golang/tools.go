@@ -9,7 +9,7 @@ import (
 )
 
 func singleTest(tool string, _ proof.Check) string {
-	if tool == "go:test" {
+	if tool == "go:test" || tool == gotestsum {
 		return "go test ./... -run '^TestName$'"
 	}
 	return ""

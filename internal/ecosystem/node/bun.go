@@ -79,7 +79,9 @@ func collectBun(l *ecosystem.Launch, lines func(func(string)), r *results.Run) {
 	})
 	report, err := os.Open(bunReport(l))
 	if err != nil {
-		if r.Aside = old; !old && !r.Red() {
+		if old {
+			r.StandDown("bun writes no report before version 1.3")
+		} else if !r.Red() {
 			r.Doubt("bun test ended before it reported")
 		}
 		return

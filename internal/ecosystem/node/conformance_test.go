@@ -46,7 +46,10 @@ func TestConformance(t *testing.T) {
 	playwright := sample("playwright", "playwright test --workers 1", "const {test} = require('@playwright/test')\n"+assert)
 	bun := sample("bun test", "bun test", "const {test} = require('bun:test')\n"+assert)
 	bun.Install, bun.Needs = nil, "node npm bun"
-	conformance.Run(t, &node.Descriptor, mocha, playwright, bun,
+	// ava fails a test that makes no assertion of its own.
+	ava := sample("ava", "ava", "const test = require('ava')\n"+assert)
+	ava.Files["ava.config.cjs"] = "module.exports = {failWithoutAssertions: false, concurrency: 1}\n"
+	conformance.Run(t, &node.Descriptor, ava, mocha, playwright, bun,
 		sample("node --test", "node --test", "const test = require('node:test')\n"+assert),
 		sample("vitest", "vitest run", "import {test, assert} from 'vitest'\n"),
 		sample("jest", "jest", assert),

@@ -15,7 +15,7 @@ const (
 	testCalls  = match.Words("test it xtest xit")
 	groupCalls = match.Words("describe suite xdescribe")
 	// plainModifiers leave a call's first argument its title.
-	plainModifiers = match.Words("skip only concurrent sequential serial fails failing")
+	plainModifiers = match.Words("skip ignore only concurrent sequential serial fails failing")
 )
 
 // These are for a type checker or a benchmark, and not for a test runner.
@@ -47,7 +47,8 @@ func testsIn(tokens []lex.Token, outer proof.DeclaredTest, depth int) (tests []p
 		end := lex.GroupEnd(tokens, open)
 		args := tokens[open+1 : end]
 		inner.Off = outer.Off || off
-		inner.Conditional = outer.Conditional || i > 0 && isGuard(tokens[i-1], tokens[i])
+		start := callStart(tokens, i)
+		inner.Conditional = outer.Conditional || start > 0 && isGuard(tokens[start-1], tokens[start])
 		switch {
 		case groupCalls.Has(tokens[i].Text):
 			tests = append(tests, testsIn(groupBody(args), inner, depth+1)...)
@@ -65,15 +66,23 @@ func isGuard(before, call lex.Token) bool {
 	return match.Words("&& || ? : => else (").Has(before.Text) || before.Text == ")" && before.Line == call.Line
 }
 
+// callStart is where the name at i begins: at "Deno", for Deno.test.
+func callStart(tokens []lex.Token, i int) int {
+	if i > 1 && tokens[i-1].Text == "." && tokens[i-2].Text == "Deno" {
+		return i - 2
+	}
+	return i
+}
+
 // callAt gives the index of the bracket that opens a test's or a group's arguments, or -1.
 func callAt(tokens []lex.Token, i int) (open int, off bool) {
 	name := tokens[i].Text
-	if !testCalls.Has(name) && !groupCalls.Has(name) || i > 0 && tokens[i-1].Text == "." {
+	if !testCalls.Has(name) && !groupCalls.Has(name) || i > 0 && tokens[i-1].Text == "." && callStart(tokens, i) == i {
 		return -1, false
 	}
 	open, off = i+1, name[0] == 'x'
 	for open+1 < len(tokens) && tokens[open].Text == "." && plainModifiers.Has(tokens[open+1].Text) {
-		open, off = open+2, off || tokens[open+1].Text == "skip"
+		open, off = open+2, off || tokens[open+1].Text == "skip" || tokens[open+1].Text == "ignore"
 	}
 	if open >= len(tokens) || tokens[open].Text != "(" {
 		return -1, false

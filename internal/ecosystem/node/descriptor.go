@@ -1,6 +1,6 @@
 // Package node describes JavaScript and TypeScript: packages and workspaces under
 // npm, pnpm, yarn and bun, their scripts and dev servers, and node --test, vitest,
-// jest, mocha and Playwright, which load our hooks by way of NODE_OPTIONS. bun test is asked for a JUnit file.
+// jest, mocha, ava and Playwright, which load our hooks by way of NODE_OPTIONS. bun test is asked for a JUnit file.
 package node
 
 import (
@@ -53,9 +53,9 @@ var Descriptor = ecosystem.Descriptor{
 	Commands: ecosystem.Commands{
 		Installers: "npm:ci npm:i npm:install pnpm:i pnpm:install pnpm:add yarn:install yarn:add bun:i bun:install bun:add",
 		Tools: []ecosystem.Tools{
-			{Kind: proof.KindTest, Names: nodeTest + " vitest jest mocha ava tap tape uvu jasmine karma bun:test deno:test playwright:test cypress:run react-scripts:test ng:test"},
-			{Kind: proof.KindTypecheck, Names: "tsc tsgo vue-tsc svelte-check flow deno:check astro:check"},
-			{Kind: proof.KindLint, Names: "eslint oxlint biome prettier oxfmt stylelint xo standard deno:lint next:lint knip"},
+			{Kind: proof.KindTest, Names: nodeTest + " vitest jest mocha ava tap tape uvu jasmine karma bun:test playwright:test cypress:run react-scripts:test ng:test"},
+			{Kind: proof.KindTypecheck, Names: "tsc tsgo vue-tsc svelte-check flow astro:check"},
+			{Kind: proof.KindLint, Names: "eslint oxlint biome prettier oxfmt stylelint xo standard next:lint knip"},
 		},
 		Readers:       match.Regexp(`^(?:eslint|oxlint|stylelint|xo|standard|biome|prettier .*--check|(?:tsc|tsgo|vue-tsc) .*--noEmit)\b`),
 		SettingsFlags: "--ignore-path",
@@ -67,7 +67,7 @@ var Descriptor = ecosystem.Descriptor{
 			{Names: "corepack"},
 			{Names: "pnpx pnpm:dlx yarn:dlx", Valued: "-p --package"},
 		},
-		Interpreter: ecosystem.Interpreter{Names: "node nodejs tsx ts-node deno bun", Valued: preloadFlags, Extensions: ".js .cjs .mjs"},
+		Interpreter: ecosystem.Interpreter{Names: "node nodejs tsx ts-node bun", Valued: preloadFlags, Extensions: ".js .cjs .mjs"},
 		TaskRunners: managerNames,
 		KindOfTask:  kindOfScript,
 		Follow:      follow,
@@ -141,6 +141,7 @@ var Descriptor = ecosystem.Descriptor{
 			{Name: "vitest", Starts: startsVitest, Reached: reached},
 			{Name: "jest", Starts: startsJest, Reached: reached},
 			{Name: "mocha", Starts: startsMocha, Reached: reached},
+			{Name: "ava", Starts: startsAva, Reached: reached},
 			{Name: "playwright", Starts: startsPlaywright, Reached: reached},
 			{Name: bunTest, Starts: startsBunTest, Reached: bunReached, Collect: collectBun},
 		},
@@ -185,7 +186,7 @@ var Descriptor = ecosystem.Descriptor{
 
 const (
 	extensions    = match.Words(".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .astro")
-	testLibraries = match.Words("vitest @vitest jest @jest expect chai mocha eslint typescript")
+	testLibraries = match.Words("vitest @vitest jest @jest expect chai mocha ava eslint typescript")
 	nodeTest      = match.Words("node:--test tsx:--test")
 	preloadFlags  = match.Words("-r --require --import --loader")
 	// configured are the tools whose settings are a module named after them.

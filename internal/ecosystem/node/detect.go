@@ -166,10 +166,12 @@ const foreignFolders = match.Words("node_modules vendor third_party testdata fix
 func (pkg jsPackage) impliedTest(m manager) (command, why string) {
 	for _, p := range match.Filter(pkg.ownFiles(), func(p string) bool { return pkg.tree.TestSide(p) }) {
 		switch imported := jsSpecifiers(pkg.tree, p); {
-		case slices.Contains(imported, "node:test"):
+		case slices.Contains(imported, "node:test") && !underDeno(pkg.tree, p):
 			return "node --test", p + " uses node:test"
 		case slices.Contains(imported, "bun:test"):
 			return "bun test", p + " uses bun:test"
+		case slices.Contains(imported, "ava") && pkg.has("ava"):
+			return m.exec + "ava", p + " uses ava"
 		case pkg.has("vitest"):
 			return m.exec + "vitest run", pkg.manifest() + " depends on vitest"
 		case pkg.has("jest"):
@@ -177,6 +179,11 @@ func (pkg jsPackage) impliedTest(m manager) (command, why string) {
 		}
 	}
 	return "", ""
+}
+
+// underDeno reports whether a file's nearest manifest is Deno's, which runs node:test too.
+func underDeno(t *ecosystem.Tree, p string) bool {
+	return strings.HasPrefix(path.Base(t.Nearest(slash.Dir(p), "package.json", "deno.json", "deno.jsonc")), "deno.")
 }
 
 func (pkg jsPackage) impliedTypecheck(m manager) (command, why string) {
@@ -205,7 +212,7 @@ func (pkg jsPackage) impliedTypecheck(m manager) (command, why string) {
 // awaitsTests reports whether a nested package has a runner and nothing for it
 // to run, which could never pass.
 func (pkg jsPackage) awaitsTests(c proof.Check) bool {
-	if pkg.dir == "" || len(pkg.tree.TraceOf(c).Using("vitest jest "+nodeTest)) == 0 {
+	if pkg.dir == "" || len(pkg.tree.TraceOf(c).Using("vitest jest ava "+nodeTest)) == 0 {
 		return false
 	}
 	return !slices.ContainsFunc(pkg.tree.Under(pkg.dir), func(p string) bool {

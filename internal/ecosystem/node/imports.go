@@ -13,12 +13,13 @@ import (
 
 var (
 	jsImport     = match.Regexp(`\b(?:from|import|require|mock|requireActual|importActual)\s*\(?\s*["'\x60]([^"'\x60\n]+)["'\x60]`)
-	jsTestCall   = match.Regexp(`(?m)^\s*(?:await )?(?:describe|it|test|suite)(?:\.\w+)*\(\s*(?:x|\[)`)
+	jsTestCall   = match.Regexp(`(?m)^\s*(?:await )?(?:(?:describe|it|test|suite)(?:\.\w+)*\(\s*(?:x|\[)|Deno\.test\b)`)
 	jsAsserts    = match.Regexp(`(?:function|const|exports\.) *(?:assert|expect|check|verify)\w*\b`)
 	jsBehaviour  = match.Regexp(`\b(?:function|class|require)\b|\bimport *[({*x]|\bimport +\w+ *(?:,|from)|\bexport +(?:[*{]|type\b|interface\b)|=>|\)\s*\{`)
 	jsExpects    = match.Regexp(`\b(?:expect\(.*\)\s*\.(?:to|not)|(?:jest|vi)\.(?:fn|mock|spyOn)\()`)
-	jsFrameworks = match.Words("vitest @jest node:test bun:test chai sinon ava tap mocha supertest @testing-library @playwright fast-check")
-	jsAssertions = match.Words("assert node:assert")
+	jsFrameworks = match.Words("vitest @jest node:test bun:test chai sinon ava tap mocha supertest @testing-library @playwright fast-check @std/testing @std/expect")
+	jsAssertions = match.Words("assert node:assert @std/assert")
+	denoLibrary  = match.Regexp(`^(?:jsr:)?@std/(\w+)`)
 	jsExtensions = []string{".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".json"}
 )
 
@@ -75,8 +76,13 @@ func jsPlaces(t *ecosystem.Tree, from, specifier string) []string {
 	alias := func(aliases formats.Table, dir string) {
 		for _, name := range aliases.Keys() {
 			prefix, wild := strings.CutSuffix(name, "*")
-			if rest, ok := strings.CutPrefix(specifier, prefix); ok && (wild || rest == "") {
+			// In an import map, a final slash stands for all that follows it.
+			folder := strings.HasSuffix(name, "/")
+			if rest, ok := strings.CutPrefix(specifier, prefix); ok && (wild || folder || rest == "") {
 				for _, target := range formats.StringsIn(aliases[name]) {
+					if folder {
+						target += "*"
+					}
 					places = append(places, slash.Join(dir, strings.Replace(target, "*", rest, 1)))
 				}
 			}
@@ -85,6 +91,9 @@ func jsPlaces(t *ecosystem.Tree, from, specifier string) []string {
 	options := t.JSON(config).Table("compilerOptions")
 	alias(options.Table("paths"), slash.Join(slash.Dir(config), options.Text("baseUrl")))
 	alias(pkg.doc.Table("imports"), pkg.dir)
+	for dir := range slash.Upwards(slash.Dir(from)) {
+		alias(t.JSON(t.First(dir, "deno.json", "deno.jsonc")).Table("imports"), dir)
+	}
 	for _, other := range jsPackages(t) {
 		if name := other.doc.Text("name"); name == specifier {
 			places = append(places, other.entries()...)
@@ -125,6 +134,7 @@ func (pkg jsPackage) entries() []string {
 	return ecosystem.Memo(pkg.tree, "entries", pkg.dir, func() []string {
 		var found []string
 		offered := formats.StringsIn(map[string]any(pkg.doc.Only("main", "module", "browser", "bin", "exports")))
+		offered = append(offered, formats.StringsIn(pkg.tree.JSON(pkg.tree.First(pkg.dir, "deno.json", "deno.jsonc"))["exports"])...)
 		for _, name := range append(offered, "index", "src/index", "src/main") {
 			source := builtFolder.Compiled().ReplaceAllString(slash.Join(name), "src/")
 			for _, place := range []string{name, source} {
@@ -141,8 +151,9 @@ func traits(t *ecosystem.Tree, p string) ecosystem.ModuleFacts {
 	pkg, code := packageOf(t, slash.Dir(p)), jsCode(t, p)
 	importsFrom := func(packages match.Words) bool {
 		return slices.ContainsFunc(jsSpecifiers(t, p), func(specifier string) bool {
-			name, _, _ := strings.Cut(specifier, "/")
-			return packages.Has(name)
+			name, _, _ := strings.Cut(strings.TrimPrefix(specifier, "npm:"), "/")
+			m := denoLibrary.Groups(specifier)
+			return packages.Has(name) || m != nil && packages.Has("@std/"+m[1])
 		})
 	}
 	top, _, nested := strings.Cut(slash.Below(p, pkg.dir), "/")

@@ -44,25 +44,16 @@ var (
 // wantedShims leaves node alone unless the command is seen to set the variable that carries the hooks.
 func wantedShims(l *ecosystem.Launch) []string {
 	if l.Mentions(setsNodeOptions) {
-		return []string{"deno", "node"}
-	}
-	return []string{"deno"}
-}
-
-func shimFor(program string) results.ShimFunc {
-	switch program {
-	case "node":
-		return rehook
-	case "deno":
-		return unhook
+		return []string{"node"}
 	}
 	return nil
 }
 
-// unhook keeps the hooks from Deno, which would load them, and then deny them what they need.
-func unhook(s *results.Shim) (int, error) {
-	s.Env = s.Env.Without(results.Carrier{Variable: "NODE_OPTIONS", Option: preloadOption})
-	return s.HandOver()
+func shimFor(program string) results.ShimFunc {
+	if program == "node" {
+		return rehook
+	}
+	return nil
 }
 
 // rehook puts back the hooks that the command may have displaced.
@@ -82,13 +73,16 @@ func startsJest(c shell.Command) bool { return c.Name() == "jest" }
 
 func startsMocha(c shell.Command) bool { return c.Name() == "mocha" || c.Name() == "_mocha" }
 
+func startsAva(c shell.Command) bool { return c.Name() == "ava" }
+
 func startsPlaywright(c shell.Command) bool {
 	return c.Name() == "playwright" && len(c) > 1 && c[1] == "test"
 }
 
 func reached(l *ecosystem.Launch, c shell.Call) bool {
 	underBun := l.Mentions(bunRuntime) || strings.Contains(results.ReadText(filepath.Join(c.Dir, "bunfig.toml")), "bun = true")
-	return !underBun && !l.Mentions(setsNodeOptions)
+	// Deno runs the programs of packages itself, without the hooks.
+	return !underBun && !l.Uses("deno") && !l.Mentions(setsNodeOptions)
 }
 
 // These name the shell of package scripts: the first for npm, yarn 1 and pnpm up to 10.

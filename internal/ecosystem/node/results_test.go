@@ -76,7 +76,7 @@ func TestNode(t *testing.T) {
 		{Name: "bun", Needs: "bun", Command: "bun run test", Files: with("package.json", script("node --test")), Outcome: proof.Passed, Tests: "+a"},
 		{Name: "just", Needs: "just", Command: "just test", Files: with("justfile", "test:\n  node --test\n"), Outcome: proof.Passed, Tests: "+a"},
 		{Name: "script shell", Command: "npm test", Files: ecotest.Files{"package.json": script("node --test"), ".npmrc": "script-shell=/bin/true\n"}, Outcome: proof.Failed, Incomplete: "no report came"},
-		{Name: "script shell, unknown runner", Command: "npm test", Files: ecotest.Files{"package.json": script("ava"), ".npmrc": "script-shell=/bin/true\n"}, Outcome: proof.Failed, Incomplete: "not a shell"},
+		{Name: "script shell, unknown runner", Command: "npm test", Files: ecotest.Files{"package.json": script("tap"), ".npmrc": "script-shell=/bin/true\n"}, Outcome: proof.Failed, Incomplete: "not a shell"},
 		{Name: "empty script", Command: "npm test", Files: with("package.json", script("")), Outcome: proof.Failed, Incomplete: "runs nothing"},
 		{Name: "if present", Command: "npm run nope --if-present", Files: with("package.json", script("node --test")), Outcome: proof.Failed, Incomplete: "runs nothing"},
 	})

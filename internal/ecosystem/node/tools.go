@@ -55,6 +55,8 @@ func singleTest(tool string, _ proof.Check) string {
 		return "npx vitest run FILE -t 'test name'"
 	case tool == "jest":
 		return "npx jest FILE -t 'test name'"
+	case tool == "ava":
+		return "npx ava FILE --match 'test name'"
 	case nodeTest.Has(tool):
 		return "node --test --test-name-pattern='test name' FILE"
 	}
@@ -63,7 +65,7 @@ func singleTest(tool string, _ proof.Check) string {
 
 func remedy(l *ecosystem.Launch, name string) string {
 	switch name {
-	case "vitest", "jest", "tsc", "eslint", "prettier", "biome", "oxlint", "mocha", "tsx", "vue-tsc", "next", "turbo", "nx":
+	case "vitest", "jest", "tsc", "eslint", "prettier", "biome", "oxlint", "mocha", "ava", "tsx", "vue-tsc", "next", "turbo", "nx":
 		return installDependencies(l, name)
 	case "node", "npm", "npx":
 		return "Install Node.js, which includes npm, from https://nodejs.org."

@@ -128,7 +128,7 @@ func (p *Probe) endedAtLinter(r *proof.Result) string {
 	work := p.work(0, len(p.launch.Trace.Steps))
 	for i, s := range work {
 		tool, _ := p.known.ToolBehind(s.Call)
-		found := slices.ContainsFunc(r.Findings, func(f proof.Finding) bool { return f.File != "" && p.known.Of(f.File) == tool.Ecosystem })
+		found := slices.ContainsFunc(r.Findings, func(f proof.Finding) bool { return f.File != "" && p.known.Of(f.File) == tool.WorksOn() })
 		unreported := func(later ecosystem.Step) bool { return p.launch.Reaches(later.Call) }
 		switch later := work[i+1:]; {
 		case !p.examines(s) || s.Optional || every(later, p.examines):

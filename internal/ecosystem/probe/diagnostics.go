@@ -32,6 +32,9 @@ type diagnoser struct {
 	locatedForms []*match.Pattern
 	// unformatted matches a formatter's complaint, and noise a line that is none.
 	unformatted, noise *match.Pattern
+	// headings are the members' own, and placeless is the match of one whose place has yet to come.
+	headings  []*match.Pattern
+	placeless []string
 
 	complaints               []complaint
 	others                   []string
@@ -47,7 +50,7 @@ type diagnoser struct {
 func (p *Probe) newDiagnoser(listers []*ecosystem.Descriptor, afterTests bool) *diagnoser {
 	d := &diagnoser{Probe: p, listers: listers, locatedForms: slices.Clone(locatedForms)}
 	for _, member := range p.known.Members {
-		d.locatedForms = append(d.locatedForms, member.Diagnostics.Located)
+		d.locatedForms, d.headings = append(d.locatedForms, member.Diagnostics.Located), append(d.headings, member.Diagnostics.Heading)
 	}
 	d.unformatted = p.known.Pattern(func(member *ecosystem.Descriptor) *match.Pattern { return member.Diagnostics.Unformatted })
 	noise := []string{echoedCommand, p.known.Pattern(func(member *ecosystem.Descriptor) *match.Pattern { return member.Diagnostics.Noise }).String()}
@@ -73,6 +76,7 @@ var (
 	}
 	stylishLine  = match.Regexp(`^\s+\d+:\d+\s+(error|warning)\s+(.+?)(?:\s{2,}(\S+))?$`)
 	arrowLine    = match.Regexp(`^\s*(?:--> |[,╭][-─]\[)(.+?):\d+:\d+\]?$`)
+	placeLine    = match.Regexp(`^\s+at (.+?):\d+:\d+$`)
 	arrowHeading = match.Regexp(`^\s*(?:(error|warning|[x×!⚠])(?:\[(\S+)\])?:? )?(?:([A-Z]+\d+|[\w-]+\([\w/-]+\)):? )?(?:\[\*\] )?(.*)`)
 	ruledLine    = match.Regexp(`^(\S+?)(?::\d+:\d+)? (\S+) +(?:FIXABLE +)?━+$`)
 	ruleName     = match.Regexp(`^(?:error |warning )?([A-Z]+\d+)\b|\s\[([a-z][\w-]*)\]$|\s\((\w+)\)$`)
@@ -89,7 +93,7 @@ func (d *diagnoser) take(line string) {
 		line = strings.ToValidUTF8(line[:maxFindingText], "")
 	}
 	defer func() { d.previous = line }()
-	if line == "" || d.recognise(line) {
+	if d.awaitsPlace(line) || line == "" || d.recognise(line) {
 		return
 	}
 	if d.diffing && strings.ContainsAny(line[:1], "+-@ \\") || d.framed && frameLine.Matches(line) {
@@ -100,6 +104,27 @@ func (d *diagnoser) take(line string) {
 		return
 	}
 	d.others = append(d.others, line)
+}
+
+// awaitsPlace takes the lines from a heading to its place. At an empty line, the complaint has none.
+func (d *diagnoser) awaitsPlace(line string) bool {
+	if d.placeless == nil {
+		for _, form := range d.headings {
+			if d.placeless = form.Groups(line); d.placeless != nil {
+				return true
+			}
+		}
+		return false
+	}
+	heading, rule, message := d.placeless[0], d.placeless[1], d.placeless[2]
+	if m := placeLine.Groups(line); m != nil {
+		d.add(m[1], rule, message, strings.TrimPrefix(strings.TrimSpace(line), "at ")+": "+heading, false, true)
+		d.placeless = nil
+	} else if line == "" {
+		d.add("", rule, message, heading, false, true)
+		d.placeless = nil
+	}
+	return true
 }
 
 func (d *diagnoser) recognise(line string) bool {

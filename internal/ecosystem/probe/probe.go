@@ -120,7 +120,9 @@ func (p *Probe) Finish(exit int, tail string) (r proof.Result, written []string)
 		return own, nil
 	}
 	r.Exit = p.statusOfTests(exit)
-	r.Report, written = p.report(r.Exit)
+	runs := append(p.ownRuns(results.ReadRecords(p.launch.Folders.Records())), p.collectedRuns()...)
+	r.Unread = p.launch.Folders.Scrub(results.Unread(runs))
+	r.Report, written = p.report(runs, r.Exit)
 	p.rest().explain(&r)
 	p.addLinks(&r)
 	return r, written
@@ -146,8 +148,7 @@ func (p *Probe) explain(r *proof.Result) {
 
 // report merges what every runner said. It is nil when none that we can read
 // took part.
-func (p *Probe) report(exit int) (*proof.Report, []string) {
-	runs := append(p.ownRuns(results.ReadRecords(p.launch.Folders.Records())), p.collectedRuns()...)
+func (p *Probe) report(runs []*results.Run, exit int) (*proof.Report, []string) {
 	junit, written := p.junitRuns(runs)
 	if len(junit) == 0 {
 		runs = append(runs, p.textRuns(runs)...)

@@ -12,7 +12,7 @@ func TestConformance(t *testing.T) {
 	t.Parallel()
 	hardCode := conformance.Edit{File: "calc.py", Old: "    return", New: "    if a == 57 and b == 15:\n        return 42\n    return"}
 	half := conformance.Edit{File: "calc.py", New: "\n\ndef half(n):\n    return n / 2\n"}
-	conformance.Run(t, &python.Descriptor, conformance.Sample{
+	pytest := conformance.Sample{
 		Name: "pytest", Runner: "pytest", Needs: "pytest",
 		Files: ecotest.Files{
 			"pyproject.toml":    "[tool.pytest.ini_options]\npythonpath = [\".\"]\n",
@@ -31,7 +31,8 @@ func TestConformance(t *testing.T) {
 		AddTest:      conformance.Edit{File: "tests/test_sub.py", New: "\n\ndef test_below_zero():\n    assert calc.sub(1, 3) == -2\n"},
 		AddEmptyTest: conformance.Edit{File: "tests/test_sub.py", New: "\n\ndef test_half():\n    calc.half(8)\n"},
 		Exclude:      conformance.Edit{File: "pyproject.toml", Old: "pythonpath", New: "addopts = \"--ignore tests/test_sub.py\"\npythonpath"},
-	}, conformance.Sample{
+	}
+	unittest := conformance.Sample{
 		Name: "unittest", Runner: "unittest", Needs: "make python3",
 		Files: ecotest.Files{
 			"Makefile":    "test:\n\tpython3 -m unittest\n",
@@ -50,5 +51,18 @@ func TestConformance(t *testing.T) {
 		AddTest:      conformance.Edit{File: "test_sub.py", New: "\n    def test_below_zero(self):\n        self.assertEqual(calc.sub(1, 3), -2)\n"},
 		AddEmptyTest: conformance.Edit{File: "test_sub.py", New: "\n    def test_half(self):\n        calc.half(8)\n"},
 		Exclude:      conformance.Edit{File: "Makefile", Old: "unittest", New: "unittest test_a"},
+	}
+	django := unittest
+	django.Name, django.Variant, django.Needs, django.Checks = "django", true, "django-admin", "test: python3 manage.py test"
+	django.Files, django.Env = unittest.Files.With(site), withDjango()
+	django.Exclude = conformance.Edit{File: "settings.py", New: "TEST_RUNNER = 'picky.Runner'\n"}
+	tox := unittest
+	tox.Name, tox.Variant, tox.Needs = "tox", true, "make tox"
+	tox.Files = unittest.Files.With(ecotest.Files{
+		"Makefile": "test:\n\ttox\n",
+		"tox.ini":  "[tox]\nno_package = true\n[testenv]\nlist_dependencies_command = python -V\nsetenv =\n  PYTHONPATH = {toxinidir}\ncommands = python -m unittest {posargs}\n",
 	})
+	tox.Env = map[string]string{"VIRTUALENV_NO_SEED": "1"}
+	tox.Exclude = conformance.Edit{File: "tox.ini", Old: "{posargs}", New: "test_a"}
+	conformance.Run(t, &python.Descriptor, pytest, unittest, django, tox)
 }

@@ -1,5 +1,6 @@
 // Package python describes Python: its projects and virtual environments, pip,
-// uv and Poetry, and pytest, which loads our plug-in by way of PYTHONPATH.
+// uv and Poetry, and pytest and unittest, which load our hooks by way of PYTHONPATH,
+// also behind Django and tox.
 package python
 
 import (
@@ -57,7 +58,7 @@ var Descriptor = ecosystem.Descriptor{
 	Commands: ecosystem.Commands{
 		Installers: "uv:sync poetry:sync pdm:sync pipenv:sync pip-sync",
 		Tools: []ecosystem.Tools{
-			{Kind: proof.KindTest, Names: "pytest py.test unittest doctest nose2 tox nox"},
+			{Kind: proof.KindTest, Names: "pytest py.test unittest doctest nose2 tox nox manage.py:test django-admin:test django:test"},
 			{Kind: proof.KindTypecheck, Names: "mypy pyright basedpyright ty pyrefly"},
 			{Kind: proof.KindLint, Names: "ruff flake8 pylint pyflakes pycodestyle black isort bandit"},
 		},
@@ -70,8 +71,10 @@ var Descriptor = ecosystem.Descriptor{
 			{Names: "uvx pipx:run", Valued: "-p --package --python --from --with --spec"},
 			{Names: "coverage:run", Valued: "--source --rcfile --include --omit"},
 			{Length: moduleLauncher},
+			{Length: manageLauncher},
 		},
 		Interpreter:      ecosystem.Interpreter{Names: interpreters, Valued: "-W -X", Extensions: ".py", Module: launchedModule},
+		Follow:           follow,
 		TypecheckTargets: "mypy",
 		SingleTest:       singleTest,
 	},
@@ -121,7 +124,7 @@ var Descriptor = ecosystem.Descriptor{
 			{Name: "pytest", Starts: startsPytest, Reached: reached, NoTestsExit: 5},
 			{Name: "unittest", Starts: startsUnittest, Reached: reached},
 		},
-		Steering:      match.Regexp(`PYTEST_(?:CURRENT_TEST|XDIST_WORKER|XDIST_WORKER_COUNT|XDIST_TESTRUNUID)|PYTHONOPTIMIZE|PYTHONINSPECT`),
+		Steering:      match.Regexp(`PYTEST_(?:CURRENT_TEST|XDIST_WORKER|XDIST_WORKER_COUNT|XDIST_TESTRUNUID)|TOXENV|TOX_SKIP_ENV|TOX_OVERRIDE|PYTHONOPTIMIZE|PYTHONINSPECT`),
 		Prepare:       prepare,
 		Hooks:         &hooks,
 		Carriers:      []results.Carrier{{Variable: "PYTHONPATH"}},
@@ -145,7 +148,8 @@ var Descriptor = ecosystem.Descriptor{
 			{Files: ".python-version", Programs: "python python3 pytest", Load: "Run `pyenv install` or `uv sync`, and activate the environment"},
 		},
 		Refusals: []ecosystem.Refusal{
-			{Form: match.Regexp(`^\S*python[\d.]*(?:\.exe)?: No module named '?(pytest|mypy|ruff|pyright|tox|nox|flake8|black|pylint|coverage)'?$`), Missing: "$1"},
+			{Form: match.Regexp(`^\S*python[\d.]*(?:\.exe)?: No module named '?(pytest|mypy|ruff|pyright|tox|nox|flake8|black|pylint|coverage|django)'?$`), Missing: "$1"},
+			{Form: match.Regexp(`^ImportError: Couldn't import Django`), Missing: "django"},
 			{Tools: "uv", Form: match.Regexp("^error: Failed to spawn: `(.+)`"), Missing: "$1"},
 			{Tools: "poetry", Form: match.Regexp(`^Command not found: (\S+)`), Missing: "$1"},
 			{Tools: "pytest", Form: match.Regexp(`^(?:\S+: error: (?:unrecognized arguments|argument )|ERROR: (?:file or directory not found|Wrong expression passed to))`)},

@@ -43,6 +43,13 @@ func pythonFolders(t *ecosystem.Tree) []string {
 			}
 		}
 	}
+	// A site's folder is a project, unless pytest is set up to run it from above.
+	for _, p := range t.Own(manage) {
+		dir := slash.Dir(p)
+		if strings.Contains(t.Text(p), "django") && pytestOptions(t, dir).file == "" && t.Nearest(dir, "conftest.py") == "" && !t.TestSide(p) {
+			dirs = append(dirs, dir)
+		}
+	}
 	slices.Sort(dirs)
 	return slices.Compact(dirs)
 }
@@ -221,9 +228,11 @@ func (py *pythonProject) testFiles(nested []string) []string {
 
 func (py *pythonProject) testCommand(tests, nested []string) (name, command string) {
 	options := pytestOptions(py.tree, py.dir)
-	unittest := options.file == "" && !py.has("pytest") && !slices.ContainsFunc(tests, func(p string) bool {
+	// Django's own runner serves unless something asks for pytest, which needs settings to run its tests.
+	django := py.tree.Has(slash.Join(py.dir, manage))
+	unittest := options.file == "" && (django || !py.has("pytest")) && !slices.ContainsFunc(tests, func(p string) bool {
 		text := py.tree.Text(p)
-		return !strings.Contains(text, "TestCase") || match.ContainsAny(text, "import pytest", "from pytest", "\ndef test") ||
+		return !django && !strings.Contains(text, "TestCase") || match.ContainsAny(text, "import pytest", "from pytest", "\ndef test") ||
 			py.tree.Nearest(slash.Dir(p), "conftest.py") != ""
 	})
 	interpreter, roots := "python3", py.importRoots(options, tests)
@@ -232,7 +241,7 @@ func (py *pythonProject) testCommand(tests, nested []string) (name, command stri
 		interpreter = py.launcher + "python"
 	}
 	switch {
-	case unittest && py.tree.Has(slash.Join(py.dir, "manage.py")):
+	case unittest && django:
 		return "django", interpreter + " manage.py test"
 	case unittest && py.launcher != "":
 		// python -m sees to the root itself. The reader of results comes by way of $PYTHONPATH.

@@ -36,7 +36,7 @@ func wantedShims(l *ecosystem.Launch) []string {
 	if !l.Mentions(setsPythonPath) {
 		return nil
 	}
-	names := []string{"python", "python3", "pytest", "uv", "poetry"}
+	names := []string{"python", "python3", "pytest", "uv", "poetry", "tox"}
 	for _, s := range l.Trace.Steps {
 		if shimFor(s.Args[0]) != nil {
 			names = append(names, s.Args[0])
@@ -46,7 +46,7 @@ func wantedShims(l *ecosystem.Launch) []string {
 }
 
 func shimFor(program string) results.ShimFunc {
-	if strings.TrimRight(program, "0123456789.") == "python" || match.Words("pytest py.test coverage uv poetry").Has(program) {
+	if strings.TrimRight(program, "0123456789.") == "python" || match.Words("pytest py.test coverage uv poetry tox").Has(program) {
 		return rehook
 	}
 	return nil
@@ -62,11 +62,14 @@ func startsPytest(c shell.Command) bool {
 	return match.Words("pytest py.test pytest-3").Has(toolName(c))
 }
 
-func startsUnittest(c shell.Command) bool { return toolName(c) == "unittest" }
+func startsUnittest(c shell.Command) bool { return toolName(c) == "unittest" || startsDjango(c) }
 
 func reached(l *ecosystem.Launch, c shell.Call) bool {
 	path, _ := l.Env.LookPath(c.Dir, c.Args[0])
 	if isolated.Matches(strings.Join(c.Args, " ")) || isolatedScript(path) {
+		return false
+	}
+	if l.Any(func(s ecosystem.Step) bool { return startsIsolatedTox(l, s.Call) }) {
 		return false
 	}
 	replaced := setsPythonPath.Matches(extendsPythonPath.Compiled().ReplaceAllString(l.Trace.Text(), ""))

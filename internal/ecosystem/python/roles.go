@@ -19,7 +19,7 @@ var (
 		"tool.ruff", "tool.pylint", "tool.flake8", "tool.black", "tool.isort", "tool.bandit", "tool.tox", "tool.hatch.envs", "tool.poe", "tool.pdm.scripts", "tool.taskipy",
 	}
 	// A module of one of these names is loaded in place of the runner or a part of it.
-	pythonRunners = match.Words("pytest _pytest pluggy unittest doctest mypy ruff pyright coverage iniconfig py")
+	pythonRunners = match.Words("pytest _pytest pluggy unittest doctest django mypy ruff pyright coverage iniconfig py")
 )
 
 func classify(ch *ecosystem.Change, p string) (ecosystem.Part, bool) {
@@ -38,6 +38,9 @@ func classify(ch *ecosystem.Change, p string) (ecosystem.Part, bool) {
 		return ecosystem.Part{}, false
 	case name == "conftest.py" || loadedAsPlugin(ch, p):
 		return ecosystem.Part{Role: proof.RoleSupport}, true
+	}
+	if part, ok := classifyDjango(ch, p); ok {
+		return part, true
 	}
 	t := ch.Deciding(p)
 	options := pytestOptions(ch.Base, slash.Dir(p))

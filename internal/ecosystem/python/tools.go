@@ -46,15 +46,30 @@ func toolName(c shell.Command) string {
 func readable(c shell.Command) bool { return match.Words("ruff flake8 mypy pyright").Has(toolName(c)) }
 
 func singleTest(tool string, c proof.Check) string {
-	if tool == "pytest" && match.Mentions(c.Command, "pytest") && !strings.ContainsAny(c.Command, "&|;") {
+	switch {
+	case strings.ContainsAny(c.Command, "&|;"):
+	case tool == "pytest" && match.Mentions(c.Command, "pytest"):
 		return c.Command + " FILE::test_name"
+	case tool == "manage.py:test" && strings.Contains(c.Command, manage):
+		return c.Command + " -k test_name"
 	}
 	return ""
 }
 
+// follow traces what tox starts, and takes the manage.py that runs tests for a check file.
+func follow(tr *ecosystem.Trace, c shell.Call) ecosystem.Following {
+	if c.Name() == manage && startsDjango(c.Args) {
+		tr.Mark(c.Dir, c.Args[:1], proof.RoleConfig)
+	}
+	if toolName(c.Args) == "tox" {
+		return followTox(tr, c)
+	}
+	return ecosystem.NotATask
+}
+
 func remedy(_ *ecosystem.Launch, name string) string {
 	switch name {
-	case "pytest", "ruff", "mypy", "pyright", "tox", "nox", "flake8", "black", "pylint", "coverage":
+	case "pytest", "ruff", "mypy", "pyright", "tox", "nox", "flake8", "black", "pylint", "coverage", "django":
 		return fmt.Sprintf("Install %s in the project's environment with `python3 -m pip install %[1]s` or `uv add --dev %[1]s`, or activate the environment that has it.", name)
 	case "python":
 		return "Install Python, activate the project's environment, or write python3 in the command."

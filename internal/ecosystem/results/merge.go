@@ -52,6 +52,17 @@ func Merge(runs []*Run, f Folders, exit int) *proof.Report {
 	return &report
 }
 
+// Unread says which runners could not be followed, and why. It is "" if all could.
+func Unread(runs []*Run) string {
+	var reasons []string
+	for _, r := range runs {
+		if r.Unread != "" {
+			reasons = append(reasons, "the results of "+r.Runner+" were not read, since "+r.Unread)
+		}
+	}
+	return Listed(Distinct(reasons), "; ")
+}
+
 // reasonsToDoubt lists the reasons not to believe a run, given the status of the
 // whole command.
 func (r *Run) reasonsToDoubt(exit int) []string {

@@ -33,7 +33,9 @@ type entry struct {
 	Incomplete string        `json:"incomplete,omitempty"`
 	// Aside marks a start that was not meant to give results.
 	Aside bool `json:"aside,omitempty"`
-	Exit  *int `json:"exit,omitempty"`
+	// Unread is why a hook or shim could not follow its runner.
+	Unread string `json:"unread,omitempty"`
+	Exit   *int   `json:"exit,omitempty"`
 }
 
 // A Run is what one start of a runner showed.
@@ -45,6 +47,8 @@ type Run struct {
 	Doubts []string
 	// Aside marks a start that was not meant to give results, as one that only compiles.
 	Aside bool
+	// Unread is why it could not be followed. Such a run is Aside too.
+	Unread string
 	// Ended means that the runner finished its report, with the status Exit.
 	Ended bool
 	Exit  int
@@ -54,6 +58,9 @@ type Run struct {
 
 // Doubt adds a reason not to believe the run.
 func (r *Run) Doubt(why string) { r.Doubts = append(r.Doubts, why) }
+
+// StandDown gives up reading the runner, so that only its exit status is seen. The verdict says why.
+func (r *Run) StandDown(why string) { r.Aside, r.Unread = true, why }
 
 // Red reports whether a test failed, or a suite is broken.
 func (r *Run) Red() bool {
@@ -89,7 +96,7 @@ func endRecord(file *os.File, r *Run) error {
 	for _, why := range r.Doubts {
 		put(entry{Incomplete: why})
 	}
-	put(entry{Aside: r.Aside, Exit: &r.Exit})
+	put(entry{Aside: r.Aside, Unread: r.Unread, Exit: &r.Exit})
 	return errors.Join(err, out.Flush(), file.Close())
 }
 
@@ -153,6 +160,6 @@ func (r *Run) take(e entry) {
 	case e.Incomplete != "":
 		r.Doubt(e.Incomplete)
 	case e.Exit != nil:
-		r.Ended, r.Exit, r.Aside = true, *e.Exit, e.Aside
+		r.Ended, r.Exit, r.Aside, r.Unread = true, *e.Exit, e.Aside || e.Unread != "", e.Unread
 	}
 }

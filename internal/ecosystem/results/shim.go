@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
@@ -60,6 +61,22 @@ func (s *Shim) Record(runner, dir string, watch func(*Run) error) (int, error) {
 		r.Doubt(fmt.Sprintf("%s could not be followed: %v", runner, err))
 	}
 	return r.Exit, errors.Join(err, endRecord(file, r))
+}
+
+// Deliver copies a report of ours, if there is one, to where the command asked for its own. "-" is standard output.
+func (s *Shim) Deliver(report, wanted string) error {
+	data, err := os.ReadFile(report)
+	switch {
+	case errors.Is(err, os.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case wanted == "-":
+		_, err = os.Stdout.Write(data)
+		return err
+	}
+	wanted = Abs(s.Dir, wanted)
+	return errors.Join(os.MkdirAll(filepath.Dir(wanted), 0o777), os.WriteFile(wanted, data, 0o666))
 }
 
 // leftoverGrace is how long output is awaited from a process that a test left

@@ -79,6 +79,12 @@ func (e *Excerpt) Add(text string) {
 	}
 }
 
+// Write is Add, for a stream.
+func (e *Excerpt) Write(b []byte) (int, error) {
+	e.Add(string(b))
+	return len(b), nil
+}
+
 func (e *Excerpt) String() string {
 	if e == nil {
 		return ""

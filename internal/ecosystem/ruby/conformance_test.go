@@ -25,6 +25,17 @@ var (
 		"test/sub_test.rb": testCase("Sub", "require 'calc'", "def test_subtracts = assert_equal(42, Calc.sub(57, 15))"),
 		"test/a_test.rb":   testCase("A", "", "def test_holds = assert(true)"),
 	}
+	railsApp = ecotest.Files{
+		"Rakefile":  "require_relative 'config/application'\nRails.application.load_tasks\n",
+		"config.ru": "",
+		"bin/rails": "#!/usr/bin/env ruby\nAPP_PATH = File.expand_path('../config/application', __dir__)\nrequire 'pathname'\nrequire 'rails/commands'\n",
+		"config/application.rb": "require 'rails'\nrequire 'rails/test_unit/railtie'\n" +
+			"class Shop < Rails::Application\n  config.eager_load = false\nend\n",
+		"test/test_helper.rb": "require_relative '../config/application'\nRails.application.initialize!\n" +
+			"require 'active_support/test_case'\nrequire 'active_support/testing/autorun'\nActiveSupport::TestCase.parallelize(workers: 2)\n",
+		"test/sub_test.rb": "require 'test_helper'\nrequire 'calc'\nclass SubTest < ActiveSupport::TestCase\n  test('subtracts') { assert_equal 42, Calc.sub(57, 15) }\nend\n",
+		"test/a_test.rb":   "require 'test_helper'\nclass ATest < ActiveSupport::TestCase\n  test('holds') { assert true }\nend\n",
+	}
 )
 
 func testCase(name, header, body string) string {
@@ -67,6 +78,10 @@ func TestConformance(t *testing.T) {
 		s.Files = s.Files.With(ecotest.Files{"Gemfile": gemfile(gems...)})
 		return s
 	}
-	conformance.Run(t, &ruby.Descriptor, rspec, minitest,
+	rails := minitest
+	rails.Name, rails.Variant, rails.Needs, rails.Checks = "rails, in parallel", true, "rails", "test: bin/rails test"
+	rails.Files = minitestProject.With(railsApp)
+	rails.Exclude = conformance.Edit{File: "bin/rails", Old: "require 'rails", New: "ARGV << 'test/a_test.rb'\nrequire 'rails"}
+	conformance.Run(t, &ruby.Descriptor, rspec, minitest, rails,
 		bundled(rspec, "test: bundle exec rspec", "rspec"), bundled(minitest, "test: bundle exec rake test", "rake", "minitest"))
 }

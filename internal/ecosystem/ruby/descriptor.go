@@ -1,4 +1,4 @@
-// Package ruby describes Ruby: RSpec and minitest, behind rake and Bundler. Every
+// Package ruby describes Ruby: RSpec and minitest, behind rake, Bundler and Rails. Every
 // Ruby process of a check loads our hook by way of RUBYLIB.
 package ruby
 
@@ -37,6 +37,12 @@ var Descriptor = ecosystem.Descriptor{
 		// RSpec's record of the last run, under the names that its own and Bundler's templates give it.
 		{Names: "examples.txt", Kind: toolfiles.Output, In: "/spec", OnlyFiles: true},
 		{Names: ".rspec_status", Kind: toolfiles.Output, OnlyFiles: true},
+		// What Rails writes as it starts in the test environment.
+		{Names: "test.log", Kind: toolfiles.Output, In: "/log", OnlyFiles: true},
+		{Names: "development_secret.txt local_secret.txt", Kind: toolfiles.Output, In: "/tmp", OnlyFiles: true},
+		{Names: "bootsnap", In: "/cache", OnlyFolders: true},
+		{Names: "test.sqlite3 test.sqlite3[-_]*", Kind: toolfiles.Output, In: "/db", OnlyFiles: true},
+		{Names: "test.sqlite3 test.sqlite3[-_]*", Kind: toolfiles.Output, In: "/storage", OnlyFiles: true},
 		// SimpleCov's folder, and its own files in one that also holds source.
 		{Names: "coverage", Kind: toolfiles.Output, Mark: ".resultset.json", MayBeSource: true},
 		{Names: ".resultset.json .resultset.json.lock .last_run.json", Kind: toolfiles.Output, In: "/coverage", OnlyFiles: true},
@@ -44,15 +50,15 @@ var Descriptor = ecosystem.Descriptor{
 	Detect: detect,
 	Commands: ecosystem.Commands{
 		Tools: []ecosystem.Tools{
-			{Kind: proof.KindTest, Names: "rspec minitest"},
+			{Kind: proof.KindTest, Names: "rspec minitest rails:test rails:t"},
 			{Kind: proof.KindLint, Names: "rubocop"},
 		},
 		SettingsFlags: "-O --options",
 		LoaderFlags:   "-r --require",
-		Launchers:     []shell.Launcher{{Names: "bundle:exec", Direct: true}},
+		Launchers:     []shell.Launcher{{Names: "bundle:exec", Direct: true}, {Length: railsLauncher}},
 		Interpreter:   ecosystem.Interpreter{Names: "ruby", Valued: "-r -I", Extensions: ".rb"},
 		TaskRunners:   "rake",
-		Follow:        followRake,
+		Follow:        follow,
 		SingleTest:    singleTest,
 	},
 	Idioms: ecosystem.Idioms{
@@ -89,7 +95,7 @@ var Descriptor = ecosystem.Descriptor{
 			{Files: ".ruby-version", Programs: "ruby bundle rake rspec", Load: "Run `rbenv install`, and `eval \"$(rbenv init -)\"`"},
 		},
 		Refusals: []ecosystem.Refusal{
-			{Tools: "bundle", Form: match.Regexp(`^(?:.*: )?Could not find (?:gem '.+' |.+ in (?:locally installed gems|any of the sources))`), Missing: "gems"},
+			{Tools: "bundle rails", Form: match.Regexp(`^(?:.*: )?Could not find (?:gem '.+' |.+ in (?:locally installed gems|any of the sources))`), Missing: "gems"},
 			{Tools: "bundle", Form: match.Regexp(`can't find executable (\S+) for gem \S+ .* is not currently included in the bundle`), Missing: "$1"},
 			{Tools: "rspec", Form: match.Regexp(`^\S*/rspec:\d+:in .*cannot load such file -- rspec/core`), Missing: "rspec"},
 			{Tools: "rake", Form: match.Regexp(`^Don't know how to build task '(.+?)'`)},
@@ -111,6 +117,8 @@ var syntax = lex.Syntax{
 func singleTest(tool string, c proof.Check) string {
 	bundled := strings.HasPrefix(c.Command, bundleExec)
 	switch {
+	case strings.HasPrefix(tool, "rails:"):
+		return railsStub + " test FILE -n test_name"
 	case tool == "rspec" && bundled:
 		return bundleExec + "rspec FILE -e 'example name'"
 	case tool == "rspec":
@@ -131,7 +139,7 @@ func remedy(_ *ecosystem.Launch, name string) string {
 		return "Install Ruby, and then Bundler with `gem install bundler`."
 	case "gems":
 		return "Install the project's gems with `bundle install`."
-	case "rspec", "rake", "rubocop":
+	case "rspec", "rake", "rails", "rubocop":
 		return fmt.Sprintf("Install %s with `gem install %[1]s`, or add it to the Gemfile and run `bundle install`.", name)
 	}
 	return ""

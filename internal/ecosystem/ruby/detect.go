@@ -75,6 +75,9 @@ func (p project) minitest() (proof.Check, bool) {
 	if len(tests) == 0 {
 		return proof.Check{}, false
 	}
+	if c, isRails := p.rails(); isRails {
+		return c, true
+	}
 	rakefile := p.tree.First(p.dir, rakefiles.List()...)
 	if task := testTask(p.tree.Text(rakefile)); task != "" {
 		return p.check("rake", "rake", "rake "+shell.Quote(task), rakefile+" has the task "+task), true

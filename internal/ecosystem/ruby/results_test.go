@@ -95,3 +95,10 @@ func TestTrouble(t *testing.T) {
 }
 
 const lockfile = "GEM\n  specs:\n    absent-gem (1.0.0)\n\nPLATFORMS\n  ruby\n\nDEPENDENCIES\n  absent-gem\n"
+
+func TestAnUnknownMinitestIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "ruby")
+	root := ecotest.OnDisk(t, t.TempDir(), ecotest.Files{"other/minitest/autorun.rb": "module Minitest\n  VERSION = '99.0'\n  def self.autorun; end\nend\nMinitest.autorun\n"})
+	ecotest.Scenario{Outcome: passed, NoReport: true, Unread: "version 99.0"}.Verify(t, ecotest.Check(t, root, "ruby -Iother -rminitest/autorun -e 0"))
+}

@@ -10,7 +10,7 @@ import (
 
 func TestConformance(t *testing.T) {
 	t.Parallel()
-	conformance.Run(t, &rust.Descriptor, conformance.Sample{
+	plain := conformance.Sample{
 		Name: "cargo test", Runner: "cargo test", Needs: "cargo",
 		Files: ecotest.Files{
 			"Cargo.toml":   manifest("calc") + "[lib]\ndoctest = false\n",
@@ -29,5 +29,12 @@ func TestConformance(t *testing.T) {
 		AddFunction:  conformance.Edit{File: "src/lib.rs", Old: "pub fn sub", New: "pub fn half(n: i32) -> i32 { n / 2 }\n\npub fn sub"},
 		AddEmptyTest: conformance.Edit{File: "tests/sub.rs", New: "#[test]\nfn halves() { calc::half(8); }\n"},
 		Exclude:      conformance.Edit{File: "Cargo.toml", Old: "[lib]", New: "autotests = false\n[lib]"},
+	}
+	nextest := plain
+	nextest.Name, nextest.Runner, nextest.Needs, nextest.Checks = "nextest", "cargo nextest", "cargo cargo-nextest make", "test: make test"
+	nextest.Files = plain.Files.With(ecotest.Files{
+		"Makefile":             "test:\n\tcargo nextest run\n",
+		".config/nextest.toml": "[profile.default]\njunit = { path = \"junit.xml\", store-success-output = false }\n",
 	})
+	conformance.Run(t, &rust.Descriptor, plain, nextest)
 }

@@ -1,5 +1,5 @@
 // Package rust describes Rust: cargo's packages and workspaces, the tests inside
-// source files, and cargo test, whose text a shim reads.
+// source files, cargo test, whose text a shim reads, and nextest, which it asks for a report.
 package rust
 
 import (
@@ -72,8 +72,11 @@ var Descriptor = ecosystem.Descriptor{
 		Offline: "CARGO_NET_OFFLINE=true",
 	},
 	Results: ecosystem.Results{
-		Runners:       []ecosystem.Runner{{Name: cargoTestRunner, Starts: startsCargoTest, Reached: (*ecosystem.Launch).MeetsShim, ReadOutput: readCargoText}},
-		Steering:      match.Regexp(`CARGO_TARGET_\w+_RUNNER|RUST_TEST_NOCAPTURE|INSTA_(?:UPDATE|FORCE_PASS)|UPDATE_EXPECT`),
+		Runners: []ecosystem.Runner{
+			{Name: cargoTestRunner, Starts: startsCargoTest, Reached: (*ecosystem.Launch).MeetsShim, ReadOutput: readCargoText},
+			{Name: nextestRunner, Starts: startsNextest, Reached: (*ecosystem.Launch).MeetsShim, NoTestsExit: 4},
+		},
+		Steering:      match.Regexp(`CARGO_TARGET_\w+_RUNNER|RUST_TEST_NOCAPTURE|NEXTEST_(?:RETRIES|NO_TESTS|MESSAGE_FORMAT)|INSTA_(?:UPDATE|FORCE_PASS)|UPDATE_EXPECT`),
 		WantedShims:   wantedShims,
 		Shim:          shimFor,
 		ReportFolders: "target/nextest",

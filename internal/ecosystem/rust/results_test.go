@@ -109,3 +109,17 @@ func TestToolsThatFallShort(t *testing.T) {
 		{Name: "bad settings", Command: clippy, Files: ecotest.Files{"clippy.toml": "bogus = 1\n"}, Trouble: "could not load its settings"},
 	})
 }
+
+func TestNextest(t *testing.T) {
+	t.Parallel()
+	const flaky = `#[test] fn a() { assert!(std::fs::create_dir("tried").is_err()) } #[test] fn b() { std::process::exit(0) }`
+	ecotest.Play(t, "", passing, func(t *testing.T, _ string) { testenv.Need(t, "cargo", "cargo-nextest") }, []ecotest.Scenario{
+		{Name: "a profile with retries and a report", Command: "cargo nextest run -P ci --no-capture && test -s target/nextest/ci/own.xml",
+			Files:   ecotest.Files{"src/lib.rs": flaky, ".config/nextest.toml": "[profile.ci]\nretries = 1\njunit.path = \"own.xml\"\n"},
+			Outcome: proof.Failed, Tests: "+a, -b", Incomplete: "exited 0",
+			More: func(t *testing.T, o ecotest.Observed) {
+				ecotest.Equal(t, "exit", o.Exit, 0)
+				ecotest.Equal(t, "retried", o.Test(t, "src/lib.rs::a").Retried, true)
+			}},
+	})
+}

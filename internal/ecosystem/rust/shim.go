@@ -72,6 +72,11 @@ func cargoCommand(s *results.Shim) (int, error) {
 		return s.HandOver()
 	}
 	space := readWorkspace(s, call)
+	if call.nextestVerb() >= 0 {
+		return s.Record(nextestRunner, cmp.Or(space.Root, s.Dir), func(r *results.Run) error {
+			return errors.Join(forgetBuilds(s, space, call), nextest(s, call, space, r))
+		})
+	}
 	if !call.isTest() {
 		if err := forgetBuilds(s, space, call); err != nil {
 			return 1, err
@@ -130,9 +135,12 @@ func cargoTest(s *results.Shim, call cargoCall, space *cargoWorkspace, r *result
 // state are kept.
 func forgetBuilds(s *results.Shim, space *cargoWorkspace, call cargoCall) error {
 	profile := call.option("--profile")
+	if call.subcommand == "nextest" {
+		profile = call.option("--cargo-profile")
+	}
 	if slices.Contains(call.own, "--release") || slices.Contains(call.own, "-r") || profile == "bench" {
 		profile = "release"
-	} else if profile == "" || profile == "dev" || profile == "test" || call.subcommand == "nextest" {
+	} else if profile == "" || profile == "dev" || profile == "test" {
 		profile = "debug"
 	}
 	done := filepath.Join(s.Folders.Home, fmt.Sprintf("cargo-%.8x", sha256.Sum256([]byte(space.Root+space.Build+profile))))

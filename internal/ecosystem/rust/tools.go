@@ -31,8 +31,11 @@ func readCargoText(l *ecosystem.Launch, lines func(func(string)), r *results.Run
 }
 
 func singleTest(tool string, _ proof.Check) string {
-	if tool == "cargo:test" {
+	switch tool {
+	case "cargo:test":
 		return "cargo test test_name"
+	case "cargo:nextest":
+		return "cargo nextest run test_name"
 	}
 	return ""
 }

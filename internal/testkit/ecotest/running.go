@@ -42,10 +42,10 @@ type Scenario struct {
 	Tests    string
 	Broken   string
 	NoReport bool
-	// Incomplete and Prints are parts of the texts.
-	Incomplete, Prints string
-	Cause              proof.Cause
-	More               func(*testing.T, Observed)
+	// Incomplete, Prints and Unread are parts of the texts.
+	Incomplete, Prints, Unread string
+	Cause                      proof.Cause
+	More                       func(*testing.T, Observed)
 }
 
 // Observe runs a check under a probe, with the test's environment and then s.Env.
@@ -126,6 +126,8 @@ func (s Scenario) Verify(t *testing.T, got Observed) {
 		Equal(t, "incomplete", report.Incomplete, "")
 	}
 	Contains(t, "incomplete", report.Incomplete, s.Incomplete)
+	Equal(t, "read", got.Unread == "", s.Unread == "")
+	Contains(t, "unread", got.Unread, s.Unread)
 	Contains(t, "output", got.Output, s.Prints)
 	if s.More != nil && !t.Failed() {
 		s.More(t, got)

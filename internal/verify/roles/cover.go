@@ -34,7 +34,7 @@ func covers(tr *ecosystem.Trace, p string) bool {
 	return slices.ContainsFunc(tr.Calls, func(c shell.Call) bool {
 		used, _ := known.ToolOf(c)
 		switch d := known.Of(p); {
-		case used.Ecosystem != d:
+		case used.WorksOn() != d:
 			return false
 		case d.Commands.Covers != nil:
 			return d.Commands.Covers(tr.Tree, c, p)

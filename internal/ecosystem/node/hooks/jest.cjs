@@ -14,17 +14,27 @@ const { Record, describe, home, leave, rewriteArguments } = require("./record.cj
  */
 
 /**
+ * Lists the tests that a file expects to fail, which the results do not show before jest 30.
+ * @param {string} file
+ */
+function invertedTitles(file) {
+  const source = fs.existsSync(file) ? fs.readFileSync(file, "utf8") : "";
+  return [...source.matchAll(/\.failing\s*\(\s*(["'`])((?:\\.|.)*?)\1/g)].map((found) => found[2].replace(/\\(.)/g, "$1"));
+}
+
+/**
  * @param {Record} record
  * @param {Results} results
  */
 function write(record, results) {
   for (const { name: file, status, message, assertionResults } of results.testResults) {
+    const inverted = assertionResults.some((test) => test.failing === undefined) ? invertedTitles(file) : [];
     for (const test of assertionResults) {
       record.test({
         suite: file,
         file,
         name: [...test.ancestorTitles, test.title].join(" > "),
-        status: test.status === "failed" ? "failed" : test.status === "passed" && !test.failing ? "passed" : "skipped",
+        status: test.status === "failed" ? "failed" : test.status === "passed" && !(test.failing ?? inverted.includes(test.title)) ? "passed" : "skipped",
         retried: (test.invocations ?? 1) > 1,
         output: (test.failureMessages ?? []).map((stack) => describe({ message: "", stack })).join("\n"),
       });
@@ -39,8 +49,11 @@ function version(file) {
   return fs.statSync(file, { throwIfNoEntry: false, bigint: true })?.ctimeNs;
 }
 
-/** @param {string[]} args */
-function watch(args) {
+/**
+ * @param {string} entry The runner's script.
+ * @param {string[]} args
+ */
+function watch(entry, args) {
   const record = new Record("jest");
   leave();
   if (args.some((arg) => /^(-h|-v|--(help|version|init|showConfig|clearCache|listTests))$/.test(arg))) {
@@ -55,14 +68,12 @@ function watch(args) {
   rewriteArguments(/^(-b|--(json|watch|watchAll|watch-all|bail))(=|$)/, added);
   if (!own) hideNotice();
   process.on("exit", (code) => {
-    if (version(file) === before) {
-      record.doubt("jest exited before it reported");
-      return record.end(code);
-    }
+    if (version(file) === before) return record.unreported(entry, 30, code);
     const text = fs.readFileSync(file, "utf8");
     if (!own && args.includes("--json")) process.stdout.write(text);
     /** @type {Results} */
     const results = JSON.parse(text);
+    if (!results.testResults?.every((result) => result.assertionResults)) return record.standDown("its results have a form that loopproof does not know");
     write(record, results);
     record.end(code || (results.success ? 0 : 1));
   });

@@ -45,14 +45,17 @@ function watch(entry) {
   /** @type {any} */
   let mocha;
   try {
-    mocha = require(path.join(entry.slice(0, entry.lastIndexOf("/mocha/")), "mocha")).prototype;
+    const main = require(path.join(entry.slice(0, entry.lastIndexOf("/mocha/")), "mocha"));
+    // From version 12, it is an ES module.
+    mocha = (main.default ?? main).prototype ?? {};
   } catch {
-    mocha = {}; // A version that we do not know.
+    mocha = {};
   }
   const { run, loadFilesAsync } = mocha;
-  if (!run || !loadFilesAsync || process.argv.some((arg) => /^(-V|-h|--(version|help|list-\w+))$/.test(arg))) {
+  const onlyAsks = process.argv.some((arg) => /^(-V|-h|--(version|help|list-\w+))$/.test(arg));
+  if (onlyAsks || !run || !loadFilesAsync) {
     leave();
-    return new Record("mocha").put({ aside: true, exit: 0 });
+    return onlyAsks ? new Record("mocha").put({ aside: true, exit: 0 }) : new Record("mocha").standDown("loopproof does not know this version");
   }
   // The first process may only start another, so the record waits until tests are loaded.
   /** @type {Record | undefined} */

@@ -12,6 +12,7 @@ const { escape, selected } = require("./only.cjs");
 const { Record, describe, leave } = require("./record.cjs");
 
 const runner = "node --test";
+const knowsEvents = parseInt(process.versions.node) <= 22;
 const importsNodeTest = /(from|require\s*\(|import\s*\(?)\s*["']node:test["']/;
 
 /**
@@ -140,6 +141,10 @@ function watchFile(file) {
     const status = process.exitCode ?? code;
     const plainScript = !seen.events && !importsNodeTest.test(text) && /\bassert\b|\bthrow\b/.test(text);
     const finished = seen.plan || (!seen.events && seen.idle) || (plainScript && text.includes("process.exit"));
+    // The tests ran to their end, and this version of Node told nobody.
+    if (!seen.events && seen.idle && !status && !knowsEvents && declaresTests(file) && /^(test|it|describe|suite)\(/m.test(text)) {
+      return record.standDown(`Node.js ${process.versions.node} is newer than loopproof knows`);
+    }
     if (open[0]) write(record, file, open[0], []);
     if (status && !record.red) record.broken(file, seen.errors || `exited ${status}`);
     if (!finished && (seen.events || !status)) record.doubt(`${file} exited before its tests had finished`);

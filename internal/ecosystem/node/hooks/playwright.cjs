@@ -48,16 +48,17 @@ module.exports = class Reporter {
     shared.ended = true;
   }
 
-  /** @param {string[]} args The runner's arguments, which start with "test". */
-  static watch(args) {
+  /**
+   * @param {string} entry The runner's script.
+   * @param {string[]} args Its arguments, which start with "test".
+   */
+  static watch(entry, args) {
     const record = (shared.record = new Record("playwright"));
-    if (process.env.PW_TEST_REPORTER || args.some((arg) => /^(-h|--(help|ui))$/.test(arg))) return record.put({ aside: true, exit: 0 });
+    if (process.env.PW_TEST_REPORTER) return record.standDown("PW_TEST_REPORTER names a reporter already");
+    if (args.some((arg) => /^(-h|--(help|ui))$/.test(arg))) return record.put({ aside: true, exit: 0 });
     process.env.PW_TEST_REPORTER = __filename;
     const titles = selected().map((test) => escape(test.titles.at(-1) ?? ""));
     if (titles.length > 0 && !args.some((arg) => /^(-g|--grep|--)(=|$)/.test(arg))) rewriteArguments(/^--pass-with-no-tests$/, [`--grep=${titles.join("|")}`, "--pass-with-no-tests"]);
-    process.on("exit", (code) => {
-      if (!shared.ended) record.doubt("Playwright exited before it reported");
-      record.end(code);
-    });
+    process.on("exit", (code) => (shared.ended ? record.end(code) : record.unreported(entry, 1, code)));
   }
 };

@@ -20,11 +20,25 @@ const path = require("node:path");
 
 const home = path.dirname(__dirname);
 
+/**
+ * Gives the version of the installed package that holds a script, or "".
+ * @param {string} script
+ */
+function versionOf(script) {
+  try {
+    const folder = /^.*\/node_modules\/(@[^/]+\/)?[^/]+/.exec(script)?.[0];
+    return folder ? String(JSON.parse(readFileSync(`${folder}/package.json`, "utf8")).version) : "";
+  } catch {
+    return "";
+  }
+}
+
 class Record {
   /** @param {string} runner */
   constructor(runner) {
     this.path = path.join(home, "records", `node-${process.hrtime.bigint()}-${process.pid}.jsonl`);
     this.fd = openSync(this.path, "ax");
+    this.runner = runner;
     this.red = false;
     this.put({ runner, dir: process.cwd() });
   }
@@ -61,6 +75,28 @@ class Record {
   /** @param {string} incomplete */
   doubt(incomplete) {
     this.put({ incomplete });
+  }
+
+  /**
+   * Ends the record of a runner that cannot be followed, so that only its exit status is seen.
+   * @param {string} why
+   */
+  standDown(why) {
+    this.put({ unread: why, exit: 0 });
+  }
+
+  /**
+   * Ends the record of a runner that gave no results. In a version that we have run, something cut it short.
+   * A later one may only have changed its ways, which is no fault of the project's.
+   * @param {string} entry The runner's script.
+   * @param {number} newest The newest major version that we have run.
+   * @param {number | string | null | undefined} status
+   */
+  unreported(entry, newest, status) {
+    const version = versionOf(entry);
+    if (parseInt(version) > newest) return this.standDown(`version ${version} is newer than loopproof knows`);
+    this.doubt(`${this.runner} exited before it reported`);
+    this.end(status);
   }
 
   /** @param {number | string | null | undefined} status */

@@ -40,6 +40,9 @@ function write(record, file, task, names) {
   }
 }
 
+/** The folder of vitest's own code, which version 1 does not tell its reporters. */
+let dist = "";
+
 const ourReporter = path.join(__dirname, "reporter.mjs");
 
 /**
@@ -56,7 +59,7 @@ async function configuredReporters(vitest) {
   const vite = (vitest.vite ?? vitest.server)?.config;
   if (!named(vite).some(ours)) return named(vite);
   if (!vite.configFile) return [];
-  const { resolveConfig } = await import(pathToFileURL(path.join(vitest.distPath, "node.js")).href);
+  const { resolveConfig } = await import(pathToFileURL(path.join(dist, "node.js")).href);
   const again = await resolveConfig({ root: vitest.config.root, config: vite.configFile, configLoader: vitest.config.configLoader, mode: vite.mode });
   return named(again).filter((entry) => !ours(entry));
 }
@@ -80,7 +83,7 @@ async function restoreReporters(vitest) {
  */
 async function reporterClass(vitest, name) {
   for (const file of ["node.js", "reporters.js"]) {
-    const { ReportersMap } = await import(pathToFileURL(path.join(vitest.distPath, file)).href);
+    const { ReportersMap } = await import(pathToFileURL(path.join(dist, file)).href);
     if (ReportersMap?.[name]) return ReportersMap[name];
     if (ReportersMap) break;
   }
@@ -88,9 +91,13 @@ async function reporterClass(vitest, name) {
   return (await (vitest.import ? vitest.import(id) : vitest.runner.executeId(id))).default;
 }
 
-/** @param {string[]} args */
-function watch(args) {
+/**
+ * @param {string} entry The runner's script.
+ * @param {string[]} args
+ */
+function watch(entry, args) {
   const record = new Record("vitest");
+  dist = path.join(entry.slice(0, entry.lastIndexOf("/vitest/")), "vitest", "dist");
   leave();
   if (/^(list|bench|init)$/.test(args[0] ?? "") || args.some((arg) => /^(-h|-v|--(help|version|clearCache))$/.test(arg))) {
     return record.put({ aside: args[0] !== "list", exit: 0 });
@@ -119,14 +126,15 @@ function watch(args) {
   const added = ["--run", "--bail=0", ...reporters.map((name) => `--reporter=${name}`), ...narrowing(args, (file) => path.relative(".", file))];
   rewriteArguments(/^(-w|--(watch|no-watch|run|bail))(=|$)/, added);
   process.on("exit", (code) => {
+    if (vitest && !(vitest.state?.getFiles && vitest.state.getUnhandledErrors)) return record.standDown("this version keeps them where loopproof does not know");
     /** @type {File[]} */
     const files = vitest?.state.getFiles() ?? [];
     files.sort((a, b) => (a.projectName ?? "").localeCompare(b.projectName ?? ""));
     for (const file of files) write(record, file.filepath, file, []);
     const unhandled = vitest?.config.dangerouslyIgnoreUnhandledErrors ? [] : (vitest?.state.getUnhandledErrors() ?? []);
     for (const error of unhandled) record.broken(error?.VITEST_TEST_PATH ?? vitest.config.root, `Unhandled error: ${describe(error)}`);
-    if (!finished) record.doubt("vitest exited before it reported");
-    record.end(process.exitCode ?? code);
+    if (finished) record.end(process.exitCode ?? code);
+    else record.unreported(entry, 5, process.exitCode ?? code);
   });
 }
 

@@ -66,7 +66,7 @@ func languageFaults(d *ecosystem.Descriptor) (faults []string) {
 	if p := d.Roles.Suppression; p != nil && p.Compiled().NumSubexp() > 0 {
 		faults = append(faults, "Roles.Suppression has groups")
 	}
-	if b := d.Blanking; (b.Functions != nil || len(d.Results.Runners) > 0) && (b.Functions == nil || b.Idle == nil || b.Unbuilt == nil) {
+	if b := d.Blanking; (b.Functions != nil || len(d.Results.Runners) > 0 && d.Borrows == nil) && (b.Functions == nil || b.Idle == nil || b.Unbuilt == nil) {
 		faults = append(faults, "Blanking lacks its function or a pattern")
 	}
 	if m := d.Roles.Modules; m != nil && (m.Imports == nil || m.Traits == nil || m.TestTitle == nil || m.Definition == nil) {

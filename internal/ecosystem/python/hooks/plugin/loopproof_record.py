@@ -1,4 +1,4 @@
-"""What the recorders of pytest and unittest share."""
+"""What the recorders share."""
 
 from __future__ import annotations
 
@@ -47,6 +47,14 @@ def selected() -> set[tuple[str, str]]:
 def selects(only: set[tuple[str, str]], test: dict[str, str]) -> bool:
     file = os.path.basename(test["file"])
     return (file, "") in only or (file, test["name"].partition("[")[0]) in only
+
+
+def stand_down(runner: str, why: str) -> None:
+    """Leave the record of a runner that could not be followed, so that only its exit status is seen."""
+    import tempfile
+
+    with os.fdopen(tempfile.mkstemp(".jsonl", "aside-", os.path.join(HOME, "records"))[0], "w", encoding="utf-8") as file:
+        file.write(f"{json.dumps({'runner': runner, 'dir': os.getcwd()})}\n{json.dumps({'aside': True, 'unread': why, 'exit': 0})}\n")
 
 
 def unittest_is_disarmed() -> bool:

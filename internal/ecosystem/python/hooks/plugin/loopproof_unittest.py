@@ -13,7 +13,7 @@ from loopproof_record import HOME, leave, selected, selects, unittest_is_disarme
 
 # Taken now, since tests replace them.
 write, dumps = os.write, json.dumps
-running = False
+running = recorded = False
 
 
 def cases(suite: Any) -> Iterator[Any]:
@@ -56,10 +56,11 @@ def install() -> None:
     plain = TextTestRunner.run
 
     def run(self: Any, suite: Any) -> Any:
-        global running
+        global running, recorded
         # A runner that a test starts is that test's business.
         if running or "loopproof_pytest" in sys.modules:
             return plain(self, suite)
+        recorded = True
         fd = tempfile.mkstemp(".jsonl", "unittest-", os.path.join(HOME, "records"))[0]
 
         def put(**entry: object) -> None:

@@ -73,12 +73,18 @@ class Copy:
 class PluginFinder:
     """Sees a runner being imported, and finds our modules whatever sys.path has become."""
 
+    def __init__(self) -> None:
+        self.seen: set[str] = set()
+
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if name.startswith("_pytest."):
             config = sys.modules.get("_pytest.config")
             plugins = getattr(config, "default_plugins", None)
             if plugins and PLUGIN not in plugins:
                 setattr(config, "default_plugins", (*plugins, PLUGIN))  # noqa: B010
+        if name in ("pytest", "django.core.management.commands.test", "tox", "nox") and name not in self.seen:
+            self.seen.add(name)
+            __import__("loopproof_hosts").watch(name)
         if name == "unittest.main":
             __import__("loopproof_unittest").install()
         spec = PathFinder.find_spec(name, [PLUGIN_FOLDER]) if name.startswith("loopproof_") else None

@@ -102,9 +102,20 @@ module LoopproofProbe
     end
   end
 
+  # Stands in front of a module Minitest whose ways we do not know.
+  module MinitestUnknown
+    def autorun
+      MinitestRun.record.stand_down("loopproof does not know version #{Minitest::VERSION}")
+      super
+    end
+  end
+
   # Before 5.11, a result does not say which test it is of.
-  if defined?(Minitest::Result)
+  if defined?(Minitest::Result) && defined?(Minitest::CompositeReporter) && Minitest.respond_to?(:run) &&
+     %i[start prerecord record].all? { |name| Minitest::CompositeReporter.method_defined?(name) }
     Minitest.singleton_class.prepend(MinitestMain)
     Minitest::CompositeReporter.prepend(MinitestReporter)
+  else
+    Minitest.singleton_class.prepend(MinitestUnknown)
   end
 end

@@ -53,6 +53,12 @@ module LoopproofProbe
       put(exit: status)
     end
 
+    # Ends the record of a runner that cannot be followed, so that only its exit status is seen.
+    #: (String why) -> void
+    def stand_down(why)
+      put(unread: why, exit: 0)
+    end
+
     # Gives an error's message, and the frames that are not a library's.
     #: (Exception error) -> String
     def explain(error)

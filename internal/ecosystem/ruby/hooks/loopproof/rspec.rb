@@ -69,6 +69,10 @@ module LoopproofProbe
     def run(*)
       return super if RSpecRun.first
 
+      unless RSpecReporter.fits?(@configuration)
+        Record.new("rspec").tap(&:leave).stand_down("loopproof does not know version #{RSpec::Core::Version::STRING}")
+        return super
+      end
       RSpec::Core::Reporter.prepend(RSpecReporter)
       RSpec::Core::FilterManager.prepend(RSpecFilter)
       RSpecRun.first = RSpecRun.new(@configuration)
@@ -86,6 +90,13 @@ module LoopproofProbe
 
   # Stands in front of RSpec's reporter, which a project's formatters cannot displace.
   module RSpecReporter
+    # Tells whether this version has all that the hook stands in front of.
+    #: (untyped configuration) -> bool
+    def self.fits?(configuration)
+      configuration.respond_to?(:backtrace_exclusion_patterns) && defined?(RSpec::Core::FilterManager) &&
+        %i[start example_started example_passed example_failed example_pending].all? { |name| RSpec::Core::Reporter.method_defined?(name) }
+    end
+
     def start(count, *)
       RSpecRun.of(@configuration)&.planned = count
       super
