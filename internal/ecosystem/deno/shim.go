@@ -139,7 +139,8 @@ func reporting(own shell.Command, report string, only []string) (args []string) 
 	// These never end, or hide results.
 	args = results.WithoutArguments(own[1:], "--junit-path", "--watch --watch-exclude --no-clear-screen --fail-fast")
 	added := []string{"--junit-path=" + report}
-	if len(only) > 0 && own.Values("--filter") == nil {
+	// A selection with an empty name takes in a whole file.
+	if len(only) > 0 && !slices.Contains(only, "") && own.Values("--filter") == nil {
 		added = append(added, "--filter="+filterFor(only))
 	}
 	return slices.Insert(args, at, added...)

@@ -78,8 +78,8 @@ function watch(entry, args) {
   const record = new Record("ava");
   leave();
   if (/^(debug|reset-cache)$/.test(args[0] ?? "") || args.some((arg) => /^--(help|version)$/.test(arg))) return record.put({ aside: true, exit: 0 });
-  // In a pattern, a leading "!" would turn the choice round.
-  const titles = args.some((arg) => /^(-m|--match)(=|$)/.test(arg)) ? [] : selected().map((test) => test.titles.join(" > ").replace(/^!/, "*"));
+  // In a pattern, a leading "!" would turn the choice round. No title stands for a whole file.
+  const titles = args.some((arg) => /^(-m|--match)(=|$)/.test(arg)) ? [] : selected().map((test) => test.titles.join(" > ").replace(/^!|^$/, "*"));
   rewriteArguments(/^(-w|--(watch|fail-fast))(=|$)/, ["--no-fail-fast", ...titles.map((title) => `--match=${title}`)]);
 
   /** @type {Run | undefined} */
