@@ -63,9 +63,10 @@ func (j *judge) consultBase(t *trial) bool {
 	if t.now.Outcome == Errored && t.now.Result.Trouble.Cause != TimedOut || j.doubtsEarlierBase(t) {
 		return j.consultBaseAgain(t)
 	}
-	green := t.now.Outcome == Passed && j.Rules.ExcuseOld
+	// Only the base can tell whether it is the change that keeps a runner from being read.
+	green := t.now.Outcome == Passed && j.Rules.ExcuseOld && t.now.unread() == ""
 	counted := !t.Kind.Static() && t.now.report() != nil && (!j.Rules.TrustGreen || t.now.report().Count().Skipped > 0)
-	if green && !counted && t.now.unread() == "" && j.originalFor(t) == j.Trees.Candidate {
+	if green && !counted && j.originalFor(t) == j.Trees.Candidate {
 		// A failure from before these files were checked may have been an outage's.
 		if t.base = j.peek(t.Check, j.Trees.Base); t.base != nil && t.base.Outcome != Passed && len(j.baseRuns(t)) == 0 {
 			t.base, t.baseOutdated = nil, true

@@ -39,11 +39,12 @@ func TestTheTableOfEcosystemsIsCurrent(t *testing.T) {
 		if d.Detect == nil || d.WrapsOthers {
 			continue
 		}
+		code := cmp.Or(d.Borrows, d)
 		var extensions []string
-		for _, language := range d.Languages {
+		for _, language := range code.Languages {
 			extensions = append(extensions, language.Extensions.List()...)
 		}
-		table += row(d.Name, spans(extensions), spans(d.Layout.Manifests.List()), resultsOf(d), yesOrNo(d.Blanking.Functions != nil))
+		table += row(d.Name, spans(extensions), spans(d.Layout.Manifests.List()), resultsOf(d), yesOrNo(code.Blanking.Functions != nil))
 	}
 	keepCurrent(t, "docs/reference/ecosystems.md", table)
 }
