@@ -50,24 +50,13 @@ func (j *judge) judgeUnread() {
 		if !t.Kind.RunsTests() || t.BuiltIn() || t.now.readWhole() && !j.Unreported[t.Name] && !slices.ContainsFunc(leaves(t.now), Test.statusOnly) {
 			continue
 		}
-		if j.judgeLostReport(t) || j.judgeCountInFiles(t) || j.judgeExits(t) {
+		if j.judgeCountInFiles(t) || j.judgeExits(t) {
 			return
 		}
 	}
 }
 
 func (t Test) statusOnly() bool { return t.StatusOnly }
-
-// judgeLostReport asks about a change that takes a runner out of our reach, which could hide anything.
-// It reports whether it found a gap.
-func (j *judge) judgeLostReport(t *trial) bool {
-	why := t.underOriginals().unread()
-	if why == "" || t.base.unread() != "" || t.base.report().Count().Executed() == 0 || j.sourceApproved() {
-		return false
-	}
-	j.missingTestsGap(FewerTests, t, nil, nil, fmt.Sprintf("the check %q lists its tests on the base, and with this change %s", t.Name, why), "Have them run as before")
-	return true
-}
 
 // judgeCountInFiles compares the totals, so that tests may move between files. It reports whether it found a gap.
 func (j *judge) judgeCountInFiles(t *trial) bool {
