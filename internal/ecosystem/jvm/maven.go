@@ -125,7 +125,6 @@ type report struct {
 func (c mavenCall) reports() map[string]report {
 	found := map[string]report{}
 	for _, module := range c.modules {
-		// A folder that cannot be read holds no report.
 		_ = filepath.WalkDir(module, func(path string, entry fs.DirEntry, err error) error {
 			switch {
 			case err != nil || path == module:
@@ -136,7 +135,7 @@ func (c mavenCall) reports() map[string]report {
 					found[path] = report{info, module}
 				}
 			}
-			return nil
+			return nil //nolint:nilerr // a folder that cannot be read holds no report
 		})
 	}
 	return found

@@ -169,17 +169,17 @@ func (rules pomRules) node(e, parent *element, at string) *node {
 }
 
 func (rules pomRules) judges(e, parent *element, at string) bool {
-	switch {
-	case parent.name == "properties":
+	switch parent.name {
+	case "properties":
 		return rules.steers(e.name)
-	case parent.name == "modules":
+	case "modules":
 		return rules.dropped[e.text]
-	case parent.name == "plugin":
+	case "plugin":
 		return judgingPlugin.Matches(parent.child("artifactId").text) && !match.Words("groupId artifactId version").Has(e.name)
-	case parent.name == "executions":
+	case "executions":
 		// Any plug-in can be bound to the tests, as the compiler's default-testCompile is.
 		return speaksOfTests(e.child("id").text + " " + e.child("phase").text + " " + e.child("goals").meaning())
-	case parent.name == "build" || parent.name == "configuration":
+	case "build", "configuration":
 		return speaksOfTests(e.name) || match.Words("skip skipMain").Has(e.name)
 	}
 	return at == "/project/packaging" && e.text == "pom" && len(parent.child("modules").children) == 0

@@ -37,7 +37,6 @@ func (x sourceIndex) files(module string) []string {
 		return x[module]
 	}
 	x[module] = nil
-	// What cannot be read holds no source that we could name.
 	_ = filepath.WalkDir(module, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || path == module:
@@ -46,7 +45,7 @@ func (x sourceIndex) files(module string) []string {
 		case sourceFiles.Has(filepath.Ext(path)):
 			x[module] = append(x[module], path)
 		}
-		return nil
+		return nil //nolint:nilerr // what cannot be read holds no source that we could name
 	})
 	return x[module]
 }
