@@ -76,7 +76,7 @@ func readSavedEvents(s *results.Shim, call goCall, saved string, r *results.Run)
 		if r.Exit == 0 {
 			r.Doubt("gotestsum ended without starting go test")
 		}
-		return nil //nolint:nilerr // a failure is told by the status
+		return nil // The status tells of a failure.
 	}
 	defer file.Close()
 	events := newGoEvents()

@@ -157,7 +157,7 @@ func (n *nextestRun) read(r *results.Run) error {
 		if r.Exit == 0 {
 			r.Doubt("nextest ended before it reported")
 		}
-		return nil //nolint:nilerr // a failure is told by the status
+		return nil // The status tells of a failure.
 	}
 	var report struct {
 		Cases []struct {
