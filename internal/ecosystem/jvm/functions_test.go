@@ -98,7 +98,7 @@ func TestDeclaredTests(t *testing.T) {
 
 // No text may crash the readers, and a build file that has not changed has no changed check part.
 func FuzzReaders(f *testing.F) {
-	for _, text := range []string{javaSource, kotlinSource, buildScript, pom("a", "<modules/>"), "a=b\\\nc", "class A { @", "fun f() =", "a {"} {
+	for _, text := range []string{javaSource, kotlinSource, buildScript, pom("a", "<modules/>"), "a=b\\\nc", "class A { @", "fun f() =", "a {", "test{};a"} {
 		f.Add(text, text[:len(text)/2])
 	}
 	f.Fuzz(func(t *testing.T, text, other string) {

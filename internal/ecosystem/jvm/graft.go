@@ -105,9 +105,12 @@ func (g graft) children(have, want *node) string {
 	for _, c := range have.children {
 		pieces, rest = append(pieces, before[c.key], g.node(c, twins[c.key])), c.end
 	}
+	if lacking == "" && strings.Join(pieces, "") == g.source[have.start:rest] {
+		return g.source[have.start:have.end]
+	}
 	var out strings.Builder
 	for i, piece := range append(pieces, lacking) {
-		// What was first in a file has no line break before it.
+		// A statement that was first in its file, or followed a semicolon, has no line break before it.
 		if i > 0 && out.Len() > 0 && piece != "" && !strings.ContainsAny(piece[:1], " \t\r\n<;") && !strings.HasSuffix(out.String(), "{") {
 			out.WriteByte('\n')
 		}
