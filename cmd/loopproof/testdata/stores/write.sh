@@ -47,6 +47,22 @@ loopproof claim 'the scene still loads' --cite check:load
 hook Stop
 loopproof report --turn --json | grep -o 'turn-[a-z0-9]*' | head -1 > ../turn-id
 
+# A plan with one item done and one set aside, an answer to it, and a red test that was tolerated.
+(
+	mkdir ../shop && cd ../shop
+	echo '{"scope": "shop", "proof": {"test": "grep -qx 42 answer.txt"}}' > loopproof.json
+	echo 41 > answer.txt
+	printf -- '- [ ] Mend the answer\n- [ ] Price the wrapping\n' > plan.md
+	git init -q -b main --template=
+	git add -A && git commit -qm first
+	exits 11 loopproof run --run-id night --task-file plan.md --exec '
+		if grep -qx 42 answer.txt; then loopproof blocked "what does it cost?"; else echo 42 > answer.txt; fi'
+	loopproof tell --run-id night.2 'it costs 3'
+	echo 40 > answer.txt
+	exits 11 loopproof verify
+	loopproof accept --reason 'it was red before'
+)
+
 mkdir ../adapter
 echo '{"schema_version": 1, "scope": "barn", "max_calls": 2, "phase_limits": {"builder": 2}}' > ../policy.json
 loopproof budget reserve --store-dir "$WORK/adapter" --policy ../policy.json --phase builder --call-id first
