@@ -27,12 +27,20 @@ func declaredTests(t *ecosystem.Tree, p string) (tests []proof.DeclaredTest) {
 	}
 	conditional := forSomePlatforms(p, t.Text(p))
 	for _, decl := range file.Decls {
-		if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv == nil && fn.Body != nil && isGoTest(fn.Name.Name) {
+		fn, ok := decl.(*ast.FuncDecl)
+		switch {
+		case !ok || fn.Recv != nil || fn.Body == nil:
+		case isGoTest(fn.Name.Name):
 			tests = append(tests, proof.DeclaredTest{Name: fn.Name.Name, Conditional: conditional, Off: skipsAtOnce(fn.Body)})
+		case strings.HasPrefix(fn.Name.Name, "Example") && statesOutput.Matches(t.Text(p)[fn.Pos()-file.FileStart:min(fn.End(), file.FileEnd)-file.FileStart]):
+			// It runs only if that comment is its last.
+			tests = append(tests, proof.DeclaredTest{Name: fn.Name.Name, Conditional: true})
 		}
 	}
 	return tests
 }
+
+var statesOutput = match.Regexp(`(?i)// *(?:unordered )?output:`)
 
 var buildLine = match.Regexp(`(?m)^//go:build .*`)
 
