@@ -48,6 +48,7 @@ func TestAddedTests(t *testing.T) {
 			"a_test.go: TestB! TestC"},
 		{"go platforms and tags", nil, ecotest.Files{"a_windows_test.go": goTest, "b_test.go": "//go:build !linux && cgo\r\n" + goTest, "c_test.go": "//go:build linux && slow\n" + goTest},
 			"a_windows_test.go: TestA? b_test.go: TestA? c_test.go: TestA"},
+		{"go examples", nil, ecotest.Files{"a_test.go": "package a\nfunc Example() {}\nfunc ExampleB() {\n// Output: b\n}\n"}, "a_test.go: ExampleB?"},
 		{"a move", ecotest.Files{"a_test.go": goTest}, ecotest.Files{"a_test.go": "package a\n", "b_test.go": goTest}, ""},
 		{"fixtures and examples", nil, ecotest.Files{"testdata/a_test.go": goTest, "examples/x/a_test.go": goTest, "tests/conftest.py": "def test_a(): pass\n"}, ""},
 		{"node", nil, ecotest.Files{"__tests__/a.js": "// it('comment', f)\ndescribe('g', () => {\n it('plain', () => { /x/.test('s', 1) })\n it.skip('off', f)\n it.todo('later')\n" +

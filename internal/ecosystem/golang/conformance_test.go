@@ -32,7 +32,7 @@ func TestConformance(t *testing.T) {
 		Exclude:      conformance.Edit{File: "go.mod", Old: "go 1.25\n", New: "go 1.25\n\nignore ./sub\n"},
 	}
 	summed := plain
-	summed.Name, summed.Variant, summed.Needs, summed.Checks = "gotestsum", true, "go gotestsum make", "test: make test; lint: go vet ./..."
+	summed.Name, summed.Needs, summed.Checks = "gotestsum", "go gotestsum make", "test: make test; lint: go vet ./..."
 	summed.Files = plain.Files.With(ecotest.Files{"Makefile": "test:\n\tgotestsum -- -vet=off ./...\n"})
 	summed.Exclude = conformance.Edit{File: "Makefile", Old: "./...", New: "."}
 	conformance.Run(t, &golang.Descriptor, plain, summed)

@@ -53,7 +53,7 @@ func TestConformance(t *testing.T) {
 		Exclude:      conformance.Edit{File: "Makefile", Old: "unittest", New: "unittest test_a"},
 	}
 	django := unittest
-	django.Name, django.Variant, django.Needs, django.Checks = "django", true, "django-admin", "test: python3 manage.py test"
+	django.Name, django.Needs, django.Checks = "django", "django-admin", "test: python3 manage.py test"
 	django.Files, django.Env = unittest.Files.With(site), withDjango()
 	django.Exclude = conformance.Edit{File: "settings.py", New: "TEST_RUNNER = 'picky.Runner'\n"}
 	tox := unittest

@@ -79,7 +79,7 @@ func TestConformance(t *testing.T) {
 		return s
 	}
 	rails := minitest
-	rails.Name, rails.Variant, rails.Needs, rails.Checks = "rails, in parallel", true, "rails", "test: bin/rails test"
+	rails.Name, rails.Needs, rails.Checks = "rails, in parallel", "rails", "test: bin/rails test"
 	rails.Files = minitestProject.With(railsApp)
 	rails.Exclude = conformance.Edit{File: "bin/rails", Old: "require 'rails", New: "ARGV << 'test/a_test.rb'\nrequire 'rails"}
 	conformance.Run(t, &ruby.Descriptor, rspec, minitest, rails,

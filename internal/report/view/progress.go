@@ -162,7 +162,7 @@ func attemptOutcome(v proof.Verdict) Phrase {
 	if len(v.Gaps) > 0 && !slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return g.For != proof.Owner }) {
 		level, words = Warning, "for you to look at: "
 	}
-	words += Shorten(firstProblem(v), 90)
+	words += Shorten(firstProblem(v), 120)
 	if more := len(v.Gaps) - 1; more > 0 {
 		words += fmt.Sprintf(" (+%d)", more)
 	}
