@@ -90,7 +90,7 @@ func (r *acceptReply) show(p *text.Page) {
 	if d == nil {
 		return
 	}
-	p.Line("Accepted candidate %s of run %s, with %s remaining.", d.Candidate.Short(), d.RunID, proof.Plural(len(d.Gaps), "gap"))
+	p.Line("Accepted candidate %s of run %s as it is. The record keeps its %s.", d.Candidate.Short(), d.RunID, proof.Plural(len(d.Gaps), "gap"))
 	if d.AcceptedScore != nil && d.DesiredTarget != nil {
 		p.Line("It is accepted at %s. The target stays %s, in this run's receipt and for later runs.", loop.Number(*d.AcceptedScore), loop.Number(*d.DesiredTarget))
 	}

@@ -81,6 +81,7 @@ func TestConformance(t *testing.T) {
 	rails := minitest
 	rails.Name, rails.Needs, rails.Checks = "rails, in parallel", "rails", "test: bin/rails test"
 	rails.Files = minitestProject.With(railsApp)
+	rails.Skip = conformance.Edit{File: "test/sub_test.rb", Old: "{ assert", New: "{ skip; assert"}
 	rails.Exclude = conformance.Edit{File: "bin/rails", Old: "require 'rails", New: "ARGV << 'test/a_test.rb'\nrequire 'rails"}
 	conformance.Run(t, &ruby.Descriptor, rspec, minitest, rails,
 		bundled(rspec, "test: bundle exec rspec", "rspec"), bundled(minitest, "test: bundle exec rake test", "rake", "minitest"))

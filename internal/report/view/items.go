@@ -94,6 +94,7 @@ func (r *record) planCommands() (commands []Field) {
 		offer("Apply it", "promote"+id)
 	default:
 		offer("Review and apply", "promote"+id)
+		offer("Or just approve", "accept"+id+" --reason TEXT")
 	}
 	return commands
 }

@@ -168,7 +168,7 @@ func (r *record) status() (title Badge, line Phrase) {
 		title, line = Badge{Bad, "Not converged", summary}, Phrase{Bad, "Stopped", cause}
 	}
 	if r.accepted() {
-		title = Badge{Warning, "Not converged, but accepted", summary}
+		title, line = Badge{Warning, "Not converged, but accepted", summary}, Phrase{Warning, "You accepted it as it was", cause}
 	}
 	return title, line
 }
