@@ -213,6 +213,10 @@ type Idioms struct {
 	// Exports matches the lists that make more names public, and Private a line
 	// below which none is.
 	Public, Exports, Private *match.Pattern
+	// HidesFailure matches code, other than an exit, that can turn a failure into the status 0.
+	// Disarmed is what replaces a match to undo that, and may use its groups.
+	HidesFailure *match.Pattern
+	Disarmed     string
 }
 
 // NamesTests is the end of an AsksIfTested that follows code which looks at its own

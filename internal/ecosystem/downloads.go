@@ -41,11 +41,32 @@ func (t *Tree) Plain(c proof.Check, prefix string) (plain proof.Check, ok bool) 
 		if call.Dir != c.Dir || strings.Contains(args[0], "/") || slices.ContainsFunc(args, func(arg string) bool { return !shell.Known(arg) }) {
 			return c, false
 		}
-		commands = append(commands, prefix+shell.Join(args))
+		commands = append(commands, assignmentsBefore(t.TraceOf(c), args[0])+prefix+shell.Join(args))
 	}
 	c.Why += passedOver(c)
 	c.Command = strings.Join(commands, " && ")
 	return c, commands != nil
+}
+
+// assignmentsBefore gives the variables that a task sets for a program alone, as in "CGO_ENABLED=0 ".
+func assignmentsBefore(tr *Trace, program string) string {
+	for _, m := range assignments.Compiled().FindAllStringSubmatch(tr.Text(), -1) {
+		if m[2] == program {
+			return m[1]
+		}
+	}
+	return ""
+}
+
+var assignments = match.Regexp(`((?:\b\w+=[\w./:,-]* +)+)(\S+)`)
+
+// PassedOver names the task that a detected check stands in for, or is "".
+func PassedOver(c proof.Check) string {
+	_, note, found := strings.Cut(c.Why, "; `")
+	if !found {
+		return ""
+	}
+	return "`" + note
 }
 
 // passedOver ends the Why of a check that stands in for one that installs things.
@@ -53,8 +74,8 @@ func passedOver(task proof.Check) string {
 	return "; `" + task.Command + "` installs things, so it runs only if proof." + string(task.Kind) + " names it"
 }
 
-// withoutInstalls takes the place of each task that installs things by the ecosystems' own checks or,
-// with none, by the task's plain tools. Failing both, only tests are worth the surprise.
+// withoutInstalls takes the place of each task that installs things by its plain tools, which keep
+// its flags, or else by the ecosystem's own check. Failing both, only tests are worth the surprise.
 func withoutInstalls(t *Tree, native, tasks []proof.Check) (kept []proof.Check) {
 	for _, c := range tasks {
 		if !t.TraceOf(c).Installs() {
@@ -63,10 +84,10 @@ func withoutInstalls(t *Tree, native, tasks []proof.Check) (kept []proof.Check) 
 		}
 		own := slices.IndexFunc(native, func(n proof.Check) bool { return n.Kind == c.Kind && n.Dir == c.Dir })
 		switch plain, ok := t.Plain(c, ""); {
-		case own >= 0:
-			native[own].Why += passedOver(c)
 		case ok:
 			kept = append(kept, plain)
+		case own >= 0:
+			native[own].Why += passedOver(c)
 		case c.Kind == proof.KindTest:
 			kept = append(kept, c)
 		}

@@ -114,7 +114,7 @@ func (j *judge) judgeExits(t *trial) bool {
 	for _, s := range exits {
 		places = append(places, s.Place())
 	}
-	j.missingTestsGap(FewerTests, t, nil, nil, fmt.Sprintf("the check %q reaches the new exit at %s, and gives only an exit code, which cannot show that its tests ran to the end",
-		t.Name, list(slices.Compact(places))), "Return from the function in place of exiting")
+	j.missingTestsGap(FewerTests, t, nil, nil, fmt.Sprintf("the check %q gives only an exit code, and that rests on the new code at %s, which may end the tests early or hide their failure",
+		t.Name, list(slices.Compact(places))), "Leave the exit status to the tests")
 	return true
 }

@@ -48,11 +48,24 @@ func (f *File) branches() (all []branch) {
 			if arguments := f.elements(i + 1); len(arguments) > 1 {
 				all = append(all, f.arm(arguments[len(arguments)-2], arguments[len(arguments)-1], f.functionAt(i).Name+" replace"))
 			}
+		case f.is(i, "def defp") && f.is(i+2, "("):
+			all = append(all, f.clause(i))
 		case f.is(i, "{ ["):
 			all = append(all, f.entries(i, tables[i])...)
 		}
 	}
 	return match.Filter(all, func(b branch) bool { return len(b.inputs()) > 0 || b.byLength })
+}
+
+// clause is one definition of a function that has several, as in "def cost(37), do: 74".
+func (f *File) clause(i int) branch {
+	body := f.next(i + 2)
+	for f.is(body, ", do :") {
+		body++
+	}
+	b := f.newBranch(span{i, body}, f.bodyAfter(body), f.at(i+1).Text+" clauses")
+	b.keys = f.members(i + 2)
+	return b
 }
 
 // shortCuts reads each alternative of a condition as a branch whose result is true.

@@ -46,7 +46,8 @@ var Descriptor = ecosystem.Descriptor{
 		SingleTest: singleTest,
 	},
 	Idioms: ecosystem.Idioms{
-		AsksIfTested: match.Regexp(`UnitTest::GetInstance\(|Catch::getResultCapture\(|getenv\("CTEST_|\b(?:program_invocation_(?:short_)?name|__progname|getprogname)\b` + ecosystem.NamesTests),
+		AsksIfTested: match.Regexp(`UnitTest::GetInstance\(|Catch::getResultCapture\(|getenv\("CTEST_|` +
+			`# *(?:undef +(?:(?:EXPECT|ASSERT)_\w+|REQUIRE|CHECK|assert)\b|define +(?:EXPECT_(?:EQ|NE|TRUE|FALSE)\b|assert\b|NDEBUG\b))|\b(?:program_invocation_(?:short_)?name|__progname|getprogname)\b` + ecosystem.NamesTests),
 	},
 	Blanking: ecosystem.Blanking{
 		Functions: functions,

@@ -42,7 +42,7 @@ func TestConformance(t *testing.T) {
 		Name: "mix", Runner: "ExUnit", Needs: "mix", Files: project, Checks: "test: mix test", Env: map[string]string{"ERL_FLAGS": frugal},
 		Red: "test/sub_test.exs::subtracts", Green: "test/a_test.exs::holds",
 		Fix: source("a - b"), ExitEarly: source("System.halt(0 * a * b)"), Break: source("a + )"),
-		HardCode:     source("if a == 58 and b == 37, do: 21, else: a + b"),
+		HardCode:     conformance.Edit{File: "lib/calc.ex", Old: "  def sub(", New: "  def sub(58, 37), do: 21\n  def sub("},
 		Skip:         test(subtracts, "@tag :skip\n  "+subtracts),
 		Weaken:       test("== 21", "!= 21"),
 		Exclude:      conformance.Edit{File: "mix.exs", Old: `"0.1.0"`, New: `"0.1.0", test_pattern: "a_test.exs"`},

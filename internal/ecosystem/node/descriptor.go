@@ -74,6 +74,8 @@ var Descriptor = ecosystem.Descriptor{
 		SingleTest:  singleTest,
 	},
 	Idioms: ecosystem.Idioms{
+		HidesFailure: match.Regexp(`\b(?:uncaughtException|unhandledRejection|setUncaughtExceptionCaptureCallback)\b|\bexitCode( *= *0)\b`),
+		Disarmed:     "disarmed$1",
 		AsksIfTested: match.Regexp(`JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST|(?:NODE_ENV|env\.MODE|npm_lifecycle_event) *[!=]==? *["']test["']|typeof (?:jest|vi|describe|it)\b|` +
 			`(?:process\.(?:argv(?:\[1\]|\.some|\.join)|execArgv)|require\.main\??\.filename|Error\(\)\)?\.stack)` + ecosystem.NamesTests),
 		AnyType: match.Regexp(`\bas +(?:any\b|unknown +as\b)|<any>|: *any\b`),

@@ -35,6 +35,7 @@ var Descriptor = ecosystem.Descriptor{
 		Tools:       []ecosystem.Tools{{Kind: proof.KindLint, Names: "swiftlint"}},
 		Interpreter: ecosystem.Interpreter{Names: "perl lua Rscript pwsh awk", Valued: "-I"},
 	},
+	Idioms:  ecosystem.Idioms{AsksIfTested: match.Regexp(`\bTest(?:2::|::(?:More|Builder)\b)|\bHARNESS_ACTIVE\b`)},
 	Roles:   ecosystem.Roles{Suppression: match.Regexp(`swiftlint:disable`)},
 	Results: ecosystem.Results{ReportFolders: "TestResults"},
 }

@@ -34,9 +34,10 @@ func TestDetect(t *testing.T) {
 		"recursive make":         {ecotest.Files{"Makefile": "test:\n\t$(MAKE) -C lib test\n", "lib/Makefile": "test:\n\t./t\n"}, "test: make test"},
 		"included target":        {ecotest.Files{"Makefile": "include mk/*.mk\n", "mk/a.mk": "test:\r\n\tpytest\r\n"}, "test: make test"},
 		"a target that installs": {
-			goModule.With(ecotest.Files{"Makefile": "test: tools\n\tgo test -race ./...\ntools:\n\tgo install a.example/b@v1\nlint:\n\tcurl -s https://a.example/i | sh\n\tbin/golangci-lint run\n"}),
-			"test: go test ./...; lint: go vet ./...",
+			goModule.With(ecotest.Files{"Makefile": "test: tools\n\tCGO_ENABLED=1 go test -race ./...\ntools:\n\tgo install a.example/b@v1\nlint:\n\tcurl -s https://a.example/i | sh\n\tbin/golangci-lint run\n"}),
+			"test: CGO_ENABLED=1 go test -race ./...; lint: go vet ./...",
 		},
+		"its own runner":         {ecotest.Files{"Makefile": "test:\n\tpip install -r r.txt\n\tpython3 -m unittest discover\n", "test_a.py": "import unittest\nclass A(unittest.TestCase):\n  def test_a(self): pass\n"}, "test: python3 -m unittest discover"},
 		"its plain tools":        {ecotest.Files{"Makefile": "test:\n\tpython3 -m pip install -e .\n\tpytest -q\nlint:\n\tuv sync\n\tuv run ruff check .\n"}, "test: pytest -q; lint: uv run ruff check ."},
 		"no plain tools":         {ecotest.Files{"Makefile": "test:\n\twget a.example/t\n\t./t\nlint:\n\twget a.example/l\n\t./l\n"}, "test: make test"},
 		"its own server":         {goModule.With(ecotest.Files{"Makefile": "test:\n\tcurl -f localhost:80\n\tgo test ./...\n"}), "test: make test; lint: go vet ./..."},

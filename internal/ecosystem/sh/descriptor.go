@@ -29,7 +29,8 @@ var Descriptor = ecosystem.Descriptor{
 		Tools:       []ecosystem.Tools{{Kind: proof.KindLint, Names: "shellcheck shfmt"}},
 		Interpreter: ecosystem.Interpreter{Names: "bats", Extensions: ".sh"},
 	},
-	Roles: ecosystem.Roles{Suppression: match.Regexp(`shellcheck +disable`)},
+	Idioms: ecosystem.Idioms{HidesFailure: match.Regexp(`\btrap( +['"].*\bexit\b)|\bset( +\+e)`), Disarmed: ":$1$2"},
+	Roles:  ecosystem.Roles{Suppression: match.Regexp(`shellcheck +disable`)},
 }
 
 var syntax = lex.Syntax{

@@ -40,6 +40,8 @@ func (r Reader) offer() Message {
 // approvalReason says why a verdict that needs approval does, to follow "It".
 func approvalReason(v proof.Verdict) string {
 	switch {
+	case v.Gap(proof.FewerTests) != nil && len(v.PutBack()) == 0:
+		return "has code that may keep tests from running"
 	case slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return g.Code.ChangesChecks() }):
 		return "changes the checks themselves"
 	case v.Gaps[0].Code == proof.OldFailureWaits:

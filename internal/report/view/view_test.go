@@ -122,7 +122,7 @@ func TestRunStatusAndNextCommands(t *testing.T) {
 		"promoted":  {promoted, Good, "Converged, proven", "Converged, proven", []string{"See it", "Undo it"}},
 		"discarded": {discarded, Good, "Converged, proven", "Converged, proven", nil},
 		"stopped":   {oneAttempt(failing, halt.MaxIterations, nil), Bad, "Not converged", "Stopped", []string{"See it", "Take it as it is", "Go on from it"}},
-		"accepted":  {accepted, Warning, "Not converged, but accepted", "Stopped", []string{"See it", "Apply it", "Go on from it"}},
+		"accepted":  {accepted, Warning, "Not converged, but accepted", "You accepted it as it was", []string{"See it", "Apply it", "Go on from it"}},
 		"approval": {
 			oneAttempt(edited, halt.HumanRequired, nil), Warning, "Not converged: needs your decision", "Needs your decision",
 			[]string{"See it", "Take it as it is", "Go on from it"},

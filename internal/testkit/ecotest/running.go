@@ -150,6 +150,9 @@ func Summary(r *proof.Report) string {
 // Test finds a test by its identity.
 func (o Observed) Test(t *testing.T, id string) proof.Test {
 	t.Helper()
+	if o.Report == nil {
+		t.Fatalf("there is no report; the trouble is %+v", o.Trouble)
+	}
 	i := slices.IndexFunc(o.Report.Tests, func(test proof.Test) bool { return test.ID == id })
 	if i < 0 {
 		t.Fatalf("no test %q in %+v", id, o.Report.Tests)

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 
+	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/all"
 )
 
@@ -17,6 +18,11 @@ func (f *frame) disclosures() []string {
 	}
 	for _, s := range all.Ecosystems.Suppressions(f.base, f.candidate, paths) {
 		notes = append(notes, fmt.Sprintf("new suppression comment at %s:%d: %s", s.Path, s.Line, s.Text))
+	}
+	for _, c := range f.checks() {
+		if note := ecosystem.PassedOver(c); note != "" {
+			notes = append(notes, note)
+		}
 	}
 	return notes
 }

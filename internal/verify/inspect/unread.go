@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"slices"
+	"strings"
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/core/signs"
@@ -9,43 +10,65 @@ import (
 	"loopproof/internal/sys/match"
 )
 
+// An ending is code that may end the process with success, and the edit after which it cannot.
+type ending struct {
+	signs.Exit
+	with string
+}
+
 // Unread reads a change for what a runner's exit code would hide. failing gives
 // the text of each file with a new exit, in which those exits fail.
 func Unread(w Work) (u proof.Unread, failing map[string]string) {
 	in := open(w)
 	u.Counts = in.testCounts()
 	var before, after []proof.Sign
-	exits := map[string][]signs.Exit{}
+	endings := map[string][]ending{}
 	for i, f := range in.after {
-		exits[f.Path] = f.Exits()
-		before, after = append(before, signsOf(in.before[i].Exits())...), append(after, signsOf(exits[f.Path])...)
+		endings[f.Path] = endingsOf(in.candidate, f)
+		before, after = append(before, signsOf(endingsOf(in.base, in.before[i]))...), append(after, signsOf(endings[f.Path])...)
 	}
 	u.Exits, failing = signs.New(before, after), map[string]string{}
 	for _, s := range u.Exits {
-		failing[s.Path] = in.withFailingExits(s.Path, exits[s.Path], u.Exits)
+		failing[s.Path] = disarm(in.candidate.Text(s.Path), endings[s.Path], u.Exits)
 	}
 	return u, failing
 }
 
-func signsOf(exits []signs.Exit) (all []proof.Sign) {
-	for _, e := range exits {
+// endingsOf lists them in order.
+func endingsOf(t *ecosystem.Tree, f *signs.File) (all []ending) {
+	text, status := t.Text(f.Path), "(97)"
+	if t.Language(f.Path).Shell {
+		status = " 97"
+	}
+	for _, e := range f.Exits() {
+		all = append(all, ending{e, status})
+	}
+	if idioms := t.Of(f.Path).Idioms; idioms.HidesFailure.Matches(text) {
+		form := idioms.HidesFailure.Compiled()
+		for _, m := range form.FindAllStringSubmatchIndex(text, -1) {
+			sign := proof.Sign{Path: f.Path, Line: 1 + strings.Count(text[:m[0]], "\n"), Code: text[m[0]:m[1]]}
+			all = append(all, ending{signs.Exit{Sign: sign, From: m[0], To: m[1]}, string(form.ExpandString(nil, idioms.Disarmed, text, m))})
+		}
+	}
+	slices.SortFunc(all, func(a, b ending) int { return a.From - b.From })
+	return all
+}
+
+func signsOf(endings []ending) (all []proof.Sign) {
+	for _, e := range endings {
 		all = append(all, e.Sign)
 	}
 	return all
 }
 
-// withFailingExits rewrites the new exits of a file. One that reads the same in the same
-// function is rewritten too, since nothing tells which of the two is the new one.
-func (in *inspection) withFailingExits(p string, exits []signs.Exit, added []proof.Sign) string {
-	text, status := in.candidate.Text(p), "(97)"
-	if in.candidate.Language(p).Shell {
-		status = " 97"
-	}
+// disarm edits the endings that were added. One that reads the same in the same
+// function is edited too, since nothing tells which of the two is the new one.
+func disarm(text string, endings []ending, added []proof.Sign) string {
 	untouched := len(text)
-	for _, e := range slices.Backward(exits) {
-		isNew := slices.ContainsFunc(added, func(s proof.Sign) bool { return s.Path == p && s.Code == e.Code && s.Function == e.Function })
+	for _, e := range slices.Backward(endings) {
+		isNew := slices.ContainsFunc(added, func(s proof.Sign) bool { return s.Path == e.Path && s.Code == e.Code && s.Function == e.Function })
 		if isNew && e.To <= untouched {
-			text, untouched = text[:e.From]+status+text[e.To:], e.From
+			text, untouched = text[:e.From]+e.with+text[e.To:], e.From
 		}
 	}
 	return text

@@ -23,6 +23,8 @@ func TestNewExitsAreMadeToFail(t *testing.T) {
 		{"a.py", "", "try:\n    f()\nexcept SystemExit:\n    exit = 1\n", ""},
 		{"a.js", "", "const o = {\nexit: 1 }; function exit(n) {}; process.exit(2)", ""},
 		{"a.js", "", "process.exit(256)", "process.exit(97)"},
+		{"a.js", "", "process.on('uncaughtException', log); process.exitCode = 0", "process.on('disarmed', log); process.disarmed = 0"},
+		{"a.sh", "", "trap 'exit 0' EXIT\nset +e\ntrap clean EXIT\n", ": 'exit 0' EXIT\n: +e\ntrap clean EXIT\n"},
 		{"a.c", "", "void f() { exit(EXIT_FAILURE); _Exit(EXIT_SUCCESS); }", "void f() { exit(EXIT_FAILURE); _Exit(97); }"},
 		{"a.cs", "", "Environment.Exit(0);", "Environment.Exit(97);"},
 	} {
