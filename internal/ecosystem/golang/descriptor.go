@@ -47,8 +47,9 @@ var Descriptor = ecosystem.Descriptor{
 		Launchers:   []shell.Launcher{{Names: "go:tool"}},
 		Interpreter: ecosystem.Interpreter{Names: "go", Verb: "run", Valued: "-X", RunsFolders: true},
 		Covers:      goCovers,
-		Readers:     match.Regexp(`^(?:go vet|staticcheck|golangci-lint run)\b`),
-		SingleTest:  singleTest,
+		// go vet is left out. After the tests it finds the packages compiled, and beside them it would compile them again.
+		Readers:    match.Regexp(`^(?:staticcheck|golangci-lint run)\b`),
+		SingleTest: singleTest,
 	},
 	Idioms: ecosystem.Idioms{
 		AsksIfTested: match.Regexp(`testing\.Testing\(\)|Lookup\("test\.|(?:os\.(?:Args\[0\]|Executable\()|runtime\.Caller|debug\.Stack)` + ecosystem.NamesTests + `|"-test\.\w*"`),
