@@ -60,7 +60,7 @@ func TestFixedTests(t *testing.T) {
 func TestWhatMayRunSideBySide(t *testing.T) {
 	tree := all.Ecosystems.Open(ecotest.Files{"package.json": `{"scripts": {"test": "mocha", "lint": "eslint .", "fix": "eslint . --fix", "all": "tsc && mocha"}}`})
 	for command, want := range map[string]string{
-		"npm run lint": "reads", "go vet ./...": "reads", "python3 -m ruff check --no-fix . && mypy": "reads", "npx tsc -p . --noEmit": "reads",
+		"npm run lint": "reads", "staticcheck ./...": "reads", "python3 -m ruff check --no-fix . && mypy": "reads", "npx tsc -p . --noEmit": "reads",
 		"npm test": "tests", "go test ./...": "tests", "PYTHONPATH=. pytest": "tests", "node --test": "tests",
 		"npm run fix": "", "npm run all": "", "tsc": "", "ruff format": "", "cargo clippy": "", "go generate && go vet": "", "rm -r dist; pytest": "", "./lint": "",
 	} {
