@@ -73,10 +73,25 @@ func (p *payload) Common() agent.Fields {
 }
 
 // subagentsWork reads in the transcript whether a subagent is still at work in the
-// background, which a stop does not say.
+// background, which a stop does not say. The transcript lags, and the turn's last stop must
+// not be passed over for that, so it is given a moment to reach this stop.
 func subagentsWork(transcript string) bool {
+	const tries, pause = 40, 50 * time.Millisecond
+	working, current := readSubagents(transcript)
+	for try := 0; working && !current && try < tries; try++ {
+		time.Sleep(pause)
+		working, current = readSubagents(transcript)
+	}
+	return working
+}
+
+// readSubagents also reports whether the transcript has reached a stop that is still unanswered.
+func readSubagents(transcript string) (busy, current bool) {
 	working := match.Set{}
 	agent.ReadLines(transcript, func(line []byte) {
+		if bytes.Contains(line, []byte(`"agentStop"`)) {
+			current = bytes.Contains(line, []byte(`"hook.start"`))
+		}
 		if !bytes.Contains(line, []byte(`"subagent.`)) && !bytes.Contains(line, []byte(`"session.resume"`)) && !bytes.Contains(line, []byte(`"abort"`)) {
 			return
 		}
@@ -95,7 +110,7 @@ func subagentsWork(transcript string) bool {
 			clear(working)
 		}
 	})
-	return len(working) > 0
+	return len(working) > 0, current
 }
 
 // completed matches the line that Copilot CLI puts after the output of a command that has ended.

@@ -17,7 +17,7 @@ var Descriptor = ecosystem.Descriptor{
 	Borrows: &node.Descriptor,
 	Layout:  ecosystem.Layout{Manifests: manifests, Lockfiles: "deno.lock", TestLibraryPaths: match.Regexp(`jsr\.io/@std/(?:assert|expect|testing)/`)},
 	ToolFiles: toolfiles.Names{Byproducts: []toolfiles.Byproduct{
-		{Names: "coverage cov_profile", Kind: toolfiles.Output, Mark: "lcov.info", MayBeSource: true},
+		{Names: "coverage cov_profile", Kind: toolfiles.Output, Mark: "html", MayBeSource: true},
 	}},
 	Detect: detect,
 	Commands: ecosystem.Commands{

@@ -14,8 +14,9 @@ type copilot struct{}
 func (copilot) connect(tb testing.TB, url, _, bin string) []string {
 	path := filepath.Join(bin, "copilot")
 	must(tb, os.Rename(path, path+".real"))
-	// It would unpack itself into each fresh home.
-	put(tb, path, "#!/bin/sh\n"+exportCache("COPILOT_PKG_CACHE_HOME")+"case \"$*\" in *--usage-output-file*) export COPILOT_PROVIDER_HEADERS=\""+scriptedSession+": $$\" ;; esac\nexec \"$0.real\" \"$@\"\n", 0o700)
+	// It would unpack itself into each fresh home. It masks a header's value wherever that stands
+	// in its output, so the value must be no bare number.
+	put(tb, path, "#!/bin/sh\n"+exportCache("COPILOT_PKG_CACHE_HOME")+"case \"$*\" in *--usage-output-file*) export COPILOT_PROVIDER_HEADERS=\""+scriptedSession+": scripted-$$\" ;; esac\nexec \"$0.real\" \"$@\"\n", 0o700)
 	return []string{
 		"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false", "COPILOT_MODEL=claude-sonnet-4.5",
 		"COPILOT_PROVIDER_TYPE=anthropic", "COPILOT_PROVIDER_BASE_URL=" + url, "COPILOT_PROVIDER_API_KEY=" + madeUpKey,
