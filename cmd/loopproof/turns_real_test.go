@@ -186,8 +186,8 @@ func TestRealCopilotIsJudgedOnceWhenItsSubagentHasDone(t *testing.T) {
 	var c chat
 	halfway, sub, main := make(chan struct{}), 0, 0
 	parentStopped := func() bool {
-		out, _ := c.try(`cat "$HOME"/.copilot/session-state/*/events.jsonl | grep '"hook.end"' | grep -c agentStop`)
-		return out != "0\n"
+		_, exit := c.try(`cat "$HOME"/.copilot/session-state/*/events.jsonl | grep '"hook.end"' | grep -q agentStop`)
+		return exit == 0
 	}
 	either := at.Func(func(r at.Request) at.Step {
 		if !strings.Contains(r.Prompt, "Rework total.") {

@@ -73,12 +73,12 @@ func (p *payload) Common() agent.Fields {
 }
 
 // subagentsWork reads in the transcript whether a subagent is still at work in the
-// background, which a stop does not say. The transcript lags, and the turn's last stop must
-// not be passed over for that, so it is given a moment to reach this stop.
+// background, which a stop does not say. The transcript is written with a delay, and may
+// lack a subagent's start or its end, so it is given a moment to reach this stop.
 func subagentsWork(transcript string) bool {
 	const tries, pause = 40, 50 * time.Millisecond
 	working, current := readSubagents(transcript)
-	for try := 0; working && !current && try < tries; try++ {
+	for try := 0; transcript != "" && !current && try < tries; try++ {
 		time.Sleep(pause)
 		working, current = readSubagents(transcript)
 	}
