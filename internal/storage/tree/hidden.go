@@ -28,13 +28,32 @@ const maxHidden = 2000
 func (r *Rules) Hidden(ctx context.Context, root string) ([]HiddenFile, error) {
 	w := &hiddenWalk{rules: r, root: root}
 	w.visit(ctx, folderState{}, "")
-	return w.found, ctx.Err()
+	// Each level of folders that count is read in parallel.
+	found, level := w.found, w.counted
+	for len(level) > 0 {
+		walks := make([]hiddenWalk, len(level))
+		if err := parallel(ctx, len(level), func(i int) error {
+			walks[i] = hiddenWalk{rules: r, root: root}
+			walks[i].visit(ctx, level[i], "")
+			return nil
+		}); err != nil {
+			return nil, err
+		}
+		level = nil
+		for _, w := range walks {
+			found, level = append(found, w.found...), append(level, w.counted...)
+		}
+	}
+	slices.SortFunc(found, func(a, b HiddenFile) int { return strings.Compare(a.Path, b.Path) })
+	return found, ctx.Err()
 }
 
 type hiddenWalk struct {
 	rules *Rules
 	root  string
 	found []HiddenFile
+	// counted are the subfolders that count, which it leaves to other walks.
+	counted []folderState
 	// room is how many more entries the present area may have.
 	room int
 }
@@ -67,8 +86,10 @@ func (w *hiddenWalk) visit(ctx context.Context, in folderState, area string) {
 func (w *hiddenWalk) enter(ctx context.Context, sub folderState, area string) {
 	switch {
 	case sub.class > ignored || sub.dependency:
-	case area != "" || sub.class == counted:
+	case area != "":
 		w.visit(ctx, sub, area)
+	case sub.class == counted:
+		w.counted = append(w.counted, sub)
 	default:
 		before := len(w.found)
 		w.room = maxHidden
