@@ -177,7 +177,8 @@ func (r *Registry) IsServerFile(p string) bool {
 
 // IsServerFolder reports whether a dev server keeps its state in p.
 func (r *Registry) IsServerFolder(p string) bool {
-	return r.Any(func(d *Descriptor) bool {
-		return d.Browser.ServerFolders.Has(path.Base(path.Dir(p)) + "/" + path.Base(p))
+	return slices.ContainsFunc(r.joined().serverFolders, func(end string) bool {
+		above, found := strings.CutSuffix(p, end)
+		return found && (above == "" || strings.HasSuffix(above, "/"))
 	})
 }

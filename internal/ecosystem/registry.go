@@ -28,6 +28,7 @@ type index struct {
 	layout            Layout
 	launchers         []shell.Launcher
 	dependencyFolders match.Words
+	serverFolders     []string
 	assertion         *match.Pattern
 	// suppression's group is the start of a comment that silences a tool.
 	suppression *match.Pattern
@@ -53,6 +54,7 @@ func (r *Registry) join() {
 			}
 		}
 		x.launchers = append(x.launchers, d.Commands.Launchers...)
+		x.serverFolders = append(x.serverFolders, d.Browser.ServerFolders.List()...)
 		for _, product := range d.ToolFiles.Byproducts {
 			if product.Kind == toolfiles.Dependencies && product.In == "" {
 				x.dependencyFolders += " " + product.Names

@@ -165,14 +165,14 @@ func casts(t *ecosystem.Tree, f *signs.File) []proof.Sign {
 // readsTestFiles goes by a file's name, since a path may be joined from pieces. A name
 // that a file outside the tests has too shows nothing.
 func (in *inspection) readsTestFiles(t *ecosystem.Tree, f *signs.File) []proof.Sign {
-	byName := ecosystem.Memo(t, "by name", "", func() map[string][]string {
-		paths := map[string][]string{}
-		for _, p := range t.Paths {
-			paths[path.Base(p)] = append(paths[path.Base(p)], p)
-		}
-		return paths
-	})
 	return f.ReadsTestFiles(func(text string) bool {
+		byName := ecosystem.Memo(t, "by name", "", func() map[string][]string {
+			paths := map[string][]string{}
+			for _, p := range t.Paths {
+				paths[path.Base(p)] = append(paths[path.Base(p)], p)
+			}
+			return paths
+		})
 		tail := strings.TrimLeft(path.Clean(text), "./")
 		named := match.Filter(byName[path.Base(text)], func(p string) bool { return strings.HasSuffix("/"+p, "/"+tail) })
 		// Alone, a name such as "config.json" may be that of a user's file, of which the tests have a sample.
