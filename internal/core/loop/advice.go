@@ -43,9 +43,12 @@ type Recap struct {
 	Problems []string `json:"problems,omitempty"`
 }
 
-// Answerable reports whether a word from the owner could take the run further.
-func (h Halted) Answerable() bool {
-	return h.Reason == halt.HumanRequired || h.Reason == halt.NoProgress || h.Reason == halt.Oscillation
+// answerable reports whether the run has halted where a word from the owner leads to another attempt.
+func (s *State) answerable() bool {
+	if s.Halt == nil || s.Last() == nil || s.lastAttempt(s.Last()) != nil || s.Plan.Traits().Driver != "" {
+		return false
+	}
+	return s.Halt.Reason == halt.HumanRequired || s.Halt.Reason == halt.NoProgress || s.Halt.Reason == halt.Oscillation
 }
 
 // CanResume reports whether --resume takes the run further, with or without a new answer.
@@ -58,7 +61,7 @@ func (s *State) CanResume(answered bool) bool {
 			return item.Status() == SetAside && (answered || item.Ended.Halt.Resumable())
 		})
 	}
-	return answered && s.Halt.Answerable() && s.Last() != nil && s.lastAttempt(s.Last()) == nil && s.Plan.Traits().Driver == ""
+	return answered && s.answerable()
 }
 
 func (s *State) takeAnswers(answers []Told) {
@@ -67,7 +70,7 @@ func (s *State) takeAnswers(answers []Told) {
 		return
 	}
 	for _, answer := range answers {
-		if s.Halt != nil && s.Halt.Answerable() && s.Last() != nil {
+		if s.answerable() {
 			answer.Asked, s.Last().Answered = s.Halt.Summary(), true
 		}
 		s.Advice = append(s.Advice, answer)
