@@ -109,6 +109,7 @@ func (k *knowledge) secrets() (secrets []secret, isPublic match.Set) {
 	isPublic = match.Set{}
 	maps.Copy(isPublic, k.public)
 	var parts []secret
+	var named []string
 	first := map[string]int{}
 	for _, v := range variables {
 		words := match.NameWords(v.name)
@@ -116,6 +117,9 @@ func (k *knowledge) secrets() (secrets []secret, isPublic match.Set) {
 			isPublic[part] = true
 		}
 		isNamed := k.names[strings.ToUpper(v.name)] && len(v.value) >= shortestNamed
+		if isNamed {
+			named = append(named, v.value)
+		}
 		inside := merge(shapes(v.value))
 		isToken := len(inside) == 1 && inside[0].to-inside[0].from == len(v.value)
 		if isNamed || isToken || v.isSecret(words) {
@@ -130,6 +134,10 @@ func (k *knowledge) secrets() (secrets []secret, isPublic match.Set) {
 		for i, s := range inside {
 			parts = append(parts, secret{value: v.value[s.from:s.to], source: fmt.Sprintf("$%s %d", v.name, i)})
 		}
+	}
+	// What the settings name is secret even if it is the name of a user, a database or a folder.
+	for _, value := range named {
+		delete(isPublic, value)
 	}
 	for _, value := range slices.Sorted(maps.Keys(k.revealed)) {
 		if len(value) >= shortestNamed {

@@ -181,6 +181,14 @@ func TestALearntValueIsFoundHoweverItIsPrinted(t *testing.T) {
 	}
 }
 
+func TestANamedVariableIsSecretWhateverItIsCalled(t *testing.T) {
+	project(t, "CUSTOMER_NAME=Acme Holdings\nDB_USER=reporting\nDB_NAME=orders\n")
+	LearnNames("CUSTOMER_NAME", "DB_USER")
+	if got := Text("reporting read orders of Acme Holdings"); got != "$DB_USER read orders of $CUSTOMER_NAME" {
+		t.Errorf("it prints %q", got)
+	}
+}
+
 func TestNamesThatDifferInASecretStillDiffer(t *testing.T) {
 	project(t, "A_TOKEN="+random+"\nAPI_KEY=first-"+random[:7], "B_TOKEN=Vb2NXc9Lw4Tz0mq7\nAPI_KEY=second-value")
 	seen := map[string]bool{}
