@@ -68,7 +68,7 @@ func TestParseReadsEverySettingHoweverSaved(t *testing.T) {
 		Proof: Proof{
 			{Name: "test", Command: "go test ./... // not a comment", Line: 4},
 			{Name: "lint", Off: true, Line: 5},
-			{Name: "browser", Required: true, Line: 6},
+			{Name: "browser", Line: 6},
 			{Name: "tests", Command: "make é😀", Kind: proof.KindLint, Dir: "web", JUnit: "out/*.xml", Line: 7},
 			{Name: "typecheck", Line: 8},
 		},

@@ -18,10 +18,10 @@ type Proof []CheckSetting
 // set.
 type CheckSetting struct {
 	Name string
-	// Off stands for false, and Required for true. Either comes alone.
-	Off, Required bool
-	Command       string
-	Kind          proof.Kind
+	// Off stands for false, and comes alone. For true, no field is set.
+	Off     bool
+	Command string
+	Kind    proof.Kind
 	// Dir is a clean slash path inside the project: "." for its root.
 	Dir   string
 	JUnit string
@@ -88,7 +88,7 @@ func decodeCheck(m jsonc.Member) (CheckSetting, error) {
 	var err error
 	switch m.Value.Kind() {
 	case 't', 'f':
-		check.Required, check.Off = m.Value.Kind() == 't', m.Value.Kind() == 'f'
+		check.Off = m.Value.Kind() == 'f'
 		err = refuseMisspeltCheck(m)
 	case '"':
 		err = m.Value.Decode(&object.Command, "command")

@@ -18,7 +18,7 @@ import (
 )
 
 type event struct {
-	Type, Role, Content, Status, Message, Severity string
+	Type, Role, Content, Status, Message string
 
 	Session    string `json:"session_id"`
 	Tool       string `json:"tool_name"`

@@ -114,10 +114,7 @@ func (e CriticFinished) apply(s *State, at time.Time) error {
 	if e.Iteration == 0 {
 		return nil
 	}
-	a, err := s.judged(e.Iteration, at)
-	if err == nil {
-		a.LastCriticCall = &e
-	}
+	_, err := s.judged(e.Iteration, at)
 	return err
 }
 

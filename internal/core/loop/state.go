@@ -73,10 +73,8 @@ type Attempt struct {
 	Reverted proof.TreeID
 	Listed   *Listed
 	Captured *Captured
-	// LastCriticCall is nil until the critic has been called on it.
-	LastCriticCall *CriticFinished
-	Score          *Scored
-	Sealed         *Sealed
+	Score    *Scored
+	Sealed   *Sealed
 	// ChallengerCall is the latest call on it, and Challenged the end of that round.
 	ChallengerCall *ChallengerFinished
 	Challenged     *Challenged
