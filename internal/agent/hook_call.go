@@ -165,9 +165,7 @@ func logOrImage(file string) bool {
 }
 
 func drivesBrowser(tool string) bool {
-	return slices.ContainsFunc([]string{"browser", "playwright", "puppeteer", "chrome", "screenshot"}, func(word string) bool {
-		return strings.Contains(strings.ToLower(tool), word)
-	})
+	return match.ContainsAny(strings.ToLower(tool), "browser", "playwright", "puppeteer", "chrome", "screenshot")
 }
 
 // patchedFiles lists the files in a patch of the form that apply_patch takes.

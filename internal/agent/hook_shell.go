@@ -225,9 +225,7 @@ func isReadCommand(words []string) bool {
 		return true
 	}
 	given := func(prefixes ...string) bool {
-		return slices.ContainsFunc(words[1:], func(word string) bool {
-			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
-		})
+		return slices.ContainsFunc(words[1:], func(word string) bool { return match.HasAnyPrefix(word, prefixes...) })
 	}
 	switch words[0] {
 	case "git":

@@ -13,6 +13,7 @@ import (
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/sys/jsonc"
+	"loopproof/internal/sys/shell"
 )
 
 // A Site says how the built-in browser gets at a project's pages.
@@ -159,5 +160,5 @@ func shellWord(text string) string {
 	case runtime.GOOS == "windows":
 		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return shell.Quote(text)
 }

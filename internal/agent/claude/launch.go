@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -64,8 +63,7 @@ func userMessage(text string, images [][]byte) string {
 		content = append(content, agent.Object{"type": "image", "source": agent.Object{"type": "base64", "media_type": "image/png", "data": data}})
 	}
 	content = append(content, agent.Object{"type": "text", "text": text})
-	line, _ := json.Marshal(agent.Object{"type": "user", "message": agent.Object{"role": "user", "content": content}}) // strings and bytes always encode
-	return string(line) + "\n"
+	return agent.JSONLine(agent.Object{"type": "user", "message": agent.Object{"role": "user", "content": content}})
 }
 
 // noWorktrees refuses the worktree that a subagent's own definition asks for, which no rule about tools can see.

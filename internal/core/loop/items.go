@@ -28,10 +28,7 @@ type ItemTask struct {
 }
 
 // Title is the task's first line.
-func (t ItemTask) Title() string {
-	title, _, _ := strings.Cut(t.Text, "\n")
-	return title
-}
+func (t ItemTask) Title() string { return firstLine(t.Text) }
 
 // A PlanItem says which item of which plan a run is.
 type PlanItem struct {

@@ -56,12 +56,7 @@ type span struct{ from, to int }
 const longest, largest = 80, 600
 
 // at is the token at i, or an empty one outside the file.
-func (f *File) at(i int) lex.Token {
-	if i < 0 || i >= len(f.tokens) {
-		return lex.Token{}
-	}
-	return f.tokens[i]
-}
+func (f *File) at(i int) lex.Token { return lex.At(f.tokens, i) }
 
 func (f *File) is(i int, words match.Words) bool {
 	t := f.at(i)
