@@ -35,10 +35,10 @@ func Share(ctx context.Context, from, to allowance.Account, by string) (Shared, 
 	if err != nil {
 		return done, err
 	}
-	carrier := journal.Copier{From: from.Home, To: to.Home, Project: to.Project}
+	copier := journal.Copier{From: from.Home, To: to.Home, Project: to.Project}
 	for i := len(streams) - 1; i >= 0; i-- {
 		id := strings.TrimPrefix(streams[i].Name, journal.RunStream(""))
-		switch err := carrier.Run(ctx, id); {
+		switch err := copier.Run(ctx, id); {
 		case errors.Is(err, eventlog.ErrExists):
 			done.Clashes = append(done.Clashes, id)
 		case errors.Is(err, journal.ErrHoldsSecret):
@@ -49,5 +49,5 @@ func Share(ctx context.Context, from, to allowance.Account, by string) (Shared, 
 			done.Runs = append(done.Runs, id)
 		}
 	}
-	return done, carrier.Scope(ctx, from.Scope, done.Runs)
+	return done, copier.Scope(ctx, from.Scope, done.Runs)
 }

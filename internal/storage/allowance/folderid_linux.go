@@ -7,7 +7,7 @@ import (
 )
 
 // folderID identifies a folder across renames. An inode alone would not do: a new
-// adapterStore soon gets that of a deleted one.
+// folder soon gets that of a deleted one.
 func folderID(dir string) (string, bool) {
 	var s unix.Statx_t
 	err := unix.Statx(unix.AT_FDCWD, dir, 0, unix.STATX_INO|unix.STATX_BTIME, &s)
