@@ -43,6 +43,12 @@ end
 	}
 }
 
+func TestCommittedBuildOutputIsNoCheckFile(t *testing.T) {
+	const beam, fixture = "_build/test/lib/calc/ebin/Elixir.Calc.beam", "test/fixtures/a/"
+	base := project.With(ecotest.Files{beam: "", fixture + "mix.exs": "", fixture + beam: ""})
+	ecotest.WantRoles(t, base, "", map[string]proof.Role{beam: proof.RoleSource, fixture + beam: proof.RoleSupport})
+}
+
 func TestExamplesInDocumentationAreTests(t *testing.T) {
 	t.Parallel()
 	const doc = "@doc ~S\"\"\"\n  Subtracts.\n\n      iex> Calc.sub(5, 3)\n      2\n  \"\"\"\n  "

@@ -14,6 +14,9 @@ import (
 )
 
 func classify(ch *ecosystem.Change, p string) (ecosystem.Part, bool) {
+	if inBuildFolder(ch.Base, p) {
+		return ecosystem.Part{Role: proof.RoleSource}, true
+	}
 	if ch.Base.Language(p).Syntax != &syntax || ch.Deciding(p).TestSide(p) || slash.InFolder(p, "deps") {
 		return ecosystem.Part{}, false
 	}
@@ -26,6 +29,14 @@ func classify(ch *ecosystem.Change, p string) (ecosystem.Part, bool) {
 		return ch.Split(p, proof.RoleTest, graftExamples), true
 	}
 	return ecosystem.Part{}, false
+}
+
+// inBuildFolder reports whether p lies in a project's _build, which git may track. Mix rewrites
+// it from the source, and its folder "test" is named for an environment, not for tests.
+func inBuildFolder(t *ecosystem.Tree, p string) bool {
+	top, _, found := strings.Cut("/"+p, "/_build/")
+	owner := strings.TrimPrefix(top+"/"+manifest, "/")
+	return found && t.Has(owner) && !t.IsSample(owner)
 }
 
 // runnerSettings is what a file of the application's settings says to ExUnit.
