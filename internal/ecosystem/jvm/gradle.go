@@ -197,8 +197,7 @@ var (
 // conclude fills a run in. complaints is what Gradle wrote to its standard error.
 func (b *gradleBuild) conclude(r *results.Run, exit int, call shell.Command, complaints string) {
 	if b.unsupported != "" {
-		r.Aside = true
-		fmt.Fprintln(os.Stderr, "loopproof: cannot watch the tests of this Gradle, so its reports or its exit code are used.", b.unsupported)
+		r.StandDown("loopproof cannot watch the tests of " + b.unsupported)
 		return
 	}
 	r.Aside = len(b.tasks) == 0 && !startsGradle(call)

@@ -243,7 +243,6 @@ func (l *mavenLog) conclude(r *results.Run, exit int, publishes bool) {
 	case l.testsFailed && !red && exit == 0:
 		r.Doubt("Surefire says that tests failed, and its reports show none")
 	case l.ranTests && len(r.Tests) == 0 && exit == 0:
-		r.Aside = true
-		fmt.Fprintln(os.Stderr, "loopproof: Surefire wrote no XML reports, so only Maven's exit code is seen. Remove disableXmlReport from the POM.")
+		r.StandDown("Surefire wrote no XML reports, as when the POM sets disableXmlReport")
 	}
 }

@@ -81,7 +81,7 @@ test -z '`+cases+`' || echo '<testsuite noNamespaceSchemaLocation="surefire-test
 		{Name: "a module left out", Env: says(failed, "echo '[INFO] b ...... SKIPPED'\n"+stopped), Outcome: proof.Failed, Tests: "-a", Incomplete: "left out the modules"},
 		{Name: "a failure still prevents a release", Command: "mvn deploy", Env: says(failed, `case "$*" in *ignore*) exit 9;; esac`+"\n"+stopped),
 			Outcome: proof.Failed, Tests: "-a", Incomplete: "later phases"},
-		{Name: "no reports", Env: says("", "echo '[INFO] Tests run: 1'\n"+success), Outcome: proof.Passed, NoReport: true, Prints: "only Maven's exit code"},
+		{Name: "no reports", Env: says("", "echo '[INFO] Tests run: 1'\n"+success), Outcome: proof.Passed, NoReport: true, Unread: "disableXmlReport"},
 		{Name: "tests skipped", Env: says("", success), Outcome: proof.Failed},
 		{Name: "a wrapper that cannot download", Command: "./mvnw test", Files: ecotest.Files{"mvnw": "echo 'curl: Failed to fetch maven.zip'; exit 1"},
 			Outcome: proof.Errored, Cause: proof.MissingTool},
@@ -113,7 +113,7 @@ func TestGradlesWords(t *testing.T) {
 		{Name: "cut short", Env: says(passed, ""), Outcome: proof.Failed, Tests: "+a", Incomplete: "ended before its tests did"},
 		{Name: "a failure still prevents a release", Command: "gradle test publish", Env: says(":b:test planned b\n"+failed+ended, failure),
 			Outcome: proof.Failed, Tests: "-a", Incomplete: "left out :b:test"},
-		{Name: "a version that cannot be watched", Env: says(":test unsupported Gradle+99", ""), Outcome: proof.Passed, NoReport: true, Prints: "cannot watch"},
+		{Name: "a version that cannot be watched", Env: says(":test unsupported Gradle+99", ""), Outcome: proof.Passed, NoReport: true, Unread: "Gradle 99"},
 	})
 }
 
