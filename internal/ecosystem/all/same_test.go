@@ -26,6 +26,9 @@ func TestSameCode(t *testing.T) {
 		{"a.sh", "a=1\n", "a = 1\n", false},
 		{"a.sh", "echo '$a'\n", "echo \"$a\"\n", false},
 		{"a.sh", "a=1\n", "# Why.\na=1\n", true},
+		{"a.lua", "x = a // 2\n", "x = a // 3\n", false},
+		{"a.gd", "if a:\n\tf()\n\tg()\n", "if a:\n\tf()\ng()\n", false},
+		{"a.cs", "F(1);\n", "// Why.\nF(1);\n", true},
 		{"a.txt", "a", "a ", false},
 	} {
 		if got := all.Ecosystems.SameCode(c.path, ecotest.Files{c.path: c.before}, ecotest.Files{c.path: c.after}); got != c.same {

@@ -16,11 +16,17 @@ var Descriptor = ecosystem.Descriptor{
 	Name: "other",
 	Languages: []ecosystem.Language{
 		{
-			Extensions: `.cs .fs .vb .swift .dart .lua .hs .ml .mli .elm .zig .d .v .sv .vhd .sol .sql .bat .cmd .fish .tcl .awk .f90
-				.lisp .el .scm .rkt .proto .glsl .wgsl .gd`,
+			Extensions:     ".cs .swift .dart .zig .d .v .sv .sol .proto .glsl .wgsl",
 			Syntax:         &lex.Slashes,
 			IsTest:         ecosystem.UsualTestName,
 			Suppression:    match.Regexp(`#pragma warning disable.*`),
+			ListedInBuilds: true,
+		},
+		{
+			// In these, // may be an operator, or indentation may matter, so all of their text is taken for code.
+			Extensions:     ".fs .vb .lua .hs .ml .mli .elm .vhd .sql .bat .cmd .fish .tcl .awk .f90 .lisp .el .scm .rkt .gd",
+			Syntax:         &lex.Syntax{Quotes: `" '`, LongQuotes: `"""`},
+			IsTest:         ecosystem.UsualTestName,
 			ListedInBuilds: true,
 		},
 		{
