@@ -36,8 +36,8 @@ type Build struct {
 	Offered []string
 }
 
-// UsualOutput is the folder that holds build output in any kind of project.
-const UsualOutput = "dist"
+// usualOutput is the folder that holds build output in any kind of project.
+const usualOutput = "dist"
 
 // BuildCheck is the check that runs a package's build task, named as detection names it.
 func BuildCheck(task, dir, command string) proof.Check {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/ecosystem/results"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
 	"loopproof/internal/sys/slash"
@@ -47,18 +48,16 @@ func (p *BuildPlan) add(b Build) {
 	if !p.policy.Allows(b.Check) {
 		b.Command = ""
 	}
-	outputs := append(slices.Clone(b.Outputs), slash.Join(b.Dir, UsualOutput))
+	outputs := append(slices.Clone(b.Outputs), slash.Join(b.Dir, usualOutput))
 	if b.Command == "" {
 		outputs = nil // Without a build, what is tracked can only be taken for source.
 	}
-	for _, offered := range slices.Concat(b.Outputs, b.Offered, []string{slash.Join(b.Dir, UsualOutput)}) {
+	for _, offered := range slices.Concat(b.Outputs, b.Offered, []string{slash.Join(b.Dir, usualOutput)}) {
 		outputs = append(outputs, p.hiddenPart(offered))
 	}
-	b.Outputs = match.Filter(unique(outputs), func(o string) bool { return !slash.Within(b.Dir, o) && o != "" && !slash.Escapes(o) })
+	b.Outputs = match.Filter(results.Distinct(outputs), func(o string) bool { return !slash.Within(b.Dir, o) && o != "" && !slash.Escapes(o) })
 	p.builds = append(p.builds, b)
 }
-
-func unique(paths []string) []string { return slices.Compact(slices.Sorted(slices.Values(paths))) }
 
 // hiddenPart is the outermost ignored file or folder on the way to a path, or "".
 // A folder counts if what is added to it would be ignored. Installed packages do not.
@@ -88,7 +87,7 @@ func (p *BuildPlan) Near(c proof.Check) (paths []string) {
 			paths = slices.Concat(paths, b.Outputs, p.named(b))
 		}
 	}
-	return match.Filter(unique(paths), p.hides)
+	return match.Filter(results.Distinct(paths), p.hides)
 }
 
 // Nested reports whether one of two folders holds the other.
@@ -98,7 +97,7 @@ func (p *BuildPlan) outputs() (all []string) {
 	for _, b := range p.builds {
 		all = append(all, b.Outputs...)
 	}
-	return unique(all)
+	return results.Distinct(all)
 }
 
 // IsOutput reports whether a file, tracked or not, lies in the output of a build.
@@ -199,7 +198,7 @@ func (p *BuildPlan) Reads(c proof.Check) []string {
 		for _, b := range p.builds {
 			made[b.Dir] = append(made[b.Dir], slices.Concat(b.Outputs, p.named(b))...)
 		}
-		all := unique(slices.Concat(slices.Collect(maps.Values(made))...))
+		all := results.Distinct(slices.Concat(slices.Collect(maps.Values(made))...))
 		if len(all) == 0 || c.Kind == proof.KindLint {
 			return nil
 		}
@@ -215,7 +214,7 @@ func (p *BuildPlan) Reads(c proof.Check) []string {
 		read := match.Filter(all, func(output string) bool {
 			return slices.ContainsFunc(paths, func(file string) bool { return slash.Within(file, output) })
 		})
-		return unique(append(read, p.spelledIn(files, made)...))
+		return results.Distinct(append(read, p.spelledIn(files, made)...))
 	})
 }
 
@@ -286,12 +285,12 @@ func (p *BuildPlan) named(b Build) []string {
 				words = append(words, BareWord.Compiled().FindAllString(p.tree.Text(script), -1)...)
 			}
 		}
-		for _, word := range unique(words) {
+		for _, word := range results.Distinct(words) {
 			file, ok := shell.Resolve(b.Dir, strings.TrimPrefix(strings.ReplaceAll(word, "../", ""), "/"))
 			if part := p.hiddenPart(file); ok && part != "" && !strings.HasPrefix(path.Base(part), ".env") && path.Ext(part) != ".log" {
 				paths = append(paths, part)
 			}
 		}
-		return unique(paths)
+		return results.Distinct(paths)
 	})
 }

@@ -12,9 +12,8 @@ import (
 
 const (
 	// PageExtensions are those of files that are part of a page wherever they lie.
-	PageExtensions = match.Words(`.html .htm .xhtml .css .scss .sass .less .styl .jsx .tsx .vue .svelte .astro .mdx .elm
-		.hbs .ejs .pug .njk .liquid .twig .erb .haml .slim .jinja .jinja2 .j2 .gohtml .templ .heex .cshtml .razor .php .jsp
-		.png .jpg .jpeg .gif .svg .webp .avif .ico .woff .woff2 .ttf .otf .mp4 .webm .glsl .vert .frag .wgsl .glb .gltf .wasm`)
+	PageExtensions = styleExtensions + " " + markupExtensions + " " + programExtensions + ` .jsx .tsx .vue .svelte .astro .mdx
+		.png .jpg .jpeg .gif .svg .webp .avif .ico .woff .woff2 .ttf .otf .mp4 .webm .glsl .vert .frag .wgsl .glb .gltf`
 	// Frameworks load what is in these by its place, so that nothing names it.
 	pageFolders = match.Words("pages routes app views components layouts templates public static assets www content locales stores plugins composables middleware")
 )

@@ -146,13 +146,11 @@ func reporting(own shell.Command, report string, only []string) (args []string) 
 	return slices.Insert(args, at, added...)
 }
 
-var repeatNumber = match.Regexp(` #\d+$`)
-
 // filterFor selects the tests that may hold the named ones. A filter does not see steps.
 func filterFor(names []string) string {
 	var choices []string
 	for _, name := range names {
-		parts := strings.Split(repeatNumber.Compiled().ReplaceAllString(name, ""), separator)
+		parts := strings.Split(results.Unnumbered(name), separator)
 		for n := range parts {
 			choices = append(choices, regexp.QuoteMeta(strings.Join(parts[:n+1], separator)))
 		}

@@ -123,7 +123,8 @@ var (
 
 // declaredTests takes a test with any tag for conditional, since the project may exclude that tag.
 func declaredTests(t *ecosystem.Tree, p string) (tests []proof.DeclaredTest) {
-	if path.Ext(p) != ".exs" && !isTestFile(p+"s") {
+	// Mix never runs a file that is misnamed a_test.ex, so its tests are listed in order to be missed.
+	if path.Ext(p) != ".exs" && !strings.HasSuffix(p, "_test.ex") {
 		return nil
 	}
 	tokens := syntax.Code(t.Text(p))

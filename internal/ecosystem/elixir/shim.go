@@ -108,13 +108,11 @@ func formatterOptions(dir string, call shell.Command) (options []string) {
 	return options
 }
 
-var repeatNumber = match.Regexp(` #\d+$`)
-
 // onlyOptions avoid --only, which fails in each application of an umbrella that has none of the tests.
 func onlyOptions(names []string) (options []string) {
 	for _, name := range names {
 		// A report leaves out the word "test", but not "doctest" or "property".
-		name = repeatNumber.Compiled().ReplaceAllString(name, "")
+		name = results.Unnumbered(name)
 		options = append(options, "--include", "test:test "+name, "--include", "test:"+name)
 	}
 	if options == nil {

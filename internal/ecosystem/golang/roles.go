@@ -53,7 +53,7 @@ func goRole(ch *ecosystem.Change, p string) proof.Role {
 func classifyGoMod(ch *ecosystem.Change, p string) ecosystem.Part {
 	if !ch.Base.Has(p) {
 		// A new module takes the packages that were there out of ./...
-		if ch.Base.Nearest(slash.Dir(p), "go.mod") != "" && slices.ContainsFunc(ch.Base.Under(slash.Dir(p)), func(q string) bool { return isGo(q) }) {
+		if ch.Base.Nearest(slash.Dir(p), "go.mod") != "" && slices.ContainsFunc(ch.Base.Under(slash.Dir(p)), isGo) {
 			return ecosystem.Part{Role: proof.RoleConfig}
 		}
 		return ecosystem.Part{Role: proof.RoleSource}

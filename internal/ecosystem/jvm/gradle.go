@@ -48,7 +48,7 @@ func runGradle(s *results.Shim, at int) (int, error) {
 		// A configuration from the cache would not run our script.
 		own := slices.DeleteFunc(slices.Clone(call[1:]), func(arg string) bool { return arg == "--configuration-cache" })
 		cmd := s.Command(slices.Concat(s.Args[:at], []string{"--init-script", script, "-Dloopproof.events=" + events}, gradleAdditions(call, s.Folders), own)...)
-		complaints := excerptWriter{results.Excerpt{Limit: 1 << 20}}
+		complaints := results.Excerpt{Limit: 1 << 20}
 		cmd.Stderr, cmd.WaitDelay = io.MultiWriter(&complaints, os.Stderr), 5*time.Second
 		exit, err := results.Wait(cmd)
 		b := gradleBuild{tasks: map[string]*testTask{}}
@@ -57,13 +57,6 @@ func runGradle(s *results.Shim, at int) (int, error) {
 		r.Exit = statusOf(exit, r.Red())
 		return err
 	})
-}
-
-type excerptWriter struct{ results.Excerpt }
-
-func (w *excerptWriter) Write(b []byte) (int, error) {
-	w.Add(string(b))
-	return len(b), nil
 }
 
 var harmlessTask = match.Regexp(`(?:^|:)(?:clean\w*|assemble\w*|classes|testClasses|jar|lint\w*|jacoco\w*|\w+Check|\w+Test)$`)

@@ -164,7 +164,7 @@ const foreignFolders = match.Words("node_modules vendor third_party testdata fix
 
 // impliedTest finds the runner of a package that has tests and no script for them.
 func (pkg jsPackage) impliedTest(m manager) (command, why string) {
-	for _, p := range match.Filter(pkg.ownFiles(), func(p string) bool { return pkg.tree.TestSide(p) }) {
+	for _, p := range match.Filter(pkg.ownFiles(), pkg.tree.TestSide) {
 		switch imported := jsSpecifiers(pkg.tree, p); {
 		case slices.Contains(imported, "node:test") && !underDeno(pkg.tree, p):
 			return "node --test", p + " uses node:test"

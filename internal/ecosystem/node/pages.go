@@ -142,7 +142,7 @@ func (pkg jsPackage) startedBy(c shell.Call) (scripts, commands []string) {
 			}
 		}
 	}
-	return match.Filter(slices.Sorted(slices.Values(pkg.doc.Table("scripts").Keys())), func(script string) bool {
+	return match.Filter(pkg.doc.Table("scripts").Keys(), func(script string) bool {
 		return slices.ContainsFunc(globs, func(glob string) bool { return slash.Matches(glob, script) })
 	}), commands
 }

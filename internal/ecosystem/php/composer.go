@@ -30,11 +30,7 @@ type composerPackage struct {
 }
 
 func packageAt(t *ecosystem.Tree, dir string) composerPackage {
-	p := slash.Join(dir, manifest)
-	return composerPackage{t, dir, ecosystem.Memo(t, "composer", p, func() formats.Table {
-		doc, _ := formats.DecodeJSON(t.Text(p)) // Detection reports one that is malformed.
-		return doc
-	})}
+	return composerPackage{t, dir, t.JSON(slash.Join(dir, manifest))}
 }
 
 func (pkg composerPackage) manifest() string { return slash.Join(pkg.dir, manifest) }

@@ -66,8 +66,8 @@ func (pkg composerPackage) requirements() (all []string) {
 
 // locked is the same for lockfiles with the same packages, and "" without one.
 func (pkg composerPackage) locked() string {
-	lock, err := formats.DecodeJSON(pkg.tree.Text(slash.Join(pkg.dir, lockfile)))
-	if err != nil || lock == nil {
+	lock := pkg.tree.JSON(slash.Join(pkg.dir, lockfile))
+	if lock == nil {
 		return ""
 	}
 	return lock.Only("packages", "packages-dev").String()

@@ -51,7 +51,7 @@ func (s *spool) close() {
 	s.file = nil
 }
 
-// each visits the lines as a terminal would have left them, cut to maxLine.
+// each visits the lines as a terminal would have left them, cut to results.MaxLine.
 func (s *spool) each(visit func(string)) {
 	if s.size == 0 {
 		return

@@ -14,6 +14,7 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/formats"
+	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/shell"
 	"loopproof/internal/sys/slash"
@@ -73,12 +74,12 @@ func (py *pythonProject) findEnvironment(project string) {
 	for dir := range slash.Upwards(py.dir) {
 		for _, name := range []string{".venv", "venv", "env"} {
 			venv := filepath.Join(project, filepath.FromSlash(dir), name)
-			if project != "" && py.venv == "" && exists(filepath.Join(venv, "pyvenv.cfg")) {
+			if project != "" && py.venv == "" && disk.Exists(filepath.Join(venv, "pyvenv.cfg")) {
 				up, scripts := strings.Repeat("../", strings.Count("/"+slash.Below(py.dir, dir), "/")), "/bin/"
 				if dir == py.dir {
 					up = ""
 				}
-				if exists(filepath.Join(venv, "Scripts")) {
+				if disk.Exists(filepath.Join(venv, "Scripts")) {
 					scripts = "/Scripts/"
 				}
 				py.venv, py.launcher, py.why = venv, up+name+scripts, slash.Join(dir, name)+" is its environment"
@@ -93,17 +94,12 @@ func (py *pythonProject) findEnvironment(project string) {
 	}
 }
 
-func exists(name string) bool {
-	_, err := os.Lstat(name)
-	return err == nil
-}
-
 // has reports whether the project's environment holds a program, as far as we can see.
 func (py *pythonProject) has(program string) bool {
 	if strings.HasSuffix(py.launcher, " ") {
 		return strings.Contains(py.tree.Text(py.tree.Nearest(py.dir, lockfiles.List()...)), `name = "`+program+`"`)
 	}
-	return py.venv != "" && (exists(filepath.Join(py.venv, "bin", program)) || exists(filepath.Join(py.venv, "Scripts", program+".exe")) ||
+	return py.venv != "" && (disk.Exists(filepath.Join(py.venv, "bin", program)) || disk.Exists(filepath.Join(py.venv, "Scripts", program+".exe")) ||
 		runsAsModule(program) && inheritsModule(py.venv, program))
 }
 
@@ -205,7 +201,7 @@ func (py *pythonProject) mypyTargets(config string) string {
 
 func (py *pythonProject) srcLayout() bool {
 	return !py.tree.Has(slash.Join(py.dir, "src/__init__.py")) &&
-		slices.ContainsFunc(py.tree.Under(slash.Join(py.dir, "src")), func(p string) bool { return isPython(p) })
+		slices.ContainsFunc(py.tree.Under(slash.Join(py.dir, "src")), isPython)
 }
 
 func (py *pythonProject) testFiles(nested []string) []string {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -51,9 +52,7 @@ func vouchForCache(dir string, l *ecosystem.Launch) error {
 			return err
 		}
 	}
-	for stamp, digest := range now {
-		known[stamp] = digest
-	}
+	maps.Copy(known, now)
 	if data, err = json.Marshal(known); err != nil {
 		return err
 	}

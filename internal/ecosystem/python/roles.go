@@ -118,7 +118,7 @@ func loadedAsPlugin(ch *ecosystem.Change, p string) bool {
 func onlyForTests(ch *ecosystem.Change, dir string) bool {
 	return dir != "" && ecosystem.Memo(ch.Base, "only for tests", dir, func() bool {
 		options := pytestOptions(ch.Base, dir)
-		files := match.Filter(ch.Base.Under(dir), func(p string) bool { return isPython(p) })
+		files := match.Filter(ch.Base.Under(dir), isPython)
 		tests := match.Filter(files, options.collects)
 		return len(tests) > 0 && path.Base(dir) != "src" && !slices.ContainsFunc(tests, func(test string) bool {
 			return ch.Base.TestSide(slash.Join(slash.Dir(slash.Below(test, dir)), "x")) ||

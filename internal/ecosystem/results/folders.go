@@ -13,12 +13,6 @@ import (
 	"loopproof/internal/sys/match"
 )
 
-// Twin gives the place in root of a path in another checkout.
-func (f Folders) Twin(path, root string) (string, bool) {
-	rel, _ := under(f.Projects, path)
-	return filepath.Join(root, filepath.FromSlash(rel)), f.InOtherCheckout(path)
-}
-
 const (
 	// HomeName marks a probe's folder, so that any probe's entries in the
 	// environment can be recognised.
@@ -137,6 +131,12 @@ func (f Folders) InOtherCheckout(path string) bool {
 	own, inRoot := f.Rel(path)
 	other, in := under(f.Projects, path)
 	return in && (!inRoot || len(other) < len(own))
+}
+
+// Twin gives the place in root of a path in another checkout.
+func (f Folders) Twin(path, root string) (string, bool) {
+	rel, _ := under(f.Projects, path)
+	return filepath.Join(root, filepath.FromSlash(rel)), f.InOtherCheckout(path)
 }
 
 // Locate finds a file that a tool named relative to dir or to a folder above

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/match"
 )
 
 const (
@@ -103,6 +104,11 @@ func identify(tests []proof.Test, f Folders) []proof.Test {
 	}
 	return tests
 }
+
+var repeatNumber = match.Regexp(` #\d+$`)
+
+// Unnumbered is a test's name as its runner knows it, without the number that a report gives to a repeated one.
+func Unnumbered(name string) string { return repeatNumber.Compiled().ReplaceAllString(name, "") }
 
 func testID(suite, name string) string {
 	if suite == "" {

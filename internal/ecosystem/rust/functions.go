@@ -2,7 +2,6 @@ package rust
 
 import (
 	"slices"
-	"strings"
 
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/sys/lex"
@@ -20,7 +19,7 @@ func functions(t *ecosystem.Tree, p string) []ecosystem.Function {
 var implemented = match.Regexp(`^impl (?:< .*? > )?(?:.* for )?(?:(?:& |' |\w+ :: |mut |dyn )*)(\w+)`)
 
 func (it *rustItem) functions(prefix string, conditional bool) (found []ecosystem.Function) {
-	conditional = conditional || slices.ContainsFunc(it.attrs, func(attr string) bool { return strings.HasPrefix(attr, "cfg(") })
+	conditional = conditional || slices.ContainsFunc(it.attrs, isCfg)
 	if it.isTest() {
 		return nil
 	}

@@ -223,7 +223,7 @@ type rustMove struct {
 // rustMoves finds them. Tests that leave their subject behind have not moved:
 // elsewhere they could be testing anything.
 func rustMoves(ch *ecosystem.Change) []rustMove {
-	files := match.Filter(ch.Changed, func(p string) bool { return isRust(p) })
+	files := match.Filter(ch.Changed, isRust)
 	has := func(t *ecosystem.Tree, p string, it *rustItem) bool {
 		return slices.ContainsFunc(rustOf(t, p).children, func(other *rustItem) bool {
 			return other.key() == it.key() && other.isTest() == it.isTest()

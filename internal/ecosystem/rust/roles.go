@@ -157,7 +157,7 @@ func testSwitches(targets any) []string {
 }
 
 func gatesTests(t *ecosystem.Tree, manifest, feature string) bool {
-	for p := range t.Around(manifest, slash.Dir(manifest), func(p string) bool { return isRust(p) }) {
+	for p := range t.Around(manifest, slash.Dir(manifest), isRust) {
 		if match.ContainsAny(t.Text(p), `feature = "`+feature+`"`, `feature="`+feature+`"`) {
 			return true
 		}

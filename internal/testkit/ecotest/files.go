@@ -1,5 +1,5 @@
-// Package ecotest tests ecosystems: it holds the conformance suite that each of
-// them passes, and the helpers with which each tests what is its own.
+// Package ecotest holds the helpers with which each ecosystem tests what is its own.
+// The suite that all of them pass is in the folder conformance.
 package ecotest
 
 import (
