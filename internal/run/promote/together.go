@@ -84,5 +84,5 @@ func (s *target) presentPolicy(plan loop.Plan, merged *tree.Tree) (proof.Policy,
 		}
 	}
 	// What the candidate alone fails was tolerated or accepted with it.
-	return proof.Policy{Checks: p.Checks, Inputs: p.Inputs, Sandbox: p.Sandbox, Tolerate: p.Tolerate, TolerateOld: true}, nil
+	return proof.Policy{Checks: p.Checks, Building: p.Building, Inputs: p.Inputs, Sandbox: p.Sandbox, Tolerate: p.Tolerate, TolerateOld: true}, nil
 }
