@@ -89,7 +89,7 @@ func (e *engine) build(ctx context.Context) (err error) {
 	}); err != nil {
 		return err
 	}
-	built.Iteration, built.Tail, built.Summary = n, lastBytes(built.Tail, maxTail), lastBytes(strings.TrimSpace(built.Summary), maxSummary)
+	built.Iteration, built.Tail, built.Summary = n, lastBytes(built.Tail, maxTail), lastWords(built.Summary)
 	built.Commits = commits()
 	built.Files, err = stage.Keep(e.home.Blobs)
 	return errors.Join(e.record(ctx, built), err)
@@ -107,6 +107,7 @@ func (e *engine) watchCommits(ctx context.Context) func() []loop.Commit {
 			return nil
 		}
 		for _, message := range git.MessagesSince(context.WithoutCancel(ctx), plan.Workspace, head) {
+			message = redact.Text(message)
 			commits = append(commits, loop.Commit{Message: strings.TrimSpace(strings.ToValidUTF8(message[:min(len(message), maxSummary)], ""))})
 		}
 		return commits
@@ -197,6 +198,11 @@ func (e *engine) callResult(ctx context.Context, role string, ended proc.Result,
 		built.Message = fmt.Sprintf("the %s did not end within %s (--command-timeout)", role, e.run.Plan.Limits.CommandTimeout)
 	}
 	return built
+}
+
+// lastWords is the end of what an agent said. It redacts first, since half a secret may not be recognised.
+func lastWords(said string) string {
+	return lastBytes(strings.TrimSpace(redact.Text(said)), maxSummary)
 }
 
 func lastBytes(text string, limit int) string {

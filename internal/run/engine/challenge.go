@@ -206,7 +206,7 @@ func (e *engine) runChallenger(ctx context.Context, stage *phase.Stage, root, pr
 func (e *engine) recordChallengerCall(ctx context.Context, c criticCall, stage *phase.Stage, b challengerBench) error {
 	finished := loop.ChallengerFinished{
 		Iteration: c.Iteration, Call: c.Call, UsageFault: c.UsageFault, Tail: lastBytes(c.Tail, maxTail),
-		Summary: lastBytes(strings.TrimSpace(redact.Text(string(c.said))), maxSummary),
+		Summary: lastWords(string(c.said)),
 	}
 	var errTests, errFiles error
 	if c.halt != nil {
