@@ -75,12 +75,7 @@ func (a *app) promoteCommand() command {
 			}
 			return a.confirm(ctx, intent)
 		}
-		result, err := promote.Apply(ctx, a.home, r)
-		if causeOf(err) == "not_converged" && !yes && isTerminal(os.Stdin) && r.Run.Halt != nil && r.Run.Halt.Reason == halt.HumanRequired {
-			if err = a.walkThrough(ctx, r); err == nil {
-				result, err = promote.Apply(ctx, a.home, r)
-			}
-		}
+		result, err := a.promote(ctx, r, !yes && isTerminal(os.Stdin))
 		if err != nil {
 			return nil, err
 		}
@@ -95,9 +90,24 @@ func (a *app) promoteCommand() command {
 	}}
 }
 
-// walkThrough puts each of a candidate's questions to the owner, and accepts it if they agree to all.
-func (a *app) walkThrough(ctx context.Context, r promote.Request) error {
+// promote applies a candidate. If that waits for the owner's answers, and mayAsk is set, it asks for them first.
+func (a *app) promote(ctx context.Context, r promote.Request, mayAsk bool) (promote.Result, error) {
+	result, err := promote.Apply(ctx, a.home, r)
+	if causeOf(err) != "not_converged" || !mayAsk || r.Run.Halt == nil || r.Run.Halt.Reason != halt.HumanRequired {
+		return result, err
+	}
 	questions := view.Questions(r.Run.VerdictOn(r.Candidate))
+	if len(questions) == 0 {
+		return result, err
+	}
+	if err := a.walkThrough(ctx, r, questions); err != nil {
+		return result, err
+	}
+	return promote.Apply(ctx, a.home, r)
+}
+
+// walkThrough puts each of a candidate's questions to the owner, and accepts it if they agree to all.
+func (a *app) walkThrough(ctx context.Context, r promote.Request, questions []view.Gap) error {
 	for i, question := range questions {
 		page := pageFor(stderr)
 		page.Line("\nQuestion %d of %d", i+1, len(questions))
