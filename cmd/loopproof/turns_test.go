@@ -305,5 +305,6 @@ func TestAChoreIsNeverReportedAsProven(t *testing.T) {
 	c.write("Dockerfile", "FROM scratch\n")
 	c.agent(`loopproof claim "the image builds" --cite check:test`)
 	c.ends("qualified", "Nothing checked Dockerfile")
-	c.has(c.person("loopproof report --turn --json"), `"proof":{"status":"qualified"`, "untested_change")
+	c.has(c.person("loopproof report --turn --json"), `"proof":{"status":"qualified"`, "untested_change", `!"outcome":"proven"`)
+	c.has(c.person("loopproof report --turn"), "stop 1", "!proven")
 }

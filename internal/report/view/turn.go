@@ -71,19 +71,24 @@ func (r *turnRecord) verdict() proof.Verdict {
 		why = "the record is damaged"
 	case last.Ending == turn.Chore && last.Verdict == nil && r.ended():
 		why = "no check was run. " + strings.TrimSuffix(last.Chore, ".")
-	case last.Ending == turn.Chore && r.ended():
-		// The checks hold, but none of them shows the work.
-		v, says := *last.Verdict, cmp.Or(strings.TrimSuffix(last.Chore, "."), "nothing tests this change")
-		v.Status, v.Exceptions = proof.Qualified, append(slices.Clip(v.Exceptions), proof.Exception{Code: proof.UntestedChange, Subject: "criteria", Message: says})
-		return v
 	case last.Verdict != nil && (r.ended() || !last.Verdict.Holds()):
-		return *last.Verdict
+		return *verdictAt(last)
 	case last.Ending == turn.Unchanged && r.ended():
 		why = "the turn changed nothing that a check reads, so none was run"
 	case last.Fault != "":
 		why = "the turn could not be judged: " + last.Fault
 	}
 	return proof.Unjudged(last.Tree, nil, why)
+}
+
+// verdictAt is a stop's verdict, or nil. A chore's is qualified: its checks hold, but none of them shows the work.
+func verdictAt(s turn.Stop) *proof.Verdict {
+	if s.Ending != turn.Chore || s.Verdict == nil {
+		return s.Verdict
+	}
+	v, says := *s.Verdict, cmp.Or(strings.TrimSuffix(s.Chore, "."), "nothing tests this change")
+	v.Status, v.Exceptions = proof.Qualified, append(slices.Clip(v.Exceptions), proof.Exception{Code: proof.UntestedChange, Subject: "criteria", Message: says})
+	return &v
 }
 
 // summary is the part of a headline that can stand under its status.
@@ -111,6 +116,7 @@ func (r *turnRecord) report(changes []tree.Change) *Report {
 		Headline: status + " " + reason, Verdict: VerdictOf(v), Changes: ChangesOf(changes), Data: r.data(v),
 	}
 	for i, stop := range stops {
+		stop.Verdict = verdictAt(stop)
 		ending, why := stopWords(stop)
 		step := Step{Name: fmt.Sprint("Stop ", i+1), Outcome: Badge{Neutral, Sentence(ending), why}}
 		if stop.Verdict != nil {
@@ -155,7 +161,7 @@ func (r *turnRecord) data(v proof.Verdict) Data {
 			m.Detail = "wrote " + strings.Join(entry.Call.Wrote, ", ")
 		case entry.Stop != nil:
 			m.Phase, m.Detail, m.Candidate = "verdict", string(entry.Stop.Ending), entry.Stop.Tree
-			if v := entry.Stop.Verdict; v != nil {
+			if v := verdictAt(*entry.Stop); v != nil {
 				m.Outcome, m.Gaps = string(v.Status), v.Gaps
 			}
 			iteration++
