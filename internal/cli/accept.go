@@ -88,6 +88,7 @@ func (r *acceptReply) show(p *text.Page) {
 		p.Line("%s", line)
 	}
 	if d == nil {
+		p.Line("For the verdict, run `loopproof verify` again: some checks run only after your approval.")
 		return
 	}
 	p.Line("Accepted candidate %s of run %s as it is. The record keeps its %s.", d.Candidate.Short(), d.RunID, proof.Plural(len(d.Gaps), "gap"))
