@@ -60,7 +60,7 @@ func (a *app) acceptCommand() command {
 		case base != "" && a.runID != "":
 			return nil, usagef("--base is for this checkout, and --run-id for a run: give one")
 		}
-		if err := ownerOnly("acceptance"); err != nil {
+		if err := gate.OwnerOnly("acceptance"); err != nil {
 			return nil, err
 		}
 		if base != "" || code != "" {

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/budget"
+	"loopproof/internal/gate"
 	"loopproof/internal/run/engine"
 	"loopproof/internal/storage/allowance"
 	"loopproof/internal/storage/home"
@@ -61,7 +62,7 @@ func (a *app) account(ctx context.Context, scope string, policy *budget.Policy) 
 }
 
 func (a *app) ownersAccount(ctx context.Context, flags *accountFlags, what string) (allowance.Account, error) {
-	if err := ownerOnly(what); err != nil {
+	if err := gate.OwnerOnly(what); err != nil {
 		return allowance.Account{}, err
 	}
 	policy, err := flags.policy(false)

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/gate"
 	"loopproof/internal/report/text"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/gc"
@@ -47,7 +48,7 @@ func (a *app) gcCommand() command {
 		case cmd.Flags().Changed("older-than") && (!o.Discard || a.runID != ""):
 			return nil, usagef("--older-than picks the runs for --discard, so it needs that flag, and no --run-id")
 		case o.Discard && !o.DryRun:
-			if err := ownerOnly("discarding work"); err != nil {
+			if err := gate.OwnerOnly("discarding work"); err != nil {
 				return nil, err
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"loopproof/internal/agent"
 	agents "loopproof/internal/agent/all"
 	"loopproof/internal/gate"
+	"loopproof/internal/verify/channel"
 )
 
 func (a *app) hookCommand() command {
@@ -42,7 +43,8 @@ func (a *app) hookCommand() command {
 		}
 		var answer agent.Answer
 		switch {
-		case gate.StandsDown(), host != owner && gate.HasOwnHooks(host, event):
+		case channel.Inside(): // A run's engine does the judging.
+		case host != owner && gate.HasOwnHooks(host, event):
 		case err != nil:
 			answer = gate.Failed(event, err)
 		default:

@@ -51,7 +51,7 @@ func (a *app) promoteCommand() command {
 	cmd.MarkFlagsMutuallyExclusive("undo", "candidate")
 	cmd.MarkFlagsMutuallyExclusive("undo", "skip-checks", "branch")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (_ reply, err error) {
-		if err := ownerOnly("promotion"); err != nil {
+		if err := gate.OwnerOnly("promotion"); err != nil {
 			return nil, err
 		}
 		if undo {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/gate"
 	"loopproof/internal/report/view"
 	"loopproof/internal/run/engine"
 )
@@ -35,7 +36,7 @@ func readAnswer(ctx context.Context) (string, error) {
 // AskAboutOld implements engine.Asker. It goes on without an answer, since
 // people start a run and leave.
 func (p *progress) AskAboutOld(ctx context.Context, gaps []proof.Gap) (engine.OldAnswer, string) {
-	if !p.live || !inForeground(os.Stdin) || ownerOnly("") != nil {
+	if !p.live || !inForeground(os.Stdin) || gate.OwnerOnly("") != nil {
 		return engine.Unanswered, ""
 	}
 	p.clear()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopproof/internal/gate"
 	"loopproof/internal/report/text"
 	"loopproof/internal/report/view"
 	"loopproof/internal/run/promote"
@@ -39,7 +40,7 @@ func (a *app) restoreCommand() command {
 	cmd.MarkFlagsMutuallyExclusive("attempt", "uncommitted")
 	cmd.MarkFlagsMutuallyExclusive("attempt", "turn-id")
 	return command{Command: cmd, run: func(ctx context.Context, args []string) (_ reply, err error) {
-		if err := ownerOnly("restoring files"); err != nil {
+		if err := gate.OwnerOnly("restoring files"); err != nil {
 			return nil, err
 		}
 		var turn *journal.Turn

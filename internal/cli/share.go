@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/gate"
 	"loopproof/internal/report/text"
 	"loopproof/internal/team"
 )
@@ -32,7 +33,7 @@ func (a *app) shareCommand() command {
 	}
 	cmd.Flags().StringVar(&scope, "scope", "", "the scope's `name` (default: the settings', else the project's)")
 	return command{Command: cmd, run: func(ctx context.Context, _ []string) (reply, error) {
-		if err := cmp.Or(ownerOnly("sharing a scope"), a.openTeam(ctx, false)); err != nil {
+		if err := cmp.Or(gate.OwnerOnly("sharing a scope"), a.openTeam(ctx, false)); err != nil {
 			return nil, err
 		}
 		to, err := a.account(ctx, scope, nil)

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"loopproof/internal/core/proof"
-	"loopproof/internal/gate"
 	"loopproof/internal/report/receipt"
 	"loopproof/internal/storage/eventlog"
 	"loopproof/internal/storage/gc"
@@ -100,8 +99,6 @@ func (a *app) chosenRun(ctx context.Context, project string) (string, error) {
 	}
 	return journal.LatestRun(ctx, a.home, project)
 }
-
-func ownerOnly(what string) error { return gate.OwnerOnly(what) }
 
 // owner names who is deciding.
 func owner() string {

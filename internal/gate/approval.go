@@ -98,11 +98,7 @@ func leftByTurns(ctx context.Context, h *home.Home, o Options) (q journal.Questi
 // the consents that the recorded evidence calls for.
 func (c *Change) awaiting(ctx context.Context) (journal.Question, error) {
 	v, err := c.examiner.JudgeRecorded(ctx, c.work)
-	q := journal.Question{Files: map[string]string{}, Consents: v.Consents()}
-	for _, path := range v.Awaiting() {
-		q.Files[path] = contentOf(c.work.Candidate, path)
-	}
-	return q, err
+	return c.questionAbout(v.Awaiting(), v.Consents()), err
 }
 
 // outstanding leaves out what has since been approved, or changed again.

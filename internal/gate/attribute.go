@@ -55,7 +55,7 @@ func (t *openTurn) readLog(ctx context.Context) error {
 			if next, err := t.home.TreeBeside(entry.Tree, seen); err != nil {
 				lost, entry.Looked = true, false
 			} else {
-				entry.Changed, seen = pathsOf(tree.Diff(seen, next)), next
+				entry.Changed, seen = tree.PathsOf(tree.Diff(seen, next)), next
 			}
 		}
 		log, t.scans[i] = append(log, entry.Boundary), seen
@@ -140,14 +140,7 @@ func (t *openTurn) by(author turn.Author) func(path string) bool {
 
 // changedBy lists one author's files among those that differ from the base.
 func (t *openTurn) changedBy(author turn.Author) []string {
-	return match.Filter(pathsOf(tree.Diff(t.work.Base, t.work.Candidate)), t.by(author))
-}
-
-func pathsOf(changes []tree.Change) (paths []string) {
-	for _, c := range changes {
-		paths = append(paths, c.Path)
-	}
-	return paths
+	return match.Filter(tree.PathsOf(tree.Diff(t.work.Base, t.work.Candidate)), t.by(author))
 }
 
 // excuse takes the changes to the picked paths into the base, and lists them.
@@ -156,24 +149,8 @@ func (t *openTurn) excuse(pick func(path string) bool) []string {
 }
 
 func (t *openTurn) rebase(changes []tree.Change) []string {
-	t.work.Base = withChanges(t.work.Base, changes)
-	return pathsOf(changes)
-}
-
-func withChanges(t *tree.Tree, changes []tree.Change) *tree.Tree {
-	if len(changes) == 0 {
-		return t
-	}
-	var put []tree.Entry
-	var remove []string
-	for _, c := range changes {
-		if c.New == nil {
-			remove = append(remove, c.Path)
-		} else {
-			put = append(put, *c.New)
-		}
-	}
-	return t.With(put, remove)
+	t.work.Base = t.work.Base.Changed(changes)
+	return tree.PathsOf(changes)
 }
 
 func (t *openTurn) disclose(how string, paths []string) {

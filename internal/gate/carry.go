@@ -45,7 +45,7 @@ func (t *openTurn) unproven(ctx context.Context) (next journal.Carried, err erro
 	if !t.history.Ended {
 		last = turn.Stop{}
 	}
-	own := pathsOf(tree.Diff(t.work.Base, t.work.Candidate))
+	own := tree.PathsOf(tree.Diff(t.work.Base, t.work.Candidate))
 	next = journal.Carried{Tests: earlier.Tests, Red: earlier.Red}
 	switch {
 	case last.Ending == turn.Held:
@@ -69,7 +69,7 @@ func (t *openTurn) unproven(ctx context.Context) (next journal.Carried, err erro
 	if next.Tests = slices.DeleteFunc(slices.Clone(next.Tests), taken); len(next.Tests) == 0 {
 		next.Red = nil
 	}
-	if next.Paths = pathsOf(tree.Diff(t.work.Base, t.work.Candidate)); len(next.Paths) == 0 {
+	if next.Paths = tree.PathsOf(tree.Diff(t.work.Base, t.work.Candidate)); len(next.Paths) == 0 {
 		return next, nil
 	}
 	next.Base = home.IDOf(t.work.Base)

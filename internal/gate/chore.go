@@ -57,7 +57,7 @@ func (t *openTurn) choreOf(ctx context.Context, changes []proof.ChangedFile) (ch
 
 // wentBack recognises a return to a commit, or to files that the conversation has had before.
 func (t *openTurn) wentBack(ctx context.Context) (chore, error) {
-	changed := pathsOf(tree.Diff(t.work.Base, t.work.Candidate))
+	changed := tree.PathsOf(tree.Diff(t.work.Base, t.work.Candidate))
 	if start := t.Turn.Mark.Commit(); start != "" {
 		files := t.commits.tree(ctx, start)
 		for _, to := range []struct{ commit, name string }{{start, "the last commit"}, {start + "^", "the commit before"}} {
@@ -68,7 +68,7 @@ func (t *openTurn) wentBack(ctx context.Context) (chore, error) {
 			differs := func(path string) bool { return contentOf(there, path) != contentOf(t.work.Candidate, path) }
 			c := chore{says: "The files are back at " + to.name + ".", known: !slices.ContainsFunc(there.Paths(), differs)}
 			// Undoing only a part of the last commit is a change like any other.
-			if slices.ContainsFunc(slices.Concat(changed, pathsOf(tree.Diff(there, files))), differs) {
+			if slices.ContainsFunc(slices.Concat(changed, tree.PathsOf(tree.Diff(there, files))), differs) {
 				continue
 			}
 			if !c.known {

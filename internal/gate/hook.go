@@ -18,7 +18,6 @@ import (
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/sys/disk"
-	"loopproof/internal/verify/channel"
 )
 
 // A hook is the handling of one event.
@@ -30,10 +29,6 @@ type hook struct {
 	// current is the conversation's turn, and then its parts in other worktrees.
 	current []*journal.Turn
 }
-
-// StandsDown reports whether we are inside one of our own runs, whose engine
-// does the judging.
-func StandsDown() bool { return channel.Inside() || os.Getenv("LOOPPROOF_RUN_ID") != "" }
 
 // Hook handles one event from a host. It answers before the host's patience
 // ends whatever happens, and a fault of ours is an answer too: the host would

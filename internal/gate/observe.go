@@ -142,7 +142,7 @@ func (k *hook) compare(ctx context.Context, t *journal.Turn, call *journal.Call)
 		if err != nil {
 			return err
 		}
-		if call.Wrote = pathsOf(changes); onlyOutputs(changes) {
+		if call.Wrote = tree.PathsOf(changes); onlyOutputs(changes) {
 			before = after
 		}
 	}

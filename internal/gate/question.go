@@ -11,11 +11,16 @@ import (
 
 // questionOf is what the owner could approve, to clear gaps of the verdict.
 func (c *Change) questionOf(v proof.Verdict) journal.Question {
-	q := journal.Question{Files: map[string]string{}, Consents: v.Consents()}
 	if len(approvable(v)) == 0 {
-		return q
+		return c.questionAbout(nil, v.Consents())
 	}
-	for _, path := range v.Awaiting() {
+	return c.questionAbout(v.Awaiting(), v.Consents())
+}
+
+// questionAbout asks about files as they are now.
+func (c *Change) questionAbout(paths []string, consents []proof.Consent) journal.Question {
+	q := journal.Question{Files: map[string]string{}, Consents: consents}
+	for _, path := range paths {
 		q.Files[path] = contentOf(c.work.Candidate, path)
 	}
 	return q

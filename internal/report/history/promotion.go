@@ -2,18 +2,17 @@ package history
 
 import (
 	"crypto/sha256"
-	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
-	"syscall"
 
 	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/disk"
 )
 
 // A Promotion is a recorded one, compared with the project as it is now.
@@ -86,7 +85,7 @@ func (c fileCache) holds(path string, want *tree.Entry) bool {
 		c[path] = got
 	}
 	if want == nil {
-		return errors.Is(got.err, fs.ErrNotExist) || errors.Is(got.err, syscall.ENOTDIR)
+		return disk.Gone(got.err)
 	}
 	return got.err == nil && got.Sum == want.Sum && (got.Mode == want.Mode || runtime.GOOS == "windows")
 }

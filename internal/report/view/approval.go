@@ -9,9 +9,9 @@ import (
 	"loopproof/internal/core/proof"
 )
 
-// ApproveCommand approves what a verdict asks for. code is its question's, and
+// approveCommand approves what a verdict asks for. code is its question's, and
 // base the --base that was given. Either may be empty.
-func ApproveCommand(base, code string) string {
+func approveCommand(base, code string) string {
 	switch {
 	case code != "":
 		return "loopproof accept " + code
@@ -21,19 +21,14 @@ func ApproveCommand(base, code string) string {
 	return "loopproof accept --reason TEXT"
 }
 
-// ApprovalOffer offers a person the command that approves.
-func ApprovalOffer(command string) Message {
-	return Offer("If that is meant, you can approve it", command)
-}
-
 func (r Reader) offer() Message {
-	switch command := ApproveCommand(r.Base, r.ApprovalCode); {
+	switch command := approveCommand(r.Base, r.ApprovalCode); {
 	case r.Builder:
 		return Message{}
 	case r.Agent:
 		return Offer("If that is meant, the owner can approve it", command)
 	default:
-		return ApprovalOffer(command)
+		return Offer("If that is meant, you can approve it", command)
 	}
 }
 

@@ -80,7 +80,7 @@ func ClosingOf(s Stop) Closing {
 	if len(waiting) > 0 {
 		note := "an earlier change to " + Few(waiting) + " still needs your approval."
 		if s.EarlierCode != "" {
-			note += " Commit it, undo it, or type: " + ApproveCommand("", s.EarlierCode)
+			note += " Commit it, undo it, or type: " + approveCommand("", s.EarlierCode)
 		}
 		c.Notes = append(c.Notes, note)
 	}
@@ -127,7 +127,7 @@ func (c *Closing) judged(s Stop) {
 		c.Details = append(c.Details, "Screenshot: "+s.Screenshot)
 	}
 	if s.ApprovalCode != "" && slices.ContainsFunc(v.Gaps, func(g proof.Gap) bool { return g.Code.Approvable() }) {
-		c.Approve = Offer(approvalCondition(v), ApproveCommand("", s.ApprovalCode))
+		c.Approve = Offer(approvalCondition(v), approveCommand("", s.ApprovalCode))
 	}
 }
 

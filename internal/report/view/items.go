@@ -23,8 +23,8 @@ type Item struct {
 // LastWordsLabel goes with whatever a builder said.
 const LastWordsLabel = "The builder's last words (unverified)"
 
-// ItemsOf lists a plan's items. It is nil for any other run.
-func ItemsOf(s *loop.State) (items []Item) {
+// itemsOf lists a plan's items. It is nil for any other run.
+func itemsOf(s *loop.State) (items []Item) {
 	for _, item := range s.Items {
 		items = append(items, itemOf(item))
 	}

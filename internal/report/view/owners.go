@@ -60,22 +60,22 @@ func (r *record) readOwnersFiles(ctx context.Context, h *home.Home) error {
 // ownersNotes tells you what became of your own files.
 func (r *record) ownersNotes() (notes []string) {
 	for _, p := range r.owners.PutBack {
-		notes = append(notes, fmt.Sprintf("Put back in your project after attempt %d: %s.", p.Attempt, Many(p.Files)))
+		notes = append(notes, fmt.Sprintf("Put back in your project after attempt %d: %s.", p.Attempt, many(p.Files)))
 	}
 	if kept := r.owners.Kept; len(kept) > 0 {
 		whose := "Left as you edited them meanwhile"
 		if slices.ContainsFunc(r.Project.Edits, func(e loop.Edit) bool { return e.Unsure }) {
 			whose = "Left as they are, since you may have edited them while the run was stopped"
 		}
-		notes = append(notes, whose+": "+Many(kept)+".")
+		notes = append(notes, whose+": "+many(kept)+".")
 	}
 	if len(r.owners.Undoes) > 0 {
-		notes = append(notes, "The change undoes your uncommitted work in "+Many(r.owners.Undoes)+".")
+		notes = append(notes, "The change undoes your uncommitted work in "+many(r.owners.Undoes)+".")
 	}
 	for _, entry := range r.Entries {
 		e, _ := entry.Event.(loop.Stored)
 		if len(e.Returned) > 0 {
-			notes = append(notes, fmt.Sprintf("Attempt %d removed ignored files of yours, which are back as they were: %s.", e.Iteration, Many(e.Returned)))
+			notes = append(notes, fmt.Sprintf("Attempt %d removed ignored files of yours, which are back as they were: %s.", e.Iteration, many(e.Returned)))
 		}
 		if len(e.Replaced) > 0 && disk.Exists(e.ReplacedIn) {
 			notes = append(notes, fmt.Sprintf("Attempt %d changed or removed ignored files of yours: %s. Your versions are in %s", e.Iteration, Few(e.Replaced), e.ReplacedIn))

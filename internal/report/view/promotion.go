@@ -21,7 +21,7 @@ type Promoted struct {
 // Question asks whether to go ahead, after any warnings.
 func (r Promoted) Question() (warnings []Message, question string) {
 	if len(r.Undoes) > 0 {
-		warnings = append(warnings, say("This undoes your uncommitted work in %s.", Many(r.Undoes)))
+		warnings = append(warnings, say("This undoes your uncommitted work in %s.", many(r.Undoes)))
 	}
 	if branch := r.Promotion.Branch; branch != "" {
 		return warnings, fmt.Sprintf("Commit this to the new branch %s?", branch)
@@ -48,20 +48,20 @@ func (r Promoted) Messages() (all []Message) {
 			list(say("The commit before it holds what was uncommitted when the run started:"), r.Uncommitted)
 		}
 		if len(r.LeftOut) > 0 {
-			all = append(all, say("The checks also saw these, which git would not send and the branch leaves out: %s", Many(r.LeftOut)))
+			all = append(all, say("The checks also saw these, which git would not send and the branch leaves out: %s", many(r.LeftOut)))
 		}
 		all = append(all, Offer("Your files are as they were. To go back", "loopproof promote --undo --run-id "+p.RunID))
 	default:
 		list(say("Promoted candidate %s to %s", p.Candidate.Short(), p.Project), r.Changes)
 		if len(r.Undoes) > 0 {
-			all = append(all, say("This undid your uncommitted work in %s.", Many(r.Undoes)),
+			all = append(all, say("This undid your uncommitted work in %s.", many(r.Undoes)),
 				Offer("To have that work back", "loopproof restore --uncommitted --run-id "+p.RunID))
 		}
 		if len(r.Merged) > 0 {
-			all = append(all, say("Your later edits were merged with it in %s.", Many(r.Merged)))
+			all = append(all, say("Your later edits were merged with it in %s.", many(r.Merged)))
 		}
 		if len(r.Reinstall) > 0 {
-			all = append(all, say("The dependencies have changed. Reinstall them, to bring %s up to date.", Many(r.Reinstall)))
+			all = append(all, say("The dependencies have changed. Reinstall them, to bring %s up to date.", many(r.Reinstall)))
 		}
 		all = append(all, Offer("The backup is "+p.Backup.Short()+". To go back", "loopproof promote --undo --run-id "+p.RunID))
 	}

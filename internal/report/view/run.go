@@ -113,7 +113,7 @@ func (r *record) report() *Report {
 	out := &Report{
 		Header: r.header(), Steps: r.steps(timeline), Verdict: VerdictOf(r.verdict), Changes: ChangesOf(r.changes), Data: r.data(timeline),
 		Spending: spendingOf(r.Run), Decisions: r.decisionLines(), Receipt: r.receiptLines(), run: r.Run,
-		Items: ItemsOf(&r.State), Said: r.LastWords(), Life: r.life,
+		Items: itemsOf(&r.State), Said: r.LastWords(), Life: r.life,
 	}
 	for i, e := range r.untrusted() {
 		out.Data.Timeline = append(out.Data.Timeline, e)

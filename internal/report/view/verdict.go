@@ -38,7 +38,7 @@ type Gap struct{ Code, Message, Output string }
 type Reader struct {
 	// Agent is set for any agent, and Builder as well for one inside a run, where nothing can be approved.
 	Agent, Builder bool
-	// Base and ApprovalCode are as for ApproveCommand.
+	// Base and ApprovalCode are as for approveCommand.
 	Base, ApprovalCode string
 }
 

@@ -50,8 +50,8 @@ func RedactJSON(data []byte) []byte { return redact.JSON(data) }
 // Few lists the first few paths, and counts the rest.
 func Few(paths []string) string { return list(paths, 5) }
 
-// Many is Few for paths that the reader needs one by one.
-func Many(paths []string) string { return list(paths, 30) }
+// many is Few for paths that the reader needs one by one.
+func many(paths []string) string { return list(paths, 30) }
 
 func list(paths []string, limit int) string {
 	if shown, more := First(paths, limit); more > 0 {

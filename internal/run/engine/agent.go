@@ -75,9 +75,9 @@ func (e *engine) sleepUntil(ctx context.Context, end time.Time) error {
 	return ctx.Err()
 }
 
-// agentSession prepares one session of an agent CLI as the builder or the critic, and
-// returns it ready to go. The Built has its usage, and only those failures that
-// any command can have.
+// agentSession prepares one session of an agent CLI as the builder, the critic or the
+// challenger, and returns it ready to go. The Built has its usage, and only those
+// failures that any command can have.
 func (e *engine) agentSession(stage *phase.Stage, role, name, prompt string, l agent.Launch) (func(context.Context) (loop.Built, agent.Outcome), error) {
 	cli, err := agents.Builder(name)
 	if err != nil {

@@ -39,7 +39,7 @@ func (e *engine) build(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := e.hear(ctx); err != nil {
+	if err := e.recordAdvice(ctx); err != nil {
 		return err
 	}
 	if err := e.haltIfPinChanged(ctx, "builder"); err != nil {

@@ -16,7 +16,6 @@ import (
 	"loopproof/internal/core/budget"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
-	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
@@ -145,10 +144,7 @@ func (e *engine) challengePrompt(diff string) (string, error) {
 	d := struct {
 		loop.Plan
 		SingleTest, Diff string
-	}{Plan: e.run.Plan, Diff: diff}
-	if i := slices.IndexFunc(d.Policy.Checks, func(c proof.Check) bool { return c.Kind.RunsTests() }); i >= 0 {
-		d.SingleTest = all.Ecosystems.SingleTest(d.Policy.Checks[i], e.home.Blobs.Files(e.base))
-	}
+	}{e.run.Plan, e.singleTest(), diff}
 	t, err := template.New("challenger").Parse(challengePromptText)
 	if err != nil {
 		return "", err

@@ -100,12 +100,12 @@ func (e *engine) askedToStop() bool {
 	}
 }
 
-// hear records what the owner has said since the last prompt.
-func (e *engine) hear(ctx context.Context) (err error) {
+// recordAdvice records what the owner has said since the last prompt.
+func (e *engine) recordAdvice(ctx context.Context) (err error) {
 	var told []loop.Told
 	if e.parent == nil {
 		told, err = journal.Mail{Events: e.home.Events, RunID: e.run.Plan.RunID}.Told(ctx, e.run.Heard)
-	} else if err = e.parent.hear(ctx); err == nil {
+	} else if err = e.parent.recordAdvice(ctx); err == nil {
 		for _, t := range e.parent.adviceFor(e.run.Plan.Item.N) {
 			if !slices.Contains(e.run.Advice, t) {
 				told = append(told, t)

@@ -20,7 +20,7 @@ import (
 )
 
 // plan freezes the project's tree, its policy and the limits.
-func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, err error) {
+func (e *engine) plan(ctx context.Context, o Options) (p loop.Plan, err error) {
 	if err := home.CheckOutsideProject(e.home.Dir, o.Project); err != nil {
 		return p, err
 	}
@@ -53,7 +53,7 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 	if o.Planner != nil {
 		rules, err = o.Planner.Plan(ctx, e.home, &p, terms)
 	} else {
-		rules, err = e.planChecks(ctx, &p, o, terms, earlier, dry)
+		rules, err = e.planChecks(ctx, &p, o, terms, earlier)
 	}
 	if err != nil {
 		return p, err
@@ -85,7 +85,7 @@ func (e *engine) plan(ctx context.Context, o Options, dry bool) (p loop.Plan, er
 const agentRetries = 3
 
 // planChecks plans an ordinary run, from the settings and the flags.
-func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms check.Terms, earlier *journal.Run, dry bool) (*tree.Rules, error) {
+func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms check.Terms, earlier *journal.Run) (*tree.Rules, error) {
 	if _, p.NoHistory = disk.Within(o.Project, terms.HoldoutDir(o.Project)); p.NoHistory && o.InPlace {
 		return nil, fault.Invalid("bad_holdout", "the held-out tests are inside the project, where a builder working in place would see them\nMove them outside it, or leave out --in-place.")
 	}
@@ -116,7 +116,7 @@ func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms 
 		return nil, check.NoChecks(o.Project)
 	}
 	// A dry run is also how one looks at the checks before installing an agent.
-	if p.Builder, err = o.builder(terms.Settings); err != nil && (!dry || p.Builder.Agent != "") {
+	if p.Builder, err = o.builder(terms.Settings); err != nil && (!e.dry || p.Builder.Agent != "") {
 		return nil, err
 	}
 	if p.Builder.Exec == "" {

@@ -91,9 +91,7 @@ func (e *engine) prompt(pictures []string) (string, error) {
 		return "", err
 	}
 	d.Undone = tree.PathsOf(undone[:min(len(undone), shownFiles)])
-	if i := slices.IndexFunc(d.Policy.Checks, func(c proof.Check) bool { return c.Kind.RunsTests() }); i >= 0 {
-		d.SingleTest = all.Ecosystems.SingleTest(d.Policy.Checks[i], e.home.Blobs.Files(e.base))
-	}
+	d.SingleTest = e.singleTest()
 	if d.Recaps, err = e.recaps(e.run.Attempts[:d.N-1]); err != nil {
 		return "", err
 	}
@@ -105,6 +103,16 @@ func (e *engine) prompt(pictures []string) (string, error) {
 	var text strings.Builder
 	err = t.Execute(&text, d)
 	return text.String(), err
+}
+
+// singleTest is the command that runs one test of the first check that has tests, or "".
+func (e *engine) singleTest() string {
+	for _, c := range e.run.Plan.Policy.Checks {
+		if c.Kind.RunsTests() {
+			return all.Ecosystems.SingleTest(c, e.home.Blobs.Files(e.base))
+		}
+	}
+	return ""
 }
 
 // setOldApart returns the verdict without its old failures, unless the owner
@@ -175,10 +183,7 @@ func (e *engine) recaps(attempts []loop.Attempt) (recaps []loop.Recap, err error
 }
 
 func summarise(a loop.Attempt, changes []tree.Change) loop.Recap {
-	summary := loop.Recap{N: a.N, Said: a.Built.Said(), Score: scoreOf(a.Score)}
-	for _, c := range changes[:min(len(changes), shownFiles)] {
-		summary.Files = append(summary.Files, c.Path)
-	}
+	summary := loop.Recap{N: a.N, Said: a.Built.Said(), Score: scoreOf(a.Score), Files: tree.PathsOf(changes[:min(len(changes), shownFiles)])}
 	if a.Built.Failure != "" {
 		summary.Problems = []string{a.Built.Failure}
 	}

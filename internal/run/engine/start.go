@@ -20,7 +20,7 @@ import (
 func Start(ctx context.Context, h *home.Home, o Options, watch Watcher) (*journal.Run, error) {
 	e := &engine{home: h, watch: watch}
 	o.RunID = cmp.Or(o.RunID, NewRunID())
-	return e.start(ctx, o, func(ctx context.Context) (loop.Plan, error) { return e.plan(ctx, o, false) })
+	return e.start(ctx, o, func(ctx context.Context) (loop.Plan, error) { return e.plan(ctx, o) })
 }
 
 func (e *engine) start(ctx context.Context, o Options, makePlan func(context.Context) (loop.Plan, error)) (*journal.Run, error) {
@@ -80,7 +80,7 @@ func DryRun(ctx context.Context, h *home.Home, o Options, watch Watcher) (run *j
 	o.RunID = cmp.Or(o.RunID, NewRunID())
 	e := &engine{home: h, watch: watch, dry: true, dir: h.RunDir(".dry-" + NewRunID())}
 	defer func() { err = errors.Join(err, disk.RemoveAll(e.dir)) }()
-	plan, err := e.plan(ctx, o, true)
+	plan, err := e.plan(ctx, o)
 	if err != nil {
 		return nil, err
 	}

@@ -11,11 +11,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"loopproof/internal/core/proof"
@@ -154,10 +152,10 @@ func (sv *server) normalize(text string) string {
 	for _, host := range []string{sv.origin.Host, "localhost:" + sv.origin.Port()} {
 		text = strings.ReplaceAll(text, "http://"+host, "")
 	}
-	return stamps().ReplaceAllString(text, "")
+	return stamps.Compiled().ReplaceAllString(text, "")
 }
 
-var stamps = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[?&](?:t|v|ts)=[0-9a-f]{8,}`) })
+var stamps = match.Regexp(`[?&](?:t|v|ts)=[0-9a-f]{8,}`)
 
 func isLocal(u *url.URL) bool {
 	return u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()

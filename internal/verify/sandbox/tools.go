@@ -4,14 +4,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	agents "loopproof/internal/agent/all"
 	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/proc"
 )
 
@@ -70,7 +69,7 @@ func installation(dir string) string {
 	return dir
 }
 
-var absolutePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'/[^']+|"/[^"]+|/[^\s'";&|<>()]+`) })
+var absolutePath = match.Regexp(`'/[^']+|"/[^"]+|/[^\s'";&|<>()]+`)
 
 // scripts lists the command's program, and the files that its line names in full.
 func (v *view) scripts(spec proc.Spec) (paths []string) {
@@ -78,7 +77,7 @@ func (v *view) scripts(spec proc.Spec) (paths []string) {
 		paths = v.chain(program)
 	}
 	for _, word := range spec.Argv {
-		for _, path := range append(absolutePath().FindAllString(os.ExpandEnv(word), -1), word) {
+		for _, path := range append(absolutePath.Compiled().FindAllString(os.ExpandEnv(word), -1), word) {
 			path = strings.TrimLeft(path, `'"`)
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 				paths = append(paths, path)
