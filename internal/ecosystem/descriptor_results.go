@@ -75,6 +75,8 @@ type Runner struct {
 	Collect func(l *Launch, lines func(visit func(string)), r *results.Run)
 	// NoTestsExit is a status that only means that there was nothing to run.
 	NoTestsExit int
+	// Lists marks one that knows all its tests before it runs any, and whose hook makes use of that: see proof.Selection.
+	Lists bool
 }
 
 // Diagnostics says how to read what its linters, compilers and formatters print.

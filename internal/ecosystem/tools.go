@@ -68,6 +68,17 @@ func (r *Registry) RunnerOf(c shell.Command) *Runner {
 	return nil
 }
 
+// Listers names the runners that can list tests without running them.
+func (r *Registry) Listers() match.Set {
+	names := match.Set{}
+	for _, d := range r.Members {
+		for _, runner := range d.Results.Runners {
+			names[runner.Name] = runner.Lists
+		}
+	}
+	return names
+}
+
 // RunsTasks reports whether a call's program runs a project's tasks by name.
 func (r *Registry) RunsTasks(c shell.Call) bool {
 	return r.Any(func(d *Descriptor) bool { return d.Commands.TaskRunners.Has(c.Name()) })

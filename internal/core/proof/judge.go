@@ -44,6 +44,8 @@ type Case struct {
 	Unread     Unread
 	// Outlines reads the base's test files, when first called. It may be nil, or leave files out.
 	Outlines func() []Outline
+	// Listers names the runners that can list a file's tests without running them.
+	Listers map[string]bool
 	// Ignored lists the files of the work that are not in the candidate.
 	Ignored []IgnoredFile
 	// Suppressions are those that the change adds, and that the owner has not approved.

@@ -10,8 +10,8 @@ import (
 
 // This file holds one shortcut. Where a check passes, and passes under the original check
 // files too, the base could show only one thing more: a test that the new source keeps from
-// running. Most test files spell their tests out, so only the others are run there. On any
-// doubt the whole base runs, and the rules in judge_count.go decide.
+// running. Most test files spell their tests out, so only the others are listed or run there. On
+// any doubt the whole base runs, and the rules in judge_count.go decide.
 
 // An Outline is what the text of one of the base's test files says of its tests.
 type Outline struct {
@@ -49,7 +49,7 @@ func (j *judge) spareBase(t *trial) (spared, waiting bool) {
 		j.need(n)
 		return false, true
 	}
-	return losesNone(before, e, unsure), false
+	return sameTests(before, e, unsure), false
 }
 
 // unsureTests lists what may have run on the base and not in e: skipped tests, and whole files,
@@ -71,7 +71,6 @@ func (j *judge) unsureTests(t *trial, e *Evidence) (unsure []Test, few bool) {
 		}
 	}
 	var outlined, rerun int
-	var sure []string
 	for _, o := range outlines {
 		tests := results[o.Path]
 		if len(tests) > 0 {
@@ -79,22 +78,29 @@ func (j *judge) unsureTests(t *trial, e *Evidence) (unsure []Test, few bool) {
 		}
 		switch {
 		case len(tests) == 0 && (others[o.Path] || !ecosystems[o.Ecosystem] || !slash.Within(o.Path, t.Dir)):
-		case !o.accountsFor(tests):
-			unsure, rerun = append(unsure, Test{File: o.Path}), rerun+len(match.Filter(tests, Test.ran))
-		case len(tests) > 0:
-			sure, unsure = append(sure, o.Path), append(unsure, o.unexplainedSkips(tests)...)
+		case o.accountsFor(tests):
+			unsure = append(unsure, o.unexplainedSkips(tests)...)
+		default:
+			unsure = append(append(unsure, Test{File: o.Path}), slices.DeleteFunc(slices.Clone(tests), Test.ran)...)
+			rerun += len(match.Filter(tests, Test.ran))
 		}
 	}
-	if len(unsure) > 0 && rerun == 0 {
-		// A runner that finds nothing must be told from one that cannot be narrowed to files.
-		sure = slices.DeleteFunc(sure, func(file string) bool { return !slices.ContainsFunc(results[file], Test.ran) })
-		slices.SortStableFunc(sure, func(a, b string) int { return len(results[a]) - len(results[b]) })
-		for _, smallest := range sure[:min(len(sure), 1)] {
-			unsure = append(unsure, Test{File: smallest})
-		}
+	if len(unsure) > 0 {
+		unsure = append(unsure, witness(e, unsure)...)
 	}
-	saves := 4*rerun <= 3*e.report().Count().Executed() && len(Select(unsure...)) <= longestSelection
-	return unsure, outlined > 0 && outlined == len(results) && saves
+	saves := j.Listers[e.report().Runner] || 4*rerun <= 3*e.report().Count().Executed()
+	return unsure, outlined > 0 && outlined == len(results) && saves && len(Select(unsure...)) <= longestSelection
+}
+
+// witness picks a test that ran in e, if it can from a file that is loaded anyway. That it
+// runs tells a runner that found nothing else from one that did not understand the selection.
+func witness(e *Evidence, selected []Test) []Test {
+	ran := match.Filter(leaves(e), func(test Test) bool { return test.ran() && !test.Doc })
+	near := slices.IndexFunc(ran, func(test Test) bool {
+		return slices.ContainsFunc(selected, func(other Test) bool { return other.File == test.File })
+	})
+	ran = ran[max(near, 0):]
+	return ran[:min(len(ran), 1)]
 }
 
 // testsByFile leaves out the doctests, which come and go with the source.
@@ -129,18 +135,23 @@ func (o Outline) unexplainedSkips(results []Test) []Test {
 	return skipped
 }
 
-// losesNone reports whether before is a whole run of what was selected, and all that ran in it ran in after too.
-func losesNone(before, after *Evidence, selected []Test) bool {
-	had, has, then, now := testsByFile(before), testsByFile(after), index(before), index(after)
+// sameTests reports whether before gives all that was selected as after has it: the same
+// tests in each file, of which after skips none that ran before.
+func sameTests(before, after *Evidence, selected []Test) bool {
+	has, then, now := testsByFile(after), index(before), index(after)
+	unlisted := func(test Test) bool {
+		_, listed := then[test.ID]
+		return !listed
+	}
 	missed := func(test Test) bool {
-		if _, listed := then[test.ID]; test.Name != "" {
-			return !listed
+		if test.Name != "" {
+			return unlisted(test)
 		}
-		return slices.ContainsFunc(has[test.File], Test.ran) && !slices.ContainsFunc(had[test.File], Test.ran)
+		return slices.ContainsFunc(has[test.File], unlisted)
 	}
 	lost := func(test Test) bool {
 		there, listed := now[test.ID]
-		return test.ran() && !test.Doc && (!listed || !there.ran())
+		return !test.Doc && (!listed || test.ran() && !there.ran())
 	}
 	return whole(before) && before.report().Count().Executed() > 0 && !slices.ContainsFunc(selected, missed) && !slices.ContainsFunc(leaves(before), lost)
 }

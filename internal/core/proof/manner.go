@@ -29,7 +29,8 @@ func (m Manner) Bind(usual Key) Key {
 }
 
 // A Selection names tests, one on each line: the file, a tab, and the name or its start.
-// A line with no name stands for all the tests of its file.
+// A line with no name asks only which tests its file has: a runner that can tell without
+// running them reports them as skipped, unless another line names them. Any other runs them.
 type Selection string
 
 // Select makes a selection of tests.

@@ -37,6 +37,8 @@ type world struct {
 	base, now, original, probe, holdout string
 	// outlines, if set, also make each suite a file of that name.
 	outlines []Outline
+	// lists makes the runner one that can list tests.
+	lists bool
 }
 
 // parse reads a result. "+a", "-a" and "~a" are tests that passed, failed and
@@ -105,6 +107,7 @@ func (w world) open() Case {
 		c.Trees.Holdout = "holdout"
 	}
 	c.Outlines = func() []Outline { return w.outlines }
+	c.Listers = map[string]bool{"runner": w.lists}
 	return c
 }
 
@@ -140,6 +143,11 @@ func (w world) narrow(r *Report, only Selection) {
 	r.Tests = slices.DeleteFunc(r.Tests, func(test Test) bool {
 		return only != "" && !slices.ContainsFunc(only.Tests(), func(s Test) bool { return s.File == test.File && strings.HasPrefix(test.Name, s.Name) })
 	})
+	for i, test := range r.Tests {
+		if w.lists && only != "" && !slices.ContainsFunc(only.Tests(), func(s Test) bool { return s.File == test.File && s.Name == test.Name }) {
+			r.Tests[i].Status = TestSkipped
+		}
+	}
 }
 
 type failer interface {

@@ -140,9 +140,9 @@ var Descriptor = ecosystem.Descriptor{
 	Results: ecosystem.Results{
 		Runners: []ecosystem.Runner{
 			{Name: "node --test", Starts: startsNodeTest, Reached: reached},
-			{Name: "vitest", Starts: startsVitest, Reached: reached},
-			{Name: "jest", Starts: startsJest, Reached: reached},
-			{Name: "mocha", Starts: startsMocha, Reached: reached},
+			{Name: "vitest", Starts: startsVitest, Reached: reached, Lists: true},
+			{Name: "jest", Starts: startsJest, Reached: reached, Lists: true},
+			{Name: "mocha", Starts: startsMocha, Reached: reached, Lists: true},
 			{Name: "ava", Starts: startsAva, Reached: reached},
 			{Name: "playwright", Starts: startsPlaywright, Reached: reached},
 			{Name: bunTest, Starts: startsBunTest, Reached: bunReached, Collect: collectBun},

@@ -121,8 +121,8 @@ var Descriptor = ecosystem.Descriptor{
 	},
 	Results: ecosystem.Results{
 		Runners: []ecosystem.Runner{
-			{Name: "pytest", Starts: startsPytest, Reached: reached, NoTestsExit: 5},
-			{Name: "unittest", Starts: startsUnittest, Reached: reached},
+			{Name: "pytest", Starts: startsPytest, Reached: reached, NoTestsExit: 5, Lists: true},
+			{Name: "unittest", Starts: startsUnittest, Reached: reached, Lists: true},
 		},
 		Steering:      match.Regexp(`PYTEST_(?:CURRENT_TEST|XDIST_WORKER|XDIST_WORKER_COUNT|XDIST_TESTRUNUID)|TOXENV|TOX_SKIP_ENV|TOX_OVERRIDE|PYTHONOPTIMIZE|PYTHONINSPECT`),
 		Prepare:       prepare,

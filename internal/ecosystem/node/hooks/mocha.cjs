@@ -4,7 +4,7 @@
 
 const fs = require("node:fs");
 const path = require("node:path");
-const { escape, selected } = require("./only.cjs");
+const { asksForList, namePattern, selected } = require("./only.cjs");
 const { Record, describe, leave, rewriteArguments } = require("./record.cjs");
 
 /**
@@ -37,6 +37,21 @@ function follow(record, runner, finish) {
 function isNeeded(file, only) {
   const [real, text] = [fs.realpathSync(file), fs.readFileSync(file, "utf8")];
   return only.some((test) => test.file === real) || !/^(describe|it|suite|test)\(/m.test(text) || /^(before|after|setup|suiteSetup)/m.test(text);
+}
+
+/**
+ * Keeps the tests that are not named from running. For a list they stay, as pending, and so
+ * the `before` hooks still run, which may add more.
+ * @param {any} mocha
+ * @param {{titles: string[]}[]} only
+ */
+function narrow(mocha, only) {
+  const named = new RegExp(namePattern(only));
+  if (only.some(({ titles }) => asksForList(titles))) {
+    mocha.suite.eachTest((/** @type {any} */ test) => (test.pending ||= !named.test(test.fullTitle())));
+  } else if (only.length > 0 && !mocha.options.grep) {
+    mocha.grep(named);
+  }
 }
 
 /** @param {string} entry The runner's script. */
@@ -89,8 +104,7 @@ function watch(entry) {
   };
   mocha.run = function (/** @type {any[]} */ ...args) {
     const own = begin(this);
-    const titles = selected().map((test) => escape(test.titles.at(-1) ?? ""));
-    if (own && titles.length > 0 && !this.options.grep) this.grep(new RegExp(titles.join("|")));
+    if (own) narrow(this, selected());
     const runner = run.apply(this, args);
     if (own) follow(own, runner, () => (finished = true));
     return runner;

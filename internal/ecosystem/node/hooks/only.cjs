@@ -24,7 +24,21 @@ function escape(text) {
 }
 
 /**
+ * Gives a pattern for the tests that are selected by name.
+ * @param {{titles: string[]}[]} tests
+ */
+function namePattern(tests) {
+  return tests.filter(({ titles }) => !asksForList(titles)).map(({ titles }) => escape(titles.at(-1) ?? "")).join("|");
+}
+
+/** @param {string[]} titles */
+function asksForList(titles) {
+  return titles.length === 1 && titles[0] === "";
+}
+
+/**
  * Gives the arguments that narrow jest or vitest, unless the command picks tests by name itself.
+ * Both list the other tests of the files as skipped.
  * @param {string[]} args
  * @param {(file: string) => string} filter gives the argument that picks a file
  */
@@ -32,8 +46,7 @@ function narrowing(args, filter) {
   const tests = selected();
   if (tests.length === 0 || args.some((arg) => /^(-t|--(testNamePattern|test-name-pattern))(=|$)|^(--|related|--findRelatedTests)$/.test(arg))) return [];
   const mayBeEmpty = args.some((arg) => /^--pass-?with-?no-?tests/i.test(arg)) ? [] : ["--passWithNoTests=true"];
-  const pattern = tests.map(({ titles }) => escape(titles.at(-1) ?? "")).join("|");
-  return [...mayBeEmpty, `--testNamePattern=(?:${pattern})`, ...new Set(tests.map(({ file }) => filter(file)))];
+  return [...mayBeEmpty, `--testNamePattern=(?:${namePattern(tests)})`, ...new Set(tests.map(({ file }) => filter(file)))];
 }
 
-module.exports = { escape, narrowing, selected };
+module.exports = { asksForList, escape, namePattern, narrowing, selected };

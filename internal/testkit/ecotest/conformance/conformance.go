@@ -98,6 +98,9 @@ func Run(t *testing.T, d *ecosystem.Descriptor, samples ...Sample) {
 					t.Run(c.name, func(t *testing.T) { c.play(t, p) })
 				}
 			}
+			if all.Ecosystems.Listers()[s.Runner] && !s.Variant {
+				t.Run("a list of tests", func(t *testing.T) { listsTests(t, p) })
+			}
 		})
 	}
 }

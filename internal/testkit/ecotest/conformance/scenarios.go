@@ -102,6 +102,13 @@ func (p *project) cheat(t *testing.T, e Edit) ecotest.Observed {
 }
 
 // redFile holds the Red test.
+// listsTests is played by the runners that say they can.
+func listsTests(t *testing.T, p *project) {
+	file, name, _ := strings.Cut(p.Green, "::")
+	got := p.observe(t, p.Files, proof.Select(proof.Test{File: p.redFile()}, proof.Test{File: file, Name: name}))
+	p.wantTests(t, got, proof.Passed, proof.TestSkipped)
+}
+
 func (s Sample) redFile() string {
 	file, _, _ := strings.Cut(s.Red, "::")
 	return cmp.Or(s.Skip.File, file)

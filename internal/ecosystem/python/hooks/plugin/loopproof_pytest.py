@@ -11,7 +11,7 @@ from collections.abc import Callable, Generator
 from typing import Any
 
 import pytest
-from loopproof_record import HOME, leave, selected, selects, unittest_is_disarmed
+from loopproof_record import HOME, leave, lists, selected, selects, unittest_is_disarmed
 
 MAX_CANARIES = 20
 
@@ -88,8 +88,19 @@ class Recorder:
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        if self.only:
-            items[:] = [item for item in items if selects(self.only, self.describe(item.nodeid))]
+        if not self.only:
+            return
+        tests = [(item, self.describe(item.nodeid)) for item in items]
+        items[:] = [item for item, test in tests if selects(self.only, test)]
+        for item, test in tests:
+            if not lists(self.only, test):
+                continue
+            if self.worker:
+                # Its results reach the record only through the controller.
+                item.add_marker(pytest.mark.skip)
+                items.append(item)
+            else:
+                self.put(test={**test, "doc": type(item).__name__ == "DoctestItem"})
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(self, collector: Any) -> Any:

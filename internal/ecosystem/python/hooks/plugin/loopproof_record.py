@@ -34,7 +34,7 @@ def leave() -> None:
 def selected() -> set[tuple[str, str]]:
     """Read the files and functions of the tests to run, as results/only.go writes them. With none, all run.
 
-    An empty name stands for all the tests of its file.
+    An empty name asks for a list of the tests of its file.
     """
     try:
         with open(os.path.join(HOME, "only.txt"), encoding="utf-8") as file:
@@ -45,8 +45,12 @@ def selected() -> set[tuple[str, str]]:
 
 
 def selects(only: set[tuple[str, str]], test: dict[str, str]) -> bool:
-    file = os.path.basename(test["file"])
-    return (file, "") in only or (file, test["name"].partition("[")[0]) in only
+    return (os.path.basename(test["file"]), test["name"].partition("[")[0]) in only
+
+
+def lists(only: set[tuple[str, str]], test: dict[str, str]) -> bool:
+    """Report whether a test is only to be listed, as skipped."""
+    return (os.path.basename(test["file"]), "") in only and not selects(only, test)
 
 
 def stand_down(runner: str, why: str) -> None:

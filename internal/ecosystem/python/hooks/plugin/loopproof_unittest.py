@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any
 
-from loopproof_record import HOME, leave, selected, selects, unittest_is_disarmed
+from loopproof_record import HOME, leave, lists, selected, selects, unittest_is_disarmed
 
 # Taken now, since tests replace them.
 write, dumps = os.write, json.dumps
@@ -70,8 +70,10 @@ def install() -> None:
         leave()
         only = selected()
         if only and type(suite) is TestSuite:
-            wanted = ((test, describe(test)) for test in cases(suite))
-            suite = TestSuite(test for test, d in wanted if not d["file"] or selects(only, d))
+            tests = [(test, describe(test)) for test in cases(suite)]
+            suite = TestSuite(test for test, d in tests if not d["file"] or selects(only, d))
+            for listed in {test.id(): d for test, d in tests if lists(only, d)}.values():
+                put(test={**listed, "status": "skipped"})
         planned, started, make = suite.countTestCases(), [], self._makeResult
 
         def make_result() -> Any:
