@@ -11,7 +11,8 @@ import (
 )
 
 var (
-	pythonImport    = match.Regexp(`(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import[ \t]+(\([^)]*\)|.*)|import[ \t]+(.*))|import_module\(["']([\w.]+)["']`)
+	importStatement = match.Regexp(`^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import[ \t]+(\([^)]*\)|.*)|import[ \t]+(.*))`)
+	importCall      = match.Regexp(`import_module\(["']([\w.]+)["']`)
 	dottedName      = match.Regexp(`[\w.]+`)
 	definesTests    = match.Regexp(`(?m)^\s*(async +)?def +test|^class +\w+\(.*TestCase|^def +load_tests`)
 	pythonFramework = match.Regexp(`(?m)^(import|from) +(pytest|_pytest|unittest|hypothesis|mock|factory|testtools)\b`)
@@ -23,18 +24,33 @@ var (
 
 func imports(t *ecosystem.Tree, p string) []string {
 	var found []string
-	for _, m := range pythonImport.Compiled().FindAllStringSubmatch(t.Text(p), -1) {
-		names := append(dottedName.Compiled().FindAllString(m[3]+m[4], -1), m[1])
-		for _, name := range dottedName.Compiled().FindAllString(m[2], -1) {
-			names = append(names, strings.TrimSuffix(m[1], ".")+"."+name)
-		}
-		for _, name := range names {
-			if q := findPythonModule(t, p, name); q != "" && q != p {
-				found = append(found, q)
-			}
+	for _, name := range importedNames(t.Text(p)) {
+		if q := findPythonModule(t, p, name); q != "" && q != p {
+			found = append(found, q)
 		}
 	}
 	return found
+}
+
+// importedNames lists the dotted names that a module may import. It tries the pattern only
+// where a line could begin an import, which is much quicker than a search of the whole text.
+func importedNames(text string) (names []string) {
+	rest := text
+	for line := range strings.Lines(text) {
+		if strings.Contains(line, "import") {
+			if m := importStatement.Compiled().FindStringSubmatch(rest); m != nil {
+				names = append(append(names, dottedName.Compiled().FindAllString(m[3], -1)...), m[1])
+				for _, name := range dottedName.Compiled().FindAllString(m[2], -1) {
+					names = append(names, strings.TrimSuffix(m[1], ".")+"."+name)
+				}
+			}
+		}
+		rest = rest[len(line):]
+	}
+	for _, m := range importCall.Compiled().FindAllStringSubmatch(text, -1) {
+		names = append(names, m[1])
+	}
+	return names
 }
 
 func findPythonModule(t *ecosystem.Tree, from, name string) string {

@@ -85,6 +85,7 @@ var (
 // isolatedScript reports whether a program's first line has Python ignore the
 // environment, as those that pipx installs do.
 func isolatedScript(path string) bool {
-	first, _, _ := strings.Cut(results.ReadText(path), "\n")
+	const longestLine = 1024
+	first, _, _ := strings.Cut(results.ReadStart(path, longestLine), "\n")
 	return strings.HasPrefix(first, "#!") && isolated.Matches(first)
 }

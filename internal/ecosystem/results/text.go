@@ -102,8 +102,11 @@ func Shorten(text string) string {
 	return e.String()
 }
 
-// ReadText gives the start of a regular file, or "" when there is none to read.
-func ReadText(path string) string {
+// ReadText is ReadStart, for as much as a source file may hold.
+func ReadText(path string) string { return ReadStart(path, maxSource) }
+
+// ReadStart gives at most so many bytes of a regular file, or "" when there is none to read.
+func ReadStart(path string, most int64) string {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
@@ -112,7 +115,7 @@ func ReadText(path string) string {
 		return ""
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxSource))
+	data, err := io.ReadAll(io.LimitReader(file, most))
 	if err != nil {
 		return ""
 	}

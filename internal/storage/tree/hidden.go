@@ -25,15 +25,19 @@ const maxHidden = 2000
 // Hidden lists the ignored files under root that a person may have written, in the
 // order of their paths. It leaves out installed packages, caches, other repositories,
 // hidden folders, and whatever it cannot read.
-func (r *Rules) Hidden(ctx context.Context, root string) ([]HiddenFile, error) {
-	w := &hiddenWalk{rules: r, root: root}
+func (s *Store) Hidden(ctx context.Context, root string, r *Rules) ([]HiddenFile, error) {
+	l, err := s.nameLister(ctx, root)
+	if err != nil {
+		return nil, err
+	}
+	w := &hiddenWalk{lister: l, rules: r}
 	w.visit(ctx, folderState{}, "")
 	// Each level of folders that count is read in parallel.
 	found, level := w.found, w.counted
 	for len(level) > 0 {
 		walks := make([]hiddenWalk, len(level))
 		if err := parallel(ctx, len(level), func(i int) error {
-			walks[i] = hiddenWalk{rules: r, root: root}
+			walks[i] = hiddenWalk{lister: l, rules: r}
 			walks[i].visit(ctx, level[i], "")
 			return nil
 		}); err != nil {
@@ -49,8 +53,8 @@ func (r *Rules) Hidden(ctx context.Context, root string) ([]HiddenFile, error) {
 }
 
 type hiddenWalk struct {
+	*lister
 	rules *Rules
-	root  string
 	found []HiddenFile
 	// counted are the subfolders that count, which it leaves to other walks.
 	counted []folderState
@@ -59,7 +63,10 @@ type hiddenWalk struct {
 }
 
 func (w *hiddenWalk) visit(ctx context.Context, in folderState, area string) {
-	children, _ := readFolder(disk.Under(w.root, in.path)) // An unreadable folder holds nothing.
+	scratch := childBuffers.Get().(*[256]child)
+	defer childBuffers.Put(scratch)
+	listed, _ := w.list(in.path, scratch[:]) // An unreadable folder holds nothing.
+	children := listed.children
 	w.rules.recognise(w.root, &in, children)
 	w.rules.arrive(&in)
 	if area != "" {

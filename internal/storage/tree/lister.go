@@ -52,9 +52,37 @@ func uncachedLister(root string) (*lister, error) {
 // lister loads root's stat cache, and compares every stamp in it with the disk. That
 // is most of what a scan costs.
 func (s *Store) lister(ctx context.Context, root string) (*lister, error) {
-	l, err := uncachedLister(root)
+	l, records, err := s.loadLister(root)
 	if err != nil {
 		return nil, err
+	}
+	stampOf := quickestLstat(l.root)
+	return l, parallel(ctx, len(records), func(i int) error {
+		l.revalidate(&records[i], stampOf)
+		return nil
+	})
+}
+
+// nameLister compares only the folders' stamps, so its children's cached sums must not be used.
+func (s *Store) nameLister(ctx context.Context, root string) (*lister, error) {
+	l, records, err := s.loadLister(root)
+	if err != nil {
+		return nil, err
+	}
+	return l, parallel(ctx, len(records), func(i int) error {
+		r := &records[i]
+		if st, err := lstat(disk.Under(l.root, r.dir)); err == nil && len(r.stored) >= stampSize && st.is(r.stored[:stampSize]) {
+			r.listed, r.text = true, r.stored
+		}
+		return nil
+	})
+}
+
+// loadLister reads root's stat cache, and trusts none of it yet.
+func (s *Store) loadLister(root string) (*lister, []folderRecord, error) {
+	l, err := uncachedLister(root)
+	if err != nil {
+		return nil, nil, err
 	}
 	var records []folderRecord
 	for d := (codec.Decoder{Rest: s.readCache(statCache, l.root, "")}); d.More(); {
@@ -64,11 +92,7 @@ func (s *Store) lister(ctx context.Context, root string) (*lister, error) {
 	for i := range records {
 		l.records[records[i].dir] = &records[i]
 	}
-	stampOf := quickestLstat(l.root)
-	return l, parallel(ctx, len(records), func(i int) error {
-		l.revalidate(&records[i], stampOf)
-		return nil
-	})
+	return l, records, nil
 }
 
 // revalidate compares a folder's record with the disk, and drops the cached sums of

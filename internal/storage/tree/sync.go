@@ -181,6 +181,7 @@ func (y *syncer) visit(p *folderPair) error {
 	for _, c := range p.from {
 		wanted[c.name] = y.want(p, c)
 	}
+	y.findEqual(p)
 	for _, c := range p.to {
 		if _, same := slices.BinarySearchFunc(p.from, c, comparePaths); same && wanted[c.name] {
 			continue
@@ -214,16 +215,35 @@ func (y *syncer) want(p *folderPair, c child) bool {
 	if c.kind == kindOther || y.rules.fileClass(&p.folderState, path) != ignored {
 		return false
 	}
-	file := ignoredFile{path: path, link: c.kind == kindLink, installed: p.dependency}
-	if stamps := y.known[path]; stamps != "" && p.dstMode != 0 {
-		from, errFrom := lstat(disk.Under(y.src, path))
-		to, errTo := lstat(disk.Under(y.dst, path))
-		if errFrom == nil && errTo == nil && from.is(stamps[:stampSize]) && to.is(stamps[stampSize:]) {
-			file.stamps = stamps
+	p.files = append(p.files, ignoredFile{path: path, link: c.kind == kindLink, installed: p.dependency})
+	return true
+}
+
+// findEqual marks the files that have changed on neither side since they were last equal.
+// What it cannot examine is copied again.
+func (y *syncer) findEqual(p *folderPair) {
+	if len(p.files) == 0 || p.dstMode == 0 {
+		return
+	}
+	src, _, err := openFolder(disk.Under(y.src, p.path))
+	if err != nil {
+		return
+	}
+	defer src.Close()
+	dst, _, err := openFolder(disk.Under(y.dst, p.path))
+	if err != nil {
+		return
+	}
+	defer dst.Close()
+	for i, file := range p.files {
+		if stamps := y.known[file.path]; stamps != "" {
+			from, errFrom := src.lstat(file.path[len(p.path):])
+			to, errTo := dst.lstat(file.path[len(p.path):])
+			if errFrom == nil && errTo == nil && from.is(stamps[:stampSize]) && to.is(stamps[stampSize:]) {
+				p.files[i].stamps = stamps
+			}
 		}
 	}
-	p.files = append(p.files, file)
-	return true
 }
 
 // clear removes a child that only dst has, as far as it is ignored or excluded.

@@ -34,7 +34,7 @@ func (x *Examiner) FindIgnoredSource(ctx context.Context, w *Work, site Worksite
 	if len(changed) == 0 && !site.Temporary {
 		return nil
 	}
-	hidden, err := x.Ignore.Hidden(ctx, site.Root)
+	hidden, err := x.Home.Blobs.Hidden(ctx, site.Root, x.Ignore)
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (x *Examiner) newlyHidden(ctx context.Context, root string, changed []tree.
 	if err != nil {
 		return nil, Unreadable(err)
 	}
-	hidden, err := present.Hidden(ctx, root)
+	hidden, err := x.Home.Blobs.Hidden(ctx, root, present)
 	var found []tree.HiddenFile
 	for _, h := range hidden {
 		if added[h.Path] {
