@@ -104,9 +104,12 @@ func (p *project) cheat(t *testing.T, e Edit) ecotest.Observed {
 // redFile holds the Red test.
 // listsTests is played by the runners that say they can.
 func listsTests(t *testing.T, p *project) {
-	file, name, _ := strings.Cut(p.Green, "::")
-	got := p.observe(t, p.Files, proof.Select(proof.Test{File: p.redFile()}, proof.Test{File: file, Name: name}))
-	p.wantTests(t, got, proof.Passed, proof.TestSkipped)
+	listed, _, _ := strings.Cut(p.Green, "::")
+	_, name, _ := strings.Cut(p.Red, "::")
+	got := p.observe(t, p.Files, proof.Select(proof.Test{File: listed}, proof.Test{File: p.redFile(), Name: name}))
+	ecotest.Equal(t, p.Green, got.Test(t, p.Green).Status, proof.TestSkipped)
+	ecotest.Equal(t, p.Red, got.Test(t, p.Red).Status, proof.TestFailed)
+	ecotest.Equal(t, "incomplete", got.Report.Incomplete, "")
 }
 
 func (s Sample) redFile() string {
