@@ -92,3 +92,12 @@ func TestACandidateIsHeldToAChallenge(t *testing.T) {
 		})
 	}
 }
+
+func TestTheOwnerIsToldWhichChallengeWasDeclaredWrong(t *testing.T) {
+	w := world{base: "+a", now: "+a", claims: Claims{ChangesTests: "the rate is new"}}
+	k := w.open()
+	k.Challenges = []StandingChallenge{{Challenge: Challenge{Tests: []ChallengeTest{{Check: "test", ID: "b", Name: "b"}}}}}
+	if g := w.prove(t, &k).Gap(TestChange); g == nil || !strings.HasPrefix(g.Question, "the challenger's test b no longer runs") {
+		t.Errorf("got %+v", g)
+	}
+}

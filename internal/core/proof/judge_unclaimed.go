@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -33,7 +34,8 @@ func (j *judge) referTestChanges() {
 			if g.Code.ChangesChecks() && g.Code != PolicyChange {
 				gaps[i].For, gaps[i].Declared = Owner, true
 				reason := ". The agent says that the request asks for this: " + strings.TrimRight(j.Claims.ChangesTests, ".")
-				gaps[i].Message, gaps[i].Question = FirstSentence(g.Message)+reason, g.Question+reason
+				finding := FirstSentence(g.Message)
+				gaps[i].Message, gaps[i].Question = finding+reason, cmp.Or(g.Question, finding)+reason
 			}
 		}
 	}
