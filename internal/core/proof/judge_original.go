@@ -20,11 +20,15 @@ func (j *judge) originalFor(t *trial) TreeID {
 }
 
 // keepsCheckFiles reports whether none of the changed check files is a check's own, so that the
-// original and probe trees could show nothing new. What end-to-end tests load cannot be read
-// off their command, so each file must also be seen to hold another check's tests.
+// original and probe trees could show nothing new. A file whose tests it lists is always its own.
+// What end-to-end tests load cannot be read off their command, so there each file must also
+// be seen to hold another check's tests.
 func (j *judge) keepsCheckFiles(t *trial) bool {
-	if !j.Unconcerned[t.Check] || t.Kind != KindBrowser || t.BuiltIn() {
-		return j.Unconcerned[t.Check]
+	if !j.Unconcerned[t.Check] || slices.ContainsFunc(leaves(t.now), func(test Test) bool { return j.change(test.File).Role.CheckFile() }) {
+		return false
+	}
+	if t.Kind != KindBrowser || t.BuiltIn() {
+		return true
 	}
 	others := match.Set{}
 	for _, other := range j.trials {

@@ -59,16 +59,15 @@ func (j *judge) unsureTests(t *trial, e *Evidence) (unsure []Test, few bool) {
 		return nil, false
 	}
 	results, outlines := testsByFile(e), j.Outlines()
-	ecosystems, others := match.Set{}, match.Set{}
+	ecosystems, elsewhere := match.Set{}, j.ranElsewhere(t)
 	for _, o := range outlines {
 		if len(results[o.Path]) > 0 {
 			ecosystems[o.Ecosystem] = true
 		}
 	}
-	for _, other := range j.trials {
-		for file := range testsByFile(j.peek(other.Check, j.Trees.Candidate)) {
-			others[file] = others[file] || other != t
-		}
+	// A runner that found no test may be the one for any of the other files.
+	if len(ecosystems) < len(strings.Split(e.report().Runner, ", ")) {
+		return nil, false
 	}
 	var outlined, rerun int
 	for _, o := range outlines {
@@ -77,7 +76,7 @@ func (j *judge) unsureTests(t *trial, e *Evidence) (unsure []Test, few bool) {
 			outlined++
 		}
 		switch {
-		case len(tests) == 0 && (others[o.Path] || !ecosystems[o.Ecosystem] || !slash.Within(o.Path, t.Dir)):
+		case len(tests) == 0 && (o.allAmong(elsewhere[o.Path]) || !ecosystems[o.Ecosystem] || !slash.Within(o.Path, t.Dir)):
 		case o.accountsFor(tests):
 			unsure = append(unsure, o.unexplainedSkips(tests)...)
 		default:
@@ -89,7 +88,20 @@ func (j *judge) unsureTests(t *trial, e *Evidence) (unsure []Test, few bool) {
 		unsure = append(unsure, witness(e, unsure)...)
 	}
 	saves := j.Listers[e.report().Runner] || 4*rerun <= 3*e.report().Count().Executed()
-	return unsure, outlined > 0 && outlined == len(results) && saves && len(Select(unsure...)) <= longestSelection
+	return unsure, outlined == len(results) && saves && len(Select(unsure...)) <= longestSelection
+}
+
+// ranElsewhere lists, by file, the candidate's tests that the other checks ran.
+func (j *judge) ranElsewhere(t *trial) map[string][]Test {
+	byFile := map[string][]Test{}
+	for _, other := range j.trials {
+		for _, test := range leaves(j.peek(other.Check, j.Trees.Candidate)) {
+			if other != t && test.ran() && !test.Doc {
+				byFile[test.File] = append(byFile[test.File], test)
+			}
+		}
+	}
+	return byFile
 }
 
 // witness picks a test that ran in e, if it can from a file that is loaded anyway. That it
@@ -121,15 +133,23 @@ func (o Outline) accountsFor(results []Test) bool {
 	for _, test := range results {
 		functions[test.family()] = true
 	}
-	return o.Fixed && len(functions) == len(o.Tests) && !slices.ContainsFunc(o.Tests, func(declared DeclaredTest) bool {
-		return !slices.ContainsFunc(results, func(test Test) bool { return strings.Contains(test.Name, declared.Name) })
-	})
+	return o.Fixed && len(functions) == len(o.Tests) && o.allAmong(results)
+}
+
+// allAmong reports whether there are results, and one for each of the file's tests.
+func (o Outline) allAmong(results []Test) bool {
+	return len(results) > 0 && !slices.ContainsFunc(o.Tests, func(declared DeclaredTest) bool { return !declared.among(results) })
+}
+
+func (d DeclaredTest) among(results []Test) bool {
+	return slices.ContainsFunc(results, func(test Test) bool { return strings.Contains(test.Name, d.Name) })
 }
 
 // unexplainedSkips lists a file's skipped tests, unless they are just those that its text switches off.
 func (o Outline) unexplainedSkips(results []Test) []Test {
 	skipped := slices.DeleteFunc(slices.Clone(results), Test.ran)
-	if len(skipped) == len(match.Filter(o.Tests, func(declared DeclaredTest) bool { return declared.Off })) {
+	off := match.Filter(o.Tests, func(declared DeclaredTest) bool { return declared.Off })
+	if len(skipped) == len(off) && !slices.ContainsFunc(off, func(declared DeclaredTest) bool { return !declared.among(skipped) }) {
 		return nil
 	}
 	return skipped

@@ -56,6 +56,14 @@ func TestTheBaseRunsOnlyWhatItCouldShow(t *testing.T) {
 		"a test is removed":           {world{outlines: plain, changes: both, now: "+a +c@s", original: all, probe: all}, "now original", "fewer_tests"},
 		"a test is skipped":           {world{outlines: plain, changes: both, now: "+a ~b +c@s", original: all, probe: all}, "now original", string(NewlySkipped)},
 		"a new test props one":        {world{outlines: plain, changes: both, base: all, now: more, original: "-a +b +c@s", probe: all}, "now original base", string(TestChange)},
+		"a skip takes the place of one that was off": {
+			world{outlines: []Outline{{testFile.Path, "one", []DeclaredTest{{Name: "a", Off: true}, {Name: "b"}}, true}, plain[1]}, base: "~a +b +c@s", now: "+a ~b +c@s"},
+			"now base* base", string(NewlySkipped),
+		},
+		"one of two runners finds nothing": {
+			world{outlines: []Outline{plain[0], {"s", "two", []DeclaredTest{{Name: "c"}}, true}}, base: all + " twofold", now: "+a +b twofold"},
+			"now base", "fewer_tests",
+		},
 		"a cited fix does not load beside a new test": {
 			world{outlines: plain, changes: both, rules: TurnRules, asked: true, claims: cite("test:c"), base: "+a +b -c@s", now: more, original: all, probe: "!s"},
 			"now original probe* now* base", "proven",
@@ -73,6 +81,36 @@ func TestTheBaseRunsOnlyWhatItCouldShow(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAFileIsLeftOnlyToACheckThatRunsItsTests(t *testing.T) {
+	w := world{outlines: []Outline{outline(testFile.Path, true, "a", "b"), outline("s", true, "c", "d")}, base: "+a +b +c@s +d@s", now: "+a +b"}
+	for other, want := range map[string]string{"+c@s +d@s": "proven", "+c@s ~d@s": "fewer_tests", "+c@s": "fewer_tests"} {
+		t.Run(other, func(t *testing.T) {
+			c := w.open()
+			w.addCheck(&c, other)
+			wantSummary(t, w.prove(t, &c), want)
+		})
+	}
+}
+
+func TestAFileMayMoveBesideACheckWithNoReport(t *testing.T) {
+	w := world{
+		outlines: []Outline{outline(testFile.Path, true, "a"), outline("from", true, "b")},
+		changes:  files(ChangedFile{Path: "from", Edit: Removed, Role: RoleTest}, ChangedFile{Path: "to", Edit: Added, Role: RoleTest}),
+		original: "+a +b@from", now: "+a +b@to",
+	}
+	c := w.open()
+	c.Unread.Counts = []TestCount{{Path: "from", Before: 1}, {Path: "to", After: 1}}
+	w.addCheck(&c, "ok")
+	wantSummary(t, w.prove(t, &c), "proven")
+}
+
+func TestACheckOwnsTheFilesThatItRuns(t *testing.T) {
+	w := world{changes: files(source, testFile), base: "+a", now: "+a", original: "-a"}
+	c := w.open()
+	c.Unconcerned = map[Check]bool{testCheck: true}
+	wantSummary(t, w.prove(t, &c), string(TestChange))
 }
 
 func TestSparingTheBasePassesNothingMore(t *testing.T) {

@@ -83,7 +83,7 @@ func (j *judge) judgeCountInFiles(t *trial) bool {
 // reported reports whether some check lists a file's tests, so that they are counted exactly.
 func (j *judge) reported(path string) bool {
 	return slices.ContainsFunc(j.trials, func(t *trial) bool {
-		return slices.ContainsFunc(slices.Concat(leaves(t.base), leaves(t.now)), func(test Test) bool { return test.File == path })
+		return slices.ContainsFunc(slices.Concat(leaves(t.roster()), leaves(t.now)), func(test Test) bool { return test.File == path })
 	})
 }
 

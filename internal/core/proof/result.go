@@ -66,7 +66,7 @@ type Broken struct {
 
 // A Report is a runner's own account of its tests.
 type Report struct {
-	// Runner names who reported: "go test", "pytest", "JUnit XML".
+	// Runner names who reported: "go test", "pytest", "JUnit XML". Several are joined by ", ".
 	Runner string   `json:"runner"`
 	Tests  []Test   `json:"tests,omitempty"`
 	Broken []Broken `json:"broken,omitempty"`

@@ -56,6 +56,8 @@ func parse(text string) *Result {
 			r.MissingModule = true
 		case word == "retried":
 			report.Tests[len(report.Tests)-1].Retried = true
+		case word == "twofold":
+			report.Runner = "runner, other"
 		case word == "none":
 			r.Report = report
 		case word == "cut":
@@ -131,6 +133,18 @@ func (w world) runAs(c *Case, tree TreeID, m Manner) {
 	})
 	if tree == "base" || tree == "probe" {
 		c.Evidence[len(c.Evidence)-1].Unfair = w.unfair
+	}
+}
+
+// addCheck adds a second check, which has shown the same on every tree.
+func (w world) addCheck(c *Case, shows string) {
+	check, r := Check{Name: "other", Command: "run others", Kind: KindTest}, parse(shows)
+	if r.Report != nil {
+		w.narrow(r.Report, "")
+	}
+	c.Policy.Checks = append(c.Policy.Checks, check)
+	for _, tree := range []TreeID{"now", "base", "original", "probe"} {
+		c.Evidence = append(c.Evidence, Evidence{ID: EvidenceID(len(c.Evidence) + 1), Outcome: r.Outcome(), Source: Ran, Check: check.Name, Key: check.Key(tree, ""), Result: r})
 	}
 }
 
