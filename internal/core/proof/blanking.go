@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
+
+	"loopproof/internal/sys/slash"
 )
 
 // A blanking is the experiment of running the tests with one function at a time doing nothing.
@@ -55,7 +56,7 @@ func (b blanking) trialsFor(f Function) []*trial {
 		return !t.Kind.RunsTests() || t.BuiltIn() && !b.hasVisits() && !slices.Contains(b.citedTrials(), t)
 	})
 	nearness := func(t *trial) int {
-		if t.Dir != "" && !strings.HasPrefix(f.Path, t.Dir+"/") {
+		if !slash.Within(f.Path, t.Dir) {
 			return -1
 		}
 		return len(t.Dir)

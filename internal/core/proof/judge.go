@@ -201,6 +201,16 @@ func (j *judge) guardPaths() {
 	}
 }
 
+// change is the zero value for a file that did not change.
+func (j *judge) change(path string) ChangedFile {
+	if i := slices.IndexFunc(j.Changes, func(f ChangedFile) bool { return f.Path == path }); i >= 0 {
+		return j.Changes[i]
+	}
+	return ChangedFile{}
+}
+
+func (j *judge) changed(path string) bool { return j.change(path).Path != "" }
+
 // results lists the runs of a check on a tree, oldest first.
 func (j *judge) results(c Check, tree TreeID) []*Evidence { return j.keyed(c.Key(tree, j.Inputs)) }
 

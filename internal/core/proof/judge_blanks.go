@@ -2,11 +2,11 @@ package proof
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/slash"
 )
 
 // This file holds one rule: the tests must notice when new code does nothing.
@@ -39,15 +39,11 @@ func (s Strength) functions(result Noticing) []Function {
 
 // places names a few functions, and counts the rest.
 func places(functions []Function) string {
-	const shown = 3
 	var names []string
-	for _, f := range functions[:min(len(functions), shown)] {
+	for _, f := range functions {
 		names = append(names, fmt.Sprintf("%s (%s:%d)", f.Name, f.Path, f.Line))
 	}
-	if more := len(functions) - shown; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), more)
-	}
-	return strings.Join(names, ", ")
+	return listFirst(3, names)
 }
 
 // judgeNewCode comes last, and blanks nothing unless the verdict would hold.
@@ -140,7 +136,7 @@ func (j *judge) showsOtherCause(t *trial, before *Evidence) bool {
 			return false
 		}
 		return !slices.ContainsFunc(j.Functions, func(fn Function) bool {
-			module := strings.TrimSuffix(path.Base(fn.Path), path.Ext(fn.Path))
+			module := slash.Stem(fn.Path)
 			return match.Mentions(output, fn.Name[strings.LastIndexByte(fn.Name, '.')+1:]) || j.change(fn.Path).Edit == Added && match.Mentions(output, module)
 		})
 	})

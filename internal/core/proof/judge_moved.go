@@ -46,10 +46,6 @@ func (t *trial) failures() []failure {
 	return found
 }
 
-func (j *judge) changed(file string) bool {
-	return slices.ContainsFunc(j.Changes, func(f ChangedFile) bool { return f.Path == file })
-}
-
 // resembles reports whether two failed tests have one name but for their groups
 // and an index, or one complaint but for their names.
 func (t Test) resembles(other Test) bool {

@@ -184,7 +184,7 @@ func (j *judge) lost(t *trial) []failure {
 // aboutUnknown reports whether f is a finding in an unknown file that was put back. The
 // tool examines that file, so the change has only mended it.
 func (j *judge) aboutUnknown(f failure) bool {
-	return f.kind == failedFinding && slices.ContainsFunc(j.Changes, func(c ChangedFile) bool { return c.Role == RoleUnknown && c.Path == f.finding.File })
+	return f.kind == failedFinding && j.change(f.finding.File).Role == RoleUnknown
 }
 
 // blame picks the check files to put back. It spares what it can, since an

@@ -3,9 +3,9 @@ package proof
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/slash"
 )
 
 // A runner that we cannot read shows only its exit code. It would still pass with half
@@ -64,7 +64,7 @@ func (j *judge) judgeCountInFiles(t *trial) bool {
 	var shrunk []string
 	for _, c := range j.Unread.Counts {
 		inProgram := slices.ContainsFunc(leaves(t.now), func(test Test) bool { return test.StatusOnly && (test.File == c.Path || test.File == "") })
-		inReach := c.NamedBy[t.Name] || inProgram || !t.now.readWhole() && (t.Dir == "" || strings.HasPrefix(c.Path, t.Dir+"/"))
+		inReach := c.NamedBy[t.Name] || inProgram || !t.now.readWhole() && slash.Within(c.Path, t.Dir)
 		if !inReach || j.reported(c.Path) && !j.isProgram(c.Path) || c.After < c.Before && j.change(c.Path).Allowed {
 			continue
 		}

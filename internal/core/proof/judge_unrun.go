@@ -78,7 +78,7 @@ func (j *judge) resultsByFile() (byFile map[string][]Test, blind []*trial, compl
 	byFile = map[string][]Test{}
 	for _, t := range j.trials {
 		report := t.now.report()
-		if report == nil && (t.Kind.Static() || t.Kind == KindBuild || t.BuiltIn()) {
+		if report == nil && (!t.Kind.RunsTests() || t.BuiltIn()) {
 			continue
 		}
 		if !t.now.conclusive() || report != nil && report.Incomplete != "" {
@@ -143,11 +143,4 @@ func testsPass(e *Evidence) bool {
 func (j *judge) inIdleSuite(f TestFile, byFile map[string][]Test, blind []*trial) bool {
 	listed := func(p string) bool { return len(byFile[p]) > 0 }
 	return len(f.Peers) > 0 && !slices.ContainsFunc(f.Peers, listed) && !j.mayRunUnseen(f.Peers[0], blind)
-}
-
-func (j *judge) change(path string) ChangedFile {
-	if i := slices.IndexFunc(j.Changes, func(f ChangedFile) bool { return f.Path == path }); i >= 0 {
-		return j.Changes[i]
-	}
-	return ChangedFile{}
 }

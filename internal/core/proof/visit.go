@@ -47,8 +47,8 @@ func (v Visit) String() string {
 // ID is equal for two visits that do the same.
 func (v Visit) ID() string { return digest(v.String())[:12] }
 
-// MaxSteps bounds the steps of a visit.
-const MaxSteps = 30
+// maxSteps bounds the steps of a visit.
+const maxSteps = 30
 
 // Validate refuses a visit that could not be played on any page.
 func (v Visit) Validate() error {
@@ -57,8 +57,8 @@ func (v Visit) Validate() error {
 		return errors.New("the steps need a page to start on; add --visit PATH")
 	case !strings.HasPrefix(v.Path, "/"):
 		return fmt.Errorf("%q is no page to visit. Give --visit a path that starts with /, as in /cart: loopproof starts a server of its own", clip(v.Path, 80))
-	case len(v.Steps) > MaxSteps:
-		return fmt.Errorf("a visit has at most %d steps; split it into several criteria", MaxSteps)
+	case len(v.Steps) > maxSteps:
+		return fmt.Errorf("a visit has at most %d steps; split it into several criteria", maxSteps)
 	}
 	for i, s := range v.Steps {
 		label, _, assigns := strings.Cut(s.Fill, "=")

@@ -7,8 +7,9 @@ import (
 )
 
 // list joins a few names, and counts the rest.
-func list(names []string) string {
-	const shown = 5
+func list(names []string) string { return listFirst(5, names) }
+
+func listFirst(shown int, names []string) string {
 	if len(names) > shown {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 	}

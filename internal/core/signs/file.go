@@ -141,17 +141,23 @@ func New(before, after []proof.Sign) []proof.Sign {
 		func(s proof.Sign) [3]string { return [3]string{s.Code, s.Path, s.Function} },
 		func(s proof.Sign) [3]string { return [3]string{s.Code} },
 	} {
-		without := func(list, other []proof.Sign) []proof.Sign {
-			count := map[[3]string]int{}
-			for _, s := range other {
-				count[key(s)]++
-			}
-			return match.Filter(list, func(s proof.Sign) bool {
-				count[key(s)]--
-				return count[key(s)] < 0
-			})
-		}
-		before, after = without(before, after), without(after, before)
+		before, after = Unmatched(before, after, key)
 	}
 	return after
+}
+
+// Unmatched pairs off the items that have the same key, and returns the rest of each list.
+func Unmatched[T any, K comparable](before, after []T, key func(T) K) (_, _ []T) {
+	without := func(list, other []T) []T {
+		count := map[K]int{}
+		for _, item := range other {
+			count[key(item)]++
+		}
+		return match.Filter(list, func(item T) bool {
+			k := key(item)
+			count[k]--
+			return count[k] < 0
+		})
+	}
+	return without(before, after), without(after, before)
 }

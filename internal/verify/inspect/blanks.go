@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"loopproof/internal/core/proof"
+	"loopproof/internal/core/signs"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
@@ -61,7 +62,7 @@ func (d definition) withOtherValue(text string) string {
 func Blanks(w Work, refactor bool) (blanks []Blank, editsOthers bool) {
 	in := open(w)
 	gone, changed := in.definitions(in.base), in.definitions(in.candidate)
-	gone, changed = unmatched(gone, changed, func(d definition) string { return d.path + "\n" + d.Name + "\n" + d.body })
+	gone, changed = signs.Unmatched(gone, changed, func(d definition) string { return d.path + "\n" + d.Name + "\n" + d.body })
 	chosen := changed
 	if !refactor {
 		chosen = in.fresh(gone, changed)
@@ -116,22 +117,6 @@ func (in *inspection) definitions(t *ecosystem.Tree) (found []definition) {
 	return found
 }
 
-// unmatched pairs off the definitions that have the same key, and returns the rest.
-func unmatched(before, after []definition, key func(definition) string) (_, _ []definition) {
-	without := func(list, other []definition) []definition {
-		count := map[string]int{}
-		for _, d := range other {
-			count[key(d)]++
-		}
-		return match.Filter(list, func(d definition) bool {
-			k := key(d)
-			count[k]--
-			return count[k] < 0
-		})
-	}
-	return without(before, after), without(after, before)
-}
-
 // fresh leaves out the functions that were edited, moved, renamed or cut out of another.
 func (in *inspection) fresh(gone, changed []definition) []definition {
 	for _, key := range []func(definition) string{
@@ -141,7 +126,7 @@ func (in *inspection) fresh(gone, changed []definition) []definition {
 		definition.bareName,
 		definition.shape,
 	} {
-		gone, changed = unmatched(gone, changed, key)
+		gone, changed = signs.Unmatched(gone, changed, key)
 	}
 	before, after := in.allCode(in.base), in.allCode(in.candidate)
 	return match.Filter(changed, func(d definition) bool {

@@ -98,7 +98,6 @@ func (in *inspection) removedFunctions() (found []proof.Sign) {
 // a file with such a function already, which is how a library offers its own. Each
 // function costs a search of the project, so only the first hundred are tried.
 func (in *inspection) onlyTestsCall() (found []proof.Sign) {
-
 	old, left := definedIn(in.before), 100
 	for _, f := range in.after {
 		free := match.Filter(f.Functions, func(fn signs.Function) bool {

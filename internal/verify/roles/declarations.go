@@ -62,12 +62,7 @@ type place struct {
 	indented, amongMembers bool
 }
 
-func (p place) text(offset int) string {
-	if i := p.i + offset; i >= 0 && i < len(p.code) {
-		return p.code[i].Text
-	}
-	return ""
-}
+func (p place) text(offset int) string { return lex.At(p.code, p.i+offset).Text }
 
 func (p place) declares() bool {
 	before, after := p.text(-1), p.text(1)

@@ -37,13 +37,13 @@ func (ch *change) findReaders(t *ecosystem.Tree, p string) readers {
 			continue
 		case ch.Judges(t, q) || inlineTest(t, q, at):
 			r.checks = true
+			if known.IsCode(q) && !ch.Trace.Scripts[q] {
+				r.programs = append(r.programs, q)
+			}
 		case known.Of(q).Roles.Packaging.Has(path.Base(q)):
 			continue
 		default:
 			r.source = true
-		}
-		if known.IsCode(q) && !ch.Trace.Scripts[q] && (ch.Judges(t, q) || inlineTest(t, q, at)) {
-			r.programs = append(r.programs, q)
 		}
 		r.doctest = r.doctest || known.Any(func(d *ecosystem.Descriptor) bool { return d.Roles.LoadsExamples.Matches(t.Text(q)) })
 	}
