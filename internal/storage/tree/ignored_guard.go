@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -89,7 +90,7 @@ func (g *IgnoredGuard) After(ctx context.Context, aside string) (returned, repla
 		case slices.ContainsFunc(returned, func(item string) bool { return strings.HasPrefix(path+"/", item+"/") }):
 			intact[path], err = true, copyFile(copies, g.Root, path)
 		default:
-			replaced, err = append(replaced, path), copyFile(copies, aside, path)
+			replaced, err = append(replaced, path), setAside(copies, aside, path)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -98,6 +99,19 @@ func (g *IgnoredGuard) After(ctx context.Context, aside string) (returned, repla
 	g.commands, g.watched = g.files(ctx, g.Root), nil
 	maps.DeleteFunc(g.commands, func(path string, _ stamp) bool { return intact[path] })
 	return returned, replaced, ctx.Err()
+}
+
+// setAside copies a file into the folder aside. If another version of it is already there,
+// that one stays, and this one takes the first free name such as path.2.
+func setAside(copies, aside, path string) error {
+	src, dst := disk.Under(copies, path), disk.Under(aside, path)
+	for n := 2; disk.Exists(dst); n++ {
+		if beginsWith(dst, src) {
+			return nil
+		}
+		dst = fmt.Sprint(disk.Under(aside, path), ".", n)
+	}
+	return copyTo(src, dst)
 }
 
 // listItems finds the items that have a copy, and that the folder which holder names has too.
@@ -173,7 +187,10 @@ func startDigest(name string, n int64) []byte {
 
 // copyFile copies a slash path from one folder to another, over whatever has its name there.
 func copyFile(from, to, path string) error {
-	src, dst := disk.Under(from, path), disk.Under(to, path)
+	return copyTo(disk.Under(from, path), disk.Under(to, path))
+}
+
+func copyTo(src, dst string) error {
 	st, err := lstat(src)
 	if err != nil {
 		return err
