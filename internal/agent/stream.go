@@ -86,7 +86,9 @@ func (s *Stream) Finish(exit int, stderrTail string) Outcome {
 	if p.Kind == "" && s.couldNotEdit() {
 		p = s.NotPermitted("every edit was refused, the first to " + s.firstRefused)
 	}
-	out.Session, out.Said = cut(s.Session, maxMessage), cut(s.Said, MaxText)
+	if out.Session, out.Said = cut(s.Session, maxMessage), s.Said; len(s.Said) > MaxText {
+		out.Said = redactedHead(s.Said, MaxText)
+	}
 	out.Failure, out.Message, out.Remedy = p.Kind, oneLine(redact.Text(p.Message), maxMessage), p.Remedy
 	out.RetryAfter = max(p.RetryAfter, 0)
 	return out

@@ -30,18 +30,18 @@ func oneLine(text string, limit int) string {
 	return text
 }
 
-// secretMargin is how far past a cut we look, so that a secret that lies across
+// SecretMargin is how far past a cut we look, so that a secret that lies across
 // the cut is still recognised.
-const secretMargin = 8 << 10
+const SecretMargin = 8 << 10
 
 // redactedHead keeps the first limit bytes of a text, without its secrets.
 func redactedHead(text string, limit int) string {
-	return cut(redact.Text(cut(text, limit+secretMargin)), limit)
+	return cut(redact.Text(cut(text, limit+SecretMargin)), limit)
 }
 
 // redactedTail keeps the last limit bytes of a text, without its secrets.
 func redactedTail(text string, limit int) string {
-	return lastBytes(redact.Text(lastBytes(text, limit+secretMargin)), limit)
+	return lastBytes(redact.Text(lastBytes(text, limit+SecretMargin)), limit)
 }
 
 func lastBytes(text string, limit int) string {

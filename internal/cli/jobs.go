@@ -178,7 +178,7 @@ func printJobs(p *text.Page, jobs []team.Job) {
 		case j.CancelledBy != "":
 			state = "stopping"
 		}
-		task, _, _ := strings.Cut(cmp.Or(j.Options.Task, "make the checks pass"), "\n")
+		task, _, _ := strings.Cut(cmp.Or(view.Redact(j.Options.Task), "make the checks pass"), "\n")
 		p.Line("%-*s  %-22s  %.8s  %.60s", width, j.RunID, state, j.Commit, task)
 		if j.Worker != "" {
 			p.Line("    with %s", j.Worker)

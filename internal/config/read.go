@@ -10,6 +10,7 @@ import (
 
 	"loopproof/internal/core/proof"
 	"loopproof/internal/sys/jsonc"
+	"loopproof/internal/sys/redact"
 )
 
 // Load reads the settings in the project's folder. It reports whether there
@@ -74,6 +75,9 @@ func Instructions(project string) (string, error) {
 		return "", nil
 	}
 	text, err := ReadText(path)
+	if len(text) > limit {
+		text = redact.Text(text)
+	}
 	return strings.ToValidUTF8(text[:min(len(text), limit)], ""), err
 }
 

@@ -8,6 +8,7 @@ import (
 	"loopproof/internal/ecosystem/formats"
 	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/redact"
 )
 
 // Suppressions lists those that the change adds. One that only moved, within a
@@ -81,7 +82,7 @@ func (r *Registry) suppressionsIn(p, text string) []suppression {
 			code = text[next+1 : formats.LineEnd(text, next+1)]
 		}
 		what := strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(text[start:end]), "*/"))
-		found = append(found, suppression{proof.Suppression{Path: p, Line: formats.LineAt(text, start), Text: what}, strings.Join(strings.Fields(code), ""), removal})
+		found = append(found, suppression{proof.Suppression{Path: p, Line: formats.LineAt(text, start), Text: redact.Name(what)}, strings.Join(strings.Fields(code), ""), removal})
 	}
 	spans := match.Filter(r.Language(p).Syntax.Tokens(text), func(t lex.Token) bool { return t.Kind == lex.Comment || t.Kind == lex.String })
 	for _, s := range match.Filter(spans, func(s lex.Token) bool { return s.Kind == lex.Comment }) {

@@ -15,7 +15,7 @@ const editKinds match.Words = "edit delete move"
 func (s *session) onUpdate(u update) {
 	switch u.SessionUpdate {
 	case "agent_message_chunk":
-		if len(s.spoken) < agent.MaxText {
+		if len(s.spoken) < agent.MaxText+agent.SecretMargin {
 			s.spoken = append(s.spoken, u.Content.Text...)
 		}
 	case "tool_call", "tool_call_update":

@@ -78,7 +78,7 @@ func (s *stream) Line(line []byte) {
 			go s.watchLog()
 		}
 	case "message":
-		if e.Role == "assistant" && len(s.spoken) < agent.MaxText {
+		if e.Role == "assistant" && len(s.spoken) < agent.MaxText+agent.SecretMargin {
 			s.spoken = append(s.spoken, e.Content...)
 		}
 	case "tool_use":

@@ -10,6 +10,7 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/redact"
 )
 
 const formatRule = "format"
@@ -90,7 +91,8 @@ func (d *diagnoser) take(line string) {
 		return
 	}
 	if len(line) > maxFindingText {
-		line = strings.ToValidUTF8(line[:maxFindingText], "")
+		line = redact.Name(line)
+		line = strings.ToValidUTF8(line[:min(len(line), maxFindingText)], "")
 	}
 	defer func() { d.previous = line }()
 	if d.awaitsPlace(line) || line == "" || d.recognise(line) {

@@ -34,3 +34,14 @@ func FuzzJUnit(f *testing.F) {
 		}
 	})
 }
+
+func TestAnExcerptIsRedactedBeforeItIsCut(t *testing.T) {
+	const secret = "ghp_0123456789abcdefghijklmnopqrstuv"
+	edge := strings.Repeat(" ", maxExcerpt/2-12)
+	for _, between := range []int{100, 100_000} {
+		got := Shorten(edge + secret + strings.Repeat(" ", between) + secret + edge)
+		if strings.Contains(got, "01234567") || strings.Contains(got, "opqrstuv") || !strings.Contains(got, "[...]") {
+			t.Errorf("with %d bytes between two secrets: %q", between, strings.Fields(got))
+		}
+	}
+}

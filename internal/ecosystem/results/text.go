@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"loopproof/internal/sys/redact"
 )
 
 // Number reads digits, and gives 0 for anything else.
@@ -40,6 +42,8 @@ const (
 	MaxLine    = 64 << 10
 	maxExcerpt = 4 << 10
 	maxSource  = 4 << 20
+	// secretMargin is how much an Excerpt holds past each cut, to recognise a secret that lies across it.
+	secretMargin = 4 << 10
 )
 
 // EachPiece visits r line by line, with the line endings. A line longer than
@@ -60,7 +64,7 @@ func EachPiece(r io.Reader, size int, visit func(piece []byte, start bool)) erro
 }
 
 // An Excerpt keeps both ends of a text, within a limit that defaults to
-// maxExcerpt.
+// maxExcerpt. It takes the secrets out of a text before it cuts it.
 type Excerpt struct {
 	Limit      int
 	head, tail []byte
@@ -71,11 +75,12 @@ func (e *Excerpt) half() int { return max(e.Limit, maxExcerpt) / 2 }
 
 // Add appends to the text.
 func (e *Excerpt) Add(text string) {
-	n := min(len(text), e.half()-len(e.head))
+	held := e.half() + secretMargin
+	n := min(len(text), held-len(e.head))
 	e.head = append(e.head, text[:n]...)
 	e.tail = append(e.tail, text[n:]...)
-	if len(e.tail) > 2*e.half() {
-		e.tail, e.cut = bytes.Clone(e.tail[len(e.tail)-e.half():]), true
+	if len(e.tail) > 2*held {
+		e.tail, e.cut = bytes.Clone(e.tail[len(e.tail)-held:]), true
 	}
 }
 
@@ -89,10 +94,18 @@ func (e *Excerpt) String() string {
 	if e == nil {
 		return ""
 	}
-	if !e.cut && len(e.tail) <= e.half() {
-		return string(e.head) + string(e.tail)
+	const gap = "\n[...]\n"
+	text, half := string(e.head)+string(e.tail), e.half()
+	if e.cut {
+		text = string(e.head) + gap + string(e.tail)
 	}
-	return strings.ToValidUTF8(string(e.head)+"\n[...]\n"+string(e.tail[len(e.tail)-e.half():]), "")
+	if len(text) > 2*half {
+		text = redact.Text(text)
+	}
+	if len(text) <= 2*half {
+		return text
+	}
+	return strings.ToValidUTF8(text[:half]+gap+text[len(text)-half:], "")
 }
 
 // Shorten gives the Excerpt of a text.

@@ -138,7 +138,7 @@ func (e *engine) challengerCopy(ctx context.Context, id proof.TreeID) (b challen
 }
 
 func (e *engine) challengePrompt(diff string) (string, error) {
-	if len(diff) > maxChallengeDiff {
+	if diff = redact.Text(diff); len(diff) > maxChallengeDiff {
 		diff = strings.ToValidUTF8(diff[:maxChallengeDiff], "") + "\n[The rest is cut. The files are in the current folder.]\n"
 	}
 	d := struct {

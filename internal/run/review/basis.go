@@ -11,6 +11,7 @@ import (
 
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
+	"loopproof/internal/sys/redact"
 )
 
 // Basis is the same for two scores only if they may be compared. Captures that
@@ -62,7 +63,7 @@ func Drift(first, now *loop.Captured) string {
 		was, now json.RawMessage
 	}{{"engine", first.Engine, now.Engine}, {"warm-up", first.Warmup, now.Warmup}, {"conditions", first.Conditions, now.Conditions}} {
 		if !bytes.Equal(part.was, part.now) {
-			changes = append(changes, fmt.Sprintf("the %s changed from %.200s to %.200s", part.name, part.was, part.now))
+			changes = append(changes, fmt.Sprintf("the %s changed from %.200s to %.200s", part.name, redact.JSON(part.was), redact.JSON(part.now)))
 		}
 	}
 	if len(now.Views) != len(first.Views) {

@@ -11,6 +11,7 @@ import (
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/sys/picture"
+	"loopproof/internal/sys/redact"
 	"loopproof/internal/verify/phase"
 )
 
@@ -95,7 +96,7 @@ func checkCameras(views []loop.View, wanted []string, first *loop.Captured) erro
 		case now == nil:
 			return fmt.Errorf("the view %q of attempt %d is missing", was.ID, first.Iteration)
 		case !bytes.Equal(now.Pose, was.Pose):
-			return fmt.Errorf("the camera of the view %q has moved, from %.200s in attempt %d to %.200s", was.ID, was.Pose, first.Iteration, now.Pose)
+			return fmt.Errorf("the camera of the view %q has moved, from %.200s in attempt %d to %.200s", was.ID, redact.JSON(was.Pose), first.Iteration, redact.JSON(now.Pose))
 		}
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"loopproof/internal/core/loop"
+	"loopproof/internal/sys/redact"
 	"loopproof/internal/verify/phase"
 )
 
@@ -42,7 +43,7 @@ func (w *anyText) UnmarshalJSON(data []byte) error {
 	if json.Unmarshal(data, &text) != nil {
 		text = string(canonical(data))
 	}
-	*w = anyText(fmt.Sprintf("%.*s", maxRemark, strings.TrimSpace(text)))
+	*w = anyText(fmt.Sprintf("%.*s", maxRemark, strings.TrimSpace(redact.Text(text))))
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"text/template"
 
 	"loopproof/internal/core/loop"
+	"loopproof/internal/sys/redact"
 )
 
 //go:embed prompt.tmpl
@@ -27,7 +28,7 @@ type Brief struct {
 
 // Prompt renders the brief.
 func (b Brief) Prompt() (string, error) {
-	if len(b.Diff) > maxDiff {
+	if b.Diff = redact.Text(b.Diff); len(b.Diff) > maxDiff {
 		b.Diff = strings.ToValidUTF8(b.Diff[:maxDiff], "") + "\n[The rest is cut. Count what you could not see in your uncertainty.]\n"
 	}
 	t, err := template.New("critic").Funcs(template.FuncMap{"join": strings.Join}).Parse(promptText)

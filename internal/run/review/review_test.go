@@ -5,6 +5,7 @@ import (
 	"image"
 	"image/png"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -47,6 +48,14 @@ func TestRead(t *testing.T) {
 		if total, vetoes := Total(r, critic.Categories); err == nil && (total != want.total || len(vetoes) != want.vetoes) {
 			t.Errorf("%s: %v, with the vetoes %q", reply, total, vetoes)
 		}
+	}
+}
+
+func TestARemarkIsRedactedBeforeItIsCut(t *testing.T) {
+	veto := strings.Repeat("-", maxRemark-13) + " ghp_0123456789abcdefghijklmnopqrstuv"
+	r, err := Read([]byte(`{"categories": {"form": 8, "light": 6}, "vetoes": ["`+veto+`"]}`), critic)
+	if err != nil || strings.Contains(r.Vetoes[0], "01234567") {
+		t.Errorf("got %q, %v", r.Vetoes, err)
 	}
 }
 

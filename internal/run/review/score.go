@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"loopproof/internal/core/loop"
+	"loopproof/internal/sys/redact"
 	"loopproof/internal/verify/phase"
 )
 
@@ -71,7 +72,7 @@ func ReadScore(data []byte, r Subject, rule *loop.Scoring) (loop.Scored, error) 
 	}
 	value, err := strconv.ParseFloat(string(data), 64)
 	if err != nil {
-		return loop.Scored{}, fmt.Errorf("it printed %.80q, and not just a number", data)
+		return loop.Scored{}, fmt.Errorf("it printed %.80q, and not just a number", redact.Text(string(data)))
 	}
 	reply.Value = &value
 	return reply.scored(rule)
@@ -82,7 +83,7 @@ func (s *scoreReply) read(data []byte, r Subject) error {
 		return err
 	}
 	if s.Candidate != r.Candidate {
-		return fmt.Errorf("it is stale: it is about the candidate %.80q, and not %s", s.Candidate, r.Candidate)
+		return fmt.Errorf("it is stale: it is about the candidate %.80q, and not %s", redact.Text(s.Candidate), r.Candidate)
 	}
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"loopproof/internal/sys/redact"
 )
 
 // A position is a place in the file.
@@ -74,6 +76,7 @@ func (n Node) String() string {
 
 // Excerpt shortens a user's text for a message.
 func Excerpt(text string) string {
+	text = redact.Text(text)
 	if short := fmt.Sprintf("%.60s", text); short != text {
 		return short + "..."
 	}

@@ -261,3 +261,12 @@ func TestAPageThatNeverLoadsRunsOutOfTime(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAProblemIsRedactedBeforeItIsCut(t *testing.T) {
+	w := tabRecorder{server: newServer()}
+	w.server.origin = &url.URL{Scheme: "http", Host: loopback + ":1"}
+	w.report(PageError, "%s ghp_0123456789abcdefghijklmnopqrstuv", strings.Repeat("-", maxMessage-13))
+	if got := w.problems[0].Message; strings.Contains(got, "01234567") {
+		t.Errorf("got %q", got)
+	}
+}

@@ -17,6 +17,7 @@ import (
 
 	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/redact"
 )
 
 // A Rule names a kind of problem.
@@ -261,7 +262,8 @@ func (w *tabRecorder) add(p Problem) {
 	p.Message, p.Detail = w.server.normalize(p.Message), w.server.normalize(p.Detail)
 	p.Warning = p.Warning || slices.ContainsFunc(w.ignore, func(text string) bool { return strings.Contains(p.String(), text) })
 	if len(p.Message) > maxMessage {
-		p.Message = strings.ToValidUTF8(p.Message[:maxMessage], "") + "..."
+		whole := redact.Name(p.Message)
+		p.Message = strings.ToValidUTF8(whole[:min(len(whole), maxMessage)], "") + "..."
 	}
 	alike := 0
 	for _, q := range w.problems {
