@@ -40,6 +40,9 @@ func (a *app) restoreCommand() command {
 	cmd.MarkFlagsMutuallyExclusive("attempt", "uncommitted")
 	cmd.MarkFlagsMutuallyExclusive("attempt", "turn-id")
 	return command{Command: cmd, run: func(ctx context.Context, args []string) (_ reply, err error) {
+		if cmd.Flags().Changed("attempt") && r.Attempt < 1 {
+			return nil, usagef("--attempt must be at least 1; leave it out to restore from every attempt")
+		}
 		if err := gate.OwnerOnly("restoring files"); err != nil {
 			return nil, err
 		}

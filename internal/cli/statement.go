@@ -57,6 +57,9 @@ func (a *app) claimCommand() command {
 		if c.Visit = visitOf(visit.Path, visit.Steps); c.Visit != nil && len(args) == 0 {
 			args = []string{"visit " + c.Visit.String()}
 		}
+		if len(args) == 0 && !c.Refactor && (len(c.Cites) > 0 || c.Unverifiable != "" || c.Withdrawn) {
+			return nil, usagef("--cite, --unverifiable and --withdraw need the criterion's TEXT; add it, or give --changes-tests alone")
+		}
 		if cmd.Flags().Changed("changes-tests") {
 			if strings.TrimSpace(changesTests) == "" {
 				return nil, usagef("--changes-tests needs a reason")

@@ -13,6 +13,7 @@ import (
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/sys/redact"
 )
@@ -29,6 +30,9 @@ func (o Options) inherit(p loop.Plan) (Options, error) {
 		return o, err
 	}
 	if o.Builder.Exec == "" && o.Builder.Agent == "" {
+		if p.Builder.Exec != "" && o.Builder.Model != "" {
+			return o, fault.Invalid("plan_changed", "the builder of run %s is a command, which takes no --model\nLeave out --model, or name an agent with --agent.", p.RunID)
+		}
 		o.Builder = loop.Builder{Exec: p.Builder.Exec, Agent: p.Builder.Agent, Model: cmp.Or(o.Builder.Model, p.Builder.Model)}
 	}
 	if len(o.Flags.Checks) == 0 && !slices.ContainsFunc(p.Policy.Checks, func(c proof.Check) bool { return c.Origin != proof.FromFlag }) {
@@ -79,9 +83,10 @@ func (o Options) agreesWith(p loop.Plan, driver Driver) error {
 		"tolerance": !o.Flags.TolerateOld || p.Policy.TolerateOld,
 		"workspace": !o.InPlace || p.InPlace(),
 		"policy": within(o.Flags.Protect, p.Policy.Protect) && within(o.Flags.AllowTestChanges, p.Policy.AllowTestChanges) &&
-			within(o.Flags.Tolerate, p.Policy.Tolerate) && (!o.Flags.Refactor || p.Policy.Refactor) && (o.Holdout == "" || p.Policy.Holdout != ""),
+			within(o.Flags.Tolerate, p.Policy.Tolerate) && (!o.Flags.Refactor || p.Policy.Refactor),
 	}
 	agrees["challenger"] = !o.Challenge || p.Challenger != nil
+	agrees["held-out tests"] = o.Holdout == "" || p.HoldoutDir != "" && disk.Resolved(o.Holdout) == disk.Resolved(p.HoldoutDir)
 	var differs []string
 	if o.Planner != nil {
 		if what, err := o.Planner.Changes(p); err != nil {
