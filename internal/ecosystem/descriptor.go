@@ -62,6 +62,9 @@ type Language struct {
 	PathLines *match.Pattern
 	// Suppression matches code, other than a comment, that silences a tool.
 	Suppression *match.Pattern
+	// EitherQuote matches the text of the strings that mean the same in single and in
+	// double quotes. Without it, none does.
+	EitherQuote *match.Pattern
 	// Shell means that its files are read as shell scripts.
 	Shell bool
 	// TestsBesideSource means that a folder of its files is a package, even if

@@ -44,7 +44,7 @@ func (r *Registry) meaning(p, text string) (words []string) {
 		last := i+1 == len(tokens) || tokens[i+1].Line > t.Line
 		closes := i+1 < len(tokens) && match.Words(") ] }").Has(tokens[i+1].Text)
 		switch {
-		case t.Kind == lex.String && !language.Shell && strings.ContainsAny(t.Text[:1], `"'`):
+		case t.Kind == lex.String && strings.ContainsAny(t.Text[:1], `"'`) && language.EitherQuote != nil && language.EitherQuote.Matches(t.Value()):
 			words = append(words, `"`+t.Value())
 		case t.Text == "," && closes && (last || !byLines), t.Text == ";" && !byLines && (last || closes):
 		default:

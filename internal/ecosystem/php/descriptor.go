@@ -21,7 +21,7 @@ var hooks embed.FS
 var Descriptor = ecosystem.Descriptor{
 	Name: "php",
 	Languages: []ecosystem.Language{
-		{Extensions: ".php", Syntax: &syntax, IsTest: ecosystem.UsualTestName, ListedInBuilds: true},
+		{Extensions: ".php", Syntax: &syntax, IsTest: ecosystem.UsualTestName, EitherQuote: match.Regexp(`^[^\\$\n]*$`), ListedInBuilds: true},
 	},
 	Layout: ecosystem.Layout{
 		Manifests:        manifest,

@@ -25,7 +25,7 @@ var hooks embed.FS
 var Descriptor = ecosystem.Descriptor{
 	Name: "python",
 	Languages: []ecosystem.Language{
-		{Extensions: extensions, Syntax: &syntax, IsTest: isTestFile},
+		{Extensions: extensions, Syntax: &syntax, IsTest: isTestFile, EitherQuote: match.Regexp(`^`)},
 	},
 	Layout: ecosystem.Layout{
 		Manifests:         manifests,

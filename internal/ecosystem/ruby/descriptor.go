@@ -23,7 +23,7 @@ var hooks embed.FS
 var Descriptor = ecosystem.Descriptor{
 	Name: "ruby",
 	Languages: []ecosystem.Language{
-		{Extensions: ".rb .rake", Syntax: &syntax, IsTest: ecosystem.UsualTestName},
+		{Extensions: ".rb .rake", Syntax: &syntax, IsTest: ecosystem.UsualTestName, EitherQuote: match.Regexp(`^[^\\#\n]*$`)},
 	},
 	Layout: ecosystem.Layout{
 		Manifests: "Gemfile",
