@@ -25,6 +25,7 @@ func TestDetectNamesTheLineOfAMalformedManifest(t *testing.T) {
 func TestKindOf(t *testing.T) {
 	for command, want := range map[string]proof.Kind{
 		"go vet ./...": proof.KindLint, `test -z "$(gofmt -l .)"`: proof.KindLint, "pnpm lint": proof.KindLint,
+		"pnpm -F web lint": proof.KindLint, "pnpm -F lint test": proof.KindTest,
 		"pnpm tsc --noEmit": proof.KindTypecheck, "uv run mypy src": proof.KindTypecheck,
 		"go vet ./... && go test ./...": proof.KindTest, "./lint.sh": proof.KindTest, "make lint test": proof.KindTest, "((": proof.KindTest,
 	} {

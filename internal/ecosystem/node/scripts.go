@@ -182,7 +182,7 @@ func followConcurrently(tr *ecosystem.Trace, c shell.Call) {
 
 // kindOfScript goes by the script's name, or by the tool that is run in a script's place.
 func kindOfScript(r *ecosystem.Registry, c shell.Call) (proof.Kind, bool) {
-	operands := c.Args.Operands("-C --dir --prefix --cwd --filter -f")
+	operands := c.Args.Operands(managerValued)
 	if len(operands) > 0 && operands[0] == "run" {
 		operands = operands[1:]
 	}
