@@ -77,7 +77,7 @@ func TestEveryReplyKeepsTheConventions(t *testing.T) {
 // A cause that is put together from parts, or named by a constant, is not seen here.
 func TestEveryFailureCauseIsInTheManual(t *testing.T) {
 	page, found := referencePage(t, "exit-codes.md"), 0
-	cause := regexp.MustCompile(`(?:Cause: |fault\.(?:Invalid|ForOwner)\(|fault\.New\([\w.]+, |anomaly\(|Breach\{\w+, |\.as\(|failed\((?:[\w.]+, )?|halt\(loop\.\w+, )"([a-z0-9_]*[a-z0-9])"`)
+	cause := regexp.MustCompile(`(?:Cause: |fault\.(?:Invalid|ForOwner)\(|fault\.New\([\w.]+, |anomaly\(|needsDiagnosis\(|Breach\{\w+, |\.as\(|failed\((?:[\w.]+, )?|halt\(loop\.\w+, )"([a-z0-9_]*[a-z0-9])"`)
 	err := filepath.WalkDir("..", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
