@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -268,5 +269,16 @@ func TestAProblemIsRedactedBeforeItIsCut(t *testing.T) {
 	w.report(PageError, "%s ghp_0123456789abcdefghijklmnopqrstuv", strings.Repeat("-", maxMessage-13))
 	if got := w.problems[0].Message; strings.Contains(got, "01234567") {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAFolderIsServedAsAStaticHostWould(t *testing.T) {
+	site := siteOf(t, map[string]string{"pricing.html": "prices", "both": "plain", "both.html": "page", ".hidden.html": "secret"})
+	const missing = "404 page not found\n"
+	for path, want := range map[string]string{"/pricing": "prices", "/pricing.html": "prices", "/both": "plain", "/pricing/": missing, "/.hidden": missing, "/": missing} {
+		reply := httptest.NewRecorder()
+		if staticHandler(site.Static).ServeHTTP(reply, httptest.NewRequest(http.MethodGet, path, nil)); reply.Body.String() != want {
+			t.Errorf("%s: got %q, want %q", path, reply.Body, want)
+		}
 	}
 }

@@ -197,8 +197,8 @@ func serveFolder(dir string) (*server, error) {
 	return sv, nil
 }
 
-// A staticHandler is served as static hosts do it: with no listings, and without
-// hidden files such as .env.
+// A staticHandler is served as static hosts do it: with no listings, without
+// hidden files such as .env, and with pricing.html for /pricing.
 type staticHandler string
 
 func (f staticHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -207,6 +207,10 @@ func (f staticHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	info, err := os.Stat(file)
 	if err == nil && info.IsDir() {
 		_, err = os.Stat(filepath.Join(file, "index.html"))
+	}
+	if page, errPage := os.Stat(file + ".html"); err != nil && errPage == nil && !page.IsDir() && !strings.HasSuffix(r.URL.Path, "/") {
+		r = r.Clone(r.Context())
+		r.URL.Path, err = name+".html", nil
 	}
 	if err != nil || strings.Contains(name, "/.") {
 		http.NotFound(w, r)

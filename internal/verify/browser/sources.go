@@ -61,6 +61,8 @@ func (s *sources) fileAt(address string) string {
 	for _, folder := range s.served {
 		if p := slash.Join(folder, name[min(1, len(name)):]); s.has(p) {
 			return p
+		} else if s.has(p + ".html") {
+			return p + ".html"
 		}
 	}
 	return ""
