@@ -143,6 +143,7 @@ func (a *app) browserCaptureCommand() command {
 	views := f.StringArray("view", nil, "a view, as `ID[@WxH][=PAGE]`; repeatable (default: one of --page, named page)")
 	page := f.String("page", "/", "the `path` of a view that names none; {view} stands for its id")
 	viewport := f.String("viewport", fmt.Sprintf("%dx%d", browser.DefaultViewport.Width, browser.DefaultViewport.Height), "the `size` of a view that names none")
+	f.BoolVar(&shoot.FullPage, "full-page", false, fmt.Sprintf("go on below the viewport, to the end of the page or %d pixels", browser.MaxPageHeight))
 	f.IntVar(&shoot.Warmup, "warmup", browser.DefaultWarmup, "draw `n` frames between the ready signal and the picture")
 	f.StringVar(&shoot.Pose, "pose", "", "a JavaScript `expression` for where the camera is")
 	f.StringVar(&shoot.Conditions, "conditions", "", "a JavaScript `expression` for what else must stay the same")

@@ -57,6 +57,7 @@ type BrowserCaptures struct {
 	Site
 	BrowserView
 	Views      map[string]BrowserView `json:"views,omitempty" jsonschema:"The views that have a page or a viewport of their own, by id."`
+	FullPage   bool                   `json:"full_page,omitempty" jsonschema:"Whether each picture goes on below its viewport, to the end of the page or 4000 pixels. Default: false."`
 	Warmup     *int                   `json:"warmup,omitempty" rule:"positive" jsonschema:"The frames drawn between the ready signal and the picture. Default: 3."`
 	Pose       string                 `json:"pose,omitempty" rule:"line" jsonschema:"A JavaScript expression for where the camera is. It is recorded with each view."`
 	Conditions string                 `json:"conditions,omitempty" rule:"line" jsonschema:"A JavaScript expression for whatever else must stay the same for scores to be compared."`
@@ -93,6 +94,9 @@ func (c *BrowserCaptures) Validate(n jsonc.Node) error {
 // that only c names. It is to be run as a user's own would be.
 func (c BrowserCaptures) Command(chromium string, ids []string) string {
 	a := c.arguments(chromium).with("page", c.Page).with("viewport", c.Viewport).with("pose", c.Pose).with("conditions", c.Conditions)
+	if c.FullPage {
+		a = append(a, "--full-page")
+	}
 	if c.Warmup != nil {
 		a = a.with("warmup", strconv.Itoa(*c.Warmup))
 	}

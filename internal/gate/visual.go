@@ -98,7 +98,7 @@ func (o VisualOptions) starter(s config.Settings, files ecosystem.Files) (starte
 			return starter, err
 		}
 	}
-	starter.Captures.Page = cmp.Or(o.Page, "/")
+	starter.Captures.Page, starter.Captures.FullPage = cmp.Or(o.Page, "/"), true
 	// A run needs a check, and a page may have no other.
 	starter.BrowserCheck = len(config.BrowserChecks(s, files)) == 0 &&
 		!slices.ContainsFunc(s.Proof, func(c config.CheckSetting) bool { return c.Name == string(proof.KindBrowser) })

@@ -11,17 +11,23 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 )
 
 // DefaultWarmup is the number of warm-up frames unless another is given.
 const DefaultWarmup = 3
 
+// MaxPageHeight is where the picture of a full page ends, in pixels. A model shrinks a taller one past reading.
+const MaxPageHeight = 4000
+
 // A CaptureSpec is the views to capture of a site.
 type CaptureSpec struct {
 	Views []View
 	// Warmup is the number of frames drawn between the ready signal and the picture.
 	Warmup int
+	// FullPage extends each picture below its viewport, to the end of the page.
+	FullPage bool
 	// Pose and Conditions are JavaScript expressions, by which a page says
 	// where its camera is and what else a fair comparison depends on.
 	Pose, Conditions string
@@ -98,7 +104,7 @@ func (c *Captures) add(s *session, spec CaptureSpec, view View, out string) erro
 		if err := t.settle(ctx); err != nil || !t.loadedOwnPage() {
 			return err
 		}
-		picture, err := t.capture(ctx, spec.Warmup)
+		picture, err := t.capture(ctx, spec, view.Viewport)
 		if err != nil {
 			return err
 		}
@@ -132,7 +138,7 @@ func (c *Captures) add(s *session, spec CaptureSpec, view View, out string) erro
 
 // capture draws frames until the page is ready, with its clock at zero. Then
 // it draws the warm-up frames, a sixtieth of a second apart, and no more.
-func (t *tab) capture(ctx context.Context, warmup int) ([]byte, error) {
+func (t *tab) capture(ctx context.Context, spec CaptureSpec, viewport Viewport) ([]byte, error) {
 	// What a frame asks for arrives before the next, however slow the machine.
 	draw := func(ctx context.Context, call string) error {
 		before := t.state().started
@@ -145,15 +151,29 @@ func (t *tab) capture(ctx context.Context, warmup int) ([]byte, error) {
 	if err := t.awaitReady(ctx, func(ctx context.Context) error { return draw(ctx, "frame()") }); err != nil {
 		return nil, err
 	}
-	if err := draw(ctx, fmt.Sprintf("warmUp(%d)", warmup)); err != nil {
+	if err := draw(ctx, fmt.Sprintf("warmUp(%d)", spec.Warmup)); err != nil {
 		return nil, err
 	}
-	picture, blank, err := t.screenshot(ctx)
+	var area *page.Viewport
+	if spec.FullPage {
+		height, err := evaluate[int](ctx, pageHeightScript)
+		if err != nil {
+			return nil, err
+		}
+		if height = min(height, MaxPageHeight); height > viewport.Height {
+			area = &page.Viewport{Width: float64(viewport.Width), Height: float64(height), Scale: 1}
+		}
+	}
+	picture, blank, err := t.screenshot(ctx, area)
 	if blank {
 		t.report(BlankPage, "the page is blank")
 	}
 	return picture, err
 }
+
+// pageHeightScript first loads the images that would wait for a reader to scroll to them.
+const pageHeightScript = `Promise.allSettled([...document.images].map((image) => { image.loading = "eager"; return image.decode() }))
+	.then(() => (document.scrollingElement ?? document.documentElement).scrollHeight)`
 
 // evaluateJSON returns an expression's value as JSON, and nil for no expression.
 func evaluateJSON(ctx context.Context, name, expression string) (json.RawMessage, error) {

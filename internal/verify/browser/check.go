@@ -116,7 +116,7 @@ func (c *checker) look(page string, confirms bool, act func(context.Context, *ta
 			err = act(ctx, t)
 		}
 		if err == nil && confirms {
-			picture, _, err = t.screenshot(ctx)
+			picture, _, err = t.screenshot(ctx, nil)
 		}
 		if l.loaded = nil; err == nil && t.loadedOwnPage() {
 			l.loaded, err = t.loadedFiles(ctx, c.sources, c.tour)
@@ -198,7 +198,7 @@ func (c *checker) record(ctx context.Context, page string, l look, saysOK bool) 
 // awaitContent gives a blank page time to draw, unless it is known to have failed.
 func (t *tab) awaitContent(ctx context.Context) ([]byte, error) {
 	for deadline := time.Now().Add(settleTimeout); ; {
-		picture, blank, err := t.screenshot(ctx)
+		picture, blank, err := t.screenshot(ctx, nil)
 		if err != nil || !blank || !t.loadedOwnPage() {
 			return picture, err
 		}

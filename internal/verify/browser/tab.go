@@ -192,12 +192,15 @@ var hasContentScript string
 
 // screenshot also reports whether the page is blank: it has nothing that could
 // be seen, or is all one colour.
-func (t *tab) screenshot(ctx context.Context) (png []byte, blank bool, err error) {
+// With no area, it shows the viewport.
+func (t *tab) screenshot(ctx context.Context, area *page.Viewport) (png []byte, blank bool, err error) {
 	content, err := evaluate[bool](ctx, hasContentScript)
 	if err != nil {
 		return nil, false, err
 	}
-	shot, err := chromedp.Call(ctx, page.CaptureScreenshot, page.CaptureScreenshotParams{Format: page.CaptureScreenshotFormatPng})
+	shot, err := chromedp.Call(ctx, page.CaptureScreenshot, page.CaptureScreenshotParams{
+		Format: page.CaptureScreenshotFormatPng, Clip: area, CaptureBeyondViewport: new(area != nil),
+	})
 	if err != nil {
 		return nil, false, err
 	}
