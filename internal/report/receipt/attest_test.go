@@ -44,8 +44,11 @@ func (a attested) forge(t *testing.T, events []eventlog.Event, attestation journ
 	forged := jt.Must(eventlog.Open(t.Context(), filepath.Join(t.TempDir(), "events.db")))(t)
 	t.Cleanup(func() { _ = forged.Close() })
 	stream := jt.Must(a.home.Events.Stream(t.Context(), journal.RunStream("r")))(t)
-	jt.Check(t, forged.Create(t.Context(), stream))
-	jt.Must(forged.Append(t.Context(), stream.Name, 0, events...))(t)
+	jt.Check(t, forged.Update(t.Context(), func(tx *eventlog.Tx) error {
+		jt.Check(t, tx.Create(stream))
+		_, err := tx.Append(stream.Name, 0, events...)
+		return err
+	}))
 	jt.Check(t, journal.Attest(t.Context(), forged, attestation))
 	return &home.Home{Dir: a.home.Dir, Events: forged, Blobs: a.home.Blobs}
 }

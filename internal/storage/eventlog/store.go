@@ -124,24 +124,6 @@ func (s *Store) read(ctx context.Context, fn func(*Tx) error) error {
 // rollback has nothing to report: without a commit, nothing was written.
 func rollback(tx *sql.Tx) { _ = tx.Rollback() }
 
-// Create is Tx.Create in a transaction of its own.
-func (s *Store) Create(ctx context.Context, stream Stream) error {
-	return s.Update(ctx, func(tx *Tx) error { return tx.Create(stream) })
-}
-
-// Append is Tx.Append in a transaction of its own.
-func (s *Store) Append(ctx context.Context, stream string, after int64, events ...Event) ([]Event, error) {
-	var stored []Event
-	err := s.Update(ctx, func(tx *Tx) (err error) {
-		stored, err = tx.Append(stream, after, events...)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return stored, nil
-}
-
 // Read is Tx.Read in a transaction of its own.
 func (s *Store) Read(ctx context.Context, stream string, after int64) ([]Event, error) {
 	return view(ctx, s, func(tx *Tx) ([]Event, error) { return tx.Read(stream, after) })
@@ -169,11 +151,6 @@ func (s *Store) Streams(ctx context.Context, filter Filter) ([]Stream, error) {
 
 // LastTick is the Tick of the store's latest event, or 0 if it has none.
 func (s *Store) LastTick(ctx context.Context) (Tick, error) { return view(ctx, s, (*Tx).lastTick) }
-
-// Counter is Tx.Counter in a transaction of its own.
-func (s *Store) Counter(ctx context.Context, stream, name string) (int64, error) {
-	return view(ctx, s, func(tx *Tx) (int64, error) { return tx.Counter(stream, name) })
-}
 
 func view[T any](ctx context.Context, s *Store, fn func(*Tx) (T, error)) (result T, err error) {
 	err = s.View(ctx, func(tx *Tx) (err error) {

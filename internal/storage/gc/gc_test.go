@@ -39,11 +39,17 @@ func newState(t *testing.T) state {
 
 // record appends an event that names a digest somewhere in its body.
 func (s state) record(stream eventlog.Stream, typ string, age time.Duration, digest string) {
-	if err := s.Events.Create(s.Context(), stream); err != nil && !errors.Is(err, eventlog.ErrExists) {
+	body := must(json.Marshal(map[string]any{"deep": []string{"see " + digest}}))
+	err := s.Events.Update(s.Context(), func(tx *eventlog.Tx) error {
+		if err := tx.Create(stream); err != nil && !errors.Is(err, eventlog.ErrExists) {
+			return err
+		}
+		_, err := tx.Append(stream.Name, eventlog.Any, eventlog.Event{Type: typ, Version: 1, Time: time.Now().Add(-age), Body: body})
+		return err
+	})
+	if err != nil {
 		s.Fatal(err)
 	}
-	body := must(json.Marshal(map[string]any{"deep": []string{"see " + digest}}))
-	must(s.Events.Append(s.Context(), stream.Name, eventlog.Any, eventlog.Event{Type: typ, Version: 1, Time: time.Now().Add(-age), Body: body}))
 }
 
 // exit stands for the end of the process that saved the blobs.

@@ -14,6 +14,7 @@ import (
 
 	"loopproof/internal/storage/blob"
 	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/slash"
 )
 
 // ErrInTheWay means that a change could only be made by deleting, or writing
@@ -64,7 +65,7 @@ func dropBytecode(root string, r *Rules, changes []Change) error {
 			continue
 		}
 		for _, name := range currentNames().BytecodeFolders.List() {
-			dir := path.Join(parent(c.Path), name)
+			dir := path.Join(slash.Dir(c.Path), name)
 			if !r.Ignored(dir + "/") {
 				continue
 			}
@@ -223,7 +224,7 @@ func (a *applier) change(ctx context.Context) error {
 		return err
 	}
 	for _, path := range slices.Backward(removes) {
-		if err := a.prune(parent(path)); err != nil {
+		if err := a.prune(slash.Dir(path)); err != nil {
 			return err
 		}
 	}
@@ -237,7 +238,7 @@ func (a *applier) remove(ctx context.Context, path string) error {
 	if err != nil || found != path || k == kindFolder {
 		return err
 	}
-	if err := errors.Join(a.guard(ctx, path), a.unlock(parent(path))); err != nil {
+	if err := errors.Join(a.guard(ctx, path), a.unlock(slash.Dir(path))); err != nil {
 		return err
 	}
 	return disk.Remove(disk.Under(a.root, path))
@@ -251,10 +252,10 @@ func (a *applier) clearWay(path string) error {
 			return err
 		}
 	}
-	if err := a.make(parent(path)); err != nil {
+	if err := a.make(slash.Dir(path)); err != nil {
 		return err
 	}
-	return a.unlock(parent(path))
+	return a.unlock(slash.Dir(path))
 }
 
 // tempBeside always gives a path the same name, so a second try clears up after the first.

@@ -86,16 +86,6 @@ func decodeStamp(encoded string) stamp {
 // is reports whether encoded is what append writes for s.
 func (s stamp) is(encoded string) bool { return len(encoded) == stampSize && s == decodeStamp(encoded) }
 
-// ChangedAt says when a path under root last changed. For one that is gone, that
-// is when the nearest folder above it did.
-func ChangedAt(root, path string) (time.Time, error) {
-	st, err := lstat(disk.Under(root, path))
-	if disk.Gone(err) && path != "" {
-		return ChangedAt(root, parent(path))
-	}
-	return time.Unix(0, st.ctime), err
-}
-
 // errNotRegular means that a path stopped being a regular file before it was opened.
 var errNotRegular = errors.New("no longer a regular file")
 

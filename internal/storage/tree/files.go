@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+
+	"loopproof/internal/sys/slash"
 )
 
 const (
@@ -55,7 +57,7 @@ func (f Files) ReadFile(name string) ([]byte, error) {
 		if e.Mode != Link {
 			return data, nil
 		}
-		at, rest = parent(at), string(data)+"/"+rest
+		at, rest = slash.Dir(at), string(data)+"/"+rest
 		links++
 	}
 	return nil, &fs.PathError{Op: "read", Path: name, Err: fs.ErrNotExist}

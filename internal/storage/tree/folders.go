@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/slash"
 )
 
 // folders changes the folders under a root without ever passing through a
@@ -30,7 +31,7 @@ func (f *folders) reach(path string) (string, kind, error) {
 	if f.real[path] {
 		return path, kindFolder, nil
 	}
-	if found, k, err := f.reach(parent(path)); err != nil || k != kindFolder {
+	if found, k, err := f.reach(slash.Dir(path)); err != nil || k != kindFolder {
 		return found, k, err
 	}
 	st, err := lstat(disk.Under(f.root, path))
@@ -48,10 +49,10 @@ func (f *folders) make(dir string) error {
 	if _, k, err := f.reach(dir); err != nil || k == kindFolder {
 		return err
 	}
-	if err := f.make(parent(dir)); err != nil {
+	if err := f.make(slash.Dir(dir)); err != nil {
 		return err
 	}
-	if err := f.unlock(parent(dir)); err != nil {
+	if err := f.unlock(slash.Dir(dir)); err != nil {
 		return err
 	}
 	mode, known := f.were.folder(dir)
@@ -64,7 +65,7 @@ func (f *folders) make(dir string) error {
 	if known {
 		f.locked[dir] = mode
 	}
-	if above, err := os.Lstat(disk.Under(f.root, parent(dir))); err == nil {
+	if above, err := os.Lstat(disk.Under(f.root, slash.Dir(dir))); err == nil {
 		inheritOwner(disk.Under(f.root, dir), above)
 	}
 	f.real[dir] = true
@@ -120,7 +121,7 @@ func (f *folders) removeEmpty(dir string) error {
 			}
 		}
 	}
-	if err := f.unlock(parent(dir)); err != nil {
+	if err := f.unlock(slash.Dir(dir)); err != nil {
 		return err
 	}
 	if err := os.Remove(disk.Under(f.root, dir)); err != nil {
@@ -134,7 +135,7 @@ func (f *folders) removeEmpty(dir string) error {
 
 // prune removes dir and the folders above it, for as long as they are empty and not among were.
 func (f *folders) prune(dir string) error {
-	for ; dir != ""; dir = parent(dir) {
+	for ; dir != ""; dir = slash.Dir(dir) {
 		found, k, err := f.reach(dir)
 		if err == nil && found == "" {
 			continue

@@ -13,6 +13,7 @@ import (
 	"loopproof/internal/storage/git"
 	"loopproof/internal/sys/codec"
 	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/slash"
 )
 
 // A repoAtCommit is the part of a commit's tree that one repository holds: the
@@ -167,7 +168,7 @@ func (c *repoAtCommit) sparse() (leftOut func(path string) bool, err error) {
 	patterns := compileIgnore("", "", text, c.config.On("core.ignorecase"))
 	return func(file string) bool {
 		flagged, wanted := false, (*pattern)(nil)
-		for at := file; at != ""; at = parent(at) {
+		for at := file; at != ""; at = slash.Dir(at) {
 			if flagged = flagged || skipped[at]; wanted == nil {
 				wanted = patterns.match(at, at != file)
 			}

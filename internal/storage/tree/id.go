@@ -17,9 +17,6 @@ func ParseID(text string) (ID, error) {
 
 func (id ID) String() string { return blob.Sum(id).String() }
 
-// IsZero reports whether id names no tree. The empty tree's ID is not zero.
-func (id ID) IsZero() bool { return id == ID{} }
-
 // MarshalText writes id in hexadecimal.
 func (id ID) MarshalText() ([]byte, error) { return blob.Sum(id).MarshalText() }
 

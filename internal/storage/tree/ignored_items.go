@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/slash"
 )
 
 // ignoredItems lists the outermost files and folders that r leaves out of backup, a
@@ -45,7 +46,7 @@ func returnIgnored(backup, root string, items []string) (returned []string, err 
 		} else if found != "" {
 			continue
 		}
-		if err := dirs.make(parent(item)); err != nil {
+		if err := dirs.make(slash.Dir(item)); err != nil {
 			return returned, err
 		}
 		if err := copyWhole(disk.Under(backup, item), disk.Under(root, item)); err != nil {

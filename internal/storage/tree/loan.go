@@ -13,6 +13,7 @@ import (
 	"loopproof/internal/storage/blob"
 	"loopproof/internal/sys/codec"
 	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/slash"
 )
 
 // A Loan lets one working copy use the installed dependencies of a folder of ignored files
@@ -133,9 +134,9 @@ func (l *loan) mend(ctx context.Context, path string) error {
 	ways := newFolders(l.From)
 	st, err := lstat(original)
 	if disk.Gone(err) || err == nil && st.kind() != kindFile {
-		err = errors.Join(ways.unlock(parent(path)), disk.Remove(own))
+		err = errors.Join(ways.unlock(slash.Dir(path)), disk.Remove(own))
 	} else if err == nil {
-		err = errors.Join(ways.unlock(parent(path)), replace(own, func(temp string) error { return new(copier).copy(original, temp, st) }))
+		err = errors.Join(ways.unlock(slash.Dir(path)), replace(own, func(temp string) error { return new(copier).copy(original, temp, st) }))
 	}
 	if err := errors.Join(err, ways.relock()); err != nil {
 		return err

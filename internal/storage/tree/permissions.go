@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/slash"
 )
 
 // Permissions are the modes of some files and of the folders above them, which a
@@ -25,7 +26,7 @@ func escapePath(path string) escapedPath {
 func ReadPermissions(root string, paths []string) Permissions {
 	p, seen := Permissions{}, map[string]bool{}
 	for _, path := range paths {
-		for ; path != "" && !seen[path]; path = parent(path) {
+		for ; path != "" && !seen[path]; path = slash.Dir(path) {
 			seen[path] = true
 			switch info, err := os.Lstat(disk.Under(root, path)); {
 			case err != nil:

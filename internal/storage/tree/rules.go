@@ -10,6 +10,7 @@ import (
 
 	"loopproof/internal/storage/git"
 	"loopproof/internal/sys/disk"
+	"loopproof/internal/sys/slash"
 )
 
 // Options adjusts what counts. The lists are doublestar globs relative to the root;
@@ -102,7 +103,7 @@ func cleanGlobs(globs []string) ([]string, error) {
 
 // leadTo makes scans enter every folder above path, even one that is ignored.
 func (r *Rules) leadTo(path string) {
-	for dir := parent(path); dir != "" && !r.leads[dir+"/"]; dir = parent(dir) {
+	for dir := slash.Dir(path); dir != "" && !r.leads[dir+"/"]; dir = slash.Dir(dir) {
 		r.leads[dir+"/"] = true
 	}
 }

@@ -54,22 +54,22 @@ func (a *applier) writtenPaths() []string { return (&Tree{entries: a.writes}).Pa
 func (a *applier) respellFolders() error {
 	left := map[string]string{}
 	for p := range a.removes {
-		for dir := parent(p); dir != ""; dir = parent(dir) {
+		for dir := slash.Dir(p); dir != ""; dir = slash.Dir(dir) {
 			left[slash.Fold(dir)] = dir
 		}
 	}
 	moved := map[string]string{}
 	for _, c := range a.planned {
-		for dir := parent(c.Path); len(left) > 0 && c.New != nil && dir != ""; dir = parent(dir) {
+		for dir := slash.Dir(c.Path); len(left) > 0 && c.New != nil && dir != ""; dir = slash.Dir(dir) {
 			if old := left[slash.Fold(dir)]; old != "" && path.Base(old) != path.Base(dir) {
-				moved[dir] = path.Join(parent(dir), path.Base(old))
+				moved[dir] = path.Join(slash.Dir(dir), path.Base(old))
 			}
 		}
 	}
 	var errs []error
 	for _, dir := range sortedKeys(moved) {
 		if from, to := disk.Under(a.root, moved[dir]), disk.Under(a.root, dir); disk.SameFile(from, to) && filepath.Base(disk.Spelled(to)) != path.Base(dir) {
-			errs = append(errs, a.unlock(parent(dir)), os.Rename(from, to))
+			errs = append(errs, a.unlock(slash.Dir(dir)), os.Rename(from, to))
 		}
 	}
 	return errors.Join(errs...)

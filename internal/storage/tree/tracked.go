@@ -11,6 +11,7 @@ import (
 	"loopproof/internal/storage/blob"
 	"loopproof/internal/storage/git"
 	"loopproof/internal/sys/codec"
+	"loopproof/internal/sys/slash"
 )
 
 // A trackedList is the files that a git index or a commit tracks. In a large project
@@ -58,8 +59,8 @@ func (f *freezer) track(t trackedList) (bool, error) {
 			if e.Submodule {
 				found[submoduleAt+e.Path+"/"] = true
 			}
-			folder := parent(e.Path)
-			for d := folder; d != "" && d != previous; d = parent(d) {
+			folder := slash.Dir(e.Path)
+			for d := folder; d != "" && d != previous; d = slash.Dir(d) {
 				if f.names().mayBeSource(d[strings.LastIndexByte(d, '/')+1:]) {
 					found[sourceFolder+d+"/"] = true
 				}

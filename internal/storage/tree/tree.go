@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"loopproof/internal/storage/blob"
+	"loopproof/internal/sys/slash"
 )
 
 // Mode is the kind of an entry.
@@ -132,7 +133,7 @@ func (t *Tree) With(put []Entry, remove []string) *Tree {
 		drop(path)
 	}
 	for i := 0; i < len(put) && len(t.entries) > 0; i++ {
-		for path := put[i].Path; path != ""; path = parent(path) {
+		for path := put[i].Path; path != ""; path = slash.Dir(path) {
 			drop(path)
 		}
 		for from, to := t.span(put[i].Path + "/"); from < to; from++ {
@@ -165,7 +166,7 @@ func dropDisplaced(entries []Entry) []Entry {
 	for _, e := range slices.Backward(entries) {
 		displaced := taken[e.Path] || folders[e.Path]
 		taken[e.Path] = true
-		for dir := parent(e.Path); dir != ""; dir = parent(dir) {
+		for dir := slash.Dir(e.Path); dir != ""; dir = slash.Dir(dir) {
 			displaced, folders[dir] = displaced || taken[dir], true
 		}
 		if !displaced {
@@ -223,9 +224,6 @@ func Diff(a, b *Tree) []Change {
 	}
 	return changes
 }
-
-// parent returns the folder of a slash path, which is "" at the top.
-func parent(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
 
 // isGit ignores case, as some file systems do.
 func isGit(name string) bool { return len(name) == 4 && strings.EqualFold(name, ".git") }
