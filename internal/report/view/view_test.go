@@ -265,3 +265,12 @@ func TestAScoreIsNeverRoundedUpToItsTarget(t *testing.T) {
 		equal(t, "score", shortScore(score, new(8.5)), want)
 	}
 }
+
+func TestOnlyAPlainWordIsCapitalised(t *testing.T) {
+	for text, want := range map[string]string{
+		"an empty cart": "An empty cart", "proven": "Proven", "so, it's done": "So, it's done", "": "",
+		"isStub is true": "isStub is true", "cart.js loads": "cart.js loads", "total() adds": "total() adds", "is_stub": "is_stub",
+	} {
+		equal(t, text, Sentence(text), want)
+	}
+}

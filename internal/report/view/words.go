@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"loopproof/internal/core/loop"
+	"loopproof/internal/sys/match"
 	"loopproof/internal/sys/redact"
 )
 
@@ -98,9 +99,12 @@ func firstLine(text string) string {
 	return line
 }
 
-// Sentence capitalises the first letter.
+// plainWord matches a first word in lower case, and not a name such as isStub, cart.js or total().
+var plainWord = match.Regexp(`^[a-z][a-z'-]*[,.:;]?(\s|$)`)
+
+// Sentence capitalises the first letter, if the first word is a plain one.
 func Sentence(text string) string {
-	if text = strings.TrimSpace(text); text == "" || text[0] < 'a' || text[0] > 'z' {
+	if text = strings.TrimSpace(text); !plainWord.Matches(text) {
 		return text
 	}
 	return strings.ToUpper(text[:1]) + text[1:]
