@@ -29,7 +29,7 @@ type Place struct {
 	Line int
 }
 
-// AnnotationsOf puts a verdict's gaps, exceptions and signs at the lines that they concern.
+// AnnotationsOf puts a verdict's gaps, exceptions, signs and unnoticed functions at the lines that they concern.
 func AnnotationsOf(h *home.Home, v proof.Verdict) ([]Annotation, error) {
 	candidate, err := h.Tree(v.Tree)
 	if err != nil {
@@ -71,6 +71,13 @@ func (l locator) annotations() (list []Annotation) {
 		}
 		if !s.Kind.Fitted() {
 			list = append(list, Annotation{Warning, place, string(s.Kind), s.Message})
+		}
+	}
+	for _, f := range l.verdict.Strength.Functions {
+		place := Place{f.Path, f.Line}
+		told := slices.ContainsFunc(list, func(a Annotation) bool { return a.Place == place && strings.Contains(a.Text, f.Name) })
+		if f.Result == proof.Unnoticed && !told {
+			list = append(list, Annotation{Warning, place, string(proof.UntestedCode), "the tests still pass when " + f.Name + " does nothing"})
 		}
 	}
 	return list

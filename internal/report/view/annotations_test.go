@@ -40,3 +40,17 @@ func TestAGapIsPutWhereItsToolPoints(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUnnoticedFunctionGetsOneWarning(t *testing.T) {
+	t.Parallel()
+	l := locator{paths: []string{"a.go"}, changedLines: func(string) []int { return nil }}
+	l.verdict.Strength.Functions = []proof.Function{
+		{Name: "tax", Path: "a.go", Line: 3, Result: proof.Unnoticed}, {Name: "sum", Path: "a.go", Line: 9, Result: proof.Noticed},
+	}
+	for _, exceptions := range [][]proof.Exception{nil, {{Code: proof.UntestedCode, Message: "the tests still pass when tax (a.go:3) does nothing"}}} {
+		l.verdict.Exceptions = exceptions
+		if got := l.annotations(); len(got) != 1 || got[0].Level != Warning || got[0].Place != (Place{"a.go", 3}) {
+			t.Errorf("with the exceptions %v: got %v", exceptions, got)
+		}
+	}
+}
