@@ -44,7 +44,7 @@ func (a *app) statusCommand() command {
 		}
 		// A scan keeps nearly all that it allocates, and this process ends with it.
 		debug.SetGCPercent(1600)
-		out, err := a.judge(ctx, flags, channel.Request{Status: true}, *asMarkdown)
+		out, err := a.judge(ctx, flags, channel.Request{Status: true}, *asMarkdown, false)
 		if err != nil {
 			return nil, err
 		}
@@ -81,7 +81,7 @@ func (a *app) verifyCommand() command {
 			return nil, fault.Invalid("home_unwritable", "the state cannot be written from inside this sandbox, so no check was run\n"+
 				"State your criteria with `loopproof claim`, and finish: the checks are then run for you.")
 		}
-		out, err := a.judge(ctx, flags, channel.Request{Verify: true}, *asMarkdown)
+		out, err := a.judge(ctx, flags, channel.Request{Verify: true}, *asMarkdown, *forGitHub)
 		if err != nil {
 			return nil, err
 		}
@@ -103,7 +103,7 @@ func (a *app) verifyCommand() command {
 	}}
 }
 
-func (a *app) judge(ctx context.Context, flags *changeFlags, r channel.Request, asMarkdown bool) (*verdictReply, error) {
+func (a *app) judge(ctx context.Context, flags *changeFlags, r channel.Request, asMarkdown, inCI bool) (*verdictReply, error) {
 	o, err := flags.options()
 	if err != nil {
 		return nil, err
@@ -116,6 +116,7 @@ func (a *app) judge(ctx context.Context, flags *changeFlags, r channel.Request, 
 		return nil, err
 	}
 	reader := gate.Caller(flags.base, answer.ApprovalCode)
+	reader.CI = inCI
 	v := view.VerdictFor(*answer.Verdict, reader)
 	out := &verdictReply{Proof: v.Proof, ApprovalCode: reader.ApprovalCode}
 	out.RunID = os.Getenv(runIDVar)

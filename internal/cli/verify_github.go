@@ -39,6 +39,6 @@ func (a *app) tellGitHub(out *verdictReply, summary string) error {
 	if err != nil {
 		return fmt.Errorf("cannot write to $%s: %w", stepSummaryVar, err)
 	}
-	_, err = f.WriteString(harmless(markdown.Verdict(view.VerdictOf(out.Proof))))
+	_, err = f.WriteString(harmless(markdown.Verdict(view.VerdictFor(out.Proof, view.Reader{CI: true}))))
 	return cmp.Or(err, f.Close())
 }

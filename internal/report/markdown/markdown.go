@@ -106,6 +106,7 @@ func (d *document) verdict(v view.Verdict) {
 	d.section("Exceptions", each(v.Exceptions, escape))
 	d.section("Worth a look", each(v.Signs.All, escape))
 	d.section("Notes", each(v.Notes, escape))
+	d.section("If that is meant", each(v.InCI, escape))
 }
 
 func (d *document) paragraph(label, text string) {

@@ -26,6 +26,7 @@ func (p *Page) verdict(v view.Verdict) {
 	p.section("Exceptions", "  - %s", v.Exceptions)
 	p.signs(v.Signs)
 	p.section("Notes", "  - %s", v.Notes)
+	p.section("If that is meant", "  - %s", v.InCI)
 }
 
 func (p *Page) signs(signs view.Signs) {

@@ -23,13 +23,30 @@ func approveCommand(base, code string) string {
 
 func (r Reader) offer() Message {
 	switch command := approveCommand(r.Base, r.ApprovalCode); {
-	case r.Builder:
+	case r.Builder, r.CI:
 		return Message{}
 	case r.Agent:
 		return Offer("If that is meant, the owner can approve it", command)
 	default:
 		return Offer("If that is meant, you can approve it", command)
 	}
+}
+
+// answersInCI says how a reviewer who agrees can answer each of a verdict's questions.
+func answersInCI(v proof.Verdict) (answers []string) {
+	for _, g := range v.Gaps {
+		answer := "no flag allows it, so a reviewer has to merge despite this check"
+		switch {
+		case g.Code == proof.OldFailureWaits:
+			answer = "run the job again with --tolerate-old, or list it under tolerate in the base branch's " + proof.PolicyFile
+		case g.Code == proof.TestNotRun, g.Code.ChangesChecks() && g.Code != proof.PolicyChange && len(g.Files) > 0:
+			answer = "run the job again with --allow-test-changes=**"
+		}
+		if answer = "For " + askedAbout(g, v.Changes) + ", " + answer; !slices.Contains(answers, answer) {
+			answers = append(answers, answer)
+		}
+	}
+	return answers
 }
 
 // approvalReason says why a verdict that needs approval does, to follow "It".

@@ -21,7 +21,8 @@ type Verdict struct {
 	Gaps              []Gap
 	Exceptions, Notes []string
 	Signs             Signs
-	Approval          Message // empty unless the reader is offered a command that approves it
+	Approval          Message  // empty unless the reader is offered a command that approves it
+	InCI              []string // what a reviewer can do instead, where approvals are not kept
 }
 
 // A Result is how a criterion, a check or a command came out.
@@ -38,6 +39,8 @@ type Gap struct{ Code, Message, Output string }
 type Reader struct {
 	// Agent is set for any agent, and Builder as well for one inside a run, where nothing can be approved.
 	Agent, Builder bool
+	// CI is set for whoever reads a job's log, since a job knows of no approval.
+	CI bool
 	// Base and ApprovalCode are as for approveCommand.
 	Base, ApprovalCode string
 }
@@ -61,6 +64,9 @@ func VerdictFor(v proof.Verdict, reader Reader) Verdict {
 	}
 	if v.NeedsApproval() {
 		out.Status, out.Approval = out.Status+", needs "+reader.approval(), reader.offer()
+		if reader.CI {
+			out.InCI = answersInCI(v)
+		}
 	}
 	for _, c := range v.Criteria {
 		out.Criteria = append(out.Criteria, resultOf(c.Status, c.Text, "", criterionDetail(c)))

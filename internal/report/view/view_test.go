@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"loopproof/internal/core/loop"
@@ -48,6 +49,20 @@ func TestWhoIsOfferedApproval(t *testing.T) {
 		v := VerdictFor(edited, reader)
 		equal(t, "status and offer", [2]string{v.Status, v.Approval.String()}, want)
 		equal(t, "offer when proven", VerdictFor(proven, reader).Approval.String(), "")
+	}
+}
+
+func TestCIIsToldWhatWorksThere(t *testing.T) {
+	for want, g := range map[string]proof.Gap{
+		"--allow-test-changes=**": {Code: proof.TestChange, Files: []string{"a_test.go"}},
+		"--tolerate-old":          {Code: proof.OldFailureWaits},
+		"settings, no flag":       {Code: proof.PolicyChange, Files: []string{proof.PolicyFile}},
+		"fewer tests, no flag":    {Code: proof.FewerTests},
+	} {
+		v := VerdictFor(proof.Verdict{Status: proof.Unproven, Gaps: []proof.Gap{g, g}}, Reader{CI: true, ApprovalCode: "7f3a"})
+		if len(v.InCI) != 1 || !strings.Contains(v.InCI[0], want) || v.Approval.Command != "" {
+			t.Errorf("%s: got %q, and the offer %q", g.Code, v.InCI, v.Approval)
+		}
 	}
 }
 
