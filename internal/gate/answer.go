@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"loopproof/internal/config"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/sys/fault"
@@ -45,8 +46,22 @@ func (c *Change) Answer(ctx context.Context, r channel.Request) (channel.Reply, 
 	default:
 		v, err = c.examiner.JudgeRecorded(ctx, c.work)
 	}
+	v.Notes = append(v.Notes, c.idleGlobs(v)...)
 	reply.Verdict = &v
 	return reply, err
+}
+
+// idleGlobs says why --allow-test-changes did not help, if the verdict still asks about tests.
+func (c *Change) idleGlobs(v proof.Verdict) (notes []string) {
+	if v.Gap(proof.TestChange, proof.FewerTests, proof.NewlySkipped, proof.CheckRemoved, proof.TestNotRun) == nil {
+		return nil
+	}
+	for _, glob := range c.allowedByFlag {
+		if !slices.ContainsFunc(v.Changes, func(f proof.ChangedFile) bool { return config.Match([]string{glob}, f.Path) }) {
+			notes = append(notes, fmt.Sprintf("the pattern %q of --allow-test-changes matches no changed file", glob))
+		}
+	}
+	return notes
 }
 
 func (c *Change) recall(ctx context.Context) error {

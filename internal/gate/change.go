@@ -51,6 +51,8 @@ type Change struct {
 	approvals approvals
 	// forAgent means that the person sees nothing of what is answered.
 	forAgent bool
+	// allowedByFlag holds the globs of --allow-test-changes.
+	allowedByFlag []string
 	// Turn is nil for a change that is judged against a commit.
 	Turn *journal.Turn
 }
@@ -124,7 +126,7 @@ func OpenChange(ctx context.Context, h *home.Home, o Options) (*Change, error) {
 // examine sets up an examiner that keeps its evidence with the checkout.
 func (c *Change) examine(o Options, ignore *tree.Rules, policy proof.Policy, s config.Settings, rules proof.Rules) error {
 	_, inside := agents.Inside(os.Environ())
-	c.forAgent = o.ForAgent || inside
+	c.forAgent, c.allowedByFlag = o.ForAgent || inside, o.Flags.AllowTestChanges
 	inputs, err := check.DigestInputs(c.checkout.Project, policy)
 	limits := loop.DefaultLimits()
 	policy.Consents = journal.Consents(c.approvals)

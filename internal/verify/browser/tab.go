@@ -191,8 +191,7 @@ func (t *tab) loadedOwnPage() bool {
 var hasContentScript string
 
 // screenshot also reports whether the page is blank: it has nothing that could
-// be seen, or is all one colour.
-// With no area, it shows the viewport.
+// be seen, or is all one colour. With no area, it shows the viewport.
 func (t *tab) screenshot(ctx context.Context, area *page.Viewport) (png []byte, blank bool, err error) {
 	content, err := evaluate[bool](ctx, hasContentScript)
 	if err != nil {
