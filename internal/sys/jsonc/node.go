@@ -74,7 +74,7 @@ func (n Node) String() string {
 	return "an object"
 }
 
-// Excerpt shortens a user's text for a message.
+// Excerpt shortens a user's text for a message, once its secrets are out.
 func Excerpt(text string) string {
 	text = redact.Text(text)
 	if short := fmt.Sprintf("%.60s", text); short != text {

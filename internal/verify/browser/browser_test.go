@@ -274,8 +274,8 @@ func TestAProblemIsRedactedBeforeItIsCut(t *testing.T) {
 
 func TestAFolderIsServedAsAStaticHostWould(t *testing.T) {
 	site := siteOf(t, map[string]string{"pricing.html": "prices", "both": "plain", "both.html": "page", ".hidden.html": "secret"})
-	const missing = "404 page not found\n"
-	for path, want := range map[string]string{"/pricing": "prices", "/pricing.html": "prices", "/both": "plain", "/pricing/": missing, "/.hidden": missing, "/": missing} {
+	const prices, missing = "<!doctype html>prices", "404 page not found\n"
+	for path, want := range map[string]string{"/pricing": prices, "/pricing.html": prices, "/both": "plain", "/pricing/": missing, "/.hidden": missing, "/": missing} {
 		reply := httptest.NewRecorder()
 		if staticHandler(site.Static).ServeHTTP(reply, httptest.NewRequest(http.MethodGet, path, nil)); reply.Body.String() != want {
 			t.Errorf("%s: got %q, want %q", path, reply.Body, want)
