@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"maps"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -9,10 +10,12 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/slash"
 )
 
 // An earlyRun runs linters and type checkers while the tests before them still do. Only a
-// pass counts, and only if no file of the tree was written meanwhile: a test may leave a file
+// pass counts, and only if no file or folder of the tree was written meanwhile: a test may put a file
 // in a linter's way. Any other check runs again when its turn comes. A nil earlyRun runs nothing.
 type earlyRun struct {
 	needs    []proof.Need
@@ -30,7 +33,7 @@ func (b *workbench) startAhead(ctx context.Context, needs []proof.Need) *earlyRu
 		return nil
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	r := &earlyRun{readers, b.Starting, tree.NewWatch(b.root, b.tree.Paths()), cancel, map[proof.Check]proof.Evidence{}, make(chan struct{})}
+	r := &earlyRun{readers, b.Starting, tree.NewWatch(b.root, withFolders(b.tree.Paths())), cancel, map[proof.Check]proof.Evidence{}, make(chan struct{})}
 	quiet := *b.Examiner
 	quiet.Starting, quiet.yields, quiet.scratch = nil, true, &scratch{dir: b.scratch.dir}
 	go func() {
@@ -43,6 +46,17 @@ func (b *workbench) startAhead(ctx context.Context, needs []proof.Need) *earlyRu
 		}
 	}()
 	return r
+}
+
+// withFolders adds the folders that hold some files. A folder is written to when a name in it comes or goes.
+func withFolders(files []string) []string {
+	folders := match.Set{}
+	for _, file := range files {
+		for folder := range slash.Upwards(slash.Dir(file)) {
+			folders[folder] = true
+		}
+	}
+	return slices.AppendSeq(slices.Clip(files), maps.Keys(folders))
 }
 
 // readersAmong picks the checks that only read, that have not been seen to fail, and that
