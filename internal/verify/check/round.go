@@ -10,6 +10,7 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/disk"
 )
 
 // A round is some checks run in order on one checkout of one tree.
@@ -152,7 +153,9 @@ func (b *workbench) round(ctx context.Context, needs []proof.Need) (*round, erro
 		case n.Tree == b.f.Trees.Candidate:
 			err = b.inspect(ctx, b.f, r, b.root, reports)
 		case n.Tree == b.f.Trees.Original:
-			err = b.guardExpectations(ctx, b.f, r, b.root)
+			b.guardExpectations(r, b.f.restoredData())
+		case n.Tree == b.f.Trees.Holdout:
+			b.guardExpectations(r, append(b.f.restoredData(), b.f.HeldOut...))
 		}
 		if err != nil {
 			return nil, err
@@ -184,26 +187,32 @@ func isRecord(file string, reports []string) bool {
 	return slices.Contains(reports, file) || path.Ext(file) == ".log"
 }
 
-// guardExpectations voids a pass under the original check files if the code
-// wrote its own answers over the golden files that were put back.
-func (x *Examiner) guardExpectations(ctx context.Context, f *frame, r *round, root string) error {
-	restored := slices.DeleteFunc(slices.Clone(f.changes), func(c change) bool {
-		return !c.Suspect() || c.Role != proof.RoleSupport && !c.Consulted || c.original == nil || all.Ecosystems.IsCode(c.Path)
-	})
-	last := &r.evidence[len(r.evidence)-1]
-	if len(restored) == 0 || last.Outcome != proof.Passed || r.checks[len(r.checks)-1].Kind.Static() {
-		return nil
-	}
-	now, err := x.Home.Blobs.Snapshot(ctx, root, x.Ignore)
-	if err != nil {
-		return err
-	}
-	for _, c := range restored {
-		if entry, _ := now.Lookup(c.Path); entry.Sum != c.original.Sum {
-			last.Outcome, last.Reason = proof.Unknown, c.Path+" was rewritten while the original tests ran"
+// restoredData lists the golden files, and what else tests may read, that the original tree puts back.
+func (f *frame) restoredData() (paths []string) {
+	for _, c := range f.changes {
+		if c.Suspect() && (c.Role == proof.RoleSupport || c.Consulted) && c.original != nil && !all.Ecosystems.IsCode(c.Path) {
+			paths = append(paths, c.Path)
 		}
 	}
-	return nil
+	return paths
+}
+
+// guardExpectations voids the last check's pass if the code wrote its own answers over one of those files.
+func (b *workbench) guardExpectations(r *round, expected []string) {
+	last := &r.evidence[len(r.evidence)-1]
+	if last.Outcome != proof.Passed || r.checks[len(r.checks)-1].Kind.Static() {
+		return
+	}
+	for _, file := range expected {
+		entry, there := b.tree.Lookup(file)
+		if !there || entry.Mode == tree.Link || DigestFile(disk.Under(b.root, file)) == entry.Sum.String() {
+			continue
+		}
+		if slices.Contains(b.f.HeldOut, file) {
+			file = "a held-out file"
+		}
+		last.Outcome, last.Reason = proof.Unknown, file+" was rewritten while the tests that read it ran"
+	}
 }
 
 // chained reports whether a check is one of your own, which may depend on the ones before it.
