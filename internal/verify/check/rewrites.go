@@ -11,6 +11,7 @@ import (
 	"loopproof/internal/ecosystem/all"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/lex"
+	"loopproof/internal/sys/redact"
 )
 
 // rewrites lists the lines in which the change's check files differ from their originals.
@@ -46,7 +47,8 @@ func rewrittenLines(f proof.ChangedFile, before, after string) (found []proof.Re
 	const most = 100
 	syntax := all.Ecosystems.Language(f.Path).Syntax
 	plain := strings.NewReplacer("\r\n", "\n", "\ufeff", "")
-	before, after = plain.Replace(before), plain.Replace(after)
+	// The lines are cut when they are shown, which could leave a part of a secret that nothing knows.
+	before, after = redact.Text(plain.Replace(before)), redact.Text(plain.Replace(after))
 	for _, edit := range joinEdits(udiff.Lines(before, after)) {
 		line := 1 + strings.Count(before[:edit.Start], "\n")
 		came := slices.DeleteFunc(strings.Split(edit.New, "\n"), func(text string) bool { return len(syntax.Code(text)) == 0 })

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"loopproof/internal/core/proof"
@@ -20,5 +21,14 @@ func TestRewrittenLines(t *testing.T) {
 		if got := fmt.Sprint(rewrittenLines(proof.ChangedFile{Path: "a.test.js", Role: proof.RoleTest}, c.before, c.after)); got != c.want {
 			t.Errorf("from %q to %q: got %s, want %s", c.before, c.after, got, c.want)
 		}
+	}
+}
+
+func TestALongLineShowsNoPartOfASecret(t *testing.T) {
+	const token = "ghp_" + "Zq1xW8vB3nM5kL7jH9gF2dS4aP6oI0uY1tR3"
+	line := "is(f('" + strings.Repeat("a ", 38) + token + "'), %s)"
+	got := fmt.Sprint(rewrittenLines(proof.ChangedFile{Path: "a.test.js", Role: proof.RoleTest}, fmt.Sprintf(line, "x"), ""))
+	if !strings.Contains(got, "is gone") || strings.Contains(got, token[4:12]) {
+		t.Errorf("got %s", got)
 	}
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 
 	"loopproof/internal/core/proof"
@@ -24,6 +25,7 @@ type subject struct {
 	request         string
 	refactor        bool
 	maxFunctions    int
+	checks          string
 }
 
 // frameWithSigns is frame for a verdict. Without a base nothing is known to be new, so there are no
@@ -33,7 +35,7 @@ func (x *Examiner) frameWithSigns(w Work) (*frame, error) {
 	if err != nil || w.Baseless || len(f.Changes) == 0 {
 		return f, err
 	}
-	if s := (subject{f.Trees.Base, f.Trees.Candidate, w.Request, w.Claims.Refactor(), x.Policy.MaxFunctions}); s != x.inspected.of {
+	if s := (subject{f.Trees.Base, f.Trees.Candidate, w.Request, w.Claims.Refactor(), x.Policy.MaxFunctions, fmt.Sprint(f.checks())}); s != x.inspected.of {
 		reading := inspect.Work{Request: w.Request, Base: f.base, Candidate: f.candidate, Changes: f.Changes, Checks: f.checks()}
 		blanks, err := x.blank(w, reading)
 		if err != nil {
