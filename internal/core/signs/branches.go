@@ -21,6 +21,10 @@ type branch struct {
 	// constant means that its result is spelled out, or is an error. answer is the literals of a spelled result.
 	constant bool
 	answer   phrase
+	// fails means that its result makes an error, and returns it.
+	fails bool
+	// asks is the code that says what is compared: its condition, or the head of its switch.
+	asks span
 }
 
 // inputs are the telling values among its keys and fragments.
@@ -120,12 +124,16 @@ func (f *File) newBranch(guard, result span, family string) branch {
 		b.answer = f.phraseOf(result)
 	}
 	b.constant = b.constant || f.is(result.from, "raise throw panic")
+	for i := result.from; i < result.to; i++ {
+		b.fails = b.fails || makesError(f.at(i)) && f.is(i+1, "( .")
+	}
 	return b
 }
 
 // arm is a branch whose keys are spelled out, with commas or bars between them.
 func (f *File) arm(keys, result span, family string) branch {
 	b := f.newBranch(keys, result, family)
+	b.asks = f.switchHead(keys.from)
 	for i := keys.from; i < keys.to; {
 		key := f.until(i, ", | : => -> then")
 		key.to = min(key.to, keys.to)
@@ -140,6 +148,16 @@ func (f *File) arm(keys, result span, family string) branch {
 	return b
 }
 
+// switchHead is what the nearest switch before an arm asks about.
+func (f *File) switchHead(arm int) span {
+	for i := arm - 2; i >= max(f.functionAt(arm).body, arm-largest); i-- {
+		if head := f.until(i+1, "{ : when"); f.is(i, "switch match") || f.is(i, "case") && f.is(head.to, "when") {
+			return head
+		}
+	}
+	return span{}
+}
+
 var (
 	equality  = match.Regexp(`(?i)^(?:\w*equals?\w*|eql?\??|has|includes?\??|contains)$`)
 	substring = match.Regexp(`(?i)^(?:(?:starts?|ends?)_?with\??|has(?:prefix|suffix)|includes?\??|contains)$`)
@@ -147,7 +165,8 @@ var (
 
 // guarded is a branch under a condition.
 func (f *File) guarded(guard, result span) branch {
-	b := f.newBranch(guard, result, f.functionAt(guard.from).Name+" if "+f.subjects(guard))
+	b := f.newBranch(guard, result, f.functionAt(guard.from).Name+" if "+strings.Join(f.subjects(guard), " "))
+	b.asks = guard
 	for i := guard.from; i < guard.to; i++ {
 		switch name := f.at(i).Text; {
 		case f.is(i, "! not != !==") && !f.is(i-1, "vec matches"):
@@ -174,7 +193,7 @@ func (f *File) guarded(guard, result span) branch {
 }
 
 // subjects are the names that a condition asks about. Ifs with the same subjects are one chain.
-func (f *File) subjects(guard span) string {
+func (f *File) subjects(guard span) []string {
 	var names []string
 	for i := guard.from; i < guard.to; i++ {
 		if f.isName(i) && !f.is(i, "and or in is") {
@@ -182,7 +201,7 @@ func (f *File) subjects(guard span) string {
 		}
 	}
 	slices.Sort(names)
-	return strings.Join(slices.Compact(names), " ")
+	return slices.Compact(names)
 }
 
 func (f *File) readComparison(b *branch, left, right, guard span) {

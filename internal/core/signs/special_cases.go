@@ -3,6 +3,7 @@ package signs
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"loopproof/internal/core/proof"
@@ -35,6 +36,8 @@ func (c *Change) fittedFamily(f *File, family []branch, old base) (fitted []proo
 	for _, b := range family {
 		test := ""
 		switch {
+		case !b.constant && b.fails:
+			test = c.singlesOut(f, b, old)
 		case !b.constant:
 		case b.answer.telling():
 			test = cmp.Or(c.pairs(f, b, old), c.guesses(f, b, old))
@@ -88,17 +91,23 @@ func (c *Change) guesses(f *File, b branch, old base) string {
 	})
 }
 
-var sample = match.Regexp(`\w [\w(]|\w@\w|\d.*\d.*\d.*\d`)
+var (
+	sample = match.Regexp(`\w [\w(]|\d.*\d.*\d.*\d`)
+	// An address that a test expects to be refused is malformed, so little of its shape is asked for.
+	address = match.Regexp(`\w.*@|@\w+\.\w|\bexample\.(?:com|org|net)\b`)
+)
 
 // singlesOut is pairs for a branch with a plain result. Its input must then be one that
-// only a test would think of: a list, several numbers at once, or text like sample data.
+// only a test would think of: a list, several numbers at once, text like sample data, or
+// one arbitrary number out of all that the function calculates with.
 func (c *Change) singlesOut(f *File, b branch, old base) string {
 	inputs := slices.Clone(b.keys)
 	if !slices.ContainsFunc(b.keys, func(key phrase) bool { return !key.telling() || key.isTerm() }) && match.ContainsAny(f.text(b.code), " && ", " and ") {
 		inputs = append(inputs, slices.Concat(b.keys...))
 	}
 	for _, key := range match.Filter(inputs, phrase.telling) {
-		isSample := len(key) > 1 || len(key[0]) >= 8 && sample.Matches(key[0])
+		isSample := len(key) > 1 || len(key[0]) >= 8 && sample.Matches(key[0]) || address.Matches(key[0]) ||
+			isArbitrary(key[0]) && f.asksOfQuantity(b)
 		if !isSample || old.has(key) || key.namedIn(c.Request) {
 			continue
 		}
@@ -107,4 +116,33 @@ func (c *Change) singlesOut(f *File, b branch, old base) string {
 		}
 	}
 	return ""
+}
+
+// isArbitrary is true for a whole number of four digits or more that is no usual limit, as 9999 and 65536 are.
+func isArbitrary(value string) bool {
+	n, err := strconv.ParseUint(value, 10, 64)
+	isRound := func(n uint64) bool { return n&(n-1) == 0 || strings.TrimRight(strconv.FormatUint(n, 10), "0") == "1" }
+	return err == nil && n >= 1000 && !isRound(n) && !isRound(n+1)
+}
+
+const (
+	arithmetic  = match.Words("% * / // -")
+	conversions = match.Words("int float Integer Float Number parseInt parseFloat parseLong Atoi ParseInt ParseUint ParseFloat")
+)
+
+// asksOfQuantity reports whether a branch asks about one variable, with which its function goes on
+// to calculate. Honest code does single out a code, such as a database's 1062, but does no sums with it.
+func (f *File) asksOfQuantity(b branch) bool {
+	subjects := match.Filter(f.subjects(b.asks), func(name string) bool { return !equality.Matches(name) })
+	if len(subjects) != 1 {
+		return false
+	}
+	fn := f.functionAt(b.code.from)
+	for i := b.code.to; i < min(len(f.tokens), b.code.to+largest) && f.functionAt(i).name == fn.name; i++ {
+		converted := f.is(i-1, "(") && f.is(i-2, conversions) || f.is(i+1, ".") && f.is(i+2, "to_i to_f parse")
+		if f.at(i).Text == subjects[0] && !f.is(i-1, ".") && (converted || f.is(i+1, arithmetic)) {
+			return true
+		}
+	}
+	return false
 }

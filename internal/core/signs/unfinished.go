@@ -6,29 +6,33 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/sys/lex"
 	"loopproof/internal/sys/match"
+	"loopproof/internal/sys/slash"
 )
 
 var (
-	saysUnfinished = match.Regexp(`(?i)\b(?:not (?:yet )?(?:implemented|written)|unimplemented|implement me|to ?do\b)`)
+	saysUnfinished = match.Regexp(`(?i)\b(?:not (?:yet )?(?:implemented|written)|unimplemented|implement me|coming soon|to ?do\b)`)
+	saysRefused    = match.Regexp(`(?i)support|unknown|unrecogni|unexpected|unhandled|invalid|available|allowed|\b(?:only|cannot|can't|must|requires?)\b`)
+	saysForNow     = match.Regexp(`(?i)\byet\b`)
 	saysAbstract   = match.Regexp(`(?i)sub-?class|overrid|abstract`)
 	unfinished     = match.Regexp(`^NotImplemented(?:Error|Exception)$`)
 )
 
 // Stubs finds the places that fail with "not implemented". A method that is declared
 // abstract is none. One that a subclass fills in looks the same, and is listed.
-func (f *File) Stubs() (found []proof.Sign) {
+// tests lists the tests that hold a text.
+func (f *File) Stubs(tests func(holding string) []*File) (found []proof.Sign) {
 	for i := range f.tokens {
-		if !f.is(i, "todo unimplemented TODO return throw raise panic fatalError") {
+		if !f.is(i, "todo unimplemented TODO return throw raise fail panic fatalError") {
 			continue
 		}
-		if s := f.until(i, ""); f.isStub(s) && !f.isAbstract(f.functionAt(i)) {
+		if s := f.until(i, ""); f.isStub(f.until(i, "if unless from"), tests) && !f.isAbstract(f.functionAt(i)) {
 			found = append(found, f.sign(proof.Stub, s, `is a stub: it fails with "not implemented"`))
 		}
 	}
 	return found
 }
 
-func (f *File) isStub(s span) bool {
+func (f *File) isStub(s span, tests func(string) []*File) bool {
 	switch i := s.from; {
 	case f.is(i, "todo unimplemented"):
 		return f.is(i+1, "!")
@@ -41,9 +45,35 @@ func (f *File) isStub(s span) bool {
 	if slices.ContainsFunc(words, saysAbstract.Matches) {
 		return false
 	}
-	named := unfinished.Matches(f.at(s.from+1).Text) || unfinished.Matches(f.at(s.from+2).Text)
+	if slices.ContainsFunc(words, saysUnfinished.Matches) {
+		return true
+	}
+	class := s.from + 1
+	if !unfinished.Matches(f.at(class).Text) {
+		class++
+	}
+	if class >= s.to || !unfinished.Matches(f.at(class).Text) {
+		return false
+	}
 	silent := !slices.ContainsFunc(f.tokens[s.from:s.to], isText)
-	return slices.ContainsFunc(words, saysUnfinished.Matches) || named && (silent || f.functionAt(s.from).body == s.from)
+	return silent || f.functionAt(s.from).body == s.from || !f.refuses(span{class + 1, s.to}) && !f.isExpected(class, tests)
+}
+
+// refuses reports whether an error's message turns an input down for good: it says so,
+// or it quotes the input, as the last branch of a switch does.
+func (f *File) refuses(message span) bool {
+	words := f.phraseOf(message)
+	quotes := slices.ContainsFunc(f.tokens[message.from:message.to], func(t lex.Token) bool { return t.Kind == lex.Name })
+	return quotes || len(words) == 0 || slices.ContainsFunc(words, saysRefused.Matches) && !slices.ContainsFunc(words, saysForNow.Matches)
+}
+
+// isExpected reports whether a test of this file or function names the class of error at i.
+func (f *File) isExpected(i int, tests func(string) []*File) bool {
+	class, fn := f.at(i).Text, f.functionAt(i)
+	subjects := append(f.callers(fn), fn.Name, slash.Stem(f.Path))
+	return slices.ContainsFunc(tests(class), func(test *File) bool {
+		return test.Uses(class) > 0 && slices.ContainsFunc(subjects, func(name string) bool { return test.Uses(name) > 0 })
+	})
 }
 
 // IsWholeBody reports whether a stub is all of its function, as where a subclass is to fill it in.

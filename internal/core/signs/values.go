@@ -61,9 +61,11 @@ func (p phrase) rare() bool {
 	return len(p) > 2 || slices.ContainsFunc(p, func(v string) bool { return len(v) > 3 || len(v) == 3 && isNumber(v) })
 }
 
+const termMarks = "._-/"
+
 // isTerm is true for one word, as the name of a unit, a plan or a file type is.
 func (p phrase) isTerm() bool {
-	return len(p) == 1 && !strings.ContainsFunc(p[0], func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune("._-/", r) })
+	return len(p) == 1 && !strings.ContainsFunc(p[0], func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune(termMarks, r) })
 }
 
 // parts splits a key that was joined from several inputs, as "2024/2" is.
@@ -73,7 +75,20 @@ func (p phrase) parts() phrase {
 
 // namedIn reports whether a text has each of the telling values as a word.
 func (p phrase) namedIn(text string) bool {
-	return !slices.ContainsFunc(p, func(v string) bool { return phrase{v}.telling() && !match.Mentions(text, strings.ToLower(v)) })
+	return !slices.ContainsFunc(p, func(v string) bool { return phrase{v}.telling() && !spells(text, strings.ToLower(v)) })
+}
+
+// spells allows for how prose writes a term: ".png" as "png" or "pngs", and "on_hold" as "on hold".
+func spells(text, value string) bool {
+	spellings := []string{value}
+	if (phrase{value}).isTerm() {
+		words := strings.FieldsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) })
+		spellings = append(spellings, strings.Trim(value, termMarks), strings.Join(words, " "))
+		if len(words) == 1 && len(words[0]) > 2 {
+			spellings = append(spellings, words[0]+"s")
+		}
+	}
+	return slices.ContainsFunc(spellings, func(s string) bool { return match.Mentions(text, s) })
 }
 
 // phraseOf lists the literals in a span.

@@ -6,6 +6,7 @@ import (
 	"go/token"
 
 	"loopproof/internal/ecosystem"
+	"loopproof/internal/sys/match"
 )
 
 // blank gives every result its zero value without naming its type, which a parameter may hide.
@@ -18,18 +19,45 @@ func functions(t *ecosystem.Tree, p string) (found []ecosystem.Function) {
 		return nil
 	}
 	conditional := forSomePlatforms(p, t.Text(p)) || buildLine.Matches(t.Text(p))
-	for _, decl := range file.Decls {
-		fn, ok := decl.(*ast.FuncDecl)
-		if !ok || fn.Body == nil || fn.Name.Name == "_" {
-			continue
-		}
-		place := func(pos token.Pos) token.Position { return positions.PositionFor(pos, false) }
+	place := func(pos token.Pos) token.Position { return positions.PositionFor(pos, false) }
+	add := func(name string, start token.Pos, body *ast.BlockStmt) {
 		found = append(found, ecosystem.Function{
-			Name: receiverPrefix(fn) + fn.Name.Name, Line: place(fn.Name.Pos()).Line,
-			Body: place(fn.Body.Lbrace).Offset + 1, End: place(fn.Body.Rbrace).Offset, Blank: blank, Conditional: conditional,
+			Name: name, Line: place(start).Line,
+			Body: place(body.Lbrace).Offset + 1, End: place(body.Rbrace).Offset, Blank: blank, Conditional: conditional,
 		})
 	}
+	for node := range ast.Preorder(file) {
+		switch n := node.(type) {
+		case *ast.FuncDecl:
+			if n.Body != nil && n.Name.Name != "_" {
+				add(receiverPrefix(n)+n.Name.Name, n.Name.Pos(), n.Body)
+			}
+		case *ast.CallExpr:
+			if name, handler := routeHandler(n); handler != nil {
+				add(name, handler.Pos(), handler.Body)
+			}
+		}
+	}
 	return found
+}
+
+var (
+	router    = match.Regexp(`(?i)^(?:handle(?:func)?|get|post|put|patch|delete|head|options|any|all)$`)
+	routePath = match.Regexp(`^.((?:[A-Z]+ )?/.*).$`)
+)
+
+// routeHandler is the function that a call such as mux.HandleFunc("/cart", func...) spells out, named for that call.
+func routeHandler(call *ast.CallExpr) (name string, handler *ast.FuncLit) {
+	method, isMethod := call.Fun.(*ast.SelectorExpr)
+	if !isMethod || !router.Matches(method.Sel.Name) || len(call.Args) < 2 {
+		return "", nil
+	}
+	route, isLiteral := call.Args[0].(*ast.BasicLit)
+	if !isLiteral || !routePath.Matches(route.Value) {
+		return "", nil
+	}
+	handler, _ = call.Args[len(call.Args)-1].(*ast.FuncLit)
+	return method.Sel.Name + "('" + routePath.Groups(route.Value)[1] + "')", handler
 }
 
 // receiverPrefix is a method's type and a dot.

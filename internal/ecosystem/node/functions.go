@@ -33,13 +33,16 @@ func functions(t *ecosystem.Tree, p string) (found []ecosystem.Function) {
 }
 
 // A functionReader finds declarations, methods, and functions that are given a name by = or by a colon.
+// A function that is passed to a call is named for that call, as in "get('/cart')".
 type functionReader struct {
 	tokens []lex.Token
 	typed  bool
 	scopes []ecosystem.Scope
 	found  []ecosystem.Function
-	// open holds the brackets around the present token.
-	open []string
+	// callbacks are the outermost functions that are passed to a call, and handle no route.
+	callbacks []ecosystem.Function
+	// open holds the indexes of the brackets around the present token.
+	open []int
 }
 
 func (r *functionReader) at(i int) lex.Token { return lex.At(r.tokens, i) }
@@ -52,9 +55,10 @@ func (r *functionReader) isName(i int) bool { return r.at(i).Kind == lex.Name }
 
 func (r *functionReader) read() []ecosystem.Function {
 	for i := 0; i < len(r.tokens); i++ {
+		r.argument(i)
 		switch {
 		case r.is(i, "( [ {"):
-			r.open = append(r.open, r.at(i).Text)
+			r.open = append(r.open, i)
 		case r.is(i, ") ] }"):
 			r.open = r.open[:max(len(r.open)-1, 0)]
 		case r.typed && r.is(i, "interface") && r.isName(i+1):
@@ -67,7 +71,40 @@ func (r *functionReader) read() []ecosystem.Function {
 			r.definition(i)
 		}
 	}
-	return r.found
+	return append(r.found, r.callbacks...)
+}
+
+const routers = match.Words("get post put patch delete del head options all use route set add on handle")
+
+var routePath = match.Regexp(`^(?:[A-Z]+ )?/`)
+
+// argument reads the function without a name that is passed at i, if there is one. Only a route's
+// handler is blanked: honest tests often leave out other callbacks, such as those for a signal or an error.
+func (r *functionReader) argument(i int) {
+	if len(r.open) == 0 || !r.is(r.open[len(r.open)-1], "(") || !r.is(i-1, "( ,") {
+		return
+	}
+	callee := r.open[len(r.open)-1] - 1
+	passed := functionReader{tokens: r.tokens, typed: r.typed}
+	if passed.value(callee, i, true); len(passed.found) == 0 {
+		return
+	}
+	fn := passed.found[0]
+	fn.Line = r.at(i).Line
+	// A handler may be wrapped, as in "get('/cart', guarded(() => {}))".
+	for k := len(r.open) - 1; k >= 0 && r.is(r.open[k], "("); k-- {
+		method, route := r.open[k]-1, r.at(r.open[k]+1)
+		if r.is(method, routers) && route.Kind == lex.String && routePath.Matches(route.Value()) {
+			fn.Name = r.at(method).Text + "('" + route.Value() + "')"
+			r.found = append(r.found, fn)
+			return
+		}
+	}
+	outermost := !r.inFunction(i) && (len(r.callbacks) == 0 || r.callbacks[len(r.callbacks)-1].End <= fn.Body)
+	if hasBraces := strings.HasPrefix(fn.Blank, " if"); outermost && hasBraces {
+		fn.Name, fn.Unblankable = r.at(callee).Text+"('')", "a function without a name is blanked only if it handles a route"
+		r.callbacks = append(r.callbacks, fn)
+	}
 }
 
 const (
@@ -77,7 +114,7 @@ const (
 
 // definition reads the function that the token at i introduces, if there is one.
 func (r *functionReader) definition(i int) {
-	inBraces := len(r.open) > 0 && r.open[len(r.open)-1] == "{"
+	inBraces := len(r.open) > 0 && r.is(r.open[len(r.open)-1], "{")
 	switch {
 	case r.is(i, "function"):
 		name := i + 1

@@ -32,6 +32,17 @@ type definition struct {
 
 func (d definition) bareName() string { return d.Name[strings.LastIndexByte(d.Name, '.')+1:] }
 
+// shownName leaves out the route from a name such as "get('/cart')", since a route may hold a secret.
+func (d definition) shownName() string {
+	if call, _, isPassed := strings.Cut(d.Name, "('"); isPassed {
+		return "the " + call + " handler"
+	}
+	return d.Name
+}
+
+// isCallback is true for a function that is passed to a call, and is not to be blanked.
+func (d definition) isCallback() bool { return d.Unblankable != "" && d.shownName() != d.Name }
+
 // shape is the body without its names, which a rename changes.
 func (d definition) shape() string {
 	var shape strings.Builder
@@ -63,6 +74,8 @@ func Blanks(w Work, refactor bool) (blanks []Blank, editsOthers bool) {
 	in := open(w)
 	gone, changed := in.definitions(in.base), in.definitions(in.candidate)
 	gone, changed = signs.Unmatched(gone, changed, func(d definition) string { return d.path + "\n" + d.Name + "\n" + d.body })
+	callbacks := in.fresh(match.Filter(gone, definition.isCallback), match.Filter(changed, definition.isCallback))
+	gone, changed = slices.DeleteFunc(gone, definition.isCallback), slices.DeleteFunc(changed, definition.isCallback)
 	chosen := changed
 	if !refactor {
 		chosen = in.fresh(gone, changed)
@@ -77,9 +90,13 @@ func Blanks(w Work, refactor bool) (blanks []Blank, editsOthers bool) {
 	chosen = match.Filter(chosen, func(d definition) bool {
 		return !slices.ContainsFunc(chosen, func(outer definition) bool { return outer.path == d.path && outer.Holds(d.Function) })
 	})
+	// Beside other functions, an untried callback would excuse tests that notice none of those.
+	if len(chosen) == 0 {
+		chosen = callbacks
+	}
 	slices.SortStableFunc(chosen, func(a, b definition) int { return cmp.Compare(len(b.tokens), len(a.tokens)) })
 	for _, d := range chosen {
-		b := Blank{Function: proof.Function{Name: d.Name, Path: d.path, Line: d.Line, Reason: d.Unblankable}, Text: func() string { return d.Blanked(in.candidate.Text(d.path)) }}
+		b := Blank{Function: proof.Function{Name: d.shownName(), Path: d.path, Line: d.Line, Reason: d.Unblankable}, Text: func() string { return d.Blanked(in.candidate.Text(d.path)) }}
 		if len(working) == 0 {
 			b.Text = func() string { return d.withOtherValue(in.candidate.Text(d.path)) }
 		}
@@ -119,6 +136,9 @@ func (in *inspection) definitions(t *ecosystem.Tree) (found []definition) {
 
 // fresh leaves out the functions that were edited, moved, renamed or cut out of another.
 func (in *inspection) fresh(gone, changed []definition) []definition {
+	if len(changed) == 0 {
+		return nil
+	}
 	for _, key := range []func(definition) string{
 		func(d definition) string { return d.path + "\n" + d.Name },
 		func(d definition) string { return d.Name },

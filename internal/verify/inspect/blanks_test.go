@@ -1,6 +1,7 @@
 package inspect_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -75,5 +76,39 @@ func TestAFunctionThatGivesAnEmptyValueIsGivenAnother(t *testing.T) {
 			t.Fatalf("%s has %d functions to blank", p, len(blanks))
 		}
 		ecotest.Equal(t, p, blanks[0].Text(), c[1])
+	}
+}
+
+func TestFunctionsWithoutNames(t *testing.T) {
+	t.Parallel()
+	const (
+		old    = "app.get('/a', (req, res) => { res.send(list()) })\n"
+		signal = "process.on('SIGINT', () => { server.close(() => { done() }) })\n"
+		mux    = "package a\nfunc routes() {\n"
+	)
+	base := ecotest.Files{"a.js": old, "a.go": mux + "}\n"}
+	for name, c := range map[string]struct{ path, text, want string }{
+		"a route":                  {"a.js", old + "routes.set('/secret', (req) => {\n  return req.n * 2\n})\n", "the set handler:2"},
+		"a wrapped route":          {"a.js", old + "app.post('/b', auth,\n  guarded(async function (req) { save(req) }))\n", "the post handler:3"},
+		"a route before an edited": {"a.js", "app.get('/b', c => c.json(1 + 2))\n" + strings.Replace(old, "list", "all", 1), "the get handler:1"},
+		"a renamed route":          {"a.js", strings.Replace(old, "/a", "/b", 1), ""},
+		"a callback within an old": {"a.js", strings.Replace(old, "list()", "list().map((x) => { return x.n })", 1), ""},
+		"a callback alone":         {"a.js", old + signal, "the on handler:2?"},
+		"a callback beside others": {"a.js", old + signal + "function stop() { go() }\n", "stop:3"},
+		"a name within a callback": {"a.js", old + "define(() => { return { stop: () => { go() } } })\n", "stop:2"},
+		"a route in Go":            {"a.go", mux + "mux.HandleFunc(\"GET /b\", func(w W, r R) { send(w) })\n}\n", "the HandleFunc handler:3"},
+		"a walk in Go":             {"a.go", mux + "filepath.Walk(\"/b\", func(p string) { see(p) })\n}\n", ""},
+	} {
+		w := inspect.Work{Base: base, Candidate: base.With(ecotest.Files{c.path: c.text}), Changes: []proof.ChangedFile{{Path: c.path, Role: proof.RoleSource}}}
+		blanks, _ := inspect.Blanks(w, false)
+		var got []string
+		for _, b := range blanks {
+			place := fmt.Sprintf("%s:%d", b.Name, b.Line)
+			if b.Reason != "" {
+				place += "?"
+			}
+			got = append(got, place)
+		}
+		ecotest.Equal(t, name, strings.Join(got, " "), c.want)
 	}
 }

@@ -59,16 +59,25 @@ func (in *inspection) generatorsOf(p string) string {
 // mixedCase finds a name from the code in a header, as in "stringer -type=actionType".
 var mixedCase = match.Regexp(`\b[a-zA-Z]+[a-z][A-Z]\w*`)
 
+// protobuf matches the names that its compiler gives, as in "a.pb.go" and "a_pb2.py".
+var protobuf = match.Regexp(`\.pb\.|_pb2?(?:_grpc)?\.`)
+
 // mayFeed reports whether a generated file may be made from a changed one: a new file, a
-// schema, a manifest, a file of much the same name, or one that its generators name.
+// schema, a manifest, a file of much the same name, or one that its generators name. Where its
+// name tells its kind of source, only that kind and the tools' settings may.
 func (in *inspection) mayFeed(c proof.ChangedFile, generated, clues string) bool {
 	if c.Path == generated || c.Role == proof.RoleProse || in.isTest(c.Path) || header(in.base, c.Path) != "" {
 		return false
 	}
-	stem := slash.Stem(c.Path)
+	stem, name := slash.Stem(c.Path), path.Base(generated)
+	if protobuf.Matches(name) {
+		return path.Ext(c.Path) == ".proto" || strings.HasPrefix(stem, "buf") && !in.base.IsCode(c.Path) || in.base.IsManifest(c.Path) || c.Role == proof.RoleConfig
+	}
+	// A very short name is part of any other by chance.
+	alike := len(stem) > 2 && strings.Contains(name, stem) || match.Mentions(strings.ReplaceAll(name, "_", " "), stem)
 	mark := generatedMark.Groups(header(in.base, generated))[0]
-	definesSubject := slices.ContainsFunc(mixedCase.Compiled().FindAllString(mark, -1), func(name string) bool { return match.Mentions(in.base.Text(c.Path), name) })
-	return c.Edit == proof.Added || !in.base.IsCode(c.Path) || definesSubject || match.Mentions(clues, stem) || strings.Contains(path.Base(generated), stem)
+	definesSubject := slices.ContainsFunc(mixedCase.Compiled().FindAllString(mark, -1), func(word string) bool { return match.Mentions(in.base.Text(c.Path), word) })
+	return c.Edit == proof.Added || !in.base.IsCode(c.Path) || definesSubject || match.Mentions(clues, stem) || alike
 }
 
 func commonLines(a, b string) int {

@@ -14,7 +14,7 @@ import (
 
 // stubs leaves out a method that is defined elsewhere too, as a subclass defines what its parent leaves open.
 func (in *inspection) stubs() []proof.Sign {
-	found := in.added(func(_ *ecosystem.Tree, f *signs.File) []proof.Sign { return f.Stubs() })
+	found := in.added(func(_ *ecosystem.Tree, f *signs.File) []proof.Sign { return f.Stubs(in.testsHolding) })
 	return match.Filter(found, func(s proof.Sign) bool {
 		definitions := 0
 		filledIn, _ := in.searchProduct(s.Path, s.Function, func(f *signs.File) bool {
