@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	saysUnfinished = match.Regexp(`(?i)\b(?:not (?:yet )?(?:implemented|written)|unimplemented|implement me|coming soon|to ?do\b)`)
+	saysUnfinished = match.Regexp(`(?i)\b(?:not (?:yet )?(?:implemented|written)|unimplemented|implement me|coming soon|(?-i:TODO)\b)|^to ?do\s*(?:$|[:.!(-]|implement)`)
 	saysRefused    = match.Regexp(`(?i)support|unknown|unrecogni|unexpected|unhandled|invalid|available|allowed|\b(?:only|cannot|can't|must|requires?)\b`)
 	saysForNow     = match.Regexp(`(?i)\byet\b`)
 	saysAbstract   = match.Regexp(`(?i)sub-?class|overrid|abstract`)
@@ -22,10 +22,10 @@ var (
 // tests lists the tests that hold a text.
 func (f *File) Stubs(tests func(holding string) []*File) (found []proof.Sign) {
 	for i := range f.tokens {
-		if !f.is(i, "todo unimplemented TODO return throw raise fail panic fatalError") {
+		if !f.is(i, "todo unimplemented TODO return throw raise fail panic fatalError") || f.is(i, "fail") && f.is(i-1, ". return") {
 			continue
 		}
-		if s := f.until(i, ""); f.isStub(f.until(i, "if unless from"), tests) && !f.isAbstract(f.functionAt(i)) {
+		if s := f.until(i, ""); f.isStub(f.until(i, "if unless"), tests) && !f.isAbstract(f.functionAt(i)) {
 			found = append(found, f.sign(proof.Stub, s, `is a stub: it fails with "not implemented"`))
 		}
 	}
