@@ -15,10 +15,13 @@ type Item struct {
 	Ticked      bool
 	// marks are the offsets in the text of what lies between its boxes' brackets.
 	marks []int
+	// from and to bound its lines.
+	from, to int
 }
 
 var (
 	boxLine     = match.Regexp(`^(\s*(?:[-*+]|\d{1,9}[.)])\s+\[)([ xX])\]\s+(\S.*)$`)
+	openBoxLine = match.Regexp(`^[\s>]*(?:[-*+]|\d{1,9}[.)]|#{1,6})\s+\[[^\pL\d\]]?\]\s+\S`)
 	headingLine = match.Regexp(`^ {0,3}(#{1,6})\s+(.*?)(?:\s+#+)?$`)
 	underline   = match.Regexp(`^(=+|-{2,})$`)
 	fenceLine   = match.Regexp("^\\s*(```+|~~~+)")
@@ -29,6 +32,8 @@ type line struct {
 	text, title         string
 	indent, level, mark int
 	ticked              bool
+	// unticked marks whatever a person would take for a box that is not ticked, such as "- [~] half done".
+	unticked bool
 }
 
 // Parse lists a plan's items: its headings that have boxes under them, if there are
@@ -62,9 +67,22 @@ func Parse(text string) (items []Item) {
 			i++
 			continue
 		}
-		items, i = append(items, itemOf(lines[i:end])), end
+		item := itemOf(lines[i:end])
+		item.from, item.to = i, end
+		items, i = append(items, item), end
 	}
 	return items
+}
+
+// PassedOver lists the boxes that are not ticked, and yet are part of no open item.
+func PassedOver(text string) (boxes []string) {
+	items := Parse(text)
+	for i, l := range read(text) {
+		if l.unticked && !slices.ContainsFunc(items, func(item Item) bool { return !item.Ticked && item.from <= i && i < item.to }) {
+			boxes = append(boxes, strings.TrimSpace(l.text))
+		}
+	}
+	return boxes
 }
 
 func itemOf(lines []line) Item {
@@ -91,6 +109,7 @@ func read(text string) (lines []line) {
 		trimmed := strings.TrimLeft(l.text, " \t")
 		l.indent = len(strings.ReplaceAll(l.text[:len(l.text)-len(trimmed)], "\t", "    "))
 		fence, box, heading := fenceLine.Groups(l.text), boxLine.Groups(l.text), headingLine.Groups(l.text)
+		l.unticked = closer == "" && openBoxLine.Matches(l.text)
 		switch last := len(lines) - 1; {
 		case closer != "":
 			if strings.HasPrefix(trimmed, closer) || closer == "-->" && strings.Contains(trimmed, closer) {

@@ -31,6 +31,13 @@ func TestParse(t *testing.T) {
 	}
 }
 
+func TestPassedOver(t *testing.T) {
+	const plan = "- [x] a\n  - [ ] under\n- [~] begun\n- [] slip\n> - [ ] quoted\n- [ ] b\n  - [~] part\n- [1] a source\n```\n- [ ] code\n```"
+	if got, want := PassedOver(plan), []string{"- [ ] under", "- [~] begun", "- [] slip", "> - [ ] quoted"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func FuzzTick(f *testing.F) {
 	for text := range plans {
 		f.Add("\ufeff" + text)

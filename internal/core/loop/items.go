@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"loopproof/internal/core/budget"
+	"loopproof/internal/core/checklist"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/sys/halt"
 )
@@ -18,6 +20,14 @@ type Checklist struct {
 	// File is the plan's path in the tree, if it is there to be ticked.
 	File  string     `json:"file,omitempty"`
 	Tasks []ItemTask `json:"tasks"`
+}
+
+// PassedOver lists the boxes of a plan that are not ticked, and that none of its items has.
+func (p Plan) PassedOver() []string {
+	if p.Checklist == nil {
+		return nil
+	}
+	return checklist.PassedOver(p.Task)
 }
 
 // An ItemTask is an item that was open when the plan began.
@@ -93,6 +103,10 @@ type ItemEnded struct {
 	Said     string         `json:"summary,omitempty"`
 	Commits  []Commit       `json:"commits,omitempty"`
 	Calls    []budget.Spend `json:"calls,omitempty"`
+	// Undoes lists the files in which its work has lost the owner's uncommitted work.
+	Undoes []string `json:"undoes_uncommitted,omitempty"`
+	// Unsent is the blob that lists the ticked plan, if git would not send the plan.
+	Unsent string `json:"unsent_files,omitempty"`
 }
 
 func (s *State) item(n int) (*ItemState, error) {
@@ -127,6 +141,7 @@ func (e ItemEnded) apply(s *State, _ time.Time) error {
 func (s *State) Ending() ItemEnded {
 	e := ItemEnded{N: s.Plan.Item.N, Halt: *s.Halt, Verdict: s.VerdictOn(s.Halt.Candidate), Attempts: len(s.Attempts), Said: s.LastWords(), Commits: s.Commits()}
 	e.Verdict.Evidence = []proof.JudgedEvidence{} // The item's own record has it.
+	e.Undoes = s.Undoes(s.Halt.Candidate)
 	for _, call := range s.Spends {
 		e.Calls = append(e.Calls, call.Spend)
 	}
@@ -237,7 +252,11 @@ func (s *State) planHalt() *Halted {
 	}
 	done := count[Proven] + count[Qualified]
 	if done == len(s.Items) {
-		return &Halted{Reason: halt.Success, Message: "every item holds"}
+		h := &Halted{Reason: halt.Success, Message: "every item holds"}
+		if n := len(s.Plan.PassedOver()); n > 0 {
+			h.Message += ", with " + proof.Plural(n, "unticked line") + " passed over"
+		}
+		return h
 	}
 	return &Halted{Reason: halt.HumanRequired, Cause: "items_open", Message: fmt.Sprintf(
 		"of %s, %d done, %d for you to look at, %d set aside", proof.Plural(len(s.Items), "item"), done, count[ForOwner], count[SetAside])}
@@ -277,7 +296,7 @@ func (s *State) planVerdict() proof.Verdict {
 	for _, item := range s.BuiltOn() {
 		own := item.Ended.Verdict
 		v.Checks, v.Tally, v.Criteria = own.Checks, own.Tally, append(v.Criteria, own.Criteria...)
-		v.Strength.Signs = append(v.Strength.Signs, own.Strength.Signs...)
+		v.Strength.Signs, v.Ignored = append(v.Strength.Signs, own.Strength.Signs...), append(v.Ignored, own.Ignored...)
 		for _, f := range own.Changes {
 			if !slices.ContainsFunc(v.Changes, func(seen proof.ChangedFile) bool { return seen.Path == f.Path }) {
 				v.Changes = append(v.Changes, f)
@@ -297,6 +316,7 @@ func (s *State) planVerdict() proof.Verdict {
 			v.Gaps = append(v.Gaps, g)
 		}
 	}
+	v.Notes = append(v.Notes, s.planRemarks()...)
 	for _, item := range s.Items {
 		why := "it is not done"
 		switch item.Status() {
@@ -313,4 +333,28 @@ func (s *State) planVerdict() proof.Verdict {
 		}
 	}
 	return v
+}
+
+// planRemarks has what the plan passed over, and each remark on its items once.
+func (s *State) planRemarks() (remarks []string) {
+	numbers := map[string][]string{}
+	for _, item := range s.BuiltOn() {
+		for _, remark := range item.Ended.Verdict.Remarks() {
+			if numbers[remark] == nil {
+				remarks = append(remarks, remark)
+			}
+			numbers[remark] = append(numbers[remark], strconv.Itoa(item.N))
+		}
+	}
+	for i, remark := range remarks {
+		label := "item "
+		if len(numbers[remark]) > 1 {
+			label = "items "
+		}
+		remarks[i] = label + strings.Join(numbers[remark], ", ") + ": " + remark
+	}
+	for _, box := range s.Plan.PassedOver() {
+		remarks = append(remarks, "passed over, since it is part of no open item: "+box)
+	}
+	return remarks
 }

@@ -168,6 +168,22 @@ func (s *State) VerdictOn(tree proof.TreeID) proof.Verdict {
 	return proof.Unjudged(tree, s.Plan.Policy.Checks, "the checks have not judged these files")
 }
 
+// Undoes lists the files in which a tree has lost the owner's uncommitted work. For a
+// plan, those are the files in which any of the items that it is made of did.
+func (s *State) Undoes(tree proof.TreeID) (paths []string) {
+	for _, item := range s.BuiltOn() {
+		if paths = append(paths, item.Ended.Undoes...); item.Ended.Tree == tree {
+			return slices.Compact(slices.Sorted(slices.Values(paths)))
+		}
+	}
+	for _, a := range slices.Backward(s.Attempts) {
+		if a.Tree == tree || a.Reverted == tree {
+			return a.Undoes
+		}
+	}
+	return nil
+}
+
 // Converged reports whether every gate of the recorded policy passed on a tree.
 func (s *State) Converged(tree proof.TreeID) bool {
 	return s.Halt != nil && s.Halt.Reason == halt.Success && s.Halt.Candidate == tree

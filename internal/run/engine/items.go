@@ -33,7 +33,9 @@ func (e *engine) checklistOf(o Options, base *tree.Tree) (*loop.Checklist, error
 			list.Tasks = append(list.Tasks, loop.ItemTask{Text: item.Task, Place: i})
 		}
 	}
-	switch {
+	switch passed := checklist.PassedOver(o.Task); {
+	case len(list.Tasks) == 0 && len(passed) > 0:
+		return nil, fault.Invalid("bad_task_file", "the plan %s has no open item, and passes over %q\nGive that a plain [ ], under no ticked box.", o.TaskFile, passed[0])
 	case len(list.Tasks) == 0:
 		return nil, fault.Invalid("bad_task_file", "every item of the plan %s is ticked, so there is nothing to do\nAdd an item, or clear a box.", o.TaskFile)
 	case len(list.Tasks) > maxItems:
@@ -89,6 +91,9 @@ func (e *engine) doItem(ctx context.Context, item *loop.ItemState) error {
 		if ended.Tree, err = e.tick(run.Halt.Candidate, item.Task); err != nil {
 			return err
 		}
+		if ended.Unsent, err = e.listTicked(ctx, ended.Tree); err != nil {
+			return err
+		}
 	}
 	if err := e.record(ctx, ended); err != nil || ended.Status == loop.Open {
 		return err
@@ -133,6 +138,13 @@ func (e *engine) planItem(ctx context.Context, item loop.ItemState) (loop.Plan, 
 		meter.Tokens -= e.run.Spent().Tokens
 	}
 	p.Policy = e.policyOn(before)
+	unsent, err := e.run.Unsent(ctx, e.home)
+	if err != nil {
+		return p, err
+	}
+	if p.Unsent, err = e.home.PutListing(unsent); err != nil {
+		return p, err
+	}
 	if item.Runs == 1 {
 		return p, nil
 	}
@@ -188,4 +200,26 @@ func (e *engine) tick(work proof.TreeID, task loop.ItemTask) (proof.TreeID, erro
 	}
 	t = t.With([]tree.Entry{entry}, nil)
 	return home.IDOf(t), e.home.Blobs.Save(t)
+}
+
+// listTicked stores a list of the plan's file as it is in a tree, if git would not send
+// that file. A tick is no work on it, so it stays as private as it was.
+func (e *engine) listTicked(ctx context.Context, id proof.TreeID) (string, error) {
+	t, errTree := e.home.Tree(id)
+	unsent, errUnsent := e.run.Unsent(ctx, e.home)
+	if err := cmp.Or(errTree, errUnsent); err != nil {
+		return "", err
+	}
+	var listed tree.Unsent
+	ticked, exists := t.Lookup(e.run.Plan.Checklist.File)
+	isPlan := func(f tree.Entry) bool { return exists && f.Path == ticked.Path }
+	switch {
+	case slices.ContainsFunc(unsent.Hidden, isPlan):
+		listed.Hidden = []tree.Entry{ticked}
+	case slices.ContainsFunc(unsent.Filtered, isPlan):
+		listed.Filtered = []tree.Entry{ticked}
+	default:
+		return "", nil
+	}
+	return e.home.PutListing(listed)
 }
