@@ -74,6 +74,9 @@ func (e *engine) examine(ctx context.Context, candidate *tree.Tree, how examinat
 	}
 	if iteration > 0 {
 		w.Challenges = e.run.Challenges()
+		for _, dir := range e.strayWorktrees() {
+			w.Notes = append(w.Notes, "the builder made a git worktree, "+dir+". Work there is not seen, and is no part of the change")
+		}
 	}
 	e.mu.Unlock()
 

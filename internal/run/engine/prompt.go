@@ -41,6 +41,8 @@ type promptData struct {
 	SingleTest                 string
 	// Undone lists the files in which the last attempt lost the owner's uncommitted work.
 	Undone []string
+	// Worktrees are those that earlier attempts made.
+	Worktrees []string
 	// Challenges are those that the attempt is held to.
 	Challenges []proof.Challenge
 	// BaseScore and BestScore are empty where there is none.
@@ -91,7 +93,7 @@ func (e *engine) prompt(pictures []string) (string, error) {
 		return "", err
 	}
 	d.Undone = tree.PathsOf(undone[:min(len(undone), shownFiles)])
-	d.SingleTest = e.singleTest()
+	d.SingleTest, d.Worktrees = e.singleTest(), e.strayWorktrees()
 	if d.Recaps, err = e.recaps(e.run.Attempts[:d.N-1]); err != nil {
 		return "", err
 	}

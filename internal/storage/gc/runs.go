@@ -151,6 +151,9 @@ func (c *collector) reasonToKeep(ctx context.Context, f runState) string {
 	if file := f.onlyCopy(); file != "" {
 		return "its workspace has the only copy of " + file + ", which an ignore rule left out"
 	}
+	if place := workAside(root); place != "" {
+		return "its workspace may have the only copy of the work in " + place
+	}
 	rules, err := c.home.Rules(f.Plan.Rules)
 	if err != nil {
 		return whyUnreadable
