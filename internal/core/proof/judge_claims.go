@@ -24,6 +24,11 @@ func (j *judge) judgeClaims() {
 	if !j.Baseless && j.Trees.Candidate == j.Trees.Base {
 		j.gap(Gap{Code: NoChange, Subject: "tree", For: Agent, Message: "nothing has changed. Do the task, or say why not with `loopproof blocked REASON`"})
 	}
+	// No criterion could show such a change, so a builder that makes no claims is not asked for one.
+	if len(j.v.Criteria) == 0 && j.Rules.InferCriteria && j.NoCode && j.clear() {
+		j.gap(onlyALook())
+		return
+	}
 	if len(j.v.Criteria) == 0 {
 		j.gap(Gap{Code: CriteriaMissing, Subject: "criteria", For: Agent, Message: "the request has not been restated as criteria. " +
 			"For each, run `loopproof claim TEXT --cite test:NAME` (or check:NAME, or ev_N)" + j.visitHint()})

@@ -155,7 +155,7 @@ func (j *judge) untested(why, next string) {
 	g := Gap{Code: NothingFailsOnBase, Subject: "criteria", For: Either, Message: why + ". " + next + ". If no test can show it, say why with `loopproof blocked REASON`"}
 	switch {
 	case !j.Rules.QualifyUntested && j.NoCode:
-		g.For, g.Message = Owner, "no check can tell this change from the base, since it is only prose or dependencies. The checks pass, so it needs only a person's look"
+		g = onlyALook()
 	case !j.Rules.QualifyUntested:
 	case j.toldOf(g.Code) || !j.worthATest():
 		j.except(UntestedChange, "criteria", "the checks pass; nothing tests this change"+j.skipsRemark()+j.untriedRemark())
@@ -164,6 +164,12 @@ func (j *judge) untested(why, next string) {
 		g.For, g.Message = Agent, why+". "+next+". If behaviour should not change, run `loopproof claim --refactor`. If no test can show it, finish again, and the person is told so"
 	}
 	j.gap(g)
+}
+
+// onlyALook is the gap of a change that has no code in it.
+func onlyALook() Gap {
+	return Gap{Code: NothingFailsOnBase, Subject: "criteria", For: Owner,
+		Message: "no check can tell this change from the base, since it is only prose or dependencies. The checks pass, so it needs only a person's look"}
 }
 
 // toldOf reports whether there is no point in sending the agent back for a kind of gap.
