@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/journal"
-	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/sys/redact"
 )
@@ -36,10 +33,11 @@ func (s *target) toBranch(ctx context.Context, r Request, earlier journal.Promot
 	if out.Changes, err = s.home.Changes(plan.Base, r.Candidate); err != nil || len(out.Changes) == 0 {
 		return Result{}, err
 	}
-	if out.Uncommitted, err = s.uncommitted(ctx, r); err != nil {
+	sieve, err := s.newSieve(ctx, r)
+	if err != nil {
 		return Result{}, cannotBranch(r.Branch, err)
 	}
-	if err := s.leaveOutUnsent(ctx, r, &out); err != nil {
+	if err := sieve.fill(ctx, &out); err != nil {
 		return Result{}, cannotBranch(r.Branch, err)
 	}
 	p := out.Promotion
@@ -55,7 +53,7 @@ func (s *target) toBranch(ctx context.Context, r Request, earlier journal.Promot
 		if err := r.Confirm(out); err != nil {
 			return Result{}, err
 		}
-		if p.Commit, err = s.commit(ctx, r, out); err != nil {
+		if p.Commit, err = s.commit(ctx, r, out, sieve); err != nil {
 			return Result{}, cannotBranch(r.Branch, err)
 		}
 	}
@@ -67,7 +65,7 @@ func (s *target) toBranch(ctx context.Context, r Request, earlier journal.Promot
 
 // commit gives what was uncommitted when the run started a commit of its own,
 // so that the last one is the run's change alone. A plan has one for each item.
-func (s *target) commit(ctx context.Context, r Request, what Result) (commit string, err error) {
+func (s *target) commit(ctx context.Context, r Request, what Result, sieve *sieve) (commit string, err error) {
 	commit = r.Run.Plan.Commit
 	if len(what.Uncommitted) > 0 {
 		subject := "Work that was uncommitted when run " + r.Run.Plan.RunID + " started\n"
@@ -86,7 +84,9 @@ func (s *target) commit(ctx context.Context, r Request, what Result) (commit str
 		if err != nil {
 			return "", err
 		}
-		changes = slices.DeleteFunc(changes, func(c tree.Change) bool { return slices.Contains(what.LeftOut, c.Path) })
+		if changes, err = sieve.sift(ctx, changes); err != nil {
+			return "", err
+		}
 		if before = ended.Tree; len(changes) == 0 {
 			continue
 		}
@@ -96,51 +96,6 @@ func (s *target) commit(ctx context.Context, r Request, what Result) (commit str
 		}
 	}
 	return commit, nil
-}
-
-// uncommitted leads from the run's commit to its base. A file that the run's
-// rules left out, as they do held-out tests, was not removed.
-func (s *target) uncommitted(ctx context.Context, r Request) ([]tree.Change, error) {
-	base, err := s.home.Tree(r.Run.Plan.Base)
-	if err != nil {
-		return nil, err
-	}
-	commit, err := s.home.Blobs.CommitTree(ctx, s.project, r.Run.Plan.Commit)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(tree.Diff(commit, base), func(c tree.Change) bool { return c.New == nil && s.rules.Ignored(c.Path) }), nil
-}
-
-// leaveOutUnsent takes out of a branch's commits the files that git would not send, unless
-// the run wrote to them. A filtered file may go, since the commit applies its filter.
-func (s *target) leaveOutUnsent(ctx context.Context, r Request, what *Result) error {
-	unsent, errUnsent := r.Run.Unsent(ctx, s.home)
-	withheld, errWithheld := r.Run.Withheld(ctx, s.home)
-	undone, errUndone := r.Run.Undone(s.home, r.Candidate)
-	if err := cmp.Or(errUnsent, errWithheld, errUndone); err != nil {
-		return err
-	}
-	hidden, left, written := tree.VersionsOf(unsent.Hidden), tree.Versions{}, map[string]bool{}
-	maps.Copy(hidden, withheld)
-	leave := func(c tree.Change) bool {
-		if !hidden.Has(c.New) || written[c.Path] {
-			return false
-		}
-		left[*c.New] = true
-		return true
-	}
-	what.Changes = slices.DeleteFunc(what.Changes, leave)
-	for _, c := range what.Changes {
-		written[c.Path] = c.New != nil
-	}
-	// To put a file back as it was committed is not to work on it.
-	for _, c := range undone {
-		delete(written, c.Path)
-	}
-	what.Uncommitted = slices.DeleteFunc(what.Uncommitted, leave)
-	what.LeftOut = left.Paths()
-	return nil
 }
 
 // message has the task, what the builder wrote in its own commits, and the verdict.

@@ -2,7 +2,6 @@ package promote
 
 import (
 	"context"
-	"errors"
 
 	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/tree"
@@ -13,33 +12,41 @@ import (
 func (s *target) mergeLines(ctx context.Context, now *tree.Tree, changes []tree.Change) (merged []string, err error) {
 	for i, c := range changes {
 		ours, exists := now.Lookup(c.Path)
-		if !exists || c.Old == nil || c.New == nil || ours.Mode == tree.Link || c.Old.Mode == tree.Link || c.New.Mode == tree.Link {
+		if !exists || c.Old == nil || c.New == nil {
 			continue
 		}
 		if ours.Sum == c.Old.Sum && ours.Mode == c.Old.Mode || ours.Sum == c.New.Sum && ours.Mode == c.New.Mode {
 			continue
 		}
-		blobs := s.home.Blobs
-		yours, errYours := blobs.Get(ours.Sum)
-		base, errBase := blobs.Get(c.Old.Sum)
-		theirs, errTheirs := blobs.Get(c.New.Sum)
-		if err := errors.Join(errYours, errBase, errTheirs); err != nil {
-			return nil, err
-		}
-		text, ok, err := git.MergeLines(ctx, s.home.Dir, yours, base, theirs)
+		both, ok, err := s.mergeFile(ctx, ours, *c.Old, *c.New)
 		if err != nil {
 			return nil, err
-		} else if !ok {
-			continue
+		} else if ok {
+			changes[i], merged = tree.Change{Path: c.Path, Old: &ours, New: &both}, append(merged, c.Path)
 		}
-		both := ours
-		if both.Size = int64(len(text)); c.New.Mode != c.Old.Mode {
-			both.Mode = c.New.Mode
-		}
-		if both.Sum, err = blobs.Put(text); err != nil {
-			return nil, err
-		}
-		changes[i], merged = tree.Change{Path: c.Path, Old: &ours, New: &both}, append(merged, c.Path)
 	}
 	return merged, nil
+}
+
+// mergeFile stores ours with the edit that leads from base to theirs. It reports false if they clash.
+func (s *target) mergeFile(ctx context.Context, ours, base, theirs tree.Entry) (both tree.Entry, ok bool, err error) {
+	var texts [3][]byte
+	for i, e := range []tree.Entry{ours, base, theirs} {
+		if e.Mode == tree.Link {
+			return both, false, nil
+		}
+		if texts[i], err = s.home.Blobs.Get(e.Sum); err != nil {
+			return both, false, err
+		}
+	}
+	text, ok, err := git.MergeLines(ctx, s.home.Dir, texts[0], texts[1], texts[2])
+	if err != nil || !ok {
+		return both, false, err
+	}
+	both = ours
+	if both.Size = int64(len(text)); theirs.Mode != base.Mode {
+		both.Mode = theirs.Mode
+	}
+	both.Sum, err = s.home.Blobs.Put(text)
+	return both, err == nil, err
 }

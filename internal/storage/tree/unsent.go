@@ -15,6 +15,8 @@ type Unsent struct {
 	Hidden []Entry `json:"hidden,omitempty"`
 	// Filtered files are sent only as a clean filter leaves them, which may be encrypted.
 	Filtered []Entry `json:"filtered,omitempty"`
+	// Marked are the paths of the hidden files that git tracks. Any version of one may hold hidden lines.
+	Marked []string `json:"marked,omitempty"`
 }
 
 // FindUnsent picks those of some files under root that git would not send. With no
@@ -27,23 +29,35 @@ func FindUnsent(ctx context.Context, root string, files []Entry) (u Unsent, err 
 	if repo == nil {
 		return u, nil
 	}
-	tracked := map[string]bool{}
+	tracked := map[string]tracking{}
 	if err := listTracked(ctx, repo, "", tracked); err != nil {
 		return u, err
 	}
 	for _, e := range files {
-		if filtered, ok := tracked[e.Path]; !ok {
+		switch tracked[e.Path] {
+		case notTracked:
 			u.Hidden = append(u.Hidden, e)
-		} else if filtered {
+		case trackedMarked:
+			u.Hidden, u.Marked = append(u.Hidden, e), append(u.Marked, e.Path)
+		case trackedFiltered:
 			u.Filtered = append(u.Filtered, e)
 		}
 	}
 	return u, nil
 }
 
-// listTracked adds the files whose edits git sees, in the repository at dir and in its
-// submodules. The value says whether a filter other than LFS's rewrites the file.
-func listTracked(ctx context.Context, repo *git.Repo, dir string, tracked map[string]bool) error {
+// A tracking says how git sees a file.
+type tracking int
+
+const (
+	notTracked tracking = iota
+	trackedAsItIs
+	trackedMarked   // skip-worktree or assume-unchanged
+	trackedFiltered // by a filter other than LFS's
+)
+
+// listTracked adds the files of the repository at dir, and of its submodules.
+func listTracked(ctx context.Context, repo *git.Repo, dir string, tracked map[string]tracking) error {
 	index, err := repo.Index()
 	if err != nil {
 		return err
@@ -57,13 +71,15 @@ func listTracked(ctx context.Context, repo *git.Repo, dir string, tracked map[st
 					return err
 				}
 			}
-		case !e.Skipped && !e.Assumed:
-			tracked[dir+e.Path], paths = false, append(paths, repo.Prefix+e.Path)
+		case e.Skipped || e.Assumed:
+			tracked[dir+e.Path] = trackedMarked
+		default:
+			tracked[dir+e.Path], paths = trackedAsItIs, append(paths, repo.Prefix+e.Path)
 		}
 	}
 	filtered, err := repo.Filtered(ctx, paths)
 	for _, path := range filtered {
-		tracked[dir+strings.TrimPrefix(path, repo.Prefix)] = true
+		tracked[dir+strings.TrimPrefix(path, repo.Prefix)] = trackedFiltered
 	}
 	return err
 }
@@ -71,6 +87,7 @@ func listTracked(ctx context.Context, repo *git.Repo, dir string, tracked map[st
 // Add adds other's files to u.
 func (u *Unsent) Add(other Unsent) {
 	u.Hidden, u.Filtered = append(u.Hidden, other.Hidden...), append(u.Filtered, other.Filtered...)
+	u.Marked = append(u.Marked, other.Marked...)
 }
 
 // All is the set of both kinds.
@@ -79,8 +96,17 @@ func (u Unsent) All() Versions { return VersionsOf(slices.Concat(u.Hidden, u.Fil
 // Versions is a set of files, each with one content.
 type Versions map[Entry]bool
 
-// VersionsOf makes a set of entries.
-func VersionsOf(entries []Entry) Versions { return setOf(entries...) }
+// VersionsOf makes a set of entries. A file is in it with and without the executable
+// bit, since its content is the same.
+func VersionsOf(entries []Entry) Versions {
+	v := Versions{}
+	for _, e := range entries {
+		if v[e] = true; e.Mode != Link {
+			v[Entry{e.Path, File, e.Size, e.Sum}], v[Entry{e.Path, Exec, e.Size, e.Sum}] = true, true
+		}
+	}
+	return v
+}
 
 // Has reports whether e is in the set. A nil entry is not.
 func (v Versions) Has(e *Entry) bool { return e != nil && v[*e] }
