@@ -82,7 +82,8 @@ func (e *engine) examine(ctx context.Context, candidate *tree.Tree, how examinat
 
 	w.Again = func(latest proof.Evidence) bool { return !current[latest.ID] }
 	e.examiner.Request.Iteration = iteration
-	if iteration > 0 {
+	// A resumed run may not have made its workspace again yet.
+	if iteration > 0 && e.hasWorkspace() {
 		site := check.Worksite{Root: e.run.Plan.Workspace, Since: e.run.Began, Temporary: !e.run.Plan.InPlace()}
 		if err := e.examiner.FindIgnoredSource(ctx, &w, site); err != nil {
 			return proof.Verdict{}, err
