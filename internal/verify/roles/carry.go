@@ -41,7 +41,7 @@ func Carry(base, candidate ecosystem.Files, parts []ecosystem.Part) (carried Car
 			rewrote, carried.Relocated = true, true
 		}
 		if rewrote {
-			carried.Changes = append(carried.Changes, slices.Concat(fromTo(r.renames), fromTo(r.moves.Files))...)
+			carried.Changes = append(carried.Changes, slices.Concat(fromTo(r.renames), fromTo(r.parameterNames()), fromTo(r.moves.Files))...)
 		}
 	}
 	return carried
@@ -60,9 +60,10 @@ type refactoring struct {
 	base, candidate side
 	changed         match.Set
 	// anyPath is one of the changed files, from which searches start.
-	anyPath string
-	renames map[string]string
-	moves   ecosystem.Moves
+	anyPath    string
+	renames    map[string]string
+	parameters map[parameter]string
+	moves      ecosystem.Moves
 }
 
 func newRefactoring(d *ecosystem.Descriptor, base, candidate *ecosystem.Tree, parts []ecosystem.Part) *refactoring {
@@ -72,7 +73,7 @@ func newRefactoring(d *ecosystem.Descriptor, base, candidate *ecosystem.Tree, pa
 		r.changed[part.Path], r.anyPath = true, part.Path
 	}
 	r.base, r.candidate = sideOf(base, parts, false), sideOf(candidate, parts, true)
-	r.renames = r.findRenames()
+	r.renames, r.parameters = r.findRenames(), r.findParameterRenames()
 	r.moves = ecosystem.Moves{Base: base, Candidate: candidate, Names: r.renames, Home: r.home}
 	r.moves.Files, r.moves.Folders = r.findMoves()
 	return r
@@ -107,7 +108,7 @@ func (r *refactoring) rewrite(part *ecosystem.Part) bool {
 	if repoint := r.ecosystem.Roles.Repoint; repoint != nil {
 		text = repoint(r.moves, p, text)
 	}
-	if text = r.rename(p, text); text != was {
+	if text = r.rename(p, r.renameParameters(p, text)); text != was {
 		r.setOriginal(part, []byte(text))
 	}
 	return text != was

@@ -86,7 +86,16 @@ func TestRenamesAndMovesAreCarried(t *testing.T) {
 			ecotest.Files{"a.go": "package a\nfunc (e E) Log() string { return 1 }", "a_test.go": "package a\nfunc TestE(t *T) { t.Log(e.Log()) }"},
 			ecotest.Files{"a_test.go": "package a\nfunc TestE(t *T) { t.Error(e.Log()) }"},
 		},
+		"a keyword parameter, and not a key of that name": {
+			ecotest.Files{"a.py": "def f(n, pct=0):\n    return dict(pct=pct)\n", "test_a.py": "assert f(g(1, 2), pct=1) == dict(pct=1)"},
+			ecotest.Files{"a.py": "def f(n, off=0):\n    return dict(off=off)\n", "test_a.py": "assert f(g(1, 2), off=1) == dict(off=1)"},
+			ecotest.Files{"test_a.py": "assert f(g(1, 2), off=1) == dict(pct=1)"},
+		},
 
+		"not parameters that change places": {
+			base:    ecotest.Files{"a.py": "def f(a, b):\n    return a - b\n", "test_a.py": "assert f(a=2, b=1) == 1"},
+			changes: ecotest.Files{"a.py": "def f(b, a):\n    return b - a\n", "test_a.py": "assert f(b=2, a=1) == 1"},
+		},
 		"not a call of something else": {
 			base:    ecotest.Files{"a.js": "export const f = (a) => Math.floor(a)", "a.test.js": "is(f(x), Math.floor(x))"},
 			changes: ecotest.Files{"a.js": "export const f = (a) => Math.ceil(a)", "a.test.js": "is(f(x), Math.ceil(x))"},

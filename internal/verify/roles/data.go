@@ -28,7 +28,7 @@ func (ch *change) dataRole(p string) proof.Role {
 		return proof.RoleTest
 	case isCase(t, p) && hasProductCode(ch, t, p) || slash.InFolder(p, ecosystem.HelperWords):
 		return proof.RoleSupport
-	case u.compared || ecosystem.NamedLikeHelper(slash.Stem(p)):
+	case u.compared || ecosystem.NamedLikeHelper(slash.Stem(p)) || ch.isExpectedOutput(p):
 		return proof.RoleUnknown
 	case isPageOrAsset(p) || interfaceLanguages.Has(path.Ext(p)) || strings.HasPrefix(t.Text(p), "#!"):
 		return proof.RoleSource
@@ -107,7 +107,7 @@ func (ch *change) proseRole(p string) proof.Role {
 		return proof.RoleTest
 	case r.source:
 		return proof.RoleSource
-	case t == ch.Base && !isManual(p) && (u.compared || len(r.programs) > 0) && hasProductCode(ch, t, p):
+	case t == ch.Base && !isManual(p) && (u.compared || len(r.programs) > 0) && hasProductCode(ch, t, p), t == ch.Base && ch.isExpectedOutput(p):
 		return proof.RoleUnknown // It may be what the code is expected to write.
 	case r.checks || ch.Trace.Names(p) || ch.lintsProse(p):
 		return proof.RoleSource

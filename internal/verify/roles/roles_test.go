@@ -105,6 +105,36 @@ func TestUnknownFilesFailClosed(t *testing.T) {
 	})
 }
 
+func TestAPageIsUnknownOnlyAsExpectedOutput(t *testing.T) {
+	project := ecotest.Files{"m.py": "def draw(n): pass\n", "m.js": "export function draw(n) {}", "m.go": "package m"}
+	headers := map[string]string{"test_m.py": "from m import draw\ndef test_a():\n    ", "m.test.js": "import {draw} from './m.js'\n", "m_test.go": "package m\n"}
+	for _, c := range []struct {
+		test, body, path string
+		want             proof.Role
+	}{
+		{"test_m.py", `assert draw(1) == open("ref/a.svg").read()`, "ref/a.svg", proof.RoleUnknown},
+		{"test_m.py", `assert (HERE / "docs" / "a.svg").read_text().strip() == draw(1)`, "docs/a.svg", proof.RoleUnknown},
+		{"test_m.py", "with open('a.html') as f:\n        want = f.read()\n    self.assertEqual(draw(1), want)", "a.html", proof.RoleUnknown},
+		{"test_m.py", "for n in ['a.svg', 'b.svg']:\n        assert draw(n) == open(n).read()", "b.svg", proof.RoleUnknown},
+		{"m.test.js", `assert.equal(draw(1), fs.readFileSync('examples/a.html', 'utf8'))`, "examples/a.html", proof.RoleUnknown},
+		{"m.test.js", "const want = await load('a.css')\nexpect(draw(1)).toBe(want.trim())", "a.css", proof.RoleUnknown},
+		{"m.test.js", `expect(load('static/a.html')).toEqual(draw(1))`, "static/a.html", proof.RoleUnknown},
+		{"m_test.go", "func TestA(t *T) {\nwant, err := os.ReadFile(\"a.svg\")\nif Draw() != string(want) {}\n}", "a.svg", proof.RoleUnknown},
+
+		{"test_m.py", "assert 'Shop' in open('index.html').read()\n    assert draw(1) == draw(2)", "index.html", proof.RoleSource},
+		{"test_m.py", `assert size("logo.png") == (64, 64)`, "logo.png", proof.RoleSource},
+		{"test_m.py", `assert open("logo.png", "rb").read(3) == b"PNG"`, "logo.png", proof.RoleSource},
+		{"test_m.py", `assert draw(open("bill.html").read()) == open("a.html").read()`, "bill.html", proof.RoleSource},
+		{"m.test.js", "const page = parse(load('index.html'))\nassert.equal(page.title, draw(1))", "index.html", proof.RoleSource},
+		{"m.test.js", "const html = load('index.html')\nassert.match(html, /Shop/); expect(html).toContain(draw(1)); assert.equal(count(html), 2)", "index.html", proof.RoleSource},
+	} {
+		base := project.With(ecotest.Files{c.test: headers[c.test] + c.body + "\n", c.path: "<b>"})
+		if got := ecotest.PartOf(t, base, "", c.path, "<i>").Role; got != c.want {
+			t.Errorf("with %q, %s is %s, not %s", c.body, c.path, got, c.want)
+		}
+	}
+}
+
 func TestModulesThatOnlyChecksLoad(t *testing.T) {
 	const suite = "const { sub } = require('./calc')\nassert.equal(sub(3, 1), 2)"
 	project := ecotest.Files{"app.py": "def f(): pass\n", "app.sh": "echo 1", "calc.js": "exports.sub = () => 1", "rules.py": "def ok(x): return x\n"}
