@@ -181,6 +181,9 @@ func (c *ctestReader) unfold(t *ctestTest) {
 		c.addOwn(t)
 		return
 	}
+	if t.google.failedFast {
+		c.run.Doubt(googleFailedFast)
+	}
 	if c.add(cases...); unfinished {
 		c.run.Doubt(t.Name + " ended before it had run all its cases")
 	} else if t.Status == proof.TestFailed && !red {

@@ -13,6 +13,8 @@ import (
 type googleOutput struct {
 	// running means that a program has started, and has not printed its totals.
 	started, running bool
+	// failedFast means that it skipped a case after a failure, and no line of the case's own asked for that.
+	failedFast bool
 	// count is the number of cases by those totals.
 	count int
 	cases []proof.Test
@@ -26,6 +28,8 @@ var (
 	googleMark   = match.Regexp(`\[ +(RUN|OK|FAILED|SKIPPED|DISABLED) +\] ([^\s,]+)`)
 	googleTotals = match.Regexp(`\[={10}\] (Running )?(\d+) tests? from `)
 )
+
+const googleFailedFast = "GoogleTest skipped the cases after a failure. Without --gtest_fail_fast, it goes on"
 
 func (g *googleOutput) take(line string) {
 	if m := googleTotals.Groups(line); m != nil {
@@ -48,6 +52,8 @@ func (g *googleOutput) take(line string) {
 	case m[1] == "OK":
 		g.end(proof.TestPassed, "")
 	case m[1] == "SKIPPED":
+		red := slices.ContainsFunc(g.cases, func(t proof.Test) bool { return t.Status == proof.TestFailed })
+		g.failedFast = g.failedFast || red && strings.TrimSpace(g.output.String()) == ""
 		g.end(proof.TestSkipped, g.output.String())
 	default:
 		g.end(proof.TestFailed, g.output.String())

@@ -54,6 +54,10 @@ func TestResults(t *testing.T) {
 			Name: "an exit between cases", Files: scripted("", map[string]string{"all": prints(begins) + passes}),
 			Outcome: proof.Failed, Tests: "+A.Ok", Incomplete: "ended before it had run all its cases",
 		},
+		{
+			Name: "cases skipped after a failure", Command: "./all.sh", Outcome: proof.Failed, Tests: "-A.Bad, ~A.Next", Incomplete: "fail_fast",
+			Files: scripted("", map[string]string{"all": prints(begins, "[ RUN      ] A.Bad", "[  FAILED  ] A.Bad", "[ RUN      ] A.Next", "[  SKIPPED ] A.Next", ends) + "exit 1"}),
+		},
 		{Name: "Catch2's version 2", Files: scripted("", map[string]string{"all": catch2}), Outcome: proof.Failed, Tests: "+a, -ab"},
 		{Name: "a stop at the first failure", Command: configure + "ctest --test-dir build --stop-on-failure", Outcome: proof.Failed, Tests: "-a", Incomplete: "after 1 of 2",
 			Files: scripted("add_test(b true)", map[string]string{"a": "exit 1"})},

@@ -186,5 +186,8 @@ func readOutput(l *ecosystem.Launch, lines func(visit func(string)), r *results.
 	if direct.running {
 		r.Doubt("GoogleTest started and did not finish its report")
 	}
+	if direct.failedFast {
+		r.Doubt(googleFailedFast)
+	}
 	reader.add(direct.finish()...)
 }

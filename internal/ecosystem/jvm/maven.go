@@ -55,9 +55,22 @@ func runMaven(s *results.Shim, at int) (int, error) {
 		}
 		call.readReports(before, r)
 		log.conclude(r, exit, call.publishes())
+		if r.Red() && call.skipsAfterFailure(s.Dir) {
+			r.Doubt("Surefire may have skipped the tests after a failure. Without skipAfterFailureCount, it goes on")
+		}
 		r.Exit = statusOf(exit, r.Red() || len(r.Doubts) > 0)
 		return err
 	})
+}
+
+var failureLimit = match.Regexp(`skipAfterFailureCount[=>]\s*[1-9$]`)
+
+// skipsAfterFailure reports whether Surefire has a limit of failures. One in a POM outranks any option of ours.
+func (c mavenCall) skipsAfterFailure(dir string) bool {
+	return failureLimit.Matches(strings.Join(c.Command, " ")+results.ReadText(filepath.Join(dir, ".mvn", "maven.config"))) ||
+		slices.ContainsFunc(c.modules, func(module string) bool {
+			return failureLimit.Matches(results.ReadText(filepath.Join(module, "pom.xml")))
+		})
 }
 
 // publishes reports whether a goal may have an effect outside the project, which a failing test must still prevent.

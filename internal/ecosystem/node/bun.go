@@ -67,6 +67,8 @@ func collectBun(l *ecosystem.Launch, lines func(func(string)), r *results.Run) {
 		switch header := bunFileLine.Groups(line); {
 		case header != nil:
 			file, text = results.Abs(dir, header[1]), results.Excerpt{}
+		case strings.HasPrefix(line, "Bailed out after "):
+			r.Doubt("bun test stopped at a failure. Without --bail, it goes on")
 		case line == "# Unhandled error between tests":
 			unhandled, text = true, results.Excerpt{}
 		case strings.HasPrefix(line, "-----"):

@@ -52,3 +52,21 @@ func TestAva(t *testing.T) {
 		}},
 	})
 }
+
+func TestNoRunnerStopsUnseenAtAFailure(t *testing.T) {
+	t.Parallel()
+	const tests = "test('a', () => { throw new Error('old') }); test('b', () => {})"
+	ecotest.Play(t, "node_modules/.bin/mocha --ui tdd a.test.js", nil, withModules("mocha"), []ecotest.Scenario{
+		{Name: "mocha", Files: ecotest.Files{".mocharc.json": `{"bail": true}`, "a.test.js": "suite('s', () => {" + tests + "})"}, Outcome: proof.Failed, Tests: "-s > a, +s > b"},
+		{Name: "mocha's hook for all tests", Files: ecotest.Files{"a.test.js": "teardown(() => { throw new Error('old') }); test('a', () => {}); test('b', () => {})"},
+			Outcome: proof.Failed, Tests: "+a", Broken: "mocha", Incomplete: "1 of 2"},
+	})
+	ecotest.Play(t, "node_modules/.bin/playwright test -x", nil, withModules("playwright"), []ecotest.Scenario{
+		{Name: "playwright", Outcome: proof.Failed, Tests: "-a, +b", Files: ecotest.Files{
+			"playwright.config.js": "module.exports = {maxFailures: 1}", "a.test.js": "const {test} = require('@playwright/test')\n" + tests,
+		}},
+	})
+	ecotest.Play(t, "bun test --bail", nil, nil, []ecotest.Scenario{
+		{Name: "bun", Needs: "bun", Files: ecotest.Files{"a.test.js": tests}, Outcome: proof.Failed, Tests: "-a", Incomplete: "--bail"},
+	})
+}

@@ -54,6 +54,14 @@ func TestResults(t *testing.T) {
 			Name: "a program that only pretends", Command: "vendor/bin/phpunit", Files: ecotest.Files{"vendor/bin/phpunit": "#!/bin/sh\necho OK\n"},
 			Outcome: proof.Failed, Incomplete: "no report came",
 		},
+		{
+			Name: "asked to stop at a failure", Command: "phpunit --stop-on-failure", Outcome: proof.Failed, Tests: "+ATest::testHolds, -SubTest::testA, +SubTest::testB",
+			Files: sub(`function testA() { $this->fail(); } function testB() { $this->assertTrue(true); }`),
+		},
+		{
+			Name: "set to stop at a failure", Command: "phpunit -c stop.xml tests", Outcome: proof.Failed, Tests: both, Incomplete: "stopOnFailure",
+			Files: ecotest.Files{"stop.xml": `<phpunit bootstrap="src/Calc.php" stopOnFailure="true"/>`},
+		},
 		{Name: "packages not installed", Command: "phpunit --bootstrap vendor/autoload.php", Outcome: proof.Errored, Cause: proof.MissingTool},
 	}
 	for i := range scenarios {

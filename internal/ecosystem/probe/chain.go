@@ -58,6 +58,7 @@ const (
 	chainFolder                = "chain"
 	chainsFile                 = "chains.json"
 	statusSuffix, outputSuffix = ".status", ".output"
+	passedSuffix               = ".passed"
 )
 
 // planChains decides what each link does, and lets tasks' shells know.
@@ -162,6 +163,9 @@ func (p *Probe) roleOf(k link) (r role, next string) {
 	if i := slices.IndexFunc(later, p.runsTests); i >= 0 {
 		return halts, later[i].Name()
 	}
+	if i := slices.IndexFunc(later, mayCheck); i >= 0 {
+		return halts, quoted(later[i])
+	}
 	return asWritten, ""
 }
 
@@ -230,13 +234,14 @@ func rewritten(chains []chain, dir, text string) string {
 	commands := make([]string, len(written))
 	for n, k := range chains[i].Links {
 		command, status := written[n].Text, shell.Quote(k.Record+statusSuffix)
+		passed := shell.Quote(k.Record + passedSuffix)
 		switch k.Role {
 		case apart:
 			command = fmt.Sprintf("{ { %s; } >>%s 2>&1 || echo $? >%s; }", command, shell.Quote(k.Record+outputSuffix), status)
 		case goesOn:
-			command = fmt.Sprintf("{ %s || echo $? >%s; }", command, status)
+			command = fmt.Sprintf("{ %s && : >%s || echo $? >%s; }", command, passed, status)
 		case halts:
-			command = fmt.Sprintf("{ %s || { set -- $?; echo $1 >%s; exit $1; }; }", command, status)
+			command = fmt.Sprintf("{ %s && : >%s || { set -- $?; echo $1 >%s; exit $1; }; }", command, passed, status)
 		}
 		commands[n] = command
 	}

@@ -69,7 +69,10 @@ func (k link) holds(step int) bool { return k.first <= step && step < k.end }
 func (p *Probe) addLinks(r *proof.Result) {
 	for _, k := range p.links(halts) {
 		if k.status() != 0 && r.Trouble == nil {
-			r.Stopped = fmt.Sprintf("`%s` failed, so %s did not start", k.text, k.next)
+			r.Stopped = fmt.Sprintf("`%s` failed, so %s did not start", k.text, p.launch.Folders.Scrub(k.next))
+			if explains(r.Report) {
+				r.Stopped += ". " + howToGoOn
+			}
 		}
 	}
 	own := *r

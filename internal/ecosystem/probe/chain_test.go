@@ -79,3 +79,36 @@ func TestALinterDoesNotHideTheTests(t *testing.T) {
 		})
 	}
 }
+
+func TestFailingTestsHideNothingAfterThem(t *testing.T) {
+	t.Parallel()
+	const bad, good = "node --test bad.js", "node --test good.js"
+	project := ecotest.Files{
+		"good.js": "require('node:test')('good', () => {})", "bad.js": "require('node:test')('bad', () => { throw 1 })", "smoke.js": "",
+		"two.sh": "set -e\n" + bad + "\n" + good, "one.sh": "node --test $1",
+		"package.json": `{"scripts":{"test":"` + bad + `","posttest":"node smoke.js"}}`,
+	}
+	for command, stopped := range map[string]string{
+		"sh two.sh":                                   "`" + good + "` may not have run",
+		"sh two.sh && " + good:                        "one of the commands that start",
+		bad + " && node smoke.js":                     "`node smoke.js` did not start",
+		"npm test":                                    "`node smoke.js` did not start",
+		"set -e; " + bad + "; node smoke.js":          "`node smoke.js` may not have run",
+		"set -e; sh one.sh bad.js; sh one.sh good.js": "`sh one.sh good.js` may not have run",
+		"for f in bad good; do node --test $f.js || exit 1; done":       "the rest of the loop",
+		"for f in bad good; do node --test $f.js || s=1; done; exit $s": "",
+		bad + " || s=1; " + good + " || s=1; [ $s = 0 ]":                "",
+		"set -e; node smoke.js; " + good + "; " + bad + "; echo done":   "",
+		bad + " && " + good:            "",
+		"node smoke.js && node bad.js": "",
+	} {
+		t.Run(command, func(t *testing.T) {
+			t.Parallel()
+			testenv.Need(t, "node", "npm")
+			got := ecotest.Check(t, ecotest.OnDisk(t, t.TempDir(), project), command)
+			ecotest.Equal(t, "failed tests", got.Report.Count().Failed, 1)
+			ecotest.Equal(t, "has stopped", got.Stopped != "", stopped != "")
+			ecotest.Contains(t, "stopped", got.Stopped, stopped)
+		})
+	}
+}

@@ -125,6 +125,9 @@ func (p *Probe) Finish(exit int, tail string) (r proof.Result, written []string)
 	r.Report, written = p.report(runs, r.Exit)
 	p.rest().explain(&r)
 	p.addLinks(&r)
+	if r.Trouble == nil && r.Stopped == "" && explains(r.Report) && r.Report.Incomplete == "" {
+		r.Stopped = p.launch.Folders.Scrub(p.unreached(runs, exit))
+	}
 	return r, written
 }
 

@@ -33,6 +33,8 @@ type entry struct {
 	Incomplete string        `json:"incomplete,omitempty"`
 	// Aside marks a start that was not meant to give results.
 	Aside bool `json:"aside,omitempty"`
+	// Part marks the record of one file, where the runner's start has a record too.
+	Part bool `json:"part,omitempty"`
 	// Unread is why a hook or shim could not follow its runner.
 	Unread string `json:"unread,omitempty"`
 	Exit   *int   `json:"exit,omitempty"`
@@ -47,6 +49,8 @@ type Run struct {
 	Doubts []string
 	// Aside marks a start that was not meant to give results, as one that only compiles.
 	Aside bool
+	// Part marks the results of one file, which are no start of their own.
+	Part bool
 	// Unread is why it could not be followed. Such a run is Aside too.
 	Unread string
 	// Ended means that the runner finished its report, with the status Exit.
@@ -157,6 +161,8 @@ func (r *Run) take(e entry) {
 		r.Tests = append(r.Tests, *e.Test)
 	case e.Broken != nil:
 		r.Broken = append(r.Broken, *e.Broken)
+	case e.Part:
+		r.Part = true
 	case e.Incomplete != "":
 		r.Doubt(e.Incomplete)
 	case e.Exit != nil:

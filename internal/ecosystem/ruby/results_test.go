@@ -72,6 +72,8 @@ func TestMinitest(t *testing.T) {
 		{Name: "exit on load", Files: second("exit", ""), Outcome: failed, Tests: "+ATest#test_holds", Incomplete: "while minitest was loading"},
 		{Name: "exit before minitest", Files: ecotest.Files{"test/a_test.rb": "exit\n" + project["test/a_test.rb"]}, Outcome: failed, Incomplete: "no report came"},
 		{Name: "interrupt", Command: "ruby test/b_test.rb; true", Files: second("", "def test_b = raise(Interrupt)"), Outcome: failed, Tests: "-BTest#test_b", Incomplete: "exited 0"},
+		{Name: "fail fast", Command: "ruby test/b_test.rb", Outcome: failed, Tests: "-BTest#test_b", Incomplete: "stopped at a failure",
+			Files: second("Minitest::SummaryReporter.prepend(Module.new { def record(result) = super.then { raise Interrupt } })", "def test_b = flunk")},
 		{Name: "disarmed", Files: second("class Minitest::Test; def assert_equal(*) = true; end", "def test_b = assert_equal(1, 2)"),
 			Outcome: failed, Tests: "+ATest#test_holds, +BTest#test_b", Incomplete: "cannot fail"},
 		{Name: "another framework", Files: ecotest.Files{"test/a_test.rb": "raise unless 1 == 1"}, Outcome: passed, NoReport: true},

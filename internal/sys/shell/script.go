@@ -27,6 +27,8 @@ type Call struct {
 	Certain bool
 	// Optional means that the command provides for its failure.
 	Optional bool
+	// EndsLoop means that it is in a loop, which its failure may end.
+	EndsLoop bool
 }
 
 // Name is the name of the call's program.
@@ -153,6 +155,7 @@ func (r *reader) binary(cmd *syntax.BinaryCmd, how Call) {
 		r.Certain = false
 	}
 	left.Tested, r.Optional = true, true
+	left.EndsLoop = how.EndsLoop && jumps(cmd.Y)
 	r.statement(cmd.X, left)
 	r.Certain, r.Optional = before.Certain, before.Optional
 	r.branch(cmd.Y, func() { r.statement(cmd.Y, how) })
@@ -162,14 +165,18 @@ func (r *reader) compound(cmd syntax.Command, how Call) {
 	switch cmd := cmd.(type) {
 	case *syntax.IfClause:
 		for ; cmd != nil; cmd = cmd.Else {
-			r.statements(cmd.Cond, Call{Tested: true, Observed: how.Observed})
+			r.statements(cmd.Cond, Call{Tested: true, Observed: how.Observed, EndsLoop: how.EndsLoop && jumps(cmd)})
 			r.statements(cmd.Then, how)
 		}
 	case *syntax.ForClause:
 		if loop, ok := cmd.Loop.(*syntax.WordIter); ok {
 			r.Vars[loop.Name.Value] = r.words(loop.Items)
 		}
+		how.EndsLoop = true
 		r.statements(cmd.Do, how)
+	case *syntax.WhileClause:
+		how.EndsLoop = true
+		r.inside(cmd, how)
 	case *syntax.FuncDecl:
 		if cmd.Name != nil {
 			r.Functions[cmd.Name.Value] = true
@@ -215,6 +222,17 @@ func mayLeave(node syntax.Node) (leaves bool) {
 		return !leaves
 	})
 	return leaves
+}
+
+// jumps reports whether node can leave the loop that it is in.
+func jumps(node syntax.Node) (found bool) {
+	syntax.Walk(node, func(n syntax.Node) bool {
+		if cmd, ok := n.(*syntax.CallExpr); ok && len(cmd.Args) > 0 {
+			found = found || match.Words("exit return break").Has(cmd.Args[0].Lit())
+		}
+		return !found
+	})
+	return found
 }
 
 // onlyShows reports whether a statement shows its input to a person, and does no more with it.

@@ -14,17 +14,22 @@ const { Record, describe, leave, rewriteArguments } = require("./record.cjs");
  */
 function follow(record, runner, finish) {
   let seen = 0;
+  // A hook that fails keeps its own group from running, which is reported as broken. One outside any group stops them all.
+  let groupBroke = false;
+  let rootBroke = false;
   /** @type {(status: "passed" | "failed" | "skipped") => (test: any, error?: any) => void} */
   const take = (status) => (test, error) => {
     const file = test.file ?? "";
     const output = error ? describe(error) : "";
+    if (test.type === "hook" && test.parent?.root) rootBroke = true;
+    else if (test.type === "hook") groupBroke = true;
     if (test.type === "hook" || !file) return record.broken(file || "mocha", `${test.title}\n${output}`);
     seen++;
     record.test({ suite: file, file, name: test.titlePath().join(" > "), status, output, retried: test.currentRetry?.() > 0 });
   };
   runner.on("pass", take("passed")).on("fail", take("failed")).on("pending", take("skipped"));
   runner.once("end", () => {
-    if (seen < runner.total && !record.red) record.doubt(`mocha ran ${seen} of ${runner.total} tests`);
+    if (seen < runner.total && (rootBroke || !groupBroke)) record.doubt(`mocha ran ${seen} of ${runner.total} tests`);
     finish();
   });
 }
@@ -52,6 +57,15 @@ function narrow(mocha, only) {
   } else if (only.length > 0 && !mocha.options.grep) {
     mocha.grep(named);
   }
+}
+
+/**
+ * Lets a group go on after a failure, so that an old one hides no other.
+ * @param {any} suite
+ */
+function neverBail(suite) {
+  suite.bail(false);
+  suite.suites.forEach(neverBail);
 }
 
 /** @param {string} entry The runner's script. */
@@ -104,7 +118,12 @@ function watch(entry) {
   };
   mocha.run = function (/** @type {any[]} */ ...args) {
     const own = begin(this);
-    if (own) narrow(this, selected());
+    if (own) {
+      narrow(this, selected());
+      // Parallel workers go by the options.
+      this.options.bail = false;
+      neverBail(this.suite);
+    }
     const runner = run.apply(this, args);
     if (own) follow(own, runner, () => (finished = true));
     return runner;

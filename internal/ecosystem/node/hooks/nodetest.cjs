@@ -110,6 +110,7 @@ function watchFile(file) {
   const only = process.env.NODE_TEST_CONTEXT ? selected() : [];
   if (only.length > 0 && !only.some((test) => test.file === file)) process.exit(0);
   const record = new Record(runner);
+  if (file) record.put({ part: true });
   const text = source(file);
   const findDisarmed = watchAssertions();
   leave();

@@ -44,6 +44,9 @@ module.exports = class Reporter {
         output: outcome === "unexpected" ? (last?.errors ?? []).map(describe).join("\n") : "",
       });
     }
+    // So it is with the tests of a project that depends on one which failed.
+    const unstarted = (this.suite?.allTests() ?? []).filter((/** @type {any} */ test) => test.results.length === 0 && test.expectedStatus !== "skipped");
+    if (shared.record?.red && unstarted.length > 0) shared.record.doubt(`Playwright did not start ${unstarted.length} of its tests after a failure`);
     if (status === "interrupted" || status === "timedout") shared.record?.doubt(`Playwright ended as ${status}`);
     shared.ended = true;
   }
@@ -57,6 +60,7 @@ module.exports = class Reporter {
     if (process.env.PW_TEST_REPORTER) return record.standDown("PW_TEST_REPORTER names a reporter already");
     if (args.some((arg) => /^(-h|--(help|ui))$/.test(arg))) return record.put({ aside: true, exit: 0 });
     process.env.PW_TEST_REPORTER = __filename;
+    rewriteArguments(/^(-x|--max-failures)(=|$)/, ["--max-failures=0"]);
     const titles = selected().map((test) => escape(test.titles.at(-1) ?? ""));
     if (titles.length > 0 && !args.some((arg) => /^(-g|--grep|--)(=|$)/.test(arg))) rewriteArguments(/^--pass-with-no-tests$/, [`--grep=${titles.join("|")}`, "--pass-with-no-tests"]);
     process.on("exit", (code) => (shared.ended ? record.end(code) : record.unreported(entry, 1, code)));

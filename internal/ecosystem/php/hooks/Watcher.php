@@ -34,6 +34,9 @@ final class Watcher
             $methods = preg_replace('/^.*?::([\w\x80-\xff]+).*/', '$1', Record::only());
             array_push($added, '--filter', '/::(?:' . implode('|', array_map('preg_quote', array_unique($methods))) . ')(?: |$)/');
         }
+        // An old failure must hide no other.
+        $_SERVER['argv'] = array_values(preg_grep('/^--stop-on-/', $args, PREG_GREP_INVERT));
+        $stop = self::configuredStop($args);
         array_splice($_SERVER['argv'], 1, 0, $added);
         $_SERVER['argc'] = count($_SERVER['argv']);
 
@@ -43,10 +46,10 @@ final class Watcher
             unlink($report);
         }
         $pid = getmypid();
-        register_shutdown_function(static function () use ($record, $report, $root, $pid): void {
+        register_shutdown_function(static function () use ($record, $report, $root, $pid, $stop): void {
             // A forked test process must not end its parent's record.
             if (getmypid() === $pid) {
-                self::finish($record, $report, $root);
+                self::finish($record, $report, $root, $stop);
             }
         });
     }
@@ -74,11 +77,34 @@ final class Watcher
      */
     private static function configuredReport(array $args): ?string
     {
+        $file = self::settingsFile($args);
+        $settings = in_array('--no-logging', $args, true) ? null : self::load($file);
+        $junit = $settings ? $settings->getElementsByTagName('junit')->item(0) : null;
+        return $junit ? self::resolve(dirname($file), $junit->getAttribute('outputFile')) : null;
+    }
+
+    /**
+     * Finds a setting that ends the run early, which no option turns off.
+     *
+     * @param list<string> $args
+     */
+    private static function configuredStop(array $args): ?string
+    {
+        $settings = self::load(self::settingsFile($args));
+        foreach ($settings ? $settings->documentElement->attributes : [] as $name => $setting) {
+            if (strpos($name, 'stopOn') === 0 && in_array($setting->nodeValue, ['true', '1'], true)) {
+                return $name;
+            }
+        }
+        return null;
+    }
+
+    /** @param list<string> $args */
+    private static function settingsFile(array $args): string
+    {
         $place = self::option($args, '--configuration') ?? self::option($args, '-c') ?? '.';
         $files = array_filter([$place, "$place/phpunit.xml", "$place/phpunit.dist.xml", "$place/phpunit.xml.dist"], 'is_file');
-        $settings = $files && !array_intersect($args, ['--no-logging', '--no-configuration']) ? self::load(reset($files)) : null;
-        $junit = $settings ? $settings->getElementsByTagName('junit')->item(0) : null;
-        return $junit ? self::resolve(dirname(reset($files)), $junit->getAttribute('outputFile')) : null;
+        return in_array('--no-configuration', $args, true) ? '' : (string) reset($files);
     }
 
     private static function load(string $file): ?DOMDocument
@@ -90,7 +116,7 @@ final class Watcher
         return $loaded ? $document : null;
     }
 
-    private static function finish(Record $record, string $report, string $root): void
+    private static function finish(Record $record, string $report, string $root, ?string $stop): void
     {
         $error = error_get_last();
         clearstatcache();
@@ -98,6 +124,9 @@ final class Watcher
         if ($document) {
             foreach (iterator_to_array($document->getElementsByTagName('testcase')) as $case) {
                 self::add($record, $case);
+            }
+            if ($stop !== null && $document->getElementsByTagName('failure')->length + $document->getElementsByTagName('error')->length > 0) {
+                $record->put(['incomplete' => "PHPUnit may have stopped at a failure. Without $stop in its settings, it goes on"]);
             }
             // PHP does not tell the status. The command's own is checked against the tests.
             $record->put(['exit' => 0]);

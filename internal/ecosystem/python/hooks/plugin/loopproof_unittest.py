@@ -68,6 +68,10 @@ def install() -> None:
 
         put(runner="unittest", dir=os.getcwd())
         leave()
+        # An old failure must hide no other. Django's parallel suite has a setting of its own.
+        self.failfast = False
+        if hasattr(suite, "failfast"):
+            suite.failfast = False
         only = selected()
         if only and type(suite) is TestSuite:
             tests = [(test, describe(test)) for test in cases(suite)]
@@ -89,7 +93,7 @@ def install() -> None:
             running = False
         for entry in entries(started, result):
             put(**entry)
-        if len(started) < planned and result.wasSuccessful() and (result.shouldStop or not result.skipped):
+        if len(started) < planned and (result.shouldStop or (result.wasSuccessful() and not result.skipped)):
             put(incomplete=f"unittest ran {len(started)} of {planned} tests")
         if unittest_is_disarmed():
             put(incomplete="unittest's assertEqual was replaced with a function that cannot fail")

@@ -99,6 +99,10 @@ module LoopproofProbe
     def record(result)
       MinitestRun.ended(result) if equal?(MinitestRun.reporter)
       super
+    rescue Interrupt
+      # This is how Rails and plug-ins fail fast.
+      MinitestRun.record.doubt("minitest stopped at a failure. Without --fail-fast, it goes on") if equal?(MinitestRun.reporter)
+      raise
     end
   end
 
