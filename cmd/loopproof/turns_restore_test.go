@@ -1,6 +1,9 @@
 package main
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestWorkThatATurnUndidCanBeRestored(t *testing.T) {
 	c := newChat(t)
@@ -16,4 +19,22 @@ func TestWorkThatATurnUndidCanBeRestored(t *testing.T) {
 		t.Errorf("with an edit in the way, restore exits %d: %s", exit, output)
 	}
 	c.has(c.person("git checkout -q shop.sh; "+restore+"; cat shop.sh"), "a day of work")
+
+	c.prompt("Add gifts.")
+	c.agent("git checkout -q . && git clean -qfd && " + feature("gifts"))
+	c.ends(provenTurn, "taken out of draft.sh, shop.sh", "loopproof restore --turn-id turn-")
+
+	c.person("git add -A && git commit -qm gifts; echo '# A thought.' >> shop.sh; echo idea > ideas.md")
+	c.prompt("Reword that.")
+	c.agent("sed -i.bak s/thought/plan/ shop.sh && rm shop.sh.bak")
+	c.ends("Only comments", "!taken out")
+
+	c.prompt("Keep my ideas on a branch.")
+	c.agent("git checkout -qb ideas && git add ideas.md && git commit -qm ideas && git checkout -q main")
+	c.has(c.hook("Stop", nil).SystemMessage, "!taken out")
+
+	c.prompt("Start afresh.")
+	c.agent("git reset -q --hard")
+	_, command, _ := strings.Cut(c.prompt("Stop!"), "taken out of shop.sh (to have it back: ")
+	c.has(c.person(strings.TrimSuffix(command, ").")+"\ncat shop.sh"), "A plan")
 }

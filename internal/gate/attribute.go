@@ -58,6 +58,9 @@ func (t *openTurn) readLog(ctx context.Context) error {
 				entry.Changed, seen = tree.PathsOf(tree.Diff(seen, next)), next
 			}
 		}
+		if entry.Kind == turn.CallEnded && len(entry.Changed) > 0 {
+			t.rewrites = append(t.rewrites, rewrite{entry.Changed, seen})
+		}
 		log, t.scans[i] = append(log, entry.Boundary), seen
 	}
 	t.writes = t.failClosed(turn.Attribute(log, t.Turn.Session).After(opened), lost)

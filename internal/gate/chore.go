@@ -12,7 +12,6 @@ import (
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
-	"loopproof/internal/sys/match"
 )
 
 // A chore is work that needs no claim.
@@ -73,9 +72,6 @@ func (t *openTurn) wentBack(ctx context.Context) (chore, error) {
 			}
 			if !c.known {
 				c.says = "Put back as at " + to.name + ": " + view.Few(changed) + "."
-			}
-			if lost := match.Filter(changed, func(path string) bool { return contentOf(t.work.Base, path) != contentOf(files, path) }); len(lost) > 0 {
-				c.says += " Uncommitted work was taken out of " + view.Few(lost) + " (to have it back: loopproof restore --turn-id " + t.Turn.ID + ")."
 			}
 			return c, nil
 		}

@@ -97,7 +97,11 @@ func (k *hook) closeEarlier(ctx context.Context) (carried journal.Carried, messa
 	if carried, err = t.unproven(ctx); !t.history.Ended && len(carried.Paths) > 0 && t.history.Called {
 		message = "loopproof: the last turn was cut short, so its changes are unproven: " + view.Few(carried.Paths)
 	}
-	return carried, message, err
+	if err != nil || t.history.Ended {
+		return carried, message, err
+	}
+	discarded, err := t.closeCutShort(ctx)
+	return carried, strings.TrimSpace(message + "\n" + discarded), err
 }
 
 // unsettled loads a turn that may have left unproven work, and is nil for any other. If the

@@ -79,6 +79,7 @@ func (k *hook) stopIn(ctx context.Context, record *journal.Turn) (answer agent.A
 	if stop.Notes = t.remarks; k.Running != nil {
 		stop.Background = &k.Running.Commands
 	}
+	stop = t.withDiscarded(ctx, stop)
 
 	// The record is made even if it was an interrupt that ended the judging.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)

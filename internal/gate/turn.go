@@ -38,6 +38,8 @@ type openTurn struct {
 	authors           map[string]turn.Author
 	// scans holds the files as each boundary of the log last saw them.
 	scans map[int]*tree.Tree
+	// rewrites are what the turn's commands changed.
+	rewrites []rewrite
 	// unseen lists what edit tools wrote where no tree sees it.
 	unseen []string
 	// remarks say which changes were not taken for the agent's, and why.
