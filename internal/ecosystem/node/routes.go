@@ -2,6 +2,7 @@ package node
 
 import (
 	"cmp"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -23,8 +24,8 @@ type routeSearch struct {
 	found     []proof.Route
 }
 
-// routes finds the pages that show the changed files: by a framework's folders, and by
-// the paths that a router's code gives. The latter are guesses.
+// routes finds the pages that show the changed files: by a framework's folders, by the
+// paths that a router's code gives, and by the HTML pages that load them. All are guesses.
 func routes(t *ecosystem.Tree, dir string, changed []string) []proof.Route {
 	s := &routeSearch{pkg: packageAt(t, dir), importers: map[string][]string{}}
 	s.modules = match.Filter(t.Paths, func(p string) bool { return (isJS(p) || path.Ext(p) == ".html") && !t.Vendored(p) && !t.TestSide(p) })
@@ -32,14 +33,14 @@ func routes(t *ecosystem.Tree, dir string, changed []string) []proof.Route {
 		s.modules = match.Filter(s.modules, func(p string) bool { return slash.Within(p, dir) })
 	}
 	for _, p := range s.modules[:min(len(s.modules), maxModules)] {
-		for _, q := range imports(t, p) {
+		for _, q := range slices.Concat(imports(t, p), s.loadedByTags(p)) {
 			s.importers[q] = append(s.importers[q], p)
 		}
 	}
 	// Each file gets its nearest route before any gets a second.
 	var later []proof.Route
 	for _, p := range changed {
-		for i, r := range s.routesOf(p) {
+		for i, r := range slices.Concat(s.routesOf(p), s.documentsOf(p)) {
 			if i == 0 {
 				s.add(r)
 			} else {
@@ -85,6 +86,73 @@ func (s *routeSearch) routesOf(p string) (found []proof.Route) {
 			if len(found) == before && !slices.Contains(chain, importer) {
 				chain = append(chain, importer)
 			}
+		}
+	}
+	return found
+}
+
+var (
+	loadingTag = match.Regexp(`(?i)<(?:script|link|img)\b[^>]*?\s(?:src|href)\s*=\s*["']?([^"'\s>?#]+)`)
+	// wholeDocument tells a page from a fragment, and serverTemplate one that cannot be served as it is.
+	wholeDocument  = match.Regexp(`(?i)<(?:!doctype|html|body|title|script)\b`)
+	serverTemplate = match.Regexp(`\{%|<%|<\?`)
+)
+
+// loadedByTags lists the scripts, style sheets and pictures of an HTML file.
+func (s *routeSearch) loadedByTags(page string) (found []string) {
+	if path.Ext(page) != ".html" {
+		return nil
+	}
+	t := s.pkg.tree
+	for _, m := range loadingTag.Compiled().FindAllStringSubmatch(t.Text(page), -1) {
+		folders := []string{slash.Dir(page)}
+		if strings.HasPrefix(m[1], "/") {
+			folders = []string{s.servedFrom(page), s.pkg.dir, slash.Join(s.pkg.dir, "public")}
+		}
+		for _, folder := range folders {
+			if p := findJSFile(t, slash.Join(folder, strings.TrimPrefix(m[1], "/"))); p != "" {
+				found = append(found, p)
+				break
+			}
+		}
+	}
+	return found
+}
+
+// servedFrom is the folder that is probably at "/" for a page: the package's own, unless
+// the page is among its public files, or the front page lies one folder down.
+func (s *routeSearch) servedFrom(page string) string {
+	t, dir := s.pkg.tree, s.pkg.dir
+	top, _, _ := strings.Cut(slash.Below(page, dir), "/")
+	if top == "public" && t.Has(s.pkg.manifest()) || t.First(dir, "index.html") == "" && t.Has(slash.Join(dir, top, "index.html")) {
+		return slash.Join(dir, top)
+	}
+	return dir
+}
+
+// documentsOf lists the HTML pages that are p or lead to it, the nearest first. The front
+// page is left to the check's settings.
+func (s *routeSearch) documentsOf(p string) (found []proof.Route) {
+	t, chain, seen := s.pkg.tree, []string{p}, match.Set{p: true}
+	for i := 0; i < len(chain); i++ {
+		for _, importer := range s.importers[chain[i]] {
+			if !seen[importer] {
+				seen[importer], chain = true, append(chain, importer)
+			}
+		}
+	}
+	notPages := t.NotSiteFolders() + " templates views layouts partials includes"
+	for _, page := range chain {
+		if path.Ext(page) != ".html" || !slash.Within(page, s.pkg.dir) {
+			continue
+		}
+		name := "/" + slash.Below(page, s.servedFrom(page))
+		served := !slash.InFolder(name[1:], notPages) && !match.ContainsAny(name, "/.", "/_") && !serverTemplate.Matches(t.Text(page))
+		if path.Base(name) == "index.html" {
+			name = strings.TrimSuffix(name, "index.html")
+		}
+		if served && name != "/" && wholeDocument.Matches(t.Text(page)) {
+			found = append(found, proof.Route{Path: (&url.URL{Path: name}).EscapedPath()})
 		}
 	}
 	return found

@@ -39,6 +39,13 @@ const Product = lazy(() => import("./item"))
 		"app/(shop)/cart/page.tsx": `import Total from "@/components/Total"`, "components/Total.tsx": "", "app/blog/[slug]/page.tsx": "",
 		"pages/old/index.js": "", "pages/api/x.js": "",
 	}
+	pages := ecotest.Files{
+		"package.json": "{}", "index.html": `<script type="module" src="/src/main.ts"></script>`, "src/main.ts": "",
+		"cart/index.html": `<script type=module src=/src/cart.ts></script><link rel="stylesheet" href="cart.css?v=2">`, "cart/cart.css": "",
+		"src/cart.ts": `import "./price"`, "src/price.ts": "", "our shop.html": `<script type="module">import "./src/price.ts"</script>`,
+		"public/old.html": `<script src="/old.js"></script>`, "public/old.js": "", "templates/a.html": `<script src="/src/cart.ts"></script>`,
+	}
+	inSource := ecotest.Files{"package.json": "{}", "src/index.html": "", "src/cart/index.html": `<script src="/cart.js"></script>`, "src/cart.js": ""}
 	for _, c := range []struct {
 		files      ecotest.Files
 		path, want string
@@ -48,6 +55,8 @@ const Product = lazy(() => import("./item"))
 		{vue, "src/About.vue", "/#/about"},
 		{next, "components/Total.tsx", "/cart"}, {next, "app/all.css", "/"}, {next, "app/blog/[slug]/page.tsx", "/blog/*"},
 		{next, "pages/old/index.js", "/old"}, {next, "pages/api/x.js", ""},
+		{pages, "src/cart.ts", "/cart/"}, {pages, "src/price.ts", "/our%20shop.html /cart/"}, {pages, "cart/cart.css", "/cart/"},
+		{pages, "cart/index.html", "/cart/"}, {pages, "public/old.js", "/old.html"}, {pages, "src/main.ts", ""}, {inSource, "src/cart.js", "/cart/"},
 	} {
 		var got []string
 		for _, r := range edited(c.files, c.files, c.path).Tour("").Routes {
