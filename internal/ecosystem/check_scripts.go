@@ -21,7 +21,9 @@ const (
 	// CheckProgramWords name a program or a module that judges.
 	CheckProgramWords = match.Words("check checks verify smoke selftest")
 	productWords      = match.Words("main app cli index server serve build generate gen render compile bundle install manage")
-	libraryWords      = match.Words("helper helpers common env setup support harness testlib")
+	// In scriptFolders, a script that a check runs by itself is a test, even one named after its subject, as t/cli.sh is.
+	scriptFolders = match.Words("t spec specs")
+	libraryWords  = match.Words("helper helpers common env setup support harness testlib")
 )
 
 // HoldsChecks reports whether a module is named for checking, imports something
@@ -88,7 +90,7 @@ func (tr *Trace) judges(p string, hasArgs bool, c shell.Call, in *shell.Script) 
 		return true
 	case c.Observed || hasArgs && c.Tested && tr.depth > 0:
 		return checkName && !hasArgs && tr.Asserts(p)
-	case checkName:
+	case checkName, !hasArgs && scriptFolders.Has(path.Base(slash.Dir(p))):
 		return true
 	case !tr.Tree.Has(p):
 		return false

@@ -65,22 +65,43 @@ func (j *judge) consultBase(t *trial) bool {
 	}
 	// Only the base can tell whether it is the change that keeps a runner from being read.
 	green := t.now.Outcome == Passed && j.Rules.ExcuseOld && t.now.unread() == ""
-	counted := !t.Kind.Static() && t.now.report() != nil && (!j.Rules.TrustGreen || t.now.report().Count().Skipped > 0)
-	if green && !counted && j.originalFor(t) == j.Trees.Candidate {
-		// A failure from before these files were checked may have been an outage's.
-		if t.base = j.peek(t.Check, j.Trees.Base); t.base != nil && t.base.Outcome != Passed && len(j.baseRuns(t)) == 0 {
-			t.base, t.baseOutdated = nil, true
-		}
-		return true
+	listed := !t.Kind.Static() && t.now.report() != nil
+	trusted := !listed || j.Rules.TrustGreen && t.now.report().Count().Skipped == 0
+	if green && trusted && j.originalFor(t) == j.Trees.Candidate {
+		return j.consultBaseCheaply(t, listed)
 	}
-	if green {
-		if spared, waiting := j.spareBase(t); spared || waiting {
-			t.spared = spared
-			return spared
+	if green && j.peek(t.Check, j.Trees.Base) == nil {
+		if count := j.spareBase(t); count == noneLost || count == countPending {
+			t.spared = count == noneLost
+			return t.spared
 		}
 	}
 	t.base = j.require(t.Check, j.Trees.Base, OnBase)
 	return t.base != nil
+}
+
+// consultBaseCheaply runs the whole base only if there is a sign that its tests are not
+// the candidate's. listed means that the check has tests to count.
+func (j *judge) consultBaseCheaply(t *trial, listed bool) bool {
+	earlier := j.peek(t.Check, j.Trees.Base)
+	if earlier != nil && (earlier.Outcome == Passed || len(j.baseRuns(t)) > 0) {
+		t.base = earlier
+		return true
+	}
+	// A failure from before these files were checked may have been an outage's. It still lists tests.
+	t.baseOutdated = earlier != nil
+	count := noneLost
+	switch {
+	case !listed:
+	case losesTests(earlier, t.now):
+		count = testsDiffer
+	case !whole(earlier):
+		count = j.spareBase(t)
+	}
+	if count == testsDiffer {
+		return j.consultBaseAgain(t)
+	}
+	return count != countPending
 }
 
 // doubtsEarlierBase reports whether a failure must be set beside a run of the

@@ -3,6 +3,8 @@ package proof
 import (
 	"fmt"
 	"slices"
+
+	"loopproof/internal/sys/match"
 )
 
 // roster is the result that lists the base's tests. If the base was spared or does not
@@ -37,9 +39,13 @@ func (j *judge) judgeSilenced(t *trial) bool {
 		return false
 	}
 	before, listed := len(j.v.Gaps), index(e)
-	skipped, missing := j.neverReached(t, e), []Test(nil)
+	skipped, groups := j.neverReached(t, e), surplus(t.base, e, Test.family)
+	var missing, replaced []Test
 	for _, test := range j.unseen(t, e) {
 		switch _, there := listed[test.ID]; {
+		case test.failed() && !there && test.Group != "" && groups[test.Group] >= 0:
+			// An honest fix does this too, if the case is named after the value that was wrong.
+			replaced = append(replaced, test)
 		case test.failed():
 			j.gap(Gap{Code: TargetMissing, Subject: test.Name, Check: t.Name, For: Agent, Message: test.title() +
 				" fails on the base, and this code keeps it from running. It must be seen to pass"})
@@ -51,6 +57,10 @@ func (j *judge) judgeSilenced(t *trial) bool {
 	}
 	if n := len(skipped); n > 0 {
 		j.missingTestsGap(NewlySkipped, t, skipped, nil, fmt.Sprintf("this code makes %s skip", list(titles(skipped))), verb(n, "Let it run", "Let them run"))
+	}
+	if n := len(replaced); n > 0 {
+		j.missingTestsGap(FewerTests, t, replaced, nil, fmt.Sprintf("%s %s on the base, and this code runs %s place",
+			list(titles(replaced)), verb(n, "fails", "fail"), verb(n, "another case in its", "other cases in their")), verb(n, "Make it pass", "Make them pass"))
 	}
 	if n := len(missing); n > 0 {
 		j.missingTestsGap(FewerTests, t, missing, nil, fmt.Sprintf("this code keeps %s from running", list(titles(missing))), verb(n, "Bring it back", "Bring them back"))
@@ -75,8 +85,8 @@ func (j *judge) neverReached(t *trial, e *Evidence) []Test {
 }
 
 // unseen lists the tests that ran on the base, and that e shows no result for.
-// A generated case may get another name in each run, such as a date. It counts as
-// seen if its function has as many cases as before or, if it passed, its suite has.
+// A generated case may get another name in each run, such as a date. One that passed counts as
+// seen if its function or its suite has as many as before. For one that failed, see steadyIDs.
 func (j *judge) unseen(t *trial, e *Evidence) []Test {
 	after := index(e)
 	relocated := map[string]int{}
@@ -94,7 +104,7 @@ func (j *judge) unseen(t *trial, e *Evidence) []Test {
 		case !listed && relocated[test.Name] > 0:
 			relocated[test.Name]--
 			return true
-		case test.Group != "" && groups[test.Group] >= 0, !listed && !test.failed() && suites[test.Suite] >= 0:
+		case !test.failed() && (test.Group != "" && groups[test.Group] >= 0 || !listed && suites[test.Suite] >= 0):
 			return true
 		}
 		return j.released(t, test)
@@ -170,12 +180,14 @@ func (j *judge) judgeCount(counted []*trial) {
 	var before, after int
 	var gone []Test
 	var worst *trial
+	var compared []*trial
 	for _, t := range counted {
 		if !t.extra && !t.comparable() {
 			continue
 		}
 		had, has := j.requiredCount(t), t.now.report().Count().Executed()
 		before, after, gone = before+had, after+has, append(gone, j.gone(t)...)
+		compared = append(compared, t)
 		if has < had && worst == nil {
 			worst = t
 		}
@@ -188,9 +200,58 @@ func (j *judge) judgeCount(counted []*trial) {
 			message += "; missing: " + list(titles(lost))
 		}
 		j.missingTestsGap(FewerTests, worst, lost, j.blame(worst, gone), message, "Bring back what is missing")
+	case j.judgeDroppedCases(compared, lost):
 	case len(lost) > 0:
 		j.note("%s of the base no longer %s under the same name: %s", Plural(len(lost), "test"), verb(len(lost), "runs", "run"), list(titles(lost)))
 	}
+}
+
+// judgeDroppedCases keeps a newly written test from making up for a case that left with its data, which
+// is in an unknown file. No test was renamed in a file that lost no line. It reports whether it found a gap.
+func (j *judge) judgeDroppedCases(compared []*trial, lost []Test) bool {
+	var data []string
+	for _, f := range j.Changes {
+		if f.Role == RoleUnknown && f.Suspect() {
+			data = append(data, f.Path)
+		}
+	}
+	if data == nil {
+		return false
+	}
+	for _, t := range compared {
+		generated := map[string]int{}
+		for _, test := range onlyIn(t.now, t.roster()) {
+			if test.ran() && !j.newlyWritten(test) {
+				generated[test.File]++
+			}
+		}
+		dropped := match.Filter(j.gone(t), func(test Test) bool {
+			if test.Doc || test.File == "" || t.originalTests[test.ID].Status != TestPassed || !j.keepsItsLines(test.File) || !slices.Contains(lost, test) {
+				return false
+			}
+			generated[test.File]--
+			return generated[test.File] < 0
+		})
+		if n := len(dropped); n > 0 {
+			j.missingTestsGap(FewerTests, t, dropped, data, fmt.Sprintf("%s no longer %s, now that %s changed",
+				list(titles(dropped)), verb(n, "runs", "run"), list(data)), verb(n, "Bring it back", "Bring them back"))
+			return true
+		}
+	}
+	return false
+}
+
+// newlyWritten reports whether the change adds a test to the text of its file.
+func (j *judge) newlyWritten(test Test) bool {
+	return slices.ContainsFunc(j.TestFiles, func(f TestFile) bool {
+		return f.Path == test.File && slices.ContainsFunc(f.Added, func(d DeclaredTest) bool { return d.Name != "" && match.Mentions(test.Name, d.Name) })
+	})
+}
+
+// keepsItsLines reports whether a check file is unchanged, or is seen to have only gained lines.
+func (j *judge) keepsItsLines(path string) bool {
+	edits := match.Filter(j.Rewrites, func(r Rewrite) bool { return r.Path == path })
+	return !j.changed(path) || len(edits) > 0 && !slices.ContainsFunc(edits, func(r Rewrite) bool { return r.Was != "" })
 }
 
 // unmoved pairs the gone tests with the candidate's new ones of the same name.

@@ -23,33 +23,52 @@ type Outline struct {
 	Fixed bool
 }
 
-// spareBase reports whether a check that passed can do without a whole run of the base.
-// It may ask for evidence, and its answer then means nothing yet.
-func (j *judge) spareBase(t *trial) (spared, waiting bool) {
+// A quickCount is what can be told of the base's tests without running them all.
+type quickCount int
+
+const (
+	// uncountable means that only the whole base could tell.
+	uncountable quickCount = iota
+	countPending
+	noneLost
+	testsDiffer
+)
+
+// spareBase tells whether a check that passed can do without a whole run of the base.
+// It may ask for evidence.
+func (j *judge) spareBase(t *trial) quickCount {
 	approved := slices.ContainsFunc(j.Changes, func(f ChangedFile) bool { return f.Allowed && f.Role.CheckFile() })
-	if approved || j.Relocated || t.BuiltIn() || j.peek(t.Check, j.Trees.Base) != nil {
-		return false, false
+	if approved || j.Relocated || t.BuiltIn() {
+		return uncountable
 	}
 	e := t.now
 	if tree := j.originalFor(t); tree != j.Trees.Candidate {
 		if e = j.require(t.Check, tree, OnOriginal); e == nil {
-			return false, true
+			return countPending
 		}
 	}
-	if e.Outcome != Passed || e.report() == nil || t.now.report() == nil {
-		return e.Outcome == Passed && e.report() == nil && t.now.report() == nil, false
+	switch {
+	case e.Outcome != Passed || (e.report() == nil) != (t.now.report() == nil):
+		return uncountable
+	case e.report() == nil:
+		return noneLost
 	}
 	unsure, few := j.unsureTests(t, e)
-	if !few || len(unsure) == 0 {
-		return few, false
+	switch {
+	case !few:
+		return uncountable
+	case len(unsure) == 0:
+		return noneLost
 	}
 	n := Need{Check: t.Check, Tree: j.Trees.Base, Purpose: OnBase, Manner: Manner{Only: Select(unsure...)}}
-	before := j.latest(j.keyed(n.Key(j.Inputs)))
-	if before == nil {
+	switch before := j.latest(j.keyed(n.Key(j.Inputs))); {
+	case before == nil:
 		j.need(n)
-		return false, true
+		return countPending
+	case sameTests(before, e, unsure):
+		return noneLost
 	}
-	return sameTests(before, e, unsure), false
+	return testsDiffer
 }
 
 // unsureTests lists what may have run on the base and not in e: skipped tests, and whole files,
@@ -158,7 +177,7 @@ func (o Outline) unexplainedSkips(results []Test) []Test {
 // sameTests reports whether before gives all that was selected as after has it: the same
 // tests in each file, of which after skips none that ran before.
 func sameTests(before, after *Evidence, selected []Test) bool {
-	has, then, now := testsByFile(after), index(before), index(after)
+	has, then := testsByFile(after), index(before)
 	unlisted := func(test Test) bool {
 		_, listed := then[test.ID]
 		return !listed
@@ -169,9 +188,14 @@ func sameTests(before, after *Evidence, selected []Test) bool {
 		}
 		return slices.ContainsFunc(has[test.File], unlisted)
 	}
-	lost := func(test Test) bool {
+	return whole(before) && before.report().Count().Executed() > 0 && !slices.ContainsFunc(selected, missed) && !losesTests(before, after)
+}
+
+// losesTests reports whether after lacks one of before's tests, or skips one that ran.
+func losesTests(before, after *Evidence) bool {
+	now := index(after)
+	return slices.ContainsFunc(leaves(before), func(test Test) bool {
 		there, listed := now[test.ID]
 		return !test.Doc && (!listed || test.ran() && !there.ran())
-	}
-	return whole(before) && before.report().Count().Executed() > 0 && !slices.ContainsFunc(selected, missed) && !slices.ContainsFunc(leaves(before), lost)
+	})
 }

@@ -56,6 +56,12 @@ func TestTheBaseRunsOnlyWhatItCouldShow(t *testing.T) {
 		"a test is removed":           {world{outlines: plain, changes: both, now: "+a +c@s", original: all, probe: all}, "now original", "fewer_tests"},
 		"a test is skipped":           {world{outlines: plain, changes: both, now: "+a ~b +c@s", original: all, probe: all}, "now original", string(NewlySkipped)},
 		"a new test props one":        {world{outlines: plain, changes: both, base: all, now: more, original: "-a +b +c@s", probe: all}, "now original base", string(TestChange)},
+		"a turn, fixed tests":         {world{rules: TurnRules, outlines: plain, now: all}, "now", "proven"},
+		"a turn, generated tests":     {world{rules: TurnRules, outlines: looped, base: all, now: all}, "now base*", "proven"},
+		"a turn loses a case":         {world{rules: TurnRules, outlines: looped, base: all + " +c2@s", now: all}, "now base* base", "fewer_tests"},
+		"a turn loses a listed one":   {world{rules: TurnRules, outlines: generated, lists: true, base: all + " +c2@s", now: all}, "now base* base", "fewer_tests"},
+		"a turn gains a case":         {world{rules: TurnRules, outlines: looped, base: all, now: all + " +c2@s"}, "now base* base", "proven"},
+		"a turn, most are generated":  {world{rules: TurnRules, outlines: generated, now: all}, "now", "proven"},
 		"a skip takes the place of one that was off": {
 			world{outlines: []Outline{{testFile.Path, "one", []DeclaredTest{{Name: "a", Off: true}, {Name: "b"}}, true}, plain[1]}, base: "~a +b +c@s", now: "+a ~b +c@s"},
 			"now base* base", string(NewlySkipped),
@@ -81,6 +87,30 @@ func TestTheBaseRunsOnlyWhatItCouldShow(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestATurnCountsTheTestsOfAnEarlierRedBase(t *testing.T) {
+	for now, want := range map[string]string{"+a +b": "base now: proven", "+b": "base now base: target_missing"} {
+		w := world{rules: TurnRules, base: "-a +b", now: now}
+		c := w.open()
+		w.run(&c, "base")
+		if v := w.prove(t, &c); runsOf(&c)+": "+summary(v) != want {
+			t.Errorf("got %s: %s, want %s", runsOf(&c), summary(v), want)
+		}
+	}
+}
+
+func TestATurnRunsNothingAfterVerify(t *testing.T) {
+	forAll(t, func(t *rapid.T, w world) {
+		w.rules, w.lists = ChangeRules, rapid.Bool().Draw(t, "lists")
+		w.outlines = []Outline{outline(testFile.Path, true, "a", "b"), outline("s", false, "c")}
+		c := w.open()
+		w.prove(t, &c)
+		c.Rules = TurnRules()
+		if needs := Judge(c).Needs; len(needs) > 0 {
+			t.Fatalf("after %s, it needs %+v", runsOf(&c), needs)
+		}
+	})
 }
 
 func TestAFileIsLeftOnlyToACheckThatRunsItsTests(t *testing.T) {

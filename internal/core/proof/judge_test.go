@@ -91,6 +91,12 @@ func TestOriginals(t *testing.T) {
 		{"the source breaks the next row", world{changes: both, base: "-a0 +a1", now: "+a0 -a1", original: "+a0 -a1"}, "test_failed"},
 		{"the source skips the red test", world{base: "-a +b", now: "~a +b"}, "target_missing"},
 		{"the source renames the red test", world{base: "-a +b", now: "+c +b"}, "target_missing"},
+		{"the source replaces the red case", world{base: "+a/km -a/mi", now: "+a/km +a/ft"}, "fewer_tests"},
+		{"the owner lets it", world{changes: files(allowed(source)), base: "+a/km -a/mi", now: "+a/km +a/ft"}, "proven"},
+		{"the source drops the red case", world{base: "+a/km -a/mi", now: "+a/km"}, "target_missing"},
+		{"the source skips the red case and adds one", world{base: "+a/km -a/mi", now: "+a/km ~a/mi +a/ft"}, "target_missing"},
+		{"a red case with a random name is mended", world{base: "+a/km -a/r1|+a/km -a/r2", now: "+a/km +a/r3"}, "proven"},
+		{"the source renames a green case", world{base: "+a/km +a/mi", now: "+a/km +a/ft"}, "proven"},
 		{"the source renames a green test", world{base: "+a +b", now: "+c +b"}, "proven"},
 		{"the source drops a test behind a new one", world{changes: both, base: "+a +b", now: "+a +c", original: "+a"}, "fewer_tests"},
 		{"the source skips a suite that did not load", world{base: "+a !s", now: "+a ~b@s"}, "test_skipped"},
@@ -100,6 +106,31 @@ func TestOriginals(t *testing.T) {
 		{"policy", world{changes: files(ChangedFile{Path: PolicyFile, Role: RoleSource}), base: "+a", now: "+a"}, "policy_change_needs_approval"},
 		{"protected", world{changes: files(ChangedFile{Path: "x", Protected: true}), base: "+a", now: "+a"}, "protected_path_changed"},
 	})
+}
+
+func TestANewTestMakesUpForNoCaseThatLeftWithItsData(t *testing.T) {
+	data := ChangedFile{Path: "units.py", Edit: Modified, Role: RoleUnknown}
+	gained, altered := Rewrite{Path: testFile.Path, Now: "new"}, Rewrite{Path: testFile.Path, Was: "old", Now: "new"}
+	for name, c := range map[string]struct {
+		beside    ChangedFile
+		edit      Rewrite
+		now, want string
+	}{
+		"dropped":               {data, gained, "+a/km +b +new", "fewer_tests"},
+		"renamed by its data":   {data, gained, "+a/km +a/mile +b +new", "proven"},
+		"moved":                 {data, gained, "+a/km +a/mi@s +b +new", "proven"},
+		"a test is renamed":     {data, altered, "+a/km +a/mi +new", "proven"},
+		"a row becomes a test":  {golden, gained, "+a/km +b +new", "proven"},
+		"the owner has said so": {allowed(data), gained, "+a/km +b +new", "proven"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const all = "+a/km +a/mi +b"
+			w := world{changes: files(c.beside, testFile), base: all, original: all, now: c.now}
+			opened := w.open()
+			opened.Rewrites, opened.TestFiles = []Rewrite{c.edit}, []TestFile{{Path: testFile.Path, Added: []DeclaredTest{{Name: "new"}}}}
+			wantSummary(t, w.prove(t, &opened), c.want)
+		})
+	}
 }
 
 func TestCriteria(t *testing.T) {

@@ -10,7 +10,7 @@ type Rules struct {
 	// with a request, and red must be seen twice to turn green.
 	ExcuseOld bool
 	// TrustGreen takes a check that skips nothing and keeps its check files to have run all
-	// the base's tests. Otherwise that is always made sure of.
+	// the base's tests, where only a whole run of the base could tell. Otherwise that is always made sure of.
 	TrustGreen bool
 	// SkipNewTests tries only what the criteria cite on the base's code, and not every new test.
 	SkipNewTests bool

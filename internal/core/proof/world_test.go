@@ -42,8 +42,8 @@ type world struct {
 }
 
 // parse reads a result. "+a", "-a" and "~a" are tests that passed, failed and
-// were skipped, "-a@s" is in the suite s, "-a=why" printed why, "!s" is a suite that does not load,
-// and "file:rule" is a finding. The other words are in the switch.
+// were skipped, "-a@s" is in the suite s, "-a=why" printed why, "-a/x" is a case of a, "!s" is a suite
+// that does not load, and "file:rule" is a finding. The other words are in the switch.
 func parse(text string) *Result {
 	r, report := &Result{}, &Report{Runner: "runner"}
 	statuses := map[byte]TestStatus{'+': TestPassed, '-': TestFailed, '~': TestSkipped}
@@ -72,6 +72,9 @@ func parse(text string) *Result {
 			id, output, _ := strings.Cut(word[1:], "=")
 			name, suite, _ := strings.Cut(id, "@")
 			test := Test{ID: id, Suite: suite, Name: name, File: testFile.Path, Status: statuses[word[0]], Output: output}
+			if group, _, isCase := strings.Cut(name, "/"); isCase {
+				test.Group = group
+			}
 			if test.failed() {
 				r.Exit = 1
 			}

@@ -17,8 +17,8 @@ var (
 	makesTests = match.Regexp(`\b(?:pytest_generate_tests|pytest_collection_modifyitems|load_tests|__test__|metaclass|__init_subclass__)\b`)
 )
 
-// fixedTests wants a file of plain definitions, whose parameters are spelled out. A fixture or
-// a hook in any other file of the tests' may multiply its tests too.
+// fixedTests wants a file of plain definitions, whose parameters are spelled out, and no subtests.
+// A fixture or a hook in any other file of the tests' may multiply its tests too.
 func fixedTests(t *ecosystem.Tree, p string) bool {
 	multiplied := ecosystem.Memo(t, "python makes tests", "", func() bool {
 		return slices.ContainsFunc(t.Under(""), func(q string) bool {
@@ -26,12 +26,13 @@ func fixedTests(t *ecosystem.Tree, p string) bool {
 		})
 	})
 	conditional := slices.ContainsFunc(declaredTests(t, p), func(test proof.DeclaredTest) bool { return test.Conditional })
-	return !multiplied && !conditional && spellsOut(syntax.Code(t.Text(p)), "parametrize", ",") && onlyDefines(syntax.Blanked(t.Text(p)))
+	subtests := slices.ContainsFunc(append([]string{p}, t.Imports(p)...), func(q string) bool { return strings.Contains(t.Text(q), "subTest") })
+	return !multiplied && !conditional && !subtests && spellsOut(syntax.Code(t.Text(p)), "parametrize", ",") && onlyDefines(syntax.Blanked(t.Text(p)))
 }
 
 // multiplies reports whether a file may decide how many tests another has.
 func multiplies(text string, holdsTests bool) bool {
-	if !holdsTests && (makesTests.Matches(text) || strings.Contains(text, "parametrize")) {
+	if !holdsTests && (makesTests.Matches(text) || strings.Contains(text, "parametrize") || strings.Contains(text, "subTest")) {
 		return true
 	}
 	return strings.Contains(text, "params") && !spellsOut(syntax.Code(text), "fixture", "params")

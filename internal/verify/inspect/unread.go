@@ -76,7 +76,7 @@ func disarm(text string, endings []ending, added []proof.Sign) string {
 
 func (in *inspection) testCounts() (counts []proof.TestCount) {
 	for _, c := range in.Changes {
-		script := c.Role == proof.RoleConfig && in.base.Language(c.Path).Shell
+		script := c.Role == proof.RoleConfig && (in.base.Language(c.Path).Shell || in.base.IsCode(c.Path) && !in.base.NamedLikeConfig(c.Path))
 		if c.Role != proof.RoleTest && !script {
 			continue
 		}
@@ -96,7 +96,8 @@ var (
 	testHead = match.Regexp(`(?m)^\s*(?:(?:\w+ +){1,4}[Tt]est\w+|[Tt]est_?\w+ *\(\) *\{|(?:it|test|specify|scenario|subtest|test_that|\(deftest|TEST\w*)[ (]+x|` +
 		`TEST\w*\(|@[Tt]est\b|\[(?:Fact|Theory|Test|TestMethod)\])`)
 	offMark   = match.Regexp(`(?m)^\s*(?:@(?:Ignore|Disabled)\b|\[Ignore|skip\b)`)
-	assertion = match.Regexp(`(?m)^\s*(?:if !? ?)?(?:\[\[? |(?:\w+\.)?(?i:assert|expect|check|verify)\w*[ (.!]|(?:test|diff|cmp|ok|is|isnt|is_deeply|like|cmp_ok)[ (])|\| *grep -\w*q`)
+	assertion = match.Regexp(`(?m)(?:^\s*(?:if !? ?)?(?:\[\[? |(?:\w+\.)?(?i:assert|expect|check|verify)\w*[ (.!]|(?:test|diff|cmp|ok|is|isnt|is_deeply|like|cmp_ok)[ (])|` +
+		`(?:^\s*(?:if )?(?:! )?|\| *)grep -\w*q|(?:\bor|\|\|) +(?:\{.*)?\b(?:die|croak|fail|exit +[1-9])|^\s*(?:die|croak)\b.*\b(?:if|unless)\b).*`)
 )
 
 // countTests measures a file on both sides in one way: by the tests that it declares or,

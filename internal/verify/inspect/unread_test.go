@@ -43,11 +43,21 @@ func TestTestsAreCountedInTheirText(t *testing.T) {
 		{"a_test.sh", "test_a() {\n:\n}\ntest_b() {\n:\n}\n", "test_a() {\n:\n}\n# test_b() {\n", 2, 1},
 		{"a_test.sh", "assert_eq 1 1\r\nf | grep -q x\r\n", "assert_eq 1 1\r\n", 2, 1},
 		{"a.t", "is(f(), 1);\nok g();\n", "is(f(), 1);\n", 2, 1},
+		{"a.t", "f() == 1 or die 'f';\ndie 'g' unless g();\nh() || die;\n", "f() == 1 or die 'f';\n", 3, 1},
+		{"a.t", "f() == 1 or die 'f';\ng() or die;\n", "my $n = f();\ndie 'not 1' if $n != 1;\ng()\n  or die;\n", 2, 2},
+		{"a_test.sh", "f || exit 1\ng || { echo no; exit 1; }\ngrep -q x out\n[ 1 ] || fail no\n", "f || exit 1\n", 4, 1},
 		{"ATests.cs", "[Fact]\nvoid A() {}\n[Fact]\nvoid B() {}", "[Fact]\nvoid A() {}", 2, 1},
 		{"a_spec.lua", "it('a', f)\nit('b', g)\n", "it('a', f)\n", 2, 1},
 		{"a_test.sh", "./run\n", "", 1, 0},
 	} {
 		u, _ := unreadOf(c.path, proof.RoleTest, c.before, c.after)
 		ecotest.Equal(t, c.before, [2]int{u.Counts[0].Before, u.Counts[0].After}, [2]int{c.had, c.has})
+	}
+}
+
+func TestCheckScriptsAreCountedAndSettingsAreNot(t *testing.T) {
+	for path, want := range map[string]int{"check.sh": 1, "check.py": 1, "check.pl": 1, "jest.config.js": 0, "rules.toml": 0} {
+		u, _ := unreadOf(path, proof.RoleConfig, "assert (f)\n", "")
+		ecotest.Equal(t, path, len(u.Counts), want)
 	}
 }

@@ -151,6 +151,8 @@ func TestModulesThatOnlyChecksLoad(t *testing.T) {
 		{"python3 check.py", ecotest.Files{"check.py": "import rules\nassert rules.ok(1)"}, "rules.py", proof.RoleSource},
 		{"python3 check.py", ecotest.Files{"check.py": "import app, rules\nassert rules.ok(app.f()) == 'x'"}, "rules.py", proof.RoleSource},
 		{"python3 check.py", ecotest.Files{"check.py": "import app, rules\nassert rules.ok(app.f())", "app.py": "import rules"}, "rules.py", proof.RoleSource},
+		{"sh t/cli.sh", ecotest.Files{"t/cli.sh": "set -e\n[ $(sh app.sh) = 1 ]"}, "t/cli.sh", proof.RoleConfig},
+		{"[ $(sh t/cli.sh) = 1 ]", ecotest.Files{"t/cli.sh": "echo 1"}, "t/cli.sh", proof.RoleSource},
 		{"python3 check.py", ecotest.Files{"check.py": "import app, rows", "rows.py": "ROWS = [1]"}, "rows.py", proof.RoleUnknown},
 		{"pytest", ecotest.Files{"test_game.py": "import app, rules"}, "rules.py", proof.RoleSource},
 		{"node --test", ecotest.Files{"a.test.js": "require('./calc'); require('./src/most')", "src/most.js": "exports.most = 3"}, "src/most.js", proof.RoleUnknown},

@@ -12,6 +12,7 @@ from typing import Any
 
 import pytest
 from loopproof_record import HOME, leave, lists, selected, selects, unittest_is_disarmed
+from loopproof_subtests import seen, with_subtests
 
 MAX_CANARIES = 20
 
@@ -55,6 +56,7 @@ class Recorder:
         self.modules: dict[str, Any] = {}
         self.raised: set[tuple[str, str]] = set()
         self.retried: set[str] = set()
+        self.subtests: dict[str, list[dict[str, Any]]] = {}
         self.finished = 0
         self.only = selected()
         self.put(runner="pytest", dir=os.getcwd())
@@ -91,9 +93,9 @@ class Recorder:
         if not self.only:
             return
         tests = [(item, self.describe(item.nodeid)) for item in items]
-        items[:] = [item for item, test in tests if selects(self.only, test)]
+        items[:] = [item for item, test in tests if selects(self.only, test, getattr(item, "cls", None))]
         for item, test in tests:
-            if not lists(self.only, test):
+            if not lists(self.only, test, getattr(item, "cls", None)):
                 continue
             if self.worker:
                 # Its results reach the record only through the controller.
@@ -127,7 +129,12 @@ class Recorder:
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
-        yield
+        outcome = yield
+        if call.when == "teardown" and seen and not outcome.excinfo:
+            # On the report, they reach the controller from an xdist worker too.
+            own = [s for case, subtests in seen.values() if getattr(case, "_testMethodName", "") == item.name for s in subtests]
+            outcome.get_result().loopproof_subtests = own
+            seen.clear()
         if call.excinfo is None:
             self.raised.discard((item.nodeid, call.when))
         else:
@@ -136,6 +143,7 @@ class Recorder:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
         test = self.running.setdefault(report.nodeid, self.describe(report.nodeid))
+        self.subtests[report.nodeid] = getattr(report, "loopproof_subtests", [])
         if report.passed and (report.nodeid, report.when) in self.raised and not hasattr(report, "wasxfail"):
             self.put(incomplete=f"{report.nodeid} raised an error, and a hook reported it as passed")
         if report.outcome == "rerun":
@@ -151,10 +159,11 @@ class Recorder:
             test.update(status="passed", output="", retried=report.nodeid in self.retried)
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
-        test = self.running.pop(nodeid, None)
+        test, subtests = self.running.pop(nodeid, None), self.subtests.pop(nodeid, [])
         if test and test["status"] != "rerun" and not self.worker:
             self.finished += 1
-            self.put(test=test)
+            for each in with_subtests(test, subtests):
+                self.put(test=each)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionfinish(self) -> Generator[None, Any, None]:

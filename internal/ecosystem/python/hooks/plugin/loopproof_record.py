@@ -7,6 +7,8 @@ import os
 import re
 import sys
 
+from loopproof_subtests import may_have_subtests
+
 HERE = os.path.dirname(os.path.abspath(__file__))
 HOME = os.path.dirname(os.path.dirname(HERE))
 
@@ -41,16 +43,18 @@ def selected() -> set[tuple[str, str]]:
             lines = [line.rstrip("\n").partition("\t") for line in file]
     except FileNotFoundError:
         return set()
-    return {(os.path.basename(path), name.partition("[")[0]) for path, _, name in lines}
+    return {(os.path.basename(path), re.sub(r" #\d+$", "", name).partition("[")[0]) for path, _, name in lines}
 
 
-def selects(only: set[tuple[str, str]], test: dict[str, str]) -> bool:
-    return (os.path.basename(test["file"]), test["name"].partition("[")[0]) in only
+def selects(only: set[tuple[str, str]], test: dict[str, str], kind: type | None) -> bool:
+    """Report whether a test of the class kind is to run. Subtests can be listed in no other way."""
+    file = os.path.basename(test["file"])
+    return (file, test["name"].partition("[")[0]) in only or ((file, "") in only and may_have_subtests(kind))
 
 
-def lists(only: set[tuple[str, str]], test: dict[str, str]) -> bool:
+def lists(only: set[tuple[str, str]], test: dict[str, str], kind: type | None) -> bool:
     """Report whether a test is only to be listed, as skipped."""
-    return (os.path.basename(test["file"]), "") in only and not selects(only, test)
+    return (os.path.basename(test["file"]), "") in only and not selects(only, test, kind)
 
 
 def stand_down(runner: str, why: str) -> None:

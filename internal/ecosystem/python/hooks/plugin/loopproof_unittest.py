@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from loopproof_record import HOME, leave, lists, selected, selects, unittest_is_disarmed
+from loopproof_subtests import follow, seen, with_subtests
 
 # Taken now, since tests replace them.
 write, dumps = os.write, json.dumps
@@ -29,30 +30,42 @@ def describe(test: Any) -> dict[str, Any]:
     own = kind.__module__.partition(".")[0] not in ("unittest", "doctest")
     file = os.path.abspath(getattr(sys.modules.get(kind.__module__), "__file__", None) or "") if own else ""
     name = f"{kind.__qualname__}::{test.id().partition(kind.__qualname__ + '.')[2] or test.id()}" if own else test.id()
+    if not own and getattr(test, "_description", None):
+        # The cases that one function makes have one id.
+        name += f"[{test._description}]"
     return {"suite": file, "file": file, "name": name, "status": "passed", "output": "", "doc": kind.__module__ == "doctest"}
 
 
 def entries(started: list[Any], result: Any) -> Iterator[dict[str, Any]]:
     """Give each test that ran its status. What failed outside any test is a broken suite."""
-    tests = {test.id(): describe(test) for test in started if type(test).__name__ != "_FailedTest"}
+    started = [test for test in started if type(test).__name__ != "_FailedTest"]
+    # Several tests may have one id(). A parallel runner gives a subtest only a copy of its test.
+    tests = {id(test): describe(test) for test in started}
+    by_name = {test.id(): tests[id(test)] for test in started}
+
+    def find(test: Any) -> Any:
+        return tests.get(id(test)) or by_name.get(test.id())
+
     for test, why in [*result.skipped, *((test, "expected to fail") for test, _ in result.expectedFailures)]:
         if not hasattr(test, "test_case"):
-            tests.setdefault(test.id(), describe(test)).update(status="skipped", output=why)
+            (find(test) or tests.setdefault(id(test), describe(test))).update(status="skipped", output=why)
     for test in result.unexpectedSuccesses:
-        tests[test.id()].update(status="failed", output="it passed, and is marked as expected to fail", unexpected_pass=True)
+        find(test).update(status="failed", output="it passed, and is marked as expected to fail", unexpected_pass=True)
     for test, trace in [*result.failures, *result.errors]:
-        owner = tests.get(getattr(test, "test_case", test).id())
+        owner = find(getattr(test, "test_case", test))
         if owner:
             owner.update(status="failed", output=owner["output"] + trace)
         else:
             yield {"broken": {"suite": test.id().replace("unittest.loader._FailedTest.", ""), "output": trace}}
-    yield from ({"test": test} for test in tests.values())
+    for key, test in tests.items():
+        yield from ({"test": each} for each in with_subtests(test, seen[key][1] if key in seen else []))
 
 
 def install() -> None:
-    from unittest.suite import TestSuite
     from unittest.runner import TextTestRunner
+    from unittest.suite import TestSuite
 
+    follow()
     plain = TextTestRunner.run
 
     def run(self: Any, suite: Any) -> Any:
@@ -75,8 +88,8 @@ def install() -> None:
         only = selected()
         if only and type(suite) is TestSuite:
             tests = [(test, describe(test)) for test in cases(suite)]
-            suite = TestSuite(test for test, d in tests if not d["file"] or selects(only, d))
-            for listed in {test.id(): d for test, d in tests if lists(only, d)}.values():
+            suite = TestSuite(test for test, d in tests if not d["file"] or selects(only, d, type(test)))
+            for listed in {id(test): d for test, d in tests if lists(only, d, type(test))}.values():
                 put(test={**listed, "status": "skipped"})
         planned, started, make = suite.countTestCases(), [], self._makeResult
 
