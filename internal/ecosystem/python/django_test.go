@@ -35,7 +35,7 @@ func TestDjango(t *testing.T) {
 		"class B(SimpleTestCase):\n    def test_b(self):\n        with self.subTest(n=1):\n            self.assertEqual(1, 2)\n"}
 	ecotest.Play(t, "python3 manage.py test", tests.With(site), nil, []ecotest.Scenario{
 		{Name: "in parallel", Command: "python3 manage.py test --parallel 2", Env: env, Outcome: proof.Failed, Tests: "+A::test_a, -B::test_b"},
-		{Name: "fail fast", Command: "python3 manage.py test --failfast --reverse", Env: env, Outcome: proof.Failed, Tests: "+A::test_a, -B::test_b"},
+		{Name: "fail fast", Command: "python3 manage.py test --failfast --reverse", Env: env, Outcome: proof.Failed, Tests: "+A::test_a, -B::test_b, -B::test_b[n=1]"},
 		{Name: "a runner that is not unittest's", Env: env, Outcome: proof.Passed, NoReport: true, Unread: "own.Runner did not start it",
 			Files: ecotest.Files{
 				"settings.py": "TEST_RUNNER = 'own.Runner'\n",
