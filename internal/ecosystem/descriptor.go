@@ -65,6 +65,9 @@ type Language struct {
 	// EitherQuote matches the text of the strings that mean the same in single and in
 	// double quotes. Without it, none does.
 	EitherQuote *match.Pattern
+	// Respell gives, by their offsets, the tokens of code that mean less or more than their text, as
+	// parentheses that a formatter adds do. Each gets the words that stand for it. It may be nil.
+	Respell func(code []lex.Token, text string) map[int]string
 	// Shell means that its files are read as shell scripts.
 	Shell bool
 	// TestsBesideSource means that a folder of its files is a package, even if

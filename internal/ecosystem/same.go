@@ -34,7 +34,10 @@ func (r *Registry) meaning(p, text string) (words []string) {
 	})
 	// Where there are no braces, as in a shell, lines and their indentation give the structure.
 	byLines := !slices.Contains(language.Syntax.Comments.List(), "//")
-	respelled := respell(language, text)
+	var respelled map[int]string
+	if language.Respell != nil {
+		respelled = language.Respell(language.Syntax.Code(text), text)
+	}
 	var indents []int
 	depth := 0
 	for i, t := range tokens {

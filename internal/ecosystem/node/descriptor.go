@@ -24,7 +24,7 @@ var hooks embed.FS
 // Descriptor is the ecosystem.
 var Descriptor = ecosystem.Descriptor{
 	Name:      "node",
-	Languages: []ecosystem.Language{{Extensions: extensions, Syntax: &syntax, IsTest: isTestFile, EitherQuote: match.Regexp(`^`)}},
+	Languages: []ecosystem.Language{{Extensions: extensions, Syntax: &syntax, IsTest: isTestFile, EitherQuote: match.Regexp(`^`), Respell: respellFormatting}},
 	Layout: ecosystem.Layout{
 		Manifests:      "package.json",
 		Lockfiles:      pnpmLocks + " " + yarnLocks + " " + bunLocks + " " + npmLocks,

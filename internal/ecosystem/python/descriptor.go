@@ -25,7 +25,7 @@ var hooks embed.FS
 var Descriptor = ecosystem.Descriptor{
 	Name: "python",
 	Languages: []ecosystem.Language{
-		{Extensions: extensions, Syntax: &syntax, IsTest: isTestFile, EitherQuote: match.Regexp(`^`)},
+		{Extensions: extensions, Syntax: &syntax, IsTest: isTestFile, EitherQuote: match.Regexp(`^`), Respell: respellFormatting},
 	},
 	Layout: ecosystem.Layout{
 		Manifests:         manifests,
