@@ -147,9 +147,18 @@ func (a *app) freePromoted(ctx context.Context, run *journal.Run) (freed int64, 
 		return 0, "The workspace stays, since you are in it." + later
 	}
 	result, err := gc.FreePromoted(ctx, a.home, id)
+	var kept []string
+	for _, item := range run.BuiltOn() {
+		// An item's workspace went when the item ended, unless there was a reason to keep it.
+		if left, _ := gc.FreePromoted(ctx, a.home, item.RunID); len(left.Kept) > 0 {
+			kept = append(kept, fmt.Sprintf("Kept %s: %s.", a.home.RunDir(item.RunID), left.Kept[0].Reason))
+		}
+	}
 	switch {
 	case err != nil:
 		return 0, fmt.Sprintf("The workspace could not be freed: %v.%s", err, later)
+	case len(kept) > 0:
+		return result.FolderBytes, strings.Join(kept, " ")
 	case len(result.Kept) > 0:
 		return 0, fmt.Sprintf("Kept %s: %s", run.Plan.Workspace, result.Kept[0].Reason)
 	case result.FolderBytes == 0 || run.Plan.InPlace():

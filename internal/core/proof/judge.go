@@ -24,7 +24,7 @@ type Case struct {
 	// LastChance means that it cannot be sent back again.
 	SentBack   []Code
 	LastChance bool
-	// NoCode marks a change to nothing but prose, manifests and lockfiles, for which
+	// NoCode marks a change to nothing but prose, comments, manifests and lockfiles, for which
 	// no test is asked.
 	NoCode bool
 	// Baseless marks work with nothing to compare to, so that no failure is old.

@@ -169,7 +169,7 @@ func (j *judge) untested(why, next string) {
 // onlyALook is the gap of a change that has no code in it.
 func onlyALook() Gap {
 	return Gap{Code: NothingFailsOnBase, Subject: "criteria", For: Owner,
-		Message: "no check can tell this change from the base, since it is only prose or dependencies. The checks pass, so it needs only a person's look"}
+		Message: "no check can tell this change from the base, since it is only prose, comments or dependencies. The checks pass, so it needs only a person's look"}
 }
 
 // toldOf reports whether there is no point in sending the agent back for a kind of gap.

@@ -136,6 +136,12 @@ func (x *Export) addChange(ctx context.Context, run *journal.Run, candidate proo
 	if err := cmp.Or(errTree, errChanges, errRules, errUnsent); err != nil {
 		return err
 	}
+	// The run's version of a marked file still has the lines that git was told to overlook.
+	for _, path := range unsent.Marked {
+		if e, exists := t.Lookup(path); exists {
+			unsent.Hidden = append(unsent.Hidden, e)
+		}
+	}
 	changes = slices.DeleteFunc(changes, unsent.All().Covers)
 	x.Unsent = tree.PathsOf(tree.Diff(t, t.Without(tree.VersionsOf(unsent.Hidden))))
 	var patch bytes.Buffer

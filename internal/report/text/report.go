@@ -98,7 +98,9 @@ func (p *Page) Ending(r *view.Report) {
 	for _, note := range e.Notes {
 		p.Line("%s", note)
 	}
-	p.Items(r.Items)
+	if p.Items(r.Items); r.Items != nil {
+		p.section("Notes", "  - %s", r.Verdict.Notes)
+	}
 	if e.Attempted {
 		p.verdict(r.Verdict)
 		if e.Scores != "" {

@@ -50,6 +50,7 @@ func (r *record) ending() *Ending {
 		}
 	}
 	if r.Items != nil {
+		e.Notes = r.ownersNotes()
 		return e
 	}
 	if last == nil {

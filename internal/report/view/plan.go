@@ -23,6 +23,9 @@ func planFields(plan loop.Plan, billing string, promoted bool) (fields []Field) 
 	}
 	add("run", plan.RunID, "")
 	add("task", taskWords(plan), "")
+	for _, box := range plan.PassedOver() {
+		add("skipped", Shorten(box, 120), "(part of no open item)")
+	}
 	switch {
 	case plan.InPlace():
 		add("project", plan.Project+", edited in place", "")

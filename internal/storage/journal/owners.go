@@ -122,12 +122,7 @@ func (r *Run) PutBacks(h *home.Home) (all []PutBack, err error) {
 // Undone gives the changes that would bring back the owner's uncommitted work, where a
 // candidate has lost it.
 func (r *Run) Undone(h *home.Home, candidate proof.TreeID) ([]tree.Change, error) {
-	var paths []string
-	for _, a := range r.Attempts {
-		if a.Tree == candidate || a.Reverted == candidate {
-			paths = a.Undoes
-		}
-	}
+	paths := r.Undoes(candidate)
 	if len(paths) == 0 {
 		return nil, nil
 	}

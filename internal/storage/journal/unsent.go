@@ -24,6 +24,8 @@ func unsentList(event loop.Event) string {
 	switch e := event.(type) {
 	case loop.Started:
 		return e.Plan.Unsent
+	case loop.ItemEnded:
+		return e.Unsent
 	case loop.OwnerEdited:
 		return e.Unsent
 	}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"path"
 	"slices"
 
 	"loopproof/internal/core/proof"
@@ -12,9 +13,7 @@ import (
 func (f *frame) addRequest() {
 	f.Request, f.MendOld, f.Tools = f.work.Request, f.work.MendOld, map[string][]string{}
 	f.OwnRed, f.SentBack, f.LastChance = f.work.OwnRed, f.work.SentBack, f.work.LastChance
-	f.NoCode = len(f.Changes) > 0 && !slices.ContainsFunc(f.Changes, func(c proof.ChangedFile) bool {
-		return c.Role != proof.RoleProse && !all.Ecosystems.IsManifest(c.Path) && !all.Ecosystems.ToolsLeave(c.Path)
-	})
+	f.NoCode = len(f.Changes) > 0 && !slices.ContainsFunc(f.Changes, f.changesCode)
 	if f.Request == "" {
 		return
 	}
@@ -29,4 +28,17 @@ func (f *frame) addRequest() {
 			}
 		}
 	}
+}
+
+// changesCode reports whether a test could be expected to notice the change to a file.
+func (f *frame) changesCode(c proof.ChangedFile) bool {
+	known := &all.Ecosystems
+	switch {
+	case c.Role == proof.RoleProse, known.IsManifest(c.Path), known.ToolsLeave(c.Path):
+		return false
+	case path.Ext(c.Path) == ".mdx":
+		// It is a page where a browser check applies, and otherwise a document.
+		return c.Role.CheckFile() || slices.ContainsFunc(f.checks(), func(c proof.Check) bool { return c.Kind == proof.KindBrowser })
+	}
+	return c.Edit != proof.Modified || !known.SameCode(c.Path, f.base, f.candidate)
 }
