@@ -51,9 +51,14 @@ func (j *judge) tryWhole(t *trial) {
 	}
 }
 
-// tryOldTests runs the base after all where the new check files may hide that an old test was red there.
+// tryOldTests runs the base after all where the new check files, or a suite that does not load, may
+// hide that an old test was red there.
 func (j *judge) tryOldTests(t *trial) {
-	if t.spared && j.probes(t) && (j.citesWhole(t) || !whole(cmp.Or(t.probe, t.few))) {
+	hidden := t.few != nil && !whole(t.few)
+	if j.probes(t) {
+		hidden = j.citesWhole(t) || !whole(cmp.Or(t.probe, t.few))
+	}
+	if t.spared && hidden {
 		j.need(Need{Check: t.Check, Tree: j.Trees.Base, Purpose: OnBase})
 	}
 }

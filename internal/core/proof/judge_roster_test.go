@@ -30,6 +30,7 @@ func TestTheBaseRunsOnlyWhatItCouldShow(t *testing.T) {
 	plain := []Outline{outline(testFile.Path, true, "a", "b"), outline("s", true, "c")}
 	looped := []Outline{plain[0], outline("s", false, "c")}
 	generated := []Outline{outline(testFile.Path, false, "a", "b"), looped[1]}
+	oneOff := []Outline{{testFile.Path, "one", []DeclaredTest{{Name: "a"}, {Name: "b", Off: true}}, true}, plain[1]}
 	const all, more = "+a +b +c@s", "+a +b +c@s +new"
 	both := files(source, testFile)
 	for name, c := range map[string]struct {
@@ -73,6 +74,10 @@ func TestTheBaseRunsOnlyWhatItCouldShow(t *testing.T) {
 		"a cited fix does not load beside a new test": {
 			world{outlines: plain, changes: both, rules: TurnRules, asked: true, claims: cite("test:c"), base: "+a +b -c@s", now: more, original: all, probe: "!s"},
 			"now original probe* now* base", "proven",
+		},
+		"a cited fix makes its file load": {
+			world{outlines: oneOff, rules: TurnRules, asked: true, claims: cite("test:c"), base: "+a ~b !s", now: "+a ~b +c@s"},
+			"now base* now* base", "proven",
 		},
 		"a cited old test does not load beside a new test": {
 			world{outlines: plain, changes: both, rules: TurnRules, asked: true, claims: cite("test:c"), base: all, now: more, original: all, probe: "!s"},
