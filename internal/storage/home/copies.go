@@ -12,17 +12,19 @@ import (
 )
 
 // Commands run in copies of the project, and many break on a path that needs quoting:
-// a Makefile, a .env file, the path of a URL. So the copies lie in the state folder
-// only if its path is plain. Otherwise they get a private folder elsewhere, which is
-// chosen once and keeps its path. The two folders name each other in these files.
+// a Makefile, a .env file, the path of a URL. Others refuse what lies in a hidden folder,
+// as servers of files and globs do. So the copies lie in the state folder only if its path is plain.
+// Otherwise they get a private folder elsewhere, which is chosen once and keeps its path.
+// The two folders name each other in these files.
 const (
 	copiesPointer = "copies"
 	statePointer  = "state"
 )
 
-// plain reports whether a path needs no quoting or escaping anywhere.
+// plain reports whether a path leads through no hidden folder, and needs no quoting or escaping anywhere.
 func plain(path string) bool {
-	return !strings.ContainsFunc(filepath.ToSlash(path), func(r rune) bool {
+	path = filepath.ToSlash(path)
+	return !strings.Contains(path, "/.") && !strings.ContainsFunc(path, func(r rune) bool {
 		alphanumeric := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
 		return !alphanumeric && !strings.ContainsRune("/._-", r) && (r != ':' || runtime.GOOS != "windows")
 	})
@@ -76,7 +78,10 @@ func settleCopies(ctx context.Context, stateDir string) string {
 func placesForCopies() (places []string) {
 	candidates := []string{machineWide()}
 	if userHome, err := os.UserHomeDir(); err == nil && disk.IsDir(userHome) {
-		candidates = []string{filepath.Join(userHome, ".loopproof"), machineWide()}
+		if runtime.GOOS == "darwin" {
+			userHome = filepath.Join(userHome, "Library")
+		}
+		candidates = []string{filepath.Join(userHome, "loopproof-work"), machineWide()}
 	}
 	for _, dir := range candidates {
 		if dir = disk.Resolved(dir); filepath.IsAbs(dir) && plain(dir) {

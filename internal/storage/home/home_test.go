@@ -239,7 +239,7 @@ func TestCopiesGetAPlainPathThatIsChosenOnce(t *testing.T) {
 	top := disk.Resolved(t.TempDir())
 	t.Setenv("HOME", top)
 	t.Setenv("USERPROFILE", top)
-	for _, name := range []string{"Application Support", "José", "a,b", "50%", "it's", "a$b"} {
+	for _, name := range []string{"Application Support", "José", "a,b", "50%", "it's", "a$b", ".local"} {
 		state, chosen := filepath.Join(top, name), make(chan string)
 		for range 4 {
 			go func() { chosen <- settleCopies(t.Context(), state) }()

@@ -70,7 +70,8 @@ function neverBail(suite) {
 
 /** @param {string} entry The runner's script. */
 function watch(entry) {
-  rewriteArguments(/^(-w|--watch)$/, []);
+  // A test that is left out may be the one to close a server.
+  rewriteArguments(/^(-w|--watch)$/, selected().length > 0 ? ["--exit"] : []);
   /** @type {any} */
   let mocha;
   try {
