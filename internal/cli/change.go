@@ -38,7 +38,7 @@ func (c *changeFlags) timed() *changeFlags {
 func (c *changeFlags) options() (gate.Options, error) {
 	g := given{cmd: c.cmd}
 	timeout := g.duration("command-timeout")
-	if err := c.policy.validate(); err != nil {
+	if err := c.policy.parse(&g); err != nil {
 		return gate.Options{}, err
 	}
 	o := gate.Options{Base: c.base, Flags: c.policy.Flags, Holdout: c.policy.holdout, Timeout: timeout}

@@ -22,12 +22,13 @@ func (p *policyFlags) register(cmd *cobra.Command) {
 	f.StringArrayVar(&p.Protect, "protect", nil, "a `glob` of paths that may not change; repeatable")
 	f.StringArrayVar(&p.AllowTestChanges, "allow-test-changes", nil, "a `glob` of check files that may change; repeatable")
 	f.StringArrayVar(&p.Tolerate, "tolerate", nil, "the `name` of a check, test or finding that is red on the base and may stay so; repeatable")
-	f.BoolVar(&p.TolerateOld, "tolerate-old", false, "let every test stay red that fails in the same way on the base")
+	f.Bool("tolerate-old", false, "let every test stay red that fails in the same way on the base")
 	f.StringVar(&p.holdout, "holdout", "", "a `folder` of tests that the builder never sees, laid out like the project")
-	f.BoolVar(&p.Sandbox, "sandbox", false, "confine the builder, the checks and the critic; needs Linux and bubblewrap")
+	f.Bool("sandbox", false, "confine the builder, the checks and the critic; needs Linux and bubblewrap")
 }
 
-func (p *policyFlags) validate() (err error) {
+func (p *policyFlags) parse(g *given) (err error) {
+	p.TolerateOld, p.Sandbox = g.onOrOff("tolerate-old"), g.onOrOff("sandbox")
 	if err := p.Clean(); err != nil {
 		return usagef("a glob of --protect or --allow-test-changes %w", err)
 	}
@@ -42,6 +43,14 @@ func (p *policyFlags) validate() (err error) {
 type given struct {
 	cmd *cobra.Command
 	err error
+}
+
+func (g *given) onOrOff(name string) *bool {
+	on, err := g.cmd.Flags().GetBool(name)
+	if err != nil || !g.cmd.Flags().Changed(name) {
+		return nil
+	}
+	return &on
 }
 
 func (g *given) count(name string, least int) *int {

@@ -87,8 +87,8 @@ func (r *runFlags) register(cmd *cobra.Command) {
 	f.StringVar(&r.Builder.Exec, "exec", "", "a shell `command` as the builder; it gets the prompt on stdin")
 	completeWith(cmd, "agent", agents.Launchable().Names())
 	r.policy.register(cmd)
-	f.BoolVar(&r.policy.Refactor, "refactor", false, "declare that behaviour should not change, so no test need fail on the base")
-	f.BoolVar(&r.Challenge, "challenge", false, "have a second agent write tests against the finished work (default: on if the settings have a challenge)")
+	f.Bool("refactor", false, "declare that behaviour should not change, so no test need fail on the base")
+	f.Bool("challenge", false, "have a second agent write tests against the finished work (default: on if the settings have a challenge)")
 	f.Int("max-iterations", limits.MaxIterations, "stop after `n` attempts")
 	f.BoolVar(&r.once, "once", false, "stop after one attempt")
 	f.Int("no-progress-k", limits.NoProgress, "stop after `n` attempts in a row without progress; 0 is off")
@@ -100,7 +100,7 @@ func (r *runFlags) register(cmd *cobra.Command) {
 	f.String("budget-usd", "", "stop once this many `dollars` are spent; the last call may pass it")
 	f.Int("max-tokens", 0, "stop once `n` tokens are used")
 	f.StringVar(&r.Scope, "scope", "", "a stable `name` for what is being worked on (default: the settings', else the project's)")
-	f.BoolVar(&r.InPlace, "in-place", false, "work in the project itself")
+	f.Bool("in-place", false, "work in the project itself")
 	f.StringVar(&r.From, "from", "", "start from the candidate of the run with this `id`")
 	f.BoolVar(&r.resume, "resume", false, "go on with a run that stopped before it had an answer")
 	f.BoolVar(&r.dryRun, "dry-run", false, "print the plan and run the baseline; launch no builder")
@@ -122,7 +122,8 @@ func (r *runFlags) parse(cmd *cobra.Command, args []string) error {
 	r.Timeout, r.CommandTimeout, r.Grace = g.duration("timeout"), g.duration("command-timeout"), g.duration("terminate-grace")
 	r.Retries = g.count("retries", 0)
 	r.Money, r.MaxTokens = g.dollars("budget-usd"), g.count("max-tokens", 1)
-	if err := errors.Join(g.err, r.policy.validate()); err != nil {
+	r.policy.Refactor, r.Challenge, r.InPlace = g.onOrOff("refactor"), g.onOrOff("challenge"), g.onOrOff("in-place")
+	if err := errors.Join(g.err, r.policy.parse(&g)); err != nil {
 		return err
 	}
 	_, noAgent := agents.Builder(r.Builder.Agent)
@@ -135,6 +136,8 @@ func (r *runFlags) parse(cmd *cobra.Command, args []string) error {
 		return usagef("--agent %v, or --exec", noAgent)
 	case r.Scope != "" && !engine.ValidName(r.Scope):
 		return usagef("--scope may hold letters, digits and . _ - only")
+	case r.workflow != "" && !config.On(r.InPlace, true):
+		return usagef("a workflow always runs in place, so leave out --in-place=false")
 	case r.once:
 		r.MaxIterations = new(1)
 	}

@@ -95,7 +95,7 @@ func TestTheSandboxIsOnByItsSettingOrItsFlag(t *testing.T) {
 		if got := Confinement(s, Flags{}); err != nil || (got != nil) != on {
 			t.Errorf("%s: got %+v, %v", setting, got, err)
 		}
-		if got := Confinement(s, Flags{Sandbox: true}); got == nil || got.Network != strings.Contains(setting, "network") {
+		if got := Confinement(s, Flags{Sandbox: new(true)}); got == nil || got.Network != strings.Contains(setting, "network") {
 			t.Errorf("%s, with the flag: got %+v", setting, got)
 		}
 	}

@@ -17,15 +17,26 @@ import (
 )
 
 // Flags are the parts of a policy that the command line can give. Checks
-// replace all others; the lists add to the settings'.
+// replace all others; the lists add to the settings'. A switch is nil unless it was typed.
 type Flags struct {
 	Checks           []string `json:"checks,omitempty"`
 	Protect          []string `json:"protect,omitempty"`
 	AllowTestChanges []string `json:"allow_test_changes,omitempty"`
 	Tolerate         []string `json:"tolerate,omitempty"`
-	TolerateOld      bool     `json:"tolerate_old,omitempty"`
-	Refactor         bool     `json:"refactor,omitempty"`
-	Sandbox          bool     `json:"sandbox,omitempty"`
+	TolerateOld      *bool    `json:"tolerate_old,omitempty"`
+	Refactor         *bool    `json:"refactor,omitempty"`
+	Sandbox          *bool    `json:"sandbox,omitempty"`
+}
+
+// On reports whether a switch is on: as it was typed, else as otherwise says.
+func On(typed *bool, otherwise bool) bool { return *cmp.Or(typed, &otherwise) }
+
+// Keep turns a switch on if it was on before, unless it was typed.
+func Keep(typed *bool, was bool) *bool {
+	if typed == nil && was {
+		return &was
+	}
+	return typed
 }
 
 // Clean spells the globs as the settings do, and refuses a malformed one or an
@@ -77,13 +88,13 @@ func resolve(s Settings, f Flags, files ecosystem.Files, project string) (proof.
 		Protect:          slices.Concat(s.Protect, f.Protect),
 		AllowTestChanges: slices.Concat(s.AllowTestChanges, f.AllowTestChanges),
 		Tolerate:         slices.Concat(s.Tolerate, f.Tolerate),
-		TolerateOld:      s.TolerateOld || f.TolerateOld,
+		TolerateOld:      On(f.TolerateOld, s.TolerateOld),
 		CheckFiles:       s.CheckFiles,
 		SourceFiles:      s.SourceFiles,
 		Building:         building(s.Proof),
 		Include:          s.Include,
 		Inputs:           s.Inputs,
-		Refactor:         f.Refactor,
+		Refactor:         On(f.Refactor, false),
 		MaxFunctions:     s.Strength.maxFunctions(),
 		Sandbox:          Confinement(s, f),
 	}

@@ -32,7 +32,7 @@ func (s *SandboxSettings) DecodeNode(n jsonc.Node) error {
 
 // Confinement is the sandbox that the settings or the flags ask for, or nil.
 func Confinement(s Settings, f Flags) *proof.Sandbox {
-	if !s.Sandbox.Enabled && !f.Sandbox {
+	if !On(f.Sandbox, s.Sandbox.Enabled) {
 		return nil
 	}
 	box := &proof.Sandbox{Network: s.Sandbox.Network, Read: s.Sandbox.Read, Write: s.Sandbox.Write, StoreDirs: s.Sandbox.StoreDirs}

@@ -22,7 +22,7 @@ import (
 )
 
 // Configure makes options run the workflow in a file. A workflow always works in place.
-func Configure(o *engine.Options, file string) { o.Planner, o.InPlace = planner{file}, true }
+func Configure(o *engine.Options, file string) { o.Planner, o.InPlace = planner{file}, new(true) }
 
 // A planner plans a run from a workflow file.
 type planner struct{ file string }

@@ -15,16 +15,18 @@ import (
 
 // planChallenger picks the settings' challenger, else that of the run which this one goes on
 // from, else the builder's agent if the flag asks for one. earlier may be nil.
-func (p pinner) planChallenger(asked bool, s *config.ChallengeSettings, earlier *journal.Run) error {
+func (p pinner) planChallenger(asked *bool, s *config.ChallengeSettings, earlier *journal.Run) error {
 	plan := p.plan
+	inherited := earlier != nil && earlier.Plan.Challenger != nil
+	if !config.On(asked, s != nil || inherited) {
+		return nil
+	}
 	var c loop.Challenger
 	switch {
 	case s != nil:
 		c = loop.Challenger{Command: s.Command, Agent: s.Agent, Model: s.Model}
-	case earlier != nil && earlier.Plan.Challenger != nil:
+	case inherited:
 		c = *earlier.Plan.Challenger
-	case !asked:
-		return nil
 	}
 	if c.Inherited = nil; earlier != nil && plan.Against != plan.First {
 		c.Inherited = earlier.Challenges()

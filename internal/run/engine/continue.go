@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopproof/internal/config"
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/home"
@@ -41,8 +42,8 @@ func (o Options) inherit(p loop.Plan) (Options, error) {
 	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
 	o.Flags.Protect, o.Flags.Tolerate = union(o.Flags.Protect, p.Protected), union(o.Flags.Tolerate, p.Policy.Tolerate)
 	o.Flags.AllowTestChanges = union(o.Flags.AllowTestChanges, p.Policy.AllowTestChanges)
-	o.Flags.Refactor, o.Flags.Sandbox = o.Flags.Refactor || p.Policy.Refactor, o.Flags.Sandbox || p.Policy.Sandboxed()
-	o.Flags.TolerateOld = o.Flags.TolerateOld || p.Policy.TolerateOld
+	o.Flags.Refactor, o.Flags.Sandbox = config.Keep(o.Flags.Refactor, p.Policy.Refactor), config.Keep(o.Flags.Sandbox, p.Policy.Sandboxed())
+	o.Flags.TolerateOld = config.Keep(o.Flags.TolerateOld, p.Policy.TolerateOld)
 	o.Task, o.Scope, o.Holdout = cmp.Or(o.Task, p.Task), cmp.Or(o.Scope, p.Scope), cmp.Or(o.Holdout, p.HoldoutDir)
 	o.Lists = loop.Lists{Failures: cmp.Or(o.Lists.Failures, p.Lists.Failures), Integrity: cmp.Or(o.Lists.Integrity, p.Lists.Integrity)}
 	if meter := p.Limits.Meter; o.Money == nil && meter.Money > 0 {
@@ -69,6 +70,7 @@ func (o Options) agreesWith(p loop.Plan, driver Driver) error {
 	within := func(asked, frozen []string) bool {
 		return !slices.ContainsFunc(asked, func(s string) bool { return !slices.Contains(frozen, s) })
 	}
+	same := func(typed *bool, frozen bool) bool { return config.On(typed, frozen) == frozen }
 	agrees := map[string]bool{
 		"task":  redact.Text(cmp.Or(o.Task, p.Task)) == redact.Text(p.Task),
 		"scope": cmp.Or(o.Scope, p.Scope) == p.Scope,
@@ -79,13 +81,13 @@ func (o Options) agreesWith(p loop.Plan, driver Driver) error {
 		"notifier":  cmp.Or(o.Notify, p.Notify) == p.Notify,
 		"lists":     p.Lists == loop.Lists{Failures: cmp.Or(o.Lists.Failures, p.Lists.Failures), Integrity: cmp.Or(o.Lists.Integrity, p.Lists.Integrity)},
 		"limits":    limits == p.Limits,
-		"sandbox":   !o.Flags.Sandbox || p.Policy.Sandboxed(),
-		"tolerance": !o.Flags.TolerateOld || p.Policy.TolerateOld,
-		"workspace": !o.InPlace || p.InPlace(),
+		"sandbox":   same(o.Flags.Sandbox, p.Policy.Sandboxed()),
+		"tolerance": same(o.Flags.TolerateOld, p.Policy.TolerateOld),
+		"workspace": same(o.InPlace, p.InPlace()),
 		"policy": within(o.Flags.Protect, p.Policy.Protect) && within(o.Flags.AllowTestChanges, p.Policy.AllowTestChanges) &&
-			within(o.Flags.Tolerate, p.Policy.Tolerate) && (!o.Flags.Refactor || p.Policy.Refactor),
+			within(o.Flags.Tolerate, p.Policy.Tolerate) && same(o.Flags.Refactor, p.Policy.Refactor),
 	}
-	agrees["challenger"] = !o.Challenge || p.Challenger != nil
+	agrees["challenger"] = same(o.Challenge, p.Challenger != nil)
 	agrees["held-out tests"] = o.Holdout == "" || p.HoldoutDir != "" && disk.Resolved(o.Holdout) == disk.Resolved(p.HoldoutDir)
 	var differs []string
 	if o.Planner != nil {
@@ -95,8 +97,8 @@ func (o Options) agreesWith(p loop.Plan, driver Driver) error {
 			differs = append(differs, what)
 		}
 	}
-	for what, same := range agrees {
-		if !same {
+	for what, agreed := range agrees {
+		if !agreed {
 			differs = append(differs, what)
 		}
 	}

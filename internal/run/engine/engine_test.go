@@ -154,7 +154,7 @@ func TestRequestsThatOverlapAreAllRecorded(t *testing.T) {
 func TestTheWorkspaceIsStoredBeforeItIsReplaced(t *testing.T) {
 	f := newFixture(t, worseSecondTime)
 	f.protect()
-	f.options.InPlace = true
+	f.options.InPlace = new(true)
 	project, restores := f.options.Project, 0
 	f.onEvent = func(_ *loop.State, event loop.Event) {
 		switch e := event.(type) {

@@ -61,7 +61,7 @@ func TestInPlaceNoEditOfTheOwnersIsLost(t *testing.T) {
 			converges := seed%2 == 0
 			f := newFixture(t, builder+map[bool]string{true: "echo 42 > answer", false: "rm sound"}[converges])
 			f.protect()
-			f.options.InPlace, f.options.MaxIterations, f.options.NoProgress = true, new(3), new(0)
+			f.options.InPlace, f.options.MaxIterations, f.options.NoProgress = new(true), new(3), new(0)
 			f.options.Flags.Checks = append(f.options.Flags.Checks, "test -e sound")
 			o := &owner{fixture: f, random: rand.New(rand.NewPCG(uint64(seed), 0)), wrote: map[string]string{}}
 			for _, name := range []string{"notes", "shared", "guide", "sound"} {

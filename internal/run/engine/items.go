@@ -40,7 +40,7 @@ func (e *engine) checklistOf(o Options, base *tree.Tree) (*loop.Checklist, error
 		return nil, fault.Invalid("bad_task_file", "every item of the plan %s is ticked, so there is nothing to do\nAdd an item, or clear a box.", o.TaskFile)
 	case len(list.Tasks) > maxItems:
 		return nil, fault.Invalid("bad_task_file", "the plan %s has more than %d open items\nSplit it.", o.TaskFile, maxItems)
-	case o.InPlace:
+	case o.inPlace():
 		return nil, fault.Invalid("bad_task_file", "%s is a plan, whose items work in copies so that one can be set aside\nLeave out --in-place, or write the task without checkboxes.", o.TaskFile)
 	}
 	text, _ := e.home.Blobs.Files(base).ReadFile(o.TaskFile) // A plan may lie outside the tree, and is then not ticked.

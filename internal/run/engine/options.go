@@ -34,10 +34,10 @@ type Options struct {
 	Holdout string `json:"-"`
 	// From names a run whose candidate the first attempt starts from.
 	From    string     `json:"from,omitempty"`
-	InPlace bool       `json:"-"`
+	InPlace *bool      `json:"-"`
 	Lists   loop.Lists `json:"lists,omitzero"`
-	// Challenge asks for a challenger, even if the settings name none.
-	Challenge bool `json:"challenge,omitempty"`
+	// Challenge asks for a challenger or for none, whatever the settings name.
+	Challenge *bool `json:"challenge,omitempty"`
 	// ProjectNamed says that the user named Project, which was not just found
 	// from the current folder. Only then does a local run resume in a moved project.
 	ProjectNamed bool `json:"-"`
@@ -55,6 +55,8 @@ type Options struct {
 	CommandTimeout *time.Duration `json:"command_timeout_ns,omitempty"`
 	Grace          *time.Duration `json:"terminate_grace_ns,omitempty"`
 }
+
+func (o Options) inPlace() bool { return config.On(o.InPlace, false) }
 
 // Limits are the options' own, else the settings', else the defaults.
 func (o Options) Limits(s config.Settings) loop.Limits {

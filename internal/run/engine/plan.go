@@ -86,7 +86,7 @@ const agentRetries = 3
 
 // planChecks plans an ordinary run, from the settings and the flags.
 func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms check.Terms, earlier *journal.Run) (*tree.Rules, error) {
-	if _, p.NoHistory = disk.Within(o.Project, terms.HoldoutDir(o.Project)); p.NoHistory && o.InPlace {
+	if _, p.NoHistory = disk.Within(o.Project, terms.HoldoutDir(o.Project)); p.NoHistory && o.inPlace() {
 		return nil, fault.Invalid("bad_holdout", "the held-out tests are inside the project, where a builder working in place would see them\nMove them outside it, or leave out --in-place.")
 	}
 	base, rules, err := terms.Snapshot(ctx, e.home, o.Project)
@@ -94,7 +94,7 @@ func (e *engine) planChecks(ctx context.Context, p *loop.Plan, o Options, terms 
 		return nil, err
 	}
 	p.Base, p.First = home.IDOf(base), home.IDOf(base)
-	if !o.InPlace {
+	if !o.inPlace() {
 		p.Workspace = check.CopyRoot(filepath.Join(e.home.RunDir(o.RunID), "workspace"), o.Project, e.home.Blobs.Files(base))
 	}
 	if p.Checklist, err = e.checklistOf(o, base); err != nil {

@@ -28,7 +28,7 @@ func (e *engine) start(ctx context.Context, o Options, makePlan func(context.Con
 	if err := journal.CheckRunIDFree(ctx, e.home.Events, o.RunID); err != nil {
 		return nil, err
 	}
-	if err := e.lock(ctx, o.RunID, o.Project, o.InPlace, 0); err != nil {
+	if err := e.lock(ctx, o.RunID, o.Project, o.inPlace(), 0); err != nil {
 		return nil, err
 	}
 	ctx, err := e.takeLease(ctx, o.RunID)

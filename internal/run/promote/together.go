@@ -96,7 +96,7 @@ func (s *target) gapsOf(ctx context.Context, r Request, policy proof.Policy, bas
 func (s *target) presentPolicy(plan loop.Plan, merged *tree.Tree) (proof.Policy, error) {
 	p := plan.Policy
 	if !slices.ContainsFunc(p.Checks, func(c proof.Check) bool { return c.Origin == proof.FromFlag }) && !plan.Traits().JudgedInWorkspace {
-		terms, err := check.LoadTerms(s.project, config.Flags{Tolerate: p.Tolerate, TolerateOld: p.TolerateOld}, "")
+		terms, err := check.LoadTerms(s.project, config.Flags{Tolerate: p.Tolerate, TolerateOld: config.Keep(nil, p.TolerateOld)}, "")
 		if err != nil {
 			return p, err
 		}

@@ -194,7 +194,7 @@ func (r *Session) prepare(ctx context.Context) error {
 		r.Note("the declared inputs are not what they were when the run started")
 	}
 	if r.Sandbox && !plan.Policy.Sandboxed() {
-		terms, err := check.LoadTerms(r.Project, config.Flags{Sandbox: true}, "")
+		terms, err := check.LoadTerms(r.Project, config.Flags{Sandbox: new(true)}, "")
 		if err != nil {
 			return err
 		}
