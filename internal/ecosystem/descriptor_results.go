@@ -37,6 +37,8 @@ type Results struct {
 	// UseShell gives the environment in which its task runners start their tasks
 	// with that program, unless the project has chosen a shell.
 	UseShell func(l *Launch, program string) results.Env
+	// TaskPrograms is the folder of a package that its task runners put on PATH.
+	TaskPrograms string
 	// ReportFolders are where its runners write JUnit files, and ReportFiles what
 	// they call one, both relative to a package.
 	ReportFolders, ReportFiles match.Words

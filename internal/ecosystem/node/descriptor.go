@@ -154,6 +154,7 @@ var Descriptor = ecosystem.Descriptor{
 		Carriers:      []results.Carrier{{Variable: "NODE_OPTIONS", Option: preloadOption}, {Variable: npmShell}, {Variable: pnpmShell}},
 		StrayLink:     strayLink,
 		UseShell:      useShell,
+		TaskPrograms:  "node_modules/.bin",
 		WantedShims:   wantedShims,
 		Shim:          shimFor,
 		PathVariables: "NODE_PATH",

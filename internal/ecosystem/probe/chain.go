@@ -32,6 +32,9 @@ type link struct {
 	Role role
 	// Record is where it leaves its status, and its output, with a suffix for each.
 	Record string
+	// After are the linters to run once it has failed, each by its Command.
+	After   []link
+	Command string
 
 	text string
 	// first and end bound its steps in the trace.
@@ -117,7 +120,9 @@ func (p *Probe) plan(source ecosystem.Source) {
 		k := link{text: written.Text, first: own[0], end: own[calls]}
 		k.Record = filepath.Join(p.launch.Folders.Home, chainFolder, fmt.Sprint(len(p.chains), "-", len(c.Links)))
 		if written.Plain && calls > 0 {
-			k.Role, k.next = p.roleOf(k)
+			if k.Role, k.next = p.roleOf(k); k.Role == apart {
+				k.After = p.catchUps(k)
+			}
 			// The link's own program comes after any that its arguments run.
 			if k.Role != apart || len(p.work(k.first, k.end)) > 1 {
 				callers = append(callers, own[calls-1])
@@ -237,7 +242,7 @@ func rewritten(chains []chain, dir, text string) string {
 		passed := shell.Quote(k.Record + passedSuffix)
 		switch k.Role {
 		case apart:
-			command = fmt.Sprintf("{ { %s; } >>%s 2>&1 || echo $? >%s; }", command, shell.Quote(k.Record+outputSuffix), status)
+			command = k.runApart(command)
 		case goesOn:
 			command = fmt.Sprintf("{ %s && : >%s || echo $? >%s; }", command, passed, status)
 		case halts:
@@ -246,6 +251,17 @@ func rewritten(chains []chain, dir, text string) string {
 		commands[n] = command
 	}
 	return strings.Join(commands, " && ")
+}
+
+// runApart is shell source that keeps a command's output and status in k's record, and succeeds.
+func (k link) runApart(command string) string {
+	onFailure := "echo $? >" + shell.Quote(k.Record+statusSuffix)
+	for _, later := range k.After {
+		if later.Command != "" {
+			onFailure += "; " + later.runApart(later.Command)
+		}
+	}
+	return fmt.Sprintf("{ { %s; } >>%s 2>&1 || { %s; }; }", command, shell.Quote(k.Record+outputSuffix), onFailure)
 }
 
 // serveShell stands in for the shell of a task runner.

@@ -119,6 +119,7 @@ func (p *Probe) resultOf(k link) proof.Result {
 	if r.Exit != 0 && r.Trouble == nil && !examined {
 		r.Findings = append(r.Findings, exitFinding("`"+k.text+"`", r.Exit))
 	}
+	p.catchUp(k, &r)
 	return r
 }
 

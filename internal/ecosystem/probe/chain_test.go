@@ -1,7 +1,10 @@
 package probe_test
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -76,6 +79,52 @@ func TestALinterDoesNotHideTheTests(t *testing.T) {
 				ecotest.Equal(t, "tests", ecotest.Summary(got.Report), c.tests)
 				ecotest.Equal(t, "incomplete", got.Report.Incomplete, "")
 			}
+		})
+	}
+}
+
+func TestALinterDoesNotHideTheNext(t *testing.T) {
+	t.Parallel()
+	const both, second = "old.py F401, ugly.py format", "ugly.py format"
+	project := ecotest.Files{
+		"ruff.toml": "lint.select = ['F']\n", "old.py": "import os\n", "ugly.py": "n=1\n", "good.py": "", "a.js": "",
+		"lint.sh":      "#!/bin/sh -e\nruff check $1\nruff format --check ugly.py\n",
+		"glob.sh":      "set -e\ncd \"$(dirname \"$0\")\"\nruff check\nruff format --check u*.py\n",
+		"lenient.sh":   "set -e\nruff check\nruff format --check ugly.py || true\n",
+		"unspelled.sh": "set -e\nruff check\nruff format --check $(ls u*.py)\n",
+		"justfile":     "lint:\n  @ruff check\n  @ruff format --check ugly.py\n",
+		"package.json": `{"scripts":{"lint":"sh -e lint.sh .","local":"ruff check && eslint a.js"}}`,
+	}
+	for _, c := range []struct{ command, findings, stopped string }{
+		{command: "sh -e lint.sh .", findings: both},
+		{command: "sh -e lint.sh good.py", findings: second},
+		{command: "sh lint.sh .", findings: both},
+		{command: "sh glob.sh", findings: both},
+		{command: "npm run lint", findings: both},
+		{command: "just lint", findings: both},
+		{command: "bun run local", findings: "old.py F401, a.js"},
+		{command: "sh lenient.sh", findings: "old.py F401"},
+		{command: "sh unspelled.sh", findings: "old.py F401", stopped: "`ruff format --check ...` may not have run"},
+		{command: "set -e; ruff check; ruff format --check ugly.py", findings: "old.py F401", stopped: "`ruff format --check ugly.py` may not have run"},
+	} {
+		t.Run(c.command, func(t *testing.T) {
+			t.Parallel()
+			testenv.Need(t, "ruff", "npm", "bun", "just")
+			root := ecotest.OnDisk(t, t.TempDir(), project)
+			local := filepath.Join(root, "node_modules", ".bin")
+			if err := errors.Join(os.MkdirAll(local, 0o700), os.WriteFile(filepath.Join(local, "eslint"), []byte("#!/bin/sh\necho a.js:1:1: bad; exit 1"), 0o700)); err != nil {
+				t.Fatal(err)
+			}
+			got := ecotest.Observe(t, probe.Setup{Check: proof.Check{Command: c.command, Kind: proof.KindLint}, Root: root, Project: root, Temp: t.TempDir()})
+			var findings []string
+			for _, f := range got.Findings {
+				if f.File != "" {
+					findings = append(findings, strings.TrimSpace(f.File+" "+f.Rule))
+				}
+			}
+			ecotest.Equal(t, "findings", strings.Join(findings, ", "), c.findings)
+			ecotest.Equal(t, "has stopped", got.Stopped != "", c.stopped != "")
+			ecotest.Contains(t, "stopped", got.Stopped, c.stopped)
 		})
 	}
 }

@@ -123,7 +123,10 @@ func (p *Probe) Finish(exit int, tail string) (r proof.Result, written []string)
 	runs := append(p.ownRuns(results.ReadRecords(p.launch.Folders.Records())), p.collectedRuns()...)
 	r.Unread = p.launch.Folders.Scrub(results.Unread(runs))
 	r.Report, written = p.report(runs, r.Exit)
-	p.rest().explain(&r)
+	rest := p.rest()
+	if rest.explain(&r); r.Stopped == "" && !explains(r.Report) {
+		r.Stopped = rest.hiddenLinter(&r)
+	}
 	p.addLinks(&r)
 	if r.Trouble == nil && r.Stopped == "" && explains(r.Report) && r.Report.Incomplete == "" {
 		r.Stopped = p.launch.Folders.Scrub(p.unreached(runs, exit))
