@@ -77,7 +77,7 @@ func TestRacingProcessesGetExactlyTheLimit(t *testing.T) {
 	for name, c := range map[string]struct {
 		adapter bool
 		states  int
-	}{"settings": {false, 1}, "one store, four states": {true, 4}} {
+	}{"settings": {false, 1}, "four states on one store": {true, 4}} {
 		t.Run(name, func(t *testing.T) {
 			s := newSpender(t, limit, c.adapter)
 			var racers sync.WaitGroup

@@ -92,7 +92,7 @@ func TestCorpus(t *testing.T) {
 			c, dir := loadCorpus(t, name), t.TempDir()
 			for _, f := range c.cases {
 				script := txtar.Format(&txtar.Archive{Comment: slices.Concat(c.setup, []byte("commit\n"), f.Data), Files: c.project})
-				if err := os.WriteFile(filepath.Join(dir, strings.ReplaceAll(f.Name, " ", "_")+".txtar"), script, 0o600); err != nil {
+				if err := os.WriteFile(filepath.Join(dir, notPlain.ReplaceAllString(f.Name, "_")+".txtar"), script, 0o600); err != nil {
 					t.Fatal(err)
 				}
 			}
@@ -104,6 +104,8 @@ func TestCorpus(t *testing.T) {
 		})
 	}
 }
+
+var notPlain = regexp.MustCompile(`[^\w.-]+`)
 
 var newlines = strings.NewReplacer(`\n`, "\n")
 

@@ -68,10 +68,7 @@ func newChat(t *testing.T) chat {
 }
 
 func shopChat(tb testing.TB) chat {
-	root, err := filepath.EvalSymlinks(tb.TempDir())
-	if err != nil {
-		tb.Fatal(err)
-	}
+	root := testenv.PlainDir(tb)
 	return openShop(tb, slices.Concat(toolEnv(), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + root}), filepath.Join(root, "the shop"))
 }
 

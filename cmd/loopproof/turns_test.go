@@ -121,7 +121,7 @@ func TestEvidenceOfEveryKindIsKeptOnce(t *testing.T) {
 		c.has(c.hook("PostToolUse", call).HookSpecificOutput.AdditionalContext, "ev_5 passed")
 	}
 	c.has(c.person("loopproof status --json"), `"source":"observed"`, `"name":"image-1"`, "deploy --token [redacted]", "!ev_6")
-	c.has(c.person(`grep -rlaE 'swordfish99|hunter2|0123456789abcdefghij' "$HOME/.local" "$HOME/Library" 2>/dev/null; true`), "!/")
+	c.has(c.person(`grep -rlaE 'swordfish99|hunter2|0123456789abcdefghij' "$HOME/.local" "$HOME/Library" "$HOME/loopproof-work" 2>/dev/null; true`), "!/")
 	c.has(c.person(`find "$HOME" -size +2000k`), "!/")
 }
 

@@ -49,7 +49,7 @@ func (s *Server) Env(tb testing.TB, name string) []string {
 		tb.Fatalf("there is no agent %q", name)
 	}
 	testenv.Need(tb, d.Program)
-	root := shortTempDir(tb)
+	root := testenv.PlainDir(tb)
 	home, bin, tmp := filepath.Join(root, "home"), filepath.Join(root, "bin"), filepath.Join(root, "tmp")
 	for _, dir := range []string{home, bin, tmp} {
 		must(tb, os.Mkdir(dir, 0o700))
@@ -82,20 +82,6 @@ func Trust(tb testing.TB, name string, env []string, project string) {
 
 // Getenv reads a variable from what Env returned, such as HOME.
 func Getenv(env agent.Env, name string) string { return env.Get(name) }
-
-// shortTempDir leaves out the test's name: the CLIs make sockets under it,
-// whose paths have little room.
-func shortTempDir(tb testing.TB) string {
-	tb.Helper()
-	dir, err := os.MkdirTemp("", "a")
-	must(tb, err)
-	tb.Cleanup(func() {
-		if err := os.RemoveAll(dir); err != nil {
-			tb.Log(err) // a CLI's straggler may still be writing
-		}
-	})
-	return dir
-}
 
 func put(tb testing.TB, path, text string, mode os.FileMode) {
 	tb.Helper()

@@ -108,7 +108,7 @@ func isolatedCommand(t *testing.T, flags []string) *exec.Cmd {
 	}
 	cmd := exec.Command(self, append(args, flags...)...)
 	cmd.Env = slices.Concat(inherit("PATH", "CGO_ENABLED", "LOOPPROOF_TEST_NO_SKIP"), caches, []string{
-		stageVar + "=" + stageInit, "HOME=" + shortTempDir(t), "TMPDIR=" + shortTempDir(t), "GOPROXY=off", "GOTOOLCHAIN=local",
+		stageVar + "=" + stageInit, "HOME=" + testenv.PlainDir(t), "TMPDIR=" + testenv.PlainDir(t), "GOPROXY=off", "GOTOOLCHAIN=local",
 	})
 	if dir, err := os.UserCacheDir(); err == nil {
 		cmd.Env = append(cmd.Env, cacheVar+"="+filepath.Join(dir, "loopproof-ci", "agents"))

@@ -31,7 +31,7 @@ func New(tb testing.TB, files Files) *Project {
 	if runtime.GOOS == "windows" {
 		testenv.Skip(tb, "the project's checks need a POSIX shell")
 	}
-	top := jt.Must(filepath.EvalSymlinks(tb.TempDir()))(tb)
+	top := testenv.PlainDir(tb)
 	p := &Project{Dir: filepath.Join(top, "project"), Home: jt.Home(tb, filepath.Join(top, "state")), tb: tb}
 	p.Write(files)
 	return p

@@ -4,6 +4,7 @@ package testenv
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 )
 
@@ -19,6 +20,25 @@ func Need(tb testing.TB, tools ...string) {
 			Skip(tb, tool+" is not installed; .ci/run installs it")
 		}
 	}
+}
+
+// PlainDir is a temporary folder whose path leaves out the test's name. A state under an odd
+// path would leave its copies elsewhere on the machine, and a socket's path has little room.
+func PlainDir(tb testing.TB) string {
+	tb.Helper()
+	dir, err := os.MkdirTemp("", "a")
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() {
+		if err := os.RemoveAll(dir); err != nil {
+			tb.Log(err) // A CLI's straggler may still be writing.
+		}
+	})
+	return dir
 }
 
 // Skip skips the test on a user's machine, and fails it under .ci/run.
