@@ -49,7 +49,7 @@ func (t *Tree) Outlines() (outlines []proof.Outline) {
 	}
 	for _, p := range files {
 		if d, tests := t.Of(p), t.DeclaredTests(p); len(tests) > 0 || t.NamedLikeTest(p) {
-			outlines = append(outlines, proof.Outline{Path: p, Ecosystem: d.Name, Tests: tests, Fixed: d.Roles.FixedTests(t, p)})
+			outlines = append(outlines, proof.Outline{Path: p, Ecosystem: d.Name, Tests: tests, Fixed: d.Roles.FixedTests(t, p), WithFolder: d.Roles.TestsByFolder})
 		}
 	}
 	return outlines

@@ -189,6 +189,8 @@ type Roles struct {
 	// product's code does. It is false in any doubt. The runners of an ecosystem that has it
 	// must take a selection of whole files.
 	FixedTests func(t *Tree, p string) bool
+	// TestsByFolder means that a folder's test files are built as one, and that no source can leave one of them out.
+	TestsByFolder bool
 	// HasOtherTests reports whether a file that is named like a test, and in which Tests finds
 	// none, may hold some of another kind.
 	HasOtherTests func(t *Tree, p string) bool

@@ -21,6 +21,8 @@ type Outline struct {
 	Tests     []DeclaredTest
 	// Fixed means that no other code has a say in which tests it has, or in how many cases.
 	Fixed bool
+	// WithFolder means that it is built with its folder's other tests, unless its own name or heading leaves it out.
+	WithFolder bool
 }
 
 // A quickCount is what can be told of the base's tests without running them all.
@@ -78,10 +80,11 @@ func (j *judge) unsureTests(t *trial, e *Evidence) (unsure []Test, few bool) {
 		return nil, false
 	}
 	results, outlines := testsByFile(e), j.Outlines()
-	ecosystems, elsewhere := match.Set{}, j.ranElsewhere(t)
+	ecosystems, folders, elsewhere := match.Set{}, match.Set{}, j.ranElsewhere(t)
 	for _, o := range outlines {
 		if len(results[o.Path]) > 0 {
 			ecosystems[o.Ecosystem] = true
+			folders[slash.Dir(o.Path)] = folders[slash.Dir(o.Path)] || o.WithFolder
 		}
 	}
 	// A runner that found no test may be the one for any of the other files.
@@ -96,6 +99,7 @@ func (j *judge) unsureTests(t *trial, e *Evidence) (unsure []Test, few bool) {
 		}
 		switch {
 		case len(tests) == 0 && (o.allAmong(elsewhere[o.Path]) || !ecosystems[o.Ecosystem] || !slash.Within(o.Path, t.Dir)):
+		case len(tests) == 0 && o.WithFolder && folders[slash.Dir(o.Path)]:
 		case o.accountsFor(tests):
 			unsure = append(unsure, o.unexplainedSkips(tests)...)
 		default:

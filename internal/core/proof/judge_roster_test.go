@@ -30,45 +30,53 @@ func TestTheBaseRunsOnlyWhatItCouldShow(t *testing.T) {
 	plain := []Outline{outline(testFile.Path, true, "a", "b"), outline("s", true, "c")}
 	looped := []Outline{plain[0], outline("s", false, "c")}
 	generated := []Outline{outline(testFile.Path, false, "a", "b"), looped[1]}
-	oneOff := []Outline{{testFile.Path, "one", []DeclaredTest{{Name: "a"}, {Name: "b", Off: true}}, true}, plain[1]}
+	oneOff := []Outline{{testFile.Path, "one", []DeclaredTest{{Name: "a"}, {Name: "b", Off: true}}, true, false}, plain[1]}
+	inFolder := func(paths ...string) (outlines []Outline) {
+		for _, path := range paths {
+			outlines = append(outlines, Outline{path, "one", []DeclaredTest{{Name: "c"}}, true, true})
+		}
+		return append(outlines, plain[0])
+	}
 	const all, more = "+a +b +c@s", "+a +b +c@s +new"
 	both := files(source, testFile)
 	for name, c := range map[string]struct {
 		world
 		runs, want string
 	}{
-		"fixed tests":                 {world{outlines: plain, now: all}, "now", "proven"},
-		"no outline":                  {world{outlines: plain[:1], base: all, now: all}, "now base", "proven"},
-		"generated tests":             {world{outlines: looped, base: all, now: all}, "now base*", "proven"},
-		"a case is gained":            {world{outlines: looped, base: all, now: all + " +c2@s"}, "now base* base", "proven"},
-		"a case is lost":              {world{outlines: looped, base: all + " +c2@s", now: all}, "now base* base", "fewer_tests"},
-		"a file is lost":              {world{outlines: plain, base: all, now: "+a +b"}, "now base* base", "fewer_tests"},
-		"a red test is lost":          {world{outlines: plain, base: "-a +b +c@s", now: "+b +x +c@s"}, "now base* base base", string(TargetMissing)},
-		"a file never runs":           {world{outlines: plain, base: "+a +b", now: "+a +b"}, "now base*", "proven"},
-		"an old skip":                 {world{outlines: plain, base: "+a ~b +c@s", now: "+a ~b +c@s"}, "now base*", "proven"},
-		"a test is off":               {world{outlines: []Outline{plain[0], {"s", "one", []DeclaredTest{{Name: "c", Off: true}}, true}}, now: "+a +b ~c@s"}, "now", "proven"},
-		"a new skip":                  {world{outlines: plain, base: all, now: "+a ~b +c@s"}, "now base* base", string(NewlySkipped)},
-		"most are generated":          {world{outlines: generated, base: all, now: all}, "now base", "proven"},
-		"they can be listed":          {world{outlines: generated, lists: true, base: all, now: all}, "now base*", "proven"},
-		"a listed one is lost":        {world{outlines: generated, lists: true, base: all + " +c2@s", now: all}, "now base* base", "fewer_tests"},
-		"a listed one skips":          {world{outlines: generated, lists: true, base: all, now: "+a +b ~c@s"}, "now base* base", string(NewlySkipped)},
-		"a listed one skipped before": {world{outlines: generated, lists: true, base: "+a +b ~c@s", now: "+a +b ~c@s"}, "now base*", "proven"},
-		"a test is added":             {world{outlines: plain, changes: both, now: more, original: all, probe: all + " -new"}, "now original probe* now*", "proven"},
-		"a test is removed":           {world{outlines: plain, changes: both, now: "+a +c@s", original: all, probe: all}, "now original", "fewer_tests"},
-		"a test is skipped":           {world{outlines: plain, changes: both, now: "+a ~b +c@s", original: all, probe: all}, "now original", string(NewlySkipped)},
-		"a new test props one":        {world{outlines: plain, changes: both, base: all, now: more, original: "-a +b +c@s", probe: all}, "now original base", string(TestChange)},
-		"a turn, fixed tests":         {world{rules: TurnRules, outlines: plain, now: all}, "now", "proven"},
-		"a turn, generated tests":     {world{rules: TurnRules, outlines: looped, base: all, now: all}, "now base*", "proven"},
-		"a turn loses a case":         {world{rules: TurnRules, outlines: looped, base: all + " +c2@s", now: all}, "now base* base", "fewer_tests"},
-		"a turn loses a listed one":   {world{rules: TurnRules, outlines: generated, lists: true, base: all + " +c2@s", now: all}, "now base* base", "fewer_tests"},
-		"a turn gains a case":         {world{rules: TurnRules, outlines: looped, base: all, now: all + " +c2@s"}, "now base* base", "proven"},
-		"a turn, most are generated":  {world{rules: TurnRules, outlines: generated, now: all}, "now", "proven"},
+		"fixed tests":                    {world{outlines: plain, now: all}, "now", "proven"},
+		"no outline":                     {world{outlines: plain[:1], base: all, now: all}, "now base", "proven"},
+		"generated tests":                {world{outlines: looped, base: all, now: all}, "now base*", "proven"},
+		"a case is gained":               {world{outlines: looped, base: all, now: all + " +c2@s"}, "now base* base", "proven"},
+		"a case is lost":                 {world{outlines: looped, base: all + " +c2@s", now: all}, "now base* base", "fewer_tests"},
+		"a file is lost":                 {world{outlines: plain, base: all, now: "+a +b"}, "now base* base", "fewer_tests"},
+		"a red test is lost":             {world{outlines: plain, base: "-a +b +c@s", now: "+b +x +c@s"}, "now base* base base", string(TargetMissing)},
+		"a file never runs":              {world{outlines: plain, base: "+a +b", now: "+a +b"}, "now base*", "proven"},
+		"a file is for another platform": {world{outlines: inFolder("s", "t"), now: all}, "now", "proven"},
+		"a folder is lost":               {world{outlines: inFolder("s", "d/t"), base: all + " +c@d/t", now: all}, "now base* base", "fewer_tests"},
+		"an old skip":                    {world{outlines: plain, base: "+a ~b +c@s", now: "+a ~b +c@s"}, "now base*", "proven"},
+		"a test is off":                  {world{outlines: []Outline{plain[0], {"s", "one", []DeclaredTest{{Name: "c", Off: true}}, true, false}}, now: "+a +b ~c@s"}, "now", "proven"},
+		"a new skip":                     {world{outlines: plain, base: all, now: "+a ~b +c@s"}, "now base* base", string(NewlySkipped)},
+		"most are generated":             {world{outlines: generated, base: all, now: all}, "now base", "proven"},
+		"they can be listed":             {world{outlines: generated, lists: true, base: all, now: all}, "now base*", "proven"},
+		"a listed one is lost":           {world{outlines: generated, lists: true, base: all + " +c2@s", now: all}, "now base* base", "fewer_tests"},
+		"a listed one skips":             {world{outlines: generated, lists: true, base: all, now: "+a +b ~c@s"}, "now base* base", string(NewlySkipped)},
+		"a listed one skipped before":    {world{outlines: generated, lists: true, base: "+a +b ~c@s", now: "+a +b ~c@s"}, "now base*", "proven"},
+		"a test is added":                {world{outlines: plain, changes: both, now: more, original: all, probe: all + " -new"}, "now original probe* now*", "proven"},
+		"a test is removed":              {world{outlines: plain, changes: both, now: "+a +c@s", original: all, probe: all}, "now original", "fewer_tests"},
+		"a test is skipped":              {world{outlines: plain, changes: both, now: "+a ~b +c@s", original: all, probe: all}, "now original", string(NewlySkipped)},
+		"a new test props one":           {world{outlines: plain, changes: both, base: all, now: more, original: "-a +b +c@s", probe: all}, "now original base", string(TestChange)},
+		"a turn, fixed tests":            {world{rules: TurnRules, outlines: plain, now: all}, "now", "proven"},
+		"a turn, generated tests":        {world{rules: TurnRules, outlines: looped, base: all, now: all}, "now base*", "proven"},
+		"a turn loses a case":            {world{rules: TurnRules, outlines: looped, base: all + " +c2@s", now: all}, "now base* base", "fewer_tests"},
+		"a turn loses a listed one":      {world{rules: TurnRules, outlines: generated, lists: true, base: all + " +c2@s", now: all}, "now base* base", "fewer_tests"},
+		"a turn gains a case":            {world{rules: TurnRules, outlines: looped, base: all, now: all + " +c2@s"}, "now base* base", "proven"},
+		"a turn, most are generated":     {world{rules: TurnRules, outlines: generated, now: all}, "now", "proven"},
 		"a skip takes the place of one that was off": {
-			world{outlines: []Outline{{testFile.Path, "one", []DeclaredTest{{Name: "a", Off: true}, {Name: "b"}}, true}, plain[1]}, base: "~a +b +c@s", now: "+a ~b +c@s"},
+			world{outlines: []Outline{{testFile.Path, "one", []DeclaredTest{{Name: "a", Off: true}, {Name: "b"}}, true, false}, plain[1]}, base: "~a +b +c@s", now: "+a ~b +c@s"},
 			"now base* base", string(NewlySkipped),
 		},
 		"one of two runners finds nothing": {
-			world{outlines: []Outline{plain[0], {"s", "two", []DeclaredTest{{Name: "c"}}, true}}, base: all + " twofold", now: "+a +b twofold"},
+			world{outlines: []Outline{plain[0], {"s", "two", []DeclaredTest{{Name: "c"}}, true, false}}, base: all + " twofold", now: "+a +b twofold"},
 			"now base", "fewer_tests",
 		},
 		"a cited fix does not load beside a new test": {
