@@ -56,11 +56,14 @@ func (t *openTurn) choreOf(ctx context.Context, changes []proof.ChangedFile) (ch
 
 // wentBack recognises a return to a commit, or to files that the conversation has had before.
 func (t *openTurn) wentBack(ctx context.Context) (chore, error) {
-	changed := tree.PathsOf(tree.Diff(t.work.Base, t.work.Candidate))
+	diff := tree.Diff(t.work.Base, t.work.Candidate)
+	changed := tree.PathsOf(diff)
 	if start := t.Turn.Mark.Commit(); start != "" {
-		files := t.commits.tree(ctx, start)
 		for _, to := range []struct{ commit, name string }{{start, "the last commit"}, {start + "^", "the commit before"}} {
-			there := t.commits.tree(ctx, to.commit)
+			if t.commits.ruledOut(ctx, to.commit, diff) {
+				continue
+			}
+			files, there := t.commits.tree(ctx, start), t.commits.tree(ctx, to.commit)
 			if there == nil || files == nil {
 				break
 			}

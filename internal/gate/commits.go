@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"encoding/hex"
 	"maps"
 	"slices"
 
@@ -98,6 +99,28 @@ func (c *commits) tree(ctx context.Context, commit string) *tree.Tree {
 		}
 	}
 	return c.trees[commit]
+}
+
+// ruledOut reports whether the changes cannot have led back to a commit, because it is not there or the
+// first of them took a file away from its content in it. That is far quicker to tell than its whole tree.
+func (c *commits) ruledOut(ctx context.Context, commit string, changes []tree.Change) bool {
+	const smallFile = 1 << 20
+	repo := git.Find(c.project)
+	i := slices.IndexFunc(changes, func(d tree.Change) bool { return d.Old != nil && d.Old.Size <= smallFile && (d.New == nil || d.New.Sum != d.Old.Sum) })
+	if repo == nil || i < 0 {
+		return false
+	}
+	objects, err := repo.List(ctx, commit, repo.Prefix+changes[i].Path)
+	if err != nil {
+		return true
+	}
+	old, err := c.home.Blobs.Get(changes[i].Old.Sum)
+	if err != nil || len(objects) != 1 {
+		return false
+	}
+	id := git.BlobHasher(objects[0].ID)(int64(len(old)))
+	id.Write(old)
+	return hex.EncodeToString(id.Sum(nil)) == objects[0].ID
 }
 
 // changes lists what differs between two commits. One that cannot be read shows no change,
