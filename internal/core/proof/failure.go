@@ -76,7 +76,7 @@ func reportFailures(r *Result) []failure {
 func (t Test) key() string { return "test " + t.ID }
 
 func findingFailures(r *Result) []failure {
-	var found []failure
+	found := slices.Grow([]failure(nil), len(r.Findings))
 	seen := map[string]int{}
 	for _, f := range r.Findings {
 		seen[f.Key]++
