@@ -24,6 +24,37 @@ func TestCommitsHideNothing(t *testing.T) {
 	}
 }
 
+func TestCommitsOfEarlierTurnsAreJudgedWhenTheyArrive(t *testing.T) {
+	for name, script := range map[string]string{
+		"branch":   "git checkout -qb side && " + breakTotal + " && git commit -qam a && git checkout -q main",
+		"worktree": "git worktree add -q ../side && cd ../side && " + breakTotal + " && git commit -qam a",
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newChat(t)
+			c.person("git checkout -qb theirs && " + touchShop + " && git commit -qam theirs && git checkout -q main")
+			c.prompt("Try it elsewhere.")
+			c.agent(script)
+			c.hook("Stop", nil)
+
+			c.prompt("Look at their branch.")
+			c.agent("git checkout -q theirs")
+			c.ends("brought in by git")
+
+			c.prompt("Go back.")
+			c.agent("git checkout -q main")
+			c.hook("Stop", nil)
+
+			c.prompt("Merge yours.")
+			c.agent("git merge -q side")
+			c.sentBack("now fails")
+
+			c.prompt("Add gifts.")
+			c.agent(feature("gifts"))
+			c.sentBack("now fails")
+		})
+	}
+}
+
 func TestResolvingAConflictIsTheAgentsWork(t *testing.T) {
 	for name, steps := range map[string][2]string{
 		"merge":      {"git merge side", "git commit -qam merged"},

@@ -171,7 +171,7 @@ func TestRealHostsTakeAnApprovalThatTheModelNeverSaw(t *testing.T) {
 		}
 		output := c.ask(headless[host]+resumed[host], typed[0])
 		if c.has(model.Requests()[len(requests)].Text(), "approval has been recorded"); !mute[host] {
-			c.has(output, "Approved, as they are now: tests/total.sh", "!still needs")
+			c.has(output, "Approved, as they were shown: tests/total.sh", "!still needs")
 		}
 		c.has(c.person("loopproof verify --base HEAD"), "allowed changes to tests/total.sh")
 	})

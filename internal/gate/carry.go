@@ -76,6 +76,18 @@ func (t *openTurn) unproven(ctx context.Context) (next journal.Carried, err erro
 	return next, t.home.Blobs.SaveBeside(t.work.Base, t.work.Candidate)
 }
 
+// commitsElsewhere lists the commits that the conversation has made, and that this checkout lacks.
+func (k *hook) commitsElsewhere(ctx context.Context) (commits []string, err error) {
+	for _, part := range k.current {
+		history, err := part.History(ctx)
+		if err != nil {
+			return nil, err
+		}
+		commits = slices.Concat(commits, part.Carried.Commits, history.Committed)
+	}
+	return git.OffHead(ctx, k.project, commits), nil
+}
+
 // redNames lists the tests and checks that a verdict holds against the work.
 func redNames(v proof.Verdict) (names []string) {
 	for _, g := range v.Gaps {
@@ -95,6 +107,6 @@ func (t *openTurn) committedByPerson(ctx context.Context) func(path string) bool
 		files = t.commits.tree(ctx, head)
 	}
 	return func(path string) bool {
-		return files != nil && contentOf(files, path) == contentOf(t.work.Candidate, path)
+		return files != nil && !slices.Contains(t.fromOwnCommits, path) && contentOf(files, path) == contentOf(t.work.Candidate, path)
 	}
 }

@@ -26,7 +26,10 @@ func (t *openTurn) followHead(ctx context.Context) error {
 	offHead := slices.DeleteFunc(slices.Clone(t.history.Committed), func(commit string) bool {
 		return slices.ContainsFunc(moves, func(m git.Move) bool { return m.Authored && m.To == commit })
 	})
-	for _, path := range git.ChangedBy(ctx, t.Turn.Project, offHead) {
+	stillAway := git.OffHead(ctx, t.Turn.Project, t.Turn.Carried.Commits)
+	arrived := slices.DeleteFunc(slices.Clone(t.Turn.Carried.Commits), func(commit string) bool { return slices.Contains(stillAway, commit) })
+	t.fromOwnCommits = git.ChangedBy(ctx, t.Turn.Project, slices.Concat(offHead, arrived))
+	for _, path := range t.fromOwnCommits {
 		own[path] = true
 	}
 	brought := map[string]tree.Change{}
@@ -106,7 +109,9 @@ func (c *commits) tree(ctx context.Context, commit string) *tree.Tree {
 func (c *commits) ruledOut(ctx context.Context, commit string, changes []tree.Change) bool {
 	const smallFile = 1 << 20
 	repo := git.Find(c.project)
-	i := slices.IndexFunc(changes, func(d tree.Change) bool { return d.Old != nil && d.Old.Size <= smallFile && (d.New == nil || d.New.Sum != d.Old.Sum) })
+	i := slices.IndexFunc(changes, func(d tree.Change) bool {
+		return d.Old != nil && d.Old.Size <= smallFile && (d.New == nil || d.New.Sum != d.Old.Sum)
+	})
 	if repo == nil || i < 0 {
 		return false
 	}

@@ -35,6 +35,9 @@ func (k *hook) prompt(ctx context.Context) (answer agent.Answer, err error) {
 	if o.Carried, answer.Message, err = k.closeEarlier(ctx); err != nil {
 		return answer, err
 	}
+	if o.Carried.Commits, err = k.commitsElsewhere(ctx); err != nil {
+		return answer, err
+	}
 	if _, err := begin(ctx, k.home, o); err != nil {
 		return answer, err
 	}

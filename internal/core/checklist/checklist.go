@@ -3,6 +3,7 @@ package checklist
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"loopproof/internal/sys/match"
@@ -141,4 +142,34 @@ func (item Item) Tick(text string) string {
 		}
 	}
 	return string(ticked)
+}
+
+// MergeTicks gives ours with the ticks that lead from base to theirs, or with their removal. It reports
+// false if theirs differs from base in more than ticks, or if ours has reworded an item that they concern.
+func MergeTicks(ours, base, theirs string) (merged string, ok bool) {
+	if len(base) != len(theirs) {
+		return "", false
+	}
+	text, rest, own := []byte(ours), []byte(base), Parse(ours)
+	for _, item := range Parse(base) {
+		same := slices.IndexFunc(own, func(other Item) bool { return other.wording() == item.wording() })
+		for i, mark := range item.marks {
+			if base[mark] == theirs[mark] {
+				continue
+			}
+			if same < 0 {
+				return "", false
+			}
+			text[own[same].marks[i]], rest[mark] = theirs[mark], theirs[mark]
+		}
+		if same >= 0 {
+			own = slices.Delete(own, same, same+1)
+		}
+	}
+	return string(text), string(rest) == theirs
+}
+
+// wording is the same for two items that differ only in their ticks.
+func (item Item) wording() string {
+	return strconv.Itoa(len(item.marks)) + strings.NewReplacer("[x]", "[ ]", "[X]", "[ ]").Replace(item.Task)
 }

@@ -58,3 +58,19 @@ func FuzzTick(f *testing.F) {
 		}
 	})
 }
+
+func TestMergeTicks(t *testing.T) {
+	const base, ticked = "- [ ] a\n- [ ] b\n", "- [ ] a\n- [x] b\n"
+	for _, c := range []struct{ ours, base, theirs, want string }{
+		{base + "- [ ] c\n", base, ticked, ticked + "- [ ] c\n"},
+		{"- [x] a, reworded\n- [ ] b\n", base, ticked, "- [x] a, reworded\n- [x] b\n"},
+		{ticked + "- [ ] c\n", ticked, base, base + "- [ ] c\n"},
+		{"- [ ] a\n- [ ] a\n- [ ] c\n", "- [ ] a\n- [ ] a\n", "- [ ] a\n- [x] a\n", "- [ ] a\n- [x] a\n- [ ] c\n"},
+		{"- [ ] a\n- [ ] b, and more\n", base, ticked, ""},
+		{base + "- [ ] c\n", base, "- [ ] z\n- [x] b\n", ""},
+	} {
+		if got, ok := MergeTicks(c.ours, c.base, c.theirs); ok != (c.want != "") || ok && got != c.want {
+			t.Errorf("%q with %q to %q: got %q, %t, want %q", c.ours, c.base, c.theirs, got, ok, c.want)
+		}
+	}
+}

@@ -20,6 +20,9 @@ type Checklist struct {
 	// File is the plan's path in the tree, if it is there to be ticked.
 	File  string     `json:"file,omitempty"`
 	Tasks []ItemTask `json:"tasks"`
+	// From is the plan that this one goes on from, and TakesOver counts the items that were built on there.
+	From      string `json:"from,omitempty"`
+	TakesOver int    `json:"takes_over,omitempty"`
 }
 
 // PassedOver lists the boxes of a plan that are not ticked, and that none of its items has.
@@ -93,7 +96,9 @@ type ItemBegan struct {
 
 // ItemEnded keeps what became of an item's run.
 type ItemEnded struct {
-	N       int           `json:"item"`
+	N int `json:"item"`
+	// RunID is set for an item that an earlier plan did, and that never began here.
+	RunID   string        `json:"run_id,omitempty"`
 	Status  ItemStatus    `json:"status"`
 	Halt    Halted        `json:"halt"`
 	Verdict proof.Verdict `json:"verdict"`
@@ -130,7 +135,7 @@ func (e ItemEnded) apply(s *State, _ time.Time) error {
 		return err
 	}
 	item.order = len(s.BuiltOn())
-	item.Ended, item.Underway = &e, e.Status == Open
+	item.Ended, item.Underway, item.RunID = &e, e.Status == Open, cmp.Or(e.RunID, item.RunID)
 	for _, call := range e.Calls {
 		s.spend(0, call)
 	}

@@ -120,7 +120,7 @@ func OldFailures(gaps []proof.Gap) string {
 // Approved says what the owner has just agreed to, a sentence to a line.
 func Approved(files []string, consents []proof.Consent) (lines []string) {
 	if len(files) > 0 {
-		lines = append(lines, "Approved, as they are now: "+strings.Join(files, ", "))
+		lines = append(lines, "Approved, as they were shown: "+strings.Join(files, ", "))
 	}
 	var red, source, others []string
 	for _, c := range consents {

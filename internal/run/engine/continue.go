@@ -117,26 +117,26 @@ func (o Options) agreesWith(p loop.Plan, driver Driver) error {
 // the tree to judge against. If that run converged, other text is a new task on top of its
 // work. Otherwise it is an answer, and the task stays.
 func (e *engine) startFrom(ctx context.Context, p *loop.Plan, earlier *journal.Run, base *tree.Tree) (*tree.Tree, error) {
-	changes, err := earlier.Changes(ctx, e.home, earlier.WithChallenge(earlier.Outcome()))
+	work, err := e.latestWork(ctx, earlier)
 	if err != nil {
 		return nil, err
 	}
-	first, conflicts := home.Merge(base, changes)
-	if len(conflicts) > 0 {
-		return nil, fault.Invalid("conflict", "run %s changed files that have since changed in the project too: %s\nLeave out --from to start afresh.",
-			earlier.Plan.RunID, strings.Join(conflicts, ", "))
-	}
-	p.First = home.IDOf(first)
-	if err := e.home.Blobs.Save(first); err != nil {
+	first, err := e.layOver(ctx, earlier, work, base)
+	if err != nil {
 		return nil, err
 	}
-	otherText := p.Task != earlier.Plan.Task
-	switch {
-	case p.Checklist != nil || earlier.Converged(earlier.Outcome()) && otherText:
+	p.First = home.IDOf(first)
+	otherText := redact.Text(p.Task) != redact.Text(earlier.Plan.Task)
+	accepted, err := e.wasAccepted(ctx, earlier)
+	switch newPlan := otherText && p.Checklist != nil; {
+	case err != nil:
+		return nil, err
+	case otherText && earlier.Converged(earlier.Outcome()), newPlan && accepted && work == earlier.WithChallenge(earlier.Outcome()):
 		p.Against = p.First
 		return first, nil
-	case earlier.Items != nil:
-		return nil, fault.Invalid("plan_unfinished", "run %s is a plan that has not converged\nAnswer it with `loopproof tell TEXT`, and go on with `loopproof run --resume`.", earlier.Plan.RunID)
+	case newPlan:
+		return nil, fault.Invalid("not_converged", "run %s has not converged, so another plan cannot build on its work\n"+
+			"Leave out --task-file to go on with its own task, or first: loopproof accept --run-id %[1]s --reason TEXT", earlier.Plan.RunID)
 	}
 	if p.Earlier, err = e.handedOn(ctx, earlier); err != nil {
 		return nil, err
@@ -144,6 +144,9 @@ func (e *engine) startFrom(ctx context.Context, p *loop.Plan, earlier *journal.R
 	if otherText {
 		p.Earlier.Advice = append(p.Earlier.Advice, loop.Told{Text: p.Task, Asked: cmp.Or(earlier.Halt, &loop.Halted{}).Summary()})
 		p.Task = earlier.Plan.Task
+	}
+	if p.Checklist = nil; earlier.Items != nil {
+		return e.continuePlan(ctx, p, earlier, base)
 	}
 	if earlier.Plan.Against == "" {
 		return base, nil
@@ -158,12 +161,49 @@ func (e *engine) startFrom(ctx context.Context, p *loop.Plan, earlier *journal.R
 	return against, e.home.Blobs.Save(against)
 }
 
+// latestWork is a run's outcome or, if it was cut off in an attempt, what its workspace holds.
+func (e *engine) latestWork(ctx context.Context, run *journal.Run) (proof.TreeID, error) {
+	its := &engine{home: e.home, run: run, dir: e.home.RunDir(run.Plan.RunID)}
+	if last := run.Last(); last == nil || last.Tree != "" || run.Plan.InPlace() || !its.hasWorkspace() {
+		return run.WithChallenge(run.Outcome()), nil
+	}
+	var err error
+	if its.rules, err = e.home.Rules(run.Plan.Rules); err != nil {
+		return "", err
+	}
+	held, err := its.snapshot(ctx)
+	if err != nil {
+		return "", err
+	}
+	return home.IDOf(held), nil
+}
+
+// layOver stores base with the changes that lead to one of a run's trees.
+func (e *engine) layOver(ctx context.Context, run *journal.Run, work proof.TreeID, base *tree.Tree) (*tree.Tree, error) {
+	changes, err := run.Changes(ctx, e.home, work)
+	if err != nil {
+		return nil, err
+	}
+	merged, conflicts := home.Merge(base, changes)
+	if len(conflicts) > 0 {
+		return nil, fault.Invalid("conflict", "run %s changed files that have since changed in the project too: %s\nLeave out --from to start afresh.",
+			run.Plan.RunID, strings.Join(conflicts, ", "))
+	}
+	return merged, e.home.Blobs.Save(merged)
+}
+
+// wasAccepted reports whether the owner has accepted a run's outcome.
+func (e *engine) wasAccepted(ctx context.Context, run *journal.Run) (bool, error) {
+	decisions, err := journal.Scope{Events: e.home.Events, Name: run.Plan.Scope}.Decisions(ctx)
+	return slices.ContainsFunc(decisions, func(d journal.Decision) bool { return d.RunID == run.Plan.RunID && d.Candidate == run.Outcome() }), err
+}
+
 // handedOn is what a run that continues another is told of it: its questions and answers,
 // its attempts, and the changes to check files that the owner accepted.
 func (e *engine) handedOn(ctx context.Context, earlier *journal.Run) (loop.Earlier, error) {
 	attempts, errAttempts := e.recaps(earlier.Attempts)
 	unheard, errMail := journal.Mail{Events: e.home.Events, RunID: earlier.Plan.RunID}.Told(ctx, earlier.Heard)
-	decisions, errDecisions := journal.Scope{Events: e.home.Events, Name: earlier.Plan.Scope}.Decisions(ctx)
+	accepted, errDecisions := e.wasAccepted(ctx, earlier)
 	outcome, errTree := e.home.Tree(earlier.Outcome())
 	if err := errors.Join(errAttempts, errMail, errDecisions, errTree); err != nil {
 		return loop.Earlier{}, err
@@ -171,9 +211,7 @@ func (e *engine) handedOn(ctx context.Context, earlier *journal.Run) (loop.Earli
 	attempts = slices.Concat(earlier.Plan.Earlier.Attempts, attempts)
 	on := loop.Earlier{Advice: slices.Concat(earlier.Advice, unheard), Attempts: attempts[max(0, len(attempts)-shownAttempts):], Approved: map[string]string{}}
 	maps.Copy(on.Approved, earlier.Plan.Earlier.Approved)
-	if slices.ContainsFunc(decisions, func(d journal.Decision) bool {
-		return d.RunID == earlier.Plan.RunID && d.Candidate == earlier.Outcome()
-	}) {
+	if accepted {
 		for _, path := range earlier.VerdictOn(earlier.Outcome()).Awaiting() {
 			on.Approved[path] = ""
 			if entry, exists := outcome.Lookup(path); exists {

@@ -13,7 +13,6 @@ import (
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/gc"
 	"loopproof/internal/storage/home"
-	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/verify/check"
@@ -43,15 +42,24 @@ func (e *engine) checklistOf(o Options, base *tree.Tree) (*loop.Checklist, error
 	case o.inPlace():
 		return nil, fault.Invalid("bad_task_file", "%s is a plan, whose items work in copies so that one can be set aside\nLeave out --in-place, or write the task without checkboxes.", o.TaskFile)
 	}
-	text, _ := e.home.Blobs.Files(base).ReadFile(o.TaskFile) // A plan may lie outside the tree, and is then not ticked.
-	if slices.EqualFunc(checklist.Parse(string(text)), items, func(a, b checklist.Item) bool { return a.Title == b.Title }) {
-		list.File = o.TaskFile
-	}
+	list.File = e.fileToTick(base, o.TaskFile, o.Task)
 	return list, nil
+}
+
+// fileToTick is file, if a tree has the plan's items in it, and else "".
+func (e *engine) fileToTick(t *tree.Tree, file, plan string) string {
+	text, _ := e.home.Blobs.Files(t).ReadFile(file) // A plan may lie outside the tree.
+	if !slices.EqualFunc(checklist.Parse(string(text)), checklist.Parse(plan), func(a, b checklist.Item) bool { return a.Title == b.Title }) {
+		return ""
+	}
+	return file
 }
 
 // driveItems takes a plan from item to item, until it has halted.
 func (e *engine) driveItems(ctx context.Context) error {
+	if err := e.takeOverItems(context.WithoutCancel(ctx)); err != nil {
+		return err
+	}
 	for {
 		if e.askedToStop() {
 			e.interrupt()
@@ -145,11 +153,8 @@ func (e *engine) planItem(ctx context.Context, item loop.ItemState) (loop.Plan, 
 	if p.Unsent, err = e.home.PutListing(unsent); err != nil {
 		return p, err
 	}
-	if item.Runs == 1 {
-		return p, nil
-	}
-	earlier, err := journal.OpenRun(ctx, e.home, itemRunID(p.Item.Plan, item.N, item.Runs-1))
-	if err != nil {
+	earlier, err := e.earlierRunOf(ctx, item)
+	if err != nil || earlier == nil {
 		return p, err
 	}
 	if p.Earlier, err = e.handedOn(ctx, earlier); err != nil {

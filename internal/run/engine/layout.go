@@ -14,10 +14,15 @@ func (e *engine) readyMark() string { return filepath.Join(e.dir, "workspace.rea
 
 // ignoredDir holds the project's ignored files as they were at the start.
 // Every verdict rests on these, never on what the builder left.
-func (e *engine) ignoredDir() string { return filepath.Join(e.dir, "ignored") }
+func (e *engine) ignoredDir() string {
+	if e.run.Plan.InPlace() && !e.dry {
+		return filepath.Join(e.home.SafeDir(e.run.Plan.RunID), "ignored")
+	}
+	return filepath.Join(e.dir, "ignored")
+}
 
 // ignoredLaterDir holds the ignored files that you have written since, during a run in place.
-func (e *engine) ignoredLaterDir() string { return filepath.Join(e.dir, "ignored-later") }
+func (e *engine) ignoredLaterDir() string { return e.ignoredDir() + "-later" }
 
 // scratchDir is the examiner's, and checkoutDir holds its clean copy.
 func (e *engine) scratchDir() string  { return filepath.Join(e.dir, "scratch") }

@@ -10,7 +10,6 @@ import (
 	"loopproof/internal/core/loop"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
-	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/verify/channel"
 )
@@ -78,8 +77,12 @@ func DryRun(ctx context.Context, h *home.Home, o Options, watch Watcher) (run *j
 		}
 	}
 	o.RunID = cmp.Or(o.RunID, NewRunID())
-	e := &engine{home: h, watch: watch, dry: true, dir: h.RunDir(".dry-" + NewRunID())}
-	defer func() { err = errors.Join(err, disk.RemoveAll(e.dir)) }()
+	dir, remove, err := h.PassingRunDir(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, remove()) }()
+	e := &engine{home: h, watch: watch, dry: true, dir: dir}
 	plan, err := e.plan(ctx, o)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package promote
 import (
 	"context"
 
+	"loopproof/internal/core/checklist"
 	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/tree"
 )
@@ -40,6 +41,11 @@ func (s *target) mergeFile(ctx context.Context, ours, base, theirs tree.Entry) (
 		}
 	}
 	text, ok, err := git.MergeLines(ctx, s.home.Dir, texts[0], texts[1], texts[2])
+	if err == nil && !ok && ours.Path == s.planFile {
+		var ticked string
+		ticked, ok = checklist.MergeTicks(string(texts[0]), string(texts[1]), string(texts[2]))
+		text = []byte(ticked)
+	}
 	if err != nil || !ok {
 		return both, false, err
 	}

@@ -101,6 +101,8 @@ func (s *target) toFiles(ctx context.Context, r Request, earlier journal.Promoti
 	}
 	if earlier.Unfinished() {
 		from, to = earlier.Backup, earlier.Result
+	} else if from, err = s.withPromoted(ctx, r, from); err != nil {
+		return Result{}, err
 	}
 	m, err := s.merge(ctx, from, to, fmt.Sprintf("Set those edits aside and promote again, or let git merge the two: loopproof promote --run-id %s --branch NAME", plan.RunID))
 	if err != nil {
@@ -140,6 +142,29 @@ func (s *target) toFiles(ctx context.Context, r Request, earlier journal.Promoti
 	return out, s.carryOut(ctx, p, journal.Applying, journal.Applied, func(ctx context.Context) error {
 		return s.home.Blobs.ApplyGuarded(ctx, s.project, m.change)
 	})
+}
+
+// withPromoted lays over from what an earlier promotion of the same run has put in the project, so
+// that the rest is not taken to clash with that. A file that is back as it was gets the whole change.
+func (s *target) withPromoted(ctx context.Context, r Request, from proof.TreeID) (proof.TreeID, error) {
+	promotions, err := s.scope.Promotions(ctx)
+	promotions = slices.DeleteFunc(promotions, func(p journal.Promotion) bool {
+		return p.Project != s.project || p.RunID != r.Run.Plan.RunID || p.Branch != "" || p.State != journal.Applied
+	})
+	if err != nil || len(promotions) == 0 || r.Run.Plan.InPlace() || promotions[len(promotions)-1].Candidate == r.Candidate {
+		return from, err
+	}
+	changes, errChanges := r.Run.Changes(ctx, s.home, promotions[len(promotions)-1].Candidate)
+	base, errBase := s.home.Tree(from)
+	now, errNow := s.home.Blobs.Snapshot(ctx, s.project, s.rules)
+	if err := cmp.Or(errChanges, errBase, check.Unreadable(errNow)); err != nil {
+		return "", err
+	}
+	moved := base.Changed(slices.DeleteFunc(changes, func(c tree.Change) bool {
+		here, _ := now.Lookup(c.Path)
+		return here.Sum == cmp.Or(c.Old, &tree.Entry{}).Sum
+	}))
+	return home.IDOf(moved), s.home.Blobs.SaveBeside(moved, base)
 }
 
 // ends gives the trees between which a promotion leads. In the project where a run worked

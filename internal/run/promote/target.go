@@ -1,6 +1,7 @@
 package promote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -25,6 +26,8 @@ type target struct {
 	rules   *tree.Rules
 	scope   journal.Scope
 	lock    *os.File
+	// planFile is the path of the plan that the run ticks, or "".
+	planFile string
 }
 
 func lockTarget(ctx context.Context, h *home.Home, project string, plan loop.Plan) (*target, error) {
@@ -34,7 +37,7 @@ func lockTarget(ctx context.Context, h *home.Home, project string, plan loop.Pla
 	}
 	s, err := lockProject(ctx, h, project, plan.Rules)
 	if s != nil {
-		s.scope = scope
+		s.scope, s.planFile = scope, cmp.Or(plan.Checklist, &loop.Checklist{}).File
 	}
 	return s, err
 }

@@ -6,7 +6,6 @@ package replay
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"os"
 	"path/filepath"
@@ -18,7 +17,6 @@ import (
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
-	"loopproof/internal/sys/disk"
 	"loopproof/internal/sys/fault"
 	"loopproof/internal/sys/halt"
 	"loopproof/internal/verify/channel"
@@ -123,10 +121,13 @@ type Session struct {
 
 // Replay carries out a request.
 func Replay(ctx context.Context, h *home.Home, request Request) (_ Result, err error) {
-	// gc removes a folder of this form that a killed process left behind.
-	r := &Session{Request: request, Home: h, Dir: h.RunDir(".replay-" + rand.Text())}
+	dir, remove, err := h.PassingRunDir(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer func() { err = errors.Join(err, remove()) }()
+	r := &Session{Request: request, Home: h, Dir: dir}
 	r.result = Result{Candidate: r.Candidate, Verdict: r.Run.VerdictOn(r.Candidate).Status}
-	defer func() { err = errors.Join(err, disk.RemoveAll(r.Dir)) }()
 	driver, err := r.driver()
 	if err != nil {
 		return r.result, err

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"loopproof/internal/storage/home"
 	"loopproof/internal/sys/disk"
@@ -22,7 +21,7 @@ func (c *collector) sweepScratch(ctx context.Context) error {
 	dirs, err := foldersIn(c.home.ScratchFolders())
 	for _, dir := range dirs {
 		if err == nil && (c.Project == "" || filepath.Base(dir) == home.ProjectKey(c.Project)) {
-			err = c.empty(ctx, dir)
+			err = unlessInUse(ctx, dir, func() error { return c.empty(dir) })
 		}
 	}
 	return err
@@ -44,9 +43,8 @@ func foldersIn(parents []string) (dirs []string, err error) {
 	return dirs, nil
 }
 
-// empty clears a scratch folder unless it is in use. It keeps the lock file, on
-// which another process may be waiting.
-func (c *collector) empty(ctx context.Context, dir string) error {
+// unlessInUse acts while it holds a folder's lock, and does nothing if another process has that.
+func unlessInUse(ctx context.Context, dir string, act func() error) error {
 	lock, err := home.Lock(ctx, filepath.Join(dir, "lock"), 0)
 	if errors.Is(err, home.ErrBusy) {
 		return nil
@@ -54,6 +52,11 @@ func (c *collector) empty(ctx context.Context, dir string) error {
 		return err
 	}
 	defer lock.Close()
+	return act()
+}
+
+// empty clears a scratch folder. It keeps the lock file, on which another process may be waiting.
+func (c *collector) empty(dir string) error {
 	children, err := os.ReadDir(dir)
 	for _, child := range children {
 		if child.Name() != "lock" {
@@ -112,9 +115,4 @@ func size(dir string) (bytes int64) {
 		}
 	})
 	return bytes
-}
-
-func changedSince(dir string, t time.Time) (changed bool) {
-	walk(dir, func(info fs.FileInfo) { changed = changed || info.ModTime().After(t) })
-	return changed
 }

@@ -13,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"loopproof/internal/storage/eventlog"
@@ -119,7 +120,12 @@ func FreePromoted(ctx context.Context, h *home.Home, runID string) (Result, erro
 }
 
 // RunBytes is the room that a run's workspace and other copies take.
-func RunBytes(h *home.Home, runID string) int64 { return size(h.RunDir(runID)) }
+func RunBytes(h *home.Home, runID string) (bytes int64) {
+	for _, dir := range slices.Compact([]string{h.RunDir(runID), h.SafeDir(runID)}) {
+		bytes += size(dir)
+	}
+	return bytes
+}
 
 // Add adds the result of a pass over another state.
 func (r Result) Add(o Result) Result {

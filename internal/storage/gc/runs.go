@@ -46,7 +46,7 @@ func (c *collector) sweepRuns(ctx context.Context, streams []eventlog.Stream) er
 	if c.RunID != "" || c.Project != "" {
 		return nil
 	}
-	return c.sweepUnrecorded(recorded)
+	return c.sweepUnrecorded(ctx, recorded)
 }
 
 // A runState is a run, and whether its scope has it in use or discarded.
@@ -84,9 +84,9 @@ func (c *collector) sweepRun(ctx context.Context, id string, s eventlog.Stream) 
 	if c.RunID != "" && c.RunID != id || c.Project != "" && c.home.ProjectName(c.Project) != s.Project {
 		return nil
 	}
-	dir := c.home.RunDir(id)
+	dir, safe := c.home.RunDir(id), c.home.SafeDir(id)
 	_, anothers := c.home.Namesake(id)
-	present := exists(dir) && !anothers
+	present := (exists(dir) || exists(safe)) && !anothers
 	if present {
 		lock, err := home.Lock(ctx, filepath.Join(dir, "lock"), 0)
 		if errors.Is(err, home.ErrBusy) {
@@ -119,6 +119,11 @@ func (c *collector) sweepRun(ctx context.Context, id string, s eventlog.Stream) 
 		}
 	}
 	c.Workspaces = append(c.Workspaces, id)
+	if safe != dir && exists(safe) {
+		if err := c.remove(safe); err != nil {
+			return err
+		}
+	}
 	return c.remove(dir)
 }
 
@@ -206,10 +211,9 @@ func (c *collector) verifyStored(ctx context.Context, root string, rules *tree.R
 	return held, nil
 }
 
-// sweepUnrecorded removes what killed dry runs left. Those take no lock, so
-// only age tells that they are over. Any other folder may be somebody's work.
-func (c *collector) sweepUnrecorded(recorded map[string]bool) error {
-	const longestDryRun = 24 * time.Hour
+// sweepUnrecorded removes what killed dry runs and replays left, under names that no run can
+// have. Any other folder may be somebody's work.
+func (c *collector) sweepUnrecorded(ctx context.Context, recorded map[string]bool) error {
 	dirs, err := foldersIn(c.home.RunFolders())
 	if err != nil {
 		return err
@@ -217,10 +221,10 @@ func (c *collector) sweepUnrecorded(recorded map[string]bool) error {
 	for _, dir := range dirs {
 		switch id := filepath.Base(dir); {
 		case recorded[id]:
-		case !strings.HasPrefix(id, "."):
+		case !strings.ContainsAny(id[:1], ".-"):
 			c.Kept = append(c.Kept, Kept{id, whyUnrecorded})
-		case !changedSince(dir, c.Now.Add(-longestDryRun)):
-			if err := c.remove(dir); err != nil {
+		default:
+			if err := unlessInUse(ctx, dir, func() error { return c.remove(dir) }); err != nil {
 				return err
 			}
 		}

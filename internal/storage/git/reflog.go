@@ -107,6 +107,15 @@ func LocalCommits(ctx context.Context, root string, since time.Time) []string {
 	return strings.Fields(out)
 }
 
+// OffHead keeps those of some commits that are not in HEAD's history.
+func OffHead(ctx context.Context, root string, commits []string) []string {
+	if len(commits) == 0 {
+		return nil
+	}
+	out, _ := runWithInput(ctx, root, strings.Join(commits, "\n")+"\n^HEAD\n", "rev-list", "--ignore-missing", "--stdin")
+	return slices.DeleteFunc(strings.Fields(out), func(commit string) bool { return !slices.Contains(commits, commit) })
+}
+
 // ChangedBy lists the files that some commits changed.
 func ChangedBy(ctx context.Context, root string, commits []string) []string {
 	if len(commits) == 0 {

@@ -2,6 +2,8 @@ package home
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -148,6 +150,14 @@ func (h *Home) RunDir(id string) string {
 	return filepath.Join(folders[0], id)
 }
 
+// PassingRunDir makes a folder for a dry run or a replay, which has no record. It is locked until
+// remove is called, so that gc can tell when a killed process has left it.
+func (h *Home) PassingRunDir(ctx context.Context) (dir string, remove func() error, err error) {
+	dir = h.RunDir("-" + rand.Text())
+	lock, err := Lock(ctx, filepath.Join(dir, "lock"), time.Minute)
+	return dir, func() error { return errors.Join(lock.Close(), disk.RemoveAll(dir)) }, err
+}
+
 // Namesake names another run that has the folder which a run would have, because their ids
 // differ only in case and the disk ignores that. Usually there is none.
 func (h *Home) Namesake(id string) (other string, found bool) {
@@ -166,9 +176,17 @@ func (h *Home) RunAt(path string) (id string, found bool) {
 	return "", false
 }
 
-// ReplacedDir holds your versions of the ignored files that a run in place changed or
-// removed. They may exist nowhere else.
-func (h *Home) ReplacedDir(id string) string { return filepath.Join(h.RunDir(id), "yours") }
+// SafeDir holds what a run in place keeps of your ignored files. They may exist nowhere else, so
+// it lies in the state folder, and never among the copies, which people and systems clear.
+func (h *Home) SafeDir(id string) string {
+	if dir := h.RunDir(id); disk.Holds(h.Dir, dir) {
+		return dir
+	}
+	return filepath.Join(h.Dir, h.shared, h.worker, "in-place", id)
+}
+
+// ReplacedDir holds your versions of the ignored files that a run in place changed or removed.
+func (h *Home) ReplacedDir(id string) string { return filepath.Join(h.SafeDir(id), "yours") }
 
 // InRun reports whether path lies in the folder of a run, local or shared, of
 // the state in dir.

@@ -68,9 +68,11 @@ type Carried struct {
 	Red   []string `json:"red,omitempty"`
 	// Question is set if the work lacks nothing but the answer to it.
 	Question Question `json:"question,omitzero"`
+	// Commits are the agent's that lie in another branch or worktree, and so have not been judged here.
+	Commits []string `json:"commits,omitempty"`
 }
 
-// Empty reports whether nothing is carried.
+// Empty reports whether the files hold no carried work.
 func (c Carried) Empty() bool { return len(c.Paths)+len(c.Tests) == 0 }
 
 // A Beginning is the start of a call that may write. It has the files that an edit tool
