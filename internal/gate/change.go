@@ -93,7 +93,7 @@ func newChange(ctx context.Context, h *home.Home, project string) (c *Change, er
 
 // OpenChange stores both trees and freezes the policy.
 func OpenChange(ctx context.Context, h *home.Home, o Options) (*Change, error) {
-	if err := home.CheckOutsideProject(h.Dir, o.Project); err != nil {
+	if err := h.CheckOutside(o.Project); err != nil {
 		return nil, err
 	}
 	terms, err := check.LoadTerms(o.Project, o.Flags, o.Holdout)

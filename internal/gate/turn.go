@@ -56,7 +56,7 @@ type openTurn struct {
 
 // begin stores the base of a turn, and records its start.
 func begin(ctx context.Context, h *home.Home, o journal.Opening) (*journal.Turn, error) {
-	if err := home.CheckOutsideProject(h.Dir, o.Project); err != nil {
+	if err := h.CheckOutside(o.Project); err != nil {
 		return nil, err
 	}
 	o.ID, o.At = "turn-"+strings.ToLower(rand.Text()[:12]), time.Now()

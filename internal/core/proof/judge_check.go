@@ -178,7 +178,9 @@ func (j *judge) failureGaps(t *trial, open []failure, differs map[string]bool) {
 			g.Code, g.Message = CheckFailed, f.name+" does not build or load, so its tests did not run. Mend that first"
 		case failedIncomplete, failedEmpty:
 			g.Code, g.Subject = CheckIncomplete, t.Name
-			g.Message = fmt.Sprintf("the check %q proves nothing: %s. It must run its tests to the end", t.Name, f.name)
+			if g.Message = fmt.Sprintf("the check %q proves nothing: %s", t.Name, f.name); !t.Kind.Static() {
+				g.Message += ". It must run its tests to the end"
+			}
 			if j.Rules.ExcuseOld && t.base != nil && t.baseKeys()[f.key] {
 				g.For = Either
 			}

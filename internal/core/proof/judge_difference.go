@@ -126,7 +126,17 @@ func (j *judge) judgeDifference() {
 	if i := slices.IndexFunc(j.trials, j.checkFailsOnBase); i >= 0 {
 		next = fmt.Sprintf("Cite check:%s or one of its tests that fails there", j.trials[i].Name)
 	}
-	j.untested("nothing that the criteria cite fails on the base, so nothing shows that the change does the task"+j.skipsRemark(), next)
+	j.untested("nothing that the criteria cite fails on the base, so nothing shows that the change does the task"+j.skipsRemark(), next+j.doctestRemark())
+}
+
+// doctestRemark explains why a cited doctest showed nothing.
+func (j *judge) doctestRemark() string {
+	for _, t := range j.trials {
+		if slices.ContainsFunc(leaves(t.now), func(test Test) bool { return test.Doc && j.citesTest(test) }) {
+			return ". A new doctest is part of the source, so it cannot be run on the base"
+		}
+	}
+	return ""
 }
 
 func (j *judge) toldFromBase() bool {

@@ -49,6 +49,10 @@ func (j *judge) judgeFailures(t *trial) {
 		j.except(Tolerated, t.Name, fmt.Sprintf("the check %q still fails, and that is tolerated: %s", t.Name, list(failureNames(failures))))
 	}
 	if failures := groups[disclosed]; len(failures) > 0 {
+		if t.examinedFiles() && slices.ContainsFunc(failures, func(f failure) bool { return f.kind == failedFinding }) {
+			// The other lines are what a script printed around the findings.
+			failures = slices.DeleteFunc(failures, func(f failure) bool { return f.kind == failedWhole })
+		}
 		j.except(OldFailure, t.Name, fmt.Sprintf("the check %q fails as it already does on the base: %s", t.Name, list(failureNames(failures))))
 	}
 	// No answer could make a result hold while some of it is missing.

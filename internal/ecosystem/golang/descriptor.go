@@ -90,6 +90,7 @@ var Descriptor = ecosystem.Descriptor{
 		WantedShims:   wantedShims,
 		Shim:          shimFor,
 		PathVariables: "GOWORK",
+		Redirect:      leaveOuterWorkspace,
 	},
 	Diagnostics: ecosystem.Diagnostics{
 		Readable:         readable,

@@ -13,45 +13,50 @@ import (
 	"loopproof/internal/sys/shell"
 )
 
-// A script with "set -e", like a task runner whose shell we cannot stand in for, ends at
-// its first failing linter, so one old finding would hide all that the later ones find.
-// When such a link fails, the linters after its first step are run by themselves.
+// A script with "set -e", like a task runner whose shell we cannot stand in for, ends at its
+// first failing step, so one old finding would hide all that the later steps find. When such a
+// link fails, its linters are run by themselves. Any other step must be known to have run.
 
 const splitLinters = "Mend the findings or, if they are to stay, give each linter a check of its own"
 
-// laterLinters lists those of some steps that examine, and that the failure of an earlier one may keep from starting.
-func (p *Probe) laterLinters(first, end int) (later []int) {
-	mayEnd := false
+var endsAtFailure = match.Regexp(`\b(?:set|sh|bash) +(?:-\w*e|-o +errexit)|(?m)^#!.* -\w*e`)
+
+// decisiveSteps lists those of some steps that may check something, and whose failure may end the command.
+func (p *Probe) decisiveSteps(first, end int) (decisive []int) {
 	for i := first; i < end; i++ {
 		s := p.launch.Trace.Steps[i]
-		if s.Optional || s.IsPlumbing() {
-			continue
-		}
-		if tool, known := p.known.ToolBehind(s.Call); known && tool.Kind.Static() {
-			if mayEnd {
-				later = append(later, i)
-			}
-			mayEnd = true
+		inLoop := s.EndsLoop && (s.Tested || p.launch.Mentions(endsAtFailure))
+		if (!s.Optional || s.Fatal || inLoop) && (p.isLinter(s) || mayCheck(s) && !s.Is("test [") && !s.Observed) {
+			decisive = append(decisive, i)
 		}
 	}
-	return later
+	return decisive
 }
 
-// catchUps gives a link for each later linter of k. One that only its script can spell out has no Command.
+func (p *Probe) isLinter(s ecosystem.Step) bool {
+	tool, known := p.known.ToolBehind(s.Call)
+	return known && tool.Kind.Static() && !s.IsPlumbing()
+}
+
+// catchUps gives a link for each decisive step of k. Only a linter that can run by itself has a
+// Command. The first has run anyway, so it runs again only to tell whether another step started.
 func (p *Probe) catchUps(k link) (after []link) {
-	for _, i := range p.laterLinters(k.first, k.end) {
+	for _, i := range p.decisiveSteps(k.first, k.end) {
 		s := p.launch.Trace.Steps[i]
 		after = append(after, link{Record: fmt.Sprint(k.Record, "-", i), Command: p.standalone(s), text: strings.Join(s.Args, " "), first: i, end: i + 1})
+	}
+	if len(after) > 0 && every(after[1:], func(later link) bool { return later.Command != "" }) {
+		after[0].Command = ""
 	}
 	return after
 }
 
 var plainGlob = match.Regexp(`^[\w./-]*\*[\w./*-]*$`)
 
-// standalone is shell source that runs a step outside its script, or "".
+// standalone is shell source that runs a linter outside its script, or "".
 func (p *Probe) standalone(s ecosystem.Step) string {
 	words := slices.Concat(s.Launcher, s.Args)
-	if s.Fed || s.Stdin != "" || !every(words, shell.Known) {
+	if !p.isLinter(s) || s.Fed || s.Stdin != "" || s.EndsLoop || !every(words, shell.Known) {
 		return ""
 	}
 	for i, word := range words {
@@ -68,41 +73,77 @@ func (p *Probe) standalone(s ecosystem.Step) string {
 	return fmt.Sprintf("(cd %s && PATH=%s && %s)", shell.Quote(dir), path, strings.Join(words, " "))
 }
 
-// catchUp adds what the later linters found to the result of a link that failed. Any of
-// them may have run in the link too, so a finding that it already has is not added again.
+// catchUp adds what its linters found by themselves to the result of a link that failed with findings.
 func (p *Probe) catchUp(k link, r *proof.Result) {
 	if k.status() == 0 || r.Trouble != nil {
 		return
 	}
-	for _, later := range k.After {
+	// The steps up to begun are known to have started in the link.
+	own, begun, unseen := keysOf(r.Findings), 0, -1
+	steps := slices.DeleteFunc(slices.Clone(k.After), func(later link) bool {
+		return slices.ContainsFunc(p.ranApart(), func(inner link) bool { return inner.first > k.first && inner.holds(later.first) })
+	})
+	for n, later := range steps {
 		part := p.resultOf(later)
 		if later.Command == "" || part.Trouble != nil {
-			r.Stopped = p.mayNotHaveRun(later.first)
+			unseen = n
 			continue
 		}
-		seen := match.Set{}
-		for _, f := range r.Findings {
-			seen[f.Key] = true
-		}
-		if fresh := match.Filter(part.Findings, func(f proof.Finding) bool { return !seen[f.Key] }); len(fresh) > 0 {
+		fresh := match.Filter(part.Findings, func(f proof.Finding) bool { return !own[f.Key] })
+		switch {
+		case part.Exit == 0 && n == begun:
+			begun++
+		case part.Exit != 0 && slices.ContainsFunc(part.Findings, func(f proof.Finding) bool { return f.File != "" && own[f.Key] }):
+			begun = n
+		case n > begun && len(fresh) > 0:
 			r.Findings, r.Tail = append(r.Findings, fresh...), r.Tail+"\n"+part.Tail
 		}
 		r.Overflow, r.Stopped = r.Overflow || part.Overflow, cmp.Or(r.Stopped, part.Stopped)
 	}
+	switch {
+	case unseen < 0 || !namesFiles(r.Findings):
+	case unseen > begun:
+		r.Stopped = p.mayNotHaveRun(quoted(p.launch.Trace.Steps[steps[unseen].first]))
+	case unseen == begun:
+		r.Stopped = cmp.Or(r.Stopped, p.restOfLoop(steps[unseen].first))
+	}
 }
 
-var endsAtFailure = match.Regexp(`\bset +(?:-\w*e|-o +errexit)|(?m)^#!.* -\w*e`)
+func keysOf(findings []proof.Finding) match.Set {
+	keys := match.Set{}
+	for _, f := range findings {
+		keys[f.Key] = true
+	}
+	return keys
+}
 
-// hiddenLinter explains a failure with findings where linters follow each other in a script
-// that does more than examine, or gives "".
+func namesFiles(findings []proof.Finding) bool {
+	return slices.ContainsFunc(findings, func(f proof.Finding) bool { return f.File != "" })
+}
+
+// hiddenLinter explains a failure with findings, in a script that could not be run apart, or gives "".
 func (p *Probe) hiddenLinter(r *proof.Result) string {
-	later := p.laterLinters(0, len(p.launch.Trace.Steps))
-	if len(later) == 0 || len(r.Findings) == 0 || r.Exit == 0 || !p.launch.Mentions(endsAtFailure) {
+	steps := p.launch.Trace.Steps
+	if !namesFiles(r.Findings) || r.Exit == 0 {
 		return ""
 	}
-	return p.mayNotHaveRun(later[len(later)-1])
+	linters := match.Filter(p.decisiveSteps(0, len(steps)), func(i int) bool { return p.isLinter(steps[i]) })
+	switch {
+	case len(linters) == 0:
+		return ""
+	case len(linters) > 1 && (steps[linters[0]].Fatal || p.launch.Mentions(endsAtFailure)):
+		return p.mayNotHaveRun(quoted(steps[linters[len(linters)-1]]))
+	}
+	return p.restOfLoop(linters[0])
 }
 
-func (p *Probe) mayNotHaveRun(step int) string {
-	return fmt.Sprintf("a linter failed, so %s may not have run. %s", p.launch.Folders.Scrub(quoted(p.launch.Trace.Steps[step])), splitLinters)
+func (p *Probe) restOfLoop(step int) string {
+	if s := p.launch.Trace.Steps[step]; s.EndsLoop {
+		return p.mayNotHaveRun("the rest of the loop around " + s.Name())
+	}
+	return ""
+}
+
+func (p *Probe) mayNotHaveRun(what string) string {
+	return fmt.Sprintf("a linter failed, so %s may not have run. %s", p.launch.Folders.Scrub(what), splitLinters)
 }

@@ -32,7 +32,7 @@ type link struct {
 	Role role
 	// Record is where it leaves its status, and its output, with a suffix for each.
 	Record string
-	// After are the linters to run once it has failed, each by its Command.
+	// After are its steps that may check something. Those with a Command are run once it has failed.
 	After   []link
 	Command string
 
@@ -153,6 +153,8 @@ func (p *Probe) roleOf(k link) (r role, next string) {
 	case len(own) == 0:
 		return asWritten, ""
 	case p.onlyExamines(p.launch.Trace.Steps[k.first], own):
+		return apart, ""
+	case len(later) == 0 && p.launch.Check.Kind.Static() && len(p.decisiveSteps(k.first, k.end)) > 1 && !slices.ContainsFunc(own, p.runsTests):
 		return apart, ""
 	case len(later) == 0:
 		return asWritten, ""

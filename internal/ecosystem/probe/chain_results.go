@@ -112,7 +112,7 @@ func (p *Probe) resultOf(k link) proof.Result {
 	output := spoolOf(k.Record + outputSuffix)
 	r := proof.Result{Exit: k.status(), Tail: results.Shorten(p.launch.Folders.Scrub(results.ReadText(output.path)))}
 	p.part(proof.KindLint, output, k.holds).explain(&r)
-	examined := slices.ContainsFunc(r.Findings, func(f proof.Finding) bool { return f.File != "" })
+	examined := namesFiles(r.Findings)
 	for i := range r.Findings {
 		r.Findings[i].Static = examined
 	}

@@ -92,6 +92,13 @@ func TestALinterDoesNotHideTheNext(t *testing.T) {
 		"glob.sh":      "set -e\ncd \"$(dirname \"$0\")\"\nruff check\nruff format --check u*.py\n",
 		"lenient.sh":   "set -e\nruff check\nruff format --check ugly.py || true\n",
 		"unspelled.sh": "set -e\nruff check\nruff format --check $(ls u*.py)\n",
+		"or.sh":        "ruff check || exit 1\nif ! ruff format --check ugly.py; then exit 1; fi\n",
+		"own.sh":       "set -e\nruff check $1\npython3 own.py\n", "own.py": "print('ugly.py:1:1: own'); exit(1)\n",
+		"good.sh": "set -e\nruff check good.py\npython3 own.py\n", "prepared.sh": "set -e\npython3 good.py\npython3 -c pass\nruff check\n",
+		"grep.sh":      "set -e\nruff check\nif grep -n n ugly.py; then exit 1; fi\n",
+		"prefix.sh":    "set -e\n${PREFIX}ruff check\n${PREFIX}ruff format --check\n",
+		"loop.sh":      "set -e\nfor f in old.py good.py; do ruff check $f; done\n",
+		"Makefile":     "lint:\n\truff check\n\tpython3 own.py\n",
 		"justfile":     "lint:\n  @ruff check\n  @ruff format --check ugly.py\n",
 		"package.json": `{"scripts":{"lint":"sh -e lint.sh .","local":"ruff check && eslint a.js"}}`,
 	}
@@ -105,11 +112,19 @@ func TestALinterDoesNotHideTheNext(t *testing.T) {
 		{command: "bun run local", findings: "old.py F401, a.js"},
 		{command: "sh lenient.sh", findings: "old.py F401"},
 		{command: "sh unspelled.sh", findings: "old.py F401", stopped: "`ruff format --check ...` may not have run"},
+		{command: "make -s lint", findings: "ugly.py, old.py F401"},
+		{command: "sh or.sh", findings: both},
+		{command: "sh good.sh", findings: "ugly.py"},
+		{command: "sh prepared.sh", findings: "old.py F401"},
+		{command: "sh own.sh old.py", findings: "old.py F401", stopped: "`python3 own.py` may not have run"},
+		{command: "sh grep.sh", findings: "old.py F401", stopped: "`grep -n n ugly.py` may not have run"},
+		{command: "sh prefix.sh", findings: "old.py F401", stopped: "format --check` may not have run"},
+		{command: "sh loop.sh", findings: "old.py F401", stopped: "the rest of the loop"},
 		{command: "set -e; ruff check; ruff format --check ugly.py", findings: "old.py F401", stopped: "`ruff format --check ugly.py` may not have run"},
 	} {
 		t.Run(c.command, func(t *testing.T) {
 			t.Parallel()
-			testenv.Need(t, "ruff", "npm", "bun", "just")
+			testenv.Need(t, "ruff", "npm", "bun", "just", "make", "python3")
 			root := ecotest.OnDisk(t, t.TempDir(), project)
 			local := filepath.Join(root, "node_modules", ".bin")
 			if err := errors.Join(os.MkdirAll(local, 0o700), os.WriteFile(filepath.Join(local, "eslint"), []byte("#!/bin/sh\necho a.js:1:1: bad; exit 1"), 0o700)); err != nil {

@@ -21,7 +21,7 @@ import (
 
 // plan freezes the project's tree, its policy and the limits.
 func (e *engine) plan(ctx context.Context, o Options) (p loop.Plan, err error) {
-	if err := home.CheckOutsideProject(e.home.Dir, o.Project); err != nil {
+	if err := e.home.CheckOutside(o.Project); err != nil {
 		return p, err
 	}
 	var earlier *journal.Run

@@ -1,6 +1,7 @@
 package home
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"unicode/utf8"
@@ -81,6 +82,11 @@ func nearest(dir string, markers []string) (string, bool) {
 func resolve(path string) (string, error) {
 	path, err := filepath.Abs(path)
 	return disk.Spelled(disk.Resolved(path)), err
+}
+
+// CheckOutside is CheckOutsideProject for each of the state's folders.
+func (h *Home) CheckOutside(project string) error {
+	return cmp.Or(CheckOutsideProject(h.Dir, project), CheckOutsideProject(h.Copies, project))
 }
 
 // CheckOutsideProject refuses a state folder inside the project, where an agent would edit

@@ -27,6 +27,8 @@ type Call struct {
 	Certain bool
 	// Optional means that the command provides for its failure.
 	Optional bool
+	// Fatal means that it does so by ending the script with a failure, as "|| exit 1" does.
+	Fatal bool
 	// EndsLoop means that it is in a loop, which its failure may end.
 	EndsLoop bool
 }
@@ -124,7 +126,8 @@ func (r *reader) statement(s *syntax.Stmt, how Call) {
 		r.statements(cmd.Stmts, how)
 		r.Start = before
 	default:
-		r.branch(cmd, func() { r.compound(cmd, how) })
+		decides := !r.Optional && mayFail(cmd)
+		r.branch(cmd, func() { r.compound(cmd, how, decides) })
 	}
 }
 
@@ -155,17 +158,19 @@ func (r *reader) binary(cmd *syntax.BinaryCmd, how Call) {
 		r.Certain = false
 	}
 	left.Tested, r.Optional = true, true
+	left.Fatal = !before.Optional && mayFail(cmd.Y)
 	left.EndsLoop = how.EndsLoop && jumps(cmd.Y)
 	r.statement(cmd.X, left)
 	r.Certain, r.Optional = before.Certain, before.Optional
 	r.branch(cmd.Y, func() { r.statement(cmd.Y, how) })
 }
 
-func (r *reader) compound(cmd syntax.Command, how Call) {
+// compound reads an if, a loop or the like. If it decides, it surely runs, and may fail its script.
+func (r *reader) compound(cmd syntax.Command, how Call, decides bool) {
 	switch cmd := cmd.(type) {
 	case *syntax.IfClause:
 		for ; cmd != nil; cmd = cmd.Else {
-			r.statements(cmd.Cond, Call{Tested: true, Observed: how.Observed, EndsLoop: how.EndsLoop && jumps(cmd)})
+			r.statements(cmd.Cond, Call{Tested: true, Fatal: decides, Observed: how.Observed, EndsLoop: how.EndsLoop && jumps(cmd)})
 			r.statements(cmd.Then, how)
 		}
 	case *syntax.ForClause:
@@ -222,6 +227,18 @@ func mayLeave(node syntax.Node) (leaves bool) {
 		return !leaves
 	})
 	return leaves
+}
+
+// mayFail reports whether node can end its script with a failure.
+func mayFail(node syntax.Node) (fails bool) {
+	syntax.Walk(node, func(n syntax.Node) bool {
+		if cmd, ok := n.(*syntax.CallExpr); ok && len(cmd.Args) > 0 {
+			args := CommandOf(cmd)
+			fails = fails || args[0] == "exit" && (len(args) == 1 || args[1] != "0")
+		}
+		return !fails
+	})
+	return fails
 }
 
 // jumps reports whether node can leave the loop that it is in.
