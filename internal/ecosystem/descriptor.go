@@ -293,6 +293,8 @@ type Dependencies struct {
 	Fetches func(t *Tree) []Install
 	// Local gives, by manifest, the paths that it depends on, as it writes them.
 	Local func(t *Tree) map[string][]string
+	// Inherited is the folder of installed packages that its programs also look for above the project.
+	Inherited string
 	// RecordsPaths reports whether its installers write absolute paths into an ignored file.
 	RecordsPaths func(p string) bool
 	// Complete gives a copy what its installed packages need and no copy takes. It is shown the ignored files.

@@ -105,7 +105,7 @@ var Descriptor = ecosystem.Descriptor{
 			`@ts-(?:ignore|expect-error|nocheck)|(?:istanbul|c8|v8|node:coverage) +(?:ignore|disable)`),
 	},
 	Packages:     ecosystem.Packages{Name: packageName, Members: packageFolders, HasAlias: hasAlias},
-	Dependencies: ecosystem.Dependencies{Installs: installs, Local: localPackages, RecordsPaths: recordsPaths},
+	Dependencies: ecosystem.Dependencies{Installs: installs, Local: localPackages, Inherited: modulesFolder, RecordsPaths: recordsPaths},
 	Builds: ecosystem.Builds{
 		Find: builds, Before: tasksBefore, Loads: loads, Records: ".tsbuildinfo",
 		Compilers: "esbuild rollup webpack babel swc tsup tsdown sass vite:build next:build",

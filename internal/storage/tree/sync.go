@@ -40,7 +40,17 @@ func (s *Store) SyncIgnored(ctx context.Context, src, dst string, r *Rules) (Cop
 // SyncWithout is SyncIgnored, but dst is to lack the files and folders whose slash
 // paths without picks, even if they count or are caches. That may be nil. It is
 // called concurrently, and not about what lies among installed dependencies.
-func (s *Store) SyncWithout(ctx context.Context, src, dst string, r *Rules, without func(path string) bool) (copies Copies, err error) {
+func (s *Store) SyncWithout(ctx context.Context, src, dst string, r *Rules, without func(path string) bool) (Copies, error) {
+	return s.sync(ctx, src, dst, &syncer{rules: r, without: without})
+}
+
+// SyncFolder is SyncIgnored for one folder that lies directly in src and dst. It touches nothing beside it.
+func (s *Store) SyncFolder(ctx context.Context, src, dst, name string, r *Rules) error {
+	_, err := s.sync(ctx, src, dst, &syncer{rules: r, only: name})
+	return err
+}
+
+func (s *Store) sync(ctx context.Context, src, dst string, y *syncer) (copies Copies, err error) {
 	if src, err = disk.RealDir(src); err != nil {
 		return copies, err
 	}
@@ -50,7 +60,7 @@ func (s *Store) SyncWithout(ctx context.Context, src, dst string, r *Rules, with
 	if disk.Holds(dst, src) {
 		return copies, fmt.Errorf("cannot copy the ignored files of %s into %s, which holds them", src, dst)
 	}
-	y := &syncer{without: without, rules: r, src: src, dst: dst, store: s.Dir(), started: time.Now(), known: map[string]string{}}
+	y.src, y.dst, y.store, y.started, y.known = src, dst, s.Dir(), time.Now(), map[string]string{}
 	for d := (codec.Decoder{Rest: s.readCache(syncCache, dst, src)}); d.More(); {
 		path := d.Text()
 		y.known[path] = d.Take(2 * stampSize)
@@ -76,6 +86,7 @@ func (s *Store) SyncWithout(ctx context.Context, src, dst string, r *Rules, with
 
 type syncer struct {
 	without         func(path string) bool
+	only            string // if set, the one name at the top that is synced
 	rules           *Rules
 	src, dst, store string
 	started         time.Time
@@ -176,6 +187,9 @@ func (y *syncer) visit(p *folderPair) error {
 		return nil
 	case excluded:
 		p.from, p.srcMode = nil, 0
+	}
+	if beside := func(c child) bool { return c.name != y.only }; y.only != "" && p.above == nil {
+		p.from, p.to = slices.DeleteFunc(p.from, beside), slices.DeleteFunc(p.to, beside)
 	}
 	wanted := map[string]bool{}
 	for _, c := range p.from {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"loopproof/internal/ecosystem"
@@ -65,7 +66,28 @@ func (c *Copy) Create(ctx context.Context, files ecosystem.Files) error {
 			return fmt.Errorf("cannot copy %s, which the project depends on: %w", rel, err)
 		}
 	}
+	for _, d := range all.Ecosystems.Members {
+		if name := d.Dependencies.Inherited; name != "" && name != filepath.Base(c.Root) && slices.ContainsFunc(d.Layout.Manifests.List(), all.Ecosystems.Open(files).Has) {
+			if err := c.inherit(ctx, name); err != nil {
+				return fmt.Errorf("cannot copy the %s above the project: %w", name, err)
+			}
+		}
+	}
 	return nil
+}
+
+// inherit puts a folder of packages above the copy, if the project has none and uses one above
+// itself, as a worktree does that lies within its main checkout.
+func (c *Copy) inherit(ctx context.Context, name string) error {
+	for dir := c.Project; !disk.Holds(dir, c.Root) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if !disk.IsDir(filepath.Join(dir, name)) {
+			continue
+		} else if dir == c.Project {
+			break
+		}
+		return c.Home.Blobs.SyncFolder(ctx, dir, filepath.Dir(c.Root), name, c.Rules)
+	}
+	return disk.RemoveAll(filepath.Join(filepath.Dir(c.Root), name))
 }
 
 func (c *Copy) bring(ctx context.Context, rel string) error {
