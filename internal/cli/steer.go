@@ -43,9 +43,12 @@ func (a *app) tellCommand() command {
 		}
 		out := &steerReply{Life: run.Life(ctx, a.home)}
 		out.RunID, out.text = run.Plan.RunID, func(p *text.Page) {
-			if out.Life == journal.Alive {
+			switch {
+			case out.Life == journal.Alive:
 				p.Line("Run %s will have that in its next prompt.", out.RunID)
-			} else {
+			case run.AtItsLimit():
+				p.Offer("Noted. To go on, with new limits", "loopproof run --from "+out.RunID)
+			default:
 				p.Offer("Noted. To go on", "loopproof run --resume --run-id "+out.RunID)
 			}
 		}

@@ -76,14 +76,18 @@ func (t *openTurn) unproven(ctx context.Context) (next journal.Carried, err erro
 	return next, t.home.Blobs.SaveBeside(t.work.Base, t.work.Candidate)
 }
 
-// commitsElsewhere lists the commits that the conversation has made, and that this checkout lacks.
-func (k *hook) commitsElsewhere(ctx context.Context) (commits []string, err error) {
+// unprovenCommits lists the commits that the conversation has made and that this checkout lacks.
+// While it has unproven work they all count, since a switch of branches can take that away and bring it back.
+func (k *hook) unprovenCommits(ctx context.Context, carried journal.Carried) (commits []string, err error) {
 	for _, part := range k.current {
 		history, err := part.History(ctx)
 		if err != nil {
 			return nil, err
 		}
 		commits = slices.Concat(commits, part.Carried.Commits, history.Committed)
+	}
+	if len(carried.Paths) > 0 {
+		return commits, nil
 	}
 	return git.OffHead(ctx, k.project, commits), nil
 }
@@ -99,14 +103,15 @@ func redNames(v proof.Verdict) (names []string) {
 }
 
 // committedByPerson returns a test of whether the person has committed a file, as it now is,
-// since the turn began.
+// since the turn began. One that the agent committed is not theirs for being merged or rebased.
 func (t *openTurn) committedByPerson(ctx context.Context) func(path string) bool {
 	head, _ := git.Resolve(ctx, t.Turn.Project, "HEAD") // With no commit, nothing is committed.
 	var files *tree.Tree
+	var agents []string
 	if head != "" && head != t.Turn.Mark.Commit() && !slices.Contains(t.history.Committed, head) {
-		files = t.commits.tree(ctx, head)
+		files, agents = t.commits.tree(ctx, head), git.ChangedBy(ctx, t.Turn.Project, slices.Concat(t.Turn.Carried.Commits, t.history.Committed))
 	}
 	return func(path string) bool {
-		return files != nil && !slices.Contains(t.fromOwnCommits, path) && contentOf(files, path) == contentOf(t.work.Candidate, path)
+		return files != nil && !slices.Contains(agents, path) && contentOf(files, path) == contentOf(t.work.Candidate, path)
 	}
 }

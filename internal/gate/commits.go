@@ -28,8 +28,7 @@ func (t *openTurn) followHead(ctx context.Context) error {
 	})
 	stillAway := git.OffHead(ctx, t.Turn.Project, t.Turn.Carried.Commits)
 	arrived := slices.DeleteFunc(slices.Clone(t.Turn.Carried.Commits), func(commit string) bool { return slices.Contains(stillAway, commit) })
-	t.fromOwnCommits = git.ChangedBy(ctx, t.Turn.Project, slices.Concat(offHead, arrived))
-	for _, path := range t.fromOwnCommits {
+	for _, path := range git.ChangedBy(ctx, t.Turn.Project, slices.Concat(offHead, arrived)) {
 		own[path] = true
 	}
 	brought := map[string]tree.Change{}

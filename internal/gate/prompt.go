@@ -35,7 +35,7 @@ func (k *hook) prompt(ctx context.Context) (answer agent.Answer, err error) {
 	if o.Carried, answer.Message, err = k.closeEarlier(ctx); err != nil {
 		return answer, err
 	}
-	if o.Carried.Commits, err = k.commitsElsewhere(ctx); err != nil {
+	if o.Carried.Commits, err = k.unprovenCommits(ctx, o.Carried); err != nil {
 		return answer, err
 	}
 	if _, err := begin(ctx, k.home, o); err != nil {

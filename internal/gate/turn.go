@@ -33,8 +33,6 @@ type openTurn struct {
 	// opened is the files at the prompt.
 	opened  *tree.Tree
 	commits *commits
-	// fromOwnCommits lists the files of the agent's commits in other branches and worktrees, if HEAD has moved.
-	fromOwnCommits []string
 	// writes says who changed what in the turn, and sinceStop is those after its last stop.
 	writes, sinceStop turn.Writes
 	authors           map[string]turn.Author

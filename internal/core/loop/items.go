@@ -20,10 +20,17 @@ type Checklist struct {
 	// File is the plan's path in the tree, if it is there to be ticked.
 	File  string     `json:"file,omitempty"`
 	Tasks []ItemTask `json:"tasks"`
-	// From is the plan that this one goes on from, and TakesOver counts the items that were built on there.
+	// From is the plan that this one goes on from, and TakesOver numbers the items that were built on there, in
+	// that order. Accepted means that the owner had accepted them.
 	From      string `json:"from,omitempty"`
-	TakesOver int    `json:"takes_over,omitempty"`
+	TakesOver []int  `json:"takes_over,omitempty"`
+	Accepted  bool   `json:"accepted,omitempty"`
+	// Built is this plan's base with all their work.
+	Built proof.TreeID `json:"built,omitempty"`
 }
+
+// TickedFile is the path of the plan that the run ticks, or "".
+func (p Plan) TickedFile() string { return cmp.Or(p.Checklist, &Checklist{}).File }
 
 // PassedOver lists the boxes of a plan that are not ticked, and that none of its items has.
 func (p Plan) PassedOver() []string {
@@ -163,6 +170,21 @@ func (s *State) Ending() ItemEnded {
 		e.Status = SetAside
 	}
 	return e
+}
+
+// AcceptedIn is the ending of an item once the owner has accepted the plan that it was part of.
+func (e ItemEnded) AcceptedIn(plan string) ItemEnded {
+	if e.Status == ForOwner {
+		accepted := proof.Exception{Code: proof.Accepted, Subject: plan, Message: "you accepted it in run " + plan + ": " + proof.FirstSentence(e.Halt.Summary())}
+		e.Status, e.Verdict.Status, e.Verdict.Gaps = Qualified, proof.Qualified, []proof.Gap{}
+		e.Verdict.Exceptions = append([]proof.Exception{accepted}, e.Verdict.Exceptions...)
+	}
+	return e
+}
+
+// AtItsLimit reports whether only a new run, with new limits, could take the work further.
+func (s *State) AtItsLimit() bool {
+	return s.Halt != nil && (s.Halt.Reason == halt.BudgetExceeded || s.Halt.Resumable() && !s.WorthResuming())
 }
 
 // onlyNeedsALook is false for any work that may be a cheat.

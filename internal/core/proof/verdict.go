@@ -259,6 +259,8 @@ const (
 	UntestedChange Excuse = "untested_change"
 	// UntestedCode names new code that no test notices, or that is not implemented.
 	UntestedCode Excuse = "untested_code"
+	// Accepted marks an item that the owner accepted in the plan that this one goes on from.
+	Accepted Excuse = "accepted"
 )
 
 // RestsOnAgent reports whether only the agent's word supports the exception.

@@ -7,7 +7,6 @@ import (
 	"loopproof/internal/core/loop"
 	"loopproof/internal/core/proof"
 	"loopproof/internal/storage/journal"
-	"loopproof/internal/sys/halt"
 )
 
 // An Item is one item of a plan. Its JSON is for programs.
@@ -85,10 +84,10 @@ func (r *record) planCommands() (commands []Field) {
 		offer(fmt.Sprint("See item ", i+1), "report --run-id "+r.Items[i].RunID)
 		offer("Answer it", "tell --run-id "+r.Items[i].RunID+" TEXT")
 	}
-	switch h := r.Halt; {
+	switch {
 	case r.life == journal.Alive:
 		offer("Stop it", "stop"+id)
-	case h != nil && (h.Reason == halt.BudgetExceeded || h.Resumable() && !r.WorthResuming()):
+	case r.AtItsLimit():
 		offer("Go on, with new limits", "run --from "+r.Plan.RunID)
 	case r.CanResume(true):
 		offer("Go on", "run --resume"+id)

@@ -82,7 +82,7 @@ func planFields(plan loop.Plan, billing string, promoted bool) (fields []Field) 
 func taskWords(plan loop.Plan) string {
 	switch {
 	case plan.Checklist != nil:
-		return JoinPresent(", in ", "a plan of "+proof.Plural(len(plan.Checklist.Tasks), "open item"), plan.Checklist.File)
+		return JoinPresent(", in ", "a plan of "+proof.Plural(len(plan.Checklist.Tasks)-len(plan.Checklist.TakesOver), "open item"), plan.Checklist.File)
 	case plan.Task != "":
 		return Shorten(plan.Task, 200)
 	case plan.Score != nil:

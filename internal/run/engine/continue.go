@@ -117,11 +117,12 @@ func (o Options) agreesWith(p loop.Plan, driver Driver) error {
 // the tree to judge against. If that run converged, other text is a new task on top of its
 // work. Otherwise it is an answer, and the task stays.
 func (e *engine) startFrom(ctx context.Context, p *loop.Plan, earlier *journal.Run, base *tree.Tree) (*tree.Tree, error) {
-	work, err := e.latestWork(ctx, earlier)
-	if err != nil {
+	work, errWork := e.latestWork(ctx, earlier)
+	promoted, errPromoted := earlier.PromotedTo(ctx, e.home, p.Project)
+	if err := cmp.Or(errWork, errPromoted); err != nil {
 		return nil, err
 	}
-	first, err := e.layOver(ctx, earlier, work, base)
+	first, err := e.layOver(ctx, earlier, promoted, work, base)
 	if err != nil {
 		return nil, err
 	}
@@ -146,19 +147,17 @@ func (e *engine) startFrom(ctx context.Context, p *loop.Plan, earlier *journal.R
 		p.Task = earlier.Plan.Task
 	}
 	if p.Checklist = nil; earlier.Items != nil {
-		return e.continuePlan(ctx, p, earlier, base)
+		return e.continuePlan(ctx, p, earlier, base, first, accepted)
 	}
 	if earlier.Plan.Against == "" {
 		return base, nil
 	}
 	// That run's task was itself on top of finished work, and is still judged against it.
-	finished, err := earlier.Changes(ctx, e.home, earlier.Plan.Against)
-	if err != nil {
-		return nil, err
+	against, err := e.partOver(ctx, earlier, earlier.Plan.Against, base, base)
+	if err == nil {
+		p.Against = home.IDOf(against)
 	}
-	against, _ := home.Merge(base, finished)
-	p.Against = home.IDOf(against)
-	return against, e.home.Blobs.Save(against)
+	return against, err
 }
 
 // latestWork is a run's outcome or, if it was cut off in an attempt, what its workspace holds.
@@ -178,18 +177,35 @@ func (e *engine) latestWork(ctx context.Context, run *journal.Run) (proof.TreeID
 	return home.IDOf(held), nil
 }
 
-// layOver stores base with the changes that lead to one of a run's trees.
-func (e *engine) layOver(ctx context.Context, run *journal.Run, work proof.TreeID, base *tree.Tree) (*tree.Tree, error) {
-	changes, err := run.Changes(ctx, e.home, work)
-	if err != nil {
+// layOver stores base with the changes that lead to one of a run's trees, merged as promote would merge them.
+// promoted is an earlier tree of the run's that base has been given already, or "".
+func (e *engine) layOver(ctx context.Context, run *journal.Run, promoted, work proof.TreeID, base *tree.Tree) (*tree.Tree, error) {
+	from, errFrom := run.BaseAfter(ctx, e.home, cmp.Or(promoted, run.Plan.Base), base)
+	start, errStart := e.home.Tree(run.Plan.Base)
+	changes, errChanges := run.Changes(ctx, e.home, work)
+	if err := cmp.Or(errFrom, errStart, errChanges); err != nil {
+		return nil, err
+	}
+	changes = tree.Diff(from, start.Changed(changes))
+	if _, err := e.home.MergeLines(ctx, base, changes, run.Plan.TickedFile()); err != nil {
 		return nil, err
 	}
 	merged, conflicts := home.Merge(base, changes)
 	if len(conflicts) > 0 {
-		return nil, fault.Invalid("conflict", "run %s changed files that have since changed in the project too: %s\nLeave out --from to start afresh.",
+		return nil, fault.Invalid("conflict", "run %s changed lines that have since changed in the project too: %s\nSet those edits aside, or leave out --from to start afresh.",
 			run.Plan.RunID, strings.Join(conflicts, ", "))
 	}
 	return merged, e.home.Blobs.Save(merged)
+}
+
+// partOver is layOver for a part of the work, of which the whole was seen to fit. It gives
+// otherwise if base already has a later version of one of the files.
+func (e *engine) partOver(ctx context.Context, run *journal.Run, part proof.TreeID, base, otherwise *tree.Tree) (*tree.Tree, error) {
+	merged, err := e.layOver(ctx, run, "", part, base)
+	if err != nil && fault.Of(err).Cause == "conflict" {
+		return otherwise, nil
+	}
+	return merged, err
 }
 
 // wasAccepted reports whether the owner has accepted a run's outcome.

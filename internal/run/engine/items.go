@@ -42,17 +42,11 @@ func (e *engine) checklistOf(o Options, base *tree.Tree) (*loop.Checklist, error
 	case o.inPlace():
 		return nil, fault.Invalid("bad_task_file", "%s is a plan, whose items work in copies so that one can be set aside\nLeave out --in-place, or write the task without checkboxes.", o.TaskFile)
 	}
-	list.File = e.fileToTick(base, o.TaskFile, o.Task)
-	return list, nil
-}
-
-// fileToTick is file, if a tree has the plan's items in it, and else "".
-func (e *engine) fileToTick(t *tree.Tree, file, plan string) string {
-	text, _ := e.home.Blobs.Files(t).ReadFile(file) // A plan may lie outside the tree.
-	if !slices.EqualFunc(checklist.Parse(string(text)), checklist.Parse(plan), func(a, b checklist.Item) bool { return a.Title == b.Title }) {
-		return ""
+	text, _ := e.home.Blobs.Files(base).ReadFile(o.TaskFile) // A plan may lie outside the tree, and is then not ticked.
+	if slices.EqualFunc(checklist.Parse(string(text)), items, func(a, b checklist.Item) bool { return a.Title == b.Title }) {
+		list.File = o.TaskFile
 	}
-	return file
+	return list, nil
 }
 
 // driveItems takes a plan from item to item, until it has halted.

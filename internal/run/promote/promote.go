@@ -116,6 +116,11 @@ func (s *target) toFiles(ctx context.Context, r Request, earlier journal.Promoti
 	case len(m.pending()) > 0:
 		p.Backup, p.Result = home.IDOf(m.now), home.IDOf(m.result)
 		p.Permissions = tree.ReadPermissions(s.project, tree.PathsOf(m.pending()))
+		if plan.Workspace == s.project && earlier.State != journal.Applied {
+			if p.Backup, err = s.withoutRun(m); err != nil {
+				return Result{}, err
+			}
+		}
 	case plan.Workspace == s.project && earlier.State != journal.Applied && from != to:
 		// The run wrote the change itself. Recording that lets it be undone.
 		p.Backup, p.Result = from, to
@@ -144,27 +149,33 @@ func (s *target) toFiles(ctx context.Context, r Request, earlier journal.Promoti
 	})
 }
 
-// withPromoted lays over from what an earlier promotion of the same run has put in the project, so
-// that the rest is not taken to clash with that. A file that is back as it was gets the whole change.
+// withPromoted moves from past what a promotion of another of the run's candidates has put in the project.
 func (s *target) withPromoted(ctx context.Context, r Request, from proof.TreeID) (proof.TreeID, error) {
-	promotions, err := s.scope.Promotions(ctx)
-	promotions = slices.DeleteFunc(promotions, func(p journal.Promotion) bool {
-		return p.Project != s.project || p.RunID != r.Run.Plan.RunID || p.Branch != "" || p.State != journal.Applied
-	})
-	if err != nil || len(promotions) == 0 || r.Run.Plan.InPlace() || promotions[len(promotions)-1].Candidate == r.Candidate {
+	promoted, err := r.Run.PromotedTo(ctx, s.home, s.project)
+	if err != nil || promoted == "" || promoted == r.Candidate || r.Run.Plan.InPlace() {
 		return from, err
 	}
-	changes, errChanges := r.Run.Changes(ctx, s.home, promotions[len(promotions)-1].Candidate)
-	base, errBase := s.home.Tree(from)
-	now, errNow := s.home.Blobs.Snapshot(ctx, s.project, s.rules)
-	if err := cmp.Or(errChanges, errBase, check.Unreadable(errNow)); err != nil {
+	now, err := s.home.Blobs.Snapshot(ctx, s.project, s.rules)
+	if err != nil {
+		return "", check.Unreadable(err)
+	}
+	moved, err := r.Run.BaseAfter(ctx, s.home, promoted, now)
+	if err != nil {
 		return "", err
 	}
-	moved := base.Changed(slices.DeleteFunc(changes, func(c tree.Change) bool {
-		here, _ := now.Lookup(c.Path)
-		return here.Sum == cmp.Or(c.Old, &tree.Entry{}).Sum
-	}))
-	return home.IDOf(moved), s.home.Blobs.SaveBeside(moved, base)
+	return home.IDOf(moved), s.home.Blobs.SaveBeside(moved, moved)
+}
+
+// withoutRun is the project as it is now, less what it holds of a change that a run made in place.
+func (s *target) withoutRun(m merge) (proof.TreeID, error) {
+	var back []tree.Change
+	for _, c := range m.change {
+		if here, _ := m.now.Lookup(c.Path); here == *cmp.Or(c.New, &tree.Entry{}) {
+			back = append(back, tree.Change{Path: c.Path, Old: c.New, New: c.Old})
+		}
+	}
+	before := m.now.Changed(back)
+	return home.IDOf(before), s.home.Blobs.SaveBeside(before, m.now)
 }
 
 // ends gives the trees between which a promotion leads. In the project where a run worked

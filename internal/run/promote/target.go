@@ -1,7 +1,6 @@
 package promote
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -37,7 +36,7 @@ func lockTarget(ctx context.Context, h *home.Home, project string, plan loop.Pla
 	}
 	s, err := lockProject(ctx, h, project, plan.Rules)
 	if s != nil {
-		s.scope, s.planFile = scope, cmp.Or(plan.Checklist, &loop.Checklist{}).File
+		s.scope, s.planFile = scope, plan.TickedFile()
 	}
 	return s, err
 }
@@ -94,7 +93,7 @@ func (s *target) merge(ctx context.Context, from, to proof.TreeID, advice string
 	if m.now, err = s.home.Blobs.Rehash(ctx, s.project, s.rules); err != nil {
 		return m, check.Unreadable(err)
 	}
-	if m.byLines, err = s.mergeLines(ctx, m.now, m.change); err != nil {
+	if m.byLines, err = s.home.MergeLines(ctx, m.now, m.change, s.planFile); err != nil {
 		return m, err
 	}
 	var conflicts []string

@@ -74,7 +74,7 @@ func (v *sieve) sift(ctx context.Context, changes []tree.Change) ([]tree.Change,
 		if !tracked || c.New == nil || c.New.Sum == committed.Sum || !slices.ContainsFunc(yours, func(e tree.Entry) bool { return e.Sum != committed.Sum }) {
 			continue
 		}
-		own, ok, err := v.mergeFile(ctx, committed, yours[0], *c.New)
+		own, ok, err := v.home.MergeFile(ctx, committed, yours[0], *c.New, c.Path == v.planFile)
 		if err != nil {
 			return nil, err
 		}

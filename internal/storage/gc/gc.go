@@ -72,12 +72,14 @@ type collector struct {
 	discarded map[string]bool
 	// inUse lists, by scope, the runs that a decision or a promotion refers to.
 	inUse map[string][]string
+	// itemsInUse holds, by scope, the runs of those plans' items.
+	itemsInUse map[string]map[string]bool
 	// promoted means that the project holds the work of the run named, so it need not be finished.
 	promoted bool
 }
 
 func newCollector(h *home.Home, o Options) *collector {
-	return &collector{Options: o, home: h, discarded: map[string]bool{}, inUse: map[string][]string{}}
+	return &collector{Options: o, home: h, discarded: map[string]bool{}, inUse: map[string][]string{}, itemsInUse: map[string]map[string]bool{}}
 }
 
 // alone runs do while no other collector is at work, waiting that long for its turn.

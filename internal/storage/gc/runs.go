@@ -15,6 +15,7 @@ import (
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/journal"
 	"loopproof/internal/storage/tree"
+	"loopproof/internal/sys/fault"
 )
 
 // Why something of a run is kept.
@@ -71,8 +72,29 @@ func (c *collector) loadRun(ctx context.Context, id string, s eventlog.Stream) (
 	if _, f.discarded = errors.AsType[*journal.DiscardedError](err); err != nil && !f.discarded {
 		return f, errDamagedRecord(err)
 	}
-	f.Run, err = journal.ReadRun(ctx, c.home, id)
+	if f.Run, err = journal.ReadRun(ctx, c.home, id); err == nil && f.Plan.Item != nil && !f.inUse && !c.promoted {
+		f.inUse, err = c.inPlanInUse(ctx, s.Scope, id)
+	}
 	return f, err
+}
+
+// inPlanInUse reports whether an item's run is part of a plan that was accepted or promoted. Only it has the item's evidence.
+func (c *collector) inPlanInUse(ctx context.Context, scope, id string) (bool, error) {
+	if c.itemsInUse[scope] == nil {
+		c.itemsInUse[scope] = map[string]bool{}
+		for _, used := range c.inUse[scope] {
+			plan, err := journal.ReadRun(ctx, c.home, used)
+			if err != nil && fault.Of(err).Cause == "run_not_found" {
+				continue
+			} else if err != nil {
+				return false, err
+			}
+			for _, item := range plan.BuiltOn() {
+				c.itemsInUse[scope][item.RunID] = true
+			}
+		}
+	}
+	return c.itemsInUse[scope][id], nil
 }
 
 func (c *collector) sweepRun(ctx context.Context, id string, s eventlog.Stream) error {

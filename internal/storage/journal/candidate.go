@@ -65,6 +65,9 @@ func (r *Run) Candidate(ref string) (proof.TreeID, error) {
 // Trees lists every tree that the run's workspace has held, or was to hold next.
 func (r *Run) Trees() []proof.TreeID {
 	ids := []proof.TreeID{r.Plan.Base, r.Plan.First, r.Plan.Against}
+	if list := r.Plan.Checklist; list != nil {
+		ids = append(ids, list.Built)
+	}
 	for _, entry := range r.Entries {
 		switch e := entry.Event.(type) {
 		case loop.Stored:

@@ -68,7 +68,7 @@ type Carried struct {
 	Red   []string `json:"red,omitempty"`
 	// Question is set if the work lacks nothing but the answer to it.
 	Question Question `json:"question,omitzero"`
-	// Commits are the agent's that lie in another branch or worktree, and so have not been judged here.
+	// Commits are the agent's that hold such work, or that lie in another branch or worktree.
 	Commits []string `json:"commits,omitempty"`
 }
 

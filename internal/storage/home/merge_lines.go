@@ -1,4 +1,4 @@
-package promote
+package home
 
 import (
 	"context"
@@ -8,9 +8,10 @@ import (
 	"loopproof/internal/storage/tree"
 )
 
-// mergeLines rewrites the changes to files that have been edited since, so that each leads from
+// MergeLines rewrites the changes to files that have been edited since, so that each leads from
 // the file as it is now to one with both edits. A change whose lines clash is left as it is.
-func (s *target) mergeLines(ctx context.Context, now *tree.Tree, changes []tree.Change) (merged []string, err error) {
+// planFile is the path of a plan that the changes tick, or "".
+func (h *Home) MergeLines(ctx context.Context, now *tree.Tree, changes []tree.Change, planFile string) (merged []string, err error) {
 	for i, c := range changes {
 		ours, exists := now.Lookup(c.Path)
 		if !exists || c.Old == nil || c.New == nil {
@@ -19,7 +20,7 @@ func (s *target) mergeLines(ctx context.Context, now *tree.Tree, changes []tree.
 		if ours.Sum == c.Old.Sum && ours.Mode == c.Old.Mode || ours.Sum == c.New.Sum && ours.Mode == c.New.Mode {
 			continue
 		}
-		both, ok, err := s.mergeFile(ctx, ours, *c.Old, *c.New)
+		both, ok, err := h.MergeFile(ctx, ours, *c.Old, *c.New, c.Path == planFile)
 		if err != nil {
 			return nil, err
 		} else if ok {
@@ -29,19 +30,19 @@ func (s *target) mergeLines(ctx context.Context, now *tree.Tree, changes []tree.
 	return merged, nil
 }
 
-// mergeFile stores ours with the edit that leads from base to theirs. It reports false if they clash.
-func (s *target) mergeFile(ctx context.Context, ours, base, theirs tree.Entry) (both tree.Entry, ok bool, err error) {
+// MergeFile stores ours with the edit that leads from base to theirs. It reports false if they clash.
+func (h *Home) MergeFile(ctx context.Context, ours, base, theirs tree.Entry, isPlan bool) (both tree.Entry, ok bool, err error) {
 	var texts [3][]byte
 	for i, e := range []tree.Entry{ours, base, theirs} {
 		if e.Mode == tree.Link {
 			return both, false, nil
 		}
-		if texts[i], err = s.home.Blobs.Get(e.Sum); err != nil {
+		if texts[i], err = h.Blobs.Get(e.Sum); err != nil {
 			return both, false, err
 		}
 	}
-	text, ok, err := git.MergeLines(ctx, s.home.Dir, texts[0], texts[1], texts[2])
-	if err == nil && !ok && ours.Path == s.planFile {
+	text, ok, err := git.MergeLines(ctx, h.Dir, texts[0], texts[1], texts[2])
+	if err == nil && !ok && isPlan {
 		var ticked string
 		ticked, ok = checklist.MergeTicks(string(texts[0]), string(texts[1]), string(texts[2]))
 		text = []byte(ticked)
@@ -53,6 +54,6 @@ func (s *target) mergeFile(ctx context.Context, ours, base, theirs tree.Entry) (
 	if both.Size = int64(len(text)); theirs.Mode != base.Mode {
 		both.Mode = theirs.Mode
 	}
-	both.Sum, err = s.home.Blobs.Put(text)
+	both.Sum, err = h.Blobs.Put(text)
 	return both, err == nil, err
 }
