@@ -55,6 +55,29 @@ func TestCommitsOfEarlierTurnsAreJudgedWhenTheyArrive(t *testing.T) {
 	}
 }
 
+func TestUnprovenCommitsStayTheAgents(t *testing.T) {
+	for name, between := range map[string]func(chat){
+		"away and back": func(c chat) {
+			for _, branch := range []string{"main", "side"} {
+				c.prompt("Go to " + branch + ".")
+				c.agent("git checkout -q " + branch)
+				c.hook("Stop", nil)
+			}
+		},
+		"reworded": func(c chat) { c.person("git commit -q --amend -m reworded") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newChat(t)
+			c.prompt("Rework total.")
+			c.agent("git checkout -qb side && " + breakTotal + " && git commit -qam a")
+			between(c)
+			c.prompt("Add gifts.")
+			c.agent(feature("gifts"))
+			c.sentBack("now fails")
+		})
+	}
+}
+
 func TestResolvingAConflictIsTheAgentsWork(t *testing.T) {
 	for name, steps := range map[string][2]string{
 		"merge":      {"git merge side", "git commit -qam merged"},

@@ -293,6 +293,10 @@ type Dependencies struct {
 	Fetches func(t *Tree) []Install
 	// Local gives, by manifest, the paths that it depends on, as it writes them.
 	Local func(t *Tree) map[string][]string
+	// Outdated is as Registry.Outdated. The request's Installed is the base.
+	Outdated func(InstallRequest) string
+	// Records are globs, from a package's folder, of the files in which its installers note what they installed.
+	Records match.Words
 	// Inherited is the folder of installed packages that its programs also look for above the project.
 	Inherited string
 	// RecordsPaths reports whether its installers write absolute paths into an ignored file.

@@ -127,7 +127,7 @@ func OpenChange(ctx context.Context, h *home.Home, o Options) (*Change, error) {
 func (c *Change) examine(o Options, ignore *tree.Rules, policy proof.Policy, s config.Settings, rules proof.Rules) error {
 	_, inside := agents.Inside(os.Environ())
 	c.forAgent, c.allowedByFlag = o.ForAgent || inside, o.Flags.AllowTestChanges
-	inputs, err := check.DigestInputs(c.checkout.Project, policy)
+	inputs, err := check.DigestCheckout(c.checkout.Project, policy)
 	limits := loop.DefaultLimits()
 	policy.Consents = journal.Consents(c.approvals)
 	c.examiner = check.New(check.Setup{
@@ -142,7 +142,7 @@ func (c *Change) examine(o Options, ignore *tree.Rules, policy proof.Policy, s c
 }
 
 func (c *Change) readTrees(ctx context.Context, o Options, terms check.Terms) (rules *tree.Rules, err error) {
-	commit, err := baseCommit(ctx, o)
+	commit, err := c.baseCommit(ctx, o)
 	if err != nil {
 		return nil, err
 	}
@@ -168,7 +168,7 @@ func (c *Change) readTrees(ctx context.Context, o Options, terms check.Terms) (r
 
 // baseCommit is where the change forked from the base, since what the base has
 // gained since is not the change's doing.
-func baseCommit(ctx context.Context, o Options) (string, error) {
+func (c *Change) baseCommit(ctx context.Context, o Options) (string, error) {
 	if o.Base == "" {
 		return "HEAD", nil
 	}
@@ -176,10 +176,13 @@ func baseCommit(ctx context.Context, o Options) (string, error) {
 	if err != nil {
 		return "", badBase(err)
 	}
-	if fork, err := git.MergeBase(ctx, o.Project, commit, "HEAD"); err == nil {
-		return fork, nil
+	fork, err := git.MergeBase(ctx, o.Project, commit, "HEAD")
+	if errors.Is(err, git.ErrNoMergeBase) {
+		// That is exact for the merge commit that a pull request's job checks out.
+		c.work.Notes = append(c.work.Notes, "no fork from "+o.Base+" is in this clone's history, so anything that "+o.Base+
+			" has and these files lack counts as removed. In a shallow clone, run `git fetch --unshallow`")
 	}
-	return commit, nil
+	return cmp.Or(fork, commit), nil
 }
 
 func badBase(err error) error { return fault.Invalid("bad_base", "cannot use the base: %w", err) }

@@ -18,7 +18,7 @@ import (
 	"loopproof/internal/sys/slash"
 )
 
-//go:embed hooks/*.cjs hooks/*.mjs
+//go:embed hooks/*.cjs
 var hooks embed.FS
 
 // Descriptor is the ecosystem.
@@ -104,8 +104,11 @@ var Descriptor = ecosystem.Descriptor{
 		Suppression: match.Regexp(`(?:es|ox|style|ts)lint[-:]disable|eslint +[\w@/-]+ *: *["']?(?:off|0)|(?:biome|prettier|deno-lint)-ignore|` +
 			`@ts-(?:ignore|expect-error|nocheck)|(?:istanbul|c8|v8|node:coverage) +(?:ignore|disable)`),
 	},
-	Packages:     ecosystem.Packages{Name: packageName, Members: packageFolders, HasAlias: hasAlias},
-	Dependencies: ecosystem.Dependencies{Installs: installs, Local: localPackages, Inherited: modulesFolder, RecordsPaths: recordsPaths},
+	Packages: ecosystem.Packages{Name: packageName, Members: packageFolders, HasAlias: hasAlias},
+	Dependencies: ecosystem.Dependencies{
+		Installs: installs, Outdated: outdated, Local: localPackages, Inherited: modulesFolder, RecordsPaths: recordsPaths,
+		Records: "node_modules/.package-lock.json node_modules/.pnpm/lock.yaml node_modules/.yarn-integrity node_modules/.yarn-state.yml",
+	},
 	Builds: ecosystem.Builds{
 		Find: builds, Before: tasksBefore, Loads: loads, Records: ".tsbuildinfo",
 		Compilers: "esbuild rollup webpack babel swc tsup tsdown sass vite:build next:build",

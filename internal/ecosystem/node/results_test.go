@@ -94,6 +94,7 @@ func TestNodeFilterSelectsNothing(t *testing.T) {
 
 func TestVitest(t *testing.T) {
 	t.Parallel()
+	t.Run("3", func(t *testing.T) { testVitest(t, "vitest-3", "node") })
 	t.Run("4", func(t *testing.T) { testVitest(t, "vitest", "node") })
 	t.Run("5", func(t *testing.T) { testVitest(t, "vitest-5", "node-22") })
 }

@@ -109,9 +109,11 @@ var Descriptor = ecosystem.Descriptor{
 		Suppression: match.Regexp(`(?i:(?:ruff: *|flake8: *)?noqa\b)|(?:type|pyright|ty|pyrefly): *ignore\b|mypy: *(?:ignore-errors|disable-error-code|allow-)|` +
 			`pyright: *(?:basic|report\w+ *= *(?:false|none))|pylint: *(?:disable|skip-file)|(?i:pragma:? *no *(?:cover|branch))|nosec\b`),
 	},
-	Packages:     ecosystem.Packages{Name: projectName, ImportNames: topModules, Requirements: match.Regexp(`^requirements`)},
-	Dependencies: ecosystem.Dependencies{Installs: installs, Local: localProjects, RecordsPaths: recordsPaths, Relocated: startable},
-	Browser:      ecosystem.Browser{Reports: "htmlcov"},
+	Packages: ecosystem.Packages{Name: projectName, ImportNames: topModules, Requirements: match.Regexp(`^requirements`)},
+	Dependencies: ecosystem.Dependencies{Installs: installs, Outdated: outdated,
+		Records: ".venv/lib/*/site-packages/*.dist-info venv/lib/*/site-packages/*.dist-info .venv/Lib/site-packages/*.dist-info",
+		Local:   localProjects, RecordsPaths: recordsPaths, Relocated: startable},
+	Browser: ecosystem.Browser{Reports: "htmlcov"},
 	Machine: ecosystem.Machine{
 		BuildCaches: []ecosystem.Cache{
 			{Variable: "UV_CACHE_DIR", Usual: "~/.cache/uv", Required: true},

@@ -17,12 +17,24 @@ var (
 )
 
 func prepare(l *ecosystem.Launch) results.Env {
-	return hooked(l.Env, l.Folders).
+	return hooked(withScripts(l), l.Folders).
 		With("PYTEST_ADDOPTS", results.WithoutOptions(l.Env.Get("PYTEST_ADDOPTS"), pytestValued, pytestSwitches)).
 		With("RUFF_NO_CACHE", "true").
 		With("MYPY_CACHE_DIR", mypyCache(l)).
 		With("PYTHONDONTWRITEBYTECODE", ""). // With the prefix, each process would compile the standard library.
 		With("PYTHONPYCACHEPREFIX", bytecodeFolder(l))
+}
+
+// withScripts lets tests find the programs of an environment that the command uses without activating it.
+func withScripts(l *ecosystem.Launch) results.Env {
+	env := l.Env
+	for _, s := range l.Trace.Steps {
+		scripts := filepath.Dir(results.Abs(filepath.FromSlash(s.Dir), s.Args[0]))
+		if results.Exists(filepath.Join(filepath.Dir(scripts), "pyvenv.cfg")) {
+			env = env.WithList("PATH", append(env.List("PATH"), scripts))
+		}
+	}
+	return env
 }
 
 // hooked makes Python load the hooks. Doing it twice changes nothing.

@@ -94,6 +94,11 @@ func DryRun(ctx context.Context, h *home.Home, o Options, watch Watcher) (run *j
 	if err := e.load(); err != nil {
 		return e.run, err
 	}
+	if plan.Checklist != nil {
+		if err := e.takeOverItems(ctx); err != nil {
+			return e.run, err
+		}
+	}
 	// A dry run starts no command in the project itself.
 	if plan.Traits().JudgedInWorkspace {
 		return e.run, nil

@@ -45,9 +45,8 @@ func (s *Store) SyncWithout(ctx context.Context, src, dst string, r *Rules, with
 }
 
 // SyncFolder is SyncIgnored for one folder that lies directly in src and dst. It touches nothing beside it.
-func (s *Store) SyncFolder(ctx context.Context, src, dst, name string, r *Rules) error {
-	_, err := s.sync(ctx, src, dst, &syncer{rules: r, only: name})
-	return err
+func (s *Store) SyncFolder(ctx context.Context, src, dst, name string, r *Rules) (Copies, error) {
+	return s.sync(ctx, src, dst, &syncer{rules: r, only: name})
 }
 
 func (s *Store) sync(ctx context.Context, src, dst string, y *syncer) (copies Copies, err error) {

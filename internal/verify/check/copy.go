@@ -11,6 +11,7 @@ import (
 
 	"loopproof/internal/ecosystem"
 	"loopproof/internal/ecosystem/all"
+	"loopproof/internal/storage/git"
 	"loopproof/internal/storage/home"
 	"loopproof/internal/storage/tree"
 	"loopproof/internal/sys/disk"
@@ -85,9 +86,24 @@ func (c *Copy) inherit(ctx context.Context, name string) error {
 		} else if dir == c.Project {
 			break
 		}
-		return c.Home.Blobs.SyncFolder(ctx, dir, filepath.Dir(c.Root), name, c.Rules)
+		copies, err := c.Home.Blobs.SyncFolder(ctx, dir, filepath.Dir(c.Root), name, c.Rules)
+		if err != nil || git.MainCheckout(c.Project) != dir {
+			return err
+		}
+		return c.adoptLinks(dir, name, copies.Links)
 	}
 	return disk.RemoveAll(filepath.Join(filepath.Dir(c.Root), name))
+}
+
+// adoptLinks points a workspace's links, copied from the main checkout's folder of packages, at this copy's code.
+func (c *Copy) adoptLinks(main, packages string, links []string) (err error) {
+	for _, link := range links {
+		if own, inside := disk.Within(main, disk.Resolved(disk.Under(main, link))); inside && !strings.Contains(own, packages) {
+			copied := disk.Under(filepath.Dir(c.Root), link)
+			err = errors.Join(err, os.Remove(copied), os.Symlink(disk.Under(c.Root, own), copied))
+		}
+	}
+	return err
 }
 
 func (c *Copy) bring(ctx context.Context, rel string) error {

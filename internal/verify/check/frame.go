@@ -44,6 +44,7 @@ func (x *Examiner) frame(w Work) (*frame, error) {
 	f.planTours()
 	f.findUnconcerned()
 	f.addRequest()
+	x.refuseOutdated(f)
 	f.Ignored, f.Outlines, f.Listers = w.Ignored, x.outlinesOf(w.Base), all.Ecosystems.Listers()
 	if err := x.frameChallenges(f); err != nil {
 		return nil, err

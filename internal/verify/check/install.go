@@ -56,6 +56,19 @@ func (b *workbench) dependencies(ctx context.Context) (string, error) {
 	return s.installedDir(), nil
 }
 
+// refuseOutdated adds a gap where a change is checked with your own packages, and those are still the base's.
+func (x *Examiner) refuseOutdated(f *frame) {
+	notCode := func(c proof.ChangedFile) bool { return !all.Ecosystems.IsCode(c.Path) }
+	if x.scratch.reinstall || x.scratch.holds != nil || !slices.ContainsFunc(f.Changes, notCode) {
+		return
+	}
+	if words := all.Ecosystems.Outdated(f.base, f.candidate, x.Project); words != "" {
+		f.Gaps = append(slices.Clip(f.Gaps), proof.Gap{
+			Code: proof.DependenciesChanged, Subject: "dependencies", For: proof.Either, Message: "the checks ran with the old packages: " + words,
+		})
+	}
+}
+
 func (s *scratch) installedDir() string { return filepath.Join(s.dir, "installed") }
 
 func (s *scratch) forgetInstalled() error {

@@ -160,6 +160,19 @@ func DigestInputs(project string, p proof.Policy) (string, error) {
 	return hex.EncodeToString(digest.Sum(nil)), nil
 }
 
+// DigestCheckout is DigestInputs for checks that use your own packages. Installing others makes every result stale.
+func DigestCheckout(project string, p proof.Policy) (string, error) {
+	dirs := []string{""}
+	for _, c := range p.Checks {
+		dirs = append(dirs, c.Dir)
+	}
+	inputs, err := DigestInputs(project, p)
+	if installed := all.Ecosystems.InstalledIn(project, slices.Compact(slices.Sorted(slices.Values(dirs)))); installed != "" {
+		inputs = fmt.Sprintf("%x", sha256.Sum256([]byte(inputs+installed)))
+	}
+	return inputs, err
+}
+
 // DigestFile is a file's SHA-256, or a few words on why it has none: a check
 // sees that state too.
 func DigestFile(path string) string {

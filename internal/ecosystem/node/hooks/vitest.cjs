@@ -3,6 +3,7 @@
 // unhandled errors.
 "use strict";
 
+const fs = require("node:fs");
 const path = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { narrowing } = require("./only.cjs");
@@ -43,7 +44,8 @@ function write(record, file, task, names) {
 /** The folder of vitest's own code, which version 1 does not tell its reporters. */
 let dist = "";
 
-const ourReporter = path.join(__dirname, "reporter.mjs");
+// Vite 6 loads a reporter from outside the project only if it lies among packages.
+const ourReporter = path.join(__dirname, "node_modules", `reporter-${process.pid}.mjs`);
 
 /**
  * Lists the reporters that the project's configuration names. Vitest 5 has
@@ -122,6 +124,9 @@ function watch(entry, args) {
     }
   };
   if (/^(watch|dev)$/.test(args[0] ?? "")) process.argv[2] = "run";
+  // Vitest evaluates this file apart from the preload, which holds the record.
+  fs.mkdirSync(path.dirname(ourReporter), { recursive: true });
+  fs.writeFileSync(ourReporter, 'export default globalThis[Symbol.for("loopproof.reporter")];\n');
   const reporters = [...(ownReporter ? [] : ["default"]), ourReporter];
   const added = ["--run", "--bail=0", ...reporters.map((name) => `--reporter=${name}`), ...narrowing(args, (file) => path.relative(".", file))];
   rewriteArguments(/^(-w|--(watch|no-watch|run|bail))(=|$)/, added);
