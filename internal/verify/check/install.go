@@ -56,16 +56,14 @@ func (b *workbench) dependencies(ctx context.Context) (string, error) {
 	return s.installedDir(), nil
 }
 
-// refuseOutdated adds a gap where a change is checked with your own packages, and those are still the base's.
+// refuseOutdated keeps a change from being checked with your own packages while those are still the base's.
 func (x *Examiner) refuseOutdated(f *frame) {
 	notCode := func(c proof.ChangedFile) bool { return !all.Ecosystems.IsCode(c.Path) }
 	if x.scratch.reinstall || x.scratch.holds != nil || !slices.ContainsFunc(f.Changes, notCode) {
 		return
 	}
 	if words := all.Ecosystems.Outdated(f.base, f.candidate, x.Project); words != "" {
-		f.Gaps = append(slices.Clip(f.Gaps), proof.Gap{
-			Code: proof.DependenciesChanged, Subject: "dependencies", For: proof.Either, Message: "the checks ran with the old packages: " + words,
-		})
+		f.Obstacle = &proof.Gap{Code: proof.DependenciesChanged, Subject: "dependencies", For: proof.Either, Message: "the checks would run with the old packages: " + words}
 	}
 }
 
