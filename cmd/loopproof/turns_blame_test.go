@@ -55,6 +55,18 @@ func TestCommitsOfEarlierTurnsAreJudgedWhenTheyArrive(t *testing.T) {
 	}
 }
 
+func TestACommitThatOthersHaveMergedIsTheirs(t *testing.T) {
+	c := newChat(t)
+	c.person("git clone -q . ../theirs")
+	c.prompt("Put it on a branch.")
+	c.agent("git checkout -qb side && " + touchShop + " && git commit -qam a && git checkout -q main")
+	c.hook("Stop", nil)
+	c.person("cd ../theirs && git pull -q origin side")
+	c.prompt("Pull.")
+	c.agent("git pull -q ../theirs main")
+	c.ends("brought in by git")
+}
+
 func TestUnprovenCommitsStayTheAgents(t *testing.T) {
 	for name, between := range map[string]func(chat){
 		"away and back": func(c chat) {

@@ -140,6 +140,8 @@ type Commands struct {
 	// Readers matches the calls of its linters and type checkers that write nothing a test could
 	// read, and hold no lock that a test needs. It is given the program's name and its arguments.
 	Readers *match.Pattern
+	// Inspectors matches the other such calls, which leave the source alone but cannot run beside tests.
+	Inspectors *match.Pattern
 	// SingleTest is an example of running one test of a check that uses the tool, or "".
 	SingleTest func(tool string, c proof.Check) string
 }

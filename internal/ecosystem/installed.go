@@ -7,8 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"loopproof/internal/sys/disk"
+	"slices"
 )
 
 // Outdated names a package that a change moves to another version, and that project still has
@@ -25,15 +24,19 @@ func (r *Registry) Outdated(base, candidate Files, project string) string {
 	return ""
 }
 
-// InstalledIn digests the installers' own records of what they put in some folders of a project. It is "" if there are none.
+// InstalledIn digests the installers' own records of what they put in some folders of a project, or above it. It is "" if there are none.
 func (r *Registry) InstalledIn(project string, dirs []string) string {
 	digest, found := sha256.New(), false
 	for _, d := range r.Members {
-		for _, dir := range dirs {
+		places := slices.Clone(dirs)
+		for up, dir := "..", project; d.Dependencies.Inherited != "" && dir != filepath.Dir(dir); up, dir = up+"/..", filepath.Dir(dir) {
+			places = append(places, up)
+		}
+		for _, dir := range places {
 			for _, glob := range d.Dependencies.Records.List() {
-				paths, _ := fs.Glob(os.DirFS(disk.Under(project, dir)), glob) // The pattern is well formed.
+				paths, _ := fs.Glob(os.DirFS(filepath.Join(project, dir)), glob) // The pattern is well formed.
 				for _, p := range paths {
-					text, _ := os.ReadFile(filepath.Join(disk.Under(project, dir), p)) // Of a folder, only the name counts.
+					text, _ := os.ReadFile(filepath.Join(project, dir, p)) // Of a folder, only the name counts.
 					fmt.Fprintf(digest, "%q %q %x\n", dir, p, sha256.Sum256(text))
 					found = true
 				}

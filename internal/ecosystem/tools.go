@@ -163,14 +163,25 @@ func (r *Registry) SingleTest(c proof.Check, files Files) string {
 }
 
 // mends matches the options with which a linter rewrites files.
-var mends = match.Regexp(` --(?:fix|write|apply)\b`)
+var mends = match.Regexp(` --?(?:fix|write|apply|w)\b`)
 
 // OnlyReads reports whether a check starts nothing but Readers.
 func (t *Tree) OnlyReads(c proof.Check) bool {
 	return t.startsOnly(c, func(tool Tool, call shell.Call) bool {
-		line := strings.Join(append([]string{call.Name()}, call.Args[1:]...), " ")
-		return tool.Ecosystem.Commands.Readers.Matches(line) && !mends.Matches(line)
+		return readsOnly(call, tool.Ecosystem.Commands.Readers)
 	})
+}
+
+// LeavesSource reports whether a call is known to examine files, and to change none of the project's.
+func (r *Registry) LeavesSource(c shell.Call) bool {
+	call := c.Unwrap(r.joined().launchers, false)
+	tool, known := r.ToolOf(call)
+	return known && (readsOnly(call, tool.Ecosystem.Commands.Readers) || readsOnly(call, tool.Ecosystem.Commands.Inspectors))
+}
+
+func readsOnly(call shell.Call, calls *match.Pattern) bool {
+	line := strings.Join(append([]string{call.Name()}, call.Args[1:]...), " ")
+	return calls.Matches(line) && !mends.Matches(line)
 }
 
 // OnlyTests reports whether a check starts nothing but test runners, and so prepares nothing for another.

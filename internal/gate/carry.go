@@ -89,7 +89,7 @@ func (k *hook) unprovenCommits(ctx context.Context, carried journal.Carried) (co
 	if len(carried.Paths) > 0 {
 		return commits, nil
 	}
-	return git.OffHead(ctx, k.project, commits), nil
+	return git.NotIn(ctx, k.project, "HEAD", commits), nil
 }
 
 // redNames lists the tests and checks that a verdict holds against the work.

@@ -26,9 +26,7 @@ func (t *openTurn) followHead(ctx context.Context) error {
 	offHead := slices.DeleteFunc(slices.Clone(t.history.Committed), func(commit string) bool {
 		return slices.ContainsFunc(moves, func(m git.Move) bool { return m.Authored && m.To == commit })
 	})
-	stillAway := git.OffHead(ctx, t.Turn.Project, t.Turn.Carried.Commits)
-	arrived := slices.DeleteFunc(slices.Clone(t.Turn.Carried.Commits), func(commit string) bool { return slices.Contains(stillAway, commit) })
-	for _, path := range git.ChangedBy(ctx, t.Turn.Project, slices.Concat(offHead, arrived)) {
+	for _, path := range git.ChangedBy(ctx, t.Turn.Project, slices.Concat(offHead, t.earlierCommitsHere(ctx, moves))) {
 		own[path] = true
 	}
 	brought := map[string]tree.Change{}
@@ -48,6 +46,23 @@ func (t *openTurn) followHead(ctx context.Context) error {
 	slices.Sort(paths)
 	t.disclose("brought in by git", paths)
 	return ctx.Err()
+}
+
+// earlierCommitsHere lists the unproven commits of earlier turns that HEAD now has. One that
+// a pull brought has been merged by others, and is theirs.
+func (t *openTurn) earlierCommitsHere(ctx context.Context, moves []git.Move) []string {
+	within := func(tip string, commits []string) []string {
+		away := git.NotIn(ctx, t.Turn.Project, tip, commits)
+		return slices.DeleteFunc(slices.Clone(commits), func(commit string) bool { return slices.Contains(away, commit) })
+	}
+	here := within("HEAD", t.Turn.Carried.Commits)
+	for _, m := range moves {
+		if m.Pulled {
+			pulled := within(m.To, git.NotIn(ctx, t.Turn.Project, m.From, here))
+			here = slices.DeleteFunc(here, func(commit string) bool { return slices.Contains(pulled, commit) })
+		}
+	}
+	return here
 }
 
 // writtenElsewhere holds what this turn wrote in other worktrees, which is the

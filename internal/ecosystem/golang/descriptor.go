@@ -49,6 +49,7 @@ var Descriptor = ecosystem.Descriptor{
 		Covers:      goCovers,
 		// go vet is left out. After the tests it finds the packages compiled, and beside them it would compile them again.
 		Readers:    match.Regexp(`^(?:staticcheck|golangci-lint run)\b`),
+		Inspectors: match.Regexp(`^(?:go vet|(?:gofmt|gofumpt|goimports) (?:-s )?-[ld])\b`),
 		SingleTest: singleTest,
 	},
 	Idioms: ecosystem.Idioms{

@@ -21,6 +21,10 @@ import (
 func outdated(r ecosystem.InstallRequest) string {
 	for _, pkg := range jsPackages(r.Wanted) {
 		dir := disk.Under(r.Project, pkg.dir)
+		// A separate package that was never installed would only be compared with what lies above it.
+		if top := pkg.root().dir; top != "" && !disk.IsDir(filepath.Join(disk.Under(r.Project, top), modulesFolder)) {
+			continue
+		}
 		if words := cmp.Or(pkg.behindLock(r.Installed, dir), pkg.behindManifest(r.Installed, dir)); words != "" {
 			return words
 		}

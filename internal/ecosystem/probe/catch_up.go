@@ -53,10 +53,11 @@ func (p *Probe) catchUps(k link) (after []link) {
 
 var plainGlob = match.Regexp(`^[\w./-]*\*[\w./*-]*$`)
 
-// standalone is shell source that runs a linter outside its script, or "".
+// standalone is shell source that runs a linter outside its script, or "". The script
+// might not have reached it, so it must change nothing.
 func (p *Probe) standalone(s ecosystem.Step) string {
 	words := slices.Concat(s.Launcher, s.Args)
-	if !p.isLinter(s) || s.Fed || s.Stdin != "" || s.EndsLoop || !every(words, shell.Known) {
+	if !p.known.LeavesSource(s.Call) || s.Fed || s.Stdin != "" || s.EndsLoop || !every(words, shell.Known) {
 		return ""
 	}
 	for i, word := range words {
@@ -93,7 +94,7 @@ func (p *Probe) catchUp(k link, r *proof.Result) {
 		switch {
 		case part.Exit == 0 && n == begun:
 			begun++
-		case part.Exit != 0 && slices.ContainsFunc(part.Findings, func(f proof.Finding) bool { return f.File != "" && own[f.Key] }):
+		case part.Exit != 0 && !namesFiles(fresh) && slices.ContainsFunc(part.Findings, func(f proof.Finding) bool { return f.File != "" && own[f.Key] }):
 			begun = n
 		case n > begun && len(fresh) > 0:
 			r.Findings, r.Tail = append(r.Findings, fresh...), r.Tail+"\n"+part.Tail

@@ -99,6 +99,8 @@ func TestALinterDoesNotHideTheNext(t *testing.T) {
 		"prefix.sh":    "set -e\n${PREFIX}ruff check\n${PREFIX}ruff format --check\n",
 		"loop.sh":      "set -e\nfor f in old.py good.py; do ruff check $f; done\n",
 		"Makefile":     "lint:\n\truff check\n\tpython3 own.py\n",
+		"fixer.sh":     "set -e\nruff check\n[ \"$1\" = fix ] || exit 0\nruff check --fix\n",
+		"wider.sh":     "set -e\nruff check old.py\nruff check --extend-select T201 old.py own.py\n",
 		"justfile":     "lint:\n  @ruff check\n  @ruff format --check ugly.py\n",
 		"package.json": `{"scripts":{"lint":"sh -e lint.sh .","local":"ruff check && eslint a.js"}}`,
 	}
@@ -113,6 +115,8 @@ func TestALinterDoesNotHideTheNext(t *testing.T) {
 		{command: "sh lenient.sh", findings: "old.py F401"},
 		{command: "sh unspelled.sh", findings: "old.py F401", stopped: "`ruff format --check ...` may not have run"},
 		{command: "make -s lint", findings: "ugly.py, old.py F401"},
+		{command: "sh wider.sh", findings: "old.py F401, own.py T201"},
+		{command: "sh fixer.sh", findings: "old.py F401", stopped: "`ruff check --fix` may not have run"},
 		{command: "sh or.sh", findings: both},
 		{command: "sh good.sh", findings: "ugly.py"},
 		{command: "sh prepared.sh", findings: "old.py F401"},

@@ -37,6 +37,7 @@ var Descriptor = ecosystem.Descriptor{
 	},
 	Detect: detect,
 	Commands: ecosystem.Commands{
+		Inspectors: match.Regexp(`^cargo (?:clippy|check|fmt .*--check)\b`),
 		Tools: []ecosystem.Tools{
 			{Kind: proof.KindTest, Names: "cargo:test cargo:t cargo:nextest"},
 			{Kind: proof.KindTypecheck, Names: "cargo:check cargo:build"},

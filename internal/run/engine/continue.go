@@ -117,7 +117,7 @@ func (o Options) agreesWith(p loop.Plan, driver Driver) error {
 // the tree to judge against. If that run converged, other text is a new task on top of its
 // work. Otherwise it is an answer, and the task stays.
 func (e *engine) startFrom(ctx context.Context, p *loop.Plan, earlier *journal.Run, base *tree.Tree) (*tree.Tree, error) {
-	work, errWork := e.latestWork(ctx, earlier)
+	work, errWork := e.latestWork(ctx, earlier, earlier.WithChallenge(earlier.Outcome()))
 	promoted, errPromoted := earlier.PromotedTo(ctx, e.home, p.Project)
 	if err := cmp.Or(errWork, errPromoted); err != nil {
 		return nil, err
@@ -160,11 +160,11 @@ func (e *engine) startFrom(ctx context.Context, p *loop.Plan, earlier *journal.R
 	return against, err
 }
 
-// latestWork is a run's outcome or, if it was cut off in an attempt, what its workspace holds.
-func (e *engine) latestWork(ctx context.Context, run *journal.Run) (proof.TreeID, error) {
+// latestWork is outcome or, if the run was cut off in an attempt, what its workspace holds.
+func (e *engine) latestWork(ctx context.Context, run *journal.Run, outcome proof.TreeID) (proof.TreeID, error) {
 	its := &engine{home: e.home, run: run, dir: e.home.RunDir(run.Plan.RunID)}
 	if last := run.Last(); last == nil || last.Tree != "" || run.Plan.InPlace() || !its.hasWorkspace() {
-		return run.WithChallenge(run.Outcome()), nil
+		return outcome, nil
 	}
 	var err error
 	if its.rules, err = e.home.Rules(run.Plan.Rules); err != nil {

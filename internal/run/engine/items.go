@@ -155,8 +155,12 @@ func (e *engine) planItem(ctx context.Context, item loop.ItemState) (loop.Plan, 
 		return p, err
 	}
 	// It goes on from its earlier work, unless that bent the checks or clashes with the items since.
-	changes, err := e.home.Changes(earlier.Plan.Against, earlier.Outcome())
-	if first, conflicts := home.Merge(before, changes); err == nil && len(conflicts) == 0 && earlier.VerdictOn(earlier.Outcome()).Intact() {
+	work, err := e.latestWork(ctx, earlier, earlier.Outcome())
+	if err != nil {
+		return p, err
+	}
+	changes, err := e.home.Changes(earlier.Plan.Against, work)
+	if first, conflicts := home.Merge(before, changes); err == nil && len(conflicts) == 0 && earlier.VerdictOn(work).Intact() {
 		p.First, err = home.IDOf(first), e.home.Blobs.Save(first)
 	}
 	return p, err

@@ -14,6 +14,8 @@ type Move struct {
 	// Authored marks every step but those that go to commits which were there
 	// already: a checkout, pull, merge, rebase or reset.
 	Authored bool
+	// Pulled marks the steps of a pull.
+	Pulled bool
 }
 
 // A Mark is a place in HEAD's history, from which to list the later moves. It
@@ -90,7 +92,7 @@ func movesOf(ctx context.Context, root, step, from, to string) []Move {
 			return []Move{{From: fork, To: theirs}, {From: theirs, To: to, Authored: true}}
 		}
 	}
-	return []Move{{From: from, To: to, Authored: !arrival(step)}}
+	return []Move{{From: from, To: to, Authored: !arrival(step), Pulled: strings.HasPrefix(step, "pull")}}
 }
 
 // arrival reports whether a step only went to commits that existed already. `git
@@ -107,12 +109,12 @@ func LocalCommits(ctx context.Context, root string, since time.Time) []string {
 	return strings.Fields(out)
 }
 
-// OffHead keeps those of some commits that are not in HEAD's history.
-func OffHead(ctx context.Context, root string, commits []string) []string {
+// NotIn keeps those of some commits that are not in tip's history.
+func NotIn(ctx context.Context, root, tip string, commits []string) []string {
 	if len(commits) == 0 {
 		return nil
 	}
-	out, _ := runWithInput(ctx, root, strings.Join(commits, "\n")+"\n^HEAD\n", "rev-list", "--ignore-missing", "--stdin")
+	out, _ := runWithInput(ctx, root, strings.Join(commits, "\n")+"\n^"+tip+"\n", "rev-list", "--ignore-missing", "--stdin")
 	return slices.DeleteFunc(strings.Fields(out), func(commit string) bool { return !slices.Contains(commits, commit) })
 }
 

@@ -81,7 +81,8 @@ func (c *Copy) Create(ctx context.Context, files ecosystem.Files) error {
 // itself, as a worktree does that lies within its main checkout.
 func (c *Copy) inherit(ctx context.Context, name string) error {
 	for dir := c.Project; !disk.Holds(dir, c.Root) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if !disk.IsDir(filepath.Join(dir, name)) {
+		// A tool's cache, such as .vite, is no package.
+		if entries, _ := os.ReadDir(filepath.Join(dir, name)); !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name()[0] != '.' }) {
 			continue
 		} else if dir == c.Project {
 			break

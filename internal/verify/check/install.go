@@ -62,7 +62,8 @@ func (x *Examiner) refuseOutdated(f *frame) {
 	if x.scratch.reinstall || x.scratch.holds != nil || !slices.ContainsFunc(f.Changes, notCode) {
 		return
 	}
-	if words := all.Ecosystems.Outdated(f.base, f.candidate, x.Project); words != "" {
+	installs := func(c proof.Check) bool { return all.Ecosystems.Open(f.candidate).TraceOf(c).Installs() }
+	if words := all.Ecosystems.Outdated(f.base, f.candidate, x.Project); words != "" && !slices.ContainsFunc(f.checks(), installs) {
 		f.Obstacle = &proof.Gap{Code: proof.DependenciesChanged, Subject: "dependencies", For: proof.Either, Message: "the checks would run with the old packages: " + words}
 	}
 }
