@@ -133,7 +133,7 @@ func (j *judge) judgeDifference() {
 func (j *judge) doctestRemark() string {
 	for _, t := range j.trials {
 		if slices.ContainsFunc(leaves(t.now), func(test Test) bool { return test.Doc && j.citesTest(test) }) {
-			return ". A new doctest is part of the source, so it cannot be run on the base"
+			return ". A new test in the documentation is part of the source, so it cannot be run on the base"
 		}
 	}
 	return ""
