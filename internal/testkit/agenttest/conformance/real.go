@@ -99,7 +99,7 @@ func (m Member) realBuilder(t *testing.T) {
 	must(t, os.Mkdir(channel, 0o700))
 	must(t, os.Mkdir(out, 0o700))
 	s.Writable = []string{channel, out}
-	s.Env = append(s.Env, "PATH="+s.Env.Get("PATH")+":"+tools, "LOOPPROOF_RUN_ID=r1", "LOOPPROOF_CHANNEL="+channel, "LOOPPROOF_OUT="+out)
+	s.Env = append(s.Env, "PATH="+tools+":"+s.Env.Get("PATH"), "LOOPPROOF_RUN_ID=r1", "LOOPPROOF_CHANNEL="+channel, "LOOPPROOF_OUT="+out)
 	s.Env = append(s.Env, parentSessions()...)
 	cli := m.Launcher.Real
 	callIfSet(cli.BeforeBuilder, s)
