@@ -42,12 +42,13 @@ function findBinary() {
  * @param {string[]} args
  */
 function runAsChild(binary, args) {
-  const child = spawn(binary, args, { stdio: "inherit" });
   // A terminal signals the child by itself. A second signal would end it before it had saved its work.
   const onTerminal = process.platform === "win32" || [0, 1, 2].some(isatty);
   for (const signal of /** @type {const} */ (["SIGINT", "SIGHUP", "SIGTERM"])) {
     process.on(signal, () => (signal === "SIGTERM" || !onTerminal) && child.kill(signal));
   }
+  // It starts only now, or an early signal would end this process and leave it running.
+  const child = spawn(binary, args, { stdio: "inherit" });
   child.on("error", (error) => fail(`cannot start ${binary}: ${error.message}`));
   child.on("exit", (code, signal) => process.exit(signal ? 128 + signals[signal] : code));
 }
